@@ -1,0 +1,5 @@
+export const patchedFile = /js-yaml[/]dist[/]js-yaml\.mjs$/;
+
+export function patchJsYaml(source) {
+  return source;
+}
