@@ -1,0 +1,77 @@
+import { BrineError } from '../errors/error.ts';
+import { compare } from '../values/compare.ts';
+import { MAX_DEPTH, TOO_DEEP } from '../values/limits.ts';
+import { floatRepr } from '../values/repr.ts';
+import { Dict, Float, Opaque, typeName, type Scalar, type Value } from '../values/value.ts';
+
+export interface JsonOptions {
+  /** Spaces, or the text, for each level. Without it the result is one line. */
+  readonly indent?: number | string | null;
+  readonly sortKeys?: boolean;
+  /** Escape everything outside ASCII. Off unless given, as in Salt. */
+  readonly ensureAscii?: boolean;
+  /** What follows an item, and what follows a key. */
+  readonly separators?: readonly [string, string] | null;
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+
+function bytesAsText(bytes: Uint8Array): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new BrineError('bytes that are not UTF-8 text cannot be written as JSON');
+  }
+}
+
+function bareText(value: Scalar): string {
+  if (value instanceof Uint8Array) return bytesAsText(value);
+  if (!(value instanceof Float)) return String(value);
+  return Number.isFinite(value.value) ? floatRepr(value.value) : String(value.value);
+}
+
+function keyText(key: Value): string {
+  if (key instanceof Opaque) return keyText(key.toData());
+  if (key instanceof Dict || Array.isArray(key)) {
+    throw new BrineError(`a JSON key cannot be a ${typeName(key)}`);
+  }
+  return bareText(key);
+}
+
+const escapeUnit = (unit: string): string =>
+  `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** The text that Python's `json.dumps` writes. Bytes are written as the text that they hold. */
+export function dumpJson(value: Value, options: JsonOptions = {}): string {
+  const { indent, sortKeys, ensureAscii } = options;
+  const step = typeof indent === 'number' ? ' '.repeat(Math.max(0, indent)) : (indent ?? null);
+  const [comma, colon] = options.separators ?? [step === null ? ', ' : ',', ': '];
+
+  function quote(text: string): string {
+    const quoted = JSON.stringify(text);
+    return ensureAscii ? quoted.replace(/[^ -~]/g, escapeUnit) : quoted;
+  }
+
+  function enclose(open: string, parts: string[], close: string, depth: number): string {
+    if (step === null || parts.length === 0) return open + parts.join(comma) + close;
+    const outer = `\n${step.repeat(depth)}`;
+    return open + outer + step + parts.join(comma + outer + step) + outer + close;
+  }
+
+  function write(item: Value, depth: number): string {
+    if (typeof item === 'string' || item instanceof Uint8Array) return quote(bareText(item));
+    if (item instanceof Opaque) return write(item.toData(), depth);
+    if (!(item instanceof Dict) && !Array.isArray(item)) return bareText(item);
+    if (depth >= MAX_DEPTH) throw new BrineError(`${TOO_DEEP}, or contains itself`);
+    if (Array.isArray(item)) {
+      const items = item.map((inner) => write(inner, depth + 1));
+      return enclose('[', items, ']', depth);
+    }
+    const entries = [...item];
+    if (sortKeys) entries.sort(([a], [b]) => compare(a, b));
+    const pairs = entries.map(([k, inner]) => quote(keyText(k)) + colon + write(inner, depth + 1));
+    return enclose('{', pairs, '}', depth);
+  }
+
+  return write(value, 0);
+}

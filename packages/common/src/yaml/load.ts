@@ -1,0 +1,44 @@
+import { EVENT_ID } from 'js-yaml';
+import type { Dict, Value } from '../values/value.ts';
+import { Constructor, type Dialect, type KeyEvents } from './construct.ts';
+import { EventStream } from './events.ts';
+
+export interface LoadOptions {
+  /** `salt` unless given. */
+  readonly dialect?: Dialect;
+}
+
+export interface YamlDocument {
+  readonly value: Value;
+  /** The line of a key of a mapping within `value`. */
+  lineOf(mapping: Dict, key: Value): number | undefined;
+  /** A key's scalar value as it was typed, less any quotes: `007` where the value is 7. */
+  typedText(mapping: Dict, key: Value): string | undefined;
+}
+
+/** One YAML document, as Salt reads it. An empty one is null. Aliases share their anchor's value. */
+export function loadYaml(text: string, label: string, options: LoadOptions = {}): Value {
+  return new Constructor(new EventStream(text, label), options.dialect ?? 'salt').document();
+}
+
+/** `loadYaml`, keeping where each key was written. */
+export function loadYamlDocument(
+  text: string,
+  label: string,
+  options: LoadOptions = {},
+): YamlDocument {
+  const stream = new EventStream(text, label);
+  const keyEvents: KeyEvents = new Map();
+  return {
+    value: new Constructor(stream, options.dialect ?? 'salt', keyEvents).document(),
+    lineOf(mapping, key) {
+      const at = keyEvents.get(mapping)?.get(key);
+      return typeof at === 'number' ? stream.lines.lineAt(stream.offsetOf(at)) : undefined;
+    },
+    typedText(mapping, key) {
+      const at = keyEvents.get(mapping)?.get(key);
+      const event = typeof at === 'number' ? stream.events[at + 1] : undefined;
+      return event?.type === EVENT_ID.SCALAR ? stream.textOf(event) : undefined;
+    },
+  };
+}
