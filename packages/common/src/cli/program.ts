@@ -1,0 +1,68 @@
+import { Command, CommanderError, Option } from 'commander';
+import { BrineError, hasCode } from '../errors/error.ts';
+import { LEVEL_NAMES, type LevelName } from '../log/levels.ts';
+import { printable } from '../output/printable.ts';
+import { VERSION } from '../version.ts';
+
+export const EXIT_USAGE = 64;
+
+/** A fault that ends a program with its own exit code. */
+export class Exit extends BrineError {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+export interface CommonFlags {
+  readonly configDir: string;
+  readonly logLevel?: LevelName;
+}
+
+/** A program with the flags that all of Brine's have. */
+export function createProgram(name: string, description: string): Command {
+  return new Command(name)
+    .description(description)
+    .version(`${name} ${VERSION}`, '--version')
+    .addOption(
+      new Option('-c, --config-dir <dir>', 'the folder of the config')
+        .env('BRINE_CONFIG_DIR')
+        .default('/etc/brine'),
+    )
+    .addOption(
+      new Option('-l, --log-level <level>', 'how much to log').choices(Object.keys(LEVEL_NAMES)),
+    )
+    .showHelpAfterError(`Run '${name} --help' for the options.`)
+    .exitOverride();
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
+  const expected = error instanceof BrineError || (error instanceof Error && 'syscall' in error);
+  const text = error instanceof Error ? (expected ? error.message : error.stack) : undefined;
+  process.stderr.write(`ERROR: ${printable(text ?? String(error))}\n`);
+  return error instanceof Exit ? error.status : 1;
+}
+
+/** Runs a program's `main`, and exits with what it gives once the output has been written. */
+export function runProgram(main: () => Promise<number>): void {
+  // If the event loop drains before `main` settles, that must not read as success.
+  process.exitCode = 1;
+  const streams = [process.stdout, process.stderr];
+  let unwritten = false;
+  for (const stream of streams) {
+    stream.on('error', (error) => {
+      if (hasCode(error, 'EPIPE') || unwritten) return;
+      unwritten = true;
+      report(error);
+    });
+  }
+  void main()
+    .catch(report)
+    .then(async (status) => {
+      await Promise.all(streams.map((stream) => new Promise((done) => stream.write('', done))));
+      process.exit(status || Number(unwritten));
+    });
+}

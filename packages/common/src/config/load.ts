@@ -1,0 +1,90 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type * as z from 'zod';
+import { BrineError } from '../errors/error.ts';
+import { formatPlace, SourceError, type Place } from '../errors/source-error.ts';
+import { toValue } from '../values/convert.ts';
+import { describeIssue } from '../values/schemas.ts';
+import { Dict, isValue, type Value } from '../values/value.ts';
+import { judgeOtherKey } from './other-keys.ts';
+import { placeInConfig, readConfig, type RawConfig } from './read.ts';
+import type { Folders, sharedShape } from './shared.ts';
+
+export type Role = 'master' | 'minion';
+
+export interface Loaded<Config> {
+  readonly config: Config;
+  /** Every key, the user's own too, as templates and `config.get` see them. */
+  readonly opts: Dict;
+  readonly raw: RawConfig;
+  readonly warnings: readonly string[];
+}
+
+type Shape = typeof sharedShape & Readonly<Record<string, z.ZodType>>;
+type Paths = Partial<Record<keyof Folders, string>> & { root_dir: string };
+
+/** `path` under `root_dir`, unless it was written with that prefix. */
+export function underRoot(root: string, path: string): string {
+  const base = resolve(root);
+  return resolve(path).startsWith(`${base}/`) && path.startsWith('/') ? path : join(base, path);
+}
+
+function foldersOf(role: Role, folder: string, given: Paths): Folders {
+  // A config shared with Salt names Salt's folders. Brine keeps to one of its own inside them.
+  const own = (path: string | undefined, standard: string): string => {
+    const isOwn = path?.split('/').includes('brine');
+    return underRoot(given.root_dir, path ? join(path, isOwn ? '' : 'brine') : standard);
+  };
+  return {
+    config_dir: folder,
+    conf_file: join(folder, role),
+    pki_dir: own(given.pki_dir, `/var/lib/brine/${role}/pki`),
+    cachedir: own(given.cachedir, `/var/cache/brine/${role}`),
+    data_dir: own(undefined, `/var/lib/brine/${role}`),
+    sock_dir: own(given.sock_dir, `/var/run/brine/${role}`),
+    log_file: underRoot(
+      given.root_dir,
+      given.log_file?.replace('/log/salt/', '/log/brine/') ?? `/var/log/brine/${role}`,
+    ),
+    gpg_keydir: given.gpg_keydir ?? join(folder, 'gpgkeys'),
+  };
+}
+
+/** Reads and checks a daemon's config. A key without a value counts as not set. */
+export function loadConfig<S extends Shape>(
+  role: Role,
+  configDir: string,
+  shape: S,
+): Loaded<z.output<z.ZodObject<S>> & Folders> {
+  const folder = resolve(configDir);
+  if (folder !== '/etc/brine' && !existsSync(folder)) {
+    throw new BrineError(`the config folder ${folder} does not exist`);
+  }
+  const raw = readConfig(join(folder, role), `${role}.d/*.conf`);
+  const placeOf = (path: Value[]): Place =>
+    placeInConfig(raw, path) ?? { file: join(folder, role) };
+  if (!raw.data.has('saltenv')) raw.data.set('saltenv', raw.data.get('environment') ?? null);
+
+  const checked: Record<string, unknown> = {};
+  for (const [key, schema] of Object.entries<z.ZodType>(shape)) {
+    const { data, error } = schema.safeParse(raw.data.get(key) ?? undefined);
+    if (error) {
+      const inner = (error.issues[0]?.path ?? []).filter((step) => isValue(step));
+      throw new SourceError(`${key}: ${describeIssue(error)}`, placeOf([key, ...inner]));
+    }
+    if (data !== undefined) checked[key] = data;
+  }
+
+  const warnings = [...raw.warnings];
+  for (const [key, value] of raw.data) {
+    if (typeof key !== 'string' || Object.hasOwn(shape, key)) continue;
+    const verdict = judgeOtherKey(role, key, value, Object.keys(shape));
+    if (verdict?.fatal) throw new SourceError(verdict.message, placeOf([key]));
+    if (verdict) warnings.push(`${formatPlace(placeOf([key]))}: ${verdict.message}`);
+  }
+
+  const config = { ...checked, ...foldersOf(role, folder, checked as Paths) };
+  const known = Object.entries(config).map(([key, value]) => [key, toValue(value)] as const);
+  const opts = new Dict([...raw.data, ...known]);
+  return { config: config as z.output<z.ZodObject<S>> & Folders, opts, raw, warnings };
+}

@@ -1,0 +1,28 @@
+import * as z from 'zod';
+import { flag, numeric, scalarText } from '../values/schemas.ts';
+import { loadConfig, type Loaded } from './load.ts';
+import { count, port, seconds, sharedShape, text, type Folders } from './shared.ts';
+
+const masterShape = {
+  ...sharedShape,
+  id: scalarText.optional(),
+  interface: text.default('0.0.0.0'),
+  publish_port: port.default(4507),
+  ret_port: port.default(4508),
+  auto_accept: flag.default(false),
+  autosign_file: text.optional(),
+  autoreject_file: text.optional(),
+  timeout: seconds.default(5),
+  keep_jobs_seconds: numeric.pipe(z.number().min(0)).default(86_400),
+  cli_summary: flag.default(false),
+  show_jid: flag.default(false),
+  show_timeout: flag.default(true),
+  pillar_workers: count.optional(),
+  pillar_memory_mb: count.default(512),
+};
+
+export type MasterConfig = z.output<z.ZodObject<typeof masterShape>> & Folders;
+
+export function loadMasterConfig(folder: string): Loaded<MasterConfig> {
+  return loadConfig('master', folder, masterShape);
+}

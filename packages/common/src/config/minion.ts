@@ -1,0 +1,38 @@
+import * as z from 'zod';
+import { anyValue, flag, oneOrMany, scalarText } from '../values/schemas.ts';
+import { loadConfig, type Loaded } from './load.ts';
+import { emptyMapping, port, seconds, sharedShape, text, type Folders } from './shared.ts';
+
+export const minionShape = {
+  ...sharedShape,
+  id: scalarText.optional(),
+  append_domain: text.optional(),
+  minion_id_caching: flag.default(true),
+  minion_id_lowercase: flag.default(false),
+  minion_id_remove_domain: z.union([z.boolean(), text]).default(false),
+
+  master: z.union([text, z.array(text).min(1)], 'expected a host name or address').default('salt'),
+  master_port: port.default(4508),
+  /** The master gives its job port at enrolment. This overrides it, for port forwarding. */
+  publish_port: port.optional(),
+  master_finger: text.default(''),
+  acceptance_wait_time: seconds.default(10),
+  file_client: z.enum(['remote', 'local']).default('remote'),
+
+  grains: emptyMapping,
+  grains_deep_merge: flag.default(false),
+  grains_blacklist: oneOrMany(scalarText).default([]),
+  enable_fqdns_grains: flag.default(true),
+
+  pillar_raise_on_missing: flag.default(false),
+  mine_functions: emptyMapping,
+  test: flag.default(false),
+  state_queue: anyValue.default(false),
+  backup_mode: text.default(''),
+};
+
+export type MinionConfig = z.output<z.ZodObject<typeof minionShape>> & Folders;
+
+export function loadMinionConfig(folder: string): Loaded<MinionConfig> {
+  return loadConfig('minion', folder, minionShape);
+}

@@ -1,0 +1,114 @@
+import { readdirSync, readlinkSync, realpathSync, statSync, type Stats } from 'node:fs';
+import { join, posix, resolve } from 'node:path';
+import { BrineError, hasCode, unlessMissing } from '../errors/error.ts';
+import { isGlob } from '../text/glob.ts';
+import { compareText } from '../values/compare.ts';
+import { expandPath } from './expand-path.ts';
+import type { Listing, Tree, TreeFile } from './tree.ts';
+
+/** The entry of `file_roots` or `pillar_roots` that serves every environment not listed. */
+const ANY_ENVIRONMENT = '__env__';
+
+export interface RootsOptions {
+  /** Whether a symbolic link may lead out of all the roots. Never so for what minions may fetch. */
+  readonly linksMayLeave?: boolean;
+  /** Names to treat as absent. */
+  readonly ignored?: (name: string) => boolean;
+}
+
+/** A name in its normal form, or undefined when it would climb out of its root. */
+export function confinedName(name: string): string | undefined {
+  const normal = posix.normalize(name.replace(/^\/+/, ''));
+  return normal === '..' || normal.startsWith('../') || name.includes('\0') ? undefined : normal;
+}
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (hasCode(error, 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return undefined;
+    throw error;
+  }
+}
+
+const within = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, '/'));
+
+/** Environments of folders on this host. The first root that has a name supplies it. */
+export class Roots implements Tree {
+  constructor(
+    private readonly roots: ReadonlyMap<string, readonly string[]>,
+    private readonly options: RootsOptions = {},
+  ) {}
+
+  environments(): Promise<readonly string[]> {
+    return Promise.resolve([...this.roots.keys()].filter((name) => name !== ANY_ENVIRONMENT));
+  }
+
+  /** The folders of one environment; none when it is unknown. */
+  folders(saltenv: string): string[] {
+    let patterns = saltenv === ANY_ENVIRONMENT ? [] : this.roots.get(saltenv);
+    // The name goes into a path, and may come from a minion.
+    if (!patterns && /^\w[\w.@+-]*(\/\w[\w.@+-]*)*$/.test(saltenv)) {
+      patterns = this.roots
+        .get(ANY_ENVIRONMENT)
+        ?.map((p) => p.replaceAll(ANY_ENVIRONMENT, saltenv));
+    }
+    return (patterns ?? []).flatMap((p) => (isGlob(p) ? expandPath(p) : [resolve(p)]));
+  }
+
+  #staysInside(path: string, saltenv: string): boolean {
+    if (this.options.linksMayLeave) return true;
+    const real = realpathSync.native(path);
+    return [saltenv, ...this.roots.keys()].some((environment) =>
+      this.folders(environment).some((folder) => {
+        const root = unlessMissing(() => realpathSync.native(folder));
+        return root !== undefined && within(root, real);
+      }),
+    );
+  }
+
+  /** `find`, with the file's status. */
+  locate(saltenv: string, wanted: string): { file: TreeFile; stats: Stats } | undefined {
+    const name = confinedName(wanted);
+    if (name === undefined || this.options.ignored?.(name)) return undefined;
+    for (const folder of this.folders(saltenv)) {
+      const path = join(folder, name);
+      const stats = statOf(path);
+      if (!stats?.isFile()) continue;
+      if (!this.#staysInside(path, saltenv)) {
+        throw new BrineError(
+          `salt://${name} is reached by a link that leads out of file_roots; add its target's folder to file_roots`,
+        );
+      }
+      return { file: { name, path, label: path, mode: stats.mode & 0o7777 }, stats };
+    }
+    return undefined;
+  }
+
+  async find(saltenv: string, name: string): Promise<TreeFile | undefined> {
+    return this.locate(saltenv, name)?.file;
+  }
+
+  async list(saltenv: string): Promise<Listing> {
+    const [files, folders] = [new Set<string>(), new Set<string>()];
+    const links = new Map<string, string>();
+    const walk = (folder: string, prefix: string, above: readonly string[]): void => {
+      const real = realpathSync.native(folder);
+      if (above.includes(real)) return;
+      for (const entry of readdirSync(folder, { withFileTypes: true })) {
+        const [name, path] = [prefix + entry.name, join(folder, entry.name)];
+        if (this.options.ignored?.(name)) continue;
+        const linked = entry.isSymbolicLink();
+        if (linked && !links.has(name) && !files.has(name)) links.set(name, readlinkSync(path));
+        const kind = linked ? statOf(path) : entry;
+        // A file out of bounds stays listed, so that asking for it says why it is refused.
+        if (kind?.isFile()) files.add(name);
+        if (!kind?.isDirectory() || (linked && !this.#staysInside(path, saltenv))) continue;
+        folders.add(name);
+        walk(path, `${name}/`, [...above, real]);
+      }
+    };
+    for (const root of this.folders(saltenv)) if (statOf(root)?.isDirectory()) walk(root, '', []);
+    return { files: [...files].sort(compareText), folders: [...folders].sort(compareText), links };
+  }
+}

@@ -1,0 +1,55 @@
+import { dumpJson } from '../json/dump.ts';
+import { repr, str } from '../values/repr.ts';
+import { Dict, type Value } from '../values/value.ts';
+import { linesOf, nestedLines } from './nested.ts';
+import { printable } from './printable.ts';
+import type { Style } from './style.ts';
+
+export const FORMATS = [
+  'nested',
+  'highstate',
+  'json',
+  'txt',
+  'raw',
+  'newline_values_only',
+  'quiet',
+] as const;
+export type Format = (typeof FORMATS)[number];
+
+const joined = (lines: string[]): string => lines.map((line) => `${line}\n`).join('');
+
+function asJson(data: Value, { indent = 4 }: Style): string {
+  if (indent === 'pretty') return dumpJson(data, { indent: 4, sortKeys: true });
+  return dumpJson(data, indent < 0 ? {} : { indent });
+}
+
+function asText(data: Value): string[] {
+  if (!(data instanceof Dict)) return [str(data)];
+  return [...data].flatMap(([key, item]) =>
+    linesOf(str(item)).map((line) => `${str(key)}: ${line}`),
+  );
+}
+
+function valuesOnly(data: Value): string[] {
+  const items = data instanceof Dict ? [...data.values()] : [data];
+  return items.flatMap((item) => (Array.isArray(item) ? item : [item])).map(str);
+}
+
+/** The text of `data`, which is a mapping from minion to value unless a runner gave it. */
+export async function formatOutput(
+  format: Format,
+  data: Value,
+  style: Style,
+  failed = false,
+): Promise<string> {
+  if (format === 'quiet') return '';
+  if (format === 'json') return `${asJson(data, style)}\n`;
+  if (format === 'raw') return `${repr(data)}\n`;
+  if (format === 'txt') return printable(joined(asText(data)));
+  if (format === 'newline_values_only') return printable(joined(valuesOnly(data)));
+  if (format === 'highstate' && data instanceof Dict) {
+    const { highstateLines } = await import('./highstate.ts');
+    return joined([...data].flatMap(([id, run]) => highstateLines(str(id), run, style)));
+  }
+  return joined(nestedLines(data, { paint: style.paint, failed }));
+}

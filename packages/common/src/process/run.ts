@@ -1,0 +1,159 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { closeSync, constants, mkdtempSync, openSync, rmSync, statSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { constants as system, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { BrineError, hasCode, messageOf } from '../errors/error.ts';
+
+const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
+
+export interface RunOptions {
+  readonly cwd?: string;
+  /** The whole environment; this process's when absent. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+  readonly stdin?: string | Uint8Array;
+  /** When it aborts, the program and its process group are killed. */
+  readonly signal?: AbortSignal;
+  /**
+   * Give the program real pipes. Node's own are sockets, on which `> /dev/stderr` fails, so users'
+   * commands need this. `merged` sends both streams down one pipe, in the order they were written.
+   */
+  readonly pipes?: 'apart' | 'merged';
+  /** Open descriptors to pass as 3, 4 and so on. */
+  readonly descriptors?: readonly number[];
+}
+
+export interface Ran {
+  readonly pid: number;
+  /** The exit status, or the negated number of the signal that ended it. */
+  readonly code: number;
+  readonly stdout: Buffer;
+  readonly stderr: Buffer;
+  /** Whether `signal` cut it short. */
+  readonly aborted: boolean;
+}
+
+/** There is no such program. */
+export class MissingProgram extends BrineError {}
+
+interface Pipe {
+  readonly reader: Readable;
+  readonly writer: number;
+}
+
+async function openPipes(count: number): Promise<Pipe[]> {
+  const folder = mkdtempSync(join(tmpdir(), 'brine-pipe-'));
+  try {
+    const paths = Array.from({ length: count }, (_, i) => join(folder, String(i)));
+    await runChecked(['mkfifo', '-m', '666', ...paths], { env: { PATH: '/usr/bin:/bin' } });
+    return paths.map((path) => ({
+      reader: new Socket({
+        fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK),
+        writable: false,
+      }),
+      writer: openSync(path, constants.O_WRONLY),
+    }));
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function started(child: ChildProcess, program: string): Promise<number> {
+  if (child.pid !== undefined) return child.pid;
+  const error = await new Promise((resolve) => child.once('error', resolve));
+  if (hasCode(error, 'ENOENT')) throw new MissingProgram(`there is no program '${program}'`);
+  throw new BrineError(`cannot run '${program}': ${messageOf(error)}`);
+}
+
+function checkFolder(cwd: string | undefined): void {
+  if (cwd === undefined || statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) return;
+  throw new BrineError(`the working directory '${cwd}' does not exist`);
+}
+
+function kill(pid: number): void {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch (error) {
+    if (!hasCode(error, 'ESRCH')) throw error;
+  }
+}
+
+/** Runs a program, with no shell, until it has exited and closed its output. */
+export async function runProcess(argv: readonly string[], options: RunOptions = {}): Promise<Ran> {
+  const [program = '', ...args] = argv;
+  const { cwd, env, stdin, signal, descriptors = [] } = options;
+  checkFolder(cwd);
+  const pipes = options.pipes ? await openPipes(options.pipes === 'merged' ? 1 : 2) : [];
+  const outputs = [pipes[0]?.writer ?? 'pipe', pipes.at(-1)?.writer ?? 'pipe'] as const;
+  let child: ChildProcess;
+  try {
+    child = spawn(program, args, {
+      cwd,
+      env,
+      stdio: [stdin === undefined ? 'ignore' : 'pipe', ...outputs, ...descriptors],
+      detached: signal !== undefined,
+    });
+  } finally {
+    for (const { writer } of pipes) closeSync(writer);
+  }
+  const readers = options.pipes ? pipes.map(({ reader }) => reader) : [child.stdout, child.stderr];
+  const reading = readers.map((reader) => readAll(reader, stop));
+  const pid = await started(child, program);
+  const exited = new Promise<number>((resolve) => {
+    child.once('exit', (code, name) => resolve(name ? -system.signals[name] : (code ?? 0)));
+  });
+  // A program need not read all of its input.
+  child.stdin?.on('error', () => {}).end(stdin);
+
+  let stopped = false;
+  function stop(): void {
+    stopped = true;
+    kill(signal ? -pid : pid);
+    for (const reader of readers) reader?.destroy();
+  }
+  if (signal?.aborted) stop();
+  signal?.addEventListener('abort', stop);
+  const [code, stdout = Buffer.alloc(0), stderr = Buffer.alloc(0)] = await Promise.all([
+    exited,
+    ...reading,
+  ]);
+  signal?.removeEventListener('abort', stop);
+  if (stopped && !signal?.aborted) {
+    throw new BrineError(`'${program}' printed more than the limit of ${MAX_OUTPUT_BYTES} bytes`);
+  }
+  return { pid, code, stdout, stderr, aborted: stopped };
+}
+
+function readAll(stream: Readable | null, overflow: () => void): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  return new Promise((resolve, reject) => {
+    if (!stream) return resolve(Buffer.alloc(0));
+    stream.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size > MAX_OUTPUT_BYTES) overflow();
+      else chunks.push(chunk);
+    });
+    stream.once('error', reject).once('close', () => resolve(Buffer.concat(chunks)));
+  });
+}
+
+/** What a program prints. A non-zero exit is an error that quotes what it said on stderr. */
+export async function runChecked(argv: readonly string[], options?: RunOptions): Promise<string> {
+  const { code, stdout, stderr, aborted } = await runProcess(argv, options);
+  if (aborted) throw new BrineError(`${argv[0]} was stopped at its time limit`);
+  if (code === 0) return stdout.toString();
+  throw new BrineError(`${argv[0]} failed with status ${code}: ${stderr.toString().trim()}`);
+}
+
+/** Starts a program that may outlive this process, with its output discarded. Gives its pid. */
+export function startDetached(
+  [program = '', ...args]: readonly string[],
+  { cwd, env }: Pick<RunOptions, 'cwd' | 'env'> = {},
+): Promise<number> {
+  checkFolder(cwd);
+  const child = spawn(program, args, { cwd, env, stdio: 'ignore', detached: true });
+  child.unref();
+  return started(child, program);
+}

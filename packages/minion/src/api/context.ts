@@ -1,0 +1,36 @@
+import type { MinionConfig } from '@brine/common/config/minion.ts';
+import type { Tree } from '@brine/common/files/tree.ts';
+import type { Log } from '@brine/common/log/log.ts';
+import type { Dict } from '@brine/common/values/value.ts';
+import type { Grains } from '../grains/grains.ts';
+import type { Pillar } from '../pillar/pillar.ts';
+import type { FunctionDefinition } from './define-function.ts';
+import type { Registry } from './registry.ts';
+
+/**
+ * All that a function may use of the minion. It is plain data, so a narrower one is a spread:
+ * `{ ...context, saltenv }`.
+ */
+export interface Context {
+  readonly id: string;
+  readonly config: MinionConfig;
+  /** The whole config as trees see it, with the user's own keys. */
+  readonly opts: Dict;
+  readonly log: Log;
+  readonly grains: Grains;
+  readonly pillar: Pillar;
+  /** The state tree: `file_roots`, here or on the master. It is a fresh view for each job. */
+  readonly tree: Tree;
+  /** The environment of a `salt://` address that names none. */
+  readonly saltenv: string;
+  readonly functions: Registry<FunctionDefinition>;
+  /** Whether a person asked for this call, or a template or state did. */
+  readonly caller: 'operator' | 'tree';
+  readonly jid: string;
+  /** Aborts when the work must stop. Pass it to every program that may hang. */
+  readonly signal?: AbortSignal;
+  /** Tells whoever is waiting how far the job has got. */
+  progress(text: string): void;
+  /** Leaves a hint for the error of the template that made this call, should it then fail. */
+  note(text: string): void;
+}

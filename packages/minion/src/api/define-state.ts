@@ -1,0 +1,80 @@
+import { Dict } from '@brine/common/values/value.ts';
+import type { Arguments, Parameters } from './bind-arguments.ts';
+import type { Context } from './context.ts';
+
+/** A state's context. It does not say whether the run is dry: a plan is the same either way. */
+export interface StateContext extends Context {
+  /** This state as compiled, with `__id__`, `__sls__`, its requisites and every argument. */
+  readonly declaration: Dict;
+  /** All the states of the run, in that form. */
+  readonly declarations: readonly Dict[];
+  /** What the states of one run leave for each other, under keys of their own choosing. */
+  readonly shared: Map<unknown, unknown>;
+  /** Adds to the result's `warnings`. */
+  warn(message: string): void;
+}
+
+/** What really came about, where it differs from the plan. */
+export interface Applied {
+  readonly result?: boolean;
+  readonly changes?: Dict;
+  readonly comment?: string;
+}
+
+/** There is nothing to do, or nothing that can be done. */
+export interface Settled {
+  readonly kind: 'settled';
+  readonly result: boolean;
+  readonly changes: Dict;
+  readonly comment: string;
+}
+
+export interface Change {
+  readonly kind: 'change';
+  readonly changes: Dict;
+  /** The comment of a dry run. */
+  readonly would: string;
+  /** The comment of a real run. */
+  readonly did: string;
+  apply(): Applied | void | Promise<Applied | void>;
+}
+
+export type Plan = Settled | Change;
+
+export function unchanged(comment: string): Plan {
+  return { kind: 'settled', result: true, changes: new Dict(), comment };
+}
+
+export function failed(comment: string): Plan {
+  return { kind: 'settled', result: false, changes: new Dict(), comment };
+}
+
+export function change(
+  changes: Dict,
+  comments: Pick<Change, 'would' | 'did'>,
+  apply: Change['apply'],
+): Plan {
+  return { kind: 'change', changes, ...comments, apply };
+}
+
+export interface StateSpec<P extends Parameters> {
+  readonly summary: string;
+  readonly args: P;
+  /**
+   * Looks at the host and says what would change. It must change nothing itself. What an earlier
+   * state may yet provide (a user, a parent folder) is best left for `apply` to find missing, so
+   * that a dry run predicts the real one. A thrown `BrineError` fails the state with its message.
+   */
+  plan(args: Arguments<P>, context: StateContext): Plan | Promise<Plan>;
+  /** The plan when a watched state changed and `plan` found nothing to change. */
+  onWatch?(args: Arguments<P>, context: StateContext): Plan | Promise<Plan>;
+}
+
+export interface StateDefinition extends StateSpec<Parameters> {
+  readonly kind: 'state';
+}
+
+/** Declares a state. A module exports it under the state function's name. */
+export function defineState<P extends Parameters>(spec: StateSpec<P>): StateDefinition {
+  return { kind: 'state', ...spec };
+}

@@ -1,0 +1,66 @@
+import type { Call } from '@brine/common/cli/arguments.ts';
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import { BadArguments } from './api/bind-arguments.ts';
+import { invoke, NotAvailable } from './api/call.ts';
+import type { Context } from './api/context.ts';
+
+export interface Result {
+  readonly value: Value;
+  readonly retcode: number;
+  /** False when the function did not get as far as a value; `value` then says why. */
+  readonly success: boolean;
+  readonly out: 'highstate' | 'nested';
+}
+
+/** Many functions report a failure in their value, as `result: False`. */
+function reportsFailure(value: Value): boolean {
+  return value instanceof Dict && (value.get('result') === false || value.get('success') === false);
+}
+
+/** Runs the function of a job. What it throws is passed on. */
+export async function runCall(context: Context, { fun, args, kwargs }: Call): Promise<Result> {
+  const outcome = await invoke(context, fun, args, kwargs);
+  const value = deepCopy(outcome.value);
+  const retcode = outcome.retcode || Number(reportsFailure(value));
+  const out = (await context.functions.get(fun))?.output ?? 'nested';
+  return { value, retcode, success: true, out };
+}
+
+export function failure(value: string): Result {
+  return { value, retcode: 1, success: false, out: 'nested' };
+}
+
+async function runOrExplain(context: Context, call: Call): Promise<Result> {
+  try {
+    return await runCall(context, call);
+  } catch (error) {
+    if (error instanceof NotAvailable || error instanceof BadArguments)
+      return failure(error.message);
+    if (error instanceof BrineError || (error instanceof Error && 'syscall' in error)) {
+      return failure(`ERROR executing '${call.fun}': ${error.message}`);
+    }
+    context.log.error(
+      `job ${context.jid}: ${error instanceof Error ? error.stack : String(error)}`,
+    );
+    return failure(`The minion function caused an exception: ${messageOf(error)}`);
+  }
+}
+
+/** Runs a job's functions in turn. An error takes the place of a value. */
+export async function runJob(context: Context, calls: readonly Call[]): Promise<Result> {
+  const results = new Map<string, Result>();
+  for (const call of calls) {
+    const result = await runOrExplain(context, call);
+    if (calls.length === 1) return result;
+    results.set(call.fun, result);
+  }
+  const all = [...results.values()];
+  return {
+    value: new Dict(Array.from(results, ([fun, { value }]) => [fun, value] as const)),
+    retcode: all.find(({ retcode }) => retcode !== 0)?.retcode ?? 0,
+    success: all.every(({ success }) => success),
+    out: 'nested',
+  };
+}

@@ -1,0 +1,35 @@
+// One CommonJS file starts much faster than many ES modules.
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { patchJsYaml, patchedFile } from './js-yaml-patch.mjs';
+
+export const root = fileURLToPath(new URL('..', import.meta.url));
+const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'));
+
+const yamlPatch = {
+  name: 'js-yaml-patch',
+  setup(bundler) {
+    bundler.onLoad({ filter: patchedFile }, ({ path }) => ({
+      contents: patchJsYaml(readFileSync(path, 'utf8')),
+    }));
+  },
+};
+
+/** Bundles each entry point to `dist/NAME.cjs`, with all but the native dependencies inside. */
+export function bundle(entryPoints, options = {}) {
+  return build({
+    absWorkingDir: root,
+    entryPoints,
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
+    bundle: true,
+    platform: 'node',
+    target: 'node20.19',
+    format: 'cjs',
+    external: Object.keys(dependencies),
+    plugins: [yamlPatch],
+    logLevel: 'warning',
+    ...options,
+  });
+}

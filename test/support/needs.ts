@@ -1,0 +1,27 @@
+import { spawnSync } from 'node:child_process';
+
+const succeeds = (command: string) => spawnSync('sh', ['-c', command]).status === 0;
+
+/**
+ * Why a test cannot run here, or undefined if it can. A need is `root`, `namespaces` or a program's
+ * name. In CI an unmet need is a failure.
+ */
+export function unmet(...needs: string[]) {
+  const probes: Record<string, string> = {
+    root: 'test "$(id -u)" = 0',
+    namespaces: `unshare ${process.getuid?.() === 0 ? '-mnu' : '-rmnu'} true`,
+  };
+  const missing = needs.filter(
+    (need) => !succeeds(probes[need] ?? `PATH=$PATH:/usr/sbin:/sbin command -v ${need}`),
+  );
+  if (missing.length === 0) return undefined;
+  const reason = `needs ${missing.join(', ')}`;
+  if (process.env.CI) throw new Error(`this test ${reason}, and may not be skipped in CI`);
+  return reason;
+}
+
+/** Skips the running test, naming why, unless its needs are met: `test('…', (t) => { need(t, 'root') })`. */
+export function need(test: { skip(note: string): never }, ...needs: string[]) {
+  const reason = unmet(...needs);
+  if (reason) test.skip(reason);
+}
