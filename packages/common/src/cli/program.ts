@@ -1,5 +1,5 @@
 import { Command, CommanderError, Option } from 'commander';
-import { BrineError, hasCode } from '../errors/error.ts';
+import { BrineError, hasCode, stackOf } from '../errors/error.ts';
 import { LEVEL_NAMES, type LevelName } from '../log/levels.ts';
 import { printable } from '../output/printable.ts';
 import { VERSION } from '../version.ts';
@@ -40,9 +40,7 @@ export function createProgram(name: string, description: string): Command {
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
-  const expected = error instanceof BrineError || (error instanceof Error && 'syscall' in error);
-  const text = error instanceof Error ? (expected ? error.message : error.stack) : undefined;
-  process.stderr.write(`ERROR: ${printable(text ?? String(error))}\n`);
+  process.stderr.write(`ERROR: ${printable(stackOf(error))}\n`);
   return error instanceof Exit ? error.status : 1;
 }
 

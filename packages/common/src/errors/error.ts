@@ -20,3 +20,13 @@ export function unlessMissing<T>(operation: () => T): T | undefined {
     throw error;
   }
 }
+
+/** Whether the message says all that a user needs: it is not a fault in Brine itself. */
+export function isExpected(error: unknown): error is Error {
+  return error instanceof BrineError || (error instanceof Error && 'syscall' in error);
+}
+
+/** The text to log for anything thrown: a fault in Brine itself comes with its stack. */
+export function stackOf(error: unknown): string {
+  return error instanceof Error && !isExpected(error) ? String(error.stack) : messageOf(error);
+}

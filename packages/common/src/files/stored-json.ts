@@ -1,0 +1,25 @@
+import * as z from 'zod';
+import { BrineError, unlessMissing } from '../errors/error.ts';
+import { readText } from './read-text.ts';
+
+const versioned = z.object({ format: z.int() });
+
+/** Refuses what a later release stored, which this one might misread. */
+export function checkFormat(what: string, found: number, known: number): void {
+  if (found <= known) return;
+  throw new BrineError(`${what} has format ${found}; this release of Brine reads up to ${known}`);
+}
+
+/** One of Brine's own JSON files, which has a `format` number. Undefined if it does not exist. */
+export function readStored<T>(path: string, format: number, schema: z.ZodType<T>): T | undefined {
+  const text = unlessMissing(() => readText(path));
+  if (text === undefined) return undefined;
+  try {
+    const data: unknown = JSON.parse(text);
+    checkFormat(path, versioned.parse(data).format, format);
+    return schema.parse(data);
+  } catch (error) {
+    if (error instanceof BrineError) throw error;
+    throw new BrineError(`${path} is damaged; restore it from a backup`);
+  }
+}

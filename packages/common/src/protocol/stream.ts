@@ -1,0 +1,41 @@
+import type { Socket } from 'node:net';
+import type { Value } from '../values/value.ts';
+import { decode, encode } from './codec.ts';
+import { Malformed } from './scan.ts';
+
+const HEADER_BYTES = 4;
+
+/** Writes one message, led by its length. False when the peer is behind in reading. */
+export function writeMessage(socket: Socket, message: unknown): boolean {
+  const body = encode(message);
+  const header = Buffer.alloc(HEADER_BYTES);
+  header.writeUInt32BE(body.length);
+  return socket.write(Buffer.concat([header, body]));
+}
+
+/** The messages on a TCP or Unix socket, until it closes. Leaving the loop leaves it open. */
+export async function* readMessages(socket: Socket, maxBytes: number): AsyncGenerator<Value, void> {
+  let chunks: Buffer[] = [];
+  let [held, needed] = [0, HEADER_BYTES];
+  for await (const chunk of socket.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    held += chunk.length;
+    if (held < needed) continue;
+    let rest = Buffer.concat(chunks);
+    for (;;) {
+      const length = rest.length < HEADER_BYTES ? 0 : rest.readUInt32BE();
+      if (length > maxBytes) throw new Malformed(`a message over the limit of ${maxBytes} bytes`);
+      needed = HEADER_BYTES + length;
+      if (rest.length < needed) break;
+      yield decode(rest.subarray(HEADER_BYTES, needed));
+      rest = rest.subarray(needed);
+    }
+    [chunks, held] = [[rest], rest.length];
+  }
+}
+
+/** The first message, or undefined if the socket closes before one. */
+export async function readMessage(socket: Socket, maxBytes: number): Promise<Value | undefined> {
+  for await (const message of readMessages(socket, maxBytes)) return message;
+  return undefined;
+}
