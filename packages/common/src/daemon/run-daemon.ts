@@ -24,10 +24,14 @@ interface DaemonFlags extends CommonFlags {
 
 function parseFlags(name: string, description: string): DaemonFlags {
   return createProgram(name, description)
-    .addOption(new Option('--log-format <format>', 'how to write the log').choices(['text', 'json']))
+    .addOption(
+      new Option('--log-format <format>', 'how to write the log').choices(['text', 'json']),
+    )
     .option('--log-file <file>', 'where to log, besides stderr')
     .addOption(
-      new Option('--log-file-level <level>', 'how much to log there').choices(Object.keys(LEVEL_NAMES)),
+      new Option('--log-file-level <level>', 'how much to log there').choices(
+        Object.keys(LEVEL_NAMES),
+      ),
     )
     .option('--pid-file <file>', 'write the process id to a file')
     .addHelpText('after', '\nIt stays in the foreground, and stops on SIGTERM or Ctrl-C.')

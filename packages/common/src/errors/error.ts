@@ -22,7 +22,7 @@ export function unlessMissing<T>(operation: () => T): T | undefined {
 }
 
 /** Whether the message says all that a user needs: it is not a fault in Brine itself. */
-export function isExpected(error: unknown): error is Error {
+export function isExpected(error: unknown): boolean {
   return error instanceof BrineError || (error instanceof Error && 'syscall' in error);
 }
 

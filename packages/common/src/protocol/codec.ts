@@ -1,4 +1,4 @@
-import { addExtension, Packr } from 'msgpackr/index-no-eval';
+import { addExtension, Packr } from 'msgpackr/pack';
 import type * as z from 'zod';
 import { messageOf } from '../errors/error.ts';
 import { toValue } from '../values/convert.ts';
@@ -44,7 +44,8 @@ function packable(data: unknown): unknown {
   const result = new Map<unknown, unknown>();
   for (const [key, item] of data instanceof Map ? data : Object.entries(data)) {
     // A tuple would come back as a list, which cannot be a key.
-    if (item !== undefined) result.set(Array.isArray(key) ? repr(key) : packable(key), packable(item));
+    if (item !== undefined)
+      result.set(Array.isArray(key) ? repr(key) : packable(key), packable(item));
   }
   return result;
 }

@@ -44,12 +44,9 @@ export const enrolReply = record({
 });
 export type EnrolReply = z.output<typeof enrolReply>;
 
-export const requestParts = (r: Pick<EnrolRequest, 'id' | 'nonce' | 'signingKey' | 'curveKey'>): unknown[] => [
-  r.id,
-  r.nonce,
-  r.signingKey,
-  r.curveKey,
-];
+export const requestParts = (
+  r: Pick<EnrolRequest, 'id' | 'nonce' | 'signingKey' | 'curveKey'>,
+): unknown[] => [r.id, r.nonce, r.signingKey, r.curveKey];
 
 export const replyParts = (
   request: Pick<EnrolRequest, 'id' | 'nonce' | 'signingKey' | 'curveKey'>,

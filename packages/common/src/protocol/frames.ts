@@ -7,7 +7,9 @@ const MORE = 1;
 /** A message as ZeroMQ frames, each led by a byte that says whether more follow. */
 export function toFrames(message: Buffer): Buffer[] {
   if (message.length > MAX_MESSAGE_BYTES) {
-    throw new Malformed(`a message of ${message.length} bytes is over the limit of ${MAX_MESSAGE_BYTES}`);
+    throw new Malformed(
+      `a message of ${message.length} bytes is over the limit of ${MAX_MESSAGE_BYTES}`,
+    );
   }
   const frames: Buffer[] = [];
   for (let start = 0; start < message.length; start += MAX_FRAME_BYTES) {

@@ -74,7 +74,10 @@ export async function serveLocal<S extends Service>(
     try {
       const asked = conform(request, await readMessage(socket, MAX_MESSAGE_BYTES));
       socket.resume();
-      writeMessage(socket, { kind: 'answer', body: await dispatch(service, handlers, asked, caller) });
+      writeMessage(socket, {
+        kind: 'answer',
+        body: await dispatch(service, handlers, asked, caller),
+      });
     } catch (error) {
       if (!(error instanceof BrineError) && !caller.signal.aborted) log.error(stackOf(error));
       writeMessage(socket, { kind: 'error', body: messageOf(error) });

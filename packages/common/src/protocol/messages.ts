@@ -85,7 +85,10 @@ export const minionService = {
     ask: record({ ...pillarAsk, standard: z.boolean() }),
     answer: record({ data: mapping, errors: z.array(z.string()) }),
   },
-  explainPillar: { ask: record({ ...pillarAsk, key: name, delimiter: name.min(1) }), answer: anyValue },
+  explainPillar: {
+    ask: record({ ...pillarAsk, key: name, delimiter: name.min(1) }),
+    answer: anyValue,
+  },
 
   environments: { ask: nothing, answer: z.array(z.string()) },
   listFiles: {

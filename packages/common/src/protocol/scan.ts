@@ -12,7 +12,14 @@ const FIXED: Readonly<Record<number, number>> = {
   ...{ 0xc0: 0, 0xc2: 0, 0xc3: 0, 0xca: 4, 0xcb: 8 },
   ...{ 0xcc: 1, 0xcd: 2, 0xce: 4, 0xcf: 8, 0xd0: 1, 0xd1: 2, 0xd2: 4, 0xd3: 8 },
 };
-const SIZED: Readonly<Record<number, number>> = { 0xc4: 1, 0xc5: 2, 0xc6: 4, 0xd9: 1, 0xda: 2, 0xdb: 4 };
+const SIZED: Readonly<Record<number, number>> = {
+  0xc4: 1,
+  0xc5: 2,
+  0xc6: 4,
+  0xd9: 1,
+  0xda: 2,
+  0xdb: 4,
+};
 
 /**
  * Checks MessagePack's outline before it is decoded. msgpackr has no limits of its own, and builds
@@ -58,7 +65,8 @@ export function scan(bytes: Buffer, maxNodes: number): void {
     if (inside > 0) {
       nodes += inside;
       if (nodes > maxNodes) throw new Malformed(`the data has more than ${maxNodes} items`);
-      if (open.push(remaining) > MAX_DEPTH) throw new Malformed(`the data nests over ${MAX_DEPTH} deep`);
+      if (open.push(remaining) > MAX_DEPTH)
+        throw new Malformed(`the data nests over ${MAX_DEPTH} deep`);
       remaining = inside;
     }
     while (remaining === 0 && open.length > 0) remaining = open.pop() ?? 0;
