@@ -1,0 +1,38 @@
+import { lstatSync, readlinkSync, statSync, type Stats } from 'node:fs';
+import { homedir } from 'node:os';
+import { hasCode } from '@brine/common/errors/error.ts';
+
+function unlessUnreachable(look: () => Stats | undefined): Stats | undefined {
+  try {
+    return look();
+  } catch (error) {
+    if (hasCode(error, 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return undefined;
+    throw error;
+  }
+}
+
+/** The status of what `path` leads to. */
+export function statusOf(path: string): Stats | undefined {
+  return unlessUnreachable(() => statSync(path, { throwIfNoEntry: false }));
+}
+
+/** The status of `path` itself, though it be a symbolic link. */
+export function entryAt(path: string): Stats | undefined {
+  return unlessUnreachable(() => lstatSync(path, { throwIfNoEntry: false }));
+}
+
+export const isFile = (path: string): boolean => statusOf(path)?.isFile() ?? false;
+export const isFolder = (path: string): boolean => statusOf(path)?.isDirectory() ?? false;
+export const isLink = (path: string): boolean => entryAt(path)?.isSymbolicLink() ?? false;
+
+export function linkTarget(path: string): string | undefined {
+  return isLink(path) ? readlinkSync(path) : undefined;
+}
+
+export const permissionsOf = (stats: Stats): number => stats.mode & 0o7777;
+
+export const modeText = (mode: number): string => mode.toString(8).padStart(4, '0');
+
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, () => homedir());
+}

@@ -1,0 +1,78 @@
+import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
+import type { TreeFile } from '@brine/common/files/tree.ts';
+import type { Context } from '../api/context.ts';
+import type { Digest } from '../host/files/digest.ts';
+import { expandHome, permissionsOf, statusOf } from '../host/files/status.ts';
+import { download, isRemote, nameIn, type DownloadOptions } from './download.ts';
+import { redacted } from './request.ts';
+import { checkDigest, findDigest, parseDigest } from './source-hash.ts';
+
+export interface HashOptions extends Pick<DownloadOptions, 'verifySsl'> {
+  /** The name to look for in a file of sums, before the source's own. */
+  readonly hashName?: string;
+  /** Where the file is bound. A file of sums may list it by this name. */
+  readonly destination?: string;
+}
+
+export interface FetchOptions extends DownloadOptions, HashOptions {
+  /** `source_hash` in any of its forms. A file that does not match it is an error. */
+  readonly hash?: string | Digest;
+}
+
+/** The path that a local address stands for. */
+export function localPath(address: string): string {
+  const scheme = /^([a-z][a-z\d+]*):\/\//i.exec(address)?.[1] ?? 'file';
+  if (scheme === 'file') return expandHome(address.replace(/^file:\/\//, ''));
+  throw new BrineError(
+    `Cannot fetch ${redacted(address)}: Brine reads salt://, http(s)://, file:// and paths`,
+  );
+}
+
+function localFile(path: string): TreeFile | undefined {
+  const stats = statusOf(path);
+  if (!stats || stats.isDirectory()) return undefined;
+  return { name: basename(path), path, label: path, mode: permissionsOf(stats) };
+}
+
+/** The digest that `source_hash` gives for the file at `address`. */
+export async function resolveHash(
+  context: Context,
+  address: string,
+  hash: string,
+  { hashName, destination, verifySsl }: HashOptions = {},
+): Promise<Digest> {
+  if (!/^(\/|\w+:\/\/)/.test(hash)) return parseDigest(hash);
+  const file = await fetchSource(context, hash, { verifySsl });
+  if (!file) throw new BrineError(`Source hash file ${redacted(hash)} not found`);
+  const names = [hashName, destination, nameIn(address)].filter((name) => name !== undefined);
+  const digest = findDigest(readFileSync(file.path, 'utf8'), names.filter(Boolean));
+  if (!digest) throw new BrineError(`Source hash file ${redacted(hash)} holds no sum`);
+  return digest;
+}
+
+/** The file at a `salt://`, `http(s)://` or `file://` address or a path; undefined if none is. */
+export async function fetchSource(
+  context: Context,
+  address: string,
+  options: FetchOptions = {},
+): Promise<TreeFile | undefined> {
+  const { hash } = options;
+  let digest: Digest | undefined;
+  if (hash) {
+    digest = typeof hash === 'string' ? await resolveHash(context, address, hash, options) : hash;
+  }
+  if (isRemote(address)) {
+    const path = await download(context, address, digest, options);
+    if (path === undefined) return undefined;
+    return { name: nameIn(address), path, label: redacted(address), mode: 0o644 };
+  }
+  const url = parseSaltUrl(address);
+  const file = url
+    ? await context.tree.find(url.saltenv ?? context.saltenv, url.name)
+    : localFile(localPath(address));
+  if (file && digest) checkDigest(file.path, digest, address);
+  return file;
+}
