@@ -38,6 +38,11 @@ const EDITS = [
     to: 'if (state.input',
   },
   {
+    why: 'the stated indentation of a block scalar at the root counts from column 0',
+    from: 'indent = parentIndent + digit - 1;',
+    to: 'indent = Math.max(parentIndent, 1) + digit - 1;',
+  },
+  {
     why: 'an anchor ends at punctuation, so `&name: value` has an empty key',
     from: NAME_LOOP,
     to: String.raw`while (/[\w-]/.test(state.input[state.position])) state.position++;

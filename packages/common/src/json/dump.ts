@@ -1,4 +1,5 @@
 import { BrineError } from '../errors/error.ts';
+import { textOrBytes } from '../text/bytes.ts';
 import { compare } from '../values/compare.ts';
 import { MAX_DEPTH, TOO_DEEP } from '../values/limits.ts';
 import { floatRepr } from '../values/repr.ts';
@@ -14,14 +15,10 @@ export interface JsonOptions {
   readonly separators?: readonly [string, string] | null;
 }
 
-const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
-
 function bytesAsText(bytes: Uint8Array): string {
-  try {
-    return utf8.decode(bytes);
-  } catch {
-    throw new BrineError('bytes that are not UTF-8 text cannot be written as JSON');
-  }
+  const text = textOrBytes(bytes);
+  if (typeof text === 'string') return text;
+  throw new BrineError('bytes that are not UTF-8 text cannot be written as JSON');
 }
 
 function bareText(value: Scalar): string {

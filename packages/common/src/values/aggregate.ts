@@ -1,7 +1,8 @@
+import { OrderedDict } from './ordered.ts';
 import { Dict, type Value } from './value.ts';
 
 /** A mapping tagged `!aggregate` in yamlex: it joins another such instead of replacing it. */
-export class AggregateDict extends Dict {}
+export class AggregateDict extends OrderedDict {}
 
 /** A list tagged `!aggregate`. `map` and `slice` give plain lists. */
 export class AggregateList extends Array<Value> {

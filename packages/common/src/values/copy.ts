@@ -1,13 +1,20 @@
 import { AggregateDict, AggregateList, asAggregate } from './aggregate.ts';
 import { BrineError } from '../errors/error.ts';
 import { MAX_DEPTH, TOO_DEEP } from './limits.ts';
+import { OrderedDict } from './ordered.ts';
 import { Dict, Opaque, tuple, Tuple, type Value } from './value.ts';
+
+/** A new mapping of the same kind. */
+export function emptyLike(mapping: Dict): Dict {
+  if (mapping instanceof AggregateDict) return new AggregateDict();
+  return mapping instanceof OrderedDict ? new OrderedDict() : new Dict();
+}
 
 function copyAt(value: Value, depth: number): Value {
   if (typeof value !== 'object') return value;
   if (depth > MAX_DEPTH) throw new BrineError(`${TOO_DEEP}, or contains itself`);
   if (value instanceof Dict) {
-    const copy = value instanceof AggregateDict ? new AggregateDict() : new Dict();
+    const copy = emptyLike(value);
     for (const [key, item] of value) copy.set(key, copyAt(item, depth + 1));
     return copy;
   }

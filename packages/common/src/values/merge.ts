@@ -1,7 +1,7 @@
 import { BrineError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { AggregateDict, AggregateList } from './aggregate.ts';
-import { deepCopy } from './copy.ts';
+import { deepCopy, emptyLike } from './copy.ts';
 import { MAX_DEPTH, TOO_DEEP } from './limits.ts';
 import { Dict, hashKey, Opaque, Tuple, type Value } from './value.ts';
 
@@ -81,10 +81,10 @@ export class Aggregator {
   }
 
   #mappings(earlier: Dict, later: Dict): Dict {
-    let joined: Dict;
-    if (!(later instanceof AggregateDict)) joined = new Dict();
-    else if (!(earlier instanceof AggregateDict)) joined = new AggregateDict();
-    else joined = this.#ownMappings.has(earlier) ? earlier : new AggregateDict(earlier);
+    let joined = emptyLike(later);
+    if (earlier instanceof AggregateDict && later instanceof AggregateDict) {
+      joined = this.#ownMappings.has(earlier) ? earlier : new AggregateDict(earlier);
+    }
     this.#ownMappings.add(joined);
     for (const [key, value] of later) joined.set(key, this.join(earlier.get(key), value));
     return joined;

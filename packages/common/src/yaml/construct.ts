@@ -45,6 +45,7 @@ export class Constructor {
   constructor(
     private readonly stream: EventStream,
     private readonly dialect: Dialect,
+    private readonly Mapping: typeof Dict,
     private readonly keyEvents?: KeyEvents,
   ) {}
 
@@ -171,7 +172,7 @@ export class Constructor {
   }
 
   #mapping(): Dict {
-    const own = new Dict();
+    const own = new this.Mapping();
     const places = this.keyEvents && new Dict();
     let merged: Dict[] | undefined;
     while (!this.#atEnd()) {
@@ -223,7 +224,7 @@ export class Constructor {
   }
 
   #withMerged(sources: Dict[], own: Dict, places: Dict | undefined): Dict {
-    const mapping = new Dict();
+    const mapping = new this.Mapping();
     for (const source of sources) {
       for (const [key, value] of source) {
         if (this.dialect === 'salt' && own.has(key)) continue;

@@ -1,0 +1,51 @@
+import { SourceError, type Excerpt } from '../errors/source-error.ts';
+import { didYouMean } from '../errors/suggest.ts';
+import { Dict } from '../values/value.ts';
+import { json, yaml, yamlex } from './data-renderers.ts';
+import type { Rendered, Scope, Source } from './scope.ts';
+import type { Renderer, RenderOptions, Stage } from './stage.ts';
+
+/** Each is loaded only when a pipe names it. */
+const RENDERERS = new Map<string, () => Renderer | Promise<Renderer>>([
+  ['yaml', () => yaml],
+  ['json', () => json],
+  ['yamlex', () => yamlex],
+  ['gpg', async () => (await import('./gpg-renderer.ts')).gpg],
+]);
+
+async function renderersOf(pipe: string, place: Excerpt): Promise<Renderer[]> {
+  const renderers: Renderer[] = [];
+  // An older spelling names the two the other way round: yaml_jinja.
+  for (const step of pipe.replace(/^(yaml|json|yamlex)_(\w+)$/, '$2|$1').split('|')) {
+    const [name = '', ...words] = step.trim().split(/\s+/);
+    const load = RENDERERS.get(name);
+    if (!load) {
+      const known = [...RENDERERS.keys()];
+      const hint = didYouMean(name, known) || `; there are ${known.join(', ')}`;
+      throw new SourceError(`the renderer '${name}' is not available${hint}`, place);
+    }
+    // `jinja -s` says that the input is not the file itself, which makes no difference here.
+    if (name === 'jinja' && words.some((word) => word !== '-s')) {
+      throw new SourceError(`the jinja renderer has no option '${words.join(' ')}'`, place);
+    }
+    renderers.push(await load());
+  }
+  return renderers;
+}
+
+/** Runs a source through the pipe that its shebang names, or else the default pipe. */
+export async function render(
+  source: Source,
+  scope: Scope,
+  options: RenderOptions = {},
+): Promise<Rendered> {
+  const { text, label: file } = source;
+  if (!/\S/.test(text)) return { value: new Dict(), placeOf: () => undefined };
+  const shebang = /^#!(?!\/).*/.exec(text)?.[0];
+  const renderers = await (shebang
+    ? renderersOf(shebang.slice(2).trim(), { file, line: 1, source: shebang })
+    : renderersOf(options.pipe ?? scope.settings.renderer, { file }));
+  let stage: Stage = { value: text };
+  for (const renderer of renderers) stage = await renderer(stage, { ...options, source, scope });
+  return { value: stage.value, placeOf: stage.placeOf ?? (() => undefined) };
+}

@@ -1,0 +1,34 @@
+import { SourceError, type Excerpt } from '../errors/source-error.ts';
+import { typeName, type Value } from '../values/value.ts';
+import type { Rendered, Scope, Source } from './scope.ts';
+
+export interface RenderOptions {
+  /** The pipe for a file with no shebang; the `renderer` setting unless given. */
+  readonly pipe?: string;
+  /** The SLS name, when the source is one. */
+  readonly sls?: string;
+  /** Told of each text that was decrypted. */
+  readonly onSecret?: (plaintext: string) => void;
+}
+
+/** What one renderer hands to the next. */
+export interface Stage {
+  readonly value: Value;
+  /** For text that a renderer made: where in the source each of its lines came from. */
+  readonly placeOfLine?: (line: number) => Excerpt;
+  readonly placeOf?: Rendered['placeOf'];
+}
+
+export interface RenderJob extends RenderOptions {
+  readonly source: Source;
+  readonly scope: Scope;
+}
+
+export type Renderer = (input: Stage, job: RenderJob) => Stage | Promise<Stage>;
+
+/** The text that a renderer needs as its input. */
+export function textOf({ value }: Stage, { source }: RenderJob, renderer: string): string {
+  if (typeof value === 'string') return value;
+  const reason = `the ${renderer} renderer needs text, but the one before it gave a ${typeName(value)}`;
+  throw new SourceError(reason, { file: source.label });
+}
