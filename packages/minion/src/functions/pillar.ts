@@ -1,1 +1,174 @@
-export {};
+import { BrineError } from '@brine/common/errors/error.ts';
+import { Roots } from '@brine/common/files/roots.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { merge } from '@brine/common/values/merge.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { traverse } from '@brine/common/values/traverse.ts';
+import { dict, Dict, truthy, typeName, type Value } from '@brine/common/values/value.ts';
+import { restArguments, unsupported, type Arguments } from '../api/bind-arguments.ts';
+import type { Context } from '../api/context.ts';
+import { defineFunction, Outcome } from '../api/define-function.ts';
+import type { PillarRequest } from '../pillar/pillar.ts';
+
+const delimiter = scalarText.refine((text) => text !== '', 'expected some text').default(':');
+const environments = { pillarenv: scalarText.optional(), saltenv: scalarText.optional() };
+const requestArgs = { ...environments, pillar: mapping.optional(), pillar_enc: unsupported };
+const itemsArgs = { keys: restArguments, ...requestArgs };
+
+function requestOf({ saltenv, pillarenv, pillar }: Arguments<typeof requestArgs>): PillarRequest {
+  return { saltenv, pillarenv, override: pillar };
+}
+
+/** The held pillar. Only `pillar.items` shows `_errors`, so other readers are warned of them. */
+async function held(context: Context, request?: PillarRequest): Promise<Dict> {
+  const pillar = await context.pillar.current(request);
+  if (pillar.has('_errors')) {
+    const warning = 'the pillar is incomplete; pillar.items lists its errors';
+    if (context.caller === 'operator') context.log.warn(warning);
+    else context.note(warning);
+  }
+  return pillar;
+}
+
+function pick(pillar: Dict, paths: Value[], fallback: Value = '', separator = ':'): Dict {
+  return new Dict(
+    paths.map((path) => {
+      const found = traverse(pillar, path, separator);
+      return [path, found === undefined ? fallback : found] as const;
+    }),
+  );
+}
+
+/** `found` over a default of the same kind; undefined when the two cannot merge. */
+function overDefault(fallback: Value, found: Value, lists: boolean): Value | undefined {
+  if (fallback instanceof Dict && found instanceof Dict) {
+    return merge(fallback, found, 'recurse', { lists });
+  }
+  if (!Array.isArray(fallback) || !Array.isArray(found)) return undefined;
+  return merge(dict({ list: fallback }), dict({ list: found }), 'recurse', { lists: true }).get(
+    'list',
+  );
+}
+
+export const get = defineFunction({
+  summary:
+    'One value of the pillar. `a:b` looks inside `a`. With `merge`, the value is merged over a default mapping or list.',
+  args: {
+    key: anyValue,
+    default: anyValue.optional(),
+    merge: flag.default(false),
+    merge_nested_lists: flag.nullish(),
+    delimiter,
+    ...environments,
+  },
+  effect: 'pure',
+  async run(args, context) {
+    const { config } = context;
+    const found = traverse(await held(context, args), args.key, args.delimiter);
+    if (found === undefined) {
+      if (args.default !== undefined) return args.merge ? deepCopy(args.default) : args.default;
+      if (config.pillar_raise_on_missing) throw notFound(args.key);
+      return '';
+    }
+    if (!args.merge || args.default === undefined) return found;
+    const lists = args.merge_nested_lists ?? config.pillar_merge_lists;
+    return overDefault(args.default, found, lists) ?? found;
+  },
+});
+
+export { get as fetch };
+
+function notFound(key: Value): BrineError {
+  return new BrineError(`Pillar key not found: ${str(key)}`);
+}
+
+export const item = defineFunction({
+  summary: 'A mapping of the given keys to their values in the pillar.',
+  args: { keys: restArguments, default: anyValue.default(''), delimiter, ...environments },
+  effect: 'pure',
+  run: async (args, context) =>
+    pick(await held(context, args), args.keys, args.default, args.delimiter),
+});
+
+async function itemsOf(args: Arguments<typeof itemsArgs>, context: Context): Promise<Dict> {
+  if (args.keys.length === 0) return context.pillar.fresh(requestOf(args));
+  return pick(await held(context, requestOf(args)), args.keys);
+}
+
+export const items = defineFunction({
+  summary:
+    'The whole pillar, newly compiled, with any faults under `_errors`. Given keys, it is `pillar.item`.',
+  args: itemsArgs,
+  effect: 'pure',
+  run: itemsOf,
+});
+
+export { items as data };
+
+export const ls = defineFunction({
+  summary: 'The top-level keys of `pillar.items`.',
+  args: itemsArgs,
+  effect: 'pure',
+  run: async (args, context) => [...(await itemsOf(args, context)).keys()],
+});
+
+function typesOf(value: Value): Value {
+  if (Array.isArray(value)) return value.map(typesOf);
+  if (!(value instanceof Dict)) return `<${typeName(value)}>`;
+  return new Dict(Array.from(value, ([key, inner]) => [key, typesOf(inner)] as const));
+}
+
+export const obfuscate = defineFunction({
+  summary: '`pillar.items`, with the name of its type in place of each value.',
+  args: itemsArgs,
+  effect: 'pure',
+  run: async (args, context) => typesOf(await itemsOf(args, context)),
+});
+
+export const raw = defineFunction({
+  summary: 'The pillar that the minion holds, or one top-level key of it.',
+  args: { key: anyValue.default(null) },
+  effect: 'pure',
+  async run({ key }, context) {
+    const pillar = await held(context);
+    if (!truthy(key)) return new Dict(pillar);
+    const found = pillar.get(key);
+    return found === undefined ? new Dict() : found;
+  },
+});
+
+export const keys = defineFunction({
+  summary: 'The keys of one mapping in the pillar.',
+  args: { key: anyValue, delimiter },
+  effect: 'pure',
+  async run(args, context) {
+    const found = traverse(await held(context), args.key, args.delimiter);
+    if (found === undefined) throw notFound(args.key);
+    if (found instanceof Dict) return [...found.keys()];
+    throw new BrineError(`Pillar value in key ${str(args.key)} is not a dict`);
+  },
+});
+
+export const file_exists = defineFunction({
+  summary: "Whether a file is in this host's `pillar_roots`. It is meant for pillar templates.",
+  args: { path: scalarText, saltenv: scalarText.optional() },
+  effect: 'pure',
+  run({ path, saltenv }, { config, opts }) {
+    const roots = new Roots(config.pillar_roots, { linksMayLeave: true });
+    const dynamic = str(opts.get('pillarenv') ?? opts.get('saltenv') ?? 'base');
+    const names = saltenv === undefined ? [...config.pillar_roots.keys(), dynamic] : [saltenv];
+    return names.some((name) => roots.locate(name, path) !== undefined);
+  },
+});
+
+export const explain = defineFunction({
+  summary:
+    'Where a value comes from: each source that set it, in order, with its file, line, target and strategy, and what it overrode.',
+  args: { key: scalarText, delimiter, ...requestArgs },
+  effect: 'pure',
+  async run(args, { pillar }) {
+    const answer = await pillar.explain(requestOf(args), args.key, args.delimiter);
+    return new Outcome(answer, Number(answer instanceof Dict && answer.has('_errors')));
+  },
+});

@@ -1,8 +1,27 @@
-import { Dict } from '@brine/common/values/value.ts';
+import type { Minion, PillarHost } from '@brine/common/pillar/compilation.ts';
 import type { Context } from '../api/context.ts';
 import type { PillarSource } from './source.ts';
+import { pillarFunctions } from './template-functions.ts';
 
-/** Compiles pillar on this host, from its own `pillar_roots`. */
-export function localPillarSource(_context: () => Context): PillarSource {
-  return { compile: async () => ({ data: new Dict(), errors: [] }), explain: async () => null };
+function compileFor(context: Context): [PillarHost, Minion] {
+  const { id, config, opts, log, grains, signal } = context;
+  return [
+    { config, opts, log, signal, functions: (view) => pillarFunctions(context, view) },
+    { id, grains: () => grains.current() },
+  ];
+}
+
+/** Compiles pillar on this host, from its own `pillar_roots`. Its user can read those anyway. */
+export function localPillarSource(context: () => Context): PillarSource {
+  return {
+    async compile(request) {
+      const { compilePillar } = await import('@brine/common/pillar/compile.ts');
+      return compilePillar(...compileFor(context()), request, 'operator');
+    },
+    async explain(request, key, delimiter) {
+      const { explainPillar } = await import('@brine/common/pillar/explain.ts');
+      const question = { key, delimiter, audience: 'operator' } as const;
+      return explainPillar(...compileFor(context()), request, question);
+    },
+  };
 }

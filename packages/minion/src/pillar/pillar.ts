@@ -1,13 +1,18 @@
-import type { MinionConfig } from '@brine/common/config/minion.ts';
-import { Dict } from '@brine/common/values/value.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
+import type { Compiled } from '@brine/common/pillar/compile.ts';
+import { withErrors } from '@brine/common/pillar/fault.ts';
+import {
+  resolveRequest,
+  type CompileRequest,
+  type EnvironmentConfig,
+  type PillarRequest,
+} from '@brine/common/pillar/request.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import type { Dict, Value } from '@brine/common/values/value.ts';
+import { onceEach, standardCopies, type Copies } from './copies.ts';
 import type { PillarSource } from './source.ts';
 
-/** What a call asks for. An absent environment is the config's. */
-export interface PillarRequest {
-  readonly saltenv?: string;
-  readonly pillarenv?: string;
-  readonly override?: Dict;
-}
+export type { PillarRequest };
 
 export interface Pillar {
   /** What `pillar.get` and templates read: the held copy, compiled when first needed. */
@@ -16,12 +21,14 @@ export interface Pillar {
   fresh(request?: PillarRequest): Promise<Dict>;
   /** Compiles again and holds the result. On a fault it throws, and the last good copy stays. */
   refresh(): Promise<Dict>;
+  /** Compiles again, to show where one key's value comes from. */
+  explain(request: PillarRequest, key: string, delimiter: string): Promise<Value>;
   /** The pillar of one state run: `current` gives `fresh(request)`, and `refresh` compiles that again. */
   pinned(request: PillarRequest): Pillar;
 }
 
 export interface PillarSetup {
-  readonly config: MinionConfig;
+  readonly config: EnvironmentConfig;
   readonly source: PillarSource;
   /** Whether `fresh` compiles every time, as on a daemon, or once, as in `brine-call`. */
   readonly recompiles: boolean;
@@ -29,8 +36,60 @@ export interface PillarSetup {
   onHeld?(pillar: Dict): void;
 }
 
-export function createPillar(_setup: PillarSetup): Pillar {
-  const empty = async (): Promise<Dict> => new Dict();
-  const pillar: Pillar = { current: empty, fresh: empty, refresh: empty, pinned: () => pillar };
-  return pillar;
+const copyOf = ({ data, errors }: Compiled): Dict => withErrors(deepCopy(data), errors);
+
+class MinionPillar implements Pillar {
+  constructor(
+    private readonly setup: PillarSetup,
+    private readonly copies: Copies,
+    private readonly base: PillarRequest,
+    /**
+     * Templates change the pillar that they read, and expect later ones to see it. One call or run
+     * keeps those changes here. A daemon's jobs must not, so each read gets a copy of its own.
+     */
+    private readonly working?: WeakMap<Compiled, Dict>,
+  ) {}
+
+  #over({ saltenv, pillarenv, override }: PillarRequest): PillarRequest {
+    return {
+      saltenv: saltenv ?? this.base.saltenv,
+      pillarenv: pillarenv ?? this.base.pillarenv,
+      override: override ?? this.base.override,
+    };
+  }
+
+  #resolve(request: PillarRequest): CompileRequest {
+    return resolveRequest(this.#over(request), this.setup.config);
+  }
+
+  async current(request: PillarRequest = {}): Promise<Dict> {
+    const compiled = await this.copies.held(this.#resolve(request));
+    const pillar = this.working?.get(compiled) ?? copyOf(compiled);
+    this.working?.set(compiled, pillar);
+    return pillar;
+  }
+
+  async fresh(request: PillarRequest = {}): Promise<Dict> {
+    return copyOf(await this.copies.fresh(this.#resolve(request)));
+  }
+
+  async refresh(): Promise<Dict> {
+    const compiled = await this.copies.compile(this.#resolve({}));
+    if (compiled.errors.length === 0) return copyOf(compiled);
+    const heading = 'Pillar failed to render, so the minion keeps its last good copy, if any:';
+    throw new BrineError([heading, ...compiled.errors].join('\n'));
+  }
+
+  explain(request: PillarRequest, key: string, delimiter: string): Promise<Value> {
+    return this.setup.source.explain(this.#resolve(request), key, delimiter);
+  }
+
+  pinned(request: PillarRequest): Pillar {
+    return new MinionPillar(this.setup, onceEach(this.copies), this.#over(request), new WeakMap());
+  }
+}
+
+export function createPillar(setup: PillarSetup): Pillar {
+  const pillar = new MinionPillar(setup, standardCopies(setup), {});
+  return setup.recompiles ? pillar : pillar.pinned({});
 }

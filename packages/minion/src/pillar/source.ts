@@ -1,14 +1,9 @@
-import type { Dict, Value } from '@brine/common/values/value.ts';
-
-/** A request with its environments resolved. */
-export interface CompileRequest {
-  readonly saltenv: string | null;
-  readonly pillarenv: string | null;
-  readonly override: Dict | null;
-}
+import type { Compiled } from '@brine/common/pillar/compile.ts';
+import type { CompileRequest } from '@brine/common/pillar/request.ts';
+import type { Value } from '@brine/common/values/value.ts';
 
 /** Where a minion's pillar is compiled: on the master, or here. */
 export interface PillarSource {
-  compile(request: CompileRequest): Promise<{ data: Dict; errors: string[] }>;
+  compile(request: CompileRequest): Promise<Compiled>;
   explain(request: CompileRequest, key: string, delimiter: string): Promise<Value>;
 }

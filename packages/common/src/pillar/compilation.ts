@@ -1,0 +1,202 @@
+import type { SharedConfig } from '../config/shared.ts';
+import { formatPlace, SourceError, type Place } from '../errors/source-error.ts';
+import type { Tree } from '../files/tree.ts';
+import { warnOnce, type Log } from '../log/log.ts';
+import type { FunctionTable, Scope } from '../render/scope.ts';
+import { matchesTarget } from '../targeting/matcher.ts';
+import { deepCopy } from '../values/copy.ts';
+import { mergeIntoBy } from '../values/merge.ts';
+import { Dict, type Value } from '../values/value.ts';
+import { faultOf, timeLimit, type Fault } from './fault.ts';
+import { Layer } from './layer.ts';
+import type { CompileRequest } from './request.ts';
+import type { Trace } from './trace.ts';
+
+/** The minion whose pillar is wanted. Its grains are fetched only if the tree reads them. */
+export interface Minion {
+  readonly id: string;
+  grains(): Dict | Promise<Dict>;
+}
+
+/** What the functions that a pillar template calls see. Each mapping is this compile's own. */
+export interface MinionView {
+  readonly id: string;
+  readonly opts: Dict;
+  readonly saltenv: string;
+  readonly signal: AbortSignal;
+  readonly deadline: number;
+  grains(): Promise<Dict>;
+  pillar(): Promise<Dict>;
+}
+
+/** The master, or a minion that has none. */
+export interface PillarHost {
+  readonly config: SharedConfig;
+  readonly opts: Dict;
+  readonly log: Log;
+  functions(view: MinionView): Promise<FunctionTable>;
+  /** Stops the compile early, with its commands. */
+  readonly signal?: AbortSignal;
+  /** Told of each file before it is rendered. */
+  onFile?(file: string): void;
+}
+
+function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => (made ??= make());
+}
+
+/** One compile for one minion. Templates can change what they are given, so they get copies. */
+export class Compilation {
+  readonly id: string;
+  readonly config: SharedConfig;
+  readonly opts: Dict;
+  readonly grains: () => Promise<Dict>;
+  readonly faults: Fault[] = [];
+  /** The pillar that templates, targets and selectors see at this stage. */
+  pillar = once(async () => new Dict());
+
+  readonly #stop = new AbortController();
+  readonly #deadline: number;
+  readonly #functions = new Map<string, Promise<FunctionTable>>();
+  #file: string | undefined;
+  #stopped = false;
+
+  constructor(
+    readonly host: PillarHost,
+    minion: Minion,
+    readonly request: CompileRequest,
+    readonly trace?: Trace,
+  ) {
+    this.id = minion.id;
+    this.config = host.config;
+    this.#deadline = performance.now() + host.config.pillar_timeout * 1000;
+    this.grains = once(async () => deepCopy(await minion.grains()).set('id', minion.id));
+    this.opts = deepCopy(host.opts)
+      .set('id', minion.id)
+      .set('minion_id', minion.id)
+      .set('file_client', 'local')
+      .set('saltenv', request.saltenv)
+      .set('pillarenv', request.pillarenv);
+  }
+
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  /** Runs the compile's `work`, and kills its commands at the time limit. */
+  async limited<T>(work: () => Promise<T>): Promise<T> {
+    const { pillar_timeout } = this.config;
+    const timer = setTimeout(
+      () => this.#stop.abort(timeLimit(pillar_timeout)),
+      Math.min(pillar_timeout * 1000, 2 ** 31 - 1),
+    );
+    const cancel = (): void => this.#stop.abort(this.host.signal?.reason);
+    this.host.signal?.addEventListener('abort', cancel);
+    try {
+      return await work();
+    } finally {
+      clearTimeout(timer);
+      this.host.signal?.removeEventListener('abort', cancel);
+    }
+  }
+
+  /** Lets the next stage read `layer` as `pillar`. It must not change until that stage ends. */
+  show(layer: Layer): void {
+    this.pillar = once(async () => deepCopy(layer.data));
+  }
+
+  entering(file: string): void {
+    this.#file = file;
+    this.host.onFile?.(file);
+  }
+
+  scope(tree: Tree, saltenv: string, variables: Iterable<readonly [string, Value]> = []): Scope {
+    const { opts, grains, pillar } = this;
+    return {
+      settings: this.config,
+      tree,
+      saltenv,
+      log: this.host.log,
+      deadline: this.#deadline,
+      variables: new Map([
+        ['opts', opts],
+        ['__opts__', opts],
+        ['saltenv', saltenv],
+        ['pillarenv', this.request.pillarenv],
+        ...variables,
+      ]),
+      lazy: new Map([
+        ['grains', grains],
+        ['__grains__', grains],
+        ['pillar', pillar],
+        ['__pillar__', pillar],
+      ]),
+      functions: () => this.#functionsIn(saltenv),
+    };
+  }
+
+  #functionsIn(saltenv: string): Promise<FunctionTable> {
+    const { id, opts, grains, signal } = this;
+    const pillar = (): Promise<Dict> => this.pillar();
+    const table =
+      this.#functions.get(saltenv) ??
+      this.host.functions({ id, opts, saltenv, grains, pillar, signal, deadline: this.#deadline });
+    this.#functions.set(saltenv, table);
+    return table;
+  }
+
+  matches(target: string, type: string, pillar = this.pillar): Promise<boolean> {
+    const options = { nodegroups: this.config.nodegroups, log: this.host.log };
+    return matchesTarget(target, type, { id: this.id, grains: this.grains, pillar }, options);
+  }
+
+  emptyLayer(under: readonly string[] = []): Layer {
+    return new Layer(new Dict(), [], under, this.trace);
+  }
+
+  /** Merges by the configured strategy. `later` is used up. */
+  merge(earlier: Layer, later: Layer): Layer {
+    const { pillar_source_merging_strategy, pillar_merge_lists, renderer } = this.config;
+    return earlier.absorb(later, (target, source) =>
+      mergeIntoBy(target, source, pillar_source_merging_strategy, {
+        lists: pillar_merge_lists,
+        renderer,
+      }),
+    );
+  }
+
+  warn(place: Place, message: string): void {
+    warnOnce(this.host.log, `${formatPlace(place)}: ${message}`);
+  }
+
+  fail(fault: Fault, logged = fault.operator): void {
+    if (this.faults.some(({ operator }) => operator === fault.operator)) return;
+    this.faults.push(fault);
+    this.host.log.error(`pillar of ${this.id}: ${logged}`);
+  }
+
+  /** The result of `work`, or undefined once its failure is recorded as `what`. */
+  async attempt<T>(what: string, work: () => Promise<T>): Promise<T | undefined> {
+    if (this.#stopped) return undefined;
+    this.#file = undefined;
+    try {
+      const result = await work();
+      // A killed command looks to its template like one that printed nothing.
+      if (this.#mustStop()) throw this.signal.reason;
+      return result;
+    } catch (error) {
+      this.#stopped = this.#mustStop();
+      const place = error instanceof SourceError ? formatPlace(error.place) : this.#file;
+      this.fail(faultOf(what, this.#stopped ? this.signal.reason : error, place));
+      return undefined;
+    }
+  }
+
+  /** A busy template keeps the timer from firing, so the clock is read too. */
+  #mustStop(): boolean {
+    if (performance.now() >= this.#deadline)
+      this.#stop.abort(timeLimit(this.config.pillar_timeout));
+    return this.signal.aborted;
+  }
+}

@@ -1,0 +1,42 @@
+import { BrineError } from '../../errors/error.ts';
+import { didYouMean } from '../../errors/suggest.ts';
+import { str } from '../../values/repr.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import type { Compilation } from '../compilation.ts';
+import type { Layer } from '../layer.ts';
+import type { ExternalPillar } from './external-pillar.ts';
+
+const TYPES = new Map<string, () => Promise<ExternalPillar>>([
+  ['cmd_json', async () => (await import('./command.ts')).cmdJson],
+  ['cmd_yaml', async () => (await import('./command.ts')).cmdYaml],
+  ['file_tree', async () => (await import('./file-tree.ts')).fileTree],
+  ['stack', async () => (await import('./stack.ts')).stack],
+]);
+
+async function fetchLayer(type: string, settings: Value, compilation: Compilation): Promise<Layer> {
+  const load = TYPES.get(type);
+  if (load) return (await load())(settings, compilation);
+  const hint = didYouMean(type, TYPES.keys()) || ` (it has ${[...TYPES.keys()].join(', ')})`;
+  throw new BrineError(`Brine has no external pillar of this type${hint}`);
+}
+
+/** Merges each external pillar into `pillar`, in the config's order. */
+export async function mergeExternal(compilation: Compilation, pillar: Layer): Promise<Layer> {
+  const excluded = [compilation.host.opts.get('exclude_ext_pillar')].flat();
+  for (const item of compilation.config.ext_pillar) {
+    if (!(item instanceof Dict)) {
+      const text = 'The "ext_pillar" option is malformed: each item must be TYPE: SETTINGS';
+      compilation.fail({ operator: text, minion: text });
+      continue;
+    }
+    for (const [type, settings] of item) {
+      if (excluded.includes(type)) continue;
+      compilation.show(pillar);
+      const layer = await compilation.attempt(`Failed to load ext_pillar ${str(type)}`, () =>
+        fetchLayer(str(type), settings, compilation),
+      );
+      if (layer) compilation.merge(pillar, layer);
+    }
+  }
+  return pillar;
+}

@@ -1,0 +1,75 @@
+import type { Compiled } from '@brine/common/pillar/compile.ts';
+import { isStandard, type CompileRequest } from '@brine/common/pillar/request.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { repr } from '@brine/common/values/repr.ts';
+import type { PillarSetup } from './pillar.ts';
+
+/** Compiled pillars, which nobody may change. */
+export interface Copies {
+  /** The one to read: any that is held will do. */
+  held(request: CompileRequest): Promise<Compiled>;
+  /** One that is new enough for a state run. */
+  fresh(request: CompileRequest): Promise<Compiled>;
+  compile(request: CompileRequest): Promise<Compiled>;
+}
+
+const keyOf = ({ saltenv, pillarenv, override }: CompileRequest): string =>
+  repr([saltenv, pillarenv, override]);
+
+/** Shares one result among all who ask for `key`. A rejection is not kept. */
+function share<T>(
+  results: Map<string, Promise<T>>,
+  key: string,
+  make: () => Promise<T>,
+): Promise<T> {
+  const known = results.get(key);
+  if (known) return known;
+  const made = make();
+  results.set(key, made);
+  made.catch(() => results.get(key) === made && results.delete(key));
+  return made;
+}
+
+/** A minion's copies: it holds the standard pillar, and compiles any other each time. */
+export function standardCopies(setup: PillarSetup): Copies {
+  const held = new Map<string, Promise<Compiled>>();
+  let [started, newestHeld] = [0, 0];
+  async function compile(request: CompileRequest): Promise<Compiled> {
+    const turn = ++started;
+    const compiled = await setup.source.compile(request);
+    // A slow compile must not replace the result of one that began after it.
+    if (isStandard(request, setup.config) && compiled.errors.length === 0 && turn > newestHeld) {
+      newestHeld = turn;
+      held.set(keyOf(request), Promise.resolve(compiled));
+      setup.onHeld?.(deepCopy(compiled.data));
+    }
+    return compiled;
+  }
+  return {
+    compile,
+    fresh: compile,
+    held: (request) =>
+      isStandard(request, setup.config)
+        ? share(held, keyOf(request), () => compile(request))
+        : compile(request),
+  };
+}
+
+/** The copies of one call or state run, which asks `outer` once for each request. */
+export function onceEach(outer: Copies): Copies {
+  const results = new Map<string, Promise<Compiled>>();
+  const fresh = (request: CompileRequest): Promise<Compiled> =>
+    share(results, keyOf(request), () => outer.fresh(request));
+  return {
+    held: fresh,
+    fresh,
+    async compile(request) {
+      const compiled = await outer.compile(request);
+      if (compiled.errors.length === 0) {
+        results.clear();
+        results.set(keyOf(request), Promise.resolve(compiled));
+      }
+      return compiled;
+    },
+  };
+}

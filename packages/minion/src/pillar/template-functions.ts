@@ -1,0 +1,55 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import type { MinionView } from '@brine/common/pillar/compilation.ts';
+import type { FunctionTable } from '@brine/common/render/scope.ts';
+import type { Context } from '../api/context.ts';
+import { functionTable, type CallObserver } from '../api/template-scope.ts';
+import type { Pillar } from './pillar.ts';
+
+/** The part of a context that belongs to the host that compiles, and not to the minion. */
+export type HostContext = Pick<Context, 'config' | 'log' | 'tree' | 'functions' | 'jid'>;
+
+/** What these modules change outlasts a compile, and would reach the next minion's. */
+const SHARED_STATE = /^(environ|grains|saltutil|state)\./;
+
+/** Inside a compile, `pillar.*` reads what the variable `pillar` holds, and never compiles. */
+function pillarSoFar(view: MinionView): Pillar {
+  const refuse = (): Promise<never> =>
+    Promise.reject(new BrineError('pillar cannot be compiled from within pillar'));
+  const pillar: Pillar = {
+    current: () => view.pillar(),
+    fresh: () => view.pillar(),
+    refresh: refuse,
+    explain: refuse,
+    pinned: () => pillar,
+  };
+  return pillar;
+}
+
+/** The `salt` of a pillar template: it runs on this host, with the minion's id and grains. */
+export function pillarFunctions(
+  host: HostContext,
+  view: MinionView,
+  onCall?: CallObserver,
+): Promise<FunctionTable> {
+  const { id, opts, saltenv, signal } = view;
+  const grains = (): ReturnType<MinionView['grains']> => view.grains();
+  const observe: CallObserver = (name, definition, from) => {
+    if (definition.effect === 'changes-host' && SHARED_STATE.test(name)) {
+      throw new BrineError(`${name} cannot be called from pillar`);
+    }
+    onCall?.(name, definition, from);
+  };
+  const context: Context = {
+    ...host,
+    id,
+    opts,
+    saltenv,
+    signal,
+    grains: { current: grains, reload: grains, refresh: grains },
+    pillar: pillarSoFar(view),
+    caller: 'tree',
+    progress: () => {},
+    note: () => {},
+  };
+  return functionTable(context, observe);
+}
