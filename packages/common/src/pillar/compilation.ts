@@ -89,9 +89,10 @@ export class Compilation {
     const { pillar_timeout } = this.config;
     const timer = setTimeout(
       () => this.#stop.abort(timeLimit(pillar_timeout)),
-      Math.min(pillar_timeout * 1000, 2 ** 31 - 1),
+      pillar_timeout * 1000,
     );
     const cancel = (): void => this.#stop.abort(this.host.signal?.reason);
+    if (this.host.signal?.aborted) cancel();
     this.host.signal?.addEventListener('abort', cancel);
     try {
       return await work();

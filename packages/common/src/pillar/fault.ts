@@ -8,11 +8,15 @@ export type Audience = 'minion' | 'operator';
 /** One reason why a pillar is incomplete, as each audience is told it. */
 export type Fault = Readonly<Record<Audience, string>>;
 
-/** A limit was reached. The message quotes nothing, so a minion may read it. */
-export class LimitReached extends BrineError {}
+/** A compile was cut short. The message quotes nothing, so a minion may read it. */
+export class Stopped extends BrineError {}
 
-export function timeLimit(seconds: number): LimitReached {
-  return new LimitReached(`it was stopped after ${seconds} s (pillar_timeout)`);
+export function timeLimit(seconds: number): Stopped {
+  return new Stopped(`it was stopped after ${seconds} s (pillar_timeout)`);
+}
+
+export function masterStopping(): Stopped {
+  return new Stopped('the master is stopping');
 }
 
 /** A minion is told `what` and `place`, but not `error`, which may quote the file. */
@@ -22,7 +26,7 @@ export function faultOf(what: string, error: unknown, place?: string): Fault {
   return {
     operator: what + detail,
     minion:
-      error instanceof LimitReached
+      error instanceof Stopped
         ? what + detail
         : `${what}${where}. Please see master log for details.`,
   };

@@ -1,0 +1,154 @@
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import type { Piscina } from 'piscina';
+import * as z from 'zod';
+import type { Loaded } from '@brine/common/config/load.ts';
+import type { MasterConfig } from '@brine/common/config/master.ts';
+import { hasCode } from '@brine/common/errors/error.ts';
+import { warnOnce, type Log } from '@brine/common/log/log.ts';
+import type { Compiled } from '@brine/common/pillar/compile.ts';
+import {
+  faultOf,
+  masterStopping,
+  Stopped,
+  timeLimit,
+  type Audience,
+} from '@brine/common/pillar/fault.ts';
+import { resolveRequest, type CompileRequest } from '@brine/common/pillar/request.ts';
+import { decode, encode } from '@brine/common/protocol/codec.ts';
+import { fields, mapping } from '@brine/common/values/schemas.ts';
+import { dict, Dict, type Value } from '@brine/common/values/value.ts';
+import { newFileName, readFileName } from './task.ts';
+import type { Envelope, LogMessage, Task, WorkerSetup } from './task.ts';
+import { Turns } from './turns.ts';
+
+const MAX_DEFAULT_WORKERS = 8;
+/** Threads beyond `pillar_workers`, for compiles that are slow or stuck. */
+const SPARE_WORKERS = 8;
+const SLOW_AFTER_MS = 1000;
+const COMPILES_PER_MINION = 2;
+const IDLE_MS = 10_000;
+/** A worker keeps the time limit itself, and kills its commands. One that fails to is ended. */
+const GRACE_MS = 2000;
+
+const compiled = fields(z.object({ data: mapping, errors: z.array(z.string()) }));
+
+type Workers = Piscina<Envelope, Uint8Array>;
+
+/** Compiles pillar in worker threads, which exist only while there is work. */
+export class PillarPool {
+  readonly #turns: Turns;
+  readonly #maxThreads: number;
+  readonly #closing = new Int32Array(new SharedArrayBuffer(4));
+  #workers: Promise<Workers> | undefined;
+
+  constructor(
+    private readonly loaded: Loaded<MasterConfig>,
+    private readonly log: Log,
+    /** The bundle of `worker.ts`. */
+    private readonly workerFile?: string,
+  ) {
+    const ordinary =
+      loaded.config.pillar_workers ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
+    this.#maxThreads = ordinary + SPARE_WORKERS;
+    this.#turns = new Turns({
+      ordinary,
+      total: this.#maxThreads,
+      perOwner: COMPILES_PER_MINION,
+      slowAfterMs: SLOW_AFTER_MS,
+    });
+  }
+
+  async compile(
+    minion: Task['minion'],
+    request: CompileRequest,
+    audience: Audience,
+  ): Promise<Compiled> {
+    const task = { minion, request, work: { kind: 'compile', audience } } as const;
+    return compiled.parse(await this.#run(task, (errors) => dict({ data: new Dict(), errors })));
+  }
+
+  explain(
+    minion: Task['minion'],
+    request: CompileRequest,
+    key: string,
+    delimiter: string,
+    audience: Audience,
+  ): Promise<Value> {
+    const task = { minion, request, work: { kind: 'explain', key, delimiter, audience } } as const;
+    return this.#run(task, (_errors) => dict({ key, _errors }));
+  }
+
+  /** The merged top files, or the list of their errors. */
+  showTop(minion: Task['minion'], request: CompileRequest): Promise<Value> {
+    const task = { minion, request, work: { kind: 'showTop', audience: 'operator' } } as const;
+    return this.#run(task, (errors) => errors);
+  }
+
+  /** Stops every compile, with its commands. */
+  async close(): Promise<void> {
+    Atomics.store(this.#closing, 0, 1);
+    Atomics.notify(this.#closing, 0);
+    await (await this.#workers)?.close();
+  }
+
+  #run(task: Task, failed: (errors: string[]) => Value): Promise<Value> {
+    const { minion, work } = task;
+    // The master's config supplies an environment that the minion left open.
+    const request = resolveRequest(task.request, this.loaded.config);
+    return this.#turns.take(`${work.audience} ${minion.id}`, async () => {
+      const currentFile = newFileName();
+      try {
+        return decode(await this.#send({ task: encode({ ...task, request }), currentFile }));
+      } catch (error) {
+        const fault = faultOf('Compiling pillar failed', error, readFileName(currentFile));
+        this.log.error(`pillar of ${minion.id}: ${fault.operator}`);
+        return failed([fault[work.audience]]);
+      }
+    });
+  }
+
+  async #send(envelope: Envelope): Promise<Uint8Array> {
+    const { pillar_timeout, pillar_memory_mb } = this.loaded.config;
+    if (this.#closing[0]) throw masterStopping();
+    const workers = await (this.#workers ??= this.#start());
+    const overdue = new AbortController();
+    const timer = setTimeout(() => overdue.abort(), pillar_timeout * 1000 + GRACE_MS);
+    try {
+      return await workers.run(envelope, { signal: overdue.signal });
+    } catch (error) {
+      if (overdue.signal.aborted) throw timeLimit(pillar_timeout);
+      if (hasCode(error, 'ERR_WORKER_OUT_OF_MEMORY')) {
+        throw new Stopped(`it needed more than ${pillar_memory_mb} MB (pillar_memory_mb)`);
+      }
+      throw this.#closing[0] ? masterStopping() : error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async #start(): Promise<Workers> {
+    const { Piscina } = await import('piscina');
+    const { config, opts } = this.loaded;
+    const workerData: WorkerSetup = { loaded: encode({ config, opts }), closing: this.#closing };
+    const workers: Workers = new Piscina({
+      filename: this.workerFile ?? join(__dirname, 'pillar-worker.cjs'),
+      workerData,
+      minThreads: 0,
+      maxThreads: this.#maxThreads,
+      idleTimeout: IDLE_MS,
+      closeTimeout: GRACE_MS,
+      resourceLimits: { maxOldGenerationSizeMb: config.pillar_memory_mb },
+      // An idle worker must keep its event loop turning, to reap what it started.
+      atomics: 'disabled',
+      recordTiming: false,
+    });
+    workers.on('message', ({ level, message }: LogMessage) => {
+      // Each worker meets the same warnings, and workers come and go.
+      if (level === 'warn') warnOnce(this.log, message);
+      else if (level !== 'silent') this.log[level](message);
+    });
+    workers.on('error', (error: Error) => this.log.error(`a pillar worker: ${error.message}`));
+    return workers;
+  }
+}
