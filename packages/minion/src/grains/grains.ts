@@ -1,15 +1,22 @@
 import type { Loaded } from '@brine/common/config/load.ts';
-import type { MinionConfig } from '@brine/common/config/minion.ts';
+import { loadMinionConfig, type MinionConfig } from '@brine/common/config/minion.ts';
+import type { RawConfig } from '@brine/common/config/read.ts';
 import type { Log } from '@brine/common/log/log.ts';
-import { Dict } from '@brine/common/values/value.ts';
+import type { Dict } from '@brine/common/values/value.ts';
+import { installedExtensions } from '../extensions/installed.ts';
+import { combine, PRECEDENCE, type Layer, type LayerName } from './layers.ts';
+import { moduleLayers } from './module-layers.ts';
+import { configLayer, fileLayer } from './static-layers.ts';
 
 export interface Grains {
   /** Collected when first asked for, then held. */
   current(): Promise<Dict>;
-  /** Collects afresh. */
+  /** Collects afresh. If that fails, the last good grains stay. */
   reload(): Promise<Dict>;
   /** `reload`, and then the daemon, the master's targeting and pillar follow. */
   refresh(): Promise<Dict>;
+  /** What `current` was made from. Absent where the grains are another host's, as on the master. */
+  layers?(): Promise<readonly Layer[]>;
 }
 
 export interface GrainsSetup {
@@ -20,7 +27,51 @@ export interface GrainsSetup {
   announce(): Promise<void>;
 }
 
-export function createGrains({ id, loaded, announce }: GrainsSetup): Grains {
-  const current = async (): Promise<Dict> => new Dict([['id', id], ...loaded.config.grains]);
-  return { current, reload: current, refresh: () => announce().then(current) };
+interface Collected {
+  readonly layers: readonly Layer[];
+  readonly grains: Dict;
+}
+
+async function collect({ id, loaded, log }: GrainsSetup, raw: RawConfig): Promise<Collected> {
+  const { config } = loaded;
+  const { collectCore } = await import('./core/collect.ts');
+  const layers: Layer[] = [];
+  const sources: Record<LayerName, () => Layer[] | Promise<Layer[]>> = {
+    core: async () => [{ name: 'core', data: await collectCore({ id, config, log }) }],
+    module: () => moduleLayers(installedExtensions(config, 'grains'), layers, config, log),
+    file: () => [fileLayer(config)],
+    config: () => [configLayer(raw)],
+  };
+  for (const name of PRECEDENCE) layers.push(...(await sources[name]()));
+  return { layers, grains: combine(layers, config) };
+}
+
+export function createGrains(setup: GrainsSetup): Grains {
+  const { config, raw } = setup.loaded;
+  let held: Promise<Collected> | undefined;
+
+  /** Collections run in turn, so that a slow one cannot replace the result of a later one. */
+  function collectAgain(readConfig: () => RawConfig): Promise<Collected> {
+    const before = held;
+    const start = (): Promise<Collected> => collect(setup, readConfig());
+    const fresh = (before ?? Promise.resolve()).then(start, start);
+    held = before ? fresh.catch(() => before) : fresh;
+    // Whoever asked hears of a failure through `fresh`.
+    held.catch(() => {});
+    return fresh;
+  }
+
+  const collected = (): Promise<Collected> => held ?? collectAgain(() => raw);
+  const reload = async (): Promise<Dict> =>
+    (await collectAgain(() => loadMinionConfig(config.config_dir).raw)).grains;
+  return {
+    current: async () => (await collected()).grains,
+    layers: async () => (await collected()).layers,
+    reload,
+    async refresh() {
+      const grains = await reload();
+      await setup.announce();
+      return grains;
+    },
+  };
 }

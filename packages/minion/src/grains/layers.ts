@@ -1,0 +1,48 @@
+import type { MinionConfig } from '@brine/common/config/minion.ts';
+import type { Place } from '@brine/common/errors/source-error.ts';
+import { compilePattern } from '@brine/common/regex/pattern.ts';
+import { matchesGlob } from '@brine/common/text/glob.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { mergeIntoBy } from '@brine/common/values/merge.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+
+/** Where grains come from, lowest first. A later layer overrides an earlier one. */
+export const PRECEDENCE = ['core', 'module', 'file', 'config'] as const;
+export type LayerName = (typeof PRECEDENCE)[number];
+
+/** What one source gave. Each function of a module is a source of its own. */
+export interface Layer {
+  readonly name: LayerName;
+  readonly data: Dict;
+  /** The module's function. */
+  readonly function?: string;
+  placeOf?(path: readonly Value[]): Place | undefined;
+}
+
+export type Rules = Pick<MinionConfig, 'grains_deep_merge' | 'grains_blacklist'>;
+
+/** Each entry of the list is tried as a glob and as a regular expression. */
+export function isBlacklisted(key: Value, { grains_blacklist }: Rules): boolean {
+  return grains_blacklist.some((entry) => {
+    try {
+      return matchesGlob(entry, str(key)) || compilePattern(`^(?:${entry})$`).search(str(key));
+    } catch {
+      // Such as `*_gw`, which is a glob only.
+      return false;
+    }
+  });
+}
+
+/** The grains that `layers` add up to. As in Salt, the config is never filtered or deeply merged. */
+export function combine(layers: readonly Layer[], rules: Rules): Dict {
+  const grains = new Dict();
+  for (const { name, data } of layers) {
+    const ruled = name !== 'config';
+    const kept = new Dict(
+      [...deepCopy(data)].filter(([key]) => !ruled || !isBlacklisted(key, rules)),
+    );
+    mergeIntoBy(grains, kept, ruled && rules.grains_deep_merge ? 'recurse' : 'overwrite');
+  }
+  return grains;
+}
