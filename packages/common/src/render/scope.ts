@@ -19,6 +19,8 @@ export interface FunctionTable {
   names(): readonly string[];
   has(name: string): boolean;
   call(name: string, args: Value[], kwargs: Dict, from: Place): Value | Promise<Value>;
+  /** Why calls in this render gave None, for an error about None to pass on. */
+  notes?(): readonly string[];
 }
 
 /** The config keys that bear on rendering. Both daemons' configs have them. */

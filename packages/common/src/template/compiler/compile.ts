@@ -1,0 +1,40 @@
+import { SourceError } from '../../errors/source-error.ts';
+import type { Source } from '../../render/scope.ts';
+import { overLimit } from '../limits.ts';
+import { INTRINSICS } from '../runtime/intrinsics.ts';
+import type { Code, Template } from '../runtime/template.ts';
+import type { Syntax } from '../syntax/options.ts';
+import { TemplateParser } from '../syntax/parser.ts';
+import { TemplateText } from '../template-text.ts';
+import { Level } from './level.ts';
+import { compileStatement } from './statements.ts';
+import { literal, Unit } from './unit.ts';
+
+type Linker = (constants: unknown[], intrinsics: typeof INTRINSICS) => Code;
+
+function generate(unit: Unit, syntax: Syntax): string {
+  const body = new TemplateParser(unit.source, syntax).parse();
+  const top = new Level(unit, { waits: false }, undefined, true);
+  const root = top.asFunction('F,o', compileStatement(body, top));
+  const blocks = Array.from(
+    unit.blocks,
+    ([name, { code, required }]) => `[${literal(name)},{run:${code},required:${required}}]`,
+  );
+  // The brackets make V8 compile the function at once, instead of scanning it twice.
+  return `'use strict';const {${Object.keys(INTRINSICS).join()}}=R;
+    return {root:(${root}),blocks:new Map([${blocks.join()}])}`;
+}
+
+export function compileTemplate({ label, text }: Source, syntax: Syntax): Template {
+  const unit = new Unit(new TemplateText(label, text));
+  try {
+    // oxlint-disable-next-line typescript/no-implied-eval -- template text enters only as literals
+    const link = new Function('K', 'R', generate(unit, syntax)) as Linker;
+    const { source, steps, variables } = unit;
+    return { ...link(unit.constants, INTRINSICS), source, steps, names: new Set(variables.keys()) };
+  } catch (error) {
+    // A chain of thousands of operators nests without a bracket, and exhausts the stack.
+    if (!(error instanceof RangeError)) throw error;
+    throw new SourceError(overLimit('syntax').message, { file: label });
+  }
+}

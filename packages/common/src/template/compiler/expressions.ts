@@ -1,0 +1,136 @@
+import { messageOf } from '../../errors/error.ts';
+import { findFilter, findTest } from '../filters/table.ts';
+import type { Arguments, BinaryName, Expression, Fields } from '../syntax/nodes.ts';
+import type { Level } from './level.ts';
+import { compileCapture, compileMacro } from './macros.ts';
+import { literal } from './unit.ts';
+
+const OPERATIONS: Readonly<Record<BinaryName | 'Neg' | 'Pos', string>> = {
+  Add: 'add',
+  Sub: 'subtract',
+  Concat: 'concatenate',
+  Mul: 'multiply',
+  Div: 'divide',
+  FloorDiv: 'floorDivide',
+  Mod: 'modulo',
+  Pow: 'power',
+  Neg: 'negate',
+  Pos: 'positive',
+};
+
+/**
+ * A call of the runtime. The position is set in a last argument, so that it is this operation's
+ * by the time the operands, which set their own, have been worked out.
+ */
+export function operation(name: string, at: number, ...operands: string[]): string {
+  return `${name}(${operands.join()},p=${at})`;
+}
+
+export function compileCondition(node: Expression, level: Level): string {
+  const code = compileExpression(node, level);
+  const isBoolean = ['Compare', 'Not', 'Test'].includes(node.typename);
+  return isBoolean ? code : operation('truthy', node.colno, code);
+}
+
+export function compileExpression(node: Expression, level: Level): string {
+  const value = (child: Expression | undefined): string =>
+    child ? compileExpression(child, level) : 'null';
+  const at = node.colno;
+  switch (node.typename) {
+    case 'Literal':
+      if (typeof node.value === 'string') return literal(node.value);
+      return typeof node.value === 'number' ? `${node.value}` : level.unit.constant(node.value);
+    case 'Symbol':
+      return level.load(node.value, at);
+    case 'Array':
+      return `[${node.children.map(value).join()}]`;
+    case 'Group':
+      return `tuple([${node.children.map(value).join()}])`;
+    case 'Dict': {
+      const pairs = node.children.map((pair) => `[${value(pair.key)},${value(pair.value)}]`);
+      return operation('new Dict', at, `[${pairs.join()}]`);
+    }
+    case 'Attribute': {
+      const operands = [value(node.target), literal(node.name), 'F'];
+      const isLoop = node.target.typename === 'Symbol' && node.target.value === 'loop';
+      if (isLoop) return level.settled(operation('loopAttribute', at, ...operands));
+      return operation('attribute', at, ...operands);
+    }
+    case 'LookupVal':
+      return operation('item', at, value(node.target), value(node.val), 'F');
+    case 'Slice':
+      return operation('slice', at, value(node.target), `[${node.bounds.map(value).join()}]`);
+    case 'InlineIf':
+      return level.conditionally(() => {
+        const otherwise = node.else_ ? value(node.else_) : `noElse(F,${at})`;
+        return `(${compileCondition(node.cond, level)}?${value(node.body)}:${otherwise})`;
+      });
+    case 'Not':
+      return `(!${compileCondition(node.target, level)})`;
+    case 'And':
+      return `(${operation('truthy', at, `t=${value(node.left)}`)}?${value(node.right)}:t)`;
+    case 'Or':
+      return `(${operation('truthy', at, `t=${value(node.left)}`)}?t:${value(node.right)})`;
+    case 'Neg':
+    case 'Pos':
+      return operation(OPERATIONS[node.typename], at, value(node.target));
+    case 'Compare': {
+      const links = node.ops.map(({ type, expr, colno }, i) => {
+        const left = i === 0 ? value(node.expr) : 't';
+        return operation(`comparisons[${literal(type)}]`, colno, left, `t=${value(expr)}`);
+      });
+      return `(${links.join('&&')})`;
+    }
+    case 'Call':
+      return compileCall(node, level);
+    case 'Filter':
+    case 'Test':
+      return compileBuiltin(node, level);
+    case 'Capture':
+      return compileCapture(node.body, level);
+    case 'Macro':
+      return compileMacro(node, level);
+    case 'Module': {
+      level.unit.steps.set(at, 'imported by');
+      const locals = node.withContext ? level.locals() : 'undefined';
+      return level.settled(operation('importModule', at, 'F', value(node.template), locals));
+    }
+    default:
+      return operation(OPERATIONS[node.typename], at, value(node.left), value(node.right));
+  }
+}
+
+/** The positional arguments as a list, then the keywords as a mapping or `undefined`. */
+function compileArguments(args: Arguments, level: Level): [string, string] {
+  const value = (node: Expression): string => compileExpression(node, level);
+  const positional = args.positional.map(value);
+  if (args.star) positional.push(`...${operation('toList', args.star.colno, value(args.star))}`);
+  const pairs = args.keywords.map(([name, node]) => `[${literal(name)},${value(node)}]`);
+  let keywords = pairs.length > 0 || args.doubleStar ? `new Dict([${pairs.join()}])` : 'undefined';
+  if (args.doubleStar) {
+    keywords = operation('withKeywords', args.doubleStar.colno, keywords, value(args.doubleStar));
+  }
+  return [`[${positional.join()}]`, keywords];
+}
+
+function compileCall({ target, args, colno }: Fields<'Call'>, level: Level): string {
+  const [name, callee] =
+    target.typename === 'Attribute'
+      ? ['callMethod', `${compileExpression(target.target, level)},${literal(target.name)}`]
+      : ['call', compileExpression(target, level)];
+  return level.settled(operation(name, colno, callee, ...compileArguments(args, level), 'F'));
+}
+
+function compileBuiltin(node: Fields<'Filter' | 'Test'>, level: Level): string {
+  const input = compileExpression(node.target, level);
+  let builtin;
+  try {
+    builtin = node.typename === 'Filter' ? findFilter(node.name) : findTest(node.name);
+  } catch (error) {
+    // A template may guard a filter that only some versions have.
+    if (level.conditions === 0) throw level.unit.error(node.colno, messageOf(error));
+    return operation('fail', node.colno, literal(messageOf(error)));
+  }
+  const args = compileArguments(node.args, level);
+  return operation(level.unit.constant(builtin), node.colno, input, ...args, 'F');
+}

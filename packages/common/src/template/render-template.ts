@@ -1,0 +1,38 @@
+import type { Excerpt } from '../errors/source-error.ts';
+import type { Scope, Source } from '../render/scope.ts';
+import { cachedTemplate } from './compiler/cache.ts';
+import { folderOf } from './path-variables.ts';
+import { runTemplate } from './runtime/composition.ts';
+import { Context, Frame } from './runtime/frame.ts';
+import { Output } from './runtime/output.ts';
+import { Render } from './runtime/render.ts';
+import { syntaxOf } from './syntax/options.ts';
+
+export interface RenderedText {
+  readonly text: string;
+  /** The template line that printed a line of `text`, counted from 1. */
+  placeOfLine(this: void, outputLine: number): Excerpt;
+}
+
+/** Renders Jinja to text. `sls` chooses `jinja_sls_env` over `jinja_env`. */
+export async function renderTemplate(
+  source: Source,
+  scope: Scope,
+  options: { sls?: boolean } = {},
+): Promise<RenderedText> {
+  const syntax = syntaxOf(scope.settings, options.sls ?? false, scope.log);
+  const compile = (file: Source): ReturnType<typeof cachedTemplate> => cachedTemplate(file, syntax);
+  const template = compile(source);
+  const render = new Render(scope, compile);
+  const name = source.name ?? '';
+  const tpldir = scope.variables.get('tpldir');
+  const folder = typeof tpldir === 'string' ? tpldir : folderOf(name);
+  const output = new Output();
+  await render.fetchGlobals(template);
+  await runTemplate(new Frame(render, { template, name, folder }, new Context()), output);
+  return {
+    // Jinja drops a template's last newline, and Salt puts it back.
+    text: output.text() + (source.text.endsWith('\n') ? '\n' : ''),
+    placeOfLine: (line) => output.placeOfLine(line) ?? template.source.line(0),
+  };
+}

@@ -1,0 +1,117 @@
+import { BrineError } from '../../errors/error.ts';
+import { repr } from '../../values/repr.ts';
+import { Dict, Opaque, truthy, tuple, type Value } from '../../values/value.ts';
+import { Range } from '../python/collections.ts';
+import { updateDict } from '../python/dict-methods.ts';
+import { asInteger, refusal } from '../python/expect.ts';
+import { BuiltinFunction, PythonObject } from '../python/object.ts';
+import { show } from '../python/show.ts';
+import { type Builtin, define } from '../python/signature.ts';
+import type { Frame } from './frame.ts';
+
+const LOREM = 'lorem ipsum dolor sit amet consectetur adipiscing elit sed do tempor ut labore magna';
+
+class Namespace extends PythonObject {
+  readonly typeName = 'Namespace';
+
+  constructor(readonly fields: Dict) {
+    super();
+  }
+
+  override attribute(name: string): Value | undefined {
+    return this.fields.get(name);
+  }
+
+  override repr(): string {
+    return `<Namespace ${repr(this.fields)}>`;
+  }
+}
+
+export function setField(namespace: Value, name: string, value: Value): void {
+  if (!(namespace instanceof Namespace)) {
+    throw refusal("'set' can change a field only of a namespace()", namespace);
+  }
+  namespace.fields.set(name, value);
+}
+
+class Cycler extends PythonObject {
+  readonly typeName = 'Cycler';
+  #position = 0;
+
+  constructor(private readonly choices: Value[]) {
+    super();
+    if (choices.length === 0) throw new BrineError('cycler needs items to cycle through');
+  }
+
+  #moveTo(position: number, result: Value): Value {
+    this.#position = position % this.choices.length;
+    return result;
+  }
+
+  override attribute(name: string): Value | undefined {
+    const current = (): Value => this.choices[this.#position] ?? null;
+    if (name === 'current') return current();
+    if (name === 'items') return tuple(this.choices);
+    if (name === 'pos') return this.#position;
+    if (name === 'reset') return new BuiltinFunction(name, null, () => this.#moveTo(0, null));
+    if (name !== 'next') return undefined;
+    return new BuiltinFunction(name, null, () => this.#moveTo(this.#position + 1, current()));
+  }
+}
+
+function joiner(separator: Value): Value {
+  let calls = 0;
+  return new BuiltinFunction('joiner', null, () => (calls++ === 0 ? '' : separator));
+}
+
+function lipsum(paragraphs: number, html: boolean, least: number, most: number): string {
+  const words = LOREM.split(' ');
+  const below = (limit: number): number => Math.floor(Math.random() * limit);
+  const texts = Array.from(new Range(0, paragraphs, 1).iterate(), () => {
+    const count = new Range(1, least + below(most - least), 1);
+    return `${['Lorem', ...Array.from(count.iterate(), () => words[below(words.length)])].join(' ')}.`;
+  });
+  return html ? texts.map((text) => `<p>${text}</p>`).join('\n') : texts.join('\n\n');
+}
+
+/** `ifelse(test, value, test, value, ..., default)`. */
+function ifelse(args: Value[]): Value {
+  for (let i = 0; i + 1 < args.length; i += 2) {
+    if (truthy(args[i] ?? null)) return args[i + 1] ?? null;
+  }
+  return args.length % 2 === 1 ? (args.at(-1) ?? null) : null;
+}
+
+function fullContext(frame: Frame): Dict {
+  const names = [...frame.render.globalNames(), ...frame.context.variables.keys()];
+  const entries = names.map((name) => [name, frame.get(name) ?? null] as const);
+  return new Dict(entries.map(([key, value]) => [key, value instanceof Opaque ? value.repr() : value]));
+}
+
+const newDict: Builtin<null> = (_, args, kwargs) => updateDict(new Dict(), args, kwargs);
+
+const FUNCTIONS: Readonly<Record<string, Builtin<null>>> = {
+  range: define('start stop? step?', (_, first, stop?: Value, step = 1) =>
+    stop === undefined
+      ? new Range(0, asInteger(first), 1)
+      : new Range(asInteger(first), asInteger(stop), asInteger(step)),
+  ),
+  dict: newDict,
+  odict: newDict,
+  namespace: (_, args, kwargs) => new Namespace(updateDict(new Dict(), args, kwargs)),
+  cycler: (_, args) => new Cycler(args),
+  joiner: define('sep?', (_, separator = ', ') => joiner(separator)),
+  lipsum: define('n? html? min? max?', (_, count = 5, html = true, least = 20, most = 100) =>
+    lipsum(asInteger(count), truthy(html), asInteger(least), asInteger(most)),
+  ),
+  raise: define('msg', (_, message) => {
+    throw new BrineError(show(message));
+  }),
+  ifelse: (_, args) => ifelse(args),
+  show_full_context: (_, _args, _kwargs, frame) => fullContext(frame),
+};
+
+/** Jinja's global functions and Salt's. */
+export const GLOBALS: ReadonlyMap<string, Value> = new Map(
+  Object.entries(FUNCTIONS).map(([name, run]) => [name, new BuiltinFunction(name, null, run)]),
+);

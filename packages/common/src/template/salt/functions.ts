@@ -1,0 +1,103 @@
+import type { FunctionTable } from '../../render/scope.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { Collection } from '../python/collections.ts';
+import { BuiltinFunction, PythonObject } from '../python/object.ts';
+import { Undefined } from '../python/undefined.ts';
+import type { Frame } from '../runtime/frame.ts';
+
+/** A missing value goes through as it is: a default that is never used does no harm. */
+const asArgument = (value: Value): Value => (value instanceof Collection ? value.toData() : value);
+
+class SaltFunction extends PythonObject {
+  readonly typeName = 'function';
+
+  constructor(
+    private readonly table: FunctionTable,
+    private readonly name: string,
+  ) {
+    super();
+  }
+
+  override repr(): string {
+    return `<function ${this.name}>`;
+  }
+
+  override call(
+    args: Value[],
+    kwargs: Dict | undefined,
+    frame: Frame,
+    at: number,
+  ): Value | Promise<Value> {
+    const keywords = new Dict();
+    for (const [key, value] of kwargs ?? []) keywords.set(key, asArgument(value));
+    const blame = (error: unknown): never => {
+      const missing = [...args, ...keywords.values()].find((value) => value instanceof Undefined);
+      throw missing?.error() ?? error;
+    };
+    try {
+      const result = this.table.call(this.name, args.map(asArgument), keywords, frame.source.place(at));
+      return result instanceof Promise ? result.catch(blame) : result;
+    } catch (error) {
+      return blame(error);
+    }
+  }
+}
+
+/** `salt.pillar`, on the way to `salt.pillar.get`. */
+class SaltModule extends PythonObject {
+  readonly typeName = 'module';
+
+  constructor(
+    private readonly table: FunctionTable,
+    private readonly name: string,
+  ) {
+    super();
+  }
+
+  override attribute(name: string): Value | undefined {
+    const full = `${this.name}.${name}`;
+    return this.table.has(full) ? new SaltFunction(this.table, full) : undefined;
+  }
+
+  override lacks(): { what: string; known: Iterable<string> } {
+    const own = this.table.names().filter((name) => name.startsWith(`${this.name}.`));
+    const known = own.map((name) => name.slice(this.name.length + 1));
+    return { what: `a function of the module ${this.name}`, known };
+  }
+}
+
+/** A template's `salt`. */
+export class SaltFunctions extends PythonObject {
+  readonly typeName = 'AliasedLoader';
+  #modules: Set<string> | undefined;
+
+  constructor(private readonly table: FunctionTable) {
+    super();
+  }
+
+  #moduleNames(): Set<string> {
+    return (this.#modules ??= new Set(this.table.names().map((name) => name.split('.')[0] ?? '')));
+  }
+
+  override item(key: Value): Value | undefined {
+    return typeof key === 'string' && this.table.has(key) ? new SaltFunction(this.table, key) : undefined;
+  }
+
+  override attribute(name: string): Value | undefined {
+    if (name === 'get') return this.#method(([key = null, fallback = null]) => this.item(key) ?? fallback);
+    if (name === 'keys') return this.#method(() => [...this.table.names()]);
+    return this.#moduleNames().has(name) ? new SaltModule(this.table, name) : undefined;
+  }
+
+  #method(run: (args: Value[]) => Value): Value {
+    return new BuiltinFunction('salt', null, (_, args) => run(args));
+  }
+
+  override contains(name: Value): boolean {
+    return this.item(name) !== undefined;
+  }
+
+  override lacks(): { what: string; known: Iterable<string> } {
+    return { what: 'an available function', known: [...this.table.names(), ...this.#moduleNames()] };
+  }
+}

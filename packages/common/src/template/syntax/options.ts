@@ -1,0 +1,48 @@
+import { BrineError } from '../../errors/error.ts';
+import { didYouMean } from '../../errors/suggest.ts';
+import type { Log } from '../../log/log.ts';
+import type { RenderSettings } from '../../render/scope.ts';
+import { str } from '../../values/repr.ts';
+import { truthy } from '../../values/value.ts';
+
+const TEXTS = {
+  block_start_string: '{%',
+  block_end_string: '%}',
+  variable_start_string: '{{',
+  variable_end_string: '}}',
+  comment_start_string: '{#',
+  comment_end_string: '#}',
+  line_statement_prefix: '',
+  line_comment_prefix: '',
+  newline_sequence: '\n',
+};
+const FLAGS = { trim_blocks: false, lstrip_blocks: false, keep_trailing_newline: false };
+
+export type Syntax = Readonly<typeof TEXTS & typeof FLAGS>;
+
+const warned = new Set<string>();
+
+function isKeyOf<T extends object>(table: T, key: string): key is keyof T & string {
+  return Object.hasOwn(table, key);
+}
+
+/** The syntax that `jinja_sls_env` gives to SLS files, or `jinja_env` to other templates. */
+export function syntaxOf(settings: RenderSettings, sls: boolean, log: Log): Syntax {
+  const option = sls ? 'jinja_sls_env' : 'jinja_env';
+  const syntax = { ...TEXTS, ...FLAGS };
+  for (const [name, value] of settings[option]) {
+    const key = str(name).toLowerCase();
+    if (isKeyOf(FLAGS, key)) syntax[key] = truthy(value);
+    else if (isKeyOf(TEXTS, key)) syntax[key] = truthy(value) ? str(value) : TEXTS[key];
+    else if (!warned.has(key)) {
+      warned.add(key);
+      log.warn(`${option}: '${key}' is not a setting${didYouMean(key, Object.keys(syntax))}`);
+    }
+  }
+  syntax.trim_blocks ||= settings.jinja_trim_blocks;
+  syntax.lstrip_blocks ||= settings.jinja_lstrip_blocks;
+  if (!['\n', '\r\n', '\r'].includes(syntax.newline_sequence)) {
+    throw new BrineError(`${option}: newline_sequence must be "\\n", "\\r\\n" or "\\r"`);
+  }
+  return syntax;
+}
