@@ -73,7 +73,7 @@ export function contains(container: Value, value: Value): boolean {
     throw refusal(`only text can be 'in' text, not ${typeName(value)}`, value);
   }
   if (container instanceof Uint8Array) {
-    return Buffer.from(container).includes(value instanceof Uint8Array ? value : asInteger(value));
+    return Buffer.from(container).includes(value instanceof Uint8Array ? Buffer.from(value) : asInteger(value));
   }
   if (container instanceof PythonObject && container.contains) return container.contains(value);
   for (const item of iterate(container)) if (equals(item, value)) return true;
