@@ -7,6 +7,7 @@ import type { Renderer, RenderOptions, Stage } from './stage.ts';
 
 /** Each is loaded only when a pipe names it. */
 const RENDERERS = new Map<string, () => Renderer | Promise<Renderer>>([
+  ['jinja', async () => (await import('./jinja-renderer.ts')).jinja],
   ['yaml', () => yaml],
   ['json', () => json],
   ['yamlex', () => yamlex],

@@ -25,7 +25,9 @@ export function compileMacro(node: Fields<'Macro'>, outer: Level): string {
     (name, i) => `if(a[${i}]===undefined)${level.bind(name)}=noArgument(${literal(name)},F);`,
   );
   const defaults = node.parameters.map(({ name, fallback }, i) =>
-    fallback ? `if(a[${i}]===undefined)${level.bind(name)}=${compileExpression(fallback, level)};` : '',
+    fallback
+      ? `if(a[${i}]===undefined)${level.bind(name)}=${compileExpression(fallback, level)};`
+      : '',
   );
   const body = compileStatement(node.body, level);
   const takes = (name: string): boolean => level.expects(name) && !parameters.includes(name);

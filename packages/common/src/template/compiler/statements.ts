@@ -13,7 +13,10 @@ export function compileStatement(node: Statement, level: Level): string {
     case 'NodeList':
       return node.children.map((child) => `${compileStatement(child, level)}\n`).join('');
     case 'Output':
-      return unlessExtending(node.children.map((part) => compilePrint(part, level)).join(''), level);
+      return unlessExtending(
+        node.children.map((part) => compilePrint(part, level)).join(''),
+        level,
+      );
     case 'If':
       return level.conditionally(() => {
         const test = compileCondition(node.cond, level);
@@ -161,7 +164,10 @@ function compileRecursiveLoop(node: Fields<'For'>, outer: Level): string {
   return unlessExtending(`{const ${run}=${loop};${outer.settled(first)};}`, outer);
 }
 
-function compileBlock({ name, body, scoped, required, colno }: Fields<'Block'>, outer: Level): string {
+function compileBlock(
+  { name, body, scoped, required, colno }: Fields<'Block'>,
+  outer: Level,
+): string {
   const { unit } = outer;
   const level = new Level(unit, { waits: false });
   const code = level.asFunction('F,o', compileStatement(body, level));

@@ -35,7 +35,8 @@ function attributes(mapping: Dict): string[] {
   return Array.from(mapping)
     .filter(([, value]) => value !== null && !(value instanceof Undefined))
     .map(([key, value]) => {
-      if (/[\s/>=]/.test(show(key))) throw new BrineError(`'${show(key)}' cannot name an attribute`);
+      if (/[\s/>=]/.test(show(key)))
+        throw new BrineError(`'${show(key)}' cannot name an attribute`);
       return `${escapeHtml(show(key))}="${escapeHtml(show(value))}"`;
     });
 }

@@ -46,7 +46,10 @@ function fileSize(value: Value, binary: boolean): string {
 }
 
 export const NUMBER_FILTERS: Builtins = {
-  int: define('default? base?', (value, fallback = 0, base = 10) => integerOf(value, base) ?? fallback),
+  int: define(
+    'default? base?',
+    (value, fallback = 0, base = 10) => integerOf(value, base) ?? fallback,
+  ),
   float: define('default?', (value, fallback = new Float(0)) => floatOf(value) ?? fallback),
   abs: define('', (value) => {
     if (value instanceof Float) return new Float(Math.abs(value.value));

@@ -5,7 +5,6 @@ import { asText } from '../python/expect.ts';
 import { iterate } from '../python/sequences.ts';
 import { type Builtin, type Builtins, define } from '../python/signature.ts';
 import { Undefined } from '../python/undefined.ts';
-import { item } from '../runtime/access.ts';
 import type { Frame } from '../runtime/frame.ts';
 
 export type Reader = (value: Value) => Value;
@@ -18,7 +17,7 @@ export function pathReader(path: Value, frame: Frame, fallback: Value = null): R
       ? path.split('.').map((step) => (/^\d+$/.test(step) ? Number(step) : step))
       : [path];
   const descend = (value: Value, step: Value): Value => {
-    const found = item(value, step, frame);
+    const found = frame.item(value, step);
     return fallback !== null && found instanceof Undefined ? fallback : found;
   };
   return (value) => steps.reduce(descend, value);
@@ -59,7 +58,9 @@ export function selectionFilters(
     rejectattr: select(false, true),
     map(items, [name, ...rest], kwargs, frame) {
       if (name === undefined) return mapAttribute(items, [], kwargs ?? new Dict(), frame);
-      return new Generator(each(items, (one) => findFilter(asText(name))(one, rest, kwargs, frame)));
+      return new Generator(
+        each(items, (one) => findFilter(asText(name))(one, rest, kwargs, frame)),
+      );
     },
   };
 }

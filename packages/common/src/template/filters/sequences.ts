@@ -66,7 +66,9 @@ function extreme(operator: '<' | '>'): Builtin {
     const key = folding(pathReader(path, this), caseSensitive);
     const items = toList(value);
     if (items.length === 0) throw new BrineError('the sequence is empty');
-    return items.reduce((best, item) => (comparisons[operator](key(item), key(best)) ? item : best));
+    return items.reduce((best, item) =>
+      comparisons[operator](key(item), key(best)) ? item : best,
+    );
   });
 }
 
@@ -87,8 +89,12 @@ export const SEQUENCE_FILTERS: Builtins = {
     const found = ownAttribute(value, asText(name));
     return found === undefined ? missingMember(value, name, this) : found;
   }),
-  items: define('', (value) =>
-    new Generator(value instanceof Undefined ? [] : new DictView(asDict(value), 'items').iterate()),
+  items: define(
+    '',
+    (value) =>
+      new Generator(
+        value instanceof Undefined ? [] : new DictView(asDict(value), 'items').iterate(),
+      ),
   ),
   first: define('', function (value) {
     const [first] = iterate(value);

@@ -2,7 +2,10 @@ import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import type { Value } from '../../values/value.ts';
 import { type Builtin, type Builtins, define } from '../python/signature.ts';
+import { DATA_FILTERS } from '../salt/data-filters.ts';
 import { NETWORK_FILTERS } from '../salt/network-filters.ts';
+import { REGEX_FILTERS, REGEX_TESTS } from '../salt/regex-filters.ts';
+import { SERIALIZER_FILTERS } from '../salt/serializer-filters.ts';
 import { HTML_FILTERS } from './html.ts';
 import { NUMBER_FILTERS } from './numbers.ts';
 import { selectionFilters } from './selection.ts';
@@ -10,7 +13,9 @@ import { SEQUENCE_FILTERS } from './sequences.ts';
 import { TESTS } from './tests.ts';
 import { TEXT_FILTERS } from './text.ts';
 
-function tableOf<Result>(...groups: Builtins<Value, Result>[]): Map<string, Builtin<Value, Result>> {
+function tableOf<Result>(
+  ...groups: Builtins<Value, Result>[]
+): Map<string, Builtin<Value, Result>> {
   return new Map(groups.flatMap((group) => Object.entries(group)));
 }
 
@@ -20,10 +25,13 @@ const filters = tableOf(
   NUMBER_FILTERS,
   SEQUENCE_FILTERS,
   selectionFilters(findFilter, findTest),
+  SERIALIZER_FILTERS,
+  REGEX_FILTERS,
+  DATA_FILTERS,
   NETWORK_FILTERS,
 );
 
-const tests: Map<string, Builtin<Value, boolean>> = tableOf(TESTS, {
+const tests: Map<string, Builtin<Value, boolean>> = tableOf(TESTS, REGEX_TESTS, {
   filter: define('', (name) => typeof name === 'string' && filters.has(name)),
   test: define('', (name) => typeof name === 'string' && tests.has(name)),
 });

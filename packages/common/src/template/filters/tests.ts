@@ -13,7 +13,10 @@ type Test = Builtin<Value, boolean>;
 
 const is = (test: (value: Value) => boolean): Test => define('', test);
 
-function comparing(operator: keyof typeof comparisons, ...names: string[]): Builtins<Value, boolean> {
+function comparing(
+  operator: keyof typeof comparisons,
+  ...names: string[]
+): Builtins<Value, boolean> {
   const test: Test = define(operator === 'in' ? 'seq' : 'other', comparisons[operator]);
   return Object.fromEntries([operator, ...names].map((name) => [name, test]));
 }

@@ -20,7 +20,13 @@ function indent(value: Value, width: Value, first: boolean, blank: boolean): str
   );
 }
 
-function truncate(value: Value, most: number, cutWords: boolean, end: string, leeway: number): Value {
+function truncate(
+  value: Value,
+  most: number,
+  cutWords: boolean,
+  end: string,
+  leeway: number,
+): Value {
   const room = most - text.textLength(end);
   if (room < 0 || leeway < 0) throw new BrineError('the length is too short for the ending');
   if (length(value) <= most + leeway) return value;

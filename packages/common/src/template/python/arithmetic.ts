@@ -48,7 +48,7 @@ function exactQuotient(a: bigint, b: bigint): number {
   const [x, y] = [(a < 0n ? -a : a) << BigInt(shift), b < 0n ? -b : b];
   const size = toDouble((x / y) | (x % y === 0n ? 0n : 1n));
   const half = Math.floor(shift / 2);
-  return ((a < 0n === b < 0n ? size : -size) * 2 ** -half) * 2 ** (half - shift);
+  return (a < 0n === b < 0n ? size : -size) * 2 ** -half * 2 ** (half - shift);
 }
 
 function floatPower(a: number, b: number): number {
@@ -79,7 +79,8 @@ function operator({ symbol, integers, floats }: Rule): (a: Value, b: Value) => V
       const hint = mixesText ? " (use '~' to join as text)" : '';
       throw refusal(`unsupported operand types for ${symbol}: ${types}${hint}`, a, b);
     }
-    if (a instanceof Float || b instanceof Float) return new Float(floats(toDouble(x), toDouble(y)));
+    if (a instanceof Float || b instanceof Float)
+      return new Float(floats(toDouble(x), toDouble(y)));
     return integers(BigInt(x), BigInt(y));
   };
 }

@@ -1,7 +1,6 @@
 import { BrineError } from '../../errors/error.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { checkLimit } from '../limits.ts';
-import { attribute, item } from '../runtime/access.ts';
 import type { Frame } from '../runtime/frame.ts';
 import { formatValue } from './format-spec.ts';
 import { convert } from './percent-format.ts';
@@ -34,12 +33,13 @@ export function braceFormat(
   const fill = (part: string, field?: string): string => {
     if (part === '{{' || part === '}}') return part.slice(1);
     const match = field === undefined ? null : FIELD.exec(field);
-    if (!match) throw new BrineError(`cannot read '${part}' in the format; write {{ or }} for a brace`);
+    if (!match)
+      throw new BrineError(`cannot read '${part}' in the format; write {{ or }} for a brace`);
     const [, name = '', steps = '', conversion, specification = ''] = match;
     let value = argument(name);
     for (const [, member, key = ''] of steps.matchAll(STEP)) {
-      if (member) value = attribute(value, member, frame);
-      else value = item(value, NUMBER.test(key) ? Number(key) : key, frame);
+      if (member) value = frame.attribute(value, member);
+      else value = frame.item(value, NUMBER.test(key) ? Number(key) : key);
     }
     const converted = conversion ? convert(value, conversion) : value;
     const result = formatValue(converted, specification.replace(PART, fill));

@@ -1,4 +1,5 @@
 import { BrineError } from '../../errors/error.ts';
+import { emptyLike } from '../../values/copy.ts';
 import { repr } from '../../values/repr.ts';
 import { Dict, tuple, type Value } from '../../values/value.ts';
 import { checkLimit } from '../limits.ts';
@@ -34,7 +35,7 @@ export const DICT_METHODS: Builtins<Dict> = {
   keys: define('', (self) => new DictView(self, 'keys')),
   values: define('', (self) => new DictView(self, 'values')),
   items: define('', (self) => new DictView(self, 'items')),
-  copy: define('', (self) => new Dict(self)),
+  copy: define('', (self) => updateDict(emptyLike(self), [self])),
   fromkeys: define(
     'iterable value?',
     (_, keys, value = null) => new Dict(toList(keys).map((key) => [key, value])),

@@ -48,7 +48,10 @@ export function decode(bytes: Uint8Array, encoding = 'utf-8', errors = 'strict')
   if (errors !== 'ignore' && errors !== 'replace') {
     throw new BrineError(`the bytes are not valid ${encoding}`);
   }
-  return text.replace(codec === ASCII ? ASCII.unencodable : /\ufffd/g, errors === 'ignore' ? '' : '\ufffd');
+  return text.replace(
+    codec === ASCII ? ASCII.unencodable : /\ufffd/g,
+    errors === 'ignore' ? '' : '\ufffd',
+  );
 }
 
 /** Bytes as they are, and text as UTF-8. */

@@ -24,7 +24,9 @@ const RADIXES: Readonly<Record<string, number>> = { b: 2, o: 8, x: 16, X: 16 };
 
 export function aligned(text: string, { fill, align, width }: Spec, otherwise = '<'): string {
   const side = align ?? otherwise;
-  return pad(text, width, fill, (all) => (side === '<' ? 0 : side === '^' ? Math.floor(all / 2) : all));
+  return pad(text, width, fill, (all) =>
+    side === '<' ? 0 : side === '^' ? Math.floor(all / 2) : all,
+  );
 }
 
 function grouped(digits: string, separator: string, size: number, width: number): string {
@@ -45,7 +47,8 @@ function signed(isNegative: boolean, prefix: string, body: string, spec: Spec): 
     const isDecimal = !RADIXES[spec.type];
     const whole = isDecimal ? (/^\d*/.exec(body)?.[0] ?? '') : body;
     const rest = body.slice(whole.length);
-    const width = spec.fill === '0' && spec.align === '=' ? spec.width - head.length - rest.length : 0;
+    const width =
+      spec.fill === '0' && spec.align === '=' ? spec.width - head.length - rest.length : 0;
     if (whole) digits = grouped(whole, spec.grouping, isDecimal ? 3 : 4, width) + rest;
   }
   if (spec.align !== '=') return aligned(head + digits, spec, '>');
@@ -63,7 +66,12 @@ export function formatInteger(value: bigint, spec: Spec): string {
 export function formatFloat(value: number, spec: Spec): string {
   const { type, precision, alternate } = spec;
   const style = type === '%' ? 'f' : type === 'n' ? 'g' : type.toLowerCase();
-  const digits = floatDigits(Math.abs(value) * (type === '%' ? 100 : 1), style, precision, alternate);
+  const digits = floatDigits(
+    Math.abs(value) * (type === '%' ? 100 : 1),
+    style,
+    precision,
+    alternate,
+  );
   const body = type === '%' ? `${digits}%` : /[EFG]/.test(type) ? digits.toUpperCase() : digits;
   return signed(value < 0 || Object.is(value, -0), '', body, spec);
 }

@@ -97,7 +97,8 @@ export function methodsOf(value: Value): ReadonlyMap<string, Builtin> | undefine
 export function numberAttribute(value: Value, name: string): Value | undefined {
   const size = magnitude(value);
   if (size === undefined) return undefined;
-  if (value instanceof Float) return name === 'real' ? value : name === 'imag' ? new Float(0) : undefined;
+  if (value instanceof Float)
+    return name === 'real' ? value : name === 'imag' ? new Float(0) : undefined;
   if (name === 'real' || name === 'numerator') return size;
   return name === 'imag' ? 0 : name === 'denominator' ? 1 : undefined;
 }

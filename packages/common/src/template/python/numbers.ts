@@ -9,7 +9,9 @@ import { wrongType } from './expect.ts';
 import { trim } from './text.ts';
 
 const DIGITS = String.raw`\d+(?:_\d+)*`;
-const FLOAT = new RegExp(`^[-+]?(?:${DIGITS}(?:\\.(?:${DIGITS})?)?|\\.${DIGITS})(?:e[-+]?${DIGITS})?$`);
+const FLOAT = new RegExp(
+  `^[-+]?(?:${DIGITS}(?:\\.(?:${DIGITS})?)?|\\.${DIGITS})(?:e[-+]?${DIGITS})?$`,
+);
 const PREFIXES = new Map([
   ['0b', 2],
   ['0o', 8],

@@ -23,7 +23,8 @@ function formatField(value: Value, spec: Spec): string {
   const { type } = spec;
   if ('srac'.includes(type)) {
     const spaced = { ...spec, fill: ' ' };
-    if (type !== 'c') return aligned(substring(convert(value, type), 0, spec.precision), spaced, '>');
+    if (type !== 'c')
+      return aligned(substring(convert(value, type), 0, spec.precision), spaced, '>');
     const isCharacter = typeof value === 'string' && textLength(value) === 1;
     return aligned(isCharacter ? value : characterOf(asInteger(value)), spaced, '>');
   }
@@ -31,7 +32,8 @@ function formatField(value: Value, spec: Spec): string {
   const size = magnitude(value);
   if (size === undefined) throw wrongType(`a number for %${type}`, value);
   if ('eEfFgG'.includes(type)) return formatFloat(toDouble(size), spec);
-  if (value instanceof Float && 'oxX'.includes(type)) throw wrongType(`an integer for %${type}`, value);
+  if (value instanceof Float && 'oxX'.includes(type))
+    throw wrongType(`an integer for %${type}`, value);
   return formatInteger(BigInt(value instanceof Float ? truncate(value.value) : size), spec);
 }
 
@@ -49,7 +51,8 @@ export function percentFormat(text: string, values: Value): string {
     queue.length = 0;
     return value;
   };
-  const amount = (written: string): number => (written === '*' ? asInteger(next()) : Number(written));
+  const amount = (written: string): number =>
+    written === '*' ? asInteger(next()) : Number(written);
   const result = text.replace(FIELD, (field, ...groups: (string | undefined)[]) => {
     if (field === '%%') return '%';
     const [key, flags = '', widthText = '', precisionText, type] = groups;
@@ -68,7 +71,9 @@ export function percentFormat(text: string, values: Value): string {
     });
   });
   // Python lets a value go unused if it could have been a mapping.
-  const mayGoUnused = [Dict, Array, Uint8Array, Range, Undefined].some((kind) => values instanceof kind);
+  const mayGoUnused = [Dict, Array, Uint8Array, Range, Undefined].some(
+    (kind) => values instanceof kind,
+  );
   if (queue.length === 0 || (mayGoUnused && !(values instanceof Tuple))) return result;
   throw refusal('more values than the format has places for', ...queue);
 }

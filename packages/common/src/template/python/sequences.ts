@@ -19,7 +19,8 @@ export const isList = (value: Value): value is Value[] & { readonly list?: never
   Array.isArray(value) && !(value instanceof Tuple);
 
 export function iterableOf(value: Value): Iterable<Value> | undefined {
-  if (typeof value === 'string' || Array.isArray(value) || value instanceof Uint8Array) return value;
+  if (typeof value === 'string' || Array.isArray(value) || value instanceof Uint8Array)
+    return value;
   if (value instanceof Dict) return new DictView(value, 'keys').iterate();
   return value instanceof PythonObject ? value.iterate?.() : undefined;
 }
@@ -73,7 +74,9 @@ export function contains(container: Value, value: Value): boolean {
     throw refusal(`only text can be 'in' text, not ${typeName(value)}`, value);
   }
   if (container instanceof Uint8Array) {
-    return Buffer.from(container).includes(value instanceof Uint8Array ? Buffer.from(value) : asInteger(value));
+    return Buffer.from(container).includes(
+      value instanceof Uint8Array ? Buffer.from(value) : asInteger(value),
+    );
   }
   if (container instanceof PythonObject && container.contains) return container.contains(value);
   for (const item of iterate(container)) if (equals(item, value)) return true;
@@ -89,7 +92,11 @@ function sliceBounds(size: number, bounds: Value[]): [start: number, stop: numbe
   const clamp = (index: number): number =>
     Math.min(highest, Math.max(lowest, index < 0 ? index + size : index));
   const [first, last] = step > 0 ? [lowest, highest] : [highest, lowest];
-  return [start === undefined ? first : clamp(start), stop === undefined ? last : clamp(stop), step];
+  return [
+    start === undefined ? first : clamp(start),
+    stop === undefined ? last : clamp(stop),
+    step,
+  ];
 }
 
 function pick<T>(items: ArrayLike<T>, bounds: Value[]): T[] {

@@ -13,7 +13,9 @@ export type Builtin<Self = Value, Result = Value> = (
   at?: number,
 ) => Result;
 
-export type Builtins<Self = Value, Result = Value> = Readonly<Record<string, Builtin<Self, Result>>>;
+export type Builtins<Self = Value, Result = Value> = Readonly<
+  Record<string, Builtin<Self, Result>>
+>;
 
 function bind(signature: string, args: Value[], kwargs: Dict | undefined): Value[] {
   const names = signature.replaceAll('?', '').split(' ').filter(Boolean);

@@ -115,8 +115,10 @@ function translate(self: string, table: Dict): string {
 const matches = (pattern: RegExp): Method => define('', (self) => pattern.test(self));
 const title = (self: string): string => self.replace(/\p{Cased}+/gu, text.capitalize);
 const hasCase = (self: string): boolean => /\p{Cased}/u.test(self);
-export const isLower = (self: string): boolean => hasCase(self) && !/[\p{Uppercase}\p{Lt}]/u.test(self);
-export const isUpper = (self: string): boolean => hasCase(self) && !/[\p{Lowercase}\p{Lt}]/u.test(self);
+export const isLower = (self: string): boolean =>
+  hasCase(self) && !/[\p{Uppercase}\p{Lt}]/u.test(self);
+export const isUpper = (self: string): boolean =>
+  hasCase(self) && !/[\p{Lowercase}\p{Lt}]/u.test(self);
 
 export const TEXT_METHODS: Builtins<string> = {
   lower: define('', (self) => self.toLowerCase()),

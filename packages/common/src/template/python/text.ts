@@ -2,7 +2,8 @@ import { BrineError } from '../../errors/error.ts';
 import { checkLimit } from '../limits.ts';
 
 /** Python's whitespace, as a class for a regular expression. */
-export const SPACE = '[\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000]';
+export const SPACE =
+  '[\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000]';
 const ONE_SPACE = new RegExp(SPACE);
 const SURROGATE = /[\ud800-\udfff]/;
 const LINE = /([^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*)(\r\n|[^]|$)/g;
@@ -36,7 +37,8 @@ export function trimEnd(text: string, drops = isSpace): string {
   return substring(text, 0, end);
 }
 
-export const trim = (text: string, drops = isSpace): string => trimStart(trimEnd(text, drops), drops);
+export const trim = (text: string, drops = isSpace): string =>
+  trimStart(trimEnd(text, drops), drops);
 
 export function splitLines(text: string, keepEnds = false): string[] {
   const lines = Array.from(text.matchAll(LINE)).filter(([whole]) => whole !== '');

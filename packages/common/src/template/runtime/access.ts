@@ -37,7 +37,9 @@ function ownItem(target: Value, key: Value): Value | undefined {
 /** The variable or key written just before position `at`, such as `site` in `site.port`. */
 function ownerBefore(frame: Frame, at: number | undefined): string | undefined {
   const before = at === undefined ? '' : frame.source.text.slice(Math.max(0, at - 80), at);
-  return /(?<![\w.)\]])([A-Za-z_][\w.]*|[A-Za-z_][\w.]*(?:\[[^[\]]*\][\w.]*)+)[.[]$/.exec(before)?.[1];
+  return /(?<![\w.)\]])([A-Za-z_][\w.]*|[A-Za-z_][\w.]*(?:\[[^[\]]*\][\w.]*)+)[.[]$/.exec(
+    before,
+  )?.[1];
 }
 
 function describeLack(target: Value, owner: string | undefined): [string, Iterable<Value>] {

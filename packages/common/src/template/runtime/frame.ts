@@ -4,6 +4,7 @@ import type { Value } from '../../values/value.ts';
 import { overLimit } from '../limits.ts';
 import { Undefined, UndefinedError } from '../python/undefined.ts';
 import type { TemplateText } from '../template-text.ts';
+import { attribute, item } from './access.ts';
 import { Blocks } from './blocks.ts';
 import type { Render } from './render.ts';
 import type { Block, TemplateFile } from './template.ts';
@@ -47,6 +48,14 @@ export class Frame {
     if (name === 'self') return new Blocks(this);
     const value = this.context.variables.get(name);
     return value === undefined ? this.render.global(name) : value;
+  }
+
+  attribute(target: Value, name: string): Value {
+    return attribute(target, name, this);
+  }
+
+  item(target: Value, key: Value): Value {
+    return item(target, key, this);
   }
 
   /** Sets a top-level variable that importers do not see. */

@@ -1,4 +1,5 @@
 import { BrineError } from '../../errors/error.ts';
+import { OrderedDict } from '../../values/ordered.ts';
 import { repr } from '../../values/repr.ts';
 import { Dict, Opaque, truthy, tuple, type Value } from '../../values/value.ts';
 import { Range } from '../python/collections.ts';
@@ -9,7 +10,8 @@ import { show } from '../python/show.ts';
 import { type Builtin, define } from '../python/signature.ts';
 import type { Frame } from './frame.ts';
 
-const LOREM = 'lorem ipsum dolor sit amet consectetur adipiscing elit sed do tempor ut labore magna';
+const LOREM =
+  'lorem ipsum dolor sit amet consectetur adipiscing elit sed do tempor ut labore magna';
 
 class Namespace extends PythonObject {
   readonly typeName = 'Namespace';
@@ -85,10 +87,10 @@ function ifelse(args: Value[]): Value {
 function fullContext(frame: Frame): Dict {
   const names = [...frame.render.globalNames(), ...frame.context.variables.keys()];
   const entries = names.map((name) => [name, frame.get(name) ?? null] as const);
-  return new Dict(entries.map(([key, value]) => [key, value instanceof Opaque ? value.repr() : value]));
+  return new Dict(
+    entries.map(([key, value]) => [key, value instanceof Opaque ? value.repr() : value]),
+  );
 }
-
-const newDict: Builtin<null> = (_, args, kwargs) => updateDict(new Dict(), args, kwargs);
 
 const FUNCTIONS: Readonly<Record<string, Builtin<null>>> = {
   range: define('start stop? step?', (_, first, stop?: Value, step = 1) =>
@@ -96,8 +98,8 @@ const FUNCTIONS: Readonly<Record<string, Builtin<null>>> = {
       ? new Range(0, asInteger(first), 1)
       : new Range(asInteger(first), asInteger(stop), asInteger(step)),
   ),
-  dict: newDict,
-  odict: newDict,
+  dict: (_, args, kwargs) => updateDict(new Dict(), args, kwargs),
+  odict: (_, args, kwargs) => updateDict(new OrderedDict(), args, kwargs),
   namespace: (_, args, kwargs) => new Namespace(updateDict(new Dict(), args, kwargs)),
   cycler: (_, args) => new Cycler(args),
   joiner: define('sep?', (_, separator = ', ') => joiner(separator)),

@@ -37,7 +37,9 @@ export class Loader {
   async notFound(names: readonly string[]): Promise<BrineError> {
     const { tree, saltenv } = this.scope;
     const hint = didYouMean(names[0] ?? '', (await tree.list(saltenv)).files);
-    return new BrineError(`no template '${names.join("' or '")}' in environment '${saltenv}'${hint}`);
+    return new BrineError(
+      `no template '${names.join("' or '")}' in environment '${saltenv}'${hint}`,
+    );
   }
 
   async #load(name: string, folder: string): Promise<TemplateFile | undefined> {

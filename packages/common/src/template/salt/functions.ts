@@ -35,7 +35,12 @@ class SaltFunction extends PythonObject {
       throw missing?.error() ?? error;
     };
     try {
-      const result = this.table.call(this.name, args.map(asArgument), keywords, frame.source.place(at));
+      const result = this.table.call(
+        this.name,
+        args.map(asArgument),
+        keywords,
+        frame.source.place(at),
+      );
       return result instanceof Promise ? result.catch(blame) : result;
     } catch (error) {
       return blame(error);
@@ -80,11 +85,14 @@ export class SaltFunctions extends PythonObject {
   }
 
   override item(key: Value): Value | undefined {
-    return typeof key === 'string' && this.table.has(key) ? new SaltFunction(this.table, key) : undefined;
+    return typeof key === 'string' && this.table.has(key)
+      ? new SaltFunction(this.table, key)
+      : undefined;
   }
 
   override attribute(name: string): Value | undefined {
-    if (name === 'get') return this.#method(([key = null, fallback = null]) => this.item(key) ?? fallback);
+    if (name === 'get')
+      return this.#method(([key = null, fallback = null]) => this.item(key) ?? fallback);
     if (name === 'keys') return this.#method(() => [...this.table.names()]);
     return this.#moduleNames().has(name) ? new SaltModule(this.table, name) : undefined;
   }
@@ -98,6 +106,9 @@ export class SaltFunctions extends PythonObject {
   }
 
   override lacks(): { what: string; known: Iterable<string> } {
-    return { what: 'an available function', known: [...this.table.names(), ...this.#moduleNames()] };
+    return {
+      what: 'an available function',
+      known: [...this.table.names(), ...this.#moduleNames()],
+    };
   }
 }
