@@ -34,6 +34,11 @@ async function renderersOf(pipe: string, place: Excerpt): Promise<Renderer[]> {
   return renderers;
 }
 
+/** A text's first line, if it names renderers. A script's `#!/bin/sh` does not. */
+export function shebangOf(text: string): string | undefined {
+  return /^#!(?!\/).*/.exec(text)?.[0];
+}
+
 /** Runs a source through the pipe that its shebang names, or else the default pipe. */
 export async function render(
   source: Source,
@@ -42,7 +47,7 @@ export async function render(
 ): Promise<Rendered> {
   const { text, label: file } = source;
   if (!/\S/.test(text)) return { value: new Dict(), placeOf: () => undefined };
-  const shebang = /^#!(?!\/).*/.exec(text)?.[0];
+  const shebang = options.ignoreShebang ? undefined : shebangOf(text);
   const renderers = await (shebang
     ? renderersOf(shebang.slice(2).trim(), { file, line: 1, source: shebang })
     : renderersOf(options.pipe ?? scope.settings.renderer, { file }));

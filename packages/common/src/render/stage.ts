@@ -5,6 +5,8 @@ import type { Rendered, Scope, Source } from './scope.ts';
 export interface RenderOptions {
   /** The pipe for a file with no shebang; the `renderer` setting unless given. */
   readonly pipe?: string;
+  /** Use that pipe whatever the first line says. */
+  readonly ignoreShebang?: boolean;
   /** The SLS name, when the source is one. */
   readonly sls?: string;
   /** Told of each text that was decrypted. */

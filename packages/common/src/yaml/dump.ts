@@ -18,7 +18,6 @@ export interface DumpOptions {
   /** The style for every scalar that can take it. */
   readonly scalarStyle?: Style;
   readonly explicitStart?: boolean;
-  readonly explicitEnd?: boolean;
 }
 
 /** Where a node stands. `indent` is that of the collection around it, and absent at the root. */
@@ -140,5 +139,5 @@ export function dumpYaml(value: Value, options: DumpOptions = {}): string {
   if (options.explicitStart) page.word('---');
   new Emitter(page, options).node(represent(value, sortKeys), { inFlow: false });
   page.startLine(0);
-  return options.explicitEnd || page.openEnded ? `${page.text}...\n` : page.text;
+  return page.openEnded ? `${page.text}...\n` : page.text;
 }

@@ -1,1 +1,209 @@
-export {};
+import { posix } from 'node:path';
+import * as z from 'zod';
+import { otherKeywords } from '@brine/common/api/bind-arguments.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { readText } from '@brine/common/files/read-text.ts';
+import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
+import { render } from '@brine/common/render/render.ts';
+import type { Source } from '@brine/common/render/scope.ts';
+import * as serializers from '@brine/common/render/serializers.ts';
+import { bannerLines } from '@brine/common/text/banner.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { merge as merged, mergeInto, mergeIntoBy } from '@brine/common/values/merge.ts';
+import { str } from '@brine/common/values/repr.ts';
+import {
+  anyValue,
+  flag,
+  mapping,
+  oneOrMany,
+  scalarText,
+  whole,
+} from '@brine/common/values/schemas.ts';
+import { Dict, truthy } from '@brine/common/values/value.ts';
+import type { Context } from '../api/context.ts';
+import { defineFunction } from '../api/define-function.ts';
+import { templateScope } from '../api/template-scope.ts';
+
+const MAX_NESTED_RENDERS = 50;
+
+const merging = {
+  strategy: scalarText.default('smart'),
+  renderer: scalarText.default('yaml'),
+  merge_lists: flag.default(false),
+};
+
+export const update = defineFunction({
+  summary: 'Merges `upd` into `dest`, which changes, and returns it.',
+  args: {
+    dest: mapping,
+    upd: mapping,
+    recursive_update: flag.default(true),
+    merge_lists: flag.default(false),
+  },
+  effect: 'pure',
+  run: ({ dest, upd, recursive_update: deep, merge_lists: lists }) =>
+    deep ? mergeInto(dest, upd, { lists }) : mergeIntoBy(dest, upd, 'overwrite'),
+});
+
+export const merge = defineFunction({
+  summary: 'A new mapping: `obj_b` merged over `obj_a` by a strategy.',
+  args: { obj_a: mapping, obj_b: mapping, ...merging },
+  effect: 'pure',
+  run: ({ obj_a, obj_b, strategy, renderer, merge_lists: lists }) =>
+    merged(obj_a, obj_b, strategy, { lists, renderer }),
+});
+
+export const merge_all = defineFunction({
+  summary: 'A new mapping: each of a list merged over those before it.',
+  args: { lst: z.array(mapping), ...merging },
+  effect: 'pure',
+  run: ({ lst, strategy, renderer, merge_lists: lists }) =>
+    lst.reduce(
+      (all, next) => mergeIntoBy(all, deepCopy(next), strategy, { lists, renderer }),
+      new Dict(),
+    ),
+});
+
+async function sourceAt(context: Context, address: string): Promise<Source> {
+  const { fetchSource } = await import('../sources/fetch.ts');
+  const file = await fetchSource(context, address);
+  if (!file) throw new BrineError(`there is no file ${address} to render`);
+  const { path, label } = file;
+  return { name: parseSaltUrl(address)?.name, path, label, text: readText(path, label) };
+}
+
+export const renderer = defineFunction({
+  summary: 'Renders a file or a string by its shebang. Other keywords become its variables.',
+  args: {
+    path: scalarText.optional(),
+    string: scalarText.optional(),
+    default_renderer: scalarText.default('jinja|yaml'),
+    saltenv: scalarText.optional(),
+    context: mapping.optional(),
+    kwargs: otherKeywords,
+  },
+  effect: 'pure',
+  async run(args, outer: Context & { readonly nestedRenders?: number }) {
+    const { path, string, default_renderer: pipe } = args;
+    const nestedRenders = (outer.nestedRenders ?? 0) + 1;
+    if (nestedRenders > MAX_NESTED_RENDERS) {
+      throw new BrineError(`slsutil.renderer is nested more than ${MAX_NESTED_RENDERS} deep`);
+    }
+    if (!path && !string) throw new BrineError('Must pass either path or string');
+    const saltenv = parseSaltUrl(path ?? '')?.saltenv ?? args.saltenv ?? outer.saltenv;
+    const context = { ...outer, saltenv, nestedRenders };
+    const source = path ? await sourceAt(context, path) : { label: '<string>', text: string ?? '' };
+    const given = [...(args.context ?? []), ...args.kwargs];
+    const scope = templateScope(context, [
+      ['sls', ''],
+      ...given.map(([name, value]) => [str(name), value] as const),
+    ]);
+    return (await render(source, scope, { pipe })).value;
+  },
+});
+
+export const serialize = defineFunction({
+  summary: 'Data as `yaml`, `json`, `toml`, `configparser` or `python` text.',
+  args: { serializer: scalarText, obj: anyValue, options: otherKeywords },
+  effect: 'pure',
+  run: ({ serializer, obj, options }) => serializers.serialize(serializer, obj, options),
+});
+
+export const deserialize = defineFunction({
+  summary: 'The data in `yaml`, `yamlex`, `json` or `configparser` text.',
+  args: { serializer: scalarText, stream_or_string: scalarText },
+  effect: 'pure',
+  run: (args) => serializers.deserialize(args.serializer, args.stream_or_string, '<string>'),
+});
+
+export const banner = defineFunction({
+  summary: 'A framed comment that says that a file is managed.',
+  args: {
+    width: whole.pipe(z.number().max(10_000)).default(72),
+    commentchar: scalarText.default('#'),
+    borderchar: scalarText.default('#'),
+    blockstart: scalarText.optional(),
+    blockend: scalarText.optional(),
+    // These are Salt's words, so that files with a banner do not change.
+    title: scalarText.default('THIS FILE IS MANAGED BY SALT - DO NOT EDIT'),
+    text: scalarText.default(
+      'The contents of this file are managed by Salt. Any changes to this file may be overwritten automatically and without warning.',
+    ),
+    newline: flag.default(false),
+  },
+  effect: 'pure',
+  run({ width, commentchar: comment, borderchar: border, title, text, ...args }) {
+    const lines = bannerLines(title, text, { width, comment, border });
+    const block = [args.blockstart, ...lines, args.blockend].filter((line) => line !== undefined);
+    return block.join('\n') + (args.newline ? '\n' : '');
+  },
+});
+
+export const boolstr = defineFunction({
+  summary: 'One of two words, for a true or a false value.',
+  args: { value: anyValue, true: anyValue.default('true'), false: anyValue.default('false') },
+  effect: 'pure',
+  run: (args) => (truthy(args.value) ? args.true : args.false),
+});
+
+const inTree = { path: scalarText, saltenv: scalarText.optional() };
+
+async function isFile(context: Context, path: string, saltenv = context.saltenv): Promise<boolean> {
+  return (await context.tree.list(saltenv)).files.includes(path);
+}
+
+async function isFolder(
+  context: Context,
+  path: string,
+  saltenv = context.saltenv,
+): Promise<boolean> {
+  return (await context.tree.list(saltenv)).folders.includes(path);
+}
+
+async function exists(context: Context, path: string, saltenv?: string): Promise<boolean> {
+  return (await isFile(context, path, saltenv)) || isFolder(context, path, saltenv);
+}
+
+export const file_exists = defineFunction({
+  summary: 'Whether the state tree has this file.',
+  args: inTree,
+  effect: 'pure',
+  run: ({ path, saltenv }, context) => isFile(context, path, saltenv),
+});
+
+export const dir_exists = defineFunction({
+  summary: 'Whether the state tree has this folder.',
+  args: inTree,
+  effect: 'pure',
+  run: ({ path, saltenv }, context) => isFolder(context, path, saltenv),
+});
+
+export const path_exists = defineFunction({
+  summary: 'Whether the state tree has this file or folder.',
+  args: inTree,
+  effect: 'pure',
+  run: ({ path, saltenv }, context) => exists(context, path, saltenv),
+});
+
+export const findup = defineFunction({
+  summary: 'The nearest of some names in a folder of the state tree or in those above it.',
+  args: {
+    startpath: scalarText.default(''),
+    filenames: oneOrMany(scalarText),
+    saltenv: scalarText.optional(),
+  },
+  effect: 'pure',
+  async run({ startpath, filenames, saltenv }, context) {
+    const start = posix.normalize(startpath).replace(/(?<=.)\/$/, '');
+    if (start !== '.' && !(await exists(context, start, saltenv))) {
+      throw new BrineError(`Starting path not found in the state tree: ${start}`);
+    }
+    for (let folder = start; ; folder = posix.dirname(folder)) {
+      for (const name of filenames) {
+        const path = posix.join(folder, name);
+        if (await exists(context, path, saltenv)) return path;
+      }
+      if (folder === '.') throw new BrineError('File pattern(s) not found in path ancestry');
+    }
+  },
+});
