@@ -27,6 +27,8 @@ export interface Settled {
   readonly result: boolean;
   readonly changes: Dict;
   readonly comment: string;
+  /** The comment of a dry run, where that differs. */
+  readonly would?: string;
 }
 
 export interface Change {
@@ -66,8 +68,15 @@ export interface StateSpec<P extends Parameters> {
    * that a dry run predicts the real one. A thrown `BrineError` fails the state with its message.
    */
   plan(args: Arguments<P>, context: StateContext): Plan | Promise<Plan>;
-  /** The plan when a watched state changed and `plan` found nothing to change. */
-  onWatch?(args: Arguments<P>, context: StateContext): Plan | Promise<Plan>;
+  /**
+   * The plan when a watched state changed and `plan` found nothing to change, and for `listen`.
+   * `triggers` gives the watched states that changed, as `module: ID`.
+   */
+  onWatch?(
+    args: Arguments<P>,
+    context: StateContext,
+    triggers: () => string[],
+  ): Plan | Promise<Plan>;
 }
 
 export interface StateDefinition extends StateSpec<Parameters> {

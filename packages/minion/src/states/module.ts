@@ -1,1 +1,178 @@
-export {};
+import { BrineError } from '@brine/common/errors/error.ts';
+import { didYouMean } from '@brine/common/errors/suggest.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
+import { otherKeywords, restArguments, unsupported } from '../api/bind-arguments.ts';
+import type { Arguments } from '../api/bind-arguments.ts';
+import { invoke } from '../api/call.ts';
+import type { FunctionDefinition } from '../api/define-function.ts';
+import { change, defineState, failed, unchanged } from '../api/define-state.ts';
+import type { Applied, Plan, StateContext } from '../api/define-state.ts';
+import { GUARD_OPTIONS } from '../engine/keywords.ts';
+
+const ARGS = { name: scalarText, returner: unsupported, kwargs: otherKeywords };
+
+interface Call {
+  readonly fun: string;
+  readonly definition: FunctionDefinition;
+  readonly args: Value[];
+  readonly kwargs: Dict;
+}
+
+function holdsFailure(value: Value): boolean {
+  if (!(value instanceof Dict)) return false;
+  return value.get('result') === false || [...value.values()].some(holdsFailure);
+}
+
+/** Functions have no one way to say that they failed. These are the ways that Salt knows. */
+function showsSuccess(value: Value): boolean {
+  if (!(value instanceof Dict)) return value !== false;
+  if ((value.get('retcode') ?? 0) !== 0) return false;
+  return value.get('result') === true || !holdsFailure(value);
+}
+
+async function perform(
+  { fun, definition, args, kwargs }: Call,
+  context: StateContext,
+): Promise<{ value: Value; succeeded: boolean }> {
+  const runas = context.declaration.get('runas') ?? null;
+  if (runas !== null && !kwargs.has('runas')) {
+    if (Object.hasOwn(definition.args, 'runas')) kwargs.set('runas', runas);
+    else context.warn(`runas has no effect on ${fun}`);
+  }
+  const { value, retcode } = await invoke(context, fun, args, kwargs);
+  // A state run that did not compile gives a mere list.
+  const failedRun = definition.output === 'highstate' && retcode !== 0;
+  return { value: deepCopy(value), succeeded: showsSuccess(value) && !failedRun };
+}
+
+function warnUnused(key: string, owner: string, known: string[], context: StateContext): void {
+  if (GUARD_OPTIONS.includes(key)) return;
+  context.warn(`'${key}' is not an argument of ${owner}${didYouMean(key, known)}`);
+}
+
+/** The older form mixes the function's arguments with the state's, so some need the prefix `m_`. */
+function callByName(
+  fun: string,
+  definition: FunctionDefinition,
+  given: Dict,
+  context: StateContext,
+): Call {
+  const call: Call = { fun, definition, args: [], kwargs: new Dict() };
+  const parameters = Object.keys(definition.args);
+  for (const [written, value] of given) {
+    const key = str(written).replace(/^m_(?=(name|names|fun|state|saltenv)$)/, '');
+    const schema = parameters.includes(key) ? definition.args[key] : undefined;
+    if (schema === restArguments) call.args.push(...[value].flat());
+    else if ((schema === otherKeywords || key === 'kwargs') && value instanceof Dict) {
+      for (const [name, item] of value) call.kwargs.set(name, item);
+    } else if (schema) call.kwargs.set(key, value);
+    else warnUnused(key, fun, parameters, context);
+  }
+  const saltenv = context.declaration.get('saltenv');
+  if (saltenv && parameters.includes('saltenv') && !call.kwargs.has('saltenv')) {
+    call.kwargs.set('saltenv', saltenv);
+  }
+  return call.args.length > 0 ? withLeadingPositionals(call) : call;
+}
+
+/** The parameters before the rest arguments must be given by position as well. */
+function withLeadingPositionals(call: Call): Call {
+  const parameters = Object.entries(call.definition.args);
+  const rest = parameters.findIndex(([, schema]) => schema === restArguments);
+  const leading = parameters.slice(0, rest).map(([key]) => {
+    const value = call.kwargs.get(key) ?? null;
+    call.kwargs.delete(key);
+    return value;
+  });
+  return { ...call, args: [...leading, ...call.args] };
+}
+
+async function planByName(fun: string, given: Dict, context: StateContext): Promise<Plan> {
+  const definition = await context.functions.get(fun);
+  if (!definition) return failed(`Module function ${fun} is not available`);
+  const call = callByName(fun, definition, given, context);
+  const would = `Module function ${fun} is set to execute`;
+  return change(new Dict(), { would, did: `Module function ${fun} executed` }, async () => {
+    try {
+      const { value, succeeded } = await perform(call, context);
+      return { result: succeeded, changes: dict({ ret: value }) };
+    } catch (error) {
+      if (!(error instanceof BrineError)) throw error;
+      const comment = `Module function ${fun} threw an exception. Exception: ${error.message}`;
+      return { result: false, comment };
+    }
+  });
+}
+
+async function performAll(
+  calls: ReadonlyMap<string, Call>,
+  context: StateContext,
+): Promise<Applied> {
+  const changes = new Dict();
+  const failures: string[] = [];
+  const successes: string[] = [];
+  for (const [key, call] of calls) {
+    try {
+      const { value, succeeded } = await perform(call, context);
+      const said = (otherwise: string): string =>
+        str(value instanceof Dict ? (value.get('comment') ?? otherwise) : value);
+      if (succeeded) {
+        changes.set(key, value);
+        successes.push(`${key}: ${said('Success')}`);
+      } else failures.push(`'${key}'${value ? ' failed' : ''}: ${said('(error message N/A)')}`);
+    } catch (error) {
+      if (!(error instanceof BrineError)) throw error;
+      failures.push(`'${key}' failed: ${error.message}`);
+    }
+  }
+  return {
+    result: failures.length === 0,
+    changes,
+    comment: [...failures, ...successes].join(', '),
+  };
+}
+
+/** The newer form has a key for each function. `test.echo:2` calls the same one again. */
+async function planByKeys(given: Dict, context: StateContext): Promise<Plan> {
+  const calls = new Map<string, Call>();
+  const missing: string[] = [];
+  for (const [written, value] of given) {
+    const key = str(written);
+    const fun = key.split(':', 1)[0] ?? '';
+    const definition = await context.functions.get(fun);
+    const items = [value ?? []].flat();
+    if (definition) {
+      const args = items.filter((item) => !(item instanceof Dict));
+      const kwargs = new Dict(items.flatMap((item) => (item instanceof Dict ? [...item] : [])));
+      calls.set(key, { fun, definition, args, kwargs });
+    } else if (fun.includes('.')) missing.push(fun);
+    else warnUnused(key, 'module.run', [], context);
+  }
+  if (missing.length > 0) return failed(`Unavailable function: ${missing.join(', ')}.`);
+  const would = `Function ${Array.from(calls.values(), ({ fun }) => fun).join(', ')} to be executed.`;
+  return change(new Dict(), { would, did: '' }, () => performAll(calls, context));
+}
+
+function planCalls({ name, kwargs }: Arguments<typeof ARGS>, context: StateContext): Promise<Plan> {
+  const byKeys = [...kwargs.keys()].some((key) => str(key).includes('.'));
+  return byKeys ? planByKeys(kwargs, context) : planByName(name, kwargs, context);
+}
+
+export const run = defineState({
+  summary: 'Call execution functions: the one that `name` gives, or each that is a key.',
+  args: ARGS,
+  plan: planCalls,
+  onWatch: planCalls,
+});
+
+export const wait = defineState({
+  summary: '`module.run`, but only when a watched state has changed.',
+  args: ARGS,
+  plan: () => unchanged(''),
+  onWatch: planCalls,
+});
+
+export { wait as watch };

@@ -1,0 +1,54 @@
+import type { Value } from '@brine/common/values/value.ts';
+import type { StateDefinition } from '../../api/define-state.ts';
+import type { Registry } from '../../api/registry.ts';
+import { buildSchedule, type Schedule } from '../order/schedule.ts';
+import type { Problem } from '../problem.ts';
+import type { High } from './declaration.ts';
+import { exclusionOf } from './exclude.ts';
+import { applyExtensions } from './extend.ts';
+import { linkDeclarations } from './link.ts';
+import { lowStates, type LowState } from './low.ts';
+import { strayArguments } from './typos.ts';
+
+export interface Lowered {
+  readonly states: readonly LowState[];
+  /** Nothing may run unless this is empty. Lesser faults are in each state's `warnings`. */
+  readonly problems: readonly Problem[];
+}
+
+export interface CompileOptions {
+  readonly registry: Registry<StateDefinition>;
+  /** Whether an unknown argument is a problem, or only a warning. */
+  readonly strict: boolean;
+  readonly exclude?: readonly Value[];
+  /** Runs this ID alone, with what it needs. */
+  readonly only?: string;
+}
+
+export interface Compiled extends Lowered {
+  readonly schedule: Schedule;
+}
+
+/** Applies `extend`, `use`, the `_in` requisites and `exclude`. This uses `high` up. */
+export function lower(high: High, exclude: readonly Value[] = []): Lowered {
+  const excluded = exclusionOf([...high.excludes, ...exclude]);
+  const problems = [
+    ...high.problems,
+    ...applyExtensions(high, excluded),
+    ...linkDeclarations(high.declarations, excluded),
+  ];
+  return { states: lowStates(high.declarations.filter((each) => !excluded(each))), problems };
+}
+
+/** Everything short of running: it reads no host, and finds all the problems that it can. */
+export async function compile(high: High, options: CompileOptions): Promise<Compiled> {
+  const { states, problems } = lower(high, options.exclude);
+  const refused: Problem[] = [];
+  for (const state of states) {
+    const definition = await options.registry.get(`${state.module}.${state.fun}`);
+    const strays = definition ? strayArguments(state, definition) : [];
+    (options.strict ? refused : state.warnings).push(...strays);
+  }
+  const schedule = buildSchedule(states, options.only);
+  return { states, schedule, problems: [...problems, ...refused, ...schedule.cycles] };
+}

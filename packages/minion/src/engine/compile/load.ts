@@ -1,0 +1,125 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { formatPlace } from '@brine/common/errors/source-error.ts';
+import { expandSls, findSls, readSource, resolveInclude } from '@brine/common/files/sls.ts';
+import type { TreeFile } from '@brine/common/files/tree.ts';
+import { render } from '@brine/common/render/render.ts';
+import type { Rendered } from '@brine/common/render/scope.ts';
+import { dict } from '@brine/common/values/value.ts';
+import type { Context } from '../../api/context.ts';
+import { templateScope } from '../../api/template-scope.ts';
+import type { Problem } from '../problem.ts';
+import { argumentOf, emptyHigh, type Declaration, type High, type Origin } from './declaration.ts';
+import { parseSls, type Include } from './parse-sls.ts';
+
+/** SLS names or globs, by environment. */
+export type Selection = ReadonlyMap<string, readonly string[]>;
+
+const FIRST_AUTO_ORDER = 10_000;
+
+const describeOrigin = ({ saltenv, sls, place }: Origin): string =>
+  `SLS '${saltenv}:${sls}' (${formatPlace(place)})`;
+
+/** Gathers SLS files and all that they include, each once. */
+class Loader {
+  readonly high = emptyHigh();
+  readonly #seen = new Set<string>();
+  readonly #ids = new Map<string, Origin>();
+  #order = FIRST_AUTO_ORDER;
+
+  constructor(private readonly context: Context) {}
+
+  async load(saltenv: string, pattern: string, missing: Problem): Promise<void> {
+    const { tree } = this.context;
+    for (const sls of await expandSls(tree, saltenv, pattern)) {
+      if (this.#seen.has(`${saltenv}:${sls}`)) continue;
+      this.#seen.add(`${saltenv}:${sls}`);
+      const file = await findSls(tree, saltenv, sls);
+      if (file) await this.#loadFile(file, saltenv, sls);
+      else this.high.problems.push(missing);
+    }
+  }
+
+  async #loadFile(file: TreeFile, saltenv: string, sls: string): Promise<void> {
+    let rendered: Rendered;
+    try {
+      rendered = await render(readSource(file), templateScope({ ...this.context, saltenv }), {
+        sls,
+      });
+    } catch (error) {
+      if (!(error instanceof BrineError)) throw error;
+      const message = `Rendering SLS '${saltenv}:${sls}' failed: ${error.message}`;
+      this.high.problems.push({ message });
+      return;
+    }
+    await this.add(rendered, { sls, saltenv, place: { file: file.label } }, file);
+  }
+
+  async add(rendered: Rendered, origin: Origin, file?: TreeFile): Promise<void> {
+    const { declarations, extensions, excludes, problems, includes } = parseSls(rendered, origin);
+    for (const problem of problems) this.high.problems.push(problem);
+    for (const extension of extensions) this.high.extensions.push(extension);
+    this.high.excludes.push(...excludes);
+    this.#declare(declarations);
+    for (const include of includes) await this.#include(include, origin, file);
+    // What a file includes runs before its own states.
+    if (this.context.config.state_auto_order) this.#number(declarations);
+  }
+
+  #declare(declarations: readonly Declaration[]): void {
+    const ids = new Map(declarations.map((declaration) => [declaration.id, declaration]));
+    for (const [id, later] of ids) {
+      const earlier = this.#ids.get(id);
+      if (!earlier) {
+        this.#ids.set(id, later);
+        continue;
+      }
+      ids.delete(id);
+      this.high.problems.push({
+        message: `Detected conflicting IDs, SLS IDs need to be globally unique.\n    The conflicting ID is '${id}' and is found in ${describeOrigin(earlier)} and ${describeOrigin(later)}`,
+      });
+    }
+    for (const each of declarations) if (ids.has(each.id)) this.high.declarations.push(each);
+  }
+
+  async #include({ name, saltenv, place }: Include, from: Origin, file?: TreeFile): Promise<void> {
+    const sls = file ? resolveInclude(name, file) : name;
+    if (sls === undefined) {
+      const message = `Attempted relative include of '${name}' within SLS '${from.saltenv}:${from.sls}' goes beyond top level package`;
+      this.high.problems.push({ message, place });
+      return;
+    }
+    const message = `Specified SLS ${sls} in saltenv ${saltenv} is not available on the salt master or through a configured fileserver`;
+    await this.load(saltenv, sls, { message, place });
+  }
+
+  #number(declarations: readonly Declaration[]): void {
+    for (const declaration of declarations) {
+      if (argumentOf(declaration, 'order')) continue;
+      const order = this.#order++;
+      declaration.args.push({ key: 'order', value: order, place: declaration.place });
+      declaration.written.push(dict({ order }));
+    }
+  }
+}
+
+export async function loadSelection(context: Context, selection: Selection): Promise<High> {
+  const loader = new Loader(context);
+  for (const [saltenv, patterns] of selection) {
+    for (const pattern of patterns) {
+      const message = `No matching sls found for '${pattern}' in env '${saltenv}'`;
+      await loader.load(saltenv, pattern, { message });
+    }
+  }
+  return loader.high;
+}
+
+/** Declarations that are not a file of the tree, with whatever they include. */
+export async function loadRendered(
+  context: Context,
+  rendered: Rendered,
+  label: string,
+): Promise<High> {
+  const loader = new Loader(context);
+  await loader.add(rendered, { sls: '', saltenv: context.saltenv, place: { file: label } });
+  return loader.high;
+}

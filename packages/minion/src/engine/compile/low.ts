@@ -1,0 +1,128 @@
+import type { Place } from '@brine/common/errors/source-error.ts';
+import { compareText, equals } from '@brine/common/values/compare.ts';
+import { repr, str } from '@brine/common/values/repr.ts';
+import { Dict, dict, Float, magnitude, type Value } from '@brine/common/values/value.ts';
+import type { Problem } from '../problem.ts';
+import { argumentOf, type Declaration, type Origin } from './declaration.ts';
+
+/** One state to run: a declaration, or one entry of its `names`. */
+export interface LowState extends Origin {
+  readonly id: string;
+  readonly module: string;
+  readonly fun: string;
+  readonly name: string;
+  /** All of its arguments, `name` and the requisites too. */
+  readonly args: Dict;
+  /** Its place among the `names`, from 1; 0 without them. */
+  readonly position: number;
+  readonly warnings: Problem[];
+  placeOf(argument: string): Place;
+}
+
+/** Stands for the function of a declaration that names none. */
+export const NO_FUNCTION = '__call__';
+
+/** How far beyond every numbered state `order: last` lies. */
+const LAST = 1_000_000;
+
+interface Instance {
+  readonly name: Value;
+  readonly position: number;
+  readonly own: readonly (readonly [Value, Value])[];
+}
+
+/** The names that a declaration stands for, each with the arguments that it alone has. */
+export function instancesOf(declaration: Declaration): Instance[] {
+  const entries = declaration.args.flatMap(({ key, value }) => (key === 'names' ? value : []));
+  if (entries.length === 0) {
+    const name = argumentOf(declaration, 'name')?.value;
+    return [{ name: typeof name === 'string' ? name : declaration.id, position: 0, own: [] }];
+  }
+  const distinct = new Map(entries.map((entry) => [repr(entry), entry]));
+  return Array.from(distinct.values(), (entry, i) => {
+    const [[name, items] = [entry, null]] = entry instanceof Dict ? entry : [];
+    const own = [items].flat().flatMap((item) => (item instanceof Dict ? [...item] : []));
+    return { name, position: i + 1, own };
+  });
+}
+
+/** What Salt passes over in silence, though the writer can hardly have meant that. */
+function oversights(declaration: Declaration): Problem[] {
+  return declaration.args.flatMap(({ key, value, place }) => {
+    const last = argumentOf(declaration, key);
+    if (last && key !== 'names' && !key.endsWith('_in') && !equals(last.value, value)) {
+      return { message: `'${key}' is given twice, and only the last counts`, place };
+    }
+    if (key === 'name' && typeof value !== 'string' && value !== null) {
+      return { message: `the name ${repr(value)} is not text, so the ID is used: quote it`, place };
+    }
+    if (key === 'order' && typeof value === 'string' && value !== 'first' && value !== 'last') {
+      return { message: `the order ${repr(value)} is not a number, 'first' or 'last'`, place };
+    }
+    return [];
+  });
+}
+
+function expand(declaration: Declaration): LowState[] {
+  const { id, module, sls, saltenv, place, fun = NO_FUNCTION } = declaration;
+  const shared = declaration.args
+    .filter(({ key }) => key !== 'names' && key !== 'state' && key !== 'fun')
+    .map(({ key, value }) => [key, value] as const);
+  const warnings = [...declaration.warnings, ...oversights(declaration)];
+  const placeOf = (key: string): Place => argumentOf(declaration, key)?.place ?? place;
+  return instancesOf(declaration).map(({ name, position, own }) => {
+    const args = new Dict([...shared, ['name', name], ...own]);
+    return {
+      id,
+      module,
+      fun,
+      name: str(args.get('name') ?? null),
+      sls,
+      saltenv: str(args.get('__env__') ?? saltenv),
+      place,
+      args,
+      position,
+      warnings: [...warnings],
+      placeOf,
+    };
+  });
+}
+
+/** The order of a state that has none: after those with a number. */
+function unnumberedOrder(states: readonly LowState[]): number {
+  let beyond = 1;
+  for (const { args } of states) {
+    const order = args.get('order');
+    if (typeof order === 'number' && order >= beyond) beyond = order + 100;
+  }
+  return beyond;
+}
+
+function rankOf(order: Value, unnumbered: number): number {
+  if (order === 'first') return 0;
+  if (order === 'last') return unnumbered + LAST;
+  const rank = Number(magnitude(order) ?? unnumbered);
+  return rank < 0 ? unnumbered + LAST + rank : rank;
+}
+
+/** The states of some declarations in the order of the run, before requisites have their say. */
+export function lowStates(declarations: readonly Declaration[]): LowState[] {
+  const states = declarations.flatMap(expand);
+  const unnumbered = unnumberedOrder(states);
+  const ranked = states.map((state) => {
+    const order = state.args.get('order');
+    const rank = rankOf(order ?? null, unnumbered);
+    const position = order === undefined ? 0 : state.position;
+    const whole = position === 0 && Number.isSafeInteger(rank);
+    state.args.set('order', whole ? rank : new Float(rank + position / 10_000));
+    return { state, rank, position, text: state.module + state.name + state.fun };
+  });
+  ranked.sort((a, b) => a.rank - b.rank || a.position - b.position || compareText(a.text, b.text));
+  return ranked.map(({ state }) => state);
+}
+
+/** A state as `state.show_lowstate` gives it. */
+export function showLow({ module, name, sls, saltenv, id, args, fun }: LowState): Dict {
+  const head = dict({ state: module, name, __sls__: sls, __env__: saltenv, __id__: id });
+  return new Dict([...head, ...args, ['fun', fun]]);
+}

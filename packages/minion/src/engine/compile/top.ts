@@ -1,0 +1,118 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { SourceError } from '@brine/common/errors/source-error.ts';
+import { expandSls, findSls, readSource } from '@brine/common/files/sls.ts';
+import type { TreeFile } from '@brine/common/files/tree.ts';
+import { render } from '@brine/common/render/render.ts';
+import { matchesTarget } from '@brine/common/targeting/matcher.ts';
+import { parseTopFile, type TopEntry, type TopFile } from '@brine/common/targeting/top-file.ts';
+import { str } from '@brine/common/values/repr.ts';
+import type { Context } from '../../api/context.ts';
+import { templateScope } from '../../api/template-scope.ts';
+import type { Selection } from './load.ts';
+
+/** Each environment's own top file and those that it includes; none when it has no top file. */
+type Tops = ReadonlyMap<string, readonly TopFile[]>;
+
+async function readTop(context: Context, file: TreeFile): Promise<TopFile> {
+  const rendered = await render(readSource(file), templateScope(context), { sls: '' });
+  return parseTopFile(rendered, file.label);
+}
+
+async function topsOf(context: Context): Promise<TopFile[]> {
+  const { tree, saltenv, config } = context;
+  const file = await tree.find(saltenv, config.state_top.replace(/^salt:\/\//, ''));
+  if (!file) return [];
+  const tops = [await readTop(context, file)];
+  const seen = new Set([file.name]);
+  // The loop also reaches the files that it adds.
+  for (const top of tops) {
+    for (const pattern of top.includes) {
+      for (const sls of await expandSls(tree, saltenv, pattern)) {
+        const included = await findSls(tree, saltenv, sls);
+        if (!included) context.log.warn(`${file.label}: no top file '${sls}' to include`);
+        if (!included || seen.has(included.name)) continue;
+        seen.add(included.name);
+        tops.push(await readTop(context, included));
+      }
+    }
+  }
+  return tops;
+}
+
+async function topEnvironments({ config, tree }: Context): Promise<readonly string[]> {
+  const only = config.saltenv ?? config.state_top_saltenv;
+  if (only !== null) return [only];
+  const known = await tree.environments();
+  const ordered = config.env_order.filter((name) => known.includes(name));
+  return [...new Set(config.env_order.length > 0 ? ordered : ['base', ...known])];
+}
+
+/** The entries that count, by `top_file_merging_strategy`. */
+function entriesOf(tops: Tops, { config }: Context): TopEntry[] {
+  const all = (saltenv: string): TopEntry[] => tops.get(saltenv)?.flatMap((t) => t.entries) ?? [];
+  const section = (saltenv: string, of = saltenv): TopEntry[] =>
+    all(of).filter((entry) => entry.saltenv === saltenv);
+  const environments = [...tops.keys()];
+  if (config.top_file_merging_strategy === 'merge_all') return environments.flatMap(all);
+  if (config.top_file_merging_strategy === 'same') {
+    return environments.flatMap((name) =>
+      section(name, tops.get(name)?.length ? name : config.default_top),
+    );
+  }
+  const inBase = new Set(all('base').map(({ saltenv }) => saltenv));
+  const others = environments.filter((name) => !inBase.has(name));
+  return [...all('base'), ...others.flatMap((name) => section(name))];
+}
+
+/** One entry for each target of each environment: the later one, or with `joins` both together. */
+function byTarget(entries: readonly TopEntry[], joins: boolean): TopEntry[] {
+  const environments = new Map<string, Map<string, TopEntry>>();
+  for (const entry of entries) {
+    const targets = environments.get(entry.saltenv) ?? new Map<string, TopEntry>();
+    environments.set(entry.saltenv, targets);
+    const earlier = joins ? targets.get(entry.target) : undefined;
+    const joined = earlier && {
+      ...entry,
+      type: entry.type === 'compound' ? earlier.type : entry.type,
+      sls: [...new Set([...earlier.sls, ...entry.sls])],
+      options: [...earlier.options, ...entry.options],
+    };
+    targets.set(entry.target, joined ?? entry);
+  }
+  return [...environments.values()].flatMap((targets) => [...targets.values()]);
+}
+
+async function applies(context: Context, { target, type, place }: TopEntry): Promise<boolean> {
+  const { id, grains, pillar, config, log } = context;
+  const minion = { id, grains: () => grains.current(), pillar: () => pillar.current() };
+  try {
+    return await matchesTarget(target, type, minion, { nodegroups: config.nodegroups, log });
+  } catch (error) {
+    throw error instanceof BrineError ? new SourceError(error.message, place) : error;
+  }
+}
+
+/** What the top files give this minion. `config.saltenv` narrows that to one environment. */
+export async function selectFromTop(context: Context): Promise<Selection> {
+  const { config } = context;
+  const tops = new Map<string, TopFile[]>();
+  for (const saltenv of await topEnvironments(context)) {
+    tops.set(saltenv, await topsOf({ ...context, saltenv }));
+  }
+  const known = await context.tree.environments();
+  const selection = new Map<string, string[]>();
+  const select = (saltenv: string, names: readonly string[]): void =>
+    void selection.set(saltenv, [...(selection.get(saltenv) ?? []), ...names]);
+  const joins = config.top_file_merging_strategy === 'merge_all';
+  for (const entry of byTarget(entriesOf(tops, context), joins)) {
+    if (config.saltenv !== null && entry.saltenv !== config.saltenv) continue;
+    if (!(await applies(context, entry))) continue;
+    select(entry.saltenv, entry.sls);
+    for (const [key, value] of entry.options) {
+      if (key === 'subfilter') throw new SourceError('subfilter is not supported', entry.place);
+      if (known.includes(key)) select(key, [str(value)]);
+      else context.log.warn(`${entry.place.file}: '${key}' under '${entry.target}' has no effect`);
+    }
+  }
+  return selection;
+}

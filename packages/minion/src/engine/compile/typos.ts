@@ -1,0 +1,34 @@
+import { didYouMean, nearest } from '@brine/common/errors/suggest.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { otherKeywords } from '../../api/bind-arguments.ts';
+import type { StateDefinition } from '../../api/define-state.ts';
+import { GLOBAL_ARGUMENTS, GUARD_OPTIONS } from '../keywords.ts';
+import type { Problem } from '../problem.ts';
+import type { LowState } from './low.ts';
+
+/** Shorter names lie too close to honest words (`use` and `user`) to call those slips. */
+const MIN_DISTINCT_LENGTH = 4;
+
+/** Whether the engine takes this argument of a state whose function does not declare it. */
+export function belongsToEngine(key: string, { args }: LowState): boolean {
+  if (GLOBAL_ARGUMENTS.has(key) || key.startsWith('__')) return true;
+  return GUARD_OPTIONS.includes(key) && (args.has('onlyif') || args.has('unless'));
+}
+
+/** The arguments that nothing takes. Of a function that takes any keyword, only likely slips. */
+export function strayArguments(state: LowState, definition: StateDefinition): Problem[] {
+  const strays = Array.from(state.args.keys(), str).filter(
+    (key) => !Object.hasOwn(definition.args, key) && key !== 'name' && !belongsToEngine(key, state),
+  );
+  if (strays.length === 0) return [];
+  const named = Object.keys(definition.args).filter((k) => definition.args[k] !== otherKeywords);
+  const takesAny = named.length < Object.keys(definition.args).length;
+  const known = [...named, ...GLOBAL_ARGUMENTS];
+  const distinct = known.filter((key) => key.length >= MIN_DISTINCT_LENGTH && !state.args.has(key));
+  return strays
+    .filter((key) => !takesAny || nearest(key, distinct) !== undefined)
+    .map((key) => ({
+      message: `'${key}' is not an argument of ${state.module}.${state.fun}${didYouMean(key, known)}`,
+      place: state.placeOf(key),
+    }));
+}

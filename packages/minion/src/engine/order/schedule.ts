@@ -1,0 +1,70 @@
+import { formatPlace } from '@brine/common/errors/source-error.ts';
+import type { LowState } from '../compile/low.ts';
+import type { Problem } from '../problem.ts';
+import { Graph, type Group, type Step } from './graph.ts';
+import { StateIndex } from './state-index.ts';
+
+export interface Schedule {
+  readonly graph: Graph;
+  /** Each step comes after all that it depends on. */
+  readonly steps: readonly Step[];
+  readonly cycles: readonly Problem[];
+}
+
+type Node = Step | Group;
+
+/** A tangle has many cycles, and the first few say what is wrong. */
+const MAX_CYCLES = 10;
+const MAX_SHOWN_STATES = 40;
+
+const isStep = (node: Node): node is Step => 'state' in node;
+
+function describeCycle(path: readonly Node[]): Problem {
+  const lines = path
+    .filter(isStep)
+    .map(({ state }) => `${state.module}: ${state.id} (${formatPlace(state.place)})`);
+  const hidden = lines.length - MAX_SHOWN_STATES;
+  if (hidden > 1) lines.splice(MAX_SHOWN_STATES / 2, hidden, `... ${hidden} more`);
+  const ring = [...lines, lines[0]].join('\n      -> ');
+  return { message: `A recursive requisite was found:\n    ${ring}` };
+}
+
+function childrenOf(graph: Graph, node: Node): readonly Node[] {
+  if (!isStep(node)) return node;
+  const groups = graph.requisitesOf(node).map(({ group }) => group);
+  // A state with a missing target fails at once, and pulls nothing forward.
+  return groups.some((group) => group.length === 0) ? [] : groups;
+}
+
+/** Depth first, on a stack of its own, since a chain of requisites may be very long. */
+function sequence(graph: Graph, roots: Group): Omit<Schedule, 'graph'> {
+  const steps: Step[] = [];
+  const cycles: Problem[] = [];
+  const done = new Set<Node>();
+  const depths = new Map<Node, number>();
+  const stack: { node: Node; rest: Iterator<Node> }[] = [{ node: roots, rest: roots.values() }];
+  for (let top = stack.at(-1); top; top = stack.at(-1)) {
+    const next = top.rest.next();
+    if (next.done) {
+      stack.pop();
+      done.add(top.node);
+      if (isStep(top.node)) steps.push(top.node);
+    } else if (!done.has(next.value)) {
+      const depth = depths.get(next.value);
+      if (depth === undefined) {
+        depths.set(next.value, stack.length);
+        stack.push({ node: next.value, rest: childrenOf(graph, next.value).values() });
+      } else if (cycles.length < MAX_CYCLES) {
+        cycles.push(describeCycle(stack.slice(depth).map(({ node }) => node)));
+      }
+    }
+  }
+  return { steps, cycles };
+}
+
+/** Keeps the states in their order, except that each pulls its requisites in front of itself. */
+export function buildSchedule(states: readonly LowState[], only?: string): Schedule {
+  const graph = new Graph(new StateIndex(states, ({ name }) => [name]));
+  const roots = states.filter(({ id }) => only === undefined || id === only).map(graph.stepOf);
+  return { graph, ...sequence(graph, roots) };
+}

@@ -1,0 +1,152 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { warnOnce } from '@brine/common/log/log.ts';
+import { matchesGlob } from '@brine/common/text/glob.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
+import { noEffect, unsupported, type Arguments } from '../api/bind-arguments.ts';
+import type { Context } from '../api/context.ts';
+import { Outcome } from '../api/define-function.ts';
+import { builtInStates } from '../states/built-in.ts';
+import { compile, type CompileOptions } from './compile/compile.ts';
+import type { High } from './compile/declaration.ts';
+import type { LowState } from './compile/low.ts';
+import { describeProblem, type Problem } from './problem.ts';
+import { asOnlyRun, Busy } from './run/run-lock.ts';
+import { runStates } from './run/runner.ts';
+
+export const COMPILE_ERROR = 1;
+export const STATE_FAILED = 2;
+const PILLAR_ERROR = 5;
+
+/** None leaves the choice to the config. `flag` alone would read it as False. */
+const choice = z.preprocess((value) => value ?? undefined, flag.optional());
+const queueChoice = z.preprocess((value) => value ?? undefined, z.union([flag, whole]).optional());
+
+/** The arguments that every `state` function takes. */
+export const REQUEST = {
+  test: choice,
+  queue: queueChoice,
+  saltenv: scalarText.optional(),
+  pillarenv: scalarText.optional(),
+  pillar: mapping.optional(),
+  concurrent: flag.default(false),
+  force: flag.default(false),
+  failhard: choice,
+  terse: flag.default(false),
+  state_events: noEffect,
+  cache: noEffect,
+  cache_name: noEffect,
+  orchestration_jid: anyValue.optional(),
+  localconfig: unsupported,
+  pillar_enc: unsupported,
+  mock: unsupported,
+};
+export type Request = Arguments<typeof REQUEST>;
+
+export function refusal(problems: readonly Problem[]): Outcome {
+  return new Outcome([...new Set(problems.map(describeProblem))], COMPILE_ERROR);
+}
+
+/** The context of one request: its environments and pillar are fixed here, once. */
+function narrow(context: Context, { saltenv, pillarenv, pillar: override }: Request): Context {
+  const { config } = context;
+  const environments = {
+    saltenv: saltenv ?? config.saltenv,
+    pillarenv: pillarenv ?? (config.pillarenv_from_saltenv ? saltenv : null) ?? config.pillarenv,
+  };
+  return {
+    ...context,
+    config: { ...config, ...environments },
+    opts: new Dict([...context.opts, ...Object.entries(environments)]),
+    saltenv: environments.saltenv ?? 'base',
+    pillar: context.pillar.pinned({ saltenv, pillarenv, override }),
+  };
+}
+
+/** As in Salt, `test: True` in the config, grains or pillar makes dry runs the default. */
+async function isDry({ config, grains, pillar }: Context, request: Request): Promise<boolean> {
+  if (request.test !== undefined || config.test) return request.test ?? true;
+  const inPillar = request.pillar?.has('test') ? undefined : (await pillar.current()).get('test');
+  return ((await grains.current()).get('test') ?? inPillar) === true;
+}
+
+/** Answers a request that compiles states, unless the pillar is broken. */
+export async function answer(
+  outer: Context,
+  request: Request,
+  work: (context: Context) => Promise<Value | Outcome>,
+): Promise<Value | Outcome> {
+  const context = narrow(outer, request);
+  const errors = (await context.pillar.current()).get('_errors') ?? null;
+  if (truthy(errors) && !request.force) {
+    const heading = 'Pillar failed to render with the following messages:';
+    return new Outcome([heading, ...[errors].flat()], PILLAR_ERROR);
+  }
+  const test = await isDry(context, request);
+  context.opts.set('test', test);
+  return work({ ...context, config: { ...context.config, test } });
+}
+
+function whenBusy({ config, log }: Context, request: Request): 'refuse' | 'wait' | 'ignore' {
+  const queue = request.queue ?? queueChoice.safeParse(config.state_queue).data ?? false;
+  if (typeof queue === 'number') warnOnce(log, 'queue: Brine sets no limit on waiting state runs');
+  return queue ? 'wait' : request.concurrent ? 'ignore' : 'refuse';
+}
+
+/** Does `work` as the host's one state run, under the name `fun`. */
+export async function exclusively(
+  context: Context,
+  fun: string,
+  request: Request,
+  work: () => Promise<Value | Outcome>,
+): Promise<Value | Outcome> {
+  try {
+    return await asOnlyRun(context, fun, whenBusy(context, request), work);
+  } catch (error) {
+    if (error instanceof Busy) return refusal([error]);
+    throw error;
+  }
+}
+
+/** The globs of SLS names and state functions that `state.disable` has turned off. */
+export async function disabledPatterns({ grains }: Context): Promise<string[]> {
+  return [(await grains.current()).get('state_runs_disabled') ?? []].flat().map(str);
+}
+
+function disabledBy(patterns: readonly string[], { module, fun }: LowState): string | undefined {
+  const pattern = patterns.find((each) => matchesGlob(each, `${module}.${fun}`));
+  if (pattern === undefined) return undefined;
+  return `The state function "${module}.${fun}" is currently disabled by "${pattern}", to re-enable, run state.enable ${pattern}.`;
+}
+
+const isNoteworthy = ([, state]: [Value, Value]): boolean =>
+  state instanceof Dict && (state.get('result') !== true || truthy(state.get('changes') ?? null));
+
+/** Compiles and runs declarations with the minion's own states. */
+export async function applyHigh(
+  context: Context,
+  request: Request,
+  high: High,
+  limits: Pick<CompileOptions, 'exclude' | 'only'> = {},
+): Promise<Outcome> {
+  const { config } = context;
+  // What a broken file would have declared is missing, and errors about that would only mislead.
+  if (high.problems.length > 0) return refusal(high.problems);
+  const registry = builtInStates;
+  const compiled = await compile(high, { ...limits, registry, strict: config.state_strict_args });
+  if (compiled.problems.length > 0) return refusal(compiled.problems);
+  if (limits.only !== undefined && compiled.schedule.steps.length === 0) {
+    throw new BrineError(`No matches for ID '${limits.only}' within saltenv '${context.saltenv}'`);
+  }
+  const disabled = await disabledPatterns(context);
+  const { results, failed } = await runStates(compiled, context, {
+    registry,
+    dry: config.test,
+    failhard: request.failhard ?? config.failhard,
+    forbids: (state) => disabledBy(disabled, state),
+  });
+  const shown = request.terse ? new Dict([...results].filter(isNoteworthy)) : results;
+  return new Outcome(shown, failed ? STATE_FAILED : 0);
+}

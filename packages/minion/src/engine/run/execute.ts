@@ -1,0 +1,184 @@
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { didYouMean } from '@brine/common/errors/suggest.ts';
+import { warnOnce } from '@brine/common/log/log.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { Dict, truthy } from '@brine/common/values/value.ts';
+import {
+  BadArguments,
+  bindArguments,
+  type Arguments,
+  type Parameters,
+} from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import type { Plan, StateContext, StateDefinition } from '../../api/define-state.ts';
+import type { Registry } from '../../api/registry.ts';
+import { NO_FUNCTION, showLow, type LowState } from '../compile/low.ts';
+import { GLOBAL_ARGUMENTS } from '../keywords.ts';
+import { checkGuards, checkOutcome } from './guards.ts';
+import type { RunOptions } from './options.ts';
+import { failure, type StateResult } from './result.ts';
+import { announceRetry, withRetry } from './retry.ts';
+import { fillSlots } from './slots.ts';
+
+/** What the states of one run have in common. */
+export interface Stage extends Pick<StateContext, 'declarations' | 'shared'> {
+  readonly context: Context;
+  readonly registry: Registry<StateDefinition>;
+}
+
+export interface Task {
+  readonly state: LowState;
+  readonly options: RunOptions;
+  readonly dry: boolean;
+  /** The watched states that changed, a list for each reference. */
+  readonly triggers: readonly (readonly LowState[])[];
+  /** It runs for `listen`, so only its watch action is wanted. */
+  readonly listener?: boolean;
+}
+
+/** Global arguments that Brine accepts but has nothing to do for. */
+const NO_EFFECT = ['aggregate', 'fire_event'];
+
+/** A state that throws fails alone. */
+export function failureFrom(error: unknown, { log }: Context): StateResult {
+  if (error instanceof BrineError || (error instanceof Error && 'syscall' in error)) {
+    return failure(error.message);
+  }
+  log.debug(error instanceof Error ? (error.stack ?? '') : String(error));
+  return failure(`An exception occurred in this state: ${messageOf(error)}`);
+}
+
+async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
+  if (plan.kind === 'settled') {
+    const comment = (dry ? plan.would : undefined) ?? plan.comment;
+    return { result: plan.result, changes: plan.changes, comment };
+  }
+  if (dry) return { result: null, changes: plan.changes, comment: plan.would };
+  const { result = true, changes = plan.changes, comment = plan.did } = (await plan.apply()) ?? {};
+  return { result, changes, comment };
+}
+
+/** One state's guards, plan, action and checks. */
+class Execution {
+  readonly warnings: string[] = [];
+  readonly #context: StateContext;
+  readonly #function: string;
+
+  constructor(
+    { context, declarations, shared }: Stage,
+    private readonly task: Task,
+    private readonly definition: StateDefinition,
+  ) {
+    const { state, options } = task;
+    this.#function = `${state.module}.${state.fun}`;
+    this.#context = {
+      ...context,
+      saltenv: options.saltenv ?? state.saltenv,
+      caller: 'tree',
+      declaration: showLow(state),
+      declarations,
+      shared,
+      warn: (message) => void this.warnings.push(message),
+    };
+  }
+
+  #declares(key: string): boolean {
+    return Object.hasOwn(this.definition.args, key);
+  }
+
+  #bind(given: Dict): Arguments<Parameters> {
+    const { args: parameters } = this.definition;
+    try {
+      const { values, ineffective } = bindArguments(parameters, [], given);
+      const idle = NO_EFFECT.filter((key) => truthy(this.task.state.args.get(key) ?? null));
+      for (const key of [...ineffective, ...idle]) {
+        warnOnce(this.#context.log, `${this.#function}: ${key} has no effect in Brine`);
+      }
+      return values;
+    } catch (error) {
+      if (!(error instanceof BadArguments)) throw error;
+      const [missing] =
+        Object.entries(parameters).find(
+          ([key, schema]) => !given.has(key) && !schema.safeParse(undefined).success,
+        ) ?? [];
+      throw new BadArguments(
+        missing === undefined
+          ? `Passed invalid arguments to ${this.#function}: ${error.message}`
+          : `Missing parameter ${missing} for state ${this.#function}\n`,
+      );
+    }
+  }
+
+  /** A copy, since the entries of `names` and YAML aliases share their values. */
+  #ownArguments(): Dict {
+    const own = [...this.task.state.args].filter(([key]) => {
+      const text = str(key);
+      return this.#declares(text) || !(GLOBAL_ARGUMENTS.has(text) || text.startsWith('__'));
+    });
+    return deepCopy(new Dict(own));
+  }
+
+  async #plan(args: Arguments<Parameters>): Promise<Plan> {
+    const { definition, task } = this;
+    const plan = task.listener ? undefined : await definition.plan(args, this.#context);
+    const idle = plan?.kind === 'settled' && plan.result && plan.changes.size === 0;
+    if (plan && !(idle && task.triggers.length > 0 && definition.onWatch)) return plan;
+    if (!definition.onWatch) {
+      throw new BrineError(`${this.#function} has no action to take for listen`);
+    }
+    const triggers = (): string[] => task.triggers.flat().map((s) => `${s.module}: ${s.id}`);
+    return definition.onWatch(args, this.#context, triggers);
+  }
+
+  async #act(args: Arguments<Parameters>): Promise<StateResult> {
+    const { umask } = this.task.options;
+    const sets = umask !== undefined && !this.#declares('umask');
+    const before = sets ? process.umask(umask) : undefined;
+    try {
+      return await carryOut(await this.#plan(args), this.task.dry);
+    } catch (error) {
+      return failureFrom(error, this.#context);
+    } finally {
+      if (before !== undefined) process.umask(before);
+    }
+  }
+
+  async #attempt(): Promise<StateResult> {
+    const { state } = this.task;
+    let outcome = await checkGuards(state, this.#context);
+    if (!outcome) {
+      const given = await fillSlots(this.#ownArguments(), this.#context);
+      outcome = { ...(await this.#act(this.#bind(given))), name: given.get('name') };
+    }
+    return this.#declares('check_cmd') ? outcome : checkOutcome(state, outcome, this.#context);
+  }
+
+  async run(): Promise<StateResult> {
+    const { retry } = this.task.options;
+    if (!retry) return this.#attempt();
+    if (this.task.dry) return announceRetry(await this.#attempt(), retry);
+    return withRetry(retry, () => this.#attempt(), this.#context.signal);
+  }
+}
+
+async function notFound({ module, fun, sls }: LowState, { registry }: Stage): Promise<StateResult> {
+  if (fun === NO_FUNCTION) {
+    return failure(`No function declared in state '${module}' in SLS '${sls}'`);
+  }
+  const name = `${module}.${fun}`;
+  const hint = didYouMean(name, (await registry.all()).keys());
+  return failure(
+    `State '${name}' was not found in SLS '${sls}'\nReason: '${name}' is not available.${hint}\n`,
+  );
+}
+
+/** Runs a state that its requisites allow. Whatever goes wrong is in the result. */
+export async function execute(stage: Stage, task: Task): Promise<StateResult> {
+  const { state } = task;
+  const definition = await stage.registry.get(`${state.module}.${state.fun}`);
+  if (!definition) return notFound(state, stage);
+  const execution = new Execution(stage, task, definition);
+  const outcome = await execution.run().catch((error) => failureFrom(error, stage.context));
+  return { ...outcome, warnings: execution.warnings };
+}

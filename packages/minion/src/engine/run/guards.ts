@@ -1,0 +1,116 @@
+import { existsSync } from 'node:fs';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { repr, str } from '@brine/common/values/repr.ts';
+import { traverse } from '@brine/common/values/traverse.ts';
+import { Dict, dict, truthy, type Value } from '@brine/common/values/value.ts';
+import { BadArguments } from '../../api/bind-arguments.ts';
+import { invoke, NotAvailable } from '../../api/call.ts';
+import type { StateContext } from '../../api/define-state.ts';
+import type { LowState } from '../compile/low.ts';
+import { GUARD_OPTIONS } from '../keywords.ts';
+import type { StateResult } from './result.ts';
+import { fillSlots } from './slots.ts';
+
+type Guard = 'onlyif' | 'unless';
+
+const listOf = (value: Value | undefined): Value[] =>
+  [value ?? []].flat().filter((item) => item !== null);
+
+async function succeeds(command: string, options: Dict, context: StateContext): Promise<boolean> {
+  const kwargs = new Dict([...options, ...dict({ python_shell: true, ignore_retcode: true })]);
+  return (await invoke(context, 'cmd.retcode', [command], kwargs)).value === 0;
+}
+
+function commandOptions({ args, module }: LowState): Dict {
+  // A user's `shell` is for logins, and is often one that refuses them.
+  const left = [...listOf(args.get('cmd_opts_exclude')), module === 'user' ? 'shell' : null];
+  const keys = GUARD_OPTIONS.filter((key) => args.has(key) && !left.includes(key));
+  return new Dict(keys.map((key) => [key, args.get(key) ?? null]));
+}
+
+async function functionHolds(entry: Dict, context: StateContext): Promise<boolean> {
+  const kwargs = new Dict(await fillSlots(entry, context));
+  const [fun, args, path] = ['fun', 'args', 'get_return'].map((key) => {
+    const value = kwargs.get(key);
+    kwargs.delete(key);
+    return value;
+  });
+  const { value, retcode } = await invoke(context, str(fun ?? null), [args ?? []].flat(), kwargs);
+  return retcode === 0 && truthy(path ? (traverse(value, path) ?? null) : value);
+}
+
+async function commandHolds(
+  command: string,
+  guard: Guard,
+  state: LowState,
+  context: StateContext,
+): Promise<boolean> {
+  const options = await fillSlots(commandOptions(state), context);
+  try {
+    return await succeeds(command, options, context);
+  } catch (error) {
+    const ours = error instanceof BadArguments || error instanceof NotAvailable;
+    if (ours || !(error instanceof BrineError)) throw error;
+    // Its folder or user is missing, so the state could not run either. Salt skips it, too.
+    context.warn(`the ${guard} command could not start: ${error.message}`);
+    return guard === 'unless';
+  }
+}
+
+/** Whether every entry of a guard holds; undefined when it has none. */
+async function holds(
+  guard: Guard,
+  state: LowState,
+  context: StateContext,
+): Promise<boolean | undefined> {
+  let all: boolean | undefined;
+  for (const entry of listOf(state.args.get(guard))) {
+    if (typeof entry === 'string') all = await commandHolds(entry, guard, state, context);
+    else if (entry instanceof Dict && entry.has('fun')) {
+      all = await functionHolds(entry, context);
+    } else context.warn(`${guard}: ${repr(entry)} is no command or function call, and is ignored`);
+    if (all === false) break;
+  }
+  return all;
+}
+
+function alreadyCreated(creates: Value): [boolean, string] {
+  if (![creates].flat().every((path) => existsSync(str(path)))) {
+    return [false, 'Creates files not found'];
+  }
+  return [true, Array.isArray(creates) ? 'All files in creates exist' : `${str(creates)} exists`];
+}
+
+/** The result of a state that `onlyif`, `unless` or `creates` keeps from running. */
+export async function checkGuards(
+  state: LowState,
+  context: StateContext,
+): Promise<StateResult | undefined> {
+  const findings: [skips: boolean, comment: string][] = [];
+  for (const guard of ['onlyif', 'unless'] as const) {
+    const held = state.args.has(guard) ? await holds(guard, state, context) : undefined;
+    if (held === undefined) continue;
+    findings.push([held === (guard === 'unless'), `${guard} condition is ${held}`]);
+  }
+  const creates = state.args.get('creates') ?? null;
+  if (creates !== null) findings.push(alreadyCreated(creates));
+  if (!findings.some(([skips]) => skips)) return undefined;
+  const comment = findings.map(([, text]) => text);
+  return { result: true, changes: new Dict(), comment, skippedBy: 'guard' };
+}
+
+/** Lets the `check_cmd` commands decide the result. */
+export async function checkOutcome(
+  { args }: LowState,
+  outcome: StateResult,
+  context: StateContext,
+): Promise<StateResult> {
+  const commands = listOf(args.get('check_cmd'));
+  // A dry run has not made the change that the commands would look for.
+  if (commands.length === 0 || outcome.result === null) return outcome;
+  for (const command of commands) {
+    if (await succeeds(str(command), new Dict(), context)) continue;
+    return { ...outcome, result: false, comment: 'check_cmd determined the state failed' };
+  }
+  return { ...outcome, result: true, comment: 'check_cmd determined the state succeeded' };
+}

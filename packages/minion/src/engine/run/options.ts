@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import { fields, flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
+import { bindArguments, type Arguments } from '../../api/bind-arguments.ts';
+import type { LowState } from '../compile/low.ts';
+
+const seconds = numeric.pipe(z.number().min(0, 'expected 0 or more seconds'));
+
+const retryFields = z.looseObject({
+  attempts: whole.default(2),
+  until: flag.default(true),
+  interval: seconds.default(30),
+  splay: seconds.default(0),
+});
+export type Retry = z.output<typeof retryFields>;
+
+/** `retry: True` asks for the defaults. Trees also write the mapping as a list of pairs. */
+function retryMapping(value: Value | undefined): Dict | undefined {
+  if (value === undefined || value instanceof Dict) return value;
+  if (!truthy(value)) return undefined;
+  return new Dict([value].flat().flatMap((item) => (item instanceof Dict ? [...item] : [])));
+}
+
+const OPTIONS = {
+  failhard: flag.optional(),
+  parallel: flag.default(false),
+  reload_grains: flag.default(false),
+  reload_pillar: flag.default(false),
+  retry: z.preprocess(retryMapping, fields(retryFields).optional()),
+  saltenv: scalarText.optional(),
+  umask: scalarText.pipe(z.string().regex(/^[0-7]{1,4}$/, 'expected octal digits')).optional(),
+};
+
+/** The arguments that say how the engine is to run a state. */
+export type RunOptions = Arguments<typeof OPTIONS>;
+
+const DEFAULTS = bindArguments(OPTIONS, [], new Dict()).values;
+const KEYS = Object.keys(OPTIONS);
+
+export function runOptionsOf({ args }: LowState): RunOptions {
+  return KEYS.some((key) => args.has(key)) ? bindArguments(OPTIONS, [], args).values : DEFAULTS;
+}
+
+/** Whether a state runs beside those that follow. One with a `umask` cannot: that is the process's. */
+export function runsAside({ args }: LowState): boolean {
+  return (
+    args.has('parallel') && !args.has('umask') && flag.safeParse(args.get('parallel')).data === true
+  );
+}

@@ -1,0 +1,63 @@
+import { Dict, dict, Float, type Value } from '@brine/common/values/value.ts';
+import type { LowState } from '../compile/low.ts';
+
+/** What became of a state. */
+export interface StateResult {
+  /** Null when a dry run found something to do. */
+  readonly result: boolean | null;
+  readonly changes: Dict;
+  /** A list when guards kept the state from running. */
+  readonly comment: string | string[];
+  /** What kept it from running, when that was no failure. */
+  readonly skippedBy?: 'guard' | 'requisite';
+  /** Its name, where a slot gave that. */
+  readonly name?: Value;
+  readonly warnings?: readonly string[];
+}
+
+export interface Timing {
+  readonly number: number;
+  readonly started: Date;
+  readonly milliseconds: number;
+  readonly parallel?: boolean;
+}
+
+export function failure(comment: string): StateResult {
+  return { result: false, changes: new Dict(), comment };
+}
+
+/** A dry run counts a state that would act, even one that cannot foresee its changes. */
+export function hasChanged({ result, changes }: StateResult): boolean {
+  return changes.size > 0 || result === null;
+}
+
+/** The key of a state in the result of a run. */
+export function tagOf(state: Pick<LowState, 'module' | 'id' | 'name' | 'fun'>): string {
+  return [state.module, state.id, state.name, state.fun].join('_|-');
+}
+
+function timeOfDay(time: Date): string {
+  const parts = [time.getHours(), time.getMinutes(), time.getSeconds()];
+  const clock = parts.map((part) => String(part).padStart(2, '0')).join(':');
+  return `${clock}.${String(time.getMilliseconds() * 1000).padStart(6, '0')}`;
+}
+
+/** A result in Salt's shape. */
+export function showResult(state: LowState, outcome: StateResult, timing: Timing): Dict {
+  const { result, changes, comment, skippedBy, name = state.name, warnings = [] } = outcome;
+  return dict({
+    name,
+    changes,
+    result,
+    comment,
+    warnings: warnings.length > 0 ? [...new Set(warnings)] : undefined,
+    skip_watch: skippedBy === 'guard' || undefined,
+    __state_ran__: skippedBy === 'requisite' ? false : undefined,
+    __parallel__: timing.parallel || undefined,
+    __sls__: state.sls || null,
+    __run_num__: timing.number,
+    start_time: timeOfDay(timing.started),
+    duration: new Float(Math.round(timing.milliseconds * 1000) / 1000),
+    __id__: state.id,
+  });
+}

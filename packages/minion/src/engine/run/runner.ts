@@ -1,0 +1,204 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Dict } from '@brine/common/values/value.ts';
+import type { Context } from '../../api/context.ts';
+import type { StateDefinition } from '../../api/define-state.ts';
+import type { Registry } from '../../api/registry.ts';
+import type { Compiled } from '../compile/compile.ts';
+import { showLow, type LowState } from '../compile/low.ts';
+import type { Group, Step } from '../order/graph.ts';
+import { describeProblem } from '../problem.ts';
+import { execute, failureFrom, type Stage, type Task } from './execute.ts';
+import { findListeners } from './listeners.ts';
+import { runOptionsOf, runsAside, type RunOptions } from './options.ts';
+import { failure, hasChanged, showResult, tagOf, type StateResult } from './result.ts';
+import { missingTargets, tallyOf, verdictOf, watchedChanges } from './verdict.ts';
+import type { Judged, Tally } from './verdict.ts';
+
+export interface RunSettings {
+  readonly registry: Registry<StateDefinition>;
+  readonly dry: boolean;
+  /** Whether a failure ends the run, for states that do not say. */
+  readonly failhard: boolean;
+  /** Gives a reason when a state must not run, whatever its requisites say. */
+  forbids?(state: LowState): string | undefined;
+  /** Told of each state as it finishes. */
+  readonly onResult?: (tag: string, result: Dict) => void;
+}
+
+export interface RunReport {
+  /** Each state's result under its tag, in the order in which they started. */
+  readonly results: Dict;
+  readonly failed: boolean;
+}
+
+/** States may never wait for anything, and signals and progress need a turn of the event loop. */
+const MAX_BUSY_MILLISECONDS = 20;
+
+type Decision = Pick<Task, 'triggers' | 'listener'> & { readonly verdict?: StateResult };
+
+class Runner {
+  readonly #stage: Stage;
+  readonly #results = new Dict();
+  readonly #outcomes = new Map<Step, StateResult | Promise<StateResult>>();
+  readonly #tallies = new Map<Group, Tally>();
+  readonly #changed = new Set<LowState>();
+  readonly #background: Promise<StateResult>[] = [];
+  #started = 0;
+  #total: number;
+  #failed = false;
+  #halted = false;
+  #lastTurn = performance.now();
+
+  constructor(
+    private readonly compiled: Compiled,
+    private readonly context: Context,
+    private readonly settings: RunSettings,
+  ) {
+    const declarations = compiled.states.map(showLow);
+    this.#stage = { context, registry: settings.registry, declarations, shared: new Map() };
+    this.#total = compiled.schedule.steps.filter(({ trial }) => !trial).length;
+  }
+
+  async run(): Promise<RunReport> {
+    for (const step of this.compiled.schedule.steps) {
+      const decision = await this.#decide(step);
+      if (this.#halted) break;
+      const { state, trial } = step;
+      const outcome = trial ? this.#try(state, decision) : this.#start(state, decision);
+      this.#outcomes.set(step, outcome);
+      await this.#settle(state, outcome, trial);
+    }
+    await Promise.all(this.#background);
+    await this.#runListeners();
+    return { results: this.#results, failed: this.#failed };
+  }
+
+  /** Waits for a step, unless it is to go on in the background. */
+  async #settle(state: LowState, outcome: Promise<StateResult>, trial = false): Promise<void> {
+    if (!trial && runsAside(state)) this.#background.push(outcome);
+    else await outcome;
+    if (performance.now() - this.#lastTurn < MAX_BUSY_MILLISECONDS) return;
+    await nextTurn();
+    this.#lastTurn = performance.now();
+  }
+
+  async #tally(group: Group): Promise<Tally> {
+    const results: [LowState, StateResult][] = [];
+    for (const step of group) {
+      const outcome = await this.#outcomes.get(step);
+      if (outcome) results.push([step.state, outcome]);
+    }
+    const tally = tallyOf(results);
+    this.#tallies.set(group, tally);
+    return tally;
+  }
+
+  async #decide(step: Step): Promise<Decision> {
+    const requisites = this.compiled.schedule.graph.requisitesOf(step);
+    const missing = missingTargets(requisites);
+    if (missing) return { verdict: missing, triggers: [] };
+    const judged: Judged[] = [];
+    for (const { kind, group } of requisites) {
+      judged.push({ kind, tally: this.#tallies.get(group) ?? (await this.#tally(group)) });
+    }
+    return { verdict: verdictOf(judged), triggers: watchedChanges(judged) };
+  }
+
+  #refusal(state: LowState): StateResult | undefined {
+    const reason = this.context.signal?.aborted
+      ? 'State was not run because the job was interrupted'
+      : this.settings.forbids?.(state);
+    return reason === undefined ? undefined : failure(reason);
+  }
+
+  /** The dry run that `prereq` asks for. It leaves no result. */
+  async #try(state: LowState, { verdict, triggers }: Decision): Promise<StateResult> {
+    try {
+      const task = { state, options: runOptionsOf(state), dry: true, triggers };
+      return this.#refusal(state) ?? verdict ?? (await execute(this.#stage, task));
+    } catch (error) {
+      return failureFrom(error, this.context);
+    }
+  }
+
+  async #perform(task: Task): Promise<StateResult> {
+    const { grains, pillar } = this.context;
+    // The umask is the whole process's.
+    if (task.options.umask !== undefined) await Promise.all(this.#background);
+    const outcome = await execute(this.#stage, task);
+    try {
+      if (task.options.reload_grains) await grains.reload();
+      if (task.options.reload_pillar) await pillar.refresh();
+      return outcome;
+    } catch (error) {
+      return { ...outcome, ...failureFrom(error, this.context), changes: outcome.changes };
+    }
+  }
+
+  async #start(state: LowState, decision: Decision): Promise<StateResult> {
+    const { dry, failhard, onResult } = this.settings;
+    const shown = decision.listener ? asListener(state) : state;
+    const tag = tagOf(shown);
+    const [number, started, clock] = [this.#started++, new Date(), performance.now()];
+    this.#results.set(tag, null);
+    this.context.progress(
+      `state ${number + 1} of ${this.#total}: ${shown.id} (${shown.module}.${shown.fun})`,
+    );
+    let options: RunOptions | undefined;
+    let outcome: StateResult;
+    try {
+      options = runOptionsOf(state);
+      const verdict = this.#refusal(state) ?? decision.verdict;
+      outcome = verdict ?? (await this.#perform({ ...decision, state, options, dry }));
+    } catch (error) {
+      outcome = failureFrom(error, this.context);
+    }
+    if (hasChanged(outcome)) this.#changed.add(state);
+    if (outcome.result === false) {
+      this.#failed = true;
+      this.#halted ||= !dry && (options?.failhard ?? failhard);
+    }
+    const warnings = [...shown.warnings.map(describeProblem), ...(outcome.warnings ?? [])];
+    const milliseconds = performance.now() - clock;
+    const timing = { number, started, milliseconds, parallel: runsAside(state) };
+    const result = showResult(shown, { ...outcome, warnings }, timing);
+    this.#results.set(tag, result);
+    onResult?.(tag, result);
+    return outcome;
+  }
+
+  /** They run even after `failhard`, so that what did change still takes effect. */
+  async #runListeners(): Promise<void> {
+    const { steps, graph } = this.compiled.schedule;
+    const scheduled = new Set(steps.filter(({ trial }) => !trial).map(({ state }) => state));
+    const { due, missing } = findListeners(
+      this.compiled.states.filter((state) => scheduled.has(state)),
+      graph.index,
+      (state) => this.#changed.has(state),
+    );
+    const listeners = [...due].filter((state) => scheduled.has(state));
+    this.#total = this.#started + listeners.length + missing.length;
+    this.#halted = false;
+    for (const state of listeners) {
+      if (this.#halted) break;
+      await this.#settle(state, this.#start(state, { triggers: [], listener: true }));
+    }
+    await Promise.all(this.#background);
+    for (const [standIn, comment] of missing) {
+      await this.#start(standIn, { triggers: [], verdict: failure(comment) });
+    }
+  }
+}
+
+function asListener(state: LowState): LowState {
+  return { ...state, id: `listener_${state.id}`, fun: 'mod_watch', warnings: [] };
+}
+
+/** Runs compiled states. The caller has made sure that there are no problems. */
+export function runStates(
+  compiled: Compiled,
+  context: Context,
+  settings: RunSettings,
+): Promise<RunReport> {
+  return new Runner(compiled, context, settings).run();
+}
