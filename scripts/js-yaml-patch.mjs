@@ -5,6 +5,8 @@ export const patchedFile = /js-yaml[/]dist[/]js-yaml\.mjs$/;
 const NAME_LOOP =
   'while (state.input.charCodeAt(state.position) !== 0 && !isWsOrEol(state.input.charCodeAt(state.position)) && !isFlowIndicator(state.input.charCodeAt(state.position))) state.position++;';
 
+const MISSING_KEY = 'throwError(state, "a key is missing before the colon");';
+
 const EDITS = [
   {
     why: 'the later lines of a quoted scalar may start at any column',
@@ -38,9 +40,48 @@ const EDITS = [
     to: 'if (state.input',
   },
   {
-    why: 'the stated indentation of a block scalar at the root counts from column 0',
-    from: 'indent = parentIndent + digit - 1;',
-    to: 'indent = Math.max(parentIndent, 1) + digit - 1;',
+    why: 'a block scalar is indented even at the root',
+    from: 'function readBlockScalar(state, parentIndent, props) {',
+    to: 'function readBlockScalar(state, parentIndent, props) {\n\tparentIndent ||= 1;',
+  },
+  {
+    why: 'its header may stand level with its key',
+    from: 'hasContent = allowBlockCollections && readBlockSequence(state, blockIndent, props);',
+    to: 'hasContent = allowBlockCollections && (readBlockSequence(state, blockIndent, props) || readBlockScalar(state, flowIndent, props));',
+  },
+  {
+    why: 'a comment may follow one that holds only deeper blank lines',
+    from: 'if (column >= parentIndent && column < maxLeadingIndent) {',
+    to: 'if (first === 35 && column < maxLeadingIndent) break;\n\t\t\tif (column >= parentIndent && column < maxLeadingIndent) {',
+  },
+  {
+    why: 'a plain scalar at the root may continue at any column',
+    from: 'parseNode(state, state.lineIndent - 1, CONTEXT_BLOCK_OUT',
+    to: 'parseNode(state, -1, CONTEXT_BLOCK_OUT',
+  },
+  {
+    why: 'blank lines after an escaped line break are kept',
+    from: 'if (escaped === 10 || escaped === 13) position = skipFoldedBreaks(input, position, end).position;',
+    to: String.raw`if (escaped === 10) {
+				const fold = skipFoldedBreaks(input, position, end);
+				result += "\n".repeat(fold.breaks - 1);
+				position = fold.position;
+			}`,
+  },
+  {
+    why: 'a missing key, as from a variable that was empty, is an error',
+    from: 'else {\n\t\t\t\taddEmptyScalarEvent(state);',
+    to: `else {\n\t\t\t\t${MISSING_KEY}`,
+  },
+  {
+    why: 'in a flow collection too',
+    from: 'isPair = true;\n\t\t\tstate.position++;',
+    to: `if (!keyWasRead && !isExplicitPair) ${MISSING_KEY}\n\t\t\tisPair = true;\n\t\t\tstate.position++;`,
+  },
+  {
+    why: 'a key in a flow mapping keeps to one line, so a lost comma does not join two keys',
+    from: '(isMapping || isExplicitPair || state.line === entryLine)',
+    to: '(isExplicitPair || state.line === entryLine)',
   },
   {
     why: 'an anchor ends at punctuation, so `&name: value` has an empty key',

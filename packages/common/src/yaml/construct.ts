@@ -27,6 +27,8 @@ interface Anchored {
 
 /** How much aliases may add to a document. Long text counts as one value for each 64 characters. */
 const MAX_ALIASED_VALUES = 2_000_000;
+/** Stands for a tag that has been dealt with: the node is typed by its looks, quoted or not. */
+const BY_LOOKS = '?';
 const YAMLEX_TAGS = ['!aggregate', '!reset'];
 
 const shownTag = (tag: string): string => (tag.startsWith('!') ? tag : `!!${tag}`);
@@ -111,7 +113,7 @@ export class Constructor {
 
   #tagged(event: Event, tag: string | undefined, at: number): Value {
     if (tag !== undefined && this.dialect === 'yamlex' && YAMLEX_TAGS.includes(tag)) {
-      const value = this.#tagged(event, '!', at);
+      const value = this.#tagged(event, BY_LOOKS, at);
       return tag === '!aggregate' ? asAggregate(value) : value;
     }
     this.#size += 1;
@@ -120,14 +122,15 @@ export class Constructor {
     const value = event.type === EVENT_ID.MAPPING ? this.#mapping() : this.#sequence();
     this.#depth -= 1;
     this.#next += 1;
-    return tag === undefined || tag === '!' ? value : this.#collectionAs(tag, value, at);
+    return tag === undefined || tag === '!' || tag === BY_LOOKS ? value : this.#collectionAs(tag, value, at);
   }
 
   #scalar(event: ScalarEvent, tag: string | undefined, at: number): Value {
     const text = this.stream.textOf(event);
     this.#size += text.length >> 6;
     if (tag === undefined && event.style !== SCALAR_STYLE.PLAIN) return text;
-    const type = tag === undefined || tag === '!' ? implicitType(text) : tag;
+    if (tag === '!' && event.valueStart < 0) return text;
+    const type = tag === undefined || tag === '!' || tag === BY_LOOKS ? implicitType(text) : tag;
     let value: Value | undefined;
     try {
       value = readScalar(type, text, this.dialect === 'standard');
@@ -181,7 +184,7 @@ export class Constructor {
       const scalar = event?.type === EVENT_ID.SCALAR ? event : undefined;
       const tag = scalar && this.stream.tagOf(scalar);
       const aggregates = tag === '!aggregate' && this.dialect === 'yamlex';
-      const key = this.#key(aggregates ? '!' : undefined);
+      const key = this.#key(aggregates ? BY_LOOKS : undefined);
       if (tag ? tag === 'merge' : key === '<<' && scalar?.style === SCALAR_STYLE.PLAIN) {
         for (const source of this.#mergeSources()) (merged ??= []).push(source);
         continue;
