@@ -1,4 +1,3 @@
-import { BrineError } from '@brine/common/errors/error.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -8,7 +7,10 @@ import { Dict, type Value } from '@brine/common/values/value.ts';
 import { restArguments } from '../api/bind-arguments.ts';
 import { defineFunction } from '../api/define-function.ts';
 import { explainGrain } from '../grains/explain.ts';
+import { layersOf } from '../grains/grains.ts';
 import { filterBy, filterOptions } from './filter-by.ts';
+
+export * from './grains/writers.ts';
 
 const delimiter = scalarText.default(':');
 const sanitize = flag.default(false);
@@ -107,8 +109,7 @@ export const explain = defineFunction({
   args: { key: scalarText, delimiter },
   effect: 'reads-host',
   async run(args, { grains }) {
-    if (!grains.layers) throw new BrineError('only the minion knows where its grains came from');
     const steps = args.key.split(args.delimiter);
-    return explainGrain(await grains.current(), await grains.layers(), steps);
+    return explainGrain(await grains.current(), await layersOf(grains), steps);
   },
 });

@@ -1,6 +1,7 @@
 import type { Loaded } from '@brine/common/config/load.ts';
 import { loadMinionConfig, type MinionConfig } from '@brine/common/config/minion.ts';
 import type { RawConfig } from '@brine/common/config/read.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import { installedExtensions } from '../extensions/installed.ts';
@@ -25,6 +26,11 @@ export interface GrainsSetup {
   readonly log: Log;
   /** Resolves when all that depends on the grains has followed a `refresh`. */
   announce(): Promise<void>;
+}
+
+export function layersOf(grains: Grains): Promise<readonly Layer[]> {
+  if (!grains.layers) throw new BrineError('only the minion itself can do this with its grains');
+  return grains.layers();
 }
 
 interface Collected {

@@ -47,8 +47,7 @@ async function namesOf(addresses: readonly string[], log?: Log): Promise<string[
 
 /** The names that the links' addresses resolve back to, and their dotted aliases, sorted. */
 export async function qualifiedNamesOf(links: readonly Link[], log: Log): Promise<string[]> {
-  const addresses = [...addressesOf(links, { version: 4 }), ...addressesOf(links, { version: 6 })];
-  const names = (await namesOf(addresses, log)).flatMap((row) => {
+  const names = (await namesOf(addressesOf(links, {}), log)).flatMap((row) => {
     const dotted = row.filter((name) => name.includes('.'));
     return dotted.length > 0 ? dotted : row.slice(0, 1);
   });

@@ -71,14 +71,16 @@ export async function readLinks(): Promise<Link[]> {
 }
 
 export interface Selection {
-  readonly version: Version;
+  /** Both when absent. */
+  readonly version?: Version;
   readonly loopback?: boolean;
 }
 
 function selected(links: readonly Link[], { version, loopback }: Selection): LinkAddress[] {
   return links
     .flatMap((link) => link.addresses)
-    .filter((address) => address.version === version && (loopback || !isLoopback(address)));
+    .filter((address) => address.version === (version ?? address.version))
+    .filter((address) => loopback || !isLoopback(address));
 }
 
 /** The links' addresses, each once, sorted by number. */

@@ -1,0 +1,104 @@
+import { randomUUID } from 'node:crypto';
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { withLock } from '@brine/common/files/lock.ts';
+import { confinedName } from '@brine/common/files/roots.ts';
+import { warnOnce } from '@brine/common/log/log.ts';
+import type { Context } from '../api/context.ts';
+import { currentFolder, currentLink, SUFFIX } from './installed.ts';
+
+type Host = Pick<Context, 'config' | 'tree' | 'log'>;
+
+/** Contents by path within the kind's folder. */
+type Files = ReadonlyMap<string, Buffer>;
+
+export interface Synced {
+  /** The modules that are new or edited, as `KIND.NAME`. */
+  readonly updated: string[];
+  /** Whether anything differs, which includes a module that has gone. */
+  readonly changed: boolean;
+}
+
+const moduleName = (file: string): string => file.slice(0, -SUFFIX.length).replaceAll('/', '.');
+
+/** Where two environments have a file of one name, the later wins. */
+async function filesInTree(
+  { tree, log }: Host,
+  kind: string,
+  saltenvs: readonly string[],
+  wanted: (name: string) => boolean,
+): Promise<Files> {
+  const prefix = `_${kind}/`;
+  const files = new Map<string, Buffer>();
+  for (const saltenv of saltenvs) {
+    const names = (await tree.list(saltenv)).files.filter((name) => name.startsWith(prefix));
+    for (const name of names) {
+      const ported = name.replace(/\.py$/, SUFFIX);
+      if (!names.includes(ported)) {
+        warnOnce(log, `salt://${name} is not used, as Brine does not run Python; add ${ported}`);
+      }
+      const file = confinedName(name.slice(prefix.length));
+      if (!file?.endsWith(SUFFIX) || !wanted(moduleName(file))) continue;
+      const found = await tree.find(saltenv, name);
+      if (found) files.set(file, readFileSync(found.path));
+    }
+  }
+  return files;
+}
+
+function filesIn(folder: string | undefined): Files {
+  if (folder === undefined) return new Map();
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' });
+  const files = names.filter((name) => statSync(join(folder, name)).isFile());
+  return new Map(files.map((name) => [name, readFileSync(join(folder, name))]));
+}
+
+/** Swaps in a new folder whole. The one before it stays, for a process that is loading from it. */
+async function install(link: string, files: Files, previous: string | undefined): Promise<void> {
+  const [home, name] = [dirname(link), randomUUID()];
+  const kept = [basename(link), basename(previous ?? '')];
+  mkdirSync(join(home, name), { recursive: true, mode: 0o700 });
+  for (const [file, content] of files) {
+    const path = join(home, name, file);
+    mkdirSync(dirname(path), { recursive: true });
+    await writeAtomic(path, content);
+  }
+  symlinkSync(name, join(home, `${name}.link`));
+  renameSync(join(home, `${name}.link`), link);
+  for (const entry of readdirSync(home)) {
+    if (entry !== name && !kept.includes(entry)) rmSync(join(home, entry), { recursive: true });
+  }
+}
+
+function compare(kind: string, installed: Files, files: Files): Synced {
+  const updated = [...files]
+    .filter(([file, content]) => !installed.get(file)?.equals(content))
+    .map(([file]) => `${kind}.${moduleName(file)}`);
+  return { updated, changed: updated.length > 0 || installed.size !== files.size };
+}
+
+/** Makes the installed modules of one kind those of the tree's `_KIND` folders. */
+export async function syncExtensions(
+  host: Host,
+  kind: string,
+  saltenvs: readonly string[],
+  wanted: (name: string) => boolean = () => true,
+): Promise<Synced> {
+  const files = await filesInTree(host, kind, saltenvs, wanted);
+  const synced = compare(kind, filesIn(currentFolder(host.config, kind)), files);
+  if (!synced.changed) return synced;
+  const link = currentLink(host.config, kind);
+  await withLock(`${dirname(link)}.lock`, () =>
+    install(link, files, currentFolder(host.config, kind)),
+  );
+  return synced;
+}

@@ -1,0 +1,91 @@
+import { messageOf } from '@brine/common/errors/error.ts';
+import type { Log } from '@brine/common/log/log.ts';
+import {
+  formatAddress,
+  hexDigits,
+  requireAddress,
+  reversePointer,
+} from '@brine/common/network/address.ts';
+import {
+  contains,
+  formatCidr,
+  lastAddressOf,
+  netmaskOf,
+  networkOf,
+  requireCidr,
+  requireNetwork,
+  type Cidr,
+} from '@brine/common/network/cidr.ts';
+import { isLoopback, isPrivate } from '@brine/common/network/ranges.ts';
+import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { dict } from '@brine/common/values/value.ts';
+import { defineFunction } from '../../api/define-function.ts';
+
+/** Those of `addresses` that lie in `cidr`. As in Salt, a bad network is logged and holds none. */
+export function inside(cidr: string, addresses: readonly string[], log: Log): string[] {
+  let network: Cidr;
+  try {
+    network = requireNetwork(cidr);
+  } catch (error) {
+    log.error(`Invalid CIDR: ${messageOf(error)}`);
+    return [];
+  }
+  return addresses.filter((address) => contains(network, requireAddress(address)));
+}
+
+export const ip_in_subnet = defineFunction({
+  summary: 'Whether an address, or any of a list, lies in a network.',
+  args: { ip_addr: oneOrMany(scalarText), cidr: scalarText },
+  effect: 'pure',
+  run: ({ ip_addr, cidr }, { log }) => inside(cidr, ip_addr, log).length > 0,
+});
+
+export const calc_net = defineFunction({
+  summary: 'The network of an address, given its netmask or prefix length.',
+  args: { ip_addr: scalarText, netmask: scalarText.optional() },
+  effect: 'pure',
+  run: ({ ip_addr, netmask }) =>
+    formatCidr(networkOf(requireCidr(netmask === undefined ? ip_addr : `${ip_addr}/${netmask}`))),
+});
+
+export const convert_cidr = defineFunction({
+  summary: "A network's first address, netmask and broadcast address.",
+  args: { cidr: scalarText },
+  effect: 'pure',
+  run({ cidr }) {
+    const network = networkOf(requireCidr(cidr));
+    return dict({
+      network: formatAddress(network),
+      netmask: formatAddress(netmaskOf(network.version, network.prefix)),
+      broadcast: formatAddress(lastAddressOf(network)),
+    });
+  },
+});
+
+export const is_private = defineFunction({
+  summary: 'Whether an address lies in a range that is not globally reachable.',
+  args: { ip_addr: scalarText },
+  effect: 'pure',
+  run: ({ ip_addr }) => isPrivate(requireAddress(ip_addr)),
+});
+
+export const is_loopback = defineFunction({
+  summary: 'Whether an address is a loopback address.',
+  args: { ip_addr: scalarText },
+  effect: 'pure',
+  run: ({ ip_addr }) => isLoopback(requireAddress(ip_addr)),
+});
+
+export const reverse_ip = defineFunction({
+  summary: "The name of an address's PTR record.",
+  args: { ip_addr: scalarText },
+  effect: 'pure',
+  run: ({ ip_addr }) => reversePointer(requireAddress(ip_addr)),
+});
+
+export const iphexval = defineFunction({
+  summary: 'An address in upper-case hexadecimal, as network boot loaders name their files.',
+  args: { ip: scalarText },
+  effect: 'pure',
+  run: ({ ip }) => hexDigits(requireAddress(ip)).toUpperCase(),
+});
