@@ -10,6 +10,7 @@ import { restArguments, unsupported, type Arguments } from '../api/bind-argument
 import type { Context } from '../api/context.ts';
 import { defineFunction, Outcome } from '../api/define-function.ts';
 import type { PillarRequest } from '../pillar/pillar.ts';
+import { filterBy, filterOptions } from './filter-by.ts';
 
 const delimiter = scalarText.refine((text) => text !== '', 'expected some text').default(':');
 const environments = { pillarenv: scalarText.optional(), saltenv: scalarText.optional() };
@@ -147,6 +148,16 @@ export const keys = defineFunction({
     if (found === undefined) throw notFound(args.key);
     if (found instanceof Dict) return [...found.keys()];
     throw new BrineError(`Pillar value in key ${str(args.key)} is not a dict`);
+  },
+});
+
+export const filter_by = defineFunction({
+  summary: 'The entry of a table whose key matches a pillar value, over `base` and under `merge`.',
+  args: { lookup_dict: mapping, pillar: anyValue, ...filterOptions },
+  effect: 'pure',
+  async run(args, context) {
+    const data = await held(context);
+    return filterBy(args.lookup_dict, { kind: 'pillar', data, key: args.pillar }, args, context);
   },
 });
 

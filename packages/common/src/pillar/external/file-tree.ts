@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, join, posix } from 'node:path';
 import * as z from 'zod';
 import { BrineError, unlessMissing } from '../../errors/error.ts';
-import { render } from '../../render/render.ts';
+import { render, shebangOf } from '../../render/render.ts';
 import { matchesGlob } from '../../text/glob.ts';
 import { compareText } from '../../values/compare.ts';
 import { mergeInto } from '../../values/merge.ts';
@@ -87,7 +87,7 @@ class FolderReader {
     const bytes = !keeps && whole.at(-1) === 0x0a ? whole.subarray(0, -1) : whole;
     if (!isUtf8(bytes)) return bytes;
     const text = bytes.toString();
-    if (!template || (render_default === undefined && !/^#!(?!\/)/.test(text))) return text;
+    if (!template || (render_default === undefined && !shebangOf(text))) return text;
 
     const { compilation } = this;
     const scope = compilation.scope(

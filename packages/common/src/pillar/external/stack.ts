@@ -7,6 +7,8 @@ import { readText } from '../../files/read-text.ts';
 import { confinedName, Roots } from '../../files/roots.ts';
 import { render } from '../../render/render.ts';
 import type { Rendered } from '../../render/scope.ts';
+import { BuiltinFunction } from '../../template/python/object.ts';
+import { DATA_FILTERS } from '../../template/salt/data-filters.ts';
 import { deepCopy } from '../../values/copy.ts';
 import { str } from '../../values/repr.ts';
 import { traverse } from '../../values/traverse.ts';
@@ -26,6 +28,14 @@ const PLAIN_JINJA = {
   jinja_trim_blocks: false,
   jinja_lstrip_blocks: false,
 };
+
+/** `__stack__['traverse'](data, key, default)` is the filter of that name, as a function. */
+const TRAVERSE = new BuiltinFunction(
+  'traverse',
+  null,
+  (_, [data = null, ...args], kwargs, frame) =>
+    DATA_FILTERS['traverse']?.(data, args, kwargs, frame) ?? null,
+);
 
 const listOf = (value: Value | undefined): string[] => [value ?? []].flat().map(str);
 
@@ -125,11 +135,12 @@ class StackConfig {
       ['minion_id', compilation.id],
       ['stack', this.stacked.data],
       ['ymlpath', path],
-      ['__stack__', dict({ cfg_path: this.path })],
+      ['__stack__', dict({ cfg_path: this.path, traverse: TRAVERSE })],
     ]);
     const settings = { ...scope.settings, ...PLAIN_JINJA };
-    const source = { name, path, label: path, text: readText(path) };
-    return render(source, { ...scope, settings }, { pipe });
+    // Plain Jinja drops the last line break, which shows in a block of text that ends the file.
+    const source = { name, path, label: path, text: readText(path).replace(/\r?\n$/, '') };
+    return render(source, { ...scope, settings }, { pipe, ignoreShebang: true });
   }
 }
 
