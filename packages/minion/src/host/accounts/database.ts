@@ -1,0 +1,66 @@
+import { readFileSync, statSync } from 'node:fs';
+import { runProcess } from '@brine/common/process/run.ts';
+import { which } from '@brine/common/process/which.ts';
+
+/** One line of an account database, split at its colons. */
+export type Row = readonly string[];
+
+interface Snapshot {
+  readonly stamp: string;
+  readonly rows: readonly Row[];
+  readonly byKey: ReadonlyMap<string | number, Row>;
+}
+
+/** File times move in ticks, so a file this young could change again and keep its stamp. */
+const SETTLE_MS = 20;
+
+function parseRows(text: string): Row[] {
+  return text
+    .split('\n')
+    .filter((line) => /^[^#+\-\s].*:/.test(line))
+    .map((line) => line.split(':'));
+}
+
+/** `passwd`, `group` or `shadow`: the file in /etc, and behind it the host's other name services. */
+export class AccountDatabase {
+  #snapshot: Snapshot | undefined;
+
+  constructor(private readonly name: 'passwd' | 'group' | 'shadow') {}
+
+  #local(): Snapshot {
+    const path = `/etc/${this.name}`;
+    const { ino, size, ctimeMs } = statSync(path);
+    const stamp = `${ino} ${size} ${ctimeMs}`;
+    if (this.#snapshot?.stamp === stamp) return this.#snapshot;
+    const rows = parseRows(readFileSync(path, 'utf8'));
+    const byKey = new Map<string | number, Row>();
+    // The first line with a name or an id wins.
+    for (const row of rows.toReversed()) byKey.set(row[0] ?? '', row).set(Number(row[2]), row);
+    const snapshot = { stamp, rows, byKey };
+    this.#snapshot = Date.now() - ctimeMs > SETTLE_MS ? snapshot : undefined;
+    return snapshot;
+  }
+
+  async #ask(...keys: string[]): Promise<Row[]> {
+    const getent = which('getent');
+    if (!getent) return [];
+    return parseRows((await runProcess([getent, '--', this.name, ...keys])).stdout.toString());
+  }
+
+  localRows(): readonly Row[] {
+    return this.#local().rows;
+  }
+
+  /** Every row that the name services will list. */
+  rows(): Promise<Row[]> {
+    return this.#ask();
+  }
+
+  /** Text is a name and a number an id. */
+  async find(key: string | number): Promise<Row | undefined> {
+    const local = this.#local().byKey.get(key);
+    // `getent` would read a name made of digits as an id.
+    if (local || (typeof key === 'string' && /^\s*[-+]?\d*$/.test(key))) return local;
+    return (await this.#ask(String(key)))[0];
+  }
+}

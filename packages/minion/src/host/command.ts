@@ -1,0 +1,186 @@
+import { existsSync, statSync } from 'node:fs';
+import { isAbsolute, resolve } from 'node:path';
+import { split } from 'shlex';
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { MissingProgram, runProcess, startDetached } from '@brine/common/process/run.ts';
+import { findProgram, which } from '@brine/common/process/which.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { dict, type Dict } from '@brine/common/values/value.ts';
+import type { Context } from '../api/context.ts';
+import {
+  asIdentity,
+  findIdentity,
+  loginEnvironment,
+  type Environment,
+  type Identity,
+  type Launch,
+} from './accounts/run-as.ts';
+import type { CommandOptions } from './command-options.ts';
+import { jobEnvironment } from './environment.ts';
+
+/** A command line, or a program and its arguments. */
+export type Command = string | readonly string[];
+
+export interface CommandResult {
+  readonly pid: number;
+  /** 0 also where a `success_` option says so, and for a command left in the background. */
+  readonly retcode: number;
+  readonly stdout: string;
+  readonly stderr: string;
+  readonly ending: 'exited' | 'timed-out' | 'background';
+}
+
+/** `LC_ALL` and `LANG` are left alone. */
+const C_LOCALE = Object.fromEntries(
+  'CTYPE NUMERIC TIME COLLATE MONETARY MESSAGES PAPER NAME ADDRESS TELEPHONE MEASUREMENT IDENTIFICATION'
+    .split(' ')
+    .map((category) => `LC_${category}`)
+    .concat('LANGUAGE')
+    .map((name) => [name, 'C']),
+);
+
+/** The longest wait that a timer can hold. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
+
+export function splitWords(line: string): string[] {
+  try {
+    return split(line);
+  } catch {
+    throw new BrineError('the command has an unclosed quotation, or ends in a backslash');
+  }
+}
+
+function workingFolder(cwd: string | undefined, home = '/'): string {
+  if (!cwd) return isFolder(home) ? home : '/';
+  if (isAbsolute(cwd) && isFolder(cwd)) return cwd;
+  throw new BrineError(`Specified cwd '${cwd}' either not absolute or does not exist`);
+}
+
+async function environmentFor(
+  context: Context,
+  options: CommandOptions,
+  shell: string,
+  identity: Identity | undefined,
+): Promise<Environment> {
+  // A command that inherited systemd's socket could speak for the minion's service.
+  const { NOTIFY_SOCKET: _, ...inherited } = jobEnvironment(context);
+  const user = options.runas ? identity?.user : undefined;
+  const env: Environment = {
+    ...(options.clean_env ? {} : inherited),
+    ...(options.reset_system_locale === false ? {} : C_LOCALE),
+    ...(user && (await loginEnvironment(user, shell, context.signal))),
+    ...(user && { USER: user.name, HOME: user.home }),
+    ...options.env,
+  };
+  if (!options.prepend_path) return env;
+  return { ...env, PATH: `${options.prepend_path}:${env.PATH ?? '/usr/bin:/bin'}` };
+}
+
+function decoderFor(encoding = 'utf-8'): (bytes: Uint8Array) => string {
+  try {
+    const label = encoding.replace('_', '-').replace(/^latin-/i, 'latin');
+    const decoder = new TextDecoder(label, { ignoreBOM: true });
+    return (bytes) => decoder.decode(bytes);
+  } catch (error) {
+    throw new BrineError(`output_encoding: ${messageOf(error)}`);
+  }
+}
+
+function countsAsSuccess(options: CommandOptions, code: number, out: string, err: string): boolean {
+  return Boolean(
+    options.success_retcodes?.includes(code) ||
+    options.success_stdout?.some((text) => out.includes(text)) ||
+    options.success_stderr?.some((text) => err.includes(text)),
+  );
+}
+
+async function runToEnd(
+  context: Context,
+  command: Command,
+  { argv, env }: Launch,
+  options: CommandOptions,
+): Promise<CommandResult> {
+  const { cwd, timeout } = options;
+  const decode = decoderFor(options.output_encoding);
+  const limit = timeout
+    ? AbortSignal.timeout(Math.min(Math.ceil(timeout * 1000), MAX_TIMER_MS))
+    : undefined;
+  const signals = [limit, context.signal].filter((signal) => signal !== undefined);
+  const { pid, code, aborted, ...output } = await runProcess(argv, {
+    cwd,
+    env,
+    stdin: options.stdin_raw_newlines ? options.stdin : options.stdin?.replaceAll('\\n', '\n'),
+    signal: signals.length > 1 ? AbortSignal.any(signals) : signals[0],
+    pipes: options.redirect_stderr ? 'merged' : 'apart',
+  });
+  if (aborted) {
+    if (!limit?.aborted) throw new BrineError('the command was killed, as its job was stopped');
+    const shown = typeof command === 'string' ? command : str([...command]);
+    const stdout = `${shown} : Timed out after ${timeout} seconds`;
+    return { pid, retcode: 1, stdout, stderr: '', ending: 'timed-out' };
+  }
+  const text = (bytes: Buffer): string =>
+    options.rstrip === false ? decode(bytes) : decode(bytes).trimEnd();
+  const [stdout, stderr] = [text(output.stdout), text(output.stderr)];
+  const retcode = countsAsSuccess(options, code, stdout, stderr) ? 0 : code;
+  return { pid, retcode, stdout, stderr, ending: 'exited' };
+}
+
+function wordsOf(command: Command, shell: string | undefined): readonly string[] {
+  if (typeof command !== 'string') return command;
+  return shell ? [shell, '-c', command] : splitWords(command);
+}
+
+/** Checks the options and logs the user in once, for several commands that share them. */
+export async function commandRunner(
+  context: Context,
+  options: CommandOptions = {},
+): Promise<(command: Command) => Promise<CommandResult>> {
+  const shell = options.shell || process.env.SHELL || '/bin/sh';
+  if (!which(shell)) throw new BrineError(`The shell ${shell} is not available`);
+  const identity = await findIdentity(options.runas, options.group);
+  const cwd = workingFolder(
+    options.cwd,
+    options.runas ? identity?.user.home : jobEnvironment(context).HOME,
+  );
+  const env = await environmentFor(context, options, which(shell) ?? shell, identity);
+  const path = (env.PATH ?? '/usr/bin:/bin').split(':');
+
+  return async (command) => {
+    const argv = wordsOf(command, options.python_shell ? shell : undefined);
+    const [program = ''] = argv;
+    // Behind `setpriv` or `sh`, a missing program would pass for one that exited with 127.
+    if (!findProgram(program.includes('/') ? resolve(cwd, program) : program, path)) {
+      throw new MissingProgram(`Unable to run command '${program}': there is no such program`);
+    }
+    let launch: Launch = identity ? asIdentity(identity, { argv, env }) : { argv, env };
+    if (options.umask !== undefined) {
+      const masked = ['/bin/sh', '-c', 'umask "$0" && exec "$@"', options.umask];
+      launch = { ...launch, argv: [...masked, ...launch.argv] };
+    }
+    if (!options.bg) return runToEnd(context, command, launch, { ...options, cwd });
+    const pid = await startDetached(launch.argv, { cwd, env: launch.env });
+    return { pid, retcode: 0, stdout: '', stderr: '', ending: 'background' };
+  };
+}
+
+/** Runs a user's command as Salt's `cmd` does. It throws only when the command cannot start. */
+export async function runCommand(
+  context: Context,
+  command: Command,
+  options?: CommandOptions,
+): Promise<CommandResult> {
+  return (await commandRunner(context, options))(command);
+}
+
+/** A result as `cmd.run_all` gives it. */
+export function describeResult(result: CommandResult, hideOutput = false): Dict {
+  return dict({
+    pid: result.pid,
+    retcode: result.ending === 'background' ? null : result.retcode,
+    stdout: hideOutput ? '' : result.stdout,
+    stderr: hideOutput ? '' : result.stderr,
+  });
+}
