@@ -10,6 +10,7 @@ import { invoke } from '../api/call.ts';
 import type { FunctionDefinition } from '../api/define-function.ts';
 import { change, defineState, failed, unchanged } from '../api/define-state.ts';
 import type { Applied, Plan, StateContext } from '../api/define-state.ts';
+import { splitArguments } from '../api/split-arguments.ts';
 import { GUARD_OPTIONS } from '../engine/keywords.ts';
 
 const ARGS = { name: scalarText, returner: unsupported, kwargs: otherKeywords };
@@ -143,12 +144,8 @@ async function planByKeys(given: Dict, context: StateContext): Promise<Plan> {
     const key = str(written);
     const fun = key.split(':', 1)[0] ?? '';
     const definition = await context.functions.get(fun);
-    const items = [value ?? []].flat();
-    if (definition) {
-      const args = items.filter((item) => !(item instanceof Dict));
-      const kwargs = new Dict(items.flatMap((item) => (item instanceof Dict ? [...item] : [])));
-      calls.set(key, { fun, definition, args, kwargs });
-    } else if (fun.includes('.')) missing.push(fun);
+    if (definition) calls.set(key, { fun, definition, ...splitArguments(value) });
+    else if (fun.includes('.')) missing.push(fun);
     else warnUnused(key, 'module.run', [], context);
   }
   if (missing.length > 0) return failed(`Unavailable function: ${missing.join(', ')}.`);

@@ -2,6 +2,7 @@ import type { Place } from '@brine/common/errors/source-error.ts';
 import { compareText, equals } from '@brine/common/values/compare.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { Dict, dict, Float, magnitude, type Value } from '@brine/common/values/value.ts';
+import { splitArguments } from '../../api/split-arguments.ts';
 import type { Problem } from '../problem.ts';
 import { argumentOf, type Declaration, type Origin } from './declaration.ts';
 
@@ -28,7 +29,7 @@ const LAST = 1_000_000;
 interface Instance {
   readonly name: Value;
   readonly position: number;
-  readonly own: readonly (readonly [Value, Value])[];
+  readonly own: Iterable<readonly [Value, Value]>;
 }
 
 /** The names that a declaration stands for, each with the arguments that it alone has. */
@@ -41,8 +42,7 @@ export function instancesOf(declaration: Declaration): Instance[] {
   const distinct = new Map(entries.map((entry) => [repr(entry), entry]));
   return Array.from(distinct.values(), (entry, i) => {
     const [[name, items] = [entry, null]] = entry instanceof Dict ? entry : [];
-    const own = [items].flat().flatMap((item) => (item instanceof Dict ? [...item] : []));
-    return { name, position: i + 1, own };
+    return { name, position: i + 1, own: splitArguments(items).kwargs };
   });
 }
 

@@ -6,6 +6,7 @@ import { render } from '@brine/common/render/render.ts';
 import { matchesTarget } from '@brine/common/targeting/matcher.ts';
 import { parseTopFile, type TopEntry, type TopFile } from '@brine/common/targeting/top-file.ts';
 import { str } from '@brine/common/values/repr.ts';
+import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { templateScope } from '../../api/template-scope.ts';
 import type { Selection } from './load.ts';
@@ -82,11 +83,15 @@ function byTarget(entries: readonly TopEntry[], joins: boolean): TopEntry[] {
   return [...environments.values()].flatMap((targets) => [...targets.values()]);
 }
 
-async function applies(context: Context, { target, type, place }: TopEntry): Promise<boolean> {
+export function minionMatches(context: Context, target: Value, type: string): Promise<boolean> {
   const { id, grains, pillar, config, log } = context;
   const minion = { id, grains: () => grains.current(), pillar: () => pillar.current() };
+  return matchesTarget(target, type, minion, { nodegroups: config.nodegroups, log });
+}
+
+async function applies(context: Context, { target, type, place }: TopEntry): Promise<boolean> {
   try {
-    return await matchesTarget(target, type, minion, { nodegroups: config.nodegroups, log });
+    return await minionMatches(context, target, type);
   } catch (error) {
     throw error instanceof BrineError ? new SourceError(error.message, place) : error;
   }

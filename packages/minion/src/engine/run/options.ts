@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { fields, flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { bindArguments, type Arguments } from '../../api/bind-arguments.ts';
+import { splitArguments } from '../../api/split-arguments.ts';
 import type { LowState } from '../compile/low.ts';
 
 const seconds = numeric.pipe(z.number().min(0, 'expected 0 or more seconds'));
@@ -17,8 +18,7 @@ export type Retry = z.output<typeof retryFields>;
 /** `retry: True` asks for the defaults. Trees also write the mapping as a list of pairs. */
 function retryMapping(value: Value | undefined): Dict | undefined {
   if (value === undefined || value instanceof Dict) return value;
-  if (!truthy(value)) return undefined;
-  return new Dict([value].flat().flatMap((item) => (item instanceof Dict ? [...item] : [])));
+  return truthy(value) ? splitArguments(value).kwargs : undefined;
 }
 
 const OPTIONS = {
