@@ -1,8 +1,9 @@
 import { messageOf } from '../../errors/error.ts';
-import { findFilter, findTest } from '../filters/table.ts';
+import { findFilter, findTest, waitingFilters } from '../filters/table.ts';
 import type { Arguments, BinaryName, Expression, Fields } from '../syntax/nodes.ts';
 import type { Level } from './level.ts';
 import { compileCapture, compileMacro } from './macros.ts';
+import { isMarkup } from './markup.ts';
 import { literal } from './unit.ts';
 
 const OPERATIONS: Readonly<Record<BinaryName | 'Neg' | 'Pos', string>> = {
@@ -122,15 +123,20 @@ function compileCall({ target, args, colno }: Fields<'Call'>, level: Level): str
 }
 
 function compileBuiltin(node: Fields<'Filter' | 'Test'>, level: Level): string {
+  const { typename, name, colno } = node;
   const input = compileExpression(node.target, level);
+  if (typename === 'Test' && name === 'escaped') return `(${input},${isMarkup(node.target)})`;
+  if (['e', 'escape'].includes(name) && isMarkup(node.target)) return input;
+  const waiting = typename === 'Filter' ? waitingFilters.get(name) : undefined;
   let builtin;
   try {
-    builtin = node.typename === 'Filter' ? findFilter(node.name) : findTest(node.name);
+    builtin = waiting ?? (typename === 'Filter' ? findFilter(name) : findTest(name));
   } catch (error) {
     // A template may guard a filter that only some versions have.
-    if (level.conditions === 0) throw level.unit.error(node.colno, messageOf(error));
-    return operation('fail', node.colno, literal(messageOf(error)));
+    if (level.conditions === 0) throw level.unit.error(colno, messageOf(error));
+    return operation('fail', colno, literal(messageOf(error)));
   }
   const args = compileArguments(node.args, level);
-  return operation(level.unit.constant(builtin), node.colno, input, ...args, 'F');
+  const code = operation(level.unit.constant(builtin), colno, input, ...args, 'F');
+  return waiting ? level.settled(code) : code;
 }

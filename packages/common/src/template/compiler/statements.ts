@@ -2,9 +2,8 @@ import type { Origin } from '../runtime/output.ts';
 import type { Body, Expression, Fields, Statement, Target } from '../syntax/nodes.ts';
 import { compileCondition, compileExpression, operation } from './expressions.ts';
 import { Level } from './level.ts';
+import { isMarkup } from './markup.ts';
 import { literal } from './unit.ts';
-
-const MARKUP_FILTERS = ['safe', 'escape', 'e', 'forceescape', 'xmlattr', 'urlize'];
 
 export function compileStatement(node: Statement, level: Level): string {
   const value = (child: Expression): string => compileExpression(child, level);
@@ -77,18 +76,14 @@ function unlessExtending(code: string, level: Level): string {
   return level.mayExtend ? `if(!F.parent){${code}}` : code;
 }
 
-function isMarkup(node: Expression): boolean {
-  if (node.typename === 'Call') return node.target.typename === 'Symbol';
-  return node.typename === 'Filter' && MARKUP_FILTERS.includes(node.name);
-}
-
 function compilePrint(node: Fields<'Output'>['children'][number], level: Level): string {
   const { source } = level.unit;
   const isVerbatim = node.typename === 'TemplateData';
   const origin = level.unit.constant({ source, at: node.colno, isVerbatim } satisfies Origin);
   if (isVerbatim) return `o.write(${level.unit.constant(node.value)},${origin},p=${node.colno});`;
   let code = compileExpression(node, level);
-  if (level.escapes && !isMarkup(node)) code = `escapeIf(${level.escapes},${code})`;
+  const isMacroCall = node.typename === 'Call' && node.target.typename === 'Symbol';
+  if (level.escapes && !isMacroCall && !isMarkup(node)) code = `escapeIf(${level.escapes},${code})`;
   return `${operation('print', node.colno, 'o', code, origin, 'F')};`;
 }
 

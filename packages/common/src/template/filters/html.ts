@@ -2,9 +2,11 @@ import { BrineError } from '../../errors/error.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
 import { asBytes } from '../python/encodings.ts';
 import { asDict } from '../python/expect.ts';
+import { characterOf } from '../python/format-spec.ts';
 import { iterableOf, toList, unpack } from '../python/sequences.ts';
 import { show } from '../python/show.ts';
 import { type Builtins, define } from '../python/signature.ts';
+import { trim } from '../python/text.ts';
 import { Undefined } from '../python/undefined.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = {
@@ -15,8 +17,31 @@ const ESCAPES: Readonly<Record<string, string>> = {
   "'": '&#39;',
 };
 
+const ENTITIES = new Map(
+  Object.entries({
+    amp: '&',
+    lt: '<',
+    gt: '>',
+    quot: '"',
+    apos: "'",
+    nbsp: '\xa0',
+    copy: '©',
+    reg: '®',
+  }),
+);
+
 export const escapeHtml = (text: string): string =>
   text.replace(/[&<>"']/g, (character) => ESCAPES[character] ?? character);
+
+function unescapeEntity(entity: string, code?: string, name = ''): string {
+  if (code) return characterOf(Number(code.replace(/^x/i, '0x')));
+  return ENTITIES.get(name) ?? entity;
+}
+
+function stripTags(html: string): string {
+  const text = trim(html.replace(/<!--.*?-->/gs, '').replace(/<[^>]*>/g, ''));
+  return text.replace(/\s+/g, ' ').replace(/&(?:#(\d+|x[\da-f]+)|(\w+));/gi, unescapeEntity);
+}
 
 function percentEncode(value: Value, unsafe: RegExp): string {
   const bytes = Buffer.from(asBytes(value instanceof Uint8Array ? value : show(value)));
@@ -48,6 +73,7 @@ export const HTML_FILTERS: Builtins = {
   e: escape,
   forceescape: escape,
   safe: define('', show),
+  striptags: define('', (value) => stripTags(show(value))),
   urlencode: define('', urlencode),
   xmlattr: define('autospace?', (value, leadingSpace = true) => {
     const text = attributes(asDict(value)).join(' ');

@@ -1,4 +1,5 @@
 import { BrineError } from '../../errors/error.ts';
+import { type WrapOptions, wrapText } from '../../text/wrap.ts';
 import { truthy, tuple, type Value } from '../../values/value.ts';
 import { asInteger, asText } from '../python/expect.ts';
 import { percentFormat } from '../python/percent-format.ts';
@@ -34,6 +35,12 @@ function truncate(
   return (cutWords || !kept.includes(' ') ? kept : kept.slice(0, kept.lastIndexOf(' '))) + end;
 }
 
+function wordwrap(value: string, width: number, newline: string, options: WrapOptions): string {
+  if (width < 1) throw new BrineError('the width must be at least 1');
+  const wrap = (line: string): string => text.join(wrapText(line, width, options), newline);
+  return text.join(text.splitLines(value).map(wrap), newline);
+}
+
 export const TEXT_FILTERS: Builtins = {
   string: define('', show),
   lower: define('', (value) => show(value).toLowerCase()),
@@ -57,6 +64,16 @@ export const TEXT_FILTERS: Builtins = {
     'length? killwords? end? leeway?',
     (value, most = 255, cutWords = false, end = '...', leeway = null) =>
       truncate(value, asInteger(most), truthy(cutWords), asText(end), asInteger(leeway ?? 5)),
+  ),
+  wordwrap: define(
+    'width? break_long_words? wrapstring? break_on_hyphens?',
+    (value, width = 79, breaksWords = true, newline = null, breaksAtHyphens = true) => {
+      const options = {
+        breakLongWords: truthy(breaksWords),
+        breakOnHyphens: truthy(breaksAtHyphens),
+      };
+      return wordwrap(asText(value), asInteger(width), asText(newline ?? '\n'), options);
+    },
   ),
   wordcount: define('', (value) => show(value).match(/[\p{L}\p{N}_]+/gu)?.length ?? 0),
   format(value, args, kwargs) {

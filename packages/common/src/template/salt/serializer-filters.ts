@@ -3,6 +3,7 @@ import { dumpJson, type JsonOptions } from '../../json/dump.ts';
 import { loadJson } from '../../json/load.ts';
 import { encodeBase64Lines } from '../../text/base64.ts';
 import { deepCopy } from '../../values/copy.ts';
+import { pretty } from '../../values/pretty.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
 import { dumpYaml } from '../../yaml/dump.ts';
 import { loadYaml } from '../../yaml/load.ts';
@@ -14,7 +15,9 @@ import { unpack } from '../python/sequences.ts';
 import { checkExtent, show } from '../python/show.ts';
 import { type Builtin, type Builtins, define } from '../python/signature.ts';
 import { repeat } from '../python/text.ts';
+import { Undefined } from '../python/undefined.ts';
 import { Module } from '../runtime/module.ts';
+import { toXml } from './xml.ts';
 
 /** A filter that parses text. If a template printed that text, a fault is placed in the template. */
 function loader(parse: (text: string, label: string) => Value): Builtin {
@@ -67,6 +70,10 @@ function yamlScalar(value: Value): string {
   return toYaml(value, true);
 }
 
+const prettyPrint = define('', (value) =>
+  value instanceof Undefined ? value.text() : pretty(checkExtent(value)),
+);
+
 export const SERIALIZER_FILTERS: Builtins = {
   load_yaml: loader((text, label) => deepCopy(loadYaml(text, label))),
   load_json: loader(loadJson),
@@ -90,6 +97,9 @@ export const SERIALIZER_FILTERS: Builtins = {
         separators: separatorsOf(separators),
       }).replace(/[<>&']/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`),
   ),
+  xml: define('', toXml),
+  python: prettyPrint,
+  pprint: prettyPrint,
   yaml_encode: define('', yamlScalar),
   yaml_dquote: define('', (value) => doubleQuoted(show(value))),
   // In single quotes, a lone line break would read back as a space.
