@@ -1,13 +1,11 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { noEffect, type Arguments } from '../../api/bind-arguments.ts';
-import { invoke } from '../../api/call.ts';
 import type { Context } from '../../api/context.ts';
 import { defineFunction } from '../../api/define-function.ts';
-import { KINDS } from '../../extensions/kinds.ts';
+import { environmentsToSync, KINDS } from '../../extensions/kinds.ts';
 import { syncExtensions } from '../../extensions/sync.ts';
 
 /** The keys of Salt's `sync_all`, which scripts look up. */
@@ -31,23 +29,13 @@ function listed(filter: z.output<typeof nameFilter>, kind: string): Value[] | un
   return found === undefined ? undefined : [found].flat();
 }
 
-/** The environments that the top file gives this minion, or else the default one. */
-async function topEnvironments(context: Context): Promise<string[]> {
-  const environments = await context.tree.environments();
-  if (environments.every((name) => name === context.saltenv)) return [context.saltenv];
-  const { value, retcode } = await invoke(context, 'state.show_top');
-  if (retcode !== 0 || !(value instanceof Dict)) {
-    throw new BrineError(`the top file cannot be read, so give saltenv: ${str(value)}`);
-  }
-  return value.size > 0 ? Array.from(value.keys(), str) : [context.saltenv];
-}
-
 async function sync(
   kinds: readonly string[],
   args: Arguments<typeof syncArguments>,
   context: Context,
 ): Promise<Dict> {
-  const saltenvs = args.saltenv ?? (await topEnvironments(context));
+  const saltenvs = args.saltenv ?? (await environmentsToSync(context));
+  if (!saltenvs) throw new BrineError('state.show_top fails, so name the environments in saltenv');
   const updated = new Dict();
   for (const kind of kinds) {
     const [only, never] = [
