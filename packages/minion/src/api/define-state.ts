@@ -39,6 +39,11 @@ export interface Change {
   /** The comment of a real run. */
   readonly did: string;
   apply(): Applied | void | Promise<Applied | void>;
+  /**
+   * What a dry run calls in place of `apply`, for a state that has a harmless way to find out.
+   * The state is pending if this gives changes and does not fail.
+   */
+  predict?(): Applied | Promise<Applied>;
 }
 
 export type Plan = Settled | Change;

@@ -54,7 +54,6 @@ export const GLOBAL_ARGUMENTS: ReadonlySet<string> = new Set([
 /** The arguments of a state that its `onlyif` and `unless` commands share. */
 export const GUARD_OPTIONS: readonly string[] = [
   'cwd',
-  'root',
   'runas',
   'env',
   'prepend_path',

@@ -54,7 +54,11 @@ async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
     const comment = (dry ? plan.would : undefined) ?? plan.comment;
     return { result: plan.result, changes: plan.changes, comment };
   }
-  if (dry) return { result: null, changes: plan.changes, comment: plan.would };
+  if (dry) {
+    if (!plan.predict) return { result: null, changes: plan.changes, comment: plan.would };
+    const { result = true, changes = plan.changes, comment = plan.would } = await plan.predict();
+    return { result: result && changes.size > 0 ? null : result, changes, comment };
+  }
   const { result = true, changes = plan.changes, comment = plan.did } = (await plan.apply()) ?? {};
   return { result, changes, comment };
 }

@@ -2,10 +2,12 @@ import { existsSync } from 'node:fs';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
-import { Dict, dict, truthy, type Value } from '@brine/common/values/value.ts';
-import { BadArguments } from '../../api/bind-arguments.ts';
-import { invoke, NotAvailable } from '../../api/call.ts';
+import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
+import { bindArguments } from '../../api/bind-arguments.ts';
+import { invoke } from '../../api/call.ts';
 import type { StateContext } from '../../api/define-state.ts';
+import { commandOptions, type CommandOptions } from '../../host/command-options.ts';
+import { runCommand } from '../../host/command.ts';
 import type { LowState } from '../compile/low.ts';
 import { GUARD_OPTIONS } from '../keywords.ts';
 import type { StateResult } from './result.ts';
@@ -16,16 +18,18 @@ type Guard = 'onlyif' | 'unless';
 const listOf = (value: Value | undefined): Value[] =>
   [value ?? []].flat().filter((item) => item !== null);
 
-async function succeeds(command: string, options: Dict, context: StateContext): Promise<boolean> {
-  const kwargs = new Dict([...options, ...dict({ python_shell: true, ignore_retcode: true })]);
-  return (await invoke(context, 'cmd.retcode', [command], kwargs)).value === 0;
-}
-
-function commandOptions({ args, module }: LowState): Dict {
+async function shellFor(
+  { args, module }: LowState,
+  context: StateContext,
+): Promise<CommandOptions> {
   // A user's `shell` is for logins, and is often one that refuses them.
   const left = [...listOf(args.get('cmd_opts_exclude')), module === 'user' ? 'shell' : null];
-  const keys = GUARD_OPTIONS.filter((key) => args.has(key) && !left.includes(key));
-  return new Dict(keys.map((key) => [key, args.get(key) ?? null]));
+  const shared = GUARD_OPTIONS.filter((key) => args.has(key) && !left.includes(key));
+  const given = await fillSlots(
+    new Dict(shared.map((key) => [key, args.get(key) ?? null])),
+    context,
+  );
+  return { ...bindArguments(commandOptions, [], given).values, python_shell: true };
 }
 
 async function functionHolds(entry: Dict, context: StateContext): Promise<boolean> {
@@ -45,12 +49,11 @@ async function commandHolds(
   state: LowState,
   context: StateContext,
 ): Promise<boolean> {
-  const options = await fillSlots(commandOptions(state), context);
+  const options = await shellFor(state, context);
   try {
-    return await succeeds(command, options, context);
+    return (await runCommand(context, command, options)).retcode === 0;
   } catch (error) {
-    const ours = error instanceof BadArguments || error instanceof NotAvailable;
-    if (ours || !(error instanceof BrineError)) throw error;
+    if (!(error instanceof BrineError) || context.signal?.aborted) throw error;
     // Its folder or user is missing, so the state could not run either. Salt skips it, too.
     context.warn(`the ${guard} command could not start: ${error.message}`);
     return guard === 'unless';
@@ -109,7 +112,7 @@ export async function checkOutcome(
   // A dry run has not made the change that the commands would look for.
   if (commands.length === 0 || outcome.result === null) return outcome;
   for (const command of commands) {
-    if (await succeeds(str(command), new Dict(), context)) continue;
+    if ((await runCommand(context, str(command), { python_shell: true })).retcode === 0) continue;
     return { ...outcome, result: false, comment: 'check_cmd determined the state failed' };
   }
   return { ...outcome, result: true, comment: 'check_cmd determined the state succeeded' };

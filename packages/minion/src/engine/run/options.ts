@@ -3,6 +3,7 @@ import { fields, flag, numeric, scalarText, whole } from '@brine/common/values/s
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { bindArguments, type Arguments } from '../../api/bind-arguments.ts';
 import { splitArguments } from '../../api/split-arguments.ts';
+import { commandOptions } from '../../host/command-options.ts';
 import type { LowState } from '../compile/low.ts';
 
 const seconds = numeric.pipe(z.number().min(0, 'expected 0 or more seconds'));
@@ -28,7 +29,7 @@ const OPTIONS = {
   reload_pillar: flag.default(false),
   retry: z.preprocess(retryMapping, fields(retryFields).optional()),
   saltenv: scalarText.optional(),
-  umask: scalarText.pipe(z.string().regex(/^[0-7]{1,4}$/, 'expected octal digits')).optional(),
+  umask: commandOptions.umask,
 };
 
 /** The arguments that say how the engine is to run a state. */
