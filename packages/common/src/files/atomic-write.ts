@@ -1,17 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import {
   closeSync,
+  existsSync,
   fchmodSync,
   fchownSync,
   fstatSync,
   fsyncSync,
+  ftruncateSync,
+  lstatSync,
   openSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
   renameSync,
   rmSync,
-  statSync,
   writeFileSync,
+  writeSync,
+  type Stats,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
+import { hasCode, unlessMissing } from '../errors/error.ts';
+import { runProcess } from '../process/run.ts';
+import { which } from '../process/which.ts';
 
 /** Text or bytes, or a function that fills the open temporary file. */
 export type Content = string | Uint8Array | ((descriptor: number) => void | Promise<void>);
@@ -23,8 +33,25 @@ export interface WriteOptions {
   readonly gid?: number;
   /** Sees the finished temporary file. If it throws, the old file stays. */
   readonly check?: (temporary: string) => void | Promise<void>;
-  /** False for a cache, which need not survive a power cut. */
+  /** False for a cache, which need not survive a power cut nor keep its ACL and labels. */
   readonly durable?: boolean;
+  /** False to replace a symbolic link itself, and not the file that it leads to. */
+  readonly followLinks?: boolean;
+  /** Whether a file that has other hard links changes under those names too. */
+  readonly keepLinks?: boolean;
+}
+
+type Ownership = Pick<WriteOptions, 'mode' | 'uid' | 'gid'>;
+
+async function withOpen(
+  descriptor: number,
+  work: (descriptor: number) => void | Promise<void>,
+): Promise<void> {
+  try {
+    await work(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 export function syncFolder(folder: string): void {
@@ -36,35 +63,111 @@ export function syncFolder(folder: string): void {
   }
 }
 
-/** Replaces a file whole or not at all. The new content is never open wider than its final mode. */
-export async function writeAtomic(
-  path: string,
-  content: Content,
-  { check, durable = true, ...wanted }: WriteOptions = {},
-): Promise<void> {
-  const old = statSync(path, { throwIfNoEntry: false });
-  const mode = wanted.mode ?? (old && old.mode & 0o7777);
-  const temporary = join(dirname(path), `.brine-${randomUUID()}`);
-  const descriptor = openSync(temporary, 'wx', mode === undefined ? 0o666 : 0o600);
+/** A hidden name, not in use, from which a rename to `path` is atomic. */
+export function temporaryBeside(path: string): string {
+  return join(dirname(path), `.brine-${randomUUID()}`);
+}
+
+/** Where a chain of symbolic links ends, even if nothing is there. */
+export function linkEnd(path: string): string {
+  const real = unlessMissing(() => realpathSync.native(path));
+  if (real !== undefined) return real;
+  const folder = dirname(path) === path ? path : linkEnd(dirname(path));
+  const link = unlessMissing(() => lstatSync(path))?.isSymbolicLink();
+  return link ? linkEnd(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
+}
+
+function fill(descriptor: number, content: Content): void | Promise<void> {
+  return typeof content === 'function' ? content(descriptor) : writeFileSync(descriptor, content);
+}
+
+function setOwner(descriptor: number, wanted: Ownership): void {
+  const now = fstatSync(descriptor);
+  const { uid = now.uid, gid = now.gid } = wanted;
+  if (uid !== now.uid || gid !== now.gid) fchownSync(descriptor, uid, gid);
+}
+
+/** Node cannot read extended attributes. Where `cp` cannot either, there are none to keep. */
+async function copyAttributes(from: string, descriptor: number, withAcl: boolean): Promise<void> {
+  const cp = which('cp');
+  if (!cp) return;
+  const flags = ['--attributes-only', withAcl ? '--preserve=xattr,mode' : '--preserve=xattr'];
+  await runProcess([cp, ...flags, '--', from, '/proc/self/fd/3'], { descriptors: [descriptor] });
+}
+
+async function labelNewFile(path: string): Promise<void> {
+  const restorecon = existsSync('/sys/fs/selinux/enforce') && which('restorecon');
+  if (restorecon) await runProcess([restorecon, '--', path]);
+}
+
+/** For a file that a rename cannot replace. It grows first, so a full disk leaves it as it was. */
+function overwrite(descriptor: number, bytes: Buffer, wanted: Ownership): void {
+  const write = (from: number, to: number): void => {
+    while (from < to) from += writeSync(descriptor, bytes, from, to - from, from);
+  };
+  const { size, mode } = fstatSync(descriptor);
+  fchmodSync(descriptor, mode & (wanted.mode ?? mode) & 0o7777);
+  setOwner(descriptor, wanted);
   try {
-    try {
-      if (typeof content === 'function') await content(descriptor);
-      else writeFileSync(descriptor, content);
-      const made = fstatSync(descriptor);
-      const uid = wanted.uid ?? old?.uid ?? made.uid;
-      const gid = wanted.gid ?? old?.gid ?? made.gid;
-      // A change of owner clears the setuid bit, so it comes first.
-      if (uid !== made.uid || gid !== made.gid) fchownSync(descriptor, uid, gid);
-      if (mode !== undefined) fchmodSync(descriptor, mode);
-      if (durable) fsyncSync(descriptor);
-    } finally {
-      closeSync(descriptor);
-    }
-    await check?.(temporary);
-    renameSync(temporary, path);
+    write(size, bytes.length);
   } catch (error) {
-    rmSync(temporary, { force: true });
+    ftruncateSync(descriptor, size);
     throw error;
   }
+  write(0, Math.min(size, bytes.length));
+  ftruncateSync(descriptor, bytes.length);
+  fchmodSync(descriptor, wanted.mode ?? mode & 0o7777);
+  fsyncSync(descriptor);
+}
+
+/** False when `path` is a mount point, as a container's /etc/hosts is. */
+function renamed(temporary: string, path: string): boolean {
+  try {
+    renameSync(temporary, path);
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'EBUSY')) return false;
+    throw error;
+  }
+}
+
+const isKernelFile = (path: string, stats: Stats): boolean =>
+  !stats.isFile() || /^\/(proc|sys)\//.test(path);
+
+/** Replaces a file whole or not at all. The new content is never open wider than its final mode. */
+export async function writeAtomic(
+  name: string,
+  content: Content,
+  { check, durable = true, followLinks = true, keepLinks = false, ...given }: WriteOptions = {},
+): Promise<void> {
+  const path = followLinks ? linkEnd(name) : name;
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  const old = found?.isSymbolicLink() ? undefined : found;
+  if (old && followLinks && isKernelFile(path, old)) {
+    return withOpen(openSync(path, 'w'), (descriptor) => fill(descriptor, content));
+  }
+  const oldMode = old && old.mode & 0o7777;
+  const { mode = oldMode, uid = old?.uid, gid = old?.gid } = given;
+  const temporary = temporaryBeside(path);
+  const opened = openSync(temporary, 'wx', mode === undefined ? 0o666 : 0o600 & mode);
+  try {
+    await withOpen(opened, async (descriptor) => {
+      await fill(descriptor, content);
+      // A change of owner clears the setuid bit, so it comes first.
+      setOwner(descriptor, { uid, gid });
+      // An ACL comes with the old mode, which must not return even for a moment.
+      if (old && durable) await copyAttributes(path, descriptor, mode === oldMode);
+      if (mode !== undefined) fchmodSync(descriptor, mode);
+      if (durable) fsyncSync(descriptor);
+    });
+    await check?.(temporary);
+    if ((keepLinks && old && old.nlink > 1) || !renamed(temporary, path)) {
+      const bytes = readFileSync(temporary);
+      await withOpen(openSync(path, 'r+'), (file) => overwrite(file, bytes, { mode, uid, gid }));
+    }
+  } finally {
+    rmSync(temporary, { force: true });
+  }
   if (durable) syncFolder(dirname(path));
+  if (durable && !old) await labelNewFile(path);
 }

@@ -1,1 +1,13 @@
-export {};
+export { accumulated } from './file/accumulated.ts';
+export { append, prepend } from './file/additions.ts';
+export { decode } from './file/decode.ts';
+export { directory } from './file/directory.ts';
+export { blockreplace, comment, keyvalue, line, replace, uncomment } from './file/edits.ts';
+export { hardlink, symlink } from './file/links.ts';
+export { managed } from './file/managed.ts';
+export { patch } from './file/patch.ts';
+export { absent, exists, missing, touch } from './file/presence.ts';
+export { recurse } from './file/recurse.ts';
+export { serialize } from './file/serialize.ts';
+export { tidied } from './file/tidied.ts';
+export { copy, rename } from './file/transfers.ts';

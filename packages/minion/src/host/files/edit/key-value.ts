@@ -1,0 +1,86 @@
+import { str } from '@brine/common/values/repr.ts';
+import { typeName, type Dict, type Value } from '@brine/common/values/value.ts';
+import { linesOf } from '../diff.ts';
+import { stripLeading } from './comment.ts';
+import { fromRaw, toRaw, withFinalNewline } from './text-file.ts';
+
+export interface KeyRules {
+  readonly separator: string;
+  /** How many lines each key is to have. Below 0, as many as it has. */
+  readonly count: number;
+  /** The characters that may be taken from the start of a line to revive it. */
+  readonly uncomment?: string | undefined;
+  readonly append_if_not_found: boolean;
+  readonly prepend_if_not_found: boolean;
+  readonly key_ignore_case: boolean;
+  readonly value_ignore_case: boolean;
+}
+
+export interface KeyReport {
+  /** What changed, in the rows that `file.keyvalue` reports. */
+  readonly rows: string[];
+  changedLines: number;
+}
+
+interface Setting {
+  readonly key: string;
+  readonly value: Value;
+  seen: number;
+}
+
+const folded = (text: string, ignoreCase: boolean): string =>
+  ignoreCase ? text.toLowerCase() : text;
+
+function reviseLine(
+  raw: string,
+  settings: ReadonlyMap<string, Setting>,
+  rules: KeyRules,
+  report: KeyReport,
+): string {
+  const line = fromRaw(raw);
+  const bare =
+    rules.uncomment === undefined ? line.trimStart() : stripLeading(line, rules.uncomment);
+  const at = bare.indexOf(rules.separator);
+  const key = bare.slice(0, at);
+  const setting = at === -1 ? undefined : settings.get(folded(key, rules.key_ignore_case));
+  if (!setting) return raw;
+  const [dormant, wanted] = [bare !== line, setting.seen < rules.count];
+  if (dormant && !wanted) return raw;
+  setting.seen += 1;
+  const surplus = !wanted && rules.count >= 0;
+  const [has, wants] = [bare.slice(at + rules.separator.length), str(setting.value)].map((text) =>
+    folded(text.trim(), rules.value_ignore_case),
+  );
+  if (!dormant && !surplus && has === wants) return raw;
+  report.changedLines += 1;
+  report.rows.push(`- ${line}`);
+  if (surplus) return '';
+  const revised = key + rules.separator + str(setting.value);
+  const note = typeof setting.value === 'string' ? '' : ` (from ${typeName(setting.value)} type)`;
+  report.rows.push(`+ ${revised}${note}\n`);
+  return toRaw(revised) + (raw.endsWith('\r\n') ? '\r\n' : '\n');
+}
+
+/** Raw text with the keys set. What changed is added to `report`. */
+export function setKeys(raw: string, values: Dict, rules: KeyRules, report: KeyReport): string {
+  const settings = new Map<string, Setting>();
+  for (const [key, value] of values) {
+    settings.set(folded(str(key), rules.key_ignore_case), { key: str(key), value, seen: 0 });
+  }
+  const text = linesOf(raw)
+    .map((line) => reviseLine(line, settings, rules, report))
+    .join('');
+  const missing = [...settings.values()]
+    .filter(({ seen }) => seen < (rules.count < 0 ? 1 : rules.count))
+    .map(({ key, value }) => `${key}${rules.separator}${str(value)}\n`);
+  if (missing.length === 0 || !(rules.append_if_not_found || rules.prepend_if_not_found))
+    return text;
+  report.changedLines += missing.length;
+  if (rules.append_if_not_found) {
+    report.rows.push('- <EOF>\n', ...missing.map((line) => `+ ${line}`), '+ <EOF>\n');
+    return withFinalNewline(text) + toRaw(missing.join(''));
+  }
+  missing.reverse();
+  report.rows.unshift('  <SOF>\n', ...missing.map((line) => `+ ${line}`));
+  return toRaw(missing.join('')) + text;
+}

@@ -1,0 +1,50 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { compilePattern, type Pattern } from '@brine/common/regex/pattern.ts';
+import type { PatternFlags } from '@brine/common/regex/syntax.ts';
+import { toRaw, withFinalNewline, type TextEdit } from './text-file.ts';
+
+export interface Replacement {
+  readonly pattern: string;
+  readonly repl: string;
+  readonly count: number;
+  readonly flags: PatternFlags;
+  readonly append_if_not_found: boolean;
+  readonly prepend_if_not_found: boolean;
+  readonly not_found_content?: string | undefined;
+  readonly backslash_literal: boolean;
+}
+
+const namesCarriageReturn = (text: string): boolean => /\r|\\(r|x0d|015)/i.test(text);
+
+/** An edit that is given a pattern of bytes. */
+export function patternEdit(
+  source: string,
+  flags: PatternFlags,
+  edit: (raw: string, pattern: Pattern) => string,
+): TextEdit {
+  const pattern = compilePattern(toRaw(source), { ...flags, ascii: true });
+  return Object.assign((raw: string) => edit(raw, pattern), {
+    seesCarriageReturns: namesCarriageReturn(source),
+  });
+}
+
+export function replaceEdit(wanted: Replacement): TextEdit {
+  const { append_if_not_found: append, prepend_if_not_found: prepend } = wanted;
+  if (append && prepend) {
+    throw new BrineError('Only one of append and prepend_if_not_found is permitted');
+  }
+  const repl = toRaw(wanted.repl);
+  const addition = toRaw(wanted.not_found_content ?? wanted.repl);
+  const folded = (raw: string): string => (wanted.flags.ignoreCase ? raw.toLowerCase() : raw);
+  const alreadyIn = (raw: string): boolean =>
+    folded(`\n${raw}\n`.replaceAll('\r\n', '\n')).includes(folded(`\n${addition}\n`));
+  return patternEdit(wanted.pattern, wanted.flags, (raw, pattern) => {
+    const [edited, count] = pattern.subn(
+      wanted.backslash_literal ? () => repl : repl,
+      raw,
+      wanted.count,
+    );
+    if (count > 0 || !(append || prepend) || alreadyIn(raw)) return edited;
+    return prepend ? `${addition}\n${raw}` : `${withFinalNewline(raw)}${addition}\n`;
+  });
+}

@@ -1,0 +1,68 @@
+import { lstatSync, realpathSync, renameSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { BrineError, hasCode } from '@brine/common/errors/error.ts';
+import { linkEnd, temporaryBeside } from '@brine/common/files/atomic-write.ts';
+import { runChecked } from '@brine/common/process/run.ts';
+import { isWithin, removePath, walk, withPrivateFolder } from './folders.ts';
+import { setPermissions, type Permissions } from './permissions.ts';
+import { entryAt } from './status.ts';
+
+/** Renames within one file system. What was at `path` goes only once `from` has taken its place. */
+function swapIn(from: string, path: string): void {
+  const old = entryAt(path);
+  if (!old || !(old.isDirectory() || lstatSync(from).isDirectory())) return renameSync(from, path);
+  const aside = temporaryBeside(path);
+  renameSync(path, aside);
+  try {
+    renameSync(from, path);
+  } catch (error) {
+    renameSync(aside, path);
+    throw error;
+  }
+  removePath(aside);
+}
+
+/** Has `make` build an entry out of sight, and then puts it in the place of whatever is at `path`. */
+export function replaceEntry(
+  path: string,
+  make: (staged: string) => void | Promise<void>,
+): Promise<void> {
+  return withPrivateFolder(dirname(path), async (folder) => {
+    const staged = join(folder, 'new');
+    await make(staged);
+    swapIn(staged, path);
+  });
+}
+
+function refuseOverlap(from: string, to: string): void {
+  const [one = '', other = ''] = [from, to].map((p) => join(linkEnd(dirname(p)), basename(p)));
+  if (isWithin(one, other) || isWithin(other, one)) {
+    throw new BrineError(`"${from}" and "${to}" are the same, or one lies within the other`);
+  }
+}
+
+/** Moves a file, link or folder over whatever is at `to`, also between file systems. */
+export async function move(from: string, to: string): Promise<void> {
+  refuseOverlap(from, to);
+  try {
+    swapIn(from, to);
+  } catch (error) {
+    if (!hasCode(error, 'EXDEV')) throw error;
+    await replaceEntry(to, async (staged) => {
+      await runChecked(['cp', '-a', '--', from, staged]);
+    });
+    removePath(from);
+  }
+}
+
+/** Copies a folder over whatever is at `to`. The owner goes to all within, the mode to the top. */
+export function copyFolder(from: string, to: string, wanted: Permissions): Promise<void> {
+  const real = realpathSync.native(from);
+  refuseOverlap(real, to);
+  return replaceEntry(to, async (staged) => {
+    await runChecked(['cp', '-RP', '--preserve=mode,timestamps', '--', real, staged]);
+    const owner = { uid: wanted.uid, gid: wanted.gid };
+    for (const { path, stats } of walk(staged)) setPermissions(path, stats, owner);
+    setPermissions(staged, lstatSync(staged), wanted);
+  });
+}

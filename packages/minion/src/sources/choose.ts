@@ -1,0 +1,119 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { truthy } from '@brine/common/values/value.ts';
+import type { Arguments } from '../api/bind-arguments.ts';
+import type { Context } from '../api/context.ts';
+import type { Digest } from '../host/files/digest.ts';
+import { blankable } from '../host/files/parameters.ts';
+import type { TreeFile } from '@brine/common/files/tree.ts';
+import { forgetDownload, isRemote } from './download.ts';
+import { fetchSource, resolveHash } from './fetch.ts';
+import { redacted, request } from './request.ts';
+
+interface Candidate {
+  readonly address: string;
+  readonly hash?: string | undefined;
+}
+
+/** An address, or a mapping of one address to its own `source_hash`. */
+const candidate = z.union([
+  z.string().transform((address): Candidate => ({ address })),
+  mapping.transform((entry): Candidate => {
+    const [[address, hash] = ['', null]] = entry;
+    return { address: str(address), hash: truthy(hash) ? str(hash) : undefined };
+  }),
+]);
+
+/** The arguments with which a state names a file and says how to verify it. */
+export const sourceParameters = {
+  source: blankable(
+    z.union([z.array(candidate), candidate], 'expected an address or a list of them'),
+  ),
+  source_hash: blankable(scalarText),
+  source_hash_name: blankable(scalarText),
+  skip_verify: flag.default(false),
+  verify_ssl: flag.default(true),
+  use_etag: flag.default(false),
+  keep_source: flag.default(true),
+};
+
+type SourceArguments = Arguments<typeof sourceParameters>;
+
+/** The source that a state will use. Nothing is downloaded until `fetch`. */
+export interface ChosenSource {
+  readonly address: string;
+  /** What it must hash to. */
+  readonly digest: Digest | undefined;
+  fetch(): Promise<TreeFile>;
+  /** Drops the download, unless `keep_source` is on. */
+  release(): void;
+}
+
+async function exists(context: Context, address: string, verifySsl: boolean): Promise<boolean> {
+  if (!isRemote(address)) return (await fetchSource(context, address)) !== undefined;
+  try {
+    const response = await request(context, address, { method: 'HEAD', verifySsl });
+    response.destroy();
+    return (response.statusCode ?? 0) < 400;
+  } catch (error) {
+    if (error instanceof BrineError) return false;
+    throw error;
+  }
+}
+
+async function pick(context: Context, { source, verify_ssl }: SourceArguments): Promise<Candidate> {
+  if (source === undefined) throw new BrineError("the argument 'source' is missing");
+  if (!Array.isArray(source)) return source;
+  for (const one of source) if (await exists(context, one.address, verify_ssl)) return one;
+  throw new BrineError('Unable to manage file: none of the specified sources were found');
+}
+
+export function notFound(context: Context, address: string): BrineError {
+  const url = parseSaltUrl(address);
+  if (url) {
+    return new BrineError(
+      `Source file ${address} not found in saltenv '${url.saltenv ?? context.saltenv}'`,
+    );
+  }
+  return new BrineError(
+    isRemote(address)
+      ? `Source file '${redacted(address)}' not found`
+      : `Local file source ${address} does not exist`,
+  );
+}
+
+/** The first of a state's sources that exists. One on the web needs a hash, or leave to go without. */
+export async function chooseSource(
+  context: Context,
+  args: SourceArguments,
+  destination?: string,
+): Promise<ChosenSource> {
+  const { address, hash = args.source_hash } = await pick(context, args);
+  const { verify_ssl: verifySsl, source_hash_name: hashName } = args;
+  if (isRemote(address) && !hash && !args.skip_verify && !args.use_etag) {
+    throw new BrineError(
+      `Unable to verify upstream hash of source file ${redacted(address)}, please set source_hash or set skip_verify to True`,
+    );
+  }
+  const digest =
+    hash && !args.skip_verify
+      ? await resolveHash(context, address, hash, { hashName, destination, verifySsl })
+      : undefined;
+  const reuse = args.use_etag ? 'by-etag' : 'always';
+  let file: TreeFile | undefined;
+  return {
+    address,
+    digest,
+    async fetch() {
+      file ??= await fetchSource(context, address, { hash: digest, verifySsl, reuse });
+      if (file) return file;
+      throw notFound(context, address);
+    },
+    release() {
+      if (!args.keep_source && isRemote(address)) forgetDownload(context, address, digest);
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync } from 'node:fs';
+import { BrineError } from '@brine/common/errors/error.ts';
+import type { TreeFile } from '@brine/common/files/tree.ts';
+import type { Source } from '@brine/common/render/scope.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { str } from '@brine/common/values/repr.ts';
+import type { Dict } from '@brine/common/values/value.ts';
+import type { Context } from '../api/context.ts';
+import { templateScope } from '../api/template-scope.ts';
+import { headOf, type Body } from '../host/files/content.ts';
+
+export interface Templating {
+  /** The engine's name, as the `template` argument gives it. */
+  readonly template: string;
+  readonly variables: Dict;
+}
+
+export async function renderText(
+  context: Context,
+  source: Source,
+  { template, variables }: Templating,
+): Promise<string> {
+  if (template !== 'jinja') {
+    throw new BrineError(`Specified template format ${template} is not supported`);
+  }
+  const { renderTemplate } = await import('@brine/common/template/render-template.ts');
+  // States share these values, and a template may change them.
+  const own = Array.from(deepCopy(variables), ([key, value]) => [str(key), value] as const);
+  return (await renderTemplate(source, templateScope(context, own))).text;
+}
+
+/** What a file renders to. One that is not text, such as an image, stays as it is. */
+export async function renderFile(
+  context: Context,
+  file: TreeFile,
+  templating: Templating,
+): Promise<Body> {
+  if (headOf(file, 512).includes(0)) return file;
+  const bytes = readFileSync(file.path);
+  if (!isUtf8(bytes)) {
+    context.log.warn(`${file.label} is not UTF-8 text, so it is copied without being rendered`);
+    return file;
+  }
+  return Buffer.from(await renderText(context, { ...file, text: bytes.toString() }, templating));
+}

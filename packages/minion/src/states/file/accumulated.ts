@@ -1,0 +1,65 @@
+import { equals } from '@brine/common/values/compare.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import { defineState, failed, unchanged, type StateContext } from '../../api/define-state.ts';
+import { anyPath } from '../../host/files/parameters.ts';
+import { fileStatesNamed } from './requisites.ts';
+
+export interface Accumulator {
+  readonly texts: Value[];
+  /** The IDs of the states that it is meant for. */
+  readonly targets: Set<Value>;
+}
+
+class Accumulators extends Map<string, Accumulator> {}
+
+/** What the run has gathered for a file so far, by the accumulators' names. */
+export function accumulatorsFor(
+  filename: string,
+  { shared }: StateContext,
+): Map<string, Accumulator> {
+  const key = `file.accumulated ${filename}`;
+  const found = shared.get(key);
+  if (found instanceof Accumulators) return found;
+  const made = new Accumulators();
+  shared.set(key, made);
+  return made;
+}
+
+/** A template's `accumulator` variable, if anything was gathered for the file. */
+export function accumulatorVariable(filename: string, context: StateContext): Dict | undefined {
+  const all = Array.from(
+    accumulatorsFor(filename, context),
+    ([name, { texts }]) => [name, texts] as const,
+  );
+  return all.length > 0 ? new Dict(all) : undefined;
+}
+
+export const accumulated = defineState({
+  summary:
+    "Gather text for a later file.managed template's `accumulator`, or for a file.blockreplace.",
+  args: { name: scalarText, filename: anyPath, text: anyValue },
+  plan({ name, filename, text }, context) {
+    if (text === null) return failed('No text supplied for accumulator');
+    const targets = fileStatesNamed(['require_in', 'watch_in'], context);
+    if (targets.length === 0) {
+      const [sls, id] = ['__sls__', '__id__'].map((key) =>
+        str(context.declaration.get(key) ?? null),
+      );
+      return failed(`Orphaned accumulator ${name} in ${sls}:${id}`);
+    }
+    const all = accumulatorsFor(filename, context);
+    const accumulator = all.get(name) ?? { texts: [], targets: new Set() };
+    all.set(name, accumulator);
+    for (const target of targets) accumulator.targets.add(target.get('__id__') ?? null);
+    const { texts } = accumulator;
+    const had = texts.length;
+    for (const item of Array.isArray(text) ? text : [text]) {
+      if (!texts.some((other) => equals(other, item))) texts.push(item);
+    }
+    return unchanged(
+      texts.length > had ? `Accumulator ${name} for file ${filename} was charged by text` : '',
+    );
+  },
+});

@@ -1,0 +1,83 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { encode } from '@brine/common/template/python/encodings.ts';
+import { splitLines } from '@brine/common/template/python/text.ts';
+import { textOrBytes } from '@brine/common/text/bytes.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { traverse } from '@brine/common/values/traverse.ts';
+import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { blankable } from '../../host/files/parameters.ts';
+import { renderText, type Templating } from '../../sources/template.ts';
+
+export const encodingParameters = {
+  encoding: blankable(scalarText),
+  encoding_errors: z.string().default('strict'),
+};
+
+export const contentsParameters = {
+  contents: anyValue.optional().transform((value) => value ?? undefined),
+  contents_pillar: oneOrMany(scalarText).optional(),
+  contents_grains: oneOrMany(scalarText).optional(),
+  contents_newline: flag.default(true),
+  contents_delimiter: scalarText.default(':'),
+  allow_empty: flag.default(true),
+  ...encodingParameters,
+};
+
+type ContentsArguments = Arguments<typeof contentsParameters>;
+
+export function encodeText(text: string, args: Arguments<typeof encodingParameters>): Buffer {
+  return Buffer.from(encode(text, args.encoding, args.encoding_errors));
+}
+
+function lookUp(kind: string, data: Dict, keys: string[], delimiter: string): Value {
+  const values = keys.map((key) => {
+    const value = traverse(data, key, delimiter);
+    if (value === undefined) throw new BrineError(`${kind} ${key} does not exist`);
+    return value;
+  });
+  return values.length === 1 ? (values[0] ?? null) : values.map(str).join('\n');
+}
+
+/** The value of whichever `contents` argument is given. Null when none is, or it holds None. */
+export async function findContents(args: ContentsArguments, context: Context): Promise<Value> {
+  const { contents, contents_pillar: pillar, contents_grains: grains, contents_delimiter } = args;
+  if ([contents, pillar, grains].filter((given) => given !== undefined).length > 1) {
+    throw new BrineError(
+      "Only one of 'contents', 'contents_pillar', and 'contents_grains' is permitted",
+    );
+  }
+  let value = contents ?? null;
+  if (pillar) value = lookUp('Pillar', await context.pillar.current(), pillar, contents_delimiter);
+  if (grains) value = lookUp('Grain', await context.grains.current(), grains, contents_delimiter);
+  if (args.allow_empty || truthy(value) || (contents ?? pillar ?? grains) === undefined)
+    return value;
+  const origin = pillar ? `contents_pillar ${pillar.join(', ')}` : "'contents'";
+  throw new BrineError(
+    `${grains ? `contents_grains ${grains.join(', ')}` : origin} value would result in empty contents. Set allow_empty to True to allow the managed file to be empty.`,
+  );
+}
+
+export async function contentsAsBytes(
+  value: Value,
+  args: ContentsArguments,
+  context: Context,
+  templating: Templating | undefined,
+): Promise<Buffer> {
+  const given = value instanceof Uint8Array ? textOrBytes(value) : value;
+  if (given instanceof Uint8Array) {
+    if (templating) throw new BrineError('The contents are binary data, and cannot be a template');
+    return Buffer.from(given);
+  }
+  const parts = Array.isArray(given) ? given : [given];
+  if (parts.length === 0)
+    throw new BrineError('The contents are an empty list. SLS is likely malformed.');
+  const lines = parts.flatMap((part) => splitLines(str(part)));
+  if (!args.contents_newline) while (lines.at(-1) === '') lines.pop();
+  const text = lines.join('\n') + (args.contents_newline && lines.length > 0 ? '\n' : '');
+  const source = { label: 'contents', text };
+  return encodeText(templating ? await renderText(context, source, templating) : text, args);
+}

@@ -1,0 +1,227 @@
+import { dirname } from 'node:path';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { unsupported } from '../../api/bind-arguments.ts';
+import { change, defineState, failed, unchanged, type Plan } from '../../api/define-state.ts';
+import { describeChange } from '../../host/files/diff.ts';
+import { blockEdit } from '../../host/files/edit/block.ts';
+import { CommentedLines } from '../../host/files/edit/comment.ts';
+import { setKeys, type KeyReport } from '../../host/files/edit/key-value.ts';
+import { lineEdit } from '../../host/files/edit/line.ts';
+import { replaceEdit } from '../../host/files/edit/replace.ts';
+import {
+  applyEdit,
+  plainText,
+  readForEdit,
+  saveEdit,
+  type TextEdit,
+} from '../../host/files/edit/text-file.ts';
+import { Wanted } from '../../host/files/owner.ts';
+import {
+  account,
+  anyPath,
+  backupSuffix,
+  blockParameters,
+  lineParameters,
+  optionalMode,
+  replaceParameters,
+} from '../../host/files/parameters.ts';
+import { isFile, isFolder, statusOf } from '../../host/files/status.ts';
+import { accumulatorsFor } from './accumulated.ts';
+import { HIDDEN, requireAbsolute } from './parameters.ts';
+import { readSources, textSourceParameters } from './text-sources.ts';
+import { planWholeFile } from './whole-file.ts';
+
+const NO_CHANGES = 'No changes needed to be made';
+const COMMENTS = { would: 'Changes would be made', did: 'Changes were made' };
+
+export function readExisting(name: string): Buffer {
+  requireAbsolute(name);
+  if (!isFile(name)) throw new BrineError(`${name}: file not found`);
+  return readForEdit(name);
+}
+
+interface Edited {
+  readonly name: string;
+  readonly backup: string;
+  readonly show_changes: boolean;
+}
+
+function planEdit(
+  { name, backup, show_changes }: Edited,
+  edit: TextEdit,
+  comments = COMMENTS,
+): Plan {
+  const before = readExisting(name);
+  const after = applyEdit(before, edit);
+  if (after.equals(before)) return unchanged(NO_CHANGES);
+  const diff = show_changes ? describeChange(before, after) : true;
+  return change(dict({ diff }), comments, () => saveEdit(name, after, backup));
+}
+
+export const replace = defineState({
+  summary: 'Replace what a regular expression matches in a file.',
+  args: { name: anyPath, ...replaceParameters },
+  plan(args) {
+    requireAbsolute(args.name);
+    if (args.ignore_if_missing && !statusOf(args.name)) return unchanged(NO_CHANGES);
+    return planEdit(args, replaceEdit(args), {
+      ...COMMENTS,
+      would: 'Changes would have been made',
+    });
+  },
+});
+
+export const line = defineState({
+  summary: 'Ensure, replace, insert or delete one line of a file.',
+  args: {
+    name: anyPath,
+    ...lineParameters,
+    create: flag.default(false),
+    user: account,
+    group: account,
+    file_mode: optionalMode,
+  },
+  async plan(args, context) {
+    const { name } = args;
+    requireAbsolute(name);
+    const edit = lineEdit(args);
+    const wanted = await Wanted.of({ ...args, mode: args.file_mode });
+    if (args.create && !statusOf(name)) {
+      const bytes = applyEdit(Buffer.alloc(0), edit);
+      const diff =
+        args.show_changes && bytes.length > 0 ? describeChange(Buffer.alloc(0), bytes) : true;
+      return change(dict({ diff }), COMMENTS, () => {
+        if (!isFolder(dirname(name))) throw new BrineError('Parent directory not present');
+        return writeAtomic(name, bytes, wanted.permissions());
+      });
+    }
+    const text = planEdit(args, edit);
+    const access = planWholeFile(
+      { name, wanted, body: undefined, makedirs: false, show_changes: false },
+      context,
+    );
+    if (access.kind === 'settled') return text;
+    return change(new Dict([...text.changes, ...access.changes]), COMMENTS, async () => {
+      await access.apply();
+      if (text.kind === 'change') await text.apply();
+    });
+  },
+});
+
+export const blockreplace = defineState({
+  summary: 'Keep the text between two marker lines of a file.',
+  args: { name: anyPath, ...blockParameters, ...textSourceParameters },
+  async plan(args, context) {
+    const all = [...accumulatorsFor(args.name, context).values()];
+    const own = all.filter(({ targets }) => targets.has(context.declaration.get('__id__') ?? null));
+    const gathered = (own.length > 0 ? own : all).flatMap(({ texts }) => texts.map(str));
+    const inline = (args.content === '' ? gathered : [args.content, ...gathered]).join('\n');
+    const content = inline + (await readSources(args, context)).join('');
+    return planEdit(args, blockEdit({ ...args, content }));
+  },
+});
+
+const commentParameters = {
+  name: anyPath,
+  regex: scalarText,
+  char: scalarText.default('#'),
+  backup: backupSuffix,
+  show_changes: flag.default(true),
+};
+
+function planToggle(args: Edited, before: Buffer, edit: TextEdit, did: string): Plan | undefined {
+  const { name, backup, show_changes } = args;
+  const after = applyEdit(before, edit);
+  if (after.equals(before)) return undefined;
+  return change(
+    new Dict([[name, 'updated']]),
+    { would: `File ${name} is set to be updated`, did },
+    async () => {
+      await saveEdit(name, after, backup);
+      return { changes: dict({ diff: show_changes ? describeChange(before, after) : HIDDEN }) };
+    },
+  );
+}
+
+export const comment = defineState({
+  summary: 'Comment out the lines that start with a match of a regular expression.',
+  args: { ...commentParameters, ignore_missing: flag.default(false) },
+  plan(args) {
+    const [before, lines] = [readExisting(args.name), new CommentedLines(args.regex, args.char)];
+    const plan = planToggle(
+      args,
+      before,
+      (raw) => lines.comment(raw),
+      'Commented lines successfully',
+    );
+    if (plan) return plan;
+    const raw = plainText(before);
+    if (lines.anyCommented(raw)) return unchanged('Pattern already commented');
+    if (lines.anyMention(raw))
+      return failed(`${args.regex}: Pattern not found at the start of a line`);
+    if (args.ignore_missing) return unchanged('Pattern not found and ignore_missing set to True');
+    return failed(`${args.regex.replace(/^\^|\$$/g, '')}: Pattern not found`);
+  },
+});
+
+export const uncomment = defineState({
+  summary: 'Take the comment character from the lines that match a regular expression.',
+  args: commentParameters,
+  plan(args) {
+    const [before, lines] = [readExisting(args.name), new CommentedLines(args.regex, args.char)];
+    const plan = planToggle(
+      args,
+      before,
+      (raw) => lines.uncomment(raw),
+      'Uncommented lines successfully',
+    );
+    if (plan) return plan;
+    if (lines.anyActive(plainText(before))) return unchanged('Pattern already uncommented');
+    return failed(`${args.regex}: Pattern not found`);
+  },
+});
+
+export const keyvalue = defineState({
+  summary: 'Set the values of keys in a file of key and value lines.',
+  args: {
+    name: anyPath,
+    key: scalarText.optional(),
+    value: anyValue.optional(),
+    key_values: mapping.optional(),
+    separator: scalarText.default('='),
+    append_if_not_found: flag.default(false),
+    prepend_if_not_found: flag.default(false),
+    search_only: unsupported,
+    show_changes: flag.default(true),
+    ignore_if_missing: flag.default(false),
+    count: whole.default(1),
+    uncomment: scalarText.optional(),
+    key_ignore_case: flag.default(false),
+    value_ignore_case: flag.default(false),
+  },
+  plan(args) {
+    const { name, key, value = null, key_values } = args;
+    const single = key !== undefined && value !== null;
+    if (single && key_values)
+      return failed('file.keyvalue can not combine key_values with key and value');
+    const values = single ? new Dict([[key, value]]) : key_values;
+    if (!values?.size)
+      return failed('file.keyvalue key and value not supplied and key_values is empty');
+    if (!isFile(name))
+      return (args.ignore_if_missing ? unchanged : failed)(`unable to open ${name}`);
+    const report: KeyReport = { rows: [], changedLines: 0 };
+    const after = applyEdit(readExisting(name), (raw) => setKeys(raw, values, args, report));
+    const { rows, changedLines } = report;
+    if (changedLines === 0) return unchanged('');
+    const comments = {
+      would: `File ${name} is set to be changed (${changedLines} lines)`,
+      did: `Changed ${changedLines} lines`,
+    };
+    const diff = args.show_changes ? rows.join('') : HIDDEN;
+    return change(dict({ diff }), comments, () => saveEdit(name, after));
+  },
+});

@@ -1,0 +1,174 @@
+import { linkSync, lstatSync, symlinkSync, type Stats } from 'node:fs';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { dict } from '@brine/common/values/value.ts';
+import { noEffect } from '../../api/bind-arguments.ts';
+import { change, defineState, failed, unchanged, type Plan } from '../../api/define-state.ts';
+import { makeFolders } from '../../host/files/folders.ts';
+import { groupName, userName, Wanted, withDefaultOwner } from '../../host/files/owner.ts';
+import {
+  anyPath,
+  blankable,
+  optionalMode,
+  windowsParameters,
+} from '../../host/files/parameters.ts';
+import { setPermissions } from '../../host/files/permissions.ts';
+import { entryAt, isFolder, linkTarget, statusOf } from '../../host/files/status.ts';
+import { move, replaceEntry } from '../../host/files/transfer.ts';
+import { ownerOf, ownerParameters, requireAbsolute } from './parameters.ts';
+
+export interface Symlink {
+  readonly name: string;
+  readonly target: string;
+  /** Its mode is for the folders that `makedirs` makes. */
+  readonly wanted: Wanted;
+  readonly makedirs: boolean;
+  readonly force: boolean;
+  readonly atomic?: boolean;
+  readonly backupname?: string | undefined;
+}
+
+function prepareFolder(name: string, wanted: Wanted, makedirs: boolean, kind: string): void {
+  const folder = dirname(name);
+  if (makedirs) makeFolders(folder, wanted.permissions());
+  if (!isFolder(folder)) throw new BrineError(`Directory ${folder} for ${kind} is not present`);
+}
+
+async function planOwnership({ name, wanted }: Symlink, link: Stats): Promise<Plan> {
+  const owner = `${wanted.given.user}:${wanted.given.group}`;
+  if (wanted.differences(link).size === 0)
+    return unchanged(`Symlink ${name} is present and owned by ${owner}`);
+  const now = `${await userName(link.uid)}:${await groupName(link.gid)}`;
+  const comments = {
+    would: `The symlink ${name} is present, but the ownership of the symlink would be changed from ${now} to ${owner}`,
+    did: `Set ownership of symlink ${name} to ${owner}`,
+  };
+  return change(dict({ ownership: now }), comments, () => {
+    setPermissions(name, link, wanted.permissions());
+    return { changes: dict({ ownership: owner }) };
+  });
+}
+
+/** Where what is in the link's way goes, if it is to be kept. Throws if it may not be touched. */
+function backupFor(
+  { name, target, force, atomic, backupname }: Symlink,
+  old: Stats,
+): string | undefined {
+  if (backupname === undefined) {
+    if (force || (atomic && !old.isDirectory())) return undefined;
+    const kind = old.isDirectory() ? 'Directory' : old.isFile() ? 'File' : 'File system entry';
+    throw new BrineError(`${kind} exists where the symlink ${name} should be`);
+  }
+  if (!isAbsolute(backupname) && backupname !== basename(backupname)) {
+    throw new BrineError(`Backupname must be an absolute path or a file name: ${backupname}`);
+  }
+  const backup = resolve(dirname(name), backupname);
+  if (force || !entryAt(backup)) return backup;
+  throw new BrineError(
+    `Symlink & backup dest exists and Force not set. ${name} -> ${target} - backup: ${backup}`,
+  );
+}
+
+export function planSymlink(link: Symlink): Plan | Promise<Plan> {
+  const { name, target, wanted } = link;
+  const path = resolve(name);
+  const [old, oldTarget] = [entryAt(path), linkTarget(path)];
+  if (old && oldTarget !== undefined && join(oldTarget, '.') === join(target, '.')) {
+    return planOwnership({ ...link, name: path }, old);
+  }
+  const backup = old && oldTarget === undefined ? backupFor(link, old) : undefined;
+  const did = `Created new symlink ${name} -> ${target}`;
+  const apply = async (): Promise<{ changes: ReturnType<typeof dict> }> => {
+    const permissions = wanted.permissions();
+    prepareFolder(path, wanted, link.makedirs, 'symlink');
+    await replaceEntry(path, async (staged) => {
+      symlinkSync(target, staged);
+      setPermissions(staged, lstatSync(staged), permissions);
+      if (backup) await move(path, backup);
+    });
+    return { changes: dict({ new: name }) };
+  };
+  if (!old)
+    return change(
+      dict({ new: name }),
+      { would: `Symlink ${name} to ${target} is set for creation`, did },
+      apply,
+    );
+  if (oldTarget !== undefined) {
+    return change(
+      dict({ change: name }),
+      { would: `Link ${name} target is set to be changed to ${target}`, did },
+      apply,
+    );
+  }
+  const would = `The file or directory ${name} is set for removal to make way for a new symlink targeting ${target}`;
+  return change(dict(), { would, did }, apply);
+}
+
+export const symlink = defineState({
+  summary: 'Keep a symbolic link pointing at a target.',
+  args: {
+    name: anyPath,
+    target: scalarText,
+    force: flag.default(false),
+    backupname: blankable(anyPath),
+    makedirs: flag.default(false),
+    ...ownerParameters,
+    mode: optionalMode,
+    atomic: flag.default(false),
+    inherit_user_and_group: flag.default(false),
+    disallow_copy_and_unlink: noEffect,
+    ...windowsParameters,
+  },
+  async plan(args) {
+    requireAbsolute(args.name);
+    let { user, group } = ownerOf(args);
+    const old = entryAt(args.name);
+    if (args.inherit_user_and_group && old?.isSymbolicLink()) {
+      user ??= await userName(old.uid);
+      group ??= await groupName(old.gid);
+    }
+    const wanted = await Wanted.of(await withDefaultOwner({ user, group, mode: args.mode }));
+    return planSymlink({ ...args, wanted });
+  },
+});
+
+export const hardlink = defineState({
+  summary:
+    'Keep a hard link to a file. The owner and dir_mode are for the folders that makedirs makes.',
+  args: {
+    name: anyPath,
+    target: anyPath,
+    force: flag.default(false),
+    makedirs: flag.default(false),
+    ...ownerParameters,
+    dir_mode: optionalMode,
+  },
+  async plan(args) {
+    const { name, target } = args;
+    for (const path of [name, target]) requireAbsolute(path);
+    const [old, file] = [statusOf(name), statusOf(target)];
+    if (!file) return failed(`Target ${target} for hard link does not exist`);
+    if (file.isDirectory()) return failed(`Unable to hard link from directory ${target}`);
+    if (old?.isDirectory()) return failed(`Unable to hard link to directory ${name}`);
+    if (old?.ino === file.ino && old.dev === file.dev) {
+      return unchanged(`Target of hard link ${name} is already pointing to ${target}`);
+    }
+    const plain = old?.nlink === 1;
+    if (plain && !args.force) return failed(`File exists where the hard link ${name} should be`);
+    const wanted = await Wanted.of(
+      await withDefaultOwner({ ...ownerOf(args), mode: args.dir_mode }),
+    );
+    const comments = {
+      would: `Hard link ${name} to ${target} is set for creation`,
+      did: `${old && !plain ? 'Set target of' : 'Created new'} hard link ${name} -> ${target}`,
+    };
+    return change(dict(plain ? {} : old ? { change: name } : { new: name }), comments, async () => {
+      prepareFolder(name, wanted, args.makedirs, 'hard link');
+      await replaceEntry(name, (staged) => linkSync(target, staged));
+      const forced = plain ? 'File for hard link was forcibly replaced' : undefined;
+      return { changes: dict({ forced, new: name }) };
+    });
+  },
+});

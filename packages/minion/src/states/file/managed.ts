@@ -1,0 +1,148 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { dict, type Dict } from '@brine/common/values/value.ts';
+import { unsupported, type Arguments } from '../../api/bind-arguments.ts';
+import { defineState, unchanged, type Plan, type StateContext } from '../../api/define-state.ts';
+import { hasDigest } from '../../host/files/digest.ts';
+import { Wanted, type Ownership } from '../../host/files/owner.ts';
+import {
+  anyPath,
+  blankable,
+  modeOrKeep,
+  optionalMode,
+  windowsParameters,
+} from '../../host/files/parameters.ts';
+import { isFile, modeText, statusOf } from '../../host/files/status.ts';
+import { chooseSource, sourceParameters } from '../../sources/choose.ts';
+import { isRemote } from '../../sources/download.ts';
+import { renderFile } from '../../sources/template.ts';
+import { accumulatorVariable } from './accumulated.ts';
+import { contentsAsBytes, contentsParameters, findContents } from './contents.ts';
+import {
+  ownerOf,
+  ownerParameters,
+  requireAbsolute,
+  strayArguments,
+  templateParameters,
+  templateVariables,
+  writeParameters,
+} from './parameters.ts';
+import { inCorrectState, planWholeFile, thenRelease, type WholeFile } from './whole-file.ts';
+
+export const checkParameters = {
+  check_cmd: blankable(oneOrMany(scalarText)),
+  tmp_dir: blankable(anyPath),
+  tmp_ext: scalarText.optional(),
+};
+
+const parameters = {
+  name: anyPath,
+  ...sourceParameters,
+  ...contentsParameters,
+  ...templateParameters,
+  ...ownerParameters,
+  ...writeParameters,
+  ...checkParameters,
+  mode: modeOrKeep,
+  dir_mode: optionalMode,
+  replace: flag.default(true),
+  create: flag.default(true),
+  follow_symlinks: flag.default(true),
+  attrs: unsupported,
+  selinux: unsupported,
+  ...windowsParameters,
+};
+
+type Managed = Arguments<typeof parameters>;
+
+/** What the template of a managed file knows of that file. */
+export function ownVariables(
+  name: string,
+  source: string,
+  { user, group, mode }: Ownership,
+  context: StateContext,
+): Dict {
+  return dict({
+    name,
+    source,
+    user: user ?? null,
+    group: group ?? null,
+    mode: mode === undefined ? null : modeText(mode),
+    attrs: null,
+    accumulator: accumulatorVariable(name, context),
+  });
+}
+
+async function planFromSource(
+  args: Managed,
+  file: WholeFile,
+  context: StateContext,
+): Promise<Plan> {
+  const { name, template } = args;
+  const source = await chooseSource(context, args, name);
+  const { address, digest } = source;
+  const remote = isRemote(address);
+  if (
+    remote &&
+    digest &&
+    !template &&
+    args.follow_symlinks &&
+    isFile(name) &&
+    hasDigest(name, digest)
+  ) {
+    return planWholeFile(file, context);
+  }
+  const fetched = await source.fetch();
+  const own = ownVariables(name, address, file.wanted.given, context);
+  const body = template
+    ? await renderFile(context, fetched, {
+        template,
+        variables: templateVariables(args, strayArguments(context, parameters), own),
+      })
+    : fetched;
+  const wanted = args.mode === 'keep' && !remote ? file.wanted.withMode(fetched.mode) : file.wanted;
+  const plan = planWholeFile({ ...file, body, wanted, fromSource: true }, context);
+  return thenRelease(plan, () => source.release());
+}
+
+export const managed = defineState({
+  summary: 'Keep the content, owner and mode of a file, from a source, a template or inline text.',
+  args: parameters,
+  async plan(args, context) {
+    const { name, template, mode } = args;
+    const hasSource = Array.isArray(args.source)
+      ? args.source.length > 0
+      : args.source !== undefined;
+    const inline = (args.contents ?? args.contents_pillar ?? args.contents_grains) !== undefined;
+    if (inline && (hasSource || mode === 'keep')) {
+      throw new BrineError(
+        `${hasSource ? "'source'" : 'Mode preservation'} cannot be used in combination with 'contents', 'contents_pillar', or 'contents_grains'`,
+      );
+    }
+    const contents = await findContents(args, context);
+    if (!args.create && !isFile(name)) {
+      return unchanged(`File ${name} is not present and is not set for creation`);
+    }
+    requireAbsolute(name);
+    const wanted = await Wanted.of({ ...ownerOf(args), mode: mode === 'keep' ? undefined : mode });
+    const file = { ...args, wanted, body: undefined };
+    if (!args.replace || !(hasSource || inline)) {
+      const plan = statusOf(name) && planWholeFile(file, context);
+      if (plan?.kind === 'settled' && plan.result) {
+        return inCorrectState(
+          `File ${name} exists with proper permissions. No changes made.`,
+          `File ${name} not updated`,
+        );
+      }
+      if (plan) return plan;
+    }
+    if (hasSource) return planFromSource(args, file, context);
+    if (contents === null) return planWholeFile(file, context);
+    const gathered = dict({ accumulator: accumulatorVariable(name, context) });
+    const templating = template
+      ? { template, variables: templateVariables(args, gathered) }
+      : undefined;
+    const body = await contentsAsBytes(contents, args, context, templating);
+    return planWholeFile({ ...file, body }, context);
+  },
+});

@@ -1,0 +1,84 @@
+import { isAbsolute } from 'node:path';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { runProcess, type Ran } from '@brine/common/process/run.ts';
+import { scalarText, whole } from '@brine/common/values/schemas.ts';
+import { dict, type Dict } from '@brine/common/values/value.ts';
+import { unsupported } from '../../api/bind-arguments.ts';
+import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
+import { splitWords } from '../../host/command.ts';
+import { bytesOf } from '../../host/files/content.ts';
+import { anyPath } from '../../host/files/parameters.ts';
+import { isFolder, statusOf } from '../../host/files/status.ts';
+import { chooseSource, sourceParameters } from '../../sources/choose.ts';
+import { renderFile } from '../../sources/template.ts';
+import { templateParameters, templateVariables } from './parameters.ts';
+
+function reportOf({ pid, code, stdout, stderr }: Ran): Dict {
+  return dict({
+    pid,
+    retcode: code,
+    stdout: stdout.toString().trimEnd(),
+    stderr: stderr.toString().trimEnd(),
+  });
+}
+
+function commandFor(name: string, options: string, strip: number | undefined): string[] {
+  const words = splitWords(options);
+  const refused = words.filter((word) => /^(-[Nro]|--(forward|reject-file|output))/.test(word));
+  if (refused.length > 0)
+    throw new BrineError(`The following CLI options are not allowed: ${refused.join(', ')}`);
+  // Of two -p options the later one counts.
+  const common = ['patch', '--force', '--reject-file=-', `-p${strip ?? 0}`, ...words];
+  return isFolder(name) ? [...common, '-d', name] : [...common, name];
+}
+
+export const patch = defineState({
+  summary: 'Apply a patch to a file or a folder, unless it has been applied.',
+  args: {
+    name: anyPath,
+    ...sourceParameters,
+    ...templateParameters,
+    options: scalarText.default(''),
+    strip: whole.optional(),
+    reject_file: unsupported,
+  },
+  async plan(args, context) {
+    const { name, template } = args;
+    if (!isAbsolute(name)) return failed(`${name} is not an absolute path`);
+    if (!statusOf(name)) return failed(`${name} does not exist`);
+    const command = commandFor(name, args.options, args.strip);
+    const source = await chooseSource(context, args);
+    const file = await source.fetch();
+    const stdin = bytesOf(
+      template
+        ? await renderFile(context, file, { template, variables: templateVariables(args) })
+        : file,
+    );
+    source.release();
+    const run = (...flags: string[]): Promise<Ran> =>
+      runProcess([...command, ...flags], { stdin, signal: context.signal });
+    // A patch that only adds lines could go in twice, so the reverse is tried first, with no fuzz.
+    if ((await run('--dry-run', '--reverse', '--fuzz=0')).code === 0)
+      return unchanged('Patch was already applied');
+    const trial = await run('--dry-run');
+    if (trial.code !== 0) {
+      if ((await run('--dry-run', '--reverse')).code === 0)
+        return unchanged('Patch was already applied');
+      const output = `${trial.stdout.toString()}${trial.stderr.toString()}`.trimEnd();
+      return failed(
+        `Patch would not apply cleanly, no changes made. Results of dry-run are below.\n\n${output}`,
+      );
+    }
+    return change(
+      reportOf(trial),
+      { would: 'The patch would be applied', did: 'Patch successfully applied' },
+      async () => {
+        const ran = await run();
+        const changes = reportOf(ran);
+        return ran.code === 0
+          ? { changes }
+          : { changes, result: false, comment: 'Failed to apply patch' };
+      },
+    );
+  },
+});

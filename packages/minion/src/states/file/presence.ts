@@ -1,0 +1,76 @@
+import { dirname, resolve } from 'node:path';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { flag, numeric } from '@brine/common/values/schemas.ts';
+import { dict } from '@brine/common/values/value.ts';
+import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
+import { makeFolders, removePath } from '../../host/files/folders.ts';
+import { anyPath } from '../../host/files/parameters.ts';
+import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
+import { touchPath } from '../../host/files/touch.ts';
+import { requireAbsolute } from './parameters.ts';
+
+export const exists = defineState({
+  summary: 'Fail unless a path exists.',
+  args: { name: anyPath },
+  plan: ({ name }) =>
+    statusOf(name)
+      ? unchanged(`Path ${name} exists`)
+      : failed(`Specified path ${name} does not exist`),
+});
+
+export const missing = defineState({
+  summary: 'Fail if a path exists.',
+  args: { name: anyPath },
+  plan: ({ name }) =>
+    statusOf(name) ? failed(`Specified path ${name} exists`) : unchanged(`Path ${name} is missing`),
+});
+
+export const absent = defineState({
+  summary: 'Remove a file, a link, or a folder with all that it holds.',
+  // Removal is always forced.
+  args: { name: anyPath, force: flag.optional() },
+  plan({ name }) {
+    requireAbsolute(name);
+    if (resolve(name) === '/') return failed('Refusing to make "/" absent');
+    const entry = entryAt(name) && entryAt(resolve(name));
+    if (!entry) return unchanged(`File ${name} is not present`);
+    const kind = entry.isDirectory() ? 'Directory' : 'File';
+    const comments = {
+      would: `${kind} ${name} is set for removal`,
+      did: `Removed ${kind.toLowerCase()} ${name}`,
+    };
+    return change(dict({ removed: name }), comments, () => removePath(name));
+  },
+});
+
+export const touch = defineState({
+  summary: "Create an empty file, or set a file's times. It is a change on every run.",
+  args: {
+    name: anyPath,
+    atime: numeric.optional(),
+    mtime: numeric.optional(),
+    makedirs: flag.default(false),
+  },
+  plan({ name, atime, mtime, makedirs }) {
+    requireAbsolute(name);
+    const apply = (): void => {
+      if (makedirs) makeFolders(dirname(name));
+      if (!isFolder(dirname(name)))
+        throw new BrineError(`Directory not present to touch file ${name}`);
+      touchPath(name, atime, mtime);
+    };
+    if (!statusOf(name)) {
+      const comments = {
+        would: `File ${name} is set to be created`,
+        did: `Created empty file ${name}`,
+      };
+      return change(dict({ new: name }), comments, apply);
+    }
+    const did = `Updated times on ${isFolder(name) ? 'directory' : 'file'} ${name}`;
+    return change(
+      dict({ touched: name }),
+      { would: `Times set to be updated on file ${name}`, did },
+      apply,
+    );
+  },
+});

@@ -1,0 +1,211 @@
+import { dirname, join, resolve } from 'node:path';
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { anyValue, flag, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { noEffect, unsupported, type Arguments } from '../../api/bind-arguments.ts';
+import {
+  change,
+  defineState,
+  failed,
+  unchanged,
+  type Applied,
+  type Plan,
+  type Settled,
+  type StateContext,
+} from '../../api/define-state.ts';
+import { makeFolders, removePath } from '../../host/files/folders.ts';
+import { Wanted, withDefaultOwner } from '../../host/files/owner.ts';
+import {
+  anyPath,
+  modeOrKeep,
+  optionalMode,
+  windowsParameters,
+} from '../../host/files/parameters.ts';
+import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
+import { notFound } from '../../sources/choose.ts';
+import { renderFile } from '../../sources/template.ts';
+import { findStale, noteCopied, pathPatterns } from './clean.ts';
+import { fixesFor, planFixes, planNewFolder } from './directory.ts';
+import { planSymlink } from './links.ts';
+import { checkParameters, ownVariables } from './managed.ts';
+import {
+  ownerOf,
+  ownerParameters,
+  requireAbsolute,
+  strayArguments,
+  templateParameters,
+  templateVariables,
+  writeParameters,
+} from './parameters.ts';
+import { findSourceFolder, type SourceFolder } from './recurse-source.ts';
+import { planNewFile, planWholeFile } from './whole-file.ts';
+
+const parameters = {
+  name: anyPath,
+  source: oneOrMany(scalarText),
+  clean: flag.default(false),
+  ...ownerParameters,
+  dir_mode: optionalMode,
+  file_mode: modeOrKeep,
+  sym_mode: optionalMode,
+  mode: anyValue.optional(),
+  ...templateParameters,
+  ...writeParameters,
+  ...checkParameters,
+  replace: flag.default(true),
+  include_empty: flag.default(false),
+  include_pat: pathPatterns,
+  exclude_pat: pathPatterns,
+  maxdepth: whole.optional(),
+  keep_symlinks: flag.default(false),
+  force_symlinks: flag.default(false),
+  follow_symlinks: flag.default(true),
+  keep_source: noEffect,
+  selinux: unsupported,
+  ...windowsParameters,
+};
+
+type Recurse = Arguments<typeof parameters>;
+
+/** One run of the state. */
+interface Job {
+  readonly args: Recurse;
+  readonly root: string;
+  readonly source: SourceFolder;
+  /** With the folders' mode. */
+  readonly wanted: Wanted;
+  readonly context: StateContext;
+}
+
+/** A fault of one path fails the state, but stops none of the others. */
+async function contained<T>(work: () => T | Promise<T>): Promise<T | Settled> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof BrineError || (error instanceof Error && 'syscall' in error)) {
+      return { kind: 'settled', result: false, changes: new Dict(), comment: messageOf(error) };
+    }
+    throw error;
+  }
+}
+
+function planFolder(path: string, { args, wanted }: Job): Plan {
+  if (isFolder(path)) return planFixes(path, fixesFor(path, wanted));
+  if (!entryAt(path)) return planNewFolder(path, wanted, true);
+  if (args.clean) return planNewFolder(path, wanted, true, () => removePath(path));
+  return failed(`Specified location ${path} exists and is a file`);
+}
+
+async function planFile(relative: string, job: Job): Promise<Plan> {
+  const { args, source, context } = job;
+  const { template, file_mode } = args;
+  const name = join(job.root, relative);
+  const address = `salt://${source.prefix}${relative}?saltenv=${source.saltenv}`;
+  const found = await context.tree.find(source.saltenv, source.prefix + relative);
+  if (!found) throw notFound(context, address);
+  const wanted = job.wanted.withMode(file_mode === 'keep' ? found.mode : file_mode);
+  const file = { ...args, name, wanted, makedirs: true, fromSource: true };
+  if (!args.replace && statusOf(name)) return planWholeFile({ ...file, body: undefined }, context);
+  const body = template
+    ? await renderFile(context, found, {
+        template,
+        variables: templateVariables(
+          args,
+          strayArguments(context, parameters),
+          ownVariables(name, address, wanted.given, context),
+        ),
+      })
+    : found;
+  if (!args.clean || !isFolder(name)) return planWholeFile({ ...file, body }, context);
+  return planNewFile({ ...file, body }, name, context, () => removePath(name));
+}
+
+/** The plan for each path, folders first. */
+async function planPaths(job: Job): Promise<Map<string, Plan>> {
+  const { args, root, source } = job;
+  const plans = new Map<string, Plan>();
+  const folders = new Set([...source.folders, ...source.files.map(dirname)]);
+  for (const path of [...folders].map((folder) => join(root, folder)).sort()) {
+    plans.set(path, planFolder(path, job));
+  }
+  const wanted = await Wanted.of(await withDefaultOwner({ ...ownerOf(args), mode: args.sym_mode }));
+  for (const [relative, target] of source.links) {
+    const link = {
+      name: join(root, relative),
+      target,
+      wanted,
+      makedirs: true,
+      force: args.force_symlinks,
+    };
+    plans.set(link.name, await contained(() => planSymlink(link)));
+  }
+  for (const relative of source.files) {
+    plans.set(join(root, relative), await contained(() => planFile(relative, job)));
+  }
+  return plans;
+}
+
+const sections = (comments: Iterable<readonly [string, string]>): string =>
+  Array.from(comments, ([title, text]) => `#### ${title} ####\n${text}`)
+    .join('\n\n')
+    .trim();
+
+async function applyAll(job: Job, plans: Map<string, Plan>, stale: string[]): Promise<Applied> {
+  const { root, wanted } = job;
+  const permissions = wanted.permissions();
+  // Salt reports a new top folder only in a dry run.
+  if (!isFolder(root)) plans.delete(root);
+  const madeRoot = !isFolder(root);
+  makeFolders(root, permissions);
+  const [changes, faults] = [new Dict(), new Map<string, string>()];
+  for (const [path, plan] of plans) {
+    const done = plan.kind === 'change' ? await contained(() => plan.apply()) : plan;
+    if (done?.result === false) faults.set(path, done.comment ?? '');
+    else changes.set(path, done?.changes ?? plan.changes);
+  }
+  for (const path of stale) removePath(path);
+  if (stale.length > 0) changes.set('removed', stale);
+  if (madeRoot && changes.size === 0) changes.set(root, dict({ directory: 'new' }));
+  return faults.size > 0 ? { changes, result: false, comment: sections(faults) } : { changes };
+}
+
+export const recurse = defineState({
+  summary: 'Keep a copy of a folder of the state tree, with each file rendered if asked.',
+  args: parameters,
+  async plan(args, context) {
+    if (args.mode !== undefined) {
+      return failed(
+        "'mode' is not allowed in 'file.recurse'. Please use 'file_mode' and 'dir_mode'.",
+      );
+    }
+    requireAbsolute(args.name);
+    const root = resolve(args.name);
+    const source = await findSourceFolder(context, args);
+    if (entryAt(root) && !isFolder(root))
+      return failed(`The path ${root} exists and is not a directory`);
+    const wanted = await Wanted.of({ ...ownerOf(args), mode: args.dir_mode });
+    const job = { args, root, source, wanted, context };
+    const all = await planPaths(job);
+    noteCopied(root, all.keys(), context);
+    const stale = args.clean
+      ? findStale(root, all.keys(), args.exclude_pat, context).outermost
+      : [];
+    const plans = new Map([...all].filter(([, plan]) => plan.kind === 'change' || !plan.result));
+    const notes = new Map(
+      Array.from(plans, ([path, plan]) => [
+        path,
+        plan.kind === 'change' ? plan.would : plan.comment,
+      ]),
+    );
+    if (stale.length > 0) notes.set('removed', stale.join('\n'));
+    const pending = [...plans].filter(([, plan]) => plan.kind === 'change');
+    if (pending.length === 0 && stale.length === 0 && isFolder(root)) {
+      return plans.size > 0
+        ? failed(sections(notes))
+        : unchanged(`The directory ${args.name} is in the correct state`);
+    }
+    const changes = new Dict(pending.map(([path, plan]) => [path, plan.changes]));
+    const comments = { would: sections(notes), did: `Recursively updated ${args.name}` };
+    return change(changes, comments, () => applyAll(job, plans, stale));
+  },
+});

@@ -1,0 +1,109 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { readText } from '@brine/common/files/read-text.ts';
+import { deserialize, serialize as serializeData } from '@brine/common/render/serializers.ts';
+import { equals } from '@brine/common/values/compare.ts';
+import { merge } from '@brine/common/values/merge.ts';
+import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { traverse } from '@brine/common/values/traverse.ts';
+import { Dict, dict, truthy, tuple, type Value } from '@brine/common/values/value.ts';
+import { unsupported, type Arguments } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { defineState, unchanged } from '../../api/define-state.ts';
+import { Wanted } from '../../host/files/owner.ts';
+import { anyPath, blankable, optionalMode } from '../../host/files/parameters.ts';
+import { isFile } from '../../host/files/status.ts';
+import { encodeText, encodingParameters } from './contents.ts';
+import { checkParameters } from './managed.ts';
+import { ownerOf, ownerParameters, requireAbsolute, writeParameters } from './parameters.ts';
+import { planWholeFile, showsContent } from './whole-file.ts';
+
+const parameters = {
+  name: anyPath,
+  dataset: anyValue.optional(),
+  dataset_pillar: blankable(scalarText),
+  serializer: blankable(scalarText),
+  formatter: blankable(scalarText),
+  serializer_opts: oneOrMany(mapping).default([]),
+  deserializer_opts: unsupported,
+  merge_if_exists: flag.default(false),
+  create: flag.default(true),
+  mode: optionalMode,
+  ...ownerParameters,
+  ...writeParameters,
+  ...encodingParameters,
+  ...checkParameters,
+};
+
+type Serialize = Arguments<typeof parameters>;
+
+async function findDataset(
+  { dataset = null, dataset_pillar }: Serialize,
+  context: Context,
+): Promise<Value> {
+  if (dataset_pillar === undefined) {
+    if (dataset === null)
+      throw new BrineError("Neither 'dataset' nor 'dataset_pillar' was defined");
+    return dataset;
+  }
+  if (truthy(dataset))
+    throw new BrineError("Only one of 'dataset' and 'dataset_pillar' is permitted");
+  const found = traverse(await context.pillar.current(), dataset_pillar) ?? null;
+  if (found === null) throw new BrineError(`Pillar ${dataset_pillar} does not exist`);
+  return found;
+}
+
+function optionsFor(format: string, args: Serialize): Dict {
+  const usual = new Map([
+    ['yaml', dict({ default_flow_style: false })],
+    ['json', dict({ indent: 2, separators: tuple([',', ': ']), sort_keys: true })],
+  ]);
+  return new Dict(
+    [usual.get(format), ...args.serializer_opts].flatMap((options) => [...(options ?? [])]),
+  );
+}
+
+/** The old and new value of each key that a merge sets. */
+function differences(old: Dict, merged: Dict): Dict {
+  const found = new Dict();
+  for (const [key, value] of merged) {
+    const was = old.get(key);
+    if (was !== undefined && equals(was, value)) continue;
+    const nested = was instanceof Dict && value instanceof Dict;
+    found.set(
+      key,
+      nested
+        ? differences(was, value)
+        : dict({ new: value, old: was === undefined ? '<_null_>' : was }),
+    );
+  }
+  return found;
+}
+
+export const serialize = defineState({
+  summary: 'Keep data in a file as YAML or JSON, or merge it into what the file holds.',
+  args: parameters,
+  async plan(args, context) {
+    const { name, serializer, formatter } = args;
+    if (!args.create && !isFile(name))
+      return unchanged(`File ${name} is not present and is not set for creation`);
+    requireAbsolute(name);
+    if (serializer && formatter)
+      throw new BrineError('Only one of serializer and formatter are allowed');
+    const format = (serializer ?? formatter ?? 'yaml').toLowerCase();
+    const dataset = await findDataset(args, context);
+    const file = { ...args, wanted: await Wanted.of({ ...ownerOf(args), mode: args.mode }) };
+    const bodyOf = (data: Value): Buffer =>
+      encodeText(`${serializeData(format, data, optionsFor(format, args))}\n`, args);
+    const text = args.merge_if_exists && isFile(name) ? readText(name) : '';
+    const old = text.trim() ? deserialize(format, text, name) : null;
+    if (old === null) return planWholeFile({ ...file, body: bodyOf(dataset) }, context);
+    if (!(old instanceof Dict && dataset instanceof Dict)) {
+      throw new BrineError(`Cannot merge into ${name}: it and the dataset must both be mappings`);
+    }
+    const merged = merge(old, dataset, 'recurse');
+    const body = equals(old, merged) ? undefined : bodyOf(merged);
+    const plan = planWholeFile({ ...file, body }, context);
+    if (body && showsContent(args)) plan.changes.set('diff', differences(old, merged));
+    return plan;
+  },
+});

@@ -1,0 +1,43 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { readSource } from '@brine/common/files/sls.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { blankable } from '../../host/files/parameters.ts';
+import { notFound } from '../../sources/choose.ts';
+import { fetchSource } from '../../sources/fetch.ts';
+import { renderText } from '../../sources/template.ts';
+import { templateParameters, templateVariables } from './parameters.ts';
+
+/** The arguments with which an edit takes its text from files. */
+export const textSourceParameters = {
+  source: blankable(scalarText),
+  source_hash: blankable(scalarText),
+  sources: z.array(scalarText).default([]),
+  source_hashes: z.array(scalarText.nullable()).default([]),
+  ...templateParameters,
+  template: z.union([z.literal(false), z.null(), z.string()]).default('jinja'),
+};
+
+export async function readSources(
+  args: Arguments<typeof textSourceParameters>,
+  context: Context,
+): Promise<string[]> {
+  const { source, sources, template } = args;
+  if (source && sources.length > 0)
+    throw new BrineError('source and sources are mutually exclusive');
+  const hashes = source ? [args.source_hash] : args.source_hashes;
+  const texts: string[] = [];
+  for (const [at, address] of (source ? [source] : sources).entries()) {
+    const file = await fetchSource(context, address, { hash: hashes[at] ?? undefined });
+    if (!file) throw notFound(context, address);
+    const text = readSource(file);
+    texts.push(
+      template
+        ? await renderText(context, text, { template, variables: templateVariables(args) })
+        : text.text,
+    );
+  }
+  return texts;
+}

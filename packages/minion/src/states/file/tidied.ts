@@ -1,0 +1,87 @@
+import { basename } from 'node:path';
+import * as z from 'zod';
+import { compilePattern } from '@brine/common/regex/pattern.ts';
+import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { dict } from '@brine/common/values/value.ts';
+import { unsupported, type Arguments } from '../../api/bind-arguments.ts';
+import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
+import { parentsOf, removePath, walk, type Entry } from '../../host/files/folders.ts';
+import { anyPath, lowerCase } from '../../host/files/parameters.ts';
+import { isFolder } from '../../host/files/status.ts';
+import { requireAbsolute } from './parameters.ts';
+
+const DAY_MS = 86_400_000;
+const SIZE = /^(\d+(?:\.\d+)?)\s*([kmgtp]?)(i?b?)$/i;
+
+/** `2K` and `2KiB` count in 1024s, `2KB` in 1000s. */
+const byteCount = scalarText
+  .pipe(z.string().regex(SIZE, 'expected a size, such as 500 or 2M'))
+  .transform((text) => {
+    const [, count, unit = '', ending] = SIZE.exec(text.toLowerCase()) ?? [];
+    return Number(count) * (ending === 'b' ? 1000 : 1024) ** (unit ? 'kmgtp'.indexOf(unit) + 1 : 0);
+  });
+
+const parameters = {
+  name: anyPath,
+  age: numeric.default(0),
+  matches: oneOrMany(scalarText).default(['.*']),
+  rmdirs: flag.default(false),
+  size: byteCount.default(0),
+  exclude: oneOrMany(scalarText).default([]),
+  full_path_match: flag.default(false),
+  followlinks: unsupported,
+  time_comparison: lowerCase(z.enum(['atime', 'ctime', 'mtime'])).default('atime'),
+  age_size_logical_operator: lowerCase(z.enum(['or', 'and'])).default('or'),
+  age_size_only: lowerCase(z.enum(['age', 'size'])).optional(),
+  rmlinks: flag.default(true),
+};
+
+type Tidied = Arguments<typeof parameters>;
+
+const midnightBefore = (time: number): number => new Date(time).setHours(0, 0, 0, 0);
+
+function isDue({ stats }: Entry, args: Tidied): boolean {
+  const time = stats[`${args.time_comparison}Ms`];
+  const old =
+    Math.max(0, Math.round((midnightBefore(Date.now()) - midnightBefore(time)) / DAY_MS)) >=
+    args.age;
+  const big = (stats.isFile() ? stats.size : 0) >= args.size;
+  if (args.age_size_only) return args.age_size_only === 'age' ? old : big;
+  // Everything passes a limit of 0, so with "or" it would cancel the other limit.
+  const either = args.age_size_logical_operator === 'or' && args.age > 0 && args.size > 0;
+  return either ? old || big : old && big;
+}
+
+function findDue(args: Tidied): string[] {
+  const named = (patterns: string[], path: string): boolean =>
+    patterns.some((pattern) =>
+      compilePattern(pattern).match(args.full_path_match ? path : basename(path)),
+    );
+  const entries = [...walk(args.name)].sort((a, b) => b.depth - a.depth);
+  const excluded = entries.map(({ path }) => path).filter((path) => named(args.exclude, path));
+  const spared = new Set(excluded.flatMap((path) => [path, ...parentsOf(path)]));
+  return entries
+    .filter(({ stats }) =>
+      stats.isDirectory() ? args.rmdirs : args.rmlinks || !stats.isSymbolicLink(),
+    )
+    .filter(
+      (entry) => !spared.has(entry.path) && named(args.matches, entry.path) && isDue(entry, args),
+    )
+    .map(({ path }) => path);
+}
+
+export const tidied = defineState({
+  summary: 'Remove the files under a folder that are old enough or big enough.',
+  args: parameters,
+  plan(args) {
+    const { name } = args;
+    requireAbsolute(name);
+    if (!isFolder(name)) return failed(`${name} does not exist or is not a directory.`);
+    const removed = findDue(args);
+    if (removed.length === 0) return unchanged(`Nothing to remove from directory ${name}`);
+    const did = `Removed ${removed.length} files or directories from directory ${name}`;
+    return change(dict({ removed }), { would: `${name} is set for tidy`, did }, () =>
+      removed.forEach(removePath),
+    );
+  },
+});

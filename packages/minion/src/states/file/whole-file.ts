@@ -1,0 +1,163 @@
+import { randomUUID } from 'node:crypto';
+import { rmSync, statSync, type Stats } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { linkEnd, writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { change, failed, type Plan, type StateContext } from '../../api/define-state.ts';
+import { runCommand } from '../../host/command.ts';
+import { saveMinionBackup } from '../../host/files/backup.ts';
+import { contentOf, holds, type Body } from '../../host/files/content.ts';
+import { describeChange } from '../../host/files/diff.ts';
+import { makeFolders } from '../../host/files/folders.ts';
+import type { Wanted } from '../../host/files/owner.ts';
+import { folderModeFor, setPermissions, type Permissions } from '../../host/files/permissions.ts';
+import { entryAt, isFolder, modeText, permissionsOf } from '../../host/files/status.ts';
+import { HIDDEN } from './parameters.ts';
+
+/** A file as a state wants it. */
+export interface WholeFile {
+  readonly name: string;
+  /** Absent when any content will do. */
+  readonly body: Body | undefined;
+  /** Salt then reports a new file's mode even when none was asked for. */
+  readonly fromSource?: boolean;
+  readonly wanted: Wanted;
+  readonly makedirs: boolean;
+  readonly dir_mode?: number | undefined;
+  readonly follow_symlinks?: boolean;
+  readonly backup?: string | undefined;
+  readonly show_changes: boolean;
+  readonly show_diff?: boolean;
+  readonly check_cmd?: readonly string[] | undefined;
+  readonly tmp_dir?: string | undefined;
+  readonly tmp_ext?: string | undefined;
+}
+
+const MAY_DIFFER = 'Note: No changes made, actual changes may\nbe different due to other states.';
+
+export const showsContent = (file: Pick<WholeFile, 'show_changes' | 'show_diff'>): boolean =>
+  file.show_changes && file.show_diff !== false;
+
+async function runCheck(
+  command: string,
+  candidate: string,
+  file: WholeFile,
+  context: StateContext,
+): Promise<void> {
+  const ran = await runCommand(context, [
+    '/bin/sh',
+    '-c',
+    `${command.trimEnd()} "$1"`,
+    'sh',
+    candidate,
+  ]);
+  if (ran.retcode === 0) return;
+  // A checker tends to quote the line that it dislikes.
+  const lines = showsContent(file) ? [ran.stdout, ran.stderr].filter(Boolean) : [];
+  throw new BrineError(['check_cmd execution failed', ...lines].join('\n'));
+}
+
+async function checkCandidate(
+  file: WholeFile,
+  body: Body,
+  { mode = 0o600, ...owner }: Permissions,
+  context: StateContext,
+): Promise<void> {
+  const candidate = join(file.tmp_dir ?? tmpdir(), `brine-${randomUUID()}${file.tmp_ext ?? ''}`);
+  // The file itself may owe its privacy to its folder, so only its owner may read this one.
+  const options = { ...owner, mode: mode & 0o700, durable: false, followLinks: false };
+  await writeAtomic(candidate, contentOf(body), options);
+  try {
+    for (const command of file.check_cmd ?? []) await runCheck(command, candidate, file, context);
+  } finally {
+    rmSync(candidate, { force: true });
+  }
+}
+
+async function write(file: WholeFile, path: string, context: StateContext): Promise<void> {
+  const { body = Buffer.alloc(0) } = file;
+  const permissions = file.wanted.permissions();
+  const folder = dirname(path);
+  if (!file.makedirs && !isFolder(folder)) throw new BrineError('Parent directory not present');
+  if (file.check_cmd?.length) await checkCandidate(file, body, permissions, context);
+  makeFolders(folder, { ...permissions, mode: file.dir_mode ?? folderModeFor(permissions.mode) });
+  const backup = file.backup ?? context.config.backup_mode;
+  if (['minion', 'both'].includes(backup) && entryAt(path)?.isFile()) {
+    await saveMinionBackup(path, context.config.cachedir);
+  }
+  await writeAtomic(path, contentOf(body), { ...permissions, followLinks: false });
+}
+
+const commentsFor = (name: string): { would: string; did: string } => ({
+  would: `The file ${name} is set to be changed\n${MAY_DIFFER}`,
+  did: `File ${name} updated`,
+});
+
+/** The plan for a file that is not there. `clear` makes way for it. */
+export function planNewFile(
+  file: WholeFile,
+  path: string,
+  context: StateContext,
+  clear?: () => void,
+): Plan {
+  const { name, body, wanted } = file;
+  return change(dict({ newfile: name }), commentsFor(name), async () => {
+    clear?.();
+    await write(file, path, context);
+    const told = file.fromSource ? wanted.withMode(permissionsOf(statSync(path))) : wanted;
+    const made = dict(body ? { diff: 'New file' } : { new: `file ${name} created` });
+    const changes = new Dict([...made, ...told.differencesWhenNew(0o600)]);
+    return body ? { changes } : { changes, comment: 'Empty file' };
+  });
+}
+
+export function inCorrectState(comment: string, would: string): Plan {
+  return { kind: 'settled', result: true, changes: new Dict(), comment, would };
+}
+
+function planPermissions({ name, wanted, body }: WholeFile, path: string, old: Stats): Plan {
+  const changes = wanted.differences(old);
+  if (changes.size === 0)
+    return inCorrectState(
+      `File ${name} is in the correct state`,
+      `The file ${name} is in the correct state`,
+    );
+  const comments = commentsFor(name);
+  const { mode } = wanted.given;
+  if (!body && mode !== undefined && changes.has('mode')) {
+    comments.would = `File ${name} will be updated with permissions ${modeText(mode)} from its current state of ${modeText(permissionsOf(old))}`;
+  }
+  return change(changes, comments, () => setPermissions(path, old, wanted.permissions()));
+}
+
+export function planWholeFile(file: WholeFile, context: StateContext): Plan {
+  const { name, body, wanted } = file;
+  if (isFolder(name)) return failed(`Specified target ${name} is a directory`);
+  const path = file.follow_symlinks === false ? name : linkEnd(name);
+  const old = entryAt(path);
+  if (!old) return planNewFile(file, path, context);
+  if (!body || (old.isFile() && holds(path, body))) return planPermissions(file, path, old);
+  let diff = HIDDEN;
+  if (old.isSymbolicLink()) diff = 'Replace symbolic link with regular file';
+  else if (!old.isFile()) return failed(`Specified target ${name} is not a regular file`);
+  else if (showsContent(file)) diff = describeChange({ path }, body);
+  const changes = new Dict([['diff', diff], ...wanted.differences(old)]);
+  return change(changes, commentsFor(name), () => write(file, path, context));
+}
+
+/** The plan, with `finish` run once it needs its source no more. */
+export function thenRelease(plan: Plan, finish: () => void): Plan {
+  if (plan.kind === 'settled') {
+    finish();
+    return plan;
+  }
+  return {
+    ...plan,
+    apply: () =>
+      Promise.resolve()
+        .then(() => plan.apply())
+        .finally(finish),
+  };
+}
