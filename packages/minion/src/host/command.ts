@@ -1,4 +1,3 @@
-import { existsSync, statSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { split } from 'shlex';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
@@ -17,6 +16,7 @@ import {
 } from './accounts/run-as.ts';
 import type { CommandOptions } from './command-options.ts';
 import { jobEnvironment } from './environment.ts';
+import { isFolder } from './files/status.ts';
 
 /** A command line, or a program and its arguments. */
 export type Command = string | readonly string[];
@@ -41,8 +41,6 @@ const C_LOCALE = Object.fromEntries(
 
 /** The longest wait that a timer can hold. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
-
-const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
 export function splitWords(line: string): string[] {
   try {

@@ -1,1 +1,34 @@
-export {};
+import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { change, defineState, failed, unchanged } from '../api/define-state.ts';
+import {
+  applySettings,
+  jobEnvironment,
+  settingOptions,
+  settingsFor,
+  variableValue,
+} from '../host/environment.ts';
+
+export const setenv = defineState({
+  summary: 'Set environment variables for the rest of the run. `value` may be a mapping of them.',
+  args: { name: scalarText, value: anyValue, ...settingOptions },
+  plan({ name, value, ...options }, context) {
+    if (!(value instanceof Dict) && !variableValue.safeParse(value).success) {
+      return failed('Environ value must be string, dict or False');
+    }
+    const wanted = value instanceof Dict ? value : new Dict([[name, value]]);
+    const settings = settingsFor(context, wanted, options);
+    const current = jobEnvironment(context);
+    const differing = [...settings].filter(([key, text]) => (current[key] ?? null) !== text);
+    if (differing.length === 0) {
+      const would = 'Environ values are already set with the correct values';
+      return { ...unchanged('Environ values were already set with the correct values'), would };
+    }
+    const comments = { would: 'Environ values will be changed', did: 'Environ values were set' };
+    const plan = change(new Dict(differing), comments, () => {
+      applySettings(context, settings, options);
+      return { changes: new Dict(settings) };
+    });
+    return Object.assign(plan, { predict: () => ({ result: true }) });
+  },
+});

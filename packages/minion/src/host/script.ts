@@ -1,0 +1,112 @@
+import { readFileSync } from 'node:fs';
+import { extname } from 'node:path';
+import { join, quote } from 'shlex';
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
+import { noEffect, unsupported, type Arguments } from '../api/bind-arguments.ts';
+import type { Context } from '../api/context.ts';
+import { templateScope } from '../api/template-scope.ts';
+import { fetchSource, type FetchOptions } from '../sources/fetch.ts';
+import { findIdentity } from './accounts/run-as.ts';
+import { commandOptions, type CommandOptions } from './command-options.ts';
+import { runCommand, splitWords, type CommandResult } from './command.ts';
+import { statusOf } from './files/status.ts';
+import { withPrivateFile, writePrivateFile } from './private-file.ts';
+
+/** What the `cmd` functions and states all take. */
+export const cmdParameters = {
+  ...commandOptions,
+  template: z.union([z.literal('jinja'), z.literal(false)], 'Brine renders only jinja').optional(),
+  saltenv: scalarText.optional(),
+  hide_output: flag.default(false),
+  ignore_retcode: flag.default(false),
+  // Brine logs neither commands nor their output, so every level is as `quiet`.
+  output_loglevel: scalarText.optional(),
+  use_vt: noEffect,
+  password: noEffect,
+  root: unsupported,
+};
+
+export const scriptParameters = {
+  args: z.union([scalarText, z.array(scalarText).transform(join)]).optional(),
+  context: mapping.optional(),
+  defaults: mapping.optional(),
+};
+
+interface Templating extends Partial<
+  Pick<Arguments<typeof scriptParameters>, 'context' | 'defaults'>
+> {
+  readonly template?: string | false;
+  readonly saltenv?: string;
+}
+
+async function renderText(
+  context: Context,
+  text: string,
+  label: string,
+  options: Templating,
+): Promise<string> {
+  const { render } = await import('@brine/common/render/render.ts');
+  const given = [...(options.defaults ?? []), ...(options.context ?? [])];
+  const scope = templateScope(
+    context,
+    given.map(([name, value]): [string, Value] => [str(name), value]),
+  );
+  const { value } = await render({ text, label }, scope, { pipe: 'jinja', ignoreShebang: true });
+  return value instanceof Dict ? text : str(value);
+}
+
+/** A source's bytes, rendered if it is a template. Undefined when there is no such file. */
+export async function readSource(
+  context: Context,
+  address: string,
+  options: Templating & FetchOptions = {},
+): Promise<Buffer | undefined> {
+  const inner = { ...context, saltenv: options.saltenv ?? context.saltenv };
+  const file = await fetchSource(inner, address, options);
+  const bytes = file && readFileSync(file.path);
+  if (!file || !options.template) return bytes;
+  return Buffer.from(await renderText(inner, String(bytes), file.label, options));
+}
+
+/** Runs a command, after rendering it and `cwd` if they are templates. */
+export async function runTemplated(
+  context: Context,
+  command: string | string[],
+  options: CommandOptions & Templating,
+): Promise<CommandResult> {
+  if (!options.template) return runCommand(context, command, options);
+  if (typeof command !== 'string') throw new BrineError('a list of words cannot be a template');
+  const cwd = options.cwd && (await renderText(context, options.cwd, 'cwd', options));
+  const line = await renderText(context, command, 'the command', options);
+  return runCommand(context, line, { ...options, cwd });
+}
+
+/** What Salt gives for a script that it cannot find. */
+export const missingScript = (): Dict =>
+  dict({ pid: 0, retcode: 1, stdout: '', stderr: '', cache_error: true });
+
+/** Fetches a script and runs it. Undefined when there is no such script. */
+export async function runScript(
+  context: Context,
+  address: string,
+  options: CommandOptions & Templating & { readonly args?: string },
+): Promise<CommandResult | undefined> {
+  const content = await readSource(context, address, options);
+  if (!content) return undefined;
+  const { cwd, args = '' } = options;
+  const owner = (await findIdentity(options.runas))?.user;
+  // `cwd` is the way round a /tmp mounted noexec, but whoever owns it could swap the script.
+  const trusted = cwd && [0, owner?.uid ?? process.geteuid?.()].includes(statusOf(cwd)?.uid ?? -1);
+  const extension = extname(address.replace(/\?.*/, ''));
+  const file = { content, mode: 0o500, owner, extension, folder: trusted ? cwd : undefined };
+  const line = (path: string): string =>
+    `${quote(path)} ${options.python_shell ? args : join(splitWords(args))}`.trimEnd();
+  const inShell = { ...options, python_shell: true };
+  if (!options.bg) return withPrivateFile(file, (path) => runCommand(context, line(path), inShell));
+  const path = await writePrivateFile(file);
+  return runCommand(context, `${line(path)}\nrm -f ${quote(path)}`, inShell);
+}
