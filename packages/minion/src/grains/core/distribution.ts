@@ -4,21 +4,18 @@ import type { Found } from './collector.ts';
 type Fields = Partial<Record<string, string>>;
 type Read = (path: string) => string | undefined;
 
-/** The `os` grain by `ID`, where it is not simply `NAME` without the word Linux. */
-const NAMES = new Map(
-  Object.entries({
-    alinux: 'Alinux',
-    altlinux: 'ALT',
-    archarm: 'Arch ARM',
-    linuxmint: 'Mint',
-    ol: 'OEL',
-    pop: 'Pop',
-    rhel: 'RedHat',
-    scientific: 'ScientificLinux',
-    sles: 'SUSE',
-    void: 'Void',
-  }),
-);
+/** The `os` grain by `NAME`, where it is not simply that name without the word Linux. */
+const SHORT_NAMES: readonly (readonly [string, RegExp])[] = [
+  ['Alinux', /^Alibaba Cloud/],
+  ['Amazon', /^Amazon Linux/],
+  ['Mint', /^Linux Mint/],
+  ['OEL', /^Oracle Linux/],
+  ['Pop', /^Pop!_OS/],
+  ['RedHat', /^Red Hat Enterprise/],
+  ['ScientificLinux', /^Scientific/],
+  ['SUSE', /^SLES$/],
+  ['Void', /^void$/],
+];
 
 /** A distribution is of a family when its `ID` or one in its `ID_LIKE` matches. */
 const FAMILIES: readonly (readonly [string, RegExp])[] = [
@@ -38,9 +35,10 @@ function parseFields(text = ''): Fields {
   );
 }
 
-function osName({ ID = '', NAME = 'Linux', CPE_NAME = '' }: Fields): string {
+function osName({ NAME = 'Linux', CPE_NAME = '' }: Fields): string {
   if (/:(open)?suse:/.test(CPE_NAME)) return 'SUSE';
-  return NAMES.get(ID) ?? NAME.replace(/\W(gnu\/)?linux/gi, '').trim();
+  const short = SHORT_NAMES.find(([, pattern]) => pattern.test(NAME))?.[0];
+  return short ?? NAME.replace(/\W(gnu\/)?linux/gi, '').trim();
 }
 
 /** These name their release in os-release alone. Elsewhere lsb-release has the last word. */
@@ -49,13 +47,13 @@ const SELF_DESCRIBING = /^(debian|ubuntu|linuxmint|pop|rocky|almalinux|astra|men
 function codename(release: Fields, lsb: Fields): string {
   const { ID = '', VERSION = '', VERSION_CODENAME, PRETTY_NAME } = release;
   const bracketed = /\((.+)\)/.exec(VERSION)?.[1];
-  if (SELF_DESCRIBING.test(ID)) return VERSION_CODENAME || bracketed || '';
+  if (SELF_DESCRIBING.test(ID)) return VERSION_CODENAME || lsb.DISTRIB_CODENAME || bracketed || '';
   const named = lsb.DISTRIB_CODENAME ?? VERSION_CODENAME ?? PRETTY_NAME;
-  return named && !named.includes('Red Hat') ? named : (bracketed ?? '');
+  return named !== undefined && !named.includes('Red Hat') ? named : (bracketed ?? '');
 }
 
 function releaseNumber(release: Fields, lsb: Fields, read: Read): string {
-  const { ID = '', VERSION_ID, NAME } = release;
+  const { ID = '', VERSION = '', VERSION_ID = /^\d[\d.]*/.exec(VERSION)?.[0], NAME } = release;
   if (SELF_DESCRIBING.test(ID) && VERSION_ID) return VERSION_ID;
   // CentOS Linux keeps its minor release out of os-release.
   const centos = NAME === 'CentOS Linux' && /\d[\d.]+/.exec(read('/etc/centos-release') ?? '');
