@@ -1,21 +1,10 @@
 import { BrineError } from '@brine/common/errors/error.ts';
-import { Dict, dict, truthy, type Value } from '@brine/common/values/value.ts';
-import { invoke } from '../api/call.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { Outcome } from '../api/define-function.ts';
 import { loadSelection, type Selection } from './compile/load.ts';
 import { selectFromTop } from './compile/top.ts';
 import { applyHigh, refusal, STATE_FAILED, type Request } from './request.ts';
-
-/** Brings the tree's extensions to this host, so that the top file and pillar see its grains. */
-export async function syncExtensions(context: Context, { saltenv }: Request): Promise<void> {
-  if (!(await context.functions.get('saltutil.sync_all'))) return;
-  const sync = (from?: string): Promise<Outcome> =>
-    invoke(context, 'saltutil.sync_all', [], dict({ saltenv: from, refresh: false }));
-  // The top file says where to sync from, yet may itself need those grains. The run reports a fault.
-  const { value } = await sync(saltenv).catch(() => sync(saltenv ?? context.saltenv));
-  if (value instanceof Dict && truthy(value.get('grains') ?? null)) await context.grains.refresh();
-}
 
 /** Does `work` with what the top files give this minion, unless one of them is broken. */
 export async function withTop(

@@ -13,10 +13,11 @@ import { lower } from '../engine/compile/compile.ts';
 import { showHigh, type High } from '../engine/compile/declaration.ts';
 import { loadRendered, loadSelection } from '../engine/compile/load.ts';
 import { lowStates, showLow, type LowState } from '../engine/compile/low.ts';
-import { applyTop, syncExtensions, withTop } from '../engine/highstate.ts';
+import { applyTop, withTop } from '../engine/highstate.ts';
 import { answer, applyHigh, COMPILE_ERROR, disabledPatterns } from '../engine/request.ts';
 import { exclusively, refusal, REQUEST, type Request } from '../engine/request.ts';
 import { describeHolder } from '../engine/run/run-lock.ts';
+import { syncBeforeRun } from '../extensions/kinds.ts';
 import { builtInStates } from '../states/built-in.ts';
 
 type Answer = Promise<Value | Outcome>;
@@ -74,7 +75,7 @@ function applyLoaded(
 ): Answer {
   const limits = { exclude: request.exclude, only: request.id_ };
   return exclusively(outer, fun, request, async () => {
-    if (truthy(request.sync_mods ?? null)) await syncExtensions(outer, request);
+    if (truthy(request.sync_mods ?? null)) await syncBeforeRun(outer, request.saltenv);
     return answer(outer, request, async (context) =>
       applyHigh(context, request, await load(context), limits),
     );
@@ -104,7 +105,7 @@ async function applyHighstate(
     return refusal([{ message }]);
   }
   return exclusively(outer, fun, request, async () => {
-    await syncExtensions(outer, request);
+    await syncBeforeRun(outer, request.saltenv);
     return answer(outer, request, (context) => applyTop(context, request));
   });
 }

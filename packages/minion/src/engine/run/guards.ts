@@ -98,7 +98,7 @@ export async function checkGuards(
   const creates = state.args.get('creates') ?? null;
   if (creates !== null) findings.push(alreadyCreated(creates));
   if (!findings.some(([skips]) => skips)) return undefined;
-  const comment = findings.map(([, text]) => text);
+  const comment = findings.map(([, text]) => text).join('\n');
   return { result: true, changes: new Dict(), comment, skippedBy: 'guard' };
 }
 

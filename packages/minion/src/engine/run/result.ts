@@ -6,8 +6,7 @@ export interface StateResult {
   /** Null when a dry run found something to do. */
   readonly result: boolean | null;
   readonly changes: Dict;
-  /** A list when guards kept the state from running. */
-  readonly comment: string | string[];
+  readonly comment: string;
   /** What kept it from running, when that was no failure. */
   readonly skippedBy?: 'guard' | 'requisite';
   /** Its name, where a slot gave that. */

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { repr, str } from '@brine/common/values/repr.ts';
+import { repr } from '@brine/common/values/repr.ts';
 import type { Retry } from './options.ts';
 import type { StateResult } from './result.ts';
 
 /** What a dry run says in place of retrying. */
 export function announceRetry(outcome: StateResult, retry: Retry): StateResult {
   const { interval, splay, attempts, until } = retry;
-  const comment = `${str(outcome.comment)}  The state would be retried every ${interval} seconds (with a splay of up to ${splay} seconds) a maximum of ${attempts} times or until a result of ${repr(until)} is returned`;
+  const comment = `${outcome.comment}  The state would be retried every ${interval} seconds (with a splay of up to ${splay} seconds) a maximum of ${attempts} times or until a result of ${repr(until)} is returned`;
   return { ...outcome, comment };
 }
 
@@ -20,11 +20,11 @@ export async function withRetry(
   let outcome = await attempt();
   while (outcome.result !== until && history.length + 1 < attempts) {
     history.push(
-      `Attempt ${history.length + 1}: Returned a result of "${repr(outcome.result)}", with the following comment: "${str(outcome.comment)}"`,
+      `Attempt ${history.length + 1}: Returned a result of "${repr(outcome.result)}", with the following comment: "${outcome.comment}"`,
     );
     await sleep((interval + Math.random() * splay) * 1000, undefined, { signal });
     outcome = await attempt();
   }
   if (history.length === 0) return outcome;
-  return { ...outcome, comment: [...history, str(outcome.comment)].join('\n') };
+  return { ...outcome, comment: [...history, outcome.comment].join('\n') };
 }
