@@ -1,0 +1,94 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { toPlain, toValue } from '../packages/common/src/values/convert.ts';
+import { PillarPool } from '../packages/master/src/pillar/pool.ts';
+import { NO_ENVIRONMENTS, pillarTree } from './support/pillar-tree.ts';
+
+const WORKER = join(import.meta.dirname, '../dist/pillar-worker.cjs');
+const HANG = 'sleep 600 & echo $! > @ROOT@/pid; wait';
+
+/** A pool of one worker, in which each minion gets the SLS that has its id. */
+function poolOf(files, settings = {}) {
+  const top = { 'pillar/top.sls': "base: {'*': [{{ opts.id }}]}", 'pillar/good.sls': 'good: 1' };
+  const tree = pillarTree({ ...top, ...files }, { pillar_workers: 1, ...settings });
+  const pool = new PillarPool(tree.loaded, tree.log, WORKER);
+  onTestFinished(() => pool.close());
+  async function compile(id, grains = {}, request = {}) {
+    const minion = { id, grains: toValue(grains) };
+    const { data, errors } = await pool.compile(minion, { ...NO_ENVIRONMENTS, ...request }, 'minion');
+    return { data: toPlain(data), errors };
+  }
+  const hungPid = () => vi.waitUntil(() => existsSync(`${tree.root}/pid`) && readFileSync(`${tree.root}/pid`, 'utf8').trim(), 30_000);
+  return { ...tree, pool, compile, hungPid };
+}
+
+/** A killed orphan stays a zombie where nothing reaps it, and a zombie has no command line. */
+const isRunning = (pid) => existsSync(`/proc/${pid}`) && readFileSync(`/proc/${pid}/cmdline`).length > 0;
+
+test('stuck compiles are stopped at the limit, while another minion is served', async () => {
+  const { compile, hungPid } = poolOf(
+    {
+      'pillar/hung.sls': `a: 1\nb: {{ salt['cmd.shell']('${HANG}') }}`,
+      // No check of the time can interrupt a regular expression.
+      'pillar/endless.sls': "a: {{ ('a' * 64) | regex_match('(a+)+b') }}",
+    },
+    { pillar_timeout: 6 },
+  );
+  const ended = [];
+  const [hung, endless, good] = await Promise.all(
+    ['hung', 'endless', 'good'].map((id) => compile(id).finally(() => ended.push(id))),
+  );
+  expect([ended[0], good]).toEqual(['good', { data: { good: 1 }, errors: [] }]);
+  expect([...hung.errors, ...endless.errors]).toEqual([
+    expect.stringMatching(/hung\.sls.*stopped after 6 s \(pillar_timeout\)/),
+    expect.stringMatching(/endless\.sls: it was stopped after 6 s/),
+  ]);
+  expect(isRunning(await hungPid())).toBe(false);
+});
+
+test('a compile that outgrows its memory is stopped, and the next is served', async () => {
+  const grow = '{% set all = [] %}{% for i in range(9999) %}{% do all.append([i] * 99999) %}{% endfor %}';
+  const { compile } = poolOf({ 'pillar/big.sls': grow }, { pillar_memory_mb: 64 });
+  expect((await compile('big')).errors).toEqual([
+    expect.stringMatching(/big\.sls: it needed more than 64 MB \(pillar_memory_mb\)/),
+  ]);
+  expect((await compile('good')).data).toEqual({ good: 1 });
+});
+
+test('closing the pool ends its commands', async () => {
+  const { compile, pool, hungPid } = poolOf({}, { ext_pillar: [{ cmd_yaml: HANG }] });
+  const compiling = compile('good');
+  const pid = await hungPid();
+  expect(isRunning(pid)).toBe(true);
+  await pool.close();
+  expect((await compiling).errors).toEqual([expect.stringContaining('the master is stopping')]);
+  await vi.waitUntil(() => !isRunning(pid));
+});
+
+test("one minion's render cannot alter another's", async () => {
+  const imports = "{% import_yaml 'data.yaml' as data %}{% from 'lib.jinja' import shared %}";
+  const targets = ['data', 'shared', 'opts.own', "salt['config.get']('own')", 'grains', 'pillar'];
+  const { compile } = poolOf(
+    {
+      'pillar/data.yaml': 'n: 1',
+      'pillar/lib.jinja': "{% set shared = {'n': 1} %}",
+      'pillar/first.sls': imports + targets.map((to) => `{% do ${to}.update({'n': 2}) %}`).join(''),
+      'pillar/environ.sls': "{% do salt['environ.setval']('LEFT', 'behind') %}",
+      'pillar/second.sls': `${imports}seen: [${targets.map((from) => `{{ ${from}.get('n', 1) }}`).join()}]`,
+    },
+    { own: { n: 1 } },
+  );
+  expect((await compile('first')).errors).toEqual([]);
+  expect((await compile('environ')).errors).toHaveLength(1);
+  expect((await compile('second')).data).toEqual({ seen: targets.map(() => 1) });
+});
+
+test("the master's config supplies an environment that the minion leaves open", async () => {
+  const { compile } = poolOf(
+    { 'pillar/ask.sls': 'envs: {{ [opts.saltenv, __opts__.pillarenv, pillarenv] | json }}' },
+    { pillarenv_from_saltenv: true },
+  );
+  expect((await compile('ask', {}, { saltenv: 'base' })).data.envs).toEqual(['base', 'base', 'base']);
+  expect((await compile('ask')).data.envs).toEqual([null, null, null]);
+});
