@@ -16,15 +16,24 @@ function poolOf(files, settings = {}) {
   onTestFinished(() => pool.close());
   async function compile(id, grains = {}, request = {}) {
     const minion = { id, grains: toValue(grains) };
-    const { data, errors } = await pool.compile(minion, { ...NO_ENVIRONMENTS, ...request }, 'minion');
+    const { data, errors } = await pool.compile(
+      minion,
+      { ...NO_ENVIRONMENTS, ...request },
+      'minion',
+    );
     return { data: toPlain(data), errors };
   }
-  const hungPid = () => vi.waitUntil(() => existsSync(`${tree.root}/pid`) && readFileSync(`${tree.root}/pid`, 'utf8').trim(), 30_000);
+  const hungPid = () =>
+    vi.waitUntil(
+      () => existsSync(`${tree.root}/pid`) && readFileSync(`${tree.root}/pid`, 'utf8').trim(),
+      30_000,
+    );
   return { ...tree, pool, compile, hungPid };
 }
 
 /** A killed orphan stays a zombie where nothing reaps it, and a zombie has no command line. */
-const isRunning = (pid) => existsSync(`/proc/${pid}`) && readFileSync(`/proc/${pid}/cmdline`).length > 0;
+const isRunning = (pid) =>
+  existsSync(`/proc/${pid}`) && readFileSync(`/proc/${pid}/cmdline`).length > 0;
 
 test('stuck compiles are stopped at the limit, while another minion is served', async () => {
   const { compile, hungPid } = poolOf(
@@ -48,7 +57,8 @@ test('stuck compiles are stopped at the limit, while another minion is served', 
 });
 
 test('a compile that outgrows its memory is stopped, and the next is served', async () => {
-  const grow = '{% set all = [] %}{% for i in range(9999) %}{% do all.append([i] * 99999) %}{% endfor %}';
+  const grow =
+    '{% set all = [] %}{% for i in range(9999) %}{% do all.append([i] * 99999) %}{% endfor %}';
   const { compile } = poolOf({ 'pillar/big.sls': grow }, { pillar_memory_mb: 64 });
   expect((await compile('big')).errors).toEqual([
     expect.stringMatching(/big\.sls: it needed more than 64 MB \(pillar_memory_mb\)/),
@@ -89,6 +99,10 @@ test("the master's config supplies an environment that the minion leaves open", 
     { 'pillar/ask.sls': 'envs: {{ [opts.saltenv, __opts__.pillarenv, pillarenv] | json }}' },
     { pillarenv_from_saltenv: true },
   );
-  expect((await compile('ask', {}, { saltenv: 'base' })).data.envs).toEqual(['base', 'base', 'base']);
+  expect((await compile('ask', {}, { saltenv: 'base' })).data.envs).toEqual([
+    'base',
+    'base',
+    'base',
+  ]);
   expect((await compile('ask')).data.envs).toEqual([null, null, null]);
 });

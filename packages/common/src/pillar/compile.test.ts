@@ -60,7 +60,10 @@ describe('the documented rules hold for any files', () => {
   test('files merge in listed order by the strategy', () =>
     check(files, strategy, fc.boolean(), async (all, name, lists) => {
       const settings = { pillar_source_merging_strategy: name, pillar_merge_lists: lists };
-      const { data } = await compiler({ ...topOf(...namesOf(all)), ...named(all) }, settings).compile();
+      const { data } = await compiler(
+        { ...topOf(...namesOf(all)), ...named(all) },
+        settings,
+      ).compile();
       expect(data).toEqual(all.reduce((sum, next) => RULES[name](sum, next, lists)));
     }));
 
@@ -68,7 +71,10 @@ describe('the documented rules hold for any files', () => {
     check(files, file, fc.boolean(), async (all, own, override) => {
       const main = { 'pillar/main.sls': { ...own, include: namesOf(all) } };
       const settings = { pillar_includes_override_sls: override };
-      const { data } = await compiler({ ...topOf('main'), ...main, ...named(all) }, settings).compile();
+      const { data } = await compiler(
+        { ...topOf('main'), ...main, ...named(all) },
+        settings,
+      ).compile();
       const order = override ? [own, ...all] : [...all, own];
       expect(data).toEqual(order.reduce((sum, next) => recurse(sum, next, false)));
     }));
@@ -133,9 +139,26 @@ describe('explain', () => {
       saltenv: null,
       pillarenv: null,
       sources: [
-        { saltenv: 'lib', sls: 'stock', file: 'lib/stock.sls', line: 3, target: '*', top_file: 'pillar/top.sls:2', strategy: 'smart', value: 'shared' },
         {
-          saltenv: 'base', sls: 'own', file: 'pillar/own.sls', line: 4, target: 'web*', top_file: 'pillar/top.sls:4', included_by: 'pillar/site.sls:1', strategy: 'smart', value: 'own',
+          saltenv: 'lib',
+          sls: 'stock',
+          file: 'lib/stock.sls',
+          line: 3,
+          target: '*',
+          top_file: 'pillar/top.sls:2',
+          strategy: 'smart',
+          value: 'shared',
+        },
+        {
+          saltenv: 'base',
+          sls: 'own',
+          file: 'pillar/own.sls',
+          line: 4,
+          target: 'web*',
+          top_file: 'pillar/top.sls:4',
+          included_by: 'pillar/site.sls:1',
+          strategy: 'smart',
+          value: 'own',
           overrode: [{ key: 'db:password', value: 'shared', source: 'lib/stock.sls:3' }],
         },
       ],
@@ -177,7 +200,10 @@ describe('explain', () => {
         'tree/nodegroups/db/motd': 'db',
         'tree/hosts/web1/motd': 'own',
       },
-      { nodegroups: { z: 'web*', db: 'db*', a: 'L@web1' }, ext_pillar: [{ file_tree: '@ROOT@/tree' }] },
+      {
+        nodegroups: { z: 'web*', db: 'db*', a: 'L@web1' },
+        ext_pillar: [{ file_tree: '@ROOT@/tree' }],
+      },
     );
     const { value, sources } = await pillar.explain('motd');
     expect([value, ...sources.map(({ file }) => file)]).toEqual([

@@ -1,7 +1,8 @@
 import type { Compiled } from '@brine/common/pillar/compile.ts';
-import { isStandard, type CompileRequest } from '@brine/common/pillar/request.ts';
+import { isStandard, resolveRequest, type CompileRequest } from '@brine/common/pillar/request.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { repr } from '@brine/common/values/repr.ts';
+import type { Dict } from '@brine/common/values/value.ts';
 import type { PillarSetup } from './pillar.ts';
 
 /** Compiled pillars, which nobody may change. */
@@ -11,6 +12,8 @@ export interface Copies {
   /** One that is new enough for a state run. */
   fresh(request: CompileRequest): Promise<Compiled>;
   compile(request: CompileRequest): Promise<Compiled>;
+  /** Takes a standard pillar that another process compiled. */
+  hold(data: Dict): void;
 }
 
 const keyOf = ({ saltenv, pillarenv, override }: CompileRequest): string =>
@@ -34,13 +37,16 @@ function share<T>(
 export function standardCopies(setup: PillarSetup): Copies {
   const held = new Map<string, Promise<Compiled>>();
   let [started, newestHeld] = [0, 0];
+  function hold(data: Dict, turn: number): void {
+    newestHeld = turn;
+    held.set(keyOf(resolveRequest({}, setup.config)), Promise.resolve({ data, errors: [] }));
+  }
   async function compile(request: CompileRequest): Promise<Compiled> {
     const turn = ++started;
     const compiled = await setup.source.compile(request);
     // A slow compile must not replace the result of one that began after it.
     if (isStandard(request, setup.config) && compiled.errors.length === 0 && turn > newestHeld) {
-      newestHeld = turn;
-      held.set(keyOf(request), Promise.resolve(compiled));
+      hold(compiled.data, turn);
       setup.onHeld?.(deepCopy(compiled.data));
     }
     return compiled;
@@ -48,6 +54,8 @@ export function standardCopies(setup: PillarSetup): Copies {
   return {
     compile,
     fresh: compile,
+    // Its age is unknown, so a compile that is under way here will replace it.
+    hold: (data) => hold(data, newestHeld),
     held: (request) =>
       isStandard(request, setup.config)
         ? share(held, keyOf(request), () => compile(request))
@@ -62,6 +70,7 @@ export function onceEach(outer: Copies): Copies {
     share(results, keyOf(request), () => outer.fresh(request));
   return {
     held: fresh,
+    hold: (data) => outer.hold(data),
     fresh,
     async compile(request) {
       const compiled = await outer.compile(request);

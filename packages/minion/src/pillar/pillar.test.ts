@@ -75,6 +75,12 @@ describe('a daemon', () => {
     expect([await n(slow), await n(pillar.current())]).toEqual([1, 2]);
   });
 
+  test('reads a copy that another process compiled', async () => {
+    const { pillar, state } = counted(true);
+    pillar.hold(dict({ n: 'given' }));
+    expect([await n(pillar.current()), state.requests]).toEqual(['given', []]);
+  });
+
   test('asks again after the master could not be reached', async () => {
     const { pillar, state } = counted(true);
     state.before = () => Promise.reject(new Error('no master'));

@@ -23,6 +23,8 @@ export interface Pillar {
   refresh(): Promise<Dict>;
   /** Compiles again, to show where one key's value comes from. */
   explain(request: PillarRequest, key: string, delimiter: string): Promise<Value>;
+  /** Makes the held copy a clean, standard pillar that another process compiled. */
+  hold(data: Dict): void;
   /** The pillar of one state run: `current` gives `fresh(request)`, and `refresh` compiles that again. */
   pinned(request: PillarRequest): Pillar;
 }
@@ -82,6 +84,10 @@ class MinionPillar implements Pillar {
 
   explain(request: PillarRequest, key: string, delimiter: string): Promise<Value> {
     return this.setup.source.explain(this.#resolve(request), key, delimiter);
+  }
+
+  hold(data: Dict): void {
+    this.copies.hold(data);
   }
 
   pinned(request: PillarRequest): Pillar {

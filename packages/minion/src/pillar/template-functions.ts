@@ -20,6 +20,7 @@ function pillarSoFar(view: MinionView): Pillar {
     fresh: () => view.pillar(),
     refresh: refuse,
     explain: refuse,
+    hold: () => {},
     pinned: () => pillar,
   };
   return pillar;
