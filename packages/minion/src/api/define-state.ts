@@ -41,7 +41,7 @@ export interface Change {
   apply(): Applied | void | Promise<Applied | void>;
   /**
    * What a dry run calls in place of `apply`, for a state that has a harmless way to find out.
-   * The state is pending if this gives changes and does not fail.
+   * The state stays pending unless this gives a `result`.
    */
   predict?(): Applied | Promise<Applied>;
 }

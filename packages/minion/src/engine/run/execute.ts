@@ -55,9 +55,9 @@ async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
     return { result: plan.result, changes: plan.changes, comment };
   }
   if (dry) {
-    if (!plan.predict) return { result: null, changes: plan.changes, comment: plan.would };
-    const { result = true, changes = plan.changes, comment = plan.would } = await plan.predict();
-    return { result: result && changes.size > 0 ? null : result, changes, comment };
+    const foreseen = await plan.predict?.();
+    const { result = null, changes = plan.changes, comment = plan.would } = foreseen ?? {};
+    return { result, changes, comment };
   }
   const { result = true, changes = plan.changes, comment = plan.did } = (await plan.apply()) ?? {};
   return { result, changes, comment };

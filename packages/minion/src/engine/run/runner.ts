@@ -41,6 +41,7 @@ class Runner {
   readonly #results = new Dict();
   readonly #outcomes = new Map<Step, StateResult | Promise<StateResult>>();
   readonly #tallies = new Map<Group, Tally>();
+  readonly #failedTrials = new Map<LowState, StateResult>();
   readonly #changed = new Set<LowState>();
   readonly #background: Promise<StateResult>[] = [];
   #started = 0;
@@ -95,8 +96,9 @@ class Runner {
 
   async #decide(step: Step): Promise<Decision> {
     const requisites = this.compiled.schedule.graph.requisitesOf(step);
-    const missing = missingTargets(requisites);
-    if (missing) return { verdict: missing, triggers: [] };
+    // A failed trial has failed its `prereq` states. They name this one, which must give the cause.
+    const verdict = this.#failedTrials.get(step.state) ?? missingTargets(requisites);
+    if (verdict) return { verdict, triggers: [] };
     const judged: Judged[] = [];
     for (const { kind, group } of requisites) {
       judged.push({ kind, tally: this.#tallies.get(group) ?? (await this.#tally(group)) });
@@ -113,12 +115,15 @@ class Runner {
 
   /** The dry run that `prereq` asks for. It leaves no result. */
   async #try(state: LowState, { verdict, triggers }: Decision): Promise<StateResult> {
+    let outcome: StateResult;
     try {
       const task = { state, options: runOptionsOf(state), dry: true, triggers };
-      return this.#refusal(state) ?? verdict ?? (await execute(this.#stage, task));
+      outcome = this.#refusal(state) ?? verdict ?? (await execute(this.#stage, task));
     } catch (error) {
-      return failureFrom(error, this.context);
+      outcome = failureFrom(error, this.context);
     }
+    if (outcome.result === false) this.#failedTrials.set(state, outcome);
+    return outcome;
   }
 
   async #perform(task: Task): Promise<StateResult> {
