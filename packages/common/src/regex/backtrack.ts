@@ -116,7 +116,7 @@ export function backtrack(
   start: number,
   mayEndAt: (end: number) => boolean = () => true,
 ): Found | undefined {
-  const state = { at: start, groups: Array.from({ length: groupCount + 1 }, () => null) };
+  const state = { at: start, groups: Array<null>(groupCount + 1).fill(null) };
   const end = new Attempt(text).run(root, state, (last) => (mayEndAt(last.at) ? last : undefined));
   return end && { start, end: end.at, groups: end.groups.with(0, text.slice(start, end.at)) };
 }

@@ -83,6 +83,5 @@ function withoutLastBreaks(bytes: Buffer): Buffer {
 export const gpg: Renderer = async (input, job) => {
   const whole = { file: job.source.label };
   const value = await new Decrypter(input, job).value(input.value, () => whole);
-  // Decrypted lines are not the file's, and no message may quote them.
-  return value === input.value ? input : { value, placeOfLine: () => whole };
+  return value === input.value ? input : { value, secret: true, placeOfLine: () => whole };
 };

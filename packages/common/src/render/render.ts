@@ -1,3 +1,4 @@
+import { BrineError } from '../errors/error.ts';
 import { SourceError, type Excerpt } from '../errors/source-error.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { Dict } from '../values/value.ts';
@@ -52,6 +53,16 @@ export async function render(
     ? renderersOf(shebang.slice(2).trim(), { file, line: 1, source: shebang })
     : renderersOf(options.pipe ?? scope.settings.renderer, { file }));
   let stage: Stage = { value: text };
-  for (const renderer of renderers) stage = await renderer(stage, { ...options, source, scope });
+  let secret = false;
+  try {
+    for (const renderer of renderers) {
+      stage = await renderer(stage, { ...options, source, scope });
+      secret ||= stage.secret ?? false;
+    }
+  } catch (error) {
+    if (!secret || !(error instanceof BrineError)) throw error;
+    const reason = 'its decrypted text does not render; decrypt it by hand to see the fault';
+    throw new SourceError(reason, { file });
+  }
   return { value: stage.value, placeOf: stage.placeOf ?? (() => undefined) };
 }

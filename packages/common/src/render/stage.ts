@@ -18,6 +18,8 @@ export interface Stage {
   readonly value: Value;
   /** For text that a renderer made: where in the source each of its lines came from. */
   readonly placeOfLine?: (line: number) => Excerpt;
+  /** The whole text was decrypted, so no message may quote it. */
+  readonly secret?: boolean;
   readonly placeOf?: Rendered['placeOf'];
 }
 

@@ -1,9 +1,11 @@
 import { EVENT_ID, SCALAR_STYLE, type Event, type ScalarEvent } from 'js-yaml';
 import { BrineError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
+import { textOrBytes } from '../text/bytes.ts';
 import { asAggregate } from '../values/aggregate.ts';
 import { MAX_DEPTH, TOO_DEEP } from '../values/limits.ts';
 import { Aggregator } from '../values/merge.ts';
+import { OrderedDict } from '../values/ordered.ts';
 import { str } from '../values/repr.ts';
 import { Dict, tuple, type Value } from '../values/value.ts';
 import type { EventStream } from './events.ts';
@@ -14,7 +16,16 @@ import { implicitType, readScalar } from './scalar.ts';
  * - `standard`: the `yaml` serializer. `0644` is octal, and the last of a repeated key wins.
  * - `yamlex`: as `salt`, but repeated keys aggregate or replace.
  */
-export type Dialect = 'salt' | 'standard' | 'yamlex';
+type Dialect = 'salt' | 'standard' | 'yamlex';
+
+export interface LoadOptions {
+  /** `salt` unless given. */
+  readonly dialect?: Dialect;
+  /** Make every mapping an `OrderedDict`, as the renderers do. */
+  readonly ordered?: boolean;
+  /** Give `!!binary` that is UTF-8 as text, as `load_yaml` does. */
+  readonly binaryAsText?: boolean;
+}
 
 /** For each mapping, the index of the event of each of its keys. */
 export type KeyEvents = Map<Dict, Dict>;
@@ -31,10 +42,13 @@ const MAX_ALIASED_VALUES = 2_000_000;
 const BY_LOOKS = '?';
 const YAMLEX_TAGS = ['!aggregate', '!reset'];
 
-const shownTag = (tag: string): string => (tag.startsWith('!') ? tag : `!!${tag}`);
+type Put = (mapping: Dict, key: Value, value: Value) => unknown;
+
+const replace: Put = (mapping, key, value) => mapping.set(key, value);
 
 /** Builds the value of one document from its events. */
 export class Constructor {
+  readonly #dialect: Dialect;
   #next = 1;
   #size = 0;
   #aliased = 0;
@@ -42,14 +56,14 @@ export class Constructor {
   #deepest = 0;
   /** An anchor whose node is still open is here without a value. */
   readonly #anchors = new Map<string, Anchored | undefined>();
-  readonly #aggregator = new Aggregator();
 
   constructor(
     private readonly stream: EventStream,
-    private readonly dialect: Dialect,
-    private readonly Mapping: typeof Dict,
+    private readonly options: LoadOptions,
     private readonly keyEvents?: KeyEvents,
-  ) {}
+  ) {
+    this.#dialect = options.dialect ?? 'salt';
+  }
 
   document(): Value {
     const { events } = this.stream;
@@ -112,7 +126,7 @@ export class Constructor {
   }
 
   #tagged(event: Event, tag: string | undefined, at: number): Value {
-    if (tag !== undefined && this.dialect === 'yamlex' && YAMLEX_TAGS.includes(tag)) {
+    if (tag !== undefined && this.#dialect === 'yamlex' && YAMLEX_TAGS.includes(tag)) {
       const value = this.#tagged(event, BY_LOOKS, at);
       return tag === '!aggregate' ? asAggregate(value) : value;
     }
@@ -122,7 +136,9 @@ export class Constructor {
     const value = event.type === EVENT_ID.MAPPING ? this.#mapping() : this.#sequence();
     this.#depth -= 1;
     this.#next += 1;
-    return tag === undefined || tag === '!' || tag === BY_LOOKS ? value : this.#collectionAs(tag, value, at);
+    return tag === undefined || tag === '!' || tag === BY_LOOKS
+      ? value
+      : this.#collectionAs(tag, value, at);
   }
 
   #scalar(event: ScalarEvent, tag: string | undefined, at: number): Value {
@@ -133,12 +149,12 @@ export class Constructor {
     const type = tag === undefined || tag === '!' || tag === BY_LOOKS ? implicitType(text) : tag;
     let value: Value | undefined;
     try {
-      value = readScalar(type, text, this.dialect === 'standard');
+      value = readScalar(type, text, this.#dialect === 'standard');
     } catch (error) {
       throw error instanceof BrineError ? this.stream.fault(at, error.message) : error;
     }
     if (value === undefined) throw this.#tagFault(type, at);
-    return value;
+    return value instanceof Uint8Array && this.options.binaryAsText ? textOrBytes(value) : value;
   }
 
   #collectionAs(tag: string, value: Dict | Value[], at: number): Value {
@@ -157,7 +173,7 @@ export class Constructor {
   }
 
   #tagFault(tag: string, at: number): BrineError {
-    if (!tag.startsWith('!')) return this.stream.fault(at, `cannot read this as ${shownTag(tag)}`);
+    if (!tag.startsWith('!')) return this.stream.fault(at, `cannot read this as !!${tag}`);
     const advice = YAMLEX_TAGS.includes(tag)
       ? 'it needs the yamlex renderer'
       : 'quote a value that starts with !';
@@ -174,27 +190,32 @@ export class Constructor {
     return items;
   }
 
+  #newMapping(): Dict {
+    return this.options.ordered ? new OrderedDict() : new Dict();
+  }
+
   #mapping(): Dict {
-    const own = new this.Mapping();
+    const own = this.#newMapping();
     const places = this.keyEvents && new Dict();
+    const put = this.#putter();
     let merged: Dict[] | undefined;
     while (!this.#atEnd()) {
       const at = this.#next;
       const event = this.stream.events[at];
       const scalar = event?.type === EVENT_ID.SCALAR ? event : undefined;
       const tag = scalar && this.stream.tagOf(scalar);
-      const aggregates = tag === '!aggregate' && this.dialect === 'yamlex';
+      const aggregates = tag === '!aggregate' && this.#dialect === 'yamlex';
       const key = this.#key(aggregates ? BY_LOOKS : undefined);
       if (tag ? tag === 'merge' : key === '<<' && scalar?.style === SCALAR_STYLE.PLAIN) {
         for (const source of this.#mergeSources()) (merged ??= []).push(source);
         continue;
       }
-      if (this.dialect === 'salt' && own.has(key)) {
+      if (this.#dialect === 'salt' && own.has(key)) {
         throw this.stream.fault(at, `found conflicting ID '${str(key)}': the key appears twice`);
       }
       const value = this.#node(aggregates ? tag : undefined);
       if (tag === '!reset') own.set(key, value);
-      else this.#put(own, key, value);
+      else put(own, key, value);
       places?.set(key, at);
     }
     const mapping = merged ? this.#withMerged(merged, own, places) : own;
@@ -212,9 +233,11 @@ export class Constructor {
     return key;
   }
 
-  #put(mapping: Dict, key: Value, value: Value): void {
-    const joins = this.dialect === 'yamlex';
-    mapping.set(key, joins ? this.#aggregator.join(mapping.get(key), value) : value);
+  /** One for each mapping: an aggregator changes its own results, which aliases later share. */
+  #putter(): Put {
+    if (this.#dialect !== 'yamlex') return replace;
+    const aggregator = new Aggregator();
+    return (mapping, key, value) => mapping.set(key, aggregator.join(mapping.get(key), value));
   }
 
   /** The mappings that `<<` names, the one that wins last. */
@@ -227,15 +250,16 @@ export class Constructor {
   }
 
   #withMerged(sources: Dict[], own: Dict, places: Dict | undefined): Dict {
-    const mapping = new this.Mapping();
+    const mapping = this.#newMapping();
+    const put = this.#putter();
     for (const source of sources) {
       for (const [key, value] of source) {
-        if (this.dialect === 'salt' && own.has(key)) continue;
-        this.#put(mapping, key, value);
+        if (this.#dialect === 'salt' && own.has(key)) continue;
+        put(mapping, key, value);
         if (!own.has(key)) places?.set(key, this.keyEvents?.get(source)?.get(key) ?? null);
       }
     }
-    for (const [key, value] of own) this.#put(mapping, key, value);
+    for (const [key, value] of own) put(mapping, key, value);
     return mapping;
   }
 }

@@ -1,15 +1,7 @@
 import { EVENT_ID } from 'js-yaml';
-import { OrderedDict } from '../values/ordered.ts';
-import { Dict, type Value } from '../values/value.ts';
-import { Constructor, type Dialect, type KeyEvents } from './construct.ts';
+import type { Dict, Value } from '../values/value.ts';
+import { Constructor, type KeyEvents, type LoadOptions } from './construct.ts';
 import { EventStream } from './events.ts';
-
-export interface LoadOptions {
-  /** `salt` unless given. */
-  readonly dialect?: Dialect;
-  /** Make every mapping an `OrderedDict`, as the renderers do. */
-  readonly ordered?: boolean;
-}
 
 export interface YamlDocument {
   readonly value: Value;
@@ -19,14 +11,9 @@ export interface YamlDocument {
   typedText(mapping: Dict, key: Value): string | undefined;
 }
 
-function construct(stream: EventStream, options: LoadOptions, keyEvents?: KeyEvents): Value {
-  const { dialect = 'salt', ordered } = options;
-  return new Constructor(stream, dialect, ordered ? OrderedDict : Dict, keyEvents).document();
-}
-
 /** One YAML document, as Salt reads it. An empty one is null. Aliases share their anchor's value. */
 export function loadYaml(text: string, label: string, options: LoadOptions = {}): Value {
-  return construct(new EventStream(text, label), options);
+  return new Constructor(new EventStream(text, label), options).document();
 }
 
 /** `loadYaml`, keeping where each key was written. */
@@ -38,7 +25,7 @@ export function loadYamlDocument(
   const stream = new EventStream(text, label);
   const keyEvents: KeyEvents = new Map();
   return {
-    value: construct(stream, options, keyEvents),
+    value: new Constructor(stream, options, keyEvents).document(),
     lineOf(mapping, key) {
       const at = keyEvents.get(mapping)?.get(key);
       return typeof at === 'number' ? stream.lines.lineAt(stream.offsetOf(at)) : undefined;

@@ -7,6 +7,7 @@ import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
 import { render } from '@brine/common/render/render.ts';
 import type { Source } from '@brine/common/render/scope.ts';
 import * as serializers from '@brine/common/render/serializers.ts';
+import { pathVariables } from '@brine/common/template/path-variables.ts';
 import { bannerLines } from '@brine/common/text/banner.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { merge as merged, mergeInto, mergeIntoBy } from '@brine/common/values/merge.ts';
@@ -79,6 +80,7 @@ export const renderer = defineFunction({
     string: scalarText.optional(),
     default_renderer: scalarText.default('jinja|yaml'),
     saltenv: scalarText.optional(),
+    sls: scalarText.default(''),
     context: mapping.optional(),
     kwargs: otherKeywords,
   },
@@ -95,10 +97,11 @@ export const renderer = defineFunction({
     const source = path ? await sourceAt(context, path) : { label: '<string>', text: string ?? '' };
     const given = [...(args.context ?? []), ...args.kwargs];
     const scope = templateScope(context, [
-      ['sls', ''],
+      // As in Salt, `tpldir` and its like know the folder only when given an SLS name.
+      ...pathVariables(args.sls ? source : { ...source, name: undefined }, args.sls),
       ...given.map(([name, value]) => [str(name), value] as const),
     ]);
-    return (await render(source, scope, { pipe })).value;
+    return (await render(source, scope, { pipe, sls: args.sls || undefined })).value;
   },
 });
 
