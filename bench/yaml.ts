@@ -50,7 +50,7 @@ function bestCpuMs(job: () => unknown): number {
 
 const large = Object.values(jobs(STATES_IN_200_KB * 10)).map(bestCpuMs);
 for (const [i, [name, job]] of Object.entries(jobs(STATES_IN_200_KB)).entries()) {
-  const [small, big = 0] = [bestCpuMs(job), large[i]];
+  const [small, big] = [bestCpuMs(job), large[i] ?? 0];
   const figures = `200 KB ${small.toFixed(1)} ms, 2 MB ${big.toFixed(0)} ms`;
   console.log(`${name.padEnd(22)} ${figures}, ratio ${(big / small).toFixed(1)}`);
 }

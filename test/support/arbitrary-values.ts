@@ -4,7 +4,8 @@ import { Dict, Float, integer, type Value } from '../../packages/common/src/valu
 export const SEEDED = { seed: 20_240_131, numRuns: 400 };
 
 const PIECES = [
-  ...['word', 'yes', '0644', '1.5', '12:30', '~', '2024-01-31', '---', '<<', 'x'.repeat(30)],
+  ...'word yes 0644 1.5 12:30 ~ 2024-01-31 --- <<'.split(' '),
+  'x'.repeat(30),
   ...Array.from('   \n\t\r:#-?,[]{}\'"\\*&!|>%@=é😀\x85\u2028\ufeff\0'),
 ];
 

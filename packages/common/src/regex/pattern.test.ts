@@ -80,7 +80,8 @@ test('a pattern that must be walked does not overflow the stack on a long text',
 });
 
 test('escaped text matches itself, whatever the flags', () => {
-  const matchesItself = (text, verbose) =>
-    compilePattern(escapePattern(text), { verbose }).fullmatch(text) !== undefined;
+  const matchesItself = (text, verbose) => {
+    expect(compilePattern(escapePattern(text), { verbose }).fullmatch(text)?.text).toBe(text);
+  };
   fc.assert(fc.property(awkwardText, fc.boolean(), matchesItself), SEEDED);
 });

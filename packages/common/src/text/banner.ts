@@ -11,7 +11,7 @@ const lengthOf = (text: string): number => Array.from(text).length;
 
 /** Tabs stop every 8 columns, and any other white space is one space. */
 function flattened(text: string): string {
-  const expanded = text.replace(/[^\t\n\r]*\t/g, (run) =>
+  const expanded = text.replace(/(?<![^\t\n\r])[^\t\n\r]*\t/g, (run) =>
     run.slice(0, -1).padEnd(8 * Math.ceil(run.length / 8)),
   );
   return expanded.replace(/[\n-\r]/g, ' ');

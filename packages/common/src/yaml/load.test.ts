@@ -98,5 +98,6 @@ test('any text gives a value or a fault with a line', () => {
       return error instanceof SourceError && error.place.line >= 1;
     }
   };
-  fc.assert(fc.property(awkwardText, settles), { ...SEEDED, numRuns: 3000 });
+  const texts = fc.sample(awkwardText, { ...SEEDED, numRuns: 3000 });
+  expect(texts.filter((text) => !settles(text))).toEqual([]);
 });
