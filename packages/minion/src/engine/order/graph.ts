@@ -35,35 +35,37 @@ function cached<K, V>(make: (key: K) => V): (key: K) => V {
 /** The requisites between states, each resolved once. */
 export class Graph {
   readonly stepOf = cached((state: LowState): Step => ({ state, trial: false }));
-  readonly #trialOf = cached((state: LowState): Step => ({ state, trial: true }));
+  readonly trialOf = cached((state: LowState): Step => ({ state, trial: true }));
   readonly #steps = cached((states: readonly LowState[]): Group => states.map(this.stepOf));
-  readonly #trials = cached((states: readonly LowState[]): Group => states.map(this.#trialOf));
+  readonly #trials = cached((states: readonly LowState[]): Group => states.map(this.trialOf));
+  readonly #beforeTrial = cached((states: readonly LowState[]): Group =>
+    states.flatMap((state) => {
+      if (!this.held.has(state)) return this.stepOf(state);
+      return state.args.has('prereq') ? [] : this.trialOf(state);
+    }),
+  );
 
   /** In the order in which their targets run. */
-  readonly requisitesOf = cached(({ state, trial }: Step): readonly Requisite[] => {
-    const requisites = REQUISITES.flatMap((kind) => this.#resolve(state, kind));
-    return trial ? withoutPrereqStates(requisites) : requisites;
-  });
+  readonly requisitesOf = cached((step: Step): readonly Requisite[] =>
+    REQUISITES.flatMap((kind) => this.#resolve(step, kind)),
+  );
 
-  constructor(readonly index: StateIndex<LowState>) {}
+  /**
+   * What a trial requires is really run first, except for the `held` states: those may be waiting
+   * for the very `prereq` state that the trial decides on, so they too are only tried.
+   */
+  constructor(
+    readonly index: StateIndex<LowState>,
+    private readonly held: ReadonlySet<LowState> = new Set(),
+  ) {}
 
-  #resolve({ args }: LowState, kind: RequisiteKind): Requisite[] {
-    if (!args.has(kind)) return [];
-    const groupOf = kind === 'prereq' ? this.#trials : this.#steps;
-    return referencesIn(args.get(kind)).map((reference) => ({
-      kind,
-      reference,
-      group: groupOf(this.index.find(reference)),
-    }));
+  #resolve({ state, trial }: Step, kind: RequisiteKind): Requisite[] {
+    if (!state.args.has(kind) || (trial && kind === 'prerequired')) return [];
+    const groupOf = kind === 'prereq' ? this.#trials : trial ? this.#beforeTrial : this.#steps;
+    return referencesIn(state.args.get(kind)).flatMap((reference) => {
+      const found = this.index.find(reference);
+      const group = groupOf(found);
+      return group.length === 0 && found.length > 0 ? [] : { kind, reference, group };
+    });
   }
-}
-
-/** A trial decides whether the `prereq` states run, so it cannot wait for them in any way. */
-function withoutPrereqStates(requisites: readonly Requisite[]): Requisite[] {
-  const waiting = new Set(requisites.flatMap((r) => (r.kind === 'prerequired' ? r.group : [])));
-  return requisites.flatMap((requisite) => {
-    const group = requisite.group.filter((step) => !waiting.has(step));
-    if (group.length === requisite.group.length) return requisite;
-    return group.length > 0 ? { ...requisite, group } : [];
-  });
 }

@@ -36,12 +36,19 @@ function childrenOf(graph: Graph, node: Node): readonly Node[] {
   return groups.some((group) => group.length === 0) ? [] : groups;
 }
 
+interface Sequence extends Schedule {
+  /** The states that lie on a cycle, or depend on one that does. */
+  readonly tangled: ReadonlySet<LowState>;
+}
+
 /** Depth first, on a stack of its own, since a chain of requisites may be very long. */
-function sequence(graph: Graph, roots: Group): Omit<Schedule, 'graph'> {
+function sequence(graph: Graph, wanted: readonly LowState[]): Sequence {
   const steps: Step[] = [];
   const cycles: Problem[] = [];
   const done = new Set<Node>();
+  const tangled = new Set<Node>();
   const depths = new Map<Node, number>();
+  const roots: Group = wanted.map(graph.stepOf);
   const stack: { node: Node; rest: Iterator<Node> }[] = [{ node: roots, rest: roots.values() }];
   for (let top = stack.at(-1); top; top = stack.at(-1)) {
     const next = top.rest.next();
@@ -49,22 +56,28 @@ function sequence(graph: Graph, roots: Group): Omit<Schedule, 'graph'> {
       stack.pop();
       done.add(top.node);
       if (isStep(top.node)) steps.push(top.node);
-    } else if (!done.has(next.value)) {
-      const depth = depths.get(next.value);
-      if (depth === undefined) {
-        depths.set(next.value, stack.length);
-        stack.push({ node: next.value, rest: childrenOf(graph, next.value).values() });
-      } else if (cycles.length < MAX_CYCLES) {
-        cycles.push(describeCycle(stack.slice(depth).map(({ node }) => node)));
-      }
+      if (tangled.has(top.node)) tangled.add(stack.at(-1)?.node ?? roots);
+      continue;
     }
+    const depth = depths.get(next.value);
+    if (depth === undefined) {
+      depths.set(next.value, stack.length);
+      stack.push({ node: next.value, rest: childrenOf(graph, next.value).values() });
+    } else if (!done.has(next.value)) {
+      tangled.add(top.node);
+      if (cycles.length >= MAX_CYCLES) continue;
+      cycles.push(describeCycle(stack.slice(depth).map(({ node }) => node)));
+    } else if (tangled.has(next.value)) tangled.add(top.node);
   }
-  return { steps, cycles };
+  const states = [...tangled].filter(isStep).map(({ state }) => state);
+  return { graph, steps, cycles, tangled: new Set(states) };
 }
 
 /** Keeps the states in their order, except that each pulls its requisites in front of itself. */
 export function buildSchedule(states: readonly LowState[], only?: string): Schedule {
-  const graph = new Graph(new StateIndex(states, ({ name }) => [name]));
-  const roots = states.filter(({ id }) => only === undefined || id === only).map(graph.stepOf);
-  return { graph, ...sequence(graph, roots) };
+  const index = new StateIndex(states, ({ name }) => [name]);
+  const wanted = states.filter(({ id }) => only === undefined || id === only);
+  const plain = sequence(new Graph(index), wanted);
+  const throughTrials = plain.cycles.length > 0 && plain.steps.some(({ trial }) => trial);
+  return throughTrials ? sequence(new Graph(index, plain.tangled), wanted) : plain;
 }

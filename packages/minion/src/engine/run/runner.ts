@@ -39,9 +39,8 @@ type Decision = Pick<Task, 'triggers' | 'listener'> & { readonly verdict?: State
 class Runner {
   readonly #stage: Stage;
   readonly #results = new Dict();
-  readonly #outcomes = new Map<Step, StateResult | Promise<StateResult>>();
+  readonly #outcomes = new Map<Step, Promise<StateResult>>();
   readonly #tallies = new Map<Group, Tally>();
-  readonly #failedTrials = new Map<LowState, StateResult>();
   readonly #changed = new Set<LowState>();
   readonly #background: Promise<StateResult>[] = [];
   #started = 0;
@@ -95,15 +94,17 @@ class Runner {
   }
 
   async #decide(step: Step): Promise<Decision> {
-    const requisites = this.compiled.schedule.graph.requisitesOf(step);
-    // A failed trial has failed its `prereq` states. They name this one, which must give the cause.
-    const verdict = this.#failedTrials.get(step.state) ?? missingTargets(requisites);
-    if (verdict) return { verdict, triggers: [] };
+    const { graph } = this.compiled.schedule;
+    const requisites = graph.requisitesOf(step);
+    const missing = missingTargets(requisites);
+    if (missing) return { verdict: missing, triggers: [] };
     const judged: Judged[] = [];
     for (const { kind, group } of requisites) {
       judged.push({ kind, tally: this.#tallies.get(group) ?? (await this.#tally(group)) });
     }
-    return { verdict: verdictOf(judged), triggers: watchedChanges(judged) };
+    const tried = step.state.args.has('prerequired') ? graph.trialOf(step.state) : undefined;
+    const verdict = verdictOf(judged, tried && (await this.#outcomes.get(tried)));
+    return { verdict, triggers: watchedChanges(judged) };
   }
 
   #refusal(state: LowState): StateResult | undefined {
@@ -115,15 +116,14 @@ class Runner {
 
   /** The dry run that `prereq` asks for. It leaves no result. */
   async #try(state: LowState, { verdict, triggers }: Decision): Promise<StateResult> {
-    let outcome: StateResult;
+    const real = this.#outcomes.get(this.compiled.schedule.graph.stepOf(state));
+    if (real) return real;
     try {
       const task = { state, options: runOptionsOf(state), dry: true, triggers };
-      outcome = this.#refusal(state) ?? verdict ?? (await execute(this.#stage, task));
+      return this.#refusal(state) ?? verdict ?? (await execute(this.#stage, task));
     } catch (error) {
-      outcome = failureFrom(error, this.context);
+      return failureFrom(error, this.context);
     }
-    if (outcome.result === false) this.#failedTrials.set(state, outcome);
-    return outcome;
   }
 
   async #perform(task: Task): Promise<StateResult> {

@@ -46,7 +46,6 @@ const BLOCKING: readonly (readonly [RequisiteKind, ((tally: Tally) => boolean)?]
   ['prereq'],
   ['onchanges'],
   ['onchanges_any', anyChanged],
-  ['prerequired'],
 ];
 
 const skipped = (comment: string, skippedBy?: 'requisite'): StateResult => ({
@@ -67,8 +66,19 @@ export function missingTargets(requisites: readonly Requisite[]): StateResult | 
   return failure(`The following requisites were not found:\n${lines.join('')}`);
 }
 
-/** The result of a state that its requisites keep from running; undefined when it may run. */
-export function verdictOf(requisites: readonly Judged[]): StateResult | undefined {
+function blockedBy(states: readonly LowState[]): StateResult {
+  const names = new Set(states.map(({ sls, id }) => `${sls}.${id}`));
+  return failure(`One or more requisite failed: ${[...names].join(', ')}`);
+}
+
+/**
+ * The result of a state that its requisites keep from running; undefined when it may run.
+ * `trial` is what its dry run for a `prereq` gave.
+ */
+export function verdictOf(
+  requisites: readonly Judged[],
+  trial?: StateResult,
+): StateResult | undefined {
   if (requisites.length === 0) return undefined;
   const of = (...kinds: RequisiteKind[]): Tally[] =>
     requisites.filter(({ kind }) => kinds.includes(kind)).map(({ tally }) => tally);
@@ -78,10 +88,10 @@ export function verdictOf(requisites: readonly Judged[]): StateResult | undefine
   const blockers = BLOCKING.flatMap(([kind, makesUp]) =>
     makesUp && of(kind).some(makesUp) ? [] : of(kind).flatMap(({ failed }) => failed),
   );
-  if (blockers.length > 0) {
-    const names = new Set(blockers.map(({ sls, id }) => `${sls}.${id}`));
-    return failure(`One or more requisite failed: ${[...names].join(', ')}`);
-  }
+  if (blockers.length > 0) return blockedBy(blockers);
+  const unprepared = of('prerequired').flatMap(({ failed }) => failed);
+  // A trial that found nothing to do still holds, and one that failed is itself the cause.
+  if (unprepared.length > 0) return trial && !hasChanged(trial) ? trial : blockedBy(unprepared);
   if (noneShows(of('prereq'), anyChanged)) return skipped('No changes detected');
   if (
     noneShows(of('onfail'), mayHaveFailed) ||
