@@ -48,8 +48,15 @@ export class EventStream {
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       const offset = error.mark?.position ?? 0;
-      throw this.#faultAt(offset, explain(error.reason, this.#text.charAt(offset)));
+      const reason = explain(error.reason, this.#text.charAt(offset));
+      throw this.#faultAt(offset, reason + this.#invisibleCause(offset));
     }
+  }
+
+  /** Pasted text brings no-break spaces, which look like YAML's spaces and are not. */
+  #invisibleCause(offset: number): string {
+    const found = /(?::|^ *-?)\xa0/m.test(this.#text.slice(0, offset + 2));
+    return found ? ' (a no-break space, U+00A0, stands for a space here or above)' : '';
   }
 
   #faultAt(offset: number, reason: string, length?: number): SourceError {

@@ -41,6 +41,8 @@ test.each([
     "f.sls:2: the alias *prot has no anchor before it (did you mean 'port'?)",
   ],
   ['a: &a [*a]', 'lies within its own anchor'],
+  ['a:\xa01\nb: 2', 'a no-break space'],
+  ['a:\n\tb: 1', 'f.sls:2: tab characters'],
   ['a: @daily', 'quote a value that starts with @'],
   ['a: "\\d"', 'unknown escape \\d'],
   ['a: {{ b }}', 'that Jinja did not render'],
