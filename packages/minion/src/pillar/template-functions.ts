@@ -9,7 +9,7 @@ import type { Pillar } from './pillar.ts';
 export type HostContext = Pick<Context, 'config' | 'log' | 'tree' | 'functions' | 'jid'>;
 
 /** What these modules change outlasts a compile, and would reach the next minion's. */
-const SHARED_STATE = /^(environ|grains|saltutil|state)\./;
+const SHARED_STATE = /^(environ|grains|mine|saltutil|state)\./;
 
 /** Inside a compile, `pillar.*` reads what the variable `pillar` holds, and never compiles. */
 function pillarSoFar(view: MinionView): Pillar {
