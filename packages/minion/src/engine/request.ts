@@ -41,7 +41,7 @@ export const REQUEST = {
   orchestration_jid: anyValue.optional(),
   localconfig: unsupported,
   pillar_enc: unsupported,
-  mock: unsupported,
+  mock: flag.default(false),
 };
 export type Request = Arguments<typeof REQUEST>;
 
@@ -144,6 +144,7 @@ export async function applyHigh(
   const { results, failed } = await runStates(compiled, context, {
     registry,
     dry: config.test,
+    mock: request.mock,
     failhard: request.failhard ?? config.failhard,
     forbids: (state) => disabledBy(disabled, state),
   });

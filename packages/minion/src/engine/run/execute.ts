@@ -25,6 +25,7 @@ import { fillSlots } from './slots.ts';
 export interface Stage extends Pick<StateContext, 'declarations' | 'shared'> {
   readonly context: Context;
   readonly registry: Registry<StateDefinition>;
+  readonly mock?: boolean;
 }
 
 export interface Task {
@@ -182,6 +183,7 @@ export async function execute(stage: Stage, task: Task): Promise<StateResult> {
   const { state } = task;
   const definition = await stage.registry.get(`${state.module}.${state.fun}`);
   if (!definition) return notFound(state, stage);
+  if (stage.mock) return { result: true, changes: new Dict(), comment: 'Not called, mocked' };
   const execution = new Execution(stage, task, definition);
   const outcome = await execution.run().catch((error) => failureFrom(error, stage.context));
   return { ...outcome, warnings: execution.warnings };

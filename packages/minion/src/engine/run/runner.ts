@@ -17,6 +17,8 @@ import type { Judged, Tally } from './verdict.ts';
 export interface RunSettings {
   readonly registry: Registry<StateDefinition>;
   readonly dry: boolean;
+  /** Orders the states and checks that they exist, but calls none, nor their guards. */
+  readonly mock?: boolean;
   /** Whether a failure ends the run, for states that do not say. */
   readonly failhard: boolean;
   /** Gives a reason when a state must not run, whatever its requisites say. */
@@ -55,7 +57,8 @@ class Runner {
     private readonly settings: RunSettings,
   ) {
     const declarations = compiled.states.map(showLow);
-    this.#stage = { context, registry: settings.registry, declarations, shared: new Map() };
+    const { registry, mock } = settings;
+    this.#stage = { context, registry, mock, declarations, shared: new Map() };
     this.#total = compiled.schedule.steps.filter(({ trial }) => !trial).length;
   }
 
