@@ -22,7 +22,7 @@ import {
 } from '@brine/common/values/schemas.ts';
 import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
-import { defineFunction } from '../api/define-function.ts';
+import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
 import { templateScope } from '../api/template-scope.ts';
 
 const MAX_NESTED_RENDERS = 50;
@@ -149,44 +149,31 @@ export const boolstr = defineFunction({
   run: (args) => (truthy(args.value) ? args.true : args.false),
 });
 
-const inTree = { path: scalarText, saltenv: scalarText.optional() };
+type Kind = 'files' | 'folders';
+const EITHER: readonly Kind[] = ['files', 'folders'];
 
-async function isFile(context: Context, path: string, saltenv = context.saltenv): Promise<boolean> {
-  return (await context.tree.list(saltenv)).files.includes(path);
-}
-
-async function isFolder(
+async function inTree(
   context: Context,
+  kinds: readonly Kind[],
   path: string,
   saltenv = context.saltenv,
 ): Promise<boolean> {
-  return (await context.tree.list(saltenv)).folders.includes(path);
+  const listing = await context.tree.list(saltenv);
+  return kinds.some((kind) => listing[kind].includes(path));
 }
 
-async function exists(context: Context, path: string, saltenv?: string): Promise<boolean> {
-  return (await isFile(context, path, saltenv)) || isFolder(context, path, saltenv);
+function existence(what: string, kinds: readonly Kind[]): FunctionDefinition {
+  return defineFunction({
+    summary: `Whether the state tree has this ${what}.`,
+    args: { path: scalarText, saltenv: scalarText.optional() },
+    effect: 'pure',
+    run: ({ path, saltenv }, context) => inTree(context, kinds, path, saltenv),
+  });
 }
 
-export const file_exists = defineFunction({
-  summary: 'Whether the state tree has this file.',
-  args: inTree,
-  effect: 'pure',
-  run: ({ path, saltenv }, context) => isFile(context, path, saltenv),
-});
-
-export const dir_exists = defineFunction({
-  summary: 'Whether the state tree has this folder.',
-  args: inTree,
-  effect: 'pure',
-  run: ({ path, saltenv }, context) => isFolder(context, path, saltenv),
-});
-
-export const path_exists = defineFunction({
-  summary: 'Whether the state tree has this file or folder.',
-  args: inTree,
-  effect: 'pure',
-  run: ({ path, saltenv }, context) => exists(context, path, saltenv),
-});
+export const file_exists = existence('file', ['files']);
+export const dir_exists = existence('folder', ['folders']);
+export const path_exists = existence('file or folder', EITHER);
 
 export const findup = defineFunction({
   summary: 'The nearest of some names in a folder of the state tree or in those above it.',
@@ -198,13 +185,13 @@ export const findup = defineFunction({
   effect: 'pure',
   async run({ startpath, filenames, saltenv }, context) {
     const start = posix.normalize(startpath).replace(/(?<=.)\/$/, '');
-    if (start !== '.' && !(await exists(context, start, saltenv))) {
+    if (start !== '.' && !(await inTree(context, EITHER, start, saltenv))) {
       throw new BrineError(`Starting path not found in the state tree: ${start}`);
     }
     for (let folder = start; ; folder = posix.dirname(folder)) {
       for (const name of filenames) {
         const path = posix.join(folder, name);
-        if (await exists(context, path, saltenv)) return path;
+        if (await inTree(context, EITHER, path, saltenv)) return path;
       }
       if (folder === '.') throw new BrineError('File pattern(s) not found in path ancestry');
     }
