@@ -4,23 +4,28 @@ import { runProcess } from '@brine/common/process/run.ts';
 import { which } from '@brine/common/process/which.ts';
 import { addressesOf, type Link } from './network/interfaces.ts';
 
-const LOOKUP_SECONDS = 2;
+/** Many networks never answer for addresses, and little depends on those answers. */
+const SECONDS = { ahosts: 2, hosts: 0.5 };
 
 /**
  * The rows that `getent` finds, as words. It is a process because that can be killed: Node's own
  * look-ups run in threads, which the process waits for before it exits.
  */
-async function lookUp(database: string, keys: readonly string[], log?: Log): Promise<string[][]> {
+async function lookUp(
+  database: keyof typeof SECONDS,
+  keys: readonly string[],
+  log?: Log,
+): Promise<string[][]> {
   const getent = which('getent');
   if (!getent) {
     log?.warn('host names cannot be looked up, as getent is not installed');
     return [];
   }
-  const signal = AbortSignal.timeout(LOOKUP_SECONDS * 1000);
+  const signal = AbortSignal.timeout(SECONDS[database] * 1000);
   const { stdout, aborted } = await runProcess([getent, database, '--', ...keys], { signal });
   if (aborted) {
     log?.warn(
-      `DNS gave no answer for ${keys[0]} in ${LOOKUP_SECONDS} s, so the host's names may be incomplete; list them in /etc/hosts`,
+      `DNS gave no answer for ${keys[0]} in ${SECONDS[database]} s, so the host's names may be incomplete; list them in /etc/hosts`,
     );
     return [];
   }
@@ -54,7 +59,7 @@ export async function qualifiedNamesOf(links: readonly Link[], log: Log): Promis
   return [...new Set(names)].sort();
 }
 
-/** The first dotted name of this host's address, or else the host name. It takes at most 4 s. */
+/** The first dotted name of this host's address, or else the host name. It takes at most 2.5 s. */
 export async function fullyQualifiedName(log?: Log): Promise<string> {
   const { canonical, addresses } = await resolveName(hostname(), log);
   const names = [...(await namesOf(addresses.slice(0, 1), log)).flat(), canonical];

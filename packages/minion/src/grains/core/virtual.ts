@@ -6,16 +6,17 @@ import { readDmi } from './hardware.ts';
 type Kind = readonly [virtual: string, subtype?: string];
 type Signs = readonly (readonly [RegExp, Kind])[];
 
-/** What a container's first process shows in its environment and control group. */
+/** What the first process shows in its environment and control group, or systemd has noted. */
 const CONTAINERS: Signs = [
   [/container=lxc|:\/lxc\//, ['container', 'LXC']],
   [/container=podman/, ['container', 'Podman']],
-  [/:\/(system\.slice\/docker|docker\/|docker-ce\/)/, ['container', 'Docker']],
+  [/container=docker|:\/(system\.slice\/docker|docker\/|docker-ce\/)/, ['container', 'Docker']],
+  [/container=systemd-nspawn/, ['systemd-nspawn']],
   [/:\/kubepods\//, ['container', 'kubernetes']],
 ];
 
-/** Product names that say more than systemd-detect-virt does. */
-const PRODUCTS: Signs = [
+/** In the firmware's vendor and product, or in the answer of systemd-detect-virt. */
+const HYPERVISORS: Signs = [
   [/VirtualBox/, ['VirtualBox']],
   [/RHEV Hypervisor/, ['kvm', 'rhev']],
   [/oVirt/, ['kvm', 'ovirt']],
@@ -23,28 +24,12 @@ const PRODUCTS: Signs = [
   [/BHYVE/, ['bhyve']],
   [/Nutanix AHV/, ['kvm', 'Nutanix AHV']],
   [/HVM domU/, ['xen', 'Xen HVM DomU']],
-];
-
-/** The answers of systemd-detect-virt that the grain spells otherwise. */
-const DETECTED = new Map<string, Kind>([
-  ['vmware', ['VMware']],
-  ['microsoft', ['VirtualPC']],
-  ['parallels', ['Parallels']],
-  ['amazon', ['Nitro', 'Amazon EC2']],
-  ['openvz', ['openvzve']],
-  ['lxc', ['container', 'LXC']],
-  ['lxc-libvirt', ['container', 'LXC']],
-  ['podman', ['container', 'Podman']],
-  ['docker', ['container', 'Docker']],
-]);
-
-/** For a host without systemd. */
-const VENDORS: Signs = [
   [/QEMU|Bochs|SeaBIOS|KVM/, ['kvm']],
-  [/VMware/, ['VMware']],
-  [/Microsoft.*Virtual Machine/, ['VirtualPC']],
-  [/Parallels/, ['Parallels']],
-  [/Amazon EC2/, ['Nitro', 'Amazon EC2']],
+  [/vmware/i, ['VMware']],
+  [/Microsoft.*Virtual Machine|^microsoft$/, ['VirtualPC']],
+  [/parallels/i, ['Parallels']],
+  [/Amazon EC2(?!.*\.metal)|^amazon$/, ['Nitro', 'Amazon EC2']],
+  [/^openvz$/, ['openvzve']],
 ];
 
 function recognise(signs: Signs, ...texts: (string | undefined)[]): Kind | undefined {
@@ -58,19 +43,19 @@ function xen(): Kind | undefined {
   return ['xen', controls ? 'Xen Dom0' : 'Xen PV DomU'];
 }
 
+function container(): Kind | undefined {
+  const noted = existsSync('/.dockerenv') ? 'docker' : readSystemFile('/run/systemd/container');
+  const first = ['/proc/1/environ', '/proc/1/cgroup'].map(readSystemFile);
+  return recognise(CONTAINERS, `container=${noted ?? ''}`, ...first);
+}
+
+/** A program runs only when no file tells. */
 async function detect(): Promise<Kind | undefined> {
+  const firmware = ['sys_vendor', 'product_name', 'bios_vendor'].map(readDmi);
+  const known = container() ?? recognise(HYPERVISORS, ...firmware) ?? xen();
+  if (known) return known;
   const answer = await ask('systemd-detect-virt');
-  const detected = answer ? (DETECTED.get(answer) ?? [answer]) : undefined;
-  if (detected?.[0] === 'container') return detected;
-  if (existsSync('/.dockerenv')) return DETECTED.get('docker');
-  const product = ['sys_vendor', 'product_name', 'bios_vendor'].map(readDmi);
-  return (
-    recognise(CONTAINERS, readSystemFile('/proc/1/environ'), readSystemFile('/proc/1/cgroup')) ??
-    recognise(PRODUCTS, ...product) ??
-    xen() ??
-    detected ??
-    recognise(VENDORS, ...product)
-  );
+  return answer ? (recognise(HYPERVISORS, answer) ?? [answer]) : undefined;
 }
 
 export const virtual: Collector = async () => {

@@ -32,26 +32,37 @@ const TYPES = new Set(
 /** Attributes whose value is a name that an administrator chose, and so could be any keyword. */
 const NAMED = new Set(['tos', 'dsfield', 'realm', 'realms', 'congctl', 'iif']);
 
-/** `ip -o` puts a backslash where a line would have ended. */
-const SEPARATOR = /(?:\s|\\(?=\s))+/;
+const [SPACE, BACKSLASH] = [32, 92];
 
 class Unreadable extends Error {}
 
-/** The words of a line, read from left to right. */
+/** The words of a route, read from left to right. Splitting each by a RegExp takes twice as long. */
 export class Words {
-  readonly #words: string[];
   #at = 0;
 
-  constructor(line: string) {
-    this.#words = line.trim().split(SEPARATOR);
-  }
+  constructor(private readonly text: string) {}
 
-  peek(): string | undefined {
-    return this.#words[this.#at];
+  /** `ip -o` puts a backslash where a line would have ended. */
+  #isGap(at: number): boolean {
+    const code = this.text.charCodeAt(at);
+    return code <= SPACE || (code === BACKSLASH && this.text.charCodeAt(at + 1) <= SPACE);
   }
 
   next(): string | undefined {
-    return this.#words[this.#at++];
+    const { text } = this;
+    let start = this.#at;
+    while (start < text.length && this.#isGap(start)) start += 1;
+    let end = start;
+    while (end < text.length && !this.#isGap(end)) end += 1;
+    this.#at = end;
+    return start === end ? undefined : text.slice(start, end);
+  }
+
+  peek(): string | undefined {
+    const at = this.#at;
+    const word = this.next();
+    this.#at = at;
+    return word;
   }
 
   value(): string {
@@ -67,8 +78,8 @@ export class Words {
   }
 
   address(): string {
-    if (this.peek() === 'inet' || this.peek() === 'inet6') this.next();
-    const word = this.value();
+    const first = this.value();
+    const word = first === 'inet' || first === 'inet6' ? this.value() : first;
     if (!isIP(word)) throw new Unreadable();
     return word;
   }
@@ -86,11 +97,15 @@ export function readHopAttribute(hop: Hop, key: string, words: Words): void {
   }
 }
 
+const DESTINATION = /^([^/]+)(?:\/(\d+))?$/;
+
 function readDestination(words: Words, version: Version): Route {
-  const type = TYPES.has(words.peek() ?? '') ? words.value() : 'unicast';
-  const word = words.value();
-  const [address = '', length] = word === 'default' ? [UNSPECIFIED[version], '0'] : word.split('/');
-  const prefix = length === undefined ? BITS[version] : /^\d+$/.test(length) ? +length : Infinity;
+  const first = words.value();
+  const type = TYPES.has(first) ? first : 'unicast';
+  const word = type === first ? words.value() : first;
+  const parts = DESTINATION.exec(word === 'default' ? `${UNSPECIFIED[version]}/0` : word);
+  const address = parts?.[1] ?? '';
+  const prefix = Number(parts?.[2] ?? BITS[version]);
   if (isIP(address) !== version || prefix > BITS[version]) throw new Unreadable();
   return {
     version,
@@ -128,7 +143,7 @@ function readRoute(text: string, version: Version): Route {
 }
 
 /** A route is a line together with the indented lines below it. */
-const NEXT_ROUTE = /\n(?![ \t])/;
+const ENTRY = /\S.*(?:\r?\n[ \t].*)*/g;
 
 /** Reads the text of `ip route` for one family. What it cannot read goes to `unreadable`. */
 export function parseRoutes(
@@ -137,9 +152,9 @@ export function parseRoutes(
   unreadable: (text: string) => void,
 ): Route[] {
   const routes: Route[] = [];
-  for (const entry of text.split(NEXT_ROUTE)) {
+  for (const [entry] of text.matchAll(ENTRY)) {
     try {
-      if (entry.trim() !== '') routes.push(readRoute(entry, version));
+      routes.push(readRoute(entry, version));
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
       unreadable(entry);

@@ -4,7 +4,7 @@ import type { Log } from '@brine/common/log/log.ts';
 import { formatAddress, type Address, type Version } from '@brine/common/network/address.ts';
 import { ip } from './ip.ts';
 import { parseNexthops } from './nexthops.ts';
-import { parseRoutes, UNSPECIFIED, type Route } from './parse-routes.ts';
+import { parseRoutes, type Route } from './parse-routes.ts';
 
 const lacksHops = ({ type, hops }: Route): boolean =>
   type === 'unicast' && hops[0]?.device === undefined;
@@ -38,9 +38,9 @@ export async function readRoutes(version: Version, log: Log): Promise<Route[]> {
   return routes;
 }
 
-/** The main table's default routes, lowest metric first. `ip` prints no others. */
+/** The main table's default routes, lowest metric first. Without `exact`, BusyBox prints all. */
 export async function readDefaultRoutes(version: Version, log: Log): Promise<Route[]> {
-  const routes = await askForRoutes(version, ['show', 'exact', `${UNSPECIFIED[version]}/0`], log);
+  const routes = await askForRoutes(version, ['show', 'exact', 'default'], log);
   return routes
     .filter(({ type, prefix, table }) => type === 'unicast' && prefix === 0 && table === 'main')
     .sort((a, b) => a.metric - b.metric);
