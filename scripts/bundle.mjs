@@ -16,6 +16,16 @@ const yamlPatch = {
   },
 };
 
+// piscina starts its threads from a file beside itself, and `.js` here would be an ES module.
+const piscinaWorker = {
+  name: 'piscina-worker',
+  setup(bundler) {
+    bundler.onLoad({ filter: /piscina[/]dist[/]index\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace("'worker.js'", "'piscina-worker.cjs'"),
+    }));
+  },
+};
+
 /** Bundles each entry point to `dist/NAME.cjs`, with all but the native dependencies inside. */
 export function bundle(entryPoints, options = {}) {
   return build({
@@ -27,8 +37,8 @@ export function bundle(entryPoints, options = {}) {
     platform: 'node',
     target: 'node20.19',
     format: 'cjs',
-    external: Object.keys(dependencies),
-    plugins: [yamlPatch],
+    external: [...Object.keys(dependencies), '@napi-rs/nice'],
+    plugins: [yamlPatch, piscinaWorker],
     logLevel: 'warning',
     ...options,
   });

@@ -1,5 +1,5 @@
 import type { Call } from '@brine/common/cli/arguments.ts';
-import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { isExpected, messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { BadArguments } from './api/bind-arguments.ts';
@@ -38,12 +38,10 @@ async function runOrExplain(context: Context, call: Call): Promise<Result> {
   } catch (error) {
     if (error instanceof NotAvailable || error instanceof BadArguments)
       return failure(error.message);
-    if (error instanceof BrineError || (error instanceof Error && 'syscall' in error)) {
-      return failure(`ERROR executing '${call.fun}': ${error.message}`);
+    if (isExpected(error) || context.signal?.aborted) {
+      return failure(`ERROR executing '${call.fun}': ${messageOf(error)}`);
     }
-    context.log.error(
-      `job ${context.jid}: ${error instanceof Error ? error.stack : String(error)}`,
-    );
+    context.log.error(`job ${context.jid}: ${stackOf(error)}`);
     return failure(`The minion function caused an exception: ${messageOf(error)}`);
   }
 }

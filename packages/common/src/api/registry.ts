@@ -1,3 +1,8 @@
+import { BrineError } from '../errors/error.ts';
+import { didYouMean } from '../errors/suggest.ts';
+
+export class NotAvailable extends BrineError {}
+
 /** Loads a module, whose exports are its definitions. */
 export type ModuleLoader = () => Promise<Readonly<Record<string, unknown>>>;
 
@@ -30,6 +35,14 @@ export class Registry<T extends { readonly kind: string }> {
 
   async get(name: string): Promise<T | undefined> {
     return (await this.#module(name.split('.', 1)[0] ?? ''))?.get(name);
+  }
+
+  async require(name: string): Promise<T> {
+    const definition = await this.get(name);
+    if (definition) return definition;
+    throw new NotAvailable(
+      `'${name}' is not available.${didYouMean(name, (await this.all()).keys())}`,
+    );
   }
 
   async all(): Promise<ReadonlyMap<string, T>> {

@@ -5,6 +5,7 @@ import { printable } from '../output/printable.ts';
 import { VERSION } from '../version.ts';
 
 export const EXIT_USAGE = 64;
+export const EXIT_NO_FUNCTION = 42;
 
 /** A fault that ends a program with its own exit code. */
 export class Exit extends BrineError {
@@ -22,7 +23,11 @@ export interface CommonFlags {
 }
 
 /** A program with the flags that all of Brine's have. */
-export function createProgram(name: string, description: string): Command {
+export function createProgram(
+  name: string,
+  description: string,
+  logFlag = '-l, --log-level',
+): Command {
   return new Command(name)
     .description(description)
     .version(`${name} ${VERSION}`, '--version')
@@ -32,10 +37,26 @@ export function createProgram(name: string, description: string): Command {
         .default('/etc/brine'),
     )
     .addOption(
-      new Option('-l, --log-level <level>', 'how much to log').choices(Object.keys(LEVEL_NAMES)),
+      new Option(`${logFlag} <level>`, 'how much to log').choices(Object.keys(LEVEL_NAMES)),
     )
     .showHelpAfterError(`Run '${name} --help' for the options.`)
     .exitOverride();
+}
+
+/** Adds `--no-parse`, whose names arrive as `untyped`. */
+export function addNoParse(program: Command): Command {
+  const option = new Option(
+    '--no-parse <keys>',
+    'keywords whose values stay text, with commas between',
+  );
+  // Commander would take it for the negation of a flag.
+  option.negate = false;
+  return program.addOption(option).on('option:no-parse', (keys: string) => {
+    program.setOptionValue(
+      'untyped',
+      keys.split(',').map((key) => key.trim()),
+    );
+  });
 }
 
 function report(error: unknown): number {

@@ -50,7 +50,7 @@ function foldersOf(role: Role, folder: string, given: Paths): Folders {
   };
 }
 
-/** Reads and checks a daemon's config. A key without a value counts as not set. */
+/** Reads and checks a daemon's config. */
 export function loadConfig<S extends Shape>(
   role: Role,
   configDir: string,
@@ -60,12 +60,21 @@ export function loadConfig<S extends Shape>(
   if (folder !== '/etc/brine' && !existsSync(folder)) {
     throw new BrineError(`the config folder ${folder} does not exist`);
   }
-  const raw = readConfig(join(folder, role), `${role}.d/*.conf`);
+  return checkConfig(role, folder, shape, readConfig(join(folder, role), `${role}.d/*.conf`));
+}
+
+export function checkConfig<S extends Shape>(
+  role: Role,
+  folder: string,
+  shape: S,
+  raw: RawConfig,
+): Loaded<z.output<z.ZodObject<S>> & Folders> {
   const placeOf = (path: Value[]): Place =>
     placeInConfig(raw, path) ?? { file: join(folder, role) };
   if (!raw.data.has('saltenv')) raw.data.set('saltenv', raw.data.get('environment') ?? null);
 
   const checked: Record<string, unknown> = {};
+  // A key without a value counts as not set.
   for (const [key, schema] of Object.entries<z.ZodType>(shape)) {
     const { data, error } = schema.safeParse(raw.data.get(key) ?? undefined);
     if (error) {

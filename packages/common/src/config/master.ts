@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { flag, numeric, scalarText } from '../values/schemas.ts';
 import { loadConfig, type Loaded } from './load.ts';
-import { count, port, seconds, sharedShape, text, type Folders } from './shared.ts';
+import { count, port, positive, sharedShape, text, type Folders } from './shared.ts';
 
 const masterShape = {
   ...sharedShape,
@@ -12,7 +12,8 @@ const masterShape = {
   auto_accept: flag.default(false),
   autosign_file: text.optional(),
   autoreject_file: text.optional(),
-  timeout: seconds.default(5),
+  timeout: positive.default(5),
+  gather_job_timeout: positive.default(10),
   keep_jobs_seconds: numeric.pipe(z.number().min(0)).default(86_400),
   cli_summary: flag.default(false),
   show_jid: flag.default(false),

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { anyValue, flag, oneOrMany, scalarText } from '../values/schemas.ts';
-import { loadConfig, type Loaded } from './load.ts';
-import { emptyMapping, port, seconds, sharedShape, text, type Folders } from './shared.ts';
+import { Dict } from '../values/value.ts';
+import { checkConfig, loadConfig, type Loaded } from './load.ts';
+import { emptyMapping, port, positive, sharedShape, text, type Folders } from './shared.ts';
 
 export const minionShape = {
   ...sharedShape,
@@ -16,7 +17,8 @@ export const minionShape = {
   /** The master gives its job port at enrolment. This overrides it, for port forwarding. */
   publish_port: port.optional(),
   master_finger: text.default(''),
-  acceptance_wait_time: seconds.default(10),
+  acceptance_wait_time: positive.default(10),
+  journal_max_mb: positive.default(256),
   file_client: z.enum(['remote', 'local']).default('remote'),
 
   grains: emptyMapping,
@@ -35,4 +37,13 @@ export type MinionConfig = z.output<z.ZodObject<typeof minionShape>> & Folders;
 
 export function loadMinionConfig(folder: string): Loaded<MinionConfig> {
   return loadConfig('minion', folder, minionShape);
+}
+
+/** A config with some keys set otherwise, by a flag or by the master. */
+export function withSettings(
+  { config, raw }: Loaded<MinionConfig>,
+  settings: Dict,
+): Loaded<MinionConfig> {
+  const data = new Dict([...raw.data, ...settings]);
+  return checkConfig('minion', config.config_dir, minionShape, { ...raw, data });
 }

@@ -12,7 +12,7 @@ export const STATE_OUTPUTS = ['full', 'terse', 'mixed', 'changes', 'filter'].fla
 
 export const text = z.string('expected text');
 export const port = whole.pipe(z.number().min(1, 'expected a port').max(65535, 'expected a port'));
-export const seconds = numeric.pipe(z.number().positive('expected a number above 0'));
+export const positive = numeric.pipe(z.number().positive('expected a number above 0'));
 export const count = whole.pipe(z.number().positive('expected a number above 0'));
 export const optionalName = scalarText.nullable().default(null);
 export const emptyMapping = mapping.default(() => new Dict());
@@ -69,7 +69,7 @@ export const sharedShape = {
   pillar_source_merging_strategy: z.enum(MERGE_STRATEGIES).default('smart'),
   pillar_merge_lists: flag.default(false),
   pillar_includes_override_sls: flag.default(false),
-  pillar_timeout: seconds.default(60),
+  pillar_timeout: positive.pipe(z.number().max(86_400)).default(60),
   ext_pillar: list.default(() => []),
   ext_pillar_first: flag.default(false),
   saltenv: optionalName,
@@ -91,3 +91,21 @@ export interface Folders {
 }
 
 export type SharedConfig = z.output<z.ZodObject<typeof sharedShape>> & Folders;
+
+/** The keys that, when a master's config sets them, hold for its minions' state runs too. */
+export const STATE_SETTINGS = [
+  'renderer',
+  'jinja_env',
+  'jinja_sls_env',
+  'jinja_trim_blocks',
+  'jinja_lstrip_blocks',
+  'nodegroups',
+  'state_top',
+  'state_top_saltenv',
+  'top_file_merging_strategy',
+  'env_order',
+  'default_top',
+  'state_auto_order',
+  'state_strict_args',
+  'failhard',
+] as const satisfies (keyof typeof sharedShape)[];

@@ -9,6 +9,7 @@ export const FORMATS = [
   'nested',
   'highstate',
   'json',
+  'yaml',
   'txt',
   'raw',
   'newline_values_only',
@@ -21,6 +22,12 @@ const joined = (lines: string[]): string => lines.map((line) => `${line}\n`).joi
 function asJson(data: Value, { indent = 4 }: Style): string {
   if (indent === 'pretty') return dumpJson(data, { indent: 4, sortKeys: true });
   return dumpJson(data, indent < 0 ? {} : { indent });
+}
+
+async function asYaml(data: Value, { indent }: Style): Promise<string> {
+  const { dumpYaml } = await import('../yaml/dump.ts');
+  const spaces = typeof indent === 'number' ? indent : 2;
+  return dumpYaml(data, spaces < 0 ? { flowStyle: true } : { flowStyle: false, indent: spaces });
 }
 
 function asText(data: Value): string[] {
@@ -44,6 +51,7 @@ export async function formatOutput(
 ): Promise<string> {
   if (format === 'quiet') return '';
   if (format === 'json') return `${asJson(data, style)}\n`;
+  if (format === 'yaml') return asYaml(data, style);
   if (format === 'raw') return `${repr(data)}\n`;
   if (format === 'txt') return printable(joined(asText(data)));
   if (format === 'newline_values_only') return printable(joined(valuesOnly(data)));

@@ -37,7 +37,13 @@ export class Assembler {
     this.#parts.push(body);
     this.held += body.length;
     if (frame[0] === MORE) return undefined;
+    const message = Buffer.concat(this.#parts);
+    this.clear();
+    return message;
+  }
+
+  clear(): void {
+    this.#parts = [];
     this.held = 0;
-    return Buffer.concat(this.#parts.splice(0));
   }
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { list, mapping } from '../values/schemas.ts';
+import { Dict, type Value } from '../values/value.ts';
 import { bytes, record } from './service.ts';
 
 export const jid = z.string().regex(/^\d{20}$/, 'a jid is 20 digits');
@@ -25,3 +26,12 @@ export const returnShape = {
   interrupted: z.boolean(),
 };
 export type Return = z.output<z.ZodObject<typeof returnShape>>;
+
+/** A job's function and arguments as Salt lists them: keywords come last, marked `__kwarg__`. */
+export function functionAndArguments({ calls: all }: JobSpec): { fun: Value; arg: Value } {
+  const lists = all.map(({ args, kwargs }) =>
+    kwargs.size > 0 ? [...args, new Dict([['__kwarg__', true], ...kwargs])] : args,
+  );
+  const funs = all.map(({ fun }) => fun);
+  return all.length === 1 ? { fun: funs[0] ?? '', arg: lists[0] ?? [] } : { fun: funs, arg: lists };
+}

@@ -18,7 +18,15 @@ const request = record({ name: z.string(), body: anyValue });
 const reply = record({ kind: z.enum(['beat', 'item', 'answer', 'error']), body: anyValue });
 
 /** The daemon is not running, or has stopped answering. */
-export class Unreachable extends BrineError {}
+export class Unreachable extends BrineError {
+  constructor(
+    /** Unless it is `absent`, the daemon may have acted on the request. */
+    readonly stage: 'absent' | 'closed' | 'frozen',
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 /** The program at the other end of a request. */
 export interface Caller {
@@ -114,7 +122,7 @@ async function connect(path: string): Promise<Socket> {
   } catch (error) {
     if (hasCode(error, 'EACCES')) throw new BrineError(`only the daemon's user may use ${path}`);
     if (!hasCode(error, 'ENOENT', 'ECONNREFUSED', 'EAGAIN', 'ECONNRESET')) throw error;
-    throw new Unreachable(`nothing listens on ${path}`);
+    throw new Unreachable('absent', `nothing listens on ${path}`);
   }
 }
 
@@ -138,7 +146,7 @@ export async function askLocal<S extends Service, Name extends keyof S & string>
   let quiet = 0;
   const watchdog = setInterval(() => {
     quiet += BEAT_MS;
-    if (quiet > patienceMs) socket.destroy(new Unreachable('it has stopped answering'));
+    if (quiet > patienceMs) socket.destroy(new Unreachable('frozen', 'it has stopped answering'));
   }, BEAT_MS);
   try {
     writeMessage(socket, { name, body });
@@ -156,5 +164,5 @@ export async function askLocal<S extends Service, Name extends keyof S & string>
     clearInterval(watchdog);
     socket.destroy();
   }
-  throw new Unreachable('it closed the connection');
+  throw new Unreachable('closed', 'it closed the connection');
 }

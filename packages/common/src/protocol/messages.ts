@@ -26,7 +26,7 @@ export const upMessage = fields(
       signature,
     }),
     z.object({ type: z.literal('beat'), clock }),
-    z.object({ type: z.literal('ask'), n: z.int(), name: z.string(), body: anyValue }),
+    z.object({ type: z.literal('ask'), n: z.int(), name: z.string(), body: z.unknown() }),
     z.object({ type: z.literal('bye') }),
   ]),
 );
@@ -43,7 +43,7 @@ export const downMessage = fields(
     /** With `probe`, the minion answers with a beat at once. */
     z.object({ type: z.literal('beat'), beatMs, probe: z.boolean() }),
     z.object({ type: z.literal('job'), jid, spec: bytes, startBy: clock }),
-    z.object({ type: z.literal('answer'), n: z.int(), body: anyValue }),
+    z.object({ type: z.literal('answer'), n: z.int(), body: z.unknown() }),
     z.object({ type: z.literal('error'), n: z.int(), message: z.string() }),
   ]),
 );
@@ -83,7 +83,7 @@ export const minionService = {
   pillar: {
     /** `standard` marks the request that the minion's config makes, whose result targets read. */
     ask: record({ ...pillarAsk, standard: z.boolean() }),
-    answer: record({ data: mapping, errors: z.array(z.string()) }),
+    answer: record({ data: bytes, errors: z.array(z.string()) }),
   },
   explainPillar: {
     ask: record({ ...pillarAsk, key: name, delimiter: name.min(1) }),

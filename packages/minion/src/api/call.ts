@@ -1,41 +1,12 @@
-import { BrineError } from '@brine/common/errors/error.ts';
-import { didYouMean } from '@brine/common/errors/suggest.ts';
-import { warnOnce } from '@brine/common/log/log.ts';
+import { bindCall } from '@brine/common/api/bind-call.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { BadArguments, bindArguments, type Arguments, type Parameters } from './bind-arguments.ts';
 import type { Context } from './context.ts';
 import { Outcome, type FunctionDefinition } from './define-function.ts';
 
-export class NotAvailable extends BrineError {}
+export { NotAvailable } from '@brine/common/api/registry.ts';
 
-export async function findFunction(context: Context, name: string): Promise<FunctionDefinition> {
-  const definition = await context.functions.get(name);
-  if (definition) return definition;
-  const hint = didYouMean(name, (await context.functions.all()).keys());
-  throw new NotAvailable(`'${name}' is not available.${hint}`);
-}
-
-function bind(
-  context: Context,
-  name: string,
-  parameters: Parameters,
-  args: readonly Value[],
-  kwargs: Dict,
-): Arguments<Parameters> {
-  try {
-    const { values, unknown, ineffective } = bindArguments(parameters, args, kwargs);
-    const [stray] = unknown;
-    if (stray !== undefined) {
-      const hint = didYouMean(stray, Object.keys(parameters));
-      throw new BadArguments(`it has no argument '${stray}'${hint}`);
-    }
-    for (const key of ineffective) warnOnce(context.log, `${name}: ${key} has no effect in Brine`);
-    return values;
-  } catch (error) {
-    if (!(error instanceof BadArguments)) throw error;
-    throw new BadArguments(`Passed invalid arguments to ${name}: ${error.message}`);
-  }
-}
+export const findFunction = (context: Context, name: string): Promise<FunctionDefinition> =>
+  context.functions.require(name);
 
 /** Binds the arguments and runs a function, without a promise unless the function makes one. */
 export function runDefinition(
@@ -45,7 +16,7 @@ export function runDefinition(
   args: readonly Value[],
   kwargs: Dict,
 ): Value | Outcome | Promise<Value | Outcome> {
-  return definition.run(bind(context, name, definition.args, args, kwargs), context);
+  return definition.run(bindCall(name, definition.args, args, kwargs, context.log), context);
 }
 
 /** Calls a function by name, for its value and return code. */

@@ -1,11 +1,15 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
+import type { Place } from '@brine/common/errors/source-error.ts';
 import type { Tree } from '@brine/common/files/tree.ts';
 import type { Log } from '@brine/common/log/log.ts';
-import type { Dict } from '@brine/common/values/value.ts';
+import type { Dict, Value } from '@brine/common/values/value.ts';
 import type { Grains } from '../grains/grains.ts';
 import type { Pillar } from '../pillar/pillar.ts';
 import type { FunctionDefinition } from './define-function.ts';
 import type { Registry } from './registry.ts';
+
+/** Sees each call that a template makes, before it runs. It may throw to refuse one. */
+export type CallObserver = (name: string, definition: FunctionDefinition, from: Place) => void;
 
 /**
  * All that a function may use of the minion. It is plain data, so a narrower one is a spread:
@@ -16,6 +20,8 @@ export interface Context {
   readonly config: MinionConfig;
   /** The whole config as trees see it, with the user's own keys. */
   readonly opts: Dict;
+  /** The environment of the programs that this job starts. Changes end with the job. */
+  readonly environment?: Record<string, string | undefined>;
   readonly log: Log;
   readonly grains: Grains;
   readonly pillar: Pillar;
@@ -29,6 +35,11 @@ export interface Context {
   readonly jid: string;
   /** Aborts when the work must stop. Pass it to every program that may hang. */
   readonly signal?: AbortSignal;
+  /** When rendering must have ended, on the clock of `performance.now()`. */
+  readonly deadline?: number;
+  readonly observe?: CallObserver;
+  /** Records a finished state, so that a job that is cut off can tell how far it had got. */
+  checkpoint?(key: string, result: Value): void;
   /** Tells whoever is waiting how far the job has got. */
   progress(text: string): void;
   /** Leaves a hint for the error of the template that made this call, should it then fail. */

@@ -1,12 +1,10 @@
-import type { Place } from '@brine/common/errors/source-error.ts';
 import type { FunctionTable, Scope } from '@brine/common/render/scope.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import { runDefinition, NotAvailable } from './call.ts';
-import type { Context } from './context.ts';
-import { Outcome, type FunctionDefinition } from './define-function.ts';
+import type { CallObserver, Context } from './context.ts';
+import { Outcome } from './define-function.ts';
 
-/** Sees each call that a template makes, before it runs. It may throw to refuse one. */
-export type CallObserver = (name: string, definition: FunctionDefinition, from: Place) => void;
+export type { CallObserver };
 
 const valueOf = (returned: Value | Outcome): Value =>
   returned instanceof Outcome ? returned.value : returned;
@@ -14,7 +12,7 @@ const valueOf = (returned: Value | Outcome): Value =>
 /** The functions of `context`, as a template's `salt` offers them. */
 export async function functionTable(
   context: Context,
-  observe?: CallObserver,
+  observe = context.observe,
 ): Promise<FunctionTable & { notes(): readonly string[] }> {
   const definitions = await context.functions.all();
   const notes = new Set<string>();
@@ -44,6 +42,7 @@ export function templateScope(
     tree,
     saltenv,
     log,
+    deadline: context.deadline,
     variables: new Map([['opts', opts], ['saltenv', saltenv], ...variables]),
     lazy: new Map([
       ['grains', () => context.grains.current()],

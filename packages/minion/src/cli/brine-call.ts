@@ -1,52 +1,132 @@
-import { parseCall } from '@brine/common/cli/arguments.ts';
+import { setMaxListeners } from 'node:events';
+import { resolve } from 'node:path';
+import { parseCall, type Call } from '@brine/common/cli/arguments.ts';
 import { addOutputOptions, Printer, type OutputFlags } from '@brine/common/cli/printer.ts';
-import { createProgram, Exit, runProgram, type CommonFlags } from '@brine/common/cli/program.ts';
-import { loadMinionConfig } from '@brine/common/config/minion.ts';
-import { fileRoots } from '@brine/common/files/file-roots.ts';
+import {
+  addNoParse,
+  createProgram,
+  Exit,
+  EXIT_NO_FUNCTION,
+  runProgram,
+} from '@brine/common/cli/program.ts';
+import type { CommonFlags } from '@brine/common/cli/program.ts';
+import { loadMinionConfig, withSettings } from '@brine/common/config/minion.ts';
+import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import type { Log } from '@brine/common/log/log.ts';
 import { terminalLog } from '@brine/common/log/terminal-log.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
-import { dict } from '@brine/common/values/value.ts';
+import { dict, type Dict } from '@brine/common/values/value.ts';
+import { BadArguments } from '../api/bind-arguments.ts';
 import { NotAvailable } from '../api/call.ts';
-import type { Context } from '../api/context.ts';
-import { builtInFunctions } from '../functions/built-in.ts';
-import { createGrains } from '../grains/grains.ts';
+import { runAsGuest, type GuestSetup } from '../daemon/guest.ts';
 import { runCall } from '../job.ts';
-import { localPillarSource } from '../pillar/local-source.ts';
-import { createPillar } from '../pillar/pillar.ts';
+import { checkId, minionId } from '../minion-id.ts';
+
+const EXIT_NOT_AVAILABLE = 255;
+
+interface Flags extends CommonFlags, OutputFlags {
+  readonly local?: boolean;
+  readonly id?: string;
+  readonly master?: string;
+  readonly fileRoot?: string;
+  readonly pillarRoot?: string;
+  readonly grains?: boolean;
+  readonly doc?: boolean;
+  readonly retcodePassthrough?: boolean;
+  readonly untyped?: string[];
+}
+
+function parseCommandLine(): { flags: Flags; call: Call } {
+  const program = createProgram('brine-call', 'Run a function on this host.')
+    .usage('[options] FUNCTION [ARGUMENT...] [KEY=VALUE...]')
+    .argument('[words...]')
+    .option('--local', 'use the trees on this host, and no master')
+    .option('--file-root <dir>', 'the state tree; implies --local')
+    .option('--pillar-root <dir>', 'the pillar tree; implies --local')
+    .option('--id <id>', "this minion's id, in place of the config's")
+    .option('--master <host>', "the master, in place of the config's")
+    .option('-g, --grains', 'show the grains')
+    .option('-d, --doc', 'describe the functions named, or all')
+    .option('--retcode-passthrough', "exit with the function's own return code");
+  addOutputOptions(addNoParse(program)).addHelpText(
+    'after',
+    '\nExamples:\n  brine-call pillar.items\n  brine-call --local state.apply web test=True',
+  );
+  const flags = program.parse().opts<Flags>();
+  const [fun, ...words] = [
+    ...(flags.grains ? ['grains.items'] : flags.doc ? ['sys.doc'] : []),
+    ...program.args,
+  ];
+  if (fun === undefined)
+    throw new Exit(`name a function\n${program.helpInformation()}`, EXIT_NO_FUNCTION);
+  return { flags, call: parseCall(fun, words, flags.untyped) };
+}
+
+function settingsOf({ local, id, master, fileRoot, pillarRoot }: Flags): Dict {
+  const roots = (folder: string | undefined): Dict | undefined =>
+    folder === undefined ? undefined : dict({ base: [resolve(folder)] });
+  const file_client = local || fileRoot || pillarRoot ? 'local' : undefined;
+  return dict({
+    id,
+    master,
+    file_client,
+    file_roots: roots(fileRoot),
+    pillar_roots: roots(pillarRoot),
+  });
+}
+
+async function joinMaster(setup: GuestSetup, log: Log): Promise<GuestSetup> {
+  const { id, loaded } = setup;
+  checkId(id);
+  const { MasterLink } = await import('../link/master-link.ts');
+  const link = new MasterLink({ id, role: 'call', config: loaded.config, journal: 'none', log });
+  const { settings } = await link.connect().catch((error) => {
+    throw new BrineError(`${messageOf(error)}\nTo run without a master, add --local.`);
+  });
+  return { ...setup, link, loaded: withSettings(loaded, settings) };
+}
+
+/** Commands run in sessions of their own, which Ctrl-C does not reach. This passes it on. */
+function stoppingSignal(): AbortSignal {
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.once(name, () => {
+      stop.abort();
+      process.kill(process.pid, name);
+    });
+  }
+  return stop.signal;
+}
 
 runProgram(async () => {
-  const program = addOutputOptions(createProgram('brine-call', 'Run a function on this host.'))
-    .option('--local')
-    .option('--retcode-passthrough')
-    .argument('[words...]')
-    .parse();
-  const flags = program.opts<CommonFlags & OutputFlags & { retcodePassthrough?: boolean }>();
-  const [fun = '', ...words] = program.args;
-  const loaded = loadMinionConfig(flags.configDir);
-  const { config, opts } = loaded;
-  const log = terminalLog(flags.logLevel ?? config.log_level);
-  for (const warning of loaded.warnings) log.warn(warning);
-  const id = config.id ?? 'local';
-  opts.set('__cli', 'salt-call').set('file_client', 'local');
+  const { flags, call } = parseCommandLine();
+  const loaded = withSettings(loadMinionConfig(flags.configDir), settingsOf(flags));
+  const { config } = loaded;
   const printer = new Printer(flags, config);
-  const context: Context = {
-    id,
-    config,
-    opts,
-    log,
-    grains: createGrains({ id, loaded, log, announce: async () => {} }),
-    pillar: createPillar({ config, source: localPillarSource(() => context), recompiles: false }),
-    tree: fileRoots(config),
-    saltenv: config.saltenv ?? 'base',
-    functions: builtInFunctions,
-    caller: 'operator',
-    jid: newJid(),
-    progress: (text) => printer.status.show(text),
-    note: () => {},
-  };
-  const { value, retcode, out } = await runCall(context, parseCall(fun, words)).catch((error) => {
-    throw error instanceof NotAvailable ? new Exit(error.message, 255) : error;
-  });
-  await printer.result(dict({ local: value }), out, retcode !== 0);
-  return flags.retcodePassthrough ? retcode : Number(retcode !== 0);
+  const log = terminalLog(flags.logLevel ?? config.log_level, printer.status);
+  for (const warning of loaded.warnings) log.warn(warning);
+  const alone: GuestSetup = { id: (await minionId(config)).id, loaded, log, program: 'salt-call' };
+  const setup = config.file_client === 'local' ? alone : await joinMaster(alone, log);
+
+  try {
+    const hooks = {
+      jid: newJid(),
+      signal: stoppingSignal(),
+      progress: (text: string) => printer.status.show(text),
+    };
+    const { value, retcode, out } = await runAsGuest(setup, hooks, (context) =>
+      runCall(context, call),
+    );
+    await printer.result(dict({ local: value }), out, retcode !== 0);
+    // An exit status has eight bits, and 256 must not read as success.
+    return retcode === 0 ? 0 : (flags.retcodePassthrough && retcode & 0xff) || 1;
+  } catch (error) {
+    if (error instanceof NotAvailable) throw new Exit(error.message, EXIT_NOT_AVAILABLE);
+    if (error instanceof BadArguments || !isExpected(error)) throw error;
+    throw new BrineError(`Error running '${call.fun}': ${messageOf(error)}`);
+  } finally {
+    printer.status.clear();
+    await setup.link?.close();
+  }
 });

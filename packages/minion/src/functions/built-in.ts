@@ -17,6 +17,7 @@ export const builtInFunctions = new Registry<FunctionDefinition>('function', {
   hosts: () => import('./hosts.ts'),
   http: () => import('./http.ts'),
   ini: () => import('./ini.ts'),
+  key: () => import('./key.ts'),
   log: () => import('./log.ts'),
   match: () => import('./match.ts'),
   mine: () => import('./mine.ts'),

@@ -1,1 +1,37 @@
-export {};
+import { describeAll, namesLike, type Described } from '@brine/common/api/describe.ts';
+import { str } from '@brine/common/values/repr.ts';
+import type { Value } from '@brine/common/values/value.ts';
+import { restArguments } from '../api/bind-arguments.ts';
+import type { Context } from '../api/context.ts';
+import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
+import { builtInStates } from '../states/built-in.ts';
+
+type Definitions = ReadonlyMap<string, Described>;
+
+const functions = (context: Context): Promise<Definitions> => context.functions.all();
+const states = (): Promise<Definitions> => builtInStates.all();
+
+const names = (all: Definitions, wanted: string[]): Value => namesLike(all.keys(), wanted);
+const modules = (all: Definitions, wanted: string[]): Value =>
+  namesLike(new Set(Array.from(all.keys(), (name) => name.split('.', 1).join())), wanted);
+
+const query = (
+  summary: string,
+  source: (context: Context) => Promise<Definitions>,
+  show: (all: Definitions, wanted: string[]) => Value,
+): FunctionDefinition =>
+  defineFunction({
+    summary: `${summary}: all, or those named by module, name or glob.`,
+    args: { names: restArguments },
+    effect: 'pure',
+    // It loads every module, which a daemon would then hold for good.
+    heavy: true,
+    run: async (args, context) => show(await source(context), args.names.map(str)),
+  });
+
+export const doc = query('Describe functions', functions, describeAll);
+export const list_functions = query('List functions', functions, names);
+export const list_modules = query('List modules of functions', functions, modules);
+export const state_doc = query('Describe states', states, describeAll);
+export const list_state_functions = query('List states', states, names);
+export const list_state_modules = query('List modules of states', states, modules);

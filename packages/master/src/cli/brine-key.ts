@@ -1,0 +1,203 @@
+import { createInterface } from 'node:readline';
+import { Option } from 'commander';
+import { addOutputOptions, Printer, type OutputFlags } from '@brine/common/cli/printer.ts';
+import {
+  createProgram,
+  Exit,
+  EXIT_USAGE,
+  runProgram,
+  type CommonFlags,
+} from '@brine/common/cli/program.ts';
+import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { KEY_STATUSES, type KeyStatus } from '@brine/common/protocol/enrolment.ts';
+import { fingerprint } from '@brine/common/protocol/signing.ts';
+import { globMatcher } from '@brine/common/text/glob.ts';
+import { MasterClient } from '../control/client.ts';
+import { changeKeys, RESULTS, tellMaster, type KeyAction } from '../keys/administer.ts';
+import { loadIdentity, rotateIdentity } from '../keys/identity.ts';
+import { allKeys, fingerprintOf, type Key } from '../store/keys.ts';
+import { Store } from '../store/store.ts';
+import { listingText, printKeys, type Listed } from './key-listing.ts';
+
+type ByGlob = KeyAction | 'finger' | 'print';
+type Flags = CommonFlags &
+  OutputFlags &
+  Partial<Record<ByGlob | 'list', string>> &
+  Partial<
+    Record<`${ByGlob}All` | `include${'All' | 'Accepted' | 'Rejected' | 'Denied'}`, boolean>
+  > &
+  Partial<Record<'yes' | 'quiet' | 'rotateMaster', boolean>>;
+
+interface Session {
+  readonly flags: Flags;
+  readonly config: MasterConfig;
+  readonly printer: Printer;
+  readonly store: Store;
+}
+
+const ACTIONS = [
+  ['-L, --list-all', 'list every key; the default'],
+  ['-l, --list <group>', 'list the accepted, unaccepted, rejected or denied keys'],
+  ['-a, --accept <glob>', 'accept the pending keys that match'],
+  ['-A, --accept-all', 'accept every pending key'],
+  ['-r, --reject <glob>', 'reject the pending keys that match'],
+  ['-R, --reject-all', 'reject every pending key'],
+  ['-d, --delete <glob>', 'delete the keys that match'],
+  ['-D, --delete-all', 'delete every key'],
+  ['-f, --finger <glob>', 'show the fingerprints of the keys that match'],
+  ['-F, --finger-all', "show every fingerprint, and the master's"],
+  ['-p, --print <glob>', 'show the public keys that match'],
+  ['-P, --print-all', "show every public key, and the master's"],
+  ['--rotate-master', "replace the master's key; its minions follow by themselves"],
+] as const;
+
+const GROUP_PREFIXES: Readonly<Record<string, readonly KeyStatus[]>> = {
+  acc: ['accepted'],
+  pre: ['pending'],
+  un: ['pending'],
+  rej: ['rejected'],
+  den: ['denied'],
+  all: KEY_STATUSES,
+};
+const DONE = { accept: 'accepted', reject: 'rejected', delete: 'deleted' } as const;
+
+function parseFlags(): Flags {
+  const program = createProgram(
+    'brine-key',
+    "Manage minions' keys, with the master up or down.",
+    '--log-level',
+  );
+  const options = ACTIONS.map(([flags, help]) => new Option(flags, help));
+  for (const option of options) {
+    const others = options.filter((other) => other !== option);
+    program.addOption(option.conflicts(others.map((other) => other.attributeName())));
+  }
+  program
+    .option('--include-rejected', 'with -a or -A, rejected keys too')
+    .option('--include-accepted', 'with -r or -R, accepted keys too')
+    .option('--include-denied', "denied keys too; accepting one replaces its id's key")
+    .option('--include-all', 'both accepted and rejected keys')
+    .option('-y, --yes', 'do not ask')
+    .option('-q, --quiet', 'print nothing but errors and questions');
+  return addOutputOptions(program).parse().opts<Flags>();
+}
+
+function matching<T extends { id: string }>(keys: readonly T[], globs: string): T[] {
+  const tests = globs.split(',').map((glob) => globMatcher(glob.trim()));
+  return keys.filter(({ id }) => tests.some((matches) => matches(id)));
+}
+
+/** With no answer, as when input is closed, nothing is done. */
+async function confirm(
+  { flags, printer }: Session,
+  question: string,
+  usually: boolean,
+): Promise<void> {
+  if (flags.yes) return;
+  printer.remark(question);
+  (printer.forPeople ? process.stdout : process.stderr).write(
+    `Proceed? ${usually ? '[n/Y]' : '[N/y]'} `,
+  );
+  for await (const line of createInterface({ input: process.stdin })) {
+    if (line.trim() === '' ? usually : /^y/i.test(line.trim())) return;
+    break;
+  }
+  throw new BrineError('Nothing was changed. To go ahead without a question, add -y.');
+}
+
+function eligible(action: KeyAction, flags: Flags): KeyStatus[] {
+  if (action === 'delete') return [...KEY_STATUSES];
+  const included = {
+    pending: true,
+    accepted: flags.includeAccepted ?? flags.includeAll,
+    rejected: flags.includeRejected ?? flags.includeAll,
+    denied: flags.includeDenied,
+  };
+  return KEY_STATUSES.filter((status) => included[status] && status !== RESULTS[action]);
+}
+
+async function change(session: Session, action: KeyAction, keys: readonly Key[]): Promise<number> {
+  const { flags, config, printer, store } = session;
+  const glob = flags[action];
+  const statuses = eligible(action, flags);
+  const chosen = matching(keys, glob ?? '*').filter(({ status }) => statuses.includes(status));
+  if (chosen.length === 0) {
+    const kinds = statuses
+      .map((status) => (status === 'pending' ? 'unaccepted' : status))
+      .join(' or ');
+    const message = `The key glob '${glob ?? '*'}' does not match any ${kinds} keys.`;
+    if (glob !== undefined) throw new BrineError(message);
+    if (!flags.quiet) printer.remark(message);
+  } else {
+    const question = `The following keys are going to be ${DONE[action]}:\n${listingText(printer, chosen)}`;
+    await confirm(session, question, action !== 'delete');
+  }
+  const changed = await changeKeys(store, new MasterClient(config), action, chosen);
+  if (!flags.quiet) {
+    for (const { id } of changed) printer.remark(`Key for minion ${id} ${DONE[action]}.`);
+    const after = changed.map(({ id, status }) => ({ id, status: RESULTS[action] ?? status }));
+    if (!printer.forPeople) await printKeys(printer, after);
+  }
+  if (changed.length < chosen.length)
+    throw new BrineError('Some keys changed meanwhile, and were left alone.');
+  return 0;
+}
+
+async function show(
+  { flags, config, printer }: Session,
+  what: 'finger' | 'print',
+  keys: readonly Key[],
+): Promise<number> {
+  const own = (await loadIdentity(config.pki_dir)).signing.public;
+  const all: Listed[] = [
+    { id: 'master.pub', status: 'local', detail: what === 'finger' ? fingerprint(own) : own },
+    ...keys.map((key) => ({
+      ...key,
+      detail: what === 'finger' ? fingerprintOf(key) : `${key.signing_key} ${key.curve_key}`,
+    })),
+  ];
+  const glob = flags[what];
+  const chosen =
+    glob === undefined ? all : matching(glob === 'master.pub' ? all : all.slice(1), glob);
+  if (chosen.length === 0) throw new BrineError(`The key glob '${glob}' does not match any keys.`);
+  await printKeys(printer, chosen);
+  return 0;
+}
+
+async function rotate(session: Session): Promise<number> {
+  const { config, printer, flags } = session;
+  await confirm(session, "The master's key is going to be replaced.", false);
+  const { signing } = await rotateIdentity(config.pki_dir);
+  await tellMaster(new MasterClient(config));
+  const detail = fingerprint(signing.public);
+  if (!flags.quiet) await printKeys(printer, [{ id: 'master.pub', status: 'local', detail }]);
+  return 0;
+}
+
+async function act(session: Session): Promise<number> {
+  const { flags, printer, store } = session;
+  const keys = await allKeys(store.db);
+  const asked = (name: ByGlob): boolean =>
+    flags[name] !== undefined || Boolean(flags[`${name}All`]);
+  for (const action of ['accept', 'reject', 'delete'] as const)
+    if (asked(action)) return change(session, action, keys);
+  for (const what of ['finger', 'print'] as const)
+    if (asked(what)) return show(session, what, keys);
+  if (flags.rotateMaster) return rotate(session);
+  const [, groups] =
+    Object.entries(GROUP_PREFIXES).find(([prefix]) => (flags.list ?? 'all').startsWith(prefix)) ??
+    [];
+  if (!groups) throw new Exit('-l takes accepted, unaccepted, rejected, denied or all', EXIT_USAGE);
+  await printKeys(printer, keys, [...groups]);
+  return 0;
+}
+
+runProgram(async () => {
+  const flags = parseFlags();
+  const { config } = loadMasterConfig(flags.configDir);
+  const store = await Store.open(config);
+  return act({ flags, config, store, printer: new Printer(flags, config) }).finally(() =>
+    store.close(),
+  );
+});

@@ -1,0 +1,67 @@
+import { bindCall } from '@brine/common/api/bind-call.ts';
+import { describeAll } from '@brine/common/api/describe.ts';
+import { parseCall } from '@brine/common/cli/arguments.ts';
+import { addOutputOptions, Printer, type OutputFlags } from '@brine/common/cli/printer.ts';
+import {
+  addNoParse,
+  createProgram,
+  Exit,
+  EXIT_NO_FUNCTION,
+  runProgram,
+} from '@brine/common/cli/program.ts';
+import type { CommonFlags } from '@brine/common/cli/program.ts';
+import { loadMasterConfig } from '@brine/common/config/master.ts';
+import { terminalLog } from '@brine/common/log/terminal-log.ts';
+import { newJid } from '@brine/common/protocol/jid.ts';
+import { MasterClient } from '../control/client.ts';
+import { builtInRunners } from '../runners/built-in.ts';
+import { Store } from '../store/store.ts';
+import { parseDuration } from './target-options.ts';
+
+interface Flags extends CommonFlags, OutputFlags {
+  readonly doc?: boolean;
+  readonly timeout?: number;
+  readonly untyped?: string[];
+}
+
+runProgram(async () => {
+  const program = createProgram('brine-run', 'Run a function on the master.')
+    .usage('[options] FUNCTION [ARGUMENT...] [KEY=VALUE...]')
+    .argument('[words...]')
+    .option('-d, --doc', 'describe the functions named, or all')
+    .option('-t, --timeout <seconds>', 'how long minions have to take a job', parseDuration);
+  addOutputOptions(addNoParse(program))
+    .addHelpText(
+      'after',
+      '\nExamples:\n  brine-run manage.status\n  brine-run jobs.lookup_jid JID\n  brine-run -d jobs',
+    )
+    .parse();
+  const flags = program.opts<Flags>();
+  const loaded = loadMasterConfig(flags.configDir);
+  const config = {
+    ...loaded.config,
+    timeout: flags.timeout ? flags.timeout / 1000 : loaded.config.timeout,
+  };
+  const printer = new Printer(flags, config);
+  if (flags.doc) {
+    await printer.result(describeAll(await builtInRunners.all(), program.args));
+    return 0;
+  }
+  const [name, ...words] = program.args;
+  if (name === undefined)
+    throw new Exit("name a function; 'brine-run -d' lists them", EXIT_NO_FUNCTION);
+
+  const log = terminalLog(flags.logLevel, printer.status);
+  const runner = await builtInRunners.require(name);
+  const { args, kwargs } = parseCall(name, words, flags.untyped);
+  const values = bindCall(name, runner.args, args, kwargs, log);
+  const store = await Store.open(config);
+  const context = { loaded, config, log, store, master: new MasterClient(config), jid: newJid() };
+  const {
+    value,
+    retcode = 0,
+    out,
+  } = await runner.run(values, context).finally(() => store.close());
+  await printer.result(value, out);
+  return retcode;
+});

@@ -1,0 +1,132 @@
+import { Option, type Command } from 'commander';
+import { parseCalls } from '@brine/common/cli/arguments.ts';
+import { addOutputOptions, Printer, type OutputFlags } from '@brine/common/cli/printer.ts';
+import {
+  addNoParse,
+  createProgram,
+  Exit,
+  EXIT_NO_FUNCTION,
+  runProgram,
+} from '@brine/common/cli/program.ts';
+import type { CommonFlags } from '@brine/common/cli/program.ts';
+import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
+import { dict } from '@brine/common/values/value.ts';
+import { MasterClient, operator } from '../control/client.ts';
+import type { Published } from '../control/service.ts';
+import { checkTargeted, followJob, publish, someOf } from './follow-job.ts';
+import { JobReport, RULE } from './job-report.ts';
+import { addTargetOptions, parseCount, parseDuration, targetOf } from './target-options.ts';
+
+interface Flags extends CommonFlags, OutputFlags {
+  readonly timeout?: number;
+  readonly deliverWithin?: number;
+  readonly async?: boolean;
+  readonly static?: boolean;
+  readonly subset?: number;
+  readonly previewTarget?: boolean;
+  readonly summary?: boolean;
+  readonly verbose?: boolean;
+  readonly showJid?: boolean;
+  readonly showTimeout?: boolean;
+  readonly hideTimeout?: boolean;
+  readonly doc?: boolean;
+  readonly untyped?: string[];
+}
+
+function parseCommandLine(): Command {
+  const program = createProgram('brine', 'Run a function on the minions that match a target.')
+    .usage('[options] TARGET FUNCTION [ARGUMENT...] [KEY=VALUE...]')
+    .argument('[words...]');
+  addTargetOptions(program)
+    .option(
+      '--deliver-within <time>',
+      'also reach minions that connect within 15m, 2h, 7d…',
+      parseDuration,
+    )
+    .option('--subset <n>', 'run on n of the minions, at random', parseCount)
+    .option('--preview-target', 'list the minions that match, and run nothing')
+    .option('--async', 'print the jid, and do not wait')
+    .option('-s, --static', 'print all answers together, at the end')
+    .option('--summary', 'end with a count of the answers')
+    .option('-v, --verbose', 'show the jid, and name the minions in the summary')
+    .option('--show-jid', 'show the jid')
+    .option('--hide-timeout', 'leave out minions that do not return; the exit code still tells')
+    .addOption(new Option('--show-timeout').hideHelp())
+    .option('-d, --doc', 'describe the functions named, or all');
+  return addOutputOptions(addNoParse(program))
+    .addHelpText(
+      'after',
+      "\nExamples:\n  brine '*' test.ping\n  brine -G os:Debian cmd.run uptime\n  brine 'web*' state.apply nginx test=True",
+    )
+    .parse();
+}
+
+async function reportSent(
+  printer: Printer,
+  { jid, missing, unreached }: Published,
+): Promise<number> {
+  if (jid !== null) {
+    printer.remark(`Executed command with job ID: ${jid}`);
+    if (!printer.forPeople) await printer.result(dict({ jid }));
+  }
+  const without = [...missing, ...unreached];
+  if (without.length > 0)
+    throw new Exit(`Not connected, so not sent the job: ${someOf(without)}`, 1);
+  return 0;
+}
+
+async function reportAnswers(
+  master: MasterClient,
+  printer: Printer,
+  published: Published,
+  flags: Flags,
+  config: MasterConfig,
+): Promise<number> {
+  const { jid, minions, missing } = published;
+  if (jid !== null && flags.verbose) printer.remark(`Executing job with jid ${jid}\n${RULE}\n`);
+  else if (jid !== null && (flags.showJid ?? config.show_jid)) printer.remark(`jid: ${jid}`);
+  const report = new JobReport(printer, minions.length + missing.length, {
+    together: Boolean(flags.static),
+    hideAbsent: flags.hideTimeout ?? !(flags.showTimeout ?? config.show_timeout),
+  });
+  await followJob(master, printer, published, report).finally(() => report.finish());
+  if (flags.summary ?? config.cli_summary) printer.remark(report.summary(Boolean(flags.verbose)));
+  if (!report.succeeded) throw new Exit('Minions returned with non-zero exit code', 1);
+  return 0;
+}
+
+runProgram(async () => {
+  const program = parseCommandLine();
+  const flags = program.opts<Flags>();
+  const [text = flags.doc ? '*' : undefined, ...rest] = program.args;
+  const [fun, ...words] = flags.doc ? ['sys.doc', ...rest] : rest;
+  if (text === undefined || (fun === undefined && !flags.previewTarget)) {
+    throw new Exit(
+      `name a target and a function\nUsage: brine ${program.usage()}`,
+      EXIT_NO_FUNCTION,
+    );
+  }
+  const { config } = loadMasterConfig(flags.configDir);
+  const printer = new Printer(flags, config);
+  const master = new MasterClient(config);
+  const target = targetOf(program, text);
+
+  if (flags.previewTarget || fun === undefined) {
+    const targeted = await master.ask('preview', target);
+    await checkTargeted(printer, { ...targeted, missing: [] });
+    await printer.result(targeted.minions);
+    return 0;
+  }
+  const published = await publish(master, {
+    ...target,
+    calls: parseCalls(fun, words, flags.untyped),
+    user: operator(),
+    timeoutMs: flags.timeout ?? Math.ceil(config.timeout * 1000),
+    deliverWithinMs: flags.deliverWithin,
+    subset: flags.subset,
+  });
+  await checkTargeted(printer, published);
+  return flags.async
+    ? reportSent(printer, published)
+    : reportAnswers(master, printer, published, flags, config);
+});

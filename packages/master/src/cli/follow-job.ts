@@ -1,0 +1,73 @@
+import type { Printer } from '@brine/common/cli/printer.ts';
+import { Exit } from '@brine/common/cli/program.ts';
+import { messageOf } from '@brine/common/errors/error.ts';
+import { terminalLog } from '@brine/common/log/terminal-log.ts';
+import { Unreachable } from '@brine/common/protocol/local-socket.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import type { MasterClient } from '../control/client.ts';
+import type { Publication, Published, Targeted } from '../control/service.ts';
+import { absentMinion, answerFrom, unknownMinion } from '../jobs/answers.ts';
+import type { JobReport } from './job-report.ts';
+
+const EXIT_NO_MATCH = 2;
+const EXIT_INTERRUPTED = 130;
+const NAMES_SHOWN = 10;
+
+export const someOf = (ids: readonly string[]): string =>
+  ids.slice(0, NAMES_SHOWN).join(', ') +
+  (ids.length > NAMES_SHOWN ? ` and ${ids.length - NAMES_SHOWN} more` : '');
+
+/** Says who was left out, and ends the program if that is everyone. */
+export async function checkTargeted(printer: Printer, targeted: Targeted): Promise<void> {
+  const { minions, missing, unjudged, fault } = targeted;
+  if (unjudged.length > 0) {
+    terminalLog().warn(
+      `left out, as the master has no grains or pillar of theirs to match: ${someOf(unjudged)}`,
+    );
+  }
+  if (minions.length + missing.length > 0) return;
+  printer.remark('No minions matched the target. No command was sent, no jid was assigned.');
+  if (!printer.forPeople) await printer.result(new Dict());
+  throw new Exit(fault ? `No return received: ${fault}` : 'No return received', EXIT_NO_MATCH);
+}
+
+export async function publish(master: MasterClient, request: Publication): Promise<Published> {
+  try {
+    return await master.ask('publish', request);
+  } catch (error) {
+    if (!(error instanceof Unreachable) || error.stage === 'absent') throw error;
+    throw new Exit(
+      `${error.message}\nThe job may have been published; see 'brine-run jobs.list_jobs'.`,
+      1,
+    );
+  }
+}
+
+/** Feeds a job's answers to a report, until the last is in. */
+export async function followJob(
+  master: MasterClient,
+  printer: Printer,
+  { jid, minions, missing }: Published,
+  report: Pick<JobReport, 'add' | 'progress'>,
+): Promise<void> {
+  for (const id of missing) await report.add(unknownMinion(id));
+  if (jid === null) return;
+  const later = `Job ${jid} goes on. To see its returns, run:\n\nbrine-run jobs.lookup_jid ${jid}`;
+  const onInterrupt = (): void => {
+    printer.status.clear();
+    process.stderr.write(`\n${later}\n`, () => process.exit(EXIT_INTERRUPTED));
+  };
+  process.once('SIGINT', onInterrupt);
+  try {
+    await master.follow(jid, minions, async (news) => {
+      if (news.kind === 'progress') report.progress(news.id, news.text);
+      else if (news.kind === 'return') await report.add(answerFrom(news.id, news));
+      else await report.add(absentMinion(news.id, news.standing, jid));
+    });
+  } catch (error) {
+    printer.status.clear();
+    throw error instanceof Unreachable ? new Exit(`${messageOf(error)}\n${later}`, 1) : error;
+  } finally {
+    process.off('SIGINT', onInterrupt);
+  }
+}

@@ -1,0 +1,81 @@
+import type { Printer } from '@brine/common/cli/printer.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import type { MinionAnswer } from '../jobs/answers.ts';
+
+export const RULE = '-'.repeat(43);
+
+export interface ReportOptions {
+  /** Print all answers together at the end, rather than each as it comes. */
+  readonly together: boolean;
+  readonly hideAbsent: boolean;
+}
+
+/** Prints minions' answers, with how many are still to come, and keeps the score. */
+export class JobReport {
+  readonly #held: MinionAnswer[] = [];
+  readonly #absent: string[] = [];
+  readonly #failed: string[] = [];
+  #count = 0;
+  #activity = '';
+
+  constructor(
+    private readonly printer: Printer,
+    private readonly targeted: number,
+    private readonly options: ReportOptions,
+  ) {
+    this.#showStatus();
+  }
+
+  get succeeded(): boolean {
+    return this.#count === this.targeted && this.#absent.length + this.#failed.length === 0;
+  }
+
+  #showStatus(): void {
+    const left = this.targeted - this.#count;
+    if (left > 0)
+      this.printer.status.show(`waiting for ${left} of ${this.targeted}${this.#activity}`);
+  }
+
+  progress(id: string, text: string): void {
+    this.#activity = `; ${id}: ${text}`;
+    this.#showStatus();
+  }
+
+  async add(answer: MinionAnswer): Promise<void> {
+    const { id, value, retcode, out, returned } = answer;
+    this.#count += 1;
+    this.#activity = '';
+    if (retcode !== 0) (returned ? this.#failed : this.#absent).push(id);
+    if (returned || !this.options.hideAbsent) {
+      if (this.options.together) this.#held.push(answer);
+      else await this.printer.result(dict({ [id]: value }), out, retcode !== 0);
+    }
+    this.#showStatus();
+  }
+
+  async finish(): Promise<void> {
+    this.printer.status.clear();
+    if (!this.options.together) return;
+    const answers = this.#held.sort((a, b) => (a.id < b.id ? -1 : 1));
+    if (!this.printer.forPeople)
+      return this.printer.result(new Dict(answers.map(({ id, value }) => [id, value])));
+    for (const { id, value, out, retcode } of answers) {
+      await this.printer.result(dict({ [id]: value }), out, retcode !== 0);
+    }
+  }
+
+  summary(verbose: boolean): string {
+    const named = (label: string, ids: string[]): string[] =>
+      verbose && ids.length > 0 ? [`${label}: ${ids.join(' ')}`] : [];
+    return [
+      ...['', '', RULE, 'Summary', RULE],
+      `# of minions targeted: ${this.targeted}`,
+      `# of minions returned: ${this.#count - this.#absent.length}`,
+      `# of minions that did not return: ${this.#absent.length}`,
+      `# of minions with errors: ${this.#failed.length}`,
+      ...named('Minions which did not return', this.#absent),
+      ...named('Minions with failures', this.#failed),
+      RULE,
+    ].join('\n');
+  }
+}

@@ -1,0 +1,72 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { MasterConfig } from '@brine/common/config/master.ts';
+import { calls, jid, returnShape } from '@brine/common/protocol/job.ts';
+import { nothing, record, type Service } from '@brine/common/protocol/service.ts';
+import { fields, mapping } from '@brine/common/values/schemas.ts';
+import { STANDINGS } from '../jobs/describe.ts';
+
+export const controlSocket = (config: MasterConfig): string => join(config.sock_dir, 'master.sock');
+
+const ids = z.array(z.string());
+const milliseconds = z.int().positive();
+
+const targetShape = {
+  target: z.union([z.string(), ids]),
+  targetType: z.string(),
+  delimiter: z.string().min(1).optional(),
+};
+export type Target = z.output<z.ZodObject<typeof targetShape>>;
+
+const targetedShape = {
+  minions: ids,
+  /** Listed ids that have no accepted key. */
+  missing: ids,
+  /** Left out, for want of the grains or pillar that the target reads. */
+  unjudged: ids,
+  /** Why the target could not be read, if so. */
+  fault: z.string().optional(),
+};
+export type Targeted = z.output<z.ZodObject<typeof targetedShape>>;
+
+const publication = record({
+  ...targetShape,
+  calls,
+  user: z.string(),
+  timeoutMs: milliseconds,
+  deliverWithinMs: milliseconds.optional(),
+  subset: z.int().positive().optional(),
+});
+export type Publication = z.output<typeof publication>;
+
+const published = record({
+  ...targetedShape,
+  /** Null when nothing matched. */
+  jid: jid.nullable(),
+  /** Minions that are not connected, and so will never get the job. */
+  unreached: ids,
+});
+export type Published = z.output<typeof published>;
+
+const id = z.string();
+const jobNews = fields(
+  z.discriminatedUnion('kind', [
+    z.object({ kind: z.literal('return'), id, ...returnShape }),
+    z.object({ kind: z.literal('absent'), id, standing: z.enum(STANDINGS) }),
+    z.object({ kind: z.literal('progress'), id, text: z.string() }),
+  ]),
+);
+export type JobNews = z.output<typeof jobNews>;
+
+/** What the command-line programs may ask of a running master. */
+export const controlService = {
+  preview: { ask: record(targetShape), answer: record(targetedShape) },
+  publish: { ask: publication, answer: published },
+  watch: { ask: record({ jid }), item: jobNews, answer: nothing },
+  /** The minions that are connected, with the release that each runs. */
+  present: { ask: nothing, answer: z.map(z.string(), z.string()) },
+  /** The store's keys, or the master's own, have changed. */
+  reloadKeys: { ask: nothing, answer: nothing },
+  emit: { ask: z.array(record({ tag: z.string(), data: mapping })), answer: nothing },
+} satisfies Service;
+export type ControlService = typeof controlService;

@@ -1,0 +1,34 @@
+import { messageOf } from '@brine/common/errors/error.ts';
+import { conform, decode } from '@brine/common/protocol/codec.ts';
+import { jobSpec, type JobSpec } from '@brine/common/protocol/job.ts';
+import type { Value } from '@brine/common/values/value.ts';
+import type { Job } from '../store/jobs.ts';
+import type { DeliveryStatus } from '../store/schema.ts';
+
+export const specOf = (job: Pick<Job, 'spec'>): JobSpec => conform(jobSpec, decode(job.spec));
+
+export const STANDINGS = [
+  'queued',
+  'running',
+  'returned',
+  'interrupted',
+  'never delivered',
+  'unknown',
+] as const;
+export type Standing = (typeof STANDINGS)[number];
+
+/** What can truly be said of a job on one minion. */
+export function standingOf(status: DeliveryStatus, { deadline }: Pick<Job, 'deadline'>): Standing {
+  if (status === 'sent') return 'unknown';
+  const expired = status === 'queued' && Date.now() >= deadline;
+  return status === 'undelivered' || expired ? 'never delivered' : status;
+}
+
+/** A minion's value, which the master stored unread. */
+export function valueOf(bytes: Uint8Array): { value: Value; readable: boolean } {
+  try {
+    return { value: decode(bytes), readable: true };
+  } catch (error) {
+    return { value: `The minion's return cannot be read: ${messageOf(error)}`, readable: false };
+  }
+}

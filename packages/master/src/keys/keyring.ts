@@ -1,0 +1,154 @@
+import { EventEmitter } from 'node:events';
+import type { MasterConfig } from '@brine/common/config/master.ts';
+import { TokenBucket } from '@brine/common/daemon/token-bucket.ts';
+import type { Log } from '@brine/common/log/log.ts';
+import type { EnrolReply, EnrolRequest, KeyStatus } from '@brine/common/protocol/enrolment.ts';
+import { isSignedBy } from '@brine/common/protocol/signing.ts';
+import { dict } from '@brine/common/values/value.ts';
+import type { EventBus } from '../events/bus.ts';
+import { allKeys, fingerprintOf, keysNear, putKey, type Key } from '../store/keys.ts';
+import type { Database } from '../store/schema.ts';
+import type { Store } from '../store/store.ts';
+import { automaticStatus } from './automatic.ts';
+
+/** Anyone who can reach the port can offer a key, so there is a limit to how many are kept. */
+const MAX_UNACCEPTED = 20_000;
+const NEW_KEYS_PER_SECOND = 200;
+const NEW_KEYS_BURST = 2000;
+
+const ACTS: Readonly<Record<KeyStatus, string>> = {
+  accepted: 'accept',
+  pending: 'pend',
+  rejected: 'reject',
+  denied: 'denied',
+};
+
+export type Ruling = Pick<EnrolReply, 'status' | 'reason'>;
+type Offered = Omit<Key, 'status'>;
+
+const same = (a: Offered, b: Offered): boolean =>
+  a.id === b.id && a.signing_key === b.signing_key && a.curve_key === b.curve_key;
+const refusal = (reason: string): Ruling => ({ status: 'refused', reason });
+
+/**
+ * The master's view of the keys in the store. It emits `revoked` with an id whose accepted key has
+ * gone, and `changed` with an id whose keys differ in any way.
+ */
+export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string] }> {
+  readonly #bySigningKey = new Map<string, Key>();
+  readonly #accepted = new Map<string, Key>();
+  readonly #admitted = new Set<string>();
+  readonly #newKeys = new TokenBucket(NEW_KEYS_PER_SECOND, NEW_KEYS_BURST);
+
+  constructor(
+    private readonly config: MasterConfig,
+    private readonly store: Store,
+    private readonly events: EventBus,
+    private readonly log: Log,
+  ) {
+    super();
+  }
+
+  acceptedIds(): string[] {
+    return [...this.#accepted.keys()];
+  }
+
+  accepted(id: string): Key | undefined {
+    return this.#accepted.get(id);
+  }
+
+  admits(curveKey: string): boolean {
+    return this.#admitted.has(curveKey);
+  }
+
+  async reload(): Promise<void> {
+    // As a write, it sees every change queued before it, and is applied in their order.
+    this.#follow([...this.#bySigningKey.values()], await this.store.write(allKeys));
+  }
+
+  /** Takes `now` in place of `before`. */
+  #follow(before: readonly Key[], now: readonly Key[]): void {
+    const describe = (key: Key): string => `${key.id} ${key.status} ${key.signing_key}`;
+    const [had, has] = [new Set(before.map(describe)), new Set(now.map(describe))];
+    const gone = before.filter((key) => !has.has(describe(key)));
+    const come = now.filter((key) => !had.has(describe(key)));
+    for (const key of gone) {
+      this.#bySigningKey.delete(key.signing_key);
+      if (key.status !== 'accepted') continue;
+      this.#accepted.delete(key.id);
+      this.#admitted.delete(key.curve_key);
+      this.emit('revoked', key.id);
+    }
+    for (const key of come) {
+      this.#bySigningKey.set(key.signing_key, key);
+      if (key.status !== 'accepted') continue;
+      this.#accepted.set(key.id, key);
+      this.#admitted.add(key.curve_key);
+    }
+    for (const id of new Set([...gone, ...come].map((key) => key.id))) this.emit('changed', id);
+  }
+
+  /** Rules on a request whose signature has been checked, and records a key that is new. */
+  async enrol(request: EnrolRequest): Promise<Ruling> {
+    const { id, signingKey: signing_key, curveKey: curve_key } = request;
+    const offered = { id, signing_key, curve_key };
+    const known = this.#bySigningKey.get(signing_key);
+    const settled = known && same(known, offered) ? known.status : undefined;
+    if (settled === 'accepted' || settled === 'rejected') return { status: settled, reason: '' };
+    const automatic = automaticStatus(this.config, id, this.log);
+    if (settled === 'pending' && automatic === 'pending') return { status: settled, reason: '' };
+    if (!this.#newKeys.take()) return refusal('the master is taking too many new keys; try later');
+
+    const { ruling, before, now } = await this.store.write(async (db) => {
+      const near = await keysNear(db, offered);
+      const decided = await this.#record(db, request, offered, near, automatic);
+      return { ruling: decided, before: near, now: await keysNear(db, offered) };
+    });
+    this.#follow(before, now);
+    if (ruling.status !== 'refused' && ruling.status !== settled)
+      this.#announce(offered, ruling.status);
+    return ruling;
+  }
+
+  async #record(
+    db: Database,
+    { endorsement }: EnrolRequest,
+    offered: Offered,
+    near: readonly Key[],
+    automatic: KeyStatus,
+  ): Promise<Ruling> {
+    const holder = near.find((key) => key.id !== offered.id);
+    if (holder) {
+      return refusal(`this key belongs to the id ${holder.id}; delete it there, or make a new key`);
+    }
+    const current = near.find((key) => key.status !== 'denied');
+    let status = automatic;
+    if (current && same(current, offered)) {
+      if (current.status !== 'pending') status = current.status;
+    } else if (current) {
+      const parts = [offered.id, offered.signing_key, offered.curve_key];
+      const succeeds =
+        endorsement && isSignedBy(current.signing_key, 'minion-successor', parts, endorsement);
+      status = succeeds ? current.status : 'denied';
+    }
+    const overlaps = (key: Key): boolean =>
+      (key.signing_key === offered.signing_key) !== (key.curve_key === offered.curve_key);
+    if (near.some(overlaps)) return refusal('half of this key is in use; make a new key');
+    const unaccepted = this.#bySigningKey.size - this.#accepted.size;
+    if (near.length === 0 && status !== 'accepted' && unaccepted >= MAX_UNACCEPTED) {
+      return refusal(`the master holds its limit of ${MAX_UNACCEPTED} unaccepted keys`);
+    }
+    if (!near.some((key) => same(key, offered) && key.status === status))
+      await putKey(db, offered, status);
+    return { status, reason: '' };
+  }
+
+  #announce(key: Offered, status: KeyStatus): void {
+    const pub = fingerprintOf(key);
+    const message = `the key of ${key.id} is ${status} (${pub})`;
+    if (status === 'denied') this.log.warn(`${message}: another key holds that id`);
+    else this.log.info(message);
+    const result = status === 'accepted' || status === 'pending';
+    this.events.emit('salt/auth', () => dict({ id: key.id, act: ACTS[status], pub, result }));
+  }
+}

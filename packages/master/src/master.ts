@@ -1,0 +1,105 @@
+import type { Loaded } from '@brine/common/config/load.ts';
+import type { MasterConfig } from '@brine/common/config/master.ts';
+import { STATE_SETTINGS } from '@brine/common/config/shared.ts';
+import type { Daemon } from '@brine/common/daemon/run-daemon.ts';
+import { fileRoots } from '@brine/common/files/file-roots.ts';
+import type { Log } from '@brine/common/log/log.ts';
+import { serveLocal } from '@brine/common/protocol/local-socket.ts';
+import { minionService } from '@brine/common/protocol/messages.ts';
+import { dispatch } from '@brine/common/protocol/service.ts';
+import { fingerprint } from '@brine/common/protocol/signing.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { controlService, controlSocket } from './control/service.ts';
+import { EventBus } from './events/bus.ts';
+import { FileServer } from './fileserver/file-server.ts';
+import { Dispatcher } from './jobs/dispatcher.ts';
+import { expireOldJobs } from './jobs/expiry.ts';
+import { Publisher } from './jobs/publisher.ts';
+import { watchJob } from './jobs/watch.ts';
+import { EnrolmentServer } from './keys/enrolment-server.ts';
+import { loadIdentity } from './keys/identity.ts';
+import { Keyring } from './keys/keyring.ts';
+import { PillarPool } from './pillar/pool.ts';
+import { Presence } from './sessions/presence.ts';
+import { minionHandlers } from './sessions/requests.ts';
+import { Sessions } from './sessions/sessions.ts';
+import { Store } from './store/store.ts';
+
+/** How long after a start the master expects its minions back, rather than calling them absent. */
+const RETURN_MS = 5000;
+
+/** Builds a master from its parts, and opens its ports. */
+export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promise<Daemon> {
+  const { config } = loaded;
+  let identity = await loadIdentity(config.pki_dir);
+  const store = await Store.open(config);
+  const events = new EventBus();
+  const presence = new Presence();
+  const keyring = new Keyring(config, store, events, log);
+  await keyring.reload();
+  for (const id of keyring.acceptedIds()) presence.expect(id, RETURN_MS);
+
+  const dispatcher = new Dispatcher(store, presence, events, log);
+  const publisher = new Publisher(config, store, keyring, presence, dispatcher);
+  const pillar = new PillarPool(loaded, log);
+  const files = new FileServer(fileRoots(config));
+  const handlers = minionHandlers({ store, jobs: dispatcher, pillar, files, events });
+  const sessions = new Sessions({
+    keyring,
+    presence,
+    events,
+    log,
+    settings: new Dict(
+      [...loaded.raw.data].filter(([key]) => STATE_SETTINGS.some((name) => name === key)),
+    ),
+    serve: (request, session) => dispatch(minionService, handlers, request, session),
+  });
+  const enrolment = new EnrolmentServer({
+    keyring,
+    log,
+    identity: () => identity,
+    door: { curveKey: sessions.curve.public, port: config.publish_port },
+    onAdmitted: (id) => presence.expect(id),
+  });
+
+  const host = config.ipv6 && config.interface === '0.0.0.0' ? '::' : config.interface;
+  await sessions.listen(host, config.publish_port);
+  await enrolment.listen(host, config.ret_port);
+  const watching = { store, presence, dispatcher, patienceMs: config.gather_job_timeout * 1000 };
+  const stopControl = await serveLocal(
+    controlSocket(config),
+    controlService,
+    {
+      preview: (target) => publisher.resolve(target),
+      publish: (request) => publisher.publish(request),
+      watch: ({ jid }, caller) => watchJob(watching, jid, caller).then(() => null),
+      present: () => new Map(presence.everyReady().map(({ id, release }) => [id, release])),
+      async reloadKeys() {
+        identity = await loadIdentity(config.pki_dir);
+        await keyring.reload();
+        return null;
+      },
+      emit(given) {
+        for (const { tag, data } of given) events.emit(tag, () => data);
+        return null;
+      },
+    },
+    log,
+  );
+  const stopExpiry = expireOldJobs(store, config.keep_jobs_seconds, log);
+  log.info(
+    `listening on ${host}, ports ${config.ret_port} (enrolment) and ${config.publish_port} (jobs)`,
+  );
+  log.info(`the master's fingerprint is ${fingerprint(identity.signing.public)}`);
+
+  return {
+    async stop() {
+      stopControl();
+      stopExpiry();
+      enrolment.close();
+      sessions.close();
+      await pillar.close();
+      await store.close();
+    },
+  };
+}

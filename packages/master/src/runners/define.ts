@@ -1,0 +1,41 @@
+import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
+import type { Loaded } from '@brine/common/config/load.ts';
+import type { MasterConfig } from '@brine/common/config/master.ts';
+import type { Log } from '@brine/common/log/log.ts';
+import type { Format } from '@brine/common/output/format.ts';
+import type { Value } from '@brine/common/values/value.ts';
+import type { MasterClient } from '../control/client.ts';
+import type { Store } from '../store/store.ts';
+
+/** A runner runs in `brine-run`, on the master's host, and works with the master down if it can. */
+export interface RunnerContext {
+  readonly loaded: Loaded<MasterConfig>;
+  readonly config: MasterConfig;
+  readonly log: Log;
+  readonly store: Store;
+  readonly master: MasterClient;
+  readonly jid: string;
+}
+
+export interface RunnerResult {
+  readonly value: Value;
+  /** The exit code. */
+  readonly retcode?: number;
+  /** The format that suits the value. */
+  readonly out?: Format;
+}
+
+export interface RunnerSpec<P extends Parameters> {
+  readonly summary: string;
+  readonly args: P;
+  run(args: Arguments<P>, context: RunnerContext): Promise<RunnerResult>;
+}
+
+export interface RunnerDefinition extends RunnerSpec<Parameters> {
+  readonly kind: 'runner';
+}
+
+/** Declares a function of `brine-run`. A module exports it under the function's name. */
+export function defineRunner<P extends Parameters>(spec: RunnerSpec<P>): RunnerDefinition {
+  return { kind: 'runner', ...spec };
+}

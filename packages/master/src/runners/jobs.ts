@@ -1,0 +1,191 @@
+import { noEffect, unsupported } from '@brine/common/api/bind-arguments.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { functionAndArguments, type Return } from '@brine/common/protocol/job.ts';
+import { globMatcher } from '@brine/common/text/glob.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
+import { absentMinion, answerFrom } from '../jobs/answers.ts';
+import { specOf, standingOf, valueOf, type Standing } from '../jobs/describe.ts';
+import {
+  allJobs,
+  deliveriesOf,
+  findJob,
+  readReturn,
+  runningJids,
+  type Job,
+} from '../store/jobs.ts';
+import type { Database } from '../store/schema.ts';
+import { defineRunner } from './define.ts';
+
+const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
+
+const stock = { ext_source: unsupported, display_progress: noEffect };
+const globs = oneOrMany(scalarText).optional();
+const time = scalarText
+  .transform((text) => Date.parse(/\d:\d\d(:[\d.]+)?$/.test(text) ? `${text} UTC` : text))
+  .refine((ms) => !Number.isNaN(ms), 'expected a time, such as 2026-12-25 12:00')
+  .optional();
+
+interface Outcome {
+  readonly id: string;
+  readonly standing: Standing;
+  readonly returned: Return | undefined;
+}
+
+function startTime(jid: string): string {
+  const [, year, month, day, hour, minute, second, micro] =
+    /^(.{4})(..)(..)(..)(..)(..)(.*)$/.exec(jid) ?? [];
+  return `${year}, ${MONTHS[Number(month) - 1]} ${day} ${hour}:${minute}:${second}.${micro}`;
+}
+
+function heading(job: Job): Dict {
+  const spec = specOf(job);
+  const { fun, arg } = functionAndArguments(spec);
+  return dict({
+    Function: fun,
+    Arguments: arg,
+    Target: spec.target,
+    'Target-type': spec.targetType,
+    User: spec.user,
+    StartTime: startTime(job.jid),
+  });
+}
+
+async function lookUp(db: Database, jid: string): Promise<{ job: Job; outcomes: Outcome[] }> {
+  const job = await findJob(db, jid);
+  if (!job) throw new BrineError(`there is no job ${jid}; it may have expired`);
+  const outcomes: Outcome[] = [];
+  for (const { minion: id, status } of await deliveriesOf(db, jid)) {
+    outcomes.push({
+      id,
+      standing: standingOf(status, job),
+      returned: await readReturn(db, jid, id),
+    });
+  }
+  return { job, outcomes };
+}
+
+const byMinion = (outcomes: Outcome[], show: (outcome: Outcome) => Value): Dict =>
+  new Dict(outcomes.map((outcome) => [outcome.id, show(outcome)]));
+
+const succeeded = ({ id, returned }: Outcome): boolean =>
+  returned !== undefined && answerFrom(id, returned).retcode === 0;
+
+export const lookup_jid = defineRunner({
+  summary: "A job's returns. With `missing=True`, also what became of it on the other minions.",
+  args: {
+    jid: scalarText,
+    ext_source: unsupported,
+    returned: flag.default(true),
+    missing: flag.default(false),
+    display_progress: noEffect,
+  },
+  async run({ jid, returned, missing }, { store, log }) {
+    const { outcomes } = await lookUp(store.db, jid);
+    const shown = outcomes.filter((outcome) => (outcome.returned ? returned : missing));
+    const hidden = missing ? 0 : outcomes.filter((outcome) => !outcome.returned).length;
+    if (hidden > 0)
+      log.warn(`${hidden} of ${outcomes.length} minions have not returned; see jobs.status ${jid}`);
+    const value = byMinion(shown, (outcome) =>
+      outcome.returned
+        ? valueOf(outcome.returned.value).value
+        : absentMinion(outcome.id, outcome.standing, jid).value,
+    );
+    const isStateRun =
+      shown.length > 0 && shown.every((outcome) => outcome.returned?.out === 'highstate');
+    return { value, out: isStateRun ? 'highstate' : 'nested' };
+  },
+});
+
+export const status = defineRunner({
+  summary:
+    'What became of a job on each minion: queued, running, returned, interrupted, never delivered, or unknown (sent, but no word yet).',
+  args: { jid: scalarText },
+  run: async ({ jid }, { store }) => ({
+    value: byMinion((await lookUp(store.db, jid)).outcomes, ({ standing }) => standing),
+  }),
+});
+
+export const exit_success = defineRunner({
+  summary: 'For each minion, whether a job has returned without error.',
+  args: { jid: scalarText, ext_source: unsupported },
+  run: async ({ jid }, { store }) => ({
+    value: byMinion((await lookUp(store.db, jid)).outcomes, succeeded),
+  }),
+});
+
+export const list_job = defineRunner({
+  summary: 'All that is known of a job.',
+  args: { jid: scalarText, ...stock },
+  async run({ jid }, { store }) {
+    const { job, outcomes } = await lookUp(store.db, jid);
+    const results = new Dict();
+    for (const { id, returned } of outcomes) {
+      if (!returned) continue;
+      const { value, retcode, success, out } = returned;
+      results.set(
+        id,
+        dict({
+          return: valueOf(value).value,
+          retcode,
+          success,
+          out: out === 'nested' ? undefined : out,
+        }),
+      );
+    }
+    const rest = dict({
+      Minions: outcomes.map(({ id }) => id),
+      Result: results,
+      Status: byMinion(outcomes, ({ standing }) => standing),
+    });
+    return { value: new Dict([['jid', jid], ...heading(job), ...rest]) };
+  },
+});
+
+function anyMatch(patterns: string[] | undefined, value: Value | undefined): boolean {
+  const tests = patterns?.flatMap((pattern) => pattern.split(',')).map(globMatcher);
+  return !tests || [value ?? []].flat().some((item) => tests.some((matches) => matches(str(item))));
+}
+
+export const list_jobs = defineRunner({
+  summary: 'The jobs that are kept, by jid. Times without a zone are UTC.',
+  args: {
+    ext_source: unsupported,
+    outputter: unsupported,
+    search_metadata: unsupported,
+    search_function: globs,
+    search_target: globs,
+    start_time: time,
+    end_time: time,
+    display_progress: noEffect,
+  },
+  async run({ search_function, search_target, start_time = 0, end_time = Infinity }, { store }) {
+    const value = new Dict();
+    for (const job of await allJobs(store.db)) {
+      const shown = heading(job);
+      const wanted =
+        anyMatch(search_function, shown.get('Function')) &&
+        anyMatch(search_target, shown.get('Target'));
+      if (wanted && job.created >= start_time && job.created <= end_time) value.set(job.jid, shown);
+    }
+    return { value };
+  },
+});
+
+export const active = defineRunner({
+  summary: 'The jobs that some minion has started and not yet returned.',
+  args: { display_progress: noEffect },
+  async run(_, { store }) {
+    const value = new Dict();
+    for (const jid of await runningJids(store.db)) {
+      const [job, deliveries] = [await findJob(store.db, jid), await deliveriesOf(store.db, jid)];
+      const having = (wanted: string): string[] =>
+        deliveries.filter((d) => d.status === wanted).map((d) => d.minion);
+      const running = having('running').map((id) => dict({ [id]: null }));
+      if (job)
+        value.set(jid, heading(job).set('Running', running).set('Returned', having('returned')));
+    }
+    return { value };
+  },
+});

@@ -1,0 +1,106 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { decode, encode } from '@brine/common/protocol/codec.ts';
+import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
+import type { MinionService } from '@brine/common/protocol/messages.ts';
+import { Malformed } from '@brine/common/protocol/scan.ts';
+import type { Handlers } from '@brine/common/protocol/service.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import type { EventBus } from '../events/bus.ts';
+import type { FileServer } from '../fileserver/file-server.ts';
+import type { Dispatcher } from '../jobs/dispatcher.ts';
+import type { PillarPool } from '../pillar/pool.ts';
+import { saveMinion } from '../store/minions.ts';
+import type { Store } from '../store/store.ts';
+import type { Session } from './session.ts';
+
+const MAX_GRAINS_NODES = 200_000;
+
+const MAX_WAITING_COMPILES = 256;
+
+export interface Parts {
+  readonly store: Store;
+  readonly jobs: Dispatcher;
+  readonly pillar: PillarPool;
+  readonly files: FileServer;
+  readonly events: EventBus;
+}
+
+/** A minion's claim about itself, but for its id, which is the session's. */
+function claimedGrains(bytes: Uint8Array, { id }: Session): Dict {
+  const grains = decode(bytes, MAX_GRAINS_NODES);
+  if (!(grains instanceof Dict)) throw new Malformed('the grains are not a mapping');
+  return grains.set('id', id);
+}
+
+function asDaemon(session: Session): Session {
+  if (session.role !== 'daemon') throw new Malformed('only a daemon takes jobs');
+  return session;
+}
+
+/** What the master does for a minion. Each answer is about the session's own minion alone. */
+export function minionHandlers(parts: Parts): Handlers<MinionService, Session> {
+  const { store, jobs, pillar, files, events } = parts;
+  const compiles = new Map<string, { last: Promise<unknown>; count: number }>();
+
+  /** One compile at a time for each minion: it cannot crowd the workers, and results are stored in order. */
+  function inTurn<T>({ id }: Session, compile: () => Promise<T>): Promise<T> {
+    const queue = compiles.get(id) ?? { last: Promise.resolve(), count: 0 };
+    if (queue.count >= MAX_WAITING_COMPILES) throw new BrineError('too many pillar requests');
+    compiles.set(id, queue);
+    queue.count += 1;
+    const result = queue.last.then(compile);
+    queue.last = result
+      .catch(() => {})
+      .then(() => {
+        queue.count -= 1;
+        if (queue.count === 0) compiles.delete(id);
+      });
+    return result;
+  }
+
+  const save = (session: Session, data: Parameters<typeof saveMinion>[2]): Promise<void> =>
+    store.write(async (db) => (session.ended ? undefined : saveMinion(db, session.id, data)));
+
+  return {
+    async ready({ grains, jids }, session) {
+      await save(asDaemon(session), { grains: encode(claimedGrains(grains, session)) });
+      await jobs.welcome(session, new Set(jids));
+      return null;
+    },
+    started: ({ jid }, session) => jobs.started(asDaemon(session), jid).then(() => null),
+    late: ({ jid }, session) => jobs.late(asDaemon(session), jid).then(() => null),
+    return: ({ jid, ...rest }, session) =>
+      jobs.returned(asDaemon(session), jid, rest).then(() => null),
+    progress({ jid, text }, session) {
+      jobs.progress(asDaemon(session), jid, text);
+      return null;
+    },
+
+    pillar: ({ grains: claimed, standard, ...request }, session) =>
+      inTurn(session, async () => {
+        const { id } = session;
+        const grains = claimedGrains(claimed, session);
+        const compiled = await pillar.compile({ id, grains }, request, 'minion');
+        const bytes = encode(compiled.data);
+        if (bytes.length > MAX_PAYLOAD_BYTES) {
+          throw new BrineError(`the pillar is over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
+        }
+        if (standard && request.override === null) {
+          const clean = compiled.errors.length === 0;
+          await save(session, { grains: encode(grains), ...(clean && { pillar: bytes }) });
+          events.emit(`minion/refresh/${id}`, () => dict({ 'Minion data cache refresh': id }));
+        }
+        return { data: bytes, errors: compiled.errors };
+      }),
+    explainPillar: ({ grains, key, delimiter, ...request }, session) =>
+      inTurn(session, () => {
+        const minion = { id: session.id, grains: claimedGrains(grains, session) };
+        return pillar.explain(minion, request, key, delimiter, 'minion');
+      }),
+
+    environments: () => files.environments(),
+    listFiles: ({ saltenv }) => files.list(saltenv),
+    findFiles: ({ saltenv, names }) => files.find(saltenv, names),
+    readFile: ({ saltenv, name, offset }) => files.read(saltenv, name, offset),
+  };
+}

@@ -1,0 +1,51 @@
+import type { DownMessage, UpMessage } from '@brine/common/protocol/messages.ts';
+
+export type Login = Extract<UpMessage, { type: 'login' }>;
+
+/** Steady clocks drift apart by far less than this share of the time that passes. */
+const DRIFT = 0.001;
+
+/** A minion that has proved who it is. Its identity comes from here, never from a later message. */
+export class Session {
+  readonly id: string;
+  readonly role: Login['role'];
+  readonly instance: string;
+  readonly journal: string;
+  readonly release: string;
+  /** Whether it takes jobs. */
+  ready = false;
+  ended = false;
+  /** How many of its requests are unanswered. */
+  asking = 0;
+  /** How often each side speaks, as last agreed. */
+  beatMs = 0;
+  /** Called when it is next heard from, or ends. */
+  readonly watchers = new Set<() => void>();
+  #clock = { lead: -Infinity, at: 0 };
+
+  constructor(
+    login: Login,
+    /** Resolves to false when the message certainly did not arrive. */
+    readonly send: (message: DownMessage) => Promise<boolean>,
+  ) {
+    ({ id: this.id, role: this.role, instance: this.instance } = login);
+    ({ journal: this.journal, release: this.release } = login);
+    this.readClock(login.clock);
+  }
+
+  #lead(at: number): number {
+    return this.#clock.lead - (at - this.#clock.at) * DRIFT;
+  }
+
+  /** A reading is old when it arrives, so the minion's clock leads ours by at least the difference. */
+  readClock(reading: number): void {
+    const at = performance.now();
+    this.#clock = { lead: Math.max(this.#lead(at), reading - at), at };
+  }
+
+  /** A time on the minion's clock that comes no later than `ms` from now. */
+  clockAfter(ms: number): number {
+    const then = performance.now() + ms;
+    return Math.floor(then + this.#lead(then));
+  }
+}

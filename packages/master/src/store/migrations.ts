@@ -1,0 +1,68 @@
+import { sql, type ColumnDefinitionBuilder as Column } from 'kysely';
+import { checkFormat } from '@brine/common/files/stored-json.ts';
+import type { Database } from './schema.ts';
+
+const required = (column: Column): Column => column.notNull();
+
+async function createFirstTables({ schema }: Database): Promise<void> {
+  await schema
+    .createTable('keys')
+    .addColumn('id', 'text', required)
+    .addColumn('status', 'text', required)
+    .addColumn('signing_key', 'text', (column) => column.notNull().unique())
+    .addColumn('curve_key', 'text', (column) => column.notNull().unique())
+    .addPrimaryKeyConstraint('keys_key', ['id', 'status'])
+    .execute();
+  await schema
+    .createTable('minions')
+    .addColumn('id', 'text', (column) => column.primaryKey())
+    .addColumn('grains', 'bytea', required)
+    .addColumn('pillar', 'bytea')
+    .execute();
+  await schema
+    .createTable('jobs')
+    .addColumn('jid', 'text', (column) => column.primaryKey())
+    .addColumn('spec', 'bytea', required)
+    .addColumn('created', 'double precision', required)
+    .addColumn('deadline', 'double precision', required)
+    .execute();
+  await schema
+    .createTable('deliveries')
+    .addColumn('jid', 'text', required)
+    .addColumn('minion', 'text', required)
+    .addColumn('status', 'text', required)
+    .addColumn('journal', 'text')
+    .addColumn('updated', 'double precision', required)
+    .addColumn('value', 'bytea')
+    .addColumn('retcode', 'integer')
+    .addColumn('success', 'integer')
+    .addColumn('out', 'text')
+    .addPrimaryKeyConstraint('deliveries_key', ['jid', 'minion'])
+    .execute();
+  await schema
+    .createIndex('open_deliveries')
+    .on('deliveries')
+    .column('minion')
+    .where(sql<boolean>`status in ('queued', 'sent', 'running')`)
+    .execute();
+}
+
+/** Step n takes a store from format n to n + 1. A released step is never edited. */
+const MIGRATIONS = [createFirstTables];
+
+async function formatOf(db: Database): Promise<number> {
+  await db.schema.createTable('meta').ifNotExists().addColumn('format', 'integer').execute();
+  return (await db.selectFrom('meta').select('format').executeTakeFirst())?.format ?? 0;
+}
+
+/** Brings a store to this release's format, whole or not at all. */
+export async function migrate(db: Database, label: string): Promise<void> {
+  if ((await formatOf(db)) === MIGRATIONS.length) return;
+  await db.transaction().execute(async (transaction) => {
+    const format = await formatOf(transaction);
+    checkFormat(label, format, MIGRATIONS.length);
+    for (const step of MIGRATIONS.slice(format)) await step(transaction);
+    await transaction.deleteFrom('meta').execute();
+    await transaction.insertInto('meta').values({ format: MIGRATIONS.length }).execute();
+  });
+}

@@ -1,0 +1,31 @@
+import type { Kysely } from 'kysely';
+import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
+
+/**
+ * `sent` is recorded before the job leaves, so it means "may have arrived". A job that is still
+ * `queued` at its deadline is as final as `undelivered`.
+ */
+export type DeliveryStatus =
+  'queued' | 'sent' | 'running' | 'returned' | 'interrupted' | 'undelivered';
+
+/** Times are milliseconds since the epoch, and blobs are in the wire's encoding. */
+export interface Tables {
+  meta: { format: number };
+  keys: { id: string; status: KeyStatus; signing_key: string; curve_key: string };
+  minions: { id: string; grains: Uint8Array; pillar: Uint8Array | null };
+  jobs: { jid: string; spec: Uint8Array; created: number; deadline: number };
+  deliveries: {
+    jid: string;
+    minion: string;
+    status: DeliveryStatus;
+    /** The only journal that the job may be sent to again. */
+    journal: string | null;
+    updated: number;
+    value: Uint8Array | null;
+    retcode: number | null;
+    success: number | null;
+    out: 'nested' | 'highstate' | null;
+  };
+}
+
+export type Database = Kysely<Tables>;

@@ -1,0 +1,66 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { SqliteDialect, type Dialect, type SqliteStatement } from 'kysely';
+import Database from 'libsql';
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+
+const MAX_PREPARED = 200;
+/** The wait blocks the whole thread, so it is short. */
+const BUSY_TIMEOUT_MS = 2000;
+
+/** libsql gives a blob as an ArrayBuffer. */
+function withBytes(row: unknown): unknown {
+  const columns = row as Record<string, unknown>;
+  for (const [name, value] of Object.entries(columns)) {
+    if (value instanceof ArrayBuffer) columns[name] = new Uint8Array(value);
+  }
+  return row;
+}
+
+/** libsql, in the shape that Kysely drives. */
+export function sqliteDialect(path: string): Dialect {
+  function named<T>(operation: () => T): T {
+    try {
+      return operation();
+    } catch (error) {
+      throw new BrineError(`the store ${path}: ${messageOf(error)}`);
+    }
+  }
+
+  // SQLite gives its side files the mode of the main one.
+  if (!existsSync(path)) writeFileSync(path, '', { mode: 0o600, flag: 'a' });
+  const db = named(() => new Database(path));
+  named(() => {
+    db.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    db.exec('pragma journal_mode = wal; pragma synchronous = full');
+  });
+
+  const prepared = new Map<string, SqliteStatement>();
+  function compile(text: string): SqliteStatement {
+    // A deferred transaction that reads first cannot wait for another process's write.
+    const statement = named(() => db.prepare(text === 'begin' ? 'begin immediate' : text));
+    // A statement that failed keeps its locks, and its error, until it is dropped.
+    const attempt = <T>(operation: () => T): T => {
+      prepared.delete(text);
+      const result = named(operation);
+      if (prepared.size >= MAX_PREPARED) prepared.clear();
+      prepared.set(text, wrapped);
+      return result;
+    };
+    const wrapped: SqliteStatement = {
+      reader: statement.reader,
+      all: (parameters) => attempt(() => statement.all([...parameters]).map(withBytes)),
+      run: (parameters) => attempt(() => statement.run([...parameters])),
+      iterate: (parameters) => wrapped.all(parameters).values(),
+    };
+    return wrapped;
+  }
+
+  const database = {
+    get inTransaction(): boolean {
+      return db.inTransaction;
+    },
+    prepare: (text: string): SqliteStatement => prepared.get(text) ?? compile(text),
+    close: (): void => void db.close(),
+  };
+  return new SqliteDialect({ database });
+}

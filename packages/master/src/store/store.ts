@@ -1,0 +1,74 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Kysely } from 'kysely';
+import type { MasterConfig } from '@brine/common/config/master.ts';
+import { migrate } from './migrations.ts';
+import type { Database, Tables } from './schema.ts';
+import { sqliteDialect } from './sqlite.ts';
+
+/** Bounds how long one commit keeps the master from its sockets. */
+const MAX_GROUP = 1000;
+
+interface Write {
+  /** Does the work, and gives what to do once it is committed. */
+  run(transaction: Database): Promise<() => void>;
+  fail(error: unknown): void;
+}
+
+/** Keys, minion data and jobs. */
+export class Store {
+  readonly #waiting: Write[] = [];
+  #flushing: Promise<void> | undefined;
+
+  private constructor(readonly db: Database) {}
+
+  static async open({ data_dir }: MasterConfig): Promise<Store> {
+    mkdirSync(data_dir, { recursive: true, mode: 0o700 });
+    const path = join(data_dir, 'store.sqlite');
+    const db = new Kysely<Tables>({ dialect: sqliteDialect(path) });
+    await migrate(db, `the store ${path}`);
+    return new Store(db);
+  }
+
+  /**
+   * Resolves once `work` is on disk. Writes run in the order asked, and those that wait together
+   * share a commit, and its failure: so `work` must throw only what the database throws.
+   */
+  write<T>(work: (transaction: Database) => Promise<T>): Promise<T> {
+    return new Promise((resolve, fail) => {
+      this.#waiting.push({
+        run: (transaction) => work(transaction).then((result) => () => resolve(result)),
+        fail,
+      });
+      this.#flushing ??= this.#flush();
+    });
+  }
+
+  async #flush(): Promise<void> {
+    do {
+      await nextTurn();
+      const group = this.#waiting.splice(0, MAX_GROUP);
+      try {
+        const confirmations: (() => void)[] = [];
+        await this.db.transaction().execute(async (transaction) => {
+          for (const write of group) confirmations.push(await write.run(transaction));
+        });
+        for (const confirm of confirmations) confirm();
+      } catch (error) {
+        for (const write of group) write.fail(error);
+      }
+    } while (this.#waiting.length > 0);
+    this.#flushing = undefined;
+  }
+
+  async close(): Promise<void> {
+    await this.#flushing;
+    await this.db.destroy();
+  }
+}
+
+/** `items` in runs of at most `size`, since a statement takes only so many parameters. */
+export function* batches<T>(items: readonly T[], size = 500): Generator<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}

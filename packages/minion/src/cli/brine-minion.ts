@@ -1,0 +1,10 @@
+import { loadMinionConfig } from '@brine/common/config/minion.ts';
+import { runDaemon } from '@brine/common/daemon/run-daemon.ts';
+import { startMinion } from '../daemon/daemon.ts';
+
+runDaemon(
+  'brine-minion',
+  'Stay connected to a master, and run the jobs that it sends.',
+  loadMinionConfig,
+  startMinion,
+);

@@ -1,0 +1,133 @@
+import { setTimeout as wait } from 'node:timers/promises';
+import type { Loaded } from '@brine/common/config/load.ts';
+import { withSettings, type MinionConfig } from '@brine/common/config/minion.ts';
+import type { Daemon } from '@brine/common/daemon/run-daemon.ts';
+import { messageOf, stackOf } from '@brine/common/errors/error.ts';
+import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import type { Log } from '@brine/common/log/log.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
+import { serveLocal } from '@brine/common/protocol/local-socket.ts';
+import { createGrains } from '../grains/grains.ts';
+import { Disconnected, type Connection } from '../link/connection.ts';
+import { MasterLink, pauseAfter } from '../link/master-link.ts';
+import { checkId, minionId, minionIdFile } from '../minion-id.ts';
+import { Minion } from '../minion.ts';
+import { Jobs } from './jobs.ts';
+import { Journal } from './journal.ts';
+import { daemonService, daemonSocket } from './service.ts';
+
+/** How long the first jobs wait for pillar, so that pillar targets find a minion that has just come. */
+const FIRST_PILLAR_MS = 2000;
+const TIDY_MS = 600_000;
+
+/** The id, saved if it came from the host's name, since that may change. */
+async function settleId(config: MinionConfig, log: Log): Promise<string> {
+  const { id, derived } = await minionId(config);
+  checkId(id);
+  if (derived && config.minion_id_caching) {
+    await writeAtomic(minionIdFile(config), `${derived}\n`).catch((error) => {
+      log.warn(`the id ${id} cannot be saved: ${messageOf(error)}`);
+    });
+  }
+  return id;
+}
+
+/** Starts a minion that stays connected to its master, and runs what it is sent. */
+export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promise<Daemon> {
+  const { config } = loaded;
+  const id = await settleId(config, log);
+  const journal = new Journal(config);
+  const link = new MasterLink({
+    id,
+    role: 'daemon',
+    config,
+    journal: await journal.open(),
+    log,
+    onJob: (job) => jobs.receive(job),
+  });
+  const grains = createGrains({ id, loaded, log, announce });
+  const minion = new Minion({
+    id,
+    loaded,
+    log,
+    program: 'salt-minion',
+    grains,
+    link,
+    lasting: true,
+  });
+  const jobs = new Jobs({ id, minion, grains, link, journal, log });
+  await grains.current();
+  let pillarIsCurrent = false;
+  let stopping = false;
+
+  async function refreshPillar(): Promise<void> {
+    pillarIsCurrent = true;
+    await minion.pillar.refresh().catch((error) => log.error(messageOf(error)));
+  }
+
+  async function reportReady(connection: Connection): Promise<void> {
+    await connection.ask('ready', { grains: encode(await grains.current()), jids: jobs.held() });
+  }
+
+  /** Has the master and pillar follow new grains, now or when next connected. */
+  async function announce(): Promise<void> {
+    pillarIsCurrent = false;
+    if (link.current) await Promise.all([reportReady(link.current), refreshPillar()]);
+  }
+
+  async function serve(connection: Connection): Promise<string> {
+    if (config.file_client === 'remote') minion.loaded = withSettings(loaded, connection.settings);
+    if (!pillarIsCurrent) await Promise.race([refreshPillar(), wait(FIRST_PILLAR_MS)]);
+    await reportReady(connection);
+    log.info(`connected to the master as ${id}`);
+    return connection.ended;
+  }
+
+  async function stayConnected(): Promise<void> {
+    for (;;) {
+      const connection = await link.connected();
+      const reason = await serve(connection).catch(async (error) => {
+        await connection.close();
+        if (!(error instanceof Disconnected)) await wait(FIRST_PILLAR_MS);
+        return stackOf(error);
+      });
+      if (stopping) return;
+      log.warn(`lost the master: ${reason}`);
+      await wait(pauseAfter(0));
+    }
+  }
+
+  const stopServing = await serveLocal(
+    daemonSocket(config),
+    daemonService,
+    {
+      refreshGrains: () => grains.refresh().then(() => null),
+      holdPillar(pillar) {
+        minion.pillar.hold(pillar);
+        return null;
+      },
+      setEnvironment(changes) {
+        for (const [name, value] of changes) {
+          if (value === null) delete process.env[name];
+          else process.env[name] = value;
+        }
+        return null;
+      },
+      running: () => jobs.describe(),
+      signal: ({ jid, signal }) => jobs.signal(jid, signal),
+    },
+    log,
+  );
+  jobs.resume();
+  journal.forgetOld();
+  setInterval(() => journal.forgetOld(), TIDY_MS);
+  stayConnected().catch((error) => stopping || log.error(stackOf(error)));
+
+  return {
+    async stop() {
+      stopping = true;
+      stopServing();
+      await link.close();
+    },
+  };
+}

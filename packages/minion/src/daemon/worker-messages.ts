@@ -1,0 +1,29 @@
+import * as z from 'zod';
+import { jid, returnShape } from '@brine/common/protocol/job.ts';
+import { bytes, record } from '@brine/common/protocol/service.ts';
+import { fields, mapping } from '@brine/common/values/schemas.ts';
+
+/** One job, with the daemon's own id, config and grains: the files may have changed since it started. */
+export const assignment = record({
+  jid,
+  spec: bytes,
+  id: z.string(),
+  configDir: z.string(),
+  config: mapping,
+  grains: mapping,
+  environment: fields(z.record(z.string(), z.string().optional())),
+});
+export type Assignment = z.output<typeof assignment>;
+
+export const report = fields(
+  z.discriminatedUnion('type', [
+    z.object({
+      type: z.literal('log'),
+      level: z.enum(['debug', 'info', 'warn', 'error']),
+      text: z.string(),
+    }),
+    z.object({ type: z.literal('progress'), text: z.string() }),
+    z.object({ type: z.literal('return'), ...returnShape }),
+  ]),
+);
+export type Report = z.output<typeof report>;

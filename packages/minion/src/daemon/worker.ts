@@ -1,0 +1,85 @@
+// The process in which a daemon runs a job that touches the host. It takes one job at a time. If the
+// daemon dies it finishes the job, leaves the return in the journal, and exits.
+import { checkConfig } from '@brine/common/config/load.ts';
+import { minionShape } from '@brine/common/config/minion.ts';
+import { messageOf, stackOf } from '@brine/common/errors/error.ts';
+import { logTo, warnOnce } from '@brine/common/log/log.ts';
+import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
+import { jobSpec } from '@brine/common/protocol/job.ts';
+import type { Value } from '@brine/common/values/value.ts';
+import { runJob } from '../job.ts';
+import { MasterLink } from '../link/master-link.ts';
+import { runAsGuest } from './guest.ts';
+import { Journal } from './journal.ts';
+import { asReturn, keep } from './returns.ts';
+import { assignment, type Assignment, type Report } from './worker-messages.ts';
+
+const PROGRESS_MS = 200;
+
+function tell(message: Report): void {
+  if (process.connected) process.send?.(encode(message), () => {});
+}
+
+const log = logTo(
+  'debug',
+  (level, text) => level !== 'silent' && tell({ type: 'log', level, text }),
+);
+let link: MasterLink | undefined;
+let busy = false;
+
+/** Passes on the latest text at most every `PROGRESS_MS`. */
+function progressReporter(): { report: (text: string) => void; stop: () => void } {
+  let latest: string | undefined;
+  const timer = setInterval(() => {
+    if (latest !== undefined) tell({ type: 'progress', text: latest });
+    latest = undefined;
+  }, PROGRESS_MS);
+  return { report: (text) => (latest = text), stop: () => clearInterval(timer) };
+}
+
+async function work(job: Assignment): Promise<void> {
+  const { jid, spec, id, configDir, config: data, grains, environment } = job;
+  const loaded = checkConfig('minion', configDir, minionShape, { data, files: [], warnings: [] });
+  const journal = new Journal(loaded.config);
+  link ??= new MasterLink({ id, role: 'call', config: loaded.config, journal: 'none', log });
+  const progress = progressReporter();
+  function checkpoint(key: string, result: Value): void {
+    try {
+      journal.noteState(jid, key, result);
+    } catch (error) {
+      warnOnce(log, `finished states cannot be noted: ${messageOf(error)}`);
+    }
+  }
+
+  const { calls } = conform(jobSpec, decode(spec));
+  const result = await runAsGuest(
+    { id, loaded, log, program: 'salt-minion', link, grains },
+    { jid, progress: progress.report, checkpoint, environment },
+    (context) => runJob(context, calls),
+  );
+  progress.stop();
+  tell({ type: 'return', ...(await keep({ journal, log }, jid, asReturn(result))) });
+}
+
+function leaveIfDone(): void {
+  if (busy || process.connected) return;
+  void Promise.resolve(link?.close()).finally(() => process.exit(0));
+}
+
+function crash(error: unknown): void {
+  process.send?.(encode({ type: 'log', level: 'error', text: stackOf(error) }), () =>
+    process.exit(1),
+  );
+}
+
+process.title = 'brine-minion worker';
+process.on('uncaughtException', crash);
+process.on('unhandledRejection', (error) => log.error(stackOf(error)));
+process.on('disconnect', leaveIfDone);
+process.on('message', (message: Uint8Array) => {
+  busy = true;
+  work(conform(assignment, decode(message))).then(() => {
+    busy = false;
+    leaveIfDone();
+  }, crash);
+});

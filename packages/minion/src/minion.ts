@@ -1,0 +1,84 @@
+import type { Loaded } from '@brine/common/config/load.ts';
+import type { MinionConfig } from '@brine/common/config/minion.ts';
+import { messageOf } from '@brine/common/errors/error.ts';
+import { fileRoots } from '@brine/common/files/file-roots.ts';
+import type { Log } from '@brine/common/log/log.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import type { Dict } from '@brine/common/values/value.ts';
+import type { Context } from './api/context.ts';
+import { builtInFunctions } from './functions/built-in.ts';
+import type { Grains } from './grains/grains.ts';
+import type { MasterLink } from './link/master-link.ts';
+import { remotePillarSource } from './link/remote-pillar.ts';
+import { RemoteTree } from './link/remote-tree.ts';
+import { localPillarSource } from './pillar/local-source.ts';
+import { createPillar, type Pillar } from './pillar/pillar.ts';
+
+export interface MinionSetup {
+  readonly id: string;
+  readonly loaded: Loaded<MinionConfig>;
+  readonly log: Log;
+  /** What trees see as `opts['__cli']`. */
+  readonly program: 'salt-call' | 'salt-minion';
+  readonly grains: Grains;
+  /** Absent without a master. */
+  readonly link?: MasterLink;
+  /** Whether it serves many jobs, each of which wants pillar as it is then. */
+  readonly lasting: boolean;
+  onPillar?(this: void, pillar: Dict): void;
+}
+
+export type JobHooks = Pick<Context, 'jid' | 'signal' | 'progress' | 'checkpoint'> &
+  Partial<Pick<Context, 'environment'>>;
+
+/** A minion's parts, put together in the same way by the daemon, its workers and `brine-call`. */
+export class Minion {
+  readonly pillar: Pillar;
+  /** The config may change between jobs, as a master's settings arrive. */
+  loaded: Loaded<MinionConfig>;
+  readonly #link: MasterLink | undefined;
+
+  constructor(private readonly setup: MinionSetup) {
+    const { loaded, grains, lasting: recompiles, onPillar: onHeld } = setup;
+    const { config } = loaded;
+    this.loaded = loaded;
+    this.#link = config.file_client === 'remote' ? setup.link : undefined;
+    const source = this.#link
+      ? remotePillarSource(this.#link, grains, config)
+      : localPillarSource(() => this.#context({ jid: '', progress: () => {} }, fileRoots(config)));
+    this.pillar = createPillar({ config, source, recompiles, onHeld });
+  }
+
+  #context(hooks: JobHooks, tree: Context['tree']): Context {
+    const { id, log, grains, program } = this.setup;
+    const { config, opts } = this.loaded;
+    return {
+      environment: { ...process.env },
+      ...hooks,
+      id,
+      config,
+      opts: deepCopy(opts).set('id', id).set('__cli', program).set('__role', 'minion'),
+      log,
+      grains,
+      pillar: this.pillar,
+      tree,
+      saltenv: config.saltenv ?? 'base',
+      functions: builtInFunctions,
+      caller: 'operator',
+      note: () => {},
+    };
+  }
+
+  /** Runs one job's `work`, with a view of the state tree that is its own. */
+  async run<T>(hooks: JobHooks, work: (context: Context) => Promise<T>): Promise<T> {
+    const { config } = this.loaded;
+    const remote = this.#link && new RemoteTree(this.#link, config.cachedir);
+    try {
+      return await work(this.#context(hooks, remote ?? fileRoots(config)));
+    } finally {
+      await remote
+        ?.finish()
+        .catch((error) => this.setup.log.warn(`the file cache: ${messageOf(error)}`));
+    }
+  }
+}
