@@ -1,1 +1,127 @@
-export {};
+import type { IncomingMessage } from 'node:http';
+import * as z from 'zod';
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { loadJson } from '@brine/common/json/load.ts';
+import { textOrBytes } from '@brine/common/text/bytes.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { flag, mapping, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
+import { loadYaml } from '@brine/common/yaml/load.ts';
+import { noEffect, type Arguments } from '../api/bind-arguments.ts';
+import type { Context } from '../api/context.ts';
+import { defineFunction } from '../api/define-function.ts';
+import { redacted, request } from '../sources/request.ts';
+
+const MAX_BODY_BYTES = 100 * 2 ** 20;
+
+const parameters = {
+  url: scalarText,
+  method: scalarText.default('GET'),
+  params: mapping.optional(),
+  data: z.union([scalarText, mapping]).optional(),
+  header_dict: mapping.optional(),
+  header_list: oneOrMany(scalarText).default([]),
+  username: scalarText.optional(),
+  password: scalarText.default(''),
+  decode: flag.default(false),
+  decode_type: z.enum(['auto', 'json', 'yaml', 'plain']).default('auto'),
+  status: flag.default(false),
+  headers: flag.default(false),
+  text: flag.default(false),
+  verify_ssl: flag.default(true),
+  ca_bundle: scalarText.optional(),
+  raise_error: flag.default(true),
+  timeout: numeric.default(3600),
+  backend: noEffect,
+};
+
+type Query = Arguments<typeof parameters>;
+
+const pairsOf = (values = new Dict()): [string, string][] =>
+  Array.from(values, ([key, value]) => [str(key), str(value)]);
+
+function headersOf({
+  header_dict,
+  header_list,
+  username,
+  password,
+  data,
+}: Query): Record<string, string> {
+  const listed = header_list.map((line) => line.split(/:\s*(.*)/s));
+  const credentials = Buffer.from(`${username}:${password}`).toString('base64');
+  return {
+    ...(data !== undefined && { 'content-type': 'application/x-www-form-urlencoded' }),
+    ...(username !== undefined && { authorization: `Basic ${credentials}` }),
+    ...Object.fromEntries(
+      [...pairsOf(header_dict), ...listed].map(([name = '', value = '']) => [
+        name.toLowerCase(),
+        value,
+      ]),
+    ),
+  };
+}
+
+async function exchange(args: Query, context: Context): Promise<[IncomingMessage, Buffer]> {
+  const { url, data } = args;
+  const search = new URLSearchParams(pairsOf(args.params)).toString();
+  const address = search ? `${url}${url.includes('?') ? '&' : '?'}${search}` : url;
+  const limit = AbortSignal.timeout(Math.ceil(args.timeout * 1000));
+  const signal = context.signal ? AbortSignal.any([context.signal, limit]) : limit;
+  const response = await request({ ...context, signal }, address, {
+    method: args.method.toUpperCase(),
+    headers: headersOf(args),
+    body: data instanceof Dict ? new URLSearchParams(pairsOf(data)).toString() : data,
+    verifySsl: args.verify_ssl,
+    caBundle: args.ca_bundle,
+  });
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_BODY_BYTES)
+      throw new BrineError(`the answer is over the limit of ${MAX_BODY_BYTES} bytes`);
+    chunks.push(chunk);
+  }
+  return [response, Buffer.concat(chunks)];
+}
+
+function decoded(
+  { decode_type, url }: Query,
+  { headers }: IncomingMessage,
+  text: string,
+): Value | undefined {
+  const type = decode_type === 'auto' ? (headers['content-type'] ?? 'json') : decode_type;
+  if (type.includes('xml')) throw new BrineError('Brine does not decode XML');
+  if (type.includes('json')) return loadJson(text, redacted(url));
+  return type.includes('yaml') ? loadYaml(text, redacted(url)) : undefined;
+}
+
+const titleCase = (name: string): string =>
+  name.replace(/(^|-)[a-z]/g, (start) => start.toUpperCase());
+
+export const query = defineFunction({
+  summary:
+    'Make an HTTP(S) request. The answer has `body`, and on request `status`, `headers` and `dict`.',
+  args: parameters,
+  effect: 'changes-host',
+  async run(args, context) {
+    const answer = await exchange(args, context).catch(messageOf);
+    if (typeof answer === 'string')
+      return dict({ error: answer, status: args.status ? 0 : undefined });
+    const [response, bytes] = answer;
+    const { statusCode: status = 0, statusMessage, headers } = response;
+    if (status >= 300 && args.raise_error)
+      return dict({ status, error: `HTTP ${status}: ${statusMessage}` });
+    const body = textOrBytes(bytes);
+    const data = args.decode ? decoded(args, response, bytes.toString()) : undefined;
+    return dict({
+      body,
+      status: args.status ? status : undefined,
+      headers: args.headers
+        ? new Dict(Object.entries(headers).map(([name, value]) => [titleCase(name), String(value)]))
+        : undefined,
+      dict: data,
+      text: args.text || (args.decode && data === undefined) ? body : undefined,
+    });
+  },
+});

@@ -6,6 +6,7 @@ import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { truthy } from '@brine/common/values/value.ts';
 import type { Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
+import { change, type Plan } from '../api/define-state.ts';
 import type { Digest } from '../host/files/digest.ts';
 import { blankable } from '../host/files/parameters.ts';
 import type { TreeFile } from '@brine/common/files/tree.ts';
@@ -116,4 +117,19 @@ export async function chooseSource(
       if (!args.keep_source && isRemote(address)) forgetDownload(context, address, digest);
     },
   };
+}
+
+/** The plan, with its source released once it is needed no more. */
+export function thenRelease(plan: Plan, source: ChosenSource): Plan {
+  if (plan.kind === 'settled') {
+    source.release();
+    return plan;
+  }
+  return change(plan.changes, plan, async () => {
+    try {
+      return await plan.apply();
+    } finally {
+      source.release();
+    }
+  });
 }

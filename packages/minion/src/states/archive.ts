@@ -1,1 +1,1 @@
-export {};
+export { extracted } from './archive/extracted.ts';

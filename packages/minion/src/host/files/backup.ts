@@ -2,12 +2,11 @@ import { mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { contentOf } from './content.ts';
-import { permissionsOf } from './status.ts';
+import { permissionsLike } from './permissions.ts';
 
 /** Copies a file, with its owner and mode, to `backup`. */
 export function saveBackup(path: string, backup: string): Promise<void> {
-  const stats = statSync(path);
-  const kept = { uid: stats.uid, gid: stats.gid, mode: permissionsOf(stats) };
+  const kept = permissionsLike(statSync(path));
   return writeAtomic(backup, contentOf({ path }), { ...kept, followLinks: false });
 }
 

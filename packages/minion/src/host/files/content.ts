@@ -55,3 +55,14 @@ export function contentOf(body: Body): Content {
     for (const chunk of readChunks(body.path)) writeFileSync(descriptor, chunk);
   };
 }
+
+export function lastByteOf(path: string): number | undefined {
+  const { size } = statSync(path);
+  if (size === 0) return undefined;
+  const [descriptor, byte] = [openSync(path, 'r'), Buffer.alloc(1)];
+  try {
+    return readSync(descriptor, byte, 0, 1, size - 1) > 0 ? byte[0] : undefined;
+  } finally {
+    closeSync(descriptor);
+  }
+}

@@ -73,3 +73,7 @@ export function folderModeFor(mode: number | undefined): number | undefined {
   if (mode === undefined) return undefined;
   return (mode & 0o777) | ((mode | (mode >> 1) | (mode >> 2)) & 0o111);
 }
+
+export function permissionsLike(stats: Stats): Permissions {
+  return { uid: stats.uid, gid: stats.gid, mode: permissionsOf(stats) };
+}

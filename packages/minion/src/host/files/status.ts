@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, statSync, type Stats } from 'node:fs';
+import { constants, lstatSync, readlinkSync, statSync, type Stats } from 'node:fs';
 import { homedir } from 'node:os';
 import { hasCode } from '@brine/common/errors/error.ts';
 
@@ -35,4 +35,18 @@ export const modeText = (mode: number): string => mode.toString(8).padStart(4, '
 
 export function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, () => homedir());
+}
+
+const TYPES = new Map([
+  [constants.S_IFDIR, { name: 'dir', letter: 'd' }],
+  [constants.S_IFLNK, { name: 'link', letter: 'l' }],
+  [constants.S_IFCHR, { name: 'char', letter: 'c' }],
+  [constants.S_IFBLK, { name: 'block', letter: 'b' }],
+  [constants.S_IFIFO, { name: 'pipe', letter: 'p' }],
+  [constants.S_IFSOCK, { name: 'socket', letter: 's' }],
+]);
+
+/** An entry's type, by Salt's name for it and by find(1)'s letter. */
+export function typeOf({ mode }: Stats): { name: string; letter: string } {
+  return TYPES.get(mode & constants.S_IFMT) ?? { name: 'file', letter: 'f' };
 }

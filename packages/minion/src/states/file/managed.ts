@@ -13,7 +13,7 @@ import {
   windowsParameters,
 } from '../../host/files/parameters.ts';
 import { isFile, modeText, statusOf } from '../../host/files/status.ts';
-import { chooseSource, sourceParameters } from '../../sources/choose.ts';
+import { chooseSource, sourceParameters, thenRelease } from '../../sources/choose.ts';
 import { isRemote } from '../../sources/download.ts';
 import { renderFile } from '../../sources/template.ts';
 import { accumulatorVariable } from './accumulated.ts';
@@ -27,7 +27,7 @@ import {
   templateVariables,
   writeParameters,
 } from './parameters.ts';
-import { inCorrectState, planWholeFile, thenRelease, type WholeFile } from './whole-file.ts';
+import { inCorrectState, planWholeFile, type WholeFile } from './whole-file.ts';
 
 export const checkParameters = {
   check_cmd: blankable(oneOrMany(scalarText)),
@@ -102,7 +102,7 @@ async function planFromSource(
     : fetched;
   const wanted = args.mode === 'keep' && !remote ? file.wanted.withMode(fetched.mode) : file.wanted;
   const plan = planWholeFile({ ...file, body, wanted, fromSource: true }, context);
-  return thenRelease(plan, () => source.release());
+  return thenRelease(plan, source);
 }
 
 export const managed = defineState({

@@ -146,18 +146,3 @@ export function planWholeFile(file: WholeFile, context: StateContext): Plan {
   const changes = new Dict([['diff', diff], ...wanted.differences(old)]);
   return change(changes, commentsFor(name), () => write(file, path, context));
 }
-
-/** The plan, with `finish` run once it needs its source no more. */
-export function thenRelease(plan: Plan, finish: () => void): Plan {
-  if (plan.kind === 'settled') {
-    finish();
-    return plan;
-  }
-  return {
-    ...plan,
-    apply: () =>
-      Promise.resolve()
-        .then(() => plan.apply())
-        .finally(finish),
-  };
-}

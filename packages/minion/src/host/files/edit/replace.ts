@@ -1,7 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { compilePattern, type Pattern } from '@brine/common/regex/pattern.ts';
 import type { PatternFlags } from '@brine/common/regex/syntax.ts';
-import { toRaw, withFinalNewline, type TextEdit } from './text-file.ts';
+import { plainText, toRaw, withFinalNewline, type TextEdit } from './text-file.ts';
 
 export interface Replacement {
   readonly pattern: string;
@@ -16,16 +16,12 @@ export interface Replacement {
 
 const namesCarriageReturn = (text: string): boolean => /\r|\\(r|x0d|015)/i.test(text);
 
-/** An edit that is given a pattern of bytes. */
-export function patternEdit(
-  source: string,
-  flags: PatternFlags,
-  edit: (raw: string, pattern: Pattern) => string,
-): TextEdit {
-  const pattern = compilePattern(toRaw(source), { ...flags, ascii: true });
-  return Object.assign((raw: string) => edit(raw, pattern), {
-    seesCarriageReturns: namesCarriageReturn(source),
-  });
+const bytePattern = (source: string, flags: PatternFlags): Pattern =>
+  compilePattern(toRaw(source), { ...flags, ascii: true });
+
+export function findsPattern(bytes: Buffer, source: string, flags: PatternFlags): boolean {
+  const raw = namesCarriageReturn(source) ? bytes.toString('latin1') : plainText(bytes);
+  return bytePattern(source, flags).search(raw) !== undefined;
 }
 
 export function replaceEdit(wanted: Replacement): TextEdit {
@@ -38,7 +34,8 @@ export function replaceEdit(wanted: Replacement): TextEdit {
   const folded = (raw: string): string => (wanted.flags.ignoreCase ? raw.toLowerCase() : raw);
   const alreadyIn = (raw: string): boolean =>
     folded(`\n${raw}\n`.replaceAll('\r\n', '\n')).includes(folded(`\n${addition}\n`));
-  return patternEdit(wanted.pattern, wanted.flags, (raw, pattern) => {
+  const pattern = bytePattern(wanted.pattern, wanted.flags);
+  const edit = (raw: string): string => {
     const [edited, count] = pattern.subn(
       wanted.backslash_literal ? () => repl : repl,
       raw,
@@ -46,5 +43,6 @@ export function replaceEdit(wanted: Replacement): TextEdit {
     );
     if (count > 0 || !(append || prepend) || alreadyIn(raw)) return edited;
     return prepend ? `${addition}\n${raw}` : `${withFinalNewline(raw)}${addition}\n`;
-  });
+  };
+  return Object.assign(edit, { seesCarriageReturns: namesCarriageReturn(wanted.pattern) });
 }

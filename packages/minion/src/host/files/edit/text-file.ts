@@ -3,6 +3,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { linkEnd, writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { saveBackup } from '../backup.ts';
 import { isText } from '../diff.ts';
+import { isFile } from '../status.ts';
 
 const MAX_EDIT_BYTES = 256 * 2 ** 20;
 const BYTE_ORDER_MARK = '\xef\xbb\xbf';
@@ -30,6 +31,7 @@ export interface TextEdit {
 }
 
 export function readForEdit(path: string): Buffer {
+  if (!isFile(path)) throw new BrineError(`File not found: ${path}`);
   if (statSync(path).size > MAX_EDIT_BYTES) {
     throw new BrineError(`${path} is over the limit of ${MAX_EDIT_BYTES} bytes for an edit`);
   }

@@ -1,0 +1,133 @@
+import { appendFileSync, readFileSync } from 'node:fs';
+import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import type { Value } from '@brine/common/values/value.ts';
+import { restArguments } from '../../api/bind-arguments.ts';
+import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
+import { lastByteOf } from '../../host/files/content.ts';
+import { describeChange } from '../../host/files/diff.ts';
+import { blockEdit } from '../../host/files/edit/block.ts';
+import { CommentedLines } from '../../host/files/edit/comment.ts';
+import { lineEdit } from '../../host/files/edit/line.ts';
+import { findsPattern, replaceEdit } from '../../host/files/edit/replace.ts';
+import {
+  applyEdit,
+  readForEdit,
+  saveEdit,
+  toRaw,
+  type TextEdit,
+} from '../../host/files/edit/text-file.ts';
+import {
+  anyPath,
+  backupSuffix,
+  blockParameters,
+  lineParameters,
+  replaceParameters,
+} from '../../host/files/parameters.ts';
+import { isFile, statusOf } from '../../host/files/status.ts';
+
+interface Edited {
+  readonly path: string;
+  readonly backup: string;
+  readonly show_changes?: boolean;
+  readonly dry_run?: boolean;
+}
+
+/** Gives the diff, or without `show_changes` whether there is one. */
+async function runEdit(
+  { path, backup, show_changes = true, dry_run }: Edited,
+  edit: TextEdit,
+): Promise<Value> {
+  const before = readForEdit(path);
+  const after = applyEdit(before, edit);
+  if (after.equals(before)) return show_changes && '';
+  if (!dry_run) await saveEdit(path, after, backup);
+  return !show_changes || describeChange(before, after);
+}
+
+export const replace = defineFunction({
+  summary: 'Replace what a regular expression matches in a file, and give the diff.',
+  args: {
+    path: anyPath,
+    ...replaceParameters,
+    dry_run: flag.default(false),
+    search_only: flag.default(false),
+    preserve_inode: anyValue.optional(),
+  },
+  effect: 'changes-host',
+  run(args) {
+    if (args.ignore_if_missing && !statusOf(args.path)) return false;
+    if (args.search_only) return findsPattern(readForEdit(args.path), args.pattern, args.flags);
+    return runEdit(args, replaceEdit(args));
+  },
+});
+
+export const line = defineFunction({
+  summary: 'Ensure, replace, insert or delete one line of a file, and give the diff or False.',
+  args: { path: anyPath, ...lineParameters },
+  effect: 'changes-host',
+  run: async (args) =>
+    args.quiet && !isFile(args.path) ? false : (await runEdit(args, lineEdit(args))) || false,
+});
+
+export const blockreplace = defineFunction({
+  summary: 'Replace the text between two marker lines of a file, and give the diff.',
+  args: { path: anyPath, ...blockParameters, dry_run: flag.default(false) },
+  effect: 'changes-host',
+  run: (args) =>
+    runEdit(args, blockEdit({ ...args, append_newline: args.append_newline ?? false })),
+});
+
+function toggling(summary: string, how: 'comment' | 'uncomment'): FunctionDefinition {
+  return defineFunction({
+    summary,
+    args: { path: anyPath, regex: scalarText, char: scalarText.default('#'), backup: backupSuffix },
+    effect: 'changes-host',
+    run: async (args) =>
+      (await runEdit(args, (raw) => new CommentedLines(args.regex, args.char)[how](raw))) || false,
+  });
+}
+
+export const comment = toggling(
+  'Comment out the lines that start with a match of a regular expression.',
+  'comment',
+);
+export const uncomment = toggling(
+  'Take the comment character from the lines that match.',
+  'uncomment',
+);
+
+function writing(
+  summary: string,
+  verb: string,
+  put: (path: string, text: string) => void | Promise<void>,
+): FunctionDefinition {
+  return defineFunction({
+    summary,
+    args: { path: anyPath, lines: restArguments, args: oneOrMany(anyValue).optional() },
+    effect: 'changes-host',
+    async run({ path, lines, args = lines }) {
+      await put(path, args.map((item) => `${str(item)}\n`).join(''));
+      return `${verb} ${args.length} lines to "${path}"`;
+    },
+  });
+}
+
+export const write = writing(
+  'Replace the content of a file with the given lines.',
+  'Wrote',
+  (path, text) => writeAtomic(path, text, { keepLinks: true }),
+);
+
+// A true append, since another program may be writing to the same log.
+export const append = writing('Add lines to the end of a file.', 'Wrote', (path, text) =>
+  appendFileSync(path, (lastByteOf(path) ?? 10) === 10 ? text : `\n${text}`),
+);
+
+export const prepend = writing('Add lines to the start of a file.', 'Prepended', (path, text) =>
+  saveEdit(
+    path,
+    applyEdit(isFile(path) ? readFileSync(path) : Buffer.alloc(0), (raw) => toRaw(text) + raw),
+  ),
+);

@@ -1,0 +1,275 @@
+import { readdirSync, statSync } from 'node:fs';
+import { isAbsolute, join, resolve } from 'node:path';
+import * as z from 'zod';
+import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
+import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { dict, type Value } from '@brine/common/values/value.ts';
+import { noEffect, unsupported, type Arguments } from '../../api/bind-arguments.ts';
+import {
+  change,
+  defineState,
+  failed,
+  unchanged,
+  type Plan,
+  type StateContext,
+} from '../../api/define-state.ts';
+import { splitWords } from '../../host/command.ts';
+import {
+  extract,
+  guessFormat,
+  loadFormat,
+  trimmed,
+  type FormatName,
+} from '../../host/files/archive/extract.ts';
+import {
+  memberSchema,
+  placesOf,
+  type Member,
+  type Place,
+  type Reading,
+} from '../../host/files/archive/members.ts';
+import { isWithin, type Entry } from '../../host/files/folders.ts';
+import { Wanted } from '../../host/files/owner.ts';
+import { account, anyPath, blankable, lowerCase } from '../../host/files/parameters.ts';
+import { setPermissions } from '../../host/files/permissions.ts';
+import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
+import {
+  chooseSource,
+  sourceParameters,
+  thenRelease,
+  type ChosenSource,
+} from '../../sources/choose.ts';
+import { nameIn } from '../../sources/download.ts';
+import { redacted } from '../../sources/request.ts';
+import { CacheRecord } from './records.ts';
+import { hasOneTop, ownedEntries, survey, topsOf } from './survey.ts';
+
+const parameters = {
+  name: anyPath,
+  ...sourceParameters,
+  /** An old name for `keep_source`. */
+  keep: flag.default(true),
+  source_hash_update: flag.default(false),
+  skip_files_list_verify: flag.default(false),
+  archive_format: blankable(lowerCase(z.enum(['tar', 'zip']))),
+  password: blankable(scalarText),
+  options: blankable(scalarText),
+  force: flag.default(false),
+  overwrite: flag.default(false),
+  clean: flag.default(false),
+  clean_parent: flag.default(false),
+  user: account,
+  group: account,
+  if_missing: blankable(anyPath),
+  trim_output: z.union([whole, flag]).default(false),
+  extract_perms: flag.default(true),
+  enforce_toplevel: flag.default(true),
+  enforce_ownership_on: blankable(anyPath),
+  list_options: noEffect,
+  use_cmd_unzip: noEffect,
+  tar_options: noEffect,
+  recurse: noEffect,
+  excludes: unsupported,
+};
+
+type Extracted = Arguments<typeof parameters>;
+
+interface Job {
+  readonly args: Extracted;
+  readonly target: string;
+  readonly source: ChosenSource;
+  readonly format: FormatName;
+  readonly members: readonly Member[];
+  readonly places: ReadonlyMap<string, Place>;
+  readonly wanted: Wanted;
+  /** The hash of the archive that was last extracted here from this source. */
+  readonly lastSum: CacheRecord<string>;
+  readonly context: StateContext;
+}
+
+function checkArguments(args: Extracted, context: StateContext): void {
+  const { name, if_missing, enforce_ownership_on: owned } = args;
+  const faults: [boolean, string][] = [
+    [!isAbsolute(name), `${name} is not an absolute path`],
+    [
+      entryAt(resolve(name)) !== undefined && !isFolder(name),
+      `${resolve(name)} exists and is not a directory`,
+    ],
+    [!isAbsolute(if_missing ?? '/'), "Value for 'if_missing' is not an absolute path"],
+    [
+      !isWithin(name, owned ?? name),
+      `Value for 'enforce_ownership_on' must be within ${join(name, '/')}`,
+    ],
+    [args.clean && args.clean_parent, "Only one of 'clean' and 'clean_parent' can be set to True"],
+    [args.clean_parent && resolve(name) === '/', 'Refusing to remove "/"'],
+    [
+      args.skip_files_list_verify && args.skip_verify,
+      'Only one of "skip_files_list_verify" and "skip_verify" can be set to True',
+    ],
+  ];
+  const fault = faults.find(([holds]) => holds);
+  if (fault) throw new BrineError(fault[1]);
+  if (args.source_hash_update && !args.source_hash) {
+    context.warn(
+      "The 'source_hash_update' argument is ignored when 'source_hash' is not also specified.",
+    );
+  }
+}
+
+async function readingOf(
+  args: Extracted,
+  source: ChosenSource,
+  { signal }: StateContext,
+): Promise<Reading> {
+  const path = resolve((await source.fetch()).path);
+  return { ...args, path, options: splitWords(args.options ?? ''), signal };
+}
+
+/** The list is kept, so that a run with nothing to do neither downloads nor unpacks the archive. */
+async function findMembers(
+  args: Extracted,
+  source: ChosenSource,
+  format: FormatName,
+  context: StateContext,
+): Promise<Member[]> {
+  const stats = source.digest ? undefined : statSync((await source.fetch()).path);
+  const identity = source.digest ?? [stats?.dev, stats?.ino, stats?.size, stats?.ctimeMs];
+  const record = new CacheRecord(
+    context.config.cachedir,
+    [identity, format, args.options],
+    z.array(memberSchema),
+  );
+  const known = record.read();
+  if (known) return known;
+  const members = await (await loadFormat(format)).list(await readingOf(args, source, context));
+  await record.write(members);
+  return members;
+}
+
+function misowned({ args, target, members, places, wanted }: Job): Pick<Entry, 'path' | 'stats'>[] {
+  if (args.user === undefined && args.group === undefined) return [];
+  const entries = [...ownedEntries(target, members, places, args.enforce_ownership_on)];
+  return entries.filter(({ stats }) => wanted.differences(stats).size > 0);
+}
+
+/** True if any owner changed. */
+function fixOwners(job: Job): true | undefined {
+  const entries = misowned(job);
+  for (const { path, stats } of entries) setPermissions(path, stats, job.wanted.permissions());
+  return entries.length > 0 || undefined;
+}
+
+/** What goes before the new files come, and how `changes` tells of it. */
+function clearing(
+  { args, target, places }: Job,
+  conflicts: string[],
+): { paths: string[]; removed?: Value } {
+  if (args.clean_parent) {
+    const paths = unlessMissing(() => readdirSync(target))?.map((name) => join(target, name));
+    return {
+      paths: paths ?? [],
+      removed: paths && `Directory ${join(target, '/')} was removed prior to the extraction`,
+    };
+  }
+  const slashed = (name: string): string =>
+    places.get(name)?.kind === 'folder' ? `${name}/` : name;
+  const names = args.clean
+    ? topsOf(places)
+        .filter((name) => entryAt(join(target, name)))
+        .map(slashed)
+    : conflicts;
+  const paths = names.map((name) => join(target, name));
+  return { paths, removed: paths.length > 0 ? paths : undefined };
+}
+
+async function planExtraction(job: Job, conflicts: string[], reason: string): Promise<Plan> {
+  const { args, target, source, members, context } = job;
+  const reading = await readingOf(args, source, context);
+  const [from, into] = [redacted(source.address), join(target, '/')];
+  const comments = {
+    would: `Archive ${from} would be extracted to ${into}${args.clean ? ', after cleaning destination path(s)' : ''}${reason}`,
+    did: `${from} extracted to ${into}${reason}`,
+  };
+  return change(dict(), comments, async () => {
+    const permissions = { uid: job.wanted.permissions().uid };
+    const { paths: clear, removed } = clearing(job, conflicts);
+    const created = args.clean_parent || !isFolder(target);
+    const format = await loadFormat(job.format);
+    const names = await extract({ format, reading, members, target, permissions, clear });
+    if (source.digest) await job.lastSum.write(source.digest.sum);
+    const changes = dict({
+      removed,
+      'updated ownership': fixOwners(job),
+      directories_created: created ? [into] : undefined,
+      extracted_files: trimmed(names, args.trim_output, job.format === 'zip'),
+    });
+    return { changes };
+  });
+}
+
+async function planJob(job: Job): Promise<Plan> {
+  const { args, target, source, places, lastSum } = job;
+  if (places.size === 0) return failed(`No files were extracted from ${redacted(source.address)}`);
+  if (args.enforce_toplevel && !hasOneTop(job.members)) {
+    return failed(
+      "Archive does not have a single top-level directory. To allow this archive to be extracted, set 'enforce_toplevel' to False.",
+    );
+  }
+  const { anyMissing, conflicts } = survey(target, places);
+  if (conflicts.length > 0 && !(args.force || args.clean || args.clean_parent)) {
+    return failed(
+      `The below paths (relative to ${join(target, '/')}) exist, but are the incorrect type. To remove them and proceed, set 'force' to True.\n\n- ${conflicts.join('\n- ')}`,
+    );
+  }
+  if (anyMissing)
+    return planExtraction(job, conflicts, ', due to absence of one or more files/dirs');
+  if (args.overwrite) return planExtraction(job, [], '');
+  if (args.source_hash_update && source.digest) {
+    const last = lastSum.read();
+    if (last === undefined) await lastSum.write(source.digest.sum);
+    else if (last !== source.digest.sum)
+      return planExtraction(job, [], ', due to source_hash update');
+  }
+  const did = 'All files in archive are already present';
+  if (misowned(job).length === 0) return unchanged(did);
+  const would = `${did}. Ownership would be updated on one or more files/directories.`;
+  return change(dict({ 'updated ownership': true }), { would, did }, () => void fixOwners(job));
+}
+
+export const extracted = defineState({
+  summary: 'Unpack a tar or zip archive into a folder, unless all its files are there.',
+  args: parameters,
+  async plan(args, context) {
+    checkArguments(args, context);
+    if (args.if_missing && statusOf(args.if_missing))
+      return unchanged(`Path ${args.if_missing} exists`);
+    const target = resolve(args.name);
+    const source = await chooseSource(context, {
+      ...args,
+      keep_source: args.keep_source && args.keep,
+    });
+    const format = args.archive_format ?? guessFormat(nameIn(source.address));
+    if (args.password && format !== 'zip')
+      return failed("The 'password' argument is only supported for zip archives");
+    const lastSum = new CacheRecord(context.config.cachedir, [target, source.address], z.string());
+    if (args.skip_files_list_verify && source.digest && lastSum.read() === source.digest.sum) {
+      return unchanged(
+        `Archive ${redacted(source.address)} existing source sum is the same as the expected one and skip_files_list_verify argument was set to True. Extraction is not needed`,
+      );
+    }
+    const members = await findMembers(args, source, format, context);
+    const [places, wanted] = [placesOf(members), await Wanted.of(args)];
+    const plan = await planJob({
+      args,
+      target,
+      source,
+      format,
+      members,
+      places,
+      wanted,
+      lastSum,
+      context,
+    });
+    return thenRelease(plan, source);
+  },
+});
