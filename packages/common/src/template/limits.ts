@@ -1,4 +1,5 @@
 import { BrineError } from '../errors/error.ts';
+import { MAX_DEPTH } from '../values/limits.ts';
 
 const LIMITS = {
   text: [64_000_000, 'characters in one text or output'],
@@ -8,7 +9,7 @@ const LIMITS = {
   steps: [20_000_000, 'loop turns and macro calls in one render'],
   calls: [300, 'nested macro calls, includes and imports'],
   syntax: [100, 'levels of nested tags or brackets'],
-  depth: [500, 'levels of nested data'],
+  depth: [MAX_DEPTH, 'levels of nested data'],
 } as const;
 
 export type Limit = keyof typeof LIMITS;

@@ -1,6 +1,6 @@
 import type { Excerpt } from '../errors/source-error.ts';
 import type { Scope, Source } from '../render/scope.ts';
-import { cachedTemplate } from './compiler/cache.ts';
+import { compileTemplate } from './compiler/compile.ts';
 import { folderOf } from './path-variables.ts';
 import { runTemplate } from './runtime/composition.ts';
 import { Context, Frame } from './runtime/frame.ts';
@@ -21,9 +21,8 @@ export async function renderTemplate(
   options: { sls?: boolean } = {},
 ): Promise<RenderedText> {
   const syntax = syntaxOf(scope.settings, options.sls ?? false, scope.log);
-  const compile = (file: Source): ReturnType<typeof cachedTemplate> => cachedTemplate(file, syntax);
-  const template = compile(source);
-  const render = new Render(scope, compile);
+  const template = compileTemplate(source, syntax);
+  const render = new Render(scope, (file) => compileTemplate(file, syntax));
   const name = source.name ?? '';
   const tpldir = scope.variables.get('tpldir');
   const folder = typeof tpldir === 'string' ? tpldir : folderOf(name);

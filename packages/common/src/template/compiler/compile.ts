@@ -6,15 +6,19 @@ import type { Code, Template } from '../runtime/template.ts';
 import type { Syntax } from '../syntax/options.ts';
 import { TemplateParser } from '../syntax/parser.ts';
 import { TemplateText } from '../template-text.ts';
+import { TextCache } from '../text-cache.ts';
 import { Level } from './level.ts';
 import { compileStatement } from './statements.ts';
 import { literal, Unit } from './unit.ts';
+
+/** A compiled template holds code, and no value that a render can change. */
+const compiled = new TextCache<Template>(16_000_000);
 
 type Linker = (constants: unknown[], intrinsics: typeof INTRINSICS) => Code;
 
 function generate(unit: Unit, syntax: Syntax): string {
   const body = new TemplateParser(unit.source, syntax).parse();
-  const top = new Level(unit, { waits: false }, undefined, true);
+  const top = new Level(unit, true);
   const root = top.asFunction('F,o', compileStatement(body, top));
   const blocks = Array.from(
     unit.blocks,
@@ -25,7 +29,7 @@ function generate(unit: Unit, syntax: Syntax): string {
     return {root:(${root}),blocks:new Map([${blocks.join()}])}`;
 }
 
-export function compileTemplate({ label, text }: Source, syntax: Syntax): Template {
+function compile({ label, text }: Source, syntax: Syntax): Template {
   const unit = new Unit(new TemplateText(label, text));
   try {
     // oxlint-disable-next-line typescript/no-implied-eval -- template text enters only as literals
@@ -37,4 +41,9 @@ export function compileTemplate({ label, text }: Source, syntax: Syntax): Templa
     if (!(error instanceof RangeError)) throw error;
     throw new SourceError(overLimit('syntax').message, { file: label });
   }
+}
+
+export function compileTemplate(source: Source, syntax: Syntax): Template {
+  const key = JSON.stringify([source.label, Object.values(syntax)]) + source.text;
+  return compiled.get(key, () => compile(source, syntax));
 }

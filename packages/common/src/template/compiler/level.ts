@@ -1,8 +1,10 @@
 import { literal, type Unit } from './unit.ts';
 
 /** One JavaScript function. It is `async` only if something in it may have to wait. */
-export interface Routine {
-  waits: boolean;
+class Routine {
+  waits = false;
+  /** How many `break` and `continue` tags it has so far. */
+  jumps = 0;
 }
 
 /**
@@ -30,10 +32,10 @@ export class Level {
 
   constructor(
     readonly unit: Unit,
-    readonly routine: Routine,
-    readonly outer?: Level,
     /** Whether assignments here become the template's exports. */
     readonly isTop = false,
+    readonly outer?: Level,
+    readonly routine = new Routine(),
   ) {
     this.conditions = outer?.conditions ?? 0;
     this.escapes = outer?.escapes;
@@ -41,13 +43,13 @@ export class Level {
   }
 
   inner(): Level {
-    const level = new Level(this.unit, this.routine, this);
+    const level = new Level(this.unit, false, this, this.routine);
     level.mayExtend = this.mayExtend;
     return level;
   }
 
   innerRoutine(): Level {
-    return new Level(this.unit, { waits: false }, this);
+    return new Level(this.unit, false, this);
   }
 
   conditionally<T>(write: () => T): T {
@@ -127,6 +129,6 @@ export class Level {
   /** `code` as a function that gives its faults their place in the template. */
   asFunction(parameters: string, code: string): string {
     const body = `let p=0,t;try${this.enclose(code)}catch(error){throw F.fault(error,p)}`;
-    return `${this.routine.waits ? 'async' : ''}(${parameters})=>{${body}}`;
+    return `${this.routine.waits ? 'async ' : ''}function(${parameters}){${body}}`;
   }
 }

@@ -5,12 +5,14 @@ import { Level } from './level.ts';
 import { isMarkup } from './markup.ts';
 import { literal } from './unit.ts';
 
+const CODE_PER_FUNCTION = 20_000;
+
 export function compileStatement(node: Statement, level: Level): string {
   const value = (child: Expression): string => compileExpression(child, level);
   const at = node.colno;
   switch (node.typename) {
     case 'NodeList':
-      return node.children.map((child) => `${compileStatement(child, level)}\n`).join('');
+      return compileSequence(node.children, level);
     case 'Output':
       return unlessExtending(
         node.children.map((part) => compilePrint(part, level)).join(''),
@@ -28,6 +30,7 @@ export function compileStatement(node: Statement, level: Level): string {
     case 'Continue': {
       const word = node.typename === 'Break' ? 'break' : 'continue';
       if (!level.inLoop) throw level.unit.error(at, `'${word}' is outside a loop`);
+      level.routine.jumps += 1;
       return `${word};`;
     }
     case 'Set':
@@ -72,15 +75,29 @@ export function compileStatement(node: Statement, level: Level): string {
   }
 }
 
+/** V8 compiles one huge function in quadratic time, so a long body becomes several. */
+function compileSequence(statements: Statement[], level: Level): string {
+  let [code, part, jumpsBefore] = ['', '', level.routine.jumps];
+  for (const statement of statements) {
+    part += `${compileStatement(statement, level)}\n`;
+    if (part.length < CODE_PER_FUNCTION) continue;
+    const mayJumpOut = level.inLoop && level.routine.jumps > jumpsBefore;
+    code += mayJumpOut ? part : `${level.settled(`(async function(){${part}})()`)};`;
+    [part, jumpsBefore] = ['', level.routine.jumps];
+  }
+  return code + part;
+}
+
 function unlessExtending(code: string, level: Level): string {
   return level.mayExtend ? `if(!F.parent){${code}}` : code;
 }
 
 function compilePrint(node: Fields<'Output'>['children'][number], level: Level): string {
   const { source } = level.unit;
-  const isVerbatim = node.typename === 'TemplateData';
+  const isVerbatim = node.typename === 'TemplateData' && !node.value.includes('\r');
   const origin = level.unit.constant({ source, at: node.colno, isVerbatim } satisfies Origin);
-  if (isVerbatim) return `o.write(${level.unit.constant(node.value)},${origin},p=${node.colno});`;
+  if (node.typename === 'TemplateData')
+    return `o.write(${level.unit.constant(node.value)},${origin},p=${node.colno});`;
   let code = compileExpression(node, level);
   const isMacroCall = node.typename === 'Call' && node.target.typename === 'Symbol';
   if (level.escapes && !isMacroCall && !isMarkup(node)) code = `escapeIf(${level.escapes},${code})`;
@@ -164,7 +181,7 @@ function compileBlock(
   outer: Level,
 ): string {
   const { unit } = outer;
-  const level = new Level(unit, { waits: false });
+  const level = new Level(unit);
   const code = level.asFunction('F,o', compileStatement(body, level));
   if (unit.blocks.has(name)) throw unit.error(colno, `the block '${name}' is defined twice`);
   unit.blocks.set(name, { code, required });

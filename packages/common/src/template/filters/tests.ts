@@ -45,6 +45,8 @@ export const TESTS: Builtins<Value, boolean> = {
   callable: is((value) => value instanceof PythonObject && value.call !== undefined),
   lower: is((value) => isLower(show(value))),
   upper: is((value) => isUpper(show(value))),
+  // The compiler answers this one wherever it is written as a test.
+  escaped: is(() => false),
   odd: is((value) => equals(modulo(value, 2), 1)),
   even: is((value) => equals(modulo(value, 2), 0)),
   divisibleby: define('num', (value, divisor) => equals(modulo(value, divisor), 0)),

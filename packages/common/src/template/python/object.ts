@@ -1,3 +1,4 @@
+import { BrineError } from '../../errors/error.ts';
 import { type Dict, Opaque, type Value } from '../../values/value.ts';
 import type { Frame } from '../runtime/frame.ts';
 import type { Builtin } from './signature.ts';
@@ -39,5 +40,12 @@ export class BuiltinFunction<Self> extends PythonObject {
 
   override repr(): string {
     return `<built-in method ${this.name}>`;
+  }
+
+  /** Salt prints an address here, most often where `d.keys` was meant as `d['keys']`. */
+  override text(): never {
+    throw new BrineError(
+      `'${this.name}' is a function: call it, or write ['${this.name}'] for a key`,
+    );
   }
 }

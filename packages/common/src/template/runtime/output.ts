@@ -1,12 +1,12 @@
 import type { Excerpt } from '../../errors/source-error.ts';
 import { checkLimit } from '../limits.ts';
-import { indexOfSpan, lineStarts, type TemplateText } from '../template-text.ts';
+import type { TemplateText } from '../template-text.ts';
 
 /** The part of a template that printed a piece of output. */
 export interface Origin {
   readonly source: TemplateText;
   readonly at: number;
-  /** Whether the piece is the template's own text, so that its lines are the template's. */
+  /** Whether the piece is the template's own text from `at` on, character for character. */
   readonly isVerbatim: boolean;
 }
 
@@ -15,7 +15,7 @@ export class Output {
   #text = '';
   readonly #starts: number[] = [];
   readonly #origins: (Origin | Output)[] = [];
-  #lines: number[] | undefined;
+  #firstVisible: number[] | undefined;
 
   /** `origin` is an output when the text is all that a macro or another template printed. */
   write(text: string, origin: Origin | Output): void {
@@ -32,18 +32,23 @@ export class Output {
 
   /** Where the first visible character of a line came from. Ask only once all is written. */
   placeOfLine(line: number): Excerpt | undefined {
-    this.#lines ??= lineStarts(this.#text);
-    let position = this.#lines[line - 1] ?? this.#text.length;
-    while (this.#text[position] === ' ') position += 1;
-    return this.#placeAt(Math.min(position, this.#text.length - 1));
+    const end = this.#text.length - 1;
+    this.#firstVisible ??= Array.from(
+      this.#text.matchAll(/(?<=^|\n) */g),
+      (m) => m.index + m[0].length,
+    );
+    return this.#placeAt(Math.min(this.#firstVisible[line - 1] ?? end, end));
   }
 
   #placeAt(position: number): Excerpt | undefined {
-    const piece = indexOfSpan(this.#starts, position);
-    const [origin, start = 0] = [this.#origins[piece], this.#starts[piece]];
-    if (origin instanceof Output) return origin.#placeAt(position - start);
-    if (!origin?.isVerbatim) return origin?.source.line(origin.at);
-    const lines = (this.#lines ??= lineStarts(this.#text));
-    return origin.source.line(origin.at, indexOfSpan(lines, position) - indexOfSpan(lines, start));
+    let [piece, last] = [0, this.#starts.length - 1];
+    while (piece < last) {
+      const middle = Math.ceil((piece + last) / 2);
+      if ((this.#starts[middle] ?? 0) <= position) piece = middle;
+      else last = middle - 1;
+    }
+    const [origin, offset] = [this.#origins[piece], position - (this.#starts[piece] ?? 0)];
+    if (origin instanceof Output) return origin.#placeAt(offset);
+    return origin?.source.line(origin.at + (origin.isVerbatim ? offset : 0));
   }
 }

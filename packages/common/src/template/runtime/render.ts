@@ -9,8 +9,6 @@ import type { Module } from './module.ts';
 import { Output } from './output.ts';
 import type { Template } from './template.ts';
 
-const STEPS_BETWEEN_CLOCK_READS = 16;
-
 /** The state of one top-level render, shared by all that it imports and by nothing else. */
 export class Render {
   readonly loader: Loader;
@@ -62,7 +60,6 @@ export class Render {
   /** Counts one loop turn or call against the limits. */
   step(): void {
     this.#steps += 1;
-    if (this.#steps % STEPS_BETWEEN_CLOCK_READS !== 0) return;
     checkLimit('steps', this.#steps);
     const { deadline } = this.scope;
     if (deadline !== undefined && performance.now() > deadline) {

@@ -90,7 +90,6 @@ function flatten(value: Value, levels: number, keepsNulls: boolean): Value[] {
 function toBool(value: Value): boolean {
   if (typeof value === 'string') return ['yes', '1', 'true'].includes(value.toLowerCase());
   if (isInteger(value)) return value > 0;
-  if (value instanceof Undefined) return truthy(value);
   return isMutable(value) ? length(value) > 0 : value === true;
 }
 

@@ -17,7 +17,11 @@ import { type Builtin, type Builtins, define } from '../python/signature.ts';
 import { repeat } from '../python/text.ts';
 import { Undefined } from '../python/undefined.ts';
 import { Module } from '../runtime/module.ts';
+import { TextCache } from '../text-cache.ts';
 import { toXml } from './xml.ts';
+
+/** Each SLS of a formula loads the same defaults again. Templates get only copies. */
+const documents = new TextCache<Value>(2_000_000);
 
 /** A filter that parses text. If a template printed that text, a fault is placed in the template. */
 function loader(parse: (text: string, label: string) => Value): Builtin {
@@ -75,7 +79,9 @@ const prettyPrint = define('', (value) =>
 );
 
 export const SERIALIZER_FILTERS: Builtins = {
-  load_yaml: loader((text, label) => deepCopy(loadYaml(text, label))),
+  load_yaml: loader((text, label) =>
+    deepCopy(documents.get(text, () => loadYaml(text, label, { binaryAsText: true }))),
+  ),
   load_json: loader(loadJson),
   load_text: define('', (value) => (value instanceof Module ? value.text() : value)),
   yaml: define('flow_style?', (value, flowStyle = true) => toYaml(value, flowStyle)),

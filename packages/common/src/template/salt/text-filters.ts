@@ -90,10 +90,7 @@ export const SALT_TEXT_FILTERS: Builtins = {
       ? value
       : encode(asText(value), asText(encoding ?? 'utf-8'), asText(errors)),
   ),
-  is_hex: define(
-    '',
-    (value) => truthy(value) && typeof value === 'string' && parseInteger(value, 16) !== undefined,
-  ),
+  is_hex: define('', (value) => typeof value === 'string' && parseInteger(value, 16) !== undefined),
   contains_whitespace: define('', (value) => isSpace(asText(value))),
   human_to_bytes: define('default_unit? handle_metric?', (size, unit = 'B', isMetric = false) =>
     humanToBytes(show(size), asText(unit), truthy(isMetric)),

@@ -1,0 +1,61 @@
+// Renders generated SLS files of two sizes to data: the first time, after an edit, and unchanged.
+import { render } from '../packages/common/src/render/render.ts';
+import { renderTemplate } from '../packages/common/src/template/render-template.ts';
+import { templateScope } from '../test/support/template-scope.ts';
+
+const HEAD = `{% set site = {'root': '/srv', 'owner': 'www', 'ports': [80, 443]} %}
+{% macro mode(secret) %}{{ '0600' if secret else '0644' }}{% endmacro %}
+`;
+
+const state = (n: number): string => `{% set name = 'app-%d' % ${n} %}
+{{ name }}:
+  file.managed:
+    - name: {{ site.root }}/{{ name | replace('-', '_') }}.conf
+    - user: {{ site.get('owner', 'root') }}
+    - mode: '{{ mode(${n} is even) }}'
+    - context:
+{%- for port in site.ports %}
+        port{{ loop.index }}: {{ port + ${n} }}
+{%- endfor %}
+`;
+
+function slsOf(bytes: number): string {
+  let text = HEAD;
+  for (let n = 0; text.length < bytes; n += 1) text += state(n);
+  return text;
+}
+
+async function cpuMs(run: () => Promise<unknown>): Promise<number> {
+  const before = process.cpuUsage();
+  await run();
+  const { user, system } = process.cpuUsage(before);
+  return Math.round((user + system) / 100) / 10;
+}
+
+async function best(run: (round: number) => Promise<unknown>): Promise<number> {
+  const times = [];
+  for (let round = 0; round < 3; round += 1) times.push(await cpuMs(() => run(round)));
+  return Math.min(...times);
+}
+
+async function main(): Promise<void> {
+  const scope = templateScope();
+  const first = await cpuMs(() => render({ label: 'first.sls', text: slsOf(2000) }, scope));
+  console.log(`first render in the process, 2 KB: ${first} ms of CPU`);
+  const rows: Record<string, object> = {};
+  for (const kilobytes of [200, 2000]) {
+    const source = { label: 'big.sls', text: slsOf(kilobytes * 1000) };
+    const edited = (round: number): typeof source => ({
+      ...source,
+      text: `${source.text}# ${round}\n`,
+    });
+    rows[`${kilobytes} KB`] = {
+      'edited, to data': await best((round) => render(edited(round), scope)),
+      'cached, to data': await best(() => render(source, scope)),
+      'cached, to text': await best(() => renderTemplate(source, scope)),
+    };
+  }
+  console.table(rows);
+}
+
+void main();
