@@ -91,7 +91,15 @@ function mergeEntries(compilation: Compilation, entries: readonly TopEntry[]): T
   for (const entry of entries) {
     const { order, ignoreMissing } = optionsOf(entry, (at, text) => compilation.warn(at, text));
     targets.set(entry.target, { entry, order });
-    for (const sls of ignoreMissing ? entry.sls : []) optional.add(sls);
+    for (const sls of ignoreMissing ? entry.sls : []) {
+      optional.add(sls);
+      if (sls.includes(':')) {
+        compilation.warn(
+          entry.place,
+          `'${sls}' is an SLS name; an option needs a plain space after ':'`,
+        );
+      }
+    }
   }
   const sorted = [...targets.values()].sort((a, b) => a.order - b.order);
   return { entries: sorted.map(({ entry }) => entry), optional };

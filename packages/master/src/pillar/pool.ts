@@ -26,7 +26,6 @@ const MAX_DEFAULT_WORKERS = 8;
 /** Threads beyond `pillar_workers`, for compiles that are slow or stuck. */
 const SPARE_WORKERS = 8;
 const SLOW_AFTER_MS = 1000;
-const COMPILES_PER_MINION = 2;
 const IDLE_MS = 10_000;
 /** A worker keeps the time limit itself, and kills its commands. One that fails to is ended. */
 const GRACE_MS = 2000;
@@ -54,7 +53,6 @@ export class PillarPool {
     this.#turns = new Turns({
       ordinary,
       total: this.#maxThreads,
-      perOwner: COMPILES_PER_MINION,
       slowAfterMs: SLOW_AFTER_MS,
     });
   }
@@ -96,7 +94,7 @@ export class PillarPool {
     const { minion, work } = task;
     // The master's config supplies an environment that the minion left open.
     const request = resolveRequest(task.request, this.loaded.config);
-    return this.#turns.take(`${work.audience} ${minion.id}`, async () => {
+    return this.#turns.take(async () => {
       const currentFile = newFileName();
       try {
         return decode(await this.#send({ task: encode({ ...task, request }), currentFile }));

@@ -3,27 +3,24 @@ export interface TurnLimits {
   readonly ordinary: number;
   /** How many run at once in all. */
   readonly total: number;
-  readonly perOwner: number;
   readonly slowAfterMs: number;
 }
 
-interface Waiting {
-  readonly owner: string;
-  start(): void;
-}
+/** Lets a waiting task start. */
+type Turn = () => void;
 
 /** Starts tasks in order. One that proves slow goes on, but gives up its place to the next. */
 export class Turns {
-  readonly #waiting = new Set<Waiting>();
-  readonly #running = new Set<Waiting>();
-  readonly #ordinary = new Set<Waiting>();
+  readonly #waiting = new Set<Turn>();
+  readonly #ordinary = new Set<Turn>();
+  #running = 0;
 
   constructor(private readonly limits: TurnLimits) {}
 
-  async take<T>(owner: string, task: () => Promise<T>): Promise<T> {
-    const turn = await new Promise<Waiting>((resolve) => {
-      const waiting: Waiting = { owner, start: () => resolve(waiting) };
-      this.#waiting.add(waiting);
+  async take<T>(task: () => Promise<T>): Promise<T> {
+    const turn = await new Promise<Turn>((resolve) => {
+      const start = (): void => resolve(start);
+      this.#waiting.add(start);
       this.#advance();
     });
     const yieldPlace = (): void => {
@@ -35,21 +32,18 @@ export class Turns {
       return await task();
     } finally {
       clearTimeout(timer);
-      this.#running.delete(turn);
+      this.#running -= 1;
       yieldPlace();
     }
   }
 
   #advance(): void {
-    const { ordinary, total, perOwner } = this.limits;
-    for (const turn of this.#waiting) {
-      if (this.#ordinary.size >= ordinary || this.#running.size >= total) return;
-      const owned = [...this.#running].filter(({ owner }) => owner === turn.owner);
-      if (owned.length >= perOwner) continue;
-      this.#waiting.delete(turn);
-      this.#running.add(turn);
-      this.#ordinary.add(turn);
-      turn.start();
+    for (const start of this.#waiting) {
+      if (this.#ordinary.size >= this.limits.ordinary || this.#running >= this.limits.total) return;
+      this.#waiting.delete(start);
+      this.#ordinary.add(start);
+      this.#running += 1;
+      start();
     }
   }
 }
