@@ -1,6 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { formatPlace } from '@brine/common/errors/source-error.ts';
-import { expandSls, findSls, readSource, resolveInclude } from '@brine/common/files/sls.ts';
+import { expandSls, findSls, readSource } from '@brine/common/files/sls.ts';
 import type { TreeFile } from '@brine/common/files/tree.ts';
 import { render } from '@brine/common/render/render.ts';
 import type { Rendered } from '@brine/common/render/scope.ts';
@@ -18,6 +18,19 @@ const FIRST_AUTO_ORDER = 10_000;
 
 const describeOrigin = ({ saltenv, sls, place }: Origin): string =>
   `SLS '${saltenv}:${sls}' (${formatPlace(place)})`;
+
+/**
+ * Each leading dot of an include drops one part of the including SLS's name. That is the name as it
+ * was asked for, slashes and all, since `sls:` requisites spell it that way too.
+ */
+function fullName(include: string, from: string, file?: TreeFile): string | undefined {
+  const rest = include.replace(/^\.+/, '');
+  const dots = include.length - rest.length;
+  if (dots === 0) return include;
+  const isPackage = file?.name.endsWith('/init.sls') && !/[./]init$/.test(from);
+  const parts = [...from.split('.'), ...(isPackage ? ['init'] : [])];
+  return dots > parts.length ? undefined : [...parts.slice(0, -dots), rest].filter(Boolean).join('.');
+}
 
 /** Gathers SLS files and all that they include, each once. */
 class Loader {
@@ -82,7 +95,7 @@ class Loader {
   }
 
   async #include({ name, saltenv, place }: Include, from: Origin, file?: TreeFile): Promise<void> {
-    const sls = file ? resolveInclude(name, file) : name;
+    const sls = fullName(name, from.sls, file);
     if (sls === undefined) {
       const message = `Attempted relative include of '${name}' within SLS '${from.saltenv}:${from.sls}' goes beyond top level package`;
       this.high.problems.push({ message, place });
