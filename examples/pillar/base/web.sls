@@ -1,0 +1,3 @@
+site:
+  workers: 4
+  port: {{ 8080 + grains['id'][-1] | int }}

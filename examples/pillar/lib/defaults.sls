@@ -1,0 +1,3 @@
+site:
+  domain: example.test
+  workers: 1

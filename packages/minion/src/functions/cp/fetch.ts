@@ -1,0 +1,195 @@
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { confinedName } from '@brine/common/files/roots.ts';
+import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
+import { textOrBytes } from '@brine/common/text/bytes.ts';
+import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { noEffect, otherKeywords, unsupported } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { defineFunction, Outcome } from '../../api/define-function.ts';
+import { contentOf, holds, type Body } from '../../host/files/content.ts';
+import { isFolder } from '../../host/files/status.ts';
+import { fetchSource, type FetchOptions } from '../../sources/fetch.ts';
+import { renderFile, renderText } from '../../sources/template.ts';
+import { inEnvironment, saltenv } from './environment.ts';
+
+const path = scalarText;
+const makedirs = flag.default(false);
+const template = scalarText.optional();
+const source_hash = scalarText.optional();
+
+/** Salt's value for a copy that was not made, with a return code that says so. */
+function notCopied(context: Context, why: string, value: '' | false): Outcome {
+  context.log.warn(why);
+  return new Outcome(value, 1);
+}
+
+async function put(body: Body, destination: string): Promise<string> {
+  mkdirSync(dirname(destination), { recursive: true });
+  if (!existsSync(destination) || !holds(destination, body)) await writeAtomic(destination, contentOf(body));
+  return destination;
+}
+
+/** Where `cp.cache_file` keeps a `salt://` file, under its own name. */
+function cachePath({ config, saltenv: standard }: Context, address: string): string | undefined {
+  const url = parseSaltUrl(address);
+  const [environment, name] = url ? [url.saltenv ?? standard, url.name].map(confinedName) : [];
+  return environment && name && join(config.cachedir, 'files', environment, name);
+}
+
+async function cache(context: Context, address: string, options?: FetchOptions): Promise<string | undefined> {
+  const file = await fetchSource(context, address, options);
+  const cached = cachePath(context, address);
+  if (!file || !cached) return file?.path;
+  mkdirSync(join(context.config.cachedir, 'files'), { recursive: true, mode: 0o700 });
+  return put(file, cached);
+}
+
+/** A destination that is a folder takes the source's own name. */
+async function copyTo(context: Context, body: Body, name: string, dest: string, parents: boolean): Promise<string | Outcome> {
+  if (!isAbsolute(dest)) throw new BrineError(`the destination ${dest} is not an absolute path`);
+  const destination = dest.endsWith('/') || isFolder(dest) ? join(dest, basename(name)) : dest;
+  if (parents || isFolder(dirname(destination))) return put(body, destination);
+  return notCopied(context, `${dirname(destination)} does not exist; pass makedirs=True`, false);
+}
+
+/** With `template`, the source's address and the destination are themselves rendered. */
+function rendered(context: Context, args: { path: string; dest: string; template?: string }): Promise<string[]> {
+  const render = async (text: string): Promise<string> =>
+    args.template ? renderText(context, { label: text, text }, { template: args.template, variables: new Dict() }) : text;
+  return Promise.all([args.path, args.dest].map(render));
+}
+
+async function filesUnder(context: Context, address: string): Promise<{ folder: string; names: string[]; query: string }> {
+  const url = parseSaltUrl(address);
+  if (!url) throw new BrineError(`${address} is not a salt:// address`);
+  const folder = url.name.replace(/\/*$/, url.name ? '/' : '');
+  const environment = url.saltenv ?? context.saltenv;
+  const { files } = await context.tree.list(environment);
+  const names = files.filter((name) => name.startsWith(folder) && confinedName(name) === name);
+  return { folder, names, query: `?saltenv=${environment}` };
+}
+
+export const get_file_str = defineFunction({
+  summary: "A file's content, or False if there is no such file.",
+  args: { path, saltenv },
+  effect: 'reads-host',
+  async run(args, context) {
+    const file = await fetchSource(inEnvironment(context, args), args.path);
+    return file ? textOrBytes(readFileSync(file.path)) : false;
+  },
+});
+
+export const get_file = defineFunction({
+  summary: 'Copy a file from the state tree to a path.',
+  args: { path, dest: path, saltenv, makedirs, template, gzip: noEffect },
+  effect: 'changes-host',
+  async run(args, outer) {
+    const context = inEnvironment(outer, args);
+    const [source = '', dest = ''] = await rendered(context, args);
+    const file = await fetchSource(context, source);
+    if (!file) return notCopied(context, `there is no file ${source}`, '');
+    return copyTo(context, file, file.name, dest, args.makedirs);
+  },
+});
+
+export const get_template = defineFunction({
+  summary: 'Render a file of the state tree to a path. Other keywords are its variables.',
+  args: { path, dest: path, template: scalarText.default('jinja'), saltenv, makedirs, variables: otherKeywords },
+  effect: 'changes-host',
+  async run(args, outer) {
+    const context = inEnvironment(outer, args);
+    const file = await fetchSource(context, args.path);
+    if (!file) return notCopied(context, `there is no file ${args.path}`, '');
+    return copyTo(context, await renderFile(context, file, args), file.name, args.dest, args.makedirs);
+  },
+});
+
+export const get_url = defineFunction({
+  summary: 'Fetch a URL to a path, to the cache if `dest` is empty, or as text if it is None.',
+  args: { path, dest: path.nullable().default(''), saltenv, makedirs, source_hash },
+  effect: 'changes-host',
+  async run(args, outer) {
+    const context = inEnvironment(outer, args);
+    const options = { hash: args.source_hash };
+    const missing = (): Outcome => notCopied(context, 'there is no file at that address', false);
+    if (args.dest === '') return (await cache(context, args.path, options)) ?? missing();
+    const file = await fetchSource(context, args.path, options);
+    if (!file) return missing();
+    if (args.dest === null) return textOrBytes(readFileSync(file.path));
+    return copyTo(context, file, file.name, args.dest, args.makedirs);
+  },
+});
+
+export const get_dir = defineFunction({
+  summary: 'Copy a folder of the state tree into a folder. Gives the files.',
+  args: { path, dest: path, saltenv, template, gzip: noEffect },
+  effect: 'changes-host',
+  async run(args, outer) {
+    const context = inEnvironment(outer, args);
+    const [source = '', dest = ''] = await rendered(context, args);
+    if (!isAbsolute(dest)) throw new BrineError(`the destination ${dest} is not an absolute path`);
+    const { folder, names, query } = await filesUnder(context, source);
+    const copied: string[] = [];
+    for (const name of names) {
+      const file = await fetchSource(context, `salt://${name}${query}`);
+      if (file) copied.push(await put(file, join(dest, basename(folder), name.slice(folder.length))));
+    }
+    return new Outcome(copied, Number(copied.length === 0));
+  },
+});
+
+export const cache_file = defineFunction({
+  summary: "Fetch a file to the minion's cache. Gives its path there, or False.",
+  args: { path, saltenv, source_hash, verify_ssl: flag.default(true), use_etag: noEffect },
+  effect: 'reads-host',
+  async run(args, context) {
+    const options = { hash: args.source_hash, verifySsl: args.verify_ssl };
+    return (await cache(inEnvironment(context, args), args.path, options)) ?? new Outcome(false, 1);
+  },
+});
+
+async function cacheAll(context: Context, addresses: readonly string[]): Promise<Outcome> {
+  const paths: (string | false)[] = [];
+  for (const address of addresses) paths.push((await cache(context, address)) ?? false);
+  return new Outcome(paths, Number(paths.includes(false)));
+}
+
+export const cache_files = defineFunction({
+  summary: 'Fetch several files to the cache.',
+  args: { paths: oneOrMany(path), saltenv },
+  effect: 'reads-host',
+  run: (args, context) => cacheAll(inEnvironment(context, args), args.paths.flatMap((given) => given.split(','))),
+});
+
+async function cacheFolder(context: Context, address: string): Promise<Outcome> {
+  const { names, query } = await filesUnder(context, address);
+  return cacheAll(context, names.map((name) => `salt://${name}${query}`));
+}
+
+export const cache_dir = defineFunction({
+  summary: 'Fetch the files under a folder of the state tree to the cache.',
+  args: { path, saltenv, include_empty: unsupported, include_pat: unsupported, exclude_pat: unsupported },
+  effect: 'reads-host',
+  run: (args, context) => cacheFolder(inEnvironment(context, args), args.path),
+});
+
+export const cache_master = defineFunction({
+  summary: 'Fetch a whole environment to the cache.',
+  args: { saltenv },
+  effect: 'reads-host',
+  run: (args, context) => cacheFolder(inEnvironment(context, args), 'salt://'),
+});
+
+export const is_cached = defineFunction({
+  summary: 'The path to which `cp.cache_file` has fetched a `salt://` file, or an empty text.',
+  args: { path, saltenv },
+  effect: 'reads-host',
+  run(args, context) {
+    const cached = cachePath(inEnvironment(context, args), args.path);
+    return cached && existsSync(cached) ? cached : '';
+  },
+});

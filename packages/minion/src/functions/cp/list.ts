@@ -1,0 +1,65 @@
+import { constants } from 'node:fs';
+import { hashFile } from '@brine/common/files/hash-file.ts';
+import { listSls } from '@brine/common/files/sls.ts';
+import type { Listing } from '@brine/common/files/tree.ts';
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
+import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
+import { modeText } from '../../host/files/status.ts';
+import { fetchSource } from '../../sources/fetch.ts';
+import { inEnvironment, saltenv } from './environment.ts';
+
+const listing = (what: string, pick: (listed: Listing, wanted: (name: string) => boolean) => Value): FunctionDefinition =>
+  defineFunction({
+    summary: `The ${what} of the state tree, or those whose name starts with \`prefix\`.`,
+    args: { saltenv, prefix: scalarText.default('') },
+    effect: 'pure',
+    async run(args, context) {
+      const prefix = args.prefix.replace(/^\/+|\/+$/g, '');
+      const listed = await context.tree.list(args.saltenv ?? context.saltenv);
+      return pick(listed, (name) => name.startsWith(prefix));
+    },
+  });
+
+export const list_master = listing('files', ({ files }, wanted) => files.filter(wanted));
+export const list_master_dirs = listing('folders', ({ folders }, wanted) => ['.', ...folders].filter(wanted));
+export const list_master_symlinks = listing(
+  'symbolic links',
+  ({ links }, wanted) => new Dict([...links].filter(([name]) => wanted(name))),
+);
+
+export const list_states = defineFunction({
+  summary: 'The name of every SLS in the state tree.',
+  args: { saltenv },
+  effect: 'pure',
+  run: (args, context) => listSls(context.tree, args.saltenv ?? context.saltenv),
+});
+
+export const envs = defineFunction({
+  summary: 'The environments of the state tree.',
+  args: {},
+  effect: 'pure',
+  run: async (_, { tree }) => [...(await tree.environments())],
+});
+
+export const hash_file = defineFunction({
+  summary: "A file's hash, by `hash_type`, or an empty text if there is no such file.",
+  args: { path: scalarText, saltenv },
+  effect: 'reads-host',
+  async run(args, context) {
+    const { hash_type } = context.config;
+    const file = await fetchSource(inEnvironment(context, args), args.path);
+    return file ? dict({ hsum: await hashFile(file.path, hash_type), hash_type }) : '';
+  },
+});
+
+export const stat_file = defineFunction({
+  summary: "A file's mode in the state tree, or None if there is no such file.",
+  args: { path: scalarText, saltenv, octal: flag.default(true) },
+  effect: 'reads-host',
+  async run(args, context) {
+    const file = await fetchSource(inEnvironment(context, args), args.path);
+    if (!file) return null;
+    return args.octal ? modeText(file.mode) : constants.S_IFREG | file.mode;
+  },
+});

@@ -1,0 +1,39 @@
+import { mkdirSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { confinedName } from '@brine/common/files/roots.ts';
+import { bytes } from '@brine/common/protocol/service.ts';
+import { scalarText, whole } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { defineFunction } from '../../api/define-function.ts';
+import { isFile, isFolder } from '../../host/files/status.ts';
+
+const name = z.string().refine((given) => confinedName(given) === given, 'expected a relative name');
+
+export const recv = defineFunction({
+  summary: 'Write the files that `brine-cp` sends. A file that exists keeps its owner and mode.',
+  args: {
+    files: z.map(name, z.string().or(bytes)),
+    dest: scalarText.refine(isAbsolute, 'expected an absolute path'),
+    modes: z.map(z.string(), whole).optional(),
+  },
+  effect: 'changes-host',
+  async run({ files, dest, modes }) {
+    const intoFolder = isFolder(dest);
+    const lone = files.size === 1 && ![dest, ...files.keys()].some((path) => path.endsWith('/'));
+    if (!intoFolder && !(lone && isFolder(dirname(dest)))) {
+      throw new BrineError(`there is no folder ${lone ? dirname(dest) : dest}`);
+    }
+    const written = new Dict();
+    for (const [source, content] of files) {
+      const path = intoFolder ? join(dest, source) : dest;
+      const mode = modes?.get(source);
+      if (source.endsWith('/')) mkdirSync(path, { recursive: true, mode });
+      else await writeAtomic(path, content, { mode: isFile(path) ? undefined : mode });
+      written.set(path, true);
+    }
+    return written;
+  },
+});
