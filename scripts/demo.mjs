@@ -1,7 +1,15 @@
 // Runs a master and three minions on loopback, in a scratch folder, on the tree in examples/.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -20,7 +28,8 @@ const interrupt = new AbortController();
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interrupt.abort());
 process.stdout.on('error', () => interrupt.abort());
 
-const quoted = (word) => (/^[\w./:=@,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quoted = (word) =>
+  /^[\w./:=@,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 const programFile = (name) => join(checkout, 'dist', `${name}.cjs`);
 
 function launch(name, host, args, options) {
@@ -38,7 +47,9 @@ async function freePorts(count) {
 function startDaemon(role, host, config) {
   const folder = join(scratch, host);
   mkdirSync(folder);
-  const lines = Object.entries({ root_dir: folder, ...config }).map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`);
+  const lines = Object.entries({ root_dir: folder, ...config }).map(
+    ([key, value]) => `${key}: ${JSON.stringify(value)}\n`,
+  );
   writeFileSync(join(folder, role), lines.join(''));
   const log = openSync(join(folder, 'log'), 'w');
   const daemon = launch(`brine-${role}`, host, [], { stdio: ['ignore', log, log] });
@@ -48,7 +59,7 @@ function startDaemon(role, host, config) {
 
 async function logged(host, text) {
   const log = () => readFileSync(join(scratch, host, 'log'), 'utf8');
-  for (const end = Date.now() + START_MS; !log().includes(text); ) {
+  for (const end = Date.now() + START_MS; !log().includes(text);) {
     const died = daemons.some(({ daemon }) => daemon.exitCode !== null);
     if (died || Date.now() > end) throw new Error(`${host} did not start:\n${log()}`);
     await wait(50, undefined, { signal: interrupt.signal });
@@ -58,7 +69,10 @@ async function logged(host, text) {
 async function show(comment, name, ...args) {
   interrupt.signal.throwIfAborted();
   console.log(`\n# ${comment}\n$ ${[name, ...args].map(quoted).join(' ')}`);
-  const [status] = await once(launch(name, 'master', args, { stdio: ['ignore', 'inherit', 'inherit'] }), 'exit');
+  const [status] = await once(
+    launch(name, 'master', args, { stdio: ['ignore', 'inherit', 'inherit'] }),
+    'exit',
+  );
   if (status !== 0) throw new Error(`${name} exited with ${status}`);
 }
 
@@ -87,11 +101,22 @@ async function tour() {
   for (const id of Object.keys(ROLES)) await logged(id, 'connected to the master');
   await show('Ping them all.', 'brine', '*', 'test.ping');
   await show('Target by a grain.', 'brine', '-G', 'role:web', 'grains.item', 'role', 'os');
-  await show('Each has its own pillar. The top file lists lib first, so base wins.', 'brine', '*', 'pillar.items');
+  await show(
+    'Each has its own pillar. The top file lists lib first, so base wins.',
+    'brine',
+    '*',
+    'pillar.items',
+  );
   await show('Ask why.', 'brine', 'web1', 'pillar.explain', 'site:workers');
   await show('A dry run.', 'brine', 'web1', 'state.apply', 'test=True');
   await show('Apply it.', 'brine', 'web1', 'state.apply');
-  await show('A second run changes nothing.', 'brine', 'web1', 'state.apply', '--state-output=terse');
+  await show(
+    'A second run changes nothing.',
+    'brine',
+    'web1',
+    'state.apply',
+    '--state-output=terse',
+  );
 }
 
 async function stayUp() {
@@ -110,7 +135,10 @@ The fleet is up. In another terminal:
   brine-call -c ${quoted(join(scratch, 'web1'))} pillar.items
 
 Edits in examples/ show in the next job. Ctrl-C stops the fleet and removes ${scratch}.`);
-  await Promise.race([once(interrupt.signal, 'abort'), Promise.all(daemons.map(({ exited }) => exited))]);
+  await Promise.race([
+    once(interrupt.signal, 'abort'),
+    Promise.all(daemons.map(({ exited }) => exited)),
+  ]);
 }
 
 try {

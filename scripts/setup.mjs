@@ -15,7 +15,12 @@ function isInstalled([name, version]) {
 const wanted = Object.entries({ ...dependencies, ...devDependencies });
 if (!wanted.every(isInstalled) || !existsSync(`${root}node_modules/@brine/common`)) {
   // In an install from git, npm passes its own flags down, such as --global and --install-links.
-  const flags = ['--global=false', '--location=project', '--install-links=false', '--dry-run=false'];
+  const flags = [
+    '--global=false',
+    '--location=project',
+    '--install-links=false',
+    '--dry-run=false',
+  ];
   const { status } = spawnSync(
     'npm',
     ['ci', '--ignore-scripts', '--include=dev', '--include=optional', '--prefix', root, ...flags],

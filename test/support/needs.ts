@@ -1,6 +1,11 @@
 import { spawnSync } from 'node:child_process';
 
-const succeeds = (command: string) => spawnSync('sh', ['-c', command]).status === 0;
+const known = new Map<string, boolean>();
+
+function succeeds(command: string) {
+  if (!known.has(command)) known.set(command, spawnSync('sh', ['-c', command]).status === 0);
+  return known.get(command);
+}
 
 /**
  * Why a test cannot run here, or undefined if it can. A need is `root`, `namespaces` or a program's

@@ -29,7 +29,8 @@ function notCopied(context: Context, why: string, value: '' | false): Outcome {
 
 async function put(body: Body, destination: string): Promise<string> {
   mkdirSync(dirname(destination), { recursive: true });
-  if (!existsSync(destination) || !holds(destination, body)) await writeAtomic(destination, contentOf(body));
+  if (!existsSync(destination) || !holds(destination, body))
+    await writeAtomic(destination, contentOf(body));
   return destination;
 }
 
@@ -40,7 +41,11 @@ function cachePath({ config, saltenv: standard }: Context, address: string): str
   return environment && name && join(config.cachedir, 'files', environment, name);
 }
 
-async function cache(context: Context, address: string, options?: FetchOptions): Promise<string | undefined> {
+async function cache(
+  context: Context,
+  address: string,
+  options?: FetchOptions,
+): Promise<string | undefined> {
   const file = await fetchSource(context, address, options);
   const cached = cachePath(context, address);
   if (!file || !cached) return file?.path;
@@ -49,7 +54,13 @@ async function cache(context: Context, address: string, options?: FetchOptions):
 }
 
 /** A destination that is a folder takes the source's own name. */
-async function copyTo(context: Context, body: Body, name: string, dest: string, parents: boolean): Promise<string | Outcome> {
+async function copyTo(
+  context: Context,
+  body: Body,
+  name: string,
+  dest: string,
+  parents: boolean,
+): Promise<string | Outcome> {
   if (!isAbsolute(dest)) throw new BrineError(`the destination ${dest} is not an absolute path`);
   const destination = dest.endsWith('/') || isFolder(dest) ? join(dest, basename(name)) : dest;
   if (parents || isFolder(dirname(destination))) return put(body, destination);
@@ -57,13 +68,25 @@ async function copyTo(context: Context, body: Body, name: string, dest: string, 
 }
 
 /** With `template`, the source's address and the destination are themselves rendered. */
-function rendered(context: Context, args: { path: string; dest: string; template?: string }): Promise<string[]> {
+function rendered(
+  context: Context,
+  args: { path: string; dest: string; template?: string },
+): Promise<string[]> {
   const render = async (text: string): Promise<string> =>
-    args.template ? renderText(context, { label: text, text }, { template: args.template, variables: new Dict() }) : text;
+    args.template
+      ? renderText(
+          context,
+          { label: text, text },
+          { template: args.template, variables: new Dict() },
+        )
+      : text;
   return Promise.all([args.path, args.dest].map(render));
 }
 
-async function filesUnder(context: Context, address: string): Promise<{ folder: string; names: string[]; query: string }> {
+async function filesUnder(
+  context: Context,
+  address: string,
+): Promise<{ folder: string; names: string[]; query: string }> {
   const url = parseSaltUrl(address);
   if (!url) throw new BrineError(`${address} is not a salt:// address`);
   const folder = url.name.replace(/\/*$/, url.name ? '/' : '');
@@ -98,13 +121,26 @@ export const get_file = defineFunction({
 
 export const get_template = defineFunction({
   summary: 'Render a file of the state tree to a path. Other keywords are its variables.',
-  args: { path, dest: path, template: scalarText.default('jinja'), saltenv, makedirs, variables: otherKeywords },
+  args: {
+    path,
+    dest: path,
+    template: scalarText.default('jinja'),
+    saltenv,
+    makedirs,
+    variables: otherKeywords,
+  },
   effect: 'changes-host',
   async run(args, outer) {
     const context = inEnvironment(outer, args);
     const file = await fetchSource(context, args.path);
     if (!file) return notCopied(context, `there is no file ${args.path}`, '');
-    return copyTo(context, await renderFile(context, file, args), file.name, args.dest, args.makedirs);
+    return copyTo(
+      context,
+      await renderFile(context, file, args),
+      file.name,
+      args.dest,
+      args.makedirs,
+    );
   },
 });
 
@@ -136,7 +172,8 @@ export const get_dir = defineFunction({
     const copied: string[] = [];
     for (const name of names) {
       const file = await fetchSource(context, `salt://${name}${query}`);
-      if (file) copied.push(await put(file, join(dest, basename(folder), name.slice(folder.length))));
+      if (file)
+        copied.push(await put(file, join(dest, basename(folder), name.slice(folder.length))));
     }
     return new Outcome(copied, Number(copied.length === 0));
   },
@@ -162,17 +199,30 @@ export const cache_files = defineFunction({
   summary: 'Fetch several files to the cache.',
   args: { paths: oneOrMany(path), saltenv },
   effect: 'reads-host',
-  run: (args, context) => cacheAll(inEnvironment(context, args), args.paths.flatMap((given) => given.split(','))),
+  run: (args, context) =>
+    cacheAll(
+      inEnvironment(context, args),
+      args.paths.flatMap((given) => given.split(',')),
+    ),
 });
 
 async function cacheFolder(context: Context, address: string): Promise<Outcome> {
   const { names, query } = await filesUnder(context, address);
-  return cacheAll(context, names.map((name) => `salt://${name}${query}`));
+  return cacheAll(
+    context,
+    names.map((name) => `salt://${name}${query}`),
+  );
 }
 
 export const cache_dir = defineFunction({
   summary: 'Fetch the files under a folder of the state tree to the cache.',
-  args: { path, saltenv, include_empty: unsupported, include_pat: unsupported, exclude_pat: unsupported },
+  args: {
+    path,
+    saltenv,
+    include_empty: unsupported,
+    include_pat: unsupported,
+    exclude_pat: unsupported,
+  },
   effect: 'reads-host',
   run: (args, context) => cacheFolder(inEnvironment(context, args), args.path),
 });

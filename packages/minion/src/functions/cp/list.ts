@@ -9,7 +9,10 @@ import { modeText } from '../../host/files/status.ts';
 import { fetchSource } from '../../sources/fetch.ts';
 import { inEnvironment, saltenv } from './environment.ts';
 
-const listing = (what: string, pick: (listed: Listing, wanted: (name: string) => boolean) => Value): FunctionDefinition =>
+const listing = (
+  what: string,
+  pick: (listed: Listing, wanted: (name: string) => boolean) => Value,
+): FunctionDefinition =>
   defineFunction({
     summary: `The ${what} of the state tree, or those whose name starts with \`prefix\`.`,
     args: { saltenv, prefix: scalarText.default('') },
@@ -22,7 +25,9 @@ const listing = (what: string, pick: (listed: Listing, wanted: (name: string) =>
   });
 
 export const list_master = listing('files', ({ files }, wanted) => files.filter(wanted));
-export const list_master_dirs = listing('folders', ({ folders }, wanted) => ['.', ...folders].filter(wanted));
+export const list_master_dirs = listing('folders', ({ folders }, wanted) =>
+  ['.', ...folders].filter(wanted),
+);
 export const list_master_symlinks = listing(
   'symbolic links',
   ({ links }, wanted) => new Dict([...links].filter(([name]) => wanted(name))),

@@ -10,7 +10,9 @@ import { Dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../../api/define-function.ts';
 import { isFile, isFolder } from '../../host/files/status.ts';
 
-const name = z.string().refine((given) => confinedName(given) === given, 'expected a relative name');
+const name = z
+  .string()
+  .refine((given) => confinedName(given) === given, 'expected a relative name');
 
 export const recv = defineFunction({
   summary: 'Write the files that `brine-cp` sends. A file that exists keeps its owner and mode.',
