@@ -46,7 +46,6 @@ export const GLOBAL_ARGUMENTS: ReadonlySet<string> = new Set([
   'force_reload_modules',
   'saltenv',
   'umask',
-  'runas',
   'aggregate',
   'fire_event',
 ]);

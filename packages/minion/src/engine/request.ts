@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
+import { resolveRequest } from '@brine/common/pillar/request.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values/schemas.ts';
@@ -19,6 +20,8 @@ import { runStates } from './run/runner.ts';
 export const COMPILE_ERROR = 1;
 export const STATE_FAILED = 2;
 const PILLAR_ERROR = 5;
+
+export const DISABLED_GRAIN = 'state_runs_disabled';
 
 /** None leaves the choice to the config. `flag` alone would read it as False. */
 const choice = z.preprocess((value) => value ?? undefined, flag.optional());
@@ -50,18 +53,15 @@ export function refusal(problems: readonly Problem[]): Outcome {
 }
 
 /** The context of one request: its environments and pillar are fixed here, once. */
-function narrow(context: Context, { saltenv, pillarenv, pillar: override }: Request): Context {
-  const { config } = context;
-  const environments = {
-    saltenv: saltenv ?? config.saltenv,
-    pillarenv: pillarenv ?? (config.pillarenv_from_saltenv ? saltenv : null) ?? config.pillarenv,
-  };
+function narrow(context: Context, request: Request): Context {
+  const asked = { saltenv: request.saltenv, pillarenv: request.pillarenv, override: request.pillar };
+  const { saltenv, pillarenv } = resolveRequest(asked, context.config);
   return {
     ...context,
-    config: { ...config, ...environments },
-    opts: new Dict([...context.opts, ...Object.entries(environments)]),
-    saltenv: environments.saltenv ?? 'base',
-    pillar: context.pillar.pinned({ saltenv, pillarenv, override }),
+    config: { ...context.config, saltenv, pillarenv },
+    opts: new Dict(context.opts).set('saltenv', saltenv).set('pillarenv', pillarenv),
+    saltenv: saltenv ?? 'base',
+    pillar: context.pillar.pinned(asked),
   };
 }
 
@@ -112,7 +112,7 @@ export async function exclusively(
 
 /** The globs of SLS names and state functions that `state.disable` has turned off. */
 export async function disabledPatterns({ grains }: Context): Promise<string[]> {
-  return [(await grains.current()).get('state_runs_disabled') ?? []].flat().map(str);
+  return [(await grains.current()).get(DISABLED_GRAIN) ?? []].flat().map(str);
 }
 
 function disabledBy(patterns: readonly string[], { module, fun }: LowState): string | undefined {
@@ -146,6 +146,8 @@ export async function applyHigh(
     dry: config.test,
     mock: request.mock,
     failhard: request.failhard ?? config.failhard,
+    // The states of a run within a run are part of the outer state's result.
+    onResult: (tag, result) => context.caller === 'operator' && context.checkpoint?.(tag, result),
     forbids: (state) => disabledBy(disabled, state),
   });
   const shown = request.terse ? new Dict([...results].filter(isNoteworthy)) : results;

@@ -7,7 +7,7 @@ import type { High } from './declaration.ts';
 import { exclusionOf } from './exclude.ts';
 import { applyExtensions } from './extend.ts';
 import { linkDeclarations } from './link.ts';
-import { lowStates, type LowState } from './low.ts';
+import { lowStates, tagOf, type LowState } from './low.ts';
 import { strayArguments } from './typos.ts';
 
 export interface Lowered {
@@ -29,6 +29,18 @@ export interface Compiled extends Lowered {
   readonly schedule: Schedule;
 }
 
+/** Results are keyed by name, so of two entries of `names` with the same one only the first runs. */
+function withoutRepeats(states: readonly LowState[]): LowState[] {
+  const firsts = new Map<string, LowState>();
+  for (const state of states) {
+    const first = firsts.get(tagOf(state));
+    if (!first) firsts.set(tagOf(state), state);
+    const message = 'this name is listed twice, and only the first counts';
+    first?.warnings.push({ message, place: state.placeOf('names') });
+  }
+  return [...firsts.values()];
+}
+
 /** Applies `extend`, `use`, the `_in` requisites and `exclude`. This uses `high` up. */
 export function lower(high: High, exclude: readonly Value[] = []): Lowered {
   const excluded = exclusionOf([...high.excludes, ...exclude]);
@@ -37,7 +49,8 @@ export function lower(high: High, exclude: readonly Value[] = []): Lowered {
     ...applyExtensions(high, excluded),
     ...linkDeclarations(high.declarations, excluded),
   ];
-  return { states: lowStates(high.declarations.filter((each) => !excluded(each))), problems };
+  const kept = high.declarations.filter((declaration) => !excluded(declaration));
+  return { states: withoutRepeats(lowStates(kept)), problems };
 }
 
 /** Everything short of running: it reads no host, and finds all the problems that it can. */

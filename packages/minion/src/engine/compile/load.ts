@@ -29,7 +29,9 @@ function fullName(include: string, from: string, file?: TreeFile): string | unde
   if (dots === 0) return include;
   const isPackage = file?.name.endsWith('/init.sls') && !/[./]init$/.test(from);
   const parts = [...from.split('.'), ...(isPackage ? ['init'] : [])];
-  return dots > parts.length ? undefined : [...parts.slice(0, -dots), rest].filter(Boolean).join('.');
+  return dots > parts.length
+    ? undefined
+    : [...parts.slice(0, -dots), rest].filter(Boolean).join('.');
 }
 
 /** Gathers SLS files and all that they include, each once. */
@@ -124,6 +126,10 @@ export async function loadSelection(context: Context, selection: Selection): Pro
     }
   }
   return loader.high;
+}
+
+export function loadSls(context: Context, patterns: readonly string[]): Promise<High> {
+  return loadSelection(context, new Map([[context.saltenv, patterns]]));
 }
 
 /** Declarations that are not a file of the tree, with whatever they include. */

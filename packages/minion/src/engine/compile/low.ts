@@ -126,3 +126,9 @@ export function showLow({ module, name, sls, saltenv, id, args, fun }: LowState)
   const head = dict({ state: module, name, __sls__: sls, __env__: saltenv, __id__: id });
   return new Dict([...head, ...args, ['fun', fun]]);
 }
+
+/** The key of a state in the result of a run. */
+export function tagOf(state: LowState): string {
+  return [state.module, state.id, state.name, state.fun].join('_|-');
+}
+

@@ -1,22 +1,24 @@
 import { didYouMean, nearest } from '@brine/common/errors/suggest.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { otherKeywords } from '../../api/bind-arguments.ts';
+import { splitArguments } from '../../api/split-arguments.ts';
 import type { StateDefinition } from '../../api/define-state.ts';
 import { GLOBAL_ARGUMENTS, GUARD_OPTIONS } from '../keywords.ts';
 import type { Problem } from '../problem.ts';
+import { RETRY_KEYS } from '../run/options.ts';
 import type { LowState } from './low.ts';
 
 /** Shorter names lie too close to honest words (`use` and `user`) to call those slips. */
 const MIN_DISTINCT_LENGTH = 4;
 
 /** Whether the engine takes this argument of a state whose function does not declare it. */
-export function belongsToEngine(key: string, { args }: LowState): boolean {
+function belongsToEngine(key: string, { args }: LowState): boolean {
   if (GLOBAL_ARGUMENTS.has(key) || key.startsWith('__')) return true;
   return GUARD_OPTIONS.includes(key) && (args.has('onlyif') || args.has('unless'));
 }
 
 /** The arguments that nothing takes. Of a function that takes any keyword, only likely slips. */
-export function strayArguments(state: LowState, definition: StateDefinition): Problem[] {
+function strayKeywords(state: LowState, definition: StateDefinition): Problem[] {
   const strays = Array.from(state.args.keys(), str).filter(
     (key) => !Object.hasOwn(definition.args, key) && key !== 'name' && !belongsToEngine(key, state),
   );
@@ -31,4 +33,19 @@ export function strayArguments(state: LowState, definition: StateDefinition): Pr
       message: `'${key}' is not an argument of ${state.module}.${state.fun}${didYouMean(key, known)}`,
       place: state.placeOf(key),
     }));
+}
+
+function strayRetryKeys(state: LowState): Problem[] {
+  const retry = state.args.get('retry');
+  if (retry === undefined) return [];
+  return Array.from(splitArguments(retry).kwargs.keys(), str)
+    .filter((key) => !RETRY_KEYS.includes(key))
+    .map((key) => ({
+      message: `'${key}' is not a setting of retry${didYouMean(key, RETRY_KEYS)}`,
+      place: state.placeOf('retry'),
+    }));
+}
+
+export function strayArguments(state: LowState, definition: StateDefinition): Problem[] {
+  return [...strayKeywords(state, definition), ...strayRetryKeys(state)];
 }

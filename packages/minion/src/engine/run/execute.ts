@@ -1,4 +1,4 @@
-import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
@@ -43,7 +43,7 @@ const NO_EFFECT = ['aggregate', 'fire_event'];
 
 /** A state that throws fails alone. */
 export function failureFrom(error: unknown, { log }: Context): StateResult {
-  if (error instanceof BrineError || (error instanceof Error && 'syscall' in error)) {
+  if (isExpected(error)) {
     return failure(error.message);
   }
   log.debug(error instanceof Error ? (error.stack ?? '') : String(error));

@@ -8,12 +8,13 @@ import type { LowState } from '../compile/low.ts';
 
 const seconds = numeric.pipe(z.number().min(0, 'expected 0 or more seconds'));
 
-const retryFields = z.looseObject({
+const retryFields = z.object({
   attempts: whole.default(2),
   until: flag.default(true),
   interval: seconds.default(30),
   splay: seconds.default(0),
 });
+export const RETRY_KEYS = Object.keys(retryFields.shape);
 export type Retry = z.output<typeof retryFields>;
 
 /** `retry: True` asks for the defaults. Trees also write the mapping as a list of pairs. */

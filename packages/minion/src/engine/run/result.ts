@@ -30,11 +30,6 @@ export function hasChanged({ result, changes }: StateResult): boolean {
   return changes.size > 0 || result === null;
 }
 
-/** The key of a state in the result of a run. */
-export function tagOf(state: Pick<LowState, 'module' | 'id' | 'name' | 'fun'>): string {
-  return [state.module, state.id, state.name, state.fun].join('_|-');
-}
-
 function timeOfDay(time: Date): string {
   const parts = [time.getHours(), time.getMinutes(), time.getSeconds()];
   const clock = parts.map((part) => String(part).padStart(2, '0')).join(':');

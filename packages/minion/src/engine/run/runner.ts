@@ -4,13 +4,13 @@ import type { Context } from '../../api/context.ts';
 import type { StateDefinition } from '../../api/define-state.ts';
 import type { Registry } from '../../api/registry.ts';
 import type { Compiled } from '../compile/compile.ts';
-import { showLow, type LowState } from '../compile/low.ts';
+import { showLow, tagOf, type LowState } from '../compile/low.ts';
 import type { Group, Step } from '../order/graph.ts';
 import { describeProblem } from '../problem.ts';
 import { execute, failureFrom, type Stage, type Task } from './execute.ts';
 import { findListeners } from './listeners.ts';
 import { runOptionsOf, runsAside, type RunOptions } from './options.ts';
-import { failure, hasChanged, showResult, tagOf, type StateResult } from './result.ts';
+import { failure, hasChanged, showResult, type StateResult } from './result.ts';
 import { missingTargets, tallyOf, verdictOf, watchedChanges } from './verdict.ts';
 import type { Judged, Tally } from './verdict.ts';
 

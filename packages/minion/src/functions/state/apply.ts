@@ -1,0 +1,180 @@
+import { readText } from '@brine/common/files/read-text.ts';
+import { render } from '@brine/common/render/render.ts';
+import type { Source } from '@brine/common/render/scope.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { anyValue, mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
+import { otherKeywords, type Arguments, type Parameters } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { defineFunction, Outcome } from '../../api/define-function.ts';
+import type { FunctionDefinition, FunctionSpec } from '../../api/define-function.ts';
+import { templateScope } from '../../api/template-scope.ts';
+import { emptyHigh, type High } from '../../engine/compile/declaration.ts';
+import { loadRendered, loadSls } from '../../engine/compile/load.ts';
+import { applyTop } from '../../engine/highstate.ts';
+import { answer, applyHigh, COMPILE_ERROR, disabledPatterns } from '../../engine/request.ts';
+import { exclusively, refusal, REQUEST, type Request } from '../../engine/request.ts';
+import { syncBeforeRun } from '../../extensions/kinds.ts';
+import { builtInStates } from '../../states/built-in.ts';
+import { items, names, someNames } from './arguments.ts';
+
+type Answer = Promise<Value | Outcome>;
+
+const { test: dryRun, queue } = REQUEST;
+const exclude = items.optional();
+const HIGHSTATE = { ...REQUEST, exclude, whitelist: names.optional() };
+const SLS = { test: dryRun, exclude, queue, sync_mods: anyValue.optional() };
+const APPLY = { mods: names.optional(), ...SLS, ...HIGHSTATE };
+
+const applying = <P extends Parameters>(spec: Omit<FunctionSpec<P>, 'effect'>): FunctionDefinition =>
+  defineFunction({ ...spec, effect: 'changes-host', heavy: true, output: 'highstate' });
+
+const ARGUMENTS = { file: 'the arguments' };
+
+const loadData = (context: Context, value: Dict): Promise<High> =>
+  loadRendered(context, { value, placeOf: () => undefined }, ARGUMENTS.file);
+
+function loneState({ saltenv }: Context, id: string, name: string, given: Dict): High {
+  const [module = '', fun] = name.split('.');
+  const args = Array.from(given, ([key, value]) => ({ key: str(key), value, place: ARGUMENTS }));
+  const origin = { sls: '', saltenv, place: ARGUMENTS };
+  const declaration = { ...origin, id, module, fun, args, written: [], warnings: [] };
+  return { ...emptyHigh(), declarations: [declaration] };
+}
+
+async function loadTemplate(context: Context, source: Source): Promise<High> {
+  const rendered = await render(source, templateScope(context), { sls: '' });
+  return loadRendered(context, rendered, source.label);
+}
+
+/** Runs the declarations that `load` gives, as the host's one state run. */
+function applyLoaded(
+  outer: Context,
+  fun: string,
+  request: Request & { exclude?: Value[]; id_?: string; sync_mods?: Value },
+  load: (context: Context) => Promise<High>,
+): Answer {
+  const limits = { exclude: request.exclude, only: request.id_ };
+  return exclusively(outer, fun, request, async () => {
+    if (truthy(request.sync_mods ?? null)) await syncBeforeRun(outer, request.saltenv);
+    return answer(outer, request, async (context) =>
+      applyHigh(context, request, await load(context), limits),
+    );
+  });
+}
+
+async function applySls(
+  context: Context,
+  fun: string,
+  request: Request & { mods: string[] },
+): Answer {
+  const patterns = await disabledPatterns(context);
+  const disabled = request.mods.filter((name) => patterns.includes(name));
+  const explain = (name: string): string =>
+    `The state file "${name}" is currently disabled, to re-enable, run state.enable ${name}.`;
+  if (disabled.length > 0) return new Outcome(disabled.map(explain), COMPILE_ERROR);
+  return applyLoaded(context, fun, request, (inner) => loadSls(inner, request.mods));
+}
+
+async function applyHighstate(
+  outer: Context,
+  fun: string,
+  request: Arguments<typeof HIGHSTATE>,
+): Answer {
+  if ((await disabledPatterns(outer)).includes('highstate')) {
+    const message = 'Salt highstate run is disabled. To re-enable, run state.enable highstate';
+    return refusal([{ message }]);
+  }
+  return exclusively(outer, fun, request, async () => {
+    await syncBeforeRun(outer, request.saltenv);
+    return answer(outer, request, (context) => applyTop(context, request));
+  });
+}
+
+function applyEither(context: Context, fun: string, args: Arguments<typeof APPLY>): Answer {
+  const { mods = [] } = args;
+  return mods.length > 0
+    ? applySls(context, fun, { ...args, mods })
+    : applyHighstate(context, fun, args);
+}
+
+export const apply = applying({
+  summary: 'Apply the SLS files named in `mods`, or without any, all that the top file assigns.',
+  args: APPLY,
+  run: (args, context) => applyEither(context, 'state.apply', args),
+});
+
+export const test = applying({
+  summary: '`state.apply` as a dry run.',
+  args: APPLY,
+  run: (args, context) => applyEither(context, 'state.test', { ...args, test: true }),
+});
+
+export const highstate = applying({
+  summary: 'Apply all that the top file assigns to this minion.',
+  args: HIGHSTATE,
+  run: (args, context) => applyHighstate(context, 'state.highstate', args),
+});
+
+export const top = applying({
+  summary: 'Apply all that another top file assigns to this minion.',
+  args: { topfn: scalarText, ...HIGHSTATE },
+  run(args, context) {
+    const config = { ...context.config, state_top: args.topfn };
+    return applyHighstate({ ...context, config }, 'state.top', args);
+  },
+});
+
+export const sls = applying({
+  summary: 'Apply some SLS files.',
+  args: { mods: someNames, ...SLS, ...REQUEST },
+  run: (args, context) => applySls(context, 'state.sls', args),
+});
+
+export const sls_id = applying({
+  summary: 'Apply one ID of some SLS files, with what it requires.',
+  args: { id_: scalarText, mods: someNames, ...REQUEST },
+  run: (args, context) => applySls(context, 'state.sls_id', args),
+});
+
+/** `force` is an argument of many states, so here it is the state's. */
+const { force: _, ...SINGLE } = REQUEST;
+
+export const single = applying({
+  summary: 'Apply one state, with its arguments given as keywords.',
+  args: { fun: scalarText, name: scalarText, ...SINGLE, kwargs: otherKeywords },
+  async run(args, outer) {
+    const { fun, name, kwargs } = args;
+    if (!(await builtInStates.get(fun))) {
+      return refusal([{ message: `Specified state '${fun}' was not found` }]);
+    }
+    return applyLoaded(outer, 'state.single', { ...args, force: false }, async (context) => loneState(context, name, fun, kwargs));
+  },
+});
+
+export const high = applying({
+  summary: 'Apply states given as a mapping, in the form of an SLS.',
+  args: { data: mapping, ...REQUEST },
+  run: (args, outer) =>
+    applyLoaded(outer, 'state.high', args, (context) => loadData(context, args.data)),
+});
+
+export const template = applying({
+  summary: 'Apply an SLS file that lies on this host.',
+  args: { tem: scalarText, ...REQUEST },
+  run(args, outer) {
+    const path = args.tem.endsWith('.sls') ? args.tem : `${args.tem}.sls`;
+    const source = { path, label: path, text: readText(path, path) };
+    return applyLoaded(outer, 'state.template', args, (context) => loadTemplate(context, source));
+  },
+});
+
+export const template_str = applying({
+  summary: 'Apply an SLS given as text.',
+  args: { tem: scalarText, ...REQUEST },
+  run: (args, outer) =>
+    applyLoaded(outer, 'state.template_str', args, (context) =>
+      loadTemplate(context, { label: 'the template', text: args.tem }),
+    ),
+});
+

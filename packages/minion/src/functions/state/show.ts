@@ -1,0 +1,97 @@
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import type { Parameters } from '../../api/bind-arguments.ts';
+import { defineFunction, type Outcome } from '../../api/define-function.ts';
+import type { FunctionDefinition, FunctionSpec } from '../../api/define-function.ts';
+import { lower } from '../../engine/compile/compile.ts';
+import { showHigh, type High } from '../../engine/compile/declaration.ts';
+import { loadSelection, loadSls } from '../../engine/compile/load.ts';
+import { lowStates, showLow, type LowState } from '../../engine/compile/low.ts';
+import { withTop } from '../../engine/highstate.ts';
+import { answer, refusal, REQUEST } from '../../engine/request.ts';
+import { names, someNames } from './arguments.ts';
+
+const showing = <P extends Parameters>(spec: Omit<FunctionSpec<P>, 'effect'>): FunctionDefinition =>
+  defineFunction({ ...spec, effect: 'reads-host', heavy: true });
+
+type Show = (loaded: High) => Value | Outcome;
+
+const unlessBroken = (loaded: High, show: Show): Value | Outcome =>
+  loaded.problems.length > 0 ? refusal(loaded.problems) : show(loaded);
+
+const showingSls = (summary: string, show: Show): FunctionDefinition =>
+  showing({
+    summary,
+    args: { mods: someNames, ...REQUEST },
+    run: (args, outer) =>
+      answer(outer, args, async (context) => unlessBroken(await loadSls(context, args.mods), show)),
+  });
+
+const showingHighstate = (summary: string, show: Show): FunctionDefinition =>
+  showing({
+    summary,
+    args: REQUEST,
+    run: (args, outer) =>
+      answer(outer, args, (context) =>
+        withTop(context, async (chosen) =>
+          unlessBroken(await loadSelection(context, chosen), show),
+        ),
+      ),
+  });
+
+function withLowStates(
+  loaded: High,
+  show: (states: readonly LowState[]) => Value,
+): Value | Outcome {
+  const { states, problems } = lower(loaded);
+  return problems.length > 0 ? refusal(problems) : show(states);
+}
+
+export const show_sls = showingSls('The declarations of some SLS files, as rendered.', showHigh);
+
+export const show_low_sls = showingSls(
+  'The single states of some SLS files in order, before `extend`, `exclude` and requisites.',
+  ({ declarations }) => lowStates(declarations).map(showLow),
+);
+
+export const show_highstate = showingHighstate(
+  'The declarations of all that the top file assigns, as rendered.',
+  showHigh,
+);
+
+export const show_lowstate = showingHighstate(
+  'The single states of the highstate in order, before requisites move any.',
+  (loaded) => withLowStates(loaded, (states) => states.map(showLow)),
+);
+
+export const show_states = showingHighstate(
+  'The SLS files that have states in the highstate.',
+  (loaded) => withLowStates(loaded, (states) => [...new Set(states.map((state) => state.sls))]),
+);
+
+export const show_top = showing({
+  summary: 'The SLS names that the top file assigns to this minion, by environment.',
+  args: REQUEST,
+  run: (args, outer) =>
+    answer(outer, args, (context) =>
+      withTop(context, async (chosen) => new Dict(Array.from(chosen, ([e, all]) => [e, [...all]]))),
+    ),
+});
+
+export const sls_exists = showing({
+  summary: 'Whether some SLS files all exist and render.',
+  args: { mods: someNames, ...REQUEST },
+  run: (args, outer) =>
+    answer(outer, args, async (c) => (await loadSls(c, args.mods)).problems.length === 0),
+});
+
+export const id_exists = showing({
+  summary: 'Whether some SLS files declare all of these IDs.',
+  args: { ids: names, mods: someNames, ...REQUEST },
+  run: (args, outer) =>
+    answer(outer, args, async (context) =>
+      unlessBroken(await loadSls(context, args.mods), ({ declarations }) =>
+        args.ids.every((wanted) => declarations.some(({ id }) => id === wanted)),
+      ),
+    ),
+});
+
