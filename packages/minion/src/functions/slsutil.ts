@@ -85,6 +85,7 @@ export const renderer = defineFunction({
     kwargs: otherKeywords,
   },
   effect: 'pure',
+  heavy: true,
   async run(args, outer: Context & { readonly nestedRenders?: number }) {
     const { path, string, default_renderer: pipe } = args;
     const nestedRenders = (outer.nestedRenders ?? 0) + 1;
