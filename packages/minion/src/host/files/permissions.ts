@@ -28,13 +28,14 @@ function change(handle: Handle, stats: Stats, wanted: Permissions): void {
   const old = permissionsOf(stats);
   const { uid = stats.uid, gid = stats.gid, mode = old } = wanted;
   const hasMode = !stats.isSymbolicLink();
-  if (uid !== stats.uid || gid !== stats.gid) {
+  const newOwner = uid !== stats.uid || gid !== stats.gid;
+  if (newOwner) {
     // The new owner must never have the old mode's rights, nor the old owner the new mode's.
     if (hasMode && mode !== old) handle.chmod(old & mode);
     handle.chown(uid, gid);
   }
   // A change of owner clears the setuid bit, so this comes last.
-  if (hasMode) handle.chmod(mode);
+  if (hasMode && (newOwner || mode !== old)) handle.chmod(mode);
 }
 
 /**

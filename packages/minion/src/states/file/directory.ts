@@ -53,6 +53,8 @@ type Directory = Arguments<typeof parameters>;
 
 interface Fix extends Pick<Entry, 'path' | 'stats'> {
   readonly wanted: Wanted;
+  /** What `changes` calls it, where that is not its path. */
+  readonly label?: string;
 }
 
 function describe(changes: Dict): string {
@@ -99,7 +101,7 @@ function planInPlaceOf(name: string, args: Directory, wanted: Wanted): Plan {
   const told = (verb: string): Dict =>
     new Dict([['forced', `${kind} ${verb} forcibly replaced`], ...plan.changes]);
   if (plan.kind === 'settled') return plan;
-  return change(told('would be'), plan, async () => {
+  return change(told('would be'), { would: plan.would, did: plan.did }, async () => {
     await plan.apply();
     return { changes: told('was') };
   });
@@ -139,9 +141,10 @@ async function findFixesWithin(
 }
 
 /** The fix that a folder itself needs, if any. */
-export function fixesFor(path: string, wanted: Wanted): Fix[] {
+export function fixesFor(label: string, wanted: Wanted, follow = false): Fix[] {
+  const path = follow ? linkEnd(label) : label;
   const stats = entryAt(path);
-  return stats && wanted.differences(stats).size > 0 ? [{ path, stats, wanted }] : [];
+  return stats && wanted.differences(stats).size > 0 ? [{ path, label, stats, wanted }] : [];
 }
 
 /** The plan for a folder that is there. */
@@ -152,7 +155,7 @@ export function planFixes(
   silent = false,
 ): Plan {
   const changes = new Dict(
-    fixes.map(({ path, stats, wanted }) => [path, wanted.differences(stats)]),
+    fixes.map(({ path, label = path, stats, wanted }) => [label, wanted.differences(stats)]),
   );
   const overall = new Dict(fixes.flatMap(({ stats, wanted }) => [...wanted.differences(stats)]));
   for (const path of stale.all) changes.set(path, dict({ removed: 'Removed due to clean' }));
@@ -160,7 +163,7 @@ export function planFixes(
   const cleans = stale.all.length > 0;
   const did = cleans ? `Files cleaned from directory ${name}` : `Directory ${name} updated`;
   const shown = silent ? dict({ recursion: 'Changes silenced' }) : changes;
-  return change(shown, { would: describe(shown), did }, () => {
+  return change(changes, { would: describe(changes), did }, () => {
     const steps = fixes.map((fix) => ({ ...fix, permissions: fix.wanted.permissions() }));
     for (const { path, stats, permissions } of steps) setPermissions(path, stats, permissions);
     for (const path of stale.outermost) removePath(path);
@@ -198,9 +201,13 @@ export const directory = defineState({
     if (!isFolder(name) || (isLink(name) && (args.force || !args.allow_symlink))) {
       return planInPlaceOf(name, args, wanted);
     }
-    const top = args.follow_symlinks && isLink(name) ? linkEnd(name) : name;
+    if (isLink(name) && !args.follow_symlinks && fixesFor(name, wanted, true).length > 0) {
+      context.warn(
+        `${name} is a symbolic link: the folder that it leads to gets its owner and mode only with follow_symlinks`,
+      );
+    }
     const fixes = [
-      ...(args.children_only ? [] : fixesFor(top, wanted)),
+      ...(args.children_only ? [] : fixesFor(name, wanted, args.follow_symlinks)),
       ...(await findFixesWithin(name, args, context)),
     ];
     const stale = args.clean ? findStale(name, [], args.exclude_pat, context) : undefined;

@@ -110,9 +110,7 @@ export const managed = defineState({
   args: parameters,
   async plan(args, context) {
     const { name, template, mode } = args;
-    const hasSource = Array.isArray(args.source)
-      ? args.source.length > 0
-      : args.source !== undefined;
+    const hasSource = args.source !== undefined;
     const inline = (args.contents ?? args.contents_pillar ?? args.contents_grains) !== undefined;
     if (inline && (hasSource || mode === 'keep')) {
       throw new BrineError(

@@ -205,7 +205,11 @@ export const recurse = defineState({
         : unchanged(`The directory ${args.name} is in the correct state`);
     }
     const changes = new Dict(pending.map(([path, plan]) => [path, plan.changes]));
-    const comments = { would: sections(notes), did: `Recursively updated ${args.name}` };
+    const comments = {
+      would: sections(notes) || `${root} will be created`,
+      did: `Recursively updated ${args.name}`,
+      fails: pending.length < plans.size,
+    };
     return change(changes, comments, () => applyAll(job, plans, stale));
   },
 });
