@@ -85,12 +85,14 @@ test("one minion's render cannot alter another's", async () => {
       'pillar/lib.jinja': "{% set shared = {'n': 1} %}",
       'pillar/first.sls': imports + targets.map((to) => `{% do ${to}.update({'n': 2}) %}`).join(''),
       'pillar/environ.sls': "{% do salt['environ.setval']('LEFT', 'behind') %}",
+      'pillar/grain.sls': "{% do salt['grains.setval']('left', 'behind') %}",
       'pillar/second.sls': `${imports}seen: [${targets.map((from) => `{{ ${from}.get('n', 1) }}`).join()}]`,
     },
     { own: { n: 1 } },
   );
   expect((await compile('first')).errors).toEqual([]);
   expect((await compile('environ')).errors).toHaveLength(1);
+  expect((await compile('grain')).errors).toHaveLength(1);
   expect((await compile('second')).data).toEqual({ seen: targets.map(() => 1) });
 });
 
@@ -105,4 +107,30 @@ test("the master's config supplies an environment that the minion leaves open", 
     'base',
   ]);
   expect((await compile('ask')).data.envs).toEqual([null, null, null]);
+});
+
+test("grains that claim another's id are not believed", async () => {
+  const { compile } = poolOf({
+    'pillar/top.sls': "base: {'*': [ask], 'G@id:db1': [good], db1: [good]}",
+    'pillar/ask.sls': "ids: {{ [grains.id, opts.id, salt['grains.get']('id')] | json }}",
+  });
+  expect((await compile('web1', { id: 'db1' })).data).toEqual({ ids: ['web1', 'web1', 'web1'] });
+});
+
+test('a call within a nested render is warned of too', async () => {
+  const { compile, logged } = poolOf({
+    'salt/inner.sls': "home: {{ salt['environ.has_value']('HOME') }}",
+    'pillar/outer.sls': "{{ salt['slsutil.renderer']('@ROOT@/salt/inner.sls') | json }}",
+  });
+  expect((await compile('outer')).errors).toEqual([]);
+  await expect.poll(() => logged.join()).toContain('inner.sls:1: in pillar, environ.has_value');
+});
+
+test('an idle pool has no threads', async () => {
+  const threads = () => process.report.getReport().workers.length;
+  const { compile } = poolOf({});
+  await compile('good');
+  expect(threads()).toBe(1);
+  await expect.poll(threads, { timeout: 60_000, interval: 2000 }).toBe(0);
+  expect((await compile('good')).data).toEqual({ good: 1 });
 });

@@ -18,7 +18,7 @@ import { resolveRequest, type CompileRequest } from '@brine/common/pillar/reques
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
-import { newFileName, readFileName } from './task.ts';
+import { Progress } from './progress.ts';
 import type { Envelope, LogMessage, Task, WorkerSetup } from './task.ts';
 import { Turns } from './turns.ts';
 
@@ -29,6 +29,7 @@ const SLOW_AFTER_MS = 1000;
 const IDLE_MS = 10_000;
 /** A worker keeps the time limit itself, and kills its commands. One that fails to is ended. */
 const GRACE_MS = 2000;
+const WATCH_MS = 250;
 
 const compiled = fields(z.object({ data: mapping, errors: z.array(z.string()) }));
 
@@ -95,24 +96,30 @@ export class PillarPool {
     // The master's config supplies an environment that the minion left open.
     const request = resolveRequest(task.request, this.loaded.config);
     return this.#turns.take(async () => {
-      const currentFile = newFileName();
+      const progress = new Progress();
       try {
-        return decode(await this.#send({ task: encode({ ...task, request }), currentFile }));
+        return decode(await this.#send({ ...task, request }, progress));
       } catch (error) {
-        const fault = faultOf('Compiling pillar failed', error, readFileName(currentFile));
+        const fault = faultOf('Compiling pillar failed', error, progress.file);
         this.log.error(`pillar of ${minion.id}: ${fault.operator}`);
         return failed([fault[work.audience]]);
       }
     });
   }
 
-  async #send(envelope: Envelope): Promise<Uint8Array> {
+  async #send(task: Task, progress: Progress): Promise<Uint8Array> {
     const { pillar_timeout, pillar_memory_mb } = this.loaded.config;
     if (this.#closing[0]) throw masterStopping();
     const workers = await (this.#workers ??= this.#start());
     const overdue = new AbortController();
-    const timer = setTimeout(() => overdue.abort(), pillar_timeout * 1000 + GRACE_MS);
+    // The wait for a new thread does not count, or a worker could be ended with a command running.
+    let leftMs = pillar_timeout * 1000 + GRACE_MS;
+    const timer = setInterval(() => {
+      if (progress.begun) leftMs -= WATCH_MS;
+      if (leftMs < 0) overdue.abort();
+    }, WATCH_MS);
     try {
+      const envelope = { task: encode(task), progress: progress.memory };
       return await workers.run(envelope, { signal: overdue.signal });
     } catch (error) {
       if (overdue.signal.aborted) throw timeLimit(pillar_timeout);
@@ -121,7 +128,7 @@ export class PillarPool {
       }
       throw this.#closing[0] ? masterStopping() : error;
     } finally {
-      clearTimeout(timer);
+      clearInterval(timer);
     }
   }
 

@@ -33,25 +33,11 @@ export type Task = z.output<typeof taskSchema>;
 export interface Envelope {
   /** A `Task`, encoded. */
   readonly task: Uint8Array;
-  /** Shared memory that names the file being rendered, for when the worker cannot say it. */
-  readonly currentFile: Uint8Array;
+  /** The memory of its `Progress`. */
+  readonly progress: Uint8Array;
 }
 
 export interface LogMessage {
   readonly level: Level;
   readonly message: string;
-}
-
-const MAX_PATH_BYTES = 1024;
-
-export function newFileName(): Uint8Array {
-  return new Uint8Array(new SharedArrayBuffer(MAX_PATH_BYTES));
-}
-
-export function writeFileName(shared: Uint8Array, file: string): void {
-  shared.fill(0).set(Buffer.from(file).subarray(0, MAX_PATH_BYTES));
-}
-
-export function readFileName(shared: Uint8Array): string | undefined {
-  return Buffer.from(shared).toString().replace(/\0+$/, '') || undefined;
 }

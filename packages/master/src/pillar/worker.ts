@@ -11,13 +11,8 @@ import { str } from '@brine/common/values/repr.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
 import { Float, type Dict } from '@brine/common/values/value.ts';
 import { masterPillarHost } from '@brine/minion/embed.ts';
-import {
-  taskSchema,
-  writeFileName,
-  type Envelope,
-  type LogMessage,
-  type WorkerSetup,
-} from './task.ts';
+import { Progress } from './progress.ts';
+import { taskSchema, type Envelope, type LogMessage, type WorkerSetup } from './task.ts';
 
 /** The config was checked when the master loaded it. The file may have changed since. */
 function asConfig(sent: Dict): MasterConfig {
@@ -39,9 +34,11 @@ void Promise.resolve(Atomics.waitAsync(setup.closing, 0, 0).value).then(() =>
 );
 const master = { ...masterPillarHost(loaded, log), signal: closing.signal };
 
-export default async function perform({ task, currentFile }: Envelope): Promise<Uint8Array> {
-  const { minion, request, work } = taskSchema.parse(decode(task));
-  const host = { ...master, onFile: (file: string) => writeFileName(currentFile, file) };
+export default async function perform(envelope: Envelope): Promise<Uint8Array> {
+  const { minion, request, work } = taskSchema.parse(decode(envelope.task));
+  const progress = new Progress(envelope.progress);
+  progress.begin();
+  const host = { ...master, onFile: (file: string) => progress.enter(file) };
   const asker = { id: minion.id, grains: () => minion.grains };
   if (work.kind === 'showTop') return encode(await showTop(host, asker, request));
   if (work.kind === 'explain') return encode(await explainPillar(host, asker, request, work));

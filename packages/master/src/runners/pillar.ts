@@ -1,1 +1,72 @@
-export {};
+import { otherKeywords, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { withErrors } from '@brine/common/pillar/fault.ts';
+import { resolveRequest, type CompileRequest } from '@brine/common/pillar/request.ts';
+import { decode } from '@brine/common/protocol/codec.ts';
+import { MINION_ID } from '@brine/common/protocol/limits.ts';
+import { mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import { PillarPool } from '../pillar/pool.ts';
+import type { Task } from '../pillar/task.ts';
+import { readMinions } from '../store/minions.ts';
+import { defineRunner, type RunnerContext, type RunnerResult } from './define.ts';
+
+const minion = scalarText.refine((id) => MINION_ID.test(id), "expected one minion's id");
+const environments = { saltenv: scalarText.optional(), pillarenv: scalarText.optional() };
+
+interface Asked extends Arguments<typeof environments> {
+  readonly minion?: string;
+  readonly grains?: Dict;
+}
+
+/** Stands for no minion in particular. Only targets such as `*` match it. */
+const ANY_MINION = '*';
+
+async function storedGrains(id: string, { store, log }: RunnerContext): Promise<Dict> {
+  const [stored] = await readMinions(store.db, [id], ['grains']);
+  if (stored?.grains) return mapping.parse(decode(stored.grains));
+  if (id !== ANY_MINION) log.warn(`no minion '${id}' has reported its grains, so it has none here`);
+  return new Dict();
+}
+
+/** Asks a pool of its own, so that the master's limits hold here too. */
+async function ask(
+  asked: Asked,
+  context: RunnerContext,
+  question: (pool: PillarPool, who: Task['minion'], request: CompileRequest) => Promise<Value>,
+): Promise<RunnerResult> {
+  const id = asked.minion ?? ANY_MINION;
+  const grains = new Dict([...(await storedGrains(id, context)), ...(asked.grains ?? [])]);
+  const pool = new PillarPool(context.loaded, context.log);
+  try {
+    const value = await question(pool, { id, grains }, resolveRequest(asked, context.config));
+    return { value, retcode: Number(!(value instanceof Dict) || value.has('_errors')) };
+  } finally {
+    await pool.close();
+  }
+}
+
+export const show_pillar = defineRunner({
+  summary: "A minion's pillar, from the grains that it last reported. Other keywords are grains.",
+  args: { minion: minion.optional(), ...environments, grains: otherKeywords },
+  run: (args, context) =>
+    ask(args, context, async (pool, who, request) => {
+      const { data, errors } = await pool.compile(who, request, 'operator');
+      return withErrors(data, errors);
+    }),
+});
+
+export const show_top = defineRunner({
+  summary: "Pillar's top files as rendered for a minion, with every target, in merge order.",
+  args: { minion: minion.optional(), ...environments },
+  run: (args, context) => ask(args, context, (pool, who, request) => pool.showTop(who, request)),
+});
+
+export const explain = defineRunner({
+  summary:
+    "Where a value of a minion's pillar comes from: each source that set it, in order, and what it overrode.",
+  args: { minion, key: scalarText, delimiter: scalarText.default(':'), ...environments },
+  run: (args, context) =>
+    ask(args, context, (pool, who, request) =>
+      pool.explain(who, request, args.key, args.delimiter, 'operator'),
+    ),
+});

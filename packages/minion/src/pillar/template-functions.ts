@@ -32,7 +32,7 @@ export function pillarFunctions(
   view: MinionView,
   onCall?: CallObserver,
 ): Promise<FunctionTable> {
-  const { id, opts, saltenv, signal } = view;
+  const { id, opts, saltenv, signal, deadline } = view;
   const grains = (): ReturnType<MinionView['grains']> => view.grains();
   const observe: CallObserver = (name, definition, from) => {
     if (definition.effect === 'changes-host' && SHARED_STATE.test(name)) {
@@ -46,11 +46,14 @@ export function pillarFunctions(
     opts,
     saltenv,
     signal,
+    deadline,
+    observe,
+    environment: { ...process.env },
     grains: { current: grains, reload: grains, refresh: grains },
     pillar: pillarSoFar(view),
     caller: 'tree',
     progress: () => {},
     note: () => {},
   };
-  return functionTable(context, observe);
+  return functionTable(context);
 }
