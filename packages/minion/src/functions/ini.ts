@@ -1,1 +1,77 @@
-export {};
+import { mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { defineFunction } from '../api/define-function.ts';
+import { IniFile, iniSeparator as separator, TOP } from '../host/ini-file.ts';
+
+const sectionArgs = { file_name: scalarText, section: scalarText, separator };
+const optionArgs = {
+  file_name: scalarText,
+  section: scalarText.default(TOP),
+  option: scalarText,
+  separator,
+};
+
+const open = (args: { file_name: string; separator: string }): IniFile =>
+  new IniFile(args.file_name, args.separator);
+
+export const get_ini = defineFunction({
+  summary: 'All the options and sections of an INI file.',
+  args: { file_name: scalarText, separator },
+  effect: 'reads-host',
+  run(args) {
+    const file = open(args);
+    const all = new Dict(file.section(TOP));
+    for (const name of file.sectionNames()) all.set(name, file.section(name) ?? null);
+    return all;
+  },
+});
+
+export const get_section = defineFunction({
+  summary: 'The options of a section of an INI file.',
+  args: sectionArgs,
+  effect: 'reads-host',
+  run: (args) => open(args).section(args.section) ?? new Dict(),
+});
+
+export const get_option = defineFunction({
+  summary: 'An option of an INI file, or None. The section None is the top of the file.',
+  args: optionArgs,
+  effect: 'reads-host',
+  run: (args) => open(args).get(args.section, args.option) ?? null,
+});
+
+export const set_option = defineFunction({
+  summary: 'Set options in an INI file, and give the changes.',
+  args: { file_name: scalarText, sections: mapping.optional(), separator },
+  effect: 'changes-host',
+  async run(args) {
+    const file = open(args);
+    const changes = file.update(args.sections ?? new Dict());
+    if (changes.size > 0) await file.save();
+    return changes;
+  },
+});
+
+export const remove_option = defineFunction({
+  summary: 'Remove an option from an INI file, and give its value.',
+  args: optionArgs,
+  effect: 'changes-host',
+  async run(args) {
+    const file = open(args);
+    const old = file.remove(args.section, args.option);
+    if (old !== undefined) await file.save();
+    return old ?? null;
+  },
+});
+
+export const remove_section = defineFunction({
+  summary: 'Remove a section from an INI file, and give its options.',
+  args: sectionArgs,
+  effect: 'changes-host',
+  async run(args) {
+    const file = open(args);
+    const old = file.removeSection(args.section);
+    if (old) await file.save();
+    return old ?? null;
+  },
+});

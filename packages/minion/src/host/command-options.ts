@@ -32,8 +32,8 @@ const umask = scalarText
   .pipe(z.string().regex(/^(0o)?0*[0-7]{1,3}$/, 'expected an octal mask, such as 022'))
   .transform((digits) => digits.replace('0o', ''));
 
-/** An account's name, where an empty or false value means none. */
-export const accountName = z.preprocess(
+/** A name, where an empty or false value means none. */
+export const optionalName = z.preprocess(
   (value) => (value === false || value === '' ? undefined : value),
   scalarText.optional(),
 );
@@ -42,8 +42,8 @@ export const accountName = z.preprocess(
 export const commandOptions = {
   cwd: scalarText.optional(),
   stdin: anyValue.transform((value) => (value === null ? undefined : str(value))).optional(),
-  runas: accountName,
-  group: accountName,
+  runas: optionalName,
+  group: optionalName,
   shell: scalarText.optional(),
   env: variables.optional(),
   clean_env: flag.optional(),

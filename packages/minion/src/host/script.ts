@@ -1,25 +1,24 @@
-import { readFileSync } from 'node:fs';
 import { extname } from 'node:path';
 import { join, quote } from 'shlex';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
-import { Dict, dict, type Value } from '@brine/common/values/value.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
 import { noEffect, unsupported, type Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
-import { templateScope } from '../api/template-scope.ts';
 import { fetchSource, type FetchOptions } from '../sources/fetch.ts';
+import { renderFile, renderText, type Templating as Rendering } from '../sources/template.ts';
 import { findIdentity } from './accounts/run-as.ts';
-import { commandOptions, type CommandOptions } from './command-options.ts';
+import { commandOptions, optionalName, type CommandOptions } from './command-options.ts';
 import { runCommand, splitWords, type CommandResult } from './command.ts';
+import { bytesOf } from './files/content.ts';
 import { statusOf } from './files/status.ts';
 import { withPrivateFile, writePrivateFile } from './private-file.ts';
 
 /** What the `cmd` functions and states all take. */
 export const cmdParameters = {
   ...commandOptions,
-  template: z.union([z.literal('jinja'), z.literal(false)], 'Brine renders only jinja').optional(),
+  template: optionalName,
   saltenv: scalarText.optional(),
   hide_output: flag.default(false),
   ignore_retcode: flag.default(false),
@@ -39,24 +38,12 @@ export const scriptParameters = {
 interface Templating extends Partial<
   Pick<Arguments<typeof scriptParameters>, 'context' | 'defaults'>
 > {
-  readonly template?: string | false;
+  readonly template?: string;
   readonly saltenv?: string;
 }
 
-async function renderText(
-  context: Context,
-  text: string,
-  label: string,
-  options: Templating,
-): Promise<string> {
-  const { render } = await import('@brine/common/render/render.ts');
-  const given = [...(options.defaults ?? []), ...(options.context ?? [])];
-  const scope = templateScope(
-    context,
-    given.map(([name, value]): [string, Value] => [str(name), value]),
-  );
-  const { value } = await render({ text, label }, scope, { pipe: 'jinja', ignoreShebang: true });
-  return value instanceof Dict ? text : str(value);
+function templating({ template = '', defaults, context }: Templating): Rendering {
+  return { template, variables: new Dict([...(defaults ?? []), ...(context ?? [])]) };
 }
 
 /** A source's bytes, rendered if it is a template. Undefined when there is no such file. */
@@ -67,9 +54,9 @@ export async function readSource(
 ): Promise<Buffer | undefined> {
   const inner = { ...context, saltenv: options.saltenv ?? context.saltenv };
   const file = await fetchSource(inner, address, options);
-  const bytes = file && readFileSync(file.path);
-  if (!file || !options.template) return bytes;
-  return Buffer.from(await renderText(inner, String(bytes), file.label, options));
+  return (
+    file && bytesOf(options.template ? await renderFile(inner, file, templating(options)) : file)
+  );
 }
 
 /** Runs a command, after rendering it and `cwd` if they are templates. */
@@ -80,9 +67,10 @@ export async function runTemplated(
 ): Promise<CommandResult> {
   if (!options.template) return runCommand(context, command, options);
   if (typeof command !== 'string') throw new BrineError('a list of words cannot be a template');
-  const cwd = options.cwd && (await renderText(context, options.cwd, 'cwd', options));
-  const line = await renderText(context, command, 'the command', options);
-  return runCommand(context, line, { ...options, cwd });
+  const render = (label: string, text: string): Promise<string> =>
+    renderText(context, { label, text }, templating(options));
+  const cwd = options.cwd && (await render('cwd', options.cwd));
+  return runCommand(context, await render('the command', command), { ...options, cwd });
 }
 
 /** What Salt gives for a script that it cannot find. */

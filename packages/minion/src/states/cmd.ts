@@ -4,7 +4,13 @@ import { fields, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
-import { change, defineState, unchanged, type Applied, type Plan } from '../api/define-state.ts';
+import {
+  defineState,
+  unchanged,
+  type Applied,
+  type Change,
+  type Plan,
+} from '../api/define-state.ts';
 import { describeResult, type CommandResult } from '../host/command.ts';
 import { isFolder } from '../host/files/status.ts';
 import {
@@ -56,14 +62,15 @@ function planExecution(
     return execute(name, `${described(name)} run`);
   };
   const would = `${described(args.name)} would have been executed`;
-  const plan = change(new Dict(), { would, did: '' }, () => attempt(args.name));
+  const apply = (): Promise<Applied> => attempt(args.name);
+  const plan: Change = { kind: 'change', changes: new Dict(), would, did: '', apply };
   const rehearsal = Array.isArray(args.stateful) ? args.stateful[0]?.test_name : undefined;
   if (rehearsal === undefined) return plan;
   const predict = async (): Promise<Applied> => {
     const { result, changes, comment } = await attempt(rehearsal);
     return { result: result && changes?.size ? undefined : result, changes, comment };
   };
-  return Object.assign(plan, { predict });
+  return { ...plan, predict };
 }
 
 function planRun(args: RunArgs, context: Context): Plan {

@@ -1,6 +1,6 @@
 import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { change, defineState, failed, unchanged } from '../api/define-state.ts';
+import { defineState, failed, unchanged } from '../api/define-state.ts';
 import {
   applySettings,
   jobEnvironment,
@@ -24,11 +24,17 @@ export const setenv = defineState({
       const would = 'Environ values are already set with the correct values';
       return { ...unchanged('Environ values were already set with the correct values'), would };
     }
-    const comments = { would: 'Environ values will be changed', did: 'Environ values were set' };
-    const plan = change(new Dict(differing), comments, () => {
-      applySettings(context, settings, options);
-      return { changes: new Dict(settings) };
-    });
-    return Object.assign(plan, { predict: () => ({ result: true }) });
+    return {
+      kind: 'change',
+      changes: new Dict(differing),
+      would: 'Environ values will be changed',
+      did: 'Environ values were set',
+      // The host is not at stake, and Salt's dry run counts this as no pending change.
+      predict: () => ({ result: true }),
+      apply() {
+        applySettings(context, settings, options);
+        return { changes: new Dict(settings) };
+      },
+    };
   },
 });

@@ -1,1 +1,140 @@
-export {};
+import { BrineError } from '@brine/common/errors/error.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { flag } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import type { Arguments } from '../api/bind-arguments.ts';
+import {
+  change,
+  defineState,
+  failed,
+  unchanged,
+  type Applied,
+  type Plan,
+} from '../api/define-state.ts';
+import {
+  addGroup,
+  addMember,
+  deleteGroup,
+  describeGroup,
+  removeMember,
+  setGroupId,
+  setMembers,
+} from '../host/accounts/groups.ts';
+import { findGroup, type Group } from '../host/accounts/lookup.ts';
+import { accountId, accountName, unlessBlank } from '../host/accounts/parameters.ts';
+import { faultOf } from '../host/accounts/tools.ts';
+import { commaList } from '../host/command-options.ts';
+
+const users = unlessBlank(commaList(accountName));
+const presentArgs = {
+  name: accountName,
+  gid: unlessBlank(accountId),
+  system: flag.default(false),
+  addusers: users,
+  delusers: users,
+  members: users,
+  non_unique: flag.default(false),
+};
+type Wanted = Arguments<typeof presentArgs>;
+type Differences = Pick<Wanted, 'gid' | 'members' | 'addusers' | 'delusers'>;
+
+function differences(group: Group, { gid, members, addusers, delusers }: Wanted): Differences {
+  const unlessEmpty = (names?: string[]): string[] | undefined =>
+    names?.length ? names : undefined;
+  const isMember = (user: string): boolean => group.members.includes(user);
+  const same = members?.every(isMember) && group.members.every((user) => members.includes(user));
+  return {
+    gid: gid === group.gid ? undefined : gid,
+    members: same ? undefined : members,
+    addusers: unlessEmpty(addusers?.filter((user) => !isMember(user))),
+    delusers: unlessEmpty(delusers?.filter(isMember)),
+  };
+}
+
+/** Makes every change that can be made. Gives the group as it then is, and what failed. */
+async function correct(wanted: Wanted): Promise<{ group: Group; faults: string; left: Dict }> {
+  const { name } = wanted;
+  const current = async (): Promise<Group> => {
+    const group = await findGroup(name);
+    if (!group) throw new BrineError(`Group ${name} has disappeared`);
+    return group;
+  };
+  const { gid, members, addusers = [], delusers = [] } = differences(await current(), wanted);
+  const faults = [];
+  if (gid !== undefined) faults.push(await faultOf(setGroupId(name, wanted)));
+  if (members) faults.push(await faultOf(setMembers(name, members)));
+  for (const user of addusers) faults.push(await faultOf(addMember(name, user)));
+  for (const user of delusers) faults.push(await faultOf(removeMember(name, user)));
+  const group = await current();
+  return {
+    group,
+    faults: faults.filter(Boolean).join('\n'),
+    left: dict(differences(group, wanted)),
+  };
+}
+
+function partly(left: Dict, comment: string): Applied {
+  return { result: false, changes: dict({ Failed: left }), comment };
+}
+
+function planNew(wanted: Wanted): Plan {
+  const { name, gid, non_unique } = wanted;
+  const comments = { would: `Group ${name} set to be added`, did: `New group ${name} created` };
+  return change(new Dict(), comments, async () => {
+    const holder = gid === undefined || non_unique ? undefined : await findGroup(gid);
+    if (holder) {
+      throw new BrineError(
+        `Group ${name} is not present but gid ${gid} is already taken by group ${holder.name}`,
+      );
+    }
+    const fault = await faultOf(addGroup(name, wanted));
+    if (fault) throw new BrineError(`Failed to create new group ${name}: ${fault}`);
+    const { group, faults, left } = await correct(wanted);
+    if (left.size === 0) return { changes: describeGroup(group) };
+    return partly(
+      left,
+      `Group ${name} has been created but, some changes could not be applied\n${faults}`,
+    );
+  });
+}
+
+export const present = defineState({
+  summary: 'Keep a group, with exactly `members`, or with `addusers` and without `delusers`.',
+  args: presentArgs,
+  async plan(wanted) {
+    const { name, members, addusers, delusers } = wanted;
+    if (members && (addusers?.length || delusers?.length)) {
+      return failed(
+        'Error: Conflicting options "members" with "addusers" and/or "delusers" can not be used together. ',
+      );
+    }
+    if (addusers?.some((user) => delusers?.includes(user))) {
+      return failed('Error. Same user(s) can not be added and deleted simultaneously');
+    }
+    const group = await findGroup(name);
+    if (!group) return planNew(wanted);
+    const pending = dict(differences(group, wanted));
+    if (pending.size === 0) return unchanged(`Group ${name} is present and up to date`);
+    const lines = Array.from(pending, ([key, value]) => `${str(key)}: ${str(value)}\n`);
+    const comment = `The following group attributes are set to be changed:\n${lines.join('')}`;
+    return change(new Dict(), { would: comment, did: comment }, async () => {
+      const { faults, left } = await correct(wanted);
+      if (left.size === 0) return { changes: dict({ Final: 'All changes applied successfully' }) };
+      return partly(left, `${comment}Some changes could not be applied\n${faults}`);
+    });
+  },
+});
+
+export const absent = defineState({
+  summary: 'Keep a group off the host.',
+  args: { name: accountName },
+  async plan({ name }) {
+    if (!(await findGroup(name))) return unchanged('Group not present');
+    const comments = { would: `Group ${name} is set for removal`, did: `Removed group ${name}` };
+    return change(new Dict(), comments, async () => {
+      const fault = await faultOf(deleteGroup(name));
+      if (fault) throw new BrineError(`Failed to remove group ${name}: ${fault}`);
+      return { changes: new Dict([[name, '']]) };
+    });
+  },
+});

@@ -1,1 +1,103 @@
-export {};
+import { flag, oneOrMany } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { change, defineState, unchanged } from '../api/define-state.ts';
+import { hostAddress, hostNames, HostsFile } from '../host/hosts-file.ts';
+import { oneLine } from '../host/line-file.ts';
+
+const someNames = hostNames.refine((names) => names.length > 0, 'expected a name');
+
+export const present = defineState({
+  summary: 'Keep a name in the hosts file, at one address or several.',
+  args: {
+    name: someNames,
+    ip: oneOrMany(hostAddress),
+    comment: oneLine.default(''),
+    clean: flag.default(false),
+  },
+  async plan({ name: names, ip: ips, comment, clean }, context) {
+    const file = await HostsFile.open(context);
+    const name = names.join(' ');
+    const added = ips.filter((ip) => !file.has(ip, names));
+    const commented = ips.filter((ip) => comment && file.find(ip)?.comment !== comment);
+    const elsewhere = file
+      .entries()
+      .filter((entry) => !ips.includes(entry.ip) && names.some((one) => entry.names.includes(one)))
+      .map(({ ip }) => ip);
+    const removed = clean ? elsewhere : [];
+    for (const ip of clean ? [] : elsewhere) {
+      context.warn(
+        `Host ${name} present for IP address ${ip}. To get rid of this warning, either run this state with 'clean' set to True to remove ${name} from ${ip}, or add ${ip} to the 'ip' argument.`,
+      );
+    }
+    const byAddress = (some: string[], text: string): Dict | undefined =>
+      some.length > 0 ? new Dict(some.map((ip) => [ip, [text]])) : undefined;
+    const changes = dict({
+      added: byAddress(added, name),
+      comment_added: byAddress(commented, comment),
+      removed: byAddress(removed, name),
+    });
+    const kept = ips
+      .filter((ip) => !added.includes(ip) && !commented.includes(ip))
+      .map((ip) => `Host ${name} (${ip}) already present`);
+    if (changes.size === 0) return unchanged(kept.join('\n'));
+    const would = [
+      ...kept,
+      ...added.map((ip) => `Host ${name} (${ip}) would be added`),
+      ...commented.map((ip) => `Comment for ${ip} (${comment}) would be added`),
+      ...removed.map((ip) => `Host ${name} (${ip}) would be removed`),
+    ];
+    const did = [
+      ...kept,
+      ...added.map((ip) => `Added host ${name} (${ip})`),
+      ...commented.map((ip) => `Set comment for host ${ip} (${comment})`),
+      ...removed.map((ip) => `Removed host ${name} (${ip})`),
+    ];
+    return change(changes, { would: would.join('\n'), did: did.join('\n') }, () => {
+      for (const ip of added) file.add(ip, names);
+      for (const ip of commented) file.setComment(ip, comment);
+      for (const ip of removed) file.remove(ip, names);
+      return file.save();
+    });
+  },
+});
+
+export const absent = defineState({
+  summary: 'Keep a name out of the hosts file, at one address or several.',
+  args: { name: someNames, ip: oneOrMany(oneLine) },
+  async plan({ name: names, ip: ips }, context) {
+    const file = await HostsFile.open(context);
+    const name = names.join(' ');
+    const found = ips.filter((ip) => names.some((one) => file.has(ip, [one])));
+    const comment = (describe: (pair: string) => string): string =>
+      ips
+        .map((ip) =>
+          found.includes(ip) ? describe(`${name} (${ip})`) : `Host ${name} (${ip}) already absent`,
+        )
+        .join('\n');
+    const did = comment((pair) => `Removed host ${pair}`);
+    if (found.length === 0) return unchanged(did);
+    const would = comment((pair) => `Host ${pair} needs to be removed`);
+    return change(new Dict(), { would, did }, async () => {
+      for (const ip of found) file.remove(ip, names);
+      await file.save();
+      return { changes: dict({ host: name }) };
+    });
+  },
+});
+
+export const only = defineState({
+  summary: 'Give the address `name` exactly these names in the hosts file. None removes it.',
+  args: { name: hostAddress, hostnames: oneOrMany(hostNames) },
+  async plan({ name: ip, hostnames }, context) {
+    const file = await HostsFile.open(context);
+    const [old, wanted] = [file.find(ip)?.names.join(' ') ?? '', hostnames.flat().join(' ')];
+    if (old === wanted) return unchanged(`IP address ${ip} already set to "${wanted}"`);
+    const step = `${ip} from "${old}" to "${wanted}"`;
+    const comments = { would: `Would change ${step}`, did: `successfully changed ${step}` };
+    return change(new Dict(), comments, async () => {
+      file.replace(ip, hostnames.flat());
+      await file.save();
+      return { changes: new Dict([[ip, dict({ old, new: wanted })]]) };
+    });
+  },
+});

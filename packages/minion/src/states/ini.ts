@@ -1,1 +1,128 @@
-export {};
+import * as z from 'zod';
+import { str } from '@brine/common/values/repr.ts';
+import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
+import { change, defineState, unchanged, type Plan } from '../api/define-state.ts';
+import { IniFile, iniSeparator, TOP } from '../host/ini-file.ts';
+
+const optionArgs = { name: scalarText, sections: mapping.optional(), separator: iniSeparator };
+const sectionArgs = {
+  ...optionArgs,
+  sections: z
+    .union([mapping.transform((given) => Array.from(given.keys(), str)), oneOrMany(scalarText)])
+    .default([]),
+};
+
+/** The edits are already made in memory. `notes` are the lines of a dry run's comment. */
+function planSave(file: IniFile, changes: Dict, notes: readonly string[]): Plan {
+  const would = notes.map((note) => `${note}.\n`).join('') || 'No changes detected.';
+  if (changes.size === 0) return { ...unchanged('No anomaly detected'), would };
+  return change(new Dict(), { would, did: 'Changes take effect' }, async () => {
+    await file.save();
+    return { changes };
+  });
+}
+
+const placed = (section: string, key: Value): string =>
+  section === TOP ? str(key) : `${str(key)} in section ${section}`;
+
+/** Where a section's changes go. Those of the options at the top have no level of their own. */
+function changesOf(all: Dict, section: string): Dict {
+  if (section === TOP) return all;
+  const known = all.get(section);
+  const changes = known instanceof Dict ? known : new Dict();
+  all.set(section, changes);
+  return changes;
+}
+
+function bySection(given: Dict): Map<string, Dict> {
+  const sections = new Map([
+    [TOP, new Dict([...given].filter(([, body]) => !(body instanceof Dict)))],
+  ]);
+  for (const [name, body] of given) if (body instanceof Dict) sections.set(str(name), body);
+  return sections;
+}
+
+export const options_present = defineState({
+  summary:
+    'Keep options in an INI file. `strict` removes the other options of the named sections and of the top.',
+  args: { ...optionArgs, strict: flag.default(false) },
+  plan({ name, sections = new Dict(), separator, strict }) {
+    const file = new IniFile(name, separator);
+    const wanted = [...(sections.size > 0 ? bySection(sections) : [])];
+    const before = new Map(wanted.map(([section]) => [section, file.section(section)]));
+    const changes = file.update(sections);
+    const notes: string[] = [];
+    for (const [section, options] of wanted) {
+      const keys = Array.from(options.keys(), str);
+      for (const [key, old] of (strict && before.get(section)) || []) {
+        if (keys.includes(str(key))) continue;
+        file.remove(section, str(key));
+        changesOf(changes, section).set(key, dict({ before: old, after: null }));
+        notes.push(`${section === TOP ? 'Removed' : 'Deleted'} key ${placed(section, key)}`);
+      }
+      for (const key of keys) {
+        const same = before.get(section)?.get(key) === file.get(section, key);
+        notes.push(`${same ? 'Unchanged' : 'Changed'} key ${placed(section, key)}`);
+      }
+    }
+    return planSave(file, changes, notes);
+  },
+});
+
+/** An entry names a section and its options, or with no list an option at the top. */
+function namedOptions(file: IniFile, name: Value, body: Value): [string, string][] {
+  const section = str(name ?? TOP);
+  if (Array.isArray(body) || body instanceof Dict) {
+    return Array.from(body instanceof Dict ? body.keys() : body, (key) => [section, str(key)]);
+  }
+  return [body !== null && file.section(section) ? [section, str(body)] : [TOP, section]];
+}
+
+export const options_absent = defineState({
+  summary: 'Keep options out of an INI file. `sections` maps each section to a list of them.',
+  args: optionArgs,
+  plan({ name, sections = new Dict(), separator }) {
+    const file = new IniFile(name, separator);
+    const changes = new Dict();
+    const notes = [...sections]
+      .flatMap((entry) => namedOptions(file, ...entry))
+      .map(([section, key]) => {
+        const old = file.remove(section, key);
+        if (old === undefined) return `Key ${placed(section, key)} does not exist`;
+        changesOf(changes, section).set(key, old);
+        return `Deleted key ${placed(section, key)}`;
+      });
+    return planSave(file, changes, notes);
+  },
+});
+
+export const sections_present = defineState({
+  summary: 'Keep sections in an INI file.',
+  args: sectionArgs,
+  plan({ name, sections, separator }) {
+    const file = new IniFile(name, separator);
+    const changes = file.update(new Dict(sections.map((section) => [section, new Dict()])));
+    const notes = sections.map(
+      (section) =>
+        `${changes.has(section) ? 'Created new section' : 'Section unchanged'} ${section}`,
+    );
+    return planSave(file, changes, notes);
+  },
+});
+
+export const sections_absent = defineState({
+  summary: 'Keep sections out of an INI file.',
+  args: sectionArgs,
+  plan({ name, sections, separator }) {
+    const file = new IniFile(name, separator);
+    const changes = new Dict();
+    const notes = sections.map((section) => {
+      const options = file.removeSection(section);
+      if (!options) return `Section ${section} does not exist`;
+      changes.set(section, options);
+      return `Deleted section ${section}`;
+    });
+    return planSave(file, changes, notes);
+  },
+});

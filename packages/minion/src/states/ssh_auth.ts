@@ -1,1 +1,125 @@
-export {};
+import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import type { Arguments } from '../api/bind-arguments.ts';
+import type { Context } from '../api/context.ts';
+import { change, defineState, unchanged, type Change, type Plan } from '../api/define-state.ts';
+import { accountName } from '../host/accounts/parameters.ts';
+import { optionalName } from '../host/command-options.ts';
+import { oneLine } from '../host/line-file.ts';
+import { AuthorizedKeys, fetchKeys, type KeyStatus } from '../host/ssh/authorized-keys.ts';
+import { formatKey, keyFrom, keyParameters, type Key } from '../host/ssh/key.ts';
+
+const keyArgs = { name: oneLine, user: accountName, source: optionalName, ...keyParameters };
+type KeyArgs = Arguments<typeof keyArgs>;
+
+const WORDS = {
+  add: { change: 'New', would: 'is set to be added', did: 'was added' },
+  update: { change: 'Updated', would: 'is set to be updated', did: 'was updated' },
+};
+
+async function keysOf(context: Context, args: KeyArgs, texts = [args.name]): Promise<Key[]> {
+  if (!args.source) return texts.map((text) => keyFrom(text, args));
+  const keys = await fetchKeys(context, args.source);
+  return keys.map((key) => keyFrom(formatKey(key), { ...args, comment: '' }));
+}
+
+/** What results call the keys: the key itself, or with `source` the state's name. */
+const labelOf = (args: KeyArgs): string => (args.source ? args.name : keyFrom(args.name, args).key);
+
+const alreadyPresent = (key: string, user: string): string =>
+  `The authorized host key ${key} is already present for user ${user}`;
+
+function planSave(
+  file: AuthorizedKeys,
+  changes: Dict,
+  comments: Pick<Change, 'would' | 'did'>,
+): Plan {
+  return change(new Dict(), comments, async () => {
+    await file.save();
+    return { changes };
+  });
+}
+
+/** The last line of a key wins, so that a list with two of them settles. */
+function setAll(file: AuthorizedKeys, keys: readonly Key[]): [string, KeyStatus][] {
+  const distinct = new Map(keys.map((key) => [key.key, key]));
+  return Array.from(distinct, ([text, key]) => [text, file.set(key)]);
+}
+
+export const present = defineState({
+  summary: "Keep a key, or those of `source`, in a user's `authorized_keys`.",
+  args: keyArgs,
+  async plan(args, context) {
+    const { user, source } = args;
+    const file = await AuthorizedKeys.open(user, args.config);
+    const label = labelOf(args);
+    const pending = setAll(file, await keysOf(context, args)).filter(
+      ([, status]) => status !== 'exists',
+    );
+    if (pending.length === 0) {
+      const would = source
+        ? `All host keys in file ${source} are already present`
+        : alreadyPresent(label, user);
+      return { ...unchanged(alreadyPresent(label, user)), would };
+    }
+    const words = WORDS[pending.some(([, status]) => status === 'update') ? 'update' : 'add'];
+    const would = source
+      ? pending.map(([key, status]) => `Set to ${status}: ${key}\n`).join('')
+      : `Key ${label} for user ${user} ${words.would}`;
+    const did = `The authorized host key ${label} for user ${user} ${words.did}`;
+    return planSave(file, new Dict([[label, words.change]]), { would, did });
+  },
+});
+
+export const absent = defineState({
+  summary: "Keep a key, or those of `source`, out of a user's `authorized_keys`.",
+  args: keyArgs,
+  async plan(args, context) {
+    const { user, source } = args;
+    const file = await AuthorizedKeys.open(user, args.config);
+    const label = labelOf(args);
+    const removed = (await keysOf(context, args)).filter(({ key }) => file.remove(key));
+    if (removed.length === 0) {
+      const would = source
+        ? `All host keys in file ${source} are already absent`
+        : 'Key is already absent';
+      return { ...unchanged('Key not present'), would };
+    }
+    const would = source
+      ? removed.map(({ key }) => `Set to remove: ${key}\n`).join('')
+      : `Key ${label} for user ${user} is set for removal`;
+    return planSave(file, new Dict([[label, 'Removed']]), { would, did: 'Key removed' });
+  },
+});
+
+export const manage = defineState({
+  summary: "Keep exactly `ssh_keys`, and those of `source`, in a user's `authorized_keys`.",
+  args: { ...keyArgs, name: scalarText, ssh_keys: oneOrMany(oneLine) },
+  async plan(args, context) {
+    const { user } = args;
+    const file = await AuthorizedKeys.open(user, args.config);
+    const keys = [
+      ...args.ssh_keys.map((text) => keyFrom(text, args)),
+      ...(await keysOf(context, args, [])),
+    ];
+    const wanted = new Set(keys.map(({ key }) => key));
+    const changes = new Dict();
+    const [would, did]: [string[], string[]] = [[], []];
+    for (const { key } of file.keys()) {
+      if (wanted.has(key) || !file.remove(key)) continue;
+      changes.set(key, 'Key removed');
+      would.push(`${key} Key set for removal`);
+    }
+    for (const [key, status] of setAll(file, keys)) {
+      if (status === 'exists') did.push(alreadyPresent(key, user));
+      else changes.set(key, WORDS[status].change);
+      would.push(
+        status === 'exists'
+          ? alreadyPresent(key, user)
+          : `Key ${key} for user ${user} ${WORDS[status].would}`,
+      );
+    }
+    if (changes.size === 0) return unchanged(did.join('\n'));
+    return planSave(file, changes, { would: would.join('\n'), did: did.join('\n') });
+  },
+});

@@ -1,0 +1,135 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { flag } from '@brine/common/values/schemas.ts';
+import { dict, type Dict } from '@brine/common/values/value.ts';
+import { noEffect, type Arguments } from '../../api/bind-arguments.ts';
+import { commaList } from '../command-options.ts';
+import { findGroup, findUser, groupsOf, type User } from './lookup.ts';
+import {
+  accountField,
+  accountId,
+  accountName,
+  groupReference,
+  triState,
+  unlessBlank,
+} from './parameters.ts';
+import { faultOf, flagsFor, runTool } from './tools.ts';
+
+export const GECOS_FIELDS = ['fullname', 'roomnumber', 'workphone', 'homephone', 'other'] as const;
+export type Gecos = Partial<Record<(typeof GECOS_FIELDS)[number], string>>;
+
+/** In the order of `user.add`. */
+export const newUserParameters = {
+  name: accountName,
+  uid: unlessBlank(accountId),
+  gid: unlessBlank(groupReference),
+  groups: unlessBlank(commaList(accountName)),
+  home: unlessBlank(accountField),
+  shell: unlessBlank(accountField),
+  unique: flag.default(true),
+  system: flag.default(false),
+  fullname: accountField.optional(),
+  roomnumber: accountField.optional(),
+  workphone: accountField.optional(),
+  homephone: accountField.optional(),
+  other: accountField.optional(),
+  createhome: flag.default(true),
+  loginclass: noEffect,
+  nologinit: flag.default(false),
+  usergroup: triState,
+};
+export type NewUser = Arguments<typeof newUserParameters>;
+
+export interface UserEdit extends Gecos {
+  readonly name?: string;
+  readonly uid?: number;
+  readonly gid?: number | string;
+  readonly home?: string;
+  readonly moveHome?: boolean;
+  readonly shell?: string;
+}
+
+export function gecosOf({ gecos }: Pick<User, 'gecos'>): Required<Gecos> {
+  const [fullname = '', roomnumber = '', workphone = '', homephone = '', ...other] =
+    gecos.split(',');
+  return { fullname, roomnumber, workphone, homephone, other: other.join(',') };
+}
+
+/** The fields that `given` has, over those of the text `old`. */
+export function joinGecos(given: Gecos, old = ''): string {
+  const current = gecosOf({ gecos: old });
+  const parts = GECOS_FIELDS.map((field) => given[field] ?? current[field]);
+  const split = parts.slice(0, -1).find((part) => part.includes(','));
+  if (split !== undefined) throw new BrineError(`Unsupported char ',' in ${split}`);
+  return parts.join(',').replace(/,+$/, '');
+}
+
+export async function groupNamesOf(user: User): Promise<string[]> {
+  return (await groupsOf(user)).map(({ name }) => name);
+}
+
+/** A user as `user.info` gives them. */
+export async function describeUser(user: User): Promise<Dict> {
+  const { gid, home, name, passwd, shell, uid } = user;
+  const groups = await groupNamesOf(user);
+  return dict({ gid, groups, home, name, passwd, shell, uid, ...gecosOf(user) });
+}
+
+export async function requireUser(name: string): Promise<User> {
+  const user = await findUser(name);
+  if (!user) throw new BrineError(`User '${name}' does not exist`);
+  return user;
+}
+
+export async function setGroups(
+  user: User,
+  groups: readonly string[],
+  append = false,
+): Promise<void> {
+  const current = await groupNamesOf(user);
+  if (current.join() === [...new Set(groups)].sort().join()) return;
+  await runTool('usermod', flagsFor({ '-a': append, '-G': groups.join(',') }), user.name);
+}
+
+export async function addUser(user: NewUser): Promise<void> {
+  const { name, groups = [], usergroup } = user;
+  // `useradd` refuses to make a group that is already there.
+  const joinsOwnGroup = (usergroup || groups.includes(name)) && (await findGroup(name));
+  const gid = user.gid ?? (joinsOwnGroup ? name : undefined);
+  const flags = flagsFor({
+    '-s': user.shell,
+    '-u': user.uid,
+    '-g': gid,
+    '-U': usergroup && gid === undefined,
+    '-N': usergroup === false,
+    [user.createhome ? '-m' : '-M']: true,
+    '-l': user.nologinit,
+    '-d': user.home,
+    '-o': !user.unique && user.uid !== undefined,
+    '-r': user.system,
+    '-c': joinGecos(user) || undefined,
+  });
+  await runTool('useradd', flags, name);
+  if (groups.length > 0) await setGroups(await requireUser(name), groups);
+}
+
+export async function editUser(user: User, edit: UserEdit, unique = true): Promise<void> {
+  const editsGecos = GECOS_FIELDS.some((field) => edit[field] !== undefined);
+  const flags = flagsFor({
+    '-l': edit.name,
+    '-u': edit.uid,
+    '-o': !unique && edit.uid !== undefined,
+    '-g': edit.gid,
+    '-d': edit.home,
+    '-m': edit.moveHome,
+    '-s': edit.shell,
+    '-c': editsGecos && joinGecos(edit, user.gecos),
+  });
+  if (flags.length > 0) await runTool('usermod', flags, user.name);
+}
+
+export async function deleteUser(name: string, purge: boolean, force: boolean): Promise<void> {
+  const fault = await faultOf(runTool('userdel', flagsFor({ '-r': purge, '-f': force }), name));
+  // Some releases exit with 12 only because the user never had mail.
+  const onlyMail = /status 12: [^\n]*\/mail\/[^\n]*$/;
+  if (fault !== undefined && !onlyMail.test(fault)) throw new BrineError(fault);
+}

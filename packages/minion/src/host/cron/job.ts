@@ -1,0 +1,88 @@
+import { randomInt } from 'node:crypto';
+import * as z from 'zod';
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { oneLine, oneWord } from '../line-file.ts';
+
+/** Each field with the span that `random` draws from. Every month has 28 days. */
+const RANGES = {
+  minute: [0, 59],
+  hour: [0, 23],
+  daymonth: [1, 28],
+  month: [1, 12],
+  dayweek: [0, 6],
+} as const;
+export const TIME_FIELDS = ['minute', 'hour', 'daymonth', 'month', 'dayweek'] as const;
+export type Times = Record<(typeof TIME_FIELDS)[number], string>;
+
+export interface Job {
+  /** The five times, or one word such as `@reboot`. */
+  readonly when: readonly string[];
+  readonly cmd: string;
+  readonly identifier: string | null;
+  readonly comment: string | null;
+  readonly commented: boolean;
+}
+
+export const isSpecial = ({ when }: Job): boolean => when.length === 1;
+
+const time = oneWord.transform((text) => text.toLowerCase()).default('*');
+export const timeParameters = {
+  minute: time,
+  hour: time,
+  daymonth: time,
+  month: time,
+  dayweek: time,
+};
+export const specialTime = oneWord.pipe(
+  z.string().startsWith('@', 'expected a word such as @daily'),
+);
+export const cronCommand = oneLine.pipe(z.string().min(1, 'expected a command'));
+export const jobIdentifier = oneLine.transform((text) => text || null).nullable();
+export const variableName = oneWord.pipe(
+  z.string().regex(/^[^#@=][^=]*$/, "expected a variable's name"),
+);
+export const variableText = oneLine.default('');
+
+export const noteParameters = {
+  commented: flag.default(false),
+  // The form that a comment has when it is read back.
+  comment: scalarText
+    .transform((text) =>
+      text
+        .trimEnd()
+        .split('\n')
+        .map((line) => line.replace(/^[# ]+/, '').trimEnd())
+        .join('\n'),
+    )
+    .optional(),
+};
+
+export interface WantedJob extends Partial<Times> {
+  readonly special?: string;
+  readonly cmd: string;
+  readonly identifier: string | null;
+  readonly comment?: string;
+  readonly commented: boolean;
+}
+
+/** `random` and `LOW:HIGH` are drawn once, and then stay. */
+function chooseTime(field: keyof Times, wanted = '*', current = '*'): string {
+  const bounds = /^(\d{1,2}):(\d{1,2})$/.exec(wanted)?.slice(1).map(Number);
+  if (!bounds && wanted !== 'random') return wanted;
+  const [low, high] = [
+    Math.min(...(bounds ?? RANGES[field])),
+    Math.max(...(bounds ?? RANGES[field])),
+  ];
+  const fits = bounds ? Number(current) >= low && Number(current) <= high : current !== '*';
+  return fits ? current : String(randomInt(low, high + 1));
+}
+
+/** The job as it should be. It keeps what `wanted` leaves open. */
+export function resolveJob(wanted: WantedJob, current?: Job): Job {
+  const { special, cmd, identifier, commented } = wanted;
+  const times = current && !isSpecial(current) ? current.when : [];
+  const when = special
+    ? [special]
+    : TIME_FIELDS.map((field, i) => chooseTime(field, wanted[field], times[i]));
+  return { when, cmd, identifier, commented, comment: wanted.comment ?? current?.comment ?? null };
+}

@@ -1,0 +1,70 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { unlessBlank } from '../accounts/parameters.ts';
+import { oneLine } from '../line-file.ts';
+
+/** A line of `authorized_keys`. */
+export interface Key {
+  readonly options: readonly string[];
+  readonly enc: string;
+  readonly key: string;
+  readonly comment: string;
+}
+
+export const keyParameters = {
+  enc: scalarText.default('ssh-rsa'),
+  comment: oneLine.default(''),
+  options: unlessBlank(oneOrMany(oneLine)).default([]),
+  config: scalarText.default('.ssh/authorized_keys'),
+  fingerprint_hash_type: scalarText.default('sha256'),
+};
+
+const TYPE = String.raw`(?:sk-)?(?:ssh|ecdsa|rsa-sha2)-[\w@.-]+`;
+const QUOTED = String.raw`"(?:\\.|[^"\\])*"`;
+const LINE = new RegExp(
+  String.raw`^(?:((?:[^\s"]|${QUOTED})+)\s+)??(${TYPE})\s+(\S+)(?:\s+(.*))?$`,
+  's',
+);
+const OPTION = new RegExp(`(?:[^,"]|${QUOTED})+`, 'g');
+
+const SHORT_TYPES = new Map([
+  ...['r', 'rsa'].map((name) => [name, 'ssh-rsa'] as const),
+  ...['d', 'dsa', 'dss'].map((name) => [name, 'ssh-dss'] as const),
+  ...['e', 'ecdsa'].map((name) => [name, 'ecdsa-sha2-nistp256'] as const),
+  ['ed25519', 'ssh-ed25519'],
+]);
+
+/** Undefined for a comment, a blank line or anything else that is no key. */
+export function parseKey(line: string): Key | undefined {
+  const text = line.trim();
+  const [, options = '', enc, key = '', comment = ''] =
+    (!text.startsWith('#') && LINE.exec(text)) || [];
+  if (enc === undefined) return undefined;
+  return { options: options.match(OPTION) ?? [], enc, key, comment };
+}
+
+/** A whole line, or a bare key and perhaps a comment. `defaults` gives what it lacks. */
+export function keyFrom(text: string, defaults: Omit<Key, 'key'>): Key {
+  const [, key = '', comment = ''] = /^(\S*)\s*(.*)$/s.exec(text.trim()) ?? [];
+  const given = parseKey(text) ?? { key, comment, enc: defaults.enc, options: [] };
+  return {
+    ...given,
+    options: given.options.length > 0 ? given.options : defaults.options,
+    comment: given.comment || defaults.comment,
+  };
+}
+
+export function formatKey({ options, enc, key, comment }: Key): string {
+  return `${options.length > 0 ? `${options.join(',')} ` : ''}${enc} ${key} ${comment}`;
+}
+
+/** The key with its type's full name. It is an error if sshd would read its line as anything else. */
+export function checkedKey(given: Key): Key {
+  const key = { ...given, enc: SHORT_TYPES.get(given.enc) ?? given.enc };
+  if (!new RegExp(`^${TYPE}$`).test(key.enc))
+    throw new BrineError(`Incorrect encryption key type '${key.enc}'.`);
+  const line = formatKey(key);
+  const isBase64 = /^[A-Za-z\d+/]+={0,2}$/.test(key.key) && key.key.length % 4 === 0;
+  if (isBase64 && !/[\n\r\0]/.test(line) && parseKey(line)?.key === key.key) return key;
+  throw new BrineError('Invalid public ssh key, most likely has spaces or invalid syntax');
+}

@@ -1,0 +1,32 @@
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { noEffect, type Arguments } from '../../api/bind-arguments.ts';
+import { days, triState, unlessBlank } from '../../host/accounts/parameters.ts';
+import { newUserParameters } from '../../host/accounts/users.ts';
+
+export const presentArgs = {
+  ...newUserParameters,
+  optional_groups: newUserParameters.groups,
+  remove_groups: flag.default(true),
+  password: unlessBlank(scalarText),
+  hash_password: flag.default(false),
+  enforce_password: flag.default(true),
+  empty_password: flag.default(false),
+  password_lock: triState,
+  date: unlessBlank(days),
+  mindays: unlessBlank(days),
+  maxdays: unlessBlank(days),
+  inactdays: unlessBlank(days),
+  warndays: unlessBlank(days),
+  expire: unlessBlank(days.transform((day) => day || undefined)),
+  allow_uid_change: flag.default(false),
+  allow_gid_change: flag.default(false),
+  win_homedrive: noEffect,
+  win_profile: noEffect,
+  win_logonscript: noEffect,
+  win_description: noEffect,
+};
+
+/** Once planning has begun, `password` is a hash and `groups` takes in the optional ones that exist. */
+export type Wanted = Arguments<typeof presentArgs>;
+
+export const REDACTED = 'XXX-REDACTED-XXX';
