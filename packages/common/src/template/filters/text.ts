@@ -75,7 +75,10 @@ export const TEXT_FILTERS: Builtins = {
       return wordwrap(asText(value), asInteger(width), asText(newline ?? '\n'), options);
     },
   ),
-  wordcount: define('', (value) => show(value).match(/[\p{L}\p{N}_]+/gu)?.length ?? 0),
+  wordcount: define(
+    '',
+    (value) => show(value).match(text.unicodePattern('[\\p{L}\\p{N}_]+', 'g'))?.length ?? 0,
+  ),
   format(value, args, kwargs) {
     if (args.length > 0 && kwargs?.size) {
       throw new BrineError('format takes positional arguments or keywords, not both');

@@ -3,20 +3,18 @@ import { equals } from '../../values/compare.ts';
 import { repr } from '../../values/repr.ts';
 import { truthy, type Value } from '../../values/value.ts';
 import { checkLimit } from '../limits.ts';
-import type { Frame } from '../runtime/frame.ts';
 import { ValueSet } from './collections.ts';
-import { asInteger, wrongType } from './expect.ts';
-import { BuiltinFunction } from './object.ts';
+import { asInteger } from './expect.ts';
 import { iterate, sorted, toList } from './sequences.ts';
 import { type Builtin, type Builtins, define, variadic } from './signature.ts';
 
 /** A method that changes its value and gives None. */
 function change<Self>(
   signature: string,
-  run: (this: Frame, self: Self, ...args: Value[]) => unknown,
+  run: (self: Self, ...args: Value[]) => unknown,
 ): Builtin<Self> {
-  return define(signature, function (self, ...args) {
-    run.call(this, self, ...args);
+  return define(signature, (self, ...args) => {
+    run(self, ...args);
     return null;
   });
 }
@@ -53,13 +51,9 @@ export const LIST_METHODS: Builtins<Value[]> = {
   remove: change('value', (self, value) => self.splice(indexOf(self, value), 1)),
   clear: change('', (self) => self.splice(0)),
   reverse: change('', (self) => self.reverse()),
-  sort: change('key? reverse?', function (self, key = null, reverse = false) {
-    const keyOf = (item: Value): Value => {
-      if (key instanceof BuiltinFunction) return key.call([item], undefined, this, 0);
-      if (key === null) return item;
-      throw wrongType('a method', key, 'the key to sort by');
-    };
-    for (const [i, item] of sorted(self, keyOf, truthy(reverse)).entries()) self[i] = item;
+  sort: change('key? reverse?', (self, key = null, reverse = false) => {
+    if (key !== null) throw new BrineError("sort takes no key here; use '| sort(attribute=...)'");
+    for (const [i, item] of sorted(self, (each) => each, truthy(reverse)).entries()) self[i] = item;
   }),
   pop: define('index?', (self, index = -1) => {
     const item = self.at(asInteger(index));

@@ -6,7 +6,7 @@ import { toDouble } from './arithmetic.ts';
 import { exactRatio, roundedUnits } from './decimal.ts';
 import { decode } from './encodings.ts';
 import { wrongType } from './expect.ts';
-import { trim } from './text.ts';
+import { trim, unicodePattern } from './text.ts';
 
 const DIGITS = String.raw`\d+(?:_\d+)*`;
 const FLOAT = new RegExp(
@@ -18,9 +18,22 @@ const PREFIXES = new Map([
   ['0x', 16],
 ]);
 
+/** A number as typed, trimmed and in lower case, with the digits of any script as ASCII. */
+function plainNumber(text: string): string {
+  const written = trim(text).toLowerCase();
+  if (!/[^\0-\x7f]/.test(written)) return written;
+  return written.replace(unicodePattern('\\p{Nd}', 'g'), (digit) => {
+    // Each script's digits run from zero, ten to a block.
+    const code = digit.codePointAt(0) ?? 0;
+    let zero = code;
+    while (unicodePattern('\\p{Nd}').test(String.fromCodePoint(zero - 1))) zero -= 1;
+    return String((code - zero) % 10);
+  });
+}
+
 /** Python's `int(text, base)`, or undefined where that fails. */
 export function parseInteger(text: string, base = 10): number | bigint | undefined {
-  const [, sign, written = ''] = /^([-+]?)(.*)$/s.exec(trim(text).toLowerCase()) ?? [];
+  const [, sign, written = ''] = /^([-+]?)(.*)$/s.exec(plainNumber(text)) ?? [];
   const prefixed = PREFIXES.get(written.slice(0, 2));
   const radix = base === 0 ? (prefixed ?? 10) : base;
   const body = prefixed === radix ? written.slice(2).replace(/^_/, '') : written;
@@ -34,7 +47,7 @@ export function parseInteger(text: string, base = 10): number | bigint | undefin
 }
 
 function parseDouble(text: string): number | undefined {
-  const written = trim(text).toLowerCase();
+  const written = plainNumber(text);
   if (FLOAT.test(written)) return Number(written.replaceAll('_', ''));
   if (/^[-+]?nan$/.test(written)) return NaN;
   if (!/^[-+]?inf(?:inity)?$/.test(written)) return undefined;

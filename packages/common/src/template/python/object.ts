@@ -29,12 +29,17 @@ export class BuiltinFunction<Self> extends PythonObject {
   constructor(
     private readonly name: string,
     private readonly self: Self,
-    private readonly run: Builtin<Self>,
+    private readonly run: Builtin<Self, Value | Promise<Value>>,
   ) {
     super();
   }
 
-  override call(args: Value[], kwargs: Dict | undefined, frame: Frame, at: number): Value {
+  override call(
+    args: Value[],
+    kwargs: Dict | undefined,
+    frame: Frame,
+    at: number,
+  ): Value | Promise<Value> {
     return this.run(this.self, args, kwargs, frame, at);
   }
 

@@ -9,7 +9,6 @@ import { type Builtin, type Builtins, define } from './signature.ts';
 import * as text from './text.ts';
 
 const WORD = new RegExp(`[^${text.SPACE.slice(1)}+`, 'g');
-const ALL_SPACE = new RegExp(`^${text.SPACE}+$`);
 
 type Method = Builtin<string>;
 
@@ -112,13 +111,15 @@ function translate(self: string, table: Dict): string {
   return text.join(parts, '');
 }
 
-const matches = (pattern: RegExp): Method => define('', (self) => pattern.test(self));
-const title = (self: string): string => self.replace(/\p{Cased}+/gu, text.capitalize);
-const hasCase = (self: string): boolean => /\p{Cased}/u.test(self);
+const matches = (source: string): Method =>
+  define('', (self) => text.unicodePattern(source).test(self));
+const title = (self: string): string =>
+  self.replace(text.unicodePattern('\\p{Cased}+', 'g'), text.capitalize);
+const hasCase = (self: string): boolean => text.unicodePattern('\\p{Cased}').test(self);
 export const isLower = (self: string): boolean =>
-  hasCase(self) && !/[\p{Uppercase}\p{Lt}]/u.test(self);
+  hasCase(self) && !text.unicodePattern('[\\p{Uppercase}\\p{Lt}]').test(self);
 export const isUpper = (self: string): boolean =>
-  hasCase(self) && !/[\p{Lowercase}\p{Lt}]/u.test(self);
+  hasCase(self) && !text.unicodePattern('[\\p{Lowercase}\\p{Lt}]').test(self);
 
 export const TEXT_METHODS: Builtins<string> = {
   lower: define('', (self) => self.toLowerCase()),
@@ -127,8 +128,9 @@ export const TEXT_METHODS: Builtins<string> = {
   capitalize: define('', text.capitalize),
   title: define('', title),
   swapcase: define('', (self) =>
-    self.replace(/(\p{Uppercase}+)|\p{Lowercase}+/gu, (run, upper?: string) =>
-      upper ? run.toLowerCase() : run.toUpperCase(),
+    self.replace(
+      text.unicodePattern('(\\p{Uppercase}+)|\\p{Lowercase}+', 'g'),
+      (run, upper?: string) => (upper ? run.toLowerCase() : run.toUpperCase()),
     ),
   ),
   strip: define('chars?', (self, characters = null) => strip(self, characters)),
@@ -194,15 +196,15 @@ export const TEXT_METHODS: Builtins<string> = {
   format_map: define('mapping', function (self, mapping) {
     return braceFormat(self, [], asDict(mapping), this);
   }),
-  isalnum: define('', (self) => /^[\p{L}\p{N}]+$/u.test(self)),
-  isalpha: define('', (self) => /^\p{L}+$/u.test(self)),
-  isascii: matches(/^[\0-\x7f]*$/),
-  isdecimal: define('', (self) => /^\p{Nd}+$/u.test(self)),
-  isdigit: define('', (self) => /^[\p{Nd}²³¹⁰⁴-⁹₀-₉①-⑨]+$/u.test(self)),
-  isnumeric: define('', (self) => /^[\p{N}〇一二三四五六七八九十百千万]+$/u.test(self)),
-  isidentifier: define('', (self) => /^[\p{XID_Start}_]\p{XID_Continue}*$/u.test(self)),
-  isprintable: define('', (self) => !/(?! )[\p{C}\p{Z}]/u.test(self)),
-  isspace: matches(ALL_SPACE),
+  isalnum: matches('^[\\p{L}\\p{N}]+$'),
+  isalpha: matches('^\\p{L}+$'),
+  isascii: matches('^[\\0-\\x7f]*$'),
+  isdecimal: matches('^\\p{Nd}+$'),
+  isdigit: matches('^[\\p{Nd}²³¹⁰⁴-⁹₀-₉①-⑨]+$'),
+  isnumeric: matches('^[\\p{N}〇一二三四五六七八九十百千万]+$'),
+  isidentifier: matches('^[\\p{XID_Start}_]\\p{XID_Continue}*$'),
+  isprintable: define('', (self) => !text.unicodePattern('(?! )[\\p{C}\\p{Z}]').test(self)),
+  isspace: matches(`^${text.SPACE}+$`),
   islower: define('', isLower),
   isupper: define('', isUpper),
   istitle: define('', (self) => hasCase(self) && title(self) === self),

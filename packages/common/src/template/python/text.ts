@@ -9,6 +9,15 @@ const SURROGATE = /[\ud800-\udfff]/;
 const LINE = /([^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*)(\r\n|[^]|$)/g;
 const DIGRAPH_TITLES = 'ǅǈǋǲ';
 
+const unicodePatterns = new Map<string, RegExp>();
+
+/** A pattern with Unicode classes, built on first use. As literals they cost every start 5 ms. */
+export function unicodePattern(source: string, flags = ''): RegExp {
+  const pattern = unicodePatterns.get(flags + source) ?? new RegExp(source, `${flags}u`);
+  unicodePatterns.set(flags + source, pattern);
+  return pattern;
+}
+
 export const isSpace = (character: string): boolean => ONE_SPACE.test(character);
 
 /** Text indexed as Python does, by code point. Nearly always that is the text itself. */

@@ -1,6 +1,6 @@
 import { messageOf } from '../../errors/error.ts';
 import { formatPlace, SourceError } from '../../errors/source-error.ts';
-import type { Value } from '../../values/value.ts';
+import { Dict, type Value } from '../../values/value.ts';
 import { overLimit } from '../limits.ts';
 import { Undefined, UndefinedError } from '../python/undefined.ts';
 import type { TemplateText } from '../template-text.ts';
@@ -56,6 +56,12 @@ export class Frame {
 
   item(target: Value, key: Value): Value {
     return item(target, key, this);
+  }
+
+  /** Runs an execution function for a filter or a global. */
+  async callFunction(name: string, args: Value[], kwargs = new Dict()): Promise<Value> {
+    const functions = await this.render.scope.functions();
+    return functions.call(name, args, kwargs, { file: this.source.label });
   }
 
   /** Sets a top-level variable that importers do not see. */

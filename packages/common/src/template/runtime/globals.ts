@@ -7,7 +7,7 @@ import { updateDict } from '../python/dict-methods.ts';
 import { asInteger, refusal } from '../python/expect.ts';
 import { BuiltinFunction, PythonObject } from '../python/object.ts';
 import { show } from '../python/show.ts';
-import { type Builtin, define } from '../python/signature.ts';
+import { type Builtins, define } from '../python/signature.ts';
 import type { Frame } from './frame.ts';
 
 const LOREM =
@@ -76,12 +76,12 @@ function lipsum(paragraphs: number, html: boolean, least: number, most: number):
   return html ? texts.map((text) => `<p>${text}</p>`).join('\n') : texts.join('\n\n');
 }
 
-/** `ifelse(test, value, test, value, ..., default)`. */
-function ifelse(args: Value[]): Value {
-  for (let i = 0; i + 1 < args.length; i += 2) {
-    if (truthy(args[i] ?? null)) return args[i + 1] ?? null;
-  }
-  return args.length % 2 === 1 ? (args.at(-1) ?? null) : null;
+/** `ifelse(target, value, target, value, ..., default)`, where a target may be a boolean too. */
+function ifelse(args: Value[], kwargs: Dict | undefined, frame: Frame): Promise<Value> {
+  const asTarget = (test: Value): Value => (test === true ? '*' : test === false ? 'not *' : test);
+  const isTest = (i: number): boolean => i % 2 === 0 && i < args.length - 1;
+  const targeted = args.map((value, i) => (isTest(i) ? asTarget(value) : value));
+  return frame.callFunction('match.ifelse', targeted, kwargs);
 }
 
 function fullContext(frame: Frame): Dict {
@@ -92,7 +92,7 @@ function fullContext(frame: Frame): Dict {
   );
 }
 
-const FUNCTIONS: Readonly<Record<string, Builtin<null>>> = {
+const FUNCTIONS: Builtins<null, Value | Promise<Value>> = {
   range: define('start stop? step?', (_, first, stop?: Value, step = 1) =>
     stop === undefined
       ? new Range(0, asInteger(first), 1)
@@ -109,7 +109,7 @@ const FUNCTIONS: Readonly<Record<string, Builtin<null>>> = {
   raise: define('msg', (_, message) => {
     throw new BrineError(show(message));
   }),
-  ifelse: (_, args) => ifelse(args),
+  ifelse: (_, args, kwargs, frame) => ifelse(args, kwargs, frame),
   show_full_context: (_, _args, _kwargs, frame) => fullContext(frame),
 };
 

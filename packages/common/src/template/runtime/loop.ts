@@ -74,6 +74,11 @@ export class Loop extends PythonObject {
 
   /** Moves to the next item, and says whether there is one. */
   advance(): boolean | Promise<boolean> {
+    if (!this.test && this.#coming === 0) {
+      this.frame.render.step();
+      const next = this.#items.next();
+      return !next.done && this.#moveTo(next.value);
+    }
     const waiting = this.lookAhead(1);
     return waiting ? waiting.then(() => this.#shift()) : this.#shift();
   }
@@ -83,6 +88,10 @@ export class Loop extends PythonObject {
     if (item === undefined) return false;
     this.#taken += 1;
     if (this.#coming === 0) [this.#drawn, this.#taken] = [[], 0];
+    return this.#moveTo(item);
+  }
+
+  #moveTo(item: Value): true {
     this.#previous = this.current;
     this.current = item;
     this.#index += 1;

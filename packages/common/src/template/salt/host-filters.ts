@@ -56,19 +56,9 @@ export const HOST_FILTERS: Builtins = {
   list_files: define('', (folder) => listFiles(asText(folder))),
 };
 
-async function callFunction(
-  frame: Frame,
-  name: string,
-  args: Value[],
-  kwargs = new Dict(),
-): Promise<Value> {
-  const functions = await frame.render.scope.functions();
-  return functions.call(name, args, kwargs, { file: frame.source.label });
-}
-
 async function userId(frame: Frame, name: Value): Promise<Value> {
   if (name === null) return process.geteuid?.() ?? null;
-  const user = await callFunction(frame, 'user.info', [asText(name)]);
+  const user = await frame.callFunction('user.info', [asText(name)]);
   return (user instanceof Dict ? user.get('uid') : null) ?? null;
 }
 
@@ -92,5 +82,5 @@ export const WAITING_FILTERS: Builtins<Value, Promise<Value>> = {
     resolveHost(asText(name), ipv6),
   ),
   http_query: (url, args, kwargs, frame) =>
-    callFunction(frame, 'http.query', [url, ...args], kwargs),
+    frame.callFunction('http.query', [url, ...args], kwargs),
 };

@@ -15,7 +15,7 @@ import { unpack } from '../python/sequences.ts';
 import { checkExtent, show } from '../python/show.ts';
 import { type Builtin, type Builtins, define } from '../python/signature.ts';
 import { repeat } from '../python/text.ts';
-import { Undefined } from '../python/undefined.ts';
+import { Undefined, UndefinedError } from '../python/undefined.ts';
 import { Module } from '../runtime/module.ts';
 import { TextCache } from '../text-cache.ts';
 import { toXml } from './xml.ts';
@@ -46,6 +46,11 @@ function loader(parse: (text: string, label: string) => Value): Builtin {
 }
 
 function toYaml(value: Value, flowStyle: Value): string {
+  if (value instanceof Undefined) {
+    // Salt writes NULL here, so a tree may have relied on it.
+    const { message, origin } = value.error();
+    throw new UndefinedError(`${message}; to write null for it, add '| default(none)'`, origin);
+  }
   return dumpYaml(checkExtent(value), {
     flowStyle: flowStyle === null ? null : truthy(flowStyle),
   }).trim();

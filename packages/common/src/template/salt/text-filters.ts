@@ -11,7 +11,7 @@ import { multiply } from '../python/operators.ts';
 import { toList } from '../python/sequences.ts';
 import { show } from '../python/show.ts';
 import { type Builtins, define, variadic } from '../python/signature.ts';
-import { capitalize, isSpace, trim } from '../python/text.ts';
+import { capitalize, isSpace, trim, unicodePattern } from '../python/text.ts';
 
 const UNITS = 'bkmgtpezy';
 
@@ -103,7 +103,7 @@ export const SALT_TEXT_FILTERS: Builtins = {
   ),
   to_snake_case: define('', (value) =>
     asText(value)
-      .replace(/(?<=\p{Ll})(?=\p{Lu})|(?<=.)(?=\p{Lu}\p{Ll})/gsu, '_')
+      .replace(unicodePattern('(?<=\\p{Ll})(?=\\p{Lu})|(?<=.)(?=\\p{Lu}\\p{Ll})', 'gs'), '_')
       .toLowerCase(),
   ),
   to_camelcase: define('uppercamel?', (value, startsUpper = false) =>

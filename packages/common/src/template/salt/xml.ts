@@ -2,6 +2,7 @@ import { BrineError } from '../../errors/error.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { asDict } from '../python/expect.ts';
 import { checkExtent, show } from '../python/show.ts';
+import { unicodePattern } from '../python/text.ts';
 
 const ENTITIES: Readonly<Record<string, string>> = {
   '&': 'amp',
@@ -16,7 +17,7 @@ const isNested = (value: Value): boolean => value instanceof Dict || Array.isArr
 
 function nameOf(key: Value): string {
   const name = show(key);
-  if (!/^[\p{L}_:][\p{L}\p{N}_:.-]*$/u.test(name))
+  if (!unicodePattern('^[\\p{L}_:][\\p{L}\\p{N}_:.-]*$').test(name))
     throw new BrineError(`'${name}' is not a name in XML`);
   return name;
 }

@@ -1,6 +1,6 @@
 import lexer, { type Token } from 'nunjucks/src/lexer.js';
 import { SourceError } from '../../errors/source-error.ts';
-import { SPACE, trimEnd } from '../python/text.ts';
+import { SPACE, trimEnd, unicodePattern } from '../python/text.ts';
 import type { TemplateText } from '../template-text.ts';
 import type { Syntax } from './options.ts';
 
@@ -14,8 +14,6 @@ const CODE: readonly (readonly [type: string, pattern: RegExp])[] = [
   ['string', /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"/sy],
   ['float', new RegExp(`(?<!\\.)${DIGITS}(?:(?:\\.${DIGITS})?e[-+]?${DIGITS}|\\.${DIGITS})`, 'iy')],
   ['int', /0b(?:_?[01])+|0o(?:_?[0-7])+|0x(?:_?[\da-f])+|[1-9](?:_?\d)*|0(?:_?0)*/iy],
-  // Apart from the ASCII form above, since this class takes a millisecond to build.
-  ['symbol', /[\p{ID_Start}_]\p{ID_Continue}*/uy],
 ];
 const CLOSERS: Readonly<Record<string, string>> = { '(': ')', '[': ']', '{': '}' };
 
@@ -153,6 +151,8 @@ export class Tokenizer extends lexer.lex('').constructor {
       if (type === 'operator') this.#balance(token);
       return token;
     }
+    const name = this.#take(unicodePattern('[\\p{ID_Start}_]\\p{ID_Continue}*', 'y'))?.[0];
+    if (name) return { type: 'symbol', value: name, lineno: 0, colno };
     const character = String.fromCodePoint(this.str.codePointAt(colno) ?? 0);
     const isQuote = character === '"' || character === "'";
     this.#fail(isQuote ? 'this string is never closed' : `unexpected '${character}'`, colno);
