@@ -1,4 +1,5 @@
-import { bundle } from './bundle.mjs';
+import { chmodSync, readFileSync } from 'node:fs';
+import { bundle, root } from './bundle.mjs';
 
 const programs = (role, ...names) =>
   names.map((name) => [name, `packages/${role}/src/cli/${name}.ts`]);
@@ -17,3 +18,6 @@ await Promise.all([
     'piscina-worker': 'node_modules/piscina/dist/worker.js',
   }),
 ]);
+
+const { bin } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'));
+for (const file of Object.values(bin)) chmodSync(root + file, 0o755);
