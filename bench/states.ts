@@ -1,6 +1,6 @@
 // Whole runs of generated trees, through brine-call. Cost should grow in step with the states.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -21,15 +21,22 @@ const SHAPES: Record<string, (count: number) => string> = {
     repeat(n, (i) => state(`s${i}`, i % 2 ? `{${KINDS[(i >> 1) % 6]}: [test: s${i - 1}]}` : '')),
   hub: (n) => repeat(n, (i) => state(`s${i}`, i > 0 ? '{watch_in: [test: s0]}' : '')),
   // Each state of one half needs every state of the other.
-  dense: (n) => repeat(n, (i) => (i % 2 ? state(`a${i}`) : state(`b${i}`, '{require: [test: a*]}'))),
+  dense: (n) =>
+    repeat(n, (i) => (i % 2 ? state(`a${i}`) : state(`b${i}`, '{require: [test: a*]}'))),
 };
+
+/** Processor time in milliseconds, which a busy machine disturbs less than the clock. */
+function childrensTime(): number {
+  const [user, system] = readFileSync('/proc/self/stat', 'utf8').split(' ').slice(15, 17);
+  return (Number(user) + Number(system)) * 10;
+}
 
 function time(folder: string, sls: string, count: number): number {
   writeFileSync(join(folder, 'tree.sls'), sls);
   const argv = [CALL, '-c', folder, '--file-root', folder, '--out=json', 'state.apply', 'tree'];
-  const start = performance.now();
+  const start = childrensTime();
   const ran = spawnSync(process.execPath, argv, { encoding: 'utf8', maxBuffer: 1 << 30 });
-  const elapsed = performance.now() - start;
+  const elapsed = childrensTime() - start;
   if (ran.status !== 0 || ran.stdout.split('"__run_num__"').length <= count) {
     throw new Error(`the run failed: ${ran.stdout.slice(0, 500)}${ran.stderr}`);
   }
@@ -46,7 +53,9 @@ try {
   for (const [name, shape] of Object.entries(SHAPES)) {
     const [small = 0, large = 0] = [1000, 10_000].map((n) => best(shape(n), n) - startUp);
     const ratio = large / small;
-    console.log(`${name}: 1,000 in ${small.toFixed(0)} ms, 10,000 in ${large.toFixed(0)} ms (${ratio.toFixed(1)}x)`);
+    console.log(
+      `${name}: 1,000 in ${small.toFixed(0)} ms, 10,000 in ${large.toFixed(0)} ms (${ratio.toFixed(1)}x)`,
+    );
     if (ratio > MAX_RATIO) process.exitCode = 1;
   }
   const long = time(folder, SHAPES.chain?.(50_000) ?? '', 50_000) - startUp;

@@ -38,6 +38,8 @@ export interface Change {
   readonly would: string;
   /** The comment of a real run. */
   readonly did: string;
+  /** Part of the work is known to fail, so a dry run fails too. A real run still does the rest. */
+  readonly fails?: boolean;
   apply(): Applied | void | Promise<Applied | void>;
   /**
    * What a dry run calls in place of `apply`, for a state that has a harmless way to find out.

@@ -54,7 +54,11 @@ export function refusal(problems: readonly Problem[]): Outcome {
 
 /** The context of one request: its environments and pillar are fixed here, once. */
 function narrow(context: Context, request: Request): Context {
-  const asked = { saltenv: request.saltenv, pillarenv: request.pillarenv, override: request.pillar };
+  const asked = {
+    saltenv: request.saltenv,
+    pillarenv: request.pillarenv,
+    override: request.pillar,
+  };
   const { saltenv, pillarenv } = resolveRequest(asked, context.config);
   return {
     ...context,

@@ -131,4 +131,3 @@ export function showLow({ module, name, sls, saltenv, id, args, fun }: LowState)
 export function tagOf(state: LowState): string {
   return [state.module, state.id, state.name, state.fun].join('_|-');
 }
-

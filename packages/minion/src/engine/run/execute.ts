@@ -1,4 +1,4 @@
-import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { BrineError, stackOf, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
@@ -43,10 +43,8 @@ const NO_EFFECT = ['aggregate', 'fire_event'];
 
 /** A state that throws fails alone. */
 export function failureFrom(error: unknown, { log }: Context): StateResult {
-  if (isExpected(error)) {
-    return failure(error.message);
-  }
-  log.debug(error instanceof Error ? (error.stack ?? '') : String(error));
+  if (isExpected(error)) return failure(messageOf(error));
+  log.debug(stackOf(error));
   return failure(`An exception occurred in this state: ${messageOf(error)}`);
 }
 
@@ -57,7 +55,8 @@ async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
   }
   if (dry) {
     const foreseen = await plan.predict?.();
-    const { result = null, changes = plan.changes, comment = plan.would } = foreseen ?? {};
+    const expected = plan.fails ? false : null;
+    const { result = expected, changes = plan.changes, comment = plan.would } = foreseen ?? {};
     return { result, changes, comment };
   }
   const { result = true, changes = plan.changes, comment = plan.did } = (await plan.apply()) ?? {};

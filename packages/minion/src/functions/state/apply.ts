@@ -26,7 +26,9 @@ const HIGHSTATE = { ...REQUEST, exclude, whitelist: names.optional() };
 const SLS = { test: dryRun, exclude, queue, sync_mods: anyValue.optional() };
 const APPLY = { mods: names.optional(), ...SLS, ...HIGHSTATE };
 
-const applying = <P extends Parameters>(spec: Omit<FunctionSpec<P>, 'effect'>): FunctionDefinition =>
+const applying = <P extends Parameters>(
+  spec: Omit<FunctionSpec<P>, 'effect'>,
+): FunctionDefinition =>
   defineFunction({ ...spec, effect: 'changes-host', heavy: true, output: 'highstate' });
 
 const ARGUMENTS = { file: 'the arguments' };
@@ -148,7 +150,9 @@ export const single = applying({
     if (!(await builtInStates.get(fun))) {
       return refusal([{ message: `Specified state '${fun}' was not found` }]);
     }
-    return applyLoaded(outer, 'state.single', { ...args, force: false }, async (context) => loneState(context, name, fun, kwargs));
+    return applyLoaded(outer, 'state.single', { ...args, force: false }, async (context) =>
+      loneState(context, name, fun, kwargs),
+    );
   },
 });
 
@@ -177,4 +181,3 @@ export const template_str = applying({
       loadTemplate(context, { label: 'the template', text: args.tem }),
     ),
 });
-

@@ -17,4 +17,3 @@ function itemsOf(value: Value): Value[] {
 export const items = anyValue.transform(itemsOf);
 export const names = items.transform((list) => list.map(str));
 export const someNames = names.pipe(z.array(z.string()).min(1, 'expected the name of an SLS'));
-

@@ -94,4 +94,3 @@ export const id_exists = showing({
       ),
     ),
 });
-
