@@ -7,7 +7,6 @@ import { Dict, type Value } from '@brine/common/values/value.ts';
 import { restArguments } from '../api/bind-arguments.ts';
 import { defineFunction } from '../api/define-function.ts';
 import { explainGrain } from '../grains/explain.ts';
-import { layersOf } from '../grains/grains.ts';
 import { filterBy, filterOptions } from './filter-by.ts';
 
 export * from './grains/writers.ts';
@@ -108,8 +107,5 @@ export const explain = defineFunction({
   summary: "A grain's value, and each layer that set it, lowest first, with file and line.",
   args: { key: scalarText, delimiter },
   effect: 'reads-host',
-  async run(args, { grains }) {
-    const steps = args.key.split(args.delimiter);
-    return explainGrain(await grains.current(), await layersOf(grains), steps);
-  },
+  run: (args, context) => explainGrain(context, args.key.split(args.delimiter)),
 });

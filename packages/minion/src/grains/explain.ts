@@ -1,6 +1,9 @@
+import { equals } from '@brine/common/values/compare.ts';
 import { child, keyFor, traverse } from '@brine/common/values/traverse.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
-import type { Layer } from './layers.ts';
+import type { Context } from '../api/context.ts';
+import { layersOf } from './grains.ts';
+import { combine } from './layers.ts';
 
 /** The path by its true keys, such as the number 80 for `80`, as far as it runs through mappings. */
 function keysAlong(data: Dict, steps: readonly string[]): Value[] {
@@ -18,12 +21,19 @@ function keysAlong(data: Dict, steps: readonly string[]): Value[] {
  * A grain's value and, lowest first, each layer that set it. A layer that set only the top of the
  * path is listed without a value, since it may be what hides the grain.
  */
-export function explainGrain(grains: Dict, layers: readonly Layer[], steps: string[]): Dict {
+export async function explainGrain(
+  { grains, config }: Pick<Context, 'grains' | 'config'>,
+  steps: string[],
+): Promise<Dict> {
+  const layers = await layersOf(grains);
   const setters = layers.filter(({ data }) => child(data, steps[0] ?? '') !== undefined);
-  const value = traverse(grains, steps);
+  const value = traverse(await grains.current(), steps);
+  // A daemon holds its grains, while the process that runs this reads the layers afresh.
+  const isStale = !equals(value ?? null, traverse(combine(layers, config), steps) ?? null);
   return dict({
     set: value !== undefined,
     value: value ?? null,
+    note: isStale ? 'the layers have changed since; run saltutil.refresh_grains' : undefined,
     layers: setters.map((layer) => {
       const place = layer.placeOf?.(keysAlong(layer.data, steps));
       return dict({

@@ -67,12 +67,12 @@ export function createGrains(setup: GrainsSetup): Grains {
     return fresh;
   }
 
-  const collected = (): Promise<Collected> => held ?? collectAgain(() => raw);
-  const reload = async (): Promise<Dict> =>
-    (await collectAgain(() => loadMinionConfig(config.config_dir).raw)).grains;
+  const fromDisk = (): RawConfig => loadMinionConfig(config.config_dir).raw;
+  const reload = async (): Promise<Dict> => (await collectAgain(fromDisk)).grains;
   return {
-    current: async () => (await collected()).grains,
-    layers: async () => (await collected()).layers,
+    current: async () => (await (held ?? collectAgain(() => raw))).grains,
+    // A worker's `raw` is the config that its daemon started with, and has no files or lines.
+    layers: async () => (await (held ?? collectAgain(fromDisk))).layers,
     reload,
     async refresh() {
       const grains = await reload();

@@ -79,7 +79,7 @@ export async function checkEdit(host: Host, edit: Edit, destructive = false): Pr
 export async function writeGrains(host: Host, edit: Edit, destructive = false): Promise<Dict> {
   const { config, grains } = host;
   // Collecting can be slow, and other writers need not wait for it.
-  await grains.current();
+  await layersOf(grains);
   const changed = await withLock(join(config.data_dir, 'grains.lock'), async () => {
     const [written, content] = await prepare(host, edit, destructive);
     if (written.size === 0) return written;

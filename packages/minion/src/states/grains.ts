@@ -49,6 +49,8 @@ async function planWrite(context: Context, write: Write): Promise<Plan> {
   });
   return change(changes, { would, did }, async () => {
     const written = await writeGrains(context, edit, destructive);
+    // The file held the value already, but the grains had not been collected since.
+    if (written.size === 0) await context.grains.refresh();
     return { changes: made?.(written) ?? changes };
   });
 }
