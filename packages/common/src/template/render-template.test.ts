@@ -298,3 +298,9 @@ test('a file with CRLF renders as one with LF', async () => {
   const files = { 'a.txt': '\ufeffé\r\n' };
   expect(await textOf(text.replaceAll('\n', '\r\n'), { files })).toBe('x\ny\né\n');
 });
+
+test('views and generators are lists to the serializers, and sets have a fixed order', async () => {
+  const text =
+    "{{ {'a': 1}.keys() | yaml }} {{ [1] | select | json }} {{ ('b', 'a', 'b') | unique }}";
+  expect(await textOf(text)).toBe("[a] [1] {'b', 'a'}");
+});

@@ -16,7 +16,8 @@ const PUNCTUATED = /^((?:\(|&lt;)*)(.*?)((?:[).,]|&gt;)*)$/s;
 
 /** The word without the punctuation around it. A bracket that it opens itself is closed within it. */
 function unwrap(word: string): [before: string, address: string, after: string] {
-  let [, before = '', address = '', after = ''] = PUNCTUATED.exec(word) ?? [];
+  const [, before = '', ...rest] = PUNCTUATED.exec(word) ?? [];
+  let [address = '', after = ''] = rest;
   while (address.split('(').length > address.split(')').length && after.includes(')')) {
     const end = after.indexOf(')') + 1;
     [address, after] = [address + after.slice(0, end), after.slice(end)];

@@ -39,7 +39,7 @@ function floatRemainder(a: number, b: number): number {
 function floatQuotient(a: number, b: number): number {
   const rest = a % nonZero(b);
   const quotient = (a - rest) / b - (rest !== 0 && rest < 0 !== b < 0 ? 1 : 0);
-  return quotient === 0 ? 0 * (a / b) : Math.round(quotient);
+  return quotient === 0 ? Math.sign(a / b) * Math.abs(quotient) : Math.round(quotient);
 }
 
 /** Rounds once, where converting each integer to a float first would round three times. */

@@ -27,7 +27,7 @@ function fixed(size: number, places: number): string {
 }
 
 function scientific(size: number, places: number): [mantissa: string, exponent: number] {
-  let exponent = Number(size.toExponential(30).split('e')[1]);
+  let exponent = Number(size.toExponential(20).split('e')[1]);
   let digits = String(roundedUnits(exactRatio(size), places - exponent)).padStart(places + 1, '0');
   if (digits.length > places + 1) [digits, exponent] = [digits.slice(0, -1), exponent + 1];
   return [places === 0 ? digits : `${digits[0]}.${digits.slice(1)}`, exponent];
