@@ -1,5 +1,4 @@
-import { chmodSync, readFileSync } from 'node:fs';
-import { bundle, root } from './bundle.mjs';
+import { bundle } from './bundle.mjs';
 
 const programs = (role, ...names) =>
   names.map((name) => [name, `packages/${role}/src/cli/${name}.ts`]);
@@ -18,6 +17,3 @@ await Promise.all([
     'piscina-worker': 'node_modules/piscina/dist/worker.js',
   }),
 ]);
-
-const { bin } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'));
-for (const file of Object.values(bin)) chmodSync(root + file, 0o755);

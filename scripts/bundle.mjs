@@ -1,5 +1,6 @@
 // One CommonJS file starts much faster than many ES modules.
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { patchJsYaml, patchedFile } from './js-yaml-patch.mjs';
@@ -27,8 +28,9 @@ const piscinaWorker = {
 };
 
 /** Bundles each entry point to `dist/NAME.cjs`, with all but the native dependencies inside. */
-export function bundle(entryPoints, options = {}) {
-  return build({
+export async function bundle(entryPoints, options = {}) {
+  const { outputFiles } = await build({
+    write: false,
     absWorkingDir: root,
     entryPoints,
     outdir: 'dist',
@@ -42,4 +44,10 @@ export function bundle(entryPoints, options = {}) {
     logLevel: 'warning',
     ...options,
   });
+  // By rename, since a running daemon may be about to start a worker from one of these.
+  for (const { path, text } of outputFiles) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(`${path}.${process.pid}`, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
+    renameSync(`${path}.${process.pid}`, path);
+  }
 }
