@@ -1,10 +1,9 @@
-import { spawn, type ChildProcess } from 'node:child_process';
-import { closeSync, constants, mkdtempSync, openSync, rmSync, statSync } from 'node:fs';
-import { Socket } from 'node:net';
-import { constants as system, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { closeSync, statSync } from 'node:fs';
+import { constants as system } from 'node:os';
 import type { Readable } from 'node:stream';
 import { BrineError, hasCode, messageOf } from '../errors/error.ts';
+import { inputFile, takePipe } from './stdio.ts';
 
 const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
 
@@ -37,28 +36,6 @@ export interface Ran {
 /** There is no such program. */
 export class MissingProgram extends BrineError {}
 
-interface Pipe {
-  readonly reader: Readable;
-  readonly writer: number;
-}
-
-async function openPipes(count: number): Promise<Pipe[]> {
-  const folder = mkdtempSync(join(tmpdir(), 'brine-pipe-'));
-  try {
-    const paths = Array.from({ length: count }, (_, i) => join(folder, String(i)));
-    await runChecked(['mkfifo', '-m', '666', ...paths], { env: { PATH: '/usr/bin:/bin' } });
-    return paths.map((path) => ({
-      reader: new Socket({
-        fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK),
-        writable: false,
-      }),
-      writer: openSync(path, constants.O_WRONLY),
-    }));
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
-}
-
 async function started(child: ChildProcess, program: string): Promise<number> {
   if (child.pid !== undefined) return child.pid;
   const error = await new Promise((resolve) => child.once('error', resolve));
@@ -75,29 +52,56 @@ function kill(pid: number): void {
   try {
     process.kill(pid, 'SIGKILL');
   } catch (error) {
-    if (!hasCode(error, 'ESRCH')) throw error;
+    if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
+  }
+}
+
+/** Node throws at once for a NUL or an overlong argument, and quotes the value, which may be secret. */
+function launch([program = '', ...args]: readonly string[], options: SpawnOptions): ChildProcess {
+  checkFolder(options.cwd?.toString());
+  try {
+    return spawn(program, args, options);
+  } catch (error) {
+    const reason = hasCode(error, 'ERR_INVALID_ARG_VALUE')
+      ? 'its name is empty, or an argument or variable holds a NUL'
+      : messageOf(error);
+    throw new BrineError(`cannot run '${program}': ${reason}`);
+  }
+}
+
+const makeFifos = (paths: string[]): Promise<string> =>
+  runChecked(['mkfifo', '-m', '666', ...paths], { env: { PATH: '/usr/bin:/bin' } });
+
+type Running = [child: ChildProcess, readers: (Readable | null)[]];
+
+async function start(argv: readonly string[], options: RunOptions): Promise<Running> {
+  const { cwd, env, stdin, signal, descriptors = [] } = options;
+  const pipes = options.pipes ? [await takePipe(makeFifos)] : [];
+  if (options.pipes === 'apart') pipes.push(await takePipe(makeFifos));
+  const file = options.pipes && stdin !== undefined ? inputFile(stdin) : undefined;
+  const input = file ?? (stdin === undefined ? 'ignore' : 'pipe');
+  const outputs = [pipes[0]?.writer ?? 'pipe', pipes.at(-1)?.writer ?? 'pipe'] as const;
+  try {
+    const stdio: SpawnOptions['stdio'] = [input, ...outputs, ...descriptors];
+    const child = launch(argv, { cwd, env, stdio, detached: signal !== undefined });
+    return [
+      child,
+      options.pipes ? pipes.map(({ reader }) => reader) : [child.stdout, child.stderr],
+    ];
+  } catch (error) {
+    for (const { reader } of pipes) reader.destroy();
+    throw error;
+  } finally {
+    for (const { writer } of pipes) closeSync(writer);
+    if (file !== undefined) closeSync(file);
   }
 }
 
 /** Runs a program, with no shell, until it has exited and closed its output. */
 export async function runProcess(argv: readonly string[], options: RunOptions = {}): Promise<Ran> {
-  const [program = '', ...args] = argv;
-  const { cwd, env, stdin, signal, descriptors = [] } = options;
-  checkFolder(cwd);
-  const pipes = options.pipes ? await openPipes(options.pipes === 'merged' ? 1 : 2) : [];
-  const outputs = [pipes[0]?.writer ?? 'pipe', pipes.at(-1)?.writer ?? 'pipe'] as const;
-  let child: ChildProcess;
-  try {
-    child = spawn(program, args, {
-      cwd,
-      env,
-      stdio: [stdin === undefined ? 'ignore' : 'pipe', ...outputs, ...descriptors],
-      detached: signal !== undefined,
-    });
-  } finally {
-    for (const { writer } of pipes) closeSync(writer);
-  }
-  const readers = options.pipes ? pipes.map(({ reader }) => reader) : [child.stdout, child.stderr];
+  const [program = ''] = argv;
+  const { stdin, signal } = options;
+  const [child, readers] = await start(argv, options);
   const reading = readers.map((reader) => readAll(reader, stop));
   const pid = await started(child, program);
   const exited = new Promise<number>((resolve) => {
@@ -149,11 +153,10 @@ export async function runChecked(argv: readonly string[], options?: RunOptions):
 
 /** Starts a program that may outlive this process, with its output discarded. Gives its pid. */
 export function startDetached(
-  [program = '', ...args]: readonly string[],
+  argv: readonly string[],
   { cwd, env }: Pick<RunOptions, 'cwd' | 'env'> = {},
 ): Promise<number> {
-  checkFolder(cwd);
-  const child = spawn(program, args, { cwd, env, stdio: 'ignore', detached: true });
+  const child = launch(argv, { cwd, env, stdio: 'ignore', detached: true });
   child.unref();
-  return started(child, program);
+  return started(child, argv[0] ?? '');
 }

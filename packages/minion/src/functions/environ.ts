@@ -52,9 +52,9 @@ export const setenv = defineFunction({
   summary: 'Set environment variables for this job, or with `update_minion` for later ones too.',
   args: { environ: mapping, ...settingOptions },
   effect: 'changes-host',
-  run({ environ, ...options }, context) {
+  async run({ environ, ...options }, context) {
     const settings = settingsFor(context, environ, options);
-    applySettings(context, settings, options);
+    await applySettings(context, settings, options);
     return new Dict(settings);
   },
 });
@@ -68,9 +68,9 @@ export const setval = defineFunction({
     permanent: settingOptions.permanent,
   },
   effect: 'changes-host',
-  run({ key, val, ...options }, context) {
+  async run({ key, val, ...options }, context) {
     const settings = settingsFor(context, new Dict([[key, val]]), options);
-    applySettings(context, settings, options);
+    await applySettings(context, settings, options);
     return settings.get(key) ?? null;
   },
 });

@@ -21,8 +21,8 @@ type SettingOptions = Partial<Arguments<typeof settingOptions>>;
 export const variableValue = z.union([z.string(), z.literal(false)], 'expected text or False');
 
 /** The environment of the job's programs, which `environ.setenv` changes. */
-export function jobEnvironment(_context: Context): Record<string, string | undefined> {
-  return process.env;
+export function jobEnvironment(context: Context): Record<string, string | undefined> {
+  return context.environment ?? process.env;
 }
 
 /** What to set for `wanted`, where False stands for empty, or with `false_unsets` for unset. */
@@ -42,14 +42,17 @@ export function settingsFor(context: Context, wanted: Dict, options: SettingOpti
   return settings;
 }
 
-export function applySettings(context: Context, settings: Settings, options: SettingOptions): void {
-  for (const environment of [
-    jobEnvironment(context),
-    ...(options.update_minion ? [process.env] : []),
-  ]) {
-    for (const [name, value] of settings) {
-      if (value === null) delete environment[name];
-      else environment[name] = value;
-    }
+export async function applySettings(
+  context: Context,
+  settings: Settings,
+  options: SettingOptions,
+): Promise<void> {
+  const environment = jobEnvironment(context);
+  for (const [name, value] of settings) {
+    if (value === null) delete environment[name];
+    else environment[name] = value;
   }
+  if (!options.update_minion) return;
+  const { askDaemon } = await import('../daemon/service.ts');
+  await askDaemon(context.config, 'setEnvironment', settings);
 }

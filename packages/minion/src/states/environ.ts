@@ -31,8 +31,8 @@ export const setenv = defineState({
       did: 'Environ values were set',
       // The host is not at stake, and Salt's dry run counts this as no pending change.
       predict: () => ({ result: true }),
-      apply() {
-        applySettings(context, settings, options);
+      async apply() {
+        await applySettings(context, settings, options);
         return { changes: new Dict(settings) };
       },
     };

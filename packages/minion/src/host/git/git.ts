@@ -1,0 +1,136 @@
+import { isAbsolute } from 'node:path';
+import { quote } from 'shlex';
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { noEffect, type Arguments } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { findUser } from '../accounts/lookup.ts';
+import { unlessBlank } from '../accounts/parameters.ts';
+import { optionalName } from '../command-options.ts';
+import { commandRunner, type Command, type CommandResult } from '../command.ts';
+import { expandHome, isFile } from '../files/status.ts';
+import { oneLine } from '../line-file.ts';
+import { withPrivateFile } from '../private-file.ts';
+import { readSource } from '../script.ts';
+import { withoutSecrets, type Address } from './address.ts';
+
+/** An address, revision, branch or key, which git must not take for an option. */
+export const gitWord = oneLine.pipe(
+  z.string().regex(/^[^-]/, 'it cannot be empty or start with -'),
+);
+
+export const gitFolder = scalarText.refine(isAbsolute, 'expected an absolute path');
+
+export const localParameters = {
+  user: optionalName,
+  password: noEffect,
+  output_encoding: optionalName,
+};
+
+export const networkParameters = {
+  ...localParameters,
+  identity: unlessBlank(oneOrMany(scalarText)),
+  https_user: unlessBlank(oneLine),
+  https_pass: unlessBlank(oneLine),
+};
+export type GitOptions = Partial<Arguments<typeof networkParameters>>;
+
+const SSH =
+  'ssh -oStrictHostKeyChecking=accept-new -oPasswordAuthentication=no -oKbdInteractiveAuthentication=no';
+const HELPER = `!printf 'username=%s\\npassword=%s\\n' "$BRINE_GIT_USER" "$BRINE_GIT_PASSWORD"; :`;
+
+/** Credentials reach git by its environment, and only for their own host. No helper stores them. */
+function credentialFlags(address: Address | undefined): string[] {
+  if (!address?.credentials) return [];
+  const key = `credential.${/^\w+:\/\/[^/]*/.exec(address.url)?.[0]}.helper`;
+  return ['-c', `${key}=`, '-c', `${key}=${HELPER}`];
+}
+
+/** Runs git in one folder, as one user. */
+export class Git {
+  private constructor(
+    private readonly context: Context,
+    private readonly options: GitOptions,
+    private readonly start: (command: Command) => Promise<CommandResult>,
+    private readonly flags: readonly string[],
+    readonly folder: string,
+  ) {}
+
+  static async open(
+    context: Context,
+    folder: string,
+    options: GitOptions,
+    address?: Address,
+  ): Promise<Git> {
+    const { user, password } = address?.credentials ?? {};
+    const start = await commandRunner(context, {
+      runas: options.user,
+      cwd: '/',
+      rstrip: false,
+      output_encoding: options.output_encoding,
+      env: {
+        GIT_TERMINAL_PROMPT: '0',
+        // Or `status` would write to the index in a dry run.
+        GIT_OPTIONAL_LOCKS: '0',
+        ...(user !== undefined && { BRINE_GIT_USER: user, BRINE_GIT_PASSWORD: password ?? '' }),
+      },
+    });
+    return new Git(context, options, start, credentialFlags(address), folder);
+  }
+
+  /** For what runs before the folder exists. */
+  outside(): Git {
+    return new Git(this.context, this.options, this.start, this.flags, '/');
+  }
+
+  attempt(args: readonly string[], flags: readonly string[] = []): Promise<CommandResult> {
+    return this.start(['git', '-C', this.folder, ...this.flags, ...flags, ...args]);
+  }
+
+  static outputOf({ retcode, stdout, stderr }: CommandResult, args: readonly string[]): string {
+    if (retcode === 0) return stdout.replace(/\n$/, '');
+    throw new BrineError(
+      withoutSecrets(`Command 'git ${args.join(' ')}' failed: ${(stderr || stdout).trim()}`),
+    );
+  }
+
+  async run(...args: string[]): Promise<string> {
+    return Git.outputOf(await this.attempt(args), args);
+  }
+
+  /** For a question that git answers "no" to by failing. */
+  async ask(...args: string[]): Promise<string | undefined> {
+    const { retcode, stdout } = await this.attempt(args);
+    return retcode === 0 ? stdout.trimEnd() : undefined;
+  }
+
+  async #withIdentity(
+    identity: string,
+    args: readonly string[],
+  ): Promise<CommandResult | undefined> {
+    const using = (path: string): Promise<CommandResult> =>
+      this.attempt(args, ['-c', `core.sshCommand=${SSH} -i ${quote(path)}`]);
+    if (!identity.startsWith('salt://')) {
+      const path = expandHome(identity);
+      if (!isAbsolute(path)) throw new BrineError(`identity '${path}' is not an absolute path`);
+      return isFile(path) ? using(path) : undefined;
+    }
+    const content = await readSource(this.context, identity);
+    const owner = this.options.user === undefined ? undefined : await findUser(this.options.user);
+    return content && withPrivateFile({ content, mode: 0o400, owner }, using);
+  }
+
+  /** Runs a command that reaches a remote, with each `identity` in turn until one works. */
+  async connect(...args: string[]): Promise<string> {
+    const { identity: identities = [] } = this.options;
+    if (identities.length === 0) return this.run(...args);
+    let last: CommandResult | undefined;
+    for (const identity of identities) {
+      last = (await this.#withIdentity(identity, args)) ?? last;
+      if (last?.retcode === 0) break;
+    }
+    if (last) return Git.outputOf(last, args);
+    throw new BrineError(`The following identity file(s) were not found: ${identities.join(', ')}`);
+  }
+}

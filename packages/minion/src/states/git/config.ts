@@ -1,0 +1,77 @@
+import { str } from '@brine/common/values/repr.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
+import { commaList } from '../../host/command-options.ts';
+import { isFolder } from '../../host/files/status.ts';
+import { withoutSecrets } from '../../host/git/address.ts';
+import { GitConfig } from '../../host/git/config.ts';
+import { gitFolder, gitWord, localParameters } from '../../host/git/git.ts';
+import { whileUnready } from './steps.ts';
+import { off } from './target.ts';
+
+const configArgs = { name: gitWord, repo: gitFolder.optional(), global: off, ...localParameters };
+
+export const config_set = defineState({
+  summary:
+    "Keep a key of a repository's config, or with `global` a user's, at `value` or `multivar`.",
+  args: { ...configArgs, value: scalarText.optional(), multivar: commaList(scalarText).optional() },
+  async plan(args, context) {
+    const { name, value, multivar, repo } = args;
+    if (value !== undefined && multivar)
+      return failed("Only one of 'value' and 'multivar' is permitted");
+    const wanted = value === undefined ? multivar : [value];
+    if (!wanted?.length) return failed("One of 'value' and 'multivar' is required");
+    const unready = await whileUnready(args.user);
+    if (unready) return unready;
+    const config = await GitConfig.open(context, repo, args);
+    const current = repo && !args.global && !isFolder(repo) ? [] : await config.values(name);
+    const key = withoutSecrets(`${args.global ? 'Global key ' : ''}'${name}'`);
+    const shown = withoutSecrets(multivar ? str(multivar) : `'${value}'`);
+    if (str(current) === str(wanted)) return unchanged(`${key} is already set to ${shown}`);
+    const old = current.length > 0 ? current.map(withoutSecrets) : null;
+    const changes = dict({ old, new: wanted.map(withoutSecrets) });
+    const step = `${old ? 'set to' : 'added as'} ${shown}`;
+    return change(
+      changes,
+      { would: `${key} would be ${step}`, did: `${key} was ${step}` },
+      async () => {
+        await config.set(name, wanted);
+        return { changes: new Dict([[withoutSecrets(name), changes]]) };
+      },
+    );
+  },
+});
+
+export const config_unset = defineState({
+  summary: 'Keep the keys that match the pattern `name` out of a git config.',
+  args: { ...configArgs, value_regex: scalarText.optional(), all: off },
+  async plan(args, context) {
+    const { name, value_regex } = args;
+    const unready = await whileUnready(args.user);
+    if (unready) return unready;
+    const config = await GitConfig.open(context, args.repo, args);
+    const found = await config.matching(`^${name.replace(/^\^+|\$+$/g, '')}$`, value_regex);
+    if (found.size === 0) return unchanged('No matching keys are set');
+    const shown = Array.from(
+      found,
+      ([key, values]) => [withoutSecrets(key), values.map(withoutSecrets)] as const,
+    );
+    const several = shown
+      .filter(([, values]) => values.length > 1)
+      .map(([key, values]) => `${key} (${values.join(', ')})`);
+    if (several.length > 0 && !args.all) {
+      const what = value_regex
+        ? 'Multiple values are matched by value_regex for the following keys'
+        : 'Multivar(s) matched by the key expression';
+      return failed(`${what} (set 'all' to True to force removal): ${several.join('; ')}`);
+    }
+    const comments = {
+      would: `${found.size} key(s) would have value(s) unset`,
+      did: 'Value(s) successfully unset',
+    };
+    return change(new Dict(shown), comments, async () => {
+      for (const key of found.keys()) await config.unset(key, value_regex);
+    });
+  },
+});

@@ -1,0 +1,92 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { whole } from '@brine/common/values/schemas.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import { unlessBlank } from '../../host/accounts/parameters.ts';
+import { gitWord, type Git } from '../../host/git/git.ts';
+import { currentBranch, upstreamOf } from '../../host/git/repository.ts';
+import type { Steps } from './steps.ts';
+import { off, on, targetParameters } from './target.ts';
+
+export const latestArgs = {
+  ...targetParameters,
+  rev: gitWord.default('HEAD'),
+  branch: unlessBlank(gitWord),
+  update_head: on,
+  force_checkout: off,
+  force_clone: off,
+  force_fetch: off,
+  force_reset: z.union(
+    [z.literal('remote-changes'), off],
+    "expected True, False or 'remote-changes'",
+  ),
+  submodules: off,
+  bare: off,
+  mirror: off,
+  remote: gitWord.default('origin'),
+  fetch_tags: on,
+  sync_tags: on,
+  depth: unlessBlank(whole),
+  refspec_branch: gitWord.default('*'),
+  refspec_tag: gitWord.default('*'),
+};
+export type LatestArgs = Arguments<typeof latestArgs>;
+export type Refs = ReadonlyMap<string, string>;
+
+/** What `rev` stands for on the remote. */
+export interface Revision {
+  readonly kind: 'head' | 'branch' | 'tag' | 'commit';
+  /** For the kind `commit` it may be abbreviated. */
+  readonly commit: string;
+  /** The branch to track: empty for none, and undefined to leave it. */
+  readonly upstream?: string;
+  readonly label: string;
+}
+
+export const short = (commit: string | undefined): string => commit?.slice(0, 7) ?? 'None';
+export const looksLikeCommit = (rev: string): boolean => /^[\da-f]{4,64}$/i.test(rev);
+
+/** Undefined for the HEAD of an empty repository. */
+export function findRevision(refs: Refs, rev: string, remote: string): Revision | undefined {
+  const head = refs.get('HEAD');
+  const branch = refs.get(`refs/heads/${rev}`);
+  const tag = refs.get(`refs/tags/${rev}^{}`) ?? refs.get(`refs/tags/${rev}`);
+  const upstream = `${remote}/${rev}`;
+  if (rev === 'HEAD')
+    return head ? { kind: 'head', commit: head, label: `remote HEAD (${short(head)})` } : undefined;
+  if (branch)
+    return { kind: 'branch', commit: branch, upstream, label: `${upstream} (${short(branch)})` };
+  if (tag) return { kind: 'tag', commit: tag, upstream: '', label: `${rev} (${short(tag)})` };
+  const commit = rev.toLowerCase();
+  if (looksLikeCommit(rev)) return { kind: 'commit', commit, upstream: '', label: short(commit) };
+  throw new BrineError(`No revision matching '${rev}' exists in the remote repository`);
+}
+
+export function refspecsFor(remote: string, branches = '*', tags = '*'): string[] {
+  return [
+    `refs/heads/${branches}:refs/remotes/${remote}/${branches}`,
+    `+refs/tags/${tags}:refs/tags/${tags}`,
+  ];
+}
+
+/** What must happen to a branch's upstream, as in "Tracking branch was …"; undefined if nothing. */
+export async function trackingStep(
+  git: Git,
+  branch: string | undefined,
+  { upstream }: Revision,
+): Promise<string | undefined> {
+  if (branch === undefined || upstream === undefined) return undefined;
+  const current = await upstreamOf(git, branch);
+  if (current === upstream) return undefined;
+  return upstream ? `${current ? 'updated' : 'set'} to ${upstream}` : 'unset';
+}
+
+export async function track(git: Git, revision: Revision, steps: Steps): Promise<void> {
+  const step = await trackingStep(git, await currentBranch(git), revision);
+  if (!step) return;
+  await git.run(
+    'branch',
+    revision.upstream ? `--set-upstream-to=${revision.upstream}` : '--unset-upstream',
+  );
+  steps.done.push(`Tracking branch was ${step}`);
+}

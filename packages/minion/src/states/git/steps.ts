@@ -1,0 +1,53 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { which } from '@brine/common/process/which.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { change, type Applied, type Plan } from '../../api/define-state.ts';
+import { findUser } from '../../host/accounts/lookup.ts';
+import { faultOf } from '../../host/accounts/tools.ts';
+
+export const sentences = (parts: readonly string[]): string =>
+  parts.join('. ') + (parts.length > 1 ? '.' : '');
+
+/** What a state has done so far. It is reported even if a later step fails. */
+export class Steps {
+  readonly changes = new Dict();
+  readonly done: string[] = [];
+  /** Takes the place of `done` as the comment. */
+  summary: string | undefined;
+
+  static async take(work: (steps: Steps) => Promise<void>): Promise<Applied> {
+    const steps = new Steps();
+    const fault = await faultOf(work(steps));
+    const { changes, done, summary } = steps;
+    if (fault === undefined) return { changes, comment: summary ?? sentences(done) };
+    const made = done.length > 0 ? `\n\nChanges already made: ${sentences(done)}` : '';
+    return { result: false, changes, comment: fault + made };
+  }
+}
+
+export function planSteps(
+  changes: Dict,
+  would: string,
+  work: (steps: Steps) => Promise<void>,
+): Plan {
+  return change(changes, { would, did: '' }, () => Steps.take(work));
+}
+
+/** Awaits `work`, and puts `lead` before the message if it fails. */
+export async function explained<T>(lead: string, work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    throw error instanceof BrineError ? new BrineError(lead + error.message) : error;
+  }
+}
+
+/** A plan for when git or the user is missing, as in a dry run of the states that provide them. */
+export async function whileUnready(user: string | undefined): Promise<Plan | undefined> {
+  const lacksUser = user !== undefined && !(await findUser(user));
+  if (!lacksUser && which('git')) return undefined;
+  const fault = lacksUser ? `User '${user}' is not available` : 'git is not installed';
+  return planSteps(new Dict(), `${fault}, unless an earlier state provides it`, async () => {
+    throw new BrineError(fault);
+  });
+}
