@@ -13,13 +13,17 @@ const env = Object.fromEntries(
 );
 
 async function npm(cwd: string, ...args: string[]) {
-  const { code, stdout, stderr } = await run(['npm', '--prefer-offline', '--no-audit', ...args], { cwd, env });
+  const { code, stdout, stderr } = await run(['npm', '--prefer-offline', '--no-audit', ...args], {
+    cwd,
+    env,
+  });
   expect(code, stderr).toBe(0);
   return stdout.trim();
 }
 
 const sources = {
-  'npm pack': async (folder: string) => join(folder, (await npm(folder, 'pack', checkout)).split('\n').at(-1)!),
+  'npm pack': async (folder: string) =>
+    join(folder, (await npm(folder, 'pack', checkout)).split('\n').at(-1)!),
   'a git URL': async () => `git+file://${checkout}`,
 };
 
@@ -37,14 +41,32 @@ test.for(Object.entries(sources))(
       await fleet.stop();
       rmSync(prefix, { recursive: true });
     });
-    await npm(prefix, 'install', '--global', '--install-links', '--prefix', prefix, await source(prefix));
+    await npm(
+      prefix,
+      'install',
+      '--global',
+      '--install-links',
+      '--prefix',
+      prefix,
+      await source(prefix),
+    );
 
     fleet.write({ 'pillar/top.sls': "base: {'*': [me]}", 'pillar/me.sls': 'me: {{ grains.id }}' });
     const installed = (program: string, etc: string, ...args: string[]) =>
       start([join(prefix, 'bin', program), '-c', etc, ...args], { cwd: prefix });
-    daemons.push(installed('brine-master', fleet.master.etc), installed('brine-minion', fleet.addMinion('web1').etc));
+    daemons.push(
+      installed('brine-master', fleet.master.etc),
+      installed('brine-minion', fleet.addMinion('web1').etc),
+    );
     await until('the minion is connected', () => daemons[1]!.seen.stderr.includes('connected to'));
-    const job = installed('brine', fleet.master.etc, '--out=json', '*', 'pillar.get,cmd.run', 'me,echo hi');
+    const job = installed(
+      'brine',
+      fleet.master.etc,
+      '--out=json',
+      '*',
+      'pillar.get,cmd.run',
+      'me,echo hi',
+    );
     expect((await job.done).json()).toEqual({ web1: { 'pillar.get': 'web1', 'cmd.run': 'hi' } });
   },
 );
