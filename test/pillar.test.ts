@@ -131,6 +131,11 @@ describe('explaining', () => {
     expect(JSON.stringify(byMinion)).not.toContain('from-lib');
   });
 
+  test('show_top prints in merge order', async () => {
+    const { stdout } = await run(fleet.master.command('brine-run', 'pillar.show_top', 'web1'));
+    expect(stdout.match(/^\w+/gm)).toEqual(['lib', 'base', 'trunk']);
+  });
+
   test('show_top and show_pillar use the grains that the minion reported', async () => {
     fleet.write({ 'pillar/top.sls': "base:\n  'site:{{ grains.site }}': [{match: grain}, site]" });
     expect((await fleet.runner('pillar.show_top', 'web1', 'pillarenv=base')).json()).toEqual({
@@ -151,6 +156,7 @@ describe('faults', () => {
       expect([code, stdout]).toEqual([1, expect.stringContaining('own/web1.sls:2')]);
       expect(stdout).not.toContain('hunter2');
     }
+    expect((await fleet.brine('web1', 'pillar.get', 'secret', 'pillarenv=base')).code).toBe(1);
     expect(existsSync(path('ran'))).toBe(false);
     expect(await onWeb1('pillar.get', 'secret')).toBe('of-web1');
     expect(fleet.minion('web1').log).not.toContain('hunter2');

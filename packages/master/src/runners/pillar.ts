@@ -3,6 +3,7 @@ import { withErrors } from '@brine/common/pillar/fault.ts';
 import { resolveRequest, type CompileRequest } from '@brine/common/pillar/request.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
 import { MINION_ID } from '@brine/common/protocol/limits.ts';
+import { OrderedDict } from '@brine/common/values/ordered.ts';
 import { mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { PillarPool } from '../pillar/pool.ts';
@@ -26,6 +27,16 @@ async function storedGrains(id: string, { store, log }: RunnerContext): Promise<
   if (stored?.grains) return mapping.parse(decode(stored.grains));
   if (id !== ANY_MINION) log.warn(`no minion '${id}' has reported its grains, so it has none here`);
   return new Dict();
+}
+
+/** Order is the point of these answers, and YAML is the readable format that can keep it. */
+function inOrder(result: RunnerResult): RunnerResult {
+  const ordered = (value: Value): Value => {
+    if (Array.isArray(value)) return value.map(ordered);
+    if (!(value instanceof Dict)) return value;
+    return new OrderedDict(Array.from(value, ([key, item]) => [key, ordered(item)] as const));
+  };
+  return { ...result, value: ordered(result.value), out: 'yaml' };
 }
 
 /** Asks a pool of its own, so that the master's limits hold here too. */
@@ -58,7 +69,7 @@ export const show_pillar = defineRunner({
 export const show_top = defineRunner({
   summary: "Pillar's top files as rendered for a minion, with every target, in merge order.",
   args: { minion: minion.optional(), ...environments },
-  run: (args, context) => ask(args, context, (pool, who, request) => pool.showTop(who, request)),
+  run: (args, context) => ask(args, context, (pool, who, request) => pool.showTop(who, request)).then(inOrder),
 });
 
 export const explain = defineRunner({
@@ -68,5 +79,5 @@ export const explain = defineRunner({
   run: (args, context) =>
     ask(args, context, (pool, who, request) =>
       pool.explain(who, request, args.key, args.delimiter, 'operator'),
-    ),
+    ).then(inOrder),
 });

@@ -21,14 +21,15 @@ function requestOf({ saltenv, pillarenv, pillar }: Arguments<typeof requestArgs>
   return { saltenv, pillarenv, override: pillar };
 }
 
-/** The held pillar. Only `pillar.items` shows `_errors`, so other readers are warned of them. */
+/** The held pillar. One who reads a part of it would not see `_errors`, and is told of them. */
 async function held(context: Context, request?: PillarRequest): Promise<Dict> {
   const pillar = await context.pillar.current(request);
-  if (pillar.has('_errors')) {
-    const warning = 'the pillar is incomplete; pillar.items lists its errors';
-    if (context.caller === 'operator') context.log.warn(warning);
-    else context.note(warning);
-  }
+  if (!pillar.has('_errors')) return pillar;
+  const warning = 'the pillar is incomplete; pillar.items lists its errors';
+  if (context.caller === 'tree') context.note(warning);
+  else if (context.opts.get('__cli') === 'salt-call') context.log.warn(warning);
+  // Whoever sent a daemon the job does not see its log.
+  else throw new BrineError(warning);
   return pillar;
 }
 
@@ -132,9 +133,8 @@ export const raw = defineFunction({
   args: { key: anyValue.default(null) },
   effect: 'pure',
   async run({ key }, context) {
-    const pillar = await held(context);
-    if (!truthy(key)) return new Dict(pillar);
-    const found = pillar.get(key);
+    if (!truthy(key)) return new Dict(await context.pillar.current());
+    const found = (await held(context)).get(key);
     return found === undefined ? new Dict() : found;
   },
 });
