@@ -69,7 +69,8 @@ export const show_pillar = defineRunner({
 export const show_top = defineRunner({
   summary: "Pillar's top files as rendered for a minion, with every target, in merge order.",
   args: { minion: minion.optional(), ...environments },
-  run: (args, context) => ask(args, context, (pool, who, request) => pool.showTop(who, request)).then(inOrder),
+  run: (args, context) =>
+    ask(args, context, (pool, who, request) => pool.showTop(who, request)).then(inOrder),
 });
 
 export const explain = defineRunner({

@@ -128,6 +128,7 @@ async function foldersOf(root: string, compilation: Compilation): Promise<string
 
 export const fileTree: ExternalPillar = async (given, compilation) => {
   const settings = parseSettings(shape, given);
+  if (settings.debug) compilation.warn({ file: 'file_tree' }, 'debug has no effect in Brine');
   const merged = compilation.emptyLayer();
   for (const root of rootsOf(settings, compilation)) {
     for (const file of await foldersOf(root, compilation)) {
