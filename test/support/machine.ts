@@ -51,21 +51,22 @@ export class Machine {
     readonly pid: number,
     readonly cgroup: string,
   ) {
-    this.prefix = [
-      ...['sh', '-c', 'echo $$ >"$0" && exec "$@"', join(cgroup, 'init.scope/cgroup.procs')],
-      ...['nsenter', `--target=${pid}`, '--all', '--root', '--wd'],
+    const joinGroup = [
+      'sh',
+      '-c',
+      'echo $$ >"$0" && exec "$@"',
+      `${cgroup}/init.scope/cgroup.procs`,
     ];
+    this.prefix = [...joinGroup, 'nsenter', `--target=${pid}`, '--all', '--root', '--wd'];
   }
 
   static async start({ systemd = false, shared = [] }: MachineOptions = {}) {
     const folder = mkdtempSync(join(tmpdir(), 'brine-machine-'));
     const cgroup = join(ownCgroup(), basename(folder));
-    const keeper = spawn('unshare', [
-      ...['--mount', 'sh', join(checkout, 'test/support/machine.sh')],
-      ...[folder, cgroup, systemd ? 'systemd' : 'idle'],
-      `ro:${checkout}`,
-      ...shared.map((path) => `rw:${path}`),
-    ]);
+    const script = join(checkout, 'test/support/machine.sh');
+    const binds = [`ro:${checkout}`, ...shared.map((path) => `rw:${path}`)];
+    const init = systemd ? 'systemd' : 'idle';
+    const keeper = spawn('unshare', ['--mount', 'sh', script, folder, cgroup, init, ...binds]);
     let said = '';
     keeper.stderr.on('data', (text) => (said += text));
     const [first] = await Promise.race([once(keeper.stdout, 'data'), once(keeper, 'close')]);
