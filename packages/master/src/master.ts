@@ -86,6 +86,8 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
     },
     log,
   );
+  // Until now, brine-key could not have told this master of a change.
+  await keyring.reload();
   const stopExpiry = expireOldJobs(store, config.keep_jobs_seconds, log);
   log.info(
     `listening on ${host}, ports ${config.ret_port} (enrolment) and ${config.publish_port} (jobs)`,

@@ -98,8 +98,13 @@ export class Printer {
     return [undefined, 'nested', 'highstate', 'txt'].includes(this.format);
   }
 
-  async result(data: Value, suits: Format = 'nested', failed = false): Promise<void> {
-    this.write(await formatOutput(this.format ?? suits, data, this.style, failed));
+  /** `suits` is the format to use unless the user chose one. */
+  text(data: Value, suits: Format = 'nested', failed = false): Promise<string> {
+    return formatOutput(this.format ?? suits, data, this.style, failed);
+  }
+
+  async result(data: Value, suits?: Format, failed?: boolean): Promise<void> {
+    this.write(await this.text(data, suits, failed));
   }
 
   write(text: string): void {

@@ -33,7 +33,9 @@ export function nestedLines(root: Value, { paint, indent = 0, failed }: NestedOp
   function addMapping(mapping: Dict, margin: string): void {
     if (margin) lines.push(margin + paint(keyColour, '----------'));
     for (const [key, item] of sortedEntries(mapping)) {
-      lines.push(`${margin}${paint(keyColour, printable(str(key)))}:`);
+      lines.push(
+        `${margin}${paint(keyColour, printable(str(key)).replaceAll('\n', `\n${margin}`))}:`,
+      );
       add(item, `${margin}    `, '');
     }
   }

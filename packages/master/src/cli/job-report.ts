@@ -1,5 +1,6 @@
 import type { Printer } from '@brine/common/cli/printer.ts';
-import { Dict, dict } from '@brine/common/values/value.ts';
+import { messageOf } from '@brine/common/errors/error.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { MinionAnswer } from '../jobs/answers.ts';
 
 export const RULE = '-'.repeat(43);
@@ -12,7 +13,7 @@ export interface ReportOptions {
 
 /** Prints minions' answers, with how many are still to come, and keeps the score. */
 export class JobReport {
-  readonly #held: MinionAnswer[] = [];
+  readonly #held: { id: string; value: Value; text: string }[] = [];
   readonly #absent: string[] = [];
   readonly #failed: string[] = [];
   #count = 0;
@@ -41,14 +42,29 @@ export class JobReport {
     this.#showStatus();
   }
 
+  /** The answer's text. One that cannot be shown becomes a failure, and costs no other. */
+  async #show(answer: MinionAnswer): Promise<{ shown: MinionAnswer; text: string }> {
+    const { id, value, retcode, out } = answer;
+    try {
+      return {
+        shown: answer,
+        text: await this.printer.text(dict({ [id]: value }), out, retcode !== 0),
+      };
+    } catch (error) {
+      const why = `The minion's return cannot be shown: ${messageOf(error)}`;
+      return this.#show({ ...answer, value: why, retcode: 1, out: 'nested' });
+    }
+  }
+
   async add(answer: MinionAnswer): Promise<void> {
-    const { id, value, retcode, out, returned } = answer;
+    const { shown, text } = await this.#show(answer);
+    const { id, value, retcode, returned } = shown;
     this.#count += 1;
     this.#activity = '';
     if (retcode !== 0) (returned ? this.#failed : this.#absent).push(id);
     if (returned || !this.options.hideAbsent) {
-      if (this.options.together) this.#held.push(answer);
-      else await this.printer.result(dict({ [id]: value }), out, retcode !== 0);
+      if (this.options.together) this.#held.push({ id, value, text });
+      else this.printer.write(text);
     }
     this.#showStatus();
   }
@@ -57,11 +73,8 @@ export class JobReport {
     this.printer.status.clear();
     if (!this.options.together) return;
     const answers = this.#held.sort((a, b) => (a.id < b.id ? -1 : 1));
-    if (!this.printer.forPeople)
-      return this.printer.result(new Dict(answers.map(({ id, value }) => [id, value])));
-    for (const { id, value, out, retcode } of answers) {
-      await this.printer.result(dict({ [id]: value }), out, retcode !== 0);
-    }
+    if (this.printer.forPeople) for (const { text } of answers) this.printer.write(text);
+    else await this.printer.result(new Dict(answers.map(({ id, value }) => [id, value])));
   }
 
   summary(verbose: boolean): string {
