@@ -99,10 +99,13 @@ export class Tokenizer extends lexer.lex('').constructor {
       const opensLine = lineStart > 0 || start === 0 || this.str[start - 1] === '\n';
       if (opensLine && trimEnd(text.slice(lineStart)) === '') text = text.slice(0, lineStart);
     }
-    if (this.syntax.newline_sequence !== '\n') {
-      text = text.replaceAll('\n', this.syntax.newline_sequence);
-    }
-    if (text !== '') this.#queue.push({ type: 'data', value: text, lineno: 0, colno: start });
+    const value = this.#withNewlines(text);
+    if (value !== '') this.#queue.push({ type: 'data', value, lineno: 0, colno: start });
+  }
+
+  #withNewlines(text: string): string {
+    const newline = this.syntax.newline_sequence;
+    return newline === '\n' ? text : text.replaceAll('\n', newline);
   }
 
   #readToNextTag(): void {
@@ -119,6 +122,7 @@ export class Tokenizer extends lexer.lex('').constructor {
     } else if (groups.lineComment) {
       this.#take(/[^\n]*/y);
     } else if (groups.block && this.#take(this.#patterns.raw)) {
+      if (this.isFinished()) return;
       const rawStart = this.index;
       const end = this.#take(this.#patterns.rawEnd) ?? this.#fail("'raw' has no 'endraw'", at);
       this.#queueData(rawStart, end);
@@ -147,7 +151,7 @@ export class Tokenizer extends lexer.lex('').constructor {
     for (const [type, pattern] of CODE) {
       const value = this.#take(pattern)?.[0];
       if (value === undefined) continue;
-      const token = { type, value, lineno: 0, colno };
+      const token = { type, value: this.#withNewlines(value), lineno: 0, colno };
       if (type === 'operator') this.#balance(token);
       return token;
     }
