@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { realpathSync } from 'node:fs';
-import { userInfo } from 'node:os';
+import { dirname } from 'node:path';
 import { which } from '@brine/common/process/which.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { SALT_VERSION, VERSION } from '@brine/common/version.ts';
-import { readSystemFile } from '../../host/system-file.ts';
+import { findGroup, findUser } from '../../host/accounts/lookup.ts';
 import { ask, type Collector } from './collector.ts';
 
 export const identity: Collector = ({ id, config }) => {
@@ -16,6 +16,7 @@ export const identity: Collector = ({ id, config }) => {
     append_domain: config.append_domain,
     saltversion: SALT_VERSION.join('.'),
     saltversioninfo: [...SALT_VERSION],
+    saltpath: dirname(realpathSync.native(process.argv[1] ?? process.execPath)),
     brineversion: VERSION,
     pid: process.pid,
     path: PATH,
@@ -24,11 +25,10 @@ export const identity: Collector = ({ id, config }) => {
   };
 };
 
-export const account: Collector = () => {
-  const { username, uid, gid } = userInfo();
-  const group = new RegExp(`^([^:\\n]+):[^:\\n]*:${gid}:`, 'm');
-  const groupname = group.exec(readSystemFile('/etc/group') ?? '')?.[1] ?? '';
-  return { username, uid, groupname, gid, cwd: process.cwd() };
+export const account: Collector = async () => {
+  const [uid, gid] = [process.geteuid?.() ?? 0, process.getegid?.() ?? 0];
+  const [user, group] = await Promise.all([findUser(uid), findGroup(gid)]);
+  return { username: user?.name ?? '', uid, groupname: group?.name ?? '', gid, cwd: process.cwd() };
 };
 
 /** The release that Salt's own packages carry, for a host without Python. */

@@ -23,6 +23,7 @@ export const kernel: Collector = () => ({
   kernelparams: parseKernelParameters(readSystemFile('/proc/cmdline') ?? ''),
   machine_id: readSystemFile('/etc/machine-id') ?? readSystemFile('/var/lib/dbus/machine-id'),
   ps: 'ps -efHww',
+  transactional: which('transactional-update') !== undefined,
 });
 
 const SUPERVISORS = new Map([
