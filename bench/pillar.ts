@@ -1,5 +1,5 @@
 // Compiles a pillar of 20 templated SLS files, which define 100 sites, for many minions.
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
@@ -40,6 +40,8 @@ async function compileAll(pool: PillarPool, minions: number): Promise<void> {
 async function main(minions: number): Promise<void> {
   const root = mkdtempSync(join(tmpdir(), 'brine-bench-'));
   writeTree(root);
+  // piscina looks for its own worker beside the bundle that holds it.
+  copyFileSync(join(__dirname, '../piscina-worker.cjs'), join(__dirname, 'piscina-worker.cjs'));
   const worker = join(__dirname, '../pillar-worker.cjs');
   const pool = new PillarPool(loadMasterConfig(root), terminalLog(), worker);
   try {

@@ -134,3 +134,12 @@ test('an idle pool has no threads', async () => {
   await expect.poll(threads, { timeout: 60_000, interval: 2000 }).toBe(0);
   expect((await compile('good')).data).toEqual({ good: 1 });
 });
+
+test('a worker that cannot start is an error, not a wait', async () => {
+  const { loaded, log } = pillarTree({});
+  const pool = new PillarPool(loaded, log, `${WORKER}.absent`);
+  onTestFinished(() => pool.close());
+  const minion = { id: 'web1', grains: toValue({}) };
+  const { errors } = await pool.compile(minion, NO_ENVIRONMENTS, 'operator');
+  expect(errors).toEqual([expect.stringContaining('Cannot find module')]);
+});

@@ -111,24 +111,30 @@ export class PillarPool {
     const { pillar_timeout, pillar_memory_mb } = this.loaded.config;
     if (this.#closing[0]) throw masterStopping();
     const workers = await (this.#workers ??= this.#start());
-    const overdue = new AbortController();
+    const cancel = new AbortController();
     // The wait for a new thread does not count, or a worker could be ended with a command running.
     let leftMs = pillar_timeout * 1000 + GRACE_MS;
     const timer = setInterval(() => {
       if (progress.begun) leftMs -= WATCH_MS;
-      if (leftMs < 0) overdue.abort();
+      if (leftMs < 0) cancel.abort(timeLimit(pillar_timeout));
     }, WATCH_MS);
+    // When a thread cannot start, piscina keeps the task and tries again without end.
+    const onWorkerError = (error: Error): void => {
+      if (!progress.begun) cancel.abort(error);
+    };
+    workers.on('error', onWorkerError);
     try {
       const envelope = { task: encode(task), progress: progress.memory };
-      return await workers.run(envelope, { signal: overdue.signal });
-    } catch (error) {
-      if (overdue.signal.aborted) throw timeLimit(pillar_timeout);
+      return await workers.run(envelope, { signal: cancel.signal });
+    } catch (thrown) {
+      const error: unknown = cancel.signal.aborted ? cancel.signal.reason : thrown;
       if (hasCode(error, 'ERR_WORKER_OUT_OF_MEMORY')) {
         throw new Stopped(`it needed more than ${pillar_memory_mb} MB (pillar_memory_mb)`);
       }
       throw this.#closing[0] ? masterStopping() : error;
     } finally {
       clearInterval(timer);
+      workers.off('error', onWorkerError);
     }
   }
 
@@ -148,6 +154,7 @@ export class PillarPool {
       atomics: 'disabled',
       recordTiming: false,
     });
+    workers.setMaxListeners(this.#maxThreads + 1);
     workers.on('message', ({ level, message }: LogMessage) => {
       // Each worker meets the same warnings, and workers come and go.
       if (level === 'warn') warnOnce(this.log, message);
