@@ -1,8 +1,8 @@
 // A master and a minion, each in a network namespace, on subnets that are routed to each other.
-import { execFileSync } from 'node:child_process';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Fleet, start, until } from './support/fleet.ts';
+import { Fleet } from './support/fleet.ts';
 import { unmet } from './support/needs.ts';
+import { createNamespace } from './support/network.ts';
 
 const TREES = {
   'pillar/top.sls': `base: {'*': [net], 'G@role:db': [db]}`,
@@ -13,30 +13,18 @@ site: {{ grains.get('site', 'unknown') }}`,
 };
 
 describe.skipIf(unmet('root', 'namespaces', 'ip', 'nsenter'))('grains in a fleet', () => {
-  const holders: ReturnType<typeof start>[] = [];
+  let namespaces: { close(): void }[] = [];
   let fleet: Fleet;
 
-  /** A namespace lasts as long as the process that holds it. */
-  async function namespace() {
-    const holder = start(['unshare', '-n', 'sh', '-c', 'echo ready; exec sleep 600']);
-    holders.push(holder);
-    await until('the namespace exists', () => holder.seen.stdout);
-    const { pid } = holder.child;
-    const enter = ['-t', String(pid), '-n'];
-    const ip = (...lines: string[]) =>
-      execFileSync('nsenter', [...enter, 'ip', '-batch', '-'], { input: `${lines.join('\n')}\n` });
-    return { pid, ip, prefix: ['nsenter', ...enter] };
-  }
-
   const wiring = (address: string, otherNetwork: string) => [
-    'link set lo up',
     'link set eth0 up',
     `address add ${address} dev eth0`,
     `route add ${otherNetwork} dev eth0`,
   ];
 
   beforeAll(async () => {
-    const [master, minion] = [await namespace(), await namespace()];
+    const [master, minion] = [await createNamespace(), await createNamespace()];
+    namespaces = [master, minion];
     master.ip(`link add eth0 type veth peer name eth0 netns ${minion.pid}`);
     master.ip(...wiring('192.0.2.1/24', '198.51.100.0/26'));
     minion.ip(...wiring('198.51.100.7/26', '192.0.2.0/24'));
@@ -49,7 +37,7 @@ describe.skipIf(unmet('root', 'namespaces', 'ip', 'nsenter'))('grains in a fleet
 
   afterAll(async () => {
     await fleet?.stop();
-    for (const { child } of holders) child.kill();
+    for (const namespace of namespaces) namespace.close();
   });
 
   const onMinion = async (...args: string[]) => (await fleet.ask('web1', ...args)).web1;
