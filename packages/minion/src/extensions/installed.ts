@@ -1,9 +1,9 @@
 import { readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { unlessMissing } from '@brine/common/errors/error.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
+import { importModule } from '@brine/common/files/import-module.ts';
 import { readText } from '@brine/common/files/read-text.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 
@@ -38,7 +38,7 @@ function extensionAt(folder: string, kind: string, name: string): Extension {
   return {
     name,
     label,
-    load: () => import(pathToFileURL(path).href),
+    load: () => importModule(path),
     placeOf(exported) {
       const text = unlessMissing(() => readText(path, label)) ?? '';
       const at = text.indexOf(String(exported));
