@@ -1,12 +1,9 @@
 // Runs a TypeScript file of this checkout, bundled as the programs are.
 import { spawnSync } from 'node:child_process';
-import { bundle, root } from './bundle.mjs';
+import { bundle, root, writeOutput } from './bundle.mjs';
 
 const [file, ...args] = process.argv.slice(2);
-const name = file.replace(/\.ts$/, '');
-await bundle({ [name]: file });
-const ran = spawnSync(process.execPath, [`${root}dist/${name}.cjs`, ...args], {
-  cwd: root,
-  stdio: 'inherit',
-});
-process.exitCode = ran.status ?? 1;
+const [[name, text]] = await bundle([file]);
+const script = writeOutput(`scripts/${name}.cjs`, text);
+const { status } = spawnSync(process.execPath, [script, ...args], { cwd: root, stdio: 'inherit' });
+process.exitCode = status ?? 1;

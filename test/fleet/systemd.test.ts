@@ -56,7 +56,7 @@ describe.skipIf(reason)(`the units, under systemd${reason ? ` (${reason})` : ''}
     });
     await machine.sh(`
       mkdir -p /opt/brine/dist /opt/brine/node_modules && cd ${checkout}
-      cp dist/*.cjs /opt/brine/dist && mount --bind node_modules /opt/brine/node_modules
+      cp -r dist/*.cjs dist/lib /opt/brine/dist && mount --bind node_modules /opt/brine/node_modules
       ip link add eth0 type veth peer name eth1 && ip address add 192.0.2.7/24 dev eth0 && ip link set eth0 up
       systemctl daemon-reload && systemctl start brine-minion && systemctl start brine-master`);
     await until('the minion is connected', async () =>
