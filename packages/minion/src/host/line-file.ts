@@ -1,5 +1,5 @@
+import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import { unlessMissing } from '@brine/common/errors/error.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { applyEdit, readForEdit, saveEdit, withoutEnding } from './files/edit/text-file.ts';
 
@@ -32,7 +32,7 @@ export class LineFile {
 /** A line file at a path. A missing file counts as empty. */
 export class StoredLineFile extends LineFile {
   constructor(readonly path: string) {
-    super(unlessMissing(() => readForEdit(path)) ?? Buffer.alloc(0));
+    super(existsSync(path) ? readForEdit(path) : Buffer.alloc(0));
   }
 
   save(): Promise<void> {

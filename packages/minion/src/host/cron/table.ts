@@ -105,6 +105,10 @@ export class CronTable extends LineFile {
   /** Puts `text` above a job, or else at the end. */
   #insert(text: string, above: Span | undefined): void {
     if (this.#marker === this.lines.length) this.lines.push(MARKER);
+    // A stray comment at the end would be read as part of the new job's.
+    const last = this.lines.at(-1) ?? '';
+    if (!above && last !== MARKER && last.startsWith('#') && !last.startsWith(DISABLED))
+      this.lines.push('');
     this.lines.splice(above?.start ?? this.lines.length, 0, ...toRaw(text).split('\n'));
   }
 
