@@ -12,6 +12,7 @@ export const builtInFunctions = new Registry<FunctionDefinition>('function', {
   debconf: () => import('./debconf.ts'),
   defaults: () => import('./defaults.ts'),
   disk: () => import('./disk.ts'),
+  dnsutil: () => import('./dnsutil.ts'),
   environ: () => import('./environ.ts'),
   file: () => import('./file.ts'),
   git: () => import('./git.ts'),

@@ -188,3 +188,35 @@ export const collatz = defineFunction({
     return [steps, new Float((performance.now() - began) / 1000)];
   },
 });
+
+/** Salt's modules whose file is not named as they are. */
+const PROVIDERS = new Map(
+  Object.entries({
+    cmd: 'cmdmod',
+    group: 'groupadd',
+    ini: 'ini_manage',
+    locale: 'localemod',
+    log: 'logmod',
+    random: 'mod_random',
+    service: 'systemd_service',
+    shadow: 'linux_shadow',
+    sys: 'sysmod',
+    sysctl: 'linux_sysctl',
+    user: 'useradd',
+    virtualenv: 'virtualenv_mod',
+  }),
+);
+
+export const provider = defineFunction({
+  summary: "Salt's name for the provider of a module, such as `aptpkg` for `pkg`.",
+  args: { module: scalarText },
+  effect: 'pure',
+  async run({ module }, { functions, grains }) {
+    if (module === 'pkg') {
+      const family = (await grains.current()).get('os_family');
+      return family === 'Debian' ? 'aptpkg' : family === 'RedHat' ? 'yumpkg' : '';
+    }
+    const known = [...(await functions.all()).keys()].some((name) => name.startsWith(`${module}.`));
+    return PROVIDERS.get(module) ?? (known ? module : '');
+  },
+});

@@ -82,7 +82,7 @@ function fieldsOf(seconds: number): Readonly<Record<string, Field>> {
   };
 }
 
-function strftime(seconds: number, format: string): string {
+export function strftime(seconds: number, format: string): string {
   const fields = fieldsOf(seconds);
   return format.replace(/%([-_0^]?)(.)/g, (directive, flag: string, letter: string) => {
     const shorthand = SHORTHANDS[letter];
