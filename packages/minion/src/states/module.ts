@@ -63,11 +63,13 @@ function callByName(
 ): Call {
   const call: Call = { fun, definition, args: [], kwargs: new Dict() };
   const parameters = Object.keys(definition.args);
+  const takesRest = Object.values(definition.args).includes(restArguments);
   for (const [written, value] of given) {
     const key = str(written).replace(/^m_(?=(name|names|fun|state|saltenv)$)/, '');
     const schema = parameters.includes(key) ? definition.args[key] : undefined;
-    if (schema === restArguments) call.args.push(...[value].flat());
-    else if ((schema === otherKeywords || key === 'kwargs') && value instanceof Dict) {
+    if (schema === restArguments || (!schema && key === 'args' && takesRest)) {
+      call.args.push(...[value].flat());
+    } else if ((schema === otherKeywords || key === 'kwargs') && value instanceof Dict) {
       for (const [name, item] of value) call.kwargs.set(name, item);
     } else if (schema) call.kwargs.set(key, value);
     else warnUnused(key, fun, parameters, context);

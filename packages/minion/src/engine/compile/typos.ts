@@ -25,12 +25,13 @@ function strayKeywords(state: LowState, definition: StateDefinition): Problem[] 
   if (strays.length === 0) return [];
   const named = Object.keys(definition.args).filter((k) => definition.args[k] !== otherKeywords);
   const takesAny = named.length < Object.keys(definition.args).length;
-  const known = [...named, ...GLOBAL_ARGUMENTS];
-  const distinct = known.filter((key) => key.length >= MIN_DISTINCT_LENGTH && !state.args.has(key));
+  const distinct = [...named, ...GLOBAL_ARGUMENTS].filter(
+    (key) => key.length >= MIN_DISTINCT_LENGTH && !state.args.has(key),
+  );
   return strays
     .filter((key) => !takesAny || nearest(key, distinct) !== undefined)
     .map((key) => ({
-      message: `'${key}' is not an argument of ${state.module}.${state.fun}${didYouMean(key, known)}`,
+      message: `'${key}' is not an argument of ${state.module}.${state.fun}${didYouMean(key, [...named, ...distinct])}`,
       place: state.placeOf(key),
     }));
 }
