@@ -1,1 +1,3 @@
-export {};
+export * from './pkg/available.ts';
+export * from './pkg/changing.ts';
+export * from './pkg/installed.ts';

@@ -1,0 +1,92 @@
+import { dict, type Dict } from '@brine/common/values/value.ts';
+import { Stamped } from '../stamp.ts';
+import type { Inventory } from '../system.ts';
+import type { Tools } from '../tool.ts';
+import { versionsByName } from '../version.ts';
+import { compareRpmVersions } from './version.ts';
+
+const ARCHITECTURE =
+  /\.(noarch|x86_64(_v\d)?|i[3-6]86|aarch64|armv\d\w*|ppc(64(le)?)?|s390x?|riscv64)$/;
+
+/** The files that a transaction changes, in each of rpm's formats. */
+const DATABASE_FILES = ['rpmdb.sqlite', 'rpmdb.sqlite-wal', 'Packages', 'Packages.db'];
+
+/** A format that rpm and dnf both take, and `parseListing` reads. */
+export const LISTING = '%{name}.%{arch} %{epoch}:%{version}-%{release}\n';
+
+/** A name, and its `.arch` or else nothing. */
+export function splitArchitecture(name: string): [string, string] {
+  const suffix = ARCHITECTURE.exec(name)?.[0] ?? '';
+  return [name.slice(0, name.length - suffix.length), suffix];
+}
+
+export function normalizeRpm(name: string, arch: string): string {
+  const [bare, suffix] = splitArchitecture(name);
+  return [`.${arch}`, '.noarch'].includes(suffix) ? bare : name;
+}
+
+/** Signing keys, which rpm lists as packages of no architecture, are left out. */
+export function parseListing(output: string, arch: string): { name: string; version: string }[] {
+  return Array.from(output.matchAll(/^(\S+\.\w+) (?:0:|\(none\):)?(\d*:?\S+-\S+)$/gm))
+    .map(([, name = '', version = '']) => ({ name: normalizeRpm(name, arch), version }))
+    .filter(({ name }) => !name.endsWith('.src'));
+}
+
+const inventory = new Stamped<Inventory>();
+let folder: string | undefined;
+
+export async function readInventory(tools: Tools, arch: string): Promise<Inventory> {
+  folder ??= (await tools.ask(['rpm', '--eval', '%{_dbpath}'])).stdout.trim();
+  return inventory.get(
+    DATABASE_FILES.map((name) => `${folder}/${name}`),
+    async () => {
+      const { stdout } = await tools.ask(['rpm', '--query', '--all', '--queryformat', LISTING]);
+      const installed = versionsByName(parseListing(stdout, arch), compareRpmVersions);
+      return { installed, broken: new Map(), residual: new Map() };
+    },
+  );
+}
+
+/** rpm's tags, under the names that Salt gives them. */
+const DESCRIPTION = {
+  name: 'name',
+  arch: 'arch',
+  epoch: 'epoch',
+  version: 'version',
+  release: 'release',
+  vendor: 'vendor',
+  packager: 'packager',
+  group: 'group',
+  source_rpm: 'sourcerpm',
+  size: 'longsize',
+  license: 'license',
+  url: 'url',
+  build_host: 'buildhost',
+  summary: 'summary',
+  description: 'description',
+};
+
+export async function describeRpms(
+  tools: Tools,
+  arch: string,
+  names: readonly string[],
+): Promise<Map<string, Dict>> {
+  const tags = ['installtime', ...Object.values(DESCRIPTION)];
+  const format = `${tags.map((tag) => `%|${tag}?{%{${tag}}}|`).join('\x1f')}\x1e`;
+  const { stdout } = await tools.ask(['rpm', '--query', '--queryformat', format, '--', ...names]);
+  const rows = stdout
+    .split('\x1e')
+    .slice(0, -1)
+    .map((row) => row.split('\x1f'));
+  return new Map(
+    rows.map(([installed, ...values]) => {
+      const info = dict(
+        Object.fromEntries(Object.keys(DESCRIPTION).map((key, i) => [key, values[i] || undefined])),
+      );
+      return [
+        normalizeRpm(`${values[0]}.${values[1]}`, arch),
+        info.set('install_date_time_t', Number(installed)),
+      ];
+    }),
+  );
+}

@@ -1,0 +1,143 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { flagsFor } from '../../accounts/tools.ts';
+import type { PackageOptions } from '../options.ts';
+import { pathsIn, stampOf } from '../stamp.ts';
+import type { Choice, SystemFactory } from '../system.ts';
+import { Tools } from '../tool.ts';
+import { versionsByName } from '../version.ts';
+import {
+  describeRpms,
+  LISTING,
+  normalizeRpm,
+  parseListing,
+  readInventory,
+  splitArchitecture,
+} from './database.ts';
+import { compareRpmVersions } from './version.ts';
+
+export const REPOSITORY_FOLDER = '/etc/yum.repos.d';
+
+/** The exit status of `check-update` when there are some. */
+const HAS_UPDATES = 100;
+
+function selectionFlags({
+  fromrepo,
+  disablerepo,
+  enablerepo,
+  disableexcludes,
+  setopt,
+}: PackageOptions): string[] {
+  const each = (flag: string, values: readonly string[] = []): string[] =>
+    values.filter(Boolean).map((value) => `${flag}=${value}`);
+  return [
+    ...each('--disablerepo', fromrepo ? ['*'] : disablerepo),
+    ...each('--enablerepo', fromrepo ? [fromrepo] : enablerepo),
+    ...each('--disableexcludes', [disableexcludes ?? '']),
+    ...each('--setopt', setopt),
+  ];
+}
+
+function actionFlags(options: PackageOptions): string[] {
+  return flagsFor({
+    '--nogpgcheck': options.skip_verify,
+    '--downloadonly': options.downloadonly,
+    '--setopt=install_weak_deps=False': options.install_recommends === false,
+  });
+}
+
+function wordFor({ name, version, file }: Choice): string {
+  const [bare, suffix] = splitArchitecture(name);
+  return file ?? (version ? `${bare}-${version}${suffix}` : name);
+}
+
+export const openDnf: SystemFactory = (context, options, arch) => {
+  const tools = new Tools(context, options);
+  const normalize = (name: string): string => normalizeRpm(name, arch);
+  const dnf = ['dnf', '--quiet', '--assumeyes', ...selectionFlags(options)];
+
+  async function transact(command: string, ...words: string[]): Promise<void> {
+    await tools.act([...dnf, command, ...actionFlags(options), ...words]);
+  }
+
+  async function repoquery(...words: string[]): Promise<Map<string, string[]>> {
+    const { stdout } = await tools.ask([...dnf, 'repoquery', '--queryformat', LISTING, ...words]);
+    return versionsByName(parseListing(stdout, arch), compareRpmVersions);
+  }
+
+  return {
+    kind: 'dnf',
+    compare: compareRpmVersions,
+    normalize,
+
+    inventory: () => readInventory(tools, arch),
+    describe: (names) => describeRpms(tools, arch, names),
+    async provides(name) {
+      return (await tools.ask(['rpm', '--query', '--whatprovides', '--', name], [1])).code === 0;
+    },
+    async inspect(file) {
+      const flags = [
+        '--query',
+        '--package',
+        '--nomanifest',
+        '--nosignature',
+        '--queryformat',
+        LISTING,
+      ];
+      const [found] = parseListing((await tools.ask(['rpm', ...flags, '--', file])).stdout, arch);
+      if (!found) throw new BrineError(`${file} is not a package`);
+      return found;
+    },
+    async files(name) {
+      return (
+        (await tools.ask(['rpm', '--query', '--list', '--', name])).stdout.match(/^\/.*/gm) ?? []
+      );
+    },
+    async owner(path) {
+      const { code, stdout } = await tools.ask(
+        ['rpm', '--query', '--file', '--queryformat', '%{name}\n', '--', path],
+        [1],
+      );
+      return code === 0 ? stdout.split('\n')[0] : undefined;
+    },
+    async holds() {
+      const { stdout } = await tools.ask([...dnf, 'versionlock', 'list']);
+      return [...new Set(stdout.match(/^[^!\s]\S*(?=-\d+:\S+$)|(?<=^Package name: )\S+/gm))];
+    },
+
+    repositoryStamp: () => stampOf(pathsIn(REPOSITORY_FOLDER)),
+    async refresh(strict) {
+      const flags = flagsFor({ '--setopt=*.skip_if_unavailable=False': strict });
+      const { code } = await tools.ask(
+        [...dnf, ...flags, '--refresh', 'check-update'],
+        [HAS_UPDATES],
+      );
+      return code === HAS_UPDATES || null;
+    },
+    async offers(names) {
+      const found = await repoquery('--available', ...names);
+      return new Map(
+        Array.from(found, ([name, versions]) => [
+          name,
+          { candidate: versions.at(-1), versions: versions.toReversed() },
+        ]),
+      );
+    },
+    async upgrades() {
+      const { stdout } = await tools.ask([...dnf, 'check-update'], [HAS_UPDATES]);
+      // A long name pushes the rest of its row onto the next line.
+      const rows = stdout
+        .replace(/^Obsoleting .*/ms, '')
+        .matchAll(/^(\S+\.\w+)\s+(\S+-\S+)\s+\S+ *$/gm);
+      return new Map(Array.from(rows, ([, name = '', version = '']) => [normalize(name), version]));
+    },
+
+    install: (choices, mode) => transact(mode, '--best', '--allowerasing', ...choices.map(wordFor)),
+    remove: (choices) => transact('remove', ...choices.map(wordFor)),
+    upgrade: (names = []) => transact('upgrade', ...names),
+    unneeded: async () => [...(await repoquery('--unneeded')).keys()],
+    autoremove: () => transact('autoremove'),
+    async setHeld(names, held) {
+      await tools.act([...dnf, 'versionlock', held ? 'add' : 'delete', ...names]);
+    },
+  };
+};

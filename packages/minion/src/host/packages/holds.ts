@@ -1,0 +1,79 @@
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { faultOf } from '../accounts/tools.ts';
+import type { PackageSystem } from './system.ts';
+
+/** How one package came out of being held or released. */
+export interface HoldReport {
+  readonly name: string;
+  readonly changes: Dict;
+  readonly result: boolean;
+  readonly comment: string;
+}
+
+/** Salt's words for each system. */
+const WORDS = {
+  apt: {
+    free: 'install',
+    released: 'is no longer being held',
+    stays: 'is already set not to be held',
+    pending: 'is set not to be held',
+  },
+  dnf: {
+    free: '',
+    released: 'is no longer held',
+    stays: 'is not being held',
+    pending: 'is set to be unheld',
+  },
+};
+
+/** The names that are not yet as wanted. */
+export async function pendingHolds(
+  system: PackageSystem,
+  names: readonly string[],
+  held: boolean,
+): Promise<string[]> {
+  const holds = await system.holds();
+  return names.filter((name) => holds.includes(name) !== held);
+}
+
+/** What to say of a package before anything is done. */
+export function holdForecast(
+  system: PackageSystem,
+  name: string,
+  held: boolean,
+  isPending: boolean,
+): string {
+  const { pending, stays } = WORDS[system.kind];
+  if (held) return `Package ${name} is ${isPending ? '' : 'already '}set to be held.`;
+  return `Package ${name} ${isPending ? pending : stays}.`;
+}
+
+export async function setHolds(
+  system: PackageSystem,
+  names: readonly string[],
+  held: boolean,
+): Promise<HoldReport[]> {
+  const { free, released } = WORDS[system.kind];
+  const pending = await pendingHolds(system, names, held);
+  const fault = pending.length > 0 ? await faultOf(system.setHeld(pending, held)) : undefined;
+  const failed = pending.length > 0 ? await pendingHolds(system, pending, held) : [];
+  return names.map((name) => {
+    const idle = { name, changes: new Dict(), result: true };
+    if (!pending.includes(name))
+      return { ...idle, comment: holdForecast(system, name, held, false) };
+    if (failed.includes(name)) {
+      const comment = `Package ${name} was unable to be ${held ? 'held' : 'unheld'}. ${fault ?? ''}`;
+      return { ...idle, result: false, comment: comment.trim() };
+    }
+    const changes = dict(held ? { old: free, new: 'hold' } : { old: 'hold', new: free });
+    return {
+      ...idle,
+      changes,
+      comment: `Package ${name} ${held ? 'is now being held' : released}.`,
+    };
+  });
+}
+
+export function describeHolds(reports: readonly HoldReport[]): Dict {
+  return new Dict(reports.map((report) => [report.name, dict({ ...report })]));
+}

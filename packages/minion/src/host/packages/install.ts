@@ -1,0 +1,139 @@
+import { symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { dict } from '@brine/common/values/value.ts';
+import type { Context } from '../../api/context.ts';
+import { fetchSource } from '../../sources/fetch.ts';
+import { redacted } from '../../sources/request.ts';
+import { withPrivateFolder } from '../files/folders.ts';
+import type { PackageOptions } from './options.ts';
+import type { Offer, PackageSystem, Choice } from './system.ts';
+import { namesOf, type Target } from './targets.ts';
+import { transact, versionText, type Transaction } from './transaction.ts';
+import { VersionRule } from './version.ts';
+
+export interface InstallOptions extends PackageOptions {
+  readonly reinstall?: boolean;
+  readonly verify_ssl?: boolean;
+}
+
+/** For each name, the candidate if that is newer than what is installed. */
+export async function newerVersions(
+  system: PackageSystem,
+  names: readonly string[],
+  evenIfInstalled = false,
+): Promise<Map<string, string>> {
+  const offers = await system.offers(names);
+  const { installed } = await system.inventory();
+  const newer = new Map<string, string>();
+  for (const name of names) {
+    const { candidate } = offers.get(system.normalize(name)) ?? {};
+    const current = evenIfInstalled ? undefined : installed.get(system.normalize(name))?.at(-1);
+    if (candidate && (!current || system.compare(candidate, current) > 0))
+      newer.set(name, candidate);
+  }
+  return newer;
+}
+
+/** The package file at `source`, and what is in it. */
+export async function fetchPackage(
+  context: Context,
+  system: PackageSystem,
+  source: string,
+  { verify_ssl: verifySsl }: InstallOptions,
+): Promise<Required<Choice>> {
+  if (!isAbsolute(source) && !source.includes('://')) {
+    throw new BrineError(`The package file ${source} is neither an absolute path nor a URL`);
+  }
+  const file = await fetchSource(context, source, { verifySsl, reuse: 'by-etag' });
+  if (!file) throw new BrineError(`Unable to cache ${redacted(source)}: file not found`);
+  return { ...(await system.inspect(file.path)), file: file.path };
+}
+
+/** The newest version that the target allows. An exact one that none offers is left to the tool. */
+function chooseVersion(
+  system: PackageSystem,
+  { name, version }: Target,
+  offer: Offer | undefined,
+  options: PackageOptions,
+): Choice {
+  if (!version || version === 'latest') return { name };
+  const rule = new VersionRule(version, system.compare, options.ignore_epoch);
+  const chosen = offer?.versions.find((each) => rule.accepts(each)) ?? rule.exact;
+  if (chosen) return { name, version: chosen };
+  const available = offer?.versions.join(', ') ?? 'None';
+  throw new BrineError(
+    `No version matching '${name}${version}' could be found (available: ${available})`,
+  );
+}
+
+/** A hold gives way to a package that is named: always on apt, and on dnf with `update_holds`. */
+async function despiteHolds(
+  system: PackageSystem,
+  choices: readonly Choice[],
+  options: PackageOptions,
+  work: () => Promise<void>,
+): Promise<void> {
+  const holds = system.kind === 'apt' || options.update_holds ? await system.holds() : [];
+  const held = namesOf(choices).filter((name) => holds.includes(name));
+  if (held.length === 0) return work();
+  await system.setHeld(held, false);
+  try {
+    await work();
+  } finally {
+    await system.setHeld(held, true);
+  }
+}
+
+async function chooseAll(
+  context: Context,
+  system: PackageSystem,
+  targets: readonly Target[],
+  options: InstallOptions,
+  folder: string,
+): Promise<Choice[]> {
+  const versioned = namesOf(targets.filter(({ version }) => version));
+  const offers = versioned.length > 0 ? await system.offers(versioned) : undefined;
+  const choices: Choice[] = [];
+  for (const target of targets) {
+    if (target.source === undefined) {
+      choices.push(chooseVersion(system, target, offers?.get(target.name), options));
+      continue;
+    }
+    const fetched = await fetchPackage(context, system, target.source, options);
+    // The tools know a package file by its ending.
+    const file = join(folder, `${choices.length}.${system.kind === 'apt' ? 'deb' : 'rpm'}`);
+    symlinkSync(fetched.file, file);
+    choices.push({ ...fetched, file });
+  }
+  return choices;
+}
+
+export async function installPackages(
+  context: Context,
+  system: PackageSystem,
+  targets: readonly Target[],
+  options: InstallOptions,
+): Promise<Transaction> {
+  const { installed } = await system.inventory();
+  const isRepeat = ({ name, version }: Choice): boolean =>
+    installed.get(name)?.some((each) => !version || each === version) ?? false;
+  let again: Choice[] = [];
+  const done = await transact(system, 'installing', () =>
+    withPrivateFolder(tmpdir(), async (folder) => {
+      const choices = await chooseAll(context, system, targets, options, folder);
+      if (options.reinstall) again = choices.filter(isRepeat);
+      const fresh = choices.filter((choice) => !again.includes(choice));
+      await despiteHolds(system, choices, options, async () => {
+        if (fresh.length > 0) await system.install(fresh, 'install');
+        if (again.length > 0) await system.install(again, 'reinstall');
+      });
+    }),
+  );
+  for (const { name } of done.problem ? [] : again) {
+    const version = versionText(installed.get(name));
+    if (!done.changes.has(name)) done.changes.set(name, dict({ old: version, new: version }));
+  }
+  return done;
+}

@@ -1,0 +1,42 @@
+import { flag, numeric, scalarText } from '@brine/common/values/schemas.ts';
+import { noEffect, unsupported, type Arguments } from '../../api/bind-arguments.ts';
+import { triState } from '../accounts/parameters.ts';
+import { commaList, commandOptions, optionalName } from '../command-options.ts';
+
+const words = commaList(scalarText).optional();
+
+/** Which repositories are asked. As in Salt, each system heeds only the options that it has. */
+export const repositoryOptions = {
+  fromrepo: optionalName,
+  cache_valid_time: numeric.optional(),
+  enablerepo: words,
+  disablerepo: words,
+  disableexcludes: optionalName,
+  setopt: words,
+};
+
+/** How packages are installed, upgraded and removed. */
+export const actionOptions = {
+  ...repositoryOptions,
+  skip_verify: flag.optional(),
+  ignore_epoch: triState,
+  install_recommends: flag.optional(),
+  only_upgrade: flag.optional(),
+  force_yes: flag.optional(),
+  force_conf_new: flag.optional(),
+  allow_downgrades: flag.optional(),
+  update_holds: flag.optional(),
+  env: commandOptions.env,
+  runas: commandOptions.runas,
+  normalize: flag.optional(),
+  root: unsupported,
+  // These belong to other systems' packages, and reach these through trees that serve several.
+  batch: noEffect,
+  force: noEffect,
+  update: noEffect,
+};
+
+export interface PackageOptions extends Partial<Arguments<typeof actionOptions>> {
+  readonly dist_upgrade?: boolean;
+  readonly downloadonly?: boolean;
+}

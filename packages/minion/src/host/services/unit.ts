@@ -1,0 +1,125 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { flagsFor } from '../accounts/tools.ts';
+import { entryAt, linkTarget } from '../files/status.ts';
+import { askSystemctl, daemonReload, isBooted, systemctl } from './systemctl.ts';
+
+export const UNIT_TYPE =
+  /\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$/;
+export const UNIT_FOLDERS = ['/etc', '/run', '/usr/local/lib', '/usr/lib', '/lib'].map(
+  (root) => `${root}/systemd/system`,
+);
+export const INIT_SCRIPTS = '/etc/init.d';
+
+export const unitName = scalarText.pipe(
+  z.string().regex(/^[^\0-\x1f/]+$/, 'expected the name of a service'),
+);
+
+export const startOptions = {
+  no_block: flag.optional(),
+  unmask: flag.optional(),
+  unmask_runtime: flag.optional(),
+};
+export type StartOptions = Partial<Arguments<typeof startOptions>>;
+
+export type Action =
+  'start' | 'stop' | 'restart' | 'reload' | 'force-reload' | 'enable' | 'disable';
+
+export interface UnitStatus {
+  readonly available: boolean;
+  readonly running: boolean;
+  /** Its files have changed since systemd read them. */
+  readonly stale: boolean;
+}
+
+/** A unit of systemd's. A name without a type is a service's. */
+export class Unit {
+  readonly #id: string;
+
+  constructor(
+    private readonly context: Context,
+    readonly name: string,
+  ) {
+    this.#id = UNIT_TYPE.test(name) ? name : `${name}.service`;
+  }
+
+  async properties(...names: string[]): Promise<Map<string, string>> {
+    const output = await systemctl(
+      this.context,
+      ['show', ...names.map((name) => `--property=${name}`)],
+      this.#id,
+    );
+    return new Map(
+      Array.from(output.matchAll(/^(\w+)=(.*)$/gm), ([, key = '', value = '']) => [key, value]),
+    );
+  }
+
+  #hasFile(): boolean {
+    const template = this.#id.replace(/@.*\./, '@.');
+    const files = UNIT_FOLDERS.flatMap((folder) => [
+      `${folder}/${this.#id}`,
+      `${folder}/${template}`,
+    ]);
+    return [...files, `${INIT_SCRIPTS}/${this.#id.replace(/\.service$/, '')}`].some((path) =>
+      entryAt(path),
+    );
+  }
+
+  async status(): Promise<UnitStatus> {
+    // systemd has nothing to show of a template, such as `getty@`.
+    if (!isBooted() || /@\.\w+$/.test(this.#id))
+      return { available: this.#hasFile(), running: false, stale: false };
+    const found = await this.properties('LoadState', 'ActiveState', 'NeedDaemonReload');
+    const state = found.get('ActiveState') ?? 'inactive';
+    const known = found.get('LoadState') !== 'not-found';
+    const isNew = !known && this.#hasFile();
+    const running = ['active', 'reloading', 'refreshing'].includes(state);
+    return {
+      available: known || isNew || running,
+      running,
+      stale: isNew || found.get('NeedDaemonReload') === 'yes',
+    };
+  }
+
+  /** `fixed` is for a unit that counts as enabled, but has no links that could be removed. */
+  async bootState(): Promise<'enabled' | 'disabled' | 'fixed'> {
+    const { ok, stdout } = await askSystemctl(this.context, ['is-enabled'], this.#id);
+    if (!ok) return 'disabled';
+    return ['static', 'generated', 'transient'].includes(stdout) ? 'fixed' : 'enabled';
+  }
+
+  isMasked(runtime: boolean): boolean {
+    return linkTarget(`/${runtime ? 'run' : 'etc'}/systemd/system/${this.#id}`) === '/dev/null';
+  }
+
+  async setMasked(masked: boolean, runtime: boolean): Promise<void> {
+    if (this.isMasked(runtime) === masked) return;
+    const verb = masked ? 'mask' : 'unmask';
+    await systemctl(this.context, [verb, ...flagsFor({ '--runtime': runtime })], this.#id);
+    if (this.isMasked(runtime) !== masked)
+      throw new BrineError(`Failed to ${verb} service ${this.name}`);
+  }
+
+  /** Has systemd read the unit's files again, if they have changed. */
+  async freshen(): Promise<void> {
+    if ((await this.status()).stale) await daemonReload(this.context);
+  }
+
+  async act(action: Action, options: StartOptions = {}): Promise<void> {
+    // In a chroot, systemctl ignores these and succeeds.
+    if (!isBooted() && action !== 'enable' && action !== 'disable') {
+      throw new BrineError(`Cannot ${action} ${this.name}, as systemd is not running`);
+    }
+    if (options.unmask) await this.setMasked(false, false);
+    if (options.unmask_runtime) await this.setMasked(false, true);
+    await this.freshen();
+    await systemctl(
+      this.context,
+      [action, ...flagsFor({ '--no-block': options.no_block })],
+      this.#id,
+    );
+  }
+}
