@@ -140,7 +140,7 @@ export const find = defineFunction({
   summary:
     'List, or delete, what lies under a path and passes tests of name, type, owner, size, age or content.',
   args: parameters,
-  effect: 'reads-host',
+  effect: 'changes-host',
   heavy: true,
   async run(args) {
     const stray = args.actions.find((action) => action !== 'delete' && action !== 'print');

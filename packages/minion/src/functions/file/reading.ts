@@ -21,7 +21,7 @@ import { fetchSource } from '../../sources/fetch.ts';
 import { parseDigest } from '../../sources/source-hash.ts';
 
 export const read = defineFunction({
-  summary: "A file's text, with LF for each line ending, or with binary its bytes.",
+  summary: "A file's text, or with binary its bytes.",
   args: { path: anyPath, binary: flag.default(false) },
   effect: 'reads-host',
   run({ path, binary }) {
@@ -30,7 +30,7 @@ export const read = defineFunction({
     const text = textOrBytes(bytes);
     if (typeof text !== 'string')
       throw new BrineError(`${path} is not UTF-8 text; read it with binary=True`);
-    return text.replace(/\r\n?/g, '\n');
+    return text;
   },
 });
 

@@ -1,5 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { linkEnd } from '@brine/common/files/atomic-write.ts';
 import { anyValue, flag, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { noEffect, unsupported, type Arguments } from '../../api/bind-arguments.ts';
@@ -13,7 +14,7 @@ import {
   type Settled,
   type StateContext,
 } from '../../api/define-state.ts';
-import { makeFolders, removePath } from '../../host/files/folders.ts';
+import { isWithin, makeFolders, parentsOf, removePath } from '../../host/files/folders.ts';
 import { Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import {
   anyPath,
@@ -89,7 +90,21 @@ async function contained<T>(work: () => T | Promise<T>): Promise<T | Settled> {
   }
 }
 
-function planFolder(path: string, { args, wanted }: Job): Plan {
+/** Else whoever owns the copy could have root overwrite any file, and hand it to them. */
+function refuseForeignLinks(path: string, { root }: Job): void {
+  for (const step of [path, ...parentsOf(path)]) {
+    if (step === root) return;
+    const entry = entryAt(step);
+    const foreign = entry?.isSymbolicLink() && entry.uid !== 0 && entry.uid !== process.geteuid?.();
+    if (foreign && !isWithin(linkEnd(root), linkEnd(step))) {
+      throw new BrineError(`${step} is another user's link that leads out of ${root}`);
+    }
+  }
+}
+
+function planFolder(path: string, job: Job): Plan {
+const { args, wanted } = job;
+refuseForeignLinks(path, job);
   if (isFolder(path)) return planFixes(path, fixesFor(path, wanted));
   if (!entryAt(path)) return planNewFolder(path, wanted, true);
   if (args.clean) return planNewFolder(path, wanted, true, () => removePath(path));
@@ -100,6 +115,7 @@ async function planFile(relative: string, job: Job): Promise<Plan> {
   const { args, source, context } = job;
   const { template, file_mode } = args;
   const name = join(job.root, relative);
+refuseForeignLinks(args.follow_symlinks ? name : dirname(name), job);
   const address = `salt://${source.prefix}${relative}?saltenv=${source.saltenv}`;
   const found = await context.tree.find(source.saltenv, source.prefix + relative);
   if (!found) throw notFound(context, address);
@@ -126,7 +142,7 @@ async function planPaths(job: Job): Promise<Map<string, Plan>> {
   const plans = new Map<string, Plan>();
   const folders = new Set([...source.folders, ...source.files.map(dirname)]);
   for (const path of [...folders].map((folder) => join(root, folder)).sort()) {
-    plans.set(path, planFolder(path, job));
+    plans.set(path, await contained(() => planFolder(path, job)));
   }
   const wanted = await Wanted.of(await withDefaultOwner({ ...ownerOf(args), mode: args.sym_mode }));
   for (const [relative, target] of source.links) {
@@ -137,7 +153,7 @@ async function planPaths(job: Job): Promise<Map<string, Plan>> {
       makedirs: true,
       force: args.force_symlinks,
     };
-    plans.set(link.name, await contained(() => planSymlink(link)));
+    plans.set(link.name, await contained(() => { refuseForeignLinks(dirname(link.name), job); return planSymlink(link); }));
   }
   for (const relative of source.files) {
     plans.set(join(root, relative), await contained(() => planFile(relative, job)));
@@ -154,8 +170,8 @@ async function applyAll(job: Job, plans: Map<string, Plan>, stale: string[]): Pr
   const { root, wanted } = job;
   const permissions = wanted.permissions();
   // Salt reports a new top folder only in a dry run.
-  if (!isFolder(root)) plans.delete(root);
   const madeRoot = !isFolder(root);
+ if (madeRoot) plans.delete(root);
   makeFolders(root, permissions);
   const [changes, faults] = [new Dict(), new Map<string, string>()];
   for (const [path, plan] of plans) {

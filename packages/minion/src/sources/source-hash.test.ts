@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest';
+import { findDigest, parseDigest } from './source-hash.ts';
+
+const [A, B] = ['a'.repeat(64), 'b'.repeat(64)];
+
+test.for([B, `sha256=${B}`, ` SHA256 = ${B.toUpperCase()}\n`, `sha256:${B}`])(
+  'reads the sum %j',
+  (text) => {
+    expect(parseDigest(text)).toEqual({ type: 'sha256', sum: B });
+  },
+);
+
+test.for(['', 'junk', 'a'.repeat(33), `md5=${B}`, 'g'.repeat(32)])('refuses the sum %j', (text) => {
+  expect(() => parseDigest(text)).toThrow(/invalid/i);
+});
+
+test.for([
+  `${A}  app.tgz.sig\n${B}  app.tgz\n`,
+  `${A} *myapp.tgz\r\n${B} *app.tgz\r\n`,
+  `${A}  ./other\n${B}  ./dist/app.tgz\n`,
+  `SHA256 (other) = ${A}\nSHA256 (app.tgz) = ${B}\n`,
+  `other sha256=${A}\napp.tgz sha256=${B}`,
+  `\ufeff${B}\n`,
+])('finds the right sum in %j', (listing) => {
+  expect(findDigest(listing, ['app.tgz'])?.sum).toBe(B);
+});
+
+test('an earlier name wins, and a list with no sum gives none', () => {
+  expect(findDigest(`${A}  app.tgz\n${B}  chosen\n`, ['chosen', 'app.tgz'])?.sum).toBe(B);
+  expect(findDigest('<html>Not found</html>', ['app.tgz'])).toBeUndefined();
+});
