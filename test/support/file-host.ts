@@ -27,7 +27,7 @@ export async function onHost(states: States, script: string) {
     return `${id}: ${JSON.stringify(declaration).replaceAll('@/', `${root}/`)}\n`;
   });
   const files = {
-    'etc/minion': `id: web1\nroot_dir: ${root}/root\nfile_roots: {base: [${root}/salt]}\n`,
+    'etc/minion': `id: web1\nenable_fqdns_grains: False\nroot_dir: ${root}/root\nfile_roots: {base: [${root}/salt]}\n`,
     'salt/all.sls': `#!yaml\n${sls.join('')}`,
   };
   for (const [name, text] of Object.entries(files)) {
@@ -36,10 +36,10 @@ export async function onHost(states: States, script: string) {
   }
   const cli = program('brine-call').map((word) => `'${word}'`);
   const preamble = `
-    umask 022
+    umask 022; hostname localhost
     call() { $WRAPPER ${cli.join(' ')} -c ${root}/etc --local --out=json "$@"; }
     apply() { printf 'RUN '; call state.apply all "$@" | tr -d '\\n'; echo; }`;
-  const argv = ['-m', 'sh', '-ec', `${preamble}\n${script}`];
+  const argv = ['-mu', 'sh', '-ec', `${preamble}\n${script}`];
   const lines = (await promisify(execFile)('unshare', argv, { cwd: root })).stdout.split('\n');
   const runs = lines
     .filter((line) => line.startsWith('RUN '))

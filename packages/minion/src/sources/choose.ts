@@ -33,7 +33,8 @@ export const sourceParameters = {
   source: blankable(
     z.union([z.array(candidate), candidate], 'expected an address or a list of them'),
   ),
-  source_hash: blankable(scalarText),
+  /** Jinja writes an unset hash as `None`, which YAML reads as text. */
+  source_hash: blankable(scalarText).transform((hash) => (hash === 'None' ? undefined : hash)),
   source_hash_name: blankable(scalarText),
   skip_verify: flag.default(false),
   verify_ssl: flag.default(true),

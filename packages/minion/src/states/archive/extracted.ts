@@ -1,10 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
-import { isAbsolute, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
-import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { unlessMissing } from '@brine/common/errors/error.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
-import { noEffect, unsupported, type Arguments } from '../../api/bind-arguments.ts';
 import {
   change,
   defineState,
@@ -28,51 +26,16 @@ import {
   type Place,
   type Reading,
 } from '../../host/files/archive/members.ts';
-import { isWithin, type Entry } from '../../host/files/folders.ts';
+import type { Entry } from '../../host/files/folders.ts';
 import { Wanted } from '../../host/files/owner.ts';
-import { account, anyPath, blankable, lowerCase } from '../../host/files/parameters.ts';
 import { setPermissions } from '../../host/files/permissions.ts';
 import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
-import {
-  chooseSource,
-  sourceParameters,
-  thenRelease,
-  type ChosenSource,
-} from '../../sources/choose.ts';
+import { chooseSource, thenRelease, type ChosenSource } from '../../sources/choose.ts';
 import { nameIn } from '../../sources/download.ts';
 import { redacted } from '../../sources/request.ts';
+import { checkArguments, parameters, type Extracted } from './parameters.ts';
 import { CacheRecord } from './records.ts';
 import { hasOneTop, ownedEntries, survey, topsOf } from './survey.ts';
-
-const parameters = {
-  name: anyPath,
-  ...sourceParameters,
-  /** An old name for `keep_source`. */
-  keep: flag.default(true),
-  source_hash_update: flag.default(false),
-  skip_files_list_verify: flag.default(false),
-  archive_format: blankable(lowerCase(z.enum(['tar', 'zip']))),
-  password: blankable(scalarText),
-  options: blankable(scalarText),
-  force: flag.default(false),
-  overwrite: flag.default(false),
-  clean: flag.default(false),
-  clean_parent: flag.default(false),
-  user: account,
-  group: account,
-  if_missing: blankable(anyPath),
-  trim_output: z.union([whole, flag]).default(false),
-  extract_perms: flag.default(true),
-  enforce_toplevel: flag.default(true),
-  enforce_ownership_on: blankable(anyPath),
-  list_options: noEffect,
-  use_cmd_unzip: noEffect,
-  tar_options: noEffect,
-  recurse: noEffect,
-  excludes: unsupported,
-};
-
-type Extracted = Arguments<typeof parameters>;
 
 interface Job {
   readonly args: Extracted;
@@ -85,35 +48,6 @@ interface Job {
   /** The hash of the archive that was last extracted here from this source. */
   readonly lastSum: CacheRecord<string>;
   readonly context: StateContext;
-}
-
-function checkArguments(args: Extracted, context: StateContext): void {
-  const { name, if_missing, enforce_ownership_on: owned } = args;
-  const faults: [boolean, string][] = [
-    [!isAbsolute(name), `${name} is not an absolute path`],
-    [
-      entryAt(resolve(name)) !== undefined && !isFolder(name),
-      `${resolve(name)} exists and is not a directory`,
-    ],
-    [!isAbsolute(if_missing ?? '/'), "Value for 'if_missing' is not an absolute path"],
-    [
-      !isWithin(name, owned ?? name),
-      `Value for 'enforce_ownership_on' must be within ${join(name, '/')}`,
-    ],
-    [args.clean && args.clean_parent, "Only one of 'clean' and 'clean_parent' can be set to True"],
-    [args.clean_parent && resolve(name) === '/', 'Refusing to remove "/"'],
-    [
-      args.skip_files_list_verify && args.skip_verify,
-      'Only one of "skip_files_list_verify" and "skip_verify" can be set to True',
-    ],
-  ];
-  const fault = faults.find(([holds]) => holds);
-  if (fault) throw new BrineError(fault[1]);
-  if (args.source_hash_update && !args.source_hash) {
-    context.warn(
-      "The 'source_hash_update' argument is ignored when 'source_hash' is not also specified.",
-    );
-  }
 }
 
 async function readingOf(

@@ -25,7 +25,7 @@ import {
 import { setPermissions } from '../../host/files/permissions.ts';
 import { entryAt, isFolder, isLink, statusOf } from '../../host/files/status.ts';
 import { move } from '../../host/files/transfer.ts';
-import { findStale, pathPatterns } from './clean.ts';
+import { findStale, pathPatterns, type Stale } from './clean.ts';
 import { ownerOf, ownerParameters, requireAbsolute } from './parameters.ts';
 
 const parameters = {
@@ -151,7 +151,7 @@ export function fixesFor(label: string, wanted: Wanted, follow = false): Fix[] {
 export function planFixes(
   name: string,
   fixes: readonly Fix[],
-  stale = { all: new Array<string>(), outermost: new Array<string>() },
+  stale: Stale = { all: [], outermost: [] },
   silent = false,
 ): Plan {
   const changes = new Dict(

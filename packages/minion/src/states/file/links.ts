@@ -4,7 +4,14 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { noEffect } from '../../api/bind-arguments.ts';
-import { change, defineState, failed, unchanged, type Plan } from '../../api/define-state.ts';
+import {
+  change,
+  defineState,
+  failed,
+  unchanged,
+  type Applied,
+  type Plan,
+} from '../../api/define-state.ts';
 import { makeFolders } from '../../host/files/folders.ts';
 import { groupName, userName, Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import {
@@ -79,7 +86,7 @@ export function planSymlink(link: Symlink): Plan | Promise<Plan> {
   }
   const backup = old && oldTarget === undefined ? backupFor(link, old) : undefined;
   const did = `Created new symlink ${name} -> ${target}`;
-  const apply = async (): Promise<{ changes: ReturnType<typeof dict> }> => {
+  const apply = async (): Promise<Applied> => {
     const permissions = wanted.permissions();
     prepareFolder(path, wanted, link.makedirs, 'symlink');
     await replaceEntry(path, async (staged) => {

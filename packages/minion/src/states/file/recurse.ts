@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from 'node:path';
-import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
 import { anyValue, flag, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -83,7 +83,7 @@ async function contained<T>(work: () => T | Promise<T>): Promise<T | Settled> {
   try {
     return await work();
   } catch (error) {
-    if (error instanceof BrineError || (error instanceof Error && 'syscall' in error)) {
+    if (isExpected(error)) {
       return { kind: 'settled', result: false, changes: new Dict(), comment: messageOf(error) };
     }
     throw error;
@@ -103,8 +103,8 @@ function refuseForeignLinks(path: string, { root }: Job): void {
 }
 
 function planFolder(path: string, job: Job): Plan {
-const { args, wanted } = job;
-refuseForeignLinks(path, job);
+  const { args, wanted } = job;
+  refuseForeignLinks(path, job);
   if (isFolder(path)) return planFixes(path, fixesFor(path, wanted));
   if (!entryAt(path)) return planNewFolder(path, wanted, true);
   if (args.clean) return planNewFolder(path, wanted, true, () => removePath(path));
@@ -115,7 +115,7 @@ async function planFile(relative: string, job: Job): Promise<Plan> {
   const { args, source, context } = job;
   const { template, file_mode } = args;
   const name = join(job.root, relative);
-refuseForeignLinks(args.follow_symlinks ? name : dirname(name), job);
+  refuseForeignLinks(args.follow_symlinks ? name : dirname(name), job);
   const address = `salt://${source.prefix}${relative}?saltenv=${source.saltenv}`;
   const found = await context.tree.find(source.saltenv, source.prefix + relative);
   if (!found) throw notFound(context, address);
@@ -153,7 +153,13 @@ async function planPaths(job: Job): Promise<Map<string, Plan>> {
       makedirs: true,
       force: args.force_symlinks,
     };
-    plans.set(link.name, await contained(() => { refuseForeignLinks(dirname(link.name), job); return planSymlink(link); }));
+    plans.set(
+      link.name,
+      await contained(() => {
+        refuseForeignLinks(dirname(link.name), job);
+        return planSymlink(link);
+      }),
+    );
   }
   for (const relative of source.files) {
     plans.set(join(root, relative), await contained(() => planFile(relative, job)));
@@ -171,7 +177,7 @@ async function applyAll(job: Job, plans: Map<string, Plan>, stale: string[]): Pr
   const permissions = wanted.permissions();
   // Salt reports a new top folder only in a dry run.
   const madeRoot = !isFolder(root);
- if (madeRoot) plans.delete(root);
+  if (madeRoot) plans.delete(root);
   makeFolders(root, permissions);
   const [changes, faults] = [new Dict(), new Map<string, string>()];
   for (const [path, plan] of plans) {

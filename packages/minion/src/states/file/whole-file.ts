@@ -84,8 +84,9 @@ async function write(file: WholeFile, path: string, context: StateContext): Prom
   if (file.check_cmd?.length) await checkCandidate(file, body, permissions, context);
   makeFolders(folder, { ...permissions, mode: file.dir_mode ?? folderModeFor(permissions.mode) });
   const backup = file.backup ?? context.config.backup_mode;
-  if (['minion', 'both'].includes(backup) && entryAt(path)?.isFile()) {
-    await saveMinionBackup(path, context.config.cachedir);
+  if (backup && entryAt(path)?.isFile()) {
+    if (['minion', 'both'].includes(backup)) await saveMinionBackup(path, context.config.cachedir);
+    else context.warn(`backup: ${backup} keeps no copy; use backup: minion`);
   }
   await writeAtomic(path, contentOf(body), { ...permissions, followLinks: false });
 }
