@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import {
   chmodSync,
   mkdirSync,
@@ -22,7 +22,7 @@ beforeAll(async () => {
     { web1: {} },
     {
       'salt/web/motd': 'first root',
-      'salt/web/init.sls': 'v: {{ true }}',
+      'salt/web/init.sls': "v: {{ tplpath.endswith('/web/init.sls') }}",
       'salt/.git/config': 'hidden',
       'vendor/web/motd': 'second root',
       'vendor/web/deep/note': 'on {{ grains.id }}: {{ word }}',
@@ -67,9 +67,7 @@ test('a large file arrives whole, is fetched once, and a damaged copy is replace
   const fetchAndFind = async () => {
     expect(await call('cp.get_file', 'salt://big', at('out/big'))).toBe(at('out/big'));
     expect(readFileSync(at('out/big')).equals(content)).toBe(true);
-    return readdirSync(cache)
-      .map((name) => join(cache, name))
-      .find((path) => statSync(path).size === content.length)!;
+    return join(cache, createHash('sha256').update(content).digest('hex'), 'big');
   };
   const copy = await fetchAndFind();
   const { ino } = statSync(copy);

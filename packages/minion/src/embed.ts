@@ -5,20 +5,29 @@ import { minionShape } from '@brine/common/config/minion.ts';
 import { formatPlace } from '@brine/common/errors/source-error.ts';
 import { fileRoots } from '@brine/common/files/file-roots.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
+import type { CheckReport } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { CallObserver } from './api/template-scope.ts';
+import type { CheckRequest } from './engine/check/check.ts';
 import { builtInFunctions } from './functions/built-in.ts';
-import { pillarFunctions } from './pillar/template-functions.ts';
+import { mastersAnswer, pillarFunctions, type HostContext } from './pillar/template-functions.ts';
 
 function warnOfMastersHost(log: Log): CallObserver {
-  return (name, { effect, grain }, from) => {
-    if (effect === 'pure') return;
-    const advice = grain === undefined ? '' : `; for the minion's, use grains['${grain}']`;
-    warnOnce(
-      log,
-      `${formatPlace(from)}: in pillar, ${name} runs on the master, so its answer is the master's${advice}`,
-    );
+  return (name, definition, from) => {
+    const message = mastersAnswer(name, definition);
+    if (message) warnOnce(log, `${formatPlace(from)}: ${message}`);
+  };
+}
+
+function hostContext(config: MasterConfig, log: Log): HostContext {
+  return {
+    config: { ...z.object(minionShape).parse({}), ...config, file_client: 'local' },
+    log,
+    tree: fileRoots(config),
+    functions: builtInFunctions,
+    jid: '',
   };
 }
 
@@ -27,17 +36,36 @@ export function masterPillarHost(
   { config, opts }: Pick<Loaded<MasterConfig>, 'config' | 'opts'>,
   log: Log,
 ): PillarHost {
-  const context = {
-    config: { ...z.object(minionShape).parse({}), ...config, file_client: 'local' as const },
-    log,
-    tree: fileRoots(config),
-    functions: builtInFunctions,
-    jid: '',
-  };
+  const context = hostContext(config, log);
   return {
     config,
     opts: new Dict([['__cli', 'salt-master'], ...opts]),
     log,
     functions: (view) => pillarFunctions(context, view, warnOfMastersHost(log)),
   };
+}
+
+/** Checks one minion's pillar and states on the master, whose host its templates may not touch. */
+export async function checkOnMaster(
+  master: PillarHost & Pick<Loaded<MasterConfig>, 'config'>,
+  minion: { readonly id: string; readonly grains: Dict },
+  request: Pick<CheckRequest, 'mods' | 'strict' | 'saltenv' | 'pillarenv'>,
+): Promise<CheckReport> {
+  const { checkTree } = await import('./engine/check/check.ts');
+  const { config, opts, log, signal } = master;
+  const grains = async (): Promise<Dict> => minion.grains.set('id', minion.id);
+  const context = {
+    ...hostContext(config, log),
+    id: minion.id,
+    opts: deepCopy(opts).set('id', minion.id).set('__cli', 'salt-minion').set('__role', 'minion'),
+    grains: { current: grains, reload: grains, refresh: grains },
+    saltenv: 'base',
+    caller: 'tree',
+    signal,
+    deadline: performance.now() + config.pillar_timeout * 1000,
+    progress: () => {},
+    note: () => {},
+  } as const;
+  const advice = "it depends on the minion's host, so run 'brine-call state.check' there";
+  return checkTree(context, { ...request, allowed: ['pure'], advice, pillarOpts: opts });
 }

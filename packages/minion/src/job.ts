@@ -1,5 +1,6 @@
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { isExpected, messageOf, stackOf } from '@brine/common/errors/error.ts';
+import type { Return } from '@brine/common/protocol/job.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { BadArguments } from './api/bind-arguments.ts';
@@ -11,7 +12,7 @@ export interface Result {
   readonly retcode: number;
   /** False when the function did not get as far as a value; `value` then says why. */
   readonly success: boolean;
-  readonly out: 'highstate' | 'nested';
+  readonly out: Return['out'];
 }
 
 /** Many functions report a failure in their value, as `result: False`. */

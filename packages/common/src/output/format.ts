@@ -8,6 +8,7 @@ import type { Style } from './style.ts';
 export const FORMATS = [
   'nested',
   'highstate',
+  'findings',
   'json',
   'yaml',
   'txt',
@@ -42,6 +43,21 @@ function valuesOnly(data: Value): string[] {
   return items.flatMap((item) => (Array.isArray(item) ? item : [item])).map(str);
 }
 
+/** A runner's one report, or one for each minion. */
+async function asFindings(data: Value, { paint }: Style): Promise<string[]> {
+  const { findingLines } = await import('./findings.ts');
+  const ofMinion = ([id, report]: [Value, Value]): string[] => {
+    const lines = findingLines(report, paint)?.map((line) => `  ${line}`);
+    return lines
+      ? [`${paint('cyan', printable(str(id)))}:`, ...lines]
+      : nestedLines(new Dict([[id, report]]), { paint });
+  };
+  return (
+    findingLines(data, paint) ??
+    (data instanceof Dict ? [...data].flatMap(ofMinion) : nestedLines(data, { paint }))
+  );
+}
+
 /** The text of `data`, which is a mapping from minion to value unless a runner gave it. */
 export async function formatOutput(
   format: Format,
@@ -59,5 +75,6 @@ export async function formatOutput(
     const { highstateLines } = await import('./highstate.ts');
     return joined([...data].flatMap(([id, run]) => highstateLines(str(id), run, style)));
   }
+  if (format === 'findings') return joined(await asFindings(data, style));
   return joined(nestedLines(data, { paint: style.paint, failed }));
 }

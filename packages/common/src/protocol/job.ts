@@ -21,7 +21,7 @@ export const returnShape = {
   value: bytes,
   retcode: z.int32(),
   success: z.boolean(),
-  out: z.enum(['nested', 'highstate']),
+  out: z.enum(['nested', 'highstate', 'findings']),
   /** The job was cut off, and `value` tells how far it had got. */
   interrupted: z.boolean(),
 };

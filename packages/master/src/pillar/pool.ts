@@ -84,6 +84,23 @@ export class PillarPool {
     return this.#run(task, (errors) => errors);
   }
 
+  /** Every problem in one minion's pillar and states. */
+  check(
+    minion: Task['minion'],
+    request: CompileRequest,
+    options: { mods: string[]; strict?: boolean },
+  ): Promise<Value> {
+    const task = {
+      minion,
+      request,
+      work: { kind: 'check', audience: 'operator', ...options },
+    } as const;
+    const finding = (message: string): Dict => dict({ file: null, line: null, message });
+    return this.#run(task, (errors) =>
+      dict({ errors: errors.map(finding), warnings: [], unchecked: [], states: 0 }),
+    );
+  }
+
   /** Stops every compile, with its commands. */
   async close(): Promise<void> {
     Atomics.store(this.#closing, 0, 1);

@@ -24,6 +24,12 @@ export const taskSchema = fields(
         z.object({ kind: z.literal('compile'), audience }),
         z.object({ kind: z.literal('explain'), audience, key: z.string(), delimiter: z.string() }),
         z.object({ kind: z.literal('showTop'), audience }),
+        z.object({
+          kind: z.literal('check'),
+          audience,
+          mods: z.array(z.string()),
+          strict: z.boolean().optional(),
+        }),
       ]),
     ),
   }),

@@ -10,7 +10,7 @@ import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
 import { Float, type Dict } from '@brine/common/values/value.ts';
-import { masterPillarHost } from '@brine/minion/embed.ts';
+import { checkOnMaster, masterPillarHost } from '@brine/minion/embed.ts';
 import { Progress } from './progress.ts';
 import { taskSchema, type Envelope, type LogMessage, type WorkerSetup } from './task.ts';
 
@@ -40,6 +40,15 @@ export default async function perform(envelope: Envelope): Promise<Uint8Array> {
   progress.begin();
   const host = { ...master, onFile: (file: string) => progress.enter(file) };
   const asker = { id: minion.id, grains: () => minion.grains };
+  if (work.kind === 'check') {
+    const environments = {
+      saltenv: request.saltenv ?? undefined,
+      pillarenv: request.pillarenv ?? undefined,
+    };
+    return encode(
+      await checkOnMaster({ ...host, config: loaded.config }, minion, { ...work, ...environments }),
+    );
+  }
   if (work.kind === 'showTop') return encode(await showTop(host, asker, request));
   if (work.kind === 'explain') return encode(await explainPillar(host, asker, request, work));
   return encode(await compilePillar(host, asker, request, work.audience));

@@ -5,4 +5,5 @@ export const builtInRunners = new Registry<RunnerDefinition>('runner', {
   jobs: () => import('./jobs.ts'),
   manage: () => import('./manage.ts'),
   pillar: () => import('./pillar.ts'),
+  state: () => import('./state.ts'),
 });

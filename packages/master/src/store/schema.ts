@@ -1,5 +1,6 @@
 import type { Kysely } from 'kysely';
 import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
+import type { Return } from '@brine/common/protocol/job.ts';
 
 /**
  * `sent` is recorded before the job leaves, so it means "may have arrived". A job that is still
@@ -24,7 +25,7 @@ export interface Tables {
     value: Uint8Array | null;
     retcode: number | null;
     success: number | null;
-    out: 'nested' | 'highstate' | null;
+    out: Return['out'] | null;
   };
 }
 

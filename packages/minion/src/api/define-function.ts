@@ -24,7 +24,7 @@ export interface FunctionSpec<P extends Parameters> {
   /** A daemon runs it in a child process, since it can keep the processor busy for long. */
   readonly heavy?: boolean;
   /** The format that suits its result. */
-  readonly output?: 'highstate';
+  readonly output?: 'highstate' | 'findings';
   run(args: Arguments<P>, context: Context): Value | Outcome | Promise<Value | Outcome>;
 }
 

@@ -75,6 +75,8 @@ export interface StateSpec<P extends Parameters> {
    * that a dry run predicts the real one. A thrown `BrineError` fails the state with its message.
    */
   plan(args: Arguments<P>, context: StateContext): Plan | Promise<Plan>;
+  /** For `state.check`: throws what would fail on any host. It must not look at this one. */
+  check?(args: Arguments<P>, context: StateContext): Promise<void>;
   /**
    * The plan when a watched state changed and `plan` found nothing to change, and for `listen`.
    * `triggers` gives the watched states that changed, as `module: ID`.

@@ -48,12 +48,14 @@ export const REQUEST = {
 };
 export type Request = Arguments<typeof REQUEST>;
 
+export type Environments = Partial<Pick<Request, 'saltenv' | 'pillarenv' | 'pillar'>>;
+
 export function refusal(problems: readonly Problem[]): Outcome {
   return new Outcome([...new Set(problems.map(describeProblem))], COMPILE_ERROR);
 }
 
 /** The context of one request: its environments and pillar are fixed here, once. */
-function narrow(context: Context, request: Request): Context {
+export function narrow(context: Context, request: Environments): Context {
   const asked = {
     saltenv: request.saltenv,
     pillarenv: request.pillarenv,

@@ -8,6 +8,7 @@ import { describeHolder } from '../engine/run/run-lock.ts';
 import { names } from './state/arguments.ts';
 
 export * from './state/apply.ts';
+export * from './state/check.ts';
 export * from './state/show.ts';
 
 export const running = defineFunction({

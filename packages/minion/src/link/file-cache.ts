@@ -8,7 +8,7 @@ import {
   utimesSync,
   writeFileSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { hashFile } from '@brine/common/files/hash-file.ts';
@@ -24,7 +24,7 @@ const UNUSED_DAYS = 7;
 /** The master's copy changed while it was being fetched. */
 export class ChangedInTransit extends BrineError {}
 
-/** The master's files on a minion, each named by its SHA-256. All of it can be fetched again. */
+/** The master's files on a minion, each in a folder named by its SHA-256. All of it can be fetched again. */
 export class FileCache {
   readonly #content: string;
   readonly #names: string;
@@ -37,14 +37,23 @@ export class FileCache {
   }
 
   /** The path of a file with this content. `read` is asked for it only if it is not here. */
-  async obtain(facts: FileFacts, read: (offset: number) => Promise<Uint8Array>): Promise<string> {
+  async obtain(
+    name: string,
+    facts: FileFacts,
+    read: (offset: number) => Promise<Uint8Array>,
+  ): Promise<string> {
     const { sha256, size } = facts;
-    const path = join(this.#content, sha256);
+    // Templates expect `tplpath` to end with their name.
+    const folder = join(this.#content, sha256);
+    const path = join(folder, name);
     const held = statSync(path, { throwIfNoEntry: false });
     if (held?.size === size && (size > CHECKED_BYTES || (await hashFile(path)) === sha256)) {
-      if (Date.now() - held.mtimeMs > DAY_MS) utimesSync(path, new Date(), new Date());
+      if (Date.now() - statSync(folder).mtimeMs > DAY_MS)
+        utimesSync(folder, new Date(), new Date());
       return path;
     }
+    mkdirSync(dirname(path), { recursive: true });
+    utimesSync(folder, new Date(), new Date());
     const fill = (descriptor: number): Promise<void> => download(descriptor, facts, read);
     await writeAtomic(path, fill, { mode: 0o600, durable: size > CHECKED_BYTES });
     return path;
@@ -73,7 +82,8 @@ export class FileCache {
     for (const name of readdirSync(this.#content)) {
       const path = join(this.#content, name);
       const usedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      if (Date.now() - usedAt > UNUSED_DAYS * DAY_MS) rmSync(path, { force: true });
+      if (Date.now() - usedAt > UNUSED_DAYS * DAY_MS)
+        rmSync(path, { recursive: true, force: true });
     }
   }
 }

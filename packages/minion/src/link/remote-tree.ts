@@ -69,7 +69,7 @@ export class RemoteTree implements Tree {
       try {
         const read = (offset: number): Promise<Uint8Array> =>
           this.link.ask('readFile', { saltenv, name, offset });
-        return { name, label, mode: found.mode, path: await this.#cache.obtain(found, read) };
+        return { name, label, mode: found.mode, path: await this.#cache.obtain(name, found, read) };
       } catch (error) {
         if (!(error instanceof ChangedInTransit)) throw error;
         if (tries === 3) throw new BrineError(`${label}: ${error.message}`);

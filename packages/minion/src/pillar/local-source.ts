@@ -13,15 +13,19 @@ function compileFor(context: Context): [PillarHost, Minion] {
 
 /** Compiles pillar on this host, from its own `pillar_roots`. Its user can read those anyway. */
 export function localPillarSource(context: () => Context): PillarSource {
+  return pillarSourceOn(() => compileFor(context()));
+}
+
+export function pillarSourceOn(parties: () => [PillarHost, Minion]): PillarSource {
   return {
     async compile(request) {
       const { compilePillar } = await import('@brine/common/pillar/compile.ts');
-      return compilePillar(...compileFor(context()), request, 'operator');
+      return compilePillar(...parties(), request, 'operator');
     },
     async explain(request, key, delimiter) {
       const { explainPillar } = await import('@brine/common/pillar/explain.ts');
       const question = { key, delimiter, audience: 'operator' } as const;
-      return explainPillar(...compileFor(context()), request, question);
+      return explainPillar(...parties(), request, question);
     },
   };
 }

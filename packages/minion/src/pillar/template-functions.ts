@@ -2,6 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { MinionView } from '@brine/common/pillar/compilation.ts';
 import type { FunctionTable } from '@brine/common/render/scope.ts';
 import type { Context } from '../api/context.ts';
+import type { FunctionDefinition } from '../api/define-function.ts';
 import { functionTable, type CallObserver } from '../api/template-scope.ts';
 import type { Pillar } from './pillar.ts';
 
@@ -10,6 +11,16 @@ export type HostContext = Pick<Context, 'config' | 'log' | 'tree' | 'functions' 
 
 /** What these modules change outlasts a compile, and would reach the next minion's. */
 const SHARED_STATE = /^(environ|grains|mine|saltutil|state)\./;
+
+/** What to tell someone whose pillar calls a function that depends on the host, if this one does. */
+export function mastersAnswer(
+  name: string,
+  { effect, grain }: FunctionDefinition,
+): string | undefined {
+  if (effect === 'pure') return undefined;
+  const advice = grain === undefined ? '' : `; for the minion's, use grains['${grain}']`;
+  return `in pillar, ${name} runs on the master, so its answer is the master's${advice}`;
+}
 
 /** Inside a compile, `pillar.*` reads what the variable `pillar` holds, and never compiles. */
 function pillarSoFar(view: MinionView): Pillar {

@@ -160,11 +160,17 @@ function planCalls({ name, kwargs }: Arguments<typeof ARGS>, context: StateConte
   return byKeys ? planByKeys(kwargs, context) : planByName(name, kwargs, context);
 }
 
+async function check(args: Arguments<typeof ARGS>, context: StateContext): Promise<void> {
+  const plan = await planCalls(args, context);
+  if (plan.kind === 'settled') throw new BrineError(plan.comment);
+}
+
 export const run = defineState({
   summary: 'Call execution functions: the one that `name` gives, or each that is a key.',
   args: ARGS,
   plan: planCalls,
   onWatch: planCalls,
+  check,
 });
 
 export const wait = defineState({
@@ -172,6 +178,7 @@ export const wait = defineState({
   args: ARGS,
   plan: () => unchanged(''),
   onWatch: planCalls,
+  check,
 });
 
 export { wait as watch };

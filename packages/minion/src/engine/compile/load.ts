@@ -1,5 +1,5 @@
 import { BrineError } from '@brine/common/errors/error.ts';
-import { formatPlace } from '@brine/common/errors/source-error.ts';
+import { formatPlace, type Place } from '@brine/common/errors/source-error.ts';
 import { expandSls, findSls, readSource } from '@brine/common/files/sls.ts';
 import type { TreeFile } from '@brine/common/files/tree.ts';
 import { render } from '@brine/common/render/render.ts';
@@ -117,12 +117,20 @@ class Loader {
   }
 }
 
-export async function loadSelection(context: Context, selection: Selection): Promise<High> {
+/** `listedAt` gives the place in a top file of each `ENVIRONMENT:SLS`. */
+export async function loadSelection(
+  context: Context,
+  selection: Selection,
+  listedAt?: ReadonlyMap<string, Place>,
+): Promise<High> {
   const loader = new Loader(context);
   for (const [saltenv, patterns] of selection) {
     for (const pattern of patterns) {
       const message = `No matching sls found for '${pattern}' in env '${saltenv}'`;
-      await loader.load(saltenv, pattern, { message });
+      await loader.load(saltenv, pattern, {
+        message,
+        place: listedAt?.get(`${saltenv}:${pattern}`),
+      });
     }
   }
   return loader.high;

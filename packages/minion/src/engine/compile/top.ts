@@ -1,5 +1,5 @@
 import { BrineError } from '@brine/common/errors/error.ts';
-import { SourceError } from '@brine/common/errors/source-error.ts';
+import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
 import { expandSls, findSls, readSource } from '@brine/common/files/sls.ts';
 import type { TreeFile } from '@brine/common/files/tree.ts';
 import { render } from '@brine/common/render/render.ts';
@@ -98,7 +98,10 @@ async function applies(context: Context, { target, type, place }: TopEntry): Pro
 }
 
 /** What the top files give this minion. `config.saltenv` narrows that to one environment. */
-export async function selectFromTop(context: Context): Promise<Selection> {
+export async function selectFromTop(
+  context: Context,
+  listedAt?: Map<string, Place>,
+): Promise<Selection> {
   const { config } = context;
   const tops = new Map<string, TopFile[]>();
   for (const saltenv of await topEnvironments(context)) {
@@ -113,6 +116,7 @@ export async function selectFromTop(context: Context): Promise<Selection> {
     if (config.saltenv !== null && entry.saltenv !== config.saltenv) continue;
     if (!(await applies(context, entry))) continue;
     select(entry.saltenv, entry.sls);
+    for (const sls of entry.sls) listedAt?.set(`${entry.saltenv}:${sls}`, entry.place);
     for (const [key, value] of entry.options) {
       if (key === 'subfilter') throw new SourceError('subfilter is not supported', entry.place);
       if (known.includes(key)) select(key, [str(value)]);

@@ -63,6 +63,15 @@ async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
   return { result, changes, comment };
 }
 
+/** What the engine does not take itself. A copy, since `names` and YAML aliases share their values. */
+export function ownArguments(state: LowState, { args: declared }: StateDefinition): Dict {
+  const own = [...state.args].filter(([key]) => {
+    const text = str(key);
+    return Object.hasOwn(declared, text) || !(GLOBAL_ARGUMENTS.has(text) || text.startsWith('__'));
+  });
+  return deepCopy(new Dict(own));
+}
+
 /** One state's guards, plan, action and checks. */
 class Execution {
   readonly warnings: string[] = [];
@@ -114,15 +123,6 @@ class Execution {
     }
   }
 
-  /** A copy, since the entries of `names` and YAML aliases share their values. */
-  #ownArguments(): Dict {
-    const own = [...this.task.state.args].filter(([key]) => {
-      const text = str(key);
-      return this.#declares(text) || !(GLOBAL_ARGUMENTS.has(text) || text.startsWith('__'));
-    });
-    return deepCopy(new Dict(own));
-  }
-
   async #plan(args: Arguments<Parameters>): Promise<Plan> {
     const { definition, task } = this;
     const plan = task.listener ? undefined : await definition.plan(args, this.#context);
@@ -152,7 +152,7 @@ class Execution {
     const { state } = this.task;
     let outcome = await checkGuards(state, this.#context);
     if (!outcome) {
-      const given = await fillSlots(this.#ownArguments(), this.#context);
+      const given = await fillSlots(ownArguments(state, this.definition), this.#context);
       outcome = { ...(await this.#act(this.#bind(given))), name: given.get('name') };
     }
     return this.#declares('check_cmd') ? outcome : checkOutcome(state, outcome, this.#context);

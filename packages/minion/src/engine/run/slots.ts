@@ -60,7 +60,7 @@ async function evaluate(slot: string, context: Context): Promise<Value> {
   throw new BrineError(`The slot ${repr(slot)} cannot append: ${fun} did not give text`);
 }
 
-function hasSlot(value: Value, depth: number): boolean {
+export function hasSlot(value: Value, depth: number): boolean {
   if (!(value instanceof Dict || Array.isArray(value))) return isSlot(value);
   return depth <= MAX_SLOT_DEPTH && [...value.values()].some((item) => hasSlot(item, depth + 1));
 }

@@ -1,8 +1,11 @@
+import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
+import type { TreeFile } from '@brine/common/files/tree.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { unsupported, type Arguments } from '../../api/bind-arguments.ts';
 import { defineState, unchanged, type Plan, type StateContext } from '../../api/define-state.ts';
+import type { Body } from '../../host/files/content.ts';
 import { hasDigest } from '../../host/files/digest.ts';
 import { Wanted, type Ownership } from '../../host/files/owner.ts';
 import {
@@ -73,6 +76,20 @@ export function ownVariables(
   });
 }
 
+async function bodyOf(
+  fetched: TreeFile,
+  address: string,
+  args: Managed,
+  ownership: Ownership,
+  context: StateContext,
+): Promise<Body> {
+  const { name, template } = args;
+  if (!template) return fetched;
+  const own = ownVariables(name, address, ownership, context);
+  const variables = templateVariables(args, strayArguments(context, parameters), own);
+  return renderFile(context, fetched, { template, variables });
+}
+
 async function planFromSource(
   args: Managed,
   file: WholeFile,
@@ -93,13 +110,7 @@ async function planFromSource(
     return planWholeFile(file, context);
   }
   const fetched = await source.fetch();
-  const own = ownVariables(name, address, file.wanted.given, context);
-  const body = template
-    ? await renderFile(context, fetched, {
-        template,
-        variables: templateVariables(args, strayArguments(context, parameters), own),
-      })
-    : fetched;
+  const body = await bodyOf(fetched, address, args, file.wanted.given, context);
   const wanted = args.mode === 'keep' && !remote ? file.wanted.withMode(fetched.mode) : file.wanted;
   const plan = planWholeFile({ ...file, body, wanted, fromSource: true }, context);
   return thenRelease(plan, source);
@@ -108,6 +119,14 @@ async function planFromSource(
 export const managed = defineState({
   summary: 'Keep the content, owner and mode of a file, from a source, a template or inline text.',
   args: parameters,
+  async check(args, context) {
+    await findContents(args, context);
+    const addresses = [args.source ?? []].flat().map(({ address }) => address);
+    if (!args.template || addresses.length === 0 || !addresses.every(parseSaltUrl)) return;
+    const source = await chooseSource(context, { ...args, source_hash: undefined });
+    const ownership = { ...ownerOf(args), mode: args.mode === 'keep' ? undefined : args.mode };
+    await bodyOf(await source.fetch(), source.address, args, ownership, context);
+  },
   async plan(args, context) {
     const { name, template, mode } = args;
     const hasSource = args.source !== undefined;

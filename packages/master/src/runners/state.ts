@@ -1,0 +1,96 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { checkReport, reportAsValue, SEVERITIES } from '@brine/common/output/findings.ts';
+import type { CheckReport, Finding } from '@brine/common/output/findings.ts';
+import { resolveRequest } from '@brine/common/pillar/request.ts';
+import { decode } from '@brine/common/protocol/codec.ts';
+import { compileTarget } from '@brine/common/targeting/matcher.ts';
+import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { select } from '../jobs/targets.ts';
+import { PillarPool } from '../pillar/pool.ts';
+import { allKeys } from '../store/keys.ts';
+import { readMinions } from '../store/minions.ts';
+import { batches } from '../store/store.ts';
+import { defineRunner } from './define.ts';
+
+const MINIONS_AT_ONCE = 32;
+
+const NO_GRAINS: CheckReport = {
+  errors: [],
+  warnings: [],
+  unchecked: [
+    {
+      file: null,
+      line: null,
+      message: 'the master has no grains or pillar of the minion to go by',
+    },
+  ],
+  states: 0,
+};
+
+/** Joins minions' reports, so that a problem which many share is listed once. */
+class FleetReport {
+  readonly report: CheckReport = { errors: [], warnings: [], unchecked: [], states: 0 };
+  readonly #minionsOf = new Map<string, string[]>();
+
+  add(id: string, own: CheckReport): void {
+    this.report.states += own.states;
+    for (const severity of SEVERITIES)
+      for (const finding of own[severity]) this.#add(id, this.report[severity], finding);
+  }
+
+  #add(id: string, list: Finding[], finding: Finding): void {
+    const key = JSON.stringify(finding);
+    const minions = this.#minionsOf.get(key) ?? [];
+    if (minions.length === 0) list.push({ ...finding, minions });
+    this.#minionsOf.set(key, minions);
+    minions.push(id);
+  }
+}
+
+export const check = defineRunner({
+  summary:
+    'Report every problem in the pillar and states of the minions that match, from the grains that they last gave. No minion is contacted.',
+  args: {
+    tgt: scalarText.or(oneOrMany(scalarText)),
+    mods: oneOrMany(scalarText).default([]),
+    tgt_type: scalarText.default('glob'),
+    saltenv: scalarText.optional(),
+    pillarenv: scalarText.optional(),
+    strict: flag.optional(),
+  },
+  async run(args, { loaded, config, store, log }) {
+    const accepted = (await allKeys(store.db))
+      .filter(({ status }) => status === 'accepted')
+      .map(({ id }) => id);
+    const matcher = compileTarget(args.tgt, args.tgt_type, { nodegroups: config.nodegroups });
+    const { matched, unjudged } = await select(store.db, matcher, accepted);
+    if (matched.length === 0) throw new BrineError('No minions matched the target.');
+
+    const fleet = new FleetReport();
+    const options = { mods: args.mods.flatMap((names) => names.split(',')), strict: args.strict };
+    const pool = new PillarPool(loaded, log);
+    async function checkOne(id: string): Promise<[string, CheckReport]> {
+      const [stored] = await readMinions(store.db, [id], ['grains']);
+      if (!stored?.grains) return [id, NO_GRAINS];
+      const minion = { id, grains: mapping.parse(decode(stored.grains)) };
+      return [
+        id,
+        checkReport.parse(await pool.check(minion, resolveRequest(args, config), options)),
+      ];
+    }
+    try {
+      for (const batch of batches(matched, MINIONS_AT_ONCE)) {
+        for (const [id, report] of await Promise.all(batch.map(checkOne))) fleet.add(id, report);
+      }
+    } finally {
+      await pool.close();
+    }
+    for (const id of unjudged) fleet.add(id, NO_GRAINS);
+    const { report } = fleet;
+    return {
+      value: reportAsValue(report),
+      retcode: Number(report.errors.length > 0),
+      out: 'findings',
+    };
+  },
+});

@@ -1,0 +1,182 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import type { Place } from '@brine/common/errors/source-error.ts';
+import { didYouMean } from '@brine/common/errors/suggest.ts';
+import type { Listing, Tree } from '@brine/common/files/tree.ts';
+import type { CheckReport, Severity } from '@brine/common/output/findings.ts';
+import { str } from '@brine/common/values/repr.ts';
+import type { Dict } from '@brine/common/values/value.ts';
+import type { CallObserver, Context } from '../../api/context.ts';
+import type { FunctionDefinition } from '../../api/define-function.ts';
+import { builtInStates } from '../../states/built-in.ts';
+import { compile, type Compiled } from '../compile/compile.ts';
+import type { High } from '../compile/declaration.ts';
+import { loadSelection, loadSls } from '../compile/load.ts';
+import { showLow, type LowState } from '../compile/low.ts';
+import { selectFromTop } from '../compile/top.ts';
+import { describeReference, referencesIn } from '../order/reference.ts';
+import { REQUISITES } from '../keywords.ts';
+import type { Problem } from '../problem.ts';
+import { narrow, type Environments } from '../request.ts';
+import { watchedPillar } from './check-pillar.ts';
+import { checkArguments, missingSources, ownFault } from './check-state.ts';
+import { Findings } from './findings.ts';
+
+const NOT_CALLED = 'a check does not call';
+
+/** Without `pillar`, the check compiles it on this host, and so sees what its templates call. */
+export type CheckContext = Omit<Context, 'pillar'> & Partial<Pick<Context, 'pillar'>>;
+
+export interface CheckRequest extends Environments {
+  /** SLS names; the top file's choice when there are none. */
+  readonly mods: readonly string[];
+  /** Whether an unknown argument is an error. */
+  readonly strict?: boolean;
+  /** The effects of the functions that templates may call. */
+  readonly allowed: readonly FunctionDefinition['effect'][];
+  /** What to do about a call that is not allowed. */
+  readonly advice: string;
+  /** `opts` for pillar, when that is not the states'. */
+  readonly pillarOpts?: Dict;
+}
+
+/** Each state looks its sources up in the listing, which need be made only once. */
+function listedOnce(tree: Tree): Tree {
+  const listings = new Map<string, Promise<Listing>>();
+  return {
+    environments: () => tree.environments(),
+    find: (saltenv, name) => tree.find(saltenv, name),
+    list(saltenv) {
+      if (!listings.has(saltenv)) listings.set(saltenv, tree.list(saltenv));
+      return listings.get(saltenv) ?? tree.list(saltenv);
+    },
+  };
+}
+
+const wasRefused = ({ message }: Problem): boolean => message.includes(NOT_CALLED);
+
+const changesWhatTemplatesSee = ({ module, fun, args }: LowState): boolean =>
+  module === 'grains' ||
+  fun === 'accumulated' ||
+  args.has('reload_grains') ||
+  args.has('reload_pillar');
+
+function danglingRequisites(state: LowState, { schedule }: Compiled): Problem[] {
+  return [...REQUISITES, 'listen', 'listen_in'].flatMap((key) =>
+    referencesIn(state.args.get(key))
+      .filter((reference) => schedule.graph.index.find(reference).length === 0)
+      .map((reference) => ({
+        message: `${key}: no state matches '${describeReference(reference)}'`,
+        place: state.placeOf(key),
+      })),
+  );
+}
+
+class Check {
+  readonly findings = new Findings();
+  readonly #context: Context;
+  #hostReads = 0;
+
+  constructor(
+    outer: CheckContext,
+    private readonly request: CheckRequest,
+  ) {
+    const observe: CallObserver = (name, { effect }) => {
+      if (!request.allowed.includes(effect))
+        throw new BrineError(`${NOT_CALLED} ${name}; ${request.advice}`);
+      if (effect !== 'pure') this.#hostReads += 1;
+    };
+    const pillar = outer.pillar ?? watchedPillar(outer, this.findings, request.pillarOpts);
+    const narrowed = narrow({ ...outer, pillar }, request);
+    narrowed.opts.set('test', true);
+    this.#context = { ...narrowed, tree: listedOnce(outer.tree), caller: 'tree', observe };
+  }
+
+  #add(severity: Severity, problem: Problem): void {
+    this.findings.add(wasRefused(problem) ? 'unchecked' : severity, problem);
+  }
+
+  async #load(): Promise<High | undefined> {
+    const { mods } = this.request;
+    if (mods.length > 0) return loadSls(this.#context, mods);
+    try {
+      const listedAt = new Map<string, Place>();
+      const selection = await selectFromTop(this.#context, listedAt);
+      if (selection.size === 0)
+        this.#add('warnings', { message: 'no top file assigns any states' });
+      return await loadSelection(this.#context, selection, listedAt);
+    } catch (error) {
+      if (!(error instanceof BrineError)) throw error;
+      return void this.#add('errors', { message: `Unable to render top file: ${error.message}` });
+    }
+  }
+
+  async run(): Promise<void> {
+    const { pillar, config } = this.#context;
+    for (const error of [(await pillar.current()).get('_errors') ?? []].flat()) {
+      this.#add('errors', { message: `pillar: ${str(error)}` });
+    }
+    const high = await this.#load();
+    if (!high) return;
+    for (const problem of high.problems) this.#add('errors', problem);
+    // What another file refers to may be in one that was not rendered.
+    const unrendered = high.problems.filter(({ message }) => message.startsWith('Rendering SLS'));
+    const absent = (problem: Problem): void => {
+      const caveat = unrendered.length > 0 ? ', unless in a file that was not rendered' : '';
+      const unknown = unrendered.length > 0 && unrendered.every(wasRefused);
+      this.#add(unknown ? 'unchecked' : 'errors', {
+        ...problem,
+        message: problem.message + caveat,
+      });
+    };
+    const strict = this.request.strict ?? config.state_strict_args;
+    const compiled = await compile({ ...high, problems: [] }, { registry: builtInStates, strict });
+    for (const problem of compiled.problems) {
+      if (problem.message.startsWith('Cannot extend')) absent(problem);
+      else this.#add('errors', problem);
+    }
+    this.findings.states = compiled.states.length;
+    const declarations = compiled.states.map(showLow);
+    const steady = !compiled.states.some(changesWhatTemplatesSee);
+    for (const state of compiled.states) {
+      for (const warning of state.warnings) this.#add('warnings', warning);
+      danglingRequisites(state, compiled).forEach(absent);
+      await this.#checkState(state, declarations, steady);
+    }
+  }
+
+  /** `steady` is whether what templates see stays the same throughout the run. */
+  async #checkState(
+    state: LowState,
+    declarations: readonly Dict[],
+    steady: boolean,
+  ): Promise<void> {
+    const name = `${state.module}.${state.fun}`;
+    const definition = await builtInStates.get(name);
+    if (!definition) {
+      const hint = didYouMean(name, (await builtInStates.all()).keys());
+      return this.#add('errors', {
+        message: `Brine has no state '${name}'${hint}`,
+        place: state.place,
+      });
+    }
+    const context = { ...this.#context, saltenv: str(state.args.get('saltenv') ?? state.saltenv) };
+    const binds = checkArguments(state, definition, this.findings);
+    const missing = await missingSources(state, context);
+    for (const problem of missing) this.#add('errors', problem);
+    if (!binds || missing.length > 0 || !definition.check) return;
+    const reads = this.#hostReads;
+    const fault = await ownFault(state, definition, context, declarations);
+    // A template that reads what earlier states change may yet work when its turn comes.
+    if (fault) this.#add(steady && reads === this.#hostReads ? 'errors' : 'warnings', fault);
+  }
+}
+
+/** Renders and compiles a minion's pillar and states, runs none, and reports all that is wrong. */
+export async function checkTree(
+  context: CheckContext,
+  request: CheckRequest,
+): Promise<CheckReport> {
+  const check = new Check(context, request);
+  await check.run();
+  return check.findings.report();
+}

@@ -1,0 +1,36 @@
+import { reportAsValue } from '@brine/common/output/findings.ts';
+import { flag } from '@brine/common/values/schemas.ts';
+import { defineFunction, Outcome } from '../../api/define-function.ts';
+import { REQUEST } from '../../engine/request.ts';
+import { names } from './arguments.ts';
+
+const { saltenv, pillarenv, pillar } = REQUEST;
+
+export const check = defineFunction({
+  summary:
+    'Report every problem in the pillar and the highstate, or in some SLS files, and change nothing.',
+  args: {
+    mods: names.default([]),
+    saltenv,
+    pillarenv,
+    pillar,
+    strict: flag.optional(),
+    run_commands: flag.default(false),
+  },
+  effect: 'reads-host',
+  heavy: true,
+  output: 'findings',
+  async run({ run_commands, ...request }, context) {
+    const { checkTree } = await import('../../engine/check/check.ts');
+    const isLocal = context.config.file_client === 'local';
+    const report = await checkTree(
+      { ...context, pillar: isLocal ? undefined : context.pillar },
+      {
+        ...request,
+        allowed: ['pure', 'reads-host', ...(run_commands ? (['changes-host'] as const) : [])],
+        advice: 'it could change this host, so pass run_commands=True if it does not',
+      },
+    );
+    return new Outcome(reportAsValue(report), Number(report.errors.length > 0));
+  },
+});
