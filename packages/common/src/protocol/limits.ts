@@ -13,6 +13,10 @@ export const MAX_GRAINS_BYTES = 4 * 2 ** 20;
 export const MAX_DEPTH = 256;
 /** Decoded, an empty mapping of one byte takes some 200. */
 export const MAX_NODES = 2_000_000;
+/** For a message from a stranger, or one that is no more than a wrapper. */
+export const FEW_NODES = 128;
+/** In hexadecimal. Printing an integer takes more than linear time. */
+export const MAX_INTEGER_DIGITS = 16_400;
 
 /** How many requests a minion may have unanswered. */
 export const REQUEST_WINDOW = 32;

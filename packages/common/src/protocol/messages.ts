@@ -51,15 +51,16 @@ export type DownMessage = z.output<typeof downMessage>;
 
 const name = z.string().max(4096);
 const environment = z.string().max(255);
+/** Encoded, so that a request costs no more than its bytes while it waits for its turn. */
 const grains = bytes.refine(
   (given) => given.length <= MAX_GRAINS_BYTES,
-  `grains are limited to ${MAX_GRAINS_BYTES} bytes`,
+  `the limit is ${MAX_GRAINS_BYTES} bytes`,
 );
 const pillarAsk = {
   grains,
   saltenv: environment.nullable(),
   pillarenv: environment.nullable(),
-  override: mapping.nullable(),
+  override: grains.nullable(),
 };
 
 export const fileFacts = record({

@@ -1,5 +1,5 @@
 import { BrineError } from '../errors/error.ts';
-import { MAX_DEPTH } from './limits.ts';
+import { MAX_DEPTH, MAX_INTEGER_DIGITS } from './limits.ts';
 
 /** Bytes from a peer that are not what the protocol allows. */
 export class Malformed extends BrineError {}
@@ -42,6 +42,7 @@ export function scan(bytes: Buffer, maxNodes: number): void {
     const type = read(1);
     const known = type === FLOAT_EXTENSION ? length === 8 : type === BIG_INTEGER_EXTENSION;
     if (!known) throw new Malformed(`the message holds an unknown extension, ${type}`);
+    if (length > MAX_INTEGER_DIGITS) throw new Malformed('the message holds too long an integer');
     return skip(length);
   }
   /** Steps over one item's own bytes, and gives the number of items within it. */

@@ -14,7 +14,11 @@ export function writeMessage(socket: Socket, message: unknown): boolean {
 }
 
 /** The messages on a TCP or Unix socket, until it closes. Leaving the loop leaves it open. */
-export async function* readMessages(socket: Socket, maxBytes: number): AsyncGenerator<Value, void> {
+export async function* readMessages(
+  socket: Socket,
+  maxBytes: number,
+  maxNodes?: number,
+): AsyncGenerator<Value, void> {
   let chunks: Buffer[] = [];
   let [held, needed] = [0, HEADER_BYTES];
   for await (const chunk of socket.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
@@ -27,7 +31,7 @@ export async function* readMessages(socket: Socket, maxBytes: number): AsyncGene
       if (length > maxBytes) throw new Malformed(`a message over the limit of ${maxBytes} bytes`);
       needed = HEADER_BYTES + length;
       if (rest.length < needed) break;
-      yield decode(rest.subarray(HEADER_BYTES, needed));
+      yield decode(rest.subarray(HEADER_BYTES, needed), maxNodes);
       rest = rest.subarray(needed);
     }
     [chunks, held] = [[rest], rest.length];
@@ -35,7 +39,11 @@ export async function* readMessages(socket: Socket, maxBytes: number): AsyncGene
 }
 
 /** The first message, or undefined if the socket closes before one. */
-export async function readMessage(socket: Socket, maxBytes: number): Promise<Value | undefined> {
-  for await (const message of readMessages(socket, maxBytes)) return message;
+export async function readMessage(
+  socket: Socket,
+  maxBytes: number,
+  maxNodes?: number,
+): Promise<Value | undefined> {
+  for await (const message of readMessages(socket, maxBytes, maxNodes)) return message;
   return undefined;
 }

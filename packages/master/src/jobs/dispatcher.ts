@@ -106,6 +106,11 @@ export class Dispatcher {
     return left > 0 && session.send({ type: 'job', jid, spec, startBy: session.clockAfter(left) });
   }
 
+  /** Sent all at once, large jobs would be more than a minion may have waiting. */
+  async #sendInTurn(session: Session, jobs: readonly Job[]): Promise<void> {
+    for (const job of jobs) await this.#send(session, job);
+  }
+
   /** Undoes a first send that never left. */
   async #takeBack(jid: string, { minion, status }: Delivery): Promise<void> {
     await this.store
@@ -129,9 +134,10 @@ export class Dispatcher {
       await move('undelivered');
     } else if (open.status === 'running') {
       if (!held) await move('interrupted');
-    } else if (open.journal === session.journal) {
-      if (!held && inTime) return true;
-      await move(held ? 'running' : 'undelivered');
+    } else if (held) await move('running');
+    else if (open.journal === session.journal) {
+      if (inTime) return true;
+      await move('undelivered');
     }
     return false;
   }
@@ -153,7 +159,7 @@ export class Dispatcher {
       session.ready = false;
       throw error;
     });
-    for (const job of due) void this.#send(session, job);
+    void this.#sendInTurn(session, due);
     for (const { jid } of open) this.#changed(jid, session.id);
     this.log.info(`${session.id} is connected`);
     const { id } = session;

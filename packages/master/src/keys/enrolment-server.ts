@@ -11,7 +11,7 @@ import {
   versioned,
 } from '@brine/common/protocol/enrolment.ts';
 import type { EnrolReply, EnrolRequest } from '@brine/common/protocol/enrolment.ts';
-import { MAX_ENROLMENT_BYTES, PROTOCOL_VERSION } from '@brine/common/protocol/limits.ts';
+import { FEW_NODES, MAX_ENROLMENT_BYTES, PROTOCOL_VERSION } from '@brine/common/protocol/limits.ts';
 import { Malformed } from '@brine/common/protocol/scan.ts';
 import { isSignedBy, signWith } from '@brine/common/protocol/signing.ts';
 import { readMessage, writeMessage } from '@brine/common/protocol/stream.ts';
@@ -72,7 +72,7 @@ export class EnrolmentServer {
     }
     const timer = setTimeout(() => socket.destroy(), REQUEST_TIMEOUT_MS);
     try {
-      return await readMessage(socket, MAX_ENROLMENT_BYTES);
+      return await readMessage(socket, MAX_ENROLMENT_BYTES, FEW_NODES);
     } finally {
       clearTimeout(timer);
       this.#unread.delete(socket);

@@ -15,6 +15,9 @@ import { automaticStatus } from './automatic.ts';
 const MAX_UNACCEPTED = 20_000;
 const NEW_KEYS_PER_SECOND = 200;
 const NEW_KEYS_BURST = 2000;
+/** For each accepted key. The master cannot close a connection to the job port once it is in. */
+const CONNECTIONS_PER_SECOND = 50;
+const CONNECTIONS_BURST = 500;
 
 const ACTS: Readonly<Record<KeyStatus, string>> = {
   accepted: 'accept',
@@ -35,9 +38,10 @@ const refusal = (reason: string): Ruling => ({ status: 'refused', reason });
  * gone, and `changed` with an id whose keys differ in any way.
  */
 export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string] }> {
-  readonly #bySigningKey = new Map<string, Key>();
+  readonly #byId = new Map<string, readonly Key[]>();
   readonly #accepted = new Map<string, Key>();
-  readonly #admitted = new Set<string>();
+  /** By CURVE key. */
+  readonly #admitted = new Map<string, { id: string; connections: TokenBucket }>();
   readonly #newKeys = new TokenBucket(NEW_KEYS_PER_SECOND, NEW_KEYS_BURST);
 
   constructor(
@@ -57,54 +61,63 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
     return this.#accepted.get(id);
   }
 
+  /** Whether this key may open one more connection to the job port. */
   admits(curveKey: string): boolean {
-    return this.#admitted.has(curveKey);
+    return this.#admitted.get(curveKey)?.connections.take() ?? false;
   }
 
   async reload(): Promise<void> {
     // As a write, it sees every change queued before it, and is applied in their order.
-    this.#follow([...this.#bySigningKey.values()], await this.store.write(allKeys));
+    const keys = await this.store.write(allKeys);
+    const now = new Map(Array.from(this.#byId.keys(), (id): [string, Key[]] => [id, []]));
+    for (const key of keys) now.set(key.id, [...(now.get(key.id) ?? []), key]);
+    for (const [id, own] of now) this.#follow(id, own);
   }
 
-  /** Takes `now` in place of `before`. */
-  #follow(before: readonly Key[], now: readonly Key[]): void {
-    const describe = (key: Key): string => `${key.id} ${key.status} ${key.signing_key}`;
-    const [had, has] = [new Set(before.map(describe)), new Set(now.map(describe))];
-    const gone = before.filter((key) => !has.has(describe(key)));
-    const come = now.filter((key) => !had.has(describe(key)));
-    for (const key of gone) {
-      this.#bySigningKey.delete(key.signing_key);
-      if (key.status !== 'accepted') continue;
-      this.#accepted.delete(key.id);
-      this.#admitted.delete(key.curve_key);
-      this.emit('revoked', key.id);
+  /** Takes these as all the keys of an id. */
+  #follow(id: string, keys: readonly Key[]): void {
+    const describe = (all: readonly Key[] = []): string =>
+      all
+        .map((key) => `${key.status} ${key.signing_key} ${key.curve_key}`)
+        .sort()
+        .join();
+    if (describe(keys) === describe(this.#byId.get(id))) return;
+    if (keys.length > 0) this.#byId.set(id, keys);
+    else this.#byId.delete(id);
+
+    const [had, has] = [this.#accepted.get(id), keys.find((key) => key.status === 'accepted')];
+    if (had && !(has && same(had, has))) {
+      this.#accepted.delete(id);
+      if (this.#admitted.get(had.curve_key)?.id === id) this.#admitted.delete(had.curve_key);
+      this.emit('revoked', id);
     }
-    for (const key of come) {
-      this.#bySigningKey.set(key.signing_key, key);
-      if (key.status !== 'accepted') continue;
-      this.#accepted.set(key.id, key);
-      this.#admitted.add(key.curve_key);
+    if (has && !this.#accepted.has(id)) {
+      this.#accepted.set(id, has);
+      const connections = new TokenBucket(CONNECTIONS_PER_SECOND, CONNECTIONS_BURST);
+      this.#admitted.set(has.curve_key, { id, connections });
     }
-    for (const id of new Set([...gone, ...come].map((key) => key.id))) this.emit('changed', id);
+    this.emit('changed', id);
   }
 
   /** Rules on a request whose signature has been checked, and records a key that is new. */
   async enrol(request: EnrolRequest): Promise<Ruling> {
     const { id, signingKey: signing_key, curveKey: curve_key } = request;
     const offered = { id, signing_key, curve_key };
-    const known = this.#bySigningKey.get(signing_key);
-    const settled = known && same(known, offered) ? known.status : undefined;
+    const settled = this.#byId.get(id)?.find((key) => same(key, offered))?.status;
     if (settled === 'accepted' || settled === 'rejected') return { status: settled, reason: '' };
     const automatic = automaticStatus(this.config, id, this.log);
     if (settled === 'pending' && automatic === 'pending') return { status: settled, reason: '' };
     if (!this.#newKeys.take()) return refusal('the master is taking too many new keys; try later');
 
-    const { ruling, before, now } = await this.store.write(async (db) => {
+    const { ruling, now } = await this.store.write(async (db) => {
       const near = await keysNear(db, offered);
       const decided = await this.#record(db, request, offered, near, automatic);
-      return { ruling: decided, before: near, now: await keysNear(db, offered) };
+      return { ruling: decided, now: await keysNear(db, offered) };
     });
-    this.#follow(before, now);
+    this.#follow(
+      id,
+      now.filter((key) => key.id === id),
+    );
     if (ruling.status !== 'refused' && ruling.status !== settled)
       this.#announce(offered, ruling.status);
     return ruling;
@@ -134,7 +147,7 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
     const overlaps = (key: Key): boolean =>
       (key.signing_key === offered.signing_key) !== (key.curve_key === offered.curve_key);
     if (near.some(overlaps)) return refusal('half of this key is in use; make a new key');
-    const unaccepted = this.#bySigningKey.size - this.#accepted.size;
+    const unaccepted = this.#byId.size - this.#accepted.size;
     if (near.length === 0 && status !== 'accepted' && unaccepted >= MAX_UNACCEPTED) {
       return refusal(`the master holds its limit of ${MAX_UNACCEPTED} unaccepted keys`);
     }

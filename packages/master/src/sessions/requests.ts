@@ -1,9 +1,10 @@
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
 import type { MinionService } from '@brine/common/protocol/messages.ts';
 import { Malformed } from '@brine/common/protocol/scan.ts';
-import type { Handlers } from '@brine/common/protocol/service.ts';
+import type { Ask, Handlers } from '@brine/common/protocol/service.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { FileServer } from '../fileserver/file-server.ts';
@@ -15,8 +16,6 @@ import type { Session } from './session.ts';
 
 const MAX_GRAINS_NODES = 200_000;
 
-const MAX_WAITING_COMPILES = 256;
-
 export interface Parts {
   readonly store: Store;
   readonly jobs: Dispatcher;
@@ -25,12 +24,21 @@ export interface Parts {
   readonly events: EventBus;
 }
 
-/** A minion's claim about itself, but for its id, which is the session's. */
-function claimedGrains(bytes: Uint8Array, { id }: Session): Dict {
-  const grains = decode(bytes, MAX_GRAINS_NODES);
-  if (!(grains instanceof Dict)) throw new Malformed('the grains are not a mapping');
-  return grains.set('id', id);
+function mappingIn(bytes: Uint8Array, what: string): Dict {
+  const data = decode(bytes, MAX_GRAINS_NODES);
+  if (!(data instanceof Dict)) throw new Malformed(`${what}: expected a mapping`);
+  return data;
 }
+
+/** A minion's claim about itself, but for its id, which is the session's. */
+const claimedGrains = (bytes: Uint8Array, { id }: Session): Dict =>
+  mappingIn(bytes, 'grains').set('id', id);
+
+const requestOf = (ask: Ask<MinionService, 'pillar' | 'explainPillar'>): CompileRequest => ({
+  saltenv: ask.saltenv,
+  pillarenv: ask.pillarenv,
+  override: ask.override && mappingIn(ask.override, 'override'),
+});
 
 function asDaemon(session: Session): Session {
   if (session.role !== 'daemon') throw new Malformed('only a daemon takes jobs');
@@ -40,21 +48,19 @@ function asDaemon(session: Session): Session {
 /** What the master does for a minion. Each answer is about the session's own minion alone. */
 export function minionHandlers(parts: Parts): Handlers<MinionService, Session> {
   const { store, jobs, pillar, files, events } = parts;
-  const compiles = new Map<string, { last: Promise<unknown>; count: number }>();
+  const compiles = new Map<string, Promise<unknown>>();
 
   /** One compile at a time for each minion: it cannot crowd the workers, and results are stored in order. */
-  function inTurn<T>({ id }: Session, compile: () => Promise<T>): Promise<T> {
-    const queue = compiles.get(id) ?? { last: Promise.resolve(), count: 0 };
-    if (queue.count >= MAX_WAITING_COMPILES) throw new BrineError('too many pillar requests');
-    compiles.set(id, queue);
-    queue.count += 1;
-    const result = queue.last.then(compile);
-    queue.last = result
+  function inTurn<T>(session: Session, compile: () => Promise<T>): Promise<T> {
+    const { id } = session;
+    const result = (compiles.get(id) ?? Promise.resolve()).then(() => {
+      if (session.ended) throw new BrineError('the session has ended');
+      return compile();
+    });
+    const last: Promise<unknown> = result
       .catch(() => {})
-      .then(() => {
-        queue.count -= 1;
-        if (queue.count === 0) compiles.delete(id);
-      });
+      .then(() => compiles.get(id) === last && compiles.delete(id));
+    compiles.set(id, last);
     return result;
   }
 
@@ -76,26 +82,26 @@ export function minionHandlers(parts: Parts): Handlers<MinionService, Session> {
       return null;
     },
 
-    pillar: ({ grains: claimed, standard, ...request }, session) =>
+    pillar: (ask, session) =>
       inTurn(session, async () => {
         const { id } = session;
-        const grains = claimedGrains(claimed, session);
-        const compiled = await pillar.compile({ id, grains }, request, 'minion');
+        const grains = claimedGrains(ask.grains, session);
+        const compiled = await pillar.compile({ id, grains }, requestOf(ask), 'minion');
         const bytes = encode(compiled.data);
         if (bytes.length > MAX_PAYLOAD_BYTES) {
           throw new BrineError(`the pillar is over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
         }
-        if (standard && request.override === null) {
+        if (ask.standard && ask.override === null) {
           const clean = compiled.errors.length === 0;
           await save(session, { grains: encode(grains), ...(clean && { pillar: bytes }) });
           events.emit(`minion/refresh/${id}`, () => dict({ 'Minion data cache refresh': id }));
         }
         return { data: bytes, errors: compiled.errors };
       }),
-    explainPillar: ({ grains, key, delimiter, ...request }, session) =>
+    explainPillar: (ask, session) =>
       inTurn(session, () => {
-        const minion = { id: session.id, grains: claimedGrains(grains, session) };
-        return pillar.explain(minion, request, key, delimiter, 'minion');
+        const minion = { id: session.id, grains: claimedGrains(ask.grains, session) };
+        return pillar.explain(minion, requestOf(ask), ask.key, ask.delimiter, 'minion');
       }),
 
     environments: () => files.environments(),

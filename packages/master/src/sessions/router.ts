@@ -44,7 +44,6 @@ export class Router {
       // Without this, a missing handler would admit everyone.
       zapEnforceDomain: true,
       mandatory: true,
-      handover: true,
       sendTimeout: 0,
       linger: 0,
       backlog: 4096,

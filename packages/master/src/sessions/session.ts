@@ -4,6 +4,7 @@ export type Login = Extract<UpMessage, { type: 'login' }>;
 
 /** Steady clocks drift apart by far less than this share of the time that passes. */
 const DRIFT = 0.001;
+const PROBE_MS = 2000;
 
 /** A minion that has proved who it is. Its identity comes from here, never from a later message. */
 export class Session {
@@ -31,6 +32,21 @@ export class Session {
     ({ id: this.id, role: this.role, instance: this.instance } = login);
     ({ journal: this.journal, release: this.release } = login);
     this.readClock(login.clock);
+  }
+
+  /** Whether the minion answers a beat. */
+  async probe(): Promise<boolean> {
+    const heard = await new Promise<boolean>((resolve) => {
+      const settle = (answered = true): void => {
+        clearTimeout(timer);
+        this.watchers.delete(settle);
+        resolve(answered);
+      };
+      const timer = setTimeout(settle, PROBE_MS, false);
+      this.watchers.add(settle);
+      void this.send({ type: 'beat', beatMs: this.beatMs, probe: true });
+    });
+    return heard && !this.ended;
   }
 
   #lead(at: number): number {

@@ -5,6 +5,7 @@ import type { Log } from '@brine/common/log/log.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { loginParts } from '@brine/common/protocol/enrolment.ts';
 import { Assembler } from '@brine/common/protocol/frames.ts';
+import { FEW_NODES, MAX_GRAINS_BYTES } from '@brine/common/protocol/limits.ts';
 import { MISSED_BEATS, REQUEST_WINDOW } from '@brine/common/protocol/limits.ts';
 import { upMessage, type DownMessage, type UpMessage } from '@brine/common/protocol/messages.ts';
 import { Malformed } from '@brine/common/protocol/scan.ts';
@@ -12,6 +13,7 @@ import { generatePair, isSignedBy } from '@brine/common/protocol/signing.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { Keyring } from '../keys/keyring.ts';
+import { Allowance } from './allowance.ts';
 import type { Presence } from './presence.ts';
 import { Router } from './router.ts';
 import { Session, type Login } from './session.ts';
@@ -23,12 +25,13 @@ const BEATS_PER_SECOND = 500;
 /** A `call` session may be busy for long. One that has gone is found by the beats sent to it. */
 const CALL_SILENCE_MS = 600_000;
 const LOGIN_SILENCE_MS = 30_000;
-const PROBE_MS = 2000;
 
 const MAX_LOGIN_BYTES = 1024;
 const MAX_LOGINS_UNDER_WAY = 20_000;
 const MAX_SESSIONS_PER_ID = 256;
-const MAX_ENVELOPE_NODES = 200_000;
+/** Only a return is longer than this, and it has few parts, as its value travels encoded. */
+const MAX_REQUEST_BYTES = 2 * MAX_GRAINS_BYTES + 2 ** 16;
+const MAX_REQUEST_NODES = 20_000;
 const MAX_UNFINISHED_BYTES = 512 * 2 ** 20;
 const FRAMES_PER_SECOND = 5000;
 const FRAMES_BURST = 10_000;
@@ -38,8 +41,10 @@ interface Peer {
   readonly key: string;
   readonly assembler: Assembler;
   readonly frames: TokenBucket;
-  nonce?: Buffer;
+  /** Null once it has been used. */
+  nonce?: Buffer | null;
   session?: Session;
+  allowance?: Allowance;
   /** A ROUTER cannot close a connection, so a closed peer's frames are dropped unread. */
   closed: boolean;
   silentMs: number;
@@ -64,6 +69,8 @@ export class Sessions {
   readonly #peers = new Map<string, Peer>();
   readonly #anonymous = new Set<Peer>();
   readonly #byId = new Map<string, Set<Peer>>();
+  /** By id. Each outlasts its sessions, or a new login would clear its debt. */
+  readonly #allowances = new Map<string, Allowance>();
   readonly #ticker = setInterval(() => this.#tick(), TICK_MS);
   #unfinishedBytes = 0;
 
@@ -75,6 +82,7 @@ export class Sessions {
       onUnreachable: (key) => this.#end(this.#peers.get(key), 'its connection closed'),
     });
     setup.keyring.on('revoked', (id) => {
+      this.#allowances.delete(id);
       for (const peer of this.#byId.get(id) ?? [])
         this.#close(peer, 'its key is no longer accepted');
     });
@@ -93,16 +101,26 @@ export class Sessions {
     return Math.max(MIN_BEAT_MS, Math.ceil(this.#peers.size / BEATS_PER_SECOND) * 1000);
   }
 
-  #send(peer: Peer, message: DownMessage): Promise<boolean> {
-    if (peer.closed) return Promise.resolve(false);
+  async #send(peer: Peer, message: DownMessage): Promise<boolean> {
+    if (peer.closed) return false;
     peer.unspokenMs = 0;
-    return this.#router.send(peer.key, encode(message));
+    const bytes = encode(message);
+    const sent = this.#router.send(peer.key, bytes);
+    const { allowance } = peer;
+    if (!allowance) return sent;
+    allowance.heldBytes += bytes.length;
+    return sent.finally(() => (allowance.heldBytes -= bytes.length));
+  }
+
+  #countUnfinished({ allowance }: Peer, bytes: number): void {
+    this.#unfinishedBytes += bytes;
+    if (allowance) allowance.heldBytes += bytes;
   }
 
   #end(peer: Peer | undefined, why: string): void {
     if (!peer || peer.closed) return;
     peer.closed = true;
-    this.#unfinishedBytes -= peer.assembler.held;
+    this.#countUnfinished(peer, -peer.assembler.held);
     peer.assembler.clear();
     this.#router.discard(peer.key);
     this.#leaveAnonymous(peer);
@@ -161,41 +179,65 @@ export class Sessions {
       if (!peer.session && frame.length > MAX_LOGIN_BYTES) throw new Malformed('no session');
       const held = peer.assembler.held;
       const message = peer.assembler.add(frame);
-      this.#unfinishedBytes += peer.assembler.held - held;
+      this.#countUnfinished(peer, peer.assembler.held - held);
       if (this.#unfinishedBytes > MAX_UNFINISHED_BYTES && !message) {
         throw new Malformed('the master is receiving too many large messages');
       }
-      for (const wake of peer.session?.watchers ?? []) wake();
-      if (message) this.#onMessage(peer, conform(upMessage, decode(message, MAX_ENVELOPE_NODES)));
+      const { session, allowance } = peer;
+      allowance?.check();
+      for (const wake of session?.watchers ?? []) wake();
+      if (!message) return;
+      if (session) allowance?.submit(message, () => this.#read(peer, session, message));
+      else this.#greet(peer, conform(upMessage, decode(message, FEW_NODES)));
     } catch (error) {
       this.#refuse(peer, error);
     }
   }
 
   #refuse(peer: Peer, error: unknown): void {
+    if (peer.closed) return;
     const { log } = this.setup;
     if (peer.session) log.warn(`ending a session of ${peer.session.id}: ${stackOf(error)}`);
     else log.debug(`refusing a connection: ${stackOf(error)}`);
     this.#close(peer, messageOf(error));
   }
 
-  #onMessage(peer: Peer, message: UpMessage): void {
-    const { session } = peer;
-    if (!session && message.type === 'hello') {
+  /** Before its login, a peer may say two things, once each. */
+  #greet(peer: Peer, message: UpMessage): void {
+    if (message.type === 'hello' && peer.nonce === undefined) {
       peer.nonce = randomBytes(16);
       void this.#send(peer, { type: 'challenge', nonce: peer.nonce });
-    } else if (!session && message.type === 'login') {
+    } else if (message.type === 'login') {
       this.#logIn(peer, message).catch((error) => this.#refuse(peer, error));
-    } else if (session && message.type === 'beat') session.readClock(message.clock);
-    else if (session && message.type === 'ask') void this.#answer(peer, session, message);
-    else if (message.type === 'bye') this.#end(peer, 'it stopped');
-    else throw new Malformed(session ? 'a second login' : 'no session');
+    } else throw new Malformed('no session');
+  }
+
+  /** A session's message. It is over once a request has been served, not when the answer is read. */
+  #read(peer: Peer, session: Session, bytes: Buffer): Promise<void> | undefined {
+    if (peer.closed) return undefined;
+    try {
+      const maxNodes = bytes.length > MAX_REQUEST_BYTES ? FEW_NODES : MAX_REQUEST_NODES;
+      const message = conform(upMessage, decode(bytes, maxNodes));
+      if (message.type === 'beat') session.readClock(message.clock);
+      else if (message.type === 'bye') this.#end(peer, 'it stopped');
+      else if (message.type !== 'ask') throw new Malformed('a second login');
+      else {
+        peer.allowance?.check();
+        // A minion may have an answer a moment before it is counted here, hence the slack.
+        if (++session.asking > 2 * REQUEST_WINDOW)
+          throw new Malformed(`over ${REQUEST_WINDOW} requests at once`);
+        return this.#answer(peer, session, message.n, this.setup.serve(message, session));
+      }
+    } catch (error) {
+      this.#refuse(peer, error);
+    }
+    return undefined;
   }
 
   async #logIn(peer: Peer, login: Login): Promise<void> {
     const { keyring, presence, settings } = this.setup;
     const { nonce } = peer;
-    peer.nonce = undefined;
+    peer.nonce = null;
     const key = keyring.accepted(login.id);
     const parts = nonce && loginParts(this.curve.public, nonce, login);
     if (!key || !parts || !isSignedBy(key.signing_key, 'login', parts, login.signature)) {
@@ -206,12 +248,13 @@ export class Sessions {
       for (let rival; (rival = presence.daemon(login.id));) await this.#displace(rival, login);
     }
     const siblings = this.#byId.get(login.id) ?? new Set();
-    if (peer.closed || peer.session || keyring.accepted(login.id) !== key)
-      throw new Malformed('no session');
+    if (peer.closed || keyring.accepted(login.id) !== key) throw new Malformed('no session');
     if (siblings.size >= MAX_SESSIONS_PER_ID) {
       throw new BrineError(`one minion may have at most ${MAX_SESSIONS_PER_ID} sessions`);
     }
     peer.session = session;
+    peer.allowance = this.#allowances.get(login.id) ?? new Allowance();
+    this.#allowances.set(login.id, peer.allowance);
     this.#anonymous.delete(peer);
     this.#byId.set(login.id, siblings.add(peer));
     if (login.role === 'daemon') presence.add(session);
@@ -221,7 +264,8 @@ export class Sessions {
 
   /** Ends the session that a daemon's login replaces, unless another host is alive on it. */
   async #displace(rival: Session, { id, instance }: Login): Promise<void> {
-    if (rival.instance !== instance && (await this.#answersProbe(rival))) {
+    // What a dead daemon had sent may still arrive, and pass for one answer.
+    if (rival.instance !== instance && (await rival.probe()) && (await rival.probe())) {
       const reason = `another host is connected as ${id} with the same key, and keeps its jobs`;
       this.setup.log.error(`${reason}; give one of the two a new id and key`);
       this.setup.events.emit('salt/auth', () => dict({ id, act: 'clone', result: false }));
@@ -232,42 +276,18 @@ export class Sessions {
     }
   }
 
-  async #answersProbe(session: Session): Promise<boolean> {
-    const heard = await new Promise<boolean>((resolve) => {
-      const settle = (answered = true): void => {
-        clearTimeout(timer);
-        session.watchers.delete(settle);
-        resolve(answered);
-      };
-      const timer = setTimeout(settle, PROBE_MS, false);
-      session.watchers.add(settle);
-      void session.send({ type: 'beat', beatMs: session.beatMs, probe: true });
-    });
-    return heard && !session.ended;
-  }
-
-  async #answer(
-    peer: Peer,
-    session: Session,
-    ask: Extract<UpMessage, { type: 'ask' }>,
-  ): Promise<void> {
-    const { n } = ask;
-    // A minion may have an answer a moment before it is counted here, hence the slack.
-    session.asking += 1;
-    try {
-      if (session.asking > 2 * REQUEST_WINDOW)
-        throw new Malformed(`over ${REQUEST_WINDOW} requests at once`);
-      const body = await this.setup.serve(ask, session);
-      await session.send({ type: 'answer', n, body });
-    } catch (error) {
+  async #answer(peer: Peer, session: Session, n: number, served: Promise<unknown>): Promise<void> {
+    const answered = (): void => void (session.asking -= 1);
+    const explain = (error: unknown): void => {
       if (error instanceof Malformed) return this.#refuse(peer, error);
       const ours = !(error instanceof BrineError);
       if (ours) this.setup.log.error(`a request of ${session.id} failed: ${stackOf(error)}`);
       const message = ours ? "the master failed; see the master's log" : messageOf(error);
-      await session.send({ type: 'error', n, message });
-    } finally {
-      session.asking -= 1;
-    }
+      void session.send({ type: 'error', n, message }).then(answered);
+    };
+    await served.then((body) => {
+      session.send({ type: 'answer', n, body }).then(answered, explain);
+    }, explain);
   }
 
   /** Counts ticks rather than time, so that a pause of the master's own costs no minion its session. */

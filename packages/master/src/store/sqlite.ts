@@ -6,6 +6,8 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 const MAX_PREPARED = 200;
 /** The wait blocks the whole thread, so it is short. */
 const BUSY_TIMEOUT_MS = 2000;
+/** Without a limit, the write-ahead log stays as large as the largest commit made it. */
+const KEPT_LOG_BYTES = 8 * 2 ** 20;
 
 /** libsql gives a blob as an ArrayBuffer. */
 function withBytes(row: unknown): unknown {
@@ -32,6 +34,7 @@ export function sqliteDialect(path: string): Dialect {
   named(() => {
     db.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}`);
     db.exec('pragma journal_mode = wal; pragma synchronous = full');
+    db.exec(`pragma journal_size_limit = ${KEPT_LOG_BYTES}`);
   });
 
   const prepared = new Map<string, SqliteStatement>();

@@ -33,7 +33,7 @@ export class Store {
 
   /**
    * Resolves once `work` is on disk. Writes run in the order asked, and those that wait together
-   * share a commit, and its failure: so `work` must throw only what the database throws.
+   * share a commit. If that fails each is tried alone, so `work` must touch only the database.
    */
   write<T>(work: (transaction: Database) => Promise<T>): Promise<T> {
     return new Promise((resolve, fail) => {
@@ -48,18 +48,27 @@ export class Store {
   async #flush(): Promise<void> {
     do {
       await nextTurn();
-      const group = this.#waiting.splice(0, MAX_GROUP);
-      try {
-        const confirmations: (() => void)[] = [];
-        await this.db.transaction().execute(async (transaction) => {
-          for (const write of group) confirmations.push(await write.run(transaction));
-        });
-        for (const confirm of confirmations) confirm();
-      } catch (error) {
-        for (const write of group) write.fail(error);
-      }
+      await this.#commit(this.#waiting.splice(0, MAX_GROUP));
     } while (this.#waiting.length > 0);
     this.#flushing = undefined;
+  }
+
+  async #commit(group: readonly Write[]): Promise<void> {
+    const confirmations: (() => void)[] = [];
+    let locked = true;
+    try {
+      await this.db.transaction().execute(async (transaction) => {
+        locked = false;
+        for (const write of group) confirmations.push(await write.run(transaction));
+      });
+      for (const confirm of confirmations) confirm();
+    } catch (error) {
+      // One return that is too large for the disk must not take the others with it.
+      for (const write of group) {
+        if (locked || group.length === 1) write.fail(error);
+        else await this.#commit([write]);
+      }
+    }
   }
 
   async close(): Promise<void> {

@@ -8,7 +8,7 @@ import type { Log } from '@brine/common/log/log.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { serveLocal } from '@brine/common/protocol/local-socket.ts';
 import { createGrains } from '../grains/grains.ts';
-import { Disconnected, type Connection } from '../link/connection.ts';
+import type { Connection } from '../link/connection.ts';
 import { MasterLink, pauseAfter } from '../link/master-link.ts';
 import { checkId, minionId, minionIdFile } from '../minion-id.ts';
 import { Minion } from '../minion.ts';
@@ -84,16 +84,20 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   }
 
   async function stayConnected(): Promise<void> {
-    for (;;) {
+    // A master that admits this minion and then refuses what it sends is as good as down.
+    for (let troubleSince: number | undefined; ;) {
       const connection = await link.connected();
-      const reason = await serve(connection).catch(async (error) => {
-        await connection.close();
-        if (!(error instanceof Disconnected)) await wait(FIRST_PILLAR_MS);
-        return stackOf(error);
-      });
+      const reason = await serve(connection).then(
+        (why) => {
+          troubleSince = undefined;
+          return why;
+        },
+        (error) => connection.close().then(() => stackOf(error)),
+      );
       if (stopping) return;
       log.warn(`lost the master: ${reason}`);
-      await wait(pauseAfter(0));
+      troubleSince ??= performance.now();
+      await wait(pauseAfter(performance.now() - troubleSince));
     }
   }
 

@@ -71,27 +71,26 @@ export class Jobs {
   }
 
   receive({ jid, spec, startBy }: JobMessage): void {
-    if (this.#running.has(jid)) return;
+    if (this.#running.has(jid) || this.#outbox.has(jid)) return;
     const { journal, log } = this.setup;
     const job = conform(jobSpec, decode(spec));
+    const withinMs = startBy - steadyClock();
+    if (journal.hasTaken(jid)) return;
+    if (withinMs <= 0) return this.#tell('late', jid);
     void this.#see(jid, async (signal) => {
+      journal.take(jid, spec, withinMs);
       const light = await isLight(job);
-      const withinMs = startBy - steadyClock();
-      if (withinMs <= 0 && !journal.hasTaken(jid)) return void this.#tell('late', jid);
       // Running a light job again after a power cut harms nothing, so it need not wait for the disk.
-      if (!journal.take(jid, spec, { withinMs, durable: !light })) return undefined;
+      if (!light) journal.sync();
       log.debug(`job ${jid}: ${job.calls.map(({ fun }) => fun).join()}`);
       const timer = setTimeout(() => this.#tell('started', jid), ACKNOWLEDGE_MS);
-      const running = light ? this.#runHere(jid, job, signal) : this.#runApart(jid, spec);
+      const running = light ? this.#runHere(jid, job, signal) : this.#runApart(jid, spec, signal);
       return running.finally(() => clearTimeout(timer));
     });
   }
 
-  /** Sees a job through, from `work` to the outbox. `work` gives nothing for a job that is not run. */
-  async #see(
-    jid: string,
-    work: (signal: AbortSignal) => Promise<Return | undefined>,
-  ): Promise<void> {
+  /** Sees a job through, from `work` to the outbox. */
+  async #see(jid: string, work: (signal: AbortSignal) => Promise<Return>): Promise<void> {
     const stop = new AbortController();
     this.#running.set(jid, stop);
     const returned = await work(stop.signal).catch((error) => {
@@ -99,7 +98,7 @@ export class Jobs {
       return asReturn(failure(`The minion could not run the job: ${messageOf(error)}`));
     });
     this.#running.delete(jid);
-    if (returned) this.#outbox.add(jid, returned);
+    this.#outbox.add(jid, returned);
   }
 
   /** If this is lost with the connection, the next login tells the master the same. */
@@ -119,7 +118,7 @@ export class Jobs {
     return keep(this.setup, jid, asReturn(result), false);
   }
 
-  async #runApart(jid: string, spec: Uint8Array): Promise<Return> {
+  async #runApart(jid: string, spec: Uint8Array, signal: AbortSignal): Promise<Return> {
     const { id, minion, grains, journal, link } = this.setup;
     const { config, raw } = minion.loaded;
     const job = {
@@ -131,6 +130,7 @@ export class Jobs {
       grains: await grains.current(),
       environment: { ...process.env },
     };
+    if (signal.aborted) return this.#interrupted(jid, 'it was told to stop');
     const outcome = await this.#workers.run(job, {
       onStart: (pid) => journal.noteWorker(jid, identify(pid) ?? String(pid)),
       onProgress: (text) =>

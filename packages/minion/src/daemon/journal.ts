@@ -16,6 +16,9 @@ const PARTS = ['return', 'states', 'worker'] as const;
 /** Beyond a job's deadline, for a wall clock that is set back meanwhile. */
 const MARGIN_MS = 3_600_000;
 
+/** A hypervisor changes the second when it clones a machine. */
+const HOST_IDS = ['/etc/machine-id', '/sys/class/dmi/id/product_uuid'];
+
 const storedReturn = record(returnShape);
 
 /**
@@ -36,7 +39,10 @@ export class Journal {
     return join(this.#folder, `${jid}.${part}`);
   }
 
-  /** Makes the journal if need be, and gives its identity. A copy on another host has another. */
+  /**
+   * Makes the journal if need be, and gives its identity. A copy has another, whether it is a clone
+   * or a restored backup, since it does not know what the original has taken meanwhile.
+   */
   async open(): Promise<string> {
     fs.mkdirSync(join(this.#folder, 'done'), { recursive: true, mode: 0o700 });
     const file = join(this.#folder, 'journal.json');
@@ -45,8 +51,9 @@ export class Journal {
       id = randomUUID();
       await writeAtomic(file, `${JSON.stringify({ format: FORMAT, id })}\n`, { mode: 0o600 });
     }
-    const host = unlessMissing(() => fs.readFileSync('/etc/machine-id')) ?? '';
-    return createHash('sha256').update(id).update(host).digest('base64url');
+    const { ino, birthtimeMs } = fs.statSync(file);
+    const identity = [id, ino, birthtimeMs, ...HOST_IDS.map(readHostId)];
+    return createHash('sha256').update(identity.join()).digest('base64url');
   }
 
   /** The jobs whose return the master has not yet stored. */
@@ -58,14 +65,9 @@ export class Journal {
     return fs.existsSync(this.#path(jid, 'job')) || fs.existsSync(join(this.#folder, 'done', jid));
   }
 
-  /** Marks a job as taken. False if it was taken before, and so must not run. */
-  take(
-    jid: string,
-    spec: Uint8Array,
-    { withinMs, durable }: { withinMs: number; durable: boolean },
-  ): boolean {
+  /** Marks a job as taken. The mark outlasts a power cut only after `sync`. */
+  take(jid: string, spec: Uint8Array, withinMs: number): void {
     const path = this.#path(jid, 'job');
-    if (this.hasTaken(jid)) return false;
     try {
       fs.writeFileSync(path, spec, { flag: 'wx', mode: 0o600 });
     } catch (error) {
@@ -73,8 +75,10 @@ export class Journal {
       if (!hasCode(error, 'ENOSPC', 'EDQUOT') || !fs.existsSync(path)) throw error;
     }
     fs.utimesSync(path, new Date(), new Date(Date.now() + withinMs + MARGIN_MS));
-    if (durable) syncFolder(this.#folder);
-    return true;
+  }
+
+  sync(): void {
+    syncFolder(this.#folder);
   }
 
   spec(jid: string): JobSpec | undefined {
@@ -136,11 +140,26 @@ export class Journal {
     fs.utimesSync(done, mtime, mtime);
   }
 
+  /** Removes the marks that have served their time, and what a crash left half written. */
   forgetOld(): void {
-    for (const jid of fs.readdirSync(join(this.#folder, 'done'))) {
-      const path = join(this.#folder, 'done', jid);
-      if (fs.statSync(path).mtimeMs < Date.now()) fs.rmSync(path);
-    }
+    const removeIfOlder = (time: number, ...names: string[]): void => {
+      const path = join(this.#folder, ...names);
+      const stats = fs.statSync(path, { throwIfNoEntry: false });
+      if (stats && stats.mtimeMs < time) fs.rmSync(path);
+    };
+    for (const jid of fs.readdirSync(join(this.#folder, 'done')))
+      removeIfOlder(Date.now(), 'done', jid);
+    for (const name of fs.readdirSync(this.#folder))
+      if (name.startsWith('.brine-')) removeIfOlder(Date.now() - MARGIN_MS, name);
+  }
+}
+
+function readHostId(path: string): string {
+  try {
+    return fs.readFileSync(path, 'latin1');
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'EACCES')) return '';
+    throw error;
   }
 }
 

@@ -2,12 +2,15 @@ import { setTimeout as wait } from 'node:timers/promises';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
+import { failure } from '../job.ts';
 import { Disconnected } from '../link/connection.ts';
 import type { MasterLink } from '../link/master-link.ts';
 import type { Journal } from './journal.ts';
+import { asReturn } from './returns.ts';
 
 const RETRY_MS = 1000;
 const RETURNS_AT_ONCE = 16;
+const DAMAGED = "The job ended, but its return was lost: it is damaged in the minion's journal";
 
 /** Sends returns until the master has stored them. */
 export class Outbox {
@@ -25,6 +28,10 @@ export class Outbox {
     return [...this.#waiting.keys()];
   }
 
+  has(jid: string): boolean {
+    return this.#waiting.has(jid);
+  }
+
   add(jid: string, returned: Return): void {
     const waits = this.#flushing || !this.link.current;
     this.#waiting.set(jid, waits && this.journal.hasReturn(jid) ? undefined : returned);
@@ -33,8 +40,8 @@ export class Outbox {
 
   async #deliver(jid: string, inMemory: Return | undefined): Promise<void> {
     const connection = await this.link.connected();
-    const returned = inMemory ?? this.journal.keptReturn(jid);
-    if (returned) await connection.ask('return', { ...returned, jid });
+    const returned = inMemory ?? this.journal.keptReturn(jid) ?? asReturn(failure(DAMAGED));
+    await connection.ask('return', { ...returned, jid });
     this.#waiting.delete(jid);
     this.journal.finish(jid);
   }

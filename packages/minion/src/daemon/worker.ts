@@ -75,6 +75,8 @@ function crash(error: unknown): void {
 process.title = 'brine-minion worker';
 process.on('uncaughtException', crash);
 process.on('unhandledRejection', (error) => log.error(stackOf(error)));
+// Node would answer this signal, which `saltutil.signal_job` can send, by opening a debugger's port.
+process.on('SIGUSR1', () => process.exit(1));
 process.on('disconnect', leaveIfDone);
 process.on('message', (message: Uint8Array) => {
   busy = true;

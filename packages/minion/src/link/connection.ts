@@ -5,7 +5,11 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { loginParts } from '@brine/common/protocol/enrolment.ts';
 import { Assembler, toFrames } from '@brine/common/protocol/frames.ts';
-import { HIGH_WATER_MARK, MAX_FRAME_BYTES } from '@brine/common/protocol/limits.ts';
+import {
+  HIGH_WATER_MARK,
+  MAX_FRAME_BYTES,
+  MAX_MESSAGE_BYTES,
+} from '@brine/common/protocol/limits.ts';
 import { MISSED_BEATS, REQUEST_WINDOW } from '@brine/common/protocol/limits.ts';
 import { downMessage, minionService } from '@brine/common/protocol/messages.ts';
 import type { DownMessage, MinionService, UpMessage } from '@brine/common/protocol/messages.ts';
@@ -34,6 +38,7 @@ export interface Credentials {
 
 interface Request {
   readonly frames: Buffer[];
+  readonly bytes: number;
   resolve(answer: unknown): void;
   reject(error: Error): void;
 }
@@ -104,9 +109,10 @@ export class Connection {
   ): Promise<Answer<MinionService, Name>> {
     if (this.#reason !== undefined) throw new Disconnected(this.#reason);
     const n = ++this.#lastRequest;
-    const frames = toFrames(encode({ type: 'ask', n, name, body } satisfies UpMessage));
+    const message = encode({ type: 'ask', n, name, body } satisfies UpMessage);
+    const request = { frames: toFrames(message), bytes: message.length };
     const answer = await new Promise((resolve, reject) => {
-      this.#unasked.set(n, { frames, resolve, reject });
+      this.#unasked.set(n, { ...request, resolve, reject });
       this.#fillWindow();
     });
     return checkAnswer(minionService, name, answer);
@@ -136,7 +142,8 @@ export class Connection {
 
   #fillWindow(): void {
     for (const [n, request] of this.#unasked) {
-      if (this.#asked.size >= REQUEST_WINDOW) return;
+      const bytes = [...this.#asked.values()].reduce((sum, asked) => sum + asked.bytes, 0);
+      if (this.#asked.size >= REQUEST_WINDOW || bytes + request.bytes > MAX_MESSAGE_BYTES) return;
       this.#unasked.delete(n);
       this.#asked.set(n, request);
       this.#sendFrames(request.frames);

@@ -1,6 +1,8 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
-import { isStandard } from '@brine/common/pillar/request.ts';
+import { isStandard, type CompileRequest } from '@brine/common/pillar/request.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
+import type { MinionService } from '@brine/common/protocol/messages.ts';
+import type { Ask } from '@brine/common/protocol/service.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import type { Grains } from '../grains/grains.ts';
 import type { PillarSource } from '../pillar/source.ts';
@@ -12,18 +14,20 @@ export function remotePillarSource(
   grains: Grains,
   config: MinionConfig,
 ): PillarSource {
-  const claim = async (): Promise<Uint8Array> => encode(await grains.current());
+  const asked = async (
+    request: CompileRequest,
+  ): Promise<Omit<Ask<MinionService, 'pillar'>, 'standard'>> => ({
+    ...request,
+    override: request.override && encode(request.override),
+    grains: encode(await grains.current()),
+  });
   return {
     async compile(request) {
       const standard = isStandard(request, config);
-      const { data, errors } = await link.ask('pillar', {
-        ...request,
-        standard,
-        grains: await claim(),
-      });
+      const { data, errors } = await link.ask('pillar', { ...(await asked(request)), standard });
       return { data: conform(mapping, decode(data)), errors };
     },
     explain: async (request, key, delimiter) =>
-      link.ask('explainPillar', { ...request, key, delimiter, grains: await claim() }),
+      link.ask('explainPillar', { ...(await asked(request)), key, delimiter }),
   };
 }
