@@ -37,10 +37,21 @@ export function sqliteDialect(path: string): Dialect {
     db.exec(`pragma journal_size_limit = ${KEPT_LOG_BYTES}`);
   });
 
+  // A deferred transaction that reads first cannot wait for another process's write. And a prepared
+  // `begin` that found the store locked would fail every commit until the garbage collector took it.
+  const begin: SqliteStatement = {
+    reader: false,
+    all: () => [],
+    iterate: () => [].values(),
+    run() {
+      named(() => db.exec('begin immediate'));
+      return { changes: 0, lastInsertRowid: 0 };
+    },
+  };
+
   const prepared = new Map<string, SqliteStatement>();
   function compile(text: string): SqliteStatement {
-    // A deferred transaction that reads first cannot wait for another process's write.
-    const statement = named(() => db.prepare(text === 'begin' ? 'begin immediate' : text));
+    const statement = named(() => db.prepare(text));
     // A statement that failed keeps its locks, and its error, until it is dropped.
     const attempt = <T>(operation: () => T): T => {
       prepared.delete(text);
@@ -62,7 +73,7 @@ export function sqliteDialect(path: string): Dialect {
     get inTransaction(): boolean {
       return db.inTransaction;
     },
-    prepare: (text: string): SqliteStatement => prepared.get(text) ?? compile(text),
+    prepare: (text: string): SqliteStatement => text === 'begin' ? begin : (prepared.get(text) ?? compile(text)),
     close: (): void => void db.close(),
   };
   return new SqliteDialect({ database });

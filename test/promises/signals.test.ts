@@ -1,0 +1,52 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { identify } from '../../packages/minion/src/daemon/process-tree.ts';
+import { Fleet, until } from '../support/fleet.ts';
+import { heldCommand, publish, returnsOf, untilStored } from '../support/jobs.ts';
+
+let fleet: Fleet;
+beforeAll(async () => void (fleet = await Fleet.start({ web: {} })));
+afterAll(() => fleet.stop());
+
+/** A job with a child, a child in a session of its own, and an orphan. */
+async function family(name: string, before = '') {
+  const members = ['child', 'leader', 'orphan'].map((role) => heldCommand(fleet, `${name}-${role}`));
+  const [child, leader, orphan] = members.map(({ text }) => `sh -c '${before}${text}'`);
+  const jid = await publish(fleet, 'web', 'cmd.run', `(${orphan} &); setsid ${leader} & ${child}`);
+  const pids = await Promise.all(members.map((member) => member.started()));
+  return { jid, ended: () => until('all have ended', () => !pids.some(identify)) };
+}
+
+test('running and find_job show a job, and term_job ends all that it started', async () => {
+  const { jid, ended } = await family('term');
+  const shown = { jid, fun: 'cmd.run', tgt: 'web', pid: expect.any(Number) };
+  expect(await fleet.ask('web', 'saltutil.running')).toMatchObject({ web: [shown] });
+  expect(await fleet.ask('web', 'saltutil.find_job', jid)).toMatchObject({ web: shown });
+  expect((await fleet.ask('web', 'saltutil.term_job', jid)).web).toContain('Signal 15 sent');
+  await ended();
+  await untilStored(fleet, jid, 'interrupted');
+  expect((await returnsOf(fleet, jid)).web).toContain('SIGTERM');
+  expect(await fleet.ask('web', 'saltutil.find_job', jid)).toEqual({ web: {} });
+});
+
+test('kill_job ends children that ignore SIGTERM, of a job that an earlier daemon began', async () => {
+  const { jid, ended } = await family('kill', 'trap "" TERM; ');
+  await fleet.minion('web').stop('SIGKILL');
+  await fleet.minion('web').start();
+  expect((await fleet.ask('web', 'saltutil.kill_job', jid)).web).toContain('Signal 9 sent');
+  await ended();
+  await untilStored(fleet, jid, 'interrupted');
+});
+
+test('SIGUSR1 ends a job, where Node would open a debugger', async () => {
+  const jid = await publish(fleet, 'web', 'cmd.run', 'kill -USR1 $PPID; sleep 5');
+  await untilStored(fleet, jid, 'interrupted');
+  expect((await returnsOf(fleet, jid)).web).toContain('interrupted');
+});
+
+test('kill_job ends a job that the daemon runs itself, and spares the daemon', async () => {
+  const jid = await publish(fleet, 'web', 'test.sleep', '1000');
+  await untilStored(fleet, jid, 'running');
+  await fleet.ask('web', 'saltutil.kill_job', jid);
+  await untilStored(fleet, jid, 'interrupted');
+  expect(await fleet.ask('web', 'test.ping')).toEqual({ web: true });
+});
