@@ -1,17 +1,14 @@
-import { join } from 'node:path';
-import { beforeAll, expect, test } from 'vitest';
-import { bundle } from '../../scripts/bundle.mjs';
+import { expect, test } from 'vitest';
 import { checkout, run } from '../support/fleet.ts';
 
-const PARSERS = ['messages', 'enrolment', 'returns', 'templates', 'yaml', 'targets', 'routes'];
-const CAPS = ['prlimit', '--cpu=60', process.execPath, '--max-old-space-size=512'];
-
-beforeAll(() => bundle({ 'test/fuzz/run': 'test/fuzz/run.ts' }));
-
-test.for(PARSERS)('seeded input to %s gives a result or a clear error', async (name) => {
-  const ran = await run([...CAPS, join(checkout, 'dist/test/fuzz/run.cjs'), name, '1000']);
-  const { read, faults } = ran.json();
-  expect(faults).toEqual([]);
+test('seeded input to each parser gives a result or a clear error, in bounded time and memory', async () => {
+  const { stdout, stderr, code } = await run(
+    ['prlimit', '--cpu=90', process.execPath, 'scripts/run.mjs', 'test/fuzz/run.ts', '1000', '1'],
+    { cwd: checkout, env: { NODE_OPTIONS: '--max-old-space-size=512' } },
+  );
+  const found = stdout.split('\n').flatMap((line) => (line ? JSON.parse(line) : []));
+  expect(found.flatMap(({ faults }) => faults)).toEqual([]);
+  expect(code, stderr).toBe(0);
   // Input that was all refused at the door would show nothing.
-  expect(read).toBeGreaterThan(50);
-});
+  expect(found.filter(({ read }) => read > 50)).toHaveLength(7);
+}, 300_000);

@@ -51,7 +51,9 @@ const method = fc.oneof(
 function expression(depth: number): fc.Arbitrary<string> {
   if (depth === 0) return literal;
   const inner = expression(depth - 1);
-  const args = fc.array(literal, { maxLength: 3 }).map(String);
+  const args = fc
+    .oneof(...[0, 1, 1, 3].map((maxLength) => fc.array(literal, { maxLength })))
+    .map(String);
   const operator = oneOf('+ - * / // % ** ~ < == in and or');
   return fc.oneof(
     { arbitrary: literal, weight: 2 },
@@ -79,7 +81,10 @@ const statement = fc
 const TEMPLATE_PIECES = String.raw`{{ }} {% %} {# ( ) [ ] { } ' " \ , : . | - * ** = 9 not~ .a [0] |e +1 {%if~1%}`;
 
 export const templates = fc.oneof(
-  expression(2).map((x) => `{{ ${x} }}`),
+  ...[1, 1, 2].map((depth) => expression(depth).map((x) => `{{ ${x} }}`)),
   statement,
-  mutated(statement, TEMPLATE_PIECES.split(' ').map((piece) => piece.replaceAll('~', ' '))),
+  mutated(
+    statement,
+    TEMPLATE_PIECES.split(' ').map((piece) => piece.replaceAll('~', ' ')),
+  ),
 );

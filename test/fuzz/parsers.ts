@@ -95,12 +95,18 @@ const style = {
   ...{ state_verbose: true, state_output_diff: false, state_output_profile: true },
 };
 const returns: Parser = {
-  inputs: wire(fc.oneof(values, altered(state).map((result) => ({ 'a_|-b_|-c_|-d': result })))),
+  inputs: wire(
+    fc.oneof(
+      values,
+      altered(state).map((result) => ({ 'a_|-b_|-c_|-d': result })),
+    ),
+  ),
   async read(input) {
     const value = dict({ web: decode(bytesOf(input)) });
     for (const format of FORMATS) {
       const text = await formatOutput(format, value, style);
-      if (/[\0-\b\v\f\x0e-\x1f\x7f-\x9f]/.test(text)) throw new Error(`a control code in ${format}`);
+      if (/[\0-\b\v\f\x0e-\x1f\x7f-\x9f]/.test(text))
+        throw new Error(`a control code in ${format}`);
     }
   },
 };
@@ -113,13 +119,29 @@ const yaml: Parser = {
       '%YAML 1.1\n---\nk: |+2\n    text\n\nq: "\\x41\\u00e9\\\n  b"\nf: >-\n  a\n  b\n...\n',
       '&a [&b [1, 1], &c [*b, *b], [*c, *c], !!timestamp 2001-12-14t21:59:43.10-05:00]',
     ),
-    [...'[]{}:,#&*!|>\'"\\%?-=0\t\r', '- ', '? ', 'a: ', '*a', '*x,', '<<: ', '!!', '\\U', ':59', '---\n'],
+    [
+      ...'[]{}:,#&*!|>\'"\\%?-=0\t\r',
+      '- ',
+      '? ',
+      'a: ',
+      '*a',
+      '*x,',
+      '<<: ',
+      '!!',
+      '\\U',
+      ':59',
+      '---\n',
+    ],
   ),
   read: (input) => loadYaml(input, 'fuzz.sls'),
 };
 
 const data = dict({ os: 'Debian', ipv4: ['10.0.0.1'], a: dict({ b: [dict({ c: 1 }), null] }) });
-const nodegroups = new Dict([['web', 'L@a,b or N@web2'], ['web2', ['w*', 'or', 'N@web']], ['ok', 'w*']]);
+const nodegroups = new Dict([
+  ['web', 'L@a,b or N@web2'],
+  ['web2', ['w*', 'or', 'N@web']],
+  ['ok', 'w*'],
+]);
 const targets: Parser = {
   inputs: fc
     .tuple(
@@ -130,7 +152,17 @@ const targets: Parser = {
           'S@10.0.0.0/8 and I|@a|b or J@os:^D.{1,5} or N@ok or N@web',
           ...['w[!a-e]?*', String.raw`(?i)(?P<n>w)\w{2}(?P=n)?`, 'a:b:c:1', 'fe80::1/64', 'ok'],
         ),
-        [...String.raw`()[]{}*+?|\@:,^$-9/`, ' and ', ' or w', 'not ', '( ', ' )', '(?', 'E@', '*w'],
+        [
+          ...String.raw`()[]{}*+?|\@:,^$-9/`,
+          ' and ',
+          ' or w',
+          'not ',
+          '( ',
+          ' )',
+          '(?',
+          'E@',
+          '*w',
+        ],
       ),
     )
     .map((parts) => parts.join(' ')),
@@ -151,7 +183,8 @@ const routes: Parser = {
     ),
     [...'/:.9-%\t\r', ' via ', ' dev ', ' nexthop ', ' metric ', ' encap ', ' constructor ', '\n '],
   ),
-  read: (input) => ([4, 6] as const).map((version) => routeRows(parseRoutes(input, version, () => {}))),
+  read: (input) =>
+    ([4, 6] as const).map((version) => routeRows(parseRoutes(input, version, () => {}))),
 };
 
 export const PARSERS: Record<string, Parser> = {

@@ -1,24 +1,23 @@
-// Feeds one parser seeded input: node scripts/run.mjs test/fuzz/run.ts PARSER INPUTS [SEED]
+// Feeds the parsers seeded input: node scripts/run.mjs test/fuzz/run.ts COUNT SEED [PARSER...]
 import fc from 'fast-check';
 import { BrineError, messageOf, stackOf } from '../../packages/common/src/errors/error.ts';
-import { PARSERS } from './parsers.ts';
+import { PARSERS, type Parser } from './parsers.ts';
 
 const MAX_CPU_SECONDS = 5;
 const BATCH = 100;
 
 const cpuSeconds = () => process.cpuUsage().user / 1e6;
 
-async function main(name = '', count = '', seed = '1') {
-  const parser = PARSERS[name];
-  if (!parser) throw new Error(`name one of ${Object.keys(PARSERS).join(', ')}`);
+async function fuzz(parser: Parser, count: number, seed: number) {
   const tally = { read: 0, refused: 0 };
   /** By kind, with the shortest input that showed it. */
   const faults = new Map<string, { input: string; fault: string }>();
   const note = (kind: string, input: string, fault: string) => {
-    if (input.length < (faults.get(kind)?.input.length ?? Infinity)) faults.set(kind, { input, fault });
+    if (input.length < (faults.get(kind)?.input.length ?? Infinity))
+      faults.set(kind, { input, fault });
   };
-  for (let done = 0; done < Number(count); done += BATCH) {
-    const batch = { seed: Number(seed) * 10_000_019 + done, numRuns: BATCH, unbiased: true };
+  for (let done = 0; done < count; done += BATCH) {
+    const batch = { seed: seed * 10_000_019 + done, numRuns: BATCH, unbiased: true };
     for (const input of fc.sample(parser.inputs, batch)) {
       const began = cpuSeconds();
       try {
@@ -36,8 +35,16 @@ async function main(name = '', count = '', seed = '1') {
     input: input.replace(/(.{1,12}?)\1{50,}/gs, '$1$1…'),
     fault: fault.split('\n').slice(0, 4),
   }));
-  console.log(JSON.stringify({ ...tally, faults: shown }, null, 1));
-  process.exitCode = faults.size > 0 ? 1 : 0;
+  return { ...tally, faults: shown };
+}
+
+async function main(count = '1000', seed = '1', ...names: string[]) {
+  for (const [name, parser] of Object.entries(PARSERS)) {
+    if (names.length > 0 && !names.includes(name)) continue;
+    const found = await fuzz(parser, Number(count), Number(seed));
+    console.log(JSON.stringify({ name, ...found }));
+    if (found.faults.length > 0) process.exitCode = 1;
+  }
 }
 
 void main(...process.argv.slice(2));

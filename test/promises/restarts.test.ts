@@ -17,7 +17,14 @@ test.concurrent('a job is on disk, with its publisher, before its jid is shown',
   await web.stop();
   const job = heldCommand(fleet, 'job');
   job.release();
-  const argv = master.command('brine', '--async', '--deliver-within=1h', 'web', 'cmd.run', job.text);
+  const argv = master.command(
+    'brine',
+    '--async',
+    '--deliver-within=1h',
+    'web',
+    'cmd.run',
+    job.text,
+  );
   const { child, done } = start(argv, { env: { SUDO_USER: 'ada' } });
   child.stdout.once('data', () => master.signal('SIGKILL'));
   const [jid] = /\d{20}/.exec((await done).stdout)!;
@@ -69,31 +76,34 @@ test.concurrent('a return waits on disk through an outage and restarts of both',
   await until('the journal lets go of it', () => !readdirSync(journalOf(web)).join().includes(jid));
 });
 
-test.concurrent('a state run that dies with its minion reports the states that finished', async (t) => {
-  const { fleet, web } = await oneMinion(t);
-  const job = heldCommand(fleet, 'job');
-  const states = {
-    first: { 'test.succeed_with_changes': [] },
-    second: { 'cmd.run': [{ name: job.text }] },
-    third: { 'test.nop': [] },
-  };
-  fleet.write({ 'salt/three.sls': JSON.stringify(states) });
-  const waiting = fleet.brine('--static', '--out=json', 'web', 'state.apply', 'three');
-  await job.started();
-  const [{ jid, pid }] = (await fleet.ask('web', 'saltutil.running')).web;
-  await web.stop('SIGKILL');
-  process.kill(-pid, 'SIGKILL');
-  await web.start();
+test.concurrent(
+  'a state run that dies with its minion reports the states that finished',
+  async (t) => {
+    const { fleet, web } = await oneMinion(t);
+    const job = heldCommand(fleet, 'job');
+    const states = {
+      first: { 'test.succeed_with_changes': [] },
+      second: { 'cmd.run': [{ name: job.text }] },
+      third: { 'test.nop': [] },
+    };
+    fleet.write({ 'salt/three.sls': JSON.stringify(states) });
+    const waiting = fleet.brine('--static', '--out=json', 'web', 'state.apply', 'three');
+    await job.started();
+    const [{ jid, pid }] = (await fleet.ask('web', 'saltutil.running')).web;
+    await web.stop('SIGKILL');
+    process.kill(-pid, 'SIGKILL');
+    await web.start();
 
-  const { code, stdout } = await waiting;
-  expect(Object.values(JSON.parse(stdout).web)).toMatchObject([
-    { __id__: 'first', result: true },
-    { __id__: 'interrupted', result: false, comment: expect.stringContaining('minion stopped') },
-  ]);
-  expect(code).toBe(1);
-  expect(await statusOf(fleet, jid)).toEqual({ web: 'interrupted' });
-  expect(job.runs()).toBe(1);
-});
+    const { code, stdout } = await waiting;
+    expect(Object.values(JSON.parse(stdout).web)).toMatchObject([
+      { __id__: 'first', result: true },
+      { __id__: 'interrupted', result: false, comment: expect.stringContaining('minion stopped') },
+    ]);
+    expect(code).toBe(1);
+    expect(await statusOf(fleet, jid)).toEqual({ web: 'interrupted' });
+    expect(job.runs()).toBe(1);
+  },
+);
 
 test.concurrent('a job that restarts its own minion still returns', async (t) => {
   const { fleet, web } = await oneMinion(t);
@@ -124,7 +134,10 @@ test.concurrent('a waiting CLI and a state run ride out restarts of the master',
   await master.stop('SIGKILL');
   job.release();
   await master.start();
-  expect(await cli.done).toMatchObject({ code: 0, stdout: expect.stringContaining('Succeeded: 2') });
+  expect(await cli.done).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('Succeeded: 2'),
+  });
   expect(linesIn(copy)).toEqual(['text']);
 });
 

@@ -9,7 +9,9 @@ afterAll(() => fleet.stop());
 
 /** A job with a child, a child in a session of its own, and an orphan. */
 async function family(name: string, before = '') {
-  const members = ['child', 'leader', 'orphan'].map((role) => heldCommand(fleet, `${name}-${role}`));
+  const members = ['child', 'leader', 'orphan'].map((role) =>
+    heldCommand(fleet, `${name}-${role}`),
+  );
   const [child, leader, orphan] = members.map(({ text }) => `sh -c '${before}${text}'`);
   const jid = await publish(fleet, 'web', 'cmd.run', `(${orphan} &); setsid ${leader} & ${child}`);
   const pids = await Promise.all(members.map((member) => member.started()));

@@ -66,23 +66,26 @@ test.concurrent('a master with a locked store says so, and acknowledges nothing'
   expect(await fleet.ask('web', 'test.ping')).toEqual({ web: true });
 });
 
-test.concurrent('a minion with a full disk says so, and still runs and returns each job once', async (t) => {
-  need(t, 'root', 'namespaces');
-  const fleet = await stoppedAfter(t, Fleet.start({}));
-  const web = fleet.addMinion('web');
-  (await onSmallDisk(t, web)).fill();
-  expect(await fleet.ask('web', 'cmd.run', 'echo sent')).toEqual({ web: 'sent' });
-  await web.logged(/held in memory alone: ENOSPC/);
+test.concurrent(
+  'a minion with a full disk says so, and still runs and returns each job once',
+  async (t) => {
+    need(t, 'root', 'namespaces');
+    const fleet = await stoppedAfter(t, Fleet.start({}));
+    const web = fleet.addMinion('web');
+    (await onSmallDisk(t, web)).fill();
+    expect(await fleet.ask('web', 'cmd.run', 'echo sent')).toEqual({ web: 'sent' });
+    await web.logged(/held in memory alone: ENOSPC/);
 
-  const job = heldCommand(fleet, 'job');
-  const jid = await publish(fleet, '--deliver-within=1h', 'web', 'cmd.run', job.text);
-  await job.started();
-  await web.stop('SIGKILL');
-  job.release();
-  await web.start();
-  await untilStored(fleet, jid, 'interrupted');
-  expect(job.runs()).toBe(1);
-});
+    const job = heldCommand(fleet, 'job');
+    const jid = await publish(fleet, '--deliver-within=1h', 'web', 'cmd.run', job.text);
+    await job.started();
+    await web.stop('SIGKILL');
+    job.release();
+    await web.start();
+    await untilStored(fleet, jid, 'interrupted');
+    expect(job.runs()).toBe(1);
+  },
+);
 
 test.concurrent('past journal_max_mb the loss of a return is reported', async (t) => {
   const fleet = await stoppedAfter(t, Fleet.start({ web: { config: { journal_max_mb: 1 } } }));
@@ -121,28 +124,33 @@ test.concurrent('old jobs expire, but not one whose return may yet come', async 
   expect((await fleet.runner('jobs.lookup_jid', done)).stderr).toContain('may have expired');
 });
 
-test.concurrent('memory and the journal stay flat while jobs and returns pass through', async (t) => {
-  const fleet = await stoppedAfter(t, Fleet.start({ web: {} }));
-  const { client, publish: send } = controlOf(fleet);
-  const megabytes = ({ pid }: Host) =>
-    Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
-  const text = 'x'.repeat(500_000);
-  async function pass(jobs: number) {
-    const lowest = fleet.hosts.map(() => Infinity);
-    for (let n = 0; n < jobs; n += 1) {
-      const { jid } = await send('web', 'test.echo', [text]);
-      await client.follow(jid!, ['web'], ({ kind }) => expect(kind).toBe('return'));
-      fleet.hosts.forEach((host, i) => (lowest[i] = Math.min(lowest[i]!, megabytes(host))));
+test.concurrent(
+  'memory and the journal stay flat while jobs and returns pass through',
+  async (t) => {
+    const fleet = await stoppedAfter(t, Fleet.start({ web: {} }));
+    const { client, publish: send } = controlOf(fleet);
+    const megabytes = ({ pid }: Host) =>
+      Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
+    const text = 'x'.repeat(500_000);
+    async function pass(jobs: number) {
+      const lowest = fleet.hosts.map(() => Infinity);
+      for (let n = 0; n < jobs; n += 1) {
+        const { jid } = await send('web', 'test.echo', [text]);
+        await client.follow(jid!, ['web'], ({ kind }) => expect(kind).toBe('return'));
+        fleet.hosts.forEach((host, i) => (lowest[i] = Math.min(lowest[i]!, megabytes(host))));
+      }
+      return lowest;
     }
-    return lowest;
-  }
-  await pass(50);
-  const before = await pass(50);
-  await pass(200);
-  // Keeping either each job or each return would add 125 MB.
-  for (const [i, after] of (await pass(50)).entries()) expect(after - before[i]!).toBeLessThan(60);
-  const journal = journalOf(fleet.minion('web'));
-  await until('the journal is empty', () => readdirSync(journal).length === 2);
-  const marks = readdirSync(join(journal, 'done'));
-  expect(marks.filter((jid) => statSync(join(journal, 'done', jid)).size > 0)).toEqual([]);
-}, 300_000);
+    await pass(50);
+    const before = await pass(50);
+    await pass(200);
+    // Keeping either each job or each return would add 125 MB.
+    for (const [i, after] of (await pass(50)).entries())
+      expect(after - before[i]!).toBeLessThan(60);
+    const journal = journalOf(fleet.minion('web'));
+    await until('the journal is empty', () => readdirSync(journal).length === 2);
+    const marks = readdirSync(join(journal, 'done'));
+    expect(marks.filter((jid) => statSync(join(journal, 'done', jid)).size > 0)).toEqual([]);
+  },
+  300_000,
+);

@@ -54,7 +54,8 @@ export async function audit(fleet: Fleet, { jobs, killedJobs }: Ledger) {
     const broken = {
       'ran twice': runs > 1,
       'was given a jid, and is not in the store': shown !== undefined && shown !== jid,
-      'ran to its end, and its return is missing': runs > 0 && value !== mark && !killedJobs.has(jid),
+      'ran to its end, and its return is missing':
+        runs > 0 && value !== mark && !killedJobs.has(jid),
       'has a return, and never ran': standing === 'returned' && runs === 0,
       'ran, and is said not to have': standing.startsWith('never') && runs > 0,
       'was given up before its deadline': standing === 'never delivered' && patient,

@@ -63,23 +63,22 @@ class Run {
     this.#control = controlOf(network.fleet);
   }
 
-  async #publish({ minion, pause, patient }: Omit<Step, 'fault'>) {
+  async #publish({ minion, pause, patient }: Omit<Step, 'fault'>): Promise<() => boolean> {
     const { root } = this.network.fleet.minion(minion);
     const mark = `job-${this.ledger.jobs.size}`;
     const entry = { minion, patient, jid: undefined as string | undefined };
     this.ledger.jobs.set(mark, entry);
     const command = `echo ${mark} >> ${root}/began; sleep ${pause}; echo ${mark} | tee -a ${root}/ended`;
     const terms = patient ? { deliverWithinMs: LONG_DEADLINE_MS } : { timeoutMs: 3000 };
-    await until('the master takes a job', async () => {
-      try {
-        entry.jid = (await this.#control.publish(minion, 'cmd.run', [command], terms)).jid!;
-        return true;
-      } catch (error) {
+    const published = await until('the master is up', () =>
+      this.#control.publish(minion, 'cmd.run', [command], terms).catch((error) => {
         if (!(error instanceof Unreachable)) throw error;
-        // A job that may have been published is not published again.
-        return error.stage !== 'absent';
-      }
-    });
+        return error.stage !== 'absent' && { jid: null };
+      }),
+    );
+    // It may have been published or not, so its place goes to a job with another mark.
+    if (published.jid === null) return this.#publish({ minion, pause, patient });
+    entry.jid = published.jid;
     return () => linesIn(join(root, 'ended')).includes(mark);
   }
 
@@ -112,6 +111,7 @@ class Run {
   async #inflict(kind: Fault, { minion, ms }: Step['fault'], host: Host) {
     const { network } = this;
     if (kind === 'kill the master') {
+      await wait(ms % 100);
       await host.stop('SIGKILL');
       await wait(ms / 10);
       await host.start();
@@ -142,7 +142,9 @@ class Run {
     const host = kind === 'kill the master' ? fleet.master : fleet.minion(fault.minion);
     while (this.#suffering.has(host)) await this.#suffering.get(host);
     this.inflicted.set(kind, (this.inflicted.get(kind) ?? 0) + 1);
-    const suffering = this.#inflict(kind, fault, host).then(() => void this.#suffering.delete(host));
+    const suffering = this.#inflict(kind, fault, host).then(
+      () => void this.#suffering.delete(host),
+    );
     // A failure is met by whoever next waits for this host.
     suffering.catch(() => {});
     this.#suffering.set(host, suffering);
@@ -169,7 +171,10 @@ export async function faultRun(plan: Plan) {
     };
     await Promise.all(Array.from({ length: LANES }, lane));
     await run.recovered();
-    return { faults: Object.fromEntries(run.inflicted), ...(await audit(network.fleet, run.ledger)) };
+    return {
+      faults: Object.fromEntries(run.inflicted),
+      ...(await audit(network.fleet, run.ledger)),
+    };
   } finally {
     await network.stop();
   }

@@ -9,7 +9,8 @@ import { Store } from '../../packages/master/src/store/store.ts';
 import { until, type Fleet, type Host } from './fleet.ts';
 
 export const journalOf = (minion: Host) => join(minion.root, 'var/lib/brine/minion/journal');
-export const storeOf = ({ master }: Fleet) => join(master.root, 'var/lib/brine/master/store.sqlite');
+export const storeOf = ({ master }: Fleet) =>
+  join(master.root, 'var/lib/brine/master/store.sqlite');
 export const linesIn = (path: string) =>
   existsSync(path) ? readFileSync(path, 'utf8').split('\n').slice(0, -1) : [];
 
@@ -59,7 +60,11 @@ export async function withStore<T>(fleet: Fleet, read: (db: Database) => Promise
 export function untilStored(fleet: Fleet, jid: string, status: string) {
   return withStore(fleet, (db) =>
     until(`job ${jid} is ${status}`, async () => {
-      const rows = await db.selectFrom('deliveries').select('status').where('jid', '=', jid).execute();
+      const rows = await db
+        .selectFrom('deliveries')
+        .select('status')
+        .where('jid', '=', jid)
+        .execute();
       return rows.length > 0 && rows.every((row) => row.status === status);
     }),
   );

@@ -110,7 +110,11 @@ export class Peer {
     void this.send({ type: 'hello' });
     const { nonce } = await this.next('challenge');
     const login = { id, role, instance: randomUUID(), journal: 'none' };
-    const signature = signWith(this.keys.signing, 'login', loginParts(this.masterKey, nonce, login));
+    const signature = signWith(
+      this.keys.signing,
+      'login',
+      loginParts(this.masterKey, nonce, login),
+    );
     return { type: 'login', ...login, release: '0', clock: 0, signature };
   }
 
@@ -129,7 +133,10 @@ export class Peer {
   }
 
   /** `{ answer }`, `{ error }`, or `{ closed }` if the request ended the session. */
-  async ask(name: string, body: unknown): Promise<{ answer?: unknown; error?: string; closed?: string }> {
+  async ask(
+    name: string,
+    body: unknown,
+  ): Promise<{ answer?: unknown; error?: string; closed?: string }> {
     const n = ++this.#asked;
     void this.send({ type: 'ask', n, name, body });
     const reply = await until(`${name} is answered`, () =>

@@ -29,8 +29,14 @@ afterAll(() => fleet.stop());
 const connected = (t: TestContext, id: string) => stoppedAfter(t, Peer.connect(fleet, id));
 const session = async (t: TestContext, id: string) => (await connected(t, id)).logIn(id);
 const daemon = async (t: TestContext, id: string) => (await connected(t, id)).takeJobs(id);
-const returning = (jid: string, value: unknown, out = 'nested') =>
-  ({ jid, value: encode(value), out, retcode: 0, success: true, interrupted: false });
+const returning = (jid: string, value: unknown, out = 'nested') => ({
+  jid,
+  value: encode(value),
+  out,
+  retcode: 0,
+  success: true,
+  interrupted: false,
+});
 
 test.concurrent('nothing is served before a login', async (t) => {
   const peer = await connected(t, 'eager');
@@ -49,7 +55,13 @@ test.concurrent("a key does not log in under another's id, nor with another's lo
 
 test.concurrent("a minion that claims another's id gets its own pillar", async (t) => {
   const peer = await session(t, 'spy');
-  const claim = { id: 'db', grains: encode({ id: 'db' }), saltenv: null, pillarenv: null, override: null };
+  const claim = {
+    id: 'db',
+    grains: encode({ id: 'db' }),
+    saltenv: null,
+    pillarenv: null,
+    override: null,
+  };
   const { answer } = await peer.ask('pillar', { ...claim, standard: true });
   expect(toPlain(decode((answer as { data: Buffer }).data))).toEqual({ me: 'spy spy spy' });
   const explained = await peer.ask('explainPillar', { ...claim, key: 'password', delimiter: ':' });
@@ -74,15 +86,18 @@ test.concurrent("a minion neither sees nor answers another's job", async (t) => 
   expect(peer.received.filter(({ type }) => type === 'job')).toEqual([]);
 });
 
-test.concurrent('a minion answers its own job only once it is sent it, and only once', async (t) => {
-  const peer = await (await connected(t, 'early')).logIn('early', 'daemon');
-  const jid = await publish(fleet, '--deliver-within=1h', 'early', 'test.ping');
-  await peer.ask('return', returning(jid, 'before'));
-  await peer.ask('ready', { grains: encode({}), jids: [] });
-  expect(await peer.next('job')).toMatchObject({ jid });
-  for (const value of ['first', 'second']) await peer.ask('return', returning(jid, value));
-  expect(await returnsOf(fleet, jid)).toEqual({ early: 'first' });
-});
+test.concurrent(
+  'a minion answers its own job only once it is sent it, and only once',
+  async (t) => {
+    const peer = await (await connected(t, 'early')).logIn('early', 'daemon');
+    const jid = await publish(fleet, '--deliver-within=1h', 'early', 'test.ping');
+    await peer.ask('return', returning(jid, 'before'));
+    await peer.ask('ready', { grains: encode({}), jids: [] });
+    expect(await peer.next('job')).toMatchObject({ jid });
+    for (const value of ['first', 'second']) await peer.ask('return', returning(jid, value));
+    expect(await returnsOf(fleet, jid)).toEqual({ early: 'first' });
+  },
+);
 
 test.concurrent.for(['publish', 'emit', 'watch', 'reloadKeys', 'constructor', '__proto__'])(
   'a minion that asks for %s loses its session',
@@ -101,7 +116,8 @@ test.concurrent("brine-call's kind of session cannot take jobs", async (t) => {
 
 test.concurrent('no name or environment leads out of file_roots', async (t) => {
   const peer = await session(t, 'reader');
-  const read = (saltenv: string, name: string) => peer.ask('readFile', { saltenv, name, offset: 0 });
+  const read = (saltenv: string, name: string) =>
+    peer.ask('readFile', { saltenv, name, offset: 0 });
   for (const saltenv of ['base', 'dev']) {
     expect(await read(saltenv, 'public')).toEqual({ answer: Buffer.from('text') });
   }
@@ -125,20 +141,26 @@ test.concurrent('no name or environment leads out of file_roots', async (t) => {
   }
 });
 
-test.concurrent("no return puts a control code on an operator's terminal, in any format", async (t) => {
-  const peer = await daemon(t, 'painter');
-  const codes = '\x1b]0;title\x07\x1b[2J\x9b2J\r\b\x7f\u202e';
-  const fields = ['name', 'comment', 'start_time', 'duration', 'warnings', '__id__'];
-  const state = {
-    ...Object.fromEntries(fields.map((field) => [field, codes])),
-    result: true,
-    changes: { [codes]: [Buffer.from(codes)], diff: `@@ x\n+${codes}` },
-  };
-  const jid = await publish(fleet, 'painter', 'state.apply');
-  await peer.ask('return', returning(jid, { [Array(4).fill(codes).join('_|-')]: state }, 'highstate'));
-  for (const format of FORMATS.filter((name) => name !== 'quiet')) {
-    const { stdout } = await fleet.runner(`--out=${format}`, 'jobs.lookup_jid', jid);
-    expect(stdout, format).toContain('title');
-    expect(stdout, format).not.toMatch(/[\0-\t\v-\x1f\x7f-\x9f\u202e]/);
-  }
-});
+test.concurrent(
+  "no return puts a control code on an operator's terminal, in any format",
+  async (t) => {
+    const peer = await daemon(t, 'painter');
+    const codes = '\x1b]0;title\x07\x1b[2J\x9b2J\r\b\x7f\u202e';
+    const fields = ['name', 'comment', 'start_time', 'duration', 'warnings', '__id__'];
+    const state = {
+      ...Object.fromEntries(fields.map((field) => [field, codes])),
+      result: true,
+      changes: { [codes]: [Buffer.from(codes)], diff: `@@ x\n+${codes}` },
+    };
+    const jid = await publish(fleet, 'painter', 'state.apply');
+    await peer.ask(
+      'return',
+      returning(jid, { [Array(4).fill(codes).join('_|-')]: state }, 'highstate'),
+    );
+    for (const format of FORMATS.filter((name) => name !== 'quiet')) {
+      const { stdout } = await fleet.runner(`--out=${format}`, 'jobs.lookup_jid', jid);
+      expect(stdout, format).toContain('title');
+      expect(stdout, format).not.toMatch(/[\0-\t\v-\x1f\x7f-\x9f\u202e]/);
+    }
+  },
+);

@@ -4,7 +4,14 @@ import { expect, test } from 'vitest';
 import { signWith } from '../../packages/common/src/protocol/signing.ts';
 import { loadKeys } from '../../packages/minion/src/link/keys.ts';
 import { Fleet, until, type Host } from '../support/fleet.ts';
-import { controlOf, heldCommand, linesIn, publish, statusOf, stoppedAfter } from '../support/jobs.ts';
+import {
+  controlOf,
+  heldCommand,
+  linesIn,
+  publish,
+  statusOf,
+  stoppedAfter,
+} from '../support/jobs.ts';
 import { untilStored, withStore } from '../support/jobs.ts';
 import { enrol, newKeys, Peer } from '../support/peer.ts';
 
@@ -44,15 +51,18 @@ test.concurrent('a second key for an id is denied, unless the first vouches for 
   expect(await fleet.ask('*', 'config.get', 'root_dir')).toEqual({ web: fleet.minion('web').root });
 });
 
-test.concurrent('a key that comes before the master hears of a deletion takes over cleanly', async (t) => {
-  const fleet = await stoppedAfter(t, Fleet.start({}));
-  const old = await (await stoppedAfter(t, Peer.connect(fleet, 'web'))).logIn('web');
-  await withStore(fleet, (db) => db.deleteFrom('keys').execute());
-  await fleet.addMinion('web').start();
-  expect(await old.closed()).toBe('its key is no longer accepted');
-  await fleet.key('-y', '-A');
-  expect(await fleet.ask('web', 'test.ping')).toEqual({ web: true });
-});
+test.concurrent(
+  'a key that comes before the master hears of a deletion takes over cleanly',
+  async (t) => {
+    const fleet = await stoppedAfter(t, Fleet.start({}));
+    const old = await (await stoppedAfter(t, Peer.connect(fleet, 'web'))).logIn('web');
+    await withStore(fleet, (db) => db.deleteFrom('keys').execute());
+    await fleet.addMinion('web').start();
+    expect(await old.closed()).toBe('its key is no longer accepted');
+    await fleet.key('-y', '-A');
+    expect(await fleet.ask('web', 'test.ping')).toEqual({ web: true });
+  },
+);
 
 test.concurrent('a clone is reported, and runs no job that the original was sent', async (t) => {
   const fleet = await stoppedAfter(t, Fleet.start({ web: {} }));
@@ -79,7 +89,10 @@ test.concurrent('a clone is reported, and runs no job that the original was sent
 });
 
 test.concurrent('a minion refuses a master whose key changed, and says what to do', async (t) => {
-  const fleet = await stoppedAfter(t, Fleet.start({ web: { config: { acceptance_wait_time: 0.5 } } }));
+  const fleet = await stoppedAfter(
+    t,
+    Fleet.start({ web: { config: { acceptance_wait_time: 0.5 } } }),
+  );
   const web = fleet.minion('web');
   await fleet.master.stop();
   rmSync(join(pki(fleet.master), 'master.key'));
@@ -92,35 +105,43 @@ test.concurrent('a minion refuses a master whose key changed, and says what to d
   await untilStored(fleet, jid, 'returned');
 });
 
-test.concurrent('key.rotate replaces a key without a new enrolment, and ends the old one', async (t) => {
-  const fleet = await stoppedAfter(t, Fleet.start({}, {}, { config: { auto_accept: false } }));
-  const web = fleet.addMinion('web').launch();
-  await web.logged('not accepted yet');
-  const old = await loadKeys(pki(web));
-  expect(await isTurnedAway(await stoppedAfter(t, Peer.connect(fleet, 'web', old)))).toBe(true);
-  await fleet.key('-y', '-a', 'web');
-  await web.logged('connected to the master');
-  const { web: finger } = await fleet.ask('web', 'key.rotate');
-  expect((await fleet.key('--out=json', '-f', 'web')).json()).toEqual({ minions: { web: finger } });
-  expect(await enrol(fleet, 'web', old)).toMatchObject({ status: 'denied' });
-  expect(await fleet.ask('web', 'test.ping')).toEqual({ web: true });
-});
+test.concurrent(
+  'key.rotate replaces a key without a new enrolment, and ends the old one',
+  async (t) => {
+    const fleet = await stoppedAfter(t, Fleet.start({}, {}, { config: { auto_accept: false } }));
+    const web = fleet.addMinion('web').launch();
+    await web.logged('not accepted yet');
+    const old = await loadKeys(pki(web));
+    expect(await isTurnedAway(await stoppedAfter(t, Peer.connect(fleet, 'web', old)))).toBe(true);
+    await fleet.key('-y', '-a', 'web');
+    await web.logged('connected to the master');
+    const { web: finger } = await fleet.ask('web', 'key.rotate');
+    expect((await fleet.key('--out=json', '-f', 'web')).json()).toEqual({
+      minions: { web: finger },
+    });
+    expect(await enrol(fleet, 'web', old)).toMatchObject({ status: 'denied' });
+    expect(await fleet.ask('web', 'test.ping')).toEqual({ web: true });
+  },
+);
 
-test.concurrent("minions follow two rotations of the master's key, even one that was offline", async (t) => {
-  const fleet = await stoppedAfter(t, Fleet.start({ away: {}, here: {} }));
-  const away = fleet.minion('away');
-  const [master_finger] = /(\w\w:){31}\w\w/.exec(fleet.master.log)!;
-  const pinned = () => readFileSync(join(pki(away), 'master.pub'), 'utf8');
-  const before = pinned();
-  await away.stop();
-  away.configure({ master_finger });
-  await fleet.key('-y', '--rotate-master');
-  const { local } = (await fleet.key('-y', '--out=json', '--rotate-master')).json();
-  await fleet.master.stop();
-  await Promise.all([fleet.master.start(), away.start()]);
-  expect(await fleet.ask('--deliver-within=1m', '*', 'key.finger_master')).toEqual({
-    away: local['master.pub'],
-    here: local['master.pub'],
-  });
-  expect(pinned()).not.toBe(before);
-});
+test.concurrent(
+  "minions follow two rotations of the master's key, even one that was offline",
+  async (t) => {
+    const fleet = await stoppedAfter(t, Fleet.start({ away: {}, here: {} }));
+    const away = fleet.minion('away');
+    const [master_finger] = /(\w\w:){31}\w\w/.exec(fleet.master.log)!;
+    const pinned = () => readFileSync(join(pki(away), 'master.pub'), 'utf8');
+    const before = pinned();
+    await away.stop();
+    away.configure({ master_finger });
+    await fleet.key('-y', '--rotate-master');
+    const { local } = (await fleet.key('-y', '--out=json', '--rotate-master')).json();
+    await fleet.master.stop();
+    await Promise.all([fleet.master.start(), away.start()]);
+    expect(await fleet.ask('--deliver-within=1m', '*', 'key.finger_master')).toEqual({
+      away: local['master.pub'],
+      here: local['master.pub'],
+    });
+    expect(pinned()).not.toBe(before);
+  },
+);

@@ -2,14 +2,19 @@
 import { expect, test, vi, type TestContext } from 'vitest';
 import { loadMasterConfig } from '../../packages/common/src/config/master.ts';
 import { logTo } from '../../packages/common/src/log/log.ts';
+import { encode } from '../../packages/common/src/protocol/codec.ts';
+import { toFrames } from '../../packages/common/src/protocol/frames.ts';
+import { Dict } from '../../packages/common/src/values/value.ts';
 import { EventBus } from '../../packages/master/src/events/bus.ts';
 import { EnrolmentServer } from '../../packages/master/src/keys/enrolment-server.ts';
 import { loadIdentity } from '../../packages/master/src/keys/identity.ts';
 import { Keyring } from '../../packages/master/src/keys/keyring.ts';
+import { Presence } from '../../packages/master/src/sessions/presence.ts';
+import { Sessions } from '../../packages/master/src/sessions/sessions.ts';
 import { Store } from '../../packages/master/src/store/store.ts';
 import { Fleet } from '../support/fleet.ts';
 import { stoppedAfter } from '../support/jobs.ts';
-import { enrol, enrolment, knock, newKeys } from '../support/peer.ts';
+import { enrol, enrolment, knock, newKeys, Peer } from '../support/peer.ts';
 
 async function stoppedMaster(t: TestContext) {
   const fleet = await stoppedAfter(t, Fleet.create());
@@ -18,7 +23,13 @@ async function stoppedMaster(t: TestContext) {
   const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
   const keyring = new Keyring(config, await Store.open(config), new EventBus(), log);
   const door = { curveKey: identity.signing.public, port: 1 };
-  const server = new EnrolmentServer({ keyring, log, door, identity: () => identity, onAdmitted() {} });
+  const server = new EnrolmentServer({
+    keyring,
+    log,
+    door,
+    identity: () => identity,
+    onAdmitted() {},
+  });
   await server.listen('127.0.0.1', fleet.ports.ret_port);
   t.onTestFinished(() => {
     server.close();
@@ -26,7 +37,7 @@ async function stoppedMaster(t: TestContext) {
   });
   const known = newKeys();
   await enrol(fleet, 'known', known);
-  return { fleet, keyring, clock, known };
+  return { fleet, keyring, clock, known, log };
 }
 
 test('strangers get 2,000 enrolments at once, and a known key is served past that', async (t) => {
@@ -39,9 +50,25 @@ test('strangers get 2,000 enrolments at once, and a known key is served past tha
   expect(await enrol(fleet, 'late', newKeys())).toMatchObject({ status: 'accepted' });
 });
 
+test('a session ends at 10,000 messages at once', async (t) => {
+  const { fleet, keyring, known, log } = await stoppedMaster(t);
+  const parts = { keyring, log, presence: new Presence(), events: new EventBus() };
+  const sessions = new Sessions({ ...parts, settings: new Dict(), serve: async () => null });
+  t.onTestFinished(() => sessions.close());
+  await sessions.listen('127.0.0.1', fleet.ports.publish_port);
+  const peer = await stoppedAfter(t, new Peer(fleet, known, sessions.curve.public).logIn('known'));
+  const beats = (count: number) =>
+    Array(count).fill(toFrames(encode({ type: 'beat', clock: 0 }))[0]);
+  void peer.sendRaw(...beats(9000));
+  expect(await peer.ask('environments', null)).toEqual({ answer: null });
+  void peer.sendRaw(...beats(1000));
+  expect(await peer.closed()).toBe('over 5000 messages a second');
+});
+
 test('a key gets 500 connections at once, then 50 a second', async (t) => {
   const { keyring, clock, known } = await stoppedMaster(t);
-  const admitted = () => Array.from({ length: 600 }).filter(() => keyring.admits(known.curve.public));
+  const admitted = () =>
+    Array.from({ length: 600 }).filter(() => keyring.admits(known.curve.public));
   expect(admitted()).toHaveLength(500);
   clock.mockReturnValue(1000);
   expect(admitted()).toHaveLength(50);

@@ -84,7 +84,8 @@ export const minionService = {
   pillar: {
     /** `standard` marks the request that the minion's config makes, whose result targets read. */
     ask: record({ ...pillarAsk, standard: z.boolean() }),
-    answer: record({ data: bytes, errors: z.array(z.string()) }),
+    /** `secrets` are the texts in it that were decrypted. */
+    answer: record({ data: bytes, errors: z.array(z.string()), secrets: z.array(z.string()) }),
   },
   explainPillar: {
     ask: record({ ...pillarAsk, key: name, delimiter: name.min(1) }),

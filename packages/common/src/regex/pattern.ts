@@ -14,6 +14,17 @@ function fill(parts: Replacement, match: Match): string {
     .join('');
 }
 
+/** V8 finds a pattern too large as it is built, or only when it is first used. */
+function natively<T>(operation: () => T): T {
+  try {
+    return operation();
+  } catch (error) {
+    throw error instanceof SyntaxError
+      ? new BrineError('the regular expression is too large')
+      : error;
+  }
+}
+
 export class Match {
   /** Offsets for `slice`: they count UTF-16 units, not characters. */
   readonly start: number;
@@ -53,11 +64,13 @@ export class Pattern {
   constructor(pattern: string, flags: PatternFlags) {
     this.#syntax = parsePattern(pattern, flags);
     const translation = translate(this.#syntax.root);
-    this.#native = translation && {
-      search: new RegExp(translation.source, `${translation.flags}g`),
-      match: new RegExp(translation.source, `${translation.flags}y`),
-      fullmatch: new RegExp(`${translation.source}$`, `${translation.flags}y`),
-    };
+    this.#native =
+      translation &&
+      natively(() => ({
+        search: new RegExp(translation.source, `${translation.flags}g`),
+        match: new RegExp(translation.source, `${translation.flags}y`),
+        fullmatch: new RegExp(`${translation.source}$`, `${translation.flags}y`),
+      }));
   }
 
   get groupCount(): number {
@@ -71,7 +84,7 @@ export class Pattern {
 
   #execute(native: RegExp, text: string, from: number): Match | undefined {
     native.lastIndex = from;
-    const found = native.exec(text);
+    const found = natively(() => native.exec(text));
     if (!found) return undefined;
     // V8 tries an assertion between the halves of a surrogate pair too.
     if (unitsAt(text, found.index - 1) === 2) return this.#execute(native, text, found.index + 1);

@@ -1,5 +1,6 @@
 import { BrineError } from '../errors/error.ts';
 import { SourceError, type Place } from '../errors/source-error.ts';
+import { keepSecrets } from '../log/secrets.ts';
 import { runProcess } from '../process/run.ts';
 import { textOrBytes } from '../text/bytes.ts';
 import { Dict, type Value } from '../values/value.ts';
@@ -70,7 +71,7 @@ class Decrypter {
     const plaintext = this.#plaintexts.get(message) ?? (await runGpg(message, this.job));
     this.#plaintexts.set(message, plaintext);
     const secret = textOrBytes(withoutLastBreaks(plaintext));
-    if (typeof secret === 'string' && secret !== '') this.job.onSecret?.(secret);
+    if (typeof secret === 'string') keepSecrets([secret]);
     return plaintext;
   }
 }

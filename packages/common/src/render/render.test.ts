@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { unmet } from '../../../../test/support/needs.ts';
 import { templateScope } from '../../../../test/support/template-scope.ts';
+import { masked } from '../log/secrets.ts';
 import { repr } from '../values/repr.ts';
 import { render } from './render.ts';
 
@@ -60,15 +61,14 @@ describe.skipIf(unmet('gpg'))('gpg', () => {
     rmSync(keys, { recursive: true, force: true });
   });
 
-  test('decrypts blocks, one-line blocks and binary data, and reports the secrets', async () => {
-    const secrets = [];
+  test('decrypts blocks, one-line blocks and binary data, and keeps the secrets', async () => {
     const block = sealed('hunter2\n').replace(/^/gm, '  ');
     const line = sealed('é').trim().replaceAll('\n', '\\n');
     const binary = JSON.stringify(sealed(Buffer.from([255])));
     const text = `#!yaml|gpg\na: |\n${block}\nb: ['x ${line} y', ${binary}]\nc: "kept\\n"`;
-    const { value } = await withKeys(text, { onSecret: (secret) => secrets.push(secret) });
+    const { value } = await withKeys(text);
     expect(repr(value)).toBe("{'a': 'hunter2', 'b': ['x é y', b'\\xff'], 'c': 'kept\\n'}");
-    expect(secrets).toEqual(['hunter2', 'é']);
+    expect(masked('a hunter2 é')).toBe('a ********** é');
   });
 
   test('a message that cannot be decrypted is an error at its key', async () => {

@@ -1,6 +1,7 @@
 import { BrineError } from '../errors/error.ts';
 import { SourceError, type Excerpt } from '../errors/source-error.ts';
 import { didYouMean } from '../errors/suggest.ts';
+import { keepPartsOfSecrets } from '../log/secrets.ts';
 import { Dict } from '../values/value.ts';
 import { json, yaml, yamlex } from './data-renderers.ts';
 import type { Rendered, Scope, Source } from './scope.ts';
@@ -64,5 +65,7 @@ export async function render(
     const reason = 'its decrypted text does not render; decrypt it by hand to see the fault';
     throw new SourceError(reason, { file });
   }
+  // The values of a file that was decrypted before it was parsed are only parts of its lines.
+  if (secret) keepPartsOfSecrets(stage.value);
   return { value: stage.value, placeOf: stage.placeOf ?? (() => undefined) };
 }

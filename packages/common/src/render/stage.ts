@@ -9,8 +9,6 @@ export interface RenderOptions {
   readonly ignoreShebang?: boolean;
   /** The SLS name, when the source is one. */
   readonly sls?: string;
-  /** Told of each text that was decrypted. */
-  readonly onSecret?: (plaintext: string) => void;
 }
 
 /** What one renderer hands to the next. */

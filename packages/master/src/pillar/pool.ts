@@ -6,7 +6,6 @@ import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { hasCode } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
-import type { Compiled } from '@brine/common/pillar/compile.ts';
 import {
   faultOf,
   masterStopping,
@@ -31,7 +30,8 @@ const IDLE_MS = 10_000;
 const GRACE_MS = 2000;
 const WATCH_MS = 250;
 
-const compiled = fields(z.object({ data: mapping, errors: z.array(z.string()) }));
+const texts = z.array(z.string());
+const compiled = fields(z.object({ data: mapping, errors: texts, secrets: texts }));
 
 type Workers = Piscina<Envelope, Uint8Array>;
 
@@ -62,9 +62,11 @@ export class PillarPool {
     minion: Task['minion'],
     request: CompileRequest,
     audience: Audience,
-  ): Promise<Compiled> {
+  ): Promise<z.output<typeof compiled>> {
     const task = { minion, request, work: { kind: 'compile', audience } } as const;
-    return compiled.parse(await this.#run(task, (errors) => dict({ data: new Dict(), errors })));
+    return compiled.parse(
+      await this.#run(task, (errors) => dict({ data: new Dict(), errors, secrets: [] })),
+    );
   }
 
   explain(

@@ -3,6 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import * as z from 'zod';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { logTo } from '@brine/common/log/log.ts';
+import { forgetSecrets, masked, secretsIn } from '@brine/common/log/secrets.ts';
 import { compilePillar, showTop } from '@brine/common/pillar/compile.ts';
 import { explainPillar } from '@brine/common/pillar/explain.ts';
 import { masterStopping } from '@brine/common/pillar/fault.ts';
@@ -35,6 +36,8 @@ void Promise.resolve(Atomics.waitAsync(setup.closing, 0, 0).value).then(() =>
 const master = { ...masterPillarHost(loaded, log), signal: closing.signal };
 
 export default async function perform(envelope: Envelope): Promise<Uint8Array> {
+  // Each minion is told of its own alone.
+  forgetSecrets();
   const { minion, request, work } = taskSchema.parse(decode(envelope.task));
   const progress = new Progress(envelope.progress);
   progress.begin();
@@ -51,5 +54,6 @@ export default async function perform(envelope: Envelope): Promise<Uint8Array> {
   }
   if (work.kind === 'showTop') return encode(await showTop(host, asker, request));
   if (work.kind === 'explain') return encode(await explainPillar(host, asker, request, work));
-  return encode(await compilePillar(host, asker, request, work.audience));
+  const { data, errors } = await compilePillar(host, asker, request, work.audience);
+  return encode({ data, errors: errors.map(masked), secrets: secretsIn(data) });
 }

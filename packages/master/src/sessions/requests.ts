@@ -96,7 +96,7 @@ export function minionHandlers(parts: Parts): Handlers<MinionService, Session> {
           await save(session, { grains: encode(grains), ...(clean && { pillar: bytes }) });
           events.emit(`minion/refresh/${id}`, () => dict({ 'Minion data cache refresh': id }));
         }
-        return { data: bytes, errors: compiled.errors };
+        return { data: bytes, errors: compiled.errors, secrets: compiled.secrets };
       }),
     explainPillar: (ask, session) =>
       inTurn(session, () => {

@@ -73,7 +73,8 @@ export function sqliteDialect(path: string): Dialect {
     get inTransaction(): boolean {
       return db.inTransaction;
     },
-    prepare: (text: string): SqliteStatement => text === 'begin' ? begin : (prepared.get(text) ?? compile(text)),
+    prepare: (text: string): SqliteStatement =>
+      text === 'begin' ? begin : (prepared.get(text) ?? compile(text)),
     close: (): void => void db.close(),
   };
   return new SqliteDialect({ database });

@@ -5,6 +5,7 @@ import type { Daemon } from '@brine/common/daemon/run-daemon.ts';
 import { messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import type { Log } from '@brine/common/log/log.ts';
+import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { serveLocal } from '@brine/common/protocol/local-socket.ts';
 import { createGrains } from '../grains/grains.ts';
@@ -106,7 +107,8 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     daemonService,
     {
       refreshGrains: () => grains.refresh().then(() => null),
-      holdPillar(pillar) {
+      holdPillar({ pillar, secrets }) {
+        keepSecrets(secrets);
         minion.pillar.hold(pillar);
         return null;
       },

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '@brine/common/errors/error.ts';
+import { secretsIn } from '@brine/common/log/secrets.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { createGrains, type Grains } from '../grains/grains.ts';
@@ -50,8 +51,9 @@ export async function runAsGuest<T>(
   }
   function onPillar(pillar: Dict): void {
     if (!link) return;
+    const held = { pillar, secrets: secretsIn(pillar) };
     told = told
-      .then(async () => (await daemon())?.askDaemon(config, 'holdPillar', pillar))
+      .then(async () => (await daemon())?.askDaemon(config, 'holdPillar', held))
       .catch(warn);
   }
 

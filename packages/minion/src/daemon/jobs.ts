@@ -25,6 +25,8 @@ import { Workers } from './workers.ts';
 /** A job that ends sooner than this is acknowledged by its return alone. */
 const ACKNOWLEDGE_MS = 50;
 const ORPHAN_POLL_MS = 100;
+/** Only a master that was restored from a backup sends a job whose return it has stored. */
+const RUN_BEFORE = 'The minion has already run this job, and the master has since lost its return';
 
 export interface JobsSetup {
   readonly id: string;
@@ -75,7 +77,7 @@ export class Jobs {
     const { journal, log } = this.setup;
     const job = conform(jobSpec, decode(spec));
     const withinMs = startBy - steadyClock();
-    if (journal.hasTaken(jid)) return;
+    if (journal.hasTaken(jid)) return this.#outbox.add(jid, asReturn(failure(RUN_BEFORE)));
     if (withinMs <= 0) return this.#tell('late', jid);
     void this.#see(jid, async (signal) => {
       journal.take(jid, spec, withinMs);

@@ -94,8 +94,8 @@ export class Journal {
     return unlessMissing(() => fs.readlinkSync(this.#path(jid, 'worker')));
   }
 
-  noteState(jid: string, key: string, result: Value): void {
-    fs.appendFileSync(this.#path(jid, 'states'), `${encode([key, result]).toString('base64')}\n`, {
+  noteStates(jid: string, results: Value): void {
+    fs.appendFileSync(this.#path(jid, 'states'), `${encode(results).toString('base64')}\n`, {
       mode: 0o600,
     });
   }
@@ -104,10 +104,8 @@ export class Journal {
   states(jid: string): Dict {
     const text = unlessMissing(() => fs.readFileSync(this.#path(jid, 'states'), 'latin1')) ?? '';
     const lines = text.split('\n').slice(0, -1);
-    const pairs = lines.map((line) => unlessDamaged(() => decode(Buffer.from(line, 'base64'))));
-    return new Dict(
-      pairs.filter(Array.isArray).map(([key, result]: Value[]) => [key ?? null, result ?? null]),
-    );
+    const noted = lines.map((line) => unlessDamaged(() => decode(Buffer.from(line, 'base64'))));
+    return new Dict(noted.flatMap((results) => (results instanceof Dict ? [...results] : [])));
   }
 
   /** Whether a return of this size fits beside those that wait. */

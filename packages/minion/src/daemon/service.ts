@@ -19,7 +19,7 @@ export const daemonService = {
   /** Collect grains again, and have the master and pillar follow. */
   refreshGrains: { ask: nothing, answer: nothing },
   /** A pillar that was just compiled without fault. */
-  holdPillar: { ask: mapping, answer: nothing },
+  holdPillar: { ask: record({ pillar: mapping, secrets: z.array(z.string()) }), answer: nothing },
   /** For later jobs. Null removes a variable. */
   setEnvironment: { ask: z.map(z.string(), z.string().nullable()), answer: nothing },
   running: { ask: nothing, answer: z.array(mapping) },

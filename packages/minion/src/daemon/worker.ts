@@ -4,9 +4,11 @@ import { checkConfig } from '@brine/common/config/load.ts';
 import { minionShape } from '@brine/common/config/minion.ts';
 import { messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { logTo, warnOnce } from '@brine/common/log/log.ts';
+import { masked } from '@brine/common/log/secrets.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { jobSpec } from '@brine/common/protocol/job.ts';
-import type { Value } from '@brine/common/values/value.ts';
+import { dict, type Value } from '@brine/common/values/value.ts';
+import { maskedRun } from '../engine/mask.ts';
 import { runJob } from '../job.ts';
 import { MasterLink } from '../link/master-link.ts';
 import { runAsGuest } from './guest.ts';
@@ -31,7 +33,7 @@ let busy = false;
 function progressReporter(): { report: (text: string) => void; stop: () => void } {
   let latest: string | undefined;
   const timer = setInterval(() => {
-    if (latest !== undefined) tell({ type: 'progress', text: latest });
+    if (latest !== undefined) tell({ type: 'progress', text: masked(latest) });
     latest = undefined;
   }, PROGRESS_MS);
   return { report: (text) => (latest = text), stop: () => clearInterval(timer) };
@@ -45,7 +47,7 @@ async function work(job: Assignment): Promise<void> {
   const progress = progressReporter();
   function checkpoint(key: string, result: Value): void {
     try {
-      journal.noteState(jid, key, result);
+      journal.noteStates(jid, maskedRun(dict({ [key]: result })));
     } catch (error) {
       warnOnce(log, `finished states cannot be noted: ${messageOf(error)}`);
     }
@@ -67,9 +69,8 @@ function leaveIfDone(): void {
 }
 
 function crash(error: unknown): void {
-  process.send?.(encode({ type: 'log', level: 'error', text: stackOf(error) }), () =>
-    process.exit(1),
-  );
+  const text = masked(stackOf(error));
+  process.send?.(encode({ type: 'log', level: 'error', text }), () => process.exit(1));
 }
 
 process.title = 'brine-minion worker';

@@ -1,4 +1,5 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
+import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { isStandard, type CompileRequest } from '@brine/common/pillar/request.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import type { MinionService } from '@brine/common/protocol/messages.ts';
@@ -24,7 +25,11 @@ export function remotePillarSource(
   return {
     async compile(request) {
       const standard = isStandard(request, config);
-      const { data, errors } = await link.ask('pillar', { ...(await asked(request)), standard });
+      const { data, errors, secrets } = await link.ask('pillar', {
+        ...(await asked(request)),
+        standard,
+      });
+      keepSecrets(secrets);
       return { data: conform(mapping, decode(data)), errors };
     },
     explain: async (request, key, delimiter) =>

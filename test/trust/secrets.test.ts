@@ -1,0 +1,104 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { encode } from '../../packages/common/src/protocol/codec.ts';
+import { Fleet } from '../support/fleet.ts';
+import { stoppedAfter } from '../support/jobs.ts';
+import { Peer } from '../support/peer.ts';
+
+const PASSWORD = 'hunter2"quoted';
+const KEY = 'hunter2-line-one\nhunter2-line-two';
+const MASK = '**********';
+
+let fleet: Fleet;
+const keys = () => join(fleet.root, 'gpg');
+const gpg = (args: string[], input = '') =>
+  execFileSync('gpg', ['--homedir', keys(), '--batch', ...args], {
+    input,
+    stdio: 'pipe',
+  }).toString();
+
+beforeAll(async () => {
+  fleet = await Fleet.create();
+  mkdirSync(keys(), { mode: 0o700 });
+  gpg(['--passphrase', '', '--quick-generate-key', 'brine', 'future-default']);
+  const sealed = (text: string) => gpg(['--armor', '--encrypt', '--recipient', 'brine'], text);
+  const sls = (data: object) => `#!yaml|gpg\n${JSON.stringify(data)}`;
+  fleet.write({
+    'pillar/top.sls': "base: {web: [values, whole], '*': [first, second]}",
+    'pillar/values.sls': sls({ password: sealed(PASSWORD), key: sealed(KEY), user: 'plain' }),
+    'pillar/whole.sls': `#!gpg|yaml\n${sealed('db: {token: hunter2-token}')}`,
+    'pillar/first.sls': sls({ shared: sealed('hunter2-overridden') }),
+    'pillar/second.sls': sls({ shared: sealed('for-everyone') }),
+    'salt/conf.jinja': `user {{ pillar.user }}
+password {{ pillar.password }}
+json {{ pillar.password | json }}
+{{ pillar.key }}
+token {{ pillar.db.token }}
+`,
+    'salt/site.sls': `
+{% do salt['log.error']('logged ' ~ pillar.password) %}
+{{ opts.root_dir }}/conf:
+  file.managed: [source: 'salt://conf.jinja', template: jinja]
+echo:
+  cmd.run:
+    - names: [echo {{ pillar.db.token }}, echo {{ pillar.key.split()[0] }}]`,
+    'salt/broken.sls': 'a: b\n  c: {{ pillar.db.token }}: [',
+    'salt/cut.sls': 'echo {{ pillar.db.token }}: cmd.run\nkill -9 $PPID: cmd.run',
+  });
+  fleet.master.configure({ gpg_keydir: keys() });
+  await fleet.master.start();
+  await fleet.addMinion('web').start();
+});
+
+afterAll(async () => {
+  execFileSync('gpgconf', ['--homedir', keys(), '--kill', 'all']);
+  await fleet.stop();
+});
+
+const WAYS = {
+  'a job': () => fleet.brine('--out=json', 'web', 'state.apply', 'site'),
+  'brine-call': () => fleet.minion('web').call('state.apply', 'site'),
+  'brine-call --local': () => {
+    const { file_roots, pillar_roots, gpg_keydir } = fleet.master.options.config!;
+    fleet.minion('web').configure({ file_roots, pillar_roots, gpg_keydir });
+    return fleet.minion('web').call('--local', 'state.apply', 'site');
+  },
+};
+
+test.for(Object.entries(WAYS))('%s masks diffs, comments, names and its log', async ([, apply]) => {
+  fleet.write({ 'web/conf': 'password hunter2-before\n' });
+  const ran = await apply();
+  const { log, root } = fleet.minion('web');
+  expect(ran.stdout + ran.stderr + log + fleet.master.log).not.toContain('hunter2');
+  expect(ran.stderr + log).toContain(`logged ${MASK}`);
+  const echo = { comment: `Command "echo ${MASK}" run`, changes: { stdout: MASK } };
+  expect(Object.values(Object.values(ran.json())[0]!)).toMatchObject([
+    { changes: { diff: expect.stringContaining(`+user plain\n+password ${MASK}\n`) } },
+    echo,
+    echo,
+  ]);
+  expect(readFileSync(join(root, 'conf'), 'utf8')).toContain(`password ${PASSWORD}\n`);
+});
+
+test('errors and interrupted runs are masked too', async () => {
+  for (const sls of ['broken', 'cut']) {
+    const { stdout } = await fleet.brine('web', 'state.apply', sls);
+    expect(stdout).toContain(MASK);
+    expect(stdout).not.toContain('hunter2');
+  }
+});
+
+test("the daemon's own log is masked, and pillar itself is not", async () => {
+  await fleet.ask('web', 'log.error', 'a hunter2-token b');
+  await fleet.minion('web').logged(`a ${MASK} b`);
+  expect(await fleet.ask('web', 'pillar.get', 'key')).toEqual({ web: KEY });
+});
+
+test('a minion is told of no secret that its own pillar does not hold', async (t) => {
+  const peer = await (await stoppedAfter(t, Peer.connect(fleet, 'other'))).logIn('other');
+  const override = encode({ guess: 'hunter2-token' });
+  const ask = { grains: encode({}), saltenv: null, pillarenv: null, override, standard: false };
+  expect(await peer.ask('pillar', ask)).toMatchObject({ answer: { secrets: ['for-everyone'] } });
+});
