@@ -11,7 +11,7 @@ const HANG = 'sleep 600 & echo $! > @ROOT@/pid; wait';
 /** A pool of one worker, in which each minion gets the SLS that has its id. */
 function poolOf(files, settings = {}) {
   const top = { 'pillar/top.sls': "base: {'*': [{{ opts.id }}]}", 'pillar/good.sls': 'good: 1' };
-  const tree = pillarTree({ ...top, ...files }, { pillar_workers: 1, ...settings });
+  const tree = pillarTree({ ...top, ...files }, { worker_threads: 1, ...settings });
   const pool = new PillarPool(tree.loaded, tree.log, WORKER);
   onTestFinished(() => pool.close());
   async function compile(id, grains = {}, request = {}) {

@@ -43,7 +43,7 @@ beforeAll(async () => {
     ],
     gpg_keydir: '@ROOT@/gpg',
     pillar_timeout: 10,
-    pillar_workers: 1,
+    worker_threads: 1,
   };
   fleet = await Fleet.start(minions, FILES, { config });
 });

@@ -18,7 +18,7 @@ const masterShape = {
   cli_summary: flag.default(false),
   show_jid: flag.default(false),
   show_timeout: flag.default(true),
-  pillar_workers: count.optional(),
+  worker_threads: count.optional(),
   pillar_memory_mb: count.default(512),
 };
 

@@ -29,7 +29,9 @@ export const sharedShape = {
   pki_dir: text.optional(),
   cachedir: text.optional(),
   sock_dir: text.optional(),
-  log_file: text.optional(),
+  log_file: text
+    .refine((path) => !path.includes('://'), 'expected a path; for syslog, use the journal')
+    .optional(),
   log_level: level.optional(),
   log_level_logfile: level.optional(),
   log_format: z.enum(['text', 'json']).default('text'),

@@ -22,7 +22,7 @@ import type { Envelope, LogMessage, Task, WorkerSetup } from './task.ts';
 import { Turns } from './turns.ts';
 
 const MAX_DEFAULT_WORKERS = 8;
-/** Threads beyond `pillar_workers`, for compiles that are slow or stuck. */
+/** Threads beyond `worker_threads`, for compiles that are slow or stuck. */
 const SPARE_WORKERS = 8;
 const SLOW_AFTER_MS = 1000;
 const IDLE_MS = 10_000;
@@ -49,7 +49,7 @@ export class PillarPool {
     private readonly workerFile?: string,
   ) {
     const ordinary =
-      loaded.config.pillar_workers ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
+      loaded.config.worker_threads ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
     this.#maxThreads = ordinary + SPARE_WORKERS;
     this.#turns = new Turns({
       ordinary,
