@@ -91,8 +91,12 @@ const enrolment: Parser = {
 
 const state = { result: true, changes: { diff: '@@ a' }, comment: '', duration: 1, warnings: [] };
 const style = {
-  ...{ paint: plain, indent: undefined, state_output: 'full' },
-  ...{ state_verbose: true, state_output_diff: false, state_output_profile: true },
+  paint: plain,
+  indent: undefined,
+  state_output: 'full',
+  state_verbose: true,
+  state_output_diff: false,
+  state_output_profile: true,
 };
 const returns: Parser = {
   inputs: wire(
@@ -150,7 +154,11 @@ const targets: Parser = {
         fc.constantFrom(
           'not ( G@os:Deb* and P@a:b:c:(1|2)+ ) or L@a,b',
           'S@10.0.0.0/8 and I|@a|b or J@os:^D.{1,5} or N@ok or N@web',
-          ...['w[!a-e]?*', String.raw`(?i)(?P<n>w)\w{2}(?P=n)?`, 'a:b:c:1', 'fe80::1/64', 'ok'],
+          'w[!a-e]?*',
+          String.raw`(?i)(?P<n>w)\w{2}(?P=n)?`,
+          'a:b:c:1',
+          'fe80::1/64',
+          'ok',
         ),
         [
           ...String.raw`()[]{}*+?|\@:,^$-9/`,
@@ -188,7 +196,12 @@ const routes: Parser = {
 };
 
 export const PARSERS: Record<string, Parser> = {
-  ...{ messages, enrolment, returns, yaml, targets, routes },
+  messages,
+  enrolment,
+  returns,
+  yaml,
+  targets,
+  routes,
   templates: {
     inputs: templates,
     read: (text) => renderTemplate({ label: 'fuzz.sls', text }, templateScope()),

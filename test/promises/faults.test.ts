@@ -19,7 +19,11 @@ test.concurrent(
 test.concurrent('the same audit fails when minions lose their journals', async (t) => {
   need(t, ...LOSSY_NEEDS);
   const { violations } = await faultRun({
-    ...{ seed: 1, minions: 1, jobs: 2, jobsPerFault: 2, longestMs: 0 },
+    seed: 1,
+    minions: 1,
+    jobs: 2,
+    jobsPerFault: 2,
+    longestMs: 0,
     faults: ['kill a daemon that the master cannot hear'],
     wipeJournals: true,
   });

@@ -56,6 +56,7 @@ test.concurrent('a master with a full disk says so, and acknowledges nothing', a
   const disk = await onSmallDisk(t, fleet.master);
   await fleet.addMinion('web').start();
   await ridesOut(fleet, /store\.sqlite: database or disk is full/, disk.fill, disk.free);
+  expect(await fleet.ask('web', 'test.ping')).toEqual({ web: true });
 });
 
 test.concurrent('a master with a locked store says so, and acknowledges nothing', async (t) => {

@@ -77,11 +77,11 @@ export const returnsOf = async (fleet: Fleet, jid: string) =>
   (await fleet.runner('jobs.lookup_jid', jid)).json();
 
 /** A fleet or network that lasts as long as one test. */
-export async function stoppedAfter<T extends { stop(): Promise<unknown> }>(
+export async function stoppedAfter<T extends { stop(): Promise<void> }>(
   test: { onTestFinished(work: () => Promise<void>): void },
   starting: Promise<T>,
 ) {
   const started = await starting;
-  test.onTestFinished(async () => void (await started.stop()));
+  test.onTestFinished(() => started.stop());
   return started;
 }

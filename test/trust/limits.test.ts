@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { afterAll, beforeAll, expect, test, type TestContext } from 'vitest';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
 import { toFrames } from '../../packages/common/src/protocol/frames.ts';
@@ -67,7 +66,7 @@ test('an oversize frame ends its connection, and extra frames are not read', asy
 test('others are served during a flood of messages', async (t) => {
   const peer = await session(t, 'chatty');
   await Promise.all([peer.sendRaw(...Array(20_000).fill(beat(null)[0])), expectHonestIsServed()]);
-  await expectHonestIsServed();
+  expect(await fleet.ask('honest', 'test.ping')).toEqual({ honest: true });
 });
 
 test('too many requests at once end a session', async (t) => {
@@ -141,7 +140,7 @@ test('enrolment hangs up on what is oversize, malformed, forged or badly named',
 });
 
 test('a minion comes back through a flood of enrolments, and idle connections are closed', async () => {
-  const idle = Array.from({ length: 1200 }, () => once(enrolmentSocket(fleet).resume(), 'close'));
+  const idle = Array.from({ length: 1200 }, () => enrolmentSocket(fleet).resume());
   const keys = newKeys();
   let back = false;
   const flood = async () => {
@@ -150,7 +149,8 @@ test('a minion comes back through a flood of enrolments, and idle connections ar
   const floods = Array.from({ length: 50 }, flood);
   await fleet.minion('honest').stop();
   await fleet.minion('honest').start();
-  await expectHonestIsServed();
+  expect(await fleet.ask('honest', 'test.ping')).toEqual({ honest: true });
   back = true;
-  await Promise.allSettled([...floods, ...idle]);
+  await Promise.all(floods);
+  await until('the idle connections are closed', () => idle.every((socket) => socket.closed));
 });
