@@ -1,1 +1,75 @@
-export {};
+import { scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { defineFunction, Outcome } from '../api/define-function.ts';
+import { functionsOf } from '../api/functions-of.ts';
+import { optionalName } from '../host/command-options.ts';
+import { describeResult, type CommandResult } from '../host/command.ts';
+import {
+  installParameters,
+  networkParameters,
+  packageList,
+  pipParameters,
+  texts,
+} from '../host/pip/parameters.ts';
+import { Pip } from '../host/pip/pip.ts';
+import { versionOf } from '../host/pip/requirement.ts';
+
+const { reader } = functionsOf(pipParameters, (context, args) => new Pip(context, args));
+
+const packages = {
+  pkgs: packageList,
+  requirements: texts,
+  ...pipParameters,
+  saltenv: optionalName,
+};
+const outcomeOf = (result: CommandResult): Outcome =>
+  new Outcome(describeResult(result), result.retcode);
+
+export const version = reader(
+  'The version of pip.',
+  { bin_env: optionalName, cwd: optionalName },
+  (pip) => pip.version(),
+);
+
+export const freeze = reader('What is installed, as the lines of a requirements file.', {}, (pip) =>
+  pip.freeze(),
+);
+
+export const list = reader(
+  'The version of each installed package, or of those that start with `prefix`.',
+  { prefix: scalarText.default('') },
+  async (pip, { prefix }) =>
+    new Dict(
+      [...(await pip.list())].filter(([name]) =>
+        name.toLowerCase().startsWith(prefix.toLowerCase()),
+      ),
+    ),
+);
+
+export const is_installed = reader(
+  'Whether a package is installed.',
+  { pkgname: scalarText },
+  async (pip, { pkgname }) => versionOf(await pip.list(), pkgname) !== undefined,
+);
+
+export const install = defineFunction({
+  summary: 'Run `pip install`.',
+  args: { ...packages, ...installParameters },
+  effect: 'changes-host',
+  async run(args, context) {
+    const { pkgs = [], saltenv = context.saltenv } = args;
+    if (pkgs.length === 0 && !args.requirements && !args.editable)
+      return dict({ retcode: 0, stdout: 'No packages to install.' });
+    return outcomeOf(await new Pip({ ...context, saltenv }, args).install(pkgs, args));
+  },
+});
+
+export const uninstall = defineFunction({
+  summary: 'Run `pip uninstall`.',
+  args: { ...packages, ...networkParameters },
+  effect: 'changes-host',
+  async run(args, context) {
+    const { pkgs = [], saltenv = context.saltenv } = args;
+    return outcomeOf(await new Pip({ ...context, saltenv }, args).uninstall(pkgs, args));
+  },
+});

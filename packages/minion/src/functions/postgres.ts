@@ -1,1 +1,26 @@
-export {};
+export {
+  db_alter,
+  db_create,
+  db_exists,
+  db_list,
+  db_remove,
+  schema_create,
+  schema_exists,
+  schema_get,
+  schema_list,
+  schema_remove,
+} from './postgres/databases.ts';
+export { create_extension, drop_extension, is_installed_extension } from './postgres/extensions.ts';
+export { has_privileges, privileges_grant, privileges_revoke } from './postgres/privileges.ts';
+export { psql_query, version } from './postgres/query.ts';
+export {
+  group_create,
+  group_remove,
+  group_update,
+  role_get,
+  user_create,
+  user_exists,
+  user_list,
+  user_remove,
+  user_update,
+} from './postgres/roles.ts';

@@ -1,1 +1,104 @@
-export {};
+import { BrineError } from '@brine/common/errors/error.ts';
+import { scalarText, whole } from '@brine/common/values/schemas.ts';
+import { noEffect, unsupported, type Arguments } from '../api/bind-arguments.ts';
+import { defineState } from '../api/define-state.ts';
+import { unlessBlank } from '../host/accounts/parameters.ts';
+import { buildIptablesRule, iptablesRuleParameters } from '../host/firewall/iptables-rule.ts';
+import {
+  Iptables,
+  iptablesFamily,
+  iptablesName,
+  iptablesTable,
+} from '../host/firewall/iptables.ts';
+import {
+  planAddition,
+  planChain,
+  planDeletion,
+  planFlush,
+  planNoChain,
+  planPolicy,
+  saveOption,
+  type RuleRequest,
+} from './firewall/plans.ts';
+
+const tableArgs = { name: scalarText, table: iptablesTable, family: iptablesFamily };
+const chainArgs = { ...tableArgs, name: iptablesName };
+const placeArgs = { ...tableArgs, chain: iptablesName, save: saveOption };
+const ruleArgs = { ...placeArgs, rules: unsupported, ...iptablesRuleParameters };
+const position = unlessBlank(whole);
+
+function requestFor(
+  firewall: Iptables,
+  action: '-A' | '-I' | '-D',
+  args: Arguments<typeof ruleArgs> & { position?: string | number },
+): RuleRequest<readonly string[]> {
+  const { name, table, chain, save, position = '' } = args;
+  const { words, text } = buildIptablesRule(args);
+  if (!text && !(action === '-D' && position)) throw new BrineError('Rule needs to be specified');
+  const shown = firewall.describe(action, args, String(position), text);
+  return { name, table, chain, save, rule: words, shown };
+}
+
+export const append = defineState({
+  summary:
+    'Keep a rule in a chain, adding it at the end. Any other argument is an iptables option.',
+  args: { position: scalarText.optional(), ...ruleArgs },
+  plan(args, context) {
+    const firewall = new Iptables(context, args.family);
+    return planAddition(firewall, 'append', requestFor(firewall, '-A', args));
+  },
+});
+
+export const insert = defineState({
+  summary: 'Keep a rule in a chain, adding it at `position`. A negative one counts from the end.',
+  args: { position, ...ruleArgs },
+  plan(args, context) {
+    const firewall = new Iptables(context, args.family);
+    const request = { ...requestFor(firewall, '-I', args), position: args.position };
+    return planAddition(firewall, 'insert', request);
+  },
+});
+
+const remove = defineState({
+  summary:
+    'Keep a rule out of a chain. With `position` and no rule, delete whichever rule is there.',
+  args: { position, ...ruleArgs },
+  plan(args, context) {
+    const firewall = new Iptables(context, args.family);
+    const request = requestFor(firewall, '-D', args);
+    return planDeletion(firewall, request, request.rule.length > 0 ? undefined : args.position);
+  },
+});
+export { remove as delete };
+
+export const chain_present = defineState({
+  summary: 'Keep a chain in a table.',
+  args: chainArgs,
+  plan(args, context) {
+    const firewall = new Iptables(context, args.family);
+    const would = `iptables ${args.name} chain in ${args.table} table needs to be set for ${args.family}`;
+    return planChain(firewall, args, would, (place) => firewall.addChain(place));
+  },
+});
+
+export const chain_absent = defineState({
+  summary: 'Keep a chain and its rules out of a table.',
+  args: chainArgs,
+  plan: (args, context) => planNoChain(new Iptables(context, args.family), args),
+});
+
+export const set_policy = defineState({
+  summary: "Keep a built-in chain's default policy.",
+  args: { ...placeArgs, policy: iptablesName },
+  plan: (args, context) => planPolicy(new Iptables(context, args.family), args),
+});
+
+export const flush = defineState({
+  summary: 'Keep a chain, or a whole table, empty of rules.',
+  args: { ...tableArgs, chain: unlessBlank(iptablesName), save: noEffect },
+  plan(args, context) {
+    const { name, table, family } = args;
+    const would = `iptables rules in ${name} table ${table} chain ${family} family needs to be flushed`;
+    return planFlush(new Iptables(context, family), args, would);
+  },
+});

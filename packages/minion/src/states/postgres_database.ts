@@ -1,1 +1,64 @@
-export {};
+import { defineState, failed, unchanged } from '../api/define-state.ts';
+import {
+  alterationParameters,
+  alterDatabase,
+  createDatabase,
+  creationParameters,
+  dropDatabase,
+  hasDatabase,
+  readDatabases,
+} from '../host/postgres/databases.ts';
+import { connect } from '../host/postgres/psql.ts';
+import { attempt, planOrPend } from './pending.ts';
+import { changeOf, commonArgs, planRemoval } from './postgres/plans.ts';
+
+const ifOther = (wanted: string | undefined, current: string): string | undefined =>
+  wanted === current ? undefined : wanted;
+
+export const present = defineState({
+  summary:
+    'Keep a database. Its owner and tablespace can change later; its encoding and locale cannot.',
+  args: { ...commonArgs, ...creationParameters, ...alterationParameters },
+  plan(args, context) {
+    const { name, encoding, owner_recurse } = args;
+    const psql = connect(context, args);
+    const creation = {
+      would: `Database ${name} is set to be created`,
+      did: `The database ${name} has been created`,
+      failure: `Failed to create database ${name}`,
+    };
+    return planOrPend(creation.would, async () => {
+      const [current] = await readDatabases(psql, name, encoding);
+      if (!current)
+        return attempt(changeOf(name, 'Present'), creation, () => createDatabase(psql, name, args));
+      const locale =
+        ifOther(args.lc_collate, current.collate) ?? ifOther(args.lc_ctype, current.ctype);
+      if (locale || (encoding && !current.encodedSo)) {
+        return failed(`Database ${name} has wrong parameters which couldn't be changed on fly.`);
+      }
+      const owner = ifOther(args.owner, current.owner);
+      const tablespace = ifOther(args.tablespace, current.tablespace);
+      if (!owner && !tablespace) return unchanged(`Database ${name} is already present`);
+      const comments = {
+        would: `Database ${name} exists, but parameters need to be changed`,
+        did: `Parameters for database ${name} have been changed`,
+        failure: `Failed to change parameters for database ${name}`,
+      };
+      return attempt(changeOf(name, 'Parameters changed'), comments, () =>
+        alterDatabase(psql, name, { owner, tablespace, owner_recurse }),
+      );
+    });
+  },
+});
+
+export const absent = defineState({
+  summary: 'Keep a database away. Its sessions are ended first.',
+  args: commonArgs,
+  plan(args, context) {
+    const psql = connect(context, args);
+    return planRemoval('Database', args.name, {
+      exists: () => hasDatabase(psql, args.name),
+      drop: () => dropDatabase(psql, args.name),
+    });
+  },
+});

@@ -1,1 +1,48 @@
-export {};
+import { defineState, unchanged } from '../api/define-state.ts';
+import {
+  dropExtension,
+  dropParameters,
+  findExtension,
+  installParameters,
+  installSteps,
+} from '../host/postgres/extensions.ts';
+import { connect, unlessNoDatabase } from '../host/postgres/psql.ts';
+import { attempt, planOrPend } from './pending.ts';
+import { changeOf, commonArgs, planRemoval } from './postgres/plans.ts';
+
+export const present = defineState({
+  summary: 'Keep an extension in the database `maintenance_db`, at `ext_version` or later.',
+  args: { ...commonArgs, ...installParameters },
+  plan(args, context) {
+    const { name, schema } = args;
+    const psql = connect(context, args);
+    return planOrPend(`Extension ${name} is set to be installed`, async () => {
+      const current = await findExtension(psql, name);
+      if (schema && current?.relocatable === false && current.schema !== schema) {
+        context.warn(`Extension ${name} stays in schema ${current.schema}, as it cannot be moved`);
+      }
+      const steps = installSteps(name, current, args);
+      if (steps.length === 0) return unchanged(`Extension ${name} is already present`);
+      const outcome = current ? 'Upgraded' : 'Installed';
+      const comments = {
+        would: `Extension ${name} is set to be ${outcome.toLowerCase()}`,
+        did: `The extension ${name} has been ${outcome.toLowerCase()}`,
+        failure: `Failed to ${current ? 'upgrade' : 'install'} extension ${name}`,
+      };
+      return attempt(changeOf(name, outcome), comments, () => psql.transaction(...steps));
+    });
+  },
+});
+
+export const absent = defineState({
+  summary: 'Keep an extension out of a database. What depends on it goes too, unless `restrict`.',
+  args: { ...commonArgs, ...dropParameters },
+  plan(args, context) {
+    const psql = connect(context, args);
+    return planRemoval('Extension', args.name, {
+      exists: async () =>
+        (await unlessNoDatabase(findExtension(psql, args.name), undefined)) !== undefined,
+      drop: () => dropExtension(psql, args.name, args),
+    });
+  },
+});

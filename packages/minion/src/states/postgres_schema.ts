@@ -1,1 +1,47 @@
-export {};
+import { scalarText } from '@brine/common/values/schemas.ts';
+import { defineState, unchanged } from '../api/define-state.ts';
+import { optionalName } from '../host/command-options.ts';
+import { connect, dbParameters, unlessNoDatabase } from '../host/postgres/psql.ts';
+import { createSchema, dropSchema, hasSchema, readSchemas } from '../host/postgres/schemas.ts';
+import { attempt, planOrPend } from './pending.ts';
+import { changeOf, planRemoval } from './postgres/plans.ts';
+
+const schemaArgs = { dbname: scalarText, name: scalarText, ...dbParameters };
+
+export const present = defineState({
+  summary: 'Keep a schema in a database. Its owner is set only when it is made.',
+  args: { ...schemaArgs, owner: optionalName },
+  plan(args, context) {
+    const { name, dbname, owner } = args;
+    const psql = connect(context, args);
+    const comments = {
+      would: `Schema ${name} is set to be created in database ${dbname}.`,
+      did: `Schema ${name} has been created in database ${dbname}`,
+      failure: `Failed to create schema ${name} in database ${dbname}`,
+    };
+    return planOrPend(comments.would, async () => {
+      const [current] = await readSchemas(psql, name);
+      if (!current)
+        return attempt(changeOf(name, 'Present'), comments, () => createSchema(psql, name, owner));
+      if (owner && owner !== current.owner) {
+        context.warn(
+          `Schema ${name} still belongs to ${current.owner}: owner applies only to a new schema`,
+        );
+      }
+      return unchanged(`Schema ${name} already exists in database ${dbname}`);
+    });
+  },
+});
+
+export const absent = defineState({
+  summary: 'Keep a schema out of a database. One that holds anything is not dropped.',
+  args: schemaArgs,
+  plan(args, context) {
+    const psql = connect(context, args);
+    return planRemoval('Schema', args.name, {
+      database: args.dbname,
+      exists: () => unlessNoDatabase(hasSchema(psql, args.name), false),
+      drop: () => dropSchema(psql, args.name),
+    });
+  },
+});

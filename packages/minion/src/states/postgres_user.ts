@@ -1,1 +1,16 @@
-export {};
+import { defineState } from '../api/define-state.ts';
+import { optionalName } from '../host/command-options.ts';
+import { commonArgs } from './postgres/plans.ts';
+import { planNoRole, planRole, roleArgs } from './postgres/role.ts';
+
+export const present = defineState({
+  summary: 'Keep a role that can log in. `default_password` is set only when the role is made.',
+  args: { ...roleArgs, default_password: optionalName, valid_until: optionalName },
+  plan: (args, context) => planRole(context, 'user', args),
+});
+
+export const absent = defineState({
+  summary: 'Keep a user out of a PostgreSQL server.',
+  args: commonArgs,
+  plan: (args, context) => planNoRole(context, 'user', args),
+});

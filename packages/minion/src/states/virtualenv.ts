@@ -1,1 +1,107 @@
-export {};
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { unsupported, type Arguments } from '../api/bind-arguments.ts';
+import { change, defineState, unchanged, type Applied } from '../api/define-state.ts';
+import { faultOf } from '../host/accounts/tools.ts';
+import { optionalName } from '../host/command-options.ts';
+import {
+  installParameters,
+  packageList,
+  pipParameters,
+  type InstallOptions,
+} from '../host/pip/parameters.ts';
+import { Pip } from '../host/pip/pip.ts';
+import { createVirtualenv, creationParameters } from '../host/pip/virtualenv.ts';
+import { planOrPend } from './pending.ts';
+
+const managedArgs = {
+  name: scalarText,
+  ...installParameters,
+  ...creationParameters,
+  runas: optionalName,
+  cwd: pipParameters.cwd,
+  env_vars: pipParameters.env_vars,
+  pip_pkgs: packageList,
+  pip_upgrade: flag.optional(),
+  pip_ignore_installed: flag.optional(),
+  pip_exists_action: optionalName,
+  pip_no_cache_dir: flag.optional(),
+  pip_cache_dir: optionalName,
+  pip_download_cache: optionalName,
+  pip_download: unsupported,
+};
+
+function installOptions(args: Arguments<typeof managedArgs>): InstallOptions {
+  return {
+    ...args,
+    upgrade: args.pip_upgrade,
+    ignore_installed: args.pip_ignore_installed ?? args.ignore_installed,
+    exists_action: args.pip_exists_action ?? args.exists_action,
+    no_cache_dir: args.pip_no_cache_dir ?? args.no_cache_dir,
+    cache_dir: args.pip_download_cache ?? args.pip_cache_dir ?? args.cache_dir,
+  };
+}
+
+/** Installs into an environment. What was done to it before is reported even if this fails. */
+async function fill(
+  pip: Pip,
+  args: Arguments<typeof managedArgs>,
+  changes: Dict,
+  comment: string,
+): Promise<Applied> {
+  const work = pip.installAndCompare(args.pip_pkgs ?? [], installOptions(args));
+  const fault = await faultOf(work);
+  if (fault !== undefined) return { result: false, changes, comment: fault };
+  const { retcode, stdout, stderr, added, removed } = await work;
+  if (added.length + removed.length > 0) {
+    changes.set(
+      'packages',
+      dict({ new: added.length > 0 ? added : '', old: removed.length > 0 ? removed : '' }),
+    );
+  }
+  if (retcode === 0) return { changes, comment };
+  return { result: false, changes, comment: `${comment}\n${stdout}\n${stderr}` };
+}
+
+export const managed = defineState({
+  summary: 'Keep a Python virtual environment, with `requirements` and `pip_pkgs` installed in it.',
+  args: managedArgs,
+  plan(given, context) {
+    const args = { ...given, user: given.user ?? given.runas };
+    const { name, clear, pip_pkgs = [], requirements = [], editable = [] } = args;
+    const pip = new Pip(context, { ...args, bin_env: name });
+    const exists = existsSync(join(name, 'bin/python'));
+    const hasPackages = pip_pkgs.length + requirements.length + editable.length > 0;
+
+    if (exists && !clear) {
+      const [did, created] = ['virtualenv exists', `Virtualenv ${name} is already created`];
+      if (!hasPackages) return { ...unchanged(did), would: created };
+      const would = `Packages are set to be installed in virtualenv ${name}`;
+      const predict = async (): Promise<Applied> => {
+        const satisfied = pip.isSatisfied(pip_pkgs, installOptions(args));
+        return !(await faultOf(satisfied)) && (await satisfied)
+          ? { result: true, comment: created }
+          : {};
+      };
+      return {
+        ...change(new Dict(), { would, did }, () => fill(pip, args, new Dict(), did)),
+        predict,
+      };
+    }
+
+    const would = `Virtualenv ${name} is set to be ${exists ? 'cleared' : 'created'}`;
+    const did = clear ? 'Cleared existing virtualenv' : 'Created new virtualenv';
+    return planOrPend(would, async () => {
+      // Salt's `old` and `new` are what `python -V` prints on stderr, which since Python 3.4 is nothing.
+      const lost = dict(exists ? { cleared_packages: await pip.freeze(), old: '' } : {});
+      return change(lost, { would, did }, async () => {
+        const { retcode, stdout, stderr } = await createVirtualenv(context, name, args);
+        if (retcode !== 0) return { result: false, comment: stdout + stderr };
+        const changes = new Dict([...lost, ['new', '']]);
+        return hasPackages ? fill(pip, args, changes, did) : { changes };
+      });
+    });
+  },
+});

@@ -1,0 +1,30 @@
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { connectionParameters } from '../../host/postgres/psql.ts';
+import { reader, writer } from './define.ts';
+
+function parseCsv(text: string): string[][] {
+  const rows: string[][] = [[]];
+  for (const [, quoted, plain = '', end] of text.matchAll(
+    /(?:"([^"]*(?:""[^"]*)*)"|([^,\n]*))([,\n])/gy,
+  )) {
+    rows.at(-1)?.push(quoted?.replaceAll('""', '"') ?? plain);
+    if (end === '\n') rows.push([]);
+  }
+  return rows.slice(0, -1);
+}
+
+export const version = reader("The server's version.", {}, async (psql) =>
+  (await psql.run('SHOW server_version')).trim(),
+);
+
+export const psql_query = writer(
+  'The rows of a query, with every value as text. `write` opens a transaction that may write.',
+  { query: scalarText, ...connectionParameters, write: flag.default(false) },
+  async (psql, { query, write }) => {
+    const copy = `COPY (${query.replace(/;\s*$/, '')}\n) TO STDOUT WITH CSV HEADER`;
+    const statements = write ? ['START TRANSACTION READ WRITE', copy, 'COMMIT'] : [copy];
+    const [header = [], ...rows] = parseCsv(await psql.run(...statements));
+    return rows.map((row) => new Dict(header.map((column, i) => [column, row[i] ?? ''])));
+  },
+);

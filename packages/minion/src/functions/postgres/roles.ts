@@ -1,0 +1,115 @@
+import * as z from 'zod';
+import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { optionalName } from '../../host/command-options.ts';
+import { connectionParameters, type Psql } from '../../host/postgres/psql.ts';
+import {
+  createRole,
+  dropRole,
+  hasRole,
+  readRoles,
+  roleParameters,
+  rolePassword,
+  writeRole,
+  type Role,
+  type RoleSettings,
+} from '../../host/postgres/roles.ts';
+import { named, reader, server, succeeds, writer } from './define.ts';
+
+const listing = { ...connectionParameters, return_password: flag.default(false) };
+/** Salt orders a role's settings differently in each function, so here they are keywords only. */
+const settings = {
+  ...server,
+  extra: z.never('give the settings of a role by keyword').optional(),
+  ...roleParameters,
+  connlimit: whole.optional(),
+  rolepassword: rolePassword,
+  valid_until: optionalName,
+};
+const username = scalarText;
+const groupname = scalarText;
+
+function describe(role: Role, withPassword: boolean): Dict {
+  return dict({
+    superuser: role.superuser,
+    'inherits privileges': role.inherit,
+    'can create roles': role.createroles,
+    'can create databases': role.createdb,
+    'can update system catalogs': null,
+    'can login': role.login,
+    replication: role.replication,
+    connections: role.connlimit < 0 ? null : role.connlimit,
+    'expiry time': role.expiry || null,
+    'defaults variables': role.variables,
+    password: withPassword ? role.password : undefined,
+    groups: role.groups,
+  });
+}
+
+export const user_list = reader('Every role, by name.', listing, async (psql, args) => {
+  const roles = await readRoles(psql, { passwords: args.return_password });
+  return new Dict(roles.map((role) => [role.name, describe(role, args.return_password)]));
+});
+
+export const role_get = reader(
+  'One role, or None.',
+  { name: scalarText, ...listing },
+  async (psql, args) => {
+    const [role] = await readRoles(psql, { name: args.name, passwords: args.return_password });
+    return role ? describe(role, args.return_password) : null;
+  },
+);
+
+export const user_exists = reader('Whether there is such a role.', named, (psql, { name }) =>
+  hasRole(psql, name),
+);
+
+/** Here `password` is the connection's. */
+type Given = RoleSettings & { readonly rolepassword?: string };
+
+const create = async (
+  psql: Psql,
+  kind: 'user' | 'group',
+  name: string,
+  args: Given,
+): Promise<boolean> =>
+  !(await hasRole(psql, name)) &&
+  succeeds(createRole(psql, kind, name, { ...args, password: args.rolepassword }));
+
+const update = async (psql: Psql, name: string, args: Given): Promise<boolean> =>
+  (await hasRole(psql, name)) &&
+  succeeds(writeRole(psql, 'ALTER', name, { ...args, password: args.rolepassword }));
+
+const remove = async (psql: Psql, name: string): Promise<boolean> =>
+  (await hasRole(psql, name)) && succeeds(dropRole(psql, name));
+
+export const user_create = writer(
+  'Make a user. False if the role exists.',
+  { username, ...settings },
+  (psql, args) => create(psql, 'user', args.username, args),
+);
+export const user_update = writer(
+  'Change a user. False if there is none.',
+  { username, ...settings },
+  (psql, args) => update(psql, args.username, args),
+);
+export const user_remove = writer(
+  'Drop a user. False if there is none.',
+  { username },
+  (psql, args) => remove(psql, args.username),
+);
+export const group_create = writer(
+  'Make a group. False if the role exists.',
+  { groupname, ...settings },
+  (psql, args) => create(psql, 'group', args.groupname, args),
+);
+export const group_update = writer(
+  'Change a group. False if there is none.',
+  { groupname, ...settings },
+  (psql, args) => update(psql, args.groupname, args),
+);
+export const group_remove = writer(
+  'Drop a group. False if there is none.',
+  { groupname },
+  (psql, args) => remove(psql, args.groupname),
+);

@@ -1,0 +1,146 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import type { Value } from '@brine/common/values/value.ts';
+import { otherKeywords, type Arguments } from '../../api/bind-arguments.ts';
+import { commaList } from '../command-options.ts';
+import { splitWords } from '../command.ts';
+
+const text = scalarText.optional();
+const ports = commaList(scalarText).optional();
+
+/** The options that Salt names in its own way. Any other keyword is iptables's option of that name. */
+export const iptablesRuleParameters = {
+  if: text,
+  of: text,
+  proto: text,
+  protocol: text,
+  match: commaList(scalarText).optional(),
+  name_: text,
+  'match-set': oneOrMany(scalarText).optional(),
+  connstate: text,
+  dport: text,
+  sport: text,
+  dports: ports,
+  sports: ports,
+  comment: text,
+  set: text,
+  jump: text,
+  target: text,
+  j: text,
+  options: otherKeywords,
+};
+type RuleArguments = Arguments<typeof iptablesRuleParameters>;
+
+/** A rule or a part of one: the program's arguments, and how a comment shows them. */
+export interface IptablesRule {
+  readonly words: readonly string[];
+  readonly text: string;
+}
+
+/** The options of targets, by iptables-extensions(8). They are known only after `--jump`. */
+const TARGET_OPTION = new RegExp(
+  '^((add|and|del|hl|hmark|led|log|nflog|on|or|queue|rateest|restore|set|to|ttl|ulog|xor)-(?!(eq|lt|gt)$).+' +
+    '|checksum-fill|clamp-mss-to-pmtu|clustermac|ctevents|ctmask|(dst|src)-pfx|ecn-tcp-remove|exist' +
+    '|expevents|gateway|hash-init|hashmode|helper|label|local-node|mask|new|nfmask|nodst|notrack' +
+    '|persistent|random(-fully)?|reject-with|restore|save-mark|selctx|strip-options|timeout|to' +
+    '|total-nodes|tproxy-mark|type|zone|addr|delude|honeypot|prefix|reset|reuse|shift|static' +
+    '|tarpit|tname|ttl)$',
+);
+const TAKES_TWO_WORDS = /^(add|del)-set$/;
+const NAMED_MATCHES = ['pknock', 'quota2', 'recent'];
+const NEGATION = /^(!\s*|not\s+)/;
+
+const readsAsOption = (word: string): boolean => word.startsWith('-') || word === '!';
+
+function option(name: string, values: readonly string[], shown = values.join(' ')): IptablesRule {
+  if (!/^[a-z\d][\w-]*$/i.test(name)) throw new BrineError(`'${name}' is not an iptables option`);
+  const flag = `${name.length === 1 ? '-' : '--'}${name}`;
+  const text = `${flag} ${shown}`.trimEnd();
+  if (!values.some(readsAsOption)) return { words: [flag, ...values], text };
+  // Joined to its option, a word is a value or an error, whatever it looks like.
+  if (values.length === 1 && name.length > 1) return { words: [`${flag}=${values[0]}`], text };
+  throw new BrineError(`the value of ${name} holds another option: give each its own argument`);
+}
+
+function joined(parts: readonly IptablesRule[]): IptablesRule {
+  return {
+    words: parts.flatMap(({ words }) => words),
+    text: parts.map(({ text }) => text).join(' '),
+  };
+}
+
+/** An option whose value may start with `!` or `not`, and may be several words. */
+function condition(name: string, value: string | undefined): IptablesRule[] {
+  if (value === undefined) return [];
+  const plain = value.replace(NEGATION, '');
+  const negation = plain === value ? [] : [{ words: ['!'], text: '!' }];
+  return [...negation, option(name, splitWords(plain), plain)];
+}
+
+function targetOption(name: string, value: string): IptablesRule {
+  if (TAKES_TWO_WORDS.test(name) || !/\s/.test(value))
+    return option(name, splitWords(value), value);
+  return option(name, [value], `"${value}"`);
+}
+
+function portList(name: string, list: readonly string[]): IptablesRule[] {
+  const plain = list.map((port) => port.replace(NEGATION, '')).join(',');
+  return condition(name, list.some((port) => NEGATION.test(port)) ? `!${plain}` : plain);
+}
+
+function optionText(value: Value): string {
+  if (Array.isArray(value)) return value.map(str).join(',');
+  return value === null ? '' : str(value);
+}
+
+function conditions(args: RuleArguments): IptablesRule[] {
+  const { match = [], comment, name_ } = args;
+  const loaded = new Set(match);
+  function load(name: string): IptablesRule[] {
+    if (loaded.has(name)) return [];
+    loaded.add(name);
+    return [option('m', [name])];
+  }
+  const named = match.find((name) => NAMED_MATCHES.includes(name));
+  if (name_ !== undefined && !named) {
+    throw new BrineError(`name_ needs one of the matches ${NAMED_MATCHES.join(', ')}`);
+  }
+  // The policy match has a `--proto` of its own.
+  const ipsec = match.join() === 'policy';
+  return [
+    condition('i', args.if),
+    condition('o', args.of),
+    condition('p', (ipsec ? undefined : args.proto) ?? args.protocol),
+    match.flatMap((name) => [
+      option('m', [name]),
+      ...(name === named && name_ !== undefined ? [option('name', [name_])] : []),
+    ]),
+    condition('proto', ipsec ? args.proto : undefined),
+    args['match-set']?.flatMap((set) => [option('m', ['set']), ...condition('match-set', set)]),
+    args.connstate === undefined ? [] : [...load('state'), ...condition('state', args.connstate)],
+    condition('dport', args.dport),
+    condition('sport', args.sport),
+    args.dports && [...load('multiport'), ...portList('dports', args.dports)],
+    args.sports && [...load('multiport'), ...portList('sports', args.sports)],
+    comment === undefined ? [] : [...load('comment'), option('comment', [comment], `"${comment}"`)],
+    condition(args.set ? 'match-set' : 'set', args.set),
+  ].flatMap((parts) => parts ?? []);
+}
+
+export function buildIptablesRule(args: RuleArguments): IptablesRule {
+  const options = Array.from(
+    args.options,
+    ([key, value]) => [str(key), optionText(value)] as const,
+  );
+  const forTarget = options.filter(([name]) => TARGET_OPTION.test(name));
+  const target = args.target ?? args.jump ?? args.j;
+  return joined([
+    ...conditions(args),
+    ...options.flatMap(([name, value]) => (TARGET_OPTION.test(name) ? [] : condition(name, value))),
+    ...(target === undefined ? [] : [option('jump', [target])]),
+    ...forTarget
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([name, value]) => targetOption(name, value)),
+  ]);
+}

@@ -1,0 +1,142 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { runChecked, runProcess } from '@brine/common/process/run.ts';
+import { requireProgram, which } from '@brine/common/process/which.ts';
+import { compilePattern } from '@brine/common/regex/pattern.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import type { Context } from '../../api/context.ts';
+import { readSetting } from '../setting.ts';
+import type { Chain, Firewall, Place, Snapshot } from './firewall.ts';
+
+export const iptablesName = scalarText.pipe(
+  z.string().regex(/^[^-!\s]\S*$/, 'expected a name, without spaces or a leading dash'),
+);
+export const iptablesTable = iptablesName.default('filter');
+export const iptablesFamily = z.enum(['ipv4', 'ipv6']).default('ipv4');
+
+type Words = readonly string[];
+
+const SAVED_RULES = new Map([
+  ['Debian', { ipv4: '/etc/iptables/rules.v4', ipv6: '/etc/iptables/rules.v6' }],
+  ['RedHat', { ipv4: '/etc/sysconfig/iptables', ipv6: '/etc/sysconfig/ip6tables' }],
+  ['Arch', { ipv4: '/etc/iptables/iptables.rules', ipv6: '/etc/iptables/ip6tables.rules' }],
+]);
+
+/** A rule cannot be there if the chain or set that it names is not. */
+const NAMES_NOTHING = /does(n't| not) exist|Couldn't load target/;
+
+export class Iptables implements Firewall<Words> {
+  readonly tool = 'iptables';
+  readonly #program: string;
+
+  constructor(
+    private readonly context: Context,
+    readonly family: 'ipv4' | 'ipv6',
+  ) {
+    this.#program = family === 'ipv6' ? 'ip6tables' : 'iptables';
+  }
+
+  /** The command as a comment shows it. */
+  describe(action: string, { table, chain }: Place, position: string, rule: string): string {
+    const program = which(this.#program) ?? this.#program;
+    return `${program} --wait -t ${table} ${action} ${chain} ${position} ${rule}`.trim();
+  }
+
+  #argv(table: string, words: Words): string[] {
+    return [requireProgram(this.#program), '--wait', '-t', table, ...words];
+  }
+
+  async #run(table: string, ...words: Words): Promise<void> {
+    await runChecked(this.#argv(table, words), { signal: this.context.signal });
+  }
+
+  async #listing(table: string): Promise<string[][]> {
+    const text = await runChecked(this.#argv(table, ['-S']), { signal: this.context.signal });
+    return text.split('\n').map((line) => line.split(' ', 3));
+  }
+
+  async version(): Promise<string> {
+    return (await runChecked([requireProgram(this.#program), '--version'])).split(/\s/)[1] ?? '';
+  }
+
+  async chain({ table, chain }: Place): Promise<Chain | undefined> {
+    const lines = await this.#listing(table);
+    const found = lines.find(([action, name]) => action !== '-A' && name === chain);
+    return found && { policy: found[2] };
+  }
+
+  async countRules(table: string, chain?: string): Promise<number> {
+    const lines = await this.#listing(table);
+    return lines.filter(([action, name]) => action === '-A' && (!chain || name === chain)).length;
+  }
+
+  async has({ table, chain }: Place, rule: Words): Promise<boolean> {
+    const { signal } = this.context;
+    const { code, stderr } = await runProcess(this.#argv(table, ['-C', chain, ...rule]), {
+      signal,
+    });
+    const said = stderr.toString().trim();
+    if (code === 0) return true;
+    if (code === 1 || (code === 2 && NAMES_NOTHING.test(said))) return false;
+    throw new BrineError(said);
+  }
+
+  append({ table, chain }: Place, rule: Words): Promise<void> {
+    return this.#run(table, '-A', chain, ...rule);
+  }
+
+  /** A negative position counts from the end: at -1 the rule goes before the last one. */
+  async insert({ table, chain }: Place, rule: Words, position = 1): Promise<void> {
+    const from = position < 0 ? (await this.countRules(table, chain)) + 1 : 0;
+    await this.#run(table, '-I', chain, String(Math.max(from + position, 1)), ...rule);
+  }
+
+  async remove(place: Place, rule: Words): Promise<void> {
+    do await this.#run(place.table, '-D', place.chain, ...rule);
+    while (await this.has(place, rule));
+  }
+
+  removeAt({ table, chain }: Place, position: number): Promise<void> {
+    return this.#run(table, '-D', chain, String(position));
+  }
+
+  addChain({ table, chain }: Place): Promise<void> {
+    return this.#run(table, '-N', chain);
+  }
+
+  removeEmptyChain({ table, chain }: Place): Promise<void> {
+    return this.#run(table, '-X', chain);
+  }
+
+  /** A chain that cannot go keeps its rules, since packets still pass through it. */
+  async removeChain({ table, chain }: Place): Promise<void> {
+    await runChecked([requireProgram(`${this.#program}-restore`), '--wait', '--noflush'], {
+      stdin: `*${table}\n-F ${chain}\n-X ${chain}\nCOMMIT\n`,
+      signal: this.context.signal,
+    });
+  }
+
+  setPolicy({ table, chain }: Place, policy: string): Promise<void> {
+    return this.#run(table, '-P', chain, policy);
+  }
+
+  flush(table: string, chain?: string): Promise<void> {
+    return this.#run(table, '-F', ...(chain ? [chain] : []));
+  }
+
+  async #usualPath(): Promise<string> {
+    const system = str((await this.context.grains.current()).get('os_family') ?? null);
+    const path = SAVED_RULES.get(system)?.[this.family];
+    if (path) return path;
+    throw new BrineError(`Brine does not know where ${system} saves its rules: name a file`);
+  }
+
+  async snapshot(path?: string): Promise<Snapshot> {
+    const filters = await readSetting(this.context, 'iptables.save_filters', oneOrMany(scalarText));
+    const unwanted = (filters ?? []).map((filter) => compilePattern(filter));
+    const lines = (await runChecked([requireProgram(`${this.#program}-save`)])).split('\n');
+    const text = lines.filter((line) => !unwanted.some((filter) => filter.search(line))).join('\n');
+    return { path: path ?? (await this.#usualPath()), text };
+  }
+}

@@ -1,0 +1,142 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { anyValue, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { noEffect, otherKeywords, unsupported, type Arguments } from '../../api/bind-arguments.ts';
+import { commaList } from '../command-options.ts';
+import { kernelFamily, nftText } from './nftables.ts';
+
+const NEGATION = /^\s*!=?/;
+
+/** What a field is compared with: one value or several, as a list or with commas, maybe after `!=`. */
+const operand = oneOrMany(scalarText)
+  .transform((parts) => {
+    const text = parts.join(',');
+    const items = text
+      .replace(NEGATION, '')
+      .replace(/^\s*\{(.*)\}\s*$/s, '$1')
+      .split(',');
+    return {
+      negated: NEGATION.test(text),
+      items: items.map((item) => item.trim().replace(/^"(.*)"$/, '$1')),
+    };
+  })
+  .refine(
+    ({ items }) => items.every((item) => /^@?[\w.:/*-]+$/.test(item)),
+    'expected a value, or several with commas between them',
+  )
+  .optional();
+type Operand = z.output<typeof operand>;
+
+const LOG = String.raw`log( prefix "[^"\n]*")?( level [a-z]+)?`;
+const VERDICT = String.raw`accept|drop|reject|return|continue|queue|notrack|masquerade|redirect|[sd]nat( to)?|(jump|goto) [\w./-]+`;
+const action = nftText(
+  new RegExp(`^((counter|${LOG}) )*(counter|${LOG}|${VERDICT})$`),
+  'a verdict, such as accept, drop or jump CHAIN',
+).optional();
+const address = nftText(/^[\w.:[\]/-]+$/, 'an address or a port').optional();
+
+export const nftRuleParameters = {
+  if: operand,
+  of: operand,
+  proto: nftText(/^[\w-]+$/, 'a protocol').optional(),
+  // nft has no matches to load, and these say nothing that their options do not.
+  match: commaList(z.enum(['state', 'conntrack', 'multiport', 'comment', 'tcp', 'udp'])).optional(),
+  connstate: operand,
+  'icmp-type': operand,
+  'icmpv6-type': operand,
+  pkttype: operand,
+  counter: anyValue.optional(),
+  saddr: operand,
+  source: operand,
+  daddr: operand,
+  destination: operand,
+  dport: operand,
+  sport: operand,
+  dports: operand,
+  sports: operand,
+  jump: action,
+  target: action,
+  j: action,
+  'redirect-to': address,
+  'to-port': address,
+  'to-ports': unsupported,
+  'to-source': address,
+  'to-destination': address,
+  'reject-with': nftText(/^(tcp reset|icmp(v6|x)? (type )?[\w-]+)$/, 'a kind of reply').optional(),
+  comment: noEffect,
+  others: otherKeywords,
+};
+type RuleArguments = Arguments<typeof nftRuleParameters>;
+
+function compare(field: string, to: Operand, braces: 'always' | 'if-several'): string | undefined {
+  if (!to) return undefined;
+  const text = to.items.join(', ');
+  const bare = to.items.length === 1 && (braces === 'if-several' || text.startsWith('@'));
+  return `${field} ${to.negated ? '!= ' : ''}${bare ? text : `{ ${text} }`}`;
+}
+
+const each = (of: Operand, write: (item: string) => string): Operand =>
+  of && { ...of, items: of.items.map(write) };
+
+/** Some honest names of interfaces are nft's keywords, or start with a digit. */
+const quoted = (name: string): string => (name.startsWith('@') ? name : `"${name}"`);
+
+function addressMatch(field: string, to: Operand, family: string): string | undefined {
+  const six = family === 'ip6' || to?.items.some((item) => item.includes(':'));
+  return compare(`${six ? 'ip6' : 'ip'} ${field}`, to, 'if-several');
+}
+
+function transport(args: RuleArguments, family: string): (string | undefined)[] {
+  const { proto } = args;
+  const ports = (['dport', 'sport', 'dports', 'sports'] as const).flatMap((key) => {
+    const ranges = each(args[key], (item) => item.replace(':', '-'));
+    return compare(`${proto} ${key.slice(0, 5)}`, ranges, 'always') ?? [];
+  });
+  if (ports.length > 0 && !proto) throw new BrineError('a rule with a port needs proto');
+  if (ports.length > 0 || !proto || proto === 'all') return ports;
+  if (args['icmp-type'] ?? args['icmpv6-type']) return [];
+  return [`meta l4proto ${family === 'ip6' && proto === 'icmp' ? 'ipv6-icmp' : proto}`];
+}
+
+function statements(args: RuleArguments): (string | undefined)[] {
+  const port = args['redirect-to'] ?? args['to-port'];
+  const reply = args['reject-with'];
+  const detailed = (port && `redirect to ${port}`) ?? (reply && `reject with ${reply}`);
+  const verdict = args.target ?? args.jump ?? args.j;
+  const implied = detailed?.startsWith(`${verdict} `);
+  return [implied ? undefined : verdict, args['to-source'], args['to-destination'], detailed];
+}
+
+/** A rule in nft's language, with its parts in Salt's order so that Salt's rules are recognised. */
+export function buildNftRule(args: RuleArguments, familyName: string): string {
+  const [unknown] = args.others.keys();
+  // Without it the rule would match more packets than its author meant.
+  if (unknown !== undefined)
+    throw new BrineError(`'${str(unknown)}' is not a part of an nftables rule`);
+  const family = kernelFamily(familyName);
+  return [
+    compare('meta iifname', each(args.if, quoted), 'if-several'),
+    compare('meta oifname', each(args.of, quoted), 'if-several'),
+    compare(
+      'ct state',
+      each(args.connstate, (state) => state.toLowerCase()),
+      'always',
+    ),
+    compare('icmp type', args['icmp-type'], 'always'),
+    compare('icmpv6 type', args['icmpv6-type'], 'always'),
+    compare('meta pkttype', args.pkttype, 'always'),
+    args.counter === undefined || args.counter === false ? undefined : 'counter',
+    addressMatch('saddr', args.saddr ?? args.source, family),
+    addressMatch('daddr', args.daddr ?? args.destination, family),
+    ...transport(args, family),
+    ...statements(args),
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** A whole rule as an operator types it. */
+export const nftRuleText = nftText(/^([^";#\n\r]|"[^"\n]*")+$/, 'one rule, with no `;` or `#`');
+
+export const nftPolicy = nftText(/^(accept|drop)$/i, 'accept or drop');

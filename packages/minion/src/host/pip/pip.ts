@@ -1,0 +1,160 @@
+import { basename, join } from 'node:path';
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { requireProgram, which } from '@brine/common/process/which.ts';
+import { str } from '@brine/common/values/repr.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { flagsFor } from '../accounts/tools.ts';
+import { runCommand, type CommandResult } from '../command.ts';
+import { isFolder } from '../files/status.ts';
+import type { InstallOptions, pipParameters } from './parameters.ts';
+import { withRequirementFiles } from './requirement-files.ts';
+import type { Installed } from './requirement.ts';
+
+const listing = z.array(z.object({ name: z.string(), version: z.string() }));
+
+function programFor(binEnv: string | undefined): string[] {
+  if (!binEnv) return [requireProgram('python3'), '-m', 'pip'];
+  const folder = isFolder(binEnv);
+  const program = folder
+    ? (which(join(binEnv, 'python')) ?? which(join(binEnv, 'bin/python')))
+    : which(binEnv);
+  if (!program)
+    throw new BrineError(`Could not find a pip binary in ${folder ? 'virtualenv ' : ''}${binEnv}`);
+  return basename(program).includes('python') ? [program, '-m', 'pip'] : [program];
+}
+
+const repeated = (option: string, values: readonly string[] = []): string[] =>
+  values.map((value) => `${option}=${value}`);
+
+function installFlags(options: InstallOptions): string[] {
+  return [
+    ...flagsFor({
+      '--index-url': options.index_url,
+      '--no-index': options.no_index,
+      '--target': options.target,
+      '--upgrade': options.upgrade,
+      '--force-reinstall': options.force_reinstall,
+      '--ignore-installed': options.ignore_installed,
+      '--exists-action': options.exists_action,
+      '--no-deps': options.no_deps,
+      '--pre': options.pre_releases,
+      '--cert': options.cert,
+      '--no-cache-dir': options.no_cache_dir,
+      '--cache-dir': options.download_cache ?? options.cache_dir,
+      '--src': options.source,
+    }),
+    ...repeated('--editable', options.editable),
+    ...repeated('--find-links', options.find_links),
+    ...repeated('--extra-index-url', options.extra_index_url),
+    ...repeated('--trusted-host', options.trusted_host),
+    ...repeated('--no-binary', options.no_binary),
+    ...repeated('--global-option', options.global_options),
+    ...repeated('--install-option', options.install_options),
+    ...(options.extra_args ?? []),
+  ];
+}
+
+function minionProxy({ opts }: Context): string | undefined {
+  const [host, port, user, password] = ['host', 'port', 'username', 'password'].map((key) =>
+    opts.get(`proxy_${key}`),
+  );
+  if (!host || !port) return undefined;
+  const login =
+    user && password
+      ? `${encodeURIComponent(str(user))}:${encodeURIComponent(str(password))}@`
+      : '';
+  return `http://${login}${str(host)}:${str(port)}`;
+}
+
+/** One Python environment's pip. */
+export class Pip {
+  constructor(
+    private readonly context: Context,
+    private readonly place: Partial<Arguments<typeof pipParameters>> & { target?: string },
+  ) {}
+
+  #run(words: readonly string[], variables?: Record<string, string>): Promise<CommandResult> {
+    const { bin_env, user, cwd, env_vars } = this.place;
+    const env = {
+      PIP_DISABLE_PIP_VERSION_CHECK: '1',
+      ...(bin_env && isFolder(bin_env) && { VIRTUAL_ENV: bin_env }),
+      ...env_vars,
+      ...variables,
+    };
+    return runCommand(this.context, [...programFor(bin_env), ...words], { runas: user, cwd, env });
+  }
+
+  async #read(...words: string[]): Promise<string> {
+    const { retcode, stdout, stderr } = await this.#run([
+      ...words,
+      ...flagsFor({ '--path': this.place.target }),
+    ]);
+    if (retcode !== 0) throw new BrineError(stderr);
+    return stdout;
+  }
+
+  async version(): Promise<string> {
+    return (await this.#read('--version')).split(' ')[1] ?? '';
+  }
+
+  async list(): Promise<Installed> {
+    const [json = '[]'] = /^\[.*\]$/m.exec(await this.#read('list', '--format=json')) ?? [];
+    return new Map(listing.parse(JSON.parse(json)).map(({ name, version }) => [name, version]));
+  }
+
+  /** Unlike `list`, it shows the commit of what came from a repository. */
+  async freeze(): Promise<string[]> {
+    return (await this.#read('freeze', '--all')).split('\n').filter(Boolean);
+  }
+
+  #act(
+    words: readonly string[],
+    packages: readonly string[],
+    options: InstallOptions,
+  ): Promise<CommandResult> {
+    const { requirements = [], log, timeout } = options;
+    // A proxy's password stays out of the process list.
+    const proxy = options.proxy ?? minionProxy(this.context);
+    const flags = flagsFor({ '--log': log, '--timeout': timeout });
+    return withRequirementFiles(this.context, requirements, this.place.user, (paths) =>
+      this.#run(
+        [...words, ...flags, ...repeated('--requirement', paths), '--', ...packages],
+        proxy ? { PIP_PROXY: proxy } : {},
+      ),
+    );
+  }
+
+  install(packages: readonly string[], options: InstallOptions): Promise<CommandResult> {
+    return this.#act(['install', ...installFlags(options)], packages, options);
+  }
+
+  /** Whether pip finds nothing to install. One older than 22.2 cannot tell, which counts as no. */
+  async isSatisfied(packages: readonly string[], options: InstallOptions): Promise<boolean> {
+    // It would check out an editable's repository even so.
+    if (options.editable) return false;
+    const words = ['install', '--dry-run', '--report=-', '--quiet', ...installFlags(options)];
+    const { retcode, stdout } = await this.#act(words, packages, options);
+    return retcode === 0 && /"install": \[\]/.test(stdout);
+  }
+
+  uninstall(packages: readonly string[], options: InstallOptions): Promise<CommandResult> {
+    return this.#act(['uninstall', '--yes'], packages, options);
+  }
+
+  /** Installs, and tells which lines of `freeze` came and went. */
+  async installAndCompare(
+    packages: readonly string[],
+    options: InstallOptions,
+  ): Promise<CommandResult & Record<'added' | 'removed', string[]>> {
+    const before = await this.freeze();
+    const result = await this.install(packages, options);
+    const after = await this.freeze();
+    return {
+      ...result,
+      added: after.filter((line) => !before.includes(line)),
+      removed: before.filter((line) => !after.includes(line)),
+    };
+  }
+}

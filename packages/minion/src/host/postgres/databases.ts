@@ -1,0 +1,107 @@
+import * as z from 'zod';
+import { flag } from '@brine/common/values/schemas.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import { optionalName } from '../command-options.ts';
+import type { Psql } from './psql.ts';
+import { clauses, identifier, literal } from './sql.ts';
+
+export const creationParameters = {
+  tablespace: optionalName,
+  encoding: optionalName,
+  lc_collate: optionalName,
+  lc_ctype: optionalName,
+  owner: optionalName,
+  template: optionalName,
+};
+
+export const alterationParameters = {
+  tablespace: optionalName,
+  owner: optionalName,
+  owner_recurse: flag.default(false),
+};
+
+const database = z.object({
+  name: z.string(),
+  owner: z.string(),
+  encoding: z.string(),
+  encodedSo: z.boolean(),
+  collate: z.string(),
+  ctype: z.string(),
+  acl: z.string(),
+  tablespace: z.string(),
+});
+
+/** An encoding has many names, so the server compares it, as `encodedSo`. */
+export function readDatabases(
+  psql: Psql,
+  name?: string,
+  encoding = '',
+): Promise<z.output<typeof database>[]> {
+  return psql.rows(
+    database,
+    `SELECT datname AS name, pg_get_userbyid(datdba) AS owner, pg_encoding_to_char(encoding) AS encoding,
+       encoding = pg_char_to_encoding(${literal(encoding)}) AS "encodedSo", datcollate AS collate,
+       datctype AS ctype, coalesce(datacl::text, '') AS acl, spcname AS tablespace
+     FROM pg_database JOIN pg_tablespace t ON t.oid = dattablespace
+     ${name === undefined ? '' : `WHERE datname = ${literal(name)}`}`,
+  );
+}
+
+export async function hasDatabase(psql: Psql, name: string): Promise<boolean> {
+  return (await readDatabases(psql, name)).length > 0;
+}
+
+export async function createDatabase(
+  psql: Psql,
+  name: string,
+  args: Arguments<typeof creationParameters>,
+): Promise<void> {
+  const options = clauses(
+    ['TABLESPACE', identifier, args.tablespace],
+    ['OWNER', identifier, args.owner],
+    ['TEMPLATE', identifier, args.template],
+    ['ENCODING', literal, args.encoding],
+    ['LC_COLLATE', literal, args.lc_collate],
+    ['LC_CTYPE', literal, args.lc_ctype],
+  );
+  await psql.run(`CREATE DATABASE ${identifier(name)} ${options}`);
+}
+
+/** Tables come before sequences, since one that a column owns may only follow its table. */
+async function handOverContents(psql: Psql, owner: string): Promise<void> {
+  const schemas = `SELECT oid FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'`;
+  const alter = (kind: string, name: string, from: string): string =>
+    `SELECT format('ALTER ${kind} %s OWNER TO %I', ${name}, ${literal(owner)}) FROM ${from} \\gexec\n`;
+  const relations = `pg_class WHERE relnamespace IN (${schemas}) AND relkind`;
+  await psql.transaction(
+    alter('SCHEMA', 'oid::regnamespace', `(${schemas}) s`),
+    alter('TABLE', 'oid::regclass', `${relations} IN ('r', 'p', 'v', 'm', 'f')`),
+    alter('SEQUENCE', 'oid::regclass', `${relations} = 'S'`),
+    alter('ROUTINE', 'oid::regprocedure', `pg_proc WHERE pronamespace IN (${schemas})`),
+  );
+}
+
+export async function alterDatabase(
+  psql: Psql,
+  name: string,
+  args: Arguments<typeof alterationParameters>,
+): Promise<void> {
+  const { owner, tablespace } = args;
+  // The contents go first: once the database has its owner, a state sees nothing left to do.
+  if (owner && args.owner_recurse) await handOverContents(psql.in(name), owner);
+  const actions = [
+    clauses(['OWNER TO', identifier, owner]),
+    clauses(['SET TABLESPACE', identifier, tablespace]),
+  ];
+  await psql.run(
+    ...actions.filter(Boolean).map((action) => `ALTER DATABASE ${identifier(name)} ${action}`),
+  );
+}
+
+export async function dropDatabase(psql: Psql, name: string): Promise<void> {
+  await psql.run(
+    `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+     WHERE datname = ${literal(name)} AND datname <> current_database()`,
+    `DROP DATABASE ${identifier(name)}`,
+  );
+}

@@ -1,0 +1,128 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { requireProgram, which } from '@brine/common/process/which.ts';
+import { numeric, scalarText } from '@brine/common/values/schemas.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { optionalName } from '../command-options.ts';
+import { commandRunner } from '../command.ts';
+import { readSetting } from '../setting.ts';
+
+/** How the functions name a connection, in their order. `runas` is the account that runs psql. */
+export const connectionParameters = {
+  user: optionalName,
+  host: optionalName,
+  port: optionalName,
+  maintenance_db: optionalName,
+  password: optionalName,
+  runas: optionalName,
+};
+export type Connection = Partial<Arguments<typeof connectionParameters>>;
+
+/** How the states, and the schema functions, name one. Here `user` is the account. */
+export const dbParameters = {
+  user: optionalName,
+  db_user: optionalName,
+  db_password: optionalName,
+  db_host: optionalName,
+  db_port: optionalName,
+};
+
+export function connect(
+  context: Context,
+  args: Arguments<typeof dbParameters> & { maintenance_db?: string; dbname?: string },
+): Psql {
+  return new Psql(context, {
+    runas: args.user,
+    user: args.db_user,
+    password: args.db_password,
+    host: args.db_host,
+    port: args.db_port,
+    maintenance_db: args.dbname ?? args.maintenance_db,
+  });
+}
+
+/** Terse errors do not quote the statement, which may hold a password's hash. */
+const FLAGS = [
+  '--no-psqlrc',
+  '--no-password',
+  '--no-align',
+  '--tuples-only',
+  '--quiet',
+  '--set=ON_ERROR_STOP=1',
+  '--set=VERBOSITY=terse',
+];
+
+/** A database that is named plainly would be taken for a connection string if it held `=`. */
+const databaseOption = (name: string): string =>
+  `--dbname=dbname='${name.replace(/['\\]/g, '\\$&')}'`;
+
+/** Runs SQL through psql. Statements go by its standard input, and a password by its environment. */
+export class Psql {
+  constructor(
+    private readonly context: Context,
+    private readonly connection: Connection,
+  ) {}
+
+  /** The same server, with another database. */
+  in(database: string): Psql {
+    return new Psql(this.context, { ...this.connection, maintenance_db: database });
+  }
+
+  #setting(key: string): Promise<string | undefined> {
+    return readSetting(this.context, `postgres.${key}`, scalarText);
+  }
+
+  async #argv(host: string | undefined): Promise<string[]> {
+    const { connection } = this;
+    const folder = which('psql') ? undefined : await this.#setting('bins_dir');
+    const options = Object.entries({
+      host,
+      port: connection.port ?? (await this.#setting('port')),
+      username: connection.user ?? (await this.#setting('user')),
+    }).flatMap(([option, value]) => (value ? `--${option}=${value}` : []));
+    const database = connection.maintenance_db ?? (await this.#setting('maintenance_db'));
+    const program = requireProgram(folder ? join(folder, 'psql') : 'psql');
+    return [program, ...FLAGS, ...options, databaseOption(database ?? 'postgres')];
+  }
+
+  /** What the statements print. The first that fails ends them. */
+  async run(...statements: string[]): Promise<string> {
+    const { context, connection } = this;
+    const host = connection.host ?? (await this.#setting('host'));
+    const password = connection.password ?? (await this.#setting('pass'));
+    const argv = await this.#argv(host);
+    const run = await commandRunner(context, {
+      runas: connection.runas ?? (!host || host.startsWith('/') ? 'postgres' : undefined),
+      clean_env: true,
+      env: { PGCLIENTENCODING: 'UTF8', ...(password && { PGPASSWORD: password }) },
+      timeout: await readSetting(context, 'postgres.timeout', numeric),
+      stdin: statements.map((statement) => `${statement};\n`).join(''),
+      stdin_raw_newlines: true,
+      rstrip: false,
+    });
+    const { retcode, stdout, stderr } = await run(argv);
+    if (retcode !== 0) throw new BrineError((stderr || stdout).trim());
+    return stdout;
+  }
+
+  async transaction(...statements: string[]): Promise<void> {
+    await this.run('BEGIN', ...statements, 'COMMIT');
+  }
+
+  async rows<T>(row: z.ZodType<T>, query: string, ...before: string[]): Promise<T[]> {
+    const json = await this.run(...before, `SELECT coalesce(json_agg(q), '[]') FROM (${query}) q`);
+    return z.array(row).parse(JSON.parse(json));
+  }
+}
+
+/** A database that is not there holds nothing. The server must answer in English for this to see it. */
+export async function unlessNoDatabase<T>(reading: Promise<T>, nothing: T): Promise<T> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (/FATAL: +database ".*" does not exist/s.test(messageOf(error))) return nothing;
+    throw error;
+  }
+}

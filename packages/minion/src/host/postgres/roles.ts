@@ -1,0 +1,130 @@
+import * as z from 'zod';
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import { triState, unlessBlank } from '../accounts/parameters.ts';
+import { commaList } from '../command-options.ts';
+import { verifier, type Method } from './password.ts';
+import type { Psql } from './psql.ts';
+import { clauses, identifier, literal } from './sql.ts';
+
+/** By Salt's names, in the order that its changes list them. */
+const KEYWORDS = {
+  createdb: 'CREATEDB',
+  inherit: 'INHERIT',
+  login: 'LOGIN',
+  createroles: 'CREATEROLE',
+  replication: 'REPLICATION',
+  superuser: 'SUPERUSER',
+};
+export const ABILITIES = Object.keys(KEYWORDS) as (keyof typeof KEYWORDS)[];
+
+export const roleParameters = {
+  createdb: triState,
+  createroles: triState,
+  encrypted: z
+    .union([z.enum(['md5', 'scram-sha-256']), flag], 'expected md5 or scram-sha-256')
+    .optional(),
+  superuser: triState,
+  replication: triState,
+  inherit: triState,
+  login: triState,
+  groups: unlessBlank(commaList(scalarText)),
+};
+
+/** False or empty text takes the password away. */
+export const rolePassword = z.union([z.literal(false).transform(() => ''), scalarText]).optional();
+
+export interface RoleSettings extends Partial<Arguments<typeof roleParameters>> {
+  readonly password?: string;
+  readonly valid_until?: string;
+  readonly connlimit?: number;
+}
+
+const role = z.object({
+  name: z.string(),
+  createdb: z.boolean(),
+  inherit: z.boolean(),
+  login: z.boolean(),
+  createroles: z.boolean(),
+  replication: z.boolean(),
+  superuser: z.boolean(),
+  connlimit: z.number(),
+  groups: z.array(z.string()),
+  expiry: z.string().nullable(),
+  expiresThen: z.boolean().nullable(),
+  variables: z.string(),
+  password: z.string(),
+});
+export type Role = z.output<typeof role>;
+
+interface RoleQuery {
+  readonly name?: string;
+  /** Only a superuser may read the hashes. */
+  readonly passwords?: boolean;
+  /** A time for the server to compare with, as `expiresThen`. */
+  readonly expiry?: string;
+}
+
+export function readRoles(psql: Psql, { name, passwords, expiry }: RoleQuery): Promise<Role[]> {
+  const hash = passwords ? '(SELECT rolpassword FROM pg_authid a WHERE a.oid = r.oid)' : 'NULL';
+  return psql.rows(
+    role,
+    `SELECT rolname AS name, rolcreatedb AS createdb, rolinherit AS inherit, rolcanlogin AS login,
+       rolcreaterole AS createroles, rolreplication AS replication, rolsuper AS superuser,
+       rolconnlimit AS connlimit, coalesce(rolconfig::text, '') AS variables,
+       array(SELECT DISTINCT pg_get_userbyid(roleid) FROM pg_auth_members WHERE member = r.oid) AS groups,
+       to_char(rolvaliduntil, 'YYYY-MM-DD HH24:MI:SS') AS expiry,
+       coalesce(rolvaliduntil, 'infinity') = ${expiry ? literal(expiry) : 'NULL'} AS "expiresThen",
+       coalesce(${hash}, '') AS password
+     FROM pg_roles r ${name === undefined ? '' : `WHERE rolname = ${literal(name)}`}`,
+  );
+}
+
+/** Empty for no password. PostgreSQL stores none unencrypted, so False picks the safer hash. */
+export function storedPassword(name: string, settings: RoleSettings, current?: string): string {
+  const { password, encrypted = true } = settings;
+  const method: Method = encrypted === true || encrypted === 'md5' ? 'md5' : 'scram-sha-256';
+  return password ? verifier(name, password, method, current) : '';
+}
+
+export function writeRole(
+  psql: Psql,
+  verb: 'CREATE' | 'ALTER',
+  name: string,
+  settings: RoleSettings,
+): Promise<void> {
+  const { password, connlimit, groups = [] } = settings;
+  const options = [
+    ...ABILITIES.filter((key) => settings[key] !== undefined).map(
+      (key) => `${settings[key] ? '' : 'NO'}${KEYWORDS[key]}`,
+    ),
+    password === '' ? 'PASSWORD NULL' : '',
+    connlimit === undefined ? '' : `CONNECTION LIMIT ${connlimit}`,
+    clauses(
+      ['PASSWORD', literal, storedPassword(name, settings)],
+      ['VALID UNTIL', literal, settings.valid_until],
+    ),
+  ].filter(Boolean);
+  const idle = verb === 'ALTER' && options.length === 0;
+  return psql.transaction(
+    ...(idle ? [] : [`${verb} ROLE ${identifier(name)} ${options.join(' ')}`]),
+    ...groups.map((group) => `GRANT ${identifier(group)} TO ${identifier(name)}`),
+  );
+}
+
+export function createRole(
+  psql: Psql,
+  kind: 'user' | 'group',
+  name: string,
+  settings: RoleSettings,
+): Promise<void> {
+  return writeRole(psql, 'CREATE', name, { ...settings, login: settings.login ?? kind === 'user' });
+}
+
+export function dropRole(psql: Psql, name: string): Promise<void> {
+  return psql.transaction(`DROP ROLE ${identifier(name)}`);
+}
+
+export async function hasRole(psql: Psql, name: string): Promise<boolean> {
+  return (await readRoles(psql, { name })).length > 0;
+}

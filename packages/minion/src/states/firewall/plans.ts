@@ -1,0 +1,203 @@
+import * as z from 'zod';
+import { flag } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { change, unchanged, type Plan } from '../../api/define-state.ts';
+import type { Firewall, Place } from '../../host/firewall/firewall.ts';
+import { isSaved, writeSnapshot } from '../../host/firewall/saved.ts';
+import { attempt, planOrPend, type Comments } from '../pending.ts';
+
+export const saveOption = z
+  .union([flag, z.string().startsWith('/')], 'expected True, False or an absolute path')
+  .default(false);
+
+interface Subject {
+  readonly name: string;
+  readonly save?: boolean | string;
+}
+
+interface Step extends Comments {
+  readonly already: string;
+  /** Takes the place of `did` when the rules were saved too. */
+  readonly saved?: (report: string) => string;
+  needed(): Promise<boolean>;
+  act(): Promise<void>;
+}
+
+/** One change to a firewall, and the saving of its rules. */
+export function planStep(
+  firewall: Firewall<never>,
+  { name, save }: Subject,
+  step: Step,
+): Promise<Plan> {
+  const path = typeof save === 'string' ? save : undefined;
+  return planOrPend(step.would, async () => {
+    if (await step.needed()) {
+      return attempt(dict({ locale: name }), step, async () => {
+        await step.act();
+        if (!save) return undefined;
+        const report = await writeSnapshot(await firewall.snapshot(path));
+        return step.saved?.(report);
+      });
+    }
+    const running = save ? await firewall.snapshot(path) : undefined;
+    if (!running || isSaved(running)) return unchanged(step.already);
+    // As in Salt, bringing the file up to date does not count as a change.
+    const comments = {
+      would: step.already,
+      did: `${step.already}\nSaved the rules to ${running.path}`,
+    };
+    const saving = change(new Dict(), comments, async () => void (await writeSnapshot(running)));
+    return { ...saving, predict: () => ({ result: true }) };
+  });
+}
+
+export interface RuleRequest<Rule> extends Subject, Place {
+  readonly rule: Rule;
+  /** How comments show it. */
+  readonly shown: string;
+  readonly position?: number;
+}
+
+function savedComment(
+  { tool, family }: Firewall<never>,
+  verb: string,
+  { name, shown }: RuleRequest<unknown>,
+): Step['saved'] {
+  return (report) =>
+    tool === 'iptables'
+      ? `${verb} and saved iptables rule ${name} for ${family}\n${shown}\n${report}`
+      : `${verb} and Saved nftables rule for ${name} to: ${shown} for ${family}`;
+}
+
+export function planAddition<Rule>(
+  firewall: Firewall<Rule>,
+  how: 'append' | 'insert',
+  request: RuleRequest<Rule>,
+): Promise<Plan> {
+  const { tool, family } = firewall;
+  const { name, rule, shown, position } = request;
+  const subject = `${tool} rule for ${name}`;
+  const detail = how === 'append' ? `(${shown}) for ${family}` : `for ${family} (${shown})`;
+  return planStep(firewall, request, {
+    already: `${subject} already set ${detail}`,
+    would: `${subject} needs to be set ${detail}`,
+    did: `Set ${subject} to: ${shown} for ${family}`,
+    saved: savedComment(firewall, 'Set', request),
+    failure: `Failed to set ${subject}.\nAttempted rule was ${shown} for ${family}`,
+    needed: async () => !(await firewall.has(request, rule)),
+    act: () => firewall[how](request, rule, position),
+  });
+}
+
+/** A rule is deleted wherever it is. Only a bare position, with no rule, deletes whatever is there. */
+export function planDeletion<Rule>(
+  firewall: Firewall<Rule>,
+  request: RuleRequest<Rule>,
+  barePosition?: number,
+): Promise<Plan> {
+  const { name, table, chain, rule, shown } = request;
+  const subject = `${firewall.tool} rule for ${name}`;
+  const detail = `for ${firewall.family} (${shown})`;
+  return planStep(firewall, request, {
+    already: `${subject} already absent ${detail}`,
+    would: `${subject} needs to be deleted ${detail}`,
+    did: `Delete ${subject} ${shown}`,
+    saved: savedComment(firewall, 'Deleted', request),
+    failure: `Failed to delete ${subject}.\nAttempted rule was ${shown}`,
+    needed: async () =>
+      barePosition
+        ? (await firewall.countRules(table, chain)) >= barePosition
+        : firewall.has(request, rule),
+    act: () =>
+      barePosition ? firewall.removeAt(request, barePosition) : firewall.remove(request, rule),
+  });
+}
+
+export function planPolicy(
+  firewall: Firewall<never>,
+  request: Subject & Place & { readonly policy: string },
+): Promise<Plan> {
+  const { tool, family } = firewall;
+  const { table, chain, policy } = request;
+  const subject = `${tool} default policy for chain ${chain} on table ${table} for ${family}`;
+  const outcome = `default policy for ${chain} to ${policy} family ${family}`;
+  return planStep(firewall, request, {
+    already: `${subject} already set to ${policy}`,
+    would: `${subject} needs to be set to ${policy}`,
+    did: `Set ${outcome}`,
+    saved: () => `Set and saved ${outcome}`,
+    failure: `Failed to set ${tool} default policy`,
+    needed: async () =>
+      (await firewall.chain(request))?.policy?.toLowerCase() !== policy.toLowerCase(),
+    act: () => firewall.setPolicy(request, policy),
+  });
+}
+
+export function planFlush(
+  firewall: Firewall<never>,
+  { name, table, chain }: { name: string; table: string; chain?: string },
+  would: string,
+  isAbsent?: () => Promise<boolean>,
+): Promise<Plan> {
+  const { tool, family } = firewall;
+  const rules = `${tool} rules in ${table} table ${chain ?? ''} chain ${family} family`;
+  return planStep(
+    firewall,
+    { name },
+    {
+      already: `There are no ${rules}`,
+      would,
+      did: `Flush ${rules}`,
+      failure: `Failed to flush ${tool} rules`,
+      needed: async () => !(await isAbsent?.()) && (await firewall.countRules(table, chain)) > 0,
+      act: () => firewall.flush(table, chain),
+    },
+  );
+}
+
+interface ChainRequest {
+  readonly name: string;
+  readonly table: string;
+}
+
+export function planChain(
+  firewall: Firewall<never>,
+  { name, table }: ChainRequest,
+  would: string,
+  add: (place: Place) => Promise<void>,
+): Promise<Plan> {
+  const { tool, family } = firewall;
+  const place = { table, chain: name };
+  return planStep(
+    firewall,
+    { name },
+    {
+      already: `${tool} ${name} chain is already exist in ${table} table for ${family}`,
+      would,
+      did: `${tool} ${name} chain in ${table} table create success for ${family}`,
+      failure: `Failed to create ${name} chain in ${table} table for ${family}`,
+      needed: async () => !(await firewall.chain(place)),
+      act: () => add(place),
+    },
+  );
+}
+
+export function planNoChain(
+  firewall: Firewall<never>,
+  { name, table }: ChainRequest,
+): Promise<Plan> {
+  const { tool, family } = firewall;
+  const place = { table, chain: name };
+  return planStep(
+    firewall,
+    { name },
+    {
+      already: `${tool} ${name} chain is already absent in ${table} table for ${family}`,
+      would: `${tool} ${name} chain in ${table} table needs to be removed ${family}`,
+      did: `${tool} ${name} chain in ${table} table delete success for ${family}`,
+      failure: `Failed to delete ${name} chain in ${table} table for ${family}`,
+      needed: async () => (await firewall.chain(place)) !== undefined,
+      act: () => firewall.removeChain(place),
+    },
+  );
+}

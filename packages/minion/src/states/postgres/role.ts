@@ -1,0 +1,88 @@
+import { flag } from '@brine/common/values/schemas.ts';
+import { dict } from '@brine/common/values/value.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { unchanged, type Plan } from '../../api/define-state.ts';
+import { connect } from '../../host/postgres/psql.ts';
+import {
+  ABILITIES,
+  createRole,
+  dropRole,
+  hasRole,
+  readRoles,
+  roleParameters,
+  rolePassword,
+  storedPassword,
+  writeRole,
+  type Role,
+  type RoleSettings,
+} from '../../host/postgres/roles.ts';
+import { attempt, planOrPend, type Comments } from '../pending.ts';
+import { changeOf, commonArgs, planRemoval } from './plans.ts';
+
+export const roleArgs = {
+  ...commonArgs,
+  ...roleParameters,
+  password: rolePassword,
+  refresh_password: flag.default(false),
+};
+
+type Kind = 'user' | 'group';
+type Wanted = Arguments<typeof roleArgs> & { default_password?: string; valid_until?: string };
+
+const TITLES = { user: 'User', group: 'Group' };
+
+/** Only what differs is set, since a role that is no superuser may not even name some abilities. */
+function differences(role: Role, wanted: Wanted): Omit<RoleSettings, 'encrypted'> {
+  const { name, password, valid_until } = wanted;
+  const abilities = ABILITIES.filter(
+    (key) => wanted[key] !== undefined && wanted[key] !== role[key],
+  );
+  const stale =
+    password !== undefined &&
+    (wanted.refresh_password || storedPassword(name, wanted, role.password) !== role.password);
+  const groups = wanted.groups?.filter((group) => !role.groups.includes(group)) ?? [];
+  return {
+    ...Object.fromEntries(abilities.map((key) => [key, wanted[key]])),
+    ...(stale && { password }),
+    ...(role.expiresThen === false && { valid_until }),
+    ...(groups.length > 0 && { groups }),
+  };
+}
+
+export function planRole(context: Context, kind: Kind, wanted: Wanted): Promise<Plan> {
+  const { name, password, encrypted } = wanted;
+  const psql = connect(context, wanted);
+  const comments = (verb: 'create' | 'update'): Comments => ({
+    would: `${TITLES[kind]} ${name} is set to be ${verb}d`,
+    did: `The ${kind} ${name} has been ${verb}d`,
+    failure: `Failed to ${verb} ${kind} ${name}`,
+  });
+  return planOrPend(comments('create').would, async () => {
+    const passwords = password !== undefined && !wanted.refresh_password;
+    const [role] = await readRoles(psql, { name, passwords, expiry: wanted.valid_until });
+    if (!role) {
+      return attempt(changeOf(name, 'Present'), comments('create'), () =>
+        createRole(psql, kind, name, { ...wanted, password: password ?? wanted.default_password }),
+      );
+    }
+    const update = differences(role, wanted);
+    const shown = dict({ ...update, password: update.password === undefined ? undefined : true });
+    if (shown.size === 0) return unchanged(`${TITLES[kind]} ${name} is already present`);
+    const changes = changeOf(name, shown);
+    const alter = (): Promise<void> => writeRole(psql, 'ALTER', name, { ...update, encrypted });
+    return { ...attempt(changes, comments('update'), alter), predict: () => ({ changes }) };
+  });
+}
+
+export function planNoRole(
+  context: Context,
+  kind: Kind,
+  args: Arguments<typeof commonArgs>,
+): Promise<Plan> {
+  const psql = connect(context, args);
+  return planRemoval(TITLES[kind], args.name, {
+    exists: () => hasRole(psql, args.name),
+    drop: () => dropRole(psql, args.name),
+  });
+}
