@@ -1,1 +1,87 @@
-export {};
+import { BrineError } from '@brine/common/errors/error.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { restArguments } from '../api/bind-arguments.ts';
+import type { Context } from '../api/context.ts';
+import { defineFunction } from '../api/define-function.ts';
+import {
+  answerText,
+  answerType,
+  debconfName,
+  fetchSelections,
+  loadSelections,
+  readSelections,
+  setSelection,
+} from '../host/debconf.ts';
+
+const saltenv = scalarText.default('base');
+
+async function byOwner(context: Context, withEmpty: boolean): Promise<Map<string, string[][]>> {
+  const owners = new Map<string, string[][]>();
+  for (const { owner, question, type, value } of await readSelections(context)) {
+    if (!value && !withEmpty) continue;
+    const answers = owners.get(owner) ?? [];
+    answers.push([question, type, value]);
+    owners.set(owner, answers);
+  }
+  return owners;
+}
+
+async function loadFile(...source: Parameters<typeof fetchSelections>): Promise<boolean> {
+  await loadSelections(source[0], await fetchSelections(...source));
+  return true;
+}
+
+export const get_selections = defineFunction({
+  summary: 'Every answer that debconf holds, as `[question, type, value]` by package.',
+  args: { fetchempty: flag.default(true) },
+  effect: 'reads-host',
+  run: async ({ fetchempty }, context) => new Dict(await byOwner(context, fetchempty)),
+});
+
+export const show = defineFunction({
+  summary: "A package's answers, or None.",
+  args: { name: scalarText },
+  effect: 'reads-host',
+  run: async ({ name }, context) => (await byOwner(context, true)).get(name) ?? null,
+});
+
+export const set = defineFunction({
+  summary: "Answer one of a package's questions. Further words join the value.",
+  args: {
+    package: debconfName,
+    question: debconfName,
+    type: answerType,
+    value: answerText,
+    extra: restArguments,
+  },
+  effect: 'changes-host',
+  async run({ package: owner, question, type, ...words }, context) {
+    const text = answerText.safeParse([words.value, ...words.extra.map(str)].join(' ')).data;
+    if (text === undefined) throw new BrineError('the value must be a single line');
+    const value = type === 'boolean' ? text.toLowerCase() : text;
+    await setSelection(context, { owner, question, type, value });
+    return true;
+  },
+});
+
+export const set_file = defineFunction({
+  summary: 'Load a file of answers.',
+  args: { path: scalarText, saltenv },
+  effect: 'changes-host',
+  run: ({ path, ...options }, context) => loadFile(context, path, options),
+});
+
+export const set_template = defineFunction({
+  summary: 'Load a template of answers.',
+  args: {
+    path: scalarText,
+    template: scalarText,
+    context: mapping.optional(),
+    defaults: mapping.optional(),
+    saltenv,
+  },
+  effect: 'changes-host',
+  run: ({ path, ...options }, context) => loadFile(context, path, options),
+});

@@ -1,1 +1,60 @@
-export {};
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import type { Context } from '../api/context.ts';
+import { defineFunction } from '../api/define-function.ts';
+import { tryProgram } from '../host/program.ts';
+
+const ROW = /^(.+?) +([\d.]+\w?|-) +(\S+) +(\S+) +(\d+%|-) +(\/.*)$/gm;
+
+const dfFlags = scalarText
+  .pipe(z.string().regex(/^[ahHiklPv]*$/, "expected some of df's flags a, h, H, i, k and l"))
+  .default('');
+
+/** The columns of `df`, under `names`, by mount point. */
+async function table(
+  context: Context,
+  flags: string,
+  names: readonly string[],
+): Promise<Map<string, Dict>> {
+  // One file system that cannot be read makes df fail, though it lists the others.
+  const { stdout, stderr } = await tryProgram(context, ['df', `-kP${flags}`]);
+  if (!stdout) throw new BrineError(stderr);
+  return new Map(
+    Array.from(stdout.matchAll(ROW), ([, filesystem, ...columns]) => [
+      columns.at(-1) ?? '',
+      dict({ filesystem, ...Object.fromEntries(names.map((name, at) => [name, columns[at]])) }),
+    ]),
+  );
+}
+
+const BLOCKS = ['1K-blocks', 'used', 'available', 'capacity'];
+
+export const usage = defineFunction({
+  summary: "The space of each mounted file system. `args` holds flags of df's.",
+  args: { args: dfFlags },
+  effect: 'reads-host',
+  run: async ({ args }, context) => new Dict(await table(context, args, BLOCKS)),
+});
+
+export const inodeusage = defineFunction({
+  summary: "The inodes of each mounted file system. `args` holds flags of df's.",
+  args: { args: dfFlags },
+  effect: 'reads-host',
+  run: async ({ args }, context) =>
+    new Dict(await table(context, `i${args}`, ['inodes', 'used', 'free', 'use'])),
+});
+
+export const percent = defineFunction({
+  summary: 'How full each file system is, or the one mounted at `args`.',
+  args: { args: scalarText.optional() },
+  effect: 'reads-host',
+  async run({ args: point }, context) {
+    const rows = await table(context, '', BLOCKS);
+    const all = new Dict(Array.from(rows, ([name, row]) => [name, row.get('capacity') ?? null]));
+    if (!point) return all;
+    if (!all.has(point)) context.log.error(`nothing is mounted at ${point}`);
+    return all.get(point) ?? new Dict();
+  },
+});

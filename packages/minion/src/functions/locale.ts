@@ -1,1 +1,47 @@
-export {};
+import { unsupported } from '../api/bind-arguments.ts';
+import { defineFunction } from '../api/define-function.ts';
+import { succeeded } from '../host/accounts/tools.ts';
+import {
+  generateLocale,
+  installedLocales,
+  isInstalled,
+  localeEntry,
+  localeName,
+  setSystemLocale,
+  systemLocales,
+} from '../host/locale.ts';
+
+export const list_avail = defineFunction({
+  summary: 'The locales that the host has.',
+  args: {},
+  effect: 'reads-host',
+  run: (_, context) => installedLocales(context),
+});
+
+export const avail = defineFunction({
+  summary: 'Whether the host has a locale.',
+  args: { locale: localeEntry },
+  effect: 'reads-host',
+  run: ({ locale }, context) => isInstalled(context, locale),
+});
+
+export const gen_locale = defineFunction({
+  summary: 'Generate a locale.',
+  args: { locale: localeEntry, verbose: unsupported },
+  effect: 'changes-host',
+  run: ({ locale }, context) => succeeded(context, generateLocale(context, locale)),
+});
+
+export const get_locale = defineFunction({
+  summary: "The host's default locale, `LANG`; empty if it has none.",
+  args: {},
+  effect: 'reads-host',
+  run: async (_, context) => (await systemLocales(context)).findLast(Boolean) ?? '',
+});
+
+export const set_locale = defineFunction({
+  summary: "Set the host's default locale.",
+  args: { locale: localeName },
+  effect: 'changes-host',
+  run: ({ locale }, context) => succeeded(context, setSystemLocale(context, locale)),
+});

@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hexDigest } from '@brine/common/text/digest.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { noEffect } from '../api/bind-arguments.ts';
@@ -8,7 +7,9 @@ import { defineFunction } from '../api/define-function.ts';
 import { allUsers } from '../host/accounts/lookup.ts';
 import { accountName as user } from '../host/accounts/parameters.ts';
 import { AuthorizedKeys, fetchKeys } from '../host/ssh/authorized-keys.ts';
-import { keyParameters, type Key } from '../host/ssh/key.ts';
+import { fingerprintOf, keyParameters, type Key } from '../host/ssh/key.ts';
+
+export * from './ssh/known-hosts.ts';
 
 const { config, fingerprint_hash_type, ...lineParameters } = keyParameters;
 const keyArgs = {
@@ -33,7 +34,7 @@ interface Place {
 }
 
 function describeKey({ key, enc, comment, options }: Key, hashType: string): [string, Dict] {
-  const fingerprint = hexDigest(hashType, Buffer.from(key, 'base64')).replace(/..(?!$)/g, '$&:');
+  const fingerprint = fingerprintOf(key, hashType);
   return [key, dict({ enc, comment, options: [...options], fingerprint })];
 }
 

@@ -1,1 +1,84 @@
-export {};
+import * as z from 'zod';
+import { fields, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { change, defineState, unchanged } from '../api/define-state.ts';
+import { faultOf } from '../host/accounts/tools.ts';
+import { optionalName } from '../host/command-options.ts';
+import {
+  answerText,
+  answerType,
+  debconfName,
+  fetchSelections,
+  lacking,
+  loadSelections,
+  parseSelections,
+  requireDebconfUtils,
+  setSelection,
+  type Selection,
+} from '../host/debconf.ts';
+import { isFile } from '../host/files/status.ts';
+
+const ALREADY_SET = 'All specified answers are already set';
+
+const answer = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('boolean'), value: flag.transform(String) }),
+  z.object({
+    type: answerType.exclude(['boolean']),
+    value: z.preprocess((value) => (value === null ? '' : value), answerText),
+  }),
+]);
+
+const answers = fields(z.record(debconfName, fields(answer)));
+
+const shown = ({ type, value }: Selection): string =>
+  type === 'password' ? '(password hidden)' : value;
+
+export const set = defineState({
+  summary: "Keep the answers to a package's questions. `data` gives each a `type` and a `value`.",
+  args: { name: debconfName, data: answers },
+  async plan({ name: owner, data }, context) {
+    const wanted = Object.entries(data).map(([question, given]) => ({ owner, question, ...given }));
+    const pending = await lacking(context, wanted);
+    if (pending.length === 0) return unchanged(ALREADY_SET);
+    const kept = wanted.filter((one) => !pending.includes(one)).map((one) => `${one.question} `);
+    const comment = kept.length > 0 ? `Unchanged answers: ${kept.join('')}` : '';
+    const foreseen = new Dict(pending.map((one) => [one.question, `New value: ${shown(one)}`]));
+    return change(foreseen, { would: comment, did: comment }, async () => {
+      requireDebconfUtils();
+      const changes = new Dict();
+      for (const selection of pending) {
+        const fault = await faultOf(setSelection(context, selection));
+        if (fault) return { result: false, changes, comment: fault };
+        changes.set(selection.question, shown(selection));
+      }
+      return { changes };
+    });
+  },
+});
+
+export const set_file = defineState({
+  summary: 'Load a file of answers, as `debconf-set-selections` reads them. It reports no changes.',
+  args: {
+    name: scalarText,
+    source: scalarText,
+    template: optionalName,
+    context: mapping.optional(),
+    defaults: mapping.optional(),
+  },
+  plan: ({ name: _, source, ...options }, context) => ({
+    kind: 'change',
+    changes: new Dict(),
+    would: 'Debconf selections would have been set.',
+    did: 'Debconf selections were set.',
+    // Answers that are already right are loaded too, as that marks their questions as seen.
+    apply: async () => loadSelections(context, await fetchSelections(context, source, options)),
+    async predict() {
+      // An earlier state may yet make a local file.
+      if (source.startsWith('/') && !isFile(source)) return {};
+      const text = (await fetchSelections(context, source, options)).replaceAll('\\\n', '');
+      const wanted = parseSelections(text).filter(({ type }) => type !== 'seen');
+      const held = wanted.length > 0 && (await lacking(context, wanted)).length === 0;
+      return held ? { result: true, comment: ALREADY_SET } : {};
+    },
+  }),
+});

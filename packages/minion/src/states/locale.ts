@@ -1,1 +1,38 @@
-export {};
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { change, defineState, unchanged } from '../api/define-state.ts';
+import {
+  generateLocale,
+  isInstalled,
+  localeEntry,
+  localeName,
+  setSystemLocale,
+  systemLocales,
+} from '../host/locale.ts';
+
+export const present = defineState({
+  summary: 'Generate a locale, unless the host has it.',
+  args: { name: localeEntry },
+  async plan({ name }, context) {
+    if (await isInstalled(context, name)) return unchanged(`Locale ${name} is already present`);
+    const would = `Locale ${name} needs to be generated`;
+    return change(new Dict(), { would, did: `Generated locale ${name}` }, async () => {
+      await generateLocale(context, name);
+      return { changes: dict({ locale: name }) };
+    });
+  },
+});
+
+export const system = defineState({
+  summary: "Keep the host's default locale, `LANG`.",
+  args: { name: localeName },
+  async plan({ name }, context) {
+    if ((await systemLocales(context)).every((current) => current === name)) {
+      return unchanged(`System locale ${name} already set`);
+    }
+    const would = `System locale ${name} needs to be set`;
+    return change(new Dict(), { would, did: `Set system locale ${name}` }, async () => {
+      await setSystemLocale(context, name);
+      return { changes: dict({ locale: name }) };
+    });
+  },
+});

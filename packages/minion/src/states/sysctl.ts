@@ -1,1 +1,32 @@
-export {};
+import { Dict } from '@brine/common/values/value.ts';
+import { change, defineState, unchanged } from '../api/define-state.ts';
+import { faultOf } from '../host/accounts/tools.ts';
+import { oneLine } from '../host/line-file.ts';
+import { absolutePath } from '../host/program.ts';
+import { inspectSetting, parameterName, type Setting } from '../host/sysctl.ts';
+
+function forecast(name: string, value: string, { listed, live }: Setting): string {
+  if (listed) return `Sysctl option ${name} would be changed to ${value}`;
+  const pending = `Sysctl option ${name} set to be changed to ${value}`;
+  return live
+    ? `Sysctl value is currently set on the running system but not in a config file. ${pending} in config file.`
+    : pending;
+}
+
+export const present = defineState({
+  summary: 'Keep a kernel parameter at a value, now and after a reboot.',
+  args: { name: parameterName, value: oneLine, config: absolutePath.optional() },
+  plan({ name, value, config }, { declaration }) {
+    const setting = inspectSetting(name, value, config);
+    if (setting.live && setting.saved) {
+      return unchanged(`Sysctl value ${name} = ${value} is already set`);
+    }
+    const did = `Updated sysctl value ${name} = ${value}`;
+    return change(new Dict(), { would: forecast(name, value, setting), did }, async () => {
+      const fault = await faultOf(setting.persist());
+      if (fault) return { result: false, comment: `Failed to set ${name} to ${value}: ${fault}` };
+      const written = declaration.get('value') ?? value;
+      return { changes: new Dict([[name, typeof written === 'string' ? value : written]]) };
+    });
+  },
+});

@@ -1,4 +1,5 @@
 import { BrineError } from '@brine/common/errors/error.ts';
+import { hexDigest } from '@brine/common/text/digest.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { unlessBlank } from '../accounts/parameters.ts';
 import { oneLine } from '../line-file.ts';
@@ -34,6 +35,19 @@ const SHORT_TYPES = new Map([
   ['ed25519', 'ssh-ed25519'],
 ]);
 
+/** A type of key by its full name. */
+export function keyType(given: string): string {
+  const enc = SHORT_TYPES.get(given) ?? given;
+  if (new RegExp(`^${TYPE}$`).test(enc)) return enc;
+  throw new BrineError(`Incorrect encryption key type '${enc}'.`);
+}
+
+export const isBase64 = (key: string): boolean =>
+  /^[A-Za-z\d+/]+={0,2}$/.test(key) && key.length % 4 === 0;
+
+export const fingerprintOf = (key: string, hashType: string): string =>
+  hexDigest(hashType, Buffer.from(key, 'base64')).replace(/..(?!$)/g, '$&:');
+
 /** Undefined for a comment, a blank line or anything else that is no key. */
 export function parseKey(line: string): Key | undefined {
   const text = line.trim();
@@ -60,11 +74,8 @@ export function formatKey({ options, enc, key, comment }: Key): string {
 
 /** The key with its type's full name. It is an error if sshd would read its line as anything else. */
 export function checkedKey(given: Key): Key {
-  const key = { ...given, enc: SHORT_TYPES.get(given.enc) ?? given.enc };
-  if (!new RegExp(`^${TYPE}$`).test(key.enc))
-    throw new BrineError(`Incorrect encryption key type '${key.enc}'.`);
+  const key = { ...given, enc: keyType(given.enc) };
   const line = formatKey(key);
-  const isBase64 = /^[A-Za-z\d+/]+={0,2}$/.test(key.key) && key.key.length % 4 === 0;
-  if (isBase64 && !/[\n\r\0]/.test(line) && parseKey(line)?.key === key.key) return key;
+  if (isBase64(key.key) && !/[\n\r\0]/.test(line) && parseKey(line)?.key === key.key) return key;
   throw new BrineError('Invalid public ssh key, most likely has spaces or invalid syntax');
 }

@@ -1,0 +1,24 @@
+import { lookup, Resolver } from 'node:dns/promises';
+import { hasCode, messageOf } from '@brine/common/errors/error.ts';
+import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
+import { oneWord } from '../host/line-file.ts';
+
+const addresses = (type: 'A' | 'AAAA'): FunctionDefinition =>
+  defineFunction({
+    summary: `A name's ${type} records in DNS. There are none if no server answers.`,
+    args: { host: oneWord, nameserver: oneWord.optional() },
+    effect: 'reads-host',
+    async run({ host, nameserver }, { log }) {
+      const resolver = new Resolver({ timeout: 2000, tries: 3 });
+      try {
+        if (nameserver) resolver.setServers([(await lookup(nameserver)).address]);
+        return await (type === 'A' ? resolver.resolve4(host) : resolver.resolve6(host));
+      } catch (error) {
+        if (!hasCode(error, 'ENODATA', 'ENOTFOUND')) log.warn(`dig.${type}: ${messageOf(error)}`);
+        return [];
+      }
+    },
+  });
+
+export const A = addresses('A');
+export const AAAA = addresses('AAAA');

@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { whole } from '@brine/common/values/schemas.ts';
+import type { Arguments } from '../api/bind-arguments.ts';
+import type { Context } from '../api/context.ts';
+import { linkTarget } from './files/status.ts';
+import { oneWord } from './line-file.ts';
+import { absolutePath, runProgram, tryProgram } from './program.ts';
+
+/** Red Hat's `alternatives` goes by this name too, and takes the same actions. */
+const PROGRAM = 'update-alternatives';
+
+export const groupName = oneWord.pipe(
+  z.string().regex(/^[^/-][^/]*$/, 'expected the name of an alternative'),
+);
+
+export const choiceParameters = { name: groupName, path: absolutePath };
+export const installParameters = {
+  name: groupName,
+  link: absolutePath,
+  path: absolutePath,
+  priority: whole,
+};
+
+export interface Group {
+  /** The program's own description, or its complaint. */
+  readonly text: string;
+  readonly automatic: boolean;
+  /** By the path of each choice. Empty if there is no such group. */
+  readonly priorities: ReadonlyMap<string, number>;
+}
+
+export async function readGroup(context: Context, name: string): Promise<Group> {
+  const { stdout, stderr } = await tryProgram(context, [PROGRAM, '--display', name]);
+  const choices = stdout.matchAll(/^(\/.*) - (?:family \S+ )?priority (-?\d+)$/gm);
+  return {
+    text: stdout || stderr,
+    automatic: /^\S+ - (auto mode|status is auto)/.test(stdout),
+    priorities: new Map(Array.from(choices, ([, path = '', rank]) => [path, Number(rank)])),
+  };
+}
+
+export const currentChoice = (name: string): string | undefined =>
+  linkTarget(`/etc/alternatives/${name}`);
+
+export function alter(
+  context: Context,
+  action: 'install' | 'remove' | 'set' | 'auto',
+  ...operands: string[]
+): Promise<string> {
+  return runProgram(context, [PROGRAM, `--${action}`, ...operands]);
+}
+
+export function installChoice(
+  { name, link, path, priority }: Arguments<typeof installParameters>,
+  context: Context,
+): Promise<string> {
+  return alter(context, 'install', link, name, path, String(priority));
+}

@@ -1,0 +1,83 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { which } from '@brine/common/process/which.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
+import type { Context } from '../api/context.ts';
+import { notFound } from '../sources/choose.ts';
+import { fromRaw, plainText } from './files/edit/text-file.ts';
+import { oneWord } from './line-file.ts';
+import { runProgram, tryProgram } from './program.ts';
+import { readSource } from './script.ts';
+
+export const debconfName = oneWord.pipe(z.string().regex(/^[^#]/, 'it cannot start with #'));
+
+export const answerType = z.enum([
+  'string',
+  'password',
+  'boolean',
+  'select',
+  'multiselect',
+  'note',
+  'text',
+  'title',
+  'seen',
+]);
+
+/** Its spaces count, but for a block scalar's final newline. */
+export const answerText = scalarText
+  .transform((text) => text.replace(/\n$/, ''))
+  .refine((text) => !/[\n\r\0]/.test(text), 'expected a single line');
+
+export type Selection = Readonly<Record<'owner' | 'question' | 'type' | 'value', string>>;
+
+export function parseSelections(text: string): Selection[] {
+  const lines = text.matchAll(/^[ \t]*([^#\s]\S*)[ \t]+(\S+)[ \t]+(\S+)[ \t]?(.*)/gm);
+  return Array.from(lines, ([, owner = '', question = '', type = '', value = '']) => ({
+    owner,
+    question,
+    type,
+    value,
+  }));
+}
+
+const formatSelection = ({ owner, question, type, value }: Selection): string =>
+  `${owner} ${question} ${type} ${value}\n`;
+
+const canRead = (): boolean => which('debconf-get-selections') !== undefined;
+
+export function requireDebconfUtils(): void {
+  if (!canRead()) throw new BrineError('debconf needs the package debconf-utils');
+}
+
+export async function readSelections(context: Context): Promise<Selection[]> {
+  requireDebconfUtils();
+  return parseSelections(await runProgram(context, ['debconf-get-selections']));
+}
+
+/** Those that debconf does not hold; all, while there is nothing to read them with. */
+export async function lacking(
+  context: Context,
+  wanted: readonly Selection[],
+): Promise<Selection[]> {
+  const held = new Set(canRead() ? (await readSelections(context)).map(formatSelection) : []);
+  return wanted.filter((selection) => !held.has(formatSelection(selection)));
+}
+
+export async function loadSelections(context: Context, text: string): Promise<void> {
+  const ran = await tryProgram(context, ['debconf-set-selections'], { stdin: text });
+  // For a line of an unknown type it only warns.
+  if (ran.retcode === 0 && !ran.stderr.includes('skipping line')) return;
+  throw new BrineError(`debconf-set-selections failed: ${ran.stderr}`);
+}
+
+/** One at a time, since a value that ends in a backslash would take in the next line. */
+export const setSelection = (context: Context, selection: Selection): Promise<void> =>
+  loadSelections(context, formatSelection(selection));
+
+export async function fetchSelections(
+  ...[context, source, options]: Parameters<typeof readSource>
+): Promise<string> {
+  const bytes = await readSource(context, source, options);
+  if (!bytes) throw notFound(context, source);
+  return fromRaw(plainText(bytes));
+}

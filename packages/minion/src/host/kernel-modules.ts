@@ -1,0 +1,92 @@
+import { release } from 'node:os';
+import * as z from 'zod';
+import type { Context } from '../api/context.ts';
+import { walk } from './files/folders.ts';
+import { oneWord } from './line-file.ts';
+import { ListFile } from './list-file.ts';
+import { rowsOf, runProgram } from './program.ts';
+import { readSystemFile } from './system-file.ts';
+
+export const moduleName = oneWord.pipe(
+  z.string().regex(/^\w[\w.-]*$/, 'expected the name of a kernel module'),
+);
+
+/** The kernel takes `-` and `_` for the same. */
+export const canonical = (name: string): string => name.replaceAll('-', '_');
+
+const modulesAmong = (paths: readonly string[]): string[] =>
+  paths.flatMap((path) => /([^/]+)\.ko(\.\w+)?$/.exec(path)?.[1] ?? []).map(canonical);
+
+export function builtInModules(): string[] {
+  return modulesAmong(rowsOf(readSystemFile(`/lib/modules/${release()}/modules.builtin`)).flat());
+}
+
+export function availableModules(): string[] {
+  const files = Array.from(walk(`/lib/modules/${release()}`), ({ path }) => path);
+  return [...builtInModules(), ...modulesAmong(files)].sort();
+}
+
+/** The rows of `lsmod`: name, size, count of users, and perhaps their names. */
+export async function moduleRows(context: Context): Promise<string[][]> {
+  return rowsOf(await runProgram(context, ['lsmod'])).slice(1);
+}
+
+export async function loadedModules(context: Context): Promise<string[]> {
+  return (await moduleRows(context)).map(([name = '']) => name).sort();
+}
+
+const moduleOn = (line: string): string => canonical(/^\s*([^\s#;]*)/.exec(line)?.[1] ?? '');
+
+/** The modules to load at boot. */
+export class BootModules extends ListFile {
+  static async open({ grains }: Context): Promise<BootModules> {
+    const systemd = (await grains.current()).has('systemd');
+    return new BootModules(systemd ? '/etc/modules-load.d/salt_managed.conf' : '/etc/modules');
+  }
+
+  names(): string[] {
+    return [...new Set(this.lines.map(moduleOn).filter(Boolean))].sort();
+  }
+
+  has(name: string): boolean {
+    return this.names().includes(canonical(name));
+  }
+
+  remove(name: string, comment: boolean): Promise<void> {
+    this.lines = this.lines.flatMap((line) => {
+      if (moduleOn(line) !== canonical(name)) return [line];
+      return comment ? [`#${line}`] : [];
+    });
+    return this.save();
+  }
+}
+
+/** Gives the modules that it brought into the kernel or into `boot`. */
+export async function loadModule(
+  context: Context,
+  name: string,
+  boot?: BootModules,
+): Promise<string[]> {
+  const before = await loadedModules(context);
+  await runProgram(context, ['modprobe', name]);
+  const added = new Set((await loadedModules(context)).filter((one) => !before.includes(one)));
+  if (boot && !boot.has(name)) {
+    await boot.enable(name);
+    added.add(canonical(name));
+  }
+  return [...added].sort();
+}
+
+/** Gives the module, if it was in the kernel or in `boot`. */
+export async function removeModule(
+  context: Context,
+  name: string,
+  boot: BootModules | undefined,
+  comment: boolean,
+): Promise<string[]> {
+  const loaded = (await loadedModules(context)).includes(canonical(name));
+  if (loaded) await runProgram(context, ['rmmod', name]);
+  const listed = boot?.has(name);
+  if (listed) await boot?.remove(name, comment);
+  return loaded || listed ? [canonical(name)] : [];
+}

@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import type { Context } from '../api/context.ts';
+import { isFile } from './files/status.ts';
+import { oneLine } from './line-file.ts';
+import { ListFile } from './list-file.ts';
+import { rowsOf, runProgram, tryProgram } from './program.ts';
+import { daemonReload, isBooted } from './services/systemctl.ts';
+import { SettingsFile } from './settings-file.ts';
+import { readSystemFile } from './system-file.ts';
+
+const LOCALE = /^(\w+)(?:\.([\w-]+))?(@\w+)?(?: +(\w[\w-]*))?$/;
+const SUPPORTED = '/usr/share/i18n/SUPPORTED';
+
+/** A locale's name, perhaps followed by its character map, as in locale.gen. */
+export const localeEntry = oneLine.pipe(
+  z.string().regex(LOCALE, 'expected a locale, such as en_US.UTF-8'),
+);
+export const localeName = localeEntry.refine((text) => !text.includes(' '), 'expected one word');
+
+function parse(entry: string): Record<'base' | 'codeset' | 'modifier' | 'charmap', string> {
+  const [, base = '', codeset = '', modifier = '', charmap = ''] = LOCALE.exec(entry) ?? [];
+  return { base, codeset, modifier, charmap };
+}
+
+/** The same for `en_US.UTF-8` and `en_US.utf8`. */
+function identity(entry: string, codeset = parse(entry).codeset): string {
+  const { base, modifier } = parse(entry);
+  return `${base}.${codeset.replaceAll('-', '')}${modifier}`.toLowerCase();
+}
+
+export async function installedLocales(context: Context): Promise<string[]> {
+  return (await runProgram(context, ['locale', '-a'])).split('\n');
+}
+
+export async function isInstalled(context: Context, entry: string): Promise<boolean> {
+  return (await installedLocales(context)).some((name) => identity(name) === identity(entry));
+}
+
+/** Debian's way, which outlasts an upgrade of the C library. */
+async function generateListed(context: Context, entry: string): Promise<string> {
+  const wanted = identity(entry);
+  const listed = rowsOf(readSystemFile(SUPPORTED)).find(([name = '', charmap]) =>
+    [identity(name), identity(name, charmap)].includes(wanted),
+  );
+  if (!listed) return `${SUPPORTED} does not list it`;
+  await new ListFile('/etc/locale.gen').enable(listed.join(' '));
+  return (await tryProgram(context, ['locale-gen', '--keep-existing'])).stderr;
+}
+
+async function compile(context: Context, entry: string): Promise<string> {
+  const { base, codeset, modifier, charmap } = parse(entry);
+  const map = (charmap || codeset || 'UTF-8').toUpperCase().replace('UTF8', 'UTF-8');
+  const name = entry.replace(/ .*/, '');
+  return (await tryProgram(context, ['localedef', '-i', base + modifier, '-f', map, name])).stderr;
+}
+
+export async function generateLocale(context: Context, entry: string): Promise<void> {
+  // locale-gen exits with 0 when it fails, and localedef with 1 when it only warns.
+  const said = await (isFile('/etc/locale.gen') ? generateListed : compile)(context, entry);
+  if (await isInstalled(context, entry)) return;
+  throw new BrineError(`Failed to generate locale ${entry}${said && `: ${said}`}`);
+}
+
+/** On Debian, logins read the first and systemd reads the second, if it is there. */
+async function localeFiles({ grains }: Context): Promise<string[]> {
+  if ((await grains.current()).get('os_family') !== 'Debian') return ['/etc/locale.conf'];
+  return ['/etc/default/locale', ...['/etc/locale.conf'].filter(isFile)];
+}
+
+/** `LANG` as each of the host's files gives it. */
+export async function systemLocales(context: Context): Promise<string[]> {
+  return (await localeFiles(context)).map(
+    (path) =>
+      new SettingsFile(path)
+        .settings()
+        .get('LANG')
+        ?.replace(/["']|\s+#.*/g, '') ?? '',
+  );
+}
+
+/** Under systemd this does what `localectl` does, which needs D-Bus and drops comments. */
+export async function setSystemLocale(context: Context, name: string): Promise<void> {
+  if (isBooted() && !(await isInstalled(context, name))) await generateLocale(context, name);
+  for (const path of await localeFiles(context)) {
+    await new SettingsFile(path).put('LANG', `LANG="${name}"`);
+  }
+  if (isBooted()) await daemonReload(context);
+}

@@ -1,0 +1,55 @@
+import { readFileSync } from 'node:fs';
+import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import { isWithin } from '../files/folders.ts';
+
+export interface Mount {
+  readonly id: string;
+  readonly parent: string;
+  /** The device's `major:minor`. */
+  readonly numbers: string;
+  /** The folder of the file system that shows at `point`. */
+  readonly root: string;
+  readonly point: string;
+  readonly fstype: string;
+  readonly source: string;
+  /** The options of this mount. */
+  readonly flags: readonly string[];
+  /** The options of its file system. */
+  readonly superOptions: readonly string[];
+}
+
+/** The kernel and fstab write a space as `\040`. */
+export const unescapeField = (field: string): string =>
+  field.replace(/\\([01][0-7]{2})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
+
+function parseMount(line: string): Mount {
+  const words = line.split(' ').map(unescapeField);
+  const [id = '', parent = '', numbers = '', root = '', point = '', flags = ''] = words;
+  const [fstype = '', source = '', options = ''] = words.slice(words.indexOf('-', 6) + 1);
+  const lists = { flags: flags.split(','), superOptions: options.split(',') };
+  return { id, parent, numbers, root, point, fstype, source, ...lists };
+}
+
+/** Oldest first. */
+export function activeMounts(): Mount[] {
+  return readFileSync('/proc/self/mountinfo', 'utf8').trimEnd().split('\n').map(parseMount);
+}
+
+/** The uppermost mount at a path. */
+export function mountAt(path: string): Mount | undefined {
+  const mounts = activeMounts();
+  const at = (place: string): Mount | undefined => mounts.findLast(({ point }) => point === place);
+  // Following links would wait on a server that is gone, so the path as given comes first.
+  return at(path) ?? at(linkEnd(path));
+}
+
+/** The mount in which a path lies. */
+export function mountHolding(path: string): Mount | undefined {
+  const real = linkEnd(path);
+  return activeMounts()
+    .filter(({ point }) => isWithin(point, real))
+    .sort((a, b) => a.point.length - b.point.length)
+    .at(-1);
+}
+
+export const optionsOf = ({ flags, superOptions }: Mount): string[] => [...flags, ...superOptions];

@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import type { Context } from '../../api/context.ts';
+import { statusOf } from '../files/status.ts';
+import { tryProgram } from '../program.ts';
+import { readSystemFile } from '../system-file.ts';
+import type { Mount } from './active.ts';
+
+function tagIn(device: string): { tag: string; value: string } | undefined {
+  const [, tag, value = ''] = /^((?:PART)?(?:UUID|LABEL))="?(.*?)"?$/i.exec(device) ?? [];
+  return tag === undefined ? undefined : { tag: tag.toUpperCase(), value };
+}
+
+/** Such as its `UUID` or `LABEL`. */
+export async function tagOf(
+  context: Context,
+  path: string,
+  tag: string,
+): Promise<string | undefined> {
+  const { stdout } = await tryProgram(context, ['blkid', '-o', 'value', '-s', tag, '--', path]);
+  return stdout || undefined;
+}
+
+/** A tag or a path as the path that it leads to, if any. Other names stay as they are. */
+export async function findDevice(context: Context, device: string): Promise<string | undefined> {
+  const tagged = tagIn(device);
+  if (tagged) {
+    const argv = ['blkid', '-l', '-o', 'device', '-t', `${tagged.tag}=${tagged.value}`];
+    const { stdout } = await tryProgram(context, argv);
+    return stdout ? linkEnd(stdout) : undefined;
+  }
+  if (!/^\/(?!\/)/.test(device)) return device;
+  return existsSync(device) ? linkEnd(device) : undefined;
+}
+
+/** The device by its path, or by the tag that `kind` names. */
+export async function renameDevice(
+  context: Context,
+  device: string,
+  kind?: string,
+): Promise<string | undefined> {
+  const tag = kind?.toUpperCase();
+  if (!tag || tag === (tagIn(device)?.tag ?? 'DEVICE')) return device;
+  const path = await findDevice(context, device);
+  if (!path || tag === 'DEVICE') return path;
+  const value = await tagOf(context, path, tag);
+  return value && `${tag}=${value}`;
+}
+
+/** The kernel may call the root device `/dev/root`, and knows an image by its loop device. */
+function namesOf({ source, numbers }: Mount): string[] {
+  const [link, image] = [`/dev/block/${numbers}`, `/sys/dev/block/${numbers}/loop/backing_file`];
+  return [source, existsSync(link) && link, readSystemFile(image)].filter(
+    (name) => typeof name === 'string',
+  );
+}
+
+function comparable(name: string): string {
+  if (/^\/(?!\/)/.test(name)) return linkEnd(name);
+  // FUSE's old form is `sshfs#host:path`.
+  return name.replace(/^\w+#/, '').replace(/(?<!\/)\/+$/, '');
+}
+
+/** Whether a folder or file shows at the mount point, as a bind mount makes it. */
+function isBound(path: string, { point }: Mount): boolean {
+  const [from, to] = [statusOf(path), statusOf(point)];
+  return from !== undefined && from.dev === to?.dev && from.ino === to.ino;
+}
+
+export async function isMountOf(context: Context, mount: Mount, device: string): Promise<boolean> {
+  const [names, tagged] = [namesOf(mount), tagIn(device)];
+  if (!tagged) {
+    if (names.some((name) => comparable(name) === comparable(device))) return true;
+    return device.startsWith('/') && isBound(device, mount);
+  }
+  // The mounted device is asked, since several of one btrfs share a tag.
+  for (const name of names) {
+    const value = await tagOf(context, name, tagged.tag);
+    if (value?.toLowerCase() === tagged.value.toLowerCase()) return true;
+  }
+  return false;
+}

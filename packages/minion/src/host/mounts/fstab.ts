@@ -1,0 +1,90 @@
+import type * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { fromRaw, toRaw } from '../files/edit/text-file.ts';
+import { isFile } from '../files/status.ts';
+import { StoredLineFile } from '../line-file.ts';
+import { unescapeField } from './active.ts';
+import { splitOptions, type matchOn } from './parameters.ts';
+
+export interface Entry {
+  readonly device: string;
+  /** The mount point. */
+  readonly name: string;
+  readonly fstype: string;
+  readonly opts: readonly string[];
+  readonly dump: number;
+  readonly pass_num: number;
+}
+
+/** What setting an entry does, in the words of `mount.set_fstab`. */
+export type EntryStatus = 'new' | 'change' | 'present';
+
+const FIELDS = ['device', 'name', 'fstype', 'opts', 'dump', 'pass_num'] as const;
+
+/** File systems whose device does not tell one mount from another. */
+const KNOWN_BY_POINT = new Set(
+  'none tmpfs ramfs overlay sysfs proc fusectl debugfs securityfs devtmpfs cgroup nfs nfs4 glusterfs btrfs'.split(
+    ' ',
+  ),
+);
+
+function parseEntry(raw: string): Entry | undefined {
+  const words =
+    fromRaw(raw)
+      .replace(/(^|\s)#.*/s, '')
+      .match(/[^ \t\r]+/g) ?? [];
+  const [device = '', point = '', fstype, opts = 'defaults', dump = 0, pass = 0] =
+    words.map(unescapeField);
+  if (fstype === undefined) return undefined;
+  const name = point.replace(/(?<=[^/])\/+$/, '');
+  const numbers = { dump: Number(dump), pass_num: Number(pass) };
+  return { device, name, fstype, opts: splitOptions(opts), ...numbers };
+}
+
+const escape = (field: string): string =>
+  field.replace(/[ \t\n\r\\]/g, (mark) => `\\${mark.charCodeAt(0).toString(8).padStart(3, '0')}`);
+
+function formatEntry({ device, name, fstype, opts, dump, pass_num }: Entry): string {
+  const rest = [name, fstype, opts.join(',')].map(escape).join('\t');
+  return toRaw(`${escape(device)}\t\t${rest}\t${dump} ${pass_num}`);
+}
+
+function agree(a: Entry, b: Entry, fields: readonly (keyof Entry)[]): boolean {
+  const text = (entry: Entry, field: keyof Entry): string =>
+    String(field === 'opts' ? entry.opts.toSorted() : entry[field]);
+  return fields.every((field) => text(a, field) === text(b, field));
+}
+
+/** Edits are in memory until `save`, and rewrite only the lines that they change. */
+export class Fstab extends StoredLineFile {
+  entries(): Entry[] {
+    return this.lines.map(parseEntry).filter((entry) => entry !== undefined);
+  }
+
+  /** It takes the place of an entry that agrees in the fields `on`; of several, the nearest. */
+  set(entry: Entry, on: z.output<typeof matchOn>, keepOld = false): EntryStatus {
+    const automatic = KNOWN_BY_POINT.has(entry.fstype) ? 'name' : 'device';
+    const keys = on.map((field) => (field === 'auto' ? automatic : field));
+    const find = (fields: readonly (keyof Entry)[]): number =>
+      this.lines.map(parseEntry).findIndex((old) => old && agree(old, entry, fields));
+    if (find(keepOld ? keys : FIELDS) >= 0) return 'present';
+    const at = [find([...keys, 'name']), find(keys)].find((index) => index >= 0);
+    this.lines[at ?? this.lines.length] = formatEntry(entry);
+    return at === undefined ? 'new' : 'change';
+  }
+
+  /** Whether there was such an entry. */
+  remove(name: string, device?: string): boolean {
+    const count = this.lines.length;
+    this.lines = this.lines.filter((line) => {
+      const entry = parseEntry(line);
+      return entry?.name !== name || (device !== undefined && entry.device !== device);
+    });
+    return this.lines.length < count;
+  }
+
+  override async save(): Promise<void> {
+    if (!isFile(this.path)) throw new BrineError(`Bad config file "${this.path}"`);
+    await super.save();
+  }
+}

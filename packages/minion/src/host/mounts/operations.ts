@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { dict, type Dict } from '@brine/common/values/value.ts';
+import type { Context } from '../../api/context.ts';
+import { findUser } from '../accounts/lookup.ts';
+import { makeFolders } from '../files/folders.ts';
+import { rowsOf, runProgram } from '../program.ts';
+import { readSystemFile } from '../system-file.ts';
+import { unescapeField, type Mount } from './active.ts';
+import { isMountOf } from './devices.ts';
+
+export interface MountRequest {
+  readonly name: string;
+  /** Without one, fstab says what to mount. */
+  readonly device?: string;
+  readonly fstype?: string;
+  readonly opts: readonly string[];
+  readonly mkmnt?: boolean;
+  readonly user?: string;
+}
+
+export async function makeMountPoint({ name, user }: MountRequest): Promise<void> {
+  const owner = user === undefined ? undefined : await findUser(user);
+  if (user && !owner) throw new BrineError(`User '${user}' is not available`);
+  makeFolders(name, { uid: owner?.uid });
+}
+
+export async function attach(context: Context, request: MountRequest): Promise<void> {
+  const { name, device, fstype, opts, user } = request;
+  if (request.mkmnt && !existsSync(name)) await makeMountPoint(request);
+  const type = fstype ? ['-t', fstype] : [];
+  const words = device ? ['-o', opts.join(','), ...type, '--', device] : ['--'];
+  await runProgram(context, ['mount', ...words, name], { runas: user });
+}
+
+export function reattach(context: Context, request: MountRequest): Promise<void> {
+  return attach(context, { ...request, opts: [...request.opts, 'remount'] });
+}
+
+/** With `device`, it is an error if the mount is of any other. */
+export async function detach(
+  context: Context,
+  mount: Mount,
+  { device, user }: Pick<MountRequest, 'device' | 'user'>,
+): Promise<void> {
+  if (device && !(await isMountOf(context, mount, device))) {
+    throw new BrineError(`${mount.source} is mounted at ${mount.point}, not ${device}`);
+  }
+  await runProgram(context, ['umount', '--', mount.point], { runas: user });
+}
+
+/** The figures of each swap area in use, by its real path. */
+export function activeSwaps(): Map<string, Dict> {
+  const rows = rowsOf(readSystemFile('/proc/swaps')).slice(1);
+  return new Map(
+    rows.map(([path = '', type, size, used, priority]) => [
+      unescapeField(path),
+      dict({ type, size, used, priority }),
+    ]),
+  );
+}
+
+/** Gives the area's figures. */
+export async function enableSwap(context: Context, path: string, priority?: number): Promise<Dict> {
+  const rank = priority === undefined ? [] : ['-p', String(priority)];
+  await runProgram(context, ['swapon', ...rank, '--', path]);
+  const figures = activeSwaps().get(path);
+  if (!figures) throw new BrineError(`the kernel does not list ${path} as swap`);
+  return figures;
+}

@@ -1,0 +1,87 @@
+import { totalmem } from 'node:os';
+import { findGroup, findUser } from '../accounts/lookup.ts';
+
+/** Options for `mount` and its helpers, and others that the kernel never lists. */
+const UNLISTED = new Set(
+  `defaults auto noauto user users nouser owner group nofail nobootwait _netdev comment loop offset
+  sizelimit bind rbind remount private rprivate shared rshared slave rslave actimeo bg fg intr nointr
+  soft retry port credentials password secretfile delay_connect direct-io-mode reconnect nonempty
+  transform_symlinks backup-volfile-servers`.split(/\s+/),
+);
+
+/** Options that hold when the kernel lists none of these others. */
+const OPPOSITES = new Map<string, readonly string[]>([
+  ...['suid', 'dev', 'exec', 'atime', 'diratime'].map((name) => [name, [`no${name}`]] as const),
+  ['rw', ['ro']],
+  ['async', ['sync']],
+  ['strictatime', ['noatime', 'relatime']],
+]);
+
+const SPELLINGS = new Map([
+  ['tcp', 'proto=tcp'],
+  ['udp', 'proto=udp'],
+]);
+
+const PAGE_BYTES = 4096;
+
+export interface Leniency {
+  readonly fstype: string;
+  /** Options, or their keys, that are not to be compared. */
+  readonly hidden: readonly string[];
+  /** How the kernel lists an option, by how it is written. */
+  readonly spellings: Readonly<Record<string, string>>;
+}
+
+export const keyOf = (option: string): string => option.replace(/=.*/s, '');
+
+function amount(text: string): number {
+  const unit = text.at(-1)?.toLowerCase() ?? '';
+  const scale = unit === '%' ? totalmem() / 100 : 1024 ** ('kmgt'.indexOf(unit) + 1);
+  return parseInt(text) * scale;
+}
+
+/** The option as the kernel would list it. */
+async function asListed(option: string): Promise<string> {
+  const key = keyOf(option);
+  const value = option.slice(key.length + 1);
+  if (key === 'size') return `size=${Math.ceil(amount(value) / PAGE_BYTES) * (PAGE_BYTES / 1024)}k`;
+  if (key === 'nr_inodes') return `${key}=${amount(value)}`;
+  if (/(mode|mask)$/.test(key)) return option.replace(/=0+(?=\d)/, '=');
+  if (key === 'nfsvers') return `vers=${value}`;
+  if (key === 'uid' && /\D/.test(value)) return `uid=${(await findUser(value))?.uid ?? value}`;
+  if (key === 'gid' && /\D/.test(value)) return `gid=${(await findGroup(value))?.gid ?? value}`;
+  return option;
+}
+
+/** With what the kernel leaves unsaid: the defaults of tmpfs, and that NFS 4.2 is NFS 4. */
+async function inEffect(listed: readonly string[], fstype: string): Promise<string[]> {
+  const defaults = fstype === 'tmpfs' ? ['mode=1777', 'uid=0', 'gid=0', 'size=50%'] : [];
+  const unsaid = defaults.filter((option) => !listed.map(keyOf).includes(keyOf(option)));
+  const major = listed.flatMap((option) => /^vers=\d+/.exec(option) ?? []);
+  return Promise.all([...listed, ...unsaid, ...major].map(asListed));
+}
+
+/** For each option that can be compared with what the kernel lists: whether it holds. */
+export async function checkOptions(
+  options: readonly string[],
+  listed: readonly string[],
+  { fstype, hidden, spellings }: Leniency,
+): Promise<Map<string, boolean>> {
+  const effective = await inEffect(listed, fstype);
+  const respell = new Map([...SPELLINGS, ...Object.entries(spellings)]);
+  const verdicts = new Map<string, boolean>();
+  for (const written of options) {
+    const spelled = respell.get(written) ?? written;
+    const option = fstype === 'cifs' ? spelled.replace(/^user=/, 'username=') : spelled;
+    const key = keyOf(option);
+    const unlisted =
+      UNLISTED.has(key) || /^x-/i.test(key) || (fstype === 'ramfs' && key === 'size');
+    if (unlisted || hidden.includes(key) || hidden.includes(option)) continue;
+    const [opposites, wanted] = [OPPOSITES.get(option), await asListed(option)];
+    verdicts.set(
+      wanted,
+      opposites ? !opposites.some((other) => listed.includes(other)) : effective.includes(wanted),
+    );
+  }
+  return verdicts;
+}

@@ -1,0 +1,120 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { dict, type Dict } from '@brine/common/values/value.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { accountName, unlessBlank } from '../accounts/parameters.ts';
+import { oneWord } from '../line-file.ts';
+import { tryProgram } from '../program.ts';
+import { fingerprintOf, keyType } from './key.ts';
+import { hashed, hostLabel, parseHostKey, type HostKey, type KnownHosts } from './known-hosts.ts';
+
+export const hostName = oneWord.pipe(
+  z.string().regex(/^(?!-)[\w.:%*?[\]-]+$/, "expected one host's name or address"),
+);
+
+export const hostKeyParameters = {
+  user: unlessBlank(accountName),
+  fingerprint: unlessBlank(oneWord),
+  key: unlessBlank(oneWord),
+  port: unlessBlank(whole.pipe(z.number().min(1).max(65_535))),
+  enc: unlessBlank(oneWord),
+  config: unlessBlank(scalarText),
+  hash_known_hosts: flag.default(true),
+  timeout: whole.pipe(z.number().positive()).default(5),
+  fingerprint_hash_type: scalarText.default('sha256'),
+};
+type Request = Arguments<typeof hostKeyParameters>;
+type Pins = Pick<Request, 'key' | 'fingerprint' | 'fingerprint_hash_type'>;
+
+/** As Salt's results give them; None for none. */
+export function describeKeys(keys: readonly HostKey[], hashType?: string): Dict[] | null {
+  const described = keys.map(({ hostname, key, enc }) =>
+    dict({ hostname, key, enc, fingerprint: hashType && fingerprintOf(key, hashType) }),
+  );
+  return described.length > 0 ? described : null;
+}
+
+/** A fingerprint is hexadecimal with colons, or as ssh prints it: `SHA256:…` or `MD5:…`. */
+export function hasFingerprint(key: string, fingerprint: string, hashType: string): boolean {
+  const [, named, digest = ''] = /^(?:(SHA256|MD5):)?(.*)/.exec(fingerprint) ?? [];
+  const hex = named === 'SHA256' ? Buffer.from(digest, 'base64').toString('hex') : digest;
+  const bare = (text: string): string => text.replaceAll(':', '').toLowerCase();
+  return bare(fingerprintOf(key, named?.toLowerCase() ?? hashType)) === bare(hex);
+}
+
+/** The keys that fit `key`, or else `fingerprint`; all, if neither is given. */
+export function fitting(keys: readonly HostKey[], pins: Pins): HostKey[] {
+  const { key: wanted, fingerprint, fingerprint_hash_type: hashType } = pins;
+  return keys.filter(({ key }) =>
+    wanted ? key === wanted : !fingerprint || hasFingerprint(key, fingerprint, hashType),
+  );
+}
+
+/** The keys that a host offers; none if it does not answer. */
+export async function scanKeys(
+  context: Context,
+  host: string,
+  request: Pick<Request, 'enc' | 'port' | 'timeout' | 'hash_known_hosts'>,
+): Promise<HostKey[]> {
+  const { enc, port = 22, timeout } = request;
+  const flags = [...(enc ? ['-t', enc] : []), ...(request.hash_known_hosts ? ['-H'] : [])];
+  const argv = ['ssh-keyscan', '-p', String(port), '-T', String(timeout), ...flags, '--', host];
+  const { stdout, stderr, retcode } = await tryProgram(context, argv);
+  // It exits with 1 when it gets no key, and with 255 when it refuses its arguments.
+  if (retcode > 1) throw new BrineError(`ssh-keyscan failed: ${stderr}`);
+  return stdout.split('\n').flatMap((line) => parseHostKey(line) ?? []);
+}
+
+async function wantedKeys(context: Context, host: string, request: Request): Promise<HostKey[]> {
+  const { key, enc } = request;
+  if (key) {
+    if (!enc) throw new BrineError('Required argument "enc" if using "key" argument.');
+    const label = hostLabel(host, request.port);
+    // A pattern that was hashed would match nothing.
+    const hostname = request.hash_known_hosts && !/[*?]/.test(label) ? hashed(label) : label;
+    return [{ hostname, enc: keyType(enc), key }];
+  }
+  const offered = await scanKeys(context, host, request);
+  if (offered.length === 0) throw new BrineError('Unable to receive remote host keys');
+  const trusted = fitting(offered, request);
+  if (trusted.length > 0) return trusted;
+  throw new BrineError(
+    'Remote host public keys found but none of their fingerprints match the one you have provided',
+  );
+}
+
+/** The keys that the file needs for a host. Without a key or fingerprint, the host has the say. */
+export async function missingKeys(
+  context: Context,
+  file: KnownHosts,
+  host: string,
+  request: Request,
+): Promise<HostKey[]> {
+  const stored = file.keysOf(hostLabel(host, request.port));
+  if ((request.key ?? request.fingerprint) && fitting(stored, request).length > 0) return [];
+  const wanted = await wantedKeys(context, host, request);
+  return wanted.some(({ key }) => stored.some((old) => old.key === key)) ? [] : wanted;
+}
+
+/** Gives the host's keys as they were, and those stored. */
+export async function storeKeys(
+  file: KnownHosts,
+  host: string,
+  keys: readonly HostKey[],
+  { key, port, fingerprint_hash_type: hashType }: Request,
+): Promise<Dict> {
+  const label = hostLabel(host, port);
+  const old = describeKeys(file.keysOf(label), hashType);
+  file.replace(label, keys);
+  await file.save();
+  const given = keys.map((one) => ({ ...one, hostname: host }));
+  return dict({ old, new: key ? describeKeys(given) : describeKeys(keys, hashType) });
+}
+
+/** What `ssh-keygen -R` says. */
+export const removalNote = (file: KnownHosts, label: string, lines: readonly number[]): string =>
+  lines.length > 0
+    ? `${lines.map((line) => `# Host ${label} found: line ${line}\n`).join('')}${file.path} updated.`
+    : `Host ${label} not found in ${file.path}`;

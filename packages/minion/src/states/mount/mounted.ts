@@ -1,0 +1,208 @@
+import { existsSync } from 'node:fs';
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { compilePattern } from '@brine/common/regex/pattern.ts';
+import { fields, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import { change, defineState, unchanged, type StateContext } from '../../api/define-state.ts';
+import { optionalName } from '../../host/command-options.ts';
+import { mountAt, mountHolding, optionsOf, type Mount } from '../../host/mounts/active.ts';
+import { findDevice, isMountOf } from '../../host/mounts/devices.ts';
+import { Fstab } from '../../host/mounts/fstab.ts';
+import { attach, detach, makeMountPoint, reattach } from '../../host/mounts/operations.ts';
+import { checkOptions, keyOf } from '../../host/mounts/options.ts';
+import {
+  deviceName,
+  fileSystem,
+  fstabNumber,
+  fstabPath,
+  matchOn,
+  mountOptions,
+  mountPoint,
+  optionList,
+} from '../../host/mounts/parameters.ts';
+import { entryStep, inSteps, type Step } from './steps.ts';
+
+const parameters = {
+  name: mountPoint,
+  device: deviceName,
+  fstype: fileSystem,
+  mkmnt: flag.default(false),
+  opts: mountOptions,
+  dump: fstabNumber,
+  pass_num: fstabNumber,
+  config: fstabPath,
+  persist: flag.default(true),
+  mount: flag.default(true),
+  user: optionalName,
+  match_on: matchOn,
+  device_name_regex: oneOrMany(scalarText).default([]),
+  extra_mount_invisible_options: optionList.default([]),
+  extra_mount_invisible_keys: optionList.default([]),
+  extra_mount_ignore_fs_keys: fields(z.record(z.string(), optionList)).default({}),
+  extra_mount_translate_options: fields(z.record(z.string(), scalarText)).default({}),
+  hidden_opts: optionList.default([]),
+  bind_mount_copy_active_opts: flag.default(true),
+};
+type Args = Arguments<typeof parameters>;
+
+const ALREADY = 'Target was already mounted';
+const MOUNTED = 'Target was successfully mounted';
+
+/** The options among `options` that hold, or that do not, on a mount. */
+async function those(
+  hold: boolean,
+  options: readonly string[],
+  mount: Mount,
+  args: Args,
+): Promise<string[]> {
+  const { fstype, extra_mount_translate_options: spellings } = args;
+  const hidden = [
+    ...args.hidden_opts,
+    ...args.extra_mount_invisible_options,
+    ...args.extra_mount_invisible_keys,
+    ...(args.extra_mount_ignore_fs_keys[fstype] ?? []),
+  ];
+  const verdicts = await checkOptions(options, optionsOf(mount), { fstype, hidden, spellings });
+  return [...verdicts].filter(([, holds]) => holds === hold).map(([option]) => option);
+}
+
+/** A bind mount starts with its source's options, and a remount would drop them. */
+function inherited({ device, opts, bind_mount_copy_active_opts: copy }: Args): string[] {
+  const source = copy && opts.some((option) => /^r?bind$/.test(option)) && mountHolding(device);
+  return source ? optionsOf(source) : [];
+}
+
+/** The options still in force that fstab gave, and that the state no longer does. */
+async function dropped(args: Args, mount: Mount): Promise<string[]> {
+  const old =
+    args.persist && new Fstab(args.config).entries().findLast(({ name }) => name === args.name);
+  const kept = [...args.opts, ...inherited(args), 'rw', 'relatime'].map(keyOf);
+  const gone = (old ? old.opts : []).filter((option) => !kept.includes(keyOf(option)));
+  return (await those(true, gone, mount, args)).filter((option) =>
+    optionsOf(mount).includes(option),
+  );
+}
+
+function remount(args: Args, mount: Mount, context: StateContext): Promise<void> {
+  const limits = inherited(args).filter((option) => /^no(suid|dev|exec)$/.test(option));
+  // The kernel keeps `noatime` unless it is told another way to keep access times.
+  const resets = mount.flags.includes('noatime') && !args.opts.some((one) => one.endsWith('atime'));
+  const opts = [...limits, ...args.opts, ...(resets ? ['relatime'] : [])];
+  return reattach(context, { ...args, opts });
+}
+
+async function optionsStep(args: Args, mount: Mount, context: StateContext): Promise<Step> {
+  const differing = [
+    ...(await those(false, args.opts, mount, args)),
+    ...(await dropped(args, mount)),
+  ];
+  if (differing.length === 0) return { did: ALREADY };
+  const reason = `because options (${differing.sort().join(',')}) changed`;
+  const afresh = /^(nfs4?$|cvfs$|fuse)/.test(args.fstype);
+  const act = async (): Promise<Dict> => {
+    if (afresh) await detach(context, mount, { user: args.user });
+    await (afresh ? attach(context, args) : remount(args, mount, context));
+    const unmet = await those(false, args.opts, mountAt(args.name) ?? mount, args);
+    if (unmet.length > 0) {
+      context.warn(
+        `The kernel does not list ${unmet.join(',')} for ${args.name}, so each run will remount it. Unmount it once, or add what the kernel never lists to hidden_opts.`,
+      );
+    }
+    return dict({ umount: `Forced ${afresh ? 'unmount and mount' : 'remount'} ${reason}` });
+  };
+  return { would: `Remount would be forced ${reason}`, did: ALREADY, act };
+}
+
+function replaceStep(args: Args, mount: Mount, context: StateContext): Step {
+  const { device, user } = args;
+  return {
+    would: `An umount would have been forced because devices do not match.  Watched: ${device}`,
+    did: MOUNTED,
+    async act() {
+      if (!(await findDevice(context, device))) {
+        throw new BrineError(`There is no device ${device}, so ${mount.source} stays mounted`);
+      }
+      await detach(context, mount, { user });
+      await attach(context, args);
+      const umount = `Forced unmount because devices don't match. Wanted: ${device}, current: ${mount.source}`;
+      return dict({ umount, mount: true });
+    },
+  };
+}
+
+function mountStep(args: Args, context: StateContext): Step {
+  const { name, mkmnt } = args;
+  const missing = mkmnt
+    ? 'would be created and mounted'
+    : 'does not exist and would not be created';
+  return {
+    would: `${name} ${existsSync(name) ? 'would be mounted' : missing}`,
+    did: MOUNTED,
+    async act() {
+      if (!mkmnt && !existsSync(name)) throw new BrineError('Mount directory is not present');
+      await attach(context, args);
+      // With `nofail`, mount succeeds though the device is missing.
+      if (!mountAt(name)) throw new BrineError(`mount left nothing mounted at ${name}`);
+      return dict({ mount: true });
+    },
+  };
+}
+
+function folderStep(args: Args): Step {
+  const { name } = args;
+  if (existsSync(name))
+    return { would: `${name} would not be mounted`, did: `${name} not mounted` };
+  if (!args.mkmnt) {
+    const would = `${name} does not exist and would neither be created nor mounted`;
+    return { would, did: `${name} not present and not mounted` };
+  }
+  return {
+    would: `${name} would be created, but not mounted`,
+    did: `${name} was created, not mounted`,
+    act: () => makeMountPoint(args).then(() => []),
+  };
+}
+
+async function liveStep(args: Args, context: StateContext): Promise<Step> {
+  const mount = mountAt(args.name);
+  if (!args.mount) return mount ? { did: '' } : folderStep(args);
+  if (!mount) return mountStep(args, context);
+  // systemd mounts the device there when it is first used.
+  if (mount.fstype === 'autofs' && args.opts.includes('x-systemd.automount'))
+    return { did: ALREADY };
+  if (await isMountOf(context, mount, args.device)) return optionsStep(args, mount, context);
+  if (!args.device_name_regex.some((regex) => compilePattern(regex).match(mount.source))) {
+    return replaceStep(args, mount, context);
+  }
+  const did = `An umount will not be forced because device matched device_name_regex: ${mount.source}`;
+  return { ...(await optionsStep(args, mount, context)), did };
+}
+
+function persistStep(args: Args, live: Step): Step {
+  const { name, mount } = args;
+  const file = new Fstab(args.config);
+  const status = file.set(args, args.match_on);
+  if (status === 'present') return { did: 'Entry already exists in the fstab.' };
+  const pending = {
+    new: `${name} ${mount ? 'is mounted, but ' : ''}needs to be written to the fstab in order to be made persistent.`,
+    change: `${mount ? `${name} is mounted, but its` : `The ${name}`} fstab entry must be updated.`,
+  };
+  return entryStep(file, status, `${live.would ?? live.did}. ${pending[status]}`);
+}
+
+export const mounted = defineState({
+  summary: 'Keep a device mounted with these options, and in fstab. A watch remounts it.',
+  args: parameters,
+  async plan(args, context) {
+    const live = await liveStep(args, context);
+    return inSteps(live, args.persist && persistStep(args, live));
+  },
+  onWatch(args, context) {
+    const [{ name }, mount] = [args, mountAt(args.name)];
+    if (!mount) return unchanged(`${name} not mounted`);
+    const comments = { would: `${name} would be remounted`, did: `${name} remounted` };
+    return change(new Dict(), comments, () => remount(args, mount, context));
+  },
+});

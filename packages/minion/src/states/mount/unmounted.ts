@@ -1,0 +1,48 @@
+import { flag } from '@brine/common/values/schemas.ts';
+import { dict } from '@brine/common/values/value.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { defineState } from '../../api/define-state.ts';
+import { unlessBlank } from '../../host/accounts/parameters.ts';
+import { optionalName } from '../../host/command-options.ts';
+import { mountAt } from '../../host/mounts/active.ts';
+import { Fstab } from '../../host/mounts/fstab.ts';
+import { detach } from '../../host/mounts/operations.ts';
+import { deviceName, fstabPath, mountPoint } from '../../host/mounts/parameters.ts';
+import { inSteps, saving, type Step } from './steps.ts';
+
+const parameters = {
+  name: mountPoint,
+  device: unlessBlank(deviceName),
+  config: fstabPath,
+  persist: flag.default(false),
+  user: optionalName,
+};
+type Args = Arguments<typeof parameters>;
+
+function liveStep(args: Args, context: Context): Step {
+  const mount = mountAt(args.name);
+  if (!mount) return { did: 'Target was already unmounted' };
+  return {
+    would: `Mount point ${args.name} is mounted but should not be`,
+    did: 'Target was successfully unmounted',
+    act: () => detach(context, mount, args).then(() => dict({ umount: true })),
+  };
+}
+
+function persistStep({ name, device, config }: Args): Step {
+  const file = new Fstab(config);
+  if (!file.entries().some((entry) => entry.name === name)) return { did: 'fstab entry not found' };
+  if (!file.remove(name, device)) return { did: `fstab entry for device ${device} not found` };
+  return {
+    would: `Mount point ${name} is unmounted but needs to be purged from ${config} to be made persistent`,
+    did: 'Removed target from fstab',
+    act: saving(file, 'purged'),
+  };
+}
+
+export const unmounted = defineState({
+  summary: 'Keep a mount point unmounted, and with `persist` out of fstab.',
+  args: parameters,
+  plan: (args, context) => inSteps(liveStep(args, context), args.persist && persistStep(args)),
+});
