@@ -40,6 +40,8 @@ export interface Change {
   readonly did: string;
   /** Part of the work is known to fail, so a dry run fails too. A real run still does the rest. */
   readonly fails?: boolean;
+  /** This change does not stand in for `onWatch`, which follows it if a watched state changed. */
+  readonly thenWatch?: boolean;
   apply(): Applied | void | Promise<Applied | void>;
   /**
    * What a dry run calls in place of `apply`, for a state that has a harmless way to find out.

@@ -80,6 +80,8 @@ export class IniFile extends StoredLineFile {
   constructor(
     path: string,
     private readonly separator: string,
+    /** What is written between a name and its value. */
+    private readonly joint = separator === ' ' ? ' ' : ` ${separator} `,
   ) {
     super(path);
   }
@@ -142,9 +144,8 @@ export class IniFile extends StoredLineFile {
     const end = spans.at(-1)?.end ?? 0;
     const place = first ?? disabled.find((option) => option.name === name) ?? { start: end, end };
     const indent = (first ?? options.at(-1))?.indent ?? '';
-    const joint = this.separator === ' ' ? ' ' : ` ${this.separator} `;
     for (const repeat of repeats.toReversed()) this.#splice(repeat);
-    this.#splice(place, indent + name + joint + value);
+    this.#splice(place, indent + name + this.joint + value);
     if (this.get(sectionName, name) === value) return;
     throw new BrineError(
       `The option '${name}' would not read back as written. Its name cannot hold the separator, and a value's later lines must be indented.`,

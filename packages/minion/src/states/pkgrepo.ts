@@ -1,1 +1,75 @@
-export {};
+import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { change, defineState, unchanged } from '../api/define-state.ts';
+import { faultOf } from '../host/accounts/tools.ts';
+import { openPackages } from '../host/packages/open.ts';
+import { refreshForRun } from '../host/packages/refresh.ts';
+import {
+  needsRefresh,
+  openRepositories,
+  repositoryParameters,
+} from '../host/packages/repositories.ts';
+
+const parameters = { name: scalarText, ...repositoryParameters };
+
+const CAVEAT =
+  'This may cause pkg states to behave differently than stated if this action is repeated without test=True, due to the differences in the configured repositories.';
+
+const cannotConfigure = (name: string, reason: string): string =>
+  `Failed to configure repo '${name}': ${reason}`;
+
+async function configuring<T>(name: string, work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw isExpected(error) ? new BrineError(cannotConfigure(name, messageOf(error))) : error;
+  }
+}
+
+export const managed = defineState({
+  summary:
+    "Keep a repository configured. `name` is a line of apt's sources, or the id of a dnf repository, whose settings are the other keywords.",
+  args: parameters,
+  async plan({ name, ...args }, context) {
+    const system = await openPackages(context);
+    const repositories = await openRepositories(context, system);
+    const isUnsaid =
+      args.enabled === undefined && args.disabled === undefined && !name.startsWith('#');
+    const edit = await configuring(name, () =>
+      repositories.planEdit(name, isUnsaid ? { ...args, enabled: true } : args),
+    );
+    if (!edit) return unchanged(`Package repo '${name}' already configured`);
+    const comments = {
+      would: `Package repo '${name}' would be configured. ${CAVEAT}`,
+      did: `Configured package repo '${name}'`,
+    };
+    return change(edit.changes ?? dict({ repo: name }), comments, async () => {
+      await configuring(name, () => edit.save());
+      const fault =
+        needsRefresh(system, args) && (await faultOf(refreshForRun(system, context, true)));
+      return fault ? { result: false, comment: cannotConfigure(name, fault) } : {};
+    });
+  },
+});
+
+export const absent = defineState({
+  summary: 'Keep a repository out of the configuration. On apt, `keyid` removes its key too.',
+  args: parameters,
+  async plan({ name, ...args }, context) {
+    const repositories = await openRepositories(context, await openPackages(context));
+    const remove = await configuring(name, () => repositories.planRemoval(name, args));
+    if (!remove) return unchanged(`Package repo ${name} is absent`);
+    const comments = {
+      would: `Package repo '${name}' will be removed. ${CAVEAT}`,
+      did: `Removed repo ${name}`,
+    };
+    return change(new Dict(), comments, async () => {
+      const keyid = (await remove()).join(', ') || undefined;
+      return {
+        changes: dict({ repo: name, keyid }),
+        comment: keyid && `${comments.did}, and keyid ${keyid}`,
+      };
+    });
+  },
+});

@@ -1,1 +1,2 @@
-export {};
+export { disabled, enabled, masked, unmasked } from './service/boot.ts';
+export { dead, running } from './service/running.ts';

@@ -123,16 +123,31 @@ class Execution {
     }
   }
 
-  async #plan(args: Arguments<Parameters>): Promise<Plan> {
+  async #watch(args: Arguments<Parameters>): Promise<StateResult> {
     const { definition, task } = this;
-    const plan = task.listener ? undefined : await definition.plan(args, this.#context);
-    const idle = plan?.kind === 'settled' && plan.result && plan.changes.size === 0;
-    if (plan && !(idle && task.triggers.length > 0 && definition.onWatch)) return plan;
     if (!definition.onWatch) {
       throw new BrineError(`${this.#function} has no action to take for listen`);
     }
     const triggers = (): string[] => task.triggers.flat().map((s) => `${s.module}: ${s.id}`);
-    return definition.onWatch(args, this.#context, triggers);
+    return carryOut(await definition.onWatch(args, this.#context, triggers), task.dry);
+  }
+
+  async #planAndWatch(args: Arguments<Parameters>): Promise<StateResult> {
+    const { definition, task } = this;
+    if (task.listener) return this.#watch(args);
+    const plan = await definition.plan(args, this.#context);
+    const own = await carryOut(plan, task.dry);
+    const watches = plan.kind === 'settled' ? plan.changes.size === 0 : plan.thenWatch;
+    if (!watches || own.result === false || task.triggers.length === 0 || !definition.onWatch) {
+      return own;
+    }
+    const watched = await this.#watch(args).catch((error) => failureFrom(error, this.#context));
+    if (own.result && own.changes.size === 0) return watched;
+    return {
+      result: watched.result && own.result,
+      changes: new Dict([...own.changes, ...watched.changes]),
+      comment: `${own.comment}\n${watched.comment}`,
+    };
   }
 
   async #act(args: Arguments<Parameters>): Promise<StateResult> {
@@ -140,7 +155,7 @@ class Execution {
     const sets = umask !== undefined && !this.#declares('umask');
     const before = sets ? process.umask(umask) : undefined;
     try {
-      return await carryOut(await this.#plan(args), this.task.dry);
+      return await this.#planAndWatch(args);
     } catch (error) {
       return failureFrom(error, this.#context);
     } finally {

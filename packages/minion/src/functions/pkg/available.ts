@@ -3,7 +3,7 @@ import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { restArguments, unsupported } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import { defineFunction, Outcome } from '../../api/define-function.ts';
 import { newerVersions } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import { repositoryOptions, type PackageOptions } from '../../host/packages/options.ts';
@@ -26,7 +26,10 @@ export const refresh_db = defineFunction({
     "Fetch the repositories' lists of packages. With `failhard`, one that is out of reach is an error.",
   args: { failhard: flag.default(false), ...repositoryOptions },
   effect: 'changes-host',
-  run: async (args, context) => (await openPackages(context, args)).refresh(args.failhard),
+  async run(args, context) {
+    const answer = await (await openPackages(context, args)).refresh(args.failhard);
+    return new Outcome(answer, Number(answer === false));
+  },
 });
 
 export const latest_version = defineFunction({

@@ -37,7 +37,7 @@ export const install = defineFunction({
   effect: 'changes-host',
   heavy: true,
   async run(args, context) {
-    const system = await openRefreshed(context, args);
+    const system = await openRefreshed(context, { ...args, download_only: args.downloadonly });
     const saltenv = args.saltenv ?? context.saltenv;
     return changesOrThrow(
       await installPackages({ ...context, saltenv }, system, targetsOf(system, args), args),
@@ -81,7 +81,7 @@ export const upgrade = defineFunction({
   async run(args, context) {
     const system = await openRefreshed(context, {
       ...args,
-      downloadonly: args.downloadonly || args.download_only,
+      download_only: args.downloadonly || args.download_only,
     });
     const names = args.name || args.pkgs ? namesOf(targetsOf(system, args)) : undefined;
     if (names?.length === 0) return new Dict();

@@ -38,5 +38,5 @@ export const actionOptions = {
 
 export interface PackageOptions extends Partial<Arguments<typeof actionOptions>> {
   readonly dist_upgrade?: boolean;
-  readonly downloadonly?: boolean;
+  readonly download_only?: boolean;
 }

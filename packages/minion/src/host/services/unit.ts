@@ -31,6 +31,8 @@ export type Action =
 export interface UnitStatus {
   readonly available: boolean;
   readonly running: boolean;
+  /** A unit that is starting, or waiting to be restarted, is neither running nor dead. */
+  readonly dead: boolean;
   /** Its files have changed since systemd read them. */
   readonly stale: boolean;
 }
@@ -71,7 +73,7 @@ export class Unit {
   async status(): Promise<UnitStatus> {
     // systemd has nothing to show of a template, such as `getty@`.
     if (!isBooted() || /@\.\w+$/.test(this.#id))
-      return { available: this.#hasFile(), running: false, stale: false };
+      return { available: this.#hasFile(), running: false, dead: true, stale: false };
     const found = await this.properties('LoadState', 'ActiveState', 'NeedDaemonReload');
     const state = found.get('ActiveState') ?? 'inactive';
     const known = found.get('LoadState') !== 'not-found';
@@ -80,6 +82,7 @@ export class Unit {
     return {
       available: known || isNew || running,
       running,
+      dead: ['inactive', 'failed'].includes(state),
       stale: isNew || found.get('NeedDaemonReload') === 'yes',
     };
   }

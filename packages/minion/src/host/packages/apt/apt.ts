@@ -6,10 +6,8 @@ import { pathsIn, stampOf } from '../stamp.ts';
 import type { Offer, Choice, SystemFactory } from '../system.ts';
 import { Tools } from '../tool.ts';
 import { describeDebs, normalizeDeb, readDatabase } from './database.ts';
+import { SOURCES_FOLDER, SOURCES_LIST } from './source-files.ts';
 import { compareDebVersions } from './version.ts';
-
-export const SOURCES_LIST = '/etc/apt/sources.list';
-export const SOURCES_FOLDER = '/etc/apt/sources.list.d';
 
 /** Without it, a name that apt does not know is tried as a regular expression. */
 const LITERAL_NAMES = ['-o', 'APT::Cmd::Pattern-Only=true'];
@@ -25,7 +23,7 @@ function actionFlags(options: PackageOptions): string[] {
       '--allow-unauthenticated': options.skip_verify,
       '--allow-downgrades': options.allow_downgrades,
       '--force-yes': options.force_yes,
-      '--download-only': options.downloadonly,
+      '--download-only': options.download_only,
     }),
   ];
 }

@@ -13,9 +13,8 @@ import {
   readInventory,
   splitArchitecture,
 } from './database.ts';
+import { REPOSITORY_FOLDER } from './repositories.ts';
 import { compareRpmVersions } from './version.ts';
-
-export const REPOSITORY_FOLDER = '/etc/yum.repos.d';
 
 /** The exit status of `check-update` when there are some. */
 const HAS_UPDATES = 100;
@@ -40,7 +39,7 @@ function selectionFlags({
 function actionFlags(options: PackageOptions): string[] {
   return flagsFor({
     '--nogpgcheck': options.skip_verify,
-    '--downloadonly': options.downloadonly,
+    '--downloadonly': options.download_only,
     '--setopt=install_weak_deps=False': options.install_recommends === false,
   });
 }
@@ -107,11 +106,14 @@ export const openDnf: SystemFactory = (context, options, arch) => {
     repositoryStamp: () => stampOf(pathsIn(REPOSITORY_FOLDER)),
     async refresh(strict) {
       const flags = flagsFor({ '--setopt=*.skip_if_unavailable=False': strict });
-      const { code } = await tools.ask(
+      // The lists have expired even so, and whatever needs them will fail in its turn.
+      const allowed = strict ? [HAS_UPDATES] : [HAS_UPDATES, 1];
+      const { code, stderr } = await tools.ask(
         [...dnf, ...flags, '--refresh', 'check-update'],
-        [HAS_UPDATES],
+        allowed,
       );
-      return code === HAS_UPDATES || null;
+      if (code === 1) context.log.warn(stderr.trim());
+      return code === 0 ? null : code === HAS_UPDATES;
     },
     async offers(names) {
       const found = await repoquery('--available', ...names);

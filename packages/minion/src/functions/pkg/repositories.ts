@@ -1,0 +1,52 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { unsupported as basedir } from '../../api/bind-arguments.ts';
+import { defineFunction } from '../../api/define-function.ts';
+import { openPackages } from '../../host/packages/open.ts';
+import {
+  needsRefresh,
+  openRepositories,
+  repositoryParameters,
+} from '../../host/packages/repositories.ts';
+
+export const list_repos = defineFunction({
+  summary: "The configured repositories: apt's by address, dnf's by id.",
+  args: { basedir },
+  effect: 'reads-host',
+  run: async (_, context) => (await openRepositories(context, await openPackages(context))).list(),
+});
+
+export const get_repo = defineFunction({
+  summary: "A repository's settings; empty if there is no such repository.",
+  args: { repo: scalarText, basedir },
+  effect: 'reads-host',
+  run: async ({ repo }, context) =>
+    (await openRepositories(context, await openPackages(context))).get(repo),
+});
+
+export const mod_repo = defineFunction({
+  summary: 'Add or change a repository, as `pkgrepo.managed` does. Gives its settings.',
+  args: { repo: scalarText, ...repositoryParameters },
+  effect: 'changes-host',
+  async run({ repo, ...options }, context) {
+    const system = await openPackages(context);
+    const repositories = await openRepositories(context, system);
+    await repositories.planEdit(repo, options)?.save();
+    if (needsRefresh(system, options)) await system.refresh();
+    return new Dict([[repo, repositories.get(repo)]]);
+  },
+});
+
+export const del_repo = defineFunction({
+  summary: 'Remove a repository, as `pkgrepo.absent` does.',
+  args: { repo: scalarText, ...repositoryParameters },
+  effect: 'changes-host',
+  async run({ repo, ...options }, context) {
+    const repositories = await openRepositories(context, await openPackages(context));
+    const remove = repositories.planRemoval(repo, options);
+    if (!remove) throw new BrineError(`Repo ${repo} doesn't exist`);
+    await remove();
+    return `Repo '${repo}' has been removed`;
+  },
+});

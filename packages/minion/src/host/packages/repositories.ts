@@ -1,0 +1,75 @@
+import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import type { Dict } from '@brine/common/values/value.ts';
+import { otherKeywords, unsupported, type Arguments } from '../../api/bind-arguments.ts';
+import type { Context } from '../../api/context.ts';
+import { triState, unlessBlank } from '../accounts/parameters.ts';
+import { commaList, optionalName } from '../command-options.ts';
+import { oneLine, oneWord } from '../line-file.ts';
+import { aptRepositories } from './apt/repositories.ts';
+import { dnfRepositories } from './dnf/repositories.ts';
+import type { PackageSystem } from './system.ts';
+
+/** Any other keyword is a setting of a dnf repository. */
+export const repositoryParameters = {
+  humanname: unlessBlank(oneLine),
+  enabled: triState,
+  disabled: triState,
+  comments: unlessBlank(oneOrMany(oneLine)),
+  refresh: triState,
+  refresh_db: triState,
+  file: optionalName,
+  clean_file: flag.optional(),
+  uri: unlessBlank(oneWord),
+  dist: unlessBlank(oneWord),
+  comps: unlessBlank(commaList(oneWord)),
+  architectures: unlessBlank(commaList(oneWord)),
+  signedby: unlessBlank(oneWord),
+  key_url: optionalName,
+  key_text: optionalName,
+  keyid: unlessBlank(oneOrMany(oneWord)),
+  keyserver: unlessBlank(oneWord),
+  aptkey: flag.default(true),
+  allow_insecure_key: flag.default(true),
+  ppa: unlessBlank(scalarText),
+  ppa_auth: unsupported,
+  keyid_ppa: unsupported,
+  consolidate: unsupported,
+  copr: unsupported,
+  basedir: unsupported,
+  settings: otherKeywords,
+};
+export type RepositoryOptions = Arguments<typeof repositoryParameters>;
+
+/** What it takes to make a repository as wanted. */
+export interface RepositoryEdit {
+  /** The old and new value of each setting that differs. Absent for a new repository. */
+  readonly changes?: Dict;
+  save(): Promise<void>;
+}
+
+/** apt's sources or dnf's .repo files. A plan is undefined when there is nothing to do. */
+export interface Repositories {
+  list(): Dict;
+  /** Empty if there is no such repository. */
+  get(name: string): Dict;
+  planEdit(name: string, options: RepositoryOptions): RepositoryEdit | undefined;
+  /** Its action gives the keys that it removed too. */
+  planRemoval(name: string, options: RepositoryOptions): (() => Promise<string[]>) | undefined;
+}
+
+export async function openRepositories(
+  context: Context,
+  system: PackageSystem,
+): Promise<Repositories> {
+  return system.kind === 'apt'
+    ? aptRepositories(context, await context.grains.current())
+    : dnfRepositories(context);
+}
+
+/** apt knows nothing of a repository until it is refreshed, while dnf fetches what it lacks. */
+export function needsRefresh(
+  system: PackageSystem,
+  { refresh, refresh_db }: RepositoryOptions,
+): boolean {
+  return system.kind === 'apt' && (refresh_db ?? refresh ?? true);
+}

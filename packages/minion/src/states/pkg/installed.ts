@@ -1,0 +1,155 @@
+import { str } from '@brine/common/values/repr.ts';
+import { flag } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { unsupported, type Arguments } from '../../api/bind-arguments.ts';
+import {
+  change,
+  defineState,
+  unchanged,
+  type Applied,
+  type Plan,
+  type StateContext,
+} from '../../api/define-state.ts';
+import {
+  holdForecast,
+  pendingHolds,
+  setHolds,
+  type HoldReport,
+} from '../../host/packages/holds.ts';
+import { installPackages } from '../../host/packages/install.ts';
+import { openPackages } from '../../host/packages/open.ts';
+import type { PackageSystem } from '../../host/packages/system.ts';
+import { namesOf, targetParameters, targetsOf, type Target } from '../../host/packages/targets.ts';
+import { NOTHING_TO_INSTALL, requestParameters, toolFailed } from './request.ts';
+import { Survey } from './survey.ts';
+
+const parameters = {
+  ...requestParameters,
+  ...targetParameters,
+  hold: flag.optional(),
+  allow_updates: flag.optional(),
+  reinstall: flag.optional(),
+  verify_ssl: flag.optional(),
+  pkg_verify: unsupported,
+  debconf: unsupported,
+  downloadonly: unsupported,
+};
+
+/** Salt counts packages, rather than name them, from these sizes on. */
+const LONGEST_NEWS = 19;
+const MOST_NAMED = 20;
+
+const label = ({ name, version }: Target): string =>
+  version ? name + version.replace(/^(?![<>=!])/, '=') : name;
+const labels = (targets: readonly Target[]): string => targets.map(label).join(', ');
+const counted = ({ length }: readonly Target[]): string =>
+  `${length} targeted ${length > 1 ? 'packages were' : 'package was'}`;
+
+/** A line for each group that has members. */
+function linesFor(...groups: [readonly Target[], string][]): string[] {
+  return groups.filter(([members]) => members.length > 0).map(([, line]) => line);
+}
+
+function freshLine(fresh: readonly Target[]): string {
+  if (labels(fresh).length > LONGEST_NEWS) return `${counted(fresh)} installed/updated.`;
+  return `The following packages were installed/updated: ${labels(fresh)}`;
+}
+
+function keptLine(kept: readonly Target[]): string {
+  if (kept.length > MOST_NAMED) return `${counted(kept)} already installed`;
+  return `The following packages were already installed: ${labels(kept)}`;
+}
+
+/** A package's change of hold is a second line under its change of version. */
+function addHoldChanges(changes: Dict, holds: readonly HoldReport[]): Dict {
+  for (const { name, changes: held } of holds.filter((report) => report.changes.size > 0)) {
+    const versions = changes.get(name);
+    const both = (key: string): string =>
+      [versions instanceof Dict ? versions.get(key) : '', held.get(key)]
+        .map((text) => str(text ?? ''))
+        .join('\n')
+        .replace(/^\n/, '');
+    changes.set(name, dict({ old: both('old'), new: both('new') }));
+  }
+  return changes;
+}
+
+/** The plan when every package is there, so that only holds may change. */
+async function planHolds(
+  system: PackageSystem,
+  targets: readonly Target[],
+  hold: boolean | undefined,
+): Promise<Plan> {
+  const detail = targets.some(({ version }) => version) ? ' and are at the desired version' : '';
+  const summary = `All specified packages are already installed${detail}`;
+  if (hold === undefined) return unchanged(summary);
+  const names = namesOf(targets);
+  const pending = await pendingHolds(system, names, hold);
+  const would = [
+    summary,
+    ...names.map((name) => holdForecast(system, name, hold, pending.includes(name))),
+  ].join('.\n');
+  if (pending.length === 0) return unchanged(would);
+  return change(new Dict(), { would, did: summary }, async () => {
+    const holds = await setHolds(system, names, hold);
+    return {
+      result: holds.every(({ result }) => result),
+      changes: addHoldChanges(new Dict(), holds),
+      comment: [summary, ...holds.map(({ comment }) => comment)].join('.\n'),
+    };
+  });
+}
+
+async function plan(args: Arguments<typeof parameters>, context: StateContext): Promise<Plan> {
+  const system = await openPackages(context, args);
+  const survey = new Survey(context, system, args);
+  const targets = await survey.pinLatest(targetsOf(system, args));
+  if (targets.length === 0) return unchanged(NOTHING_TO_INSTALL);
+  const { installed } = await system.inventory();
+  const again = args.reinstall ? targets.filter(({ name }) => installed.has(name)) : [];
+  const due = await survey.unmet(targets.filter((target) => !again.includes(target)));
+  const work = [...due, ...again];
+  if (work.length === 0) return planHolds(system, targets, args.hold);
+
+  async function apply(): Promise<Applied> {
+    await survey.refresh();
+    const done = await installPackages(context, system, work, args);
+    if (done.problem) return toolFailed(done);
+    const failed = args.sources?.length
+      ? due.filter(({ name }) => !done.changes.has(name))
+      : await survey.unmet(due);
+    const fresh = due.filter((target) => !failed.includes(target));
+    const kept = targets.filter((target) => !work.includes(target));
+    const present = namesOf(targets.filter((target) => !failed.includes(target)));
+    const holds = args.hold === undefined ? [] : await setHolds(system, present, args.hold);
+    const holdLines = (changed: boolean): string[] =>
+      holds.filter(({ changes }) => changes.size > 0 === changed).map(({ comment }) => comment);
+    const lines = [
+      ...linesFor(
+        [failed, `The following packages failed to install/update: ${labels(failed)}`],
+        [fresh, freshLine(fresh)],
+      ),
+      ...holdLines(true),
+      ...linesFor([kept, keptLine(kept)]),
+      ...holdLines(false),
+      ...again.map((target) => `Package ${label(target)} was reinstalled.`),
+    ];
+    const result = failed.length === 0 && holds.every((report) => report.result);
+    return { result, changes: addHoldChanges(done.changes, holds), comment: lines.join('\n') };
+  }
+
+  const would = linesFor(
+    [due, `The following packages would be installed/updated: ${namesOf(due).join(', ')}`],
+    [again, `The following packages would be reinstalled: ${labels(again)}`],
+  ).join('\n');
+  const expected = new Dict(work.map(({ name }) => [name, dict({ new: 'installed', old: '' })]));
+  return change(expected, { would, did: '' }, apply);
+}
+
+export const installed = defineState({
+  summary:
+    'Keep packages installed: `name`, or those of `pkgs`, or the files of `sources`. A version may be exact, a wildcard, comparisons or `latest`.',
+  args: parameters,
+  plan,
+  onWatch: plan,
+});

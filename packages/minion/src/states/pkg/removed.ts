@@ -1,0 +1,63 @@
+import { Dict, dict } from '@brine/common/values/value.ts';
+import type { Arguments } from '../../api/bind-arguments.ts';
+import {
+  change,
+  defineState,
+  unchanged,
+  type Plan,
+  type StateContext,
+  type StateDefinition,
+} from '../../api/define-state.ts';
+import { openPackages } from '../../host/packages/open.ts';
+import { namesOf, targetParameters, targetsOf } from '../../host/packages/targets.ts';
+import { findRemovable, removePackages, type Removal } from '../../host/packages/transaction.ts';
+import { listed, requestParameters, toolFailed } from './request.ts';
+
+const parameters = { ...requestParameters, version: targetParameters.version };
+
+function removal(mode: Removal, summary: string): StateDefinition {
+  async function plan(args: Arguments<typeof parameters>, context: StateContext): Promise<Plan> {
+    const system = await openPackages(context, args);
+    const targets = targetsOf(system, args);
+    const choices = await findRemovable(system, targets, mode, args.ignore_epoch);
+    const due = [...new Set(namesOf(choices))].sort();
+    if (due.length === 0) {
+      if (mode === 'purge')
+        return unchanged('None of the targeted packages are installed or partially installed');
+      const { installed } = await system.inventory();
+      const detail = targets.some(({ name }) => installed.has(name))
+        ? ' (matching specified versions)'
+        : '';
+      return unchanged(`All specified packages${detail} are already absent`);
+    }
+    const absent = namesOf(targets).filter((name) => !due.includes(name));
+    const would = `The following packages will be ${mode}d: ${listed(due)}.`;
+    const did =
+      absent.length > 0
+        ? `The following packages were not installed: ${listed(absent)} The following packages were ${mode}d: ${listed(due)}.`
+        : `All targeted packages were ${mode}d.`;
+    const expected = new Dict(due.map((name) => [name, dict({ new: `${mode}d`, old: '' })]));
+    return change(expected, { would, did }, async () => {
+      const done = await removePackages(system, choices, mode);
+      if (done.problem) return toolFailed(done);
+      const { changes } = done;
+      const left = namesOf(await findRemovable(system, targets, mode, args.ignore_epoch));
+      if (left.length === 0) return { changes };
+      return {
+        result: false,
+        changes,
+        comment: `The following packages failed to ${mode}: ${listed(left)}.`,
+      };
+    });
+  }
+  return defineState({ summary, args: parameters, plan, onWatch: plan });
+}
+
+export const removed = removal(
+  'remove',
+  'Keep `name`, or the packages of `pkgs`, off the host. A version limits that to what matches it.',
+);
+export const purged = removal(
+  'purge',
+  '`pkg.removed`, and on apt their configuration files go too.',
+);

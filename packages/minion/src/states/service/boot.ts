@@ -1,0 +1,115 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { isGlob } from '@brine/common/text/glob.ts';
+import { flag } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { noEffect } from '../../api/bind-arguments.ts';
+import {
+  change,
+  defineState,
+  unchanged,
+  type Plan,
+  type StateDefinition,
+} from '../../api/define-state.ts';
+import { faultOf } from '../../host/accounts/tools.ts';
+import { requireSystemctl } from '../../host/services/systemctl.ts';
+import { startOptions, Unit, unitName, type StartOptions } from '../../host/services/unit.ts';
+
+export const serviceName = unitName.refine(
+  (name) => !isGlob(name),
+  'expected one service, not a glob',
+);
+
+const notAvailable = (name: string): string => `The named service ${name} is not available`;
+
+/** For a unit that is not there. In a dry run, an earlier state may be about to install it. */
+export function planAbsent(name: string, outcome: 'started' | 'stopped' | 'enabled'): Plan {
+  requireSystemctl();
+  const would = `Service ${name} not present; if created in this state run, it would have been ${outcome}`;
+  return change(new Dict(), { would, did: notAvailable(name) }, () => ({
+    result: outcome === 'stopped',
+  }));
+}
+
+/** Whether the unit starts at boot. Its comments end by saying that it is in `condition`. */
+export async function planBoot(
+  unit: Unit,
+  enable: boolean,
+  options: StartOptions,
+  condition = 'in the desired state',
+): Promise<Plan> {
+  const { name } = unit;
+  const verb = enable ? 'enable' : 'disable';
+  const state = await unit.bootState();
+  if ((state !== 'disabled') === enable)
+    return unchanged(`Service ${name} is already ${verb}d, and is ${condition}`);
+  if (state === 'fixed')
+    return unchanged(`Service ${name} has no links to disable, and is ${condition}`);
+  const comments = {
+    would: `Service ${name} set to be ${verb}d`,
+    did: `Service ${name} has been ${verb}d, and is ${condition}`,
+  };
+  return change(new Dict(), comments, async () => {
+    const fault = await faultOf(unit.act(verb, options));
+    if (!fault && (await unit.bootState()) !== state) return { changes: new Dict([[name, true]]) };
+    const detail = fault ? `. Additional information follows:\n\n${fault}` : '';
+    throw new BrineError(
+      `Failed when setting service ${name} to ${enable ? '' : 'not '}start at boot${detail}`,
+    );
+  });
+}
+
+const bootParameters = {
+  name: serviceName,
+  ...startOptions,
+  enable: noEffect,
+  skip_verify: noEffect,
+};
+
+export const enabled = defineState({
+  summary: 'Keep a service starting at boot, whether or not it is running now.',
+  args: bootParameters,
+  async plan(args, context) {
+    const unit = new Unit(context, args.name);
+    return (await unit.status()).available
+      ? planBoot(unit, true, args)
+      : planAbsent(args.name, 'enabled');
+  },
+});
+
+export const disabled = defineState({
+  summary: 'Keep a service from starting at boot, whether or not it is running now.',
+  args: bootParameters,
+  async plan({ name }, context) {
+    const unit = new Unit(context, name);
+    return (await unit.status()).available
+      ? planBoot(unit, false, {})
+      : unchanged(notAvailable(name));
+  },
+});
+
+export function planMask(unit: Unit, wanted: boolean, runtime: boolean): Plan {
+  const scope = runtime ? 'runtime ' : '';
+  const [subject, state] = [`Service ${unit.name}`, `${scope}${wanted ? '' : 'un'}masked`];
+  if (unit.isMasked(runtime) === wanted)
+    return unchanged(`${subject} ${wanted ? 'is' : 'was'} already ${state}`);
+  const changes = new Dict([[`${scope}masked`, dict({ old: !wanted, new: wanted })]]);
+  const comments = { would: `${subject} would be ${state}`, did: `${subject} was ${state}` };
+  return change(changes, comments, () => unit.setMasked(wanted, runtime));
+}
+
+function masking(wanted: boolean, summary: string): StateDefinition {
+  return defineState({
+    summary,
+    args: { name: serviceName, runtime: flag.default(false) },
+    plan: ({ name, runtime }, context) => planMask(new Unit(context, name), wanted, runtime),
+  });
+}
+
+export const masked = masking(
+  true,
+  'Keep a service from being started at all: for good, or with `runtime` until the next boot.',
+);
+export const unmasked = masking(
+  false,
+  'Keep a service unmasked. `runtime` is for a mask that lasts until the next boot.',
+);

@@ -1,0 +1,157 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { warnOnce } from '@brine/common/log/log.ts';
+import { flag, numeric } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { noEffect, type Arguments } from '../../api/bind-arguments.ts';
+import {
+  change,
+  defineState,
+  unchanged,
+  type Applied,
+  type Plan,
+  type StateContext,
+  type StateDefinition,
+} from '../../api/define-state.ts';
+import { triState } from '../../host/accounts/parameters.ts';
+import { faultOf } from '../../host/accounts/tools.ts';
+import { isBooted, requireSystemctl } from '../../host/services/systemctl.ts';
+import { startOptions, Unit, type Action } from '../../host/services/unit.ts';
+import { planAbsent, planBoot, planMask, serviceName } from './boot.ts';
+
+const parameters = {
+  name: serviceName,
+  enable: triState,
+  init_delay: numeric.pipe(z.number().nonnegative()).optional(),
+  reload: flag.optional(),
+  force: flag.optional(),
+  ...startOptions,
+  enabled: z.undefined("there is no such option; did you mean 'enable'?"),
+  // systemd knows whether a service runs, and a watch restarts it unless `reload` is set.
+  sig: noEffect,
+  restart: noEffect,
+  full_restart: noEffect,
+};
+type Args = Arguments<typeof parameters>;
+
+const WORDS = {
+  running: { action: 'start', absent: 'started', would: 'is set to start', goal: 'start' },
+  dead: { action: 'stop', absent: 'stopped', would: 'is set to be killed', goal: 'die' },
+} as const;
+type Condition = keyof typeof WORDS;
+
+const WATCH_WORDS: Partial<Record<Action, string>> = {
+  stop: 'stopped',
+  'force-reload': 'forcefully reloaded',
+};
+
+function offline({ log }: StateContext): Plan {
+  requireSystemctl();
+  warnOnce(log, 'systemd is not running, so no service is started or stopped');
+  return unchanged('Running in OFFLINE mode. Nothing to do');
+}
+
+async function act(
+  unit: Unit,
+  action: Action,
+  args: Args,
+  { signal }: StateContext,
+): Promise<void> {
+  await unit.act(action, args);
+  if (args.init_delay) await sleep(args.init_delay * 1000, undefined, { signal });
+}
+
+/** Starts or stops the unit, and then sees to `enable`. */
+async function bringAbout(
+  unit: Unit,
+  wanted: Condition,
+  args: Args,
+  context: StateContext,
+): Promise<Applied> {
+  const { name, enable, init_delay } = args;
+  const { action, goal } = WORDS[wanted];
+  await act(unit, action, args, context);
+  const { running } = await unit.status();
+  const result = running === (wanted === 'running') || Boolean(args.no_block);
+  const changes = new Dict(result ? [[name, wanted === 'running']] : []);
+  let comment = wanted === 'running' ? `Started service ${name}` : `Service ${name} was killed`;
+  if (enable !== undefined) {
+    const boot = await planBoot(unit, enable, {}, running ? 'running' : 'dead');
+    const fault = boot.kind === 'change' ? await faultOf(Promise.resolve(boot.apply())) : undefined;
+    if (fault) return { result: false, changes, comment: fault };
+    if (boot.kind === 'change') changes.set(name, true);
+    comment = boot.kind === 'change' ? boot.did : boot.comment;
+  }
+  if (!result) comment = `Service ${name} failed to ${goal}`;
+  if (init_delay && wanted === 'running') comment += `\nDelayed return for ${init_delay} seconds`;
+  return { result, changes, comment };
+}
+
+/** What is left to do for a unit that is already running, or dead, as wanted. */
+async function planUpkeep(
+  unit: Unit,
+  wanted: Condition,
+  stale: boolean,
+  args: Args,
+): Promise<Plan> {
+  const comment = `The service ${unit.name} is already ${wanted}`;
+  const boot = args.enable === undefined ? undefined : await planBoot(unit, args.enable, args);
+  if (boot?.kind === 'change') return boot;
+  const masks = [args.unmask && unit.isMasked(false), args.unmask_runtime && unit.isMasked(true)];
+  if (masks.some(Boolean)) return planMask(unit, false, !masks[0]);
+  if (!stale) return unchanged(comment);
+  // That systemd reads a changed unit again is not reported as a change.
+  return {
+    kind: 'change',
+    changes: new Dict(),
+    would: comment,
+    did: comment,
+    apply: () => unit.freshen(),
+    predict: () => ({ result: true }),
+  };
+}
+
+function lifeCycle(wanted: Condition, summary: string): StateDefinition {
+  return defineState({
+    summary,
+    args: parameters,
+    async plan(args, context) {
+      if (!isBooted()) return offline(context);
+      const unit = new Unit(context, args.name);
+      const { available, running, dead, stale } = await unit.status();
+      if (!available) return planAbsent(args.name, WORDS[wanted].absent);
+      if (wanted === 'running' ? running : dead) {
+        const upkeep = await planUpkeep(unit, wanted, stale, args);
+        return upkeep.kind === 'change' ? { ...upkeep, thenWatch: true } : upkeep;
+      }
+      const comments = { would: `Service ${args.name} ${WORDS[wanted].would}`, did: '' };
+      return change(new Dict(), comments, () => bringAbout(unit, wanted, args, context));
+    },
+    async onWatch(args, context) {
+      if (!isBooted()) return offline(context);
+      const unit = new Unit(context, args.name);
+      const { running } = await unit.status();
+      if (wanted === 'dead' && !running) return unchanged('Service is already stopped');
+      const again = args.reload ? (args.force ? 'force-reload' : 'reload') : 'restart';
+      const action = wanted === 'running' && running ? again : WORDS[wanted].action;
+      const done = WATCH_WORDS[action] ?? `${action}ed`;
+      return change(
+        new Dict(),
+        { would: `Service is set to be ${done}`, did: `Service ${done}` },
+        async () => {
+          await act(unit, action, args, context);
+          return { changes: new Dict([[args.name, true]]) };
+        },
+      );
+    },
+  });
+}
+
+export const running = lifeCycle(
+  'running',
+  'Keep a service running, and with `enable` starting at boot or not. A watch restarts it, or with `reload` reloads it.',
+);
+export const dead = lifeCycle(
+  'dead',
+  'Keep a service stopped, and with `enable` starting at boot or not.',
+);
