@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { bundle, PATCHES, root, writeOutput } from './bundle.mjs';
@@ -20,6 +20,9 @@ const OTHERS = {
   'import-module': 'packages/common/src/files/import-module.ts',
   'piscina-worker': 'node_modules/piscina/dist/worker.js',
 };
+
+const PUBLIC = `${root}packages/minion/src/public/`;
+const PYTHON = `${root}packages/minion/src/python/runtime/`;
 
 const importsApart = {
   name: 'imports-apart',
@@ -48,12 +51,18 @@ function writeCached(name, text) {
   writeScript(name, readFileSync(`${root}scripts/launcher.cjs`, 'utf8'));
 }
 
-const [often, others] = await Promise.all([
+const [often, others, api] = await Promise.all([
   bundle(STARTED_OFTEN, {
     plugins: [...PATCHES, importsApart],
     supported: { 'dynamic-import': false },
   }),
   bundle(OTHERS),
+  bundle({ api: `${PUBLIC}entry.ts` }, { format: 'esm' }),
 ]);
 for (const [name, text] of others) writeScript(name, text);
 for (const [name, text] of often) writeCached(name, text);
+writeOutput('api.mjs', api.get('api'));
+writeOutput('api.d.mts', readFileSync(`${PUBLIC}brine.d.ts`));
+for (const name of readdirSync(PYTHON, { recursive: true })) {
+  if (name.endsWith('.py')) writeOutput(`python/${name}`, readFileSync(PYTHON + name));
+}

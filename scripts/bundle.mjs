@@ -11,11 +11,16 @@ const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'))
 const patch = (name, filter, edit) => ({
   name,
   setup(bundler) {
-    bundler.onLoad({ filter }, ({ path }) => ({ contents: edit(readFileSync(path, 'utf8')) }));
+    bundler.onLoad({ filter }, ({ path }) => ({
+      contents: edit(readFileSync(path, 'utf8')),
+      loader: 'default',
+    }));
   },
 });
 
 export const PATCHES = [
+  // A template asks whether a function exists without waiting, so its module must load at once.
+  patch('registries', /[/]built-in\.ts$/, (source) => source.replaceAll('import(', 'require(')),
   patch('js-yaml', patchedFile, patchJsYaml),
   // piscina starts its threads from a file beside itself, and `.js` here would be an ES module.
   patch('piscina', /piscina[/]dist[/]index\.js$/, (source) =>
@@ -36,6 +41,7 @@ export async function bundle(entryPoints, options = {}) {
     format: 'cjs',
     external: [...Object.keys(dependencies), '@napi-rs/nice'],
     plugins: PATCHES,
+    define: { BUNDLED: 'true' },
     logLevel: 'warning',
     ...options,
   });

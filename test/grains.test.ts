@@ -102,13 +102,14 @@ test('a module or function that fails says why and leaves the others', async (t)
         export const c = (grains) => { grains.kernel = 'changed'; };
         export const d = () => ({ load: 0.5 });
         export const _e = () => ({ hidden: true });`,
-      'salt/_grains/old.py': 'def old(): pass',
+      'salt/_grains/old.py': 'def old(): return {"old": 1}',
     },
-    'call saltutil.sync_grains > /dev/null; call grains.item kernel load hidden',
+    '! call saltutil.sync_grains > /dev/null; call grains.item kernel load hidden old',
   );
-  expect(value).toEqual({ kernel: 'Linux', load: 0.5, hidden: '' });
+  expect(value).toEqual({ kernel: 'Linux', load: 0.5, hidden: '', old: 1 });
   expect(stderr).toContain('the grains of salt://_grains/a-broken.mjs are missing');
-  expect(stderr).toContain('a() in salt://_grains/mixed.mjs are missing: no rack');
+  expect(stderr).toContain(
+    'a() in salt://_grains/mixed.mjs are missing: salt://_grains/mixed.mjs:2: no rack',
+  );
   expect(stderr).toContain('b() in salt://_grains/mixed.mjs are missing: it must return an object');
-  expect(stderr).toContain('salt://_grains/old.py is not used');
 });

@@ -11,8 +11,14 @@ import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { CallObserver } from './api/template-scope.ts';
 import type { CheckRequest } from './engine/check/check.ts';
-import { builtInFunctions } from './functions/built-in.ts';
-import { mastersAnswer, pillarFunctions, type HostContext } from './pillar/template-functions.ts';
+import { withExtensions } from './extensions/extensions.ts';
+import { syncExtensions } from './extensions/sync.ts';
+import {
+  mastersAnswer,
+  pillarFunctions,
+  pillarSoFar,
+  type HostContext,
+} from './pillar/template-functions.ts';
 
 function warnOfMastersHost(log: Log): CallObserver {
   return (name, definition, from) => {
@@ -26,9 +32,13 @@ function hostContext(config: MasterConfig, log: Log): HostContext {
     config: { ...z.object(minionShape).parse({}), ...config, file_client: 'local' },
     log,
     tree: fileRoots(config),
-    functions: builtInFunctions,
     jid: '',
   };
+}
+
+/** Always from base: a minion chooses its environment, and must not choose the master's code. */
+async function syncMastersModules(host: HostContext): Promise<void> {
+  for (const kind of ['modules', 'pillar'] as const) await syncExtensions(host, kind, ['base']);
 }
 
 /** The master as a host for pillar templates. It uses the minion package through this file alone. */
@@ -41,7 +51,10 @@ export function masterPillarHost(
     config,
     opts: new Dict([['__cli', 'salt-master'], ...opts]),
     log,
-    functions: (view) => pillarFunctions(context, view, warnOfMastersHost(log)),
+    async functions(view) {
+      await syncMastersModules(context);
+      return pillarFunctions(context, view, warnOfMastersHost(log));
+    },
   };
 }
 
@@ -54,8 +67,12 @@ export async function checkOnMaster(
   const { checkTree } = await import('./engine/check/check.ts');
   const { config, opts, log, signal } = master;
   const grains = async (): Promise<Dict> => minion.grains.set('id', minion.id);
-  const context = {
-    ...hostContext(config, log),
+  const host = hostContext(config, log);
+  await syncMastersModules(host);
+  // Modules load without pillar. The check compiles its own, which their functions then see.
+  const { pillar: _, ...context } = withExtensions({
+    ...host,
+    pillar: pillarSoFar({ pillar: async () => new Dict() }),
     id: minion.id,
     opts: deepCopy(opts).set('id', minion.id).set('__cli', 'salt-minion').set('__role', 'minion'),
     grains: { current: grains, reload: grains, refresh: grains },
@@ -65,7 +82,9 @@ export async function checkOnMaster(
     deadline: performance.now() + config.pillar_timeout * 1000,
     progress: () => {},
     note: () => {},
-  } as const;
+  });
   const advice = "it depends on the minion's host, so run 'brine-call state.check' there";
-  return checkTree(context, { ...request, allowed: ['pure'], advice, pillarOpts: opts });
+  return checkTree(context, { ...request, allowed: ['pure'], advice, pillarOpts: opts }).finally(
+    () => context.extensions.close(),
+  );
 }

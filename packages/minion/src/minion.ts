@@ -1,3 +1,4 @@
+import { moduleOf } from '@brine/common/api/registry.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
@@ -6,7 +7,8 @@ import type { Log } from '@brine/common/log/log.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { Context } from './api/context.ts';
-import { builtInFunctions } from './functions/built-in.ts';
+import { withExtensions } from './extensions/extensions.ts';
+import { installedExtensions } from './extensions/installed.ts';
 import type { Grains } from './grains/grains.ts';
 import type { MasterLink } from './link/master-link.ts';
 import { remotePillarSource } from './link/remote-pillar.ts';
@@ -52,7 +54,7 @@ export class Minion {
   #context(hooks: JobHooks, tree: Context['tree']): Context {
     const { id, log, grains, program } = this.setup;
     const { config, opts } = this.loaded;
-    return {
+    return withExtensions({
       environment: { ...process.env },
       ...hooks,
       id,
@@ -63,19 +65,26 @@ export class Minion {
       pillar: this.pillar,
       tree,
       saltenv: config.saltenv ?? 'base',
-      functions: builtInFunctions,
       caller: 'operator',
       note: () => {},
-    };
+    });
+  }
+
+  /** Whether a module of the tree may supply or override a function. This runs none of its code. */
+  mayExtend(fun: string): boolean {
+    const files = installedExtensions(this.loaded.config, 'modules');
+    return files.some(({ modules }) => modules.includes(moduleOf(fun)));
   }
 
   /** Runs one job's `work`, with a view of the state tree that is its own. */
   async run<T>(hooks: JobHooks, work: (context: Context) => Promise<T>): Promise<T> {
     const { config } = this.loaded;
     const remote = this.#link && new RemoteTree(this.#link, config.cachedir);
+    const context = this.#context(hooks, remote ?? fileRoots(config));
     try {
-      return await work(this.#context(hooks, remote ?? fileRoots(config)));
+      return await work(context);
     } finally {
+      await context.extensions.close();
       await remote
         ?.finish()
         .catch((error) => this.setup.log.warn(`the file cache: ${messageOf(error)}`));

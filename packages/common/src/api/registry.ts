@@ -1,56 +1,122 @@
 import { BrineError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
 
+/** Set by the build, which also turns each loader's `import()` into a synchronous `require()`. */
+declare const BUNDLED: true | undefined;
+
 export class NotAvailable extends BrineError {}
 
+type Exports = Readonly<Record<string, unknown>>;
+
 /** Loads a module, whose exports are its definitions. */
-export type ModuleLoader = () => Promise<Readonly<Record<string, unknown>>>;
+export type ModuleLoader = () => Exports | Promise<Exports>;
+
+/** Definitions from outside Brine. They win over built-in ones of the same name. */
+export interface Supplement<T> {
+  /** The modules that it may add to. This runs none of its code. */
+  modules(): readonly string[];
+  load(module: string): Promise<void>;
+  /** What `load` found, by dotted name. */
+  definitions(module: string): ReadonlyMap<string, T>;
+  /** Why files that `load` tried gave nothing. */
+  reasons(module: string): readonly string[];
+}
+
+export const moduleOf = (name: string): string => name.split('.', 1)[0] ?? '';
 
 /** Functions or states by their dotted names. A module is loaded when it is first asked for. */
 export class Registry<T extends { readonly kind: string }> {
-  readonly #loaded = new Map<string, Promise<ReadonlyMap<string, T>>>();
-
   constructor(
     private readonly kind: T['kind'],
     private readonly loaders: Readonly<Record<string, ModuleLoader>>,
+    private readonly supplement?: Supplement<T>,
+    private readonly loaded = new Map<string, ReadonlyMap<string, T>>(),
   ) {}
+
+  with(supplement: Supplement<T>): Registry<T> {
+    return new Registry(this.kind, this.loaders, supplement, this.loaded);
+  }
 
   #isDefinition(exported: unknown): exported is T {
     return exported instanceof Object && 'kind' in exported && exported.kind === this.kind;
   }
 
-  async #load(module: string, loader: ModuleLoader): Promise<ReadonlyMap<string, T>> {
+  #keep(module: string, exports: Exports): void {
     const found = new Map<string, T>();
-    for (const [name, exported] of Object.entries(await loader())) {
+    for (const [name, exported] of Object.entries(exports)) {
       if (this.#isDefinition(exported)) found.set(`${module}.${name}`, exported);
     }
-    return found;
+    this.loaded.set(module, found);
   }
 
-  #module(module: string): Promise<ReadonlyMap<string, T>> | undefined {
-    const loader = Object.hasOwn(this.loaders, module) ? this.loaders[module] : undefined;
-    if (loader && !this.#loaded.has(module)) this.#loaded.set(module, this.#load(module, loader));
-    return this.#loaded.get(module);
+  #loadBuiltIn(module: string): void | Promise<void> {
+    if (this.loaded.has(module) || !Object.hasOwn(this.loaders, module)) return undefined;
+    const exports = this.loaders[module]?.() ?? {};
+    if (!(exports instanceof Promise)) return this.#keep(module, exports);
+    return exports.then((settled: Exports) => this.#keep(module, settled));
+  }
+
+  #builtIn(module: string): ReadonlyMap<string, T> {
+    void this.#loadBuiltIn(module);
+    return this.loaded.get(module) ?? new Map();
+  }
+
+  #modules(): string[] {
+    return [...new Set([...Object.keys(this.loaders), ...(this.supplement?.modules() ?? [])])];
+  }
+
+  /** Makes `peek` and `known` right for these modules, or for all. */
+  async prepare(modules?: Iterable<string>): Promise<void> {
+    if (typeof BUNDLED === 'undefined') {
+      for (const module of Object.keys(this.loaders)) await this.#loadBuiltIn(module);
+    }
+    for (const module of modules ?? this.supplement?.modules() ?? []) {
+      await this.supplement?.load(module);
+    }
+  }
+
+  /** `get` without a promise, for a module that has been prepared. */
+  peek(name: string): T | undefined {
+    const module = moduleOf(name);
+    return this.supplement?.definitions(module).get(name) ?? this.#builtIn(module).get(name);
+  }
+
+  /** The definitions of one module or of all, as far as they have been prepared. */
+  known(module?: string): Map<string, T> {
+    return new Map(
+      (module === undefined ? this.#modules() : [module]).flatMap((each) => [
+        ...this.#builtIn(each),
+        ...(this.supplement?.definitions(each) ?? []),
+      ]),
+    );
   }
 
   async get(name: string): Promise<T | undefined> {
-    return (await this.#module(name.split('.', 1)[0] ?? ''))?.get(name);
+    await this.#loadBuiltIn(moduleOf(name));
+    await this.supplement?.load(moduleOf(name));
+    return this.peek(name);
+  }
+
+  async all(): Promise<ReadonlyMap<string, T>> {
+    await this.prepare();
+    return this.known();
+  }
+
+  /** Why extensions that were to supply a module did not. */
+  reasons(module: string): readonly string[] {
+    return this.supplement?.reasons(module) ?? [];
+  }
+
+  /** Says that `get` found nothing, and why or what was meant. */
+  async explainMissing(name: string): Promise<string> {
+    const reasons = this.reasons(moduleOf(name));
+    if (reasons.length > 0) return `'${name}' is not available: ${reasons.join('; ')}`;
+    return `'${name}' is not available.${didYouMean(name, (await this.all()).keys())}`;
   }
 
   async require(name: string): Promise<T> {
     const definition = await this.get(name);
     if (definition) return definition;
-    throw new NotAvailable(
-      `'${name}' is not available.${didYouMean(name, (await this.all()).keys())}`,
-    );
-  }
-
-  async all(): Promise<ReadonlyMap<string, T>> {
-    const found = new Map<string, T>();
-    for (const module of Object.keys(this.loaders)) {
-      for (const [name, definition] of (await this.#module(module)) ?? [])
-        found.set(name, definition);
-    }
-    return found;
+    throw new NotAvailable(await this.explainMissing(name));
   }
 }

@@ -89,7 +89,7 @@ export class Roots implements Tree {
     return this.locate(saltenv, name)?.file;
   }
 
-  async list(saltenv: string): Promise<Listing> {
+  async list(saltenv: string, under = ''): Promise<Listing> {
     const [files, folders] = [new Set<string>(), new Set<string>()];
     const links = new Map<string, string>();
     const walk = (folder: string, prefix: string, above: readonly string[]): void => {
@@ -108,7 +108,9 @@ export class Roots implements Tree {
         walk(path, `${name}/`, [...above, real]);
       }
     };
-    for (const root of this.folders(saltenv)) if (statOf(root)?.isDirectory()) walk(root, '', []);
+    for (const start of this.folders(saltenv).map((root) => join(root, under))) {
+      if (statOf(start)?.isDirectory()) walk(start, under, []);
+    }
     return { files: [...files].sort(compareText), folders: [...folders].sort(compareText), links };
   }
 }

@@ -23,5 +23,6 @@ export interface Tree {
   /** In the order of the config. */
   environments(): Promise<readonly string[]>;
   find(saltenv: string, name: string): Promise<TreeFile | undefined>;
-  list(saltenv: string): Promise<Listing>;
+  /** With `under`, such as `_modules/`, it may leave out what lies outside that folder. */
+  list(saltenv: string, under?: string): Promise<Listing>;
 }

@@ -29,12 +29,17 @@ export interface MinionView {
   pillar(): Promise<Dict>;
 }
 
+export interface PillarFunctions extends FunctionTable {
+  /** The data of the `_pillar` module of this name; undefined if there is none. */
+  externalPillar?(type: string, settings: Value): Promise<Value | undefined>;
+}
+
 /** The master, or a minion that has none. */
 export interface PillarHost {
   readonly config: SharedConfig;
   readonly opts: Dict;
   readonly log: Log;
-  functions(view: MinionView): Promise<FunctionTable>;
+  functions(view: MinionView): Promise<PillarFunctions>;
   /** Stops the compile early, with its commands. */
   readonly signal?: AbortSignal;
   /** Told of each file before it is rendered. */
@@ -58,7 +63,7 @@ export class Compilation {
 
   readonly #stop = new AbortController();
   readonly #deadline: number;
-  readonly #functions = new Map<string, Promise<FunctionTable>>();
+  readonly #functions = new Map<string, Promise<PillarFunctions>>();
   #file: string | undefined;
   #stopped = false;
 
@@ -84,7 +89,7 @@ export class Compilation {
     return this.#stop.signal;
   }
 
-  /** Runs the compile's `work`, and kills its commands at the time limit. */
+  /** Runs the compile's `work`, and ends its processes then or at the time limit. */
   async limited<T>(work: () => Promise<T>): Promise<T> {
     const { pillar_timeout } = this.config;
     const timer = setTimeout(
@@ -98,6 +103,7 @@ export class Compilation {
       return await work();
     } finally {
       clearTimeout(timer);
+      this.#stop.abort();
       this.host.signal?.removeEventListener('abort', cancel);
     }
   }
@@ -133,11 +139,11 @@ export class Compilation {
         ['pillar', pillar],
         ['__pillar__', pillar],
       ]),
-      functions: () => this.#functionsIn(saltenv),
+      functions: () => this.functionsIn(saltenv),
     };
   }
 
-  #functionsIn(saltenv: string): Promise<FunctionTable> {
+  functionsIn(saltenv: string): Promise<PillarFunctions> {
     const { id, opts, grains, signal } = this;
     const pillar = (): Promise<Dict> => this.pillar();
     const table =

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { templateScope } from '../../../../test/support/template-scope.ts';
 import { describe, expect, test } from 'vitest';
 import { NO_ENVIRONMENTS, pillarTree } from '../../../../test/support/pillar-tree.ts';
 import { toPlain, toValue } from '../values/convert.ts';
@@ -8,7 +9,7 @@ import { explainPillar } from './explain.ts';
 
 function compiler(files, settings?) {
   const { root, loaded, log, logged } = pillarTree(files, settings);
-  const host = { ...loaded, log, functions: () => Promise.reject(new Error('no functions')) };
+  const host = { ...loaded, log, functions: () => templateScope().functions() };
   const minion = { id: 'web1', grains: () => new Dict() };
   const short = (value) => JSON.parse(JSON.stringify(value).replaceAll(`${root}/`, ''));
   return {

@@ -48,7 +48,8 @@ function checkFolder(cwd: string | undefined): void {
   throw new BrineError(`the working directory '${cwd}' does not exist`);
 }
 
-function kill(pid: number): void {
+/** Kills a process, or with a negated id its group, if it is still there. */
+export function kill(pid: number): void {
   try {
     process.kill(pid, 'SIGKILL');
   } catch (error) {

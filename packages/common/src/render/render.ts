@@ -4,6 +4,7 @@ import { didYouMean } from '../errors/suggest.ts';
 import { keepPartsOfSecrets } from '../log/secrets.ts';
 import { Dict } from '../values/value.ts';
 import { json, yaml, yamlex } from './data-renderers.ts';
+import { py } from './py-renderer.ts';
 import type { Rendered, Scope, Source } from './scope.ts';
 import type { Renderer, RenderOptions, Stage } from './stage.ts';
 
@@ -13,6 +14,7 @@ const RENDERERS = new Map<string, () => Renderer | Promise<Renderer>>([
   ['yaml', () => yaml],
   ['json', () => json],
   ['yamlex', () => yamlex],
+  ['py', () => py],
   ['gpg', async () => (await import('./gpg-renderer.ts')).gpg],
 ]);
 
@@ -23,6 +25,10 @@ async function renderersOf(pipe: string, place: Excerpt): Promise<Renderer[]> {
     const [name = '', ...words] = step.trim().split(/\s+/);
     const load = RENDERERS.get(name);
     if (!load) {
+      if (name === 'pydsl' || name === 'pyobjects') {
+        const reason = `Brine has no ${name} renderer; write this file as YAML, or as #!py with a run()`;
+        throw new SourceError(reason, place);
+      }
       const known = [...RENDERERS.keys()];
       const hint = didYouMean(name, known) || `; there are ${known.join(', ')}`;
       throw new SourceError(`the renderer '${name}' is not available${hint}`, place);

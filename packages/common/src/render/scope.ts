@@ -16,11 +16,18 @@ export interface Source {
 
 /** The execution functions, as a template's `salt` offers them. */
 export interface FunctionTable {
-  names(): readonly string[];
+  /** Makes the other methods right for these modules, or for all. */
+  prepare?(modules?: Iterable<string>): Promise<void>;
+  /** The dotted names of one module, or of all. */
+  names(module?: string): readonly string[];
   has(name: string): boolean;
   call(name: string, args: Value[], kwargs: Dict, from: Place): Value | Promise<Value>;
   /** Why calls in this render gave None, for an error about None to pass on. */
   notes?(): readonly string[];
+  /** Why a tree's own module could not be loaded. */
+  reasons?(module: string): readonly string[];
+  /** What the `run()` of a Python source returns, given these global variables. */
+  runPython?(source: Source, variables: ReadonlyMap<string, Value>): Promise<Value>;
 }
 
 /** The config keys that bear on rendering. Both daemons' configs have them. */

@@ -38,7 +38,8 @@ async function faultOf(text, scope) {
 
 function functionsOf(table, notes = []) {
   return async () => ({
-    names: () => Object.keys(table),
+    names: (module) =>
+      Object.keys(table).filter((name) => !module || name.startsWith(`${module}.`)),
     has: (name) => Object.hasOwn(table, name),
     call: (name, args) => table[name](...args),
     notes: () => notes,

@@ -8,6 +8,9 @@ export { NotAvailable } from '@brine/common/api/registry.ts';
 export const findFunction = (context: Context, name: string): Promise<FunctionDefinition> =>
   context.functions.require(name);
 
+export const valueOf = (returned: Value | Outcome): Value =>
+  returned instanceof Outcome ? returned.value : returned;
+
 /** Binds the arguments and runs a function, without a promise unless the function makes one. */
 export function runDefinition(
   context: Context,

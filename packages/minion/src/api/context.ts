@@ -3,9 +3,11 @@ import type { Place } from '@brine/common/errors/source-error.ts';
 import type { Tree } from '@brine/common/files/tree.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { Dict, Value } from '@brine/common/values/value.ts';
+import type { Extensions } from '../extensions/extensions.ts';
 import type { Grains } from '../grains/grains.ts';
 import type { Pillar } from '../pillar/pillar.ts';
 import type { FunctionDefinition } from './define-function.ts';
+import type { StateDefinition } from './define-state.ts';
 import type { Registry } from './registry.ts';
 
 /** Sees each call that a template makes, before it runs. It may throw to refuse one. */
@@ -29,7 +31,10 @@ export interface Context {
   readonly tree: Tree;
   /** The environment of a `salt://` address that names none. */
   readonly saltenv: string;
+  /** The built-in functions and states, and those of the tree's own modules. */
   readonly functions: Registry<FunctionDefinition>;
+  readonly states: Registry<StateDefinition>;
+  readonly extensions: Extensions;
   /** Whether a person asked for this call, or a template or state did. */
   readonly caller: 'operator' | 'tree';
   readonly jid: string;

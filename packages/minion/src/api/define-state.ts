@@ -16,7 +16,7 @@ export interface StateContext extends Context {
 
 /** What really came about, where it differs from the plan. */
 export interface Applied {
-  readonly result?: boolean;
+  readonly result?: boolean | null;
   readonly changes?: Dict;
   readonly comment?: string;
 }
@@ -42,6 +42,8 @@ export interface Change {
   readonly fails?: boolean;
   /** This change does not stand in for `onWatch`, which follows it if a watched state changed. */
   readonly thenWatch?: boolean;
+  /** Only running it tells whether anything changes. If nothing does, a watch action follows. */
+  readonly blind?: boolean;
   apply(): Applied | void | Promise<Applied | void>;
   /**
    * What a dry run calls in place of `apply`, for a state that has a harmless way to find out.

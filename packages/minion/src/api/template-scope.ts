@@ -1,33 +1,35 @@
 import type { FunctionTable, Scope } from '@brine/common/render/scope.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { runDefinition, NotAvailable } from './call.ts';
+import { NotAvailable, runDefinition, valueOf } from './call.ts';
 import type { CallObserver, Context } from './context.ts';
-import { Outcome } from './define-function.ts';
 
 export type { CallObserver };
-
-const valueOf = (returned: Value | Outcome): Value =>
-  returned instanceof Outcome ? returned.value : returned;
 
 /** The functions of `context`, as a template's `salt` offers them. */
 export async function functionTable(
   context: Context,
   observe = context.observe,
-): Promise<FunctionTable & { notes(): readonly string[] }> {
-  const definitions = await context.functions.all();
+): Promise<Required<FunctionTable>> {
+  const { functions } = context;
   const notes = new Set<string>();
-  const inner: Context = { ...context, caller: 'tree', note: (text) => void notes.add(text) };
+  const note = (text: string): void => void notes.add(text);
+  const inner: Context = { ...context, caller: 'tree', observe, note };
+  await functions.prepare([]);
   return {
-    names: () => [...definitions.keys()],
-    has: (name) => definitions.has(name),
+    prepare: (modules) => functions.prepare(modules),
+    names: (module) => [...functions.known(module).keys()],
+    has: (name) => functions.peek(name) !== undefined,
     notes: () => [...notes],
+    reasons: (module) => functions.reasons(module),
     call(name, args, kwargs, from) {
-      const definition = definitions.get(name);
+      const definition = functions.peek(name);
       if (!definition) throw new NotAvailable(`'${name}' is not available.`);
       observe?.(name, definition, from);
       const returned = runDefinition(inner, name, definition, args, kwargs);
       return returned instanceof Promise ? returned.then(valueOf) : valueOf(returned);
     },
+    runPython: async (source, variables) =>
+      (await import('../python/render.ts')).runPython(inner, source, variables),
   };
 }
 

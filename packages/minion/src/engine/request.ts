@@ -9,7 +9,6 @@ import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { noEffect, unsupported, type Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { Outcome } from '../api/define-function.ts';
-import { builtInStates } from '../states/built-in.ts';
 import { compile, type CompileOptions } from './compile/compile.ts';
 import type { High } from './compile/declaration.ts';
 import type { LowState } from './compile/low.ts';
@@ -140,7 +139,7 @@ export async function applyHigh(
   const { config } = context;
   // What a broken file would have declared is missing, and errors about that would only mislead.
   if (high.problems.length > 0) return refusal(high.problems);
-  const registry = builtInStates;
+  const registry = context.states;
   const compiled = await compile(high, { ...limits, registry, strict: config.state_strict_args });
   if (compiled.problems.length > 0) return refusal(compiled.problems);
   if (limits.only !== undefined && compiled.schedule.steps.length === 0) {

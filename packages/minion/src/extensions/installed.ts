@@ -1,59 +1,78 @@
-import { readdirSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, extname, join } from 'node:path';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { unlessMissing } from '@brine/common/errors/error.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
-import { importModule } from '@brine/common/files/import-module.ts';
-import { readText } from '@brine/common/files/read-text.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 
-export const SUFFIX = '.mjs';
+/** The `_KIND` folders that Brine loads modules from. */
+export const KINDS = ['modules', 'states', 'grains', 'pillar'] as const;
+export type Kind = (typeof KINDS)[number];
 
-/** A module of a tree's `_KIND` folder, as last synced. */
+export type Cache = Pick<MinionConfig, 'cachedir'>;
+
+/** A file of a tree's `_KIND` folder, as last synced. */
 export interface Extension {
-  /** The file's name without `.mjs`. */
+  readonly kind: Kind;
+  /** The file's name without its suffix. */
   readonly name: string;
+  readonly language: 'javascript' | 'python';
+  readonly path: string;
   /** Its `salt://` address. */
   readonly label: string;
-  load(): Promise<Readonly<Record<string, unknown>>>;
-  /** Where one of its functions is written. */
-  placeOf(exported: (...args: never[]) => unknown): Place;
+  /** The modules whose functions it may supply, as far as its text shows. */
+  readonly modules: readonly string[];
 }
+
+export const isModuleFile = (file: string): boolean => /\.(mjs|py)$/.test(file);
+
+export const extensionsHome = ({ cachedir }: Cache): string => join(cachedir, 'extensions');
 
 /**
  * A link to the folder that holds one kind's modules. Node never loads a path twice, so each change
  * gets a new folder: a running daemon then sees the edit, also in a file that a module imports.
  */
-export function currentLink(config: MinionConfig, kind: string): string {
-  return join(config.cachedir, 'extensions', kind, 'current');
+export function currentLink(config: Cache, kind: Kind): string {
+  return join(extensionsHome(config), kind, 'current');
 }
 
-export function currentFolder(config: MinionConfig, kind: string): string | undefined {
+export function currentFolder(config: Cache, kind: Kind): string | undefined {
   return unlessMissing(() => realpathSync.native(currentLink(config, kind)));
 }
 
-function extensionAt(folder: string, kind: string, name: string): Extension {
-  const path = join(folder, name + SUFFIX);
-  const label = `salt://_${kind}/${name}${SUFFIX}`;
-  return {
-    name,
-    label,
-    load: () => importModule(path),
-    placeOf(exported) {
-      const text = unlessMissing(() => readText(path, label)) ?? '';
-      const at = text.indexOf(String(exported));
-      return { file: label, line: at === -1 ? undefined : text.slice(0, at).split('\n').length };
-    },
-  };
+const INSTALLED_PATH = new RegExp(`/extensions/(${KINDS.join('|')})/[-0-9a-f]{36}/(.+)`);
+
+/** A line of an installed file as its author knows it; undefined for any other file. */
+export function placeInTree(path: string, line?: number): Place | undefined {
+  const [, kind, file] = INSTALLED_PATH.exec(path) ?? [];
+  return file === undefined ? undefined : { file: `salt://_${kind}/${file}`, line };
 }
 
-/** In name order. Subfolders and names that start with `_` are only there to be imported. */
-export function installedExtensions(config: MinionConfig, kind: string): Extension[] {
+/** The names that a Python module spells out for `__virtualname__`, or in `__virtual__` returns. */
+function virtualNames(text: string): string[] {
+  const body = /^def __virtual__\b.*\r?\n(?:(?:[ \t#].*)?(?:\r?\n|$))*/m.exec(text)?.[0] ?? '';
+  const lines = [text.match(/__virtualname__\s*[:=].*/g), body.match(/\breturn\b.*/g)].join('\n');
+  return lines.match(/(?<=['"])[\w-]+(?=['"])/g) ?? [];
+}
+
+function extensionAt(folder: string, kind: Kind, file: string): Extension {
+  const [path, name] = [join(folder, file), basename(file, extname(file))];
+  const language = file.endsWith('.py') ? 'python' : 'javascript';
+  const others = language === 'python' ? virtualNames(readFileSync(path, 'latin1')) : [];
+  const modules = [...new Set([name, ...others])];
+  return { kind, name, language, path, label: `salt://_${kind}/${file}`, modules };
+}
+
+/**
+ * In name order. Subfolders and names that start with `_` are only there to be imported. `x.mjs`
+ * hides `x.py`, so that one tree can serve Salt and Brine.
+ */
+export function installedExtensions(config: Cache, kind: Kind): Extension[] {
   const folder = currentFolder(config, kind);
   if (folder === undefined) return [];
-  return readdirSync(folder)
-    .filter((file) => file.endsWith(SUFFIX) && !/^[_.]/.test(file))
-    .map((file) => file.slice(0, -SUFFIX.length))
-    .sort(compareText)
-    .map((name) => extensionAt(folder, kind, name));
+  const files = readdirSync(folder).filter((file) => isModuleFile(file) && !/^[_.]/.test(file));
+  return files
+    .filter((file) => !(file.endsWith('.py') && files.includes(file.replace(/py$/, 'mjs'))))
+    .map((file) => extensionAt(folder, kind, file))
+    .sort((a, b) => compareText(a.name, b.name));
 }

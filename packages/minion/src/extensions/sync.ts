@@ -12,11 +12,10 @@ import { basename, dirname, join } from 'node:path';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { withLock } from '@brine/common/files/lock.ts';
 import { confinedName } from '@brine/common/files/roots.ts';
-import { warnOnce } from '@brine/common/log/log.ts';
 import type { Context } from '../api/context.ts';
-import { currentFolder, currentLink, SUFFIX } from './installed.ts';
+import { currentFolder, currentLink, isModuleFile, type Kind } from './installed.ts';
 
-type Host = Pick<Context, 'config' | 'tree' | 'log'>;
+type Host = Pick<Context, 'config' | 'tree'>;
 
 /** Contents by path within the kind's folder. */
 type Files = ReadonlyMap<string, Buffer>;
@@ -28,26 +27,24 @@ export interface Synced {
   readonly changed: boolean;
 }
 
-const moduleName = (file: string): string => file.slice(0, -SUFFIX.length).replaceAll('/', '.');
+const moduleName = (file: string): string => file.replace(/\.\w+$/, '').replaceAll('/', '.');
 
 /** Where two environments have a file of one name, the later wins. */
 async function filesInTree(
-  { tree, log }: Host,
-  kind: string,
+  { tree }: Host,
+  kind: Kind,
   saltenvs: readonly string[],
   wanted: (name: string) => boolean,
 ): Promise<Files> {
   const prefix = `_${kind}/`;
   const files = new Map<string, Buffer>();
   for (const saltenv of saltenvs) {
-    const names = (await tree.list(saltenv)).files.filter((name) => name.startsWith(prefix));
+    const names = (await tree.list(saltenv, prefix)).files.filter((name) =>
+      name.startsWith(prefix),
+    );
     for (const name of names) {
-      const ported = name.replace(/\.py$/, SUFFIX);
-      if (!names.includes(ported)) {
-        warnOnce(log, `salt://${name} is not used, as Brine does not run Python; add ${ported}`);
-      }
       const file = confinedName(name.slice(prefix.length));
-      if (!file?.endsWith(SUFFIX) || !wanted(moduleName(file))) continue;
+      if (!file || !isModuleFile(file) || !wanted(moduleName(file))) continue;
       const found = await tree.find(saltenv, name);
       if (found) files.set(file, readFileSync(found.path));
     }
@@ -83,13 +80,16 @@ function compare(kind: string, installed: Files, files: Files): Synced {
   const updated = [...files]
     .filter(([file, content]) => !installed.get(file)?.equals(content))
     .map(([file]) => `${kind}.${moduleName(file)}`);
-  return { updated, changed: updated.length > 0 || installed.size !== files.size };
+  return {
+    updated: [...new Set(updated)],
+    changed: updated.length > 0 || installed.size !== files.size,
+  };
 }
 
 /** Makes the installed modules of one kind those of the tree's `_KIND` folders. */
 export async function syncExtensions(
   host: Host,
-  kind: string,
+  kind: Kind,
   saltenvs: readonly string[],
   wanted: (name: string) => boolean = () => true,
 ): Promise<Synced> {
@@ -97,8 +97,10 @@ export async function syncExtensions(
   const synced = compare(kind, filesIn(currentFolder(host.config, kind)), files);
   if (!synced.changed) return synced;
   const link = currentLink(host.config, kind);
-  await withLock(`${dirname(link)}.lock`, () =>
-    install(link, files, currentFolder(host.config, kind)),
-  );
+  await withLock(`${dirname(link)}.lock`, async () => {
+    const previous = currentFolder(host.config, kind);
+    // Others may have waited to install the same, and would remove what the first is loading.
+    if (compare(kind, filesIn(previous), files).changed) await install(link, files, previous);
+  });
   return synced;
 }

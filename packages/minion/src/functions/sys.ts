@@ -4,12 +4,11 @@ import type { Value } from '@brine/common/values/value.ts';
 import { restArguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
-import { builtInStates } from '../states/built-in.ts';
 
 type Definitions = ReadonlyMap<string, Described>;
 
 const functions = (context: Context): Promise<Definitions> => context.functions.all();
-const states = (): Promise<Definitions> => builtInStates.all();
+const states = (context: Context): Promise<Definitions> => context.states.all();
 
 const names = (all: Definitions, wanted: string[]): Value => namesLike(all.keys(), wanted);
 const modules = (all: Definitions, wanted: string[]): Value =>

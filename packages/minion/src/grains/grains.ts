@@ -4,7 +4,6 @@ import type { RawConfig } from '@brine/common/config/read.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import { installedExtensions } from '../extensions/installed.ts';
 import { combine, PRECEDENCE, type Layer, type LayerName } from './layers.ts';
 import { moduleLayers } from './module-layers.ts';
 import { configLayer, fileLayer } from './static-layers.ts';
@@ -39,12 +38,12 @@ interface Collected {
 }
 
 async function collect({ id, loaded, log }: GrainsSetup, raw: RawConfig): Promise<Collected> {
-  const { config } = loaded;
+  const { config, opts } = loaded;
   const { collectCore } = await import('./core/collect.ts');
   const layers: Layer[] = [];
   const sources: Record<LayerName, () => Layer[] | Promise<Layer[]>> = {
     core: async () => [{ name: 'core', data: await collectCore({ id, config, log }) }],
-    module: () => moduleLayers(installedExtensions(config, 'grains'), layers, config, log),
+    module: () => moduleLayers({ id, config, opts, log }, layers),
     file: () => [fileLayer(config)],
     config: () => [configLayer(raw)],
   };

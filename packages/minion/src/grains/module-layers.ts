@@ -1,57 +1,110 @@
+import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
-import type { Log } from '@brine/common/log/log.ts';
-import { toPlain, toValue } from '@brine/common/values/convert.ts';
-import { Dict, typeName } from '@brine/common/values/value.ts';
-import type { Extension } from '../extensions/installed.ts';
-import { combine, type Layer, type Rules } from './layers.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { dict, Dict, typeName, type Value } from '@brine/common/values/value.ts';
+import type { Context } from '../api/context.ts';
+import { installedExtensions, type Extension } from '../extensions/installed.ts';
+import type { Grains } from './grains.ts';
+import { combine, type Layer } from './layers.ts';
 
 const TIME_LIMIT_SECONDS = 10;
 
-/** The result of a module's code. If that fails or is late, the log says so. */
-async function attempt<T>(what: string, log: Log, work: () => Promise<T>): Promise<T | undefined> {
+/** The grain that lists the modules which could not be loaded. */
+const ERRORS_GRAIN = '_errors';
+
+/** Why some grains are missing, such that targeting by them cannot be trusted. */
+export const grainFaults = (grains: Dict): string[] =>
+  [grains.get(ERRORS_GRAIN) ?? []].flat().map(str);
+
+/** All that a grain module may use. Its `grains` are those collected so far. */
+export interface GrainsHost extends Pick<
+  Context,
+  'id' | 'opts' | 'log' | 'signal' | 'environment'
+> {
+  readonly config: MinionConfig;
+  readonly grains: Pick<Grains, 'current'>;
+}
+
+/** One function of a grain module. */
+export interface Collector {
+  readonly name: string;
+  readonly line?: number;
+  collect(host: GrainsHost): Promise<Value>;
+}
+
+/** A module needs a part of Salt that Brine lacks, so under Salt it would have worked. */
+export class NeedsSalt extends BrineError {}
+
+/** Runs a module's code. At the time limit, the programs that it started are killed. */
+async function inTime<T>(stop: AbortController, work: () => Promise<T>): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_, reject) => {
-    const error = new BrineError(`it did not finish in ${TIME_LIMIT_SECONDS} s`);
-    timer = setTimeout(reject, TIME_LIMIT_SECONDS * 1000, error);
+    timer = setTimeout(() => {
+      reject(new BrineError(`it did not finish in ${TIME_LIMIT_SECONDS} s`));
+      stop.abort();
+    }, TIME_LIMIT_SECONDS * 1000);
   });
   try {
     return await Promise.race([work(), late]);
-  } catch (error) {
-    log.error(`the grains of ${what} are missing: ${messageOf(error)}`);
-    return undefined;
   } finally {
     clearTimeout(timer);
   }
 }
 
-function asGrains(returned: unknown): Dict {
-  const data = toValue(returned) ?? new Dict();
+function asGrains(returned: Value): Dict {
+  const data = returned ?? new Dict();
   if (data instanceof Dict) return data;
   throw new BrineError(`it must return an object, not a ${typeName(data)}`);
 }
 
-const isFunction = (value: unknown): value is (grains: unknown) => unknown =>
-  typeof value === 'function';
-
 /** Calls each public function of each module, in name order, with the grains so far. */
 export async function moduleLayers(
-  modules: readonly Extension[],
+  setup: Omit<GrainsHost, 'grains'>,
   below: readonly Layer[],
-  rules: Rules,
-  log: Log,
 ): Promise<Layer[]> {
+  const { config, log } = setup;
+  const files = installedExtensions(config, 'grains');
+  if (files.length === 0) return [];
+  const { Python } = await import('../python/child.ts');
+  const python = new Python(setup);
   const layers: Layer[] = [];
-  for (const module of modules) {
-    const exported = await attempt(module.label, log, () => module.load());
-    for (const [name, collect] of Object.entries(exported ?? {})) {
-      if (name.startsWith('_') || !isFunction(collect)) continue;
-      const soFar = toPlain(combine([...below, ...layers], rules));
-      const data = await attempt(`${name}() in ${module.label}`, log, async () =>
-        asGrains(await collect(soFar)),
+  const errors: string[] = [];
+  const grains = { current: async (): Promise<Dict> => combine([...below, ...layers], config) };
+
+  async function attempt<T>(
+    what: string,
+    stage: 'loading' | 'running',
+    work: (host: GrainsHost) => Promise<T>,
+  ): Promise<T | undefined> {
+    const stop = new AbortController();
+    stop.signal.addEventListener('abort', () => python.close());
+    try {
+      return await inTime(stop, () => work({ ...setup, grains, signal: stop.signal }));
+    } catch (error) {
+      const message = `the grains of ${what} are missing: ${messageOf(error)}`;
+      log.error(message);
+      if (stage === 'loading' || error instanceof NeedsSalt) errors.push(message);
+      return undefined;
+    }
+  }
+
+  const collectorsOf = async (file: Extension, host: GrainsHost): Promise<Collector[]> =>
+    file.language === 'python'
+      ? (await import('../python/grains.ts')).grainCollectors(file, host, python)
+      : (await import('../extensions/javascript/definitions.ts')).grainCollectors(file, host);
+
+  for (const file of files) {
+    const collectors = await attempt(file.label, 'loading', (host) => collectorsOf(file, host));
+    for (const collector of collectors ?? []) {
+      const { name, line } = collector;
+      const data = await attempt(`${name}() in ${file.label}`, 'running', async (host) =>
+        asGrains(await collector.collect(host)),
       );
-      const placeOf: Layer['placeOf'] = () => module.placeOf(collect);
+      const placeOf: Layer['placeOf'] = () => ({ file: file.label, line });
       if (data) layers.push({ name: 'module', function: name, data, placeOf });
     }
   }
+  python.close();
+  if (errors.length > 0) layers.push({ name: 'module', data: dict({ [ERRORS_GRAIN]: errors }) });
   return layers;
 }

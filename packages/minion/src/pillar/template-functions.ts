@@ -1,13 +1,15 @@
 import { BrineError } from '@brine/common/errors/error.ts';
-import type { MinionView } from '@brine/common/pillar/compilation.ts';
-import type { FunctionTable } from '@brine/common/render/scope.ts';
+import type { MinionView, PillarFunctions } from '@brine/common/pillar/compilation.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import { runDefinition, valueOf } from '../api/call.ts';
 import type { Context } from '../api/context.ts';
 import type { FunctionDefinition } from '../api/define-function.ts';
 import { functionTable, type CallObserver } from '../api/template-scope.ts';
+import { withExtensions } from '../extensions/extensions.ts';
 import type { Pillar } from './pillar.ts';
 
 /** The part of a context that belongs to the host that compiles, and not to the minion. */
-export type HostContext = Pick<Context, 'config' | 'log' | 'tree' | 'functions' | 'jid'>;
+export type HostContext = Pick<Context, 'config' | 'log' | 'tree' | 'jid'>;
 
 /** What these modules change outlasts a compile, and would reach the next minion's. */
 const SHARED_STATE = /^(environ|grains|mine|saltutil|state)\./;
@@ -23,7 +25,7 @@ export function mastersAnswer(
 }
 
 /** Inside a compile, `pillar.*` reads what the variable `pillar` holds, and never compiles. */
-function pillarSoFar(view: MinionView): Pillar {
+export function pillarSoFar(view: Pick<MinionView, 'pillar'>): Pillar {
   const refuse = (): Promise<never> =>
     Promise.reject(new BrineError('pillar cannot be compiled from within pillar'));
   const pillar: Pillar = {
@@ -37,12 +39,30 @@ function pillarSoFar(view: MinionView): Pillar {
   return pillar;
 }
 
+/** Runs a `_pillar` module. Its settings are keywords, a list of arguments, or one alone. */
+async function fetchExternal(
+  context: Context,
+  type: string,
+  settings: Value,
+): Promise<Value | undefined> {
+  const { pillars } = context.extensions;
+  const definition = await pillars.get(`${type}.ext_pillar`);
+  if (!definition) {
+    const [reason] = pillars.reasons(type);
+    if (reason !== undefined) throw new BrineError(reason);
+    return undefined;
+  }
+  const [args, kwargs] =
+    settings instanceof Dict ? [[], settings] : [[settings ?? []].flat(), new Dict()];
+  return valueOf(await runDefinition(context, type, definition, args, kwargs));
+}
+
 /** The `salt` of a pillar template: it runs on this host, with the minion's id and grains. */
-export function pillarFunctions(
+export async function pillarFunctions(
   host: HostContext,
   view: MinionView,
   onCall?: CallObserver,
-): Promise<FunctionTable> {
+): Promise<PillarFunctions> {
   const { id, opts, saltenv, signal, deadline } = view;
   const grains = (): ReturnType<MinionView['grains']> => view.grains();
   const observe: CallObserver = (name, definition, from) => {
@@ -51,7 +71,7 @@ export function pillarFunctions(
     }
     onCall?.(name, definition, from);
   };
-  const context: Context = {
+  const context = withExtensions({
     ...host,
     id,
     opts,
@@ -65,6 +85,8 @@ export function pillarFunctions(
     caller: 'tree',
     progress: () => {},
     note: () => {},
-  };
-  return functionTable(context);
+  });
+  const externalPillar = (type: string, settings: Value): Promise<Value | undefined> =>
+    fetchExternal(context, type, settings);
+  return { ...(await functionTable(context)), externalPillar };
 }

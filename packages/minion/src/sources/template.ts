@@ -5,7 +5,7 @@ import type { TreeFile } from '@brine/common/files/tree.ts';
 import type { Source } from '@brine/common/render/scope.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
-import type { Dict } from '@brine/common/values/value.ts';
+import { Dict, typeName } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { templateScope } from '../api/template-scope.ts';
 import { headOf, type Body } from '../host/files/content.ts';
@@ -16,11 +16,20 @@ export interface Templating {
   readonly variables: Dict;
 }
 
+async function renderPython(context: Context, source: Source, variables: Dict): Promise<string> {
+  const { runPython } = await import('../python/render.ts');
+  const names = new Dict([['saltenv', context.saltenv], ...variables, ['context', variables]]);
+  const text = await runPython(context, source, names);
+  if (typeof text === 'string') return text;
+  throw new BrineError(`${source.label}: run() must return text, not a ${typeName(text)}`);
+}
+
 export async function renderText(
   context: Context,
   source: Source,
   { template, variables }: Templating,
 ): Promise<string> {
+  if (template === 'py') return renderPython(context, source, variables);
   if (template !== 'jinja') {
     throw new BrineError(`Specified template format ${template} is not supported`);
   }

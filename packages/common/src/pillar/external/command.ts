@@ -1,21 +1,20 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { split } from 'shlex';
-import { BrineError } from '../../errors/error.ts';
 import { loadJson } from '../../json/load.ts';
 import { runChecked } from '../../process/run.ts';
 import { scalarText } from '../../values/schemas.ts';
-import { Dict, truthy, typeName, type Value } from '../../values/value.ts';
+import type { Value } from '../../values/value.ts';
 import { loadYaml } from '../../yaml/load.ts';
-import { Layer } from '../layer.ts';
-import { parseSettings, type ExternalPillar } from './external-pillar.ts';
+import { externalLayer, parseSettings, type ExternalPillar } from './external-pillar.ts';
 
 function commandPillar(
   name: string,
   argvOf: (command: string) => string[],
   load: (text: string, label: string) => Value,
 ): ExternalPillar {
-  return async (settings, { id, signal, config, trace }) => {
+  return async (settings, compilation) => {
+    const { id, signal } = compilation;
     const { command } = parseSettings({ command: scalarText }, settings);
     const output = await runChecked(argvOf(command.replaceAll('%s', () => id)), {
       cwd: existsSync(homedir()) ? homedir() : '/',
@@ -23,12 +22,7 @@ function commandPillar(
       signal,
     });
     const loaded = output.trim() === '' ? null : load(output, `<output of ${name}>`);
-    const value = truthy(loaded) ? loaded : new Dict();
-    if (!(value instanceof Dict)) {
-      throw new BrineError(`the command printed a ${typeName(value)}, not a mapping`);
-    }
-    const strategy = config.pillar_source_merging_strategy;
-    return Layer.of({ value }, { kind: 'ext_pillar', name, strategy }, trace);
+    return externalLayer(name, loaded, 'the command printed', compilation);
   };
 }
 

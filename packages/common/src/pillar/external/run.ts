@@ -4,7 +4,7 @@ import { str } from '../../values/repr.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Compilation } from '../compilation.ts';
 import type { Layer } from '../layer.ts';
-import type { ExternalPillar } from './external-pillar.ts';
+import { externalLayer, type ExternalPillar } from './external-pillar.ts';
 
 const TYPES = new Map<string, () => Promise<ExternalPillar>>([
   ['cmd_json', async () => (await import('./command.ts')).cmdJson],
@@ -14,6 +14,9 @@ const TYPES = new Map<string, () => Promise<ExternalPillar>>([
 ]);
 
 async function fetchLayer(type: string, settings: Value, compilation: Compilation): Promise<Layer> {
+  const functions = await compilation.functionsIn(compilation.request.saltenv ?? 'base');
+  const data = await functions.externalPillar?.(type, settings);
+  if (data !== undefined) return externalLayer(type, data, 'it returned', compilation);
   const load = TYPES.get(type);
   if (load) return (await load())(settings, compilation);
   const hint = didYouMean(type, TYPES.keys()) || ` (it has ${[...TYPES.keys()].join(', ')})`;

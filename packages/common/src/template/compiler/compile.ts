@@ -34,8 +34,9 @@ function compile({ label, text }: Source, syntax: Syntax): Template {
   try {
     // oxlint-disable-next-line typescript/no-implied-eval -- template text enters only as literals
     const link = new Function('K', 'R', generate(unit, syntax)) as Linker;
-    const { source, steps, variables } = unit;
-    return { ...link(unit.constants, INTRINSICS), source, steps, names: new Set(variables.keys()) };
+    const { source, steps, functionModules } = unit;
+    const names = new Set(unit.variables.keys());
+    return { ...link(unit.constants, INTRINSICS), source, steps, names, functionModules };
   } catch (error) {
     // A chain of thousands of operators nests without a bracket, and exhausts the stack.
     if (!(error instanceof RangeError)) throw error;

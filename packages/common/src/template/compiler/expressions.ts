@@ -1,3 +1,4 @@
+import { moduleOf } from '../../api/registry.ts';
 import { messageOf } from '../../errors/error.ts';
 import { findFilter, findTest, waitingFilters } from '../filters/table.ts';
 import type { Arguments, BinaryName, Expression, Fields } from '../syntax/nodes.ts';
@@ -33,6 +34,21 @@ export function compileCondition(node: Expression, level: Level): string {
   return isBoolean ? code : operation('truthy', node.colno, code);
 }
 
+const isSalt = (node: Expression): node is Fields<'Symbol'> =>
+  node.typename === 'Symbol' && (node.value === 'salt' || node.value === '__salt__');
+
+const textOf = (node: Expression): string | undefined =>
+  node.typename === 'Literal' && typeof node.value === 'string' ? node.value : undefined;
+
+/** What `key` is looked up in. A fixed key of `salt` needs only that one module to be loaded. */
+function compileOwner(node: Expression, key: string | undefined, level: Level): string {
+  if (!isSalt(node) || key === undefined || key === 'get' || key === 'keys') {
+    return compileExpression(node, level);
+  }
+  level.unit.functionModules?.add(moduleOf(key));
+  return level.load(node.value, node.colno);
+}
+
 export function compileExpression(node: Expression, level: Level): string {
   const value = (child: Expression | undefined): string =>
     child ? compileExpression(child, level) : 'null';
@@ -42,6 +58,7 @@ export function compileExpression(node: Expression, level: Level): string {
       if (typeof node.value === 'string') return literal(node.value);
       return typeof node.value === 'number' ? `${node.value}` : level.unit.constant(node.value);
     case 'Symbol':
+      if (isSalt(node)) level.unit.functionModules = undefined;
       return level.load(node.value, at);
     case 'Array':
       return `[${node.children.map(value).join()}]`;
@@ -52,13 +69,15 @@ export function compileExpression(node: Expression, level: Level): string {
       return operation('new Dict', at, `[${pairs.join()}]`);
     }
     case 'Attribute': {
-      const operands = [value(node.target), literal(node.name), 'F'];
+      const operands = [compileOwner(node.target, node.name, level), literal(node.name), 'F'];
       const isLoop = node.target.typename === 'Symbol' && node.target.value === 'loop';
       if (isLoop) return level.settled(operation('loopAttribute', at, ...operands));
       return operation('attribute', at, ...operands);
     }
-    case 'LookupVal':
-      return operation('item', at, value(node.target), value(node.val), 'F');
+    case 'LookupVal': {
+      const owner = compileOwner(node.target, textOf(node.val), level);
+      return operation('item', at, owner, value(node.val), 'F');
+    }
     case 'Slice':
       return operation('slice', at, value(node.target), `[${node.bounds.map(value).join()}]`);
     case 'InlineIf':
@@ -78,7 +97,8 @@ export function compileExpression(node: Expression, level: Level): string {
     case 'Compare': {
       const links = node.ops.map(({ type, expr, colno }, i) => {
         const left = i === 0 ? value(node.expr) : 't';
-        return operation(`comparisons[${literal(type)}]`, colno, left, `t=${value(expr)}`);
+        const right = compileOwner(expr, i === 0 ? textOf(node.expr) : undefined, level);
+        return operation(`comparisons[${literal(type)}]`, colno, left, `t=${right}`);
       });
       return `(${links.join('&&')})`;
     }

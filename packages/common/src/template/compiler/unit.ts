@@ -14,6 +14,8 @@ export class Unit {
   readonly steps = new Map<number, string>();
   /** The code of each block's function. */
   readonly blocks = new Map<string, { readonly code: string; readonly required: boolean }>();
+  /** The modules whose functions it looks up in `salt`; undefined if only running it can tell. */
+  functionModules: Set<string> | undefined = new Set();
   #temporaries = 0;
 
   constructor(readonly source: TemplateText) {}

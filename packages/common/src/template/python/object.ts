@@ -15,7 +15,7 @@ export abstract class PythonObject extends Opaque {
   contains?(value: Value): boolean;
   call?(args: Value[], kwargs: Dict | undefined, frame: Frame, at: number): Value | Promise<Value>;
   /** For the message about a missing member: `'x' is not WHAT`, and the members there are. */
-  lacks?(): { what: string; known: Iterable<string> };
+  lacks?(key: Value): { what: string; known: Iterable<string> };
 
   override truthy(): boolean {
     return this.size?.() !== 0;

@@ -42,9 +42,13 @@ function ownerBefore(frame: Frame, at: number | undefined): string | undefined {
   )?.[1];
 }
 
-function describeLack(target: Value, owner: string | undefined): [string, Iterable<Value>] {
+function describeLack(
+  target: Value,
+  key: Value,
+  owner: string | undefined,
+): [string, Iterable<Value>] {
   if (target instanceof Dict) return [`a key of ${owner ?? 'the mapping'}`, target.keys()];
-  const lack = target instanceof PythonObject ? target.lacks?.() : undefined;
+  const lack = target instanceof PythonObject ? target.lacks?.(key) : undefined;
   if (lack) return [lack.what, lack.known];
   const kind = target === null ? 'None' : `of type ${typeName(target)}`;
   const what = owner ? `in ${owner}, which is ${kind}` : `in a value that is ${kind}`;
@@ -54,7 +58,7 @@ function describeLack(target: Value, owner: string | undefined): [string, Iterab
 export function missingMember(target: Value, key: Value, frame: Frame, at?: number): Undefined {
   return frame.missing(() => {
     if (key instanceof Undefined) return key.error().message;
-    const [what, known] = describeLack(target, ownerBefore(frame, at));
+    const [what, known] = describeLack(target, key, ownerBefore(frame, at));
     const names = Array.from(known).filter((name) => typeof name === 'string');
     return `${repr(key)} is not ${what}${typeof key === 'string' ? didYouMean(key, names) : ''}`;
   }, at);

@@ -1,3 +1,4 @@
+import { moduleOf } from '../../api/registry.ts';
 import { messageOf } from '../../errors/error.ts';
 import { formatPlace, SourceError } from '../../errors/source-error.ts';
 import { Dict, type Value } from '../../values/value.ts';
@@ -61,6 +62,7 @@ export class Frame {
   /** Runs an execution function for a filter or a global. */
   async callFunction(name: string, args: Value[], kwargs = new Dict()): Promise<Value> {
     const functions = await this.render.scope.functions();
+    await functions.prepare?.([moduleOf(name)]);
     return functions.call(name, args, kwargs, { file: this.source.label });
   }
 

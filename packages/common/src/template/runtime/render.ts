@@ -28,7 +28,7 @@ export class Render {
   }
 
   /** Gets the costly variables that `template` names. */
-  async fetchGlobals({ names }: Template): Promise<void> {
+  async fetchGlobals({ names, functionModules }: Template): Promise<void> {
     const needs = (name: string): boolean =>
       (names.has(name) || names.has('show_full_context')) &&
       !this.#fetched.has(name) &&
@@ -41,6 +41,8 @@ export class Render {
       const salt = new SaltFunctions(this.#functions);
       this.#fetched.set('salt', salt).set('__salt__', salt);
     }
+    if (names.has('salt') || names.has('__salt__'))
+      await this.#functions?.prepare?.(functionModules);
   }
 
   global(name: string): Value | undefined {

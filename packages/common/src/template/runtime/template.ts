@@ -19,6 +19,8 @@ export interface Template extends Code {
   readonly source: TemplateText;
   /** Every variable that it mentions. */
   readonly names: ReadonlySet<string>;
+  /** The modules whose functions it looks up in `salt`; undefined if only running it can tell. */
+  readonly functionModules: ReadonlySet<string> | undefined;
   /** Words such as `imported by`, by the position of the tag. Empty words add no step to an error. */
   readonly steps: ReadonlyMap<number, string>;
 }

@@ -1,4 +1,6 @@
+import { moduleOf } from '../../api/registry.ts';
 import type { FunctionTable } from '../../render/scope.ts';
+import { str } from '../../values/repr.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { Collection } from '../python/collections.ts';
 import { BuiltinFunction, PythonObject } from '../python/object.ts';
@@ -65,7 +67,7 @@ class SaltModule extends PythonObject {
   }
 
   override lacks(): { what: string; known: Iterable<string> } {
-    const own = this.table.names().filter((name) => name.startsWith(`${this.name}.`));
+    const own = this.table.names(this.name);
     const known = own.map((name) => name.slice(this.name.length + 1));
     return { what: `a function of the module ${this.name}`, known };
   }
@@ -74,14 +76,9 @@ class SaltModule extends PythonObject {
 /** A template's `salt`. */
 export class SaltFunctions extends PythonObject {
   readonly typeName = 'AliasedLoader';
-  #modules: Set<string> | undefined;
 
   constructor(private readonly table: FunctionTable) {
     super();
-  }
-
-  #moduleNames(): Set<string> {
-    return (this.#modules ??= new Set(this.table.names().map((name) => name.split('.')[0] ?? '')));
   }
 
   override item(key: Value): Value | undefined {
@@ -94,7 +91,7 @@ export class SaltFunctions extends PythonObject {
     if (name === 'get')
       return this.#method(([key = null, fallback = null]) => this.item(key) ?? fallback);
     if (name === 'keys') return this.#method(() => [...this.table.names()]);
-    return this.#moduleNames().has(name) ? new SaltModule(this.table, name) : undefined;
+    return this.table.names(name).length > 0 ? new SaltModule(this.table, name) : undefined;
   }
 
   #method(run: (args: Value[]) => Value): Value {
@@ -105,10 +102,10 @@ export class SaltFunctions extends PythonObject {
     return this.item(name) !== undefined;
   }
 
-  override lacks(): { what: string; known: Iterable<string> } {
-    return {
-      what: 'an available function',
-      known: [...this.table.names(), ...this.#moduleNames()],
-    };
+  override lacks(key: Value): { what: string; known: Iterable<string> } {
+    const reasons = this.table.reasons?.(moduleOf(str(key))) ?? [];
+    if (reasons.length > 0) return { what: `available: ${reasons.join('; ')}`, known: [] };
+    const names = this.table.names();
+    return { what: 'an available function', known: [...names, ...new Set(names.map(moduleOf))] };
   }
 }

@@ -1,5 +1,4 @@
 import { BrineError, stackOf, isExpected, messageOf } from '@brine/common/errors/error.ts';
-import { didYouMean } from '@brine/common/errors/suggest.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -48,7 +47,7 @@ export function failureFrom(error: unknown, { log }: Context): StateResult {
   return failure(`An exception occurred in this state: ${messageOf(error)}`);
 }
 
-async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
+export async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
   if (plan.kind === 'settled') {
     const comment = (dry ? plan.would : undefined) ?? plan.comment;
     return { result: plan.result, changes: plan.changes, comment };
@@ -137,12 +136,13 @@ class Execution {
     if (task.listener) return this.#watch(args);
     const plan = await definition.plan(args, this.#context);
     const own = await carryOut(plan, task.dry);
-    const watches = plan.kind === 'settled' ? plan.changes.size === 0 : plan.thenWatch;
+    const idle = own.result === true && own.changes.size === 0;
+    const watches = plan.kind === 'settled' || plan.blind ? idle : plan.thenWatch;
     if (!watches || own.result === false || task.triggers.length === 0 || !definition.onWatch) {
       return own;
     }
     const watched = await this.#watch(args).catch((error) => failureFrom(error, this.#context));
-    if (own.result && own.changes.size === 0) return watched;
+    if (idle) return watched;
     return {
       result: watched.result && own.result,
       changes: new Dict([...own.changes, ...watched.changes]),
@@ -186,10 +186,8 @@ async function notFound({ module, fun, sls }: LowState, { registry }: Stage): Pr
     return failure(`No function declared in state '${module}' in SLS '${sls}'`);
   }
   const name = `${module}.${fun}`;
-  const hint = didYouMean(name, (await registry.all()).keys());
-  return failure(
-    `State '${name}' was not found in SLS '${sls}'\nReason: '${name}' is not available.${hint}\n`,
-  );
+  const reason = await registry.explainMissing(name);
+  return failure(`State '${name}' was not found in SLS '${sls}'\nReason: ${reason}\n`);
 }
 
 /** Runs a state that its requisites allow. Whatever goes wrong is in the result. */

@@ -26,6 +26,8 @@ function retryMapping(value: Value | undefined): Dict | undefined {
 const OPTIONS = {
   failhard: flag.optional(),
   parallel: flag.default(false),
+  force_reload_modules: flag.default(false),
+  reload_modules: flag.default(false),
   reload_grains: flag.default(false),
   reload_pillar: flag.default(false),
   retry: z.preprocess(retryMapping, fields(retryFields).optional()),

@@ -130,13 +130,14 @@ class Runner {
   }
 
   async #perform(task: Task): Promise<StateResult> {
-    const { grains, pillar } = this.context;
+    const { extensions, grains, pillar } = this.context;
     // The umask is the whole process's.
     if (task.options.umask !== undefined) await Promise.all(this.#background);
     const outcome = await execute(this.#stage, task);
     try {
       if (task.options.reload_grains) await grains.reload();
       if (task.options.reload_pillar) await pillar.refresh();
+      if (reloadsModules(task, outcome)) await extensions.reload();
       return outcome;
     } catch (error) {
       return { ...outcome, ...failureFrom(error, this.context), changes: outcome.changes };
@@ -196,6 +197,15 @@ class Runner {
       await this.#start(standIn, { triggers: [], verdict: failure(comment) });
     }
   }
+}
+
+/** A new package, grain or pillar may be just what one of the tree's own modules was lacking. */
+function reloadsModules({ state, options }: Task, { changes }: StateResult): boolean {
+  const asked = options.reload_modules || options.reload_grains || options.reload_pillar;
+  const installs =
+    /^(pkg\.|pip\.|file\.recurse$)/.test(`${state.module}.${state.fun}`) ||
+    state.name.endsWith('.py');
+  return options.force_reload_modules || (changes.size > 0 && (asked || installs));
 }
 
 function asListener(state: LowState): LowState {

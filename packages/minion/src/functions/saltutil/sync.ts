@@ -4,9 +4,11 @@ import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schem
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { noEffect, type Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
-import { defineFunction } from '../../api/define-function.ts';
-import { environmentsToSync, KINDS } from '../../extensions/kinds.ts';
+import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
+import type { Kind } from '../../extensions/installed.ts';
+import { environmentsToSync, followSync, kindsOf } from '../../extensions/kinds.ts';
 import { syncExtensions } from '../../extensions/sync.ts';
+import { grainFaults } from '../../grains/module-layers.ts';
 
 /** The keys of Salt's `sync_all`, which scripts look up. */
 const SALT_KINDS = `clouds beacons modules states sdb grains renderers returners output utils
@@ -29,14 +31,23 @@ function listed(filter: z.output<typeof nameFilter>, kind: string): Value[] | un
   return found === undefined ? undefined : [found].flat();
 }
 
+function requireSound(grains: Dict): void {
+  const faults = grainFaults(grains);
+  if (faults.length > 0) throw new BrineError(faults.join('\n'));
+}
+
 async function sync(
-  kinds: readonly string[],
+  kinds: readonly Kind[],
   args: Arguments<typeof syncArguments>,
   context: Context,
 ): Promise<Dict> {
+  if (kinds.some((kind) => !kindsOf(context).includes(kind))) {
+    throw new BrineError('Pillar modules can only be synced to masterless minions');
+  }
   const saltenvs = args.saltenv ?? (await environmentsToSync(context));
   if (!saltenvs) throw new BrineError('state.show_top fails, so name the environments in saltenv');
   const updated = new Dict();
+  const changed: Kind[] = [];
   for (const kind of kinds) {
     const [only, never] = [
       listed(args.extmod_whitelist, kind),
@@ -44,28 +55,38 @@ async function sync(
     ];
     const wanted = (name: string): boolean =>
       (only?.includes(name) ?? true) && !never?.includes(name);
-    updated.set(kind, (await syncExtensions(context, kind, saltenvs, wanted)).updated);
+    const synced = await syncExtensions(context, kind, saltenvs, wanted);
+    updated.set(kind, synced.updated);
+    if (synced.changed) changed.push(kind);
   }
-  if (args.refresh) await context.grains.refresh();
+  await followSync(context, changed, args.refresh);
+  if (args.refresh && kinds.includes('grains')) {
+    const { grains } = context;
+    requireSound(await (changed.includes('grains') ? grains.current() : grains.refresh()));
+  }
   return updated;
 }
 
-export const sync_grains = defineFunction({
-  summary: 'Fetch `_grains/*.mjs` from the tree and refresh the grains. Gives those that changed.',
-  args: syncArguments,
-  effect: 'changes-host',
-  run: async (args, context) => (await sync(['grains'], args, context)).get('grains') ?? [],
-});
+const syncing = (kind: Kind): FunctionDefinition =>
+  defineFunction({
+    summary: `Fetch the modules in the tree's \`_${kind}\`. Gives those that changed.`,
+    args: syncArguments,
+    effect: 'changes-host',
+    run: async (args, context) => (await sync([kind], args, context)).get(kind) ?? [],
+  });
+
+export const sync_modules = syncing('modules');
+export const sync_states = syncing('states');
+export const sync_grains = syncing('grains');
+export const sync_pillar = syncing('pillar');
 
 export const sync_all = defineFunction({
   summary: "Fetch all the tree's extension modules. Gives those that changed, by kind.",
   args: syncArguments,
   effect: 'changes-host',
   async run(args, context) {
-    const kinds =
-      context.opts.get('file_client') === 'local' ? [...SALT_KINDS, 'pillar'] : SALT_KINDS;
-    const none = kinds.map((kind): [string, Value] => [kind, []]);
-    return new Dict([...none, ...(await sync(KINDS, args, context))]);
+    const none = SALT_KINDS.map((kind): [string, Value] => [kind, []]);
+    return new Dict([...none, ...(await sync(kindsOf(context), args, context))]);
   },
 });
 
@@ -74,7 +95,14 @@ export const refresh_grains = defineFunction({
   args: { refresh_pillar: noEffect, clean_pillar_cache: noEffect },
   effect: 'changes-host',
   async run(_, { grains }) {
-    await grains.refresh();
+    requireSound(await grains.refresh());
     return true;
   },
+});
+
+export const refresh_modules = defineFunction({
+  summary: "Load the tree's own modules afresh, as every new job does.",
+  args: { async: noEffect },
+  effect: 'pure',
+  run: (_, { extensions }) => extensions.reload().then(() => true),
 });

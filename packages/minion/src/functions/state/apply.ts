@@ -15,7 +15,6 @@ import { applyTop } from '../../engine/highstate.ts';
 import { answer, applyHigh, COMPILE_ERROR, disabledPatterns } from '../../engine/request.ts';
 import { exclusively, refusal, REQUEST, type Request } from '../../engine/request.ts';
 import { syncBeforeRun } from '../../extensions/kinds.ts';
-import { builtInStates } from '../../states/built-in.ts';
 import { items, names, someNames } from './arguments.ts';
 
 type Answer = Promise<Value | Outcome>;
@@ -147,7 +146,7 @@ export const single = applying({
   args: { fun: scalarText, name: scalarText, ...SINGLE, kwargs: otherKeywords },
   async run(args, outer) {
     const { fun, name, kwargs } = args;
-    if (!(await builtInStates.get(fun))) {
+    if (!(await outer.states.get(fun))) {
       return refusal([{ message: `Specified state '${fun}' was not found` }]);
     }
     return applyLoaded(outer, 'state.single', { ...args, force: false }, async (context) =>

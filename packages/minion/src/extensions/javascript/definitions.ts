@@ -1,0 +1,107 @@
+import { readFileSync } from 'node:fs';
+import type * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { toPlain, toValue } from '@brine/common/values/convert.ts';
+import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
+import { defineState, type StateDefinition } from '../../api/define-state.ts';
+import type { Collector, GrainsHost } from '../../grains/module-layers.ts';
+import type { Loader } from '../extensions.ts';
+import type { Cache, Extension } from '../installed.ts';
+import { grainsContext, publishedContext } from './context.ts';
+import { loadExports, within } from './load.ts';
+import * as shapes from './shapes.ts';
+
+type Callable = (...args: unknown[]) => unknown;
+
+/** A file's definitions by the names they are exported under. Other exports are its own affair. */
+async function specsOf<T>(
+  file: Extension,
+  config: Cache,
+  shape: z.ZodType<T>,
+): Promise<[string, T][]> {
+  const exported = Object.entries(await loadExports(file, config));
+  return within(file, () => {
+    const found = exported.filter(([, value]) => shapes.isDefinition(value));
+    if (found.length > 0)
+      return found.map(([name, spec]) => [name, shapes.checked(name, shape, spec)]);
+    throw new BrineError('it exports no definition; start its name with _ if it is a library');
+  });
+}
+
+function asFunction(
+  file: Extension,
+  name: string,
+  spec: Omit<z.output<typeof shapes.functionSpec>, 'kind'>,
+): FunctionDefinition {
+  const caller = { file, name: `${file.name}.${name}` };
+  return defineFunction({
+    ...spec,
+    run: (args, context) =>
+      within(file, async () => toValue(await spec.run(args, publishedContext(context, caller)))),
+  });
+}
+
+export const loadFunctions: Loader<FunctionDefinition> = async (file, { config }) => {
+  const specs = await specsOf(file, config, shapes.functionSpec);
+  const definitions = new Map(specs.map(([name, spec]) => [name, asFunction(file, name, spec)]));
+  return { module: file.name, definitions };
+};
+
+export const loadPillar: Loader<FunctionDefinition> = async (file, { config }) => {
+  const spec = new Map(await specsOf(file, config, shapes.pillarSpec)).get('default');
+  if (!spec) throw new BrineError(`${file.label}: its definition must be the default export`);
+  const { args, fetch: run } = spec;
+  const fetch = asFunction(file, 'ext_pillar', { summary: '', args, effect: 'reads-host', run });
+  return { module: file.name, definitions: new Map([['ext_pillar', fetch]]) };
+};
+
+function planning(file: Extension, makePlan: Callable): StateDefinition['plan'] {
+  return (args, context) =>
+    within(file, async () => {
+      let looking = true;
+      const published = publishedContext(context, { file, looking: () => looking });
+      const plan = shapes.checked('the plan', shapes.plan, await makePlan(args, published));
+      if (plan.kind === 'settled') return plan;
+      const apply = async (): Promise<z.output<typeof shapes.applied>> => {
+        looking = false;
+        return shapes.checked("the action's result", shapes.applied, await plan.apply());
+      };
+      return { ...plan, apply: () => within(file, apply) };
+    });
+}
+
+export const loadStates: Loader<StateDefinition> = async (file, { config }) => {
+  const definitions = new Map<string, StateDefinition>();
+  for (const [name, spec] of await specsOf(file, config, shapes.stateSpec)) {
+    const [plan, onWatch] = [
+      planning(file, spec.plan),
+      spec.onWatch && planning(file, spec.onWatch),
+    ];
+    definitions.set(name, defineState({ summary: spec.summary, args: spec.args, plan, onWatch }));
+  }
+  return { module: file.name, definitions };
+};
+
+const isCallable = (value: unknown): value is Callable => typeof value === 'function';
+
+/** A grain module's `defineGrains` exports, and its plain functions of the grains so far. */
+export async function grainCollectors(file: Extension, host: GrainsHost): Promise<Collector[]> {
+  const exported = Object.entries(await loadExports(file, host.config)).filter(
+    ([name, value]) => !name.startsWith('_') && (isCallable(value) || shapes.isDefinition(value)),
+  );
+  const text = readFileSync(file.path, 'utf8');
+  return exported.map(([name, value]) => {
+    const own = isCallable(value) ? value : shapes.checked(name, shapes.grainsSpec, value).collect;
+    const at = text.indexOf(String(own));
+    return {
+      name,
+      line: at === -1 ? undefined : text.slice(0, at).split('\n').length,
+      collect: (soFar) =>
+        within(file, async () => {
+          const given =
+            own === value ? toPlain(await soFar.grains.current()) : grainsContext(soFar);
+          return toValue(await own(given));
+        }),
+    };
+  });
+}

@@ -1,0 +1,80 @@
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { messageOf, unlessMissing } from '@brine/common/errors/error.ts';
+import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
+import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { importModule } from '@brine/common/files/import-module.ts';
+import { runProcess } from '@brine/common/process/run.ts';
+import { API } from '../../public/api.ts';
+import { extensionsHome, placeInTree, type Cache, type Extension } from '../installed.ts';
+
+const API_KEY = 'brine.api';
+
+/** Node finds `brine` above the installed modules. It hands over this very process's classes. */
+async function offerApi(config: Cache): Promise<void> {
+  Reflect.set(globalThis, Symbol.for(API_KEY), API);
+  const folder = join(extensionsHome(config), 'node_modules', 'brine');
+  const files = {
+    'package.json': JSON.stringify({ name: 'brine', exports: './index.mjs' }),
+    'index.mjs': `export const { ${Object.keys(API).join(', ')} } = globalThis[Symbol.for('${API_KEY}')];\n`,
+  };
+  for (const [name, text] of Object.entries(files)) {
+    if (unlessMissing(() => readFileSync(join(folder, name), 'utf8')) === text) continue;
+    mkdirSync(folder, { recursive: true });
+    await writeAtomic(join(folder, name), text);
+  }
+}
+
+/** The first line of an installed module that a stack trace names. */
+function placeIn(trace: string): Place | undefined {
+  for (const [, path = '', line] of trace.matchAll(/(\/extensions\/.*?\.mjs):(\d+)/g)) {
+    const place = placeInTree(path, Number(line));
+    if (place) return place;
+  }
+  return undefined;
+}
+
+const placeOf = (error: unknown): Place | undefined =>
+  error instanceof Error ? placeIn(error.stack ?? '') : undefined;
+
+/** Node's syntax errors name no file, so it is asked to check the module and what it may import. */
+async function findSyntaxError({ path }: Extension): Promise<Place | undefined> {
+  const folder = dirname(path);
+  const others = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.mjs'))
+    .map((name) => join(folder, name));
+  for (const file of new Set([path, ...others])) {
+    const { code, stderr } = await runProcess([process.execPath, '--check', file]);
+    if (code !== 0) return placeIn(stderr.toString());
+  }
+  return undefined;
+}
+
+/** What an error says, without the paths of the cache. */
+function reasonOf(error: unknown): string {
+  return messageOf(error).replaceAll(/\/[^\s'"]*\.mjs/g, (path) => placeInTree(path)?.file ?? path);
+}
+
+export async function loadExports(
+  file: Extension,
+  config: Cache,
+): Promise<Readonly<Record<string, unknown>>> {
+  await offerApi(config);
+  try {
+    return await importModule(file.path);
+  } catch (error) {
+    const place =
+      placeOf(error) ?? (error instanceof SyntaxError ? await findSyntaxError(file) : undefined);
+    throw new SourceError(reasonOf(error), place ?? { file: file.label });
+  }
+}
+
+/** Runs a module's code. Whatever it throws is a fault at a line of that module. */
+export async function within<T>(file: Extension, work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof SourceError) throw error;
+    throw new SourceError(reasonOf(error), placeOf(error) ?? { file: file.label });
+  }
+}

@@ -1,0 +1,72 @@
+// What a module hands to Brine. JavaScript checks none of brine.d.ts, so these do.
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { toValue } from '@brine/common/values/convert.ts';
+import { describeIssue, mapping } from '@brine/common/values/schemas.ts';
+
+const callable = z.custom<(...args: unknown[]) => unknown>(
+  (value) => typeof value === 'function',
+  'expected a function',
+);
+
+const args = z.record(
+  z.string(),
+  z.custom<z.ZodType>((value) => value instanceof z.ZodType, "expected a type from brine's z"),
+);
+
+export const plainMapping = z.preprocess(toValue, mapping);
+
+export const functionSpec = z.strictObject({
+  kind: z.literal('function'),
+  summary: z.string(),
+  args,
+  effect: z.enum(['pure', 'reads-host', 'changes-host']),
+  run: callable,
+});
+
+export const stateSpec = z.strictObject({
+  kind: z.literal('state'),
+  summary: z.string(),
+  args,
+  plan: callable,
+  onWatch: callable.optional(),
+});
+
+export const grainsSpec = z.strictObject({ kind: z.literal('grains'), collect: callable });
+
+export const pillarSpec = z.strictObject({ kind: z.literal('pillar'), args, fetch: callable });
+
+export const plan = z.discriminatedUnion(
+  'kind',
+  [
+    z.object({
+      kind: z.literal('settled'),
+      result: z.boolean(),
+      changes: mapping,
+      comment: z.string(),
+    }),
+    z.object({
+      kind: z.literal('change'),
+      changes: plainMapping,
+      would: z.string(),
+      did: z.string(),
+      apply: callable,
+    }),
+  ],
+  'expected the result of unchanged, failed or change',
+);
+
+export const applied = z
+  .strictObject({ result: z.boolean(), changes: plainMapping, comment: z.string() })
+  .partial()
+  .optional();
+
+export function checked<T>(what: string, shape: z.ZodType<T>, given: unknown): T {
+  const parsed = shape.safeParse(given);
+  if (!parsed.success) throw new BrineError(`${what}: ${describeIssue(parsed.error)}`);
+  return parsed.data;
+}
+
+/** Whether an export came from one of the `define…` functions. */
+export const isDefinition = (exported: unknown): boolean =>
+  z.object({ kind: z.enum(['function', 'state', 'grains', 'pillar']) }).safeParse(exported).success;

@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import { BadArguments } from '@brine/common/api/bind-arguments.ts';
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { SourceError } from '@brine/common/errors/source-error.ts';
+import { fields } from '@brine/common/values/schemas.ts';
+import type { Value } from '@brine/common/values/value.ts';
+import { placeInTree } from '../extensions/installed.ts';
+import { WouldAct } from '../extensions/nested-call.ts';
+import { NeedsSalt } from '../grains/module-layers.ts';
+
+const fault = fields(
+  z.object({
+    reason: z.string(),
+    needs_salt: z.boolean(),
+    /** Innermost first. A rendered source has its label for a path, and is marked. */
+    trace: z.array(z.tuple([z.string(), z.int(), z.boolean()])),
+  }),
+);
+
+/** A Python exception, at the innermost line that is the user's. */
+export function faultFrom(sent: Value): BrineError {
+  const { reason, needs_salt, trace } = fault.parse(sent);
+  const [place] = trace.flatMap(([file, line, rendered]) =>
+    rendered ? { file, line } : (placeInTree(file, line) ?? []),
+  );
+  const error = place ? new SourceError(reason, place) : new BrineError(reason);
+  return needs_salt ? new NeedsSalt(error.message) : error;
+}
+
+/** The name of the exception that Python is to raise for an error of Brine's, and its message. */
+export function faultToSend(error: unknown): Value {
+  if (error instanceof WouldAct) return ['WouldAct', error.message];
+  const name = error instanceof BadArguments ? 'SaltInvocationError' : 'CommandExecutionError';
+  return [name, messageOf(error)];
+}

@@ -1,0 +1,115 @@
+"""What Brine may ask for."""
+
+import inspect
+import types
+from inspect import Parameter
+
+from . import dunders, faults, modules
+
+_VARIADIC = {Parameter.VAR_POSITIONAL: "rest", Parameter.VAR_KEYWORD: "keywords"}
+
+
+def _describe_parameter(parameter):
+    plain = "required" if parameter.default is Parameter.empty else "optional"
+    described = {"name": parameter.name, "kind": _VARIADIC.get(parameter.kind, plain)}
+    if type(parameter.default) in (str, int, float, bool):
+        described["default"] = parameter.default
+    return described
+
+
+def _describe(name, function):
+    parameters = inspect.signature(function).parameters.values()
+    described = {
+        "name": name,
+        "doc": inspect.getdoc(function) or "",
+        "parameters": [_describe_parameter(parameter) for parameter in parameters],
+    }
+    if inspect.isfunction(function):
+        described["line"] = function.__code__.co_firstlineno
+    return described
+
+
+def _call_bound(function, given):
+    """Calls with arguments that Brine has already matched to the parameters' names."""
+    signature = inspect.signature(function)
+    ordered = {name: given[name] for name in signature.parameters if name in given}
+    bound = inspect.BoundArguments(signature, ordered)
+    return function(*bound.args, **bound.kwargs)
+
+
+def _call_with_wanted(function, offered):
+    """Calls with those of the offered keywords that the function takes."""
+    parameters = inspect.signature(function).parameters
+    if not any(each.kind is Parameter.VAR_KEYWORD for each in parameters.values()):
+        offered = {name: value for name, value in offered.items() if name in parameters}
+    return function(**offered)
+
+
+def load(path):
+    loaded = modules.load(path)
+    if not isinstance(loaded, modules.Loaded):
+        return loaded and {"reason": loaded}
+    functions = [_describe(*entry) for entry in loaded.functions.items()]
+    return {"module": loaded.name, "functions": functions}
+
+
+def call(path, name, given):
+    dunders.context.pop("retcode", None)
+    value = _call_bound(modules.function(path, name), given)
+    return [value, int(dunders.context.pop("retcode", 0))]
+
+
+def collect_grains(path, name):
+    function = modules.function(path, name)
+    offered = {"grains": dunders.grains.value(), "proxy": None}
+    wanted = offered.keys() & inspect.signature(function).parameters.keys()
+    return function(**{key: offered[key] for key in wanted})
+
+
+def fetch_pillar(path, minion_id, args, kwargs):
+    return modules.function(path, "ext_pillar")(minion_id, dunders.pillar.value(), *args, **kwargs)
+
+
+def run_state(path, name, given):
+    function, loaded = modules.function(path, name), modules.load(path)
+    if loaded.needs_init:
+        loaded.needs_init = not loaded.functions["mod_init"](dunders.low.value())
+    return _call_bound(function, given)
+
+
+def run_watch(path, name):
+    offered = {key: value for key, value in dunders.low.items() if key not in ("state", "fun")}
+    return _call_with_wanted(modules.function(path, "mod_watch"), {**offered, "sfun": name})
+
+
+def render(label, path, text, variables):
+    names = {
+        **variables,
+        **dunders.NAMES,
+        "salt": dunders.salt,
+        "grains": dunders.grains,
+        "pillar": dunders.pillar,
+        "opts": dunders.opts,
+    }
+    module = types.ModuleType("rendered")
+    module.__file__ = path
+    faults.rendered_sources.add(label)
+    vars(module).update(names)
+    exec(compile(text, label, "exec"), vars(module))
+    # `import salt.exceptions` takes the name `salt`. As in Salt, `run` gets the functions under it.
+    vars(module).update(names)
+    if not callable(getattr(module, "run", None)):
+        raise SyntaxError("it must define run()", (label, 1, 1, ""))
+    return module.run()
+
+
+_OPERATIONS = {
+    operation.__name__: operation
+    for operation in (load, call, collect_grains, fetch_pillar, run_state, run_watch, render)
+}
+
+
+def handle(operation, generation, settings, *args):
+    modules.follow(generation)
+    with dunders.frame(**settings):
+        return _OPERATIONS[operation](*args)

@@ -1,0 +1,1 @@
+import ipaddress  # Modules import it from here.
