@@ -27,7 +27,14 @@ export interface Parser {
 
 const values = valuesOf(scalars, fc.oneof(scalars, fc.uint8Array()));
 const BYTES = Array.from({ length: 256 }, (_, code) => String.fromCharCode(code));
-const WIRE_PIECES = [...BYTES, '\xdd\xff\xff\xff\xff', '\x81\x90', '\xc7\x00\x02', '\xd7\x01'];
+const WIRE_PIECES = [
+  ...BYTES,
+  '\xdd\xff\xff\xff\xff',
+  '\x81\x90',
+  '\xc7\x00\x02',
+  '\xd7\x01',
+  '\xa3\xe2\x80\xae',
+];
 const bytesOf = (text: string) => Buffer.from(text, 'latin1');
 const wire = (data: fc.Arbitrary<unknown>) =>
   mutated(
@@ -109,7 +116,7 @@ const returns: Parser = {
     const value = dict({ web: decode(bytesOf(input)) });
     for (const format of FORMATS) {
       const text = await formatOutput(format, value, style);
-      if (/[\0-\b\v\f\x0e-\x1f\x7f-\x9f]/.test(text))
+      if (/[\0-\b\v\f\x0e-\x1f\x7f-\x9f\u202e]/.test(text))
         throw new Error(`a control code in ${format}`);
     }
   },

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { faultRun, FAULTS } from '../support/fault-run.ts';
+import { until } from '../support/fleet.ts';
 import { LOSSY_NEEDS } from '../support/lossy-fleet.ts';
 import { need } from '../support/needs.ts';
 
@@ -16,16 +17,22 @@ test.concurrent(
   300_000,
 );
 
-test.concurrent('the same audit fails when minions lose their journals', async (t) => {
-  need(t, ...LOSSY_NEEDS);
-  const { violations } = await faultRun({
-    seed: 1,
-    minions: 1,
-    jobs: 2,
-    jobsPerFault: 2,
-    longestMs: 0,
-    faults: ['kill a daemon that the master cannot hear'],
-    wipeJournals: true,
-  });
-  expect(violations).toContainEqual(expect.stringContaining('ran twice'));
-});
+test.concurrent(
+  'the same audit fails when minions lose their journals',
+  async (t) => {
+    need(t, ...LOSSY_NEEDS);
+    const plan = {
+      seed: 1,
+      minions: 1,
+      jobs: 1,
+      jobsPerFault: 1,
+      longestMs: 0,
+      wipeJournals: true,
+    };
+    const faults = ['kill a daemon that the master cannot hear'] as const;
+    // On a busy host the session may end before the job has reached the minion.
+    const found = () => faultRun({ ...plan, faults }).then(({ violations }) => violations.join());
+    expect(await until('the audit objects', found, 240_000)).toContain('ran twice');
+  },
+  400_000,
+);

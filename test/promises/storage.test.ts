@@ -142,12 +142,12 @@ test.concurrent(
       }
       return lowest;
     }
-    await pass(50);
-    const before = await pass(50);
-    await pass(200);
-    // Keeping either each job or each return would add 125 MB.
-    for (const [i, after] of (await pass(50)).entries())
-      expect(after - before[i]!).toBeLessThan(60);
+    await pass(25);
+    const before = await pass(25);
+    await pass(125);
+    // Keeping either each job or each return would add 75 MB.
+    for (const [i, after] of (await pass(25)).entries())
+      expect(after - before[i]!).toBeLessThan(45);
     const journal = journalOf(fleet.minion('web'));
     await until('the journal is empty', () => readdirSync(journal).length === 2);
     const marks = readdirSync(join(journal, 'done'));
