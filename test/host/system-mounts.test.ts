@@ -123,6 +123,7 @@ LABEL=spare\t\t/mnt/l\txfs\tdefaults\t0 0
   });
 
   test('remounts, replaces and removes', async () => {
+    await machine.sh("mount -t tmpfs above '/mnt/b c'");
     const { real, after } = await converge(
       machine,
       {

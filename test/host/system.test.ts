@@ -44,6 +44,7 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
       '/etc/aliases':
         '# ours\npostmaster:    root\nroot: old  # who\nteam: a,\n\tb\n# between\nlast: x',
       '/usr/sbin/newaliases': '#!/bin/sh\ncp /etc/aliases /etc/aliases.db\n',
+      '/usr/sbin/nginx': '#!/bin/sh\necho nginx version: nginx/1.22.1 >&2\n',
       '/etc/adjtime': '0.5 1 0\n1\nLOCAL\n',
       '/etc/timezone': 'Etc/UTC\n',
       '/etc/default/locale': '# ours\nLANG=C\nLC_PAPER=C\n',
@@ -132,6 +133,7 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
       machine,
       {
         one: ['alternatives.install', choice('one', '/opt/v1', 30)],
+        kept: ['alternatives.install', choice('one', '/opt/v1.1', 99)],
         two: ['alternatives.set', { path: '/opt/v1' }],
         three: ['alternatives.remove', { path: '/opt/v1.1' }],
         four: ['alternatives.auto'],
@@ -142,6 +144,7 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
     );
     expect(column(real, 'changes')).toEqual({
       one: choice('one', '/opt/v1', 30),
+      kept: {},
       two: { path: '/opt/v1' },
       three: { path: '/opt/v1' },
       four: { result: expect.stringContaining('using /opt/v1.1') },
@@ -218,6 +221,7 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
       "debconf.show('app')[2]": ['app/secret', 'password', ' a #b\\'],
       "debconf.show('web')": [['web/name', 'string', 'one two']],
       "test.provider('service')": 'systemd_service',
+      'nginx.version()': '1.22.1',
       "test.provider('pkg')": 'aptpkg',
       "status.pid('^/lib/systemd/systemd ')": '1',
       "status.procs()['1']['user']": 'root',

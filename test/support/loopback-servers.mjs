@@ -28,7 +28,8 @@ function offerKey(socket) {
     .map((line) => line.split(' '));
   const both = (name) => [name, name];
   const lists = [
-    ...['curve25519-sha256', keys.map(([type]) => type).join()],
+    'curve25519-sha256',
+    keys.map(([type]) => type).join(),
     ...['aes128-ctr', 'hmac-sha2-256', 'none', ''].flatMap(both),
   ];
   let heard = '';

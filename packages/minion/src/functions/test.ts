@@ -193,6 +193,7 @@ export const collatz = defineFunction({
 const PROVIDERS = new Map(
   Object.entries({
     cmd: 'cmdmod',
+    debconf: 'debconfmod',
     group: 'groupadd',
     ini: 'ini_manage',
     locale: 'localemod',

@@ -12,11 +12,18 @@ import {
 } from '../host/alternatives.ts';
 
 export const install = defineState({
-  summary: 'Keep `path` among the choices of an alternative, at a priority.',
+  summary: 'Keep `path` among the choices of an alternative. `priority` is for a new one.',
   args: installParameters,
   async plan(args, context) {
     const { name, link, path, priority } = args;
-    if ((await readGroup(context, name)).priorities.get(path) === priority) {
+    const registered = (await readGroup(context, name)).priorities.get(path);
+    if (registered !== undefined) {
+      // Installing it again would drop the links that follow it, such as its manual pages.
+      if (registered !== priority) {
+        context.warn(
+          `${path} keeps its priority of ${registered}; to change that, remove it first`,
+        );
+      }
       return unchanged(`Alternative ${path} for ${name} is already registered`);
     }
     const would = `Alternative will be set for ${name} to ${path} with priority ${priority}`;

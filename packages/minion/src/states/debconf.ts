@@ -65,7 +65,7 @@ export const set_file = defineState({
     context: mapping.optional(),
     defaults: mapping.optional(),
   },
-  plan: ({ name: _, source, ...options }, context) => ({
+  plan: ({ source, ...options }, context) => ({
     kind: 'change',
     changes: new Dict(),
     would: 'Debconf selections would have been set.',

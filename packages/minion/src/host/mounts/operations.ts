@@ -6,7 +6,7 @@ import { findUser } from '../accounts/lookup.ts';
 import { makeFolders } from '../files/folders.ts';
 import { rowsOf, runProgram } from '../program.ts';
 import { readSystemFile } from '../system-file.ts';
-import { unescapeField, type Mount } from './active.ts';
+import { mountAt, unescapeField, type Mount } from './active.ts';
 import { isMountOf } from './devices.ts';
 
 export interface MountRequest {
@@ -31,6 +31,8 @@ export async function attach(context: Context, request: MountRequest): Promise<v
   const type = fstype ? ['-t', fstype] : [];
   const words = device ? ['-o', opts.join(','), ...type, '--', device] : ['--'];
   await runProgram(context, ['mount', ...words, name], { runas: user });
+  // With `nofail`, mount succeeds though the device is missing.
+  if (!mountAt(name)) throw new BrineError(`mount left nothing mounted at ${name}`);
 }
 
 export function reattach(context: Context, request: MountRequest): Promise<void> {

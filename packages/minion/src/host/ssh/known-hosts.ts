@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, resolve } from 'node:path';
-import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { hmac } from '@brine/common/text/digest.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { findUser, type User } from '../accounts/lookup.ts';
@@ -54,7 +55,7 @@ export class KnownHosts extends LineFile {
   ) {
     const read = (): Buffer | undefined => {
       if (userName) return user && readUserFile(user, path);
-      return unlessMissing(() => readForEdit(path));
+      return existsSync(path) ? readForEdit(path) : undefined;
     };
     super(read() ?? Buffer.alloc(0));
   }

@@ -6,6 +6,7 @@ import { fields, flag, oneOrMany, scalarText } from '@brine/common/values/schema
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Arguments } from '../../api/bind-arguments.ts';
 import { change, defineState, unchanged, type StateContext } from '../../api/define-state.ts';
+import { faultOf } from '../../host/accounts/tools.ts';
 import { optionalName } from '../../host/command-options.ts';
 import { mountAt, mountHolding, optionsOf, type Mount } from '../../host/mounts/active.ts';
 import { findDevice, isMountOf } from '../../host/mounts/devices.ts';
@@ -93,6 +94,13 @@ function remount(args: Args, mount: Mount, context: StateContext): Promise<void>
   return reattach(context, { ...args, opts });
 }
 
+async function replace(args: Args, mount: Mount, context: StateContext): Promise<void> {
+  await detach(context, mount, { user: args.user });
+  const fault = await faultOf(attach(context, args));
+  if (fault)
+    throw new BrineError(`${mount.source} was unmounted from ${args.name}, and then: ${fault}`);
+}
+
 async function optionsStep(args: Args, mount: Mount, context: StateContext): Promise<Step> {
   const differing = [
     ...(await those(false, args.opts, mount, args)),
@@ -102,8 +110,7 @@ async function optionsStep(args: Args, mount: Mount, context: StateContext): Pro
   const reason = `because options (${differing.sort().join(',')}) changed`;
   const afresh = /^(nfs4?$|cvfs$|fuse)/.test(args.fstype);
   const act = async (): Promise<Dict> => {
-    if (afresh) await detach(context, mount, { user: args.user });
-    await (afresh ? attach(context, args) : remount(args, mount, context));
+    await (afresh ? replace : remount)(args, mount, context);
     const unmet = await those(false, args.opts, mountAt(args.name) ?? mount, args);
     if (unmet.length > 0) {
       context.warn(
@@ -116,7 +123,7 @@ async function optionsStep(args: Args, mount: Mount, context: StateContext): Pro
 }
 
 function replaceStep(args: Args, mount: Mount, context: StateContext): Step {
-  const { device, user } = args;
+  const { device } = args;
   return {
     would: `An umount would have been forced because devices do not match.  Watched: ${device}`,
     did: MOUNTED,
@@ -124,8 +131,7 @@ function replaceStep(args: Args, mount: Mount, context: StateContext): Step {
       if (!(await findDevice(context, device))) {
         throw new BrineError(`There is no device ${device}, so ${mount.source} stays mounted`);
       }
-      await detach(context, mount, { user });
-      await attach(context, args);
+      await replace(args, mount, context);
       const umount = `Forced unmount because devices don't match. Wanted: ${device}, current: ${mount.source}`;
       return dict({ umount, mount: true });
     },
@@ -143,8 +149,6 @@ function mountStep(args: Args, context: StateContext): Step {
     async act() {
       if (!mkmnt && !existsSync(name)) throw new BrineError('Mount directory is not present');
       await attach(context, args);
-      // With `nofail`, mount succeeds though the device is missing.
-      if (!mountAt(name)) throw new BrineError(`mount left nothing mounted at ${name}`);
       return dict({ mount: true });
     },
   };

@@ -6,7 +6,7 @@ import type { EntryStatus, Fstab } from '../../host/mounts/fstab.ts';
 /** One half of a mount state: what is mounted now, or what fstab says. */
 export interface Step {
   readonly did: string;
-  /** The whole comment of a dry run, if this is the first step with work to do. */
+  /** What a dry run says. That of the first step with work to do is the whole comment. */
   readonly would?: string;
   /** Gives its changes. Absent when there is nothing to do. */
   readonly act?: () => Promise<Iterable<readonly [Value, Value]>>;
@@ -17,7 +17,8 @@ export function inSteps(...given: (Step | false)[]): Plan {
   const steps = given.filter((step) => step !== false);
   const did = steps.map((step) => step.did).join('. ');
   const first = steps.find((step) => step.act);
-  if (!first) return { ...unchanged(did), would: steps[0]?.would ?? steps[0]?.did ?? did };
+  if (!first)
+    return { ...unchanged(did), would: steps.map((step) => step.would ?? step.did).join('. ') };
   return change(new Dict(), { would: first.would ?? did, did }, async () => {
     const changes = new Dict();
     for (const { act } of steps) {

@@ -26,7 +26,13 @@ function liveStep(args: Args, context: Context): Step {
   return {
     would: `Mount point ${args.name} is mounted but should not be`,
     did: 'Target was successfully unmounted',
-    act: () => detach(context, mount, args).then(() => dict({ umount: true })),
+    async act() {
+      await detach(context, mount, args);
+      // Others may have lain beneath it.
+      for (let lower; !args.device && (lower = mountAt(args.name));)
+        await detach(context, lower, args);
+      return dict({ umount: true });
+    },
   };
 }
 
