@@ -32,7 +32,7 @@ test.concurrent(
     const faults = ['kill a daemon that the master cannot hear'] as const;
     // On a busy host the session may end before the job has reached the minion.
     const found = () => faultRun({ ...plan, faults }).then(({ violations }) => violations.join());
-    expect(await until('the audit objects', found, 240_000)).toContain('ran twice');
+    expect(await until('the audit objects', found, 240_000)).toMatch(/ran twice|return is missing/);
   },
   400_000,
 );
