@@ -32,10 +32,13 @@ async function cpuMs(run: () => Promise<unknown>): Promise<number> {
   return Math.round((user + system) / 100) / 10;
 }
 
-async function best(run: (round: number) => Promise<unknown>): Promise<number> {
-  const times = [];
-  for (let round = 0; round < 3; round += 1) times.push(await cpuMs(() => run(round)));
-  return Math.min(...times);
+/** The mean of many, since the best run of a small file is one that left its garbage to the next. */
+async function mean(rounds: number, run: (round: number) => Promise<unknown>): Promise<number> {
+  await run(rounds);
+  const total = await cpuMs(async () => {
+    for (let round = 0; round < rounds; round += 1) await run(round);
+  });
+  return Math.round(total / rounds);
 }
 
 async function main(): Promise<void> {
@@ -45,14 +48,15 @@ async function main(): Promise<void> {
   const rows: Record<string, object> = {};
   for (const kilobytes of [200, 2000]) {
     const source = { label: 'big.sls', text: slsOf(kilobytes * 1000) };
+    const rounds = 6000 / kilobytes;
     const edited = (round: number): typeof source => ({
       ...source,
       text: `${source.text}# ${round}\n`,
     });
     rows[`${kilobytes} KB`] = {
-      'edited, to data': await best((round) => render(edited(round), scope)),
-      'cached, to data': await best(() => render(source, scope)),
-      'cached, to text': await best(() => renderTemplate(source, scope)),
+      'edited, to data': await mean(rounds, (round) => render(edited(round), scope)),
+      'cached, to data': await mean(rounds, () => render(source, scope)),
+      'cached, to text': await mean(rounds, () => renderTemplate(source, scope)),
     };
   }
   console.table(rows);

@@ -9,6 +9,7 @@ import { OrderedDict } from '../values/ordered.ts';
 import { str } from '../values/repr.ts';
 import { Dict, tuple, type Value } from '../values/value.ts';
 import type { EventStream } from './events.ts';
+import { NO_KEYS, type KeyEvents } from './key-events.ts';
 import { implicitType, readScalar } from './scalar.ts';
 
 /**
@@ -26,9 +27,6 @@ export interface LoadOptions {
   /** Give `!!binary` that is UTF-8 as text, as `load_yaml` does. */
   readonly binaryAsText?: boolean;
 }
-
-/** For each mapping, the index of the event of each of its keys. */
-export type KeyEvents = Map<Dict, Dict>;
 
 interface Anchored {
   readonly value: Value;
@@ -196,7 +194,7 @@ export class Constructor {
 
   #mapping(): Dict {
     const own = this.#newMapping();
-    const places = this.keyEvents && new Dict();
+    let lastKey = NO_KEYS;
     const put = this.#putter();
     let merged: Dict[] | undefined;
     while (!this.#atEnd()) {
@@ -216,11 +214,11 @@ export class Constructor {
       const value = this.#node(aggregates ? tag : undefined);
       if (tag === '!reset') own.set(key, value);
       else put(own, key, value);
-      places?.set(key, at);
+      lastKey = this.keyEvents?.add(lastKey, key, at) ?? NO_KEYS;
     }
-    const mapping = merged ? this.#withMerged(merged, own, places) : own;
-    if (places) this.keyEvents?.set(mapping, places);
-    return mapping;
+    if (merged) return this.#withMerged(merged, own, lastKey);
+    this.keyEvents?.assign(own, lastKey);
+    return own;
   }
 
   #key(givenTag?: string): Value {
@@ -249,17 +247,20 @@ export class Constructor {
     throw this.stream.fault(at, '<< takes a mapping or a list of mappings');
   }
 
-  #withMerged(sources: Dict[], own: Dict, places: Dict | undefined): Dict {
+  #withMerged(sources: Dict[], own: Dict, lastOwnKey: number): Dict {
+    let lastKey = lastOwnKey;
     const mapping = this.#newMapping();
     const put = this.#putter();
     for (const source of sources) {
       for (const [key, value] of source) {
         if (this.#dialect === 'salt' && own.has(key)) continue;
         put(mapping, key, value);
-        if (!own.has(key)) places?.set(key, this.keyEvents?.get(source)?.get(key) ?? null);
+        const at = own.has(key) ? undefined : this.keyEvents?.find(source, key);
+        if (at !== undefined) lastKey = this.keyEvents?.add(lastKey, key, at) ?? NO_KEYS;
       }
     }
     for (const [key, value] of own) put(mapping, key, value);
+    this.keyEvents?.assign(mapping, lastKey);
     return mapping;
   }
 }

@@ -1,7 +1,8 @@
 import { EVENT_ID } from 'js-yaml';
 import type { Dict, Value } from '../values/value.ts';
-import { Constructor, type KeyEvents, type LoadOptions } from './construct.ts';
+import { Constructor, type LoadOptions } from './construct.ts';
 import { EventStream } from './events.ts';
+import { KeyEvents } from './key-events.ts';
 
 export interface YamlDocument {
   readonly value: Value;
@@ -23,15 +24,15 @@ export function loadYamlDocument(
   options: LoadOptions = {},
 ): YamlDocument {
   const stream = new EventStream(text, label);
-  const keyEvents: KeyEvents = new Map();
+  const keyEvents = new KeyEvents();
   return {
     value: new Constructor(stream, options, keyEvents).document(),
     lineOf(mapping, key) {
-      const at = keyEvents.get(mapping)?.get(key);
+      const at = keyEvents.find(mapping, key);
       return typeof at === 'number' ? stream.lines.lineAt(stream.offsetOf(at)) : undefined;
     },
     typedText(mapping, key) {
-      const at = keyEvents.get(mapping)?.get(key);
+      const at = keyEvents.find(mapping, key);
       const event = typeof at === 'number' ? stream.events[at + 1] : undefined;
       return event?.type === EVENT_ID.SCALAR ? stream.textOf(event) : undefined;
     },
