@@ -1,6 +1,7 @@
-import { Dict, type Value } from './value.ts';
+import { Dict, Float, type Value } from './value.ts';
 
 const INTEGER = /^[-+]?\d+$/;
+const DECIMAL = /^[-+]?\d+\.\d*$/;
 const SPECIAL_KEYS = new Map<string, Value>([
   ...['true', 'True', 'TRUE', 'yes', 'Yes', 'YES', 'on', 'On', 'ON'].map((w) => [w, true] as const),
   ...['false', 'False', 'FALSE', 'no', 'No', 'NO', 'off', 'Off', 'OFF'].map(
@@ -9,11 +10,16 @@ const SPECIAL_KEYS = new Map<string, Value>([
   ...['null', 'Null', 'NULL', 'None', '~'].map((w) => [w, null] as const),
 ]);
 
+function typedStep(step: string): Value | undefined {
+  if (INTEGER.test(step)) return Number(step);
+  return DECIMAL.test(step) ? new Float(Number(step)) : SPECIAL_KEYS.get(step);
+}
+
 /** The key of `mapping` that one step of a path names: `80` finds the number as well as the text. */
 export function keyFor(mapping: Dict, step: Value): Value | undefined {
   if (mapping.has(step)) return step;
   if (typeof step !== 'string') return undefined;
-  const typed = INTEGER.test(step) ? Number(step) : SPECIAL_KEYS.get(step);
+  const typed = typedStep(step);
   return typed !== undefined && mapping.has(typed) ? typed : undefined;
 }
 

@@ -2,12 +2,12 @@ import { BrineError } from '../../errors/error.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
 import { asBytes } from '../python/encodings.ts';
 import { asDict } from '../python/expect.ts';
-import { characterOf } from '../python/format-spec.ts';
 import { iterableOf, toList, unpack } from '../python/sequences.ts';
 import { show } from '../python/show.ts';
 import { type Builtins, define } from '../python/signature.ts';
 import { trim } from '../python/text.ts';
 import { Undefined } from '../python/undefined.ts';
+import { decodeEntities } from './entities.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = {
   '&': '&amp;',
@@ -17,30 +17,12 @@ const ESCAPES: Readonly<Record<string, string>> = {
   "'": '&#39;',
 };
 
-const ENTITIES = new Map(
-  Object.entries({
-    amp: '&',
-    lt: '<',
-    gt: '>',
-    quot: '"',
-    apos: "'",
-    nbsp: '\xa0',
-    copy: '©',
-    reg: '®',
-  }),
-);
-
 export const escapeHtml = (text: string): string =>
   text.replace(/[&<>"']/g, (character) => ESCAPES[character] ?? character);
 
-function unescapeEntity(entity: string, code?: string, name = ''): string {
-  if (code) return characterOf(Number(code.replace(/^x/i, '0x')));
-  return ENTITIES.get(name) ?? entity;
-}
-
 function stripTags(html: string): string {
   const text = trim(html.replace(/<!--.*?-->/gs, '').replace(/<[^>]*>/g, ''));
-  return text.replace(/\s+/g, ' ').replace(/&(?:#(\d+|x[\da-f]+)|(\w+));/gi, unescapeEntity);
+  return decodeEntities(text.replace(/\s+/g, ' '));
 }
 
 function percentEncode(value: Value, unsafe: RegExp): string {

@@ -7,6 +7,7 @@ import { DATA_FILTERS } from '../salt/data-filters.ts';
 import { DATE_FILTERS } from '../salt/date-filters.ts';
 import { HASH_FILTERS } from '../salt/hash-filters.ts';
 import { HOST_FILTERS, WAITING_FILTERS } from '../salt/host-filters.ts';
+import { jsonQuery } from '../salt/json-query.ts';
 import { NETWORK_FILTERS } from '../salt/network-filters.ts';
 import { REGEX_FILTERS, REGEX_TESTS } from '../salt/regex-filters.ts';
 import { SERIALIZER_FILTERS } from '../salt/serializer-filters.ts';
@@ -43,7 +44,7 @@ const filters = tableOf(
   NETWORK_FILTERS,
 );
 
-export const waitingFilters = tableOf(WAITING_FILTERS);
+export const waitingFilters = tableOf(WAITING_FILTERS, { json_query: define('expr', jsonQuery) });
 
 const tests: Map<string, Builtin<Value, boolean>> = tableOf(TESTS, REGEX_TESTS, {
   filter: define(

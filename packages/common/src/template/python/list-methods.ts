@@ -3,8 +3,10 @@ import { equals } from '../../values/compare.ts';
 import { repr } from '../../values/repr.ts';
 import { truthy, type Value } from '../../values/value.ts';
 import { checkLimit } from '../limits.ts';
+import type { Frame } from '../runtime/frame.ts';
 import { ValueSet } from './collections.ts';
-import { asInteger } from './expect.ts';
+import { asInteger, refusal } from './expect.ts';
+import { PythonObject } from './object.ts';
 import { iterate, sorted, toList } from './sequences.ts';
 import { type Builtin, type Builtins, define, variadic } from './signature.ts';
 
@@ -24,6 +26,14 @@ function indexOf(list: Value[], value: Value, start = 0, stop = list.length): nu
   const index = list.slice(start, stop).findIndex((item) => equals(item, value));
   if (index < 0) throw new BrineError(`${repr(value)} is not in the list`);
   return offset + index;
+}
+
+function sortKey(key: Value, item: Value, frame: Frame): Value {
+  if (!(key instanceof PythonObject && key.call)) throw refusal('key must be a function', key);
+  const result = key.call([item], undefined, frame, 0);
+  if (!(result instanceof Promise)) return result;
+  result.catch(() => undefined);
+  throw new BrineError("sort cannot wait for its key; use '| sort(attribute=...)'");
 }
 
 export function extendList(list: Value[], items: Value): void {
@@ -51,9 +61,10 @@ export const LIST_METHODS: Builtins<Value[]> = {
   remove: change('value', (self, value) => self.splice(indexOf(self, value), 1)),
   clear: change('', (self) => self.splice(0)),
   reverse: change('', (self) => self.reverse()),
-  sort: change('key? reverse?', (self, key = null, reverse = false) => {
-    if (key !== null) throw new BrineError("sort takes no key here; use '| sort(attribute=...)'");
-    for (const [i, item] of sorted(self, (each) => each, truthy(reverse)).entries()) self[i] = item;
+  sort: define('key? reverse?', function (self, key = null, reverse = false) {
+    const rank = (item: Value): Value => (key === null ? item : sortKey(key, item, this));
+    for (const [i, item] of sorted(self, rank, truthy(reverse)).entries()) self[i] = item;
+    return null;
   }),
   pop: define('index?', (self, index = -1) => {
     const item = self.at(asInteger(index));

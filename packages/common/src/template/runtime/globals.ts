@@ -3,7 +3,7 @@ import { OrderedDict } from '../../values/ordered.ts';
 import { repr } from '../../values/repr.ts';
 import { Dict, Opaque, truthy, tuple, type Value } from '../../values/value.ts';
 import { Range } from '../python/collections.ts';
-import { updateDict } from '../python/dict-methods.ts';
+import { DICT_METHODS, updateDict } from '../python/dict-methods.ts';
 import { asInteger, refusal } from '../python/expect.ts';
 import { BuiltinFunction, PythonObject } from '../python/object.ts';
 import { show } from '../python/show.ts';
@@ -61,6 +61,13 @@ class Cycler extends PythonObject {
   }
 }
 
+class DictType extends BuiltinFunction<null> {
+  override attribute(name: string): Value | undefined {
+    const method = name === 'fromkeys' ? DICT_METHODS[name] : undefined;
+    return method && new BuiltinFunction(name, new Dict(), method);
+  }
+}
+
 function joiner(separator: Value): Value {
   let calls = 0;
   return new BuiltinFunction('joiner', null, () => (calls++ === 0 ? '' : separator));
@@ -115,5 +122,8 @@ const FUNCTIONS: Builtins<null, Value | Promise<Value>> = {
 
 /** Jinja's global functions and Salt's. */
 export const GLOBALS: ReadonlyMap<string, Value> = new Map(
-  Object.entries(FUNCTIONS).map(([name, run]) => [name, new BuiltinFunction(name, null, run)]),
+  Object.entries(FUNCTIONS).map(([name, run]) => [
+    name,
+    new (name === 'dict' ? DictType : BuiltinFunction<null>)(name, null, run),
+  ]),
 );
