@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { parseAddress } from '@brine/common/network/address.ts';
+import { runProcess } from '@brine/common/process/run.ts';
+import { flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { defineFunction, Outcome } from '../../api/define-function.ts';
+import { blankable } from '../../host/files/parameters.ts';
+import { resolveName } from '../../host/names.ts';
+import { ip } from '../../host/network/ip.ts';
+
+const seconds = numeric.pipe(z.number().positive().max(3600));
+
+export const arp = defineFunction({
+  summary: 'The IPv4 address of each hardware address in the neighbour table.',
+  args: {},
+  effect: 'reads-host',
+  async run() {
+    const rows = (await ip('-4', 'neigh', 'show')).matchAll(/^(\S+) .*\blladdr (\S+)/gm);
+    return new Dict(Array.from(rows, ([, address = '', hardware = '']) => [hardware, address]));
+  },
+});
+
+const verdict = (result: boolean, comment: string): Outcome =>
+  new Outcome(dict({ result, comment }), Number(!result));
+
+export const connect = defineFunction({
+  summary: 'Whether a TCP port accepts a connection, or a UDP port answers a datagram.',
+  args: {
+    host: scalarText,
+    port: whole.pipe(z.number().max(65_535)).optional(),
+    proto: z.enum(['tcp', 'udp']).default('tcp'),
+    timeout: seconds.default(5),
+    family: z.enum(['ipv4', 'ipv6']).optional(),
+  },
+  effect: 'reads-host',
+  async run({ host, port, proto, timeout, family }, { log }) {
+    if (!host || !port) {
+      return verdict(false, `Required argument, ${host ? 'port' : 'host'}, is missing.`);
+    }
+    const where = `on ${proto} port ${port}`;
+    const addresses = parseAddress(host) ? [host] : (await resolveName(host, log)).addresses;
+    const address = addresses.find((text) => !family || text.includes(':') === (family === 'ipv6'));
+    if (!address) return verdict(false, `Unable to resolve host ${host} ${where}`);
+    const { answers } = await import('../../host/network/ports.ts');
+    const reached = await answers(
+      proto,
+      address,
+      port,
+      AbortSignal.timeout(Math.ceil(timeout * 1000)),
+    );
+    const opening = reached ? 'Successfully connected' : 'Unable to connect';
+    return verdict(reached, `${opening} to ${host} (${address}) ${where}`);
+  },
+});
+
+export const ping = defineFunction({
+  summary: 'What `ping` prints for four packets, or with `return_boolean` whether one came back.',
+  args: { host: scalarText, timeout: blankable(seconds), return_boolean: flag.default(false) },
+  effect: 'reads-host',
+  async run({ host, timeout, return_boolean }, { signal }) {
+    if (!/^[\w:][\w.:%-]*$/.test(host)) throw new BrineError(`'${host}' is not a host's name`);
+    const wait = timeout ? ['-W', String(timeout)] : [];
+    const argv = ['ping', ...wait, '-c', '4', host];
+    const { code, stdout } = await runProcess(argv, { pipes: 'merged', signal });
+    return new Outcome(return_boolean ? code === 0 : stdout.toString().trimEnd(), code);
+  },
+});
