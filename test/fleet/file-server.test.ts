@@ -49,7 +49,7 @@ test('roots and environments are searched in order, and an edit shows at once', 
     'web/init.sls',
     'web/motd',
   ]);
-  expect(await call('cp.list_master_dirs')).toEqual(['.', 'web', 'web/deep']);
+  expect(await call('cp.list_master_dirs')).toEqual(['web', 'web/deep']);
   expect(await call('slsutil.renderer', 'salt://web/init.sls')).toEqual({ v: true });
 });
 

@@ -222,7 +222,7 @@ describe('faults', () => {
     ['YAML', 'a: 1\nhunter2: 1\nhunter2: 2', 'pillar/bad.sls:3'],
     ['an import', '{% import "lib.jinja" as lib %}', 'pillar/lib.jinja:2'],
     ['an include list', 'a: 1\ninclude: hunter2', 'pillar/bad.sls:2'],
-    ["an include's option", 'include: [{x: {hunter2: 1}}]', 'pillar/bad.sls:1'],
+    ["an include's option", 'include: [{x: {defaults: hunter2}}]', 'pillar/bad.sls:1'],
     ['a document that is text', 'hunter2', 'pillar/bad.sls'],
   ])('in %s, a minion learns the place alone', async (_, text, place) => {
     const pillar = compiler({
@@ -247,12 +247,9 @@ describe('faults', () => {
     expect(errors.join()).not.toContain('hunter2');
   });
 
-  test('a broken or missing top file is an error, and show_top lists it', async () => {
+  test('a broken top file is an error, and show_top lists it', async () => {
     expect(await compiler({ 'pillar/top.sls': 'base:\n  - web' }).top()).toEqual([
       expect.stringContaining('pillar/top.sls:1: expected targets'),
-    ]);
-    expect(await compiler({ 'pillar/top.sls': 'include: [more]' }).top()).toEqual([
-      expect.stringContaining("there is no top file 'more'"),
     ]);
   });
 

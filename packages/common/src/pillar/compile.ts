@@ -76,13 +76,25 @@ async function externalFirst(compilation: Compilation): Promise<Layer> {
   return external;
 }
 
+/** A minion without a master may keep data under `pillar` in its config. All else overrides it. */
+async function externalLast(compilation: Compilation): Promise<Layer> {
+  const { config, host, trace } = compilation;
+  const value = host.opts.get('__role') === 'minion' ? host.opts.get('pillar') : undefined;
+  const strategy = config.pillar_source_merging_strategy;
+  const origin = { kind: 'config', name: config.conf_file, strategy } as const;
+  const configured = value instanceof Dict ? Layer.of({ value }, origin, trace) : undefined;
+  if (configured) compilation.show(configured);
+  const compiled = await mergeExternal(compilation, await compileTree(compilation));
+  return configured ? compilation.merge(configured, compiled) : compiled;
+}
+
 export function compileLayers(compilation: Compilation): Promise<Layer> {
   return compilation.limited(async () => {
     const { config, request, trace } = compilation;
     if (refuseOddEnvironments(compilation)) return compilation.emptyLayer();
     const pillar = config.ext_pillar_first
       ? compilation.merge(await externalFirst(compilation), await compileTree(compilation))
-      : await mergeExternal(compilation, await compileTree(compilation));
+      : await externalLast(compilation);
     if (!request.override) return pillar;
     // The override is the minion's word, so nothing that chooses files may see it.
     const strategy = config.pillar_source_merging_strategy;

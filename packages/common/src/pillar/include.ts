@@ -14,7 +14,9 @@ export interface Include {
 
 const OPTIONS = ['key', 'defaults'];
 
-function parseInclude(item: Value, place: Place): Include {
+type Warn = (message: string) => void;
+
+function parseInclude(item: Value, place: Place, warn: Warn): Include {
   const [first, second] = item instanceof Dict ? item : [];
   if (first === undefined) return { name: str(item), keys: [] };
   const [name, options] = [str(first[0]), first[1] ?? new Dict()];
@@ -23,8 +25,7 @@ function parseInclude(item: Value, place: Place): Include {
   }
   const stray = Array.from(options.keys(), str).find((key) => !OPTIONS.includes(key));
   if (stray !== undefined) {
-    const hint = didYouMean(stray, OPTIONS);
-    throw new SourceError(`'${stray}' is not an option of an include${hint}`, place);
+    warn(`'${stray}' is not an option of an include${didYouMean(stray, OPTIONS)}`);
   }
   const defaults = options.get('defaults') ?? new Dict();
   if (!(defaults instanceof Dict)) {
@@ -34,7 +35,7 @@ function parseInclude(item: Value, place: Place): Include {
   return { name, keys: key === '' ? [] : key.split(':'), defaults };
 }
 
-export function parseIncludes(declared: Value, place: Place): Include[] {
+export function parseIncludes(declared: Value, place: Place, warn: Warn): Include[] {
   if (!Array.isArray(declared)) throw new SourceError('include is not formed as a list', place);
-  return declared.map((item) => parseInclude(item, place));
+  return declared.map((item) => parseInclude(item, place, warn));
 }

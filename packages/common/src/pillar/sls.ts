@@ -132,7 +132,8 @@ export class SlsReader {
     const includePlace = (declared !== undefined && rendered.placeOf(value, 'include')) || {
       file: file.label,
     };
-    const includes = declared === undefined ? [] : parseIncludes(declared, includePlace);
+    const warn = (message: string): void => this.compilation.warn(includePlace, message);
+    const includes = declared === undefined ? [] : parseIncludes(declared, includePlace, warn);
     value.delete('include');
     const placeOf: Sls['placeOf'] = (mapping, key) => rendered.placeOf(mapping, key);
     return { name, file, defaults, value, placeOf, includes, includePlace };

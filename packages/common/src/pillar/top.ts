@@ -1,4 +1,4 @@
-import { SourceError, type Place } from '../errors/source-error.ts';
+import { type Place } from '../errors/source-error.ts';
 import { Roots } from '../files/roots.ts';
 import { parseSaltUrl } from '../files/salt-url.ts';
 import { findSls, readSource } from '../files/sls.ts';
@@ -56,7 +56,8 @@ async function readTopFiles(compilation: Compilation, saltenv: string): Promise<
   for (const name of new Set(primary.top.includes)) {
     await compilation.attempt(`Rendering Top file ${name} failed`, async () => {
       const file = await findSls(tree, saltenv, name);
-      if (!file) throw new SourceError(`there is no top file '${name}' to include`, primary.place);
+      if (!file)
+        return compilation.warn(primary.place, `there is no top file '${name}' to include`);
       const top = await read(file);
       if (top.includes.length > 0) {
         compilation.warn({ file: file.label }, 'an included top file cannot include others');

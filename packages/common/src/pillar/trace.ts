@@ -12,8 +12,8 @@ export interface Written extends Partial<Rendered> {
 }
 
 export interface Origin {
-  /** An SLS name, an external pillar's type, or the `pillar=` argument. */
-  readonly kind: 'sls' | 'ext_pillar' | 'override';
+  /** An SLS name, an external pillar's type, the config's `pillar` key, or the `pillar=` argument. */
+  readonly kind: 'sls' | 'ext_pillar' | 'config' | 'override';
   readonly name: string;
   readonly strategy: string;
   readonly file?: string;

@@ -5,10 +5,12 @@ import { textOf, type Renderer } from './stage.ts';
 export const jinja: Renderer = async (input, job) => {
   const { source, scope, sls } = job;
   const variables = new Map([...pathVariables(source, sls), ...scope.variables]);
+  const text = textOf(input, job, 'jinja');
   const output = await renderTemplate(
-    { ...source, text: textOf(input, job, 'jinja') },
+    { ...source, text },
     { ...scope, variables },
     { sls: sls !== undefined },
   );
-  return { value: output.text, placeOfLine: (line) => output.placeOfLine(line) };
+  const value = text.includes('\r\n') ? output.text.replace(/\r?\n/g, '\r\n') : output.text;
+  return { value, placeOfLine: (line) => output.placeOfLine(line) };
 };

@@ -1,5 +1,6 @@
 import { BrineError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
+import { warnOnce, type Log } from '../log/log.ts';
 import { AggregateDict, AggregateList } from './aggregate.ts';
 import { deepCopy, emptyLike } from './copy.ts';
 import { MAX_DEPTH, TOO_DEEP } from './limits.ts';
@@ -145,6 +146,16 @@ export function mergeIntoBy(
         `unknown merge strategy '${strategy}'${didYouMean(strategy, MERGE_STRATEGIES)}`,
       );
   }
+}
+
+/** A strategy that a tree names. As in Salt, an unknown one draws a warning and means `recurse`. */
+export function strategyNamed(name: string, log: Log): string {
+  if ([...MERGE_STRATEGIES, 'list'].includes(name)) return name;
+  warnOnce(
+    log,
+    `unknown merge strategy '${name}'${didYouMean(name, MERGE_STRATEGIES)}; using recurse`,
+  );
+  return 'recurse';
 }
 
 /** `later` merged over `earlier` by one of Salt's strategies. Neither changes. */

@@ -1,15 +1,19 @@
-import * as z from 'zod';
 import { globMatcher } from '@brine/common/text/glob.ts';
-import { merge } from '@brine/common/values/merge.ts';
+import { merge as mergeBy, strategyNamed } from '@brine/common/values/merge.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
-import { Dict, type Value } from '@brine/common/values/value.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction } from '../api/define-function.ts';
+import { octalMode } from '../host/files/parameters.ts';
+import { modeText } from '../host/files/status.ts';
 
 const omit = flag.default(false);
 const omissions = { omit_opts: omit, omit_grains: omit, omit_pillar: omit, omit_master: omit };
+
+/** Settings that have a value though no layer names them. */
+const STANDARD = dict({ 'hosts.file': '/etc/hosts', 'aliases.file': '/etc/aliases' });
 
 /** Where a setting is looked for, in order. Grains and pillar are fetched only when reached. */
 async function* layers(
@@ -29,7 +33,7 @@ export const get = defineFunction({
     key: anyValue,
     default: anyValue.default(''),
     delimiter: scalarText.default(':'),
-    merge: z.enum(['recurse', 'overwrite']).optional(),
+    merge: scalarText.optional(),
     omit_opts: omit,
     omit_pillar: omit,
     omit_master: omit,
@@ -41,7 +45,8 @@ export const get = defineFunction({
     let merged = new Dict();
     for await (const layer of layers(context, args)) {
       const lists = context.config.pillar_merge_lists;
-      if (strategy) merged = merge(layer, merged, strategy, { lists });
+      if (strategy)
+        merged = mergeBy(layer, merged, strategyNamed(strategy, context.log), { lists });
       const found = strategy ? undefined : traverse(layer, key, delimiter);
       if (found !== undefined) return found;
     }
@@ -69,6 +74,7 @@ export const option = defineFunction({
         if (wanted(str(key)) && !all.has(key)) all.set(key, value);
       }
     }
+    if (!args.wildcard && STANDARD.has(args.value)) return STANDARD.get(args.value) ?? null;
     return all.size > 0 ? all : (args.default ?? (args.wildcard ? all : ''));
   },
 });
@@ -78,4 +84,59 @@ export const items = defineFunction({
   args: {},
   effect: 'pure',
   run: (_, { opts }): Value => opts,
+});
+
+/** Lists join and mappings gain keys; otherwise the first wins. */
+function joined(first: Value, next: Value): Value {
+  if (first instanceof Dict && next instanceof Dict) return new Dict([...next, ...first]);
+  return Array.isArray(first) && Array.isArray(next) ? [...first, ...next] : (first ?? next);
+}
+
+export const merge = defineFunction({
+  summary:
+    "One top-level key from the config, pillar's `master` and pillar, with lists and mappings joined.",
+  args: {
+    value: scalarText,
+    default: anyValue.default(''),
+    omit_opts: omit,
+    omit_master: omit,
+    omit_pillar: omit,
+  },
+  effect: 'pure',
+  async run(args, context) {
+    const pillar = await context.pillar.current();
+    const sources = [
+      !args.omit_opts && context.opts,
+      !args.omit_master && pillar.get('master'),
+      !args.omit_pillar && pillar,
+    ].filter((source) => source instanceof Dict);
+    const found = sources.map((source) => source.get(args.value) ?? null).reduce(joined, null);
+    return found ?? STANDARD.get(args.value) ?? args.default;
+  },
+});
+
+export const dot_vals = defineFunction({
+  summary:
+    "The settings of the config, and of pillar's `master`, whose names start with `value` and a dot.",
+  args: { value: scalarText },
+  effect: 'pure',
+  async run({ value }, { opts, pillar }) {
+    const master = (await pillar.current()).get('master');
+    const all = [...(master instanceof Dict ? master : []), ...opts];
+    return new Dict(all.filter(([key]) => str(key).startsWith(`${value}.`)));
+  },
+});
+
+export const backup_mode = defineFunction({
+  summary: "`backup`, or else the config's `backup_mode`.",
+  args: { backup: scalarText.default('') },
+  effect: 'pure',
+  run: ({ backup }, { config }) => backup || config.backup_mode,
+});
+
+export const manage_mode = defineFunction({
+  summary: 'A file mode as four octal digits.',
+  args: { mode: octalMode.nullable() },
+  effect: 'pure',
+  run: ({ mode }) => (mode === null ? null : modeText(mode)),
 });

@@ -26,16 +26,17 @@ function target(args: { dest: Value; in_place: boolean; convert_none: boolean })
   return args.in_place ? dest : deepCopy(dest);
 }
 
-async function defaultsOf({ tree, saltenv }: Context, formula: string): Promise<Value> {
+async function defaultsOf({ tree }: Context, formula: string): Promise<Value> {
   for (const [extension, load] of Object.entries(LOADERS)) {
-    const file = await tree.find(saltenv, `${formula}/defaults.${extension}`);
+    const file = await tree.find('base', `${formula}/defaults.${extension}`);
     if (file) return load(readText(file.path, file.label), file.label) ?? new Dict();
   }
   return null;
 }
 
 export const get = defineFunction({
-  summary: 'For `formula:a:b`, the value at `a:b` in `formula/defaults.yaml` or `.json`.',
+  summary:
+    'For `formula:a:b`, the value at `a:b` in `formula/defaults.yaml` or `.json`, in `base`.',
   args: { key: scalarText, default: anyValue.default('') },
   effect: 'pure',
   async run(args, context) {

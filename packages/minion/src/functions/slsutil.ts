@@ -10,7 +10,12 @@ import * as serializers from '@brine/common/render/serializers.ts';
 import { pathVariables } from '@brine/common/template/path-variables.ts';
 import { bannerLines } from '@brine/common/text/banner.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
-import { merge as merged, mergeInto, mergeIntoBy } from '@brine/common/values/merge.ts';
+import {
+  merge as merged,
+  mergeInto,
+  mergeIntoBy,
+  strategyNamed,
+} from '@brine/common/values/merge.ts';
 import { str } from '@brine/common/values/repr.ts';
 import {
   anyValue,
@@ -50,17 +55,18 @@ export const merge = defineFunction({
   summary: 'A new mapping: `obj_b` merged over `obj_a` by a strategy.',
   args: { obj_a: mapping, obj_b: mapping, ...merging },
   effect: 'pure',
-  run: ({ obj_a, obj_b, strategy, renderer, merge_lists: lists }) =>
-    merged(obj_a, obj_b, strategy, { lists, renderer }),
+  run: ({ obj_a, obj_b, strategy, renderer, merge_lists: lists }, { log }) =>
+    merged(obj_a, obj_b, strategyNamed(strategy, log), { lists, renderer }),
 });
 
 export const merge_all = defineFunction({
   summary: 'A new mapping: each of a list merged over those before it.',
   args: { lst: z.array(mapping), ...merging },
   effect: 'pure',
-  run: ({ lst, strategy, renderer, merge_lists: lists }) =>
+  run: ({ lst, strategy, renderer, merge_lists: lists }, { log }) =>
     lst.reduce(
-      (all, next) => mergeIntoBy(all, deepCopy(next), strategy, { lists, renderer }),
+      (all, next) =>
+        mergeIntoBy(all, deepCopy(next), strategyNamed(strategy, log), { lists, renderer }),
       new Dict(),
     ),
 });
@@ -79,7 +85,7 @@ export const renderer = defineFunction({
     path: scalarText.optional(),
     string: scalarText.optional(),
     default_renderer: scalarText.default('jinja|yaml'),
-    saltenv: scalarText.optional(),
+    saltenv: scalarText.default('base'),
     sls: scalarText.default(''),
     context: mapping.optional(),
     kwargs: otherKeywords,
@@ -93,7 +99,7 @@ export const renderer = defineFunction({
       throw new BrineError(`slsutil.renderer is nested more than ${MAX_NESTED_RENDERS} deep`);
     }
     if (!path && !string) throw new BrineError('Must pass either path or string');
-    const saltenv = parseSaltUrl(path ?? '')?.saltenv ?? args.saltenv ?? outer.saltenv;
+    const saltenv = parseSaltUrl(path ?? '')?.saltenv ?? args.saltenv;
     const context = { ...outer, saltenv, nestedRenders };
     const source = path ? await sourceAt(context, path) : { label: '<string>', text: string ?? '' };
     const given = [...(args.context ?? []), ...args.kwargs];
@@ -157,7 +163,7 @@ async function inTree(
   context: Context,
   kinds: readonly Kind[],
   path: string,
-  saltenv = context.saltenv,
+  saltenv: string,
 ): Promise<boolean> {
   const listing = await context.tree.list(saltenv);
   return kinds.some((kind) => listing[kind].includes(path));
@@ -166,7 +172,7 @@ async function inTree(
 function existence(what: string, kinds: readonly Kind[]): FunctionDefinition {
   return defineFunction({
     summary: `Whether the state tree has this ${what}.`,
-    args: { path: scalarText, saltenv: scalarText.optional() },
+    args: { path: scalarText, saltenv: scalarText.default('base') },
     effect: 'pure',
     run: ({ path, saltenv }, context) => inTree(context, kinds, path, saltenv),
   });
@@ -181,7 +187,7 @@ export const findup = defineFunction({
   args: {
     startpath: scalarText.default(''),
     filenames: oneOrMany(scalarText),
-    saltenv: scalarText.optional(),
+    saltenv: scalarText.default('base'),
   },
   effect: 'pure',
   async run({ startpath, filenames, saltenv }, context) {

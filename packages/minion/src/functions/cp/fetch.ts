@@ -14,6 +14,7 @@ import { contentOf, holds, type Body } from '../../host/files/content.ts';
 import { isFolder } from '../../host/files/status.ts';
 import { fetchSource, type FetchOptions } from '../../sources/fetch.ts';
 import { renderFile, renderText } from '../../sources/template.ts';
+import { pathPatterns, type PathTest } from '../../states/file/clean.ts';
 import { inEnvironment, saltenv } from './environment.ts';
 
 const path = scalarText;
@@ -206,11 +207,15 @@ export const cache_files = defineFunction({
     ),
 });
 
-async function cacheFolder(context: Context, address: string): Promise<Outcome> {
+async function cacheFolder(
+  context: Context,
+  address: string,
+  wanted: PathTest = () => true,
+): Promise<Outcome> {
   const { names, query } = await filesUnder(context, address);
   return cacheAll(
     context,
-    names.map((name) => `salt://${name}${query}`),
+    names.filter(wanted).map((name) => `salt://${name}${query}`),
   );
 }
 
@@ -220,11 +225,16 @@ export const cache_dir = defineFunction({
     path,
     saltenv,
     include_empty: unsupported,
-    include_pat: unsupported,
-    exclude_pat: unsupported,
+    include_pat: pathPatterns,
+    exclude_pat: pathPatterns,
   },
   effect: 'reads-host',
-  run: (args, context) => cacheFolder(inEnvironment(context, args), args.path),
+  run: (args, context) =>
+    cacheFolder(
+      inEnvironment(context, args),
+      args.path,
+      (name) => (args.include_pat?.(name) ?? true) && !args.exclude_pat?.(name),
+    ),
 });
 
 export const cache_master = defineFunction({

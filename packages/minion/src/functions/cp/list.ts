@@ -7,7 +7,7 @@ import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
 import { modeText } from '../../host/files/status.ts';
 import { fetchSource } from '../../sources/fetch.ts';
-import { inEnvironment, saltenv } from './environment.ts';
+import { environmentOf, inEnvironment, saltenv } from './environment.ts';
 
 const listing = (
   what: string,
@@ -19,15 +19,13 @@ const listing = (
     effect: 'pure',
     async run(args, context) {
       const prefix = args.prefix.replace(/^\/+|\/+$/g, '');
-      const listed = await context.tree.list(args.saltenv ?? context.saltenv);
+      const listed = await context.tree.list(environmentOf(context, args));
       return pick(listed, (name) => name.startsWith(prefix));
     },
   });
 
 export const list_master = listing('files', ({ files }, wanted) => files.filter(wanted));
-export const list_master_dirs = listing('folders', ({ folders }, wanted) =>
-  ['.', ...folders].filter(wanted),
-);
+export const list_master_dirs = listing('folders', ({ folders }, wanted) => folders.filter(wanted));
 export const list_master_symlinks = listing(
   'symbolic links',
   ({ links }, wanted) => new Dict([...links].filter(([name]) => wanted(name))),
@@ -37,7 +35,7 @@ export const list_states = defineFunction({
   summary: 'The name of every SLS in the state tree.',
   args: { saltenv },
   effect: 'pure',
-  run: (args, context) => listSls(context.tree, args.saltenv ?? context.saltenv),
+  run: (args, context) => listSls(context.tree, environmentOf(context, args)),
 });
 
 export const envs = defineFunction({
