@@ -306,3 +306,19 @@ test('sys describes functions from their declarations', async () => {
     'config.option',
   ]);
 });
+
+test('a signal stops brine-call in a template that never yields', async () => {
+  const begun = join(fleet.root, 'spinning');
+  fleet.write({
+    'spin.sls': `{% do salt['file.touch']('${begun}') %}{{ ('a' * 60) | regex_match('(a+)+b') }}`,
+  });
+  const { child, done } = start(
+    fleet
+      .minion('web1')
+      .command('brine-call', '--local', 'slsutil.renderer', join(fleet.root, 'spin.sls')),
+  );
+  const last = setTimeout(() => child.kill('SIGKILL'), 60_000);
+  await until('it spins', () => existsSync(begun));
+  child.kill('SIGINT');
+  expect((await done.finally(() => clearTimeout(last))).code).toBe('SIGINT');
+});

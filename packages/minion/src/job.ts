@@ -1,11 +1,13 @@
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { isExpected, messageOf, stackOf } from '@brine/common/errors/error.ts';
+import { masked } from '@brine/common/log/secrets.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { BadArguments } from './api/bind-arguments.ts';
 import { invoke, NotAvailable } from './api/call.ts';
 import type { Context } from './api/context.ts';
+import { maskedRun } from './engine/mask.ts';
 
 export interface Result {
   readonly value: Value;
@@ -26,11 +28,11 @@ export async function runCall(context: Context, { fun, args, kwargs }: Call): Pr
   const value = deepCopy(outcome.value);
   const retcode = outcome.retcode || Number(reportsFailure(value));
   const out = (await context.functions.get(fun))?.output ?? 'nested';
-  return { value, retcode, success: true, out };
+  return { value: out === 'highstate' ? maskedRun(value) : value, retcode, success: true, out };
 }
 
 export function failure(value: string): Result {
-  return { value, retcode: 1, success: false, out: 'nested' };
+  return { value: masked(value), retcode: 1, success: false, out: 'nested' };
 }
 
 async function runOrExplain(context: Context, call: Call): Promise<Result> {

@@ -8,7 +8,7 @@ import { linesOf } from '../output/nested.ts';
 import { paintFor, plain, type Colour, type Paint } from '../output/palette.ts';
 import { printable } from '../output/printable.ts';
 import { LABELS, LEVEL_NAMES } from './levels.ts';
-import { LEVELS, type Level, type Log } from './log.ts';
+import { LEVELS, logTo, type Level, type Log } from './log.ts';
 
 const entry = z.object({ level: z.enum(LEVELS), time: z.string(), msg: z.string() });
 type Entry = z.output<typeof entry>;
@@ -60,7 +60,7 @@ export function daemonLog(name: string, config: SharedConfig): Log {
       stream: { write: writeToFile },
     },
   ];
-  return pino(
+  const logger = pino(
     {
       name,
       level: LEVELS.find((level) => streams.some((stream) => stream.level === level)),
@@ -69,4 +69,5 @@ export function daemonLog(name: string, config: SharedConfig): Log {
     },
     pino.multistream(streams.filter(({ level }) => level !== 'silent')),
   );
+  return logTo('debug', (level, message) => logger[level](message));
 }

@@ -1,3 +1,5 @@
+import { masked } from './secrets.ts';
+
 export const LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 export type Level = (typeof LEVELS)[number];
 
@@ -9,10 +11,10 @@ export interface Log {
   error(message: string): void;
 }
 
-/** A log that hands each message at `threshold` or above to `write`. */
+/** A log that hands each message at `threshold` or above to `write`, without its secrets. */
 export function logTo(threshold: Level, write: (level: Level, message: string) => void): Log {
   const at = (level: Level) => (message: string) => {
-    if (LEVELS.indexOf(level) >= LEVELS.indexOf(threshold)) write(level, message);
+    if (LEVELS.indexOf(level) >= LEVELS.indexOf(threshold)) write(level, masked(message));
   };
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }

@@ -2,7 +2,7 @@ import { dumpJson } from '../json/dump.ts';
 import { repr, str } from '../values/repr.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { linesOf, nestedLines } from './nested.ts';
-import { printable } from './printable.ts';
+import { printable, printableJson } from './printable.ts';
 import type { Style } from './style.ts';
 
 export const FORMATS = [
@@ -66,7 +66,7 @@ export async function formatOutput(
   failed = false,
 ): Promise<string> {
   if (format === 'quiet') return '';
-  if (format === 'json') return `${asJson(data, style)}\n`;
+  if (format === 'json') return `${printableJson(asJson(data, style))}\n`;
   if (format === 'yaml') return asYaml(data, style);
   if (format === 'raw') return `${repr(data)}\n`;
   if (format === 'txt') return printable(joined(asText(data)));

@@ -3,6 +3,7 @@ import { closeSync, statSync } from 'node:fs';
 import { constants as system } from 'node:os';
 import type { Readable } from 'node:stream';
 import { BrineError, hasCode, messageOf } from '../errors/error.ts';
+import { bindGroup, kill } from './groups.ts';
 import { inputFile, takePipe } from './stdio.ts';
 
 const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
@@ -46,15 +47,6 @@ async function started(child: ChildProcess, program: string): Promise<number> {
 function checkFolder(cwd: string | undefined): void {
   if (cwd === undefined || statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) return;
   throw new BrineError(`the working directory '${cwd}' does not exist`);
-}
-
-/** Kills a process, or with a negated id its group, if it is still there. */
-export function kill(pid: number): void {
-  try {
-    process.kill(pid, 'SIGKILL');
-  } catch (error) {
-    if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
-  }
 }
 
 /** Node throws at once for a NUL or an overlong argument, and quotes the value, which may be secret. */
@@ -117,12 +109,13 @@ export async function runProcess(argv: readonly string[], options: RunOptions = 
     kill(signal ? -pid : pid);
     for (const reader of readers) reader?.destroy();
   }
+  const unbind = signal && bindGroup(pid);
   if (signal?.aborted) stop();
   signal?.addEventListener('abort', stop);
   const [code, stdout = Buffer.alloc(0), stderr = Buffer.alloc(0)] = await Promise.all([
     exited,
     ...reading,
-  ]);
+  ]).finally(unbind);
   signal?.removeEventListener('abort', stop);
   if (stopped && !signal?.aborted) {
     throw new BrineError(`'${program}' printed more than the limit of ${MAX_OUTPUT_BYTES} bytes`);

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
 import { parseCall, type Call } from '@brine/common/cli/arguments.ts';
 import { addOutputOptions, Printer, type OutputFlags } from '@brine/common/cli/printer.ts';
@@ -86,19 +85,6 @@ async function joinMaster(setup: GuestSetup, log: Log): Promise<GuestSetup> {
   return { ...setup, link, loaded: withSettings(loaded, settings) };
 }
 
-/** Commands run in sessions of their own, which Ctrl-C does not reach. This passes it on. */
-function stoppingSignal(): AbortSignal {
-  const stop = new AbortController();
-  setMaxListeners(0, stop.signal);
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.once(name, () => {
-      stop.abort();
-      process.kill(process.pid, name);
-    });
-  }
-  return stop.signal;
-}
-
 runProgram(async () => {
   const { flags, call } = parseCommandLine();
   const loaded = withSettings(loadMinionConfig(flags.configDir), settingsOf(flags));
@@ -112,7 +98,6 @@ runProgram(async () => {
   try {
     const hooks = {
       jid: newJid(),
-      signal: stoppingSignal(),
       progress: (text: string) => printer.status.show(text),
     };
     const { value, retcode, out } = await runAsGuest(setup, hooks, (context) =>

@@ -1,0 +1,35 @@
+import { hasCode } from '../errors/error.ts';
+
+const FATAL = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+const leaders = new Set<number>();
+
+/** Kills a process, or with a negative id its group. One that has gone is no error. */
+export function kill(pid: number): void {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch (error) {
+    if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
+  }
+}
+
+function dieTogether(signal: NodeJS.Signals): void {
+  for (const leader of leaders) kill(-leader);
+  process.off(signal, dieTogether);
+  // A daemon has a listener of its own, and stops in its own time.
+  if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+}
+
+/**
+ * Has a program in a session of its own, which Ctrl-C does not reach, end with this process. Gives
+ * the function that undoes it: a listener needs the event loop, so while one is set a signal cannot
+ * stop a template that never yields.
+ */
+export function bindGroup(leader: number): () => void {
+  if (leaders.size === 0) for (const signal of FATAL) process.prependListener(signal, dieTogether);
+  leaders.add(leader);
+  return () => {
+    leaders.delete(leader);
+    if (leaders.size === 0) for (const signal of FATAL) process.off(signal, dieTogether);
+  };
+}
