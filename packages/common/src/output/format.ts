@@ -28,7 +28,10 @@ function asJson(data: Value, { indent = 4 }: Style): string {
 async function asYaml(data: Value, { indent }: Style): Promise<string> {
   const { dumpYaml } = await import('../yaml/dump.ts');
   const spaces = typeof indent === 'number' ? indent : 2;
-  return dumpYaml(data, spaces < 0 ? { flowStyle: true } : { flowStyle: false, indent: spaces });
+  const layout = spaces < 0 ? { flowStyle: true } : { flowStyle: false, indent: spaces };
+  const text = dumpYaml(data, layout);
+  // YAML counts the codes that reverse a line's direction as printable.
+  return printable(text) === text ? text : dumpYaml(data, { ...layout, allowUnicode: false });
 }
 
 function asText(data: Value): string[] {

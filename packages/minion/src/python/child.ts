@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import * as z from 'zod';
 import { BrineError, hasCode, messageOf } from '@brine/common/errors/error.ts';
-import { kill } from '@brine/common/process/run.ts';
+import { kill } from '@brine/common/process/groups.ts';
 import { anyValue, list } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
