@@ -7,3 +7,12 @@ export function newJid(): string {
   const digits = new Date(Math.floor(last / 1000)).toISOString().replace(/\D/g, '');
   return digits + String(last % 1000).padStart(3, '0');
 }
+
+const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
+
+/** A jid's time, as Salt writes it: `2026, Dec 25 12:00:46.763002`. */
+export function timeOfJid(jid: string): string {
+  const [, year, month, day, hour, minute, second, micro] =
+    /^(.{4})(..)(..)(..)(..)(..)(.*)$/.exec(jid) ?? [];
+  return `${year}, ${MONTHS[Number(month) - 1]} ${day} ${hour}:${minute}:${second}.${micro}`;
+}

@@ -1,5 +1,6 @@
 import { noEffect, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { timeOfJid } from '@brine/common/protocol/jid.ts';
 import { functionAndArguments, type Return } from '@brine/common/protocol/job.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -18,8 +19,6 @@ import {
 import type { Database } from '../store/schema.ts';
 import { defineRunner } from './define.ts';
 
-const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
-
 const stock = { ext_source: unsupported, display_progress: noEffect };
 const globs = oneOrMany(scalarText).optional();
 const time = scalarText
@@ -33,12 +32,6 @@ interface Outcome {
   readonly returned: Return | undefined;
 }
 
-function startTime(jid: string): string {
-  const [, year, month, day, hour, minute, second, micro] =
-    /^(.{4})(..)(..)(..)(..)(..)(.*)$/.exec(jid) ?? [];
-  return `${year}, ${MONTHS[Number(month) - 1]} ${day} ${hour}:${minute}:${second}.${micro}`;
-}
-
 function heading(job: Job): Dict {
   const spec = specOf(job);
   const { fun, arg } = functionAndArguments(spec);
@@ -48,7 +41,7 @@ function heading(job: Job): Dict {
     Target: spec.target,
     'Target-type': spec.targetType,
     User: spec.user,
-    StartTime: startTime(job.jid),
+    StartTime: timeOfJid(job.jid),
   });
 }
 

@@ -2,6 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { confinedName } from '@brine/common/files/roots.ts';
 import type { Listing, Tree, TreeFile } from '@brine/common/files/tree.ts';
 import type { FileFacts } from '@brine/common/protocol/messages.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 import { ChangedInTransit, FileCache } from './file-cache.ts';
 import type { MasterLink } from './master-link.ts';
 
@@ -9,12 +10,6 @@ const MAX_NAME_LENGTH = 4096;
 
 /** By name: the file's facts, null if there is none, or why it is refused. */
 type Findings = Map<string, FileFacts | null | string | undefined>;
-
-function once<T>(known: Map<string, T>, key: string, make: () => T): T {
-  const value = known.get(key) ?? make();
-  known.set(key, value);
-  return value;
-}
 
 /**
  * The master's `file_roots`, as one job sees them. Its first look-up also asks about every name that
@@ -42,13 +37,13 @@ export class RemoteTree implements Tree {
   }
 
   list(saltenv: string): Promise<Listing> {
-    return once(this.#listings, saltenv, () => this.link.ask('listFiles', { saltenv }));
+    return remembered(this.#listings, saltenv, () => this.link.ask('listFiles', { saltenv }));
   }
 
   async find(saltenv: string, wanted: string): Promise<TreeFile | undefined> {
     const name = confinedName(wanted);
     if (name === undefined || name.length > MAX_NAME_LENGTH) return undefined;
-    return once(this.#files, `${saltenv}\0${name}`, () => this.#fetch(saltenv, name));
+    return remembered(this.#files, `${saltenv}\0${name}`, () => this.#fetch(saltenv, name));
   }
 
   async #lookUp(saltenv: string, names: string[]): Promise<Findings> {
@@ -59,8 +54,8 @@ export class RemoteTree implements Tree {
   async #fetch(saltenv: string, name: string): Promise<TreeFile | undefined> {
     const foresee = (): Promise<Findings> =>
       this.#lookUp(saltenv, this.#cache.likelyNames(saltenv));
-    let found = (await once(this.#foreseen, saltenv, foresee)).get(name);
-    if (found === undefined) once(this.#newNames, saltenv, () => new Set()).add(name);
+    let found = (await remembered(this.#foreseen, saltenv, foresee)).get(name);
+    if (found === undefined) remembered(this.#newNames, saltenv, () => new Set()).add(name);
     for (let tries = 1; ; tries += 1) {
       if (found === undefined) found = (await this.#lookUp(saltenv, [name])).get(name);
       if (typeof found === 'string') throw new BrineError(found);

@@ -1,3 +1,4 @@
+import { remembered } from '@brine/common/values/remember.ts';
 import type { LowState } from '../compile/low.ts';
 import { REQUISITES, type RequisiteKind } from '../keywords.ts';
 import { referencesIn, type Reference } from './reference.ts';
@@ -25,11 +26,7 @@ export interface Requisite {
 /** A map that fills itself. */
 function cached<K, V>(make: (key: K) => V): (key: K) => V {
   const made = new Map<K, V>();
-  return (key) => {
-    const value = made.get(key) ?? make(key);
-    made.set(key, value);
-    return value;
-  };
+  return (key) => remembered(made, key, () => make(key));
 }
 
 /** The requisites between states, each resolved once. */

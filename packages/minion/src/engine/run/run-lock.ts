@@ -2,10 +2,10 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BrineError, hasCode, unlessMissing } from '@brine/common/errors/error.ts';
 import { tryLock, withLock } from '@brine/common/files/lock.ts';
+import { timeOfJid } from '@brine/common/protocol/jid.ts';
 import type { Context } from '../../api/context.ts';
 
 const MAX_NESTING = 32;
-const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 
 /** How many runs each job of this process has open. A run within a run shares the outer lock. */
 const openRuns = new Map<string, number>();
@@ -15,14 +15,6 @@ export class Busy extends BrineError {}
 
 const lockPath = ({ config }: Context): string => join(config.cachedir, 'state.lock');
 const holderPath = ({ config }: Context): string => join(config.cachedir, 'state.holder');
-
-function timeOf(jid: string): string {
-  return jid.replace(
-    /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)(\d{6})$/,
-    (_, year: string, month: string, day: string, ...[h, m, s, micros]: string[]) =>
-      `${year}, ${MONTHS[Number(month) - 1]} ${day} ${h}:${m}:${s}.${micros}`,
-  );
-}
 
 function isAlive(pid: number): boolean {
   try {
@@ -37,7 +29,7 @@ export function describeHolder(context: Context): string | undefined {
   const text = unlessMissing(() => readFileSync(holderPath(context), 'utf8'));
   const [, fun, pid, jid] = /^(\S+) ([1-9]\d*) (\S+)\n$/.exec(text ?? '') ?? [];
   if (jid === undefined || !isAlive(Number(pid))) return undefined;
-  return `The function "${fun}" is running as PID ${pid} and was started at ${timeOf(jid)} with jid ${jid}`;
+  return `The function "${fun}" is running as PID ${pid} and was started at ${timeOfJid(jid)} with jid ${jid}`;
 }
 
 async function counted<T>({ jid }: Context, work: () => Promise<T>): Promise<T> {
