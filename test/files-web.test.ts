@@ -70,6 +70,26 @@ test('a file is downloaded once, and an ETag is revalidated', async (t) => {
   expect(seen).toEqual(['/sums', '/moved', '/file', '/tagged', '/sums', '/tagged', '304']);
 });
 
+test('file.cached downloads once, and a download removes those long unused', async (t) => {
+  need(t, 'root', 'namespaces');
+  const { host, seen } = await serve();
+  const { runs, printed } = await onHost(
+    { a: ['file.cached', { name: `http://${host}/file`, source_hash: SUM }] },
+    `apply test=True; apply; kept=$(find root -name downloads); rm -r $kept/*
+    mkdir $kept/old $kept/recent; touch -d '31 days ago' $kept/old; apply
+    touch -d '31 days ago' $kept/sha*; apply; find $kept/* -prune -mtime -1 -printf '%f\\n'; ls $kept | wc -l`,
+  );
+  const fetched = { result: true, changes: { hash: { old: null, new: SUM } } };
+  expect(runs.map(({ a }) => a)).toMatchObject([
+    { result: null },
+    fetched,
+    fetched,
+    { result: true },
+  ]);
+  expect(seen).toEqual(['/file', '/file']);
+  expect(printed).toEqual(['recent', `sha256-${SUM}`, '2']);
+});
+
 test('a certificate must be trusted, unless verify_ssl is off', async (t) => {
   need(t, 'root', 'namespaces', 'openssl');
   const flags =

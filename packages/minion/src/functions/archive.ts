@@ -1,6 +1,8 @@
-import { resolve } from 'node:path';
+import { renameSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { runChecked } from '@brine/common/process/run.ts';
+import { requireProgram } from '@brine/common/process/which.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
@@ -13,6 +15,7 @@ import { commaList } from '../host/command-options.ts';
 import { splitWords } from '../host/command.ts';
 import { extract, guessFormat, loadFormat, trimmed } from '../host/files/archive/extract.ts';
 import type { Member } from '../host/files/archive/members.ts';
+import { withPrivateFolder } from '../host/files/folders.ts';
 import { anyPath } from '../host/files/parameters.ts';
 import { notFound } from '../sources/choose.ts';
 import { nameIn } from '../sources/download.ts';
@@ -21,6 +24,8 @@ import { fetchSource } from '../sources/fetch.ts';
 async function linesFrom(argv: string[], { signal }: Context, cwd?: string): Promise<string[]> {
   return (await runChecked(argv, { cwd, signal })).split('\n').filter(Boolean);
 }
+
+const listedName = ({ kind, name }: Member): string => (kind === 'folder' ? `${name}/` : name);
 
 export const list = defineFunction({
   summary: 'List what a tar or zip archive holds.',
@@ -44,7 +49,7 @@ export const list = defineFunction({
     const namesOf = (kind?: Member['kind']): string[] =>
       members
         .filter((member) => (kind ?? member.kind) === member.kind)
-        .map((member) => (member.kind === 'folder' ? `${member.name}/` : member.name))
+        .map(listedName)
         .map((path) => path.split('/').slice(strip_components).join('/'))
         .filter(Boolean)
         .sort(compareText);
@@ -94,6 +99,59 @@ export const unzip = defineFunction({
   },
 });
 
+function expandSource(source: string): string[] {
+  const found = isGlob(source) && source.startsWith('/') ? expandPath(source) : [];
+  return found.length > 0 ? found : [source];
+}
+
+const zipParameters = {
+  zip_file: anyPath,
+  sources: commaList(scalarText),
+  template: unsupported,
+  cwd: anyPath.optional(),
+  runas: unsupported,
+};
+
+function addToZip(
+  path: string,
+  sources: string[],
+  cwd: string | undefined,
+  context: Context,
+): Promise<string[]> {
+  const paths = sources.flatMap(expandSource);
+  // Without --must-match, `zip` only warns of a source that is missing.
+  return linesFrom(
+    [requireProgram('zip'), '-r', '--must-match', path, '--', ...paths],
+    context,
+    cwd,
+  );
+}
+
+export const cmd_zip = defineFunction({
+  summary: 'Add files and folders to a zip archive with `zip`, and give what it prints.',
+  args: zipParameters,
+  effect: 'changes-host',
+  run: ({ zip_file, sources, cwd }, context) =>
+    addToZip(resolve(cwd ?? '', zip_file), sources, cwd, context),
+});
+
+export const zip = defineFunction({
+  summary: 'Make a zip archive of files and folders with `zip`, and give its members.',
+  args: { ...zipParameters, zip64: noEffect },
+  effect: 'changes-host',
+  async run({ zip_file, sources, cwd }, context) {
+    const path = resolve(zip_file);
+    // `zip` would add to an archive that is there.
+    await withPrivateFolder(dirname(path), async (folder) => {
+      const made = join(folder, 'new.zip');
+      await addToZip(made, sources, cwd, context);
+      renameSync(made, path);
+    });
+    const members = await (await loadFormat('zip')).list({ path, options: [] });
+    return members.map(listedName);
+  },
+});
+
 export const tar = defineFunction({
   summary: 'Run tar with the given options, as in `archive.tar czf /tmp/etc.tgz /etc`.',
   args: {
@@ -107,10 +165,7 @@ export const tar = defineFunction({
   },
   effect: 'changes-host',
   run({ options, tarfile, sources, dest, cwd }, context) {
-    const paths = sources.flatMap((source) => {
-      const found = isGlob(source) && source.startsWith('/') ? expandPath(source) : [];
-      return found.length > 0 ? found : [source];
-    });
+    const paths = sources.flatMap(expandSource);
     return linesFrom(
       ['tar', ...splitWords(options), tarfile, ...paths, ...(dest ? ['-C', dest] : [])],
       context,

@@ -1,37 +1,19 @@
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import { noEffect, unsupported, type Arguments, type Parameters } from '../api/bind-arguments.ts';
-import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { noEffect } from '../api/bind-arguments.ts';
+import { defineFunction } from '../api/define-function.ts';
 import { flagsFor } from '../host/accounts/tools.ts';
 import { commaList, optionalName } from '../host/command-options.ts';
-import { splitWords } from '../host/command.ts';
 import { parseAddress, withoutSecrets } from '../host/git/address.ts';
 import { GitConfig } from '../host/git/config.ts';
-import { Git, gitFolder, gitWord, localParameters, networkParameters } from '../host/git/git.ts';
+import { Git, gitFolder, gitWord, localParameters } from '../host/git/git.ts';
 import { refNames, remoteRefs } from '../host/git/repository.ts';
+import { inRepository, network, off, opts } from './git/in-repository.ts';
 
-const off = flag.default(false);
+export * from './git/work.ts';
+
 const rev = gitWord.default('HEAD');
-const opts = scalarText.transform(splitWords).or(commaList(scalarText)).default([]);
 const local = { ...localParameters, ignore_retcode: noEffect };
-const network = { ...networkParameters, ignore_retcode: noEffect, git_opts: unsupported };
-
-/** A function whose first argument is a repository's folder. */
-function inRepository<P extends Parameters>(
-  effect: 'reads-host' | 'changes-host',
-  summary: string,
-  own: P,
-  run: (git: Git, args: Arguments<P>) => Promise<Value>,
-): FunctionDefinition {
-  const args: { cwd: typeof gitFolder } & typeof network = { cwd: gitFolder, ...own, ...network };
-  return defineFunction({
-    summary,
-    args,
-    effect,
-    run: async (given, context) =>
-      run(await Git.open(context, given.cwd, given), given as Arguments<P>),
-  });
-}
 
 export const current_branch = inRepository(
   'reads-host',
@@ -88,27 +70,6 @@ export const remotes = inRepository(
     }
     return new Dict(found);
   },
-);
-
-export const checkout = inRepository(
-  'changes-host',
-  'Run `git checkout`.',
-  { rev: gitWord.optional(), force: off, opts },
-  (git, args) =>
-    git.connect(
-      'checkout',
-      ...flagsFor({ '--force': args.force }),
-      ...args.opts,
-      ...(args.rev ? [args.rev] : []),
-    ),
-);
-
-export const pull = inRepository('changes-host', 'Run `git pull`.', { opts }, (git, args) =>
-  git.connect('pull', ...args.opts),
-);
-
-export const reset = inRepository('changes-host', 'Run `git reset`.', { opts }, (git, args) =>
-  git.connect('reset', ...args.opts),
 );
 
 export const clone = defineFunction({

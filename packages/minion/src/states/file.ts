@@ -1,5 +1,6 @@
 export { accumulated } from './file/accumulated.ts';
 export { append, prepend } from './file/additions.ts';
+export { cached } from './file/cached.ts';
 export { decode } from './file/decode.ts';
 export { directory } from './file/directory.ts';
 export { blockreplace, comment, keyvalue, line, replace, uncomment } from './file/edits.ts';

@@ -86,8 +86,13 @@ export const configurable_test_state = testState({
   },
   plan({ changes, result, comment, warnings }, context) {
     for (const warning of warnings) context.warn(warning);
-    const reported = changes ? pretendedChanges() : new Dict();
-    return pretend(reported, result, comment, comment || 'This is a test');
+    const would = comment || 'This is a test';
+    if (changes || result) {
+      return pretend(changes ? pretendedChanges() : new Dict(), result, comment, would);
+    }
+    // Only the real run fails.
+    const failing = change(new Dict(), { would, did: comment }, () => ({ result }));
+    return { ...failing, predict: () => ({ result: true }) };
   },
 });
 

@@ -1,11 +1,11 @@
 import { didYouMean, nearest } from '@brine/common/errors/suggest.ts';
-import { str } from '@brine/common/values/repr.ts';
+import { repr, str } from '@brine/common/values/repr.ts';
 import { otherKeywords } from '../../api/bind-arguments.ts';
 import { splitArguments } from '../../api/split-arguments.ts';
 import type { StateDefinition } from '../../api/define-state.ts';
 import { GLOBAL_ARGUMENTS, GUARD_OPTIONS } from '../keywords.ts';
 import type { Problem } from '../problem.ts';
-import { RETRY_KEYS } from '../run/options.ts';
+import { isBadRetrySetting, RETRY_KEYS } from '../run/options.ts';
 import type { LowState } from './low.ts';
 
 /** Shorter names lie too close to honest words (`use` and `user`) to call those slips. */
@@ -36,17 +36,20 @@ function strayKeywords(state: LowState, definition: StateDefinition): Problem[] 
     }));
 }
 
-function strayRetryKeys(state: LowState): Problem[] {
+function strayRetrySettings(state: LowState): Problem[] {
   const retry = state.args.get('retry');
   if (retry === undefined) return [];
-  return Array.from(splitArguments(retry).kwargs.keys(), str)
-    .filter((key) => !RETRY_KEYS.includes(key))
-    .map((key) => ({
-      message: `'${key}' is not a setting of retry${didYouMean(key, RETRY_KEYS)}`,
-      place: state.placeOf('retry'),
-    }));
+  const place = state.placeOf('retry');
+  return [...splitArguments(retry).kwargs].flatMap(([given, value]) => {
+    const key = str(given);
+    if (!RETRY_KEYS.includes(key)) {
+      return { message: `'${key}' is not a setting of retry${didYouMean(key, RETRY_KEYS)}`, place };
+    }
+    if (!isBadRetrySetting(key, value)) return [];
+    return { message: `retry: ${key} cannot be ${repr(value)}, so its default applies`, place };
+  });
 }
 
 export function strayArguments(state: LowState, definition: StateDefinition): Problem[] {
-  return [...strayKeywords(state, definition), ...strayRetryKeys(state)];
+  return [...strayKeywords(state, definition), ...strayRetrySettings(state)];
 }

@@ -17,10 +17,15 @@ const retryFields = z.object({
 export const RETRY_KEYS = Object.keys(retryFields.shape);
 export type Retry = z.output<typeof retryFields>;
 
+/** Whether a setting of `retry` has a value that it cannot take. Its default then applies. */
+export const isBadRetrySetting = (key: Value, value: Value): boolean =>
+  !fields(retryFields).safeParse(new Dict([[key, value]])).success;
+
 /** `retry: True` asks for the defaults. Trees also write the mapping as a list of pairs. */
 function retryMapping(value: Value | undefined): Dict | undefined {
-  if (value === undefined || value instanceof Dict) return value;
-  return truthy(value) ? splitArguments(value).kwargs : undefined;
+  if (value === undefined || !(value instanceof Dict || truthy(value))) return undefined;
+  const given = value instanceof Dict ? value : splitArguments(value).kwargs;
+  return new Dict([...given].filter((setting) => !isBadRetrySetting(...setting)));
 }
 
 const OPTIONS = {

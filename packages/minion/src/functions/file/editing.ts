@@ -2,9 +2,10 @@ import { appendFileSync, readFileSync } from 'node:fs';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import type { Value } from '@brine/common/values/value.ts';
-import { restArguments } from '../../api/bind-arguments.ts';
-import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
+import { dict, type Value } from '@brine/common/values/value.ts';
+import { restArguments, unsupported } from '../../api/bind-arguments.ts';
+import { defineFunction, Outcome, type FunctionDefinition } from '../../api/define-function.ts';
+import { runCommand, splitWords } from '../../host/command.ts';
 import { lastByteOf } from '../../host/files/content.ts';
 import { describeChange } from '../../host/files/diff.ts';
 import { blockEdit } from '../../host/files/edit/block.ts';
@@ -77,6 +78,32 @@ export const blockreplace = defineFunction({
   effect: 'changes-host',
   run: (args) =>
     runEdit(args, blockEdit({ ...args, append_newline: args.append_newline ?? false })),
+});
+
+const betweenSlashes = (text: string): string => text.replaceAll('/', '\\/');
+
+export const sed = defineFunction({
+  summary: 'Replace `before` with `after` in a file with `sed`, on the lines that match `limit`.',
+  args: {
+    path: anyPath,
+    before: scalarText,
+    after: scalarText,
+    limit: scalarText.default(''),
+    backup: backupSuffix,
+    options: scalarText.default('-r -e'),
+    flags: scalarText.default('g'),
+    escape_all: unsupported,
+    negate_match: flag.default(false),
+  },
+  effect: 'changes-host',
+  async run({ path, before, after, limit, backup, options, flags, negate_match }, context) {
+    if (!statusOf(path)) return false;
+    const lines = (limit && `/${betweenSlashes(limit)}/ `) + (negate_match ? '!' : '');
+    const script = `${lines}s/${betweenSlashes(before)}/${betweenSlashes(after)}/${flags}`;
+    const argv = ['sed', `-i${backup}`, ...splitWords(options), script, '--', path];
+    const { pid, retcode, stdout, stderr } = await runCommand(context, argv);
+    return new Outcome(dict({ pid, retcode, stdout, stderr }), retcode);
+  },
 });
 
 function toggling(summary: string, how: 'comment' | 'uncomment'): FunctionDefinition {

@@ -13,7 +13,7 @@ import { describeChange } from '../../host/files/diff.ts';
 import { makeFolders } from '../../host/files/folders.ts';
 import type { Wanted } from '../../host/files/owner.ts';
 import { folderModeFor, setPermissions, type Permissions } from '../../host/files/permissions.ts';
-import { entryAt, isFolder, modeText, permissionsOf } from '../../host/files/status.ts';
+import { entryAt, isFile, isFolder, modeText, permissionsOf } from '../../host/files/status.ts';
 import { HIDDEN } from './parameters.ts';
 
 /** A file as a state wants it. */
@@ -141,8 +141,9 @@ export function planWholeFile(file: WholeFile, context: StateContext): Plan {
   if (!old) return planNewFile(file, path, context);
   if (!body || (old.isFile() && holds(path, body))) return planPermissions(file, path, old);
   let diff = HIDDEN;
-  if (old.isSymbolicLink()) diff = 'Replace symbolic link with regular file';
-  else if (!old.isFile()) return failed(`Specified target ${name} is not a regular file`);
+  if (old.isSymbolicLink() && (!isFile(path) || holds(path, body)))
+    diff = 'Replace symbolic link with regular file';
+  else if (!isFile(path)) return failed(`Specified target ${name} is not a regular file`);
   else if (showsContent(file)) diff = describeChange({ path }, body);
   const changes = new Dict([['diff', diff], ...wanted.differences(old)]);
   return change(changes, commentsFor(name), () => write(file, path, context));

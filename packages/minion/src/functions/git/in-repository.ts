@@ -1,0 +1,33 @@
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import type { Value } from '@brine/common/values/value.ts';
+import {
+  noEffect,
+  unsupported,
+  type Arguments,
+  type Parameters,
+} from '../../api/bind-arguments.ts';
+import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
+import { commaList } from '../../host/command-options.ts';
+import { splitWords } from '../../host/command.ts';
+import { Git, gitFolder, networkParameters } from '../../host/git/git.ts';
+
+export const off = flag.default(false);
+export const opts = scalarText.transform(splitWords).or(commaList(scalarText)).default([]);
+export const network = { ...networkParameters, ignore_retcode: noEffect, git_opts: unsupported };
+
+/** A function whose first argument is a repository's folder. */
+export function inRepository<P extends Parameters>(
+  effect: 'reads-host' | 'changes-host',
+  summary: string,
+  own: P,
+  run: (git: Git, args: Arguments<P>) => Promise<Value>,
+): FunctionDefinition {
+  const args: { cwd: typeof gitFolder } & typeof network = { cwd: gitFolder, ...own, ...network };
+  return defineFunction({
+    summary,
+    args,
+    effect,
+    run: async (given, context) =>
+      run(await Git.open(context, given.cwd, given), given as Arguments<P>),
+  });
+}

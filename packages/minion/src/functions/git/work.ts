@@ -1,0 +1,139 @@
+import { scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { flagsFor } from '../../host/accounts/tools.ts';
+import { commaList } from '../../host/command-options.ts';
+import { gitWord, type Git } from '../../host/git/git.ts';
+import { inRepository, off, opts } from './in-repository.ts';
+
+const word = gitWord.optional();
+const given = (...words: (string | undefined)[]): string[] =>
+  words.filter((one) => one !== undefined);
+
+function addTo(lists: Map<string, string[]>, key: string, item: string): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
+const STATUS_NAMES = new Map([
+  ['M', 'modified'],
+  ['A', 'new'],
+  ['D', 'deleted'],
+  ['??', 'untracked'],
+]);
+
+export const status = inRepository(
+  'reads-host',
+  'The files that are `modified`, `new`, `deleted` or `untracked`.',
+  {},
+  async (git) => {
+    const found = new Map<string, string[]>();
+    const listing = await git.run('status', '-z', '--porcelain', '--no-renames');
+    for (const entry of listing.split('\0').filter(Boolean)) {
+      const code = entry.slice(0, 2).trim();
+      addTo(found, STATUS_NAMES.get(code) ?? code, entry.slice(3));
+    }
+    return new Dict(found);
+  },
+);
+
+async function shortIds(git: Git): Promise<Map<string, string>> {
+  const format = '--format=%(refname) %(objectname:short) %(symref)';
+  const listing = await git.run('for-each-ref', format, 'refs/heads', 'refs/remotes', 'refs/tags');
+  return new Map(
+    Array.from(listing.matchAll(/^(\S+) (\S+) $/gm), ([, ref = '', id = '']) => [ref, id]),
+  );
+}
+
+function describeFetch(before: Map<string, string>, after: Map<string, string>): Dict {
+  const added = new Map<string, string[]>();
+  const updated = new Map<string, Dict>();
+  for (const [ref, id] of after) {
+    const old = before.get(ref);
+    if (old === id) continue;
+    const kind = ref.startsWith('refs/tags/') ? 'tags' : 'branches';
+    const name = ref.replace(/^refs\/(remotes\/)?[^/]+\//, '');
+    const key = `updated ${kind}`;
+    if (old === undefined) addTo(added, `new ${kind}`, name);
+    else updated.set(key, (updated.get(key) ?? dict()).set(name, dict({ old, new: id })));
+  }
+  return new Dict([...added, ...updated]);
+}
+
+export const fetch = inRepository(
+  'changes-host',
+  'Run `git fetch`, and give the new and the updated branches and tags.',
+  { remote: word, force: off, refspecs: commaList(gitWord).default([]), opts },
+  async (git, { remote, force, refspecs, opts: own }) => {
+    const before = await shortIds(git);
+    const flags = [...flagsFor({ '--force': force }), ...own];
+    await git.connect('fetch', ...flags, ...given(remote), ...refspecs);
+    return describeFetch(before, await shortIds(git));
+  },
+);
+
+export const checkout = inRepository(
+  'changes-host',
+  'Run `git checkout`.',
+  { rev: word, force: off, opts },
+  (git, args) =>
+    git.connect(
+      'checkout',
+      ...flagsFor({ '--force': args.force }),
+      ...args.opts,
+      ...given(args.rev),
+    ),
+);
+
+export const pull = inRepository('changes-host', 'Run `git pull`.', { opts }, (git, args) =>
+  git.connect('pull', ...args.opts),
+);
+
+export const reset = inRepository('changes-host', 'Run `git reset`.', { opts }, (git, args) =>
+  git.connect('reset', ...args.opts),
+);
+
+export const merge = inRepository(
+  'changes-host',
+  'Run `git merge`.',
+  { rev: word, opts },
+  (git, args) => git.connect('merge', ...args.opts, ...given(args.rev)),
+);
+
+export const push = inRepository(
+  'changes-host',
+  'Run `git push`.',
+  { remote: word, ref: word, opts },
+  (git, args) => git.connect('push', ...args.opts, ...given(args.remote, args.ref)),
+);
+
+export const add = inRepository(
+  'changes-host',
+  'Run `git add`.',
+  { filename: scalarText, opts },
+  (git, args) => git.run('add', '--verbose', ...args.opts, '--', args.filename),
+);
+
+export const commit = inRepository(
+  'changes-host',
+  'Run `git commit`, on what is staged or on one file.',
+  { message: scalarText, opts, filename: scalarText.optional() },
+  (git, args) => git.run('commit', '-m', args.message, ...args.opts, '--', ...given(args.filename)),
+);
+
+export const branch = inRepository(
+  'changes-host',
+  'Run `git branch`.',
+  { name: word, opts },
+  async (git, args) => {
+    await git.run('branch', ...args.opts, ...given(args.name));
+    return true;
+  },
+);
+
+export const submodule = inRepository(
+  'changes-host',
+  'Run `git submodule`.',
+  { command: gitWord, opts },
+  (git, args) => git.connect('submodule', args.command, ...args.opts),
+);
