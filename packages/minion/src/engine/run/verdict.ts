@@ -106,9 +106,9 @@ export function verdictOf(
   return undefined;
 }
 
-/** The watched states that changed, a list for each reference. */
+/** The watched states that changed, a list for each reference. Salt names none for `watch_any`. */
 export function watchedChanges(requisites: readonly Judged[]): (readonly LowState[])[] {
   return requisites
     .filter(({ kind, tally }) => kind.startsWith('watch') && anyChanged(tally))
-    .map(({ tally }) => tally.changed);
+    .map(({ kind, tally }) => (kind === 'watch' ? tally.changed : []));
 }
