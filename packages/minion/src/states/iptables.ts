@@ -1,7 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
 import { noEffect, unsupported, type Arguments } from '../api/bind-arguments.ts';
-import { defineState } from '../api/define-state.ts';
+import { defineState, type StateContext } from '../api/define-state.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { buildIptablesRule, iptablesRuleParameters } from '../host/firewall/iptables-rule.ts';
 import {
@@ -17,6 +17,7 @@ import {
   planFlush,
   planNoChain,
   planPolicy,
+  refuseBlanks,
   saveOption,
   type RuleRequest,
 } from './firewall/plans.ts';
@@ -28,11 +29,13 @@ const ruleArgs = { ...placeArgs, rules: unsupported, ...iptablesRuleParameters }
 const position = unlessBlank(whole);
 
 function requestFor(
+  { declaration }: StateContext,
   firewall: Iptables,
   action: '-A' | '-I' | '-D',
   args: Arguments<typeof ruleArgs> & { position?: string | number },
 ): RuleRequest<readonly string[]> {
   const { name, table, chain, save, position = '' } = args;
+  refuseBlanks(declaration, Object.keys(iptablesRuleParameters));
   const { words, text } = buildIptablesRule(args);
   if (!text && !(action === '-D' && position)) throw new BrineError('Rule needs to be specified');
   const shown = firewall.describe(action, args, String(position), text);
@@ -45,7 +48,7 @@ export const append = defineState({
   args: { position: scalarText.optional(), ...ruleArgs },
   plan(args, context) {
     const firewall = new Iptables(context, args.family);
-    return planAddition(firewall, 'append', requestFor(firewall, '-A', args));
+    return planAddition(firewall, 'append', requestFor(context, firewall, '-A', args));
   },
 });
 
@@ -54,7 +57,7 @@ export const insert = defineState({
   args: { position, ...ruleArgs },
   plan(args, context) {
     const firewall = new Iptables(context, args.family);
-    const request = { ...requestFor(firewall, '-I', args), position: args.position };
+    const request = { ...requestFor(context, firewall, '-I', args), position: args.position };
     return planAddition(firewall, 'insert', request);
   },
 });
@@ -65,7 +68,7 @@ const remove = defineState({
   args: { position, ...ruleArgs },
   plan(args, context) {
     const firewall = new Iptables(context, args.family);
-    const request = requestFor(firewall, '-D', args);
+    const request = requestFor(context, firewall, '-D', args);
     return planDeletion(firewall, request, request.rule.length > 0 ? undefined : args.position);
   },
 });
@@ -95,9 +98,10 @@ export const set_policy = defineState({
 
 export const flush = defineState({
   summary: 'Keep a chain, or a whole table, empty of rules.',
-  args: { ...tableArgs, chain: unlessBlank(iptablesName), save: noEffect },
+  args: { ...tableArgs, chain: iptablesName.optional(), save: noEffect },
   plan(args, context) {
     const { name, table, family } = args;
+    refuseBlanks(context.declaration, ['chain']);
     const would = `iptables rules in ${name} table ${table} chain ${family} family needs to be flushed`;
     return planFlush(new Iptables(context, family), args, would);
   },

@@ -2,7 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { noEffect, type Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
-import { defineState, type Plan } from '../api/define-state.ts';
+import { defineState, type Plan, type StateContext } from '../api/define-state.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { buildNftRule, nftPolicy, nftRuleParameters } from '../host/firewall/nftables-rule.ts';
 import {
@@ -20,6 +20,7 @@ import {
   planNoChain,
   planPolicy,
   planStep,
+  refuseBlanks,
   saveOption,
   type RuleRequest,
 } from './firewall/plans.ts';
@@ -29,8 +30,12 @@ const chainArgs = { ...tableArgs, table: nftTable };
 const placeArgs = { ...chainArgs, name: scalarText, chain: nftName, save: saveOption };
 const ruleArgs = { ...placeArgs, ...nftRuleParameters };
 
-function requestFor(args: Arguments<typeof ruleArgs>): RuleRequest<string> {
+function requestFor(
+  { declaration }: StateContext,
+  args: Arguments<typeof ruleArgs>,
+): RuleRequest<string> {
   const { name, table, chain, save } = args;
+  refuseBlanks(declaration, Object.keys(nftRuleParameters));
   const rule = buildNftRule(args, args.family);
   if (!rule) throw new BrineError('Rule needs to be specified');
   return { name, table, chain, save, rule, shown: rule.replace(/(?<=ifname )"(\S+)"/g, '$1') };
@@ -40,14 +45,14 @@ export const append = defineState({
   summary: 'Keep a rule in a chain, adding it at the end.',
   args: { position: noEffect, ...ruleArgs },
   plan: (args, context) =>
-    planAddition(new Nftables(context, args.family), 'append', requestFor(args)),
+    planAddition(new Nftables(context, args.family), 'append', requestFor(context, args)),
 });
 
 export const insert = defineState({
   summary: 'Keep a rule in a chain, adding it at the top, or before the handle `position`.',
   args: { position: unlessBlank(whole), ...ruleArgs },
   plan(args, context) {
-    const request = { ...requestFor(args), position: args.position };
+    const request = { ...requestFor(context, args), position: args.position };
     return planAddition(new Nftables(context, args.family), 'insert', request);
   },
 });
@@ -55,7 +60,8 @@ export const insert = defineState({
 const remove = defineState({
   summary: 'Keep a rule out of a chain.',
   args: { position: noEffect, ...ruleArgs },
-  plan: (args, context) => planDeletion(new Nftables(context, args.family), requestFor(args)),
+  plan: (args, context) =>
+    planDeletion(new Nftables(context, args.family), requestFor(context, args)),
 });
 export { remove as delete };
 
@@ -119,12 +125,13 @@ export const flush = defineState({
   summary: 'Keep a chain, or a whole table, empty of rules.',
   args: {
     ...placeArgs,
-    chain: unlessBlank(nftName),
+    chain: nftName.optional(),
     ignore_absence: flag.default(false),
     save: noEffect,
   },
   plan(args, context) {
     const { table, chain, family } = args;
+    refuseBlanks(context.declaration, ['chain']);
     const firewall = new Nftables(context, family);
     return planFlush(firewall, args, 'nftables flush not performed in test mode.', async () => {
       const exists = chain

@@ -13,7 +13,7 @@ import {
   texts,
   type InstallOptions,
 } from '../host/pip/parameters.ts';
-import { Pip } from '../host/pip/pip.ts';
+import { didNothing, Pip } from '../host/pip/pip.ts';
 import {
   isInstalled,
   parseRequirement,
@@ -90,7 +90,7 @@ async function install(
     const failure = `Failed to install packages: ${lines.join(', ')}. ${errorOf(ran)}`;
     return { result: false, comment: report(without(targets), failure) };
   }
-  const after = await pip.list();
+  const after = didNothing(ran) ? before : await pip.list();
   const anyNew = [...after].some(([name, version]) => before.get(name) !== version);
   const changed = targets.filter(({ name, conditional }) => {
     if (!name) return anyNew || /^Successfully installed/m.test(ran.stdout);

@@ -104,8 +104,12 @@ function statements(args: RuleArguments): (string | undefined)[] {
   const reply = args['reject-with'];
   const detailed = (port && `redirect to ${port}`) ?? (reply && `reject with ${reply}`);
   const verdict = args.target ?? args.jump ?? args.j;
+  const translated = args['to-source'] ?? args['to-destination'];
+  if (translated && !/[sd]nat( to)?$/.test(verdict ?? '')) {
+    throw new BrineError('to-source and to-destination need a jump of snat or dnat');
+  }
   const implied = detailed?.startsWith(`${verdict} `);
-  return [implied ? undefined : verdict, args['to-source'], args['to-destination'], detailed];
+  return [implied ? undefined : verdict, translated, detailed];
 }
 
 /** A rule in nft's language, with its parts in Salt's order so that Salt's rules are recognised. */

@@ -68,6 +68,10 @@ function minionProxy({ opts }: Context): string | undefined {
   return `http://${login}${str(host)}:${str(port)}`;
 }
 
+/** Whether pip says that all was there, which saves asking it again. A quiet pip says nothing. */
+export const didNothing = ({ stdout }: CommandResult): boolean =>
+  /^Requirement already satisfied/m.test(stdout) && !/^Installing collected/m.test(stdout);
+
 /** One Python environment's pip. */
 export class Pip {
   constructor(
@@ -150,7 +154,7 @@ export class Pip {
   ): Promise<CommandResult & Record<'added' | 'removed', string[]>> {
     const before = await this.freeze();
     const result = await this.install(packages, options);
-    const after = await this.freeze();
+    const after = didNothing(result) ? before : await this.freeze();
     return {
       ...result,
       added: after.filter((line) => !before.includes(line)),

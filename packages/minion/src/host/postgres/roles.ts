@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
 import type { Arguments } from '../../api/bind-arguments.ts';
 import { triState, unlessBlank } from '../accounts/parameters.ts';
 import { commaList } from '../command-options.ts';
@@ -22,7 +22,7 @@ export const roleParameters = {
   createdb: triState,
   createroles: triState,
   encrypted: z
-    .union([z.enum(['md5', 'scram-sha-256']), flag], 'expected md5 or scram-sha-256')
+    .union([z.enum(['md5', 'scram-sha-256']), triState], 'expected md5 or scram-sha-256')
     .optional(),
   superuser: triState,
   replication: triState,

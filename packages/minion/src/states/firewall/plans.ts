@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { flag } from '@brine/common/values/schemas.ts';
-import { Dict, dict } from '@brine/common/values/value.ts';
+import { Dict, dict, truthy } from '@brine/common/values/value.ts';
 import { change, unchanged, type Plan } from '../../api/define-state.ts';
 import type { Firewall, Place } from '../../host/firewall/firewall.ts';
 import { isSaved, writeSnapshot } from '../../host/firewall/saved.ts';
@@ -9,6 +10,18 @@ import { attempt, planOrPend, type Comments } from '../pending.ts';
 export const saveOption = z
   .union([flag, z.string().startsWith('/')], 'expected True, False or an absolute path')
   .default(false);
+
+/** These parts of a rule mean something without a value. */
+const FLAGS = ['comment', 'counter', 'set'];
+
+/** A value that a template left empty is not taken for "not given": the state would reach too far. */
+export function refuseBlanks(declaration: Dict, parts: readonly string[]): void {
+  for (const key of parts.filter((part) => !FLAGS.includes(part))) {
+    const value = declaration.get(key);
+    if (value !== undefined && value !== 0 && !truthy(value))
+      throw new BrineError(`${key} has no value`);
+  }
+}
 
 interface Subject {
   readonly name: string;
@@ -46,7 +59,7 @@ export function planStep(
       would: step.already,
       did: `${step.already}\nSaved the rules to ${running.path}`,
     };
-    const saving = change(new Dict(), comments, async () => void (await writeSnapshot(running)));
+    const saving = change(new Dict(), comments, () => writeSnapshot(running).then(() => ({})));
     return { ...saving, predict: () => ({ result: true }) };
   });
 }
