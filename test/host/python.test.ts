@@ -26,9 +26,9 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'virtualenv', '/usr/bin/pip3'))(
     const inEnv = { bin_env: '/srv/envs/one', user: 'dev' };
 
     beforeAll(async () => {
-      // These would override the machine's pip.conf.
+      // These would override the machine's pip.conf, or have pip compiled anew on each run.
       for (const name of Object.keys(process.env))
-        if (name.startsWith('PIP_')) delete process.env[name];
+        if (/^(PIP_|PYTHON)/.test(name)) delete process.env[name];
       machine = await Machine.start();
       await machine.sh(
         'useradd -m dev; install -d -o dev /srv/envs /srv/wheels; /usr/bin/python3 -',

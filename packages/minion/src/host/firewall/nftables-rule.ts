@@ -17,6 +17,7 @@ const operand = oneOrMany(scalarText)
       .replace(/^\s*\{(.*)\}\s*$/s, '$1')
       .split(',');
     return {
+      separator: /,\s/.test(text) ? ', ' : ',',
       negated: NEGATION.test(text),
       items: items.map((item) => item.trim().replace(/^"(.*)"$/, '$1')),
     };
@@ -71,7 +72,7 @@ type RuleArguments = Arguments<typeof nftRuleParameters>;
 
 function compare(field: string, to: Operand, braces: 'always' | 'if-several'): string | undefined {
   if (!to) return undefined;
-  const text = to.items.join(', ');
+  const text = to.items.join(to.separator);
   const bare = to.items.length === 1 && (braces === 'if-several' || text.startsWith('@'));
   return `${field} ${to.negated ? '!= ' : ''}${bare ? text : `{ ${text} }`}`;
 }
