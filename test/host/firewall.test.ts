@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { converge, each, evaluate, sls } from '../support/converge.ts';
+import { column, converge, evaluate, refusals, sls, type States } from '../support/converge.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
 
@@ -16,7 +16,7 @@ describe.skipIf(missing)('iptables', () => {
   const input = { chain: 'INPUT', jump: 'ACCEPT' };
 
   test('rules, chains and policies are set once, and saved', async () => {
-    const states = sls({
+    const states: States = {
       web: ['iptables.chain_present'],
       ssh: [
         'iptables.append',
@@ -58,8 +58,8 @@ describe.skipIf(missing)('iptables', () => {
         { ...input, family: 'ipv6', source: '0::1', save: '/srv/six/rules' },
       ],
       policy: ['iptables.set_policy', { chain: 'FORWARD', policy: 'DROP', save: true }],
-    });
-    const { dry, real, again, after } = await converge(machine, states, RULES);
+    };
+    const { dry, real, after } = await converge(machine, states, RULES);
     expect(after.split('\n')).toEqual([
       '-P INPUT ACCEPT',
       '-P FORWARD DROP',
@@ -77,7 +77,7 @@ describe.skipIf(missing)('iptables', () => {
     ]);
     const command =
       '/usr/sbin/iptables --wait -t nat -A POSTROUTING  -o eth0 --jump SNAT --to-source 10.0.0.2';
-    expect([dry.nat, real.nat, again.nat]).toEqual([
+    expect([dry.nat, real.nat]).toEqual([
       {
         result: null,
         changes: {},
@@ -87,11 +87,6 @@ describe.skipIf(missing)('iptables', () => {
         result: true,
         changes: { locale: 'nat' },
         comment: `Set iptables rule for nat to: ${command} for ipv4`,
-      },
-      {
-        result: true,
-        changes: {},
-        comment: `iptables rule for nat already set (${command}) for ipv4`,
       },
     ]);
     expect(machine.read('/etc/iptables/rules.v4')).toContain(':FORWARD DROP');
@@ -103,12 +98,14 @@ describe.skipIf(missing)('iptables', () => {
       '/etc/iptables/rules.v4': 'stale\n',
       '/etc/brine/minion.d/save.conf': 'iptables.save_filters: ["-j LOG"]',
     });
-    const states = sls({
+    const states: States = {
       policy: ['iptables.set_policy', { chain: 'FORWARD', policy: 'DROP', save: true }],
+    };
+    expect(column(await machine.apply(sls(states), 'test=True'), 'result')).toEqual({
+      policy: true,
     });
-    expect(each(await machine.apply(states, 'test=True'), 'result')).toEqual({ policy: true });
     expect(machine.read('/etc/iptables/rules.v4')).toBe('stale\n');
-    await machine.apply(states);
+    await machine.apply(sls(states));
     expect(machine.read('/etc/iptables/rules.v4')).toContain('-j REJECT');
     expect(machine.read('/etc/iptables/rules.v4')).not.toContain('-j LOG');
   });
@@ -128,7 +125,7 @@ describe.skipIf(missing)('iptables', () => {
         comment: ['iptables.append', { chain: 'OUTPUT', comment: '-j" DROP' }],
       }),
     );
-    expect(each(results, 'result')).toEqual({
+    expect(column(results, 'result')).toEqual({
       words: false,
       afterFlag: false,
       chain: false,
@@ -147,13 +144,13 @@ describe.skipIf(missing)('iptables', () => {
 
   test('they are removed once', async () => {
     await machine.sh('iptables -A INPUT -i notebook0 -j web');
-    const states = sls({
+    const states: States = {
       twice: ['iptables.delete', { chain: 'INPUT', if: 'notebook0', jump: 'web', position: 1 }],
       byPosition: ['iptables.delete', { chain: 'INPUT', position: 2 }],
       web: ['iptables.chain_absent'],
       nat: ['iptables.flush', { table: 'nat' }],
       six: ['iptables.flush', { chain: 'INPUT', family: 'ipv6' }],
-    });
+    };
     const { after } = await converge(machine, states, RULES);
     expect(after.match(/^-[AN].*/gm)).toEqual(['-A INPUT ! -d 10.0.0.1/32 -j ACCEPT']);
   });
@@ -204,7 +201,7 @@ describe.skipIf(missing)('nftables', () => {
 
   test('tables, chains, rules and policies are set once, and saved', async () => {
     await machine.sh('nft flush ruleset');
-    const states = sls({
+    const states: States = {
       filter: ['nftables.table_present', { family: 'ip4' }],
       filter6: ['nftables.table_present', { name: 'filter', family: 'ip6' }],
       input: ['nftables.chain_present', { ...base, family: 'ip4' }],
@@ -249,7 +246,7 @@ describe.skipIf(missing)('nftables', () => {
         'nftables.set_policy',
         { chain: 'input', family: 'ip6', policy: 'DROP', save: true },
       ],
-    });
+    };
     const { real, after } = await converge(machine, states, RULES);
     expect(after.match(/(?<=^\t\t).*/gm)).toEqual([
       'type filter hook input priority filter; policy accept;',
@@ -277,16 +274,16 @@ describe.skipIf(missing)('nftables', () => {
     );
     const { after } = await converge(
       machine,
-      sls({ set: ['nftables.append', { ...input, source: '@friends' }] }),
+      { set: ['nftables.append', { ...input, source: '@friends' }] },
       RULES,
     );
     expect(after).toContain('ip saddr @friends accept');
   });
 
   test('a value stays a value, and no part of a rule is dropped', async () => {
-    const before = await machine.sh(RULES);
-    const results = await machine.apply(
-      sls({
+    const comments = await refusals(
+      machine,
+      {
         command: ['nftables.append', { ...input, jump: 'accept; flush ruleset' }],
         line: ['nftables.append', { ...input, source: '10.0.0.9\nflush ruleset' }],
         verdict: ['nftables.append', { ...input, if: 'lo" drop comment "' }],
@@ -299,10 +296,10 @@ describe.skipIf(missing)('nftables', () => {
         noChain: ['nftables.flush', { chain: 'nowhere' }],
         noHook: ['nftables.set_policy', { chain: 'web', policy: 'drop' }],
         inUse: ['nftables.chain_absent', { name: 'web' }],
-      }),
+      },
+      RULES,
     );
-    expect(Object.entries(results).filter(([, { result }]) => result !== false)).toEqual([]);
-    expect(await machine.sh(RULES)).toBe(before);
+    expect(comments.unknown).toBe("'uid-owner' is not a part of an nftables rule");
   });
 
   test('functions', async () => {
@@ -334,25 +331,25 @@ describe.skipIf(missing)('nftables', () => {
 
   test('they are removed once', async () => {
     await machine.sh('nft add rule ip filter input ct state new ip saddr 0/0 tcp dport 22 accept');
-    const { after } = await converge(machine, sls({ twice: ['nftables.delete', ssh] }), RULES);
+    const { after } = await converge(machine, { twice: ['nftables.delete', ssh] }, RULES);
     expect(after.match(/.*dport 22.*/g)).toEqual(['\t\ttcp dport 22 accept']);
-    const states = sls({
+    const states: States = {
       flush: ['nftables.flush', { chain: 'input' }],
       web: ['nftables.chain_absent'],
       flush6: ['nftables.flush', { family: 'ip6', ignore_absence: true }],
       filter: ['nftables.table_absent', { family: 'ip6' }],
-    });
+    };
     expect((await converge(machine, states, RULES)).after).not.toMatch(/dport|web|ip6/);
   });
 
   test('a dry run does without the programs, and a real run names them', async () => {
     await machine.sh('rm /usr/sbin/nft /usr/sbin/iptables');
-    const states = sls({ nft: ['nftables.append', ssh], iptables: ['iptables.chain_present'] });
-    expect(each(await machine.apply(states, 'test=True'), 'result')).toEqual({
+    const states: States = { nft: ['nftables.append', ssh], iptables: ['iptables.chain_present'] };
+    expect(column(await machine.apply(sls(states), 'test=True'), 'result')).toEqual({
       nft: null,
       iptables: null,
     });
-    expect(each(await machine.apply(states), 'comment')).toEqual({
+    expect(column(await machine.apply(sls(states)), 'comment')).toEqual({
       nft: "there is no program 'nft'",
       iptables: "there is no program 'iptables'",
     });

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { converge, each, evaluate, sls } from '../support/converge.ts';
+import { column, converge, evaluate, sls, type States } from '../support/converge.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
 
 const PSQL = 'psql -XAtq -v ON_ERROR_STOP=1';
-/** Whatever is written moves the log's position in transactions. */
+/** Whatever is written takes a transaction's id. */
 const WRITES = `cd /; runuser -u postgres -- ${PSQL} -c 'SELECT txid_snapshot_xmax(txid_current_snapshot())'`;
 const ODD = `o'd"d\\ :x; é=1`;
 
@@ -18,6 +18,12 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
       password,
     );
 
+  async function changeOnce(states: States) {
+    const results = await converge(machine, states, WRITES);
+    expect(Object.values(column(results.dry, 'result'))).not.toContain(true);
+    return results;
+  }
+
   beforeAll(async () => {
     machine = await Machine.start();
     await machine.sh(`
@@ -30,16 +36,19 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
   afterAll(() => machine?.stop());
 
   test('a dry run does without the server, and a real run says that it is down', async () => {
-    const states = sls({ a: ['postgres_user.present'], b: ['postgres_database.absent'] });
-    expect(each(await machine.apply(states, 'test=True'), 'result')).toEqual({ a: null, b: null });
+    const states: States = { a: ['postgres_user.present'], b: ['postgres_database.absent'] };
+    expect(column(await machine.apply(sls(states), 'test=True'), 'result')).toEqual({
+      a: null,
+      b: null,
+    });
     const down = { result: false, comment: expect.stringContaining('connection to server') };
-    expect(await machine.apply(states)).toMatchObject({ a: down, b: down });
+    expect(await machine.apply(sls(states))).toMatchObject({ a: down, b: down });
     await machine.sh('pg_ctlcluster $(ls /etc/postgresql) test start >/dev/null 2>&1');
   });
 
   test('everything is made once', async () => {
     const inApp = { name: 'bob', maintenance_db: 'app' };
-    const states = sls({
+    const states: States = {
       staff: ['postgres_group.present'],
       ann: [
         'postgres_user.present',
@@ -82,8 +91,8 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
         'postgres_privileges.present',
         { name: 'bob', object_name: 'staff', object_type: 'group' },
       ],
-    });
-    const { dry, real } = await converge(machine, states, WRITES);
+    };
+    const { dry, real } = await changeOnce(states);
     expect([dry.ann, real.ann]).toEqual([
       { result: null, changes: {}, comment: 'User ann is set to be created' },
       { result: true, changes: { ann: 'Present' }, comment: 'The user ann has been created' },
@@ -105,7 +114,7 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
       'app',
     );
     const inSales = { name: 'staff', maintenance_db: 'app', prepend: 'sales' };
-    const states = sls({
+    const states: States = {
       ann: [
         'postgres_user.present',
         {
@@ -159,8 +168,8 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
           privileges: ['CONNECT', 'CREATE'],
         },
       ],
-    });
-    const { dry, real } = await converge(machine, states, WRITES);
+    };
+    const { dry, real } = await changeOnce(states);
     const changes = {
       ann: { createdb: true, password: true, valid_until: 'infinity', groups: ['pg_monitor'] },
     };
@@ -210,7 +219,7 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
         ],
       }),
     );
-    expect(each(results, 'result')).toEqual({
+    expect(column(results, 'result')).toEqual({
       bob: true,
       hashed: true,
       app: false,
@@ -252,7 +261,7 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
   });
 
   test('everything is removed once', async () => {
-    const states = sls({
+    const states: States = {
       tables: [
         'postgres_privileges.absent',
         {
@@ -274,8 +283,8 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
       oddDatabase: ['postgres_database.absent', { name: ODD }],
       [ODD]: ['postgres_user.absent'],
       staff: ['postgres_group.absent'],
-    });
-    const { real } = await converge(machine, states, WRITES);
+    };
+    const { real } = await changeOnce(states);
     expect(real.app).toEqual({
       result: true,
       changes: { app: 'Absent' },

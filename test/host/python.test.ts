@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { converge, each, evaluate, sls } from '../support/converge.ts';
+import { column, converge, evaluate, sls, type States } from '../support/converge.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
 
@@ -44,16 +44,16 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'virtualenv', '/usr/bin/pip3'))(
     afterAll(() => machine?.stop());
 
     test('an environment is made and filled once', async () => {
-      const states = sls({
+      const states: States = {
         '/srv/envs/one': [
           'virtualenv.managed',
           { user: 'dev', python: '/usr/bin/python3', requirements: 'salt://app/requirements.txt' },
         ],
         range: ['pip.installed', { ...inEnv, pkgs: ['red.fish >= 1.2, <2', 'BLUE'] }],
         files: ['pip.installed', { ...inEnv, requirements: '/srv/grey.txt' }],
-      });
-      const { real, again, after } = await converge(machine, states, INSTALLED);
-      expect(each(real, 'changes')).toEqual({
+      };
+      const { real, after } = await converge(machine, states, INSTALLED);
+      expect(column(real, 'changes')).toEqual({
         '/srv/envs/one': { new: '', packages: { new: ['blue==1.0'], old: '' } },
         range: { 'red.fish==1.10': 'Installed' },
         files: { requirements: true },
@@ -61,7 +61,6 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'virtualenv', '/usr/bin/pip3'))(
       expect(real.range!.comment).toBe(
         'Python package BLUE was already installed\nAll packages were successfully installed',
       );
-      expect(again.files!.comment).toBe('Requirements were already installed.');
       expect(after).toBe('Red_Fish-1.10.dist-info\nblue-1.0.dist-info\ngrey-1.0.dist-info');
       expect(
         await machine.sh('find /srv/envs/one ! -user dev; find /tmp -name "brine-*" -type f'),
@@ -69,7 +68,7 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'virtualenv', '/usr/bin/pip3'))(
     });
 
     test('extras, upgrades and removals happen once, and a dry run knows when they have', async () => {
-      const states = sls({
+      const states: States = {
         more: [
           'pip.installed',
           {
@@ -79,18 +78,20 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'virtualenv', '/usr/bin/pip3'))(
           },
         ],
         GREY: ['pip.removed', inEnv],
-      });
+      };
       const { real, after } = await converge(machine, states, INSTALLED);
-      expect(each(real, 'changes')).toEqual({
+      expect(column(real, 'changes')).toEqual({
         more: { 'blue==1.0': 'Installed', 'red-fish==2.0': 'Installed' },
         GREY: { GREY: 'Removed' },
       });
       expect(after).toBe('Red_Fish-2.0.dist-info\nblue-1.0.dist-info\ngreen-1.0.dist-info');
-      const environments = sls({
+      const environments: States = {
         met: ['virtualenv.managed', { name: inEnv.bin_env, pip_pkgs: 'blue[all], red-fish>1,<3' }],
         unmet: ['virtualenv.managed', { name: inEnv.bin_env, pip_pkgs: ['grey'] }],
-      });
-      expect(each(await machine.apply(states + environments, 'test=True'), 'result')).toEqual({
+      };
+      expect(
+        column(await machine.apply(sls({ ...states, ...environments }), 'test=True'), 'result'),
+      ).toEqual({
         more: true,
         GREY: true,
         met: true,
@@ -104,7 +105,7 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'virtualenv', '/usr/bin/pip3'))(
         pip_bin: '/usr/bin/pip3',
         target: '/srv/envs/lib',
       };
-      const { real } = await converge(machine, sls({ wheel: ['pip.installed', wheel] }), INSTALLED);
+      const { real } = await converge(machine, { wheel: ['pip.installed', wheel] }, INSTALLED);
       expect(real.wheel!.changes).toEqual({ 'grey==2.0': 'Installed' });
     });
 
@@ -117,8 +118,8 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'virtualenv', '/usr/bin/pip3'))(
           noTool: ['virtualenv.managed', { name: '/srv/envs/two', venv_bin: 'virtualenv-0' }],
         }),
       );
-      expect(Object.values(each(results, 'result'))).not.toContain(true);
-      expect(each(results, 'comment')).toEqual({
+      expect(Object.values(column(results, 'result'))).not.toContain(true);
+      expect(column(results, 'comment')).toEqual({
         option: expect.stringMatching(/^Failed to install packages: --help.*Invalid requirement/s),
         'blue=1':
           "Invalid version specification in package blue=1. '=' is not supported, use '==' instead.",

@@ -46,6 +46,7 @@ export const append = defineState({
   summary:
     'Keep a rule in a chain, adding it at the end. Any other argument is an iptables option.',
   args: { position: scalarText.optional(), ...ruleArgs },
+  check: async (args) => void buildIptablesRule(args),
   plan(args, context) {
     const firewall = new Iptables(context, args.family);
     return planAddition(firewall, 'append', requestFor(context, firewall, '-A', args));
@@ -55,6 +56,7 @@ export const append = defineState({
 export const insert = defineState({
   summary: 'Keep a rule in a chain, adding it at `position`. A negative one counts from the end.',
   args: { position, ...ruleArgs },
+  check: async (args) => void buildIptablesRule(args),
   plan(args, context) {
     const firewall = new Iptables(context, args.family);
     const request = { ...requestFor(context, firewall, '-I', args), position: args.position };
@@ -66,6 +68,7 @@ const remove = defineState({
   summary:
     'Keep a rule out of a chain. With `position` and no rule, delete whichever rule is there.',
   args: { position, ...ruleArgs },
+  check: async (args) => void buildIptablesRule(args),
   plan(args, context) {
     const firewall = new Iptables(context, args.family);
     const request = requestFor(context, firewall, '-D', args);

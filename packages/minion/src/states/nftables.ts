@@ -44,6 +44,7 @@ function requestFor(
 export const append = defineState({
   summary: 'Keep a rule in a chain, adding it at the end.',
   args: { position: noEffect, ...ruleArgs },
+  check: async (args, context) => void requestFor(context, args),
   plan: (args, context) =>
     planAddition(new Nftables(context, args.family), 'append', requestFor(context, args)),
 });
@@ -51,6 +52,7 @@ export const append = defineState({
 export const insert = defineState({
   summary: 'Keep a rule in a chain, adding it at the top, or before the handle `position`.',
   args: { position: unlessBlank(whole), ...ruleArgs },
+  check: async (args, context) => void requestFor(context, args),
   plan(args, context) {
     const request = { ...requestFor(context, args), position: args.position };
     return planAddition(new Nftables(context, args.family), 'insert', request);
@@ -60,6 +62,7 @@ export const insert = defineState({
 const remove = defineState({
   summary: 'Keep a rule out of a chain.',
   args: { position: noEffect, ...ruleArgs },
+  check: async (args, context) => void requestFor(context, args),
   plan: (args, context) =>
     planDeletion(new Nftables(context, args.family), requestFor(context, args)),
 });
