@@ -12,6 +12,7 @@ import { Dict } from '@brine/common/values/value.ts';
 import type { CallObserver } from './api/template-scope.ts';
 import type { CheckRequest } from './engine/check/check.ts';
 import { withExtensions } from './extensions/extensions.ts';
+import type { Kind } from './extensions/installed.ts';
 import { syncExtensions } from './extensions/sync.ts';
 import {
   mastersAnswer,
@@ -37,8 +38,9 @@ function hostContext(config: MasterConfig, log: Log): HostContext {
 }
 
 /** Always from base: a minion chooses its environment, and must not choose the master's code. */
-async function syncMastersModules(host: HostContext): Promise<void> {
-  for (const kind of ['modules', 'pillar'] as const) await syncExtensions(host, kind, ['base']);
+async function syncMastersModules(host: HostContext, ...more: Kind[]): Promise<void> {
+  for (const kind of ['modules', 'pillar', ...more] as const)
+    await syncExtensions(host, kind, ['base']);
 }
 
 /** The master as a host for pillar templates. It uses the minion package through this file alone. */
@@ -68,8 +70,8 @@ export async function checkOnMaster(
   const { config, opts, log, signal } = master;
   const grains = async (): Promise<Dict> => minion.grains.set('id', minion.id);
   const host = hostContext(config, log);
-  await syncMastersModules(host);
-  // Modules load without pillar. The check compiles its own, which their functions then see.
+  await syncMastersModules(host, 'states');
+  // The check compiles its own pillar, and loads no module through this context.
   const { pillar: _, ...context } = withExtensions({
     ...host,
     pillar: pillarSoFar({ pillar: async () => new Dict() }),
@@ -84,7 +86,11 @@ export async function checkOnMaster(
     note: () => {},
   });
   const advice = "it depends on the minion's host, so run 'brine-call state.check' there";
-  return checkTree(context, { ...request, allowed: ['pure'], advice, pillarOpts: opts }).finally(
-    () => context.extensions.close(),
-  );
+  return checkTree(context, {
+    ...request,
+    allowed: ['pure'],
+    advice,
+    elsewhere: true,
+    pillarOpts: opts,
+  });
 }

@@ -38,7 +38,8 @@ export interface JobsSetup {
 }
 
 /** Whether the daemon may run a job itself: it must neither touch the host nor hold up others. */
-async function isLight({ calls }: JobSpec): Promise<boolean> {
+async function isLight({ calls }: JobSpec, minion: Minion): Promise<boolean> {
+  if (calls.some(({ fun }) => minion.mayExtend(fun))) return false;
   const definitions = await Promise.all(calls.map(({ fun }) => builtInFunctions.get(fun)));
   return definitions.every((definition) => definition?.effect === 'pure' && !definition.heavy);
 }
@@ -81,7 +82,7 @@ export class Jobs {
     if (withinMs <= 0) return this.#tell('late', jid);
     void this.#see(jid, async (signal) => {
       journal.take(jid, spec, withinMs);
-      const light = await isLight(job);
+      const light = await isLight(job, this.setup.minion);
       // Running a light job again after a power cut harms nothing, so it need not wait for the disk.
       if (!light) journal.sync();
       log.debug(`job ${jid}: ${job.calls.map(({ fun }) => fun).join()}`);

@@ -29,7 +29,7 @@ export class Extensions {
   readonly context: Context;
   /** Each `_pillar` module, as the function `NAME.ext_pillar`. */
   readonly pillars: Registry<FunctionDefinition>;
-  readonly #sets: { forget(): void }[] = [];
+  readonly #sets: Pick<ModuleSet<unknown>, 'faults' | 'forget'>[] = [];
   #python: Promise<Python> | undefined;
 
   constructor(bare: BareContext) {
@@ -65,6 +65,13 @@ export class Extensions {
   async reload(): Promise<void> {
     for (const set of this.#sets) set.forget();
     (await this.#python)?.forgetModules();
+  }
+
+  /** Loads every module, and says what is wrong with the broken ones. */
+  async faults(): Promise<string[]> {
+    const faults: string[] = [];
+    for (const set of this.#sets) faults.push(...(await set.faults()));
+    return faults;
   }
 
   async close(): Promise<void> {

@@ -7,7 +7,7 @@ import type { Extension } from './installed.ts';
 export type Loaded<T> =
   | { readonly module: string; readonly definitions: ReadonlyMap<string, T> }
   /** It gives nothing, as it is broken or does not suit this host. */
-  | { readonly reason: string };
+  | { readonly reason: string; readonly broken?: boolean };
 
 /** The installed files of one kind, for one job. Each is loaded when its module is first asked for. */
 export class ModuleSet<T> implements Supplement<T> {
@@ -48,7 +48,7 @@ export class ModuleSet<T> implements Supplement<T> {
       const loaded = await this.loadFile(file).catch((error: unknown) => {
         if (!isExpected(error)) throw error;
         this.log.error(`${file.label} cannot be loaded: ${messageOf(error)}`);
-        return { reason: messageOf(error) };
+        return { reason: messageOf(error), broken: true };
       });
       if (loaded) this.#keep(file, loaded);
     }
@@ -63,6 +63,14 @@ export class ModuleSet<T> implements Supplement<T> {
       const loaded = this.#loaded.get(file);
       return loaded && 'reason' in loaded ? loaded.reason : [];
     });
+  }
+
+  /** Loads every file, and says what is wrong with the broken ones. */
+  async faults(): Promise<string[]> {
+    for (const module of this.modules()) await this.load(module);
+    return [...this.#loaded.values()].flatMap((each) =>
+      'reason' in each && each.broken ? each.reason : [],
+    );
   }
 
   forget(): void {

@@ -42,7 +42,8 @@ class Child {
   constructor(private readonly owner: Owner) {
     // In a session of its own, so that what it starts can be killed with it.
     this.#process = spawn('python3', ['-B', '-u', join(__dirname, 'python', 'main.py')], {
-      env: owner.environment,
+      // With a fixed seed, text that is made from a set is the same on every run.
+      env: { PYTHONHASHSEED: '0', ...(owner.environment ?? process.env) },
       stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
       detached: true,
     });

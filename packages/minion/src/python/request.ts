@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { toValue } from '@brine/common/values/convert.ts';
@@ -20,6 +21,13 @@ export interface Frame {
   readonly onFault?: (error: unknown) => void;
 }
 
+/** `process.umask()` clears the mask for a moment, while other threads may be creating files. */
+function currentUmask(): number {
+  const [, mask = '077'] =
+    /^Umask:\s*(\d+)/m.exec(readFileSync('/proc/self/status', 'latin1')) ?? [];
+  return Number.parseInt(mask, 8);
+}
+
 export function request(frame: Frame, operation: string, ...args: Value[]): Promise<Value> {
   const { python, host, saltenv = 'base', test = host.config.test } = frame;
   const mappings = new Map(Object.entries(frame.mappings ?? {}))
@@ -28,7 +36,7 @@ export function request(frame: Frame, operation: string, ...args: Value[]): Prom
   const settings = dict({
     saltenv,
     environment: toValue({ ...(host.environment ?? process.env) }),
-    umask: process.umask(),
+    umask: currentUmask(),
   });
   return python.request(operation, [settings, ...args], async (asked, given) => {
     const name = asked === 'mapping' ? z.string().parse(given[0]) : asked;

@@ -7,7 +7,7 @@ import { str } from '@brine/common/values/repr.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { CallObserver, Context } from '../../api/context.ts';
 import type { FunctionDefinition } from '../../api/define-function.ts';
-import { builtInStates } from '../../states/built-in.ts';
+import { grainFaults } from '../../grains/module-layers.ts';
 import { compile, type Compiled } from '../compile/compile.ts';
 import type { High } from '../compile/declaration.ts';
 import { loadSelection, loadSls } from '../compile/load.ts';
@@ -17,11 +17,10 @@ import { describeReference, referencesIn } from '../order/reference.ts';
 import { REQUISITES } from '../keywords.ts';
 import type { Problem } from '../problem.ts';
 import { narrow, type Environments } from '../request.ts';
+import { NOT_CALLED, refusalToLoad, withoutLoading, type Refusal } from './check-extensions.ts';
 import { watchedPillar } from './check-pillar.ts';
 import { checkArguments, missingSources, ownFault } from './check-state.ts';
 import { Findings } from './findings.ts';
-
-const NOT_CALLED = 'a check does not call';
 
 /** Without `pillar`, the check compiles it on this host, and so sees what its templates call. */
 export type CheckContext = Omit<Context, 'pillar'> & Partial<Pick<Context, 'pillar'>>;
@@ -35,6 +34,8 @@ export interface CheckRequest extends Environments {
   readonly allowed: readonly FunctionDefinition['effect'][];
   /** What to do about a call that is not allowed. */
   readonly advice: string;
+  /** This is the master, where the tree's own modules would see the wrong host. None is loaded. */
+  readonly elsewhere?: boolean;
   /** `opts` for pillar, when that is not the states'. */
   readonly pillarOpts?: Dict;
 }
@@ -74,6 +75,7 @@ function danglingRequisites(state: LowState, { schedule }: Compiled): Problem[] 
 class Check {
   readonly findings = new Findings();
   readonly #context: Context;
+  readonly #refusal: Refusal | undefined;
   #hostReads = 0;
 
   constructor(
@@ -88,7 +90,15 @@ class Check {
     const pillar = outer.pillar ?? watchedPillar(outer, this.findings, request.pillarOpts);
     const narrowed = narrow({ ...outer, pillar }, request);
     narrowed.opts.set('test', true);
-    this.#context = { ...narrowed, tree: listedOnce(outer.tree), caller: 'tree', observe };
+    this.#refusal = request.elsewhere ? refusalToLoad(outer.config, request.advice) : undefined;
+    const registries = this.#refusal && withoutLoading(outer.config, this.#refusal);
+    this.#context = {
+      ...narrowed,
+      ...registries,
+      tree: listedOnce(outer.tree),
+      caller: 'tree',
+      observe,
+    };
   }
 
   #add(severity: Severity, problem: Problem): void {
@@ -111,7 +121,11 @@ class Check {
   }
 
   async run(): Promise<void> {
-    const { pillar, config } = this.#context;
+    const { pillar, config, grains, extensions, states } = this.#context;
+    const broken = this.#refusal ? [] : await extensions.faults();
+    for (const message of [...grainFaults(await grains.current()), ...broken]) {
+      this.#add('errors', { message });
+    }
     for (const error of [(await pillar.current()).get('_errors') ?? []].flat()) {
       this.#add('errors', { message: `pillar: ${str(error)}` });
     }
@@ -129,7 +143,7 @@ class Check {
       });
     };
     const strict = this.request.strict ?? config.state_strict_args;
-    const compiled = await compile({ ...high, problems: [] }, { registry: builtInStates, strict });
+    const compiled = await compile({ ...high, problems: [] }, { registry: states, strict });
     for (const problem of compiled.problems) {
       if (problem.message.startsWith('Cannot extend')) absent(problem);
       else this.#add('errors', problem);
@@ -151,9 +165,17 @@ class Check {
     steady: boolean,
   ): Promise<void> {
     const name = `${state.module}.${state.fun}`;
-    const definition = await builtInStates.get(name);
+    const refused = this.#refusal?.('states', name);
+    if (refused !== undefined) return this.#add('errors', { message: refused, place: state.place });
+    const { states } = this.#context;
+    const definition = await states.get(name);
     if (!definition) {
-      const hint = didYouMean(name, (await builtInStates.all()).keys());
+      if (states.reasons(state.module).length > 0) {
+        // An earlier state may install what the module lacks. A broken one is an error already.
+        const message = await states.explainMissing(name);
+        return this.#add('warnings', { message, place: state.place });
+      }
+      const hint = didYouMean(name, (await states.all()).keys());
       return this.#add('errors', {
         message: `Brine has no state '${name}'${hint}`,
         place: state.place,

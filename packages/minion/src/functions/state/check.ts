@@ -2,6 +2,7 @@ import { reportAsValue } from '@brine/common/output/findings.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { defineFunction, Outcome } from '../../api/define-function.ts';
 import { REQUEST } from '../../engine/request.ts';
+import { syncBeforeRun } from '../../extensions/kinds.ts';
 import { names } from './arguments.ts';
 
 const { saltenv, pillarenv, pillar } = REQUEST;
@@ -22,6 +23,7 @@ export const check = defineFunction({
   output: 'findings',
   async run({ run_commands, ...request }, context) {
     const { checkTree } = await import('../../engine/check/check.ts');
+    await syncBeforeRun(context, request.saltenv);
     const isLocal = context.config.file_client === 'local';
     const report = await checkTree(
       { ...context, pillar: isLocal ? undefined : context.pillar },

@@ -13,7 +13,7 @@ from . import channel, modules
 _frames = []
 # Brine sends a mapping again only when it has changed.
 _held = {}
-_environment = None
+_environment = dict(os.environ)
 
 
 class _Data(MutableMapping):
@@ -109,8 +109,16 @@ class _ToBrine(logging.Handler):
             self.handleError(record)
 
 
+def _call_salt(name, args, kwargs):
+    value = channel.ask("call_salt", name, args, kwargs)
+    if name.startswith(("grains.", "saltutil.")):
+        for changed in ("grains", "pillar"):
+            _frames[-1].pop(changed, None)
+    return value
+
+
 opts, grains, pillar, low = _Data("opts"), _Data("grains"), _Data("pillar"), _Data("low")
-salt = _Functions("salt", lambda *call: channel.ask("call_salt", *call))
+salt = _Functions("salt", _call_salt)
 states = _Functions("states", lambda *call: channel.ask("call_states", bool(opts["test"]), *call))
 context = {}
 
@@ -136,7 +144,7 @@ def install():
 def _follow_environment(wanted):
     """Takes over the job's changes to the environment, and leaves those that modules made."""
     global _environment
-    before, _environment = wanted if _environment is None else _environment, wanted
+    before, _environment = _environment, wanted
     for name in before.keys() - wanted.keys():
         os.environ.pop(name, None)
     os.environ.update(wanted.items() - before.items())
