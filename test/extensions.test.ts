@@ -62,7 +62,7 @@ describe.skipIf(unmet('python3'))('extensions in a fleet', () => {
   test('a check on the master leaves them unchecked', async () => {
     const report = (await fleet.runner('state.check', 'web1', 'marks,lone')).json();
     expect(report.errors).toEqual([]);
-    expect(JSON.stringify(report.unchecked)).toMatch(/_states\/marker\.mjs.*_modules\/site\.mjs/);
+    expect(JSON.stringify(report.unchecked)).toMatch(/_modules\/site\.mjs.*_states\/marker\.mjs/);
   });
 
   test('an override of a light function, and each edit of it, reach a running minion', async () => {

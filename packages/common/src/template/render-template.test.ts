@@ -234,6 +234,18 @@ test('costly variables are fetched once, and only if a template that runs names 
   expect([grains, pillar, functions].map(({ mock }) => mock.calls.length)).toEqual([1, 0, 0]);
 });
 
+test.each([
+  ["{{ salt['a.b']() }}{{ salt.c.d is defined }}{{ 'e.f' in __salt__ }}", ['a', 'c', 'e']],
+  ["{{ salt['a' ~ '.b']() }}", undefined],
+  ["{% set alias = salt %}{{ salt['a.b']() }}", undefined],
+  ["{{ salt.get('a.b')() }}", undefined],
+])('%s asks for the modules %j, or else for all', async (text, modules) => {
+  const prepare = vi.fn();
+  const table = await functionsOf({ 'a.b': () => 1, 'c.x': () => 1 })();
+  await textOf(text, { functions: async () => ({ ...table, prepare }) });
+  expect(prepare.mock.calls).toEqual([[modules && new Set(modules)]]);
+});
+
 describe('functions', () => {
   const functions = functionsOf({
     'a.push': (list) => list.push(1),

@@ -47,7 +47,7 @@ export class Extensions {
 
   #set<T>(kind: Kind, bare: BareContext, choose: (language: Language) => Loader<T>): ModuleSet<T> {
     const set = new ModuleSet(
-      () => installedExtensions(bare.config, kind),
+      () => installedExtensions(bare.config, kind, bare.log),
       async (file) => choose(await languageOf(file))(file, this.context),
       bare.log,
     );

@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
-import { unlessMissing } from '@brine/common/errors/error.ts';
+import { hasCode, unlessMissing } from '@brine/common/errors/error.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
+import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 
 /** The `_KIND` folders that Brine loads modules from. */
@@ -36,8 +37,15 @@ export function currentLink(config: Cache, kind: Kind): string {
   return join(extensionsHome(config), kind, 'current');
 }
 
-export function currentFolder(config: Cache, kind: Kind): string | undefined {
-  return unlessMissing(() => realpathSync.native(currentLink(config, kind)));
+/** Someone who may not read the minion's cache can still run the built-in functions. */
+export function currentFolder(config: Cache, kind: Kind, log?: Log): string | undefined {
+  try {
+    return unlessMissing(() => realpathSync.native(currentLink(config, kind)));
+  } catch (error) {
+    if (!hasCode(error, 'EACCES')) throw error;
+    if (log) warnOnce(log, `${config.cachedir} cannot be read, so no synced module is used`);
+    return undefined;
+  }
 }
 
 const INSTALLED_PATH = new RegExp(`/extensions/(${KINDS.join('|')})/[-0-9a-f]{36}/(.+)`);
@@ -67,8 +75,8 @@ function extensionAt(folder: string, kind: Kind, file: string): Extension {
  * In name order. Subfolders and names that start with `_` are only there to be imported. `x.mjs`
  * hides `x.py`, so that one tree can serve Salt and Brine.
  */
-export function installedExtensions(config: Cache, kind: Kind): Extension[] {
-  const folder = currentFolder(config, kind);
+export function installedExtensions(config: Cache, kind: Kind, log?: Log): Extension[] {
+  const folder = currentFolder(config, kind, log);
   if (folder === undefined) return [];
   const files = readdirSync(folder).filter((file) => isModuleFile(file) && !/^[_.]/.test(file));
   return files

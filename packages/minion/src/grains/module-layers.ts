@@ -63,7 +63,7 @@ export async function moduleLayers(
   below: readonly Layer[],
 ): Promise<Layer[]> {
   const { config, log } = setup;
-  const files = installedExtensions(config, 'grains');
+  const files = installedExtensions(config, 'grains', log);
   if (files.length === 0) return [];
   const { Python } = await import('../python/child.ts');
   const python = new Python(setup);

@@ -116,7 +116,8 @@ class Check {
       return await loadSelection(this.#context, selection, listedAt);
     } catch (error) {
       if (!(error instanceof BrineError)) throw error;
-      return void this.#add('errors', { message: `Unable to render top file: ${error.message}` });
+      this.#add('errors', { message: `Unable to render top file: ${error.message}` });
+      return undefined;
     }
   }
 
