@@ -11,6 +11,7 @@ import { setval } from '../packages/minion/src/functions/environ.ts';
 import { asIdentity, findIdentity } from '../packages/minion/src/host/accounts/run-as.ts';
 import { runCommand } from '../packages/minion/src/host/command.ts';
 import { latest } from '../packages/minion/src/states/git.ts';
+import { Machine, MACHINE_NEEDS } from './support/machine.ts';
 import { need } from './support/needs.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'accounts-'));
@@ -76,4 +77,14 @@ test("git gets an address's password, but its arguments, config and results do n
   expect(repr(changes)).toContain(sh('git -C origin rev-parse HEAD').trim());
   expect(repr(changes) + comment + sh('cat arguments clone/.git/config')).not.toContain('s3cret');
   expect(await latest.plan(values, job)).toMatchObject({ kind: 'settled', result: true });
+});
+
+test('a dry run counts on a group that is named after the user', async (t) => {
+  need(t, ...MACHINE_NEEDS);
+  const machine = await Machine.start();
+  t.onTestFinished(() => machine.stop());
+  const sls =
+    'ann: {group.present: [], user.present: [groups: [ann]]}\nbob: {user.present: [groups: [bob]]}';
+  const { ann, bob } = await machine.apply(sls, 'test=True');
+  expect([ann.result, ann.comment, bob.result]).toEqual([null, 'User ann set to be added', false]);
 });

@@ -49,7 +49,7 @@ describe.skipIf(lacking)(`systemd ${lacking ?? ''}`, () => {
     };
     expect(await predict(states)).toMatchInlineSnapshot(`
       "web: null {}
-        Service web not present; if created in this state run, it would have been started
+        Service is set to be started
       db: null {}
         Service db is set to start
       instance: null {}
@@ -256,6 +256,14 @@ describe.skipIf(lacking)(`systemd ${lacking ?? ''}`, () => {
       fixed: true {}
         Service fixed has no links to disable, and is in the desired state"
     `);
+  });
+
+  test('a service that does not survive its restart', async () => {
+    machine.write({ [path('fixed')]: '[Service]\nExecStart=false\n' });
+    const fixed = { 'service.running': { init_delay: 1, watch: ['_changed'] } };
+    expect(await apply({ _changed: changed, fixed })).toBe(
+      'fixed: false {fixed:false}\n  Service restarted, but is not running',
+    );
   });
 
   test('the functions that change', async () => {

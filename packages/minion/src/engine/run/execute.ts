@@ -137,12 +137,15 @@ class Execution {
     const plan = await definition.plan(args, this.#context);
     const own = await carryOut(plan, task.dry);
     const idle = own.result === true && own.changes.size === 0;
-    const watches = plan.kind === 'settled' || plan.blind ? idle : plan.thenWatch;
+    const follows = plan.kind === 'change' && plan.thenWatch;
+    // As in Salt, the watch action also speaks for a pending state that predicts no changes.
+    const vague = own.result === null && own.changes.size === 0;
+    const watches = plan.kind === 'settled' || plan.blind ? idle : follows || vague;
     if (!watches || own.result === false || task.triggers.length === 0 || !definition.onWatch) {
       return own;
     }
     const watched = await this.#watch(args).catch((error) => failureFrom(error, this.#context));
-    if (idle) return watched;
+    if (idle || !follows) return watched;
     return {
       result: watched.result && own.result,
       changes: new Dict([...own.changes, ...watched.changes]),

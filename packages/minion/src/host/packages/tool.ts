@@ -17,8 +17,11 @@ import type { PackageOptions } from './options.ts';
 const LOCK_WAIT_MS = 15 * 60_000;
 const LOCK_RETRY_MS = 1000;
 
-/** apt's and dpkg's words for a lock that another holds, when nothing has been changed yet. */
+/** apt's and dpkg's words for a lock that another holds. */
 const LOCKED = /^(E: Could not get lock|dpkg: error: .* (is|was) locked by another process)/m;
+
+/** After this, any such words came from a package's own script. */
+const DPKG_FAILED = /^E: Sub-process \/usr\/bin\/dpkg returned/m;
 
 const UNATTENDED = {
   DEBIAN_FRONTEND: 'noninteractive',
@@ -102,7 +105,8 @@ export class Tools {
     const deadline = performance.now() + LOCK_WAIT_MS;
     for (;;) {
       const output = await runApart(launch);
-      const waits = output.code !== 0 && LOCKED.test(output.stderr.split('\n', 1)[0] ?? '');
+      const waits =
+        output.code !== 0 && LOCKED.test(output.stderr) && !DPKG_FAILED.test(output.stderr);
       if (!waits || performance.now() > deadline) return checked(program, output);
       this.context.progress('waiting for the package lock');
       await sleep(LOCK_RETRY_MS, undefined, { signal: this.context.signal });

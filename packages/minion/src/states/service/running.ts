@@ -140,7 +140,11 @@ function lifeCycle(wanted: Condition, summary: string): StateDefinition {
         { would: `Service is set to be ${done}`, did: `Service ${done}` },
         async () => {
           await act(unit, action, args, context);
-          return { changes: new Dict([[args.name, true]]) };
+          const died = wanted === 'running' && !args.no_block && !(await unit.status()).running;
+          const changes = new Dict([[args.name, !died]]);
+          return died
+            ? { result: false, changes, comment: `Service ${done}, but is not running` }
+            : { changes };
         },
       );
     },

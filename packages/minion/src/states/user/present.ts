@@ -52,10 +52,12 @@ function refuseMissing(groups: readonly string[]): void {
 }
 
 /** Whether a state of this run makes the group, which in a dry run it has not done. */
-function isDeclared(group: string, { declarations }: StateContext): boolean {
+function isDeclared(group: string, user: string, { declarations }: StateContext): boolean {
+  // The user's own state comes too late to make a group that it needs.
+  const makers = group === user ? ['group'] : ['group', 'user'];
   return declarations.some(
     (state) =>
-      ['group', 'user'].includes(str(state.get('state') ?? '')) &&
+      makers.includes(str(state.get('state') ?? '')) &&
       state.get('fun') === 'present' &&
       state.get('name') === group,
   );
@@ -135,8 +137,7 @@ async function plan(args: Wanted, context: StateContext): Promise<Plan> {
   const { name } = args;
   joinGecos(args);
   const missing = await missingGroups(args.groups);
-  if (!missing.every((group) => group !== name && isDeclared(group, context)))
-    refuseMissing(missing);
+  if (!missing.every((group) => isDeclared(group, name, context))) refuseMissing(missing);
   const wanted = await resolved(args);
   const planned = (would: string, did: string, apply: () => Promise<Applied>): Plan =>
     change(new Dict(), { would, did }, () => {

@@ -1,4 +1,4 @@
-# Builds the packages and repositories of packages-apt.test.ts, and leaves apt with no others.
+# Builds the packages and repositories of the apt tests, and leaves apt with no others.
 rm -rf /etc/apt/sources.list /etc/apt/sources.list.d/* /var/lib/apt/lists/* /etc/apt/apt.conf.d/* \
   /etc/apt/trusted.gpg.d/* /var/lib/dpkg/triggers/* /var/lib/apt/extended_states
 : >/var/lib/dpkg/status
@@ -25,7 +25,7 @@ SHA256: $(sha256sum </srv/apt/$file | cut -c-64)
 END
 }
 
-mkdir -p /srv/apt/pool
+mkdir -p /srv/apt/pool /srv/salt
 for version in 1.0-1 1.5-1 2.0-1; do deb stable tool $version; done
 deb stable timed 2:1.0-1
 deb stable timed 2:1.1-1
