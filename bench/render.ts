@@ -53,6 +53,8 @@ async function main(): Promise<void> {
       ...source,
       text: `${source.text}# ${round}\n`,
     });
+    // V8 compiles a template's code again at about its seventh run, which is no cost of a render.
+    for (let round = 0; round < 8; round += 1) await renderTemplate(source, scope);
     rows[`${kilobytes} KB`] = {
       'edited, to data': await mean(rounds, (round) => render(edited(round), scope)),
       'cached, to data': await mean(rounds, () => render(source, scope)),

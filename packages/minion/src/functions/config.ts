@@ -19,8 +19,11 @@ const STANDARD = dict({ 'hosts.file': '/etc/hosts', 'aliases.file': '/etc/aliase
 async function* layers(
   { opts, grains, pillar }: Context,
   omitted: Partial<Record<keyof typeof omissions, boolean>>,
+  topKey: string | undefined,
 ): AsyncGenerator<Dict> {
-  if (!omitted.omit_opts) yield opts;
+  // To Salt, all the grains and the pillar are settings too, so `grains:os` is a path.
+  const whole = topKey === 'grains' ? grains : topKey === 'pillar' ? pillar : undefined;
+  if (!omitted.omit_opts) yield whole ? new Dict([[topKey ?? '', await whole.current()]]) : opts;
   if (!omitted.omit_grains) yield await grains.current();
   if (!omitted.omit_pillar) yield await pillar.current();
   const master = omitted.omit_master ? undefined : (await pillar.current()).get('master');
@@ -43,7 +46,7 @@ export const get = defineFunction({
   async run(args, context) {
     const { merge: strategy, key, delimiter } = args;
     let merged = new Dict();
-    for await (const layer of layers(context, args)) {
+    for await (const layer of layers(context, args, str(key).split(delimiter)[0])) {
       const lists = context.config.pillar_merge_lists;
       if (strategy)
         merged = mergeBy(layer, merged, strategyNamed(strategy, context.log), { lists });
@@ -68,7 +71,7 @@ export const option = defineFunction({
   async run(args, context) {
     const wanted = globMatcher(args.value);
     const all = new Dict();
-    for await (const layer of args.omit_all ? [] : layers(context, args)) {
+    for await (const layer of args.omit_all ? [] : layers(context, args, args.value)) {
       if (!args.wildcard && layer.has(args.value)) return layer.get(args.value) ?? null;
       for (const [key, value] of args.wildcard ? layer : []) {
         if (wanted(str(key)) && !all.has(key)) all.set(key, value);
