@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import * as z from 'zod';
 import { BrineError, hasCode, messageOf } from '@brine/common/errors/error.ts';
-import { kill } from '@brine/common/process/groups.ts';
+import { bindGroup, kill } from '@brine/common/process/groups.ts';
 import { anyValue, list } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
@@ -38,6 +38,7 @@ class Child {
   readonly #pending = new Map<number, Pending>();
   #requests = 0;
   #output = '';
+  #unbind: (() => void) | undefined;
 
   constructor(private readonly owner: Owner) {
     // In a session of its own, so that what it starts can be killed with it.
@@ -72,6 +73,16 @@ class Child {
     channel.on('error', () => {});
   }
 
+  #bindWhileBusy(): void {
+    const { pid } = this.#process;
+    if (this.#pending.size > 0 && pid !== undefined) {
+      this.#unbind ??= bindGroup(pid);
+    } else {
+      this.#unbind?.();
+      this.#unbind = undefined;
+    }
+  }
+
   #send(...parts: Value[]): void {
     if (!this.ended) this.#channel?.write(`${encodeLine(parts)}\n`);
   }
@@ -85,6 +96,7 @@ class Child {
     const outcome = status === 'value' ? undefined : faultFrom(value);
     const pending = this.#pending.get(id);
     this.#pending.delete(id);
+    this.#bindWhileBusy();
     return outcome ? pending?.reject(outcome) : pending?.resolve(value);
   }
 
@@ -103,6 +115,7 @@ class Child {
       const id = (this.#requests += 1);
       this.#send('ask', id, operation, args);
       this.#pending.set(id, { callbacks, resolve, reject });
+      this.#bindWhileBusy();
     });
   }
 
@@ -112,6 +125,8 @@ class Child {
     this.ended = true;
     if (this.#pending.size > 0 && this.#process.pid !== undefined) kill(-this.#process.pid);
     for (const pending of this.#pending.values()) pending.reject(new BrineError(reason.trim()));
+    this.#pending.clear();
+    this.#bindWhileBusy();
     for (const stream of this.#process.stdio) stream?.destroy();
     this.#process.unref();
   }
