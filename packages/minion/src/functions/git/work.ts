@@ -28,8 +28,10 @@ export const status = inRepository(
   {},
   async (git) => {
     const found = new Map<string, string[]>();
-    const listing = await git.run('status', '-z', '--porcelain', '--no-renames');
-    for (const entry of listing.split('\0').filter(Boolean)) {
+    const listing = await git.run('status', '-z', '--porcelain');
+    // The entry of a rename or a copy ends with the old name.
+    for (const [whole] of listing.matchAll(/([RC].|.[RC]) [^\0]*\0[^\0]*\0|[^\0]+\0/g)) {
+      const entry = whole.slice(0, whole.indexOf('\0'));
       const code = entry.slice(0, 2).trim();
       addTo(found, STATUS_NAMES.get(code) ?? code, entry.slice(3));
     }
