@@ -63,6 +63,6 @@ for (const [name, text] of others) writeScript(name, text);
 for (const [name, text] of often) writeCached(name, text);
 writeOutput('api.mjs', api.get('api'));
 writeOutput('api.d.mts', readFileSync(`${PUBLIC}brine.d.ts`));
-for (const name of readdirSync(PYTHON, { recursive: true })) {
+for (const name of readdirSync(PYTHON, { recursive: true, encoding: 'utf8' })) {
   if (name.endsWith('.py')) writeOutput(`python/${name}`, readFileSync(PYTHON + name));
 }

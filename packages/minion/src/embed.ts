@@ -9,7 +9,7 @@ import type { CheckReport } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { CallObserver } from './api/template-scope.ts';
+import type { CallObserver } from './api/context.ts';
 import type { CheckRequest } from './engine/check/check.ts';
 import { withExtensions } from './extensions/extensions.ts';
 import type { Kind } from './extensions/installed.ts';
@@ -78,6 +78,7 @@ export async function checkOnMaster(
     id: minion.id,
     opts: deepCopy(opts).set('id', minion.id).set('__cli', 'salt-minion').set('__role', 'minion'),
     grains: { current: grains, reload: grains, refresh: grains },
+    environment: { ...process.env },
     saltenv: 'base',
     caller: 'tree',
     signal,

@@ -1,11 +1,12 @@
+import { NotAvailable } from '@brine/common/api/registry.ts';
+import { BadArguments } from '@brine/common/api/bind-arguments.ts';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { isExpected, messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { masked } from '@brine/common/log/secrets.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { BadArguments } from './api/bind-arguments.ts';
-import { invoke, NotAvailable } from './api/call.ts';
+import { invoke } from './api/call.ts';
 import type { Context } from './api/context.ts';
 import { maskedRun } from './engine/mask.ts';
 

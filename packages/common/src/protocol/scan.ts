@@ -7,11 +7,21 @@ export class Malformed extends BrineError {}
 export const FLOAT_EXTENSION = 1;
 export const BIG_INTEGER_EXTENSION = 2;
 
-/** For MessagePack's tags from 0xc0 on: bytes that follow, or the width of a length or a count. */
-// prettier-ignore
+/** For MessagePack's tags from 0xc0 on: how many bytes follow, or the width of their length. */
 const FIXED: Readonly<Record<number, number>> = {
-  0xc0: 0, 0xc2: 0, 0xc3: 0, 0xca: 4, 0xcb: 8,
-  0xcc: 1, 0xcd: 2, 0xce: 4, 0xcf: 8, 0xd0: 1, 0xd1: 2, 0xd2: 4, 0xd3: 8,
+  0xc0: 0,
+  0xc2: 0,
+  0xc3: 0,
+  0xca: 4,
+  0xcb: 8,
+  0xcc: 1,
+  0xcd: 2,
+  0xce: 4,
+  0xcf: 8,
+  0xd0: 1,
+  0xd1: 2,
+  0xd2: 4,
+  0xd3: 8,
 };
 const SIZED: Readonly<Record<number, number>> = {
   0xc4: 1,

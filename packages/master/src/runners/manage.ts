@@ -30,11 +30,9 @@ async function ping(
   if (fault) throw new BrineError(fault);
   const answered = new Set<string>();
   if (jid)
-    await master.follow(
-      jid,
-      minions,
-      ({ kind, id }) => void (kind === 'return' && answered.add(id)),
-    );
+    await master.follow(jid, minions, ({ kind, id }) => {
+      if (kind === 'return') answered.add(id);
+    });
   return {
     up: minions.filter((id) => answered.has(id)),
     down: minions.filter((id) => !answered.has(id)),

@@ -3,11 +3,6 @@ import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from './context.ts';
 import { Outcome, type FunctionDefinition } from './define-function.ts';
 
-export { NotAvailable } from '@brine/common/api/registry.ts';
-
-export const findFunction = (context: Context, name: string): Promise<FunctionDefinition> =>
-  context.functions.require(name);
-
 export const valueOf = (returned: Value | Outcome): Value =>
   returned instanceof Outcome ? returned.value : returned;
 
@@ -32,7 +27,7 @@ export async function invoke(
   const returned = await runDefinition(
     context,
     name,
-    await findFunction(context, name),
+    await context.functions.require(name),
     args,
     kwargs,
   );

@@ -1,3 +1,4 @@
+import type { Registry } from '@brine/common/api/registry.ts';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
 import type { Tree } from '@brine/common/files/tree.ts';
@@ -8,7 +9,6 @@ import type { Grains } from '../grains/grains.ts';
 import type { Pillar } from '../pillar/pillar.ts';
 import type { FunctionDefinition } from './define-function.ts';
 import type { StateDefinition } from './define-state.ts';
-import type { Registry } from './registry.ts';
 
 /** Sees each call that a template makes, before it runs. It may throw to refuse one. */
 export type CallObserver = (name: string, definition: FunctionDefinition, from: Place) => void;
@@ -23,7 +23,7 @@ export interface Context {
   /** The whole config as trees see it, with the user's own keys. */
   readonly opts: Dict;
   /** The environment of the programs that this job starts. Changes end with the job. */
-  readonly environment?: Record<string, string | undefined>;
+  readonly environment: Record<string, string | undefined>;
   readonly log: Log;
   readonly grains: Grains;
   readonly pillar: Pillar;

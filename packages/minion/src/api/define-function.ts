@@ -1,5 +1,5 @@
+import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import type { Arguments, Parameters } from './bind-arguments.ts';
 import type { Context } from './context.ts';
 
 /** A value together with the job's return code, which is otherwise 0. */

@@ -1,5 +1,5 @@
+import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Arguments, Parameters } from './bind-arguments.ts';
 import type { Context } from './context.ts';
 
 /** A state's context. It does not say whether the run is dry: a plan is the same either way. */

@@ -1,5 +1,5 @@
+import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import type { Arguments, Parameters } from './bind-arguments.ts';
 import type { Context } from './context.ts';
 import { defineFunction, type FunctionDefinition } from './define-function.ts';
 

@@ -1,9 +1,8 @@
+import { NotAvailable } from '@brine/common/api/registry.ts';
 import type { FunctionTable, Scope } from '@brine/common/render/scope.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { NotAvailable, runDefinition, valueOf } from './call.ts';
-import type { CallObserver, Context } from './context.ts';
-
-export type { CallObserver };
+import { runDefinition, valueOf } from './call.ts';
+import type { Context } from './context.ts';
 
 /** The functions of `context`, as a template's `salt` offers them. */
 export async function functionTable(

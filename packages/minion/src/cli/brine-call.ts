@@ -1,4 +1,6 @@
 import { resolve } from 'node:path';
+import { NotAvailable } from '@brine/common/api/registry.ts';
+import { BadArguments } from '@brine/common/api/bind-arguments.ts';
 import { parseCall, type Call } from '@brine/common/cli/arguments.ts';
 import { addOutputOptions, Printer, type OutputFlags } from '@brine/common/cli/printer.ts';
 import {
@@ -15,8 +17,6 @@ import type { Log } from '@brine/common/log/log.ts';
 import { terminalLog } from '@brine/common/log/terminal-log.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { BadArguments } from '../api/bind-arguments.ts';
-import { NotAvailable } from '../api/call.ts';
 import { runAsGuest, type GuestSetup } from '../daemon/guest.ts';
 import { runCall } from '../job.ts';
 import { checkId, minionId } from '../minion-id.ts';

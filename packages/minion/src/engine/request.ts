@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
@@ -6,7 +7,6 @@ import { matchesGlob } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
-import { noEffect, unsupported, type Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { Outcome } from '../api/define-function.ts';
 import { compile, type CompileOptions } from './compile/compile.ts';

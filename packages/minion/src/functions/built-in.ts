@@ -1,5 +1,5 @@
+import { Registry } from '@brine/common/api/registry.ts';
 import type { FunctionDefinition } from '../api/define-function.ts';
-import { Registry } from '../api/registry.ts';
 
 export const builtInFunctions = new Registry<FunctionDefinition>('function', {
   aliases: () => import('./aliases.ts'),

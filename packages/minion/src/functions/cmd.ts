@@ -1,11 +1,11 @@
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { which as locate } from '@brine/common/process/which.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
-import type { Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction, Outcome, type FunctionDefinition } from '../api/define-function.ts';
 import { findIdentity } from '../host/accounts/run-as.ts';

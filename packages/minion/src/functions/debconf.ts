@@ -1,8 +1,8 @@
+import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { restArguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction } from '../api/define-function.ts';
 import {

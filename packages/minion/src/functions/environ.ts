@@ -2,18 +2,12 @@ import { anyValue, mapping, oneOrMany, scalarText } from '@brine/common/values/s
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction } from '../api/define-function.ts';
-import {
-  applySettings,
-  jobEnvironment,
-  settingOptions,
-  settingsFor,
-  variableValue,
-} from '../host/environment.ts';
+import { applySettings, settingOptions, settingsFor, variableValue } from '../host/environment.ts';
 
 const fallback = anyValue.default('');
 
 function read(context: Context, name: string, otherwise: Value): Value {
-  const environment = jobEnvironment(context);
+  const environment = context.environment;
   return Object.hasOwn(environment, name) ? (environment[name] ?? otherwise) : otherwise;
 }
 
@@ -45,7 +39,7 @@ export const items = defineFunction({
   summary: 'All environment variables.',
   args: {},
   effect: 'reads-host',
-  run: (_, context) => dict(jobEnvironment(context)),
+  run: (_, context) => dict(context.environment),
 });
 
 export const setenv = defineFunction({

@@ -1,3 +1,4 @@
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
@@ -7,7 +8,6 @@ import { repr, str } from '@brine/common/values/repr.ts';
 import { anyValue } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, truthy, Tuple, type Value } from '@brine/common/values/value.ts';
-import type { Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 
 /** The arguments of a `filter_by` that follow its table and its key. */

@@ -1,6 +1,6 @@
+import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { noEffect } from '../api/bind-arguments.ts';
 import { defineFunction } from '../api/define-function.ts';
 import { flagsFor } from '../host/accounts/tools.ts';
 import { commaList, optionalName } from '../host/command-options.ts';

@@ -1,10 +1,10 @@
+import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { restArguments } from '../api/bind-arguments.ts';
 import { defineFunction } from '../api/define-function.ts';
 import { explainGrain } from '../grains/explain.ts';
 import { filterBy, filterOptions } from './filter-by.ts';

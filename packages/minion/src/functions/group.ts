@@ -1,6 +1,6 @@
+import { noEffect, unsupported as root } from '@brine/common/api/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { noEffect, unsupported as root } from '../api/bind-arguments.ts';
 import { defineFunction } from '../api/define-function.ts';
 import {
   addGroup,

@@ -1,6 +1,6 @@
+import { unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
-import { unsupported } from '../api/bind-arguments.ts';
 import { defineFunction } from '../api/define-function.ts';
 import { enrol } from '../link/enrol.ts';
 import { fingerprintOf, loadKeys, pinnedMaster, rotateKeys } from '../link/keys.ts';

@@ -1,4 +1,4 @@
-import { unsupported } from '../api/bind-arguments.ts';
+import { unsupported } from '@brine/common/api/bind-arguments.ts';
 import { defineFunction } from '../api/define-function.ts';
 import { succeeded } from '../host/accounts/tools.ts';
 import {

@@ -1,10 +1,10 @@
+import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { matchesTarget } from '@brine/common/targeting/matcher.ts';
 import type { TargetType } from '@brine/common/targeting/target-types.ts';
 import { merge } from '@brine/common/values/merge.ts';
 import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { restArguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
 

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { otherKeywords, restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { withLock } from '@brine/common/files/lock.ts';
@@ -7,7 +8,6 @@ import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { otherKeywords, restArguments } from '../api/bind-arguments.ts';
 import { invoke } from '../api/call.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction } from '../api/define-function.ts';

@@ -1,3 +1,4 @@
+import { restArguments, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Roots } from '@brine/common/files/roots.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
@@ -6,7 +7,6 @@ import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { dict, Dict, truthy, typeName, type Value } from '@brine/common/values/value.ts';
-import { restArguments, unsupported, type Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction, Outcome } from '../api/define-function.ts';
 import type { PillarRequest } from '../pillar/pillar.ts';

@@ -1,4 +1,4 @@
-import { noEffect } from '../api/bind-arguments.ts';
+import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { defineFunction } from '../api/define-function.ts';
 

@@ -1,7 +1,11 @@
+import {
+  noEffect,
+  unsupported as root,
+  type Parameters,
+} from '@brine/common/api/bind-arguments.ts';
 import { isGlob, matchesGlob } from '@brine/common/text/glob.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { noEffect, unsupported as root, type Parameters } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
 import { succeeded } from '../host/accounts/tools.ts';

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { noEffect } from '../api/bind-arguments.ts';
 import { defineFunction } from '../api/define-function.ts';
 import { allUsers } from '../host/accounts/lookup.ts';
 import { accountName as user } from '../host/accounts/parameters.ts';

@@ -1,7 +1,7 @@
+import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { describeAll, namesLike, type Described } from '@brine/common/api/describe.ts';
 import { str } from '@brine/common/values/repr.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { restArguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
 

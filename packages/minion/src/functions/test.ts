@@ -1,7 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as wait } from 'node:timers/promises';
+import { noEffect, otherKeywords, restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { repr } from '@brine/common/values/repr.ts';
+import { repr, str } from '@brine/common/values/repr.ts';
 import { anyValue, list, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import {
   Dict,
@@ -14,7 +15,6 @@ import {
   type Value,
 } from '@brine/common/values/value.ts';
 import { SALT_VERSION, VERSION } from '@brine/common/version.ts';
-import { noEffect, otherKeywords, restArguments } from '../api/bind-arguments.ts';
 import { invoke } from '../api/call.ts';
 import { defineFunction, Outcome, type FunctionDefinition } from '../api/define-function.ts';
 
@@ -47,7 +47,7 @@ export const versions_report = defineFunction({
   summary: '`test.versions_information` as text.',
   args: {},
   effect: 'reads-host',
-  run: () => Array.from(versions(), (pair) => pair.join(': ')).join('\n'),
+  run: () => Array.from(versions(), (pair) => pair.map(str).join(': ')).join('\n'),
 });
 export { versions_report as versions };
 

@@ -43,7 +43,7 @@ async function collect({ id, loaded, log }: GrainsSetup, raw: RawConfig): Promis
   const layers: Layer[] = [];
   const sources: Record<LayerName, () => Layer[] | Promise<Layer[]>> = {
     core: async () => [{ name: 'core', data: await collectCore({ id, config, log }) }],
-    module: () => moduleLayers({ id, config, opts, log }, layers),
+    module: () => moduleLayers({ id, config, opts, log, environment: process.env }, layers),
     file: () => [fileLayer(config)],
     config: () => [configLayer(raw)],
   };

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { whole } from '@brine/common/values/schemas.ts';
-import type { Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { linkTarget } from './files/status.ts';
 import { oneWord } from './line-file.ts';

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
-import type { Arguments } from '../api/bind-arguments.ts';
 
 /** A list, or its items in one text with commas between them. */
 export function commaList<T>(item: z.ZodType<T>): z.ZodType<T[]> {

@@ -15,7 +15,6 @@ import {
   type Launch,
 } from './accounts/run-as.ts';
 import type { CommandOptions } from './command-options.ts';
-import { jobEnvironment } from './environment.ts';
 import { isFolder } from './files/status.ts';
 
 /** A command line, or a program and its arguments. */
@@ -63,7 +62,7 @@ async function environmentFor(
   identity: Identity | undefined,
 ): Promise<Environment> {
   // A command that inherited systemd's socket could speak for the minion's service.
-  const { NOTIFY_SOCKET: _, ...inherited } = jobEnvironment(context);
+  const { NOTIFY_SOCKET: _, ...inherited } = context.environment;
   const user = options.runas ? identity?.user : undefined;
   const env: Environment = {
     ...(options.clean_env ? {} : inherited),
@@ -141,7 +140,7 @@ export async function commandRunner(
   const identity = await findIdentity(options.runas, options.group);
   const cwd = workingFolder(
     options.cwd,
-    options.runas ? identity?.user.home : jobEnvironment(context).HOME,
+    options.runas ? identity?.user.home : context.environment.HOME,
   );
   const env = await environmentFor(context, options, which(shell) ?? shell, identity);
   const path = (env.PATH ?? '/usr/bin:/bin').split(':');

@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { repr } from '@brine/common/values/repr.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import { noEffect, type Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { isVariableName } from './command-options.ts';
 
@@ -20,15 +20,10 @@ type SettingOptions = Partial<Arguments<typeof settingOptions>>;
 
 export const variableValue = z.union([z.string(), z.literal(false)], 'expected text or False');
 
-/** The environment of the job's programs, which `environ.setenv` changes. */
-export function jobEnvironment(context: Context): Record<string, string | undefined> {
-  return context.environment ?? process.env;
-}
-
 /** What to set for `wanted`, where False stands for empty, or with `false_unsets` for unset. */
 export function settingsFor(context: Context, wanted: Dict, options: SettingOptions): Settings {
   const blank = options.false_unsets ? null : '';
-  const cleared = options.clear_all ? Object.keys(jobEnvironment(context)) : [];
+  const cleared = options.clear_all ? Object.keys(context.environment) : [];
   const settings: Settings = new Map(cleared.map((name) => [name, blank]));
   for (const [name, value] of wanted) {
     if (typeof name !== 'string' || !isVariableName(name)) {
@@ -47,7 +42,7 @@ export async function applySettings(
   settings: Settings,
   options: SettingOptions,
 ): Promise<void> {
-  const environment = jobEnvironment(context);
+  const environment = context.environment;
   for (const [name, value] of settings) {
     if (value === null) delete environment[name];
     else environment[name] = value;

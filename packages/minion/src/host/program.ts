@@ -4,7 +4,6 @@ import { searchPath } from '@brine/common/process/which.ts';
 import type { Context } from '../api/context.ts';
 import type { CommandOptions } from './command-options.ts';
 import { runCommand, type CommandResult } from './command.ts';
-import { jobEnvironment } from './environment.ts';
 import { oneLine } from './line-file.ts';
 
 type Options = Pick<CommandOptions, 'stdin' | 'runas'>;
@@ -17,7 +16,7 @@ export function tryProgram(
   argv: readonly string[],
   options: Options = {},
 ): Promise<CommandResult> {
-  const env = { PATH: searchPath(jobEnvironment(context).PATH).join(':'), LC_ALL: 'C.UTF-8' };
+  const env = { PATH: searchPath(context.environment.PATH).join(':'), LC_ALL: 'C.UTF-8' };
   return runCommand(context, argv, { ...options, cwd: '/', env, stdin_raw_newlines: true });
 }
 

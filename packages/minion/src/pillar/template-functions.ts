@@ -2,9 +2,9 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { MinionView, PillarFunctions } from '@brine/common/pillar/compilation.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { runDefinition, valueOf } from '../api/call.ts';
-import type { Context } from '../api/context.ts';
+import type { CallObserver, Context } from '../api/context.ts';
 import type { FunctionDefinition } from '../api/define-function.ts';
-import { functionTable, type CallObserver } from '../api/template-scope.ts';
+import { functionTable } from '../api/template-scope.ts';
 import { withExtensions } from '../extensions/extensions.ts';
 import type { Pillar } from './pillar.ts';
 

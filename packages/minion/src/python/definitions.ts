@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { otherKeywords, restArguments } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { anyValue } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { otherKeywords, restArguments } from '../api/bind-arguments.ts';
-import type { Arguments, Parameters } from '../api/bind-arguments.ts';
 import { defineFunction, Outcome, type FunctionDefinition } from '../api/define-function.ts';
 import { defineState, type StateDefinition } from '../api/define-state.ts';
 import type { Loader } from '../extensions/extensions.ts';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import type { Registry } from '@brine/common/api/registry.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
 import { list, mapping } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
-import type { Registry } from '../api/registry.ts';
 import { callNested } from '../extensions/nested-call.ts';
 import type { Frame } from './request.ts';
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { bindArguments } from '@brine/common/api/bind-arguments.ts';
 import { SourceError } from '@brine/common/errors/source-error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, describeIssue, fields, mapping } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
-import { bindArguments } from '../api/bind-arguments.ts';
 import type { Applied, Plan, StateContext } from '../api/define-state.ts';
 import { GLOBAL_ARGUMENTS } from '../engine/keywords.ts';
 import { carryOut, failureFrom } from '../engine/run/execute.ts';

@@ -1,15 +1,15 @@
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
+import type { TreeFile } from '@brine/common/files/tree.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { truthy } from '@brine/common/values/value.ts';
-import type { Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { change, type Plan } from '../api/define-state.ts';
 import type { Digest } from '../host/files/digest.ts';
 import { blankable } from '../host/files/parameters.ts';
-import type { TreeFile } from '@brine/common/files/tree.ts';
 import { forgetDownload, isRemote } from './download.ts';
 import { fetchSource, resolveHash } from './fetch.ts';
 import { redacted, request } from './request.ts';

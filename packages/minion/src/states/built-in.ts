@@ -1,5 +1,5 @@
+import { Registry } from '@brine/common/api/registry.ts';
 import type { StateDefinition } from '../api/define-state.ts';
-import { Registry } from '../api/registry.ts';
 
 export const builtInStates = new Registry<StateDefinition>('state', {
   alias: () => import('./alias.ts'),

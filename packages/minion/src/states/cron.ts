@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { noEffect } from '../api/bind-arguments.ts';
 import { change, defineState, failed, unchanged, type Plan } from '../api/define-state.ts';
 import { accountName } from '../host/accounts/parameters.ts';
 import { faultOf } from '../host/accounts/tools.ts';

@@ -1,13 +1,7 @@
 import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { defineState, failed, unchanged } from '../api/define-state.ts';
-import {
-  applySettings,
-  jobEnvironment,
-  settingOptions,
-  settingsFor,
-  variableValue,
-} from '../host/environment.ts';
+import { applySettings, settingOptions, settingsFor, variableValue } from '../host/environment.ts';
 
 export const setenv = defineState({
   summary: 'Set environment variables for the rest of the run. `value` may be a mapping of them.',
@@ -18,7 +12,7 @@ export const setenv = defineState({
     }
     const wanted = value instanceof Dict ? value : new Dict([[name, value]]);
     const settings = settingsFor(context, wanted, options);
-    const current = jobEnvironment(context);
+    const current = context.environment;
     const differing = [...settings].filter(([key, text]) => (current[key] ?? null) !== text);
     if (differing.length === 0) {
       const would = 'Environ values are already set with the correct values';

@@ -1,6 +1,6 @@
+import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
-import { noEffect, unsupported, type Arguments } from '../api/bind-arguments.ts';
 import { defineState, type StateContext } from '../api/define-state.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { buildIptablesRule, iptablesRuleParameters } from '../host/firewall/iptables-rule.ts';

@@ -1,11 +1,11 @@
+import { otherKeywords, restArguments, unsupported } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import { otherKeywords, restArguments, unsupported } from '../api/bind-arguments.ts';
-import type { Arguments } from '../api/bind-arguments.ts';
 import { invoke } from '../api/call.ts';
 import type { FunctionDefinition } from '../api/define-function.ts';
 import { change, defineState, failed, unchanged } from '../api/define-state.ts';

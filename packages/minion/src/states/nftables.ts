@@ -1,6 +1,6 @@
+import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
-import { noEffect, type Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { defineState, type Plan, type StateContext } from '../api/define-state.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';

@@ -1,5 +1,5 @@
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
-import type { Arguments } from '../api/bind-arguments.ts';
 import { defineState, unchanged } from '../api/define-state.ts';
 import { prepend, privilegeParameters, Privileges } from '../host/postgres/privileges.ts';
 import { connect, unlessNoDatabase } from '../host/postgres/psql.ts';

@@ -1,6 +1,6 @@
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Arguments } from '../api/bind-arguments.ts';
 import type { Context } from '../api/context.ts';
 import { change, defineState, unchanged, type Change, type Plan } from '../api/define-state.ts';
 import { accountName } from '../host/accounts/parameters.ts';

@@ -1,9 +1,13 @@
 import * as z from 'zod';
+import {
+  otherKeywords,
+  type Arguments,
+  type Parameters,
+} from '@brine/common/api/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, typeName } from '@brine/common/values/value.ts';
-import { otherKeywords, type Arguments, type Parameters } from '../api/bind-arguments.ts';
 import { change, defineState, failed, unchanged } from '../api/define-state.ts';
 import type { Plan, StateDefinition, StateSpec } from '../api/define-state.ts';
 

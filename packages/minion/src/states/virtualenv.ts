@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { unsupported, type Arguments } from '../api/bind-arguments.ts';
 import { change, defineState, unchanged, type Applied } from '../api/define-state.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 import { optionalName } from '../host/command-options.ts';

@@ -1,6 +1,6 @@
+import { otherKeywords } from '@brine/common/api/bind-arguments.ts';
 import { didYouMean, nearest } from '@brine/common/errors/suggest.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
-import { otherKeywords } from '../../api/bind-arguments.ts';
 import { splitArguments } from '../../api/split-arguments.ts';
 import type { StateDefinition } from '../../api/define-state.ts';
 import { GLOBAL_ARGUMENTS, GUARD_OPTIONS } from '../keywords.ts';

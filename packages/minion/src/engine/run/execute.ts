@@ -1,17 +1,17 @@
-import { BrineError, stackOf, isExpected, messageOf } from '@brine/common/errors/error.ts';
-import { warnOnce } from '@brine/common/log/log.ts';
-import { deepCopy } from '@brine/common/values/copy.ts';
-import { str } from '@brine/common/values/repr.ts';
-import { Dict, truthy } from '@brine/common/values/value.ts';
 import {
   BadArguments,
   bindArguments,
   type Arguments,
   type Parameters,
-} from '../../api/bind-arguments.ts';
+} from '@brine/common/api/bind-arguments.ts';
+import type { Registry } from '@brine/common/api/registry.ts';
+import { BrineError, stackOf, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { warnOnce } from '@brine/common/log/log.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import type { Plan, StateContext, StateDefinition } from '../../api/define-state.ts';
-import type { Registry } from '../../api/registry.ts';
 import { NO_FUNCTION, showLow, type LowState } from '../compile/low.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
 import { checkGuards, checkOutcome } from './guards.ts';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
+import { bindArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
-import { bindArguments } from '../../api/bind-arguments.ts';
 import { invoke } from '../../api/call.ts';
 import type { StateContext } from '../../api/define-state.ts';
 import { commandOptions, type CommandOptions } from '../../host/command-options.ts';

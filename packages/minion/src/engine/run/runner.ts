@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Registry } from '@brine/common/api/registry.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import type { StateDefinition } from '../../api/define-state.ts';
-import type { Registry } from '../../api/registry.ts';
 import type { Compiled } from '../compile/compile.ts';
 import { showLow, tagOf, type LowState } from '../compile/low.ts';
 import type { Group, Step } from '../order/graph.ts';

@@ -12,7 +12,7 @@ import { callNested, WouldAct } from '../nested-call.ts';
 import { checked, plainMapping } from './shapes.ts';
 
 export function grainsContext(host: GrainsHost): Record<keyof Published.GrainsContext, unknown> {
-  const { id, log, signal, environment = process.env } = host;
+  const { id, log, signal, environment } = host;
   async function run(argv: string[], options: Published.RunOptions = {}): Promise<Published.Ran> {
     if (!Array.isArray(argv)) throw new BrineError('run takes a list: a program and its arguments');
     const { cwd, stdin } = options;

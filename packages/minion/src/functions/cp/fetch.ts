@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
+import { noEffect, otherKeywords, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { confinedName } from '@brine/common/files/roots.ts';
@@ -7,7 +8,6 @@ import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
 import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { noEffect, otherKeywords, unsupported } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { defineFunction, Outcome } from '../../api/define-function.ts';
 import { contentOf, holds, type Body } from '../../host/files/content.ts';

@@ -1,9 +1,9 @@
 import { appendFileSync, readFileSync } from 'node:fs';
+import { restArguments, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
-import { restArguments, unsupported } from '../../api/bind-arguments.ts';
 import { defineFunction, Outcome, type FunctionDefinition } from '../../api/define-function.ts';
 import { runCommand, splitWords } from '../../host/command.ts';
 import { lastByteOf } from '../../host/files/content.ts';

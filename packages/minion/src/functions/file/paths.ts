@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
+import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import { restArguments } from '../../api/bind-arguments.ts';
 import { defineFunction } from '../../api/define-function.ts';
 
 export const basename = defineFunction({

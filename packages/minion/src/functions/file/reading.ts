@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
+import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { expandPath } from '@brine/common/files/expand-path.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
-import { restArguments } from '../../api/bind-arguments.ts';
 import { defineFunction } from '../../api/define-function.ts';
 import { describeResult, runCommand } from '../../host/command.ts';
 import { holds } from '../../host/files/content.ts';

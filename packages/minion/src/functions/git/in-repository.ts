@@ -1,11 +1,11 @@
-import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import type { Value } from '@brine/common/values/value.ts';
 import {
   noEffect,
   unsupported,
   type Arguments,
   type Parameters,
-} from '../../api/bind-arguments.ts';
+} from '@brine/common/api/bind-arguments.ts';
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import type { Value } from '@brine/common/values/value.ts';
 import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
 import { commaList } from '../../host/command-options.ts';
 import { splitWords } from '../../host/command.ts';

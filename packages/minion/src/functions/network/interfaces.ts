@@ -1,11 +1,11 @@
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { formatAddress, requireAddress, type Version } from '@brine/common/network/address.ts';
 import { netmaskOf, sizeOf, type Cidr } from '@brine/common/network/cidr.ts';
 import { isPrivate } from '@brine/common/network/ranges.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, Dict, integer, type Value } from '@brine/common/values/value.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
 import {

@@ -1,7 +1,7 @@
+import { restArguments, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { restArguments, unsupported } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { defineFunction, Outcome } from '../../api/define-function.ts';
 import { newerVersions } from '../../host/packages/install.ts';

@@ -1,10 +1,10 @@
+import { noEffect, restArguments, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import { noEffect, restArguments, unsupported } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { defineFunction } from '../../api/define-function.ts';
 import { commaList } from '../../host/command-options.ts';

@@ -1,7 +1,7 @@
+import { unsupported as basedir } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { unsupported as basedir } from '../../api/bind-arguments.ts';
 import { defineFunction } from '../../api/define-function.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import {

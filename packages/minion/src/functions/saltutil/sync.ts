@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { noEffect, type Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
 import type { Kind } from '../../extensions/installed.ts';

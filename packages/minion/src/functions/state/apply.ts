@@ -1,10 +1,14 @@
+import {
+  otherKeywords,
+  type Arguments,
+  type Parameters,
+} from '@brine/common/api/bind-arguments.ts';
 import { readText } from '@brine/common/files/read-text.ts';
 import { render } from '@brine/common/render/render.ts';
 import type { Source } from '@brine/common/render/scope.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
-import { otherKeywords, type Arguments, type Parameters } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { defineFunction, Outcome } from '../../api/define-function.ts';
 import type { FunctionDefinition, FunctionSpec } from '../../api/define-function.ts';

@@ -1,5 +1,5 @@
+import type { Parameters } from '@brine/common/api/bind-arguments.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { Parameters } from '../../api/bind-arguments.ts';
 import { defineFunction, type Outcome } from '../../api/define-function.ts';
 import type { FunctionDefinition, FunctionSpec } from '../../api/define-function.ts';
 import { lower } from '../../engine/compile/compile.ts';

@@ -1,5 +1,6 @@
 import { statfsSync } from 'node:fs';
 import { availableParallelism, uptime as secondsUp } from 'node:os';
+import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { hasCode } from '@brine/common/errors/error.ts';
 import { which } from '@brine/common/process/which.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
@@ -8,7 +9,6 @@ import { matchesGlob } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, integer } from '@brine/common/values/value.ts';
-import { restArguments } from '../../api/bind-arguments.ts';
 import { invoke } from '../../api/call.ts';
 import type { Context } from '../../api/context.ts';
 import { defineFunction } from '../../api/define-function.ts';

@@ -1,7 +1,7 @@
+import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { noEffect, type Arguments } from '../../api/bind-arguments.ts';
 import { commaList } from '../command-options.ts';
 import { findGroup, findUser, groupsOf, type User } from './lookup.ts';
 import {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import type { PatternFlags } from '@brine/common/regex/syntax.ts';
 import { anyValue, flag, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
-import { noEffect } from '../../api/bind-arguments.ts';
 import { expandHome } from './status.ts';
 
 /** Formulas pass an empty or false value to mean "not given". */

@@ -1,8 +1,8 @@
+import { otherKeywords, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { otherKeywords, type Arguments } from '../../api/bind-arguments.ts';
 import { commaList } from '../command-options.ts';
 import { splitWords } from '../command.ts';
 

@@ -1,8 +1,13 @@
 import * as z from 'zod';
+import {
+  noEffect,
+  otherKeywords,
+  unsupported,
+  type Arguments,
+} from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import { noEffect, otherKeywords, unsupported, type Arguments } from '../../api/bind-arguments.ts';
 import { commaList } from '../command-options.ts';
 import { kernelFamily, nftText } from './nftables.ts';
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { runChecked } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { isFolder } from '../files/status.ts';
 import type { Chain, Firewall, Place, Snapshot } from './firewall.ts';

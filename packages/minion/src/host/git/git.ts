@@ -1,9 +1,9 @@
 import { isAbsolute } from 'node:path';
 import { quote } from 'shlex';
 import * as z from 'zod';
+import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import { noEffect, type Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { findUser } from '../accounts/lookup.ts';
 import { unlessBlank } from '../accounts/parameters.ts';

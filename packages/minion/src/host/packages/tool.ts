@@ -9,7 +9,6 @@ import { truthy } from '@brine/common/values/value.ts';
 import { invoke } from '../../api/call.ts';
 import type { Context } from '../../api/context.ts';
 import { asIdentity, findIdentity, type Environment, type Launch } from '../accounts/run-as.ts';
-import { jobEnvironment } from '../environment.ts';
 import { withPrivateFolder } from '../files/folders.ts';
 import { isBooted } from '../services/systemctl.ts';
 import type { PackageOptions } from './options.ts';
@@ -73,7 +72,7 @@ export class Tools {
   ) {}
 
   get #env(): Environment {
-    const { NOTIFY_SOCKET: _, PATH, ...inherited } = jobEnvironment(this.context);
+    const { NOTIFY_SOCKET: _, PATH, ...inherited } = this.context.environment;
     return { ...inherited, PATH: searchPath(PATH).join(':'), ...UNATTENDED, ...this.options.env };
   }
 

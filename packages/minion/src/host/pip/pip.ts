@@ -1,9 +1,9 @@
 import { basename, join } from 'node:path';
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
 import { str } from '@brine/common/values/repr.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { flagsFor } from '../accounts/tools.ts';
 import { runCommand, type CommandResult } from '../command.ts';

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
+import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import { noEffect, unsupported, type Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { flagsFor } from '../accounts/tools.ts';
 import { optionalName } from '../command-options.ts';

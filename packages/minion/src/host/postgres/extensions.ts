@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
-import { unsupported, type Arguments } from '../../api/bind-arguments.ts';
 import { triState } from '../accounts/parameters.ts';
 import { optionalName } from '../command-options.ts';
 import type { Psql } from './psql.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import { unlessBlank } from '../accounts/parameters.ts';
 import { commaList } from '../command-options.ts';
 import type { Psql } from './psql.ts';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
 import { numeric, scalarText } from '@brine/common/values/schemas.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { optionalName } from '../command-options.ts';
 import { commandRunner } from '../command.ts';

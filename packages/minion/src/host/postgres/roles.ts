@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import { triState, unlessBlank } from '../accounts/parameters.ts';
 import { commaList } from '../command-options.ts';
 import { verifier, type Method } from './password.ts';

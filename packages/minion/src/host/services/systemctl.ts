@@ -2,7 +2,6 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { runProcess } from '@brine/common/process/run.ts';
 import { which } from '@brine/common/process/which.ts';
 import type { Context } from '../../api/context.ts';
-import { jobEnvironment } from '../environment.ts';
 import { isFolder } from '../files/status.ts';
 
 /** Whether systemd is running, and not merely installed as in an image that is being built. */
@@ -26,7 +25,7 @@ export async function askSystemctl(
   words: readonly string[],
   unit?: string,
 ): Promise<Answer> {
-  const { NOTIFY_SOCKET: _, ...inherited } = jobEnvironment(context);
+  const { NOTIFY_SOCKET: _, ...inherited } = context.environment;
   const { code, stdout, stderr } = await runProcess(
     [
       requireSystemctl(),

@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { splitLines } from '@brine/common/template/python/text.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { change, defineState, unchanged, type Plan } from '../../api/define-state.ts';
 import { describeChange, diffRows } from '../../host/files/diff.ts';

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { encode } from '@brine/common/template/python/encodings.ts';
 import { splitLines } from '@brine/common/template/python/text.ts';
@@ -7,7 +8,6 @@ import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { blankable } from '../../host/files/parameters.ts';
 import { renderText, type Templating } from '../../sources/template.ts';

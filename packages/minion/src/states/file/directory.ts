@@ -1,11 +1,11 @@
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import {
   change,
   defineState,

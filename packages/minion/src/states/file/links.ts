@@ -1,9 +1,9 @@
 import { linkSync, lstatSync, symlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { noEffect } from '../../api/bind-arguments.ts';
 import {
   change,
   defineState,

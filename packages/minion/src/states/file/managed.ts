@@ -1,9 +1,9 @@
+import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
 import type { TreeFile } from '@brine/common/files/tree.ts';
-import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { unsupported, type Arguments } from '../../api/bind-arguments.ts';
 import { defineState, unchanged, type Plan, type StateContext } from '../../api/define-state.ts';
 import type { Body } from '../../host/files/content.ts';
 import { hasDigest } from '../../host/files/digest.ts';

@@ -1,9 +1,9 @@
 import { isAbsolute } from 'node:path';
 import * as z from 'zod';
+import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Arguments, Parameters } from '../../api/bind-arguments.ts';
 import type { StateContext } from '../../api/define-state.ts';
 import { GLOBAL_ARGUMENTS } from '../../engine/keywords.ts';
 import type { Ownership } from '../../host/files/owner.ts';

@@ -1,9 +1,9 @@
 import { isAbsolute } from 'node:path';
+import { unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { runProcess, type Ran } from '@brine/common/process/run.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { unsupported } from '../../api/bind-arguments.ts';
 import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
 import { splitWords } from '../../host/command.ts';
 import { bytesOf } from '../../host/files/content.ts';

@@ -1,9 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
+import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
 import { anyValue, flag, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { noEffect, unsupported, type Arguments } from '../../api/bind-arguments.ts';
 import {
   change,
   defineState,

@@ -1,3 +1,4 @@
+import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { readText } from '@brine/common/files/read-text.ts';
 import { deserialize, serialize as serializeData } from '@brine/common/render/serializers.ts';
@@ -6,7 +7,6 @@ import { merge } from '@brine/common/values/merge.ts';
 import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, truthy, tuple, type Value } from '@brine/common/values/value.ts';
-import { unsupported, type Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { defineState, unchanged } from '../../api/define-state.ts';
 import { Wanted } from '../../host/files/owner.ts';

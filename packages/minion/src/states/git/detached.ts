@@ -1,6 +1,6 @@
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { dict } from '@brine/common/values/value.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import { defineState, unchanged, type Plan } from '../../api/define-state.ts';
 import { flagsFor } from '../../host/accounts/tools.ts';
 import { servesFor } from '../../host/git/address.ts';

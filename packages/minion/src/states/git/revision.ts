@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { whole } from '@brine/common/values/schemas.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import { unlessBlank } from '../../host/accounts/parameters.ts';
 import { gitWord, type Git } from '../../host/git/git.ts';
 import { currentBranch, upstreamOf } from '../../host/git/repository.ts';

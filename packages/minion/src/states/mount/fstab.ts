@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { noEffect } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { change, defineState, unchanged } from '../../api/define-state.ts';
 import { faultOf } from '../../host/accounts/tools.ts';

@@ -1,6 +1,6 @@
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import type { Context } from '../../api/context.ts';
 import { defineState } from '../../api/define-state.ts';
 import { unlessBlank } from '../../host/accounts/parameters.ts';

@@ -1,6 +1,6 @@
+import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { noEffect } from '../../api/bind-arguments.ts';
 import { change, defineState, unchanged, type Plan } from '../../api/define-state.ts';
 import { describeHolds, pendingHolds, setHolds } from '../../host/packages/holds.ts';
 import { openPackages } from '../../host/packages/open.ts';

@@ -1,7 +1,7 @@
+import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { unsupported, type Arguments } from '../../api/bind-arguments.ts';
 import {
   change,
   defineState,

@@ -1,6 +1,6 @@
+import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { noEffect, unsupported, type Arguments } from '../../api/bind-arguments.ts';
 import {
   change,
   defineState,

@@ -1,5 +1,5 @@
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { Arguments } from '../../api/bind-arguments.ts';
 import {
   change,
   defineState,

@@ -1,5 +1,5 @@
+import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import { noEffect } from '../../api/bind-arguments.ts';
 import type { Applied } from '../../api/define-state.ts';
 import { triState } from '../../host/accounts/parameters.ts';
 import { actionOptions } from '../../host/packages/options.ts';

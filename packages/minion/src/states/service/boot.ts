@@ -1,8 +1,8 @@
+import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { isGlob } from '@brine/common/text/glob.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { noEffect } from '../../api/bind-arguments.ts';
 import {
   change,
   defineState,

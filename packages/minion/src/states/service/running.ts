@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
+import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { flag, numeric } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { noEffect, type Arguments } from '../../api/bind-arguments.ts';
 import {
   change,
   defineState,

@@ -1,5 +1,5 @@
+import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import { noEffect, type Arguments } from '../../api/bind-arguments.ts';
 import { days, triState, unlessBlank } from '../../host/accounts/parameters.ts';
 import { newUserParameters } from '../../host/accounts/users.ts';
 

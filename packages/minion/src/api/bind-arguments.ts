@@ -1,1 +1,0 @@
-export * from '@brine/common/api/bind-arguments.ts';

@@ -1,2 +1,0 @@
-process.argv[2] = `bench/${process.argv[2]}.ts`;
-await import('./run.mjs');
