@@ -20,6 +20,8 @@ const cases = readdirSync(FOLDER)
     const config = splitConfig(sections.find(([, title]) => title === 'etc/minion')?.[2]);
     return { name, sections, settings: config.master };
   })
+  // Only a minion without a master takes pillar from its config.
+  .filter(({ settings }) => !/^pillar:/m.test(settings))
   // Cases with the same settings share one start of the master.
   .sort((a, b) => a.settings.localeCompare(b.settings));
 

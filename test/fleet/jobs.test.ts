@@ -300,10 +300,14 @@ test('sys describes functions from their declarations', async () => {
   expect((await fleet.ask('db1', 'sys.doc', 'test.retcode')).db1).toEqual({
     'test.retcode': 'Answer True, with this return code.\ntest.retcode(code=42)',
   });
-  expect((await fleet.ask('db1', 'sys.list_functions', 'config')).db1).toEqual([
-    'config.get',
-    'config.items',
-    'config.option',
+  expect((await fleet.ask('db1', 'sys.list_functions', 'test.arg*', 'key')).db1).toEqual([
+    'key.finger',
+    'key.finger_master',
+    'key.rotate',
+    'test.arg',
+    'test.arg_clean',
+    'test.arg_repr',
+    'test.arg_type',
   ]);
 });
 

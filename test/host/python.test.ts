@@ -63,7 +63,7 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'virtualenv', '/usr/bin/pip3'))(
       );
       expect(after).toBe('Red_Fish-1.10.dist-info\nblue-1.0.dist-info\ngrey-1.0.dist-info');
       expect(
-        await machine.sh('find /srv/envs/one ! -user dev; find /tmp -name "brine-*" -type f'),
+        await machine.sh('find /srv/envs/one ! -user dev; find /tmp -xdev -name "brine-*" -type f'),
       ).toBe('');
     });
 

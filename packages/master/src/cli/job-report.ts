@@ -81,7 +81,7 @@ export class JobReport {
     const named = (label: string, ids: string[]): string[] =>
       verbose && ids.length > 0 ? [`${label}: ${ids.join(' ')}`] : [];
     return [
-      ...['', '', RULE, 'Summary', RULE],
+      `\n\n${RULE}\nSummary\n${RULE}`,
       `# of minions targeted: ${this.targeted}`,
       `# of minions returned: ${this.#count - this.#absent.length}`,
       `# of minions that did not return: ${this.#absent.length}`,

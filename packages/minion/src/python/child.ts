@@ -44,7 +44,7 @@ class Child {
     // In a session of its own, so that what it starts can be killed with it.
     this.#process = spawn('python3', ['-B', '-u', join(__dirname, 'python', 'main.py')], {
       // With a fixed seed, text that is made from a set is the same on every run.
-      env: { PYTHONHASHSEED: '0', ...(owner.environment ?? process.env) },
+      env: { PYTHONHASHSEED: '0', ...owner.environment },
       stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
       detached: true,
     });

@@ -35,7 +35,7 @@ export function request(frame: Frame, operation: string, ...args: Value[]): Prom
     .set('grains', () => host.grains.current());
   const settings = dict({
     saltenv,
-    environment: toValue({ ...(host.environment ?? process.env) }),
+    environment: toValue({ ...host.environment }),
     umask: currentUmask(),
   });
   return python.request(operation, [settings, ...args], async (asked, given) => {
