@@ -17,6 +17,7 @@ import {
 import { SALT_VERSION, VERSION } from '@brine/common/version.ts';
 import { invoke } from '../api/call.ts';
 import { defineFunction, Outcome, type FunctionDefinition } from '../api/define-function.ts';
+import { isBooted } from '../host/services/systemctl.ts';
 
 const MAX_FIBONACCI = 100_000;
 
@@ -211,8 +212,9 @@ const PROVIDERS = new Map(
 export const provider = defineFunction({
   summary: "Salt's name for the provider of a module, such as `aptpkg` for `pkg`.",
   args: { module: scalarText },
-  effect: 'pure',
+  effect: 'reads-host',
   async run({ module }, { functions, grains }) {
+    if (module === 'service' && !isBooted()) return '';
     if (module === 'pkg') {
       const family = (await grains.current()).get('os_family');
       return family === 'Debian' ? 'aptpkg' : family === 'RedHat' ? 'yumpkg' : '';

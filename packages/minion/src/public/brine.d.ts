@@ -72,16 +72,16 @@ export interface GrainsContext {
   readonly id: string;
   readonly log: Readonly<Record<'debug' | 'info' | 'warn' | 'error', (message: string) => void>>;
   /** The config, with the user's own keys. */
-  opts(): Promise<Dict>;
-  grains(): Promise<Dict>;
+  opts(this: void): Promise<Dict>;
+  grains(this: void): Promise<Dict>;
   /** Runs a program, with no shell. It is killed if the job is. */
-  run(argv: readonly string[], options?: RunOptions): Promise<Ran>;
+  run(this: void, argv: readonly string[], options?: RunOptions): Promise<Ran>;
 }
 
 export interface Context extends GrainsContext {
-  pillar(): Promise<Dict>;
+  pillar(this: void): Promise<Dict>;
   /** Calls an execution function. A function's own name gives the built-in one that it overrides. */
-  call(name: string, args?: readonly Data[], kwargs?: object): Promise<Value>;
+  call(this: void, name: string, args?: readonly Data[], kwargs?: object): Promise<Value>;
 }
 
 /** What a module exports. */
@@ -97,7 +97,7 @@ export function defineFunction<P extends Parameters>(spec: {
   readonly args: P;
   /** `pure`: the answer follows from the arguments, grains, pillar and config, on any host. */
   readonly effect: 'pure' | 'reads-host' | 'changes-host';
-  run(args: Arguments<P>, context: Context): Awaitable<Data | void>;
+  run(this: void, args: Arguments<P>, context: Context): Awaitable<Data | void>;
 }): Definition;
 
 /** What a state would do: the result of `unchanged`, `failed` or `change`. */
