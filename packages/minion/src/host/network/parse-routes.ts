@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { BITS, type Version } from '@brine/common/network/address.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 
 export interface Hop {
   gateway?: string;
@@ -35,6 +36,16 @@ const NAMED = new Set(['tos', 'dsfield', 'realm', 'realms', 'congctl', 'iif']);
 const [SPACE, BACKSLASH] = [32, 92];
 
 class Unreadable extends Error {}
+
+const MAX_SHARED = 10_000;
+const sharedWords = new Map<string, string>();
+
+/** A table repeats a few gateways and names. One copy of each spares the garbage collector. */
+function shared(word: string): string {
+  if (sharedWords.size >= MAX_SHARED) sharedWords.clear();
+  // A slice would keep the whole table's text alive.
+  return remembered(sharedWords, word, () => Buffer.from(word).toString());
+}
 
 /** The words of a route, read from left to right. Splitting each by a RegExp takes twice as long. */
 export class Words {
@@ -87,8 +98,8 @@ export class Words {
 
 /** Takes in `key` if it describes a hop. Any other key leaves the hop as it is. */
 export function readHopAttribute(hop: Hop, key: string, words: Words): void {
-  if (key === 'via') hop.gateway = words.address();
-  else if (key === 'dev') hop.device = words.value();
+  if (key === 'via') hop.gateway = shared(words.address());
+  else if (key === 'dev') hop.device = shared(words.value());
   else if (key === 'weight') hop.weight = words.number();
   else if (NAMED.has(key)) words.next();
   else if (key === 'encap') {
@@ -97,16 +108,17 @@ export function readHopAttribute(hop: Hop, key: string, words: Words): void {
   }
 }
 
-const DESTINATION = /^([^/]+)(?:\/(\d+))?$/;
-
 function readDestination(words: Words, version: Version): Route {
   const first = words.value();
   const type = TYPES.has(first) ? first : 'unicast';
-  const word = type === first ? words.value() : first;
-  const parts = DESTINATION.exec(word === 'default' ? `${UNSPECIFIED[version]}/0` : word);
-  const address = parts?.[1] ?? '';
-  const prefix = Number(parts?.[2] ?? BITS[version]);
-  if (isIP(address) !== version || prefix > BITS[version]) throw new Unreadable();
+  const named = type === first ? words.value() : first;
+  const word = named === 'default' ? `${UNSPECIFIED[version]}/0` : named;
+  const slash = word.indexOf('/');
+  const address = slash === -1 ? word : word.slice(0, slash);
+  const length = slash === -1 ? String(BITS[version]) : word.slice(slash + 1);
+  const prefix = Number(length);
+  const sound = /^\d+$/.test(length) && prefix <= BITS[version] && isIP(address) === version;
+  if (!sound) throw new Unreadable();
   return {
     version,
     type,
@@ -129,7 +141,7 @@ function readRoute(text: string, version: Version): Route {
   for (let key = words.next(); key !== undefined; key = words.next()) {
     if (key === 'table') route.table = words.value();
     else if (key === 'metric') route.metric = words.number();
-    else if (key === 'proto') route.protocol = words.value();
+    else if (key === 'proto') route.protocol = shared(words.value());
     else if (key === 'scope') route.scope = words.value();
     else if (key === 'src') route.source = words.address();
     else if (key === 'nhid') route.nexthop = words.number();
@@ -138,7 +150,8 @@ function readRoute(text: string, version: Version): Route {
       route.hops.push(hop);
     } else readHopAttribute(hop, key, words);
   }
-  if (route.hops.length === 0) route.hops = [hop];
+  // An array that was pushed to has room for 17, and a copy only for what it holds.
+  route.hops = route.hops.length === 0 ? [hop] : route.hops.slice();
   return route;
 }
 
