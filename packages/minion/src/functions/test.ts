@@ -214,9 +214,10 @@ export const provider = defineFunction({
   args: { module: scalarText },
   effect: 'reads-host',
   async run({ module }, { functions, grains }) {
-    if (module === 'service' && !isBooted()) return '';
+    const family = (await grains.current()).get('os_family');
+    // There Salt uses the init scripts, which Brine does not manage.
+    if (module === 'service' && family === 'Debian' && !isBooted()) return '';
     if (module === 'pkg') {
-      const family = (await grains.current()).get('os_family');
       return family === 'Debian' ? 'aptpkg' : family === 'RedHat' ? 'yumpkg' : '';
     }
     const known = [...(await functions.all()).keys()].some((name) => name.startsWith(`${module}.`));
