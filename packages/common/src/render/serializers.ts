@@ -88,11 +88,6 @@ const SERIALIZERS = new Map<string, Serializer>([
   ['toml', { write: writer({}, dumpToml) }],
 ]);
 
-/** Whether there is a serializer of this name that can `write`, or `read`. */
-export function hasSerializer(name: string, ability: keyof Serializer): boolean {
-  return SERIALIZERS.get(name)?.[ability] !== undefined;
-}
-
 function lacking(name: string, ability: string): BrineError {
   return new BrineError(
     SERIALIZERS.has(name)

@@ -3,6 +3,7 @@ import type { Place } from '@brine/common/errors/source-error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
 import type { Listing, Tree } from '@brine/common/files/tree.ts';
 import type { CheckReport, Severity } from '@brine/common/output/findings.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { CallObserver, Context } from '../../api/context.ts';
@@ -46,10 +47,7 @@ function listedOnce(tree: Tree): Tree {
   return {
     environments: () => tree.environments(),
     find: (saltenv, name) => tree.find(saltenv, name),
-    list(saltenv) {
-      if (!listings.has(saltenv)) listings.set(saltenv, tree.list(saltenv));
-      return listings.get(saltenv) ?? tree.list(saltenv);
-    },
+    list: (saltenv) => remembered(listings, saltenv, () => tree.list(saltenv)),
   };
 }
 
