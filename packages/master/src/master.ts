@@ -9,8 +9,10 @@ import { minionService } from '@brine/common/protocol/messages.ts';
 import { dispatch } from '@brine/common/protocol/service.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
 import { Dict } from '@brine/common/values/value.ts';
+import { alone } from './cluster/alone.ts';
 import { controlService, controlSocket } from './control/service.ts';
 import { EventBus } from './events/bus.ts';
+import { startEvents } from './events/start.ts';
 import { FileServer } from './fileserver/file-server.ts';
 import { Dispatcher } from './jobs/dispatcher.ts';
 import { expireOldJobs } from './jobs/expiry.ts';
@@ -19,7 +21,10 @@ import { watchJob } from './jobs/watch.ts';
 import { EnrolmentServer } from './keys/enrolment-server.ts';
 import { loadIdentity } from './keys/identity.ts';
 import { Keyring } from './keys/keyring.ts';
+import { startMine } from './mine/start.ts';
 import { PillarPool } from './pillar/pool.ts';
+import { startRollouts } from './rollouts/start.ts';
+import { startSchedule } from './schedule/start.ts';
 import { Presence } from './sessions/presence.ts';
 import { minionHandlers } from './sessions/requests.ts';
 import { Sessions } from './sessions/sessions.ts';
@@ -33,7 +38,8 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const { config } = loaded;
   let identity = await loadIdentity(config.pki_dir);
   const store = await Store.open(config);
-  const events = new EventBus();
+  const cluster = alone();
+  const events = new EventBus({ config, store, cluster, log });
   const presence = new Presence();
   const keyring = new Keyring(config, store, events, log);
   await keyring.reload();
@@ -43,7 +49,27 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const publisher = new Publisher(config, store, keyring, presence, dispatcher);
   const pillar = new PillarPool(loaded, log);
   const files = new FileServer(fileRoots(config));
-  const handlers = minionHandlers({ store, jobs: dispatcher, pillar, files, events });
+  const parts = {
+    loaded,
+    config,
+    log,
+    store,
+    cluster,
+    events,
+    keyring,
+    presence,
+    dispatcher,
+    publisher,
+    pillar,
+  };
+  const eventing = startEvents(parts);
+  const rollouts = startRollouts(parts);
+  const handlers = {
+    ...minionHandlers({ store, jobs: dispatcher, pillar, files, events }),
+    ...eventing.minion,
+    ...startMine(parts).minion,
+    ...startSchedule(parts).minion,
+  };
   const sessions = new Sessions({
     keyring,
     presence,
@@ -65,14 +91,15 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const host = config.ipv6 && config.interface === '0.0.0.0' ? '::' : config.interface;
   await sessions.listen(host, config.publish_port);
   await enrolment.listen(host, config.ret_port);
-  const watching = { store, presence, dispatcher, patienceMs: config.gather_job_timeout * 1000 };
   const stopControl = await serveLocal(
     controlSocket(config),
     controlService,
     {
+      ...eventing.control,
+      ...rollouts.control,
       preview: (target) => publisher.resolve(target),
       publish: (request) => publisher.publish(request),
-      watch: ({ jid }, caller) => watchJob(watching, jid, caller).then(() => null),
+      watch: ({ jid }, caller) => watchJob(parts, jid, caller).then(() => null),
       present: () => new Map(presence.everyReady().map(({ id, release }) => [id, release])),
       async reloadKeys() {
         identity = await loadIdentity(config.pki_dir);
@@ -100,7 +127,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       stopExpiry();
       enrolment.close();
       sessions.close();
-      await pillar.close();
+      await Promise.all([eventing.stop(), rollouts.stop(), pillar.close()]);
       await store.close();
     },
   };

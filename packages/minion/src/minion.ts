@@ -63,6 +63,7 @@ export class Minion {
       log,
       grains,
       pillar: this.pillar,
+      master: this.#link,
       tree,
       saltenv: config.saltenv ?? 'base',
       caller: 'operator',

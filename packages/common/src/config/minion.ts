@@ -1,11 +1,15 @@
 import * as z from 'zod';
 import { anyValue, flag, oneOrMany, scalarText } from '../values/schemas.ts';
 import { Dict } from '../values/value.ts';
+import { minionEventKeys } from './events.ts';
 import { checkConfig, loadConfig, type Loaded } from './load.ts';
+import { scheduleKeys } from './schedule.ts';
 import { emptyMapping, port, positive, sharedShape, text, type Folders } from './shared.ts';
 
 export const minionShape = {
   ...sharedShape,
+  ...minionEventKeys,
+  ...scheduleKeys,
   id: scalarText.optional(),
   append_domain: text.optional(),
   minion_id_caching: flag.default(true),
@@ -28,6 +32,9 @@ export const minionShape = {
 
   pillar_raise_on_missing: flag.default(false),
   mine_functions: emptyMapping,
+  mine_enabled: flag.default(true),
+  /** In minutes. */
+  mine_interval: positive.default(60),
   test: flag.default(false),
   state_queue: anyValue.default(false),
   backup_mode: text.default(''),

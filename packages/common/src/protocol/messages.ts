@@ -1,8 +1,11 @@
 import * as z from 'zod';
 import { anyValue, fields, mapping } from '../values/schemas.ts';
 import { minionId, role, signature } from './enrolment.ts';
+import { eventsService } from './events.ts';
 import { jid, returnShape } from './job.ts';
 import { MAX_GRAINS_BYTES, MAX_NAMES_PER_LOOK_UP } from './limits.ts';
+import { mineService } from './mine.ts';
+import { scheduleService } from './schedule.ts';
 import { bytes, bytesOf, nothing, record, type Service } from './service.ts';
 
 const token = z.string().regex(/^[\w-]{1,64}$/);
@@ -70,8 +73,8 @@ export const fileFacts = record({
 });
 export type FileFacts = z.output<typeof fileFacts>;
 
-/** All that a minion may ask. None of it names a minion: that comes from the session. */
-export const minionService = {
+/** Jobs, pillar and files. */
+export const coreService = {
   /** A daemon is ready for jobs. `jids` are those in its journal. */
   ready: { ask: record({ grains, jids: z.array(jid) }), answer: nothing },
   started: { ask: record({ jid }), answer: nothing },
@@ -108,4 +111,12 @@ export const minionService = {
   },
   readFile: { ask: record({ saltenv: environment, name, offset: z.int().min(0) }), answer: bytes },
 } satisfies Service;
+
+/** All that a minion may ask. Who is asking comes from the session, never from a request. */
+export const minionService = {
+  ...coreService,
+  ...eventsService,
+  ...mineService,
+  ...scheduleService,
+};
 export type MinionService = typeof minionService;

@@ -4,7 +4,9 @@ import type { MasterConfig } from '@brine/common/config/master.ts';
 import { calls, jid, returnShape } from '@brine/common/protocol/job.ts';
 import { nothing, record, type Service } from '@brine/common/protocol/service.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
+import { eventsControl } from '../events/control.ts';
 import { STANDINGS } from '../jobs/describe.ts';
+import { rolloutsControl } from '../rollouts/control.ts';
 
 export const controlSocket = (config: MasterConfig): string => join(config.sock_dir, 'master.sock');
 
@@ -68,5 +70,7 @@ export const controlService = {
   /** The store's keys, or the master's own, have changed. */
   reloadKeys: { ask: nothing, answer: nothing },
   emit: { ask: z.array(record({ tag: z.string(), data: mapping })), answer: nothing },
+  ...eventsControl,
+  ...rolloutsControl,
 } satisfies Service;
 export type ControlService = typeof controlService;

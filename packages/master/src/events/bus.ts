@@ -1,4 +1,6 @@
 import type { Dict } from '@brine/common/values/value.ts';
+import type { MasterParts } from '../parts.ts';
+import type { Database } from '../store/schema.ts';
 
 export interface Listener {
   wants(tag: string): boolean;
@@ -8,6 +10,13 @@ export interface Listener {
 /** What happens on the master, under Salt's tags. */
 export class EventBus {
   readonly #listeners = new Set<Listener>();
+
+  constructor(private readonly parts: Pick<MasterParts, 'config' | 'store' | 'cluster' | 'log'>) {}
+
+  /** Within a write: emits an event if and when the write is committed. `jid` is the job that it is about. */
+  async record(_db: Database, tag: string, build: () => Dict, _jid?: string): Promise<void> {
+    this.parts.store.afterCommit(() => this.emit(tag, build));
+  }
 
   /** Gives the function that ends the subscription. */
   subscribe(listener: Listener): () => void {

@@ -24,6 +24,8 @@ export interface Terms {
   readonly awaitOffline: boolean;
   /** Listed ids that have no accepted key. */
   readonly missing: string[];
+  /** Runs in the commit that stores the job. If it throws, there is no job. */
+  alongside?(this: void, db: Database, jid: string): Promise<void>;
 }
 
 export interface Dispatched {
@@ -77,7 +79,10 @@ export class Dispatcher {
       const journal = sessions[i]?.journal;
       return journal === undefined ? unsent(minion) : { minion, status: 'sent', journal };
     });
-    await this.store.write((db) => insertJob(db, job, deliveries));
+    await this.store.write(async (db) => {
+      await terms.alongside?.(db, job.jid);
+      await insertJob(db, job, deliveries);
+    });
     this.#announce(job.jid, spec, minions, terms.missing);
 
     const final = ({ status }: Delivery): boolean => status === 'undelivered';

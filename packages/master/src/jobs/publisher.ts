@@ -7,7 +7,7 @@ import type { Publication, Published, Target, Targeted } from '../control/servic
 import type { Keyring } from '../keys/keyring.ts';
 import type { Presence } from '../sessions/presence.ts';
 import type { Store } from '../store/store.ts';
-import type { Dispatcher } from './dispatcher.ts';
+import type { Dispatcher, Terms } from './dispatcher.ts';
 import { select, subsetOf } from './targets.ts';
 
 const ARRIVAL_POLL_MS = 50;
@@ -52,7 +52,7 @@ export class Publisher {
   }
 
   /** The job is on disk when this resolves. It has no jid when nothing matched. */
-  async publish(request: Publication): Promise<Published> {
+  async publish(request: Publication, alongside?: Terms['alongside']): Promise<Published> {
     const targeted = await this.resolve(request);
     const { subset, calls, target, targetType, user } = request;
     const isReady = (id: string): boolean => this.presence.ready(id) !== undefined;
@@ -62,6 +62,7 @@ export class Publisher {
       withinMs: request.deliverWithinMs ?? request.timeoutMs,
       awaitOffline: request.deliverWithinMs !== undefined,
       missing: targeted.missing,
+      alongside,
     });
     return { ...targeted, minions, ...sent };
   }

@@ -1,25 +1,17 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import type { JobNews } from '../control/service.ts';
-import type { Presence } from '../sessions/presence.ts';
+import type { MasterParts } from '../parts.ts';
 import { deliveriesOf, findJob, readReturn, type Delivery } from '../store/jobs.ts';
-import type { Store } from '../store/store.ts';
 import { standingOf } from './describe.ts';
-import type { Dispatcher } from './dispatcher.ts';
 
 const SURVEY_MS = 500;
 
-export interface WatchSetup {
-  readonly store: Store;
-  readonly presence: Presence;
-  readonly dispatcher: Dispatcher;
-  /** How long a minion that has the job may be disconnected before the wait for it ends. */
-  readonly patienceMs: number;
-}
-
 /** Tells `caller` the outcome of a job on each of its minions, as soon as there is one. */
-export async function watchJob(setup: WatchSetup, jid: string, caller: Caller): Promise<void> {
-  const { store, presence, dispatcher, patienceMs } = setup;
+export async function watchJob(parts: MasterParts, jid: string, caller: Caller): Promise<void> {
+  const { store, presence, dispatcher, config } = parts;
+  // How long a minion that has the job may be disconnected before the wait for it ends.
+  const patienceMs = config.gather_job_timeout * 1000;
   const job = await findJob(store.db, jid);
   if (!job) throw new BrineError(`there is no job ${jid}`);
   const waiting = new Set((await deliveriesOf(store.db, jid)).map(({ minion }) => minion));

@@ -2,8 +2,16 @@ import { Registry } from '@brine/common/api/registry.ts';
 import type { RunnerDefinition } from './define.ts';
 
 export const builtInRunners = new Registry<RunnerDefinition>('runner', {
+  cache: () => import('./cache.ts'),
+  event: () => import('./event.ts'),
   jobs: () => import('./jobs.ts'),
   manage: () => import('./manage.ts'),
+  mine: () => import('./mine.ts'),
   pillar: () => import('./pillar.ts'),
+  reactor: () => import('./reactor.ts'),
+  rollouts: () => import('./rollouts.ts'),
+  salt: () => import('./salt.ts'),
+  saltutil: () => import('./saltutil.ts'),
   state: () => import('./state.ts'),
+  test: () => import('./test.ts'),
 });

@@ -2,7 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
-import type { MinionService } from '@brine/common/protocol/messages.ts';
+import type { coreService, MinionService } from '@brine/common/protocol/messages.ts';
 import { Malformed } from '@brine/common/protocol/scan.ts';
 import type { Ask, Handlers } from '@brine/common/protocol/service.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -46,7 +46,7 @@ function asDaemon(session: Session): Session {
 }
 
 /** What the master does for a minion. Each answer is about the session's own minion alone. */
-export function minionHandlers(parts: Parts): Handlers<MinionService, Session> {
+export function minionHandlers(parts: Parts): Handlers<typeof coreService, Session> {
   const { store, jobs, pillar, files, events } = parts;
   const compiles = new Map<string, Promise<unknown>>();
 

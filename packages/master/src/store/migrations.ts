@@ -1,5 +1,9 @@
 import { sql, type ColumnDefinitionBuilder as Column } from 'kysely';
 import { checkFormat } from '@brine/common/files/stored-json.ts';
+import { addEvents } from './format-2/events.ts';
+import { addMine } from './format-2/mine.ts';
+import { addRollouts } from './format-2/rollouts.ts';
+import { addSchedule } from './format-2/schedule.ts';
 import type { Database } from './schema.ts';
 
 const required = (column: Column): Column => column.notNull();
@@ -47,8 +51,12 @@ async function createFirstTables({ schema }: Database): Promise<void> {
     .execute();
 }
 
+async function addFleetTables(db: Database): Promise<void> {
+  for (const add of [addEvents, addMine, addRollouts, addSchedule]) await add(db);
+}
+
 /** Step n takes a store from format n to n + 1. A released step is never edited. */
-const MIGRATIONS = [createFirstTables];
+const MIGRATIONS = [createFirstTables, addFleetTables];
 
 async function formatOf(db: Database): Promise<number> {
   await db.schema.createTable('meta').ifNotExists().addColumn('format', 'integer').execute();

@@ -1,6 +1,10 @@
 import type { Kysely } from 'kysely';
 import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
+import type { EventsTables } from './events.ts';
+import type { MineTables } from './mine.ts';
+import type { RolloutsTables } from './rollouts.ts';
+import type { ScheduleTables } from './schedule.ts';
 
 /**
  * `sent` is recorded before the job leaves, so it means "may have arrived". A job that is still
@@ -10,7 +14,7 @@ export type DeliveryStatus =
   'queued' | 'sent' | 'running' | 'returned' | 'interrupted' | 'undelivered';
 
 /** Times are milliseconds since the epoch, and blobs are in the wire's encoding. */
-export interface Tables {
+export interface Tables extends EventsTables, MineTables, RolloutsTables, ScheduleTables {
   meta: { format: number };
   keys: { id: string; status: KeyStatus; signing_key: string; curve_key: string };
   minions: { id: string; grains: Uint8Array; pillar: Uint8Array | null };

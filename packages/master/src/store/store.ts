@@ -19,6 +19,7 @@ interface Write {
 /** Keys, minion data and jobs. */
 export class Store {
   readonly #waiting: Write[] = [];
+  #confirmations: (() => void)[] = [];
   #flushing: Promise<void> | undefined;
 
   private constructor(readonly db: Database) {}
@@ -45,6 +46,11 @@ export class Store {
     });
   }
 
+  /** Within a write: runs `then`, which must not fail, if and when that write is committed. */
+  afterCommit(then: () => void): void {
+    this.#confirmations.push(then);
+  }
+
   async #flush(): Promise<void> {
     do {
       await nextTurn();
@@ -54,7 +60,7 @@ export class Store {
   }
 
   async #commit(group: readonly Write[]): Promise<void> {
-    const confirmations: (() => void)[] = [];
+    const confirmations: (() => void)[] = (this.#confirmations = []);
     let locked = true;
     try {
       await this.db.transaction().execute(async (transaction) => {

@@ -6,6 +6,7 @@ import type { Log } from '@brine/common/log/log.ts';
 import type { Dict, Value } from '@brine/common/values/value.ts';
 import type { Extensions } from '../extensions/extensions.ts';
 import type { Grains } from '../grains/grains.ts';
+import type { MasterLink } from '../link/master-link.ts';
 import type { Pillar } from '../pillar/pillar.ts';
 import type { FunctionDefinition } from './define-function.ts';
 import type { StateDefinition } from './define-state.ts';
@@ -27,6 +28,8 @@ export interface Context {
   readonly log: Log;
   readonly grains: Grains;
   readonly pillar: Pillar;
+  /** Absent on a masterless minion, and on the master itself. */
+  readonly master?: Pick<MasterLink, 'ask'>;
   /** The state tree: `file_roots`, here or on the master. It is a fresh view for each job. */
   readonly tree: Tree;
   /** The environment of a `salt://` address that names none. */

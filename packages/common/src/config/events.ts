@@ -1,0 +1,2 @@
+export const masterEventKeys = {};
+export const minionEventKeys = {};

@@ -1,0 +1,14 @@
+import { randomUUID } from 'node:crypto';
+import type { Cluster } from './cluster.ts';
+
+export function alone(): Cluster {
+  const id = randomUUID();
+  return {
+    id,
+    shared: false,
+    tell: () => {},
+    listen: () => () => {},
+    living: async () => [id],
+    elsewhere: async () => new Map(),
+  };
+}

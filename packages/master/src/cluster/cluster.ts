@@ -1,0 +1,17 @@
+import type { Database } from '../store/schema.ts';
+
+/** The masters that share this one's store. On SQLite there is no other. */
+export interface Cluster {
+  /** One run of this master. */
+  readonly id: string;
+  /** Whether there can be other masters. */
+  readonly shared: boolean;
+  /** Has the other masters' listeners hear `text`, of at most 4 KB. It is a hint, and may be lost. */
+  tell(topic: string, text?: string): void;
+  /** Hears what other masters tell. Gives the function that stops it. */
+  listen(topic: string, hear: (text: string) => void): () => void;
+  /** The ids of the masters that are running, the oldest first. Work that another had claimed is free. */
+  living(db: Database): Promise<string[]>;
+  /** The minions that are connected to other masters, with the release that each runs. */
+  elsewhere(db: Database, among?: readonly string[]): Promise<Map<string, string>>;
+}

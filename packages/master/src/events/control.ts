@@ -1,0 +1,3 @@
+import type { Service } from '@brine/common/protocol/service.ts';
+
+export const eventsControl = {} satisfies Service;

@@ -1,0 +1,14 @@
+import type { Handlers } from '@brine/common/protocol/service.ts';
+import type { eventsService } from '@brine/common/protocol/events.ts';
+import type { Session } from '../sessions/session.ts';
+import type { Caller } from '@brine/common/protocol/local-socket.ts';
+import type { eventsControl } from './control.ts';
+import type { MasterParts } from '../parts.ts';
+
+export function startEvents(_parts: MasterParts): {
+  minion: Handlers<typeof eventsService, Session>;
+  control: Handlers<typeof eventsControl, Caller>;
+  stop(): Promise<void>;
+} {
+  return { minion: {}, control: {}, stop: async () => {} };
+}
