@@ -103,6 +103,16 @@ export class PillarPool {
     );
   }
 
+  /** What `renderReactions` makes of `input`. Rejects if it throws, or passes a limit. */
+  react(input: Value): Promise<Value> {
+    const task = {
+      minion: { id: '', grains: new Dict() },
+      request: resolveRequest({}, this.loaded.config),
+      work: { kind: 'react', audience: 'operator', input },
+    } as const;
+    return this.#turns.take(async () => decode(await this.#send(task, new Progress())));
+  }
+
   /** Stops every compile, with its commands. */
   async close(): Promise<void> {
     Atomics.store(this.#closing, 0, 1);

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Level } from '@brine/common/log/log.ts';
-import { fields, mapping } from '@brine/common/values/schemas.ts';
+import { anyValue, fields, mapping } from '@brine/common/values/schemas.ts';
 
 /** What each worker starts with. */
 export interface WorkerSetup {
@@ -24,6 +24,7 @@ export const taskSchema = fields(
         z.object({ kind: z.literal('compile'), audience }),
         z.object({ kind: z.literal('explain'), audience, key: z.string(), delimiter: z.string() }),
         z.object({ kind: z.literal('showTop'), audience }),
+        z.object({ kind: z.literal('react'), audience, input: anyValue }),
         z.object({
           kind: z.literal('check'),
           audience,

@@ -52,6 +52,10 @@ export default async function perform(envelope: Envelope): Promise<Uint8Array> {
       await checkOnMaster({ ...host, config: loaded.config }, minion, { ...work, ...environments }),
     );
   }
+  if (work.kind === 'react') {
+    const { renderReactions } = await import('../reactor/render.ts');
+    return encode(await renderReactions(work.input, host));
+  }
   if (work.kind === 'showTop') return encode(await showTop(host, asker, request));
   if (work.kind === 'explain') return encode(await explainPillar(host, asker, request, work));
   const { data, errors } = await compilePillar(host, asker, request, work.audience);

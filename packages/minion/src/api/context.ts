@@ -14,6 +14,8 @@ import type { StateDefinition } from './define-state.ts';
 /** Sees each call that a template makes, before it runs. It may throw to refuse one. */
 export type CallObserver = (name: string, definition: FunctionDefinition, from: Place) => void;
 
+export type CallRunner = (name: string, args: Value[], kwargs: Dict) => Promise<Value>;
+
 /**
  * All that a function may use of the minion. It is plain data, so a narrower one is a spread:
  * `{ ...context, saltenv }`.
@@ -30,6 +32,8 @@ export interface Context {
   readonly pillar: Pillar;
   /** Absent on a masterless minion, and on the master itself. */
   readonly master?: Pick<MasterLink, 'ask'>;
+  /** On the master itself: calls a runner, which is how a template there reads the mine. */
+  readonly runner?: CallRunner;
   /** The state tree: `file_roots`, here or on the master. It is a fresh view for each job. */
   readonly tree: Tree;
   /** The environment of a `salt://` address that names none. */
