@@ -1,4 +1,3 @@
-import { bindCall } from '@brine/common/api/bind-call.ts';
 import { describeAll } from '@brine/common/api/describe.ts';
 import { parseCall } from '@brine/common/cli/arguments.ts';
 import { addOutputOptions, Printer, type OutputFlags } from '@brine/common/cli/printer.ts';
@@ -13,8 +12,10 @@ import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { terminalLog } from '@brine/common/log/terminal-log.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
-import { MasterClient } from '../control/client.ts';
+import { MasterClient, operator } from '../control/client.ts';
 import { builtInRunners } from '../runners/built-in.ts';
+import { LAUNCHED } from '../runners/launch.ts';
+import { runRunner } from '../runners/run.ts';
 import { Store } from '../store/store.ts';
 import { parseDuration } from './target-options.ts';
 
@@ -25,6 +26,8 @@ interface Flags extends CommonFlags, OutputFlags {
 }
 
 runProgram(async () => {
+  if (process.send && process.argv[2] === LAUNCHED)
+    return (await import('../runners/launched.ts')).serveLauncher();
   const program = createProgram('brine-run', 'Run a function on the master.')
     .usage('[options] FUNCTION [ARGUMENT...] [KEY=VALUE...]')
     .argument('[words...]')
@@ -52,16 +55,11 @@ runProgram(async () => {
     throw new Exit("name a function; 'brine-run -d' lists them", EXIT_NO_FUNCTION);
 
   const log = terminalLog(flags.logLevel, printer.status);
-  const runner = await builtInRunners.require(name);
-  const { args, kwargs } = parseCall(name, words, flags.untyped);
-  const values = bindCall(name, runner.args, args, kwargs, log);
+  const call = parseCall(name, words, flags.untyped);
   const store = await Store.open(config);
-  const context = { loaded, config, log, store, master: new MasterClient(config), jid: newJid() };
-  const {
-    value,
-    retcode = 0,
-    out,
-  } = await runner.run(values, context).finally(() => store.close());
+  const master = new MasterClient(config);
+  const context = { loaded, config, log, store, master, user: operator(), jid: newJid() };
+  const { value, retcode = 0, out } = await runRunner(context, call).finally(() => store.close());
   await printer.result(value, out);
   return retcode;
 });

@@ -14,6 +14,8 @@ export interface RunnerContext {
   readonly log: Log;
   readonly store: Store;
   readonly master: MasterClient;
+  /** Who started the run, and so publishes its jobs. */
+  readonly user: string;
   readonly jid: string;
 }
 

@@ -3,7 +3,6 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { VERSION } from '@brine/common/version.ts';
-import { operator } from '../control/client.ts';
 import { changeKeys } from '../keys/administer.ts';
 import { allKeys } from '../store/keys.ts';
 import { defineRunner, type RunnerContext } from './define.ts';
@@ -18,13 +17,13 @@ const who = {
 /** Pings minions, since an open connection does not prove that one can run a job. */
 async function ping(
   { tgt, tgt_type, timeout }: { tgt: string | string[]; tgt_type: string; timeout?: number },
-  { master, config }: RunnerContext,
+  { master, config, user }: RunnerContext,
 ): Promise<{ up: string[]; down: string[] }> {
   const { jid, minions, fault } = await master.ask('publish', {
     target: tgt,
     targetType: tgt_type,
     calls: [{ fun: 'test.ping', args: [], kwargs: new Dict() }],
-    user: operator(),
+    user,
     timeoutMs: Math.ceil((timeout ?? config.timeout) * 1000),
   });
   if (fault) throw new BrineError(fault);
