@@ -6,7 +6,9 @@ import * as z from 'zod';
 import { BrineError, hasCode, messageOf, stackOf } from '../errors/error.ts';
 import type { Log } from '../log/log.ts';
 import { anyValue } from '../values/schemas.ts';
+import { causeIn } from './cause.ts';
 import { conform } from './codec.ts';
+import { jid } from './job.ts';
 import { MAX_MESSAGE_BYTES } from './limits.ts';
 import { checkAnswer, dispatch, record } from './service.ts';
 import type { Answer, Ask, Handlers, Item, Service } from './service.ts';
@@ -14,7 +16,7 @@ import { readMessage, readMessages, writeMessage } from './stream.ts';
 
 const BEAT_MS = 1000;
 
-const request = record({ name: z.string(), body: anyValue });
+const request = record({ name: z.string(), body: anyValue, cause: jid.nullish() });
 const reply = record({ kind: z.enum(['beat', 'item', 'answer', 'error']), body: anyValue });
 
 /** The daemon is not running, or has stopped answering. */
@@ -34,6 +36,8 @@ export interface Caller {
   readonly signal: AbortSignal;
   /** Bytes sent to it that it has not read. */
   readonly backlog: number;
+  /** The reaction that started it, if one did. */
+  cause?: string;
   /** Streams one item, and resolves when there is room for another. */
   send(item: unknown): Promise<void>;
 }
@@ -82,6 +86,7 @@ export async function serveLocal<S extends Service>(
     try {
       const asked = conform(request, await readMessage(socket, MAX_MESSAGE_BYTES));
       socket.resume();
+      caller.cause = asked.cause ?? undefined;
       writeMessage(socket, {
         kind: 'answer',
         body: await dispatch(service, handlers, asked, caller),
@@ -130,6 +135,8 @@ export interface LocalOptions<S extends Service, Name extends keyof S> {
   onItem?(item: Item<S, Name>): void | Promise<void>;
   /** How long the daemon may give no sign of life. */
   readonly patienceMs?: number;
+  /** Hangs up, and fails the request with the signal's reason. */
+  readonly signal?: AbortSignal;
 }
 
 /** Asks a daemon on this host. */
@@ -140,7 +147,7 @@ export async function askLocal<S extends Service, Name extends keyof S & string>
   body: Ask<S, Name>,
   options: LocalOptions<S, Name> = {},
 ): Promise<Answer<S, Name>> {
-  const { patienceMs = 30_000 } = options;
+  const { patienceMs = 30_000, signal } = options;
   const socket = await connect(path);
   // Ticks are counted, rather than time, so that this process's own pauses do not count.
   let quiet = 0;
@@ -148,20 +155,28 @@ export async function askLocal<S extends Service, Name extends keyof S & string>
     quiet += BEAT_MS;
     if (quiet > patienceMs) socket.destroy(new Unreachable('frozen', 'it has stopped answering'));
   }, BEAT_MS);
+  const hangUp = (): void => void socket.destroy();
+  signal?.addEventListener('abort', hangUp);
   try {
-    writeMessage(socket, { name, body });
+    signal?.throwIfAborted();
+    writeMessage(socket, { name, body, cause: causeIn(process.env) ?? null });
     for await (const message of readMessages(socket, MAX_MESSAGE_BYTES)) {
-      quiet = 0;
+      signal?.throwIfAborted();
+      // The time that `onItem` takes is no silence of the daemon's.
+      quiet = -Infinity;
       const { kind, body: content } = conform(reply, message);
       if (kind === 'answer') return checkAnswer(service, name, content);
       if (kind === 'error') throw new BrineError(conform(z.string(), content));
       const item = kind === 'item' ? service[name]?.item : undefined;
       if (item) await options.onItem?.(conform(item, content) as Item<S, Name>);
+      quiet = 0;
     }
   } catch (error) {
+    signal?.throwIfAborted();
     if (!hasCode(error, 'ECONNRESET', 'EPIPE')) throw error;
   } finally {
     clearInterval(watchdog);
+    signal?.removeEventListener('abort', hangUp);
     socket.destroy();
   }
   throw new Unreachable('closed', 'it closed the connection');

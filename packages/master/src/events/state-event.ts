@@ -1,0 +1,37 @@
+import { unsupported } from '@brine/common/api/bind-arguments.ts';
+import { dumpJson } from '@brine/common/json/dump.ts';
+import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
+import * as z from 'zod';
+import { defineRunner } from '../runners/define.ts';
+import { listenForEvents } from './listen.ts';
+
+/** Waits for the reader, so that it is the master that bounds a backlog. False once it has gone. */
+const print = (line: string): Promise<boolean> =>
+  new Promise((resolve) => process.stdout.write(line, (error) => resolve(!error)));
+
+export const event = defineRunner({
+  summary:
+    'Print each event whose tag matches a glob or regular expression: the tag, a tab, then JSON. It ends after `count` events.',
+  args: {
+    tagmatch: scalarText.default('*'),
+    count: whole.default(-1),
+    quiet: flag.default(false),
+    sock_dir: unsupported,
+    pretty: flag.default(false),
+    node: z.literal('master', "only the master's events can be heard").default('master'),
+  },
+  async run({ tagmatch, count, quiet, pretty }, context) {
+    const layout = pretty ? { indent: 4, sortKeys: true } : {};
+    let heard = 0;
+    await listenForEvents(context, {
+      tagmatch,
+      onListening: () => context.log.info(`listening for ${tagmatch}`),
+      async onEvent(tag, data) {
+        heard += 1;
+        const hasReader = quiet || (await print(`${tag}\t${dumpJson(data, layout)}\n`));
+        return !hasReader || (count >= 0 && heard >= count);
+      },
+    });
+    return { value: null, out: 'quiet' };
+  },
+});
