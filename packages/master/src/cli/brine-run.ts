@@ -58,8 +58,8 @@ runProgram(async () => {
   const call = parseCall(name, words, flags.untyped);
   const store = await Store.open(config);
   const master = new MasterClient(config);
-  const context = { loaded, config, log, store, master, user: operator(), jid: newJid() };
+  const context = { loaded, config, log, store, master, printer, user: operator(), jid: newJid() };
   const { value, retcode = 0, out } = await runRunner(context, call).finally(() => store.close());
-  await printer.result(value, out);
+  if (value !== undefined) await printer.result(value, out);
   return retcode;
 });

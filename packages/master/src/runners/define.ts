@@ -1,4 +1,5 @@
 import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
+import type { Printer } from '@brine/common/cli/printer.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import type { Log } from '@brine/common/log/log.ts';
@@ -17,10 +18,13 @@ export interface RunnerContext {
   /** Who started the run, and so publishes its jobs. */
   readonly user: string;
   readonly jid: string;
+  /** For a runner that prints as it goes. Absent unless an operator ran this very runner. */
+  readonly printer?: Printer;
 }
 
 export interface RunnerResult {
-  readonly value: Value;
+  /** Absent when the runner has printed all that it has to say. */
+  readonly value?: Value;
   /** The exit code. */
   readonly retcode?: number;
   /** The format that suits the value. */

@@ -30,7 +30,7 @@ async function carryOut({ configDir, call, user, jid }: Order): Promise<RunnerRe
 /** The far end of `launchRunner`. Gives the exit code. */
 export async function serveLauncher(): Promise<number> {
   const message = await new Promise((resolve) => process.once('message', resolve));
-  const { value, retcode = 0 } = await carryOut(
+  const { value = null, retcode = 0 } = await carryOut(
     conform(order, decode(conform(bytes, message))),
   ).catch((error) => {
     if (!isExpected(error)) log.error(stackOf(error));

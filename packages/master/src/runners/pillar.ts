@@ -36,7 +36,7 @@ function inOrder(result: RunnerResult): RunnerResult {
     if (!(value instanceof Dict)) return value;
     return new OrderedDict(Array.from(value, ([key, item]) => [key, ordered(item)] as const));
   };
-  return { ...result, value: ordered(result.value), out: 'yaml' };
+  return { ...result, value: ordered(result.value ?? null), out: 'yaml' };
 }
 
 /** Asks a pool of its own, so that the master's limits hold here too. */
