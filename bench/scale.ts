@@ -1,0 +1,92 @@
+// A swarm of simulated minions against real masters. `npm run bench:scale -- --help` has the options.
+import { Command, InvalidArgumentError, Option } from 'commander';
+import * as trials from './scale/fleet-trials.ts';
+import { runHive } from './scale/hive.ts';
+import { Report } from './scale/report.ts';
+import { Rig } from './scale/rig.ts';
+
+/** How much more a minion may cost in a larger swarm, for caches that it no longer fits. */
+const LINEAR_WITHIN = 1.5;
+
+const STEPS = {
+  enrolment: trials.enrol,
+  ping: trials.ping,
+  'grain target': trials.grainTarget,
+  'pillar refresh': trials.refreshPillar,
+  'pillar target': trials.pillarTarget,
+  restart: trials.restart,
+};
+
+interface Options {
+  readonly minions: number[];
+  readonly repeats: number;
+  readonly idle: number;
+  readonly rounds: number;
+  readonly hive?: string;
+}
+
+const between =
+  (least: number, most: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
+  };
+
+function parseOptions(): Options {
+  const sizes = (text: string): number[] =>
+    text
+      .split(',')
+      .map(between(1, 25_000))
+      .sort((a, b) => a - b);
+  return new Command('npm run bench:scale --')
+    .option('--minions <sizes>', 'the sizes of swarm, with commas', sizes, [100, 1000, 10_000])
+    .option('--repeats <n>', 'how often each timed job runs', between(1, 100), 5)
+    .option('--idle <seconds>', 'how long to watch the idle master', between(0, 600), 20)
+    .option('--rounds <n>', 'pings of the largest swarm, to watch memory', between(0, 1000), 100)
+    .addOption(new Option('--hive <orders>').hideHelp())
+    .parse()
+    .opts<Options>();
+}
+
+/** Gives the masters' processor time for one minion in each step, in ms. */
+async function trySize(
+  report: Report,
+  options: Options,
+  size: number,
+): Promise<Map<string, number>> {
+  report.heading(`${size.toLocaleString('en')} minions`);
+  const rig = await Rig.start();
+  try {
+    const trial = { rig, report, size, repeats: options.repeats };
+    const costs = new Map<string, number>();
+    for (const [name, step] of Object.entries(STEPS))
+      costs.set(name, (await step(trial)).master / size);
+    if (options.idle > 0) await trials.idle(trial, options.idle);
+    if (options.rounds > 0 && size === options.minions.at(-1))
+      await trials.soak(trial, options.rounds);
+    report.target('The most memory that a master had', rig.peakMb, 'MB', trials.MEMORY_MB);
+    return costs;
+  } finally {
+    await rig.stop();
+  }
+}
+
+async function main(options: Options): Promise<void> {
+  const report = new Report();
+  let smaller: Map<string, number> | undefined;
+  for (const size of options.minions) {
+    const costs = await trySize(report, options, size);
+    for (const [name, ms] of costs) {
+      const [what, before] = [`Master's CPU for each minion: ${name}`, smaller?.get(name)];
+      if (before) report.target(what, ms, 'ms', before * LINEAR_WITHIN);
+      else report.figure(what, ms, 'ms');
+    }
+    smaller = costs;
+  }
+  report.heading(report.failures === 0 ? 'Every check passed.' : `${report.failures} failed.`);
+  process.exitCode = report.failures === 0 ? 0 : 1;
+}
+
+const options = parseOptions();
+if (options.hive) runHive(JSON.parse(options.hive));
+else void main(options);

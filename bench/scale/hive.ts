@@ -1,0 +1,58 @@
+// One process of the swarm. It takes orders from its parent, and ends with it.
+import { join } from 'node:path';
+import { setTimeout as wait } from 'node:timers/promises';
+import { context } from 'zeromq';
+import { loadMinionConfig } from '@brine/common/config/minion.ts';
+import { terminalLog } from '@brine/common/log/terminal-log.ts';
+import { createGrains } from '@brine/minion/grains/grains.ts';
+import { grainsOf, idOf } from './identities.ts';
+import { SimulatedMinion } from './simulated-minion.ts';
+
+/** A connection is a socket and two for its monitor, and those of the last close a moment later. */
+const SOCKETS_PER_MINION = 6;
+
+export interface Orders {
+  readonly configDir: string;
+  readonly keysDir: string;
+  /** Each master's `host:port`. */
+  readonly masters: string[];
+  readonly first: number;
+  readonly count: number;
+  readonly startsPerSecond: number;
+}
+
+export interface Census {
+  readonly ready: number;
+  readonly losses: number;
+}
+
+async function populate(minions: SimulatedMinion[], orders: Orders): Promise<void> {
+  const { configDir, keysDir, masters, first, count, startsPerSecond } = orders;
+  context.maxSockets = count * SOCKETS_PER_MINION;
+  const loaded = loadMinionConfig(configDir);
+  const setup = { id: idOf(first), loaded, log: terminalLog(), announce: async () => {} };
+  const real = await createGrains(setup).current();
+  const began = performance.now();
+  for (let n = first; n < first + count; n += 1) {
+    const turn = n % masters.length;
+    const master = [...masters.slice(turn), ...masters.slice(0, turn)];
+    const config = { ...loaded.config, master, pki_dir: join(keysDir, idOf(n)) };
+    const minion = new SimulatedMinion(idOf(n), config, grainsOf(n, real));
+    void minion.stayConnected();
+    await wait(
+      Math.max(0, began + (minions.push(minion) * 1000) / startsPerSecond - performance.now()),
+    );
+  }
+}
+
+/** Starts the minions, and answers each message with a census. */
+export function runHive(orders: Orders): void {
+  const minions: SimulatedMinion[] = [];
+  process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
+  process.on('message', () => {
+    const ready = minions.filter((minion) => minion.ready).length;
+    const losses = minions.reduce((sum, minion) => sum + minion.losses, 0);
+    process.send?.({ ready, losses } satisfies Census);
+  });
+  void populate(minions, orders);
+}
