@@ -1,4 +1,3 @@
-// One CommonJS file starts much faster than many ES modules.
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -8,7 +7,7 @@ import { patchJsYaml, patchedFile } from './js-yaml-patch.mjs';
 export const root = fileURLToPath(new URL('..', import.meta.url));
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'));
 
-const patch = (name, filter, edit) => ({
+export const patch = (name, filter, edit) => ({
   name,
   setup(bundler) {
     bundler.onLoad({ filter }, ({ path }) => ({
@@ -19,8 +18,6 @@ const patch = (name, filter, edit) => ({
 });
 
 export const PATCHES = [
-  // A template asks whether a function exists without waiting, so its module must load at once.
-  patch('registries', /[/]built-in\.ts$/, (source) => source.replaceAll('import(', 'require(')),
   patch('js-yaml', patchedFile, patchJsYaml),
   // piscina starts its threads from a file beside itself, and `.js` here would be an ES module.
   patch('piscina', /piscina[/]dist[/]index\.js$/, (source) =>
@@ -28,9 +25,9 @@ export const PATCHES = [
   ),
 ];
 
-/** The text of each entry point, by name, with all but the native dependencies inside. */
-export async function bundle(entryPoints, options = {}) {
-  const { outputFiles } = await build({
+/** Bundles all but the native dependencies, and writes nothing. */
+export function runEsbuild(entryPoints, options) {
+  return build({
     write: false,
     absWorkingDir: root,
     entryPoints,
@@ -41,10 +38,14 @@ export async function bundle(entryPoints, options = {}) {
     format: 'cjs',
     external: [...Object.keys(dependencies), '@napi-rs/nice'],
     plugins: PATCHES,
-    define: { BUNDLED: 'true' },
     logLevel: 'warning',
     ...options,
   });
+}
+
+/** The text of each entry point, by name. */
+export async function bundle(entryPoints, options) {
+  const { outputFiles } = await runEsbuild(entryPoints, options);
   return new Map(outputFiles.map(({ path, text }) => [basename(path, '.js'), text]));
 }
 

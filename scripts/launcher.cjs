@@ -1,16 +1,35 @@
-// Starts the bundle in lib/ that has this file's name, from V8's code cache. Under another version
-// of Node, V8 refuses the cache and compiles the source.
-const { readFileSync } = require('node:fs');
+// Starts the pack in lib/ that has this file's name; scripts/pack.mjs gives its layout. Under another
+// version of Node, V8 refuses the stored code and compiles the source.
+const { openSync, readSync } = require('node:fs');
 const path = require('node:path');
 const { Script } = require('node:vm');
 
-const STAMP_LENGTH = 64;
+const LENGTH_DIGITS = 8;
 
-const stem = path.join(__dirname, 'lib', path.basename(__filename, '.cjs'));
-const source = readFileSync(`${stem}.js`, 'utf8');
-const cache = readFileSync(`${stem}.cache`);
-// V8 itself compares only the source's length, and would run the code of another build.
-const belongs = source.endsWith(cache.toString('latin1', 0, STAMP_LENGTH));
-const cachedData = belongs ? cache.subarray(STAMP_LENGTH) : undefined;
-const script = new Script(source, { filename: `${stem}.js`, cachedData });
-script.runInThisContext()(exports, require, module, __filename, __dirname);
+const filename = path.join(__dirname, 'lib', `${path.basename(__filename, '.cjs')}.pack`);
+// It stays open, so that a program goes on with its own build while an upgrade replaces the file.
+const file = openSync(filename, 'r');
+
+function read(position, length) {
+  const bytes = Buffer.allocUnsafe(length);
+  if (readSync(file, bytes, 0, length, position) < length) throw new Error(`${filename} is cut short`);
+  return bytes;
+}
+
+const indexLength = Number(read(0, LENGTH_DIGITS).toString());
+const index = JSON.parse(read(LENGTH_DIGITS, indexLength).toString());
+const start = LENGTH_DIGITS + indexLength;
+const loaded = new Map();
+
+function chunk(number) {
+  if (!loaded.has(number)) {
+    const [lineOffset, textAt, textLength, codeAt, codeLength] = index[number];
+    const source = read(start + textAt, textLength).toString();
+    const cachedData = read(start + codeAt, codeLength);
+    const evaluate = new Script(source, { filename, lineOffset, cachedData }).runInThisContext();
+    loaded.set(number, evaluate(chunk, require, __filename, __dirname));
+  }
+  return loaded.get(number);
+}
+
+module.exports = chunk(0);
