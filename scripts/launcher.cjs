@@ -12,7 +12,8 @@ const file = openSync(filename, 'r');
 
 function read(position, length) {
   const bytes = Buffer.allocUnsafe(length);
-  if (readSync(file, bytes, 0, length, position) < length) throw new Error(`${filename} is cut short`);
+  if (readSync(file, bytes, 0, length, position) < length)
+    throw new Error(`${filename} is cut short`);
   return bytes;
 }
 
@@ -32,4 +33,5 @@ function chunk(number) {
   return loaded.get(number);
 }
 
-module.exports = chunk(0);
+// The mark makes piscina take `default` for the default export.
+module.exports = { __esModule: true, ...chunk(0) };

@@ -39,7 +39,8 @@ function patternOf(clause) {
 
 /** A chunk, as a function that gives its exports. `numbers` has the other chunks by path. */
 function toFunction(text, numbers) {
-  const fetch = (path) => (numbers.has(path) ? `$chunk(${numbers.get(path)})` : `require("${path}")`);
+  const fetch = (path) =>
+    numbers.has(path) ? `$chunk(${numbers.get(path)})` : `require("${path}")`;
   const body = text
     .replace(STATIC_IMPORT, (_, clause, path) =>
       clause ? `var ${patternOf(clause)} = ${fetch(path)};` : `${fetch(path)};`,
@@ -47,7 +48,10 @@ function toFunction(text, numbers) {
     .replace(DYNAMIC_IMPORT, (_, atOnce, path) =>
       atOnce ? `(${fetch(path)}` : `Promise.resolve().then(() => ${fetch(path)})`,
     )
-    .replace(NAMED_EXPORTS, (_, names) => `return ${names.replace(/(\S+) as ([\w$]+)/g, '$2: $1')};`)
+    .replace(
+      NAMED_EXPORTS,
+      (_, names) => `return ${names.replace(/(\S+) as ([\w$]+)/g, '$2: $1')};`,
+    )
     .replace(COMMONJS_EXPORT, 'return { ...$1, default: $1 };');
   return `(function ($chunk, require, __filename, __dirname) {"use strict";\n${body}})\n`;
 }
@@ -91,7 +95,13 @@ function layOut(name, sources) {
 export async function pack(name, entryPoint) {
   const { outputFiles, metafile } = await runEsbuild(
     { [name]: entryPoint },
-    { format: 'esm', splitting: true, metafile: true, plugins: PLUGINS, define: { BUNDLED: 'true' } },
+    {
+      format: 'esm',
+      splitting: true,
+      metafile: true,
+      plugins: PLUGINS,
+      define: { BUNDLED: 'true' },
+    },
   );
   Object.values(metafile.outputs).forEach(refuseSharedVariables);
   const isEntry = ({ path }) => basename(path) === `${name}.js`;
