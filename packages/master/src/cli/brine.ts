@@ -12,12 +12,23 @@ import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { MasterClient, operator } from '../control/client.ts';
-import type { Published } from '../control/service.ts';
-import { checkTargeted, followJob, publish, someOf } from './follow-job.ts';
-import { JobReport, RULE } from './job-report.ts';
+import type { Publication, Published } from '../control/service.ts';
+import type { RolloutRequest } from '../rollouts/control.ts';
+import type { View } from '../rollouts/record.ts';
+import { addBatchOptions, batchTermsOf, type BatchFlags } from './batch-options.ts';
+import {
+  checkTargeted,
+  followJob,
+  inDoubt,
+  NOT_ALL_SUCCEEDED,
+  publish,
+  someOf,
+} from './follow-job.ts';
+import { howToReturn, showRollout } from './follow-rollout.ts';
+import { JobReport } from './job-report.ts';
 import { addTargetOptions, parseCount, parseDuration, targetOf } from './target-options.ts';
 
-interface Flags extends CommonFlags, OutputFlags {
+interface Flags extends CommonFlags, OutputFlags, BatchFlags {
   readonly timeout?: number;
   readonly deliverWithin?: number;
   readonly async?: boolean;
@@ -53,10 +64,10 @@ function parseCommandLine(): Command {
     .option('--hide-timeout', 'leave out minions that do not return; the exit code still tells')
     .addOption(new Option('--show-timeout').hideHelp())
     .option('-d, --doc', 'describe the functions named, or all');
-  return addOutputOptions(addNoParse(program))
+  return addOutputOptions(addNoParse(addBatchOptions(program)))
     .addHelpText(
       'after',
-      "\nExamples:\n  brine '*' test.ping\n  brine -G os:Debian cmd.run uptime\n  brine 'web*' state.apply nginx test=True",
+      "\nExamples:\n  brine '*' test.ping\n  brine -G os:Debian cmd.run uptime\n  brine 'web*' state.apply nginx test=True\n  brine -b 10% --failhard 'web*' state.apply",
     )
     .parse();
 }
@@ -75,24 +86,50 @@ async function reportSent(
   return 0;
 }
 
-async function reportAnswers(
-  master: MasterClient,
-  printer: Printer,
-  published: Published,
-  flags: Flags,
-  config: MasterConfig,
+const viewOf = (flags: Flags, config: MasterConfig): View => ({
+  together: Boolean(flags.static),
+  hideAbsent: flags.hideTimeout ?? !(flags.showTimeout ?? config.show_timeout),
+  summary: flags.summary ?? config.cli_summary,
+  verbose: Boolean(flags.verbose),
+  showJid: flags.showJid ?? config.show_jid,
+});
+
+interface Session {
+  readonly master: MasterClient;
+  readonly printer: Printer;
+  readonly view: View;
+  readonly waits: boolean;
+}
+
+async function runJob(
+  { master, printer, view, waits }: Session,
+  request: Publication,
 ): Promise<number> {
+  const published = await publish(master, request);
+  await checkTargeted(printer, published);
+  if (!waits) return reportSent(printer, published);
   const { jid, minions, missing } = published;
-  if (jid !== null && flags.verbose) printer.remark(`Executing job with jid ${jid}\n${RULE}\n`);
-  else if (jid !== null && (flags.showJid ?? config.show_jid)) printer.remark(`jid: ${jid}`);
-  const report = new JobReport(printer, minions.length + missing.length, {
-    together: Boolean(flags.static),
-    hideAbsent: flags.hideTimeout ?? !(flags.showTimeout ?? config.show_timeout),
-  });
+  const report = new JobReport(printer, minions.length + missing.length, view);
+  if (jid !== null) report.introduce(jid);
   await followJob(master, printer, published, report).finally(() => report.finish());
-  if (flags.summary ?? config.cli_summary) printer.remark(report.summary(Boolean(flags.verbose)));
-  if (!report.succeeded) throw new Exit('Minions returned with non-zero exit code', 1);
+  report.summarise();
+  if (!report.succeeded) throw new Exit(NOT_ALL_SUCCEEDED, 1);
   return 0;
+}
+
+async function runRollout(
+  { master, printer, view, waits }: Session,
+  request: RolloutRequest,
+): Promise<number> {
+  const advice = "The rollout may have started; see 'brine-run rollouts.list'.";
+  const { id, ...started } = await inDoubt(
+    master.ask('startRollout', { ...request, view }),
+    advice,
+  );
+  await checkTargeted(printer, started);
+  if (id !== null && waits) return showRollout(master, printer, id);
+  if (id !== null) process.stderr.write(`${howToReturn(id)}\n\n`);
+  return reportSent(printer, { ...started, jid: id });
 }
 
 runProgram(async () => {
@@ -117,16 +154,17 @@ runProgram(async () => {
     await printer.result(targeted.minions);
     return 0;
   }
-  const published = await publish(master, {
+  const request = {
     ...target,
     calls: parseCalls(fun, words, flags.untyped),
     user: operator(),
     timeoutMs: flags.timeout ?? Math.ceil(config.timeout * 1000),
     deliverWithinMs: flags.deliverWithin,
     subset: flags.subset,
-  });
-  await checkTargeted(printer, published);
-  return flags.async
-    ? reportSent(printer, published)
-    : reportAnswers(master, printer, published, flags, config);
+  };
+  const session = { master, printer, view: viewOf(flags, config), waits: !flags.async };
+  const terms = await batchTermsOf(flags, config, printer, async () =>
+    Math.min((await master.ask('preview', target)).minions.length, flags.subset ?? Infinity),
+  );
+  return terms ? runRollout(session, { ...request, ...terms }) : runJob(session, request);
 });

@@ -13,6 +13,8 @@ const EXIT_NO_MATCH = 2;
 const EXIT_INTERRUPTED = 130;
 const NAMES_SHOWN = 10;
 
+export const NOT_ALL_SUCCEEDED = 'Minions returned with non-zero exit code';
+
 export const someOf = (ids: readonly string[]): string =>
   ids.slice(0, NAMES_SHOWN).join(', ') +
   (ids.length > NAMES_SHOWN ? ` and ${ids.length - NAMES_SHOWN} more` : '');
@@ -31,15 +33,39 @@ export async function checkTargeted(printer: Printer, targeted: Targeted): Promi
   throw new Exit(fault ? `No return received: ${fault}` : 'No return received', EXIT_NO_MATCH);
 }
 
-export async function publish(master: MasterClient, request: Publication): Promise<Published> {
+/** For a request that starts something: if the master is lost midway, says how to find out. */
+export async function inDoubt<T>(asked: Promise<T>, advice: string): Promise<T> {
   try {
-    return await master.ask('publish', request);
+    return await asked;
   } catch (error) {
     if (!(error instanceof Unreachable) || error.stage === 'absent') throw error;
-    throw new Exit(
-      `${error.message}\nThe job may have been published; see 'brine-run jobs.list_jobs'.`,
-      1,
-    );
+    throw new Exit(`${error.message}\n${advice}`, 1);
+  }
+}
+
+export function publish(master: MasterClient, request: Publication): Promise<Published> {
+  const advice = "The job may have been published; see 'brine-run jobs.list_jobs'.";
+  return inDoubt(master.ask('publish', request), advice);
+}
+
+/** Follows what goes on without this program. On Ctrl-C, or with the master lost, it says `later`. */
+export async function attend<T>(
+  printer: Printer,
+  later: string,
+  follow: () => Promise<T>,
+): Promise<T> {
+  const onInterrupt = (): void => {
+    printer.status.clear();
+    process.stderr.write(`\n${later}\n`, () => process.exit(EXIT_INTERRUPTED));
+  };
+  process.once('SIGINT', onInterrupt);
+  try {
+    return await follow();
+  } catch (error) {
+    printer.status.clear();
+    throw error instanceof Unreachable ? new Exit(`${messageOf(error)}\n${later}`, 1) : error;
+  } finally {
+    process.off('SIGINT', onInterrupt);
   }
 }
 
@@ -53,21 +79,11 @@ export async function followJob(
   for (const id of missing) await report.add(unknownMinion(id));
   if (jid === null) return;
   const later = `Job ${jid} goes on. To see its returns, run:\n\nbrine-run jobs.lookup_jid ${jid}`;
-  const onInterrupt = (): void => {
-    printer.status.clear();
-    process.stderr.write(`\n${later}\n`, () => process.exit(EXIT_INTERRUPTED));
-  };
-  process.once('SIGINT', onInterrupt);
-  try {
-    await master.follow(jid, minions, async (news) => {
+  await attend(printer, later, () =>
+    master.follow(jid, minions, async (news) => {
       if (news.kind === 'progress') report.progress(news.id, news.text);
       else if (news.kind === 'return') await report.add(answerFrom(news.id, news));
       else await report.add(absentMinion(news.id, news.standing, jid));
-    });
-  } catch (error) {
-    printer.status.clear();
-    throw error instanceof Unreachable ? new Exit(`${messageOf(error)}\n${later}`, 1) : error;
-  } finally {
-    process.off('SIGINT', onInterrupt);
-  }
+    }),
+  );
 }

@@ -3,12 +3,15 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { MinionAnswer } from '../jobs/answers.ts';
 
-export const RULE = '-'.repeat(43);
+const RULE = '-'.repeat(43);
 
 export interface ReportOptions {
   /** Print all answers together at the end, rather than each as it comes. */
   readonly together: boolean;
   readonly hideAbsent: boolean;
+  readonly summary?: boolean;
+  readonly verbose?: boolean;
+  readonly showJid?: boolean;
 }
 
 /** Prints minions' answers, with how many are still to come, and keeps the score. */
@@ -31,6 +34,19 @@ export class JobReport {
     return this.#count === this.targeted && this.#absent.length + this.#failed.length === 0;
   }
 
+  /** Prints the jid, if it was asked for. */
+  introduce(jid: string): void {
+    if (this.options.verbose) this.printer.remark(`Executing job with jid ${jid}\n${RULE}\n`);
+    else if (this.options.showJid) this.printer.remark(`jid: ${jid}`);
+    this.#showStatus();
+  }
+
+  /** Prints a line between the answers, unless they are held for the end. */
+  remark(text: string): void {
+    if (!this.options.together) this.printer.remark(text);
+    this.#showStatus();
+  }
+
   #showStatus(): void {
     const left = this.targeted - this.#count;
     if (left > 0)
@@ -43,21 +59,22 @@ export class JobReport {
   }
 
   /** The answer's text. One that cannot be shown becomes a failure, and costs no other. */
-  async #show(answer: MinionAnswer): Promise<{ shown: MinionAnswer; text: string }> {
+  async #show(answer: MinionAnswer, jid?: string): Promise<{ shown: MinionAnswer; text: string }> {
     const { id, value, retcode, out } = answer;
+    // YAML's pieces join into one mapping, whose keys must not repeat.
+    const labelled = jid !== undefined && !this.options.together && this.printer.format !== 'yaml';
+    const data = (labelled ? dict({ retcode, jid }) : new Dict()).set(id, value);
     try {
-      return {
-        shown: answer,
-        text: await this.printer.text(dict({ [id]: value }), out, retcode !== 0),
-      };
+      return { shown: answer, text: await this.printer.text(data, out, retcode !== 0) };
     } catch (error) {
       const why = `The minion's return cannot be shown: ${messageOf(error)}`;
-      return this.#show({ ...answer, value: why, retcode: 1, out: 'nested' });
+      return this.#show({ ...answer, value: why, retcode: 1, out: 'nested' }, jid);
     }
   }
 
-  async add(answer: MinionAnswer): Promise<void> {
-    const { shown, text } = await this.#show(answer);
+  /** With a `jid`, that and the return code are printed beside the answer, as in Salt's batches. */
+  async add(answer: MinionAnswer, jid?: string): Promise<void> {
+    const { shown, text } = await this.#show(answer, jid);
     const { id, value, retcode, returned } = shown;
     this.#count += 1;
     this.#activity = '';
@@ -69,6 +86,13 @@ export class JobReport {
     this.#showStatus();
   }
 
+  /** Counts a minion that a remark has accounted for. It has an answer only among those held. */
+  async addUnsent(answer: MinionAnswer): Promise<void> {
+    if (this.options.together) return this.add(answer);
+    this.#count += 1;
+    this.#absent.push(answer.id);
+  }
+
   async finish(): Promise<void> {
     this.printer.status.clear();
     if (!this.options.together) return;
@@ -77,10 +101,12 @@ export class JobReport {
     else await this.printer.result(new Dict(answers.map(({ id, value }) => [id, value])));
   }
 
-  summary(verbose: boolean): string {
+  /** Prints the summary, if it was asked for. */
+  summarise(): void {
+    if (!this.options.summary) return;
     const named = (label: string, ids: string[]): string[] =>
-      verbose && ids.length > 0 ? [`${label}: ${ids.join(' ')}`] : [];
-    return [
+      this.options.verbose && ids.length > 0 ? [`${label}: ${ids.join(' ')}`] : [];
+    const lines = [
       `\n\n${RULE}\nSummary\n${RULE}`,
       `# of minions targeted: ${this.targeted}`,
       `# of minions returned: ${this.#count - this.#absent.length}`,
@@ -89,6 +115,7 @@ export class JobReport {
       ...named('Minions which did not return', this.#absent),
       ...named('Minions with failures', this.#failed),
       RULE,
-    ].join('\n');
+    ];
+    this.printer.remark(lines.join('\n'));
   }
 }

@@ -36,6 +36,19 @@ export class MasterClient {
     }
   }
 
+  /** Makes an attempt again each time that the master is lost and soon back. */
+  async persist<T>(attempt: () => Promise<T>): Promise<T> {
+    for (let lostAt: number | undefined; ; await wait(RETRY_MS)) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!(error instanceof Unreachable) || error.stage === 'frozen') throw error;
+        if (error.stage === 'closed' || lostAt === undefined) lostAt = performance.now();
+        if (performance.now() - lostAt > this.#patienceMs) throw error;
+      }
+    }
+  }
+
   /** Gives each of `minions` its outcome once, through a restart of the master. */
   async follow(
     jid: string,
@@ -47,16 +60,6 @@ export class MasterClient {
       if (news.kind === 'progress' ? waiting.has(news.id) : waiting.delete(news.id))
         await onNews(news);
     };
-    for (let lostAt: number | undefined; waiting.size > 0;) {
-      try {
-        await this.ask('watch', { jid }, { onItem });
-        return;
-      } catch (error) {
-        if (!(error instanceof Unreachable) || error.stage === 'frozen') throw error;
-        if (error.stage === 'closed' || lostAt === undefined) lostAt = performance.now();
-        if (performance.now() - lostAt > this.#patienceMs) throw error;
-        await wait(RETRY_MS);
-      }
-    }
+    await this.persist(async () => waiting.size > 0 && this.ask('watch', { jid }, { onItem }));
   }
 }

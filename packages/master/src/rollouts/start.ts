@@ -1,11 +1,35 @@
-import type { Handlers } from '@brine/common/protocol/service.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
-import type { rolloutsControl } from './control.ts';
+import type { Handlers } from '@brine/common/protocol/service.ts';
 import type { MasterParts } from '../parts.ts';
+import { readPlan } from '../store/rollouts.ts';
+import type { rolloutsControl } from './control.ts';
+import { Supervisor } from './supervisor.ts';
+import { Watchers } from './watch.ts';
 
-export function startRollouts(_parts: MasterParts): {
+export function startRollouts(parts: MasterParts): {
   control: Handlers<typeof rolloutsControl, Caller>;
   stop(): Promise<void>;
 } {
-  return { control: {}, stop: async () => {} };
+  const watchers = new Watchers(parts);
+  const supervisor = new Supervisor(parts, () => watchers.announce());
+  return {
+    control: {
+      async startRollout(request) {
+        const { beginRollout } = await import('./begin.ts');
+        // A commit that reports failure may still have stored it.
+        return beginRollout(parts, request).finally(() => supervisor.duty.wakeAll());
+      },
+      async describeRollout({ id }) {
+        const { minions, view } = await readPlan(parts.store.db, id);
+        return { targeted: minions.length, view };
+      },
+      watchRollout: ({ id, from }, caller) => watchers.watch(id, from, caller).then(() => null),
+      rolloutChanged() {
+        supervisor.duty.wakeAll();
+        watchers.announce();
+        return null;
+      },
+    },
+    stop: () => supervisor.stop(),
+  };
 }

@@ -1,21 +1,15 @@
 import { noEffect, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { timeOfJid } from '@brine/common/protocol/jid.ts';
-import { functionAndArguments, type Return } from '@brine/common/protocol/job.ts';
+import { functionAndArguments, type JobSpec, type Return } from '@brine/common/protocol/job.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { absentMinion, answerFrom } from '../jobs/answers.ts';
 import { specOf, standingOf, valueOf, type Standing } from '../jobs/describe.ts';
-import {
-  allJobs,
-  deliveriesOf,
-  findJob,
-  readReturn,
-  runningJids,
-  type Job,
-} from '../store/jobs.ts';
+import { allJobs, deliveriesOf, findJob, readReturn, runningJids } from '../store/jobs.ts';
+import { attemptsOf, findRollout } from '../store/rollouts.ts';
 import type { Database } from '../store/schema.ts';
 import { defineRunner } from './define.ts';
 
@@ -32,8 +26,12 @@ interface Outcome {
   readonly returned: Return | undefined;
 }
 
-function heading(job: Job): Dict {
-  const spec = specOf(job);
+interface Found {
+  readonly spec: JobSpec;
+  readonly outcomes: Outcome[];
+}
+
+export function heading(jid: string, spec: JobSpec): Dict {
   const { fun, arg } = functionAndArguments(spec);
   return dict({
     Function: fun,
@@ -41,12 +39,28 @@ function heading(job: Job): Dict {
     Target: spec.target,
     'Target-type': spec.targetType,
     User: spec.user,
-    StartTime: timeOfJid(job.jid),
+    StartTime: timeOfJid(jid),
   });
 }
 
-async function lookUp(db: Database, jid: string): Promise<{ job: Job; outcomes: Outcome[] }> {
+/** A rollout reads as one job, since its id is what `brine --async` prints as the jid. */
+async function lookUpRollout(db: Database, rollout: string): Promise<Found> {
+  const { Progress } = await import('../rollouts/progress.ts');
+  const { plan, waiting, active, done } = await Progress.read(db, rollout);
+  const outcomes: Outcome[] = [];
+  for (const id of plan.minions) {
+    const jid = (active.get(id) ?? done.get(id))?.jid;
+    const [attempt] = jid ? await attemptsOf(db, jid, [id]) : [];
+    const status = attempt?.status ?? (waiting.has(id) ? 'queued' : 'undelivered');
+    const returned = jid ? await readReturn(db, jid, id) : undefined;
+    outcomes.push({ id, standing: standingOf(status, { deadline: Infinity }), returned });
+  }
+  return { spec: plan.spec, outcomes };
+}
+
+async function lookUp(db: Database, jid: string): Promise<Found> {
   const job = await findJob(db, jid);
+  if (!job && (await findRollout(db, jid))) return lookUpRollout(db, jid);
   if (!job) throw new BrineError(`there is no job ${jid}; it may have expired`);
   const outcomes: Outcome[] = [];
   for (const { minion: id, status } of await deliveriesOf(db, jid)) {
@@ -56,7 +70,7 @@ async function lookUp(db: Database, jid: string): Promise<{ job: Job; outcomes: 
       returned: await readReturn(db, jid, id),
     });
   }
-  return { job, outcomes };
+  return { spec: specOf(job), outcomes };
 }
 
 const byMinion = (outcomes: Outcome[], show: (outcome: Outcome) => Value): Dict =>
@@ -112,7 +126,7 @@ export const list_job = defineRunner({
   summary: 'All that is known of a job.',
   args: { jid: scalarText, ...stock },
   async run({ jid }, { store }) {
-    const { job, outcomes } = await lookUp(store.db, jid);
+    const { spec, outcomes } = await lookUp(store.db, jid);
     const results = new Dict();
     for (const { id, returned } of outcomes) {
       if (!returned) continue;
@@ -132,7 +146,7 @@ export const list_job = defineRunner({
       Result: results,
       Status: byMinion(outcomes, ({ standing }) => standing),
     });
-    return { value: new Dict([['jid', jid], ...heading(job), ...rest]) };
+    return { value: new Dict([['jid', jid], ...heading(jid, spec), ...rest]) };
   },
 });
 
@@ -156,7 +170,7 @@ export const list_jobs = defineRunner({
   async run({ search_function, search_target, start_time = 0, end_time = Infinity }, { store }) {
     const value = new Dict();
     for (const job of await allJobs(store.db)) {
-      const shown = heading(job);
+      const shown = heading(job.jid, specOf(job));
       const wanted =
         anyMatch(search_function, shown.get('Function')) &&
         anyMatch(search_target, shown.get('Target'));
@@ -177,7 +191,10 @@ export const active = defineRunner({
         deliveries.filter((d) => d.status === wanted).map((d) => d.minion);
       const running = having('running').map((id) => dict({ [id]: null }));
       if (job)
-        value.set(jid, heading(job).set('Running', running).set('Returned', having('returned')));
+        value.set(
+          jid,
+          heading(job.jid, specOf(job)).set('Running', running).set('Returned', having('returned')),
+        );
     }
     return { value };
   },

@@ -1,1 +1,126 @@
-export {};
+import { BrineError } from '@brine/common/errors/error.ts';
+import { Unreachable } from '@brine/common/protocol/local-socket.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict, Float } from '@brine/common/values/value.ts';
+import { showRollout } from '../cli/follow-rollout.ts';
+import { followRollout } from '../rollouts/client.ts';
+import { Progress } from '../rollouts/progress.ts';
+import type { Entry } from '../rollouts/record.ts';
+import { allRollouts, appendLog } from '../store/rollouts.ts';
+import { defineRunner, type RunnerContext } from './define.ts';
+import { heading } from './jobs.ts';
+
+function stateOf({ ended, stopped }: Progress): string {
+  if (!ended) return stopped ? 'stopping' : 'running';
+  if (!stopped) return 'finished';
+  return stopped.cancelled ? 'cancelled' : 'stopped';
+}
+
+function standingOf({ done, lost, active }: Progress, id: string): string {
+  return done.get(id)?.outcome ?? (lost.has(id) ? 'lost' : active.has(id) ? 'running' : 'waiting');
+}
+
+function overview(progress: Progress): Dict {
+  const { id, plan, stopped } = progress;
+  const counts = new Map<string, number>();
+  for (const minion of plan.minions) {
+    const standing = standingOf(progress, minion);
+    counts.set(standing, (counts.get(standing) ?? 0) + 1);
+  }
+  const rest = dict({
+    State: stateOf(progress),
+    Reason: stopped?.reason,
+    Batch: plan.size,
+    'Batch-wait': plan.waitMs > 0 ? new Float(plan.waitMs / 1000) : undefined,
+    'Max-failures': plan.maxFailures,
+    Counts: new Dict(counts),
+  });
+  return new Dict([...heading(id, plan.spec), ...rest]);
+}
+
+/** Adds to the log of an open rollout. A master that is down acts on it when it starts. */
+async function intervene(
+  { store, master }: RunnerContext,
+  id: string,
+  decide: (progress: Progress) => Entry[],
+): Promise<Progress> {
+  const progress = await store.write(async (db) => {
+    const read = await Progress.read(db, id);
+    if (read.ended) throw new BrineError(`rollout ${id} has already ended`);
+    await appendLog(db, id, read.length, decide(read));
+    return read;
+  });
+  await master.ask('rolloutChanged', null).catch((error) => {
+    if (!(error instanceof Unreachable)) throw error;
+  });
+  return progress;
+}
+
+export const list = defineRunner({
+  summary: 'The rollouts that are kept, by id, with how far each has got.',
+  args: {},
+  async run(_, { store }) {
+    const value = new Dict();
+    for (const { id } of await allRollouts(store.db))
+      value.set(id, overview(await Progress.read(store.db, id)));
+    return { value };
+  },
+});
+
+export const status = defineRunner({
+  summary:
+    'How a rollout stands on each minion: waiting, running, lost, succeeded, failed, no return or not sent. It also gives their jobs.',
+  args: { id: scalarText },
+  async run({ id }, { store }) {
+    const progress = await Progress.read(store.db, id);
+    const [minions, jobs] = [new Dict(), new Dict()];
+    for (const minion of progress.plan.minions) {
+      minions.set(minion, standingOf(progress, minion));
+      const { jid } = progress.active.get(minion) ?? progress.done.get(minion) ?? {};
+      if (jid) jobs.set(minion, jid);
+    }
+    return { value: overview(progress).set('Minions', minions).set('Jobs', jobs) };
+  },
+});
+
+export const watch = defineRunner({
+  summary: 'Print a rollout from its start, wait for its end, and exit as `brine -b` does.',
+  args: { id: scalarText },
+  async run({ id }, { master, printer }) {
+    if (printer) return { retcode: await showRollout(master, printer, id) };
+    const value = new Dict();
+    let failed = false;
+    const { stopped } = await followRollout(master, id, {
+      answer(answer) {
+        value.set(answer.id, answer.value);
+        failed ||= answer.retcode !== 0;
+      },
+    });
+    return { value, retcode: Number(failed || stopped !== undefined) };
+  },
+});
+
+export const cancel = defineRunner({
+  summary: "Send a rollout's job to no more minions. Those that have it finish it.",
+  args: { id: scalarText },
+  async run({ id }, context) {
+    const reason = `Batch run cancelled by ${context.user}`;
+    const { waiting, active } = await intervene(context, id, ({ stopped }) =>
+      stopped ? [] : [{ kind: 'stopped', reason, cancelled: true }],
+    );
+    return { value: dict({ 'not sent': [...waiting], running: [...active.keys()] }) };
+  },
+});
+
+export const release = defineRunner({
+  summary: 'Give up on a lost minion, so that its place in a rollout goes to the next.',
+  args: { id: scalarText, minion: scalarText },
+  async run({ id, minion }, context) {
+    await intervene(context, id, ({ lost }) => {
+      const entry = lost.get(minion);
+      if (!entry) throw new BrineError(`${minion} is not among the lost minions of rollout ${id}`);
+      return [{ ...entry, kind: 'silent' }];
+    });
+    return { value: true };
+  },
+});

@@ -1,0 +1,68 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
+import { newJid } from '@brine/common/protocol/jid.ts';
+import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
+import { compareText } from '@brine/common/values/compare.ts';
+import { subsetOf } from '../jobs/targets.ts';
+import type { MasterParts } from '../parts.ts';
+import { appendLog, insertRollout } from '../store/rollouts.ts';
+import { parseBatchSize } from './batch-size.ts';
+import { connectedAmong } from './connected.ts';
+import type { RolloutRequest, StartedRollout } from './control.ts';
+import type { Entry, Plan, View } from './record.ts';
+
+/** Long enough for a server to reboot. */
+const LOST_WAIT_MS = 600_000;
+const PLAIN: View = {
+  together: false,
+  hideAbsent: false,
+  summary: false,
+  verbose: false,
+  showJid: false,
+};
+
+/** Matches the target, once and for all, and stores the rollout for a driver to find. */
+export async function beginRollout(
+  parts: MasterParts,
+  request: RolloutRequest,
+): Promise<StartedRollout> {
+  const { calls, target, targetType, user, subset, timeoutMs, deliverWithinMs = 0 } = request;
+  const sizeFor = parseBatchSize(request.batch);
+  const spec = { calls, target, targetType, user };
+  if (encode(spec).length > MAX_PAYLOAD_BYTES)
+    throw new BrineError(`the job's arguments are over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
+
+  const targeted = await parts.publisher.resolve(request);
+  const { missing } = targeted;
+  if (targeted.minions.length + missing.length === 0)
+    return { ...targeted, id: null, unreached: [] };
+  const connected = await connectedAmong(parts, targeted.minions);
+  const minions = subset
+    ? subsetOf(targeted.minions, subset, (id) => connected.has(id)).sort(compareText)
+    : targeted.minions;
+  const unreached = minions.filter(
+    (id) => !deliverWithinMs && !connected.has(id) && !parts.presence.isArriving(id),
+  );
+
+  const id = newJid();
+  const plan: Plan = {
+    created: Date.now(),
+    spec,
+    minions: [...missing, ...minions],
+    size: sizeFor(minions.length - unreached.length),
+    waitMs: request.waitMs ?? 0,
+    maxFailures: request.maxFailures,
+    lostWaitMs: request.lostWaitMs ?? LOST_WAIT_MS,
+    timeoutMs,
+    deliverWithinMs,
+    view: request.view ?? PLAIN,
+  };
+  const leftOut: Entry[] = [];
+  if (missing.length > 0) leftOut.push({ kind: 'skipped', minions: missing, why: 'no key' });
+  if (unreached.length > 0) leftOut.push({ kind: 'skipped', minions: unreached, why: 'absent' });
+  await parts.store.write(async (db) => {
+    await insertRollout(db, id, plan);
+    await appendLog(db, id, 0, leftOut);
+  });
+  return { ...targeted, minions, id, unreached };
+}

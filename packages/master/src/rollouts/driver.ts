@@ -1,0 +1,236 @@
+import { remembered } from '@brine/common/values/remember.ts';
+import type { MasterParts } from '../parts.ts';
+import { advance } from '../store/jobs.ts';
+import { appendLog, attemptsOf, type Attempt } from '../store/rollouts.ts';
+import { connectedAmong } from './connected.ts';
+import { Progress } from './progress.ts';
+import type { Entry } from './record.ts';
+
+/** How often every active minion is looked at, besides those of which there is news. */
+const SURVEY_MS = 500;
+/** A minion that takes no job in time must not be offered it for ever. */
+const MAX_UNDELIVERED = 5;
+/** How long minions get to find a master that has started or taken over. */
+const RETURN_MS = 10_000;
+/** In an outage, a minion pauses between tries for a twentieth of it, up to this. */
+const LONGEST_PAUSE_MS = 30_000;
+
+export type DriverParts = Pick<
+  MasterParts,
+  'config' | 'store' | 'cluster' | 'presence' | 'dispatcher'
+>;
+
+/**
+ * Takes one rollout forward. What it decides in a step is committed together, with any job that it
+ * sends. After a step that failed it is ahead of the store, and must be replaced.
+ */
+export class Driver {
+  /** The waiting minions, the next last, but for those that were `#away` at their turn. */
+  #line: string[];
+  readonly #away = new Set<string>();
+  readonly #missedSince = new Map<string, number>();
+  readonly #patientUntil: number;
+  readonly #changed = new Set<string>();
+  /** For each job that some minion has yet to finish, the function that stops observing it. */
+  readonly #observed = new Map<string, () => void>();
+  #decided: Entry[] = [];
+  #surveyAt = 0;
+
+  /** `since` is when this master was last able to begin driving. */
+  constructor(
+    private readonly parts: DriverParts,
+    readonly progress: Progress,
+    since: number,
+    private readonly wake: () => void,
+  ) {
+    this.#line = [...progress.waiting].reverse();
+    const longestOutage = Math.max(0, since - progress.lastAt);
+    this.#patientUntil = since + RETURN_MS + Math.min(LONGEST_PAUSE_MS, longestOutage / 20);
+    for (const { jid } of progress.active.values()) this.#observe(jid);
+  }
+
+  close(): void {
+    for (const stop of this.#observed.values()) stop();
+  }
+
+  /** Gives whether the log has grown. */
+  async step(): Promise<boolean> {
+    const { progress } = this;
+    const length = progress.length;
+    const surveying = performance.now() >= this.#surveyAt;
+    const due = [...(surveying ? progress.active.keys() : this.#changed)];
+    this.#changed.clear();
+    await this.#review(due);
+    if (surveying) {
+      await this.#recallAway();
+      this.#forgetFinishedJobs();
+      this.#surveyAt = performance.now() + SURVEY_MS;
+    }
+    this.#stopIfDue();
+    this.#endIfDue();
+    await this.#commit(length, await this.#takeTurns());
+    return progress.length > length;
+  }
+
+  #decide(entry: Entry): void {
+    this.#decided.push(entry);
+    this.progress.apply(entry, Date.now());
+  }
+
+  #observe(jid: string): void {
+    const changed = (id: string): void => {
+      this.#changed.add(id);
+      this.wake();
+    };
+    remembered(this.#observed, jid, () =>
+      this.parts.dispatcher.observe(jid, { changed, progress() {} }),
+    );
+  }
+
+  #forgetFinishedJobs(): void {
+    const open = new Set(Array.from(this.progress.active.values(), ({ jid }) => jid));
+    for (const [jid, stop] of this.#observed) {
+      if (!open.has(jid) && this.#observed.delete(jid)) stop();
+    }
+  }
+
+  /** Notes whether a minion is in touch, and gives whether it has been out of touch too long. */
+  #isOverdue(id: string, inTouch: boolean): boolean {
+    const now = Date.now();
+    if (inTouch) this.#missedSince.delete(id);
+    const missedMs = inTouch ? 0 : now - remembered(this.#missedSince, id, () => now);
+    return missedMs > this.parts.config.gather_job_timeout * 1000 && now > this.#patientUntil;
+  }
+
+  async #review(ids: readonly string[]): Promise<void> {
+    const byJob = new Map<string, string[]>();
+    for (const id of ids) {
+      const place = this.progress.active.get(id);
+      if (place) remembered(byJob, place.jid, () => []).push(id);
+    }
+    const connected = await connectedAmong(this.parts, ids);
+    for (const [jid, minions] of byJob) {
+      for (const attempt of await attemptsOf(this.parts.store.db, jid, minions))
+        await this.#judge(jid, attempt, connected.has(attempt.minion));
+    }
+  }
+
+  async #judge(jid: string, attempt: Attempt, connected: boolean): Promise<void> {
+    const { minion: id, status, retcode, success } = attempt;
+    const { active, lost, plan } = this.progress;
+    const inTime = Date.now() < (active.get(id)?.sentAt ?? 0) + plan.timeoutMs;
+    if (retcode !== null) {
+      const failed = retcode !== 0 || !success || status === 'interrupted';
+      this.#decide({ kind: 'returned', id, jid, failed });
+    } else if (status === 'interrupted') {
+      this.#decide({ kind: 'silent', id, jid, standing: status });
+    } else if (status === 'undelivered') {
+      this.#requeue(id);
+    } else if (status === 'queued') {
+      // The deadline alone would not do: another master's clock may be behind.
+      if (!inTime && (await this.#withdraw(jid, id))) this.#requeue(id);
+    } else {
+      const inTouch = status === 'running' ? connected : inTime;
+      const standing = status === 'running' ? status : 'unknown';
+      if (this.#isOverdue(id, inTouch) && !lost.has(id))
+        this.#decide({ kind: 'lost', id, jid, standing });
+      else if (inTouch && lost.has(id)) this.#decide({ kind: 'found', id });
+    }
+  }
+
+  #withdraw(jid: string, minion: string): Promise<boolean> {
+    const to = { status: 'undelivered' } as const;
+    return this.parts.store.write((db) => advance(db, { jid, minion }, 'queued', to));
+  }
+
+  #requeue(id: string): void {
+    this.#decide({ kind: 'requeued', id });
+    if ((this.progress.undelivered.get(id) ?? 0) < MAX_UNDELIVERED) this.#away.add(id);
+    else this.#decide({ kind: 'skipped', minions: [id], why: 'gone' });
+  }
+
+  /** When all others have had their turn, those that were away get another, or are given up. */
+  async #recallAway(): Promise<void> {
+    const { waiting, plan } = this.progress;
+    if (this.#line.length > 0 || waiting.size === 0) return;
+    const away = [...this.#away];
+    const connected = await connectedAmong(this.parts, away);
+    const awaited = Date.now() < plan.created + plan.deliverWithinMs;
+    const gone = away.filter((id) => this.#isOverdue(id, connected.has(id)) && !awaited);
+    for (const id of [...connected, ...gone]) this.#away.delete(id);
+    this.#line = [...connected].reverse();
+    if (gone.length > 0) this.#decide({ kind: 'skipped', minions: gone, why: 'gone' });
+  }
+
+  #reasonToStop(): string | undefined {
+    const { plan, failures, lost, done, lastAt } = this.progress;
+    if (failures.size >= (plan.maxFailures ?? Infinity)) {
+      if (plan.maxFailures !== 1)
+        return `${failures.size} minions failed. Batch run stopped due to max-failures`;
+      const [id = ''] = failures;
+      const what =
+        done.get(id)?.outcome === 'failed' ? 'returned with non-zero exit code' : 'did not return';
+      return `Minion ${id} ${what}. Batch run stopped due to failhard`;
+    }
+    const givenUpAt = Math.max(lastAt + plan.lostWaitMs, this.#patientUntil);
+    if (lost.size < plan.size || Date.now() < givenUpAt) return undefined;
+    return 'Every place is held by a minion that is out of touch. Batch run stopped';
+  }
+
+  #stopIfDue(): void {
+    const { progress } = this;
+    if (progress.waiting.size === 0) return;
+    const reason = progress.stopped ? undefined : this.#reasonToStop();
+    if (reason) this.#decide({ kind: 'stopped', reason, cancelled: false });
+    if (progress.stopped)
+      this.#decide({ kind: 'skipped', minions: [...progress.waiting], why: 'stopped' });
+  }
+
+  #endIfDue(): void {
+    const { waiting, active, lost } = this.progress;
+    if (waiting.size > 0 || active.size > lost.size) return;
+    for (const entry of lost.values()) this.#decide({ ...entry, kind: 'silent' });
+    this.#decide({ kind: 'ended' });
+  }
+
+  /** The minions to send the job to now. */
+  async #takeTurns(): Promise<string[]> {
+    const free = this.progress.stopped ? 0 : this.progress.freePlaces(Date.now());
+    const chosen: string[] = [];
+    while (chosen.length < free && this.#line.length > 0) {
+      const next = this.#line.splice(chosen.length - free).reverse();
+      const connected = await connectedAmong(this.parts, next);
+      for (const id of next) {
+        this.#isOverdue(id, connected.has(id));
+        if (connected.has(id)) chosen.push(id);
+        else this.#away.add(id);
+      }
+    }
+    return chosen;
+  }
+
+  async #commit(length: number, minions: string[]): Promise<void> {
+    const { store, dispatcher } = this.parts;
+    const { id, plan } = this.progress;
+    const decided = this.#decided;
+    this.#decided = [];
+    if (minions.length === 0) {
+      if (decided.length > 0) await store.write((db) => appendLog(db, id, length, decided));
+      return;
+    }
+    // A whole list in every job would make the cost grow with the square of its length.
+    const spec = plan.spec.targetType === 'list' ? { ...plan.spec, target: minions } : plan.spec;
+    const { jid } = await dispatcher.dispatch(spec, minions, {
+      withinMs: plan.timeoutMs,
+      awaitOffline: false,
+      missing: [],
+      alongside: (db, sent) =>
+        appendLog(db, id, length, [...decided, { kind: 'sent', jid: sent, minions }]),
+    });
+    this.progress.apply({ kind: 'sent', jid, minions }, Date.now());
+    this.#observe(jid);
+    // Some may have answered before they were observed.
+    for (const minion of minions) this.#changed.add(minion);
+    this.wake();
+  }
+}
