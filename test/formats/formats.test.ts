@@ -86,10 +86,12 @@ test.concurrent.for([
 
 test.concurrent('a newer store is refused by name', async (t) => {
   const { fleet } = await restored(t);
-  new Database(storeOf(fleet)).exec('update meta set format = 2');
+  new Database(storeOf(fleet)).exec('update meta set format = 99');
   expect(await run(fleet.master.command('brine-master'))).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining(newer(storeOf(fleet))),
+    stderr: expect.stringContaining(
+      `${storeOf(fleet)} has format 99; this release of Brine reads up to 2`,
+    ),
   });
 });
 

@@ -162,6 +162,7 @@ export class Fleet {
   readonly root = mkdtempSync(join(tmpdir(), 'brine-'));
   readonly hosts: Host[] = [];
   readonly master: Host;
+  #database?: { stop(): Promise<void> };
 
   private constructor(
     readonly ports: { ret_port: number; publish_port: number },
@@ -172,12 +173,21 @@ export class Fleet {
       pillar_roots: { base: ['@ROOT@/pillar'] },
     };
     const standard = { interface: '127.0.0.1', auto_accept: true, timeout: 30, ...ports, ...roots };
-    this.master = this.#add('master', 'master', { config: { ...standard, ...config }, prefix });
+    this.master = this.addHost('master', 'master', { config: { ...standard, ...config }, prefix });
   }
 
   /** Writes the master's config, and starts nothing. Keys are accepted unless `auto_accept` is off. */
   static async create(options: HostOptions = {}) {
-    return new Fleet({ ret_port: await freePort(), publish_port: await freePort() }, options);
+    const ports = { ret_port: await freePort(), publish_port: await freePort() };
+    if (process.env.TEST_STORE !== 'postgres' || 'database_url' in (options.config ?? {}))
+      return new Fleet(ports, options);
+    const database = await (await import('./postgres.ts')).createDatabase();
+    const fleet = new Fleet(ports, {
+      ...options,
+      config: { ...options.config, database_url: database.url },
+    });
+    fleet.#database = database;
+    return fleet;
   }
 
   /** Starts a master and minions on these files, and waits until all are connected. */
@@ -200,7 +210,7 @@ export class Fleet {
     }
   }
 
-  #add(role: 'master' | 'minion', folder: string, options: HostOptions) {
+  addHost(role: 'master' | 'minion', folder: string, options: HostOptions) {
     const host = new Host(this, role, join(this.root, folder), options);
     this.hosts.push(host);
     return host;
@@ -214,7 +224,7 @@ export class Fleet {
       master_port: this.ports.ret_port,
       enable_fqdns_grains: false,
     };
-    return this.#add('minion', folder, { config: { ...standard, ...config }, prefix });
+    return this.addHost('minion', folder, { config: { ...standard, ...config }, prefix });
   }
 
   minion(folder: string) {
@@ -252,6 +262,7 @@ export class Fleet {
 
   async stop() {
     await Promise.all(this.hosts.map((host) => host.stop('SIGKILL')));
+    await this.#database?.stop();
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 }

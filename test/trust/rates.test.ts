@@ -5,6 +5,7 @@ import { logTo } from '../../packages/common/src/log/log.ts';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
 import { toFrames } from '../../packages/common/src/protocol/frames.ts';
 import { Dict } from '../../packages/common/src/values/value.ts';
+import { alone } from '../../packages/master/src/cluster/alone.ts';
 import { EventBus } from '../../packages/master/src/events/bus.ts';
 import { EnrolmentServer } from '../../packages/master/src/keys/enrolment-server.ts';
 import { loadIdentity } from '../../packages/master/src/keys/identity.ts';
@@ -21,7 +22,9 @@ async function stoppedMaster(t: TestContext) {
   const { config } = loadMasterConfig(fleet.master.etc);
   const [identity, log] = [await loadIdentity(config.pki_dir), logTo('silent', () => {})];
   const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
-  const keyring = new Keyring(config, await Store.open(config), new EventBus(), log);
+  const store = await Store.open(config);
+  const events = new EventBus({ config, store, cluster: alone(), log });
+  const keyring = new Keyring(config, store, events, log);
   const door = { curveKey: identity.signing.public, port: 1 };
   const server = new EnrolmentServer({
     keyring,
@@ -37,7 +40,7 @@ async function stoppedMaster(t: TestContext) {
   });
   const known = newKeys();
   await enrol(fleet, 'known', known);
-  return { fleet, keyring, clock, known, log };
+  return { fleet, keyring, clock, known, log, events };
 }
 
 test('strangers get 2,000 enrolments at once, and a known key is served past that', async (t) => {
@@ -51,8 +54,8 @@ test('strangers get 2,000 enrolments at once, and a known key is served past tha
 });
 
 test('a session ends at 10,000 messages at once', async (t) => {
-  const { fleet, keyring, known, log } = await stoppedMaster(t);
-  const parts = { keyring, log, presence: new Presence(), events: new EventBus() };
+  const { fleet, keyring, known, log, events } = await stoppedMaster(t);
+  const parts = { keyring, log, presence: new Presence(), events };
   const sessions = new Sessions({ ...parts, settings: new Dict(), serve: async () => null });
   t.onTestFinished(() => sessions.close());
   await sessions.listen('127.0.0.1', fleet.ports.publish_port);

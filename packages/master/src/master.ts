@@ -9,7 +9,8 @@ import { minionService } from '@brine/common/protocol/messages.ts';
 import { dispatch } from '@brine/common/protocol/service.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { alone } from './cluster/alone.ts';
+import { Duty } from './cluster/duty.ts';
+import { joinCluster } from './cluster/join.ts';
 import { controlService, controlSocket } from './control/service.ts';
 import { EventBus } from './events/bus.ts';
 import { startEvents } from './events/start.ts';
@@ -38,17 +39,26 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const { config } = loaded;
   let identity = await loadIdentity(config.pki_dir);
   const store = await Store.open(config);
-  const cluster = alone();
-  const events = new EventBus({ config, store, cluster, log });
   const presence = new Presence();
+  const cluster = await joinCluster(config, { store, presence, log, identity: () => identity });
+  const events = new EventBus({ config, store, cluster, log });
   const keyring = new Keyring(config, store, events, log);
   await keyring.reload();
   for (const id of keyring.acceptedIds()) presence.expect(id, RETURN_MS);
+  const keyChanges = new Duty({ cluster, log }, 'keys', async () => {
+    // Masters may share the folder that holds their key.
+    identity = await loadIdentity(config.pki_dir);
+    await keyring.reload();
+  });
+  keyring.on('changed', (id) => {
+    cluster.tell('keys');
+    // It may have been waiting at another master.
+    if (cluster.shared && keyring.accepted(id)) presence.expect(id);
+  });
 
-  const dispatcher = new Dispatcher(store, presence, events, log);
-  const publisher = new Publisher(config, store, keyring, presence, dispatcher);
+  const dispatcher = new Dispatcher({ store, cluster, presence, events, log });
+  const publisher = new Publisher({ config, store, cluster, keyring, presence, dispatcher });
   const pillar = new PillarPool(loaded, log);
-  const files = new FileServer(fileRoots(config));
   const parts = {
     loaded,
     config,
@@ -65,7 +75,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const eventing = startEvents(parts);
   const rollouts = startRollouts(parts);
   const handlers = {
-    ...minionHandlers({ store, jobs: dispatcher, pillar, files, events }),
+    ...minionHandlers(parts, new FileServer(fileRoots(config))),
     ...eventing.minion,
     ...startMine(parts).minion,
     ...startSchedule(parts).minion,
@@ -91,6 +101,9 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const host = config.ipv6 && config.interface === '0.0.0.0' ? '::' : config.interface;
   await sessions.listen(host, config.publish_port);
   await enrolment.listen(host, config.ret_port);
+  const stopMetrics = config.metrics_port
+    ? await (await import('./metrics/endpoint.ts')).serveMetrics(parts, config.metrics_port)
+    : undefined;
   const stopControl = await serveLocal(
     controlSocket(config),
     controlService,
@@ -100,7 +113,11 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       preview: (target) => publisher.resolve(target),
       publish: (request) => publisher.publish(request),
       watch: ({ jid }, caller) => watchJob(parts, jid, caller).then(() => null),
-      present: () => new Map(presence.everyReady().map(({ id, release }) => [id, release])),
+      present: async () =>
+        new Map([
+          ...(await cluster.elsewhere(store.db)),
+          ...presence.everyReady().map(({ id, release }) => [id, release] as const),
+        ]),
       async reloadKeys() {
         identity = await loadIdentity(config.pki_dir);
         await keyring.reload();
@@ -124,10 +141,12 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   return {
     async stop() {
       stopControl();
+      stopMetrics?.();
       stopExpiry();
       enrolment.close();
       sessions.close();
       await Promise.all([eventing.stop(), rollouts.stop(), pillar.close()]);
+      await Promise.all([keyChanges.stop(), dispatcher.offers.stop(), cluster.stop()]);
       await store.close();
     },
   };

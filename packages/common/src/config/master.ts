@@ -22,6 +22,13 @@ const masterShape = {
   show_timeout: flag.default(true),
   worker_threads: count.optional(),
   pillar_memory_mb: count.default(512),
+  batch_safe_limit: numeric.pipe(z.int().min(0)).default(0),
+  batch_safe_size: scalarText.default('8'),
+  database_url: text
+    .regex(/^postgres(ql)?:\/\//, 'expected postgres://USER@HOST/DATABASE')
+    .optional(),
+  metrics_port: port.optional(),
+  metrics_interface: text.default('127.0.0.1'),
 };
 
 export type MasterConfig = z.output<z.ZodObject<typeof masterShape>> & Folders;

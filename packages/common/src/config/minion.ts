@@ -17,6 +17,9 @@ export const minionShape = {
   minion_id_remove_domain: z.union([z.boolean(), text]).default(false),
 
   master: z.union([text, z.array(text).min(1)], 'expected a host name or address').default('salt'),
+  random_master: flag.default(false),
+  /** Salt's older name for `random_master`. */
+  master_shuffle: flag.default(false),
   master_port: port.default(4508),
   /** The master gives its job port at enrolment. This overrides it, for port forwarding. */
   publish_port: port.optional(),

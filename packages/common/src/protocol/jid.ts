@@ -8,6 +8,10 @@ export function newJid(): string {
   return digits + String(last % 1000).padStart(3, '0');
 }
 
+/** A jid's time, in milliseconds since the epoch. */
+export const momentOfJid = (jid: string): number =>
+  Date.parse(jid.replace(/^(.{4})(..)(..)(..)(..)(..)(...).*/, '$1-$2-$3T$4:$5:$6.$7Z'));
+
 const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 
 /** A jid's time, as Salt writes it: `2026, Dec 25 12:00:46.763002`. */

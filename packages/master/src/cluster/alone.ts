@@ -10,5 +10,8 @@ export function alone(): Cluster {
     listen: () => () => {},
     living: async () => [id],
     elsewhere: async () => new Map(),
+    expected: async () => new Set(),
+    claim: async () => {},
+    stop: async () => {},
   };
 }

@@ -1,3 +1,4 @@
+import type { Session } from '../sessions/session.ts';
 import type { Database } from '../store/schema.ts';
 
 /** The masters that share this one's store. On SQLite there is no other. */
@@ -14,4 +15,9 @@ export interface Cluster {
   living(db: Database): Promise<string[]>;
   /** The minions that are connected to other masters, with the release that each runs. */
   elsewhere(db: Database, among?: readonly string[]): Promise<Map<string, string>>;
+  /** Those of `among` that another master has, or had when it died a moment ago. */
+  expected(db: Database, among: readonly string[]): Promise<Set<string>>;
+  /** Makes this the session that takes its minion's jobs. It fails if another host holds that place. */
+  claim(session: Session): Promise<void>;
+  stop(): Promise<void>;
 }

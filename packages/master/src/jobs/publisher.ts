@@ -1,13 +1,10 @@
 import { setTimeout as wait } from 'node:timers/promises';
-import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { compileTarget } from '@brine/common/targeting/matcher.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import type { Publication, Published, Target, Targeted } from '../control/service.ts';
-import type { Keyring } from '../keys/keyring.ts';
-import type { Presence } from '../sessions/presence.ts';
-import type { Store } from '../store/store.ts';
-import type { Dispatcher, Terms } from './dispatcher.ts';
+import type { MasterParts } from '../parts.ts';
+import type { Terms } from './dispatcher.ts';
 import { select, subsetOf } from './targets.ts';
 
 const ARRIVAL_POLL_MS = 50;
@@ -16,11 +13,10 @@ const MAX_ARRIVAL_WAIT_MS = 3000;
 /** Turns a target into minions, and a request into a job. */
 export class Publisher {
   constructor(
-    private readonly config: MasterConfig,
-    private readonly store: Store,
-    private readonly keyring: Keyring,
-    private readonly presence: Presence,
-    private readonly dispatcher: Dispatcher,
+    private readonly parts: Pick<
+      MasterParts,
+      'config' | 'store' | 'cluster' | 'keyring' | 'presence' | 'dispatcher'
+    >,
   ) {}
 
   async resolve(target: Target): Promise<Targeted> {
@@ -33,9 +29,9 @@ export class Publisher {
   }
 
   async #match({ target, targetType, delimiter }: Target): Promise<Targeted> {
-    const { keyring, presence, store } = this;
+    const { config, keyring, presence, store } = this.parts;
     const matcher = compileTarget(target, targetType, {
-      nodegroups: this.config.nodegroups,
+      nodegroups: config.nodegroups,
       delimiter,
     });
     let { matched, unjudged } = await select(store.db, matcher, keyring.acceptedIds());
@@ -51,19 +47,28 @@ export class Publisher {
     return { minions: matched.sort(compareText), missing, unjudged };
   }
 
+  async #subset(ids: string[], count: number): Promise<string[]> {
+    const { store, cluster, presence } = this.parts;
+    const elsewhere = await cluster.elsewhere(store.db, ids);
+    return subsetOf(ids, count, (id) => elsewhere.has(id) || presence.ready(id) !== undefined);
+  }
+
   /** The job is on disk when this resolves. It has no jid when nothing matched. */
   async publish(request: Publication, alongside?: Terms['alongside']): Promise<Published> {
     const targeted = await this.resolve(request);
     const { subset, calls, target, targetType, user } = request;
-    const isReady = (id: string): boolean => this.presence.ready(id) !== undefined;
-    const minions = subset ? subsetOf(targeted.minions, subset, isReady) : targeted.minions;
+    const minions = subset ? await this.#subset(targeted.minions, subset) : targeted.minions;
     if (minions.length === 0) return { ...targeted, jid: null, unreached: [] };
-    const sent = await this.dispatcher.dispatch({ calls, target, targetType, user }, minions, {
-      withinMs: request.deliverWithinMs ?? request.timeoutMs,
-      awaitOffline: request.deliverWithinMs !== undefined,
-      missing: targeted.missing,
-      alongside,
-    });
+    const sent = await this.parts.dispatcher.dispatch(
+      { calls, target, targetType, user },
+      minions,
+      {
+        withinMs: request.deliverWithinMs ?? request.timeoutMs,
+        awaitOffline: request.deliverWithinMs !== undefined,
+        missing: targeted.missing,
+        alongside,
+      },
+    );
     return { ...targeted, minions, ...sent };
   }
 }

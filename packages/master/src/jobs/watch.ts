@@ -1,83 +1,136 @@
+import { setTimeout as wait } from 'node:timers/promises';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import type { JobNews } from '../control/service.ts';
 import type { MasterParts } from '../parts.ts';
-import { deliveriesOf, findJob, readReturn, type Delivery } from '../store/jobs.ts';
+import { StoreLost } from '../store/backend.ts';
+import { deliveriesOf, findJob, readReturns, type Delivery } from '../store/jobs.ts';
 import { standingOf } from './describe.ts';
 
 const SURVEY_MS = 500;
+/** After the database was away, how long minions have to say again what it missed. */
+const CATCH_UP_MS = 3000;
+
+/** One caller's wait for one job. */
+class Watch {
+  readonly #changed = new Set<string>();
+  readonly #lastSeen = new Map<string, number>();
+  /** How long a minion that has the job may be disconnected, or the store away, before the wait ends. */
+  readonly #patienceMs: number;
+  #waiting = new Set<string>();
+  #deadline = 0;
+  #began = performance.now();
+  #surveyAt = 0;
+  #wake = (): void => {};
+
+  constructor(
+    private readonly parts: MasterParts,
+    private readonly jid: string,
+    private readonly caller: Caller,
+  ) {
+    this.#patienceMs = parts.config.gather_job_timeout * 1000;
+  }
+
+  changed(minion: string): void {
+    this.#changed.add(minion);
+    this.#wake();
+  }
+
+  progress(id: string, text: string): void {
+    if (this.#waiting.has(id) && this.caller.backlog === 0)
+      void this.#tell({ kind: 'progress', id, text });
+  }
+
+  async run(): Promise<void> {
+    await this.#throughOutage(() => this.#begin());
+    while (this.#waiting.size > 0 && !this.caller.signal.aborted) {
+      await this.#throughOutage(() => this.#look());
+      if (this.#waiting.size === 0 || this.#changed.size > 0) continue;
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, this.#surveyAt - performance.now());
+        this.#wake = () => resolve(clearTimeout(timer));
+      });
+    }
+  }
+
+  async #throughOutage(step: () => Promise<void>): Promise<void> {
+    for (const giveUpAt = performance.now() + this.#patienceMs; ;) {
+      try {
+        return await step();
+      } catch (error) {
+        if (!(error instanceof StoreLost)) throw error;
+        if (performance.now() > giveUpAt) {
+          const advice = `To see its returns, run:\n\nbrine-run jobs.lookup_jid ${this.jid}`;
+          throw new StoreLost(`${error.message}\nJob ${this.jid} goes on. ${advice}`);
+        }
+        await wait(SURVEY_MS);
+        this.#lastSeen.clear();
+        this.#began = performance.now();
+        this.#surveyAt = this.#began + CATCH_UP_MS;
+      }
+    }
+  }
+
+  async #begin(): Promise<void> {
+    const { db } = this.parts.store;
+    const job = await findJob(db, this.jid);
+    if (!job) throw new BrineError(`there is no job ${this.jid}`);
+    const deliveries = await deliveriesOf(db, this.jid);
+    this.#deadline = job.deadline;
+    this.#waiting = new Set(deliveries.map(({ minion }) => minion));
+  }
+
+  async #look(): Promise<void> {
+    const changed = [...this.#changed].filter((id) => this.#waiting.has(id));
+    this.#changed.clear();
+    await this.#tellReturns(changed);
+    const returnsOnly = !changed.some((id) => this.#waiting.has(id));
+    if (!returnsOnly) this.#surveyAt = Math.min(this.#surveyAt, performance.now() + SURVEY_MS / 10);
+    if (performance.now() < this.#surveyAt) return;
+    await this.#survey();
+    this.#surveyAt = performance.now() + SURVEY_MS;
+  }
+
+  #tell(news: JobNews): Promise<void> {
+    return this.caller.send(news);
+  }
+
+  async #tellReturns(ids: readonly string[]): Promise<void> {
+    for await (const [id, returned] of readReturns(this.parts.store.db, this.jid, ids)) {
+      if (this.#waiting.delete(id)) await this.#tell({ kind: 'return', id, ...returned });
+    }
+  }
+
+  async #survey(): Promise<void> {
+    const { store, cluster, presence } = this.parts;
+    const now = performance.now();
+    const away = [...this.#waiting].filter((id) => !presence.ready(id));
+    const elsewhere = await cluster.elsewhere(store.db, away);
+    const lost = away.filter((id) => !elsewhere.has(id));
+    const moving = await cluster.expected(store.db, lost);
+
+    const mayStillAnswer = ({ minion, status }: Delivery): boolean => {
+      if (presence.ready(minion) || elsewhere.has(minion)) this.#lastSeen.set(minion, now);
+      const recentlyThere = now - (this.#lastSeen.get(minion) ?? this.#began) < this.#patienceMs;
+      if (status === 'running') return recentlyThere;
+      if (status !== 'queued' && status !== 'sent') return false;
+      // Word of a job that was sent may be on its way back with a minion that is reconnecting.
+      const arriving = presence.isArriving(minion) || moving.has(minion);
+      return Date.now() < this.#deadline || (status === 'sent' && arriving && recentlyThere);
+    };
+    const over = (await deliveriesOf(store.db, this.jid)).filter(
+      (delivery) => this.#waiting.has(delivery.minion) && !mayStillAnswer(delivery),
+    );
+    await this.#tellReturns(over.map(({ minion }) => minion));
+    for (const { minion: id, status } of over) {
+      const standing = standingOf(status, { deadline: this.#deadline });
+      if (this.#waiting.delete(id)) await this.#tell({ kind: 'absent', id, standing });
+    }
+  }
+}
 
 /** Tells `caller` the outcome of a job on each of its minions, as soon as there is one. */
 export async function watchJob(parts: MasterParts, jid: string, caller: Caller): Promise<void> {
-  const { store, presence, dispatcher, config } = parts;
-  // How long a minion that has the job may be disconnected before the wait for it ends.
-  const patienceMs = config.gather_job_timeout * 1000;
-  const job = await findJob(store.db, jid);
-  if (!job) throw new BrineError(`there is no job ${jid}`);
-  const waiting = new Set((await deliveriesOf(store.db, jid)).map(({ minion }) => minion));
-  const changed = new Set<string>();
-  const lastSeen = new Map<string, number>();
-  const began = performance.now();
-  let wake = (): void => {};
-
-  const tell = (news: JobNews): Promise<void> => caller.send(news);
-  const stopObserving = dispatcher.observe(jid, {
-    changed(minion) {
-      changed.add(minion);
-      wake();
-    },
-    progress(id, text) {
-      if (waiting.has(id) && caller.backlog === 0) void tell({ kind: 'progress', id, text });
-    },
-  });
-
-  async function tellReturn(id: string): Promise<boolean> {
-    const returned = await readReturn(store.db, jid, id);
-    if (returned && waiting.delete(id)) await tell({ kind: 'return', id, ...returned });
-    return returned !== undefined;
-  }
-
-  const mayStillAnswer = ({ minion, status }: Delivery): boolean => {
-    const now = performance.now();
-    if (presence.ready(minion)) lastSeen.set(minion, now);
-    const recentlyThere = now - (lastSeen.get(minion) ?? began) < patienceMs;
-    if (status === 'running') return recentlyThere;
-    if (status !== 'queued' && status !== 'sent') return false;
-    // Word of a job that was sent may be on its way back with a minion that is reconnecting.
-    return (
-      Date.now() < job.deadline ||
-      (status === 'sent' && presence.isArriving(minion) && recentlyThere)
-    );
-  };
-
-  async function survey(deadline: number): Promise<void> {
-    for (const delivery of await deliveriesOf(store.db, jid)) {
-      const id = delivery.minion;
-      if (!waiting.has(id) || mayStillAnswer(delivery) || (await tellReturn(id))) continue;
-      waiting.delete(id);
-      await tell({ kind: 'absent', id, standing: standingOf(delivery.status, { deadline }) });
-    }
-  }
-
-  try {
-    for (let surveyAt = 0; waiting.size > 0 && !caller.signal.aborted;) {
-      let returnsOnly = true;
-      for (const id of changed) {
-        changed.delete(id);
-        if (waiting.has(id) && !(await tellReturn(id))) returnsOnly = false;
-      }
-      if (!returnsOnly) surveyAt = Math.min(surveyAt, performance.now() + SURVEY_MS / 10);
-      if (performance.now() >= surveyAt) {
-        await survey(job.deadline);
-        surveyAt = performance.now() + SURVEY_MS;
-      }
-      if (waiting.size === 0 || changed.size > 0) continue;
-      await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, surveyAt - performance.now());
-        wake = () => resolve(clearTimeout(timer));
-      });
-    }
-  } finally {
-    stopObserving();
-  }
+  const watch = new Watch(parts, jid, caller);
+  await watch.run().finally(parts.dispatcher.observe(jid, watch));
 }

@@ -6,7 +6,16 @@ import type { EnrolReply, EnrolRequest, KeyStatus } from '@brine/common/protocol
 import { isSignedBy } from '@brine/common/protocol/signing.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { EventBus } from '../events/bus.ts';
-import { allKeys, fingerprintOf, keysNear, putKey, type Key } from '../store/keys.ts';
+import { measurements } from '../metrics/measurements.ts';
+import {
+  allKeys,
+  fingerprintOf,
+  keysChangedSince,
+  keysNear,
+  lastKeyChange,
+  putKey,
+  type Key,
+} from '../store/keys.ts';
 import type { Database } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 import { automaticStatus } from './automatic.ts';
@@ -43,6 +52,8 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
   /** By CURVE key. */
   readonly #admitted = new Map<string, { id: string; connections: TokenBucket }>();
   readonly #newKeys = new TokenBucket(NEW_KEYS_PER_SECOND, NEW_KEYS_BURST);
+  /** The number of the last change in the store that this view has. */
+  #lastChange: number | undefined;
 
   constructor(
     private readonly config: MasterConfig,
@@ -63,13 +74,23 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
 
   /** Whether this key may open one more connection to the job port. */
   admits(curveKey: string): boolean {
-    return this.#admitted.get(curveKey)?.connections.take() ?? false;
+    const admitted = this.#admitted.get(curveKey)?.connections.take() ?? false;
+    if (!admitted) measurements.emit('refusal', 'connection');
+    return admitted;
   }
 
   async reload(): Promise<void> {
+    if ((await lastKeyChange(this.store.db)) === this.#lastChange) return;
     // As a write, it sees every change queued before it, and is applied in their order.
-    const keys = await this.store.write(allKeys);
-    const now = new Map(Array.from(this.#byId.keys(), (id): [string, Key[]] => [id, []]));
+    const { last, ids, keys } = await this.store.write(async (db) => {
+      const [had, has] = [this.#lastChange, await lastKeyChange(db)];
+      // A store that was restored from a backup has fewer changes than before.
+      if (had !== undefined && had <= has)
+        return { last: has, ...(await keysChangedSince(db, had)) };
+      return { last: has, ids: [...this.#byId.keys()], keys: await allKeys(db) };
+    });
+    this.#lastChange = last;
+    const now = new Map(ids.map((id): [string, Key[]] => [id, []]));
     for (const key of keys) now.set(key.id, [...(now.get(key.id) ?? []), key]);
     for (const [id, own] of now) this.#follow(id, own);
   }
@@ -101,6 +122,13 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
 
   /** Rules on a request whose signature has been checked, and records a key that is new. */
   async enrol(request: EnrolRequest): Promise<Ruling> {
+    const ruling = await this.#rule(request);
+    if (ruling.status !== 'accepted' && ruling.status !== 'pending')
+      measurements.emit('refusal', 'key');
+    return ruling;
+  }
+
+  async #rule(request: EnrolRequest): Promise<Ruling> {
     const { id, signingKey: signing_key, curveKey: curve_key } = request;
     const offered = { id, signing_key, curve_key };
     const settled = this.#byId.get(id)?.find((key) => same(key, offered))?.status;
@@ -112,14 +140,14 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
     const { ruling, now } = await this.store.write(async (db) => {
       const near = await keysNear(db, offered);
       const decided = await this.#record(db, request, offered, near, automatic);
+      if (decided.status !== 'refused' && decided.status !== settled)
+        await this.#announce(db, offered, decided.status);
       return { ruling: decided, now: await keysNear(db, offered) };
     });
     this.#follow(
       id,
       now.filter((key) => key.id === id),
     );
-    if (ruling.status !== 'refused' && ruling.status !== settled)
-      this.#announce(offered, ruling.status);
     return ruling;
   }
 
@@ -156,12 +184,16 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
     return { status, reason: '' };
   }
 
-  #announce(key: Offered, status: KeyStatus): void {
+  async #announce(db: Database, key: Offered, status: KeyStatus): Promise<void> {
     const pub = fingerprintOf(key);
     const message = `the key of ${key.id} is ${status} (${pub})`;
-    if (status === 'denied') this.log.warn(`${message}: another key holds that id`);
-    else this.log.info(message);
+    this.store.afterCommit(() => {
+      if (status === 'denied') this.log.warn(`${message}: another key holds that id`);
+      else this.log.info(message);
+    });
     const result = status === 'accepted' || status === 'pending';
-    this.events.emit('salt/auth', () => dict({ id: key.id, act: ACTS[status], pub, result }));
+    await this.events.record(db, 'salt/auth', () =>
+      dict({ id: key.id, act: ACTS[status], pub, result }),
+    );
   }
 }

@@ -13,5 +13,6 @@ export const builtInRunners = new Registry<RunnerDefinition>('runner', {
   salt: () => import('./salt.ts'),
   saltutil: () => import('./saltutil.ts'),
   state: () => import('./state.ts'),
+  store: () => import('./store.ts'),
   test: () => import('./test.ts'),
 });

@@ -1,11 +1,13 @@
+import { EventEmitter } from 'node:events';
 import type { Session } from './session.ts';
 
 /** How long a daemon that has enrolled is expected to take to be ready. */
 const ARRIVAL_MS = 5000;
 
 /** The daemon session of each minion, and the minions that are about to have one. */
-export class Presence {
+export class Presence extends EventEmitter<{ gone: [Session] }> {
   readonly #daemons = new Map<string, Session>();
+  readonly #since = new Map<string, number>();
   readonly #expectedUntil = new Map<string, number>();
 
   daemon(id: string): Session | undefined {
@@ -22,6 +24,11 @@ export class Presence {
     return [...this.#daemons.values()].filter((session) => session.ready);
   }
 
+  /** When its daemon logged in, in milliseconds since the epoch. */
+  since(id: string): number {
+    return this.#since.get(id) ?? 0;
+  }
+
   expect(id: string, withinMs = ARRIVAL_MS): void {
     this.#expectedUntil.set(id, performance.now() + withinMs);
   }
@@ -34,10 +41,14 @@ export class Presence {
 
   add(session: Session): void {
     this.#daemons.set(session.id, session);
+    this.#since.set(session.id, Date.now());
     this.#expectedUntil.delete(session.id);
   }
 
   remove(session: Session): void {
-    if (this.#daemons.get(session.id) === session) this.#daemons.delete(session.id);
+    if (this.#daemons.get(session.id) !== session) return;
+    this.#daemons.delete(session.id);
+    this.#since.delete(session.id);
+    this.emit('gone', session);
   }
 }

@@ -6,23 +6,12 @@ import type { coreService, MinionService } from '@brine/common/protocol/messages
 import { Malformed } from '@brine/common/protocol/scan.ts';
 import type { Ask, Handlers } from '@brine/common/protocol/service.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { EventBus } from '../events/bus.ts';
 import type { FileServer } from '../fileserver/file-server.ts';
-import type { Dispatcher } from '../jobs/dispatcher.ts';
-import type { PillarPool } from '../pillar/pool.ts';
+import type { MasterParts } from '../parts.ts';
 import { saveMinion } from '../store/minions.ts';
-import type { Store } from '../store/store.ts';
 import type { Session } from './session.ts';
 
 const MAX_GRAINS_NODES = 200_000;
-
-export interface Parts {
-  readonly store: Store;
-  readonly jobs: Dispatcher;
-  readonly pillar: PillarPool;
-  readonly files: FileServer;
-  readonly events: EventBus;
-}
 
 function mappingIn(bytes: Uint8Array, what: string): Dict {
   const data = decode(bytes, MAX_GRAINS_NODES);
@@ -46,8 +35,12 @@ function asDaemon(session: Session): Session {
 }
 
 /** What the master does for a minion. Each answer is about the session's own minion alone. */
-export function minionHandlers(parts: Parts): Handlers<typeof coreService, Session> {
-  const { store, jobs, pillar, files, events } = parts;
+export function minionHandlers(
+  parts: MasterParts,
+  files: FileServer,
+): Handlers<typeof coreService, Session> {
+  const { store, cluster, pillar, events } = parts;
+  const { offers, reports } = parts.dispatcher;
   const compiles = new Map<string, Promise<unknown>>();
 
   /** One compile at a time for each minion: it cannot crowd the workers, and results are stored in order. */
@@ -69,16 +62,17 @@ export function minionHandlers(parts: Parts): Handlers<typeof coreService, Sessi
 
   return {
     async ready({ grains, jids }, session) {
-      await save(asDaemon(session), { grains: encode(claimedGrains(grains, session)) });
-      await jobs.welcome(session, new Set(jids));
+      if (!asDaemon(session).ready) await cluster.claim(session);
+      await save(session, { grains: encode(claimedGrains(grains, session)) });
+      await offers.welcome(session, new Set(jids));
       return null;
     },
-    started: ({ jid }, session) => jobs.started(asDaemon(session), jid).then(() => null),
-    late: ({ jid }, session) => jobs.late(asDaemon(session), jid).then(() => null),
+    started: ({ jid }, session) => reports.started(asDaemon(session), jid).then(() => null),
+    late: ({ jid }, session) => reports.late(asDaemon(session), jid).then(() => null),
     return: ({ jid, ...rest }, session) =>
-      jobs.returned(asDaemon(session), jid, rest).then(() => null),
+      reports.returned(asDaemon(session), jid, rest).then(() => null),
     progress({ jid, text }, session) {
-      jobs.progress(asDaemon(session), jid, text);
+      reports.progress(asDaemon(session), jid, text);
       return null;
     },
 

@@ -1,11 +1,20 @@
 import { sql } from 'kysely';
 import type { Return } from '@brine/common/protocol/job.ts';
+import { compareText } from '@brine/common/values/compare.ts';
+import { withGiven } from './given-rows.ts';
 import type { Database, DeliveryStatus, Tables } from './schema.ts';
 import { batches } from './store.ts';
 
 export type Job = Tables['jobs'];
 export type Delivery = Pick<Tables['deliveries'], 'minion' | 'status' | 'journal'>;
 export type OpenDelivery = Job & Delivery;
+export type DeliveryKey = Pick<Tables['deliveries'], 'jid' | 'minion'>;
+export type ReturnOf = DeliveryKey & Return;
+
+/** A larger return is read alone, so that a batch is small. */
+const SMALL_RETURN_BYTES = 32 * 1024;
+const KEY_COLUMNS = { jid: 'text', minion: 'text' } as const;
+const IS_GIVEN = sql`deliveries.jid = given.jid and deliveries.minion = given.minion`;
 
 /** Spelled as the index spells it, or SQLite would not use the index. */
 const IS_OPEN = sql<boolean>`status in ('queued', 'sent', 'running')`;
@@ -31,13 +40,27 @@ export async function runningJids(db: Database): Promise<string[]> {
   return (await running.select('jid').distinct().orderBy('jid').execute()).map(({ jid }) => jid);
 }
 
-export function deliveriesOf(db: Database, jid: string): Promise<Delivery[]> {
-  return db
+/** Sorted here, since PostgreSQL's order depends on its locale. */
+export async function deliveriesOf(db: Database, jid: string): Promise<Delivery[]> {
+  const rows = db
     .selectFrom('deliveries')
     .select(['minion', 'status', 'journal'])
-    .where('jid', '=', jid)
-    .orderBy('minion')
-    .execute();
+    .where('jid', '=', jid);
+  return (await rows.execute()).sort((a, b) => compareText(a.minion, b.minion));
+}
+
+/** The deliveries that are still in time, to the minions that `master` has on a shared store. */
+export async function owedBy(
+  db: Database,
+  master: string,
+  statuses: DeliveryStatus[],
+): Promise<DeliveryKey[]> {
+  const { rows } = await sql<DeliveryKey>`
+    select jid, minion from connections join deliveries using (minion) join jobs using (jid)
+    where master = ${master} and deadline > ${Date.now()}
+      and ${IS_OPEN} and status in (${sql.join(statuses)})
+  `.execute(db);
+  return rows;
 }
 
 export function openDeliveries(db: Database, minion: string): Promise<OpenDelivery[]> {
@@ -55,7 +78,7 @@ export function openDeliveries(db: Database, minion: string): Promise<OpenDelive
 /** Moves a delivery on, if it is where the caller believes. */
 export async function advance(
   db: Database,
-  { jid, minion }: { jid: string; minion: string },
+  { jid, minion }: DeliveryKey,
   from: DeliveryStatus,
   to: Pick<Delivery, 'status'> & Partial<Pick<Delivery, 'journal'>>,
 ): Promise<boolean> {
@@ -69,32 +92,76 @@ export async function advance(
   return numUpdatedRows > 0n;
 }
 
-/** Stores a return, unless there is one already or the minion was never sent the job. */
-export async function storeReturn(
+/** Undoes a job's first send, unless it has been sent again or answered. */
+export async function takeBack(
   db: Database,
-  jid: string,
+  job: Job,
   minion: string,
-  { value, retcode, success, out, interrupted }: Return,
+  status: DeliveryStatus,
 ): Promise<boolean> {
-  const status = interrupted ? 'interrupted' : 'returned';
   const { numAffectedRows = 0n } = await sql`
-    update deliveries
-    set status = ${status}, updated = ${Date.now()},
-      value = ${value}, retcode = ${retcode}, success = ${Number(success)}, out = ${out}
-    where jid = ${jid} and minion = ${minion} and value is null and journal is not null
+    update deliveries set status = ${status}, journal = null
+    where jid = ${job.jid} and minion = ${minion} and status = 'sent' and updated = ${job.created}
   `.execute(db);
   return numAffectedRows > 0n;
 }
 
-export async function readReturn(
+/** Gives those that may now be sent: they were queued, or were sent to the same journal. */
+export function markSent(
   db: Database,
-  jid: string,
-  minion: string,
-): Promise<Return | undefined> {
-  const { rows } = await sql<Tables['deliveries']>`
-    select * from deliveries where jid = ${jid} and minion = ${minion}
-  `.execute(db);
-  const [row] = rows;
+  rows: readonly (DeliveryKey & { journal: string })[],
+): Promise<DeliveryKey[]> {
+  const update = sql<DeliveryKey>`
+    update deliveries set status = 'sent', journal = given.journal, updated = ${Date.now()}
+    from given where ${IS_GIVEN}
+      and (status = 'queued' or status = 'sent' and deliveries.journal = given.journal)
+    returning deliveries.jid, deliveries.minion`;
+  return withGiven(db, { ...KEY_COLUMNS, journal: 'text' }, rows, update);
+}
+
+/** Moves on those of these deliveries that are `sent`. */
+export async function advanceSent(
+  db: Database,
+  rows: readonly (DeliveryKey & Pick<Delivery, 'status'>)[],
+): Promise<void> {
+  const update = sql`
+    update deliveries set status = given.status, updated = ${Date.now()}
+    from given where ${IS_GIVEN} and deliveries.status = 'sent'`;
+  await withGiven(db, { ...KEY_COLUMNS, status: 'text' }, rows, update);
+}
+
+/** Gives those that it stored: not a second return, nor one from a minion that was never sent the job. */
+export async function storeReturns(
+  db: Database,
+  returns: readonly ReturnOf[],
+): Promise<ReturnOf[]> {
+  const keyOf = ({ jid, minion }: DeliveryKey): string => jid + minion;
+  const firsts = new Map(returns.toReversed().map((returned) => [keyOf(returned), returned]));
+  const rows = Array.from(firsts.values(), ({ jid, minion, value, retcode, out, ...rest }) => {
+    const status = rest.interrupted ? 'interrupted' : 'returned';
+    return { jid, minion, status, value, retcode, success: Number(rest.success), out };
+  });
+  const columns = {
+    status: 'text',
+    value: 'bytea',
+    retcode: 'integer',
+    success: 'integer',
+    out: 'text',
+  } as const;
+  const update = sql<DeliveryKey>`
+    update deliveries set status = given.status, updated = ${Date.now()},
+      value = given.value, retcode = given.retcode, success = given.success, out = given.out
+    from given where ${IS_GIVEN} and deliveries.value is null and journal is not null
+    returning deliveries.jid, deliveries.minion`;
+  const stored = new Set(
+    (await withGiven(db, { ...KEY_COLUMNS, ...columns }, rows, update)).map(keyOf),
+  );
+  return returns.filter((returned) => stored.delete(keyOf(returned)));
+}
+
+type StoredReturn = Pick<Tables['deliveries'], 'status' | 'value' | 'retcode' | 'success' | 'out'>;
+
+function asReturn(row: StoredReturn | undefined): Return | undefined {
   if (!row?.value) return undefined;
   return {
     value: row.value,
@@ -103,6 +170,36 @@ export async function readReturn(
     out: row.out ?? 'nested',
     interrupted: row.status === 'interrupted',
   };
+}
+
+export async function readReturn(
+  db: Database,
+  jid: string,
+  minion: string,
+): Promise<Return | undefined> {
+  const { rows } = await sql<StoredReturn>`
+    select * from deliveries where jid = ${jid} and minion = ${minion}
+  `.execute(db);
+  return asReturn(rows[0]);
+}
+
+/** The returns that these minions have given, by id, with few in memory at once. */
+export async function* readReturns(
+  db: Database,
+  jid: string,
+  minions: readonly string[],
+): AsyncGenerator<[string, Return]> {
+  const select = sql<StoredReturn & { minion: string }>`
+    select deliveries.minion, status, retcode, success, out,
+      case when length(value) <= ${sql.lit(SMALL_RETURN_BYTES)} then value end as value
+    from given cross join deliveries where ${IS_GIVEN} and value is not null`;
+  for (const batch of batches(minions, 256)) {
+    const keys = batch.map((minion) => ({ jid, minion }));
+    for (const row of await withGiven(db, KEY_COLUMNS, keys, select)) {
+      const returned = asReturn(row) ?? (await readReturn(db, jid, row.minion));
+      if (returned) yield [row.minion, returned];
+    }
+  }
 }
 
 /**

@@ -1,5 +1,7 @@
+import { sql } from 'kysely';
 import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
+import { compareText } from '@brine/common/values/compare.ts';
 import type { Database, Tables } from './schema.ts';
 
 /** An id has at most one key that is accepted, pending or rejected, and one more that is denied. */
@@ -8,8 +10,35 @@ export type Key = Tables['keys'];
 export const fingerprintOf = (key: Pick<Key, 'signing_key' | 'curve_key'>): string =>
   fingerprint(key.signing_key, key.curve_key);
 
-export function allKeys(db: Database): Promise<Key[]> {
-  return db.selectFrom('keys').selectAll().orderBy('id').execute();
+/** Sorted here, since PostgreSQL's order depends on its locale. */
+export async function allKeys(db: Database): Promise<Key[]> {
+  return (await db.selectFrom('keys').selectAll().execute()).sort((a, b) =>
+    compareText(a.id, b.id),
+  );
+}
+
+export async function lastKeyChange(db: Database): Promise<number> {
+  const last = db.selectFrom('key_changes').select('n').orderBy('n', 'desc').limit(1);
+  return (await last.executeTakeFirst())?.n ?? 0;
+}
+
+/** The ids whose keys have changed since change `n`, and the keys that they now have. */
+export async function keysChangedSince(
+  db: Database,
+  n: number,
+): Promise<{ ids: string[]; keys: Key[] }> {
+  const changed = db.selectFrom('key_changes').select('id').where('n', '>', n);
+  return {
+    ids: (await changed.execute()).map(({ id }) => id),
+    keys: await db.selectFrom('keys').selectAll().where('id', 'in', changed).execute(),
+  };
+}
+
+async function noteChange(db: Database, id: string): Promise<void> {
+  await sql`
+    insert into key_changes values (${id}, (select coalesce(max(n), 0) + 1 from key_changes))
+    on conflict (id) do update set n = excluded.n
+  `.execute(db);
 }
 
 /** The keys that an enrolment could collide with. */
@@ -47,10 +76,12 @@ export async function putKey(
     .insertInto('keys')
     .values({ ...key, status })
     .execute();
+  await noteChange(db, key.id);
 }
 
 export async function deleteKey(db: Database, { id, signing_key }: Key): Promise<void> {
   await db.deleteFrom('keys').where('id', '=', id).where('signing_key', '=', signing_key).execute();
+  await noteChange(db, id);
 }
 
 /** Drops what is kept for a minion, so that the next holder of its id inherits none of it. */

@@ -1,5 +1,6 @@
 import { sql, type ColumnDefinitionBuilder as Column } from 'kysely';
 import { checkFormat } from '@brine/common/files/stored-json.ts';
+import { addCluster } from './format-2/cluster.ts';
 import { addEvents } from './format-2/events.ts';
 import { addMine } from './format-2/mine.ts';
 import { addRollouts } from './format-2/rollouts.ts';
@@ -52,21 +53,26 @@ async function createFirstTables({ schema }: Database): Promise<void> {
 }
 
 async function addFleetTables(db: Database): Promise<void> {
-  for (const add of [addEvents, addMine, addRollouts, addSchedule]) await add(db);
+  for (const add of [addCluster, addEvents, addMine, addRollouts, addSchedule]) await add(db);
 }
 
 /** Step n takes a store from format n to n + 1. A released step is never edited. */
 const MIGRATIONS = [createFirstTables, addFleetTables];
 
 async function formatOf(db: Database): Promise<number> {
-  await db.schema.createTable('meta').ifNotExists().addColumn('format', 'integer').execute();
   return (await db.selectFrom('meta').select('format').executeTakeFirst())?.format ?? 0;
 }
 
 /** Brings a store to this release's format, whole or not at all. */
 export async function migrate(db: Database, label: string): Promise<void> {
-  if ((await formatOf(db)) === MIGRATIONS.length) return;
+  // A new store has no `meta`. Any other fault is met again below.
+  if ((await formatOf(db).catch(() => 0)) === MIGRATIONS.length) return;
   await db.transaction().execute(async (transaction) => {
+    await transaction.schema
+      .createTable('meta')
+      .ifNotExists()
+      .addColumn('format', 'integer')
+      .execute();
     const format = await formatOf(transaction);
     checkFormat(label, format, MIGRATIONS.length);
     for (const step of MIGRATIONS.slice(format)) await step(transaction);

@@ -1,6 +1,7 @@
 import type { Kysely } from 'kysely';
 import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
+import type { ClusterTables } from './cluster.ts';
 import type { EventsTables } from './events.ts';
 import type { MineTables } from './mine.ts';
 import type { RolloutsTables } from './rollouts.ts';
@@ -14,9 +15,12 @@ export type DeliveryStatus =
   'queued' | 'sent' | 'running' | 'returned' | 'interrupted' | 'undelivered';
 
 /** Times are milliseconds since the epoch, and blobs are in the wire's encoding. */
-export interface Tables extends EventsTables, MineTables, RolloutsTables, ScheduleTables {
+export interface Tables
+  extends ClusterTables, EventsTables, MineTables, RolloutsTables, ScheduleTables {
   meta: { format: number };
   keys: { id: string; status: KeyStatus; signing_key: string; curve_key: string };
+  /** For each id, the number of the last change to its keys, so that a master reads only what is new. */
+  key_changes: { id: string; n: number };
   minions: { id: string; grains: Uint8Array; pillar: Uint8Array | null };
   jobs: { jid: string; spec: Uint8Array; created: number; deadline: number };
   deliveries: {

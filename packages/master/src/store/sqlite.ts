@@ -1,7 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { SqliteDialect, type Dialect, type SqliteStatement } from 'kysely';
+import { SqliteDialect, type SqliteStatement } from 'kysely';
 import Database from 'libsql';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import type { Backend } from './backend.ts';
 
 const MAX_PREPARED = 200;
 /** The wait blocks the whole thread, so it is short. */
@@ -19,12 +20,13 @@ function withBytes(row: unknown): unknown {
 }
 
 /** libsql, in the shape that Kysely drives. */
-export function sqliteDialect(path: string): Dialect {
+export function sqliteBackend(path: string): Backend {
+  const label = `the store ${path}`;
   function named<T>(operation: () => T): T {
     try {
       return operation();
     } catch (error) {
-      throw new BrineError(`the store ${path}: ${messageOf(error)}`);
+      throw new BrineError(`${label}: ${messageOf(error)}`);
     }
   }
 
@@ -77,5 +79,5 @@ export function sqliteDialect(path: string): Dialect {
       text === 'begin' ? begin : (prepared.get(text) ?? compile(text)),
     close: (): void => void db.close(),
   };
-  return new SqliteDialect({ database });
+  return { label, dialect: new SqliteDialect({ database }) };
 }

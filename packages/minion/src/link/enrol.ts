@@ -57,8 +57,9 @@ export function hostAndPort(master: string, standard: number): { host: string; p
 async function exchange(
   where: { host: string; port: number },
   request: EnrolRequest,
+  signal: AbortSignal | undefined,
 ): Promise<{ message: unknown; address: string }> {
-  const socket = connect(where).on('error', () => {});
+  const socket = connect({ ...where, signal }).on('error', () => {});
   const giveUpAfter = (ms: number): void => void socket.setTimeout(ms);
   socket.on('timeout', () => socket.destroy(new BrineError('it did not answer in time')));
   // The name may take longer to resolve than the connection to open.
@@ -123,6 +124,7 @@ export async function enrol(
   { id, role, config }: Applicant,
   master: string,
   waitMs = 0,
+  signal?: AbortSignal,
 ): Promise<Admission> {
   const keys = await loadKeys(config.pki_dir);
   const offer = {
@@ -131,14 +133,18 @@ export async function enrol(
     signingKey: keys.signing.public,
     curveKey: keys.curve.public,
   };
-  const { message, address } = await exchange(hostAndPort(master, config.master_port), {
-    ...offer,
-    version: PROTOCOL_VERSION,
-    role,
-    waitMs,
-    signature: signWith(keys.signing, 'enrol', requestParts(offer)),
-    endorsement: keys.endorsement ? Buffer.from(keys.endorsement, 'base64url') : undefined,
-  });
+  const { message, address } = await exchange(
+    hostAndPort(master, config.master_port),
+    {
+      ...offer,
+      version: PROTOCOL_VERSION,
+      role,
+      waitMs,
+      signature: signWith(keys.signing, 'enrol', requestParts(offer)),
+      endorsement: keys.endorsement ? Buffer.from(keys.endorsement, 'base64url') : undefined,
+    },
+    signal,
+  );
   const { version } = conform(versioned, message);
   if (version !== PROTOCOL_VERSION) {
     throw new Refused(

@@ -5,7 +5,8 @@ import type { Log } from '@brine/common/log/log.ts';
 import type { MinionService } from '@brine/common/protocol/messages.ts';
 import type { Answer, Ask } from '@brine/common/protocol/service.ts';
 import { Connection, Disconnected, type JobMessage } from './connection.ts';
-import { enrol, Refused, type Applicant } from './enrol.ts';
+import { enrol, Refused, type Admission, type Applicant } from './enrol.ts';
+import { firstToAnswer, inOrderOfTrial } from './master-list.ts';
 
 /** How long a request waits for a master that has gone away. */
 const PATIENCE_MS = 60_000;
@@ -22,6 +23,12 @@ export function pauseAfter(outageMs: number, random = Math.random): number {
   return pause * (0.5 + random() / 2);
 }
 
+function faultOf(master: string, error: unknown): BrineError {
+  const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
+  const message = `cannot join the master ${master}: ${messageOf(cause)}`;
+  return error instanceof Refused ? new Refused(message, error.pending) : new Disconnected(message);
+}
+
 export interface LinkSetup extends Applicant {
   readonly journal: string;
   readonly log: Log;
@@ -32,50 +39,58 @@ export interface LinkSetup extends Applicant {
 export class MasterLink {
   readonly #instance = randomUUID();
   readonly #stopped = new AbortController();
+  /** The one that was tried last stands last. */
+  readonly #masters: Set<string>;
   #connection: Connection | undefined;
   #connecting: Promise<Connection> | undefined;
   #lastFault = '';
 
-  constructor(private readonly setup: LinkSetup) {}
+  constructor(private readonly setup: LinkSetup) {
+    this.#masters = new Set(inOrderOfTrial(setup.config));
+  }
 
   /** The open connection, if there is one now. */
   get current(): Connection | undefined {
     return this.#connection?.isOpen ? this.#connection : undefined;
   }
 
-  async #open(master: string, waitMs: number): Promise<Connection> {
+  async #open(admission: Admission): Promise<Connection> {
     const { id, role, journal, onJob } = this.setup;
-    try {
-      const admission = await enrol(this.setup, master, waitMs);
-      this.#stopped.signal.throwIfAborted();
-      this.#connection = new Connection(
-        admission,
-        { id, role, journal, instance: this.#instance },
-        onJob,
-      );
-      await this.#connection.opened;
-      return this.#connection;
-    } catch (error) {
-      const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
-      const message = `cannot join the master ${master}: ${messageOf(cause)}`;
-      throw error instanceof Refused
-        ? new Refused(message, error.pending)
-        : new Disconnected(message);
-    }
+    this.#stopped.signal.throwIfAborted();
+    const credentials = { id, role, journal, instance: this.#instance };
+    this.#connection = new Connection(admission, credentials, onJob);
+    await this.#connection.opened;
+    return this.#connection;
   }
 
-  /** Tries each master once, in order. */
+  /** Tries each master once. */
   async connect(waitMs = 0): Promise<Connection> {
-    const masters = [this.setup.config.master].flat();
-    const faults: unknown[] = [];
-    for (const master of masters) {
+    const untried = new Set(this.#masters);
+    const faults: BrineError[] = [];
+    const giveUp = (master: string, error: unknown): void => {
+      untried.delete(master);
+      faults.push(faultOf(master, error));
+    };
+    while (untried.size > 0) {
+      const first = await firstToAnswer(
+        [...untried],
+        (master, signal) => enrol(this.setup, master, waitMs, signal),
+        giveUp,
+      );
+      if (!first) break;
+      const { master, answer } = first;
+      this.#masters.delete(master);
+      this.#masters.add(master);
       try {
-        return await this.#open(master, Math.ceil(waitMs / masters.length));
+        return await this.#open(answer);
       } catch (error) {
-        faults.push(error);
+        giveUp(master, error);
       }
     }
-    throw faults.find((fault) => fault instanceof Refused) ?? faults[0];
+    throw (
+      faults.find((fault) => fault instanceof Refused) ??
+      new Disconnected(faults.map(messageOf).sort().join('; '))
+    );
   }
 
   /** A daemon tries for ever, and says why it fails whenever that changes. Others give up. */

@@ -1,0 +1,72 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import type { Presence } from '../sessions/presence.ts';
+import type { Session } from '../sessions/session.ts';
+import {
+  addConnections,
+  connectionsElsewhere,
+  dropConnections,
+  minionsOf,
+  type Connection,
+} from '../store/cluster.ts';
+import type { Database } from '../store/schema.ts';
+import { batches, type Store } from '../store/store.ts';
+
+/** Keeps this master's rows in `connections` the same as its sessions. */
+export class Roster {
+  readonly #claim: (session: Session) => Promise<string | undefined>;
+
+  constructor(
+    private readonly master: string,
+    store: Store,
+    private readonly presence: Presence,
+  ) {
+    this.#claim = store.batched((db, sessions) => this.#claimAll(db, sessions));
+    const drop = store.batched<string, void>(async (db, ids) => {
+      const gone = ids.filter((id) => !presence.daemon(id));
+      await dropConnections(db, master, gone);
+      return [];
+    });
+    // A row that stays is dropped by `square`.
+    presence.on('gone', ({ id }) => void drop(id).catch(() => {}));
+  }
+
+  #rowOf({ id: minion, journal, release }: Session): Connection {
+    const since = this.presence.since(minion);
+    return { minion, master: this.master, journal, release: release.replaceAll('\0', ''), since };
+  }
+
+  async claim(session: Session): Promise<void> {
+    const refusal = await this.#claim(session);
+    if (refusal) throw new BrineError(refusal);
+  }
+
+  /** Gives, for each session, why it is refused. */
+  async #claimAll(db: Database, sessions: Session[]): Promise<(string | undefined)[]> {
+    const ids = sessions.map(({ id }) => id);
+    const others = await connectionsElsewhere(db, this.master, ids);
+    const rivals = new Map(others.filter(({ lives }) => lives).map((row) => [row.minion, row]));
+    const refusals = sessions.map(({ id, journal, ended }) => {
+      const rival = rivals.get(id);
+      if (rival && rival.journal !== journal)
+        return `another host is connected as ${id} with the same key, and keeps its jobs`;
+      // This master was held up, and what the session says of its journal is out of date.
+      const overtaken = rival && rival.since > this.presence.since(id);
+      return ended || overtaken ? 'it has connected again since' : undefined;
+    });
+    const rows = sessions.filter((_, i) => !refusals[i]).map((session) => this.#rowOf(session));
+    if (rows.length > 0) await addConnections(db, rows, true);
+    return refusals;
+  }
+
+  /** Within a write: makes up for the changes that the database missed. */
+  async square(db: Database): Promise<void> {
+    const listed = new Set(await minionsOf(db, this.master));
+    const gone = [...listed].filter((id) => !this.presence.daemon(id));
+    if (gone.length > 0) await dropConnections(db, this.master, gone);
+    const unlisted = this.presence.everyReady().filter(({ id }) => !listed.has(id));
+    for (const batch of batches(unlisted)) {
+      const rows = batch.map((session) => this.#rowOf(session));
+      await addConnections(db, rows, false);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+import { functionAndArguments, type JobSpec } from '@brine/common/protocol/job.ts';
+import { dict } from '@brine/common/values/value.ts';
+import type { EventBus } from '../events/bus.ts';
+import { findJob, type ReturnOf } from '../store/jobs.ts';
+import type { Database } from '../store/schema.ts';
+import { specOf, valueOf } from './describe.ts';
+
+export async function recordNewJob(
+  db: Database,
+  events: EventBus,
+  {
+    jid,
+    spec,
+    minions,
+    missing,
+  }: { jid: string; spec: JobSpec; minions: string[]; missing: string[] },
+): Promise<void> {
+  const { target: tgt, targetType: tgt_type, user } = spec;
+  await events.record(db, jid, () => dict({ minions }), jid);
+  const fields = { jid, tgt, tgt_type, ...functionAndArguments(spec), user, minions, missing };
+  await events.record(db, `salt/job/${jid}/new`, () => dict(fields), jid);
+}
+
+export async function recordReturns(
+  db: Database,
+  events: EventBus,
+  returns: readonly ReturnOf[],
+): Promise<void> {
+  const specs = new Map<string, JobSpec | undefined>();
+  for (const { jid, minion: id, value, retcode, success } of returns) {
+    const tag = `salt/job/${jid}/ret/${id}`;
+    if (!events.isWanted(tag)) continue;
+    if (!specs.has(jid)) specs.set(jid, await findJob(db, jid).then((job) => job && specOf(job)));
+    const spec = specs.get(jid);
+    if (!spec) continue;
+    const { fun, arg: fun_args } = functionAndArguments(spec);
+    const fields = { id, jid, fun, fun_args };
+    await events.record(
+      db,
+      tag,
+      () => dict({ ...fields, return: valueOf(value).value, retcode, success }),
+      jid,
+    );
+  }
+}
+
+export async function recordMinionStart(db: Database, events: EventBus, id: string): Promise<void> {
+  for (const tag of [`salt/minion/${id}/start`, 'minion_start']) {
+    await events.record(db, tag, () =>
+      dict({ id, data: `Minion ${id} started at ${new Date().toUTCString()}` }),
+    );
+  }
+}

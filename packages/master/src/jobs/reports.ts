@@ -1,0 +1,76 @@
+import { setTimeout as wait } from 'node:timers/promises';
+import { messageOf } from '@brine/common/errors/error.ts';
+import type { Return } from '@brine/common/protocol/job.ts';
+import { measurements } from '../metrics/measurements.ts';
+import type { Session } from '../sessions/session.ts';
+import { StoreLost } from '../store/backend.ts';
+import { advanceSent, storeReturns, type DeliveryKey, type ReturnOf } from '../store/jobs.ts';
+import type { DispatchParts } from './dispatcher.ts';
+import { recordReturns } from './job-events.ts';
+import type { Observers } from './observers.ts';
+
+const RETRY_MS = 500;
+
+type Word = DeliveryKey & { readonly status: 'running' | 'undelivered' };
+
+/** Stores what minions say of their jobs. */
+export class Reports {
+  readonly #storeWord: (word: Word) => Promise<void>;
+  readonly #storeReturn: (returned: ReturnOf) => Promise<void>;
+
+  constructor(
+    private readonly parts: DispatchParts,
+    private readonly observers: Observers,
+  ) {
+    const { store, events } = parts;
+    this.#storeWord = store.batched(async (db, words) => {
+      await advanceSent(db, words);
+      store.afterCommit(() =>
+        observers.changed(words.filter(({ status }) => status !== 'running')),
+      );
+      return [];
+    });
+    this.#storeReturn = store.batched(async (db, returns) => {
+      const stored = await storeReturns(db, returns);
+      await recordReturns(db, events, stored);
+      store.afterCommit(() => {
+        observers.changed(stored);
+        measurements.emit('returns', stored);
+      });
+      return [];
+    });
+  }
+
+  /** A minion says these once, so they wait for a database that is restarting. */
+  async #hear(session: Session, jid: string, status: Word['status']): Promise<void> {
+    for (;;) {
+      try {
+        return await this.#storeWord({ jid, minion: session.id, status });
+      } catch (error) {
+        if (!(error instanceof StoreLost) || session.ended) throw error;
+        await wait(RETRY_MS);
+      }
+    }
+  }
+
+  started(session: Session, jid: string): Promise<void> {
+    return this.#hear(session, jid, 'running');
+  }
+
+  late(session: Session, jid: string): Promise<void> {
+    return this.#hear(session, jid, 'undelivered');
+  }
+
+  progress({ id: minion }: Session, jid: string, text: string): void {
+    this.observers.progress({ jid, minion }, text);
+  }
+
+  async returned({ id: minion }: Session, jid: string, returned: Return): Promise<void> {
+    await this.#storeReturn({ ...returned, jid, minion }).catch((error) => {
+      this.parts.log.error(
+        `cannot store the return of ${minion} for job ${jid}: ${messageOf(error)}`,
+      );
+      throw error;
+    });
+  }
+}
