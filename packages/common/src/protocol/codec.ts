@@ -1,12 +1,11 @@
 import { addExtension, Packr } from 'msgpackr/pack';
 import type * as z from 'zod';
-import { messageOf } from '../errors/error.ts';
-import { toValue } from '../values/convert.ts';
 import { repr } from '../values/repr.ts';
 import { describeIssue } from '../values/schemas.ts';
 import { Float, Opaque, type Value } from '../values/value.ts';
 import { MAX_NODES } from './limits.ts';
-import { BIG_INTEGER_EXTENSION, FLOAT_EXTENSION, Malformed, scan } from './scan.ts';
+import { Malformed } from './scan.ts';
+import { BIG_INTEGER_EXTENSION, FLOAT_EXTENSION, Unpacker } from './unpacker.ts';
 
 class BigInteger {
   constructor(readonly value: bigint) {}
@@ -20,20 +19,15 @@ addExtension({
     bytes.writeDoubleBE(value);
     return bytes;
   },
-  unpack: (bytes) => new Float(Buffer.from(bytes).readDoubleBE()),
 });
 
 addExtension({
   Class: BigInteger,
   type: BIG_INTEGER_EXTENSION,
   pack: ({ value }: BigInteger) => Buffer.from(value.toString(16)),
-  unpack(bytes) {
-    const digits = Buffer.from(bytes).toString();
-    return digits.startsWith('-') ? -BigInt(`0x${digits.slice(1)}`) : BigInt(`0x${digits}`);
-  },
 });
 
-const packr = new Packr({ useRecords: false, mapsAsObjects: false, copyBuffers: true });
+const packr = new Packr({ useRecords: false });
 
 function packable(data: unknown): unknown {
   if (typeof data === 'bigint') return new BigInteger(data);
@@ -59,12 +53,7 @@ export function encode(data: unknown): Buffer {
 /** The value in `bytes`, whoever sent them. Objects come back as mappings. */
 export function decode(bytes: Uint8Array, maxNodes = MAX_NODES): Value {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  scan(buffer, maxNodes);
-  try {
-    return toValue(packr.unpack(buffer));
-  } catch (error) {
-    throw new Malformed(messageOf(error));
-  }
+  return new Unpacker(buffer, maxNodes).whole();
 }
 
 /** `data` as `schema` has it, when a peer sent it. */
