@@ -2,6 +2,7 @@
 import { render } from '../packages/common/src/render/render.ts';
 import { renderTemplate } from '../packages/common/src/template/render-template.ts';
 import { templateScope } from '../test/support/template-scope.ts';
+import { cpuMs } from './timing.ts';
 
 const HEAD = `{% set site = {'root': '/srv', 'owner': 'www', 'ports': [80, 443]} %}
 {% macro mode(secret) %}{{ '0600' if secret else '0644' }}{% endmacro %}
@@ -25,17 +26,16 @@ function slsOf(bytes: number): string {
   return text;
 }
 
-async function cpuMs(run: () => Promise<unknown>): Promise<number> {
-  const before = process.cpuUsage();
+async function costOf(run: () => Promise<unknown>): Promise<number> {
+  const before = cpuMs();
   await run();
-  const { user, system } = process.cpuUsage(before);
-  return Math.round((user + system) / 100) / 10;
+  return cpuMs() - before;
 }
 
 /** The mean of many, since the best run of a small file is one that left its garbage to the next. */
 async function mean(rounds: number, run: (round: number) => Promise<unknown>): Promise<number> {
   await run(rounds);
-  const total = await cpuMs(async () => {
+  const total = await costOf(async () => {
     for (let round = 0; round < rounds; round += 1) await run(round);
   });
   return Math.round(total / rounds);
@@ -43,8 +43,8 @@ async function mean(rounds: number, run: (round: number) => Promise<unknown>): P
 
 async function main(): Promise<void> {
   const scope = templateScope();
-  const first = await cpuMs(() => render({ label: 'first.sls', text: slsOf(2000) }, scope));
-  console.log(`first render in the process, 2 KB: ${first} ms of CPU`);
+  const first = await costOf(() => render({ label: 'first.sls', text: slsOf(2000) }, scope));
+  console.log(`first render in the process, 2 KB: ${first.toFixed(1)} ms of CPU`);
   const rows: Record<string, object> = {};
   for (const kilobytes of [200, 2000]) {
     const source = { label: 'big.sls', text: slsOf(kilobytes * 1000) };

@@ -1,14 +1,9 @@
 // Parses a router's table at growing sizes. The aim is 1,000,000 routes in under 5 s, and linear growth.
 import { parseRoutes } from '../packages/minion/src/host/network/parse-routes.ts';
 import { routeRows } from '../packages/minion/src/host/network/route-rows.ts';
+import { cpuMs } from './timing.ts';
 
 const AIM_MS = 5000;
-
-/** Processor time over all threads, which other work on the machine disturbs less than the clock. */
-function cpuMs(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1000;
-}
 
 /** Every tenth route has two hops. */
 function line(i: number): string {

@@ -1,8 +1,9 @@
 // Whole runs of generated trees, through brine-call. Cost should grow in step with the states.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { childrenCpuMs } from './timing.ts';
 
 const CALL = join(__dirname, '..', 'brine-call.cjs');
 const MAX_RATIO = 15;
@@ -25,18 +26,12 @@ const SHAPES: Record<string, (count: number) => string> = {
     repeat(n, (i) => (i % 2 ? state(`a${i}`) : state(`b${i}`, '{require: [test: a*]}'))),
 };
 
-/** Processor time in milliseconds, which a busy machine disturbs less than the clock. */
-function childrensTime(): number {
-  const [user, system] = readFileSync('/proc/self/stat', 'utf8').split(' ').slice(15, 17);
-  return (Number(user) + Number(system)) * 10;
-}
-
 function time(folder: string, sls: string, count: number): number {
   writeFileSync(join(folder, 'tree.sls'), sls);
   const argv = [CALL, '-c', folder, '--file-root', folder, '--out=json', 'state.apply', 'tree'];
-  const start = childrensTime();
+  const start = childrenCpuMs();
   const ran = spawnSync(process.execPath, argv, { encoding: 'utf8', maxBuffer: 1 << 30 });
-  const elapsed = childrensTime() - start;
+  const elapsed = childrenCpuMs() - start;
   if (ran.status !== 0 || ran.stdout.split('"__run_num__"').length <= count) {
     throw new Error(`the run failed: ${ran.stdout.slice(0, 500)}${ran.stderr}`);
   }

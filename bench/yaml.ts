@@ -6,6 +6,7 @@ import { merge } from '@brine/common/values/merge.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { dumpYaml } from '@brine/common/yaml/dump.ts';
 import { loadYaml, loadYamlDocument } from '@brine/common/yaml/load.ts';
+import { cpuMs } from './timing.ts';
 
 const STATES_IN_200_KB = 1300;
 
@@ -40,10 +41,9 @@ function jobs(count: number): Record<string, () => unknown> {
 
 function bestCpuMs(job: () => unknown): number {
   const times = Array.from({ length: 5 }, () => {
-    const before = process.cpuUsage();
+    const before = cpuMs();
     job();
-    const { user, system } = process.cpuUsage(before);
-    return (user + system) / 1000;
+    return cpuMs() - before;
   });
   return Math.min(...times);
 }

@@ -1,5 +1,5 @@
 // Runs a TypeScript file of this checkout, bundled as the programs are.
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { bundle, root, writeOutput } from './bundle.mjs';
 
 const [file, ...args] = process.argv.slice(2);
@@ -8,5 +8,7 @@ const [[name, text]] = await bundle([file], {
   banner: { js: "const ownUrl = require('node:url').pathToFileURL(__filename).href;" },
 });
 const script = writeOutput(`scripts/${name}.cjs`, text);
-const { status } = spawnSync(process.execPath, [script, ...args], { cwd: root, stdio: 'inherit' });
-process.exitCode = status ?? 1;
+const child = spawn(process.execPath, [script, ...args], { cwd: root, stdio: 'inherit' });
+// The script may have daemons to stop and folders to remove before the prompt comes back.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill(signal));
+child.on('exit', (status) => (process.exitCode = status ?? 1));

@@ -38,8 +38,8 @@ export function livePid(identity: string | undefined): number | undefined {
   return identity !== undefined && identify(pid) === identity ? pid : undefined;
 }
 
-/** Signals a session's leader, its descendants, and the orphans left in its session. */
-export function signalTree(leader: number, signal: number): void {
+/** A session's leader, its descendants, and the orphans left in its session. */
+export function processTree(leader: number): Set<number> {
   const all = readdirSync('/proc').flatMap(
     (name) => (/^\d+$/.test(name) && inspect(Number(name))) || [],
   );
@@ -48,5 +48,9 @@ export function signalTree(leader: number, signal: number): void {
   for (const pid of tree) {
     for (const other of all) if (other.parent === pid || other.session === pid) tree.add(other.pid);
   }
-  for (const pid of tree) ignoringGone(() => process.kill(pid, signal));
+  return tree;
+}
+
+export function signalTree(leader: number, signal: number): void {
+  for (const pid of processTree(leader)) ignoringGone(() => process.kill(pid, signal));
 }
