@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { faultRun, FAULTS } from '../support/fault-run.ts';
+import { CLUSTER_FAULTS, faultRun, FAULTS } from '../support/fault-run.ts';
 import { until } from '../support/fleet.ts';
 import { LOSSY_NEEDS } from '../support/lossy-fleet.ts';
 import { need } from '../support/needs.ts';
+import { POSTGRES_NEEDS } from '../support/postgres.ts';
 
 test.concurrent(
   'under random faults no job runs twice, and each is accounted for',
@@ -13,6 +14,20 @@ test.concurrent(
     expect(violations).toEqual([]);
     expect(Object.keys(faults).sort()).toEqual(FAULTS.toSorted());
     expect(standings.returned).toBeGreaterThan(0);
+  },
+  300_000,
+);
+
+test.concurrent(
+  'the same holds with two masters, while they and their database die',
+  async (t) => {
+    need(t, ...LOSSY_NEEDS, ...POSTGRES_NEEDS);
+    const faults = [...CLUSTER_FAULTS, 'kill the master', 'kill a daemon'] as const;
+    const plan = { seed: 1, masters: 2, minions: 4, jobs: 48, jobsPerFault: 8, longestMs: 5000 };
+    const outcome = await faultRun({ ...plan, faults });
+    expect(outcome.violations).toEqual([]);
+    expect(Object.keys(outcome.faults).sort()).toEqual(faults.toSorted());
+    expect(outcome.standings.returned).toBeGreaterThan(0);
   },
   300_000,
 );

@@ -19,7 +19,8 @@ const FINAL = ['returned', 'interrupted', 'never delivered', 'never published'];
 async function storedJobs(db: Database) {
   const stored = new Map<string, { jid: string; standing: string; value: unknown }>();
   for (const job of await allJobs(db)) {
-    const [mark] = /job-\d+/.exec(str(specOf(job).calls[0]!.args))!;
+    const [mark] = /job-\d+/.exec(str(specOf(job).calls[0]!.args)) ?? [];
+    if (!mark) continue;
     const { minion, status } = (await deliveriesOf(db, job.jid))[0]!;
     const returned = await readReturn(db, job.jid, minion);
     const value = returned && valueOf(returned.value).value;

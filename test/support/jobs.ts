@@ -32,9 +32,9 @@ export async function publish(fleet: Fleet, ...args: string[]): Promise<string> 
 }
 
 /** The master's socket, for more jobs than there is time to start programs for. */
-export function controlOf(fleet: Fleet) {
+export function controlOf({ master }: Pick<Fleet, 'master'>) {
   const client = new MasterClient({
-    ...loadMasterConfig(fleet.master.etc).config,
+    ...loadMasterConfig(master.etc).config,
     gather_job_timeout: 60,
   });
   return {

@@ -1,5 +1,7 @@
-import { Fleet, run } from './fleet.ts';
+import { addMaster, addressOf } from './cluster.ts';
+import { Fleet, run, type Host } from './fleet.ts';
 import { createLan } from './network.ts';
+import { Postgres } from './postgres.ts';
 
 type Lan = Awaited<ReturnType<typeof createLan>>;
 type Place = Lan['hosts'][number];
@@ -17,35 +19,74 @@ async function drop(place: Place, source: Place, percent: number) {
   if (code !== 0) throw new Error(stderr);
 }
 
-/** A master and minions, each in a network namespace, on links that can lose packets. */
+/** Masters and minions, each in a network namespace, on links that can lose packets. */
 export class LossyFleet {
+  readonly masters: Host[];
+  readonly #places = new Map<Host, Place>();
+
   private constructor(
     readonly fleet: Fleet,
     private readonly lan: Lan,
-    private readonly ids: string[],
-  ) {}
+    readonly postgres: Postgres | undefined,
+  ) {
+    this.masters = [fleet.master];
+    this.#places.set(fleet.master, lan.hosts[0]!);
+  }
 
-  /** `minions` gives, by id, more words to put before each one's commands. */
-  static async start(minions: Record<string, string[]>) {
-    const ids = Object.keys(minions);
-    const lan = await createLan(ids.length + 1);
+  /** `minions` gives, by id, more words to put before each one's commands. Several masters share PostgreSQL. */
+  static async start(minions: Record<string, string[]>, masters = 1) {
+    const lan = await createLan(Object.keys(minions).length + masters);
+    const postgres = masters > 1 ? await Postgres.start() : undefined;
     const { prefix, address } = lan.hosts[0]!;
-    const options = ids.map((id, i) => {
-      const own = [...lan.hosts[i + 1]!.prefix, ...minions[id]!];
-      return [id, { prefix: own, config: { master: address } }];
+    const config = { interface: address, database_url: postgres?.url };
+    const network = new LossyFleet(await Fleet.start({}, {}, { prefix, config }), lan, postgres);
+    try {
+      for (const place of lan.hosts.slice(1, masters)) await network.#addMaster(place);
+      await Promise.all(
+        Object.entries(minions).map(([id, words], i) => network.#addMinion(id, words, masters + i)),
+      );
+      return network;
+    } catch (error) {
+      await network.stop();
+      throw error;
+    }
+  }
+
+  async #addMaster(place: Place) {
+    const options = { prefix: place.prefix, config: { interface: place.address } };
+    const master = await addMaster(this.fleet, `master-${place.port}`, options);
+    this.#places.set(master, place);
+    this.masters.push(await master.start());
+  }
+
+  async #addMinion(id: string, words: string[], n: number) {
+    const place = this.lan.hosts[n]!;
+    const master = this.masters.map((_, i, all) => addressOf(all[(n + i) % all.length]!));
+    const minion = this.fleet.addMinion(id, {
+      prefix: [...place.prefix, ...words],
+      config: { master },
     });
-    const master = { prefix, config: { interface: address } };
-    return new LossyFleet(await Fleet.start(Object.fromEntries(options), {}, master), lan, ids);
+    this.#places.set(minion, place);
+    await minion.start();
   }
 
   /** Drops this percentage of the packets from a minion, and of those to it. */
   async lose(id: string, from: number, to = from) {
-    const [master, minion] = [this.lan.hosts[0]!, this.lan.hosts[this.ids.indexOf(id) + 1]!];
-    await Promise.all([drop(master, minion, from), drop(minion, master, to)]);
+    const minion = this.#places.get(this.fleet.minion(id))!;
+    const masters = this.masters.map((master) => this.#places.get(master)!);
+    await Promise.all(
+      masters.flatMap((master) => [drop(master, minion, from), drop(minion, master, to)]),
+    );
+  }
+
+  /** Takes a host's cable out, or puts it back. */
+  plug(host: Host, state: 'down' | 'up') {
+    this.lan.hub.ip(`link set ${this.#places.get(host)!.port} ${state}`);
   }
 
   async stop() {
     await this.fleet.stop();
+    await this.postgres?.stop();
     this.lan.close();
   }
 }
