@@ -74,9 +74,8 @@ describe('a batch run', () => {
   });
 
   test('stops at the first failure with --failhard, and names those left out', async () => {
-    const { stdout, stderr, code } = await fleet.brine(
-      ...['-b1', '--failhard', 'web*', 'state.apply', 'bad'],
-    );
+    const args = ['-b1', '--failhard', 'web*', 'state.apply', 'bad'];
+    const { stdout, stderr, code } = await fleet.brine(...args);
     expect(stdout.match(/Summary for \w+/g)).toEqual(['Summary for web1']);
     expect(stdout).toContain('No job will be sent to web2, web3.');
     expect(stderr).toContain(
@@ -259,7 +258,7 @@ describe('a rollout', () => {
     expect([job.runs(), job.mostAtOnce(), code]).toEqual([WEB, 1, 0]);
   });
 
-  test.skip('keeps its early returns for as long as it runs, and then expires with them', async () => {
+  test('keeps its early returns for as long as it runs, and then expires with them', async () => {
     await fleet.master.stop();
     fleet.master.configure({ keep_jobs_seconds: 1 });
     await fleet.master.start();

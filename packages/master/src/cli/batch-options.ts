@@ -82,9 +82,9 @@ export async function batchTermsOf(
     maxFailures: flags.maxFailures ?? (flags.failhard || config.failhard ? 1 : undefined),
   };
   if (flags.batch !== undefined) return { ...terms, batch: flags.batch };
-  const limit = flags.batchSafeLimit ?? 0;
+  const limit = flags.batchSafeLimit ?? config.batch_safe_limit;
   if (limit === 0) objectToStrayFlags(flags);
   if (limit === 0 || (await count()) < limit) return undefined;
   printer.remark('\nNOTICE: Too many minions targeted, switching to batch execution.');
-  return { ...terms, batch: flags.batchSafeSize ?? '8' };
+  return { ...terms, batch: flags.batchSafeSize ?? config.batch_safe_size };
 }

@@ -7,9 +7,9 @@ import { subsetOf } from '../jobs/targets.ts';
 import type { MasterParts } from '../parts.ts';
 import { appendLog, insertRollout } from '../store/rollouts.ts';
 import { parseBatchSize } from './batch-size.ts';
-import { connectedAmong } from './connected.ts';
 import type { RolloutRequest, StartedRollout } from './control.ts';
 import type { Entry, Plan, View } from './record.ts';
+import { whereabouts } from './whereabouts.ts';
 
 /** Long enough for a server to reboot. */
 const LOST_WAIT_MS = 600_000;
@@ -36,13 +36,11 @@ export async function beginRollout(
   const { missing } = targeted;
   if (targeted.minions.length + missing.length === 0)
     return { ...targeted, id: null, unreached: [] };
-  const connected = await connectedAmong(parts, targeted.minions);
+  const { connected, absent } = await whereabouts(parts, targeted.minions);
   const minions = subset
     ? subsetOf(targeted.minions, subset, (id) => connected.has(id)).sort(compareText)
     : targeted.minions;
-  const unreached = minions.filter(
-    (id) => !deliverWithinMs && !connected.has(id) && !parts.presence.isArriving(id),
-  );
+  const unreached = deliverWithinMs ? [] : minions.filter((id) => absent.has(id));
 
   const id = newJid();
   const plan: Plan = {

@@ -2,9 +2,9 @@ import { remembered } from '@brine/common/values/remember.ts';
 import type { MasterParts } from '../parts.ts';
 import { advance } from '../store/jobs.ts';
 import { appendLog, attemptsOf, type Attempt } from '../store/rollouts.ts';
-import { connectedAmong } from './connected.ts';
-import { Progress } from './progress.ts';
+import type { Progress } from './progress.ts';
 import type { Entry } from './record.ts';
+import { whereabouts, type Whereabouts } from './whereabouts.ts';
 
 /** How often every active minion is looked at, besides those of which there is news. */
 const SURVEY_MS = 500;
@@ -94,12 +94,15 @@ export class Driver {
     }
   }
 
-  /** Notes whether a minion is in touch, and gives whether it has been out of touch too long. */
-  #isOverdue(id: string, inTouch: boolean): boolean {
-    const now = Date.now();
-    if (inTouch) this.#missedSince.delete(id);
-    const missedMs = inTouch ? 0 : now - remembered(this.#missedSince, id, () => now);
-    return missedMs > this.parts.config.gather_job_timeout * 1000 && now > this.#patientUntil;
+  /** Notes whether a minion is missed, and gives for how long it has been. */
+  #missedFor(id: string, missed: boolean): number {
+    if (!missed) this.#missedSince.delete(id);
+    return missed ? Date.now() - remembered(this.#missedSince, id, Date.now) : 0;
+  }
+
+  #isOverdue(id: string, missed: boolean): boolean {
+    const patienceMs = this.parts.config.gather_job_timeout * 1000;
+    return this.#missedFor(id, missed) > patienceMs && Date.now() > this.#patientUntil;
   }
 
   async #review(ids: readonly string[]): Promise<void> {
@@ -108,14 +111,14 @@ export class Driver {
       const place = this.progress.active.get(id);
       if (place) remembered(byJob, place.jid, () => []).push(id);
     }
-    const connected = await connectedAmong(this.parts, ids);
+    const where = await whereabouts(this.parts, ids);
     for (const [jid, minions] of byJob) {
       for (const attempt of await attemptsOf(this.parts.store.db, jid, minions))
-        await this.#judge(jid, attempt, connected.has(attempt.minion));
+        await this.#judge(jid, attempt, where);
     }
   }
 
-  async #judge(jid: string, attempt: Attempt, connected: boolean): Promise<void> {
+  async #judge(jid: string, attempt: Attempt, where: Whereabouts): Promise<void> {
     const { minion: id, status, retcode, success } = attempt;
     const { active, lost, plan } = this.progress;
     const inTime = Date.now() < (active.get(id)?.sentAt ?? 0) + plan.timeoutMs;
@@ -130,10 +133,12 @@ export class Driver {
       // The deadline alone would not do: another master's clock may be behind.
       if (!inTime && (await this.#withdraw(jid, id))) this.#requeue(id);
     } else {
-      const inTouch = status === 'running' ? connected : inTime;
+      // Past its deadline, a job that was never acknowledged may have arrived or not.
+      const inTouch = status === 'running' ? where.connected.has(id) : inTime;
+      const arriving = !where.connected.has(id) && !where.absent.has(id);
+      const overdue = this.#isOverdue(id, !inTouch && !arriving);
       const standing = status === 'running' ? status : 'unknown';
-      if (this.#isOverdue(id, inTouch) && !lost.has(id))
-        this.#decide({ kind: 'lost', id, jid, standing });
+      if (overdue && !lost.has(id)) this.#decide({ kind: 'lost', id, jid, standing });
       else if (inTouch && lost.has(id)) this.#decide({ kind: 'found', id });
     }
   }
@@ -154,11 +159,11 @@ export class Driver {
     const { waiting, plan } = this.progress;
     if (this.#line.length > 0 || waiting.size === 0) return;
     const away = [...this.#away];
-    const connected = await connectedAmong(this.parts, away);
+    const { connected, absent } = await whereabouts(this.parts, away);
     const awaited = Date.now() < plan.created + plan.deliverWithinMs;
-    const gone = away.filter((id) => this.#isOverdue(id, connected.has(id)) && !awaited);
+    const gone = away.filter((id) => this.#isOverdue(id, absent.has(id)) && !awaited);
     for (const id of [...connected, ...gone]) this.#away.delete(id);
-    this.#line = [...connected].reverse();
+    this.#line = away.filter((id) => connected.has(id)).reverse();
     if (gone.length > 0) this.#decide({ kind: 'skipped', minions: gone, why: 'gone' });
   }
 
@@ -199,9 +204,9 @@ export class Driver {
     const chosen: string[] = [];
     while (chosen.length < free && this.#line.length > 0) {
       const next = this.#line.splice(chosen.length - free).reverse();
-      const connected = await connectedAmong(this.parts, next);
+      const { connected, absent } = await whereabouts(this.parts, next);
       for (const id of next) {
-        this.#isOverdue(id, connected.has(id));
+        this.#missedFor(id, absent.has(id));
         if (connected.has(id)) chosen.push(id);
         else this.#away.add(id);
       }

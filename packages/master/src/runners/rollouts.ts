@@ -6,7 +6,7 @@ import { showRollout } from '../cli/follow-rollout.ts';
 import { followRollout } from '../rollouts/client.ts';
 import { Progress } from '../rollouts/progress.ts';
 import type { Entry } from '../rollouts/record.ts';
-import { allRollouts, appendLog } from '../store/rollouts.ts';
+import { allRollouts, appendLog, NoSuchRollout } from '../store/rollouts.ts';
 import { defineRunner, type RunnerContext } from './define.ts';
 import { heading } from './jobs.ts';
 
@@ -61,8 +61,14 @@ export const list = defineRunner({
   args: {},
   async run(_, { store }) {
     const value = new Dict();
-    for (const { id } of await allRollouts(store.db))
-      value.set(id, overview(await Progress.read(store.db, id)));
+    for (const { id } of await allRollouts(store.db)) {
+      try {
+        value.set(id, overview(await Progress.read(store.db, id)));
+      } catch (error) {
+        // It has expired meanwhile.
+        if (!(error instanceof NoSuchRollout)) throw error;
+      }
+    }
     return { value };
   },
 });

@@ -204,7 +204,7 @@ export async function* readReturns(
 
 /**
  * Deletes up to `limit` jobs with no activity since `before`, and gives how many. One whose return
- * an accepted minion may still hold is kept, however old.
+ * an accepted minion may still hold is kept, however old, and so is one of a rollout that is kept.
  */
 export async function expireJobs(db: Database, before: number, limit: number): Promise<number> {
   const { rows } = await sql<{ jid: string }>`
@@ -213,6 +213,7 @@ export async function expireJobs(db: Database, before: number, limit: number): P
       select 1 from deliveries where deliveries.jid = jobs.jid and (
         updated >= ${before} or status in ('sent', 'running')
           and minion in (select id from keys where status = 'accepted')))
+      and not exists (select 1 from rollout_log where rollout_log.jid = jobs.jid)
     order by jid limit ${limit}
   `.execute(db);
   const jids = rows.map(({ jid }) => jid);
