@@ -3,6 +3,7 @@ import { BrineError, hasCode, stackOf } from '../errors/error.ts';
 import { LEVEL_NAMES, type LevelName } from '../log/levels.ts';
 import { printable } from '../output/printable.ts';
 import { VERSION } from '../version.ts';
+import type { Completer } from './completion/offer.ts';
 
 export const EXIT_USAGE = 64;
 export const EXIT_NO_FUNCTION = 42;
@@ -22,13 +23,35 @@ export interface CommonFlags {
   readonly logLevel?: LevelName;
 }
 
+/** Takes a program from the parsing of its command line to shell completion, whose text it prints. */
+class Completing extends Error {
+  constructor(readonly text: (completer: Completer) => Promise<string>) {
+    super();
+  }
+}
+
+function addCompletion(program: Command): Command {
+  const script = new Option('--completion <shell>', "print the programs' completion script");
+  return program
+    .addOption(script.choices(['bash', 'zsh']))
+    .addOption(new Option('--complete <line>').hideHelp())
+    .on('option:completion', (shell: 'bash' | 'zsh') => {
+      throw new Completing(async () => (await import('./completion/scripts.ts'))[shell]);
+    })
+    .on('option:complete', (line: string) => {
+      throw new Completing(async (completer) =>
+        (await import('./completion/answer.ts')).answer(program, line, completer),
+      );
+    });
+}
+
 /** A program with the flags that all of Brine's have. */
 export function createProgram(
   name: string,
   description: string,
   logFlag = '-l, --log-level',
 ): Command {
-  return new Command(name)
+  const program = new Command(name)
     .description(description)
     .version(`${name} ${VERSION}`, '--version')
     .addOption(
@@ -41,6 +64,7 @@ export function createProgram(
     )
     .showHelpAfterError(`Run '${name} --help' for the options.`)
     .exitOverride();
+  return addCompletion(program);
 }
 
 /** Adds `--no-parse`, whose names arrive as `untyped`. */
@@ -65,8 +89,11 @@ function report(error: unknown): number {
   return error instanceof Exit ? error.status : 1;
 }
 
-/** Runs a program's `main`, and exits with what it gives once the output has been written. */
-export function runProgram(main: () => Promise<number>): void {
+/**
+ * Runs a program's `main`, and exits with what it gives once the output has been written.
+ * `completer` is for the shell's completion of what the options' declarations do not give.
+ */
+export function runProgram(main: () => Promise<number>, completer: Completer = () => []): void {
   // If the event loop drains before `main` settles, that must not read as success.
   process.exitCode = 1;
   const streams = [process.stdout, process.stderr];
@@ -79,6 +106,11 @@ export function runProgram(main: () => Promise<number>): void {
     });
   }
   void main()
+    .catch(async (error) => {
+      if (!(error instanceof Completing)) throw error;
+      process.stdout.write(await error.text(completer));
+      return 0;
+    })
     .catch(report)
     .then(async (status) => {
       await Promise.all(streams.map((stream) => new Promise((done) => stream.write('', done))));

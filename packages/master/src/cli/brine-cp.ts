@@ -45,7 +45,7 @@ function gather(sources: readonly string[]): { files: Dict; modes: Dict } {
   return { files, modes };
 }
 
-runProgram(async () => {
+async function main(): Promise<number> {
   const program = createProgram('brine-cp', 'Copy files and folders from this host to minions.')
     .usage('[options] TARGET SOURCE... DESTINATION')
     .argument('[words...]')
@@ -79,4 +79,6 @@ runProgram(async () => {
   const report = new JobReport(printer, targeted, { together: true, hideAbsent: false });
   await followJob(master, printer, published, report).finally(() => report.finish());
   return Number(!report.succeeded);
-});
+}
+
+runProgram(main, async (cursor) => (await import('./complete-target.ts')).completeCopy(cursor));

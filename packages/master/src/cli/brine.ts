@@ -132,7 +132,7 @@ async function runRollout(
   return reportSent(printer, { ...started, jid: id });
 }
 
-runProgram(async () => {
+async function main(): Promise<number> {
   const program = parseCommandLine();
   const flags = program.opts<Flags>();
   const [text = flags.doc ? '*' : undefined, ...rest] = program.args;
@@ -167,4 +167,6 @@ runProgram(async () => {
     Math.min((await master.ask('preview', target)).minions.length, flags.subset ?? Infinity),
   );
   return terms ? runRollout(session, { ...request, ...terms }) : runJob(session, request);
-});
+}
+
+runProgram(main, async (cursor) => (await import('./complete-target.ts')).completeJob(cursor));

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { NotAvailable } from '@brine/common/api/registry.ts';
 import { BadArguments } from '@brine/common/api/bind-arguments.ts';
 import { parseCall, type Call } from '@brine/common/cli/arguments.ts';
+import { completeCalls } from '@brine/common/cli/completion/offer.ts';
 import { addOutputOptions, Printer, type OutputFlags } from '@brine/common/cli/printer.ts';
 import {
   addNoParse,
@@ -18,6 +19,7 @@ import { terminalLog } from '@brine/common/log/terminal-log.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { runAsGuest, type GuestSetup } from '../daemon/guest.ts';
+import { builtInFunctions } from '../functions/built-in.ts';
 import { runCall } from '../job.ts';
 import { checkId, minionId } from '../minion-id.ts';
 
@@ -85,7 +87,7 @@ async function joinMaster(setup: GuestSetup, log: Log): Promise<GuestSetup> {
   return { ...setup, link, loaded: withSettings(loaded, settings) };
 }
 
-runProgram(async () => {
+async function main(): Promise<number> {
   const { flags, call } = parseCommandLine();
   const loaded = withSettings(loadMinionConfig(flags.configDir), settingsOf(flags));
   const { config } = loaded;
@@ -114,4 +116,6 @@ runProgram(async () => {
     printer.status.clear();
     await setup.link?.close();
   }
-});
+}
+
+runProgram(main, completeCalls(builtInFunctions));
