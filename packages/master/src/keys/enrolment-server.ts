@@ -15,6 +15,7 @@ import { FEW_NODES, MAX_ENROLMENT_BYTES, PROTOCOL_VERSION } from '@brine/common/
 import { Malformed } from '@brine/common/protocol/scan.ts';
 import { isSignedBy, signWith } from '@brine/common/protocol/signing.ts';
 import { readMessage, writeMessage } from '@brine/common/protocol/stream.ts';
+import { measurements } from '../metrics/measurements.ts';
 import type { Identity } from './identity.ts';
 import type { Keyring, Ruling } from './keyring.ts';
 
@@ -90,6 +91,7 @@ export class EnrolmentServer {
       socket.destroySoon();
     } catch (error) {
       const peersFault = error instanceof Malformed || socket.destroyed;
+      if (peersFault) measurements.emit('refusal', 'enrolment');
       this.setup.log[peersFault ? 'debug' : 'error'](`enrolment from ${from}: ${stackOf(error)}`);
       socket.destroy();
     }

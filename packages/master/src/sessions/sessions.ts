@@ -13,6 +13,7 @@ import { generatePair, isSignedBy } from '@brine/common/protocol/signing.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { Keyring } from '../keys/keyring.ts';
+import { measurements } from '../metrics/measurements.ts';
 import { Allowance } from './allowance.ts';
 import type { Presence } from './presence.ts';
 import { Router } from './router.ts';
@@ -197,6 +198,7 @@ export class Sessions {
   #refuse(peer: Peer, error: unknown): void {
     if (peer.closed) return;
     const { log } = this.setup;
+    measurements.emit('refusal', peer.session ? 'session' : 'login');
     if (peer.session) log.warn(`ending a session of ${peer.session.id}: ${stackOf(error)}`);
     else log.debug(`refusing a connection: ${stackOf(error)}`);
     this.#close(peer, messageOf(error));
