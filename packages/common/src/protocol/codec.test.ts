@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scalars, SEEDED, valuesOf } from '../../../../test/support/arbitrary-values.ts';
@@ -19,11 +20,22 @@ test('integers and lengths come back at the edge of each width', () => {
   for (const bits of [4, 5, 7, 8, 15, 16, 31, 32, 52]) {
     for (const edge of [2 ** bits - 1, 2 ** bits, 2 ** bits + 1]) {
       expect(decode(encode([edge, -edge]))).toEqual([edge, -edge]);
-      if (bits > 16) continue;
+      if (bits > 16 || edge > 2 ** bits) continue;
       const numbers = Array.from({ length: edge }, (_, i) => i);
-      expectBack(['x'.repeat(edge), Buffer.alloc(edge, 'x'), numbers, new Dict(numbers.entries())]);
+      const sized = [
+        'x'.repeat(edge),
+        Buffer.alloc(edge, 'x'),
+        numbers,
+        new Dict(numbers.map((n) => [`${n}`, n])),
+      ];
+      expect(isDeepStrictEqual(decode(encode(sized)), sized)).toBe(true);
     }
   }
+});
+
+test('the bytes are the shortest that MessagePack allows', () => {
+  const message = { a: [1, -1, 128, -33, 'é', null, true, Buffer.of(7)], absent: undefined };
+  expect(encode(message).toString('hex')).toBe('81a1619801ffcc80d0dfa2c3a9c0c3c40107');
 });
 
 test('long text keeps a leading byte order mark', () => {

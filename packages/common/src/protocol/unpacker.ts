@@ -11,10 +11,7 @@ const MAX_RECENT_BYTES = 24;
 const RECENT_SLOTS = 4096;
 const recentTexts: (string | undefined)[] = Array.from({ length: RECENT_SLOTS });
 
-/**
- * Reads MessagePack into values, within limits. msgpackr's reader has none, builds records, RegExps
- * and Sets from extensions whatever its options, and its result would have to be copied.
- */
+/** Reads MessagePack from anyone straight into values, within limits of depth and count. */
 export class Unpacker {
   #at = 0;
   #nodes = 1;
