@@ -28,7 +28,7 @@ function warnOfMastersHost(log: Log): CallObserver {
   };
 }
 
-function hostContext(config: MasterConfig, log: Log): HostContext {
+export function hostContext(config: MasterConfig, log: Log): HostContext {
   return {
     config: { ...z.object(minionShape).parse({}), ...config, file_client: 'local' },
     log,
@@ -38,7 +38,7 @@ function hostContext(config: MasterConfig, log: Log): HostContext {
 }
 
 /** Always from base: a minion chooses its environment, and must not choose the master's code. */
-async function syncMastersModules(host: HostContext, ...more: Kind[]): Promise<void> {
+export async function syncMastersModules(host: HostContext, ...more: Kind[]): Promise<void> {
   for (const kind of ['modules', 'pillar', ...more] as const)
     await syncExtensions(host, kind, ['base']);
 }
@@ -95,3 +95,8 @@ export async function checkOnMaster(
     pillarOpts: opts,
   });
 }
+
+export type { Fleet, FleetAnswer, FleetEnd, FleetJob } from './api/fleet.ts';
+
+/** Functions and states on the master's own host. Pillar workers have no need to load it. */
+export const onMaster = (): Promise<typeof import('./on-master.ts')> => import('./on-master.ts');

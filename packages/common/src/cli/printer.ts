@@ -95,7 +95,7 @@ export class Printer {
 
   /** Whether people read the output, rather than a parser. */
   get forPeople(): boolean {
-    return [undefined, 'nested', 'highstate', 'findings', 'txt'].includes(this.format);
+    return [undefined, 'nested', 'highstate', 'findings', 'drift', 'txt'].includes(this.format);
   }
 
   /** `suits` is the format to use unless the user chose one. */

@@ -4,6 +4,7 @@ import { fields } from '../values/schemas.ts';
 import { dict, type Dict, type Value } from '../values/value.ts';
 import type { Colour, Paint } from './palette.ts';
 import { printable } from './printable.ts';
+import { someOf } from './some-of.ts';
 
 const MINIONS_SHOWN = 5;
 
@@ -38,11 +39,8 @@ export function reportAsValue(report: CheckReport): Dict {
   return dict({ ...Object.fromEntries(lists), states: report.states });
 }
 
-function whom(minions: readonly string[] | undefined): string {
-  if (!minions) return '';
-  const more = minions.length - MINIONS_SHOWN;
-  return `\non ${minions.slice(0, MINIONS_SHOWN).join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
-}
+const whom = (minions: readonly string[] | undefined): string =>
+  minions ? `\non ${someOf(minions, MINIONS_SHOWN)}` : '';
 
 /** A report as compilers write theirs, or undefined when the value is not one. */
 export function findingLines(value: Value, paint: Paint): string[] | undefined {

@@ -9,6 +9,7 @@ export const FORMATS = [
   'nested',
   'highstate',
   'findings',
+  'drift',
   'json',
   'yaml',
   'txt',
@@ -75,9 +76,11 @@ export async function formatOutput(
   if (format === 'txt') return printable(joined(asText(data)));
   if (format === 'newline_values_only') return printable(joined(valuesOnly(data)));
   if (format === 'highstate' && data instanceof Dict) {
-    const { highstateLines } = await import('./highstate.ts');
-    return joined([...data].flatMap(([id, run]) => highstateLines(str(id), run, style)));
+    const { highstateLines, orchestrated } = await import('./highstate.ts');
+    const runs = orchestrated(data) ?? data;
+    return joined([...runs].flatMap(([id, run]) => highstateLines(str(id), run, style)));
   }
   if (format === 'findings') return joined(await asFindings(data, style));
-  return joined(nestedLines(data, { paint: style.paint, failed }));
+  const drift = format === 'drift' && (await import('./drift.ts')).driftLines(data, style.paint);
+  return joined(drift || nestedLines(data, { paint: style.paint, failed }));
 }

@@ -10,15 +10,14 @@ import {
 } from '@brine/common/cli/program.ts';
 import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { KEY_STATUSES, type KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
-import { globMatcher } from '@brine/common/text/glob.ts';
 import { MasterClient } from '../control/client.ts';
 import { changeKeys, RESULTS, tellMaster, type KeyAction } from '../keys/administer.ts';
 import { loadIdentity, rotateIdentity } from '../keys/identity.ts';
+import { eligible, matching } from '../keys/selection.ts';
 import { allKeys, fingerprintOf, type Key } from '../store/keys.ts';
 import { Store } from '../store/store.ts';
-import { listingText, printKeys, type Listed } from './key-listing.ts';
+import { groupsNamed, listingText, printKeys, type Listed } from './key-listing.ts';
 
 type ByGlob = KeyAction | 'finger' | 'print';
 type Flags = CommonFlags &
@@ -52,14 +51,6 @@ const ACTIONS = [
   ['--rotate-master', "replace the master's key; its minions follow by themselves"],
 ] as const;
 
-const GROUP_PREFIXES: Readonly<Record<string, readonly KeyStatus[]>> = {
-  acc: ['accepted'],
-  pre: ['pending'],
-  un: ['pending'],
-  rej: ['rejected'],
-  den: ['denied'],
-  all: KEY_STATUSES,
-};
 const DONE = { accept: 'accepted', reject: 'rejected', delete: 'deleted' } as const;
 
 function parseFlags(): Flags {
@@ -83,11 +74,6 @@ function parseFlags(): Flags {
   return addOutputOptions(program).parse().opts<Flags>();
 }
 
-function matching<T extends { id: string }>(keys: readonly T[], globs: string): T[] {
-  const tests = globs.split(',').map((glob) => globMatcher(glob.trim()));
-  return keys.filter(({ id }) => tests.some((matches) => matches(id)));
-}
-
 /** With no answer, as when input is closed, nothing is done. */
 async function confirm(
   { flags, printer }: Session,
@@ -106,21 +92,14 @@ async function confirm(
   throw new BrineError('Nothing was changed. To go ahead without a question, add -y.');
 }
 
-function eligible(action: KeyAction, flags: Flags): KeyStatus[] {
-  if (action === 'delete') return [...KEY_STATUSES];
-  const included = {
-    pending: true,
-    accepted: flags.includeAccepted ?? flags.includeAll,
-    rejected: flags.includeRejected ?? flags.includeAll,
-    denied: flags.includeDenied,
-  };
-  return KEY_STATUSES.filter((status) => included[status] && status !== RESULTS[action]);
-}
-
 async function change(session: Session, action: KeyAction, keys: readonly Key[]): Promise<number> {
   const { flags, config, printer, store } = session;
   const glob = flags[action];
-  const statuses = eligible(action, flags);
+  const statuses = eligible(action, {
+    accepted: flags.includeAccepted ?? flags.includeAll,
+    rejected: flags.includeRejected ?? flags.includeAll,
+    denied: flags.includeDenied,
+  });
   const chosen = matching(keys, glob ?? '*').filter(({ status }) => statuses.includes(status));
   if (chosen.length === 0) {
     const kinds = statuses
@@ -185,19 +164,19 @@ async function act(session: Session): Promise<number> {
   for (const what of ['finger', 'print'] as const)
     if (asked(what)) return show(session, what, keys);
   if (flags.rotateMaster) return rotate(session);
-  const [, groups] =
-    Object.entries(GROUP_PREFIXES).find(([prefix]) => (flags.list ?? 'all').startsWith(prefix)) ??
-    [];
+  const groups = groupsNamed(flags.list ?? 'all');
   if (!groups) throw new Exit('-l takes accepted, unaccepted, rejected, denied or all', EXIT_USAGE);
   await printKeys(printer, keys, [...groups]);
   return 0;
 }
 
-runProgram(async () => {
+async function main(): Promise<number> {
   const flags = parseFlags();
   const { config } = loadMasterConfig(flags.configDir);
   const store = await Store.open(config);
   return act({ flags, config, store, printer: new Printer(flags, config) }).finally(() =>
     store.close(),
   );
-});
+}
+
+runProgram(main, async (cursor) => (await import('./complete-key.ts')).complete(cursor));

@@ -1,5 +1,6 @@
 import { describeAll } from '@brine/common/api/describe.ts';
 import { parseCall } from '@brine/common/cli/arguments.ts';
+import { completeCalls } from '@brine/common/cli/completion/offer.ts';
 import { addOutputOptions, Printer, type OutputFlags } from '@brine/common/cli/printer.ts';
 import {
   addNoParse,
@@ -25,7 +26,7 @@ interface Flags extends CommonFlags, OutputFlags {
   readonly untyped?: string[];
 }
 
-runProgram(async () => {
+async function main(): Promise<number> {
   if (process.send && process.argv[2] === LAUNCHED)
     return (await import('../runners/launched.ts')).serveLauncher();
   const program = createProgram('brine-run', 'Run a function on the master.')
@@ -62,4 +63,6 @@ runProgram(async () => {
   const { value, retcode = 0, out } = await runRunner(context, call).finally(() => store.close());
   if (value !== undefined) await printer.result(value, out);
   return retcode;
-});
+}
+
+runProgram(main, completeCalls(builtInRunners));

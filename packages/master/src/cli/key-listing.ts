@@ -1,6 +1,6 @@
 import type { Printer } from '@brine/common/cli/printer.ts';
 import type { Colour } from '@brine/common/output/palette.ts';
-import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
+import { KEY_STATUSES, type KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import { Dict } from '@brine/common/values/value.ts';
 
 export type Group = KeyStatus | 'local';
@@ -12,6 +12,20 @@ const GROUPS: Readonly<Record<Group, { name: string; heading: string; colour: Co
   pending: { name: 'minions_pre', heading: 'Unaccepted Keys:', colour: 'red' },
   rejected: { name: 'minions_rejected', heading: 'Rejected Keys:', colour: 'blue' },
 };
+
+const GROUP_PREFIXES: Readonly<Record<string, readonly KeyStatus[]>> = {
+  acc: ['accepted'],
+  pre: ['pending'],
+  un: ['pending'],
+  rej: ['rejected'],
+  den: ['denied'],
+  all: KEY_STATUSES,
+};
+
+/** The groups that a word such as `acc` or `unaccepted` stands for. */
+export function groupsNamed(word: string): readonly KeyStatus[] | undefined {
+  return Object.entries(GROUP_PREFIXES).find(([prefix]) => word.startsWith(prefix))?.[1];
+}
 
 export interface Listed {
   readonly id: string;
@@ -42,12 +56,7 @@ export function listingText(
   return lines.join('\n');
 }
 
-export async function printKeys(
-  printer: Printer,
-  keys: readonly Listed[],
-  groups = groupsOf(keys),
-): Promise<void> {
-  if (printer.format === undefined) return printer.write(`${listingText(printer, keys, groups)}\n`);
+export function keysAsValue(keys: readonly Listed[], groups = groupsOf(keys)): Dict {
   const detailed = keys.some(({ detail }) => detail !== undefined);
   const data = new Dict();
   for (const group of groups) {
@@ -57,5 +66,14 @@ export async function printKeys(
       : rows.map(({ id }) => id);
     data.set(GROUPS[group].name, members);
   }
-  await printer.result(data);
+  return data;
+}
+
+export async function printKeys(
+  printer: Printer,
+  keys: readonly Listed[],
+  groups = groupsOf(keys),
+): Promise<void> {
+  if (printer.format === undefined) return printer.write(`${listingText(printer, keys, groups)}\n`);
+  await printer.result(keysAsValue(keys, groups));
 }

@@ -16,3 +16,8 @@ export const builtInRunners = new Registry<RunnerDefinition>('runner', {
   store: () => import('./store.ts'),
   test: () => import('./test.ts'),
 });
+
+/** What Salt keeps apart from its runners. Here each is the runner `wheel.NAME`. */
+export const wheelFunctions = new Registry<RunnerDefinition>('runner', {
+  key: () => import('../orchestration/wheel.ts'),
+});

@@ -18,6 +18,8 @@ export interface RunnerContext {
   /** Who started the run, and so publishes its jobs. */
   readonly user: string;
   readonly jid: string;
+  /** The jids of the runs that this one is part of, the outermost first. */
+  readonly within?: readonly string[];
   /** For a runner that prints as it goes. Absent unless an operator ran this very runner. */
   readonly printer?: Printer;
 }
@@ -34,6 +36,8 @@ export interface RunnerResult {
 export interface RunnerSpec<P extends Parameters> {
   readonly summary: string;
   readonly args: P;
+  /** Whether its result is stored, for `jobs.lookup_jid`. */
+  readonly kept?: boolean;
   run(args: Arguments<P>, context: RunnerContext): Promise<RunnerResult>;
 }
 

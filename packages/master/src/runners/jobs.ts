@@ -10,6 +10,7 @@ import { absentMinion, answerFrom } from '../jobs/answers.ts';
 import { specOf, standingOf, valueOf, type Standing } from '../jobs/describe.ts';
 import { allJobs, deliveriesOf, findJob, readReturn, runningJids } from '../store/jobs.ts';
 import { attemptsOf, findRollout } from '../store/rollouts.ts';
+import { isAbandonedRun } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
 import { defineRunner } from './define.ts';
 
@@ -63,10 +64,11 @@ async function lookUp(db: Database, jid: string): Promise<Found> {
   if (!job && (await findRollout(db, jid))) return lookUpRollout(db, jid);
   if (!job) throw new BrineError(`there is no job ${jid}; it may have expired`);
   const outcomes: Outcome[] = [];
-  for (const { minion: id, status } of await deliveriesOf(db, jid)) {
+  for (const delivery of await deliveriesOf(db, jid)) {
+    const { minion: id, status } = delivery;
     outcomes.push({
       id,
-      standing: standingOf(status, job),
+      standing: isAbandonedRun(delivery, job) ? 'interrupted' : standingOf(status, job),
       returned: await readReturn(db, jid, id),
     });
   }
@@ -190,7 +192,7 @@ export const active = defineRunner({
       const having = (wanted: string): string[] =>
         deliveries.filter((d) => d.status === wanted).map((d) => d.minion);
       const running = having('running').map((id) => dict({ [id]: null }));
-      if (job)
+      if (job && !deliveries.some((delivery) => isAbandonedRun(delivery, job)))
         value.set(
           jid,
           heading(job.jid, specOf(job)).set('Running', running).set('Returned', having('returned')),

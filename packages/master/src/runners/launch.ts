@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import type { Log } from '@brine/common/log/log.ts';
+import { CAUSE_VARIABLE } from '@brine/common/protocol/cause.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { jid } from '@brine/common/protocol/job.ts';
@@ -18,8 +19,6 @@ export const order = record({
   call: record({ fun: z.string(), args: list, kwargs: mapping }),
   user: z.string(),
   jid,
-  /** Goes with each job and event that the run publishes. */
-  cause: anyValue.optional(),
 });
 export type Order = z.output<typeof order>;
 
@@ -35,6 +34,13 @@ const report = fields(
 );
 export type Report = z.output<typeof report>;
 
+export interface Launch extends Pick<Order, 'call' | 'user'> {
+  readonly jid?: string;
+  /** The reaction that the run, and all that it publishes, is traced to. */
+  readonly cause?: string;
+  readonly signal?: AbortSignal;
+}
+
 export interface RunOutcome {
   readonly jid: string;
   /** The runner's value, or why there is none. */
@@ -48,15 +54,16 @@ export interface RunOutcome {
  */
 export function launchRunner(
   { config, log }: { readonly config: MasterConfig; readonly log: Log },
-  request: Pick<Order, 'call' | 'user' | 'cause'> & { jid?: string; signal?: AbortSignal },
+  request: Launch,
 ): Promise<RunOutcome> {
   const { call, user, cause, signal, jid: runJid = newJid() } = request;
   return new Promise((resolve) => {
     const fail = (why: string): void =>
       resolve({ jid: runJid, value: `${call.fun} gave no result: ${why}`, retcode: 1 });
-    const message = encode({ configDir: config.config_dir, call, user, jid: runJid, cause });
+    const message = encode({ configDir: config.config_dir, call, user, jid: runJid });
     const child = fork(join(__dirname, 'brine-run.cjs'), [LAUNCHED], {
       cwd: '/',
+      env: { ...process.env, [CAUSE_VARIABLE]: cause },
       detached: true,
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
       serialization: 'advanced',

@@ -1,11 +1,11 @@
-import { noEffect } from '@brine/common/api/bind-arguments.ts';
-import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { VERSION } from '@brine/common/version.ts';
 import { changeKeys } from '../keys/administer.ts';
+import { sendJob } from '../orchestration/send-job.ts';
 import { allKeys } from '../store/keys.ts';
-import { defineRunner, type RunnerContext } from './define.ts';
+import { defineRunner, type RunnerContext, type RunnerDefinition } from './define.ts';
 
 const who = {
   tgt: scalarText.or(oneOrMany(scalarText)).default('*'),
@@ -17,21 +17,23 @@ const who = {
 /** Pings minions, since an open connection does not prove that one can run a job. */
 async function ping(
   { tgt, tgt_type, timeout }: { tgt: string | string[]; tgt_type: string; timeout?: number },
-  { master, config, user }: RunnerContext,
+  context: RunnerContext,
 ): Promise<{ up: string[]; down: string[] }> {
-  const { jid, minions, fault } = await master.ask('publish', {
-    target: tgt,
-    targetType: tgt_type,
-    calls: [{ fun: 'test.ping', args: [], kwargs: new Dict() }],
-    user,
-    timeoutMs: Math.ceil((timeout ?? config.timeout) * 1000),
-  });
-  if (fault) throw new BrineError(fault);
+  const call = { fun: 'test.ping', args: [], kwargs: new Dict() };
   const answered = new Set<string>();
-  if (jid)
-    await master.follow(jid, minions, ({ kind, id }) => {
-      if (kind === 'return') answered.add(id);
-    });
+  let minions: string[] = [];
+  await sendJob(
+    context,
+    { target: tgt, targetType: tgt_type, call, timeout },
+    {
+      targeted: (targeted) => {
+        minions = targeted.minions;
+      },
+      answer: ({ id, returned }) => {
+        if (returned) answered.add(id);
+      },
+    },
+  );
   return {
     up: minions.filter((id) => answered.has(id)),
     down: minions.filter((id) => !answered.has(id)),
@@ -63,19 +65,40 @@ export const down = defineRunner({
   },
 });
 
-export const present = defineRunner({
-  summary: 'The minions that are connected. It sends them nothing.',
-  args: {},
-  run: async (_, { master }) => ({ value: [...(await master.ask('present', null)).keys()].sort() }),
-});
+async function acceptedIds({ store }: RunnerContext): Promise<string[]> {
+  return (await allKeys(store.db)).filter((key) => key.status === 'accepted').map(({ id }) => id);
+}
+
+const listing = (summary: string, connected: boolean): RunnerDefinition =>
+  defineRunner({
+    summary: `${summary} It sends them nothing.`,
+    args: { subset: oneOrMany(scalarText).optional(), show_ip: unsupported },
+    async run({ subset }, context) {
+      const there = await context.master.ask('present', null);
+      const only = subset && new Set(subset.flatMap((ids) => ids.split(',')));
+      const wanted = (id: string): boolean =>
+        there.has(id) === connected && (only?.has(id) ?? true);
+      return { value: (await acceptedIds(context)).filter(wanted).sort() };
+    },
+  });
+
+export const present = listing('The minions that are connected.', true);
+export const not_present = listing('The accepted minions that are not connected.', false);
+export { present as alived, present as allowed, present as joined, present as list_state };
+export {
+  not_present as list_not_state,
+  not_present as not_alived,
+  not_present as not_allowed,
+  not_present as not_joined,
+};
 
 export const versions = defineRunner({
   summary: "Each minion's release of Brine, against the master's.",
   args: {},
-  async run(_, { master, store }) {
-    const releases = await master.ask('present', null);
+  async run(_, context) {
+    const releases = await context.master.ask('present', null);
     const groups = new Map<string, Dict>();
-    for (const { id } of (await allKeys(store.db)).filter((key) => key.status === 'accepted')) {
+    for (const id of await acceptedIds(context)) {
       const release = releases.get(id);
       const order = release?.localeCompare(VERSION, 'en', { numeric: true });
       const label =
@@ -88,6 +111,6 @@ export const versions = defineRunner({
               : 'Minion newer than master';
       groups.set(label, (groups.get(label) ?? new Dict()).set(id, release ?? false));
     }
-    return { value: new Dict([['Master', VERSION], ...groups]) };
+    return { value: new Dict([...groups, ['Master', VERSION]]) };
   },
 });

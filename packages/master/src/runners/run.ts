@@ -1,13 +1,83 @@
 import { bindCall } from '@brine/common/api/bind-call.ts';
 import type { Call } from '@brine/common/cli/arguments.ts';
-import { builtInRunners } from './built-in.ts';
+import { BrineError, isExpected, messageOf, stackOf } from '@brine/common/errors/error.ts';
+import { masked } from '@brine/common/log/secrets.ts';
+import { newJid } from '@brine/common/protocol/jid.ts';
+import { Unreachable } from '@brine/common/protocol/local-socket.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { builtInRunners, wheelFunctions } from './built-in.ts';
 import type { RunnerContext, RunnerResult } from './define.ts';
+import type { RunOutcome } from './launch.ts';
+
+const MAX_NESTING = 16;
+/** Many runners work without the master, and one that hangs must not hold them up for long. */
+const ANNOUNCE_PATIENCE_MS = 2000;
+const WHEEL = 'wheel.';
+
+/** Emits an event, and gives whether the master took it. No run fails for want of that. */
+export async function announce(
+  { master, log }: RunnerContext,
+  tag: string,
+  data: Dict,
+): Promise<boolean> {
+  try {
+    await master.ask('emit', [{ tag, data }], { patienceMs: ANNOUNCE_PATIENCE_MS });
+    return true;
+  } catch (error) {
+    log[error instanceof Unreachable ? 'debug' : 'warn'](`no event ${tag}: ${messageOf(error)}`);
+    return false;
+  }
+}
 
 /** Runs a runner in this process, as the run `context.jid`. What it throws is passed on. */
-export async function runRunner(
-  context: RunnerContext,
-  { fun, args, kwargs }: Call,
-): Promise<RunnerResult> {
-  const runner = await builtInRunners.require(fun);
-  return runner.run(bindCall(fun, runner.args, args, kwargs, context.log), context);
+export async function runRunner(context: RunnerContext, call: Call): Promise<RunnerResult> {
+  const { jid, user, log } = context;
+  const { args, kwargs } = call;
+  const [client, registry, name] = call.fun.startsWith(WHEEL)
+    ? ['wheel', wheelFunctions, call.fun.slice(WHEEL.length)]
+    : ['runner', builtInRunners, call.fun];
+  const runner = await registry.require(name);
+  const values = bindCall(call.fun, runner.args, args, kwargs, log);
+
+  const fun = `${client}.${name}`;
+  const tag = `salt/${client === 'wheel' ? client : 'run'}/${jid}`;
+  const heading = dict({ fun, jid, user, fun_args: kwargs.size > 0 ? [...args, kwargs] : args });
+  const keep = runner.kept
+    ? await (await import('../orchestration/kept-run.ts')).keepRun(context, { ...call, fun })
+    : undefined;
+  await announce(context, `${tag}/new`, heading);
+
+  async function end({ value = null, retcode = 0 }: RunnerResult): Promise<void> {
+    const ending = new Dict(heading).set('return', value).set('success', retcode === 0);
+    await keep?.(ending, retcode);
+    await announce(context, `${tag}/ret`, ending);
+  }
+  const result = await runner.run(values, context).catch(async (error) => {
+    await end({ value: masked(messageOf(error)), retcode: 1 });
+    throw error;
+  });
+  await end(result);
+  return result;
+}
+
+type Unattended = RunOutcome & { readonly gaveValue: boolean };
+
+/** `runRunner` where nobody is watching: an error takes the place of the value. */
+export async function runUnattended(context: RunnerContext, call: Call): Promise<Unattended> {
+  const { jid, log, within = [] } = context;
+  try {
+    if (within.length > MAX_NESTING)
+      throw new BrineError(`runners are nested over ${MAX_NESTING} deep`);
+    const { value = null, retcode = 0 } = await runRunner(context, call);
+    return { jid, value, retcode, gaveValue: true };
+  } catch (error) {
+    if (!isExpected(error)) log.error(stackOf(error));
+    return { jid, value: masked(messageOf(error)), retcode: 1, gaveValue: false };
+  }
+}
+
+/** Runs a runner for another one. */
+export function runWithin(outer: RunnerContext, call: Call): Promise<Unattended> {
+  const within = [...(outer.within ?? []), outer.jid];
+  return runUnattended({ ...outer, printer: undefined, jid: newJid(), within }, call);
 }

@@ -1,1 +1,43 @@
-export {};
+import * as z from 'zod';
+import { unsupported } from '@brine/common/api/bind-arguments.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import { onMaster } from '@brine/minion/embed.ts';
+import { defineRunner, type RunnerDefinition } from './define.ts';
+
+/** The keys of Salt's `sync_all`, which scripts look up. */
+const SALT_KINDS = `clouds modules states grains renderers returners output proxymodules runners
+  wheel engines thorium queues pillar utils sdb cache fileserver tops tokens serializers executors
+  roster`.split(/\s+/);
+
+const KINDS = ['modules', 'states', 'grains', 'pillar'] as const;
+
+const args = {
+  saltenv: z.literal('base', "the master's own modules come from base alone").default('base'),
+  extmod_whitelist: unsupported,
+  extmod_blacklist: unsupported,
+};
+
+const syncing = (kind: (typeof KINDS)[number]): RunnerDefinition =>
+  defineRunner({
+    summary: `Fetch the modules in \`_${kind}\` for the master's own use. Gives those that changed.`,
+    args,
+    run: async (_, { config, log }) => ({
+      value: await (await onMaster()).syncOnMaster(config, log, kind),
+    }),
+  });
+
+export const sync_modules = syncing('modules');
+export const sync_states = syncing('states');
+export const sync_grains = syncing('grains');
+export const sync_pillar = syncing('pillar');
+
+export const sync_all = defineRunner({
+  summary: "Fetch the tree's modules for the master's own use. Gives those that changed, by kind.",
+  args,
+  async run(_, { config, log }) {
+    const { syncOnMaster } = await onMaster();
+    const value = new Dict(SALT_KINDS.map((kind): [string, Value] => [kind, []]));
+    for (const kind of KINDS) value.set(kind, await syncOnMaster(config, log, kind));
+    return { value };
+  },
+});

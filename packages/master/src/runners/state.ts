@@ -12,6 +12,17 @@ import { readMinions } from '../store/minions.ts';
 import { batches } from '../store/store.ts';
 import { defineRunner } from './define.ts';
 
+export { drift } from '../drift/runner.ts';
+export { event } from '../events/state-event.ts';
+export {
+  orchestrate,
+  orchestrate as orch,
+  orchestrate as sls,
+  orchestrate_high,
+  orchestrate_show_sls,
+  orchestrate_show_sls as orch_show_sls,
+} from '../orchestration/runners.ts';
+
 const MINIONS_AT_ONCE = 32;
 
 const NO_GRAINS: CheckReport = {

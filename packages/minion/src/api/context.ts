@@ -10,6 +10,7 @@ import type { MasterLink } from '../link/master-link.ts';
 import type { Pillar } from '../pillar/pillar.ts';
 import type { FunctionDefinition } from './define-function.ts';
 import type { StateDefinition } from './define-state.ts';
+import type { Fleet } from './fleet.ts';
 
 /** Sees each call that a template makes, before it runs. It may throw to refuse one. */
 export type CallObserver = (name: string, definition: FunctionDefinition, from: Place) => void;
@@ -34,6 +35,8 @@ export interface Context {
   readonly master?: Pick<MasterLink, 'ask'>;
   /** On the master itself: calls a runner, which is how a template there reads the mine. */
   readonly runner?: CallRunner;
+  /** In an orchestration: how its steps reach the minions. */
+  readonly fleet?: Fleet;
   /** The state tree: `file_roots`, here or on the master. It is a fresh view for each job. */
   readonly tree: Tree;
   /** The environment of a `salt://` address that names none. */

@@ -19,6 +19,8 @@ export interface Applied {
   readonly result?: boolean | null;
   readonly changes?: Dict;
   readonly comment?: string;
+  /** The job that did the work, for a step of orchestration. */
+  readonly jid?: string;
 }
 
 /** There is nothing to do, or nothing that can be done. */
@@ -73,6 +75,8 @@ export function change(
 export interface StateSpec<P extends Parameters> {
   readonly summary: string;
   readonly args: P;
+  /** It is a step of orchestration, and fails anywhere else. */
+  readonly orchestrates?: boolean;
   /**
    * Looks at the host and says what would change. It must change nothing itself. What an earlier
    * state may yet provide (a user, a parent folder) is best left for `apply` to find missing, so

@@ -31,6 +31,7 @@ export const builtInStates = new Registry<StateDefinition>('state', {
   postgres_privileges: () => import('./postgres_privileges.ts'),
   postgres_schema: () => import('./postgres_schema.ts'),
   postgres_user: () => import('./postgres_user.ts'),
+  salt: () => import('./salt.ts'),
   schedule: () => import('./schedule.ts'),
   service: () => import('./service.ts'),
   ssh_auth: () => import('./ssh_auth.ts'),

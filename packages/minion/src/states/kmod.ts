@@ -42,7 +42,7 @@ async function forEach(
   names: readonly string[],
   verb: keyof typeof WORDS,
   act: (name: string) => Promise<string[]>,
-): Promise<Required<Applied>> {
+): Promise<Required<Omit<Applied, 'jid'>>> {
   const changes = new Dict();
   const [done, faults]: [string[], string[]] = [[], []];
   const record = (changed: string[]): void => {

@@ -7,7 +7,7 @@ import type { Style } from '../style.ts';
 import type { StateEntry } from './state-entry.ts';
 
 /** The column at which each field's value starts. */
-const MARGIN = 14;
+export const MARGIN = 14;
 
 const DIFF_COLOURS: Readonly<Record<string, Colour>> = { '-': 'red', '+': 'green', '@': 'cyan' };
 
@@ -25,7 +25,7 @@ function diffLines(changes: Value): string[] {
   );
 }
 
-function changeLines(changes: Value, paint: Paint): string[] {
+export function changeLines(changes: Value, paint: Paint): string[] {
   const inDiff = new Set(diffLines(changes));
   const withDiffs: Paint = (colour, text) => {
     if (!inDiff.has(text)) return paint(colour, text);
@@ -35,7 +35,7 @@ function changeLines(changes: Value, paint: Paint): string[] {
   return nestedLines(changes, { paint: withDiffs, indent: MARGIN });
 }
 
-function field(label: string, text: string): string[] {
+export function field(label: string, text: string): string[] {
   return printable(text)
     .split('\n')
     .map((line, i) => (i === 0 ? `${label}: ` : '').padStart(MARGIN) + line);
@@ -46,7 +46,9 @@ function warningLines({ warnings }: StateEntry, paint: Paint): string[] {
   return field('Warnings', warnings.join('\n')).map((line) => paint('brightRed', line));
 }
 
-export function fullLines(entry: StateEntry, { paint, state_output_profile }: Style): string[] {
+/** `changes` are the lines that show its changes. */
+export function fullLines(entry: StateEntry, changes: string[], style: Style): string[] {
+  const { paint, state_output_profile } = style;
   const { id, name, started, duration } = entry;
   const timed = state_output_profile && started !== undefined;
   // A name of several lines is a script, which reads best as it was written.
@@ -64,7 +66,7 @@ export function fullLines(entry: StateEntry, { paint, state_output_profile }: St
   ];
   return [
     ...own.map((line) => paint(colourOf(entry), line)),
-    ...(entry.changed ? changeLines(entry.changes, paint) : []),
+    ...changes,
     ...warningLines(entry, paint),
   ];
 }

@@ -180,6 +180,12 @@ class Check {
         place: state.place,
       });
     }
+    if (definition.orchestrates) {
+      // A file that was named may be meant for the master. One that the top file assigns is not.
+      const message = `${name} is a step of orchestration, which only 'brine-run state.orchestrate' runs`;
+      const severity = this.request.mods.length > 0 ? 'unchecked' : 'errors';
+      this.#add(severity, { message, place: state.place });
+    }
     const context = { ...this.#context, saltenv: str(state.args.get('saltenv') ?? state.saltenv) };
     const binds = checkArguments(state, definition, this.findings);
     const missing = await missingSources(state, context);

@@ -11,7 +11,7 @@ import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
-import type { Plan, StateContext, StateDefinition } from '../../api/define-state.ts';
+import type { Applied, Plan, StateContext, StateDefinition } from '../../api/define-state.ts';
 import { NO_FUNCTION, showLow, type LowState } from '../compile/low.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
 import { checkGuards, checkOutcome } from './guards.ts';
@@ -56,10 +56,11 @@ export async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
     const foreseen = await plan.predict?.();
     const expected = plan.fails ? false : null;
     const { result = expected, changes = plan.changes, comment = plan.would } = foreseen ?? {};
-    return { result, changes, comment };
+    return { result, changes, comment, jid: foreseen?.jid };
   }
-  const { result = true, changes = plan.changes, comment = plan.did } = (await plan.apply()) ?? {};
-  return { result, changes, comment };
+  const applied: Applied = (await plan.apply()) ?? {};
+  const { result = true, changes = plan.changes, comment = plan.did, jid } = applied;
+  return { result, changes, comment, jid };
 }
 
 /** What the engine does not take itself. A copy, since `names` and YAML aliases share their values. */

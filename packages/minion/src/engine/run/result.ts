@@ -11,6 +11,7 @@ export interface StateResult {
   readonly skippedBy?: 'guard' | 'requisite';
   /** Its name, where a slot gave that. */
   readonly name?: Value;
+  readonly jid?: string;
   readonly warnings?: readonly string[];
 }
 
@@ -48,6 +49,7 @@ export function showResult(state: LowState, outcome: StateResult, timing: Timing
     skip_watch: skippedBy === 'guard' || undefined,
     __state_ran__: skippedBy === 'requisite' ? false : undefined,
     __parallel__: timing.parallel || undefined,
+    __jid__: outcome.jid,
     __sls__: state.sls || null,
     __run_num__: timing.number,
     start_time: timeOfDay(timing.started),

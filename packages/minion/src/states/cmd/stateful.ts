@@ -27,7 +27,7 @@ function saysChanged(value: Value = 'no'): boolean {
 }
 
 /** What a `stateful` command reports: JSON, or `name=value` pairs on its last line. */
-export function readReport(ran: Dict, result: boolean): Required<Applied> {
+export function readReport(ran: Dict, result: boolean): Required<Omit<Applied, 'jid'>> {
   const stdout = str(ran.get('stdout') ?? '');
   if (!stdout) return { result, changes: new Dict(), comment: str(ran.get('stderr') ?? '') };
   const json = unlessMalformed(() => loadJson(stdout, 'the output'));

@@ -1,0 +1,88 @@
+import { compareText } from '@brine/common/values/compare.ts';
+import { dumpJson } from '@brine/common/json/dump.ts';
+import { repr, str } from '@brine/common/values/repr.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+
+/** JSON writes this character as an escape, so in its text it can only be a gap. */
+const GAP = '\0';
+
+/** An escape, which may end in a letter and yet does not begin a word, or a word. */
+const WORD = /\\u.{4}|\\.|[\p{L}\p{N}]+/gu;
+const GOES_ON = /^[\p{L}\p{N}]/u;
+
+/** A value as JSON, with a gap wherever it names a minion, and the names that were there. */
+export interface Outline {
+  readonly text: string;
+  readonly names: readonly string[];
+}
+
+export const compareOutlines = (a: Outline, b: Outline): number =>
+  compareText(a.text, b.text) || compareText(a.names.join(GAP), b.names.join(GAP));
+
+function joined(open: string, parts: readonly Outline[], between: string, close: string): Outline {
+  const text = open + parts.map((part) => part.text).join(between) + close;
+  return { text, names: parts.flatMap((part) => part.names) };
+}
+
+export function fillGaps(text: string, names: readonly string[]): string {
+  let next = 0;
+  return text.replaceAll(GAP, () => names[next++] ?? '');
+}
+
+/** Finds the names of a fleet's minions in values, at a cost that does not grow with the fleet. */
+export class Outliner {
+  /** Each name under itself. A piece cut from a return would keep all of that in memory. */
+  readonly #names = new Map<string, string>();
+  /** By first word, the lengths of the names that begin with it, the longest first. */
+  readonly #lengths = new Map<string, number[]>();
+
+  /** The name must be one that JSON does not escape. */
+  add(name: string): void {
+    const first = name.match(WORD)?.[0];
+    if (first === undefined) return;
+    this.#names.set(name, name);
+    const lengths = new Set(this.#lengths.get(first)).add(name.length);
+    this.#lengths.set(
+      first,
+      [...lengths].sort((a, b) => b - a),
+    );
+  }
+
+  #nameAt(text: string, start: number, word: string): string | undefined {
+    for (const length of this.#lengths.get(word) ?? []) {
+      const name = this.#names.get(text.slice(start, start + length));
+      const end = start + length;
+      if (name !== undefined && !GOES_ON.test(text.slice(end, end + 2))) return name;
+    }
+    return undefined;
+  }
+
+  #ofText(plain: string): Outline {
+    const quoted = JSON.stringify(plain);
+    const names: string[] = [];
+    let [text, done] = ['', 0];
+    for (const { 0: word, index } of quoted.matchAll(WORD)) {
+      const name = index < done ? undefined : this.#nameAt(quoted, index, word);
+      if (name === undefined) continue;
+      names.push(name);
+      text += quoted.slice(done, index) + GAP;
+      done = index + name.length;
+    }
+    return { text: text + quoted.slice(done), names };
+  }
+
+  /** The order of a mapping's keys does not show in the outline. */
+  of(value: Value): Outline {
+    if (typeof value === 'string') return this.#ofText(value);
+    if (value instanceof Uint8Array) return this.#ofText(repr(value));
+    if (Array.isArray(value)) {
+      const items = value.map((item) => this.of(item));
+      return joined('[', items, ',', ']');
+    }
+    if (!(value instanceof Dict)) return { text: dumpJson(value), names: [] };
+    const pairs = Array.from(value, ([key, item]) =>
+      joined('', [this.#ofText(str(key)), this.of(item)], ':', ''),
+    );
+    return joined('{', pairs.sort(compareOutlines), ',', '}');
+  }
+}

@@ -1,0 +1,56 @@
+import type { Parameters } from '@brine/common/api/bind-arguments.ts';
+import { parseCall, type Call } from '@brine/common/cli/arguments.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import type { Context } from '../../api/context.ts';
+import { defineState, type Applied, type Change } from '../../api/define-state.ts';
+import type { StateContext, StateDefinition, StateSpec } from '../../api/define-state.ts';
+import type { Fleet } from '../../api/fleet.ts';
+import { backlogOf } from './backlog.ts';
+
+export function fleetOf({ fleet }: Context): Fleet {
+  if (fleet) return fleet;
+  throw new BrineError(
+    "This is a step of orchestration, which only the master runs: use 'brine-run state.orchestrate'",
+  );
+}
+
+/** Declares a state that only an orchestration can run. */
+export function defineStep<P extends Parameters>(spec: StateSpec<P>): StateDefinition {
+  return defineState({
+    ...spec,
+    orchestrates: true,
+    plan(args, context) {
+      fleetOf(context);
+      return spec.plan(args, context);
+    },
+  });
+}
+
+/** The plan of a step, of which only doing it tells what changes. */
+export function pending(would: string, apply: () => Promise<Applied>): Change {
+  return { kind: 'change', changes: new Dict(), would, did: '', apply };
+}
+
+/** The fleet, for a step that is about to do what `description` says. */
+export async function begin(context: StateContext, description: Dict): Promise<Fleet> {
+  const fleet = fleetOf(context);
+  if (!context.config.test) await backlogOf(context).restart(fleet);
+  await fleet.announce(description);
+  return fleet;
+}
+
+/** Among `arg`, the text `key=value` and a mapping marked `__kwarg__` are keywords. */
+export function callOf(fun: string, arg: readonly Value[], kwarg: Dict): Call {
+  const args: Value[] = [];
+  const keywords: [Value, Value][] = [];
+  for (const item of arg) {
+    const marked = item instanceof Dict && item.has('__kwarg__') ? item : new Dict();
+    const named = typeof item === 'string' ? parseCall(fun, [item]).kwargs : marked;
+    if (named.size === 0) args.push(item);
+    keywords.push(...named);
+  }
+  const kwargs = new Dict([...keywords, ...kwarg]);
+  kwargs.delete('__kwarg__');
+  return { fun, args, kwargs };
+}

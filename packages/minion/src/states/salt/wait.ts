@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import { numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { dict } from '@brine/common/values/value.ts';
+import type { Applied, StateContext } from '../../api/define-state.ts';
+import { backlogOf } from './backlog.ts';
+import { defineStep, fleetOf, pending } from './step.ts';
+
+/** The longest that a timer can be set for. */
+const MAX_SECONDS = 2_147_483;
+
+const WAIT = {
+  name: scalarText,
+  id_list: oneOrMany(scalarText),
+  event_id: scalarText.default('id'),
+  timeout: numeric.pipe(z.number().min(0).max(MAX_SECONDS)).default(300),
+  node: z.literal('master', "only the master's events can be heard").default('master'),
+};
+
+async function wait(args: Arguments<typeof WAIT>, context: StateContext): Promise<Applied> {
+  const began = performance.now();
+  const topic = { glob: args.name, key: args.event_id };
+  const { heard, waits, ready } = backlogOf(context).subscription(fleetOf(context), topic);
+  const { lost } = await ready;
+  const awaited = new Set(args.id_list);
+  const seen: string[] = [];
+  let end = (): void => {};
+  const ended = new Promise<void>((resolve) => (end = resolve));
+  function hear(id: string): void {
+    if (awaited.delete(id)) seen.push(id);
+    if (awaited.size === 0) end();
+  }
+
+  for (const id of heard) hear(id);
+  waits.add(hear);
+  const timer = setTimeout(end, awaited.size > 0 ? args.timeout * 1000 : 0);
+  await Promise.race([ended, lost]).finally(() => {
+    clearTimeout(timer);
+    waits.delete(hear);
+  });
+
+  const changes = dict({ minions_seen: seen.length > 0 ? seen : undefined });
+  if (awaited.size > 0) {
+    context.warn(`No event came for ${[...awaited].join(', ')}`);
+    return { result: false, changes, comment: 'Timeout value reached.' };
+  }
+  for (const id of seen) heard.delete(id);
+  const seconds = ((performance.now() - began) / 1000).toFixed(3);
+  return { changes, comment: `All events seen in ${seconds} seconds.` };
+}
+
+export const wait_for_event = defineStep({
+  summary:
+    'In an orchestration: wait until an event whose tag matches has come for each of `id_list`. Events count from the start of the last `salt` step that was no wait.',
+  args: WAIT,
+  plan: (args, context) =>
+    pending(`Orchestration would wait for event '${args.name}'`, () => wait(args, context)),
+});
