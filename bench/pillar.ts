@@ -1,36 +1,26 @@
-// Compiles a pillar of 20 templated SLS files, which define 100 sites, for many minions.
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+// Compiles the benchmarks' pillar for many minions, in the master's workers, and gives the processor
+// time of this process and its workers together.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { terminalLog } from '@brine/common/log/terminal-log.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { PillarPool } from '@brine/master/pillar/pool.ts';
+import { writeWorkload } from './workload.ts';
 
-const FILES = 20;
-const SLS = `
-sites:
-{%- for i in range(5) %}
-  {{ sls }}-{{ i }}:
-    port: {{ 8000 + i }}
-    host: {{ sls }}-{{ i }}.{{ grains['id'] }}.example
-    workers: {{ salt['grains.get']('num_cpus', 1) * 2 }}
-    aliases: [www, static]
-{%- endfor %}
-`;
+const MS_PER_TICK = 10;
 
-function writeTree(root: string): void {
-  const names = Array.from({ length: FILES }, (_, i) => `site${i}`);
-  mkdirSync(join(root, 'pillar'));
-  writeFileSync(join(root, 'master'), `pillar_roots: {base: [${root}/pillar]}`);
-  writeFileSync(join(root, 'pillar/top.sls'), `base: {'*': [${names.join(', ')}]}`);
-  for (const name of names) writeFileSync(join(root, `pillar/${name}.sls`), SLS);
+/** Of this process, and of its children that have ended: fields 14 to 17 in proc(5). */
+function processorMs(): number {
+  const fields = readFileSync('/proc/self/stat', 'latin1').split(') ')[1]?.split(' ') ?? [];
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * MS_PER_TICK, 0);
 }
 
 async function compileAll(pool: PillarPool, minions: number): Promise<void> {
   const request = { saltenv: null, pillarenv: null, override: null };
   const compiles = Array.from({ length: minions }, async (_, i) => {
-    const minion = { id: `web${i}`, grains: dict({ num_cpus: 2 }) };
+    const minion = { id: `web${i}`, grains: dict({ os_family: 'Debian', num_cpus: 1 + (i % 8) }) };
     const [error] = (await pool.compile(minion, request, 'operator')).errors;
     if (error) throw new Error(error);
   });
@@ -39,22 +29,20 @@ async function compileAll(pool: PillarPool, minions: number): Promise<void> {
 
 async function main(minions: number): Promise<void> {
   const root = mkdtempSync(join(tmpdir(), 'brine-bench-'));
-  writeTree(root);
-  // piscina looks for its own worker beside the bundle that holds it.
-  copyFileSync(join(__dirname, '../piscina-worker.cjs'), join(__dirname, 'piscina-worker.cjs'));
+  writeWorkload(root);
+  writeFileSync(join(root, 'master'), `root_dir: ${root}\npillar_roots: {base: [${root}/pillar]}`);
   const worker = join(__dirname, '../pillar-worker.cjs');
   const pool = new PillarPool(loadMasterConfig(root), terminalLog(), worker);
+  const [started, used] = [performance.now(), processorMs()];
   try {
-    const started = performance.now();
     await compileAll(pool, minions);
-    const { user, system } = process.cpuUsage();
-    const seconds = ((performance.now() - started) / 1000).toFixed(1);
-    const each = ((user + system) / 1000 / minions).toFixed(1);
-    console.log(`${minions} minions: ${seconds} s, and ${each} ms of CPU for each`);
   } finally {
     await pool.close();
     rmSync(root, { recursive: true });
   }
+  const seconds = ((performance.now() - started) / 1000).toFixed(1);
+  const each = ((processorMs() - used) / minions).toFixed(1);
+  console.log(`${minions} minions: ${seconds} s, and ${each} ms of CPU for each`);
 }
 
 void main(Number(process.argv[2] ?? 2000));

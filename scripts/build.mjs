@@ -16,7 +16,6 @@ const PROGRAMS = {
 /** These use `import()` on files outside the build, which packed code cannot. */
 const UNPACKED = {
   'import-module': 'packages/common/src/files/import-module.ts',
-  'piscina-worker': 'node_modules/piscina/dist/worker.js',
 };
 
 const PUBLIC = `${root}packages/minion/src/public/`;

@@ -17,13 +17,7 @@ export const patch = (name, filter, edit) => ({
   },
 });
 
-export const PATCHES = [
-  patch('js-yaml', patchedFile, patchJsYaml),
-  // piscina starts its threads from a file beside itself, and `.js` here would be an ES module.
-  patch('piscina', /piscina[/]dist[/]index\.js$/, (source) =>
-    source.replace("'worker.js'", "'piscina-worker.cjs'"),
-  ),
-];
+export const PATCHES = [patch('js-yaml', patchedFile, patchJsYaml)];
 
 /** Bundles all but the native dependencies, and writes nothing. */
 export function runEsbuild(entryPoints, options) {
@@ -36,7 +30,7 @@ export function runEsbuild(entryPoints, options) {
     platform: 'node',
     target: 'node20.19',
     format: 'cjs',
-    external: [...Object.keys(dependencies), '@napi-rs/nice'],
+    external: Object.keys(dependencies),
     plugins: PATCHES,
     logLevel: 'warning',
     ...options,

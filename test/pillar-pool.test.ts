@@ -126,12 +126,29 @@ test('a call within a nested render is warned of too', async () => {
   await expect.poll(() => logged.join()).toContain('inner.sls:1: in pillar, environ.has_value');
 });
 
-test('an idle pool has no threads', async () => {
-  const threads = () => process.report.getReport().workers.length;
-  const { compile } = poolOf({});
-  await compile('good');
-  expect(threads()).toBe(1);
-  await expect.poll(threads, { timeout: 60_000, interval: 2000 }).toBe(0);
+test('one huge value ends its worker, and not the master', async () => {
+  const huge =
+    '{% set all = [] %}{% for i in range(99) %}{% do all.append([i] * 4000000) %}{% endfor %}';
+  const { compile } = poolOf({ 'pillar/huge.sls': huge }, { pillar_memory_mb: 48 });
+  expect((await compile('huge')).errors).toEqual([expect.stringContaining('more than 48 MB')]);
+  expect((await compile('good')).data).toEqual({ good: 1 });
+});
+
+test('a worker is used again, ends when idle, and is replaced if it is killed', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { compile, logged } = poolOf({
+    'pillar/who.sls': "pid: {{ salt['cmd.shell']('echo $PPID') }}",
+  });
+  const worker = async () => (await compile('who')).data.pid;
+  const first = await worker();
+  expect(await worker()).toBe(first);
+  vi.advanceTimersByTime(30_000);
+  vi.useRealTimers();
+  await vi.waitUntil(() => !isRunning(first), 10_000);
+
+  process.kill(await worker(), 'SIGKILL');
+  await vi.waitUntil(() => logged.join().includes('got SIGKILL'), 10_000);
   expect((await compile('good')).data).toEqual({ good: 1 });
 });
 

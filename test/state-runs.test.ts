@@ -10,7 +10,6 @@ const FILES = {
   'salt/slow.sls': `slow:
   cmd.run:
     - name: touch {{ pillar.mark }}.started; while [ -e {{ pillar.mark }}.hold ]; do sleep 0.05; done`,
-  'salt/mined.sls': "{{ salt['mine.get']('*', 'test.ping') }}",
 };
 
 beforeAll(async () => {
@@ -56,9 +55,4 @@ test("a killed run's lock blocks nothing, though its command lives on", async ()
   const after = await fleet.ask('web1', 'state.apply', 'quick');
   slow.release();
   expect(Object.values(after.web1)).toMatchObject([{ result: true }]);
-});
-
-test('the mine is an error through a master, not an empty answer', async () => {
-  const { web1 } = await fleet.ask('web1', 'state.apply', 'mined');
-  expect(web1).toEqual([expect.stringContaining('the master has no mine')]);
 });

@@ -9,7 +9,7 @@ import type { CheckReport } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { CallObserver } from './api/context.ts';
+import type { CallObserver, CallRunner } from './api/context.ts';
 import type { CheckRequest } from './engine/check/check.ts';
 import { withExtensions } from './extensions/extensions.ts';
 import type { Kind } from './extensions/installed.ts';
@@ -43,14 +43,21 @@ export async function syncMastersModules(host: HostContext, ...more: Kind[]): Pr
     await syncExtensions(host, kind, ['base']);
 }
 
+export interface MasterHost extends PillarHost {
+  readonly config: MasterConfig;
+  readonly runner?: CallRunner;
+}
+
 /** The master as a host for pillar templates. It uses the minion package through this file alone. */
 export function masterPillarHost(
   { config, opts }: Pick<Loaded<MasterConfig>, 'config' | 'opts'>,
   log: Log,
-): PillarHost {
-  const context = hostContext(config, log);
+  runner?: CallRunner,
+): MasterHost {
+  const context = { ...hostContext(config, log), runner };
   return {
     config,
+    runner,
     opts: new Dict([['__cli', 'salt-master'], ...opts]),
     log,
     async functions(view) {
@@ -62,12 +69,12 @@ export function masterPillarHost(
 
 /** Checks one minion's pillar and states on the master, whose host its templates may not touch. */
 export async function checkOnMaster(
-  master: PillarHost & Pick<Loaded<MasterConfig>, 'config'>,
+  master: MasterHost,
   minion: { readonly id: string; readonly grains: Dict },
   request: Pick<CheckRequest, 'mods' | 'strict' | 'saltenv' | 'pillarenv'>,
 ): Promise<CheckReport> {
   const { checkTree } = await import('./engine/check/check.ts');
-  const { config, opts, log, signal } = master;
+  const { config, opts, log, signal, runner } = master;
   const grains = async (): Promise<Dict> => minion.grains.set('id', minion.id);
   const host = hostContext(config, log);
   await syncMastersModules(host, 'states');
@@ -82,6 +89,7 @@ export async function checkOnMaster(
     saltenv: 'base',
     caller: 'tree',
     signal,
+    runner,
     deadline: performance.now() + config.pillar_timeout * 1000,
     progress: () => {},
     note: () => {},

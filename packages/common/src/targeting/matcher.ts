@@ -2,7 +2,7 @@ import { BrineError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { warnOnce, type Log } from '../log/log.ts';
 import { compilePattern } from '../regex/pattern.ts';
-import { globMatcher } from '../text/glob.ts';
+import { globMatcher, isGlob } from '../text/glob.ts';
 import { str } from '../values/repr.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { addressMatcher } from './match-address.ts';
@@ -20,6 +20,8 @@ export interface Candidate {
 export interface TargetOptions {
   readonly nodegroups?: Dict;
   readonly delimiter?: string;
+  /** Refuses patterns in terms on pillar, by which a minion could spell out another's secrets. */
+  readonly exactPillar?: boolean;
 }
 
 export interface Matcher {
@@ -143,6 +145,18 @@ export function compileTarget(target: Value, type: string, options: TargetOption
     if (parts < 2) throw new BadTarget(`expected KEY${delimiter}VALUE but found '${text}'`);
     if (parts > MAX_PARTS) throw new BadTarget(`a target may have at most ${MAX_PARTS} parts`);
     const [source, leafTest] = DATA_TYPES[kind];
+    const isPattern = leafTest === byRegex || (leafTest === byGlob && isGlob(text));
+    // A nodegroup is the master's own word.
+    if (
+      options.exactPillar &&
+      source === 'pillar' &&
+      isPattern &&
+      ![...groups.values()].includes('open')
+    ) {
+      throw new BadTarget(
+        `a minion may match others' pillar only exactly, not by the pattern '${text}'`,
+      );
+    }
     const test = dataMatcher(text, delimiter, leafTest);
     needs.add(source);
     return (minion) => test(minion[source]);

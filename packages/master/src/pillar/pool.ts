@@ -1,72 +1,83 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import type { Piscina } from 'piscina';
-import * as z from 'zod';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
-import { hasCode } from '@brine/common/errors/error.ts';
-import { warnOnce, type Log } from '@brine/common/log/log.ts';
-import {
-  faultOf,
-  masterStopping,
-  Stopped,
-  timeLimit,
-  type Audience,
-} from '@brine/common/pillar/fault.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
+import type { Log } from '@brine/common/log/log.ts';
+import { faultOf, masterStopping, type Audience } from '@brine/common/pillar/fault.ts';
 import { resolveRequest, type CompileRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
-import { fields, mapping } from '@brine/common/values/schemas.ts';
+import { mapping } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
-import { Progress } from './progress.ts';
-import type { Envelope, LogMessage, Task, WorkerSetup } from './task.ts';
+import { measurements } from '../metrics/measurements.ts';
+import type { Store } from '../store/store.ts';
+import { runnerCall, type Outcome, type Task } from './task.ts';
 import { Turns } from './turns.ts';
+import { Workers } from './workers.ts';
 
 const MAX_DEFAULT_WORKERS = 8;
-/** Threads beyond `worker_threads`, for compiles that are slow or stuck. */
+/** Workers beyond `worker_threads`, for compiles that are slow or stuck. */
 const SPARE_WORKERS = 8;
 const SLOW_AFTER_MS = 1000;
-const IDLE_MS = 10_000;
-/** A worker keeps the time limit itself, and kills its commands. One that fails to is ended. */
-const GRACE_MS = 2000;
-const WATCH_MS = 250;
 
-const texts = z.array(z.string());
-const compiled = fields(z.object({ data: mapping, errors: texts, secrets: texts }));
+export interface CompiledPillar extends Omit<Outcome, 'data'> {
+  readonly encoded: Uint8Array;
+  /** Decoded each time that it is read. */
+  readonly data: Dict;
+}
 
-type Workers = Piscina<Envelope, Uint8Array>;
-
-/** Compiles pillar in worker threads, which exist only while there is work. */
+/** Compiles pillar, and renders reactor files, away from the process that routes jobs. */
 export class PillarPool {
   readonly #turns: Turns;
-  readonly #maxThreads: number;
-  readonly #closing = new Int32Array(new SharedArrayBuffer(4));
-  #workers: Promise<Workers> | undefined;
+  readonly #workers: Workers;
+  #store: Store | undefined;
+  #closed = false;
 
   constructor(
     private readonly loaded: Loaded<MasterConfig>,
     private readonly log: Log,
     /** The bundle of `worker.ts`. */
-    private readonly workerFile?: string,
+    workerFile = join(__dirname, 'pillar-worker.cjs'),
   ) {
-    const ordinary =
-      loaded.config.worker_threads ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
-    this.#maxThreads = ordinary + SPARE_WORKERS;
+    const { config, opts } = loaded;
+    const ordinary = config.worker_threads ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
     this.#turns = new Turns({
       ordinary,
-      total: this.#maxThreads,
+      total: ordinary + SPARE_WORKERS,
       slowAfterMs: SLOW_AFTER_MS,
     });
+    this.#workers = new Workers({
+      file: workerFile,
+      config,
+      loaded: encode({ config, opts }),
+      log,
+    });
+  }
+
+  /** Lets templates read the mine, and minions' grains and pillar. */
+  readFrom(store: Store): this {
+    this.#store = store;
+    return this;
   }
 
   async compile(
     minion: Task['minion'],
     request: CompileRequest,
     audience: Audience,
-  ): Promise<z.output<typeof compiled>> {
-    const task = { minion, request, work: { kind: 'compile', audience } } as const;
-    return compiled.parse(
-      await this.#run(task, (errors) => dict({ data: new Dict(), errors, secrets: [] })),
-    );
+  ): Promise<CompiledPillar> {
+    const {
+      data: encoded,
+      errors,
+      secrets,
+    } = await this.#compile({ minion, request, work: { kind: 'compile', audience } });
+    return {
+      encoded,
+      errors,
+      secrets,
+      get data() {
+        return mapping.parse(decode(encoded));
+      },
+    };
   }
 
   explain(
@@ -104,92 +115,63 @@ export class PillarPool {
   }
 
   /** What `renderReactions` makes of `input`. Rejects if it throws, or passes a limit. */
-  react(input: Value): Promise<Value> {
+  async react(input: Value): Promise<Value> {
     const task = {
       minion: { id: '', grains: new Dict() },
       request: resolveRequest({}, this.loaded.config),
       work: { kind: 'react', audience: 'operator', input },
     } as const;
-    return this.#turns.take(async () => decode(await this.#send(task, new Progress())));
+    return decode((await this.#send(task)).data);
   }
 
   /** Stops every compile, with its commands. */
   async close(): Promise<void> {
-    Atomics.store(this.#closing, 0, 1);
-    Atomics.notify(this.#closing, 0);
-    await (await this.#workers)?.close();
+    this.#closed = true;
+    await this.#workers.stop();
   }
 
-  #run(task: Task, failed: (errors: string[]) => Value): Promise<Value> {
-    const { minion, work } = task;
-    // The master's config supplies an environment that the minion left open.
-    const request = resolveRequest(task.request, this.loaded.config);
-    return this.#turns.take(async () => {
-      const progress = new Progress();
-      try {
-        return decode(await this.#send({ ...task, request }, progress));
-      } catch (error) {
-        const fault = faultOf('Compiling pillar failed', error, progress.file);
-        this.log.error(`pillar of ${minion.id}: ${fault.operator}`);
-        return failed([fault[work.audience]]);
-      }
-    });
+  async #run(task: Task, failed: (errors: string[]) => Value): Promise<Value> {
+    const { data, errors } = await this.#compile(task);
+    return errors.length > 0 ? failed(errors) : decode(data);
   }
 
-  async #send(task: Task, progress: Progress): Promise<Uint8Array> {
-    const { pillar_timeout, pillar_memory_mb } = this.loaded.config;
-    if (this.#closing[0]) throw masterStopping();
-    const workers = await (this.#workers ??= this.#start());
-    const cancel = new AbortController();
-    // The wait for a new thread does not count, or a worker could be ended with a command running.
-    let leftMs = pillar_timeout * 1000 + GRACE_MS;
-    const timer = setInterval(() => {
-      if (progress.begun) leftMs -= WATCH_MS;
-      if (leftMs < 0) cancel.abort(timeLimit(pillar_timeout));
-    }, WATCH_MS);
-    // When a thread cannot start, piscina keeps the task and tries again without end.
-    const onWorkerError = (error: Error): void => {
-      if (!progress.begun) cancel.abort(error);
-    };
-    workers.on('error', onWorkerError);
+  /** A worker that was lost is one more error of the pillar. */
+  async #compile(task: Task): Promise<Outcome> {
+    let place: string | undefined;
     try {
-      const envelope = { task: encode(task), progress: progress.memory };
-      return await workers.run(envelope, { signal: cancel.signal });
-    } catch (thrown) {
-      const error: unknown = cancel.signal.aborted ? cancel.signal.reason : thrown;
-      if (hasCode(error, 'ERR_WORKER_OUT_OF_MEMORY')) {
-        throw new Stopped(`it needed more than ${pillar_memory_mb} MB (pillar_memory_mb)`);
-      }
-      throw this.#closing[0] ? masterStopping() : error;
-    } finally {
-      clearInterval(timer);
-      workers.off('error', onWorkerError);
+      // The master's config supplies an environment that the minion left open.
+      const request = resolveRequest(task.request, this.loaded.config);
+      return await this.#send({ ...task, request }, (file) => (place = file));
+    } catch (error) {
+      const fault = faultOf('Compiling pillar failed', error, place);
+      this.log.error(`pillar of ${task.minion.id}: ${fault.operator}`);
+      return { data: encode(new Dict()), errors: [fault[task.work.audience]], secrets: [] };
     }
   }
 
-  async #start(): Promise<Workers> {
-    const { Piscina } = await import('piscina');
-    const { config, opts } = this.loaded;
-    const workerData: WorkerSetup = { loaded: encode({ config, opts }), closing: this.#closing };
-    const workers: Workers = new Piscina({
-      filename: this.workerFile ?? join(__dirname, 'pillar-worker.cjs'),
-      workerData,
-      minThreads: 0,
-      maxThreads: this.#maxThreads,
-      idleTimeout: IDLE_MS,
-      closeTimeout: GRACE_MS,
-      resourceLimits: { maxOldGenerationSizeMb: config.pillar_memory_mb },
-      // An idle worker must keep its event loop turning, to reap what it started.
-      atomics: 'disabled',
-      recordTiming: false,
+  #send(task: Task, onFailure?: (file: string | undefined) => void): Promise<Outcome> {
+    return this.#turns.take(async () => {
+      if (this.#closed) throw masterStopping();
+      return this.#workers.use(async (worker) => {
+        const began = performance.now();
+        try {
+          return await worker.run(encode(task), (call) => this.#serve(call, task));
+        } catch (error) {
+          onFailure?.(worker.file);
+          throw error;
+        } finally {
+          measurements.emit('render', task.work.kind, performance.now() - began);
+        }
+      });
     });
-    workers.setMaxListeners(this.#maxThreads + 1);
-    workers.on('message', ({ level, message }: LogMessage) => {
-      // Each worker meets the same warnings, and workers come and go.
-      if (level === 'warn') warnOnce(this.log, message);
-      else if (level !== 'silent') this.log[level](message);
-    });
-    workers.on('error', (error: Error) => this.log.error(`a pillar worker: ${error.message}`));
-    return workers;
+  }
+
+  async #serve(call: Uint8Array, { minion, work }: Task): Promise<Uint8Array> {
+    if (!this.#store) throw new BrineError("the master's store cannot be read here");
+    const { runForTemplate } = await import('../mine/read-only-runners.ts');
+    // What pillar reads, its minion may see.
+    const reader = work.kind === 'react' ? undefined : minion;
+    const source = { store: this.#store, config: this.loaded.config, log: this.log, reader };
+    return runForTemplate(runnerCall.parse(decode(call)), source);
   }
 }

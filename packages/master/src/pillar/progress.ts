@@ -1,25 +1,35 @@
+import { randomUUID } from 'node:crypto';
+import { openSync, readSync, unlinkSync, writeSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
 const MAX_PATH_BYTES = 1024;
 
-/** How far a task has got. It lies in shared memory, since a stuck worker can send no message. */
+/** Where a worker finds its `Progress`. */
+export const PROGRESS_DESCRIPTOR = 4;
+
+/** Which file a worker is rendering. It lies in a nameless file, as a stuck or dead one cannot say. */
 export class Progress {
-  /** One byte that says whether it has begun, and then the name of its file. */
-  constructor(
-    readonly memory: Uint8Array = new Uint8Array(new SharedArrayBuffer(1 + MAX_PATH_BYTES)),
-  ) {}
+  constructor(readonly descriptor: number) {}
 
-  begin(): void {
-    Atomics.store(this.memory, 0, 1);
-  }
-
-  get begun(): boolean {
-    return Atomics.load(this.memory, 0) === 1;
+  static create(): Progress {
+    const path = join(tmpdir(), `brine-progress-${randomUUID()}`);
+    const progress = new Progress(openSync(path, 'wx+', 0o600));
+    unlinkSync(path);
+    return progress;
   }
 
   enter(file: string): void {
-    this.memory.fill(0, 1).set(Buffer.from(file).subarray(0, MAX_PATH_BYTES), 1);
+    try {
+      writeSync(this.descriptor, `${file}\0`, 0);
+    } catch {
+      // A full disk costs an error its file's name, and no compile its result.
+    }
   }
 
   get file(): string | undefined {
-    return Buffer.from(this.memory).toString('utf8', 1).split('\0', 1)[0] || undefined;
+    const bytes = Buffer.alloc(MAX_PATH_BYTES);
+    readSync(this.descriptor, bytes, { position: 0 });
+    return bytes.toString().split('\0', 1)[0] || undefined;
   }
 }

@@ -1,14 +1,6 @@
 import * as z from 'zod';
 import type { Level } from '@brine/common/log/log.ts';
-import { anyValue, fields, mapping } from '@brine/common/values/schemas.ts';
-
-/** What each worker starts with. */
-export interface WorkerSetup {
-  /** The master's `config` and `opts`, encoded. */
-  readonly loaded: Uint8Array;
-  /** Its one cell becomes 1 when the pool closes. */
-  readonly closing: Int32Array;
-}
+import { anyValue, fields, list, mapping } from '@brine/common/values/schemas.ts';
 
 const audience = z.enum(['minion', 'operator']);
 const environment = z.string().nullable();
@@ -37,14 +29,25 @@ export const taskSchema = fields(
 );
 export type Task = z.output<typeof taskSchema>;
 
-export interface Envelope {
-  /** A `Task`, encoded. */
-  readonly task: Uint8Array;
-  /** The memory of its `Progress`. */
-  readonly progress: Uint8Array;
+export const runnerCall = fields(z.object({ name: z.string(), args: list, kwargs: mapping }));
+
+/** What a task came to. Only a compile has errors beside its data, or secrets in it. */
+export interface Outcome {
+  /** Encoded, as the master passes a pillar on without reading it. */
+  readonly data: Uint8Array;
+  readonly errors: string[];
+  readonly secrets: string[];
 }
 
-export interface LogMessage {
-  readonly level: Level;
-  readonly message: string;
-}
+export type ToWorker =
+  | { type: 'setup'; loaded: Uint8Array }
+  | { type: 'task'; task: Uint8Array }
+  /** A runner's encoded value, or its error. */
+  | { type: 'answer'; n: number; answer: Uint8Array | string };
+
+export type FromWorker =
+  | { type: 'ready' }
+  | { type: 'log'; level: Level; text: string }
+  | { type: 'call'; n: number; call: Uint8Array }
+  | { type: 'done'; outcome: Outcome }
+  | { type: 'failed'; error: string };

@@ -1,7 +1,6 @@
-/// <reference lib="es2024.sharedmemory" />
-import { parentPort, workerData } from 'node:worker_threads';
 import * as z from 'zod';
 import type { MasterConfig } from '@brine/common/config/master.ts';
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { logTo } from '@brine/common/log/log.ts';
 import { forgetSecrets, masked, secretsIn } from '@brine/common/log/secrets.ts';
 import { compilePillar, showTop } from '@brine/common/pillar/compile.ts';
@@ -10,10 +9,27 @@ import { masterStopping } from '@brine/common/pillar/fault.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
-import { Float, type Dict } from '@brine/common/values/value.ts';
-import { checkOnMaster, masterPillarHost } from '@brine/minion/embed.ts';
-import { Progress } from './progress.ts';
-import { taskSchema, type Envelope, type LogMessage, type WorkerSetup } from './task.ts';
+import { Float, type Dict, type Value } from '@brine/common/values/value.ts';
+import { checkOnMaster, masterPillarHost, type MasterHost } from '@brine/minion/embed.ts';
+import { Progress, PROGRESS_DESCRIPTOR } from './progress.ts';
+import { taskSchema, type FromWorker, type Outcome, type Task, type ToWorker } from './task.ts';
+
+const send = (message: FromWorker): void => void process.send?.(message, undefined, {}, () => {});
+
+const progress = new Progress(PROGRESS_DESCRIPTOR);
+const closing = new AbortController();
+const waiting = new Map<number, (answer: Uint8Array | string) => void>();
+let calls = 0;
+
+/** Only the master's own process has the store. */
+async function runner(name: string, args: Value[], kwargs: Dict): Promise<Value> {
+  const n = (calls += 1);
+  send({ type: 'call', n, call: encode({ name, args, kwargs }) });
+  const answer = await new Promise<Uint8Array | string>((resolve) => waiting.set(n, resolve));
+  waiting.delete(n);
+  if (typeof answer === 'string') throw new BrineError(answer);
+  return decode(answer, Infinity);
+}
 
 /** The config was checked when the master loaded it. The file may have changed since. */
 function asConfig(sent: Dict): MasterConfig {
@@ -21,43 +37,56 @@ function asConfig(sent: Dict): MasterConfig {
   return Object.fromEntries(pairs) as MasterConfig;
 }
 
-const setup = workerData as WorkerSetup;
-const loaded = fields(z.object({ config: mapping.transform(asConfig), opts: mapping })).parse(
-  decode(setup.loaded),
-);
-const log = logTo('debug', (level, message) => {
-  parentPort?.postMessage({ level, message } satisfies LogMessage);
-});
+function hostOf(sent: Uint8Array): MasterHost {
+  const loaded = fields(z.object({ config: mapping.transform(asConfig), opts: mapping }));
+  const log = logTo('debug', (level, text) => send({ type: 'log', level, text }));
+  return {
+    ...masterPillarHost(loaded.parse(decode(sent)), log, runner),
+    signal: closing.signal,
+    onFile: (file) => progress.enter(file),
+  };
+}
 
-const closing = new AbortController();
-void Promise.resolve(Atomics.waitAsync(setup.closing, 0, 0).value).then(() =>
-  closing.abort(masterStopping()),
-);
-const master = { ...masterPillarHost(loaded, log), signal: closing.signal };
-
-export default async function perform(envelope: Envelope): Promise<Uint8Array> {
-  // Each minion is told of its own alone.
-  forgetSecrets();
-  const { minion, request, work } = taskSchema.parse(decode(envelope.task));
-  const progress = new Progress(envelope.progress);
-  progress.begin();
-  const host = { ...master, onFile: (file: string) => progress.enter(file) };
+async function perform({ minion, request, work }: Task, host: MasterHost): Promise<Outcome> {
+  const only = (value: unknown): Outcome => ({ data: encode(value), errors: [], secrets: [] });
   const asker = { id: minion.id, grains: () => minion.grains };
   if (work.kind === 'check') {
     const environments = {
       saltenv: request.saltenv ?? undefined,
       pillarenv: request.pillarenv ?? undefined,
     };
-    return encode(
-      await checkOnMaster({ ...host, config: loaded.config }, minion, { ...work, ...environments }),
-    );
+    return only(await checkOnMaster(host, minion, { ...work, ...environments }));
   }
   if (work.kind === 'react') {
     const { renderReactions } = await import('../reactor/render.ts');
-    return encode(await renderReactions(work.input, host));
+    return only(await renderReactions(work.input, host));
   }
-  if (work.kind === 'showTop') return encode(await showTop(host, asker, request));
-  if (work.kind === 'explain') return encode(await explainPillar(host, asker, request, work));
+  if (work.kind === 'showTop') return only(await showTop(host, asker, request));
+  if (work.kind === 'explain') return only(await explainPillar(host, asker, request, work));
   const { data, errors } = await compilePillar(host, asker, request, work.audience);
-  return encode({ data, errors: errors.map(masked), secrets: secretsIn(data) });
+  return { data: encode(data), errors: errors.map(masked), secrets: secretsIn(data) };
 }
+
+async function take(task: Uint8Array, host: MasterHost): Promise<void> {
+  // Each minion is told of its own alone.
+  forgetSecrets();
+  progress.enter('');
+  try {
+    send({ type: 'done', outcome: await perform(taskSchema.parse(decode(task)), host) });
+  } catch (error) {
+    send({ type: 'failed', error: masked(messageOf(error)) });
+  }
+}
+
+let master: MasterHost | undefined;
+process.on('message', (message: ToWorker) => {
+  if (message.type === 'setup') {
+    master = hostOf(message.loaded);
+    send({ type: 'ready' });
+  } else if (message.type === 'answer') waiting.get(message.n)?.(message.answer);
+  else if (master) void take(message.task, master);
+});
+process.on('disconnect', () => {
+  closing.abort(masterStopping());
+  process.exit();
+});

@@ -47,7 +47,7 @@ async function ask(
 ): Promise<RunnerResult> {
   const id = asked.minion ?? ANY_MINION;
   const grains = new Dict([...(await storedGrains(id, context)), ...(asked.grains ?? [])]);
-  const pool = new PillarPool(context.loaded, context.log);
+  const pool = new PillarPool(context.loaded, context.log).readFrom(context.store);
   try {
     const value = await question(pool, { id, grains }, resolveRequest(asked, context.config));
     return { value, retcode: Number(!(value instanceof Dict) || value.has('_errors')) };

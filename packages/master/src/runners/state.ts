@@ -79,7 +79,7 @@ export const check = defineRunner({
 
     const fleet = new FleetReport();
     const options = { mods: args.mods.flatMap((names) => names.split(',')), strict: args.strict };
-    const pool = new PillarPool(loaded, log);
+    const pool = new PillarPool(loaded, log).readFrom(store);
     async function checkOne(id: string): Promise<[string, CheckReport]> {
       const [stored] = await readMinions(store.db, [id], ['grains']);
       if (!stored?.grains) return [id, NO_GRAINS];

@@ -81,7 +81,7 @@ export function minionHandlers(
         const { id } = session;
         const grains = claimedGrains(ask.grains, session);
         const compiled = await pillar.compile({ id, grains }, requestOf(ask), 'minion');
-        const bytes = encode(compiled.data);
+        const bytes = compiled.encoded;
         if (bytes.length > MAX_PAYLOAD_BYTES) {
           throw new BrineError(`the pillar is over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
         }

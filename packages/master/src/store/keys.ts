@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
 import { compareText } from '@brine/common/values/compare.ts';
+import { removeMine } from './mine.ts';
 import type { Database, Tables } from './schema.ts';
 
 /** An id has at most one key that is accepted, pending or rejected, and one more that is denied. */
@@ -87,6 +88,7 @@ export async function deleteKey(db: Database, { id, signing_key }: Key): Promise
 /** Drops what is kept for a minion, so that the next holder of its id inherits none of it. */
 export async function forgetMinion(db: Database, id: string): Promise<void> {
   await db.deleteFrom('minions').where('id', '=', id).execute();
+  await removeMine(db, [id]);
   await db
     .updateTable('deliveries')
     .set({ status: 'undelivered', updated: Date.now() })

@@ -9,7 +9,7 @@ import { withExtensions } from '../extensions/extensions.ts';
 import type { Pillar } from './pillar.ts';
 
 /** The part of a context that belongs to the host that compiles, and not to the minion. */
-export type HostContext = Pick<Context, 'config' | 'log' | 'tree' | 'jid'>;
+export type HostContext = Pick<Context, 'config' | 'log' | 'tree' | 'jid' | 'runner'>;
 
 /** What these modules change outlasts a compile, and would reach the next minion's. */
 const SHARED_STATE = /^(environ|grains|mine|saltutil|state)\./;
@@ -19,7 +19,7 @@ export function mastersAnswer(
   name: string,
   { effect, grain }: FunctionDefinition,
 ): string | undefined {
-  if (effect === 'pure') return undefined;
+  if (effect === 'pure' || name === 'mine.get' || name === 'saltutil.runner') return undefined;
   const advice = grain === undefined ? '' : `; for the minion's, use grains['${grain}']`;
   return `in pillar, ${name} runs on the master, so its answer is the master's${advice}`;
 }

@@ -1,0 +1,45 @@
+import { Script, createContext, type Context } from 'node:vm';
+import { hasCode } from '@brine/common/errors/error.ts';
+import { decode } from '@brine/common/protocol/codec.ts';
+import { BadTarget } from '@brine/common/targeting/compound.ts';
+import type { Candidate, Matcher } from '@brine/common/targeting/matcher.ts';
+import { mapping } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { readMinions } from '../store/minions.ts';
+import type { Database } from '../store/schema.ts';
+
+const TIME_LIMIT_MS = 1000;
+const NO_DATA = new Dict();
+
+const call = new Script('work()');
+let sandbox: Context | undefined;
+
+/** Matches a target that a minion wrote. Only this can interrupt a regular expression. */
+export function withinTime<T>(work: () => T): T {
+  sandbox ??= createContext();
+  sandbox.work = work;
+  try {
+    return call.runInContext(sandbox, { timeout: TIME_LIMIT_MS }) as T;
+  } catch (error) {
+    // The error is of the sandbox's own class.
+    if (!hasCode(Object.assign(new Error(), error), 'ERR_SCRIPT_EXECUTION_TIMEOUT')) throw error;
+    throw new BadTarget(`matching it took over ${TIME_LIMIT_MS} ms`);
+  } finally {
+    sandbox.work = undefined;
+  }
+}
+
+/** Those of `ids` of which the master has all that a target `needs`, with that data. */
+export async function candidatesAmong(
+  db: Database,
+  ids: readonly string[],
+  needs: Matcher['needs'],
+): Promise<Candidate[]> {
+  if (needs.size === 0) return ids.map((id) => ({ id, grains: NO_DATA, pillar: NO_DATA }));
+  const decoded = (bytes?: Uint8Array | null): Dict =>
+    bytes ? mapping.parse(decode(bytes)) : NO_DATA;
+  const columns = [...needs];
+  return (await readMinions(db, ids, columns))
+    .filter((minion) => columns.every((column) => minion[column]))
+    .map(({ id, grains, pillar }) => ({ id, grains: decoded(grains), pillar: decoded(pillar) }));
+}
