@@ -2,9 +2,15 @@
 // version of Node, V8 refuses the stored code and compiles the source.
 const { openSync, readSync } = require('node:fs');
 const path = require('node:path');
+const { setFlagsFromString } = require('node:v8');
 const { Script } = require('node:vm');
 
 const LENGTH_DIGITS = 8;
+/**
+ * How much of a function's bytecode runs before V8 optimises it. Node 20 is so eager that a third of
+ * a state run's processor time went on code that was never used. Later versions have no such flag.
+ */
+const BUDGET = { standard: 67_584, patient: 1_500_000 };
 
 const filename = path.join(__dirname, 'lib', `${path.basename(__filename, '.cjs')}.pack`);
 // It stays open, so that a program goes on with its own build while an upgrade replaces the file.
@@ -28,10 +34,22 @@ function chunk(number) {
     const source = read(start + textAt, textLength).toString();
     const cachedData = read(start + codeAt, codeLength);
     const evaluate = new Script(source, { filename, lineOffset, cachedData }).runInThisContext();
-    loaded.set(number, evaluate(chunk, require, __filename, __dirname));
+    loaded.set(number, evaluate(chunk, importChunk, require, __filename, __dirname));
   }
   return loaded.get(number);
 }
 
-// The mark makes piscina take `default` for the default export.
-module.exports = { __esModule: true, ...chunk(0) };
+function setBudget(bytes) {
+  if (process.version.startsWith('v20.')) setFlagsFromString(`--interrupt-budget=${bytes}`);
+}
+
+/** V8 takes stored code, Node's own too, only under the flags that it was compiled with. */
+function importChunk(number) {
+  if (loaded.has(number)) return loaded.get(number);
+  setBudget(BUDGET.standard);
+  const exported = chunk(number);
+  setBudget(BUDGET.patient);
+  return exported;
+}
+
+importChunk(0);

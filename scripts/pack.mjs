@@ -39,21 +39,23 @@ function patternOf(clause) {
 
 /** A chunk, as a function that gives its exports. `numbers` has the other chunks by path. */
 function toFunction(text, numbers) {
-  const fetch = (path) =>
-    numbers.has(path) ? `$chunk(${numbers.get(path)})` : `require("${path}")`;
+  const fetch = (path, loader) =>
+    numbers.has(path) ? `${loader}(${numbers.get(path)})` : `require("${path}")`;
   const body = text
     .replace(STATIC_IMPORT, (_, clause, path) =>
-      clause ? `var ${patternOf(clause)} = ${fetch(path)};` : `${fetch(path)};`,
+      clause ? `var ${patternOf(clause)} = ${fetch(path, '$chunk')};` : `${fetch(path, '$chunk')};`,
     )
     .replace(DYNAMIC_IMPORT, (_, atOnce, path) =>
-      atOnce ? `(${fetch(path)}` : `Promise.resolve().then(() => ${fetch(path)})`,
+      atOnce
+        ? `(${fetch(path, '$import')}`
+        : `Promise.resolve().then(() => ${fetch(path, '$import')})`,
     )
     .replace(
       NAMED_EXPORTS,
       (_, names) => `return ${names.replace(/(\S+) as ([\w$]+)/g, '$2: $1')};`,
     )
     .replace(COMMONJS_EXPORT, 'return { ...$1, default: $1 };');
-  return `(function ($chunk, require, __filename, __dirname) {"use strict";\n${body}})\n`;
+  return `(function ($chunk, $import, require, __filename, __dirname) {"use strict";\n${body}})\n`;
 }
 
 /** Exports are copied from chunk to chunk, so a later assignment to one would not be seen. */
