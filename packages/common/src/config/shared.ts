@@ -64,6 +64,7 @@ export const sharedShape = {
   env_order: oneOrMany(scalarText).default([]),
   default_top: scalarText.default('base'),
   state_auto_order: flag.default(true),
+  state_events: flag.default(false),
   state_strict_args: flag.default(false),
   failhard: flag.default(false),
 
@@ -110,4 +111,5 @@ export const STATE_SETTINGS = [
   'state_auto_order',
   'state_strict_args',
   'failhard',
+  'state_events',
 ] as const satisfies (keyof typeof sharedShape)[];

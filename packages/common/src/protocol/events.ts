@@ -1,3 +1,30 @@
-import type { Service } from './service.ts';
+import * as z from 'zod';
+import { jid } from './job.ts';
+import { bytes, nothing, record, type Service } from './service.ts';
 
-export const eventsService = {} satisfies Service;
+export const MAX_EVENT_BYTES = 2 ** 20;
+export const MAX_TAG_LENGTH = 1024;
+
+/** What would break a listener's lines, or drive its terminal. */
+export const NOT_IN_TAG = /[\p{Cc}\p{Zl}\p{Zp}]/u;
+
+export const eventTag = z
+  .string()
+  .min(1, 'a tag cannot be empty')
+  .max(MAX_TAG_LENGTH, `a tag has at most ${MAX_TAG_LENGTH} characters`)
+  .refine((tag) => !NOT_IN_TAG.test(tag), 'a tag cannot hold tabs, newlines or other controls');
+
+export const eventsService = {
+  event: {
+    ask: record({
+      /** A request that is repeated has the same, and fires once. */
+      token: z.uuid(),
+      tag: eventTag,
+      /** A mapping, encoded. The master sets its `id`, `tag` and `_stamp`. */
+      fields: bytes.refine(({ length }) => length <= MAX_EVENT_BYTES, 'the event is too large'),
+      /** The job that fires it. */
+      jid: jid.nullable(),
+    }),
+    answer: nothing,
+  },
+} satisfies Service;

@@ -1,3 +1,4 @@
+import { messageOf } from '@brine/common/errors/error.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { MasterParts } from '../parts.ts';
 import type { Database } from '../store/schema.ts';
@@ -7,16 +8,25 @@ export interface Listener {
   receive(tag: string, data: Dict): void;
 }
 
-/** What happens on the master, under Salt's tags. */
+/** Keeps the events that it wants in the store. */
+export interface Keeper {
+  wants(tag: string): boolean;
+  keep(db: Database, tag: string, data: Dict, jid: string | undefined): Promise<void>;
+}
+
+const stamped = (data: Dict): Dict =>
+  data.set('_stamp', new Date().toISOString().replace('Z', '000'));
+
+/**
+ * What happens on this master, under Salt's tags. `build` runs only if someone wants the event, and
+ * `jid` is the job or run that it comes of.
+ */
 export class EventBus {
+  /** The reactor, if there is one. */
+  keeper: Keeper | undefined;
   readonly #listeners = new Set<Listener>();
 
-  constructor(private readonly parts: Pick<MasterParts, 'config' | 'store' | 'cluster' | 'log'>) {}
-
-  /** Within a write: emits an event if and when the write is committed. `jid` is the job that it is about. */
-  async record(_db: Database, tag: string, build: () => Dict, _jid?: string): Promise<void> {
-    this.parts.store.afterCommit(() => this.emit(tag, build));
-  }
+  constructor(private readonly parts: Pick<MasterParts, 'store' | 'log'>) {}
 
   /** Gives the function that ends the subscription. */
   subscribe(listener: Listener): () => void {
@@ -25,16 +35,35 @@ export class EventBus {
   }
 
   isWanted(tag: string): boolean {
-    return [...this.#listeners].some((listener) => listener.wants(tag));
+    for (const listener of this.#listeners) if (listener.wants(tag)) return true;
+    return this.keeper?.wants(tag) ?? false;
   }
 
-  /** `build` runs only if someone wants the event. */
-  emit(tag: string, build: () => Dict): void {
-    let data: Dict | undefined;
-    for (const listener of this.#listeners) {
-      if (!listener.wants(tag)) continue;
-      data ??= build().set('_stamp', new Date().toISOString().replace('Z', '000'));
-      listener.receive(tag, data);
-    }
+  /** Within a write: the event happens if and when the write is committed. */
+  async record(db: Database, tag: string, build: () => Dict, jid?: string): Promise<void> {
+    if (!this.isWanted(tag)) return;
+    const data = stamped(build());
+    if (this.keeper?.wants(tag)) await this.keeper.keep(db, tag, data, jid);
+    this.parts.store.afterCommit(() => this.#deliver(tag, data));
+  }
+
+  /** Resolves once a reaction to the event would survive this master. */
+  async fire(tag: string, build: () => Dict, jid?: string): Promise<void> {
+    if (!this.isWanted(tag)) return;
+    const { keeper } = this;
+    const data = stamped(build());
+    this.#deliver(tag, data);
+    if (keeper?.wants(tag)) await this.parts.store.write((db) => keeper.keep(db, tag, data, jid));
+  }
+
+  /** Like `fire`, for a caller that cannot wait. */
+  emit(tag: string, build: () => Dict, jid?: string): void {
+    this.fire(tag, build, jid).catch((error) =>
+      this.parts.log.error(`the event ${tag} gets no reaction: ${messageOf(error)}`),
+    );
+  }
+
+  #deliver(tag: string, data: Dict): void {
+    for (const listener of this.#listeners) if (listener.wants(tag)) listener.receive(tag, data);
   }
 }

@@ -1,19 +1,22 @@
 import * as z from 'zod';
-import { nothing, record, type Service } from '@brine/common/protocol/service.ts';
-import { fields, mapping } from '@brine/common/values/schemas.ts';
+import { bytes, nothing, record, type Service } from '@brine/common/protocol/service.ts';
+import { fields } from '@brine/common/values/schemas.ts';
 
-const eventNews = fields(
+export const eventNews = fields(
   z.discriminatedUnion('kind', [
-    /** Every event from now on will be heard, whichever master it happens on. */
+    /** Every event from now on will be heard. */
     z.object({ kind: z.literal('listening') }),
-    z.object({ kind: z.literal('event'), tag: z.string(), data: mapping }),
+    /** `data` is encoded, so that one event which cannot be read does not end the stream. */
+    z.object({ kind: z.literal('event'), tag: z.string(), data: bytes }),
     /** Events may have been missed. */
     z.object({ kind: z.literal('gap'), reason: z.string() }),
+    /** The listener does not keep up, and gets no more. */
+    z.object({ kind: z.literal('behind') }),
   ]),
 );
 export type EventNews = z.output<typeof eventNews>;
 
 export const eventsControl = {
-  /** Streams the events whose tags match a glob or regular expression, until the caller hangs up. */
+  /** Streams all masters' events that match a glob or regular expression, until the caller hangs up. */
   listen: { ask: record({ tagmatch: z.string() }), item: eventNews, answer: nothing },
 } satisfies Service;

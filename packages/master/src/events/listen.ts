@@ -1,6 +1,8 @@
 import { setTimeout as wait } from 'node:timers/promises';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
-import type { Dict } from '@brine/common/values/value.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { valueOf } from '../jobs/describe.ts';
 import type { RunnerContext } from '../runners/define.ts';
 import type { EventNews } from './control.ts';
 
@@ -32,11 +34,15 @@ export async function listenForEvents(
   let lostAt: number | undefined;
 
   async function onItem(news: EventNews): Promise<void> {
+    if (news.kind === 'behind')
+      throw new BrineError('this listener fell too far behind, so it gets no more events');
     if (news.kind === 'gap') warnOfGap(news.reason);
     else if (news.kind === 'event') {
-      if (await listening.onEvent(news.tag, news.data)) enough.abort();
+      const { value } = valueOf(news.data);
+      const data = value instanceof Dict ? value : dict({ _error: value });
+      if (await listening.onEvent(news.tag, data)) enough.abort();
     } else {
-      if (begun) warnOfGap('the master was restarted');
+      if (begun) warnOfGap('the master was away');
       else listening.onListening?.();
       [begun, lostAt] = [true, undefined];
     }

@@ -1,32 +1,47 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import { globOrRegexMatcher } from '@brine/common/text/glob-or-regex.ts';
 import type { EventBus } from './bus.ts';
 import type { EventNews } from './control.ts';
+import type { Relay } from './relay.ts';
 
-/** How much the master holds for one listener that does not keep up. */
+/** How much a master holds for one listener that does not keep up. */
 export const MAX_BACKLOG_BYTES = 32 * 2 ** 20;
 
+export type Tell = (news: EventNews) => void;
+
+/** Tells of this master's events that match. Gives the function that stops it. */
+export function tellOfEvents(events: EventBus, tagmatch: string, tell: Tell): () => void {
+  return events.subscribe({
+    wants: globOrRegexMatcher(tagmatch),
+    receive: (tag, data) => tell({ kind: 'event', tag, data: encode(data) }),
+  });
+}
+
 /** Sends `caller` the events that match, until it hangs up or falls too far behind. */
-export function streamEvents(events: EventBus, tagmatch: string, caller: Caller): Promise<null> {
-  return new Promise((resolve, reject) => {
-    const tell = (news: EventNews): void => {
-      if (caller.backlog <= MAX_BACKLOG_BYTES) return void caller.send(news);
-      stop();
-      reject(
-        new BrineError(
-          `this listener fell more than ${MAX_BACKLOG_BYTES / 2 ** 20} MB behind, so the master stopped sending it events`,
-        ),
-      );
-    };
-    const stop = events.subscribe({
-      wants: globOrRegexMatcher(tagmatch),
-      receive: (tag, data) => tell({ kind: 'event', tag, data }),
-    });
-    caller.signal.addEventListener('abort', () => {
-      stop();
+export function streamEvents(
+  events: EventBus,
+  relay: Relay | undefined,
+  tagmatch: string,
+  caller: Caller,
+): Promise<null> {
+  return new Promise((resolve) => {
+    const stops = [tellOfEvents(events, tagmatch, tell)];
+    if (relay) stops.push(relay.add(tagmatch, tell));
+    else tell({ kind: 'listening' });
+    caller.signal.addEventListener('abort', end);
+    if (caller.signal.aborted) end();
+
+    function tell(news: EventNews): void {
+      if (stops.length === 0) return;
+      const behind = news.kind === 'behind' || caller.backlog > MAX_BACKLOG_BYTES;
+      void caller.send(behind ? { kind: 'behind' } : news);
+      if (behind) end();
+    }
+
+    function end(): void {
+      for (const stop of stops.splice(0)) stop();
       resolve(null);
-    });
-    tell({ kind: 'listening' });
+    }
   });
 }

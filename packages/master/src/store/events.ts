@@ -1,1 +1,53 @@
-export interface EventsTables {}
+import type { Database } from './schema.ts';
+
+/** `event` waits to be rendered, `job` and `on master` to be done, and `started` to end. */
+export type Stage = 'event' | 'job' | 'on master' | 'started';
+
+export interface EventsTables {
+  /** The events that minions have fired lately, so that a repeated request fires nothing. */
+  fired_events: { minion: string; token: string; created: number };
+  listeners: { id: string; master: string; tagmatch: string };
+  /** The `n`th batch from the master `sender` to a listener on another. */
+  relayed_events: { listener: string; sender: string; n: number; news: Uint8Array };
+  /** One row: the ids last announced, a line each, and when they were last listed in full. */
+  announced_presence: { minions: string; listed: number };
+  reactions: {
+    id: string;
+    master: string;
+    stage: Stage;
+    /** The minion that the event is about, or else its tag. */
+    source: string;
+    /** What it counts for against the limit of the queue, in bytes. */
+    weight: number;
+    work: Uint8Array;
+  };
+  /** The reactions that led to a job or run. `root` names the event that began them. */
+  causes: { jid: string; root: string; chain: Uint8Array; created: number };
+  repeat_credits: { root: string; credit: number; created: number };
+}
+
+/** False if this event has been fired already. */
+export async function noteFired(db: Database, minion: string, token: string): Promise<boolean> {
+  const added = await db
+    .insertInto('fired_events')
+    .values({ minion, token, created: Date.now() })
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('token')
+    .execute();
+  return added.length > 0;
+}
+
+export async function forgetFired(db: Database, before: number): Promise<void> {
+  await db.deleteFrom('fired_events').where('created', '<', before).execute();
+}
+
+/** Whether a minion was sent this job, and has not yet returned it. */
+export async function isUnderWay(db: Database, jid: string, minion: string): Promise<boolean> {
+  const found = await db
+    .selectFrom('deliveries')
+    .select('status')
+    .where('jid', '=', jid)
+    .where('minion', '=', minion)
+    .executeTakeFirst();
+  return found?.status === 'sent' || found?.status === 'running';
+}

@@ -5,6 +5,7 @@ import { minionShape } from '@brine/common/config/minion.ts';
 import { messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { logTo, warnOnce } from '@brine/common/log/log.ts';
 import { masked } from '@brine/common/log/secrets.ts';
+import { CAUSE_VARIABLE, REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { jobSpec } from '@brine/common/protocol/job.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
@@ -53,7 +54,8 @@ async function work(job: Assignment): Promise<void> {
     }
   }
 
-  const { calls } = conform(jobSpec, decode(spec));
+  const { calls, user } = conform(jobSpec, decode(spec));
+  if (user === REACTOR_USER) environment[CAUSE_VARIABLE] = jid;
   const result = await runAsGuest(
     { id, loaded, log, program: 'salt-minion', link, grains },
     { jid, progress: progress.report, checkpoint, environment },

@@ -37,7 +37,7 @@ export const REQUEST = {
   force: flag.default(false),
   failhard: choice,
   terse: flag.default(false),
-  state_events: noEffect,
+  state_events: choice,
   cache: noEffect,
   cache_name: noEffect,
   orchestration_jid: anyValue.optional(),
@@ -91,7 +91,8 @@ export async function answer(
   }
   const test = await isDry(context, request);
   context.opts.set('test', test);
-  return work({ ...context, config: { ...context.config, test } });
+  const { state_events = context.config.state_events } = request;
+  return work({ ...context, config: { ...context.config, test, state_events } });
 }
 
 function whenBusy({ config, log }: Context, request: Request): 'refuse' | 'wait' | 'ignore' {

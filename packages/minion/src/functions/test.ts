@@ -121,11 +121,11 @@ export const retcode = defineFunction({
 });
 
 export const exception = defineFunction({
-  summary: 'Fail with this message.',
+  summary: 'Fail with this message, as a fault in a function does.',
   args: { message: scalarText.default('Test Exception') },
   effect: 'pure',
   run({ message }) {
-    throw new BrineError(message);
+    throw new Error(message);
   },
 });
 

@@ -1,1 +1,37 @@
-export {};
+import { otherKeywords, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { invoke } from '../api/call.ts';
+import type { Context } from '../api/context.ts';
+import { change, defineState, unchanged, type Plan } from '../api/define-state.ts';
+
+const args = {
+  name: scalarText,
+  data: anyValue.default(null),
+  show_changed: flag.default(true),
+  kwargs: otherKeywords,
+};
+
+function fire({ name, data, show_changed, kwargs }: Arguments<typeof args>, context: Context): Plan {
+  return change(
+    show_changed ? dict({ tag: name, data }) : new Dict(),
+    { would: 'Event would have been fired', did: 'Event fired' },
+    async () => void (await invoke(context, 'event.send', [name, data], kwargs)),
+  );
+}
+
+export const send = defineState({
+  summary: 'Fire an event on the master. It takes the arguments of the function `event.send`.',
+  args,
+  plan: fire,
+  onWatch: fire,
+});
+
+export const fire_master = send;
+
+export const wait = defineState({
+  summary: 'Like `event.send`, but only when a watched state has changed.',
+  args,
+  plan: () => unchanged(''),
+  onWatch: fire,
+});

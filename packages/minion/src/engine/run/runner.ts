@@ -11,6 +11,7 @@ import { execute, failureFrom, type Stage, type Task } from './execute.ts';
 import { findListeners } from './listeners.ts';
 import { runOptionsOf, runsAside, type RunOptions } from './options.ts';
 import { failure, hasChanged, showResult, type StateResult } from './result.ts';
+import { firesEvent, fireStateEvent } from './state-events.ts';
 import { missingTargets, tallyOf, verdictOf, watchedChanges } from './verdict.ts';
 import type { Judged, Tally } from './verdict.ts';
 
@@ -172,6 +173,7 @@ class Runner {
     const timing = { number, started, milliseconds, parallel: runsAside(state) };
     const result = showResult(shown, { ...outcome, warnings }, timing);
     this.#results.set(tag, result);
+    if (firesEvent(state, this.context)) await fireStateEvent(this.context, shown, result, this.#total);
     onResult?.(tag, result);
     return outcome;
   }

@@ -1,0 +1,53 @@
+import { messageOf } from '@brine/common/errors/error.ts';
+import { compareText } from '@brine/common/values/compare.ts';
+import { dict } from '@brine/common/values/value.ts';
+import type { MasterParts } from '../parts.ts';
+import type { Database } from '../store/schema.ts';
+
+const MAX_SURVEY_MS = 5000;
+
+/**
+ * Fires `salt/presence/change` and `salt/presence/present`, for the minions of all masters. The
+ * store holds what was last announced, so each happens once. Gives the function that stops it.
+ */
+export function announcePresence(parts: MasterParts): () => void {
+  const { config, store, cluster, presence, events, log } = parts;
+  const intervalMs = config.loop_interval * 1000;
+  const surveyMs = Math.min(intervalMs, MAX_SURVEY_MS);
+  /** A minion is lost at the second survey that misses it, as it may be between two masters. */
+  let missed = new Set<string>();
+
+  async function announce(db: Database, here: ReadonlySet<string>): Promise<Set<string>> {
+    const last = await db.selectFrom('announced_presence').selectAll().executeTakeFirst();
+    const before = new Set(last?.minions ? last.minions.split('\n') : []);
+    const absent = [...before].filter((id) => !here.has(id));
+    const lost = new Set(absent.filter((id) => missed.has(id) && !presence.isArriving(id)));
+    const added = [...here].filter((id) => !before.has(id)).sort(compareText);
+    const present = [...before, ...added].filter((id) => !lost.has(id)).sort(compareText);
+    const changed = added.length + lost.size > 0;
+    const due = Math.abs(Date.now() - (last?.listed ?? 0)) > intervalMs - surveyMs / 2;
+    if (changed)
+      await events.record(db, 'salt/presence/change', () => dict({ new: added, lost: [...lost] }));
+    if (changed || due) {
+      await events.record(db, 'salt/presence/present', () => dict({ present }));
+      await db.deleteFrom('announced_presence').execute();
+      const row = { minions: present.join('\n'), listed: Date.now() };
+      await db.insertInto('announced_presence').values(row).execute();
+    }
+    return new Set(absent);
+  }
+
+  async function survey(): Promise<void> {
+    const [oldest] = await cluster.living(store.db);
+    if (oldest !== cluster.id) return missed.clear();
+    const elsewhere = await cluster.elsewhere(store.db);
+    const here = new Set([...presence.everyReady().map(({ id }) => id), ...elsewhere.keys()]);
+    missed = await store.write((db) => announce(db, here));
+  }
+
+  const timer = setInterval(
+    () => void survey().catch((error) => log.error(`presence events: ${messageOf(error)}`)),
+    surveyMs,
+  );
+  return () => clearInterval(timer);
+}

@@ -1,0 +1,37 @@
+import { messageOf } from '@brine/common/errors/error.ts';
+import { masked } from '@brine/common/log/secrets.ts';
+import { MAX_TAG_LENGTH, NOT_IN_TAG } from '@brine/common/protocol/events.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { dict, truthy, type Dict } from '@brine/common/values/value.ts';
+import type { Context } from '../../api/context.ts';
+import { fireEvent } from '../../link/fire-event.ts';
+import type { LowState } from '../compile/low.ts';
+import { maskedRun } from '../mask.ts';
+
+/** A state's name may be a whole script. */
+const asTag = (text: string): string =>
+  masked(text).split(NOT_IN_TAG).join(' ').slice(0, MAX_TAG_LENGTH);
+
+export const firesEvent = ({ args }: LowState, { config }: Context): boolean =>
+  config.state_events || truthy(args.get('fire_event') ?? null);
+
+/** Fires a finished state's event. A failure to is a warning in its result. `len` counts the run's states. */
+export async function fireStateEvent(
+  context: Context,
+  state: LowState,
+  result: Dict,
+  len: number,
+): Promise<void> {
+  const { id, jid } = context;
+  const asked = state.args.get('fire_event') ?? null;
+  const tag = truthy(asked)
+    ? `salt/state_result/${jid}/${id}/${asked === true ? state.name : str(asked)}`
+    : `salt/job/${jid}/prog/${id}/${str(result.get('__run_num__') ?? 0)}`;
+  const data = maskedRun(dict({ ret: result, len: truthy(asked) ? undefined : len }));
+  try {
+    await fireEvent(context, asTag(tag), dict({ data, jid }));
+  } catch (error) {
+    const warning = `The state's event was not fired: ${messageOf(error)}`;
+    result.set('warnings', [result.get('warnings') ?? [], warning].flat());
+  }
+}

@@ -1,0 +1,23 @@
+import { randomUUID } from 'node:crypto';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { warnOnce } from '@brine/common/log/log.ts';
+import { causeIn } from '@brine/common/protocol/cause.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
+import { MAX_EVENT_BYTES } from '@brine/common/protocol/events.ts';
+import type { Dict } from '@brine/common/values/value.ts';
+import type { Context } from '../api/context.ts';
+
+/** Resolves once the master has the event, and has stored what reactions need. False with no master. */
+export async function fireEvent(context: Context, tag: string, event: Dict): Promise<boolean> {
+  const { master, log, environment } = context;
+  if (!master) {
+    warnOnce(log, 'events are not sent, since there is no master');
+    return false;
+  }
+  const fields = encode(event);
+  if (fields.length > MAX_EVENT_BYTES)
+    throw new BrineError(`the event is over the limit of ${MAX_EVENT_BYTES} bytes`);
+  const jid = causeIn(environment) ?? (context.jid || null);
+  await master.ask('event', { token: randomUUID(), tag, fields, jid });
+  return true;
+}
