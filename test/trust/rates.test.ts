@@ -5,7 +5,6 @@ import { logTo } from '../../packages/common/src/log/log.ts';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
 import { toFrames } from '../../packages/common/src/protocol/frames.ts';
 import { Dict } from '../../packages/common/src/values/value.ts';
-import { alone } from '../../packages/master/src/cluster/alone.ts';
 import { EventBus } from '../../packages/master/src/events/bus.ts';
 import { EnrolmentServer } from '../../packages/master/src/keys/enrolment-server.ts';
 import { loadIdentity } from '../../packages/master/src/keys/identity.ts';
@@ -23,7 +22,7 @@ async function stoppedMaster(t: TestContext) {
   const [identity, log] = [await loadIdentity(config.pki_dir), logTo('silent', () => {})];
   const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
   const store = await Store.open(config);
-  const events = new EventBus({ config, store, cluster: alone(), log });
+  const events = new EventBus({ store, log });
   const keyring = new Keyring(config, store, events, log);
   const door = { curveKey: identity.signing.public, port: 1 };
   const server = new EnrolmentServer({

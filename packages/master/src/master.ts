@@ -41,7 +41,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const store = await Store.open(config);
   const presence = new Presence();
   const cluster = await joinCluster(config, { store, presence, log, identity: () => identity });
-  const events = new EventBus({ config, store, cluster, log });
+  const events = new EventBus({ store, log });
   const keyring = new Keyring(config, store, events, log);
   await keyring.reload();
   for (const id of keyring.acceptedIds()) presence.expect(id, RETURN_MS);
@@ -72,7 +72,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
     publisher,
     pillar,
   };
-  const eventing = startEvents(parts);
+  const eventing = await startEvents(parts);
   const rollouts = startRollouts(parts);
   const handlers = {
     ...minionHandlers(parts, new FileServer(fileRoots(config))),
@@ -111,7 +111,6 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       ...eventing.control,
       ...rollouts.control,
       preview: (target) => publisher.resolve(target),
-      publish: (request) => publisher.publish(request),
       watch: ({ jid }, caller) => watchJob(parts, jid, caller).then(() => null),
       present: async () =>
         new Map([
@@ -121,10 +120,6 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       async reloadKeys() {
         identity = await loadIdentity(config.pki_dir);
         await keyring.reload();
-        return null;
-      },
-      emit(given) {
-        for (const { tag, data } of given) events.emit(tag, () => data);
         return null;
       },
     },

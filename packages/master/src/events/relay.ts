@@ -89,8 +89,6 @@ export class Relay {
     const far = rows.filter(({ master }) => others.includes(master));
     for (const row of rows) if (!far.includes(row) && !nearIds.has(row.id)) await this.#remove(row);
     await this.#serve(far);
-    // The others would remove a dead master's listeners as fast as it stored them.
-    if (!living.includes(cluster.id)) return;
     for (const near of this.#near) {
       if (rows.some(({ id }) => id === near.id)) await this.#collect(near, others);
       else await this.#register(near);

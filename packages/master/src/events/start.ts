@@ -1,19 +1,48 @@
-import type { Handlers } from '@brine/common/protocol/service.ts';
 import type { eventsService } from '@brine/common/protocol/events.ts';
-import type { Session } from '../sessions/session.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
-import type { eventsControl } from './control.ts';
+import type { Handlers } from '@brine/common/protocol/service.ts';
+import type { ControlService } from '../control/service.ts';
 import type { MasterParts } from '../parts.ts';
+import type { Session } from '../sessions/session.ts';
+import { inheritCause } from '../store/reactions.ts';
+import { minionEvents } from './from-minions.ts';
+import { announcePresence } from './presence.ts';
+import { Relay } from './relay.ts';
 import { streamEvents } from './stream.ts';
 
-export function startEvents(parts: MasterParts): {
-  minion: Handlers<typeof eventsService, Session>;
-  control: Handlers<typeof eventsControl, Caller>;
+export interface Eventing {
+  readonly minion: Handlers<typeof eventsService, Session>;
+  /** `publish` is here because a job may come of a reaction. */
+  readonly control: Handlers<Pick<ControlService, 'listen' | 'emit' | 'publish'>, Caller>;
   stop(): Promise<void>;
-} {
+}
+
+const runIn = (tag: string): string | undefined => /^salt\/(?:run|wheel)\/(\d{20})\//.exec(tag)?.[1];
+
+export async function startEvents(parts: MasterParts): Promise<Eventing> {
+  const { config, cluster, events, publisher } = parts;
+  const relay = cluster.shared ? new Relay(parts) : undefined;
+  const reactor =
+    config.reactor.length > 0
+      ? new (await import('../reactor/reactor.ts')).Reactor(parts)
+      : undefined;
+  const stopPresence = config.presence_events ? announcePresence(parts) : undefined;
   return {
-    minion: {},
-    control: { listen: ({ tagmatch }, caller) => streamEvents(parts.events, tagmatch, caller) },
-    stop: async () => {},
+    minion: minionEvents(parts),
+    control: {
+      listen: ({ tagmatch }, caller) => streamEvents(events, relay, tagmatch, caller),
+      async emit(given, { cause }) {
+        await Promise.all(
+          given.map(({ tag, data }) => events.fire(tag, () => data, cause ?? runIn(tag))),
+        );
+        return null;
+      },
+      publish: (request, { cause }) =>
+        publisher.publish(request, (db, jid) => inheritCause(db, cause, jid)),
+    },
+    async stop() {
+      stopPresence?.();
+      await Promise.all([relay?.stop(), reactor?.stop()]);
+    },
   };
 }

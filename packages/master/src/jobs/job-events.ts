@@ -1,6 +1,8 @@
 import { functionAndArguments, type JobSpec } from '@brine/common/protocol/job.ts';
+import { str } from '@brine/common/values/repr.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { EventBus } from '../events/bus.ts';
+import { recordFailures } from '../events/failures.ts';
 import { findJob, type ReturnOf } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
 import { specOf, valueOf } from './describe.ts';
@@ -27,20 +29,22 @@ export async function recordReturns(
   returns: readonly ReturnOf[],
 ): Promise<void> {
   const specs = new Map<string, JobSpec | undefined>();
-  for (const { jid, minion: id, value, retcode, success } of returns) {
+  for (const returned of returns) {
+    const { jid, minion: id, value, retcode, success } = returned;
     const tag = `salt/job/${jid}/ret/${id}`;
-    if (!events.isWanted(tag)) continue;
+    if (retcode === 0 && !events.isWanted(tag)) continue;
     if (!specs.has(jid)) specs.set(jid, await findJob(db, jid).then((job) => job && specOf(job)));
     const spec = specs.get(jid);
     if (!spec) continue;
     const { fun, arg: fun_args } = functionAndArguments(spec);
-    const fields = { id, jid, fun, fun_args };
+    const fields = { id, jid, fun, fun_args, user: spec.user };
     await events.record(
       db,
       tag,
-      () => dict({ ...fields, return: valueOf(value).value, retcode, success }),
+      () => dict({ ...fields, return: valueOf(value).value, retcode, success, cmd: '_return' }),
       jid,
     );
+    if (retcode !== 0) await recordFailures(events, db, { ...fields, fun: str(fun) }, returned);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Database } from './schema.ts';
 
-/** `event` waits to be rendered, `job` and `on master` to be done, and `started` to end. */
-export type Stage = 'event' | 'job' | 'on master' | 'started';
+/** `event` waits to be rendered, `job` and `runner` to be done, and `started` to end. */
+export type Stage = 'event' | 'job' | 'runner' | 'started';
 
 export interface EventsTables {
   /** The events that minions have fired lately, so that a repeated request fires nothing. */

@@ -1,0 +1,77 @@
+import { encode } from '@brine/common/protocol/codec.ts';
+import { newJid } from '@brine/common/protocol/jid.ts';
+import { MINION_ID } from '@brine/common/protocol/limits.ts';
+import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
+import { globMatcher } from '@brine/common/text/glob.ts';
+import type { Dict } from '@brine/common/values/value.ts';
+import type { Keeper } from '../events/bus.ts';
+import type { MasterParts } from '../parts.ts';
+import { addReaction, weightsBySource } from '../store/reactions.ts';
+import type { Database } from '../store/schema.ts';
+import { OWN_TAGS, type Reports } from './reports.ts';
+import { reactorRules } from './rules.ts';
+import type { QueuedEvent } from './work.ts';
+
+/** What a row counts for beyond its bytes, so that the limit bounds their number too. */
+export const ROW_WEIGHT = 4096;
+/** One minion cannot fill the queue for the others. */
+const SOURCE_SHARE = 1 / 8;
+const WEIGH_MS = 1000;
+
+export function minionIn(data: Dict): string | undefined {
+  const id = data.get('id');
+  return typeof id === 'string' && MINION_ID.test(id) ? id : undefined;
+}
+
+/** Puts the events that have reactor files into the store, up to a limit. */
+export class Queue implements Keeper {
+  readonly #rules: { matches: (tag: string) => boolean; files: string[] }[];
+  /** What was last weighed, with all that has been added since. */
+  #weights = new Map<string, number>();
+  #total = 0;
+  #weighedAt = -Infinity;
+
+  constructor(
+    private readonly parts: MasterParts,
+    private readonly reports: Reports,
+    private readonly onKept: () => void,
+  ) {
+    const rules = reactorRules(parts.config);
+    this.#rules = rules.map(([glob, files]) => ({ matches: globMatcher(glob), files }));
+  }
+
+  wants(tag: string): boolean {
+    return this.#rules.some(({ matches }) => matches(tag)) && !tag.startsWith(OWN_TAGS);
+  }
+
+  #hasRoom(source: string): boolean {
+    const limit = this.parts.config.reactor_queue_mb * 2 ** 20;
+    return this.#total < limit && (this.#weights.get(source) ?? 0) < limit * SOURCE_SHARE;
+  }
+
+  async #weigh(db: Database): Promise<void> {
+    if (performance.now() - this.#weighedAt < WEIGH_MS) return;
+    this.#weights = await weightsBySource(db, this.parts.cluster.id);
+    this.#total = [...this.#weights.values()].reduce((sum, weight) => sum + weight, 0);
+    this.#weighedAt = performance.now();
+  }
+
+  async keep(db: Database, tag: string, data: Dict, jid: string | undefined): Promise<void> {
+    const { store, cluster } = this.parts;
+    // As in Salt, so that a runner may answer the events of all other runs.
+    if (/^salt\/(run|wheel)\/\d+\/(new|ret)$/.test(tag) && data.get('user') === REACTOR_USER) return;
+    const source = minionIn(data) ?? tag;
+    if (!this.#hasRoom(source)) await this.#weigh(db);
+    if (!this.#hasRoom(source)) return store.afterCommit(() => this.reports.full(tag));
+
+    const files = this.#rules.flatMap((rule) => (rule.matches(tag) ? rule.files : []));
+    const event: QueuedEvent = { tag, data, files: [...new Set(files)], jid };
+    const work = encode(event);
+    const weight = work.length + ROW_WEIGHT;
+    const id = `${newJid()}${cluster.id.slice(0, 8)}`;
+    await addReaction(db, { id, master: cluster.id, stage: 'event', source, weight, work });
+    this.#total += weight;
+    this.#weights.set(source, (this.#weights.get(source) ?? 0) + weight);
+    store.afterCommit(this.onKept);
+  }
+}

@@ -1,0 +1,125 @@
+import { setTimeout as wait } from 'node:timers/promises';
+import { messageOf } from '@brine/common/errors/error.ts';
+import { Malformed } from '@brine/common/protocol/scan.ts';
+import { Duty } from '../cluster/duty.ts';
+import type { MasterParts } from '../parts.ts';
+import type { Stage } from '../store/events.ts';
+import { adoptOrphans, findReaction, forgetCauses, hasOrphans } from '../store/reactions.ts';
+import { nextReactions, type ReactionRow } from '../store/reactions.ts';
+import { Queue } from './queue.ts';
+import { Reports } from './reports.ts';
+import { Steps } from './steps.ts';
+
+/** Few, as minions' pillar waits its turn behind them. */
+const RENDERS_AT_ONCE = 16;
+const JOBS_AT_ONCE = 64;
+const RETRY_MS = 1000;
+const ADOPT_MS = 500;
+const TIDY_MS = 3600_000;
+const KEEP_CAUSES_MS = 24 * 3600_000;
+
+interface Lane {
+  readonly stage: Stage;
+  readonly width: number;
+  /** The ids of its rows that are in hand. */
+  readonly busy: Set<string>;
+  handle(row: ReactionRow): Promise<void>;
+}
+
+/** Works through the rows that this master queued, and those that a dead master left. */
+export class Reactor {
+  readonly #reports: Reports;
+  readonly #steps: Steps;
+  readonly #duty: Duty;
+  readonly #lanes: readonly Lane[];
+  /** By event: its last job that is in hand. One event's jobs are published in their order. */
+  readonly #lastJobs = new Map<string, Promise<void>>();
+  #adoptedAt = -Infinity;
+  #tidiedAt = -Infinity;
+
+  constructor(private readonly parts: MasterParts) {
+    this.#reports = new Reports(parts);
+    const steps = (this.#steps = new Steps(parts, this.#reports));
+    const lane = (stage: Stage, width: number, handle: Lane['handle']): Lane => ({
+      stage,
+      width,
+      handle,
+      busy: new Set(),
+    });
+    const width = parts.config.reactor_worker_threads;
+    this.#lanes = [
+      lane('event', RENDERS_AT_ONCE, (row) => steps.render(row)),
+      lane('job', JOBS_AT_ONCE, (row) => steps.publish(row)),
+      lane('runner', width, (row) => steps.launch(row)),
+      lane('started', width + 1, (row) => steps.abandon(row)),
+    ];
+    parts.events.keeper = new Queue(parts, this.#reports, () => this.#duty.wake());
+    this.#duty = new Duty(parts, 'reactor', () => this.#look());
+  }
+
+  /** What is left in the queue is the next master's. Runners go on by themselves. */
+  stop(): Promise<void> {
+    this.#steps.stopped = true;
+    return this.#duty.stop();
+  }
+
+  async #look(): Promise<void> {
+    const { store, cluster } = this.parts;
+    await this.#adopt();
+    await this.#tidy();
+    for (const lane of this.#lanes) {
+      if (lane.busy.size >= lane.width) continue;
+      for (const id of await nextReactions(store.db, cluster.id, lane.stage, lane.width)) {
+        const inHand = this.#lanes.some(({ busy }) => busy.has(id));
+        if (!inHand && lane.busy.size < lane.width) this.#start(lane, id);
+      }
+    }
+  }
+
+  async #adopt(): Promise<void> {
+    const { store, cluster } = this.parts;
+    if (performance.now() - this.#adoptedAt < (cluster.shared ? ADOPT_MS : Infinity)) return;
+    if (await hasOrphans(store.db, await cluster.living(store.db)))
+      await store.write(async (db) => adoptOrphans(db, await cluster.living(db), cluster.id));
+    this.#adoptedAt = performance.now();
+  }
+
+  async #tidy(): Promise<void> {
+    if (performance.now() - this.#tidiedAt < TIDY_MS) return;
+    this.#tidiedAt = performance.now();
+    await this.parts.store.write((db) => forgetCauses(db, Date.now() - KEEP_CAUSES_MS));
+  }
+
+  #start(lane: Lane, id: string): void {
+    const [event = id] = id.split('.');
+    lane.busy.add(id);
+    const before = lane.stage === 'job' ? this.#lastJobs.get(event) : undefined;
+    const done = Promise.resolve(before)
+      .then(() => this.#handle(lane, id))
+      .catch((error) => this.#rest(error))
+      .then(() => {
+        lane.busy.delete(id);
+        if (this.#lastJobs.get(event) === done) this.#lastJobs.delete(event);
+        this.#duty.wake();
+      });
+    if (lane.stage === 'job') this.#lastJobs.set(event, done);
+  }
+
+  async #handle(lane: Lane, id: string): Promise<void> {
+    const row = await findReaction(this.parts.store.db, id);
+    if (row?.stage !== lane.stage || this.#steps.stopped) return;
+    try {
+      await lane.handle(row);
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      await this.#steps.end(row, () => this.#reports.fault(row.source, error.message));
+    }
+  }
+
+  /** The row is still there, and is tried again. */
+  async #rest(error: unknown): Promise<void> {
+    if (this.#steps.stopped) return;
+    this.#reports.delay(messageOf(error));
+    await wait(RETRY_MS);
+  }
+}

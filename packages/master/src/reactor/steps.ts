@@ -1,0 +1,144 @@
+import { messageOf } from '@brine/common/errors/error.ts';
+import { formatPlace } from '@brine/common/errors/source-error.ts';
+import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
+import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
+import { newJid } from '@brine/common/protocol/jid.ts';
+import { str } from '@brine/common/values/repr.ts';
+import type { MasterParts } from '../parts.ts';
+import { launchRunner } from '../runners/launch.ts';
+import { addReaction, takeReaction, type ReactionRow } from '../store/reactions.ts';
+import type { Database } from '../store/schema.ts';
+import { admit, historyOf, linkOf } from './causes.ts';
+import { Echoes } from './echoes.ts';
+import { minionIn, ROW_WEIGHT } from './queue.ts';
+import type { Reports } from './reports.ts';
+import { queuedEvent, rendering, step as stepSchema } from './work.ts';
+import type { Rendering, Step } from './work.ts';
+
+/** Long enough for a minion whose master has died to reach another. */
+const DELIVER_WITHIN_MS = 30_000;
+const MAX_REACTIONS = 9999;
+const MAX_SHOWN = 1000;
+
+/** Keeps a job from being stored. */
+class Withheld extends Error {
+  /** Says why, unless the step has simply been done already. */
+  constructor(readonly report?: () => void) {
+    super();
+  }
+}
+
+const stepIn = (row: ReactionRow): Step => conform(stepSchema, decode(row.work));
+
+/** Takes each row of the queue one stage on. A row is removed in the commit of its effect. */
+export class Steps {
+  stopped = false;
+  readonly #echoes: Echoes;
+
+  constructor(
+    private readonly parts: MasterParts,
+    private readonly reports: Reports,
+  ) {
+    this.#echoes = new Echoes(parts.config.reactor_max_echoes);
+  }
+
+  /** Removes a row that has come to nothing more, and then reports it. */
+  async end(row: ReactionRow, report: () => void): Promise<void> {
+    if (await this.parts.store.write((db) => takeReaction(db, row))) report();
+  }
+
+  #fault(step: Step, why: string): void {
+    const { tag, fun, ...place } = linkOf(step);
+    this.reports.fault(tag, `${formatPlace(place)}: ${fun}: ${why}`);
+  }
+
+  /** Replaces an event with its reactions. */
+  async render(row: ReactionRow): Promise<void> {
+    const { store, pillar } = this.parts;
+    const sent = decode(row.work);
+    const { tag, data, files, jid } = conform(queuedEvent, sent);
+    const failed = (why: string): Rendering => ({
+      reactions: [],
+      faults: [`${files.join(', ')}: ${why}`],
+    });
+    let rendered = await pillar.react(sent).then(
+      (value) => conform(rendering, value),
+      (error) => failed(messageOf(error)),
+    );
+    if (this.stopped) return;
+    if (rendered.reactions.length > MAX_REACTIONS)
+      rendered = failed(`over the limit of ${MAX_REACTIONS} reactions to one event`);
+    await store.write(async (db) => {
+      if (!(await takeReaction(db, row))) return;
+      const history = (await historyOf(db, jid)) ?? { root: row.id, before: [] };
+      const origin = { ...history, tag, traced: jid !== undefined, minion: minionIn(data) };
+      for (const [i, reaction] of rendered.reactions.entries()) {
+        const work = encode({ ...origin, reaction } satisfies Step);
+        const id = `${row.id}.${String(i).padStart(4, '0')}`;
+        const stage = reaction.kind === 'local' ? 'job' : 'runner';
+        await addReaction(db, { ...row, id, stage, work, weight: work.length + ROW_WEIGHT });
+      }
+      for (const fault of rendered.faults) store.afterCommit(() => this.reports.fault(tag, fault));
+    });
+  }
+
+  /** Within a write: takes the row, and records the step as the cause of `jid`. */
+  async #begin(db: Database, row: ReactionRow, step: Step, jid: string, hosts: number): Promise<Withheld | undefined> {
+    if (!(await takeReaction(db, row))) return new Withheld();
+    if (await this.#echoes.refuses(db, step, hosts)) {
+      const why = 'reactor_max_echoes: its events keep coming back, so it rests for a minute';
+      return new Withheld(() => this.reports.loop([linkOf(step)], why));
+    }
+    const maxRepeats = this.parts.config.reactor_max_repeats;
+    const loop = await admit(db, step, { jid, hosts, maxRepeats });
+    return loop && new Withheld(() => this.reports.loop(loop, 'reactor_max_repeats'));
+  }
+
+  async publish(row: ReactionRow): Promise<void> {
+    const { publisher, log } = this.parts;
+    const step = stepIn(row);
+    const { reaction } = step;
+    if (reaction.kind !== 'local') return;
+    const request = {
+      ...reaction.target,
+      calls: [reaction.call],
+      user: REACTOR_USER,
+      timeoutMs: DELIVER_WITHIN_MS,
+      deliverWithinMs: DELIVER_WITHIN_MS,
+    };
+    try {
+      const { jid, fault } = await publisher.publish(request, async (db, stored, minions) => {
+        const withheld = await this.#begin(db, row, step, stored, minions.length);
+        if (withheld) throw withheld;
+      });
+      if (jid !== null) return log.debug(`reactor: ${step.tag} led to job ${jid}`);
+      const why = fault ?? `no minions match ${String(request.target).slice(0, MAX_SHOWN)}`;
+      await this.end(row, () => this.#fault(step, why));
+    } catch (error) {
+      if (!(error instanceof Withheld)) throw error;
+      await this.end(row, () => error.report?.());
+    }
+  }
+
+  /** A runner is no part of a commit, so its row stays as `started` until it has ended. */
+  async launch(row: ReactionRow): Promise<void> {
+    const { store } = this.parts;
+    const step = stepIn(row);
+    const jid = newJid();
+    const started = { ...row, stage: 'started' } as const;
+    const withheld = await store.write(
+      async (db) => (await this.#begin(db, row, step, jid, 1)) ?? addReaction(db, started),
+    );
+    if (withheld) return withheld.report?.();
+    const order = { call: step.reaction.call, user: REACTOR_USER, jid, cause: jid };
+    const { value, retcode } = await launchRunner(this.parts, order);
+    if (retcode !== 0) this.#fault(step, `run ${jid} failed: ${str(value).slice(0, MAX_SHOWN)}`);
+    if (!this.stopped) await store.write((db) => takeReaction(db, started));
+  }
+
+  /** It may have had its effect, so it is not started again. */
+  abandon(row: ReactionRow): Promise<void> {
+    const why = "its master lost sight of it, so it may not have finished; see 'jobs.list_jobs'";
+    return this.end(row, () => this.#fault(stepIn(row), why));
+  }
+}
