@@ -59,3 +59,18 @@ export function parseCalls(funs: string, words: string[], untyped?: readonly str
   }
   return names.map((name, i) => parseCall(name, groups[i] ?? [], untyped));
 }
+
+/** Among `arg`, the text `key=value` and a mapping marked `__kwarg__` are keywords. */
+export function callOf(fun: string, arg: readonly Value[], kwarg: Dict): Call {
+  const args: Value[] = [];
+  const keywords: [Value, Value][] = [];
+  for (const item of arg) {
+    const marked = item instanceof Dict && item.has('__kwarg__') ? item : new Dict();
+    const named = typeof item === 'string' ? parseCall(fun, [item]).kwargs : marked;
+    if (named.size === 0) args.push(item);
+    keywords.push(...named);
+  }
+  const kwargs = new Dict([...keywords, ...kwarg]);
+  kwargs.delete('__kwarg__');
+  return { fun, args, kwargs };
+}

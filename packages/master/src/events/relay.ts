@@ -65,7 +65,14 @@ export class Relay {
   /** Tells of the other masters' events, and of when all of them know. Gives the function that stops it. */
   add(tagmatch: string, tell: Tell): () => void {
     const id = randomUUID();
-    const near: Near = { id, tagmatch, tell, listening: false, heard: new Map(), senders: new Set() };
+    const near: Near = {
+      id,
+      tagmatch,
+      tell,
+      listening: false,
+      heard: new Map(),
+      senders: new Set(),
+    };
     this.#near.add(near);
     this.#duty.wake();
     return () => {

@@ -17,7 +17,8 @@ export interface Eventing {
   stop(): Promise<void>;
 }
 
-const runIn = (tag: string): string | undefined => /^salt\/(?:run|wheel)\/(\d{20})\//.exec(tag)?.[1];
+const runIn = (tag: string): string | undefined =>
+  /^salt\/(?:run|wheel)\/(\d{20})\//.exec(tag)?.[1];
 
 export async function startEvents(parts: MasterParts): Promise<Eventing> {
   const { config, cluster, events, publisher } = parts;

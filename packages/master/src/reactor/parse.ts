@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseCall, type Call } from '@brine/common/cli/arguments.ts';
+import { callOf, type Call } from '@brine/common/cli/arguments.ts';
 import { formatPlace, SourceError, type Place } from '@brine/common/errors/source-error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
@@ -68,30 +68,29 @@ class Entry {
   }
 
   #oldCall(fun: string, kind: string): Call {
-    const call: Call = { fun, args: [], kwargs: new Dict() };
-    for (const item of [this.#takeValue('arg') ?? []].flat()) {
-      const keywords = keywordsIn(item, kind);
-      if (keywords.size === 0) call.args.push(item);
-      for (const [key, value] of keywords) if (key !== '__kwarg__') call.kwargs.set(key, value);
-    }
-    const kwarg = this.#take('kwarg', mapping.optional()) ?? [];
-    for (const [key, value] of kwarg) call.kwargs.set(key, value);
-    if (kind === 'runner' || kind === 'wheel') {
-      for (const [key, value] of this.#settings) call.kwargs.set(key, value);
-      this.#settings.clear();
-    }
-    return call;
+    const args = [this.#takeValue('arg') ?? []].flat();
+    const kwargs = this.#take('kwarg', mapping.optional()) ?? new Dict();
+    if (kind === 'local' || kind === 'cmd') return callOf(fun, args, kwargs);
+    if (kind === 'caller') return { fun, args, kwargs };
+    const others = [...this.#settings];
+    this.#settings.clear();
+    return { fun, args, kwargs: new Dict([...kwargs, ...others]) };
   }
 
   #reaction(): Reaction {
     const [, kind = this.#name, fun] = /^(\w+)\.([\w-]+\.\w+)$/.exec(this.#name) ?? [];
     if (fun === undefined || !KINDS.includes(kind)) {
-      const hint = didYouMean(kind, KINDS) || '; expected local, runner, caller or wheel, then a function';
+      const hint =
+        didYouMean(kind, KINDS) || '; expected local, runner, caller or wheel, then a function';
       this.#fail(`'${this.#name}' is not a reaction${hint}`);
     }
     const origin = { file: this.place.file, line: this.place.line, fun: this.#name };
     const call = this.#settings.has('args') ? this.#newCall(fun, kind) : this.#oldCall(fun, kind);
-    const runner = (changes: Partial<Call>): Reaction => ({ kind: 'runner', ...origin, call: { ...call, ...changes } });
+    const runner = (changes: Partial<Call>): Reaction => ({
+      kind: 'runner',
+      ...origin,
+      call: { ...call, ...changes },
+    });
     if (kind === 'runner') return runner({});
     if (kind === 'wheel') return runner({ fun: this.#name });
     if (kind === 'caller') return runner({ fun: 'salt.cmd', args: [fun, ...call.args] });
@@ -109,13 +108,6 @@ class Entry {
       warnOnce(log, `${formatPlace(this.place)}: ${str(name)} has no effect in this reaction`);
     return parsed;
   }
-}
-
-/** As in Salt, a minion takes `name=value` among its arguments for a keyword. */
-function keywordsIn(item: Value, kind: string): Dict {
-  if (item instanceof Dict && item.get('__kwarg__') === true) return item;
-  const forMinion = kind === 'local' || kind === 'cmd';
-  return forMinion && typeof item === 'string' ? parseCall('', [item]).kwargs : new Dict();
 }
 
 /** A rendered file's reactions, each with its `order`. One fault refuses the whole file. */

@@ -59,7 +59,8 @@ export class Queue implements Keeper {
   async keep(db: Database, tag: string, data: Dict, jid: string | undefined): Promise<void> {
     const { store, cluster } = this.parts;
     // As in Salt, so that a runner may answer the events of all other runs.
-    if (/^salt\/(run|wheel)\/\d+\/(new|ret)$/.test(tag) && data.get('user') === REACTOR_USER) return;
+    if (/^salt\/(run|wheel)\/\d+\/(new|ret)$/.test(tag) && data.get('user') === REACTOR_USER)
+      return;
     const source = minionIn(data) ?? tag;
     if (!this.#hasRoom(source)) await this.#weigh(db);
     if (!this.#hasRoom(source)) return store.afterCommit(() => this.reports.full(tag));

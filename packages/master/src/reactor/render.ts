@@ -6,11 +6,13 @@ import { readText } from '@brine/common/files/read-text.ts';
 import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
 import type { Tree } from '@brine/common/files/tree.ts';
 import { masked } from '@brine/common/log/secrets.ts';
-import { Compilation, type Minion, type PillarHost } from '@brine/common/pillar/compilation.ts';
+import { Compilation } from '@brine/common/pillar/compilation.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
 import { render } from '@brine/common/render/render.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import type { Value } from '@brine/common/values/value.ts';
+import type { MasterHost } from '@brine/minion/embed.ts';
+import { masterAsMinion } from './master-as-minion.ts';
 import { parseReactions } from './parse.ts';
 import { queuedEvent, type QueuedEvent, type Rendering } from './work.ts';
 
@@ -51,13 +53,10 @@ async function renderFile(
 }
 
 /** Runs in a worker of the master's pool. A file that fails does not hold up the others. */
-export async function renderReactions(
-  input: Value,
-  host: PillarHost,
-  master: Minion,
-): Promise<Rendering> {
+export async function renderReactions(input: Value, host: MasterHost): Promise<Rendering> {
   const event = queuedEvent.parse(input);
   const tree = fileRoots(host.config);
+  const master = await masterAsMinion(host);
   const compilation = new Compilation(host, master, resolveRequest({}, host.config));
   const faults: string[] = [];
   const failed = (file: string) => (error: unknown) => {
@@ -73,6 +72,8 @@ export async function renderReactions(
         found.push(await renderFile(compilation, tree, file, event).catch(failed(file.label)));
     }
   });
-  const ordered = found.flat().sort((a, b) => Number(a.order > b.order) - Number(a.order < b.order));
+  const ordered = found
+    .flat()
+    .sort((a, b) => Number(a.order > b.order) - Number(a.order < b.order));
   return { reactions: ordered.map(({ reaction }) => reaction), faults };
 }

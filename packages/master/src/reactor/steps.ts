@@ -83,7 +83,13 @@ export class Steps {
   }
 
   /** Within a write: takes the row, and records the step as the cause of `jid`. */
-  async #begin(db: Database, row: ReactionRow, step: Step, jid: string, hosts: number): Promise<Withheld | undefined> {
+  async #begin(
+    db: Database,
+    row: ReactionRow,
+    step: Step,
+    jid: string,
+    hosts: number,
+  ): Promise<Withheld | undefined> {
     if (!(await takeReaction(db, row))) return new Withheld();
     if (await this.#echoes.refuses(db, step, hosts)) {
       const why = 'reactor_max_echoes: its events keep coming back, so it rests for a minute';

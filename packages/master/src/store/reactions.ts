@@ -86,7 +86,11 @@ export async function addCause(db: Database, cause: Omit<CauseRow, 'created'>): 
 }
 
 /** Has a job that the program of the reaction `from` published count as that reaction's. */
-export async function inheritCause(db: Database, from: string | undefined, jid: string): Promise<void> {
+export async function inheritCause(
+  db: Database,
+  from: string | undefined,
+  jid: string,
+): Promise<void> {
   const cause = from === undefined ? undefined : await findCause(db, from);
   if (cause) await addCause(db, { ...cause, jid });
 }

@@ -4,12 +4,16 @@ import { warnOnce } from '@brine/common/log/log.ts';
 import { causeIn } from '@brine/common/protocol/cause.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { MAX_EVENT_BYTES } from '@brine/common/protocol/events.ts';
-import type { Dict } from '@brine/common/values/value.ts';
+import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 
 /** Resolves once the master has the event, and has stored what reactions need. False with no master. */
 export async function fireEvent(context: Context, tag: string, event: Dict): Promise<boolean> {
-  const { master, log, environment } = context;
+  const { id, master, runner, log, environment } = context;
+  if (runner)
+    return truthy(
+      await runner('event.send', [tag, new Dict([...event, ['id', id], ['tag', tag]])], new Dict()),
+    );
   if (!master) {
     warnOnce(log, 'events are not sent, since there is no master');
     return false;

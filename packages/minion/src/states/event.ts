@@ -12,11 +12,14 @@ const args = {
   kwargs: otherKeywords,
 };
 
-function fire({ name, data, show_changed, kwargs }: Arguments<typeof args>, context: Context): Plan {
+function fire(
+  { name, data, show_changed, kwargs }: Arguments<typeof args>,
+  context: Context,
+): Plan {
   return change(
     show_changed ? dict({ tag: name, data }) : new Dict(),
     { would: 'Event would have been fired', did: 'Event fired' },
-    async () => void (await invoke(context, 'event.send', [name, data], kwargs)),
+    async () => { await invoke(context, 'event.send', [name, data], kwargs); },
   );
 }
 

@@ -38,7 +38,7 @@ export interface Task {
 }
 
 /** Global arguments that Brine accepts but has nothing to do for. */
-const NO_EFFECT = ['aggregate', 'fire_event'];
+const NO_EFFECT = ['aggregate'];
 
 /** A state that throws fails alone. */
 export function failureFrom(error: unknown, { log }: Context): StateResult {

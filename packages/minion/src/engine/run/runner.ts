@@ -173,7 +173,8 @@ class Runner {
     const timing = { number, started, milliseconds, parallel: runsAside(state) };
     const result = showResult(shown, { ...outcome, warnings }, timing);
     this.#results.set(tag, result);
-    if (firesEvent(state, this.context)) await fireStateEvent(this.context, shown, result, this.#total);
+    if (firesEvent(state, this.context))
+      await fireStateEvent(this.context, shown, result, this.#total);
     onResult?.(tag, result);
     return outcome;
   }

@@ -2,7 +2,7 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import { masked } from '@brine/common/log/secrets.ts';
 import { MAX_TAG_LENGTH, NOT_IN_TAG } from '@brine/common/protocol/events.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { dict, truthy, type Dict } from '@brine/common/values/value.ts';
+import { Dict, dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { fireEvent } from '../../link/fire-event.ts';
 import type { LowState } from '../compile/low.ts';
@@ -29,7 +29,9 @@ export async function fireStateEvent(
     : `salt/job/${jid}/prog/${id}/${str(result.get('__run_num__') ?? 0)}`;
   const data = maskedRun(dict({ ret: result, len: truthy(asked) ? undefined : len }));
   try {
-    await fireEvent(context, asTag(tag), dict({ data, jid }));
+    // As in Salt, an orchestration's results are the event's own fields.
+    const event = context.fleet && data instanceof Dict ? data : dict({ data, jid });
+    await fireEvent(context, asTag(tag), event);
   } catch (error) {
     const warning = `The state's event was not fired: ${messageOf(error)}`;
     result.set('warnings', [result.get('warnings') ?? [], warning].flat());

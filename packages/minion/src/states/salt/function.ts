@@ -1,4 +1,5 @@
 import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import { callOf } from '@brine/common/cli/arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, truthy, type Value } from '@brine/common/values/value.ts';
@@ -6,7 +7,7 @@ import { invoke } from '../../api/call.ts';
 import type { Applied, StateContext } from '../../api/define-state.ts';
 import type { FleetAnswer } from '../../api/fleet.ts';
 import { askMinions, idsOf, TO_MINIONS } from './minions.ts';
-import { callOf, defineStep, pending } from './step.ts';
+import { defineStep, pending } from './step.ts';
 
 const FUNCTION = {
   ...TO_MINIONS,

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { otherKeywords } from '@brine/common/api/bind-arguments.ts';
-import type { Call } from '@brine/common/cli/arguments.ts';
+import { callOf, type Call } from '@brine/common/cli/arguments.ts';
 import { anyValue, fields, list, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { Plan, StateContext } from '../../api/define-state.ts';
 import type { RunnerAnswer } from '../../api/fleet.ts';
 import { splitArguments } from '../../api/split-arguments.ts';
-import { begin, callOf, defineStep, pending } from './step.ts';
+import { begin, defineStep, pending } from './step.ts';
 
 const ORCHESTRATES = /^state\.(orchestrate|orch|sls)$/;
 

@@ -1,7 +1,6 @@
 import type { Parameters } from '@brine/common/api/bind-arguments.ts';
-import { parseCall, type Call } from '@brine/common/cli/arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { Dict, type Value } from '@brine/common/values/value.ts';
+import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { defineState, type Applied, type Change } from '../../api/define-state.ts';
 import type { StateContext, StateDefinition, StateSpec } from '../../api/define-state.ts';
@@ -38,19 +37,4 @@ export async function begin(context: StateContext, description: Dict): Promise<F
   if (!context.config.test) await backlogOf(context).restart(fleet);
   await fleet.announce(description);
   return fleet;
-}
-
-/** Among `arg`, the text `key=value` and a mapping marked `__kwarg__` are keywords. */
-export function callOf(fun: string, arg: readonly Value[], kwarg: Dict): Call {
-  const args: Value[] = [];
-  const keywords: [Value, Value][] = [];
-  for (const item of arg) {
-    const marked = item instanceof Dict && item.has('__kwarg__') ? item : new Dict();
-    const named = typeof item === 'string' ? parseCall(fun, [item]).kwargs : marked;
-    if (named.size === 0) args.push(item);
-    keywords.push(...named);
-  }
-  const kwargs = new Dict([...keywords, ...kwarg]);
-  kwargs.delete('__kwarg__');
-  return { fun, args, kwargs };
 }
