@@ -74,11 +74,12 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   };
   const eventing = await startEvents(parts);
   const rollouts = startRollouts(parts);
+  const schedule = startSchedule(parts);
   const handlers = {
     ...minionHandlers(parts, new FileServer(fileRoots(config))),
     ...eventing.minion,
     ...startMine(parts).minion,
-    ...startSchedule(parts).minion,
+    ...schedule.minion,
   };
   const sessions = new Sessions({
     keyring,
@@ -140,7 +141,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       stopExpiry();
       enrolment.close();
       sessions.close();
-      await Promise.all([eventing.stop(), rollouts.stop(), pillar.close()]);
+      await Promise.all([eventing.stop(), rollouts.stop(), schedule.stop(), pillar.close()]);
       await Promise.all([keyChanges.stop(), dispatcher.offers.stop(), cluster.stop()]);
       await store.close();
     },

@@ -2,12 +2,14 @@ import * as z from 'zod';
 import { flag, numeric, scalarText } from '../values/schemas.ts';
 import { masterEventKeys } from './events.ts';
 import { loadConfig, type Loaded } from './load.ts';
+import { masterScheduleKeys } from './schedule.ts';
 import { masterMineKeys } from './mine.ts';
 import { count, port, positive, sharedShape, text, type Folders } from './shared.ts';
 
 const masterShape = {
   ...sharedShape,
   ...masterEventKeys,
+  ...masterScheduleKeys,
   ...masterMineKeys,
   id: scalarText.optional(),
   interface: text.default('0.0.0.0'),

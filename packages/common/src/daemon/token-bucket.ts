@@ -10,13 +10,13 @@ export class TokenBucket {
     this.#tokens = burst;
   }
 
-  take(): boolean {
+  take(cost = 1): boolean {
     const now = performance.now();
     const gained = ((now - this.#filledAt) / 1000) * this.perSecond;
     this.#tokens = Math.min(this.burst, this.#tokens + gained);
     this.#filledAt = now;
-    if (this.#tokens < 1) return false;
-    this.#tokens -= 1;
+    if (this.#tokens < cost) return false;
+    this.#tokens -= cost;
     return true;
   }
 }

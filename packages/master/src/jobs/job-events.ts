@@ -1,6 +1,6 @@
 import { functionAndArguments, type JobSpec } from '@brine/common/protocol/job.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { dict } from '@brine/common/values/value.ts';
+import { dict, type Value } from '@brine/common/values/value.ts';
 import type { EventBus } from '../events/bus.ts';
 import { recordFailures } from '../events/failures.ts';
 import { findJob, type ReturnOf } from '../store/jobs.ts';
@@ -27,6 +27,7 @@ export async function recordReturns(
   db: Database,
   events: EventBus,
   returns: readonly ReturnOf[],
+  more: Readonly<Record<string, Value | undefined>> = {},
 ): Promise<void> {
   const specs = new Map<string, JobSpec | undefined>();
   for (const returned of returns) {
@@ -37,7 +38,7 @@ export async function recordReturns(
     const spec = specs.get(jid);
     if (!spec) continue;
     const { fun, arg: fun_args } = functionAndArguments(spec);
-    const fields = { id, jid, fun, fun_args, user: spec.user };
+    const fields = { id, jid, fun, fun_args, user: spec.user, ...more };
     await events.record(
       db,
       tag,

@@ -1,10 +1,27 @@
-import type { Handlers } from '@brine/common/protocol/service.ts';
+import { Malformed } from '@brine/common/protocol/scan.ts';
 import type { scheduleService } from '@brine/common/protocol/schedule.ts';
-import type { Session } from '../sessions/session.ts';
+import type { Handlers } from '@brine/common/protocol/service.ts';
 import type { MasterParts } from '../parts.ts';
+import type { Session } from '../sessions/session.ts';
+import { Reports } from './reports.ts';
 
-export function startSchedule(_parts: MasterParts): {
+export function startSchedule(parts: MasterParts): {
   minion: Handlers<typeof scheduleService, Session>;
+  stop(): Promise<void>;
 } {
-  return { minion: {} };
+  const reports = new Reports(parts);
+  const runners =
+    parts.config.schedule.size > 0
+      ? import('./runners.ts').then(({ scheduleRunners }) => scheduleRunners(parts))
+      : undefined;
+  return {
+    stop: async () => (await runners)?.stop(),
+    minion: {
+      async scheduledReturn(report, { id, role }) {
+        if (role !== 'daemon') throw new Malformed('only a daemon runs a schedule');
+        await reports.take(id, report);
+        return null;
+      },
+    },
+  };
 }

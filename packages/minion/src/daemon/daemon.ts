@@ -8,17 +8,23 @@ import type { Log } from '@brine/common/log/log.ts';
 import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { serveLocal } from '@brine/common/protocol/local-socket.ts';
+import type { Dict } from '@brine/common/values/value.ts';
 import { createGrains } from '../grains/grains.ts';
 import type { Connection } from '../link/connection.ts';
 import { MasterLink, pauseAfter } from '../link/master-link.ts';
 import { checkId, minionId, minionIdFile } from '../minion-id.ts';
 import { Minion } from '../minion.ts';
+import { MineUpdates } from '../schedule/mine-updates.ts';
+import { Scheduler } from '../schedule/scheduler.ts';
+import { startupCall } from '../schedule/startup.ts';
 import { Jobs } from './jobs.ts';
 import { Journal } from './journal.ts';
 import { daemonService, daemonSocket } from './service.ts';
 
 /** How long the first jobs wait for pillar, so that pillar targets find a minion that has just come. */
 const FIRST_PILLAR_MS = 2000;
+/** How long the schedule waits for a master, whose pillar may have changed it. */
+const MASTERLESS_START_MS = 3000;
 const TIDY_MS = 600_000;
 
 /** The id, saved if it came from the host's name, since that may change. */
@@ -36,6 +42,7 @@ async function settleId(config: MinionConfig, log: Log): Promise<string> {
 /** Starts a minion that stays connected to its master, and runs what it is sent. */
 export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promise<Daemon> {
   const { config } = loaded;
+  const startup = startupCall(config);
   const id = await settleId(config, log);
   const journal = new Journal(config);
   const link = new MasterLink({
@@ -55,11 +62,28 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     grains,
     link,
     lasting: true,
+    onPillar: (pillar) => void followPillar(pillar),
   });
   const jobs = new Jobs({ id, minion, grains, link, journal, log });
+  const scheduler = new Scheduler({ loaded, grains, jobs, log });
+  const mine = new MineUpdates({ config, jobs, link });
   await grains.current();
   let pillarIsCurrent = false;
+  let begun = false;
   let stopping = false;
+
+  async function followPillar(pillar: Dict): Promise<void> {
+    mine.follow(pillar);
+    await scheduler.follow(pillar);
+  }
+
+  /** What the minion does by itself once it has its master's settings and its pillar. */
+  async function begin(): Promise<void> {
+    if (begun) return;
+    begun = true;
+    if (startup) void jobs.startOwn(startup, true);
+    await scheduler.start();
+  }
 
   async function refreshPillar(): Promise<void> {
     pillarIsCurrent = true;
@@ -81,6 +105,8 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     if (!pillarIsCurrent) await Promise.race([refreshPillar(), wait(FIRST_PILLAR_MS)]);
     await reportReady(connection);
     log.info(`connected to the master as ${id}`);
+    await begin();
+    mine.connected();
     return connection.ended;
   }
 
@@ -107,9 +133,11 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     daemonService,
     {
       refreshGrains: () => grains.refresh().then(() => null),
-      holdPillar({ pillar, secrets }) {
+      ...scheduler.handlers,
+      async holdPillar({ pillar, secrets }) {
         keepSecrets(secrets);
         minion.pillar.hold(pillar);
+        await followPillar(pillar);
         return null;
       },
       setEnvironment(changes) {
@@ -127,11 +155,14 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   jobs.resume();
   journal.forgetOld();
   setInterval(() => journal.forgetOld(), TIDY_MS);
+  if (config.file_client === 'local') void refreshPillar().then(begin);
+  setTimeout(() => void scheduler.start(), MASTERLESS_START_MS);
   stayConnected().catch((error) => stopping || log.error(stackOf(error)));
 
   return {
     async stop() {
       stopping = true;
+      scheduler.stop();
       stopServing();
       await link.close();
     },

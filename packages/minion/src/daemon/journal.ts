@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import * as z from 'zod';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, hasCode, unlessMissing } from '@brine/common/errors/error.ts';
@@ -10,6 +10,7 @@ import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { jobSpec, returnShape, type JobSpec, type Return } from '@brine/common/protocol/job.ts';
 import { record } from '@brine/common/protocol/service.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
+import { isOwn, ownRun, TICKET, type OwnRun } from './own-run.ts';
 
 const FORMAT = 1;
 const PARTS = ['return', 'states', 'worker'] as const;
@@ -23,20 +24,20 @@ const storedReturn = record(returnShape);
 
 /**
  * The jobs that a minion has taken, and their returns until the master has stored them.
- * `JID.job` marks a job as taken. It moves to `done/` at the end, and stays there until its time of
- * modification, which is when the job could last be sent again.
+ * `TICKET.job` marks a job as taken. For a job from the master it moves to `done/` at the end, and
+ * stays there until its time of modification, which is when the job could last be sent again.
  */
 export class Journal {
   readonly #folder: string;
-  readonly #maxBytes: number;
+  readonly maxBytes: number;
 
   constructor(config: Pick<MinionConfig, 'data_dir' | 'journal_max_mb'>) {
     this.#folder = join(config.data_dir, 'journal');
-    this.#maxBytes = config.journal_max_mb * 2 ** 20;
+    this.maxBytes = config.journal_max_mb * 2 ** 20;
   }
 
-  #path(jid: string, part: 'job' | (typeof PARTS)[number]): string {
-    return join(this.#folder, `${jid}.${part}`);
+  #path(ticket: string, part: 'job' | (typeof PARTS)[number]): string {
+    return join(this.#folder, `${ticket}.${part}`);
   }
 
   /**
@@ -56,18 +57,24 @@ export class Journal {
     return createHash('sha256').update(identity.join()).digest('base64url');
   }
 
-  /** The jobs whose return the master has not yet stored. */
+  /** The jobs whose return the master has not yet stored, the oldest of each kind first. */
   unfinished(): string[] {
-    return fs.readdirSync(this.#folder).flatMap((name) => /^(\d{20})\.job$/.exec(name)?.[1] ?? []);
+    const marks = fs.readdirSync(this.#folder).filter((name) => name.endsWith('.job'));
+    return marks
+      .map((name) => basename(name, '.job'))
+      .filter((name) => TICKET.test(name))
+      .sort();
   }
 
-  hasTaken(jid: string): boolean {
-    return fs.existsSync(this.#path(jid, 'job')) || fs.existsSync(join(this.#folder, 'done', jid));
+  hasTaken(ticket: string): boolean {
+    return (
+      fs.existsSync(this.#path(ticket, 'job')) || fs.existsSync(join(this.#folder, 'done', ticket))
+    );
   }
 
   /** Marks a job as taken. The mark outlasts a power cut only after `sync`. */
-  take(jid: string, spec: Uint8Array, withinMs: number): void {
-    const path = this.#path(jid, 'job');
+  take(ticket: string, spec: Uint8Array, withinMs: number): void {
+    const path = this.#path(ticket, 'job');
     try {
       fs.writeFileSync(path, spec, { flag: 'wx', mode: 0o600 });
     } catch (error) {
@@ -81,28 +88,32 @@ export class Journal {
     syncFolder(this.#folder);
   }
 
-  spec(jid: string): JobSpec | undefined {
-    return readPart(this.#path(jid, 'job'), jobSpec);
+  spec(ticket: string): JobSpec | undefined {
+    return readPart(this.#path(ticket, 'job'), jobSpec);
+  }
+
+  ownRun(ticket: string): OwnRun | undefined {
+    return readPart(this.#path(ticket, 'job'), ownRun);
   }
 
   /** A link holds its text without taking room on the disk. */
-  noteWorker(jid: string, worker: string): void {
-    fs.symlinkSync(worker, this.#path(jid, 'worker'));
+  noteWorker(ticket: string, worker: string): void {
+    fs.symlinkSync(worker, this.#path(ticket, 'worker'));
   }
 
-  worker(jid: string): string | undefined {
-    return unlessMissing(() => fs.readlinkSync(this.#path(jid, 'worker')));
+  worker(ticket: string): string | undefined {
+    return unlessMissing(() => fs.readlinkSync(this.#path(ticket, 'worker')));
   }
 
-  noteStates(jid: string, results: Value): void {
-    fs.appendFileSync(this.#path(jid, 'states'), `${encode(results).toString('base64')}\n`, {
+  noteStates(ticket: string, results: Value): void {
+    fs.appendFileSync(this.#path(ticket, 'states'), `${encode(results).toString('base64')}\n`, {
       mode: 0o600,
     });
   }
 
   /** The states that a job had finished. A line that was cut short is passed over. */
-  states(jid: string): Dict {
-    const text = unlessMissing(() => fs.readFileSync(this.#path(jid, 'states'), 'latin1')) ?? '';
+  states(ticket: string): Dict {
+    const text = unlessMissing(() => fs.readFileSync(this.#path(ticket, 'states'), 'latin1')) ?? '';
     const lines = text.split('\n').slice(0, -1);
     const noted = lines.map((line) => unlessDamaged(() => decode(Buffer.from(line, 'base64'))));
     return new Dict(noted.flatMap((results) => (results instanceof Dict ? [...results] : [])));
@@ -110,30 +121,39 @@ export class Journal {
 
   /** Whether a return of this size fits beside those that wait. */
   hasRoomFor(bytes: number): boolean {
-    const sizeOf = (jid: string): number =>
-      fs.statSync(this.#path(jid, 'return'), { throwIfNoEntry: false })?.size ?? 0;
-    return this.unfinished().reduce((total, jid) => total + sizeOf(jid), bytes) <= this.#maxBytes;
+    const waiting = this.unfinished().map((ticket) => this.sizeOf(ticket, 'return'));
+    return waiting.reduce((total, size) => total + size, bytes) <= this.maxBytes;
   }
 
-  keepReturn(jid: string, returned: Return, durable: boolean): Promise<void> {
-    return writeAtomic(this.#path(jid, 'return'), encode(returned), { mode: 0o600, durable });
+  sizeOf(ticket: string, part: 'job' | 'return'): number {
+    return fs.statSync(this.#path(ticket, part), { throwIfNoEntry: false })?.size ?? 0;
   }
 
-  hasReturn(jid: string): boolean {
-    return fs.existsSync(this.#path(jid, 'return'));
+  keepReturn(ticket: string, returned: Return, durable: boolean): Promise<void> {
+    return writeAtomic(this.#path(ticket, 'return'), encode(returned), { mode: 0o600, durable });
   }
 
-  keptReturn(jid: string): Return | undefined {
-    return readPart(this.#path(jid, 'return'), storedReturn);
+  hasReturn(ticket: string): boolean {
+    return fs.existsSync(this.#path(ticket, 'return'));
+  }
+
+  keptReturn(ticket: string): Return | undefined {
+    return readPart(this.#path(ticket, 'return'), storedReturn);
   }
 
   /** The master has stored the return. Only the mark stays, without the job's arguments. */
-  finish(jid: string): void {
-    const done = join(this.#folder, 'done', jid);
-    const mtime = fs.statSync(this.#path(jid, 'job'), { throwIfNoEntry: false })?.mtime;
-    for (const part of PARTS) fs.rmSync(this.#path(jid, part), { force: true });
+  finish(ticket: string): void {
+    if (isOwn(ticket)) {
+      // The mark goes first: alone, it would be reported as interrupted.
+      for (const part of ['job', ...PARTS] as const)
+        fs.rmSync(this.#path(ticket, part), { force: true });
+      return;
+    }
+    const done = join(this.#folder, 'done', ticket);
+    const mtime = fs.statSync(this.#path(ticket, 'job'), { throwIfNoEntry: false })?.mtime;
+    for (const part of PARTS) fs.rmSync(this.#path(ticket, part), { force: true });
     if (!mtime) return;
-    fs.renameSync(this.#path(jid, 'job'), done);
+    fs.renameSync(this.#path(ticket, 'job'), done);
     fs.truncateSync(done);
     fs.utimesSync(done, mtime, mtime);
   }
@@ -145,10 +165,14 @@ export class Journal {
       const stats = fs.statSync(path, { throwIfNoEntry: false });
       if (stats && stats.mtimeMs < time) fs.rmSync(path);
     };
-    for (const jid of fs.readdirSync(join(this.#folder, 'done')))
-      removeIfOlder(Date.now(), 'done', jid);
-    for (const name of fs.readdirSync(this.#folder))
+    for (const ticket of fs.readdirSync(join(this.#folder, 'done')))
+      removeIfOlder(Date.now(), 'done', ticket);
+    const open = new Set(this.unfinished());
+    for (const name of fs.readdirSync(this.#folder)) {
+      const [ticket = ''] = name.split('.');
       if (name.startsWith('.brine-')) removeIfOlder(Date.now() - MARGIN_MS, name);
+      else if (TICKET.test(ticket) && isOwn(ticket) && !open.has(ticket)) this.finish(ticket);
+    }
   }
 }
 

@@ -1,22 +1,35 @@
 import { setTimeout as wait } from 'node:timers/promises';
-import { messageOf } from '@brine/common/errors/error.ts';
+import { hasCode, messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import { failure } from '../job.ts';
 import { Disconnected } from '../link/connection.ts';
 import type { MasterLink } from '../link/master-link.ts';
 import type { Journal } from './journal.ts';
+import { jidOf, type OwnRun } from './own-run.ts';
 import { asReturn } from './returns.ts';
 
 const RETRY_MS = 1000;
 const RETURNS_AT_ONCE = 16;
+/** The minion's own runs never stop coming, and must leave room for the master's jobs. */
+const MAX_OWN_RETURNS = 1000;
+const OWN_SHARE_OF_JOURNAL = 0.5;
 const DAMAGED = "The job ended, but its return was lost: it is damaged in the minion's journal";
+
+interface Waiting {
+  /** One that has had to wait is left on the disk, if it took it. */
+  readonly returned: Return | undefined;
+  readonly own: OwnRun | undefined;
+  readonly bytes: number;
+}
 
 /** Sends returns until the master has stored them. */
 export class Outbox {
-  /** By jid. Those that have had to wait are left on the disk, if it took them. */
-  readonly #waiting = new Map<string, Return | undefined>();
-  #flushing = false;
+  /** By ticket, the oldest first. */
+  readonly #ofJobs = new Map<string, Waiting>();
+  readonly #ofOwnRuns = new Map<string, Waiting>();
+  readonly #flushing = new Set<Map<string, Waiting>>();
 
   constructor(
     private readonly link: MasterLink,
@@ -24,41 +37,73 @@ export class Outbox {
     private readonly log: Log,
   ) {}
 
+  /** The master's jobs whose returns wait. */
   jids(): string[] {
-    return [...this.#waiting.keys()];
+    return [...this.#ofJobs.keys()];
   }
 
   has(jid: string): boolean {
-    return this.#waiting.has(jid);
+    return this.#ofJobs.has(jid);
   }
 
-  add(jid: string, returned: Return): void {
-    const waits = this.#flushing || !this.link.current;
-    this.#waiting.set(jid, waits && this.journal.hasReturn(jid) ? undefined : returned);
-    if (!this.#flushing) void this.#flush();
+  /** The two kinds go apart, so that a backlog of scheduled runs keeps no operator waiting. */
+  add(ticket: string, returned: Return, own?: OwnRun): void {
+    const queue = own ? this.#ofOwnRuns : this.#ofJobs;
+    const waits = this.#flushing.has(queue) || !this.link.current;
+    queue.set(ticket, {
+      returned: waits && this.journal.hasReturn(ticket) ? undefined : returned,
+      own,
+      bytes: returned.value.length + (own ? this.journal.sizeOf(ticket, 'job') : 0),
+    });
+    if (own) this.#dropOldestRuns();
+    if (!this.#flushing.has(queue)) void this.#flush(queue);
   }
 
-  async #deliver(jid: string, inMemory: Return | undefined): Promise<void> {
+  #dropOldestRuns(): void {
+    const runs = this.#ofOwnRuns;
+    const room = this.journal.maxBytes * OWN_SHARE_OF_JOURNAL;
+    let bytes = [...runs.values()].reduce((total, run) => total + run.bytes, 0);
+    for (const [ticket, oldest] of runs) {
+      if (runs.size === 1 || (runs.size <= MAX_OWN_RETURNS && bytes <= room)) return;
+      const { schedule, fun } = oldest.own?.call ?? {};
+      warnOnce(
+        this.log,
+        `the oldest returns of the scheduled job ${schedule ?? fun} are being dropped: at most ${MAX_OWN_RETURNS} wait for the master, in half of journal_max_mb`,
+      );
+      bytes -= oldest.bytes;
+      runs.delete(ticket);
+      this.journal.finish(ticket);
+    }
+  }
+
+  async #deliver(queue: Map<string, Waiting>, ticket: string): Promise<void> {
     const connection = await this.link.connected();
-    const returned = inMemory ?? this.journal.keptReturn(jid) ?? asReturn(failure(DAMAGED));
-    await connection.ask('return', { ...returned, jid });
-    this.#waiting.delete(jid);
-    this.journal.finish(jid);
+    const waiting = queue.get(ticket);
+    if (!waiting) return;
+    const returned =
+      waiting.returned ?? this.journal.keptReturn(ticket) ?? asReturn(failure(DAMAGED));
+    const report = { ...returned, jid: jidOf(ticket) };
+    const { own } = waiting;
+    await (own
+      ? connection.ask('scheduledReturn', { ...report, token: own.token, call: encode(own.call) })
+      : connection.ask('return', report));
+    queue.delete(ticket);
+    this.journal.finish(ticket);
   }
 
-  async #flush(): Promise<void> {
-    this.#flushing = true;
-    while (this.#waiting.size > 0) {
-      const batch = [...this.#waiting].slice(0, RETURNS_AT_ONCE);
+  async #flush(queue: Map<string, Waiting>): Promise<void> {
+    this.#flushing.add(queue);
+    while (queue.size > 0) {
+      const batch = [...queue.keys()].slice(0, RETURNS_AT_ONCE);
       const outcomes = await Promise.allSettled(
-        batch.map(([jid, kept]) => this.#deliver(jid, kept)),
+        batch.map((ticket) => this.#deliver(queue, ticket)),
       );
       const fault: unknown = outcomes.find((outcome) => outcome.status === 'rejected')?.reason;
       if (fault === undefined) continue;
-      if (!(fault instanceof Disconnected))
+      if (!(fault instanceof Disconnected) && !hasCode(fault, 'ABORT_ERR'))
         warnOnce(this.log, `a return is waiting: ${messageOf(fault)}`);
       await wait(RETRY_MS);
     }
-    this.#flushing = false;
+    this.#flushing.delete(queue);
   }
 }

@@ -6,6 +6,7 @@ import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { failure, type Result } from '../job.ts';
 import type { Journal } from './journal.ts';
+import { jidOf } from './own-run.ts';
 
 export function asReturn({ value, ...rest }: Result, interrupted = false): Return {
   return { ...rest, value: encode(value), interrupted };
@@ -42,13 +43,13 @@ function withinLimits(journal: Journal, returned: Return): Return {
 /** Puts a return in the journal, and gives what is to be sent. If that fails it is still sent. */
 export async function keep(
   { journal, log }: { readonly journal: Journal; readonly log: Log },
-  jid: string,
+  ticket: string,
   returned: Return,
   durable = true,
 ): Promise<Return> {
   const kept = withinLimits(journal, returned);
-  await journal.keepReturn(jid, kept, durable).catch((error) => {
-    log.error(`the return of job ${jid} is held in memory alone: ${messageOf(error)}`);
+  await journal.keepReturn(ticket, kept, durable).catch((error) => {
+    log.error(`the return of job ${jidOf(ticket)} is held in memory alone: ${messageOf(error)}`);
   });
   return kept;
 }

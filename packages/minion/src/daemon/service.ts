@@ -11,6 +11,7 @@ import {
   type Service,
 } from '@brine/common/protocol/service.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
+import { schedulerService } from '../schedule/service.ts';
 
 export const daemonSocket = (config: MinionConfig): string => join(config.sock_dir, 'minion.sock');
 
@@ -25,6 +26,7 @@ export const daemonService = {
   running: { ask: nothing, answer: z.array(mapping) },
   /** Answers with the process that was signalled, or null if the job is not running. */
   signal: { ask: record({ jid, signal: z.int().min(1).max(64) }), answer: z.int().nullable() },
+  ...schedulerService,
 } satisfies Service;
 export type DaemonService = typeof daemonService;
 

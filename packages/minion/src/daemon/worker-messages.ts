@@ -1,11 +1,12 @@
 import * as z from 'zod';
-import { jid, returnShape } from '@brine/common/protocol/job.ts';
+import { returnShape } from '@brine/common/protocol/job.ts';
 import { bytes, record } from '@brine/common/protocol/service.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
+import { TICKET } from './own-run.ts';
 
 /** One job, with the daemon's own id, config and grains: the files may have changed since it started. */
 export const assignment = record({
-  jid,
+  ticket: z.string().regex(TICKET),
   spec: bytes,
   id: z.string(),
   configDir: z.string(),

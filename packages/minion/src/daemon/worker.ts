@@ -14,6 +14,7 @@ import { runJob } from '../job.ts';
 import { MasterLink } from '../link/master-link.ts';
 import { runAsGuest } from './guest.ts';
 import { Journal } from './journal.ts';
+import { jidOf } from './own-run.ts';
 import { asReturn, keep } from './returns.ts';
 import { assignment, type Assignment, type Report } from './worker-messages.ts';
 
@@ -41,28 +42,28 @@ function progressReporter(): { report: (text: string) => void; stop: () => void 
 }
 
 async function work(job: Assignment): Promise<void> {
-  const { jid, spec, id, configDir, config: data, grains, environment } = job;
+  const { ticket, spec, id, configDir, config: data, grains, environment } = job;
   const loaded = checkConfig('minion', configDir, minionShape, { data, files: [], warnings: [] });
   const journal = new Journal(loaded.config);
   link ??= new MasterLink({ id, role: 'call', config: loaded.config, journal: 'none', log });
   const progress = progressReporter();
   function checkpoint(key: string, result: Value): void {
     try {
-      journal.noteStates(jid, maskedRun(dict({ [key]: result })));
+      journal.noteStates(ticket, maskedRun(dict({ [key]: result })));
     } catch (error) {
       warnOnce(log, `finished states cannot be noted: ${messageOf(error)}`);
     }
   }
 
   const { calls, user } = conform(jobSpec, decode(spec));
-  if (user === REACTOR_USER) environment[CAUSE_VARIABLE] = jid;
+  if (user === REACTOR_USER) environment[CAUSE_VARIABLE] = jidOf(ticket);
   const result = await runAsGuest(
     { id, loaded, log, program: 'salt-minion', link, grains },
-    { jid, progress: progress.report, checkpoint, environment },
+    { jid: jidOf(ticket), progress: progress.report, checkpoint, environment },
     (context) => runJob(context, calls),
   );
   progress.stop();
-  tell({ type: 'return', ...(await keep({ journal, log }, jid, asReturn(result))) });
+  tell({ type: 'return', ...(await keep({ journal, log }, ticket, asReturn(result))) });
 }
 
 function leaveIfDone(): void {

@@ -1,1 +1,3 @@
-export {};
+export * from './schedule/change.ts';
+export * from './schedule/control.ts';
+export * from './schedule/show.ts';

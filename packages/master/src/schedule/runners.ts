@@ -1,0 +1,68 @@
+import { messageOf } from '@brine/common/errors/error.ts';
+import { readSchedule } from '@brine/common/schedule/read-schedule.ts';
+import type { ScheduledJob } from '@brine/common/schedule/scheduled-job.ts';
+import { Timetable } from '@brine/common/schedule/timetable.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import type { MasterParts } from '../parts.ts';
+import { launchRunner } from '../runners/launch.ts';
+import { noteRunning, takeTurn, turnsOfOthers, type Turn } from '../store/schedule.ts';
+
+/** Runs of two masters that are due this close together are the same run. */
+const sameRunMs = ({ timing: { everyMs } }: ScheduledJob): number =>
+  everyMs === undefined ? 2000 : everyMs * 0.9;
+
+/** Starts the runners of the master's `schedule`. Of several masters, the first to claim a run has it. */
+export function scheduleRunners(parts: MasterParts): Timetable {
+  const { config, cluster, store, log } = parts;
+  const counts = new Map<string, number>();
+  const running = ({ call }: ScheduledJob): number => counts.get(call.schedule) ?? 0;
+  const turnAt = (job: ScheduledJob, due: number): Turn => ({
+    name: job.call.schedule,
+    master: cluster.id,
+    due,
+    running: running(job),
+  });
+
+  function claim(job: ScheduledJob, turn: Turn): Promise<boolean> {
+    return store.write(async (db) => {
+      const others = await turnsOfOthers(db, turn);
+      if (others.some(({ due }) => Math.abs(turn.due - due) < sameRunMs(job))) return false;
+      const living = await cluster.living(db);
+      const busy = others.filter(({ master }) => living.includes(master));
+      if (busy.reduce((sum, other) => sum + other.running, turn.running) > job.maxRunning)
+        return false;
+      await takeTurn(db, turn, living);
+      return true;
+    });
+  }
+
+  async function run(job: ScheduledJob, due: number): Promise<void> {
+    const { schedule, fun, args, kwargs } = job.call;
+    counts.set(schedule, running(job) + 1);
+    try {
+      if (cluster.shared && !(await claim(job, turnAt(job, due)))) return;
+      const { jid, value, retcode } = await launchRunner(parts, {
+        call: { fun, args, kwargs },
+        user: 'root',
+      });
+      const why = typeof value === 'string' ? value : `retcode ${retcode}`;
+      if (retcode !== 0) log.warn(`the scheduled job ${schedule} (${jid}) failed: ${why}`);
+    } finally {
+      counts.set(schedule, running(job) - 1);
+      if (cluster.shared) await store.write((db) => noteRunning(db, turnAt(job, due)));
+    }
+  }
+
+  const timetable = new Timetable({
+    log,
+    running,
+    steadyClock: () => performance.now(),
+    start(job, due) {
+      run(job, due).catch((error) =>
+        log.error(`the scheduled job ${job.call.schedule}: ${messageOf(error)}`),
+      );
+    },
+  });
+  timetable.set(readSchedule(config.schedule, new Dict(), log).jobs);
+  return timetable;
+}

@@ -1,0 +1,26 @@
+import * as z from 'zod';
+import type { JobSpec } from '@brine/common/protocol/job.ts';
+import { scheduledCall } from '@brine/common/protocol/schedule.ts';
+import { record } from '@brine/common/protocol/service.ts';
+
+/** A job that the minion starts by itself, as its journal holds it. */
+export const ownRun = record({
+  call: scheduledCall,
+  token: z.string(),
+  /** Whether the master is to have its return. */
+  reports: z.boolean(),
+});
+export type OwnRun = z.output<typeof ownRun>;
+
+/**
+ * A ticket names a job in the journal. It is the jid for a job from the master, and has a letter
+ * in front for the minion's own, since the two may give out the same jid.
+ */
+export const TICKET = /^s?\d{20}$/;
+export const ownTicket = (jid: string): string => `s${jid}`;
+export const isOwn = (ticket: string): boolean => ticket.startsWith('s');
+export const jidOf = (ticket: string): string => ticket.slice(-20);
+
+export function specOfRun({ call: { fun, args, kwargs } }: OwnRun, id: string): JobSpec {
+  return { calls: [{ fun, args, kwargs }], target: id, targetType: 'glob', user: 'root' };
+}

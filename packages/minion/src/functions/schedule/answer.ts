@@ -1,0 +1,15 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { dict, type Dict, type Value } from '@brine/common/values/value.ts';
+
+export const answer = (comment: Value, changes?: Dict, result = true): Dict =>
+  dict({ result, comment, changes });
+
+/** These functions tell of a fault in their value, with `result: False`. */
+export async function orRefusal(work: () => Promise<Dict>, changes?: Dict): Promise<Dict> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof BrineError) return answer(error.message, changes, false);
+    throw error;
+  }
+}

@@ -1,0 +1,43 @@
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { defineFunction } from '../../api/define-function.ts';
+import { askDaemon } from '../../daemon/service.ts';
+import { NO_DAEMON, viewSchedule } from '../../schedule/client.ts';
+import { isEnabled, isJob } from '../../schedule/edits.ts';
+import { answer } from './answer.ts';
+
+export const run_job = defineFunction({
+  summary: 'Start a scheduled job now. With `force`, also one that is disabled.',
+  args: { name: scalarText, force: flag.default(false) },
+  effect: 'changes-host',
+  async run({ name, force }, context) {
+    const view = await viewSchedule(context);
+    if (!isJob(view, name)) return answer(`Job ${name} does not exist.`, undefined, false);
+    if (!force && !isEnabled(view.all.get(name))) return answer(`Job ${name} is disabled.`);
+    const why = await askDaemon(context.config, 'runScheduled', name);
+    if (why === null) return answer(`Scheduling Job ${name} on minion.`);
+    return answer(`Failed to run job ${name} on minion: ${why ?? NO_DAEMON}.`, undefined, false);
+  },
+});
+
+export const save = defineFunction({
+  summary: 'Save the changes that were made with `persist=False`.',
+  args: { test: flag.default(false) },
+  effect: 'changes-host',
+  async run({ test }, { config }) {
+    if (test) return answer('Schedule would be saved.');
+    await askDaemon(config, 'saveSchedule', null);
+    return answer('Schedule (non-pillar items) saved.');
+  },
+});
+
+export const reload = defineFunction({
+  summary: 'Read the schedule again, from the config files and from pillar.',
+  args: {},
+  effect: 'changes-host',
+  async run(_, { config, pillar }) {
+    if ((await askDaemon(config, 'reloadSchedule', null)) === undefined)
+      return answer([`Failed to reload schedule on minion: ${NO_DAEMON}.`], undefined, false);
+    const inPillar = (await pillar.refresh()).has('schedule');
+    return answer(inPillar ? ['Reloaded schedule from pillar on minion.'] : []);
+  },
+});

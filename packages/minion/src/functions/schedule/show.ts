@@ -1,0 +1,88 @@
+import * as z from 'zod';
+import { strftime } from '@brine/common/template/salt/date-filters.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { dumpYaml } from '@brine/common/yaml/dump.ts';
+import { defineFunction } from '../../api/define-function.ts';
+import { askDaemon } from '../../daemon/service.ts';
+import { NO_DAEMON, viewSchedule } from '../../schedule/client.ts';
+import { isEnabled, isJob } from '../../schedule/edits.ts';
+import { listed } from '../../schedule/item.ts';
+import { answer } from './answer.ts';
+
+export const timeFormat = scalarText.default('%Y-%m-%dT%H:%M:%S');
+
+const shown = (time: number | undefined, format: string): string | undefined =>
+  time === undefined ? undefined : strftime(time / 1000, format);
+
+export const list = defineFunction({
+  summary: 'The schedule, as YAML text or as a mapping. `where` may be `opts` or `pillar`.',
+  args: {
+    show_all: flag.default(false),
+    show_disabled: flag.default(true),
+    where: z.enum(['opts', 'pillar']).optional(),
+    return_yaml: flag.default(true),
+    offline: flag.default(false),
+  },
+  effect: 'reads-host',
+  async run({ show_all, show_disabled, where, return_yaml, offline }, context) {
+    const view = await viewSchedule(context, offline);
+    const source = where === 'pillar' ? view.pillar : where || offline ? view.local : view.all;
+    const schedule = new Dict();
+    for (const [key, value] of source) {
+      const name = str(key);
+      if (!isJob(view, name)) schedule.set(name, value);
+      else if ((show_all || !name.startsWith('__')) && (show_disabled || isEnabled(value))) {
+        const job = listed(name, value);
+        if (return_yaml && job instanceof Dict)
+          job.set('saved', where !== 'pillar' && view.saved.includes(name));
+        schedule.set(name, job);
+      }
+    }
+    return return_yaml ? dumpYaml(dict({ schedule }), { flowStyle: false }) : schedule;
+  },
+});
+
+export const is_enabled = defineFunction({
+  summary: 'Whether the schedule is enabled. Given a name, that job, or an empty mapping.',
+  args: { name: scalarText.optional() },
+  effect: 'reads-host',
+  async run({ name }, context) {
+    const { all } = await viewSchedule(context);
+    return name ? (listed(name, all.get(name) ?? null) ?? new Dict()) : isEnabled(all);
+  },
+});
+
+export const show_next_fire_time = defineFunction({
+  summary: 'When a scheduled job is next due, in local time and with its splay.',
+  args: { name: scalarText, time_fmt: timeFormat },
+  effect: 'reads-host',
+  async run({ name, time_fmt }, { config }) {
+    const status = await askDaemon(config, 'scheduledStatus', name);
+    const fault = status ? status.fault : NO_DAEMON;
+    if (fault !== undefined) return answer(`Job ${name} will not run: ${fault}.`, undefined, false);
+    return dict({ result: true, next_fire_time: shown(status?.next, time_fmt) ?? null });
+  },
+});
+
+export const job_status = defineFunction({
+  summary: 'A scheduled job, with its last and next run, and why it was skipped or cannot run.',
+  args: { name: scalarText, time_fmt: timeFormat },
+  effect: 'reads-host',
+  async run({ name, time_fmt }, context) {
+    const job = (await viewSchedule(context)).all.get(name);
+    if (job === undefined) return new Dict();
+    const { next, lastRun, skipped, fault } =
+      (await askDaemon(context.config, 'scheduledStatus', name)) ?? {};
+    const status = dict({
+      _next_fire_time: shown(next, time_fmt) ?? null,
+      _last_run: shown(lastRun, time_fmt),
+      _skipped: skipped && true,
+      _skip_reason: skipped?.reason,
+      _skipped_time: shown(skipped?.at, time_fmt),
+      _error: fault,
+    });
+    return new Dict([['name', name], ...(job instanceof Dict ? job : []), ...status]);
+  },
+});

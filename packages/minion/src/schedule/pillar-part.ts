@@ -1,0 +1,50 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { MinionConfig } from '@brine/common/config/minion.ts';
+import { unlessMissing } from '@brine/common/errors/error.ts';
+import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { checkFormat } from '@brine/common/files/stored-json.ts';
+import { keepSecrets, secretsIn } from '@brine/common/log/secrets.ts';
+import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
+import { record } from '@brine/common/protocol/service.ts';
+import { mapping } from '@brine/common/values/schemas.ts';
+import { Dict, dict, truthy } from '@brine/common/values/value.ts';
+
+const FORMAT = 1;
+
+const pathOf = ({ data_dir }: MinionConfig): string => join(data_dir, 'pillar-schedule');
+
+/** All of a pillar that a schedule needs. No more of it reaches the disk. */
+export function schedulePart(pillar: Dict): Dict {
+  const schedule = pillar.get('schedule') ?? null;
+  return truthy(schedule) ? dict({ schedule, whens: pillar.get('whens') }) : new Dict();
+}
+
+/** For a daemon that starts while the master is away. */
+export async function keepPart(config: MinionConfig, part: Dict): Promise<void> {
+  if (part.size === 0) return rmSync(pathOf(config), { force: true });
+  const stored = encode({ format: FORMAT, part, secrets: secretsIn(part) });
+  await writeAtomic(pathOf(config), stored, { mode: 0o600 });
+}
+
+export function keptPart(config: MinionConfig): Dict {
+  const bytes = unlessMissing(() => readFileSync(pathOf(config)));
+  if (!bytes) return new Dict();
+  const stored = decode(bytes);
+  checkFormat(pathOf(config), conform(record({ format: z.int() }), stored).format, FORMAT);
+  const { part, secrets } = conform(
+    record({ part: mapping, secrets: z.array(z.string()) }),
+    stored,
+  );
+  keepSecrets(secrets);
+  return part;
+}
+
+/** The mapping under a key of pillar or grains, or an empty one. */
+export const mappingAt = (data: Dict, key: string): Dict =>
+  mapping.safeParse(data.get(key)).data ?? new Dict();
+
+/** The times that a job's `when` may name. */
+export const whensOf = (pillar: Dict, grains: Dict): Dict =>
+  new Dict([...mappingAt(grains, 'whens'), ...mappingAt(pillar, 'whens')]);

@@ -1,0 +1,116 @@
+import type { Loaded } from '@brine/common/config/load.ts';
+import type { MinionConfig } from '@brine/common/config/minion.ts';
+import { messageOf } from '@brine/common/errors/error.ts';
+import { warnOnce, type Log } from '@brine/common/log/log.ts';
+import type { Handlers } from '@brine/common/protocol/service.ts';
+import type { Timetable } from '@brine/common/schedule/timetable.ts';
+import { equals } from '@brine/common/values/compare.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import type { Jobs } from '../daemon/jobs.ts';
+import type { Grains } from '../grains/grains.ts';
+import { steadyClock } from '../link/steady-clock.ts';
+import { LocalSchedule } from './local-schedule.ts';
+import { keepPart, keptPart, mappingAt, schedulePart, whensOf } from './pillar-part.ts';
+import type { SchedulerService } from './service.ts';
+
+export interface SchedulerSetup {
+  readonly loaded: Loaded<MinionConfig>;
+  readonly grains: Grains;
+  readonly jobs: Jobs;
+  readonly log: Log;
+}
+
+/** A daemon's schedule, from its config and its pillar. Without one, it loads and does nothing. */
+export class Scheduler {
+  readonly #local: LocalSchedule;
+  #pillar = new Dict();
+  #keeping = Promise.resolve();
+  #timetable: Timetable | undefined;
+  #faults: ReadonlyMap<string, string> = new Map();
+  #phase: 'waiting' | 'started' | 'stopped' = 'waiting';
+
+  constructor(private readonly setup: SchedulerSetup) {
+    const { config, raw } = setup.loaded;
+    this.#local = new LocalSchedule(config, raw);
+    try {
+      this.#pillar = keptPart(config);
+    } catch (error) {
+      setup.log.error(`the schedule of pillar must wait for the master: ${messageOf(error)}`);
+    }
+  }
+
+  async start(): Promise<void> {
+    if (this.#phase !== 'waiting') return;
+    this.#phase = 'started';
+    await this.#apply();
+  }
+
+  stop(): void {
+    this.#phase = 'stopped';
+    this.#timetable?.stop();
+  }
+
+  /** Takes a pillar that was compiled without fault. */
+  async follow(pillar: Dict): Promise<void> {
+    const { loaded, log } = this.setup;
+    const part = schedulePart(pillar);
+    if (!equals(part, this.#pillar)) {
+      this.#pillar = part;
+      if (part.size > 0 && !(part.get('schedule') instanceof Dict))
+        log.warn("pillar's schedule is not run: expected a mapping of jobs by name");
+      this.#keeping = this.#keeping
+        .then(() => keepPart(loaded.config, part))
+        .catch((error) => log.error(`the schedule of pillar cannot be kept: ${messageOf(error)}`));
+    }
+    // New grains, which may have other `whens`, bring a new pillar too.
+    await Promise.all([this.#apply(), this.#keeping]);
+  }
+
+  #whole(): Dict {
+    return new Dict([...mappingAt(this.#pillar, 'schedule'), ...this.#local.jobs()]);
+  }
+
+  async #apply(): Promise<null> {
+    const { grains, jobs, log } = this.setup;
+    for (const line of this.#local.overruled()) warnOnce(log, line);
+    if (!this.#timetable && this.#whole().size === 0) return null;
+    const { readSchedule } = await import('@brine/common/schedule/read-schedule.ts');
+    const { Timetable } = await import('@brine/common/schedule/timetable.ts');
+    const held = await grains.current();
+    if (this.#phase !== 'started') return null;
+    const schedule = readSchedule(this.#whole(), whensOf(this.#pillar, held), log);
+    this.#faults = schedule.faults;
+    this.#timetable ??= new Timetable({
+      log,
+      steadyClock,
+      running: ({ call }) => jobs.countRunning(call.schedule),
+      start: ({ call, reports }) => void jobs.startOwn(call, reports),
+    });
+    this.#timetable.set(schedule.jobs);
+    return null;
+  }
+
+  readonly handlers: Handlers<SchedulerService, unknown> = {
+    viewSchedule: () => ({
+      local: this.#local.jobs(),
+      pillar: mappingAt(this.#pillar, 'schedule'),
+      saved: this.#local.savedNames(),
+    }),
+    changeSchedule: ({ name, value, persist }) =>
+      this.#local.change(name, value, persist).then(() => this.#apply()),
+    saveSchedule: () => this.#local.save().then(() => this.#apply()),
+    reloadSchedule: () => {
+      this.#local.reload();
+      return this.#apply();
+    },
+    runScheduled: async (name) => {
+      await this.start();
+      const fault = this.#faults.get(name);
+      return fault ?? (this.#timetable?.runNow(name) ? null : 'it has reached its maxrunning');
+    },
+    scheduledStatus: async (name) => {
+      await this.start();
+      return { ...this.#timetable?.status(name), fault: this.#faults.get(name) };
+    },
+  };
+}
