@@ -43,6 +43,17 @@ afterAll(async () => {
   await fleet.stop();
 });
 
+test("a minion's key and start", async () => {
+  const started = { id: 'web', data: expect.stringMatching(/^Minion web started at /) };
+  expect((await all.hears(/^salt\/auth$/))[0].data).toMatchObject({ id: 'web', act: 'accept' });
+  const events = await all.hears(/start$/, 2);
+  expect(events).toMatchObject([
+    { tag: 'salt/minion/web/start', data: started },
+    { tag: 'minion_start', data: started },
+  ]);
+  expect(events[0].data.grains).toEqual({ role: 'web' });
+});
+
 test("a job's events, and the event that it sends", async () => {
   expect(await fleet.ask('web', 'event.send', 'app/x', 'v=7')).toEqual({ web: true });
   const [{ data: ret }] = await all.hears(/\/ret\/web$/);
@@ -125,9 +136,18 @@ test('a function that throws fires _salt_error', async () => {
 test("a minion is refused the master's tags, another's, and what would break a line", async () => {
   const jid = '20260101000000000000';
   const refused = [
-    'salt/auth', 'salt/key', 'minion_start', 'salt/presence/change', 'salt/reactor/loop', jid,
-    `salt/job/${jid}/ret/other`, `salt/job/${jid}/prog/web/1`, `salt/run/${jid}/ret`,
-    'salt/minion/web/start', `salt/state_result/${jid}/web/x`, 'minion/refresh/web',
+    'salt/auth',
+    'salt/key',
+    'minion_start',
+    'salt/presence/change',
+    'salt/reactor/loop',
+    jid,
+    `salt/job/${jid}/ret/other`,
+    `salt/job/${jid}/prog/web/1`,
+    `salt/run/${jid}/ret`,
+    'salt/minion/web/start',
+    `salt/state_result/${jid}/web/x`,
+    'minion/refresh/web',
   ];
   expect(await Promise.all(refused.map((tag) => fire(tag)))).toEqual(
     refused.map((tag) => ({ error: `the tag '${tag}' is the master's, or another minion's` })),
@@ -194,11 +214,14 @@ test('a listener that stops reading is cut off and told so, and the others go on
   expect(stopped.seen.stdout.split('\n').length).toBeLessThan(37);
 });
 
-test('a listener goes on through a restart of the master, with a warning', async () => {
-  const ear = await listen(fleet.master, 'app/back', 'count=1');
+test('through a restart of the master, a listener is warned and no minion starts again', async () => {
+  const ear = await listen(fleet.master, 'app/back|.*start', 'count=1');
+  fleet.minion('web').signal('SIGSTOP');
   await fleet.master.stop('SIGKILL');
   await fleet.master.start();
   await until('it warns', () => ear.seen.stderr.includes('events may have been missed'));
+  fleet.minion('web').signal('SIGCONT');
+  await fleet.master.logged('web is connected');
   await fleet.runner('event.send', 'app/back');
-  expect((await ear.done).code).toBe(0);
+  expect(await ear.done).toMatchObject({ code: 0, stdout: expect.stringMatching(/^app\/back\t/) });
 });

@@ -184,7 +184,13 @@ describe('one master', () => {
     const before = jobs('test.echo').length;
     await Promise.all(Array.from({ length: 20 }, (_, n) => fire(peer, 'burst/x', { n })));
     await until('all are published', () => jobs('test.echo').length === before + 20);
-    expect(new Set(jobs('test.echo').slice(before).map(({ data }) => data.arg[0].text)).size).toBe(20);
+    expect(
+      new Set(
+        jobs('test.echo')
+          .slice(before)
+          .map(({ data }) => data.arg[0].text),
+      ).size,
+    ).toBe(20);
     await peer.stop();
   });
 

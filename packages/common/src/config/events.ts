@@ -21,4 +21,4 @@ export const masterEventKeys = {
   reactor_max_echoes: whole.pipe(z.number().min(0, 'expected 0 or more')).default(300),
 };
 
-export const minionEventKeys = {};
+export const minionEventKeys = { start_event_grains: oneOrMany(scalarText).default([]) };

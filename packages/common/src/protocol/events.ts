@@ -14,14 +14,21 @@ export const eventTag = z
   .max(MAX_TAG_LENGTH, `a tag has at most ${MAX_TAG_LENGTH} characters`)
   .refine((tag) => !NOT_IN_TAG.test(tag), 'a tag cannot hold tabs, newlines or other controls');
 
+const encoded = bytes.refine(({ length }) => length <= MAX_EVENT_BYTES, 'the event is too large');
+/** A request that is repeated has the same, and fires once. */
+const token = z.uuid();
+
+/** What a daemon has for its start event. `grains` are those of `start_event_grains`, encoded. */
+export const startNotice = record({ token, grains: encoded.nullable() });
+export type StartNotice = z.output<typeof startNotice>;
+
 export const eventsService = {
   event: {
     ask: record({
-      /** A request that is repeated has the same, and fires once. */
-      token: z.uuid(),
+      token,
       tag: eventTag,
       /** A mapping, encoded. The master sets its `id`, `tag` and `_stamp`. */
-      fields: bytes.refine(({ length }) => length <= MAX_EVENT_BYTES, 'the event is too large'),
+      fields: encoded,
       /** The job that fires it. */
       jid: jid.nullable(),
     }),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { anyValue, fields, mapping } from '../values/schemas.ts';
 import { minionId, role, signature } from './enrolment.ts';
-import { eventsService } from './events.ts';
+import { eventsService, startNotice } from './events.ts';
 import { jid, returnShape } from './job.ts';
 import { MAX_GRAINS_BYTES, MAX_NAMES_PER_LOOK_UP } from './limits.ts';
 import { mineService } from './mine.ts';
@@ -75,8 +75,11 @@ export type FileFacts = z.output<typeof fileFacts>;
 
 /** Jobs, pillar and files. */
 export const coreService = {
-  /** A daemon is ready for jobs. `jids` are those in its journal. */
-  ready: { ask: record({ grains, jids: z.array(jid) }), answer: nothing },
+  /** A daemon is ready for jobs. `jids` are those in its journal. `start` comes until it is answered. */
+  ready: {
+    ask: record({ grains, jids: z.array(jid), start: startNotice.optional() }),
+    answer: nothing,
+  },
   started: { ask: record({ jid }), answer: nothing },
   /** The job came after its deadline, and was not started. */
   late: { ask: record({ jid }), answer: nothing },

@@ -8,13 +8,11 @@ import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { MasterParts } from '../parts.ts';
 import type { Session } from '../sessions/session.ts';
-import { forgetFired, isUnderWay, noteFired } from '../store/events.ts';
+import { isUnderWay, noteFired } from '../store/events.ts';
 
 const MAX_EVENT_NODES = 100_000;
 const [PER_SECOND, BURST] = [100, 1000];
 const PACE_MS = 100;
-/** Far longer than a minion goes on repeating a request. */
-const REMEMBER_MS = 5 * 60_000;
 
 const MASTERS_TAGS =
   /^(salt\/(auth|batch|job|key|presence|reactors?|rollouts?|run|wheel)(\/|$)|minion\/refresh\/|(minion_start|_salt_error|\d{20})$)/;
@@ -33,7 +31,6 @@ export function minionEvents({
   events,
 }: MasterParts): Handlers<typeof eventsService, Session> {
   const buckets = new Map<string, TokenBucket>();
-  let sweptAt = 0;
 
   /** Past its rate a minion waits, so that a long state run loses no event. */
   async function turnOf(session: Session): Promise<void> {
@@ -57,10 +54,6 @@ export function minionEvents({
       await turnOf(session);
       const own = dict({ id, tag, cmd: '_minion_event' });
       await store.write(async (db) => {
-        if (Date.now() - sweptAt > REMEMBER_MS) {
-          sweptAt = Date.now();
-          await forgetFired(db, sweptAt - REMEMBER_MS);
-        }
         if (!(await noteFired(db, id, token))) return;
         const cause = jid !== null && (await isUnderWay(db, jid, id)) ? jid : undefined;
         await events.record(db, tag, () => new Dict([...own, ...given(), ...own]), cause);

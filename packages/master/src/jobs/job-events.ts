@@ -1,8 +1,10 @@
+import type { StartNotice } from '@brine/common/protocol/events.ts';
 import { functionAndArguments, type JobSpec } from '@brine/common/protocol/job.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
 import type { EventBus } from '../events/bus.ts';
 import { recordFailures } from '../events/failures.ts';
+import { noteFired } from '../store/events.ts';
 import { findJob, type ReturnOf } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
 import { specOf, valueOf } from './describe.ts';
@@ -49,10 +51,16 @@ export async function recordReturns(
   }
 }
 
-export async function recordMinionStart(db: Database, events: EventBus, id: string): Promise<void> {
-  for (const tag of [`salt/minion/${id}/start`, 'minion_start']) {
-    await events.record(db, tag, () =>
-      dict({ id, data: `Minion ${id} started at ${new Date().toUTCString()}` }),
-    );
-  }
+export async function recordMinionStart(
+  db: Database,
+  events: EventBus,
+  id: string,
+  start: StartNotice,
+): Promise<void> {
+  const tags = [`salt/minion/${id}/start`, 'minion_start'].filter((tag) => events.isWanted(tag));
+  if (tags.length === 0 || !(await noteFired(db, id, start.token))) return;
+  const data = `Minion ${id} started at ${new Date().toUTCString()}`;
+  const grains = start.grains ? valueOf(start.grains).value : undefined;
+  for (const tag of tags)
+    await events.record(db, tag, () => dict({ id, tag, cmd: '_minion_event', data, grains }));
 }

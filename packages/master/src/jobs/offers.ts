@@ -1,3 +1,4 @@
+import type { StartNotice } from '@brine/common/protocol/events.ts';
 import { Duty } from '../cluster/duty.ts';
 import type { Session } from '../sessions/session.ts';
 import { advance, findJob, markSent, openDeliveries, owedBy } from '../store/jobs.ts';
@@ -66,7 +67,7 @@ export class Offers {
   }
 
   /** Starts sending a daemon its jobs. `held` are the jids in its journal. */
-  async welcome(session: Session, held: ReadonlySet<string>): Promise<void> {
+  async welcome(session: Session, held: ReadonlySet<string>, start?: StartNotice): Promise<void> {
     const { store, events, log } = this.parts;
     if (session.ready) return;
     // In one step with queueing the write, so that each job is seen either here or by `dispatch`.
@@ -77,7 +78,7 @@ export class Offers {
       for (const job of open) {
         if (await reconcile(db, job, session, held.has(job.jid))) due.push(job);
       }
-      await recordMinionStart(db, events, session.id);
+      if (start) await recordMinionStart(db, events, session.id, start);
       return { open, due };
     });
     const { open, due } = await offering.catch((error) => {

@@ -61,10 +61,10 @@ export function minionHandlers(
     store.write(async (db) => (session.ended ? undefined : saveMinion(db, session.id, data)));
 
   return {
-    async ready({ grains, jids }, session) {
+    async ready({ grains, jids, start }, session) {
       if (!asDaemon(session).ready) await cluster.claim(session);
       await save(session, { grains: encode(claimedGrains(grains, session)) });
-      await offers.welcome(session, new Set(jids));
+      await offers.welcome(session, new Set(jids), start);
       return null;
     },
     started: ({ jid }, session) => reports.started(asDaemon(session), jid).then(() => null),

@@ -26,8 +26,19 @@ export interface EventsTables {
   repeat_credits: { root: string; credit: number; created: number };
 }
 
+/** Far longer than a minion goes on repeating a request. */
+const REMEMBER_MS = 5 * 60_000;
+let sweptAt = 0;
+
 /** False if this event has been fired already. */
 export async function noteFired(db: Database, minion: string, token: string): Promise<boolean> {
+  if (Date.now() - sweptAt > REMEMBER_MS) {
+    sweptAt = Date.now();
+    await db
+      .deleteFrom('fired_events')
+      .where('created', '<', sweptAt - REMEMBER_MS)
+      .execute();
+  }
   const added = await db
     .insertInto('fired_events')
     .values({ minion, token, created: Date.now() })
@@ -35,10 +46,6 @@ export async function noteFired(db: Database, minion: string, token: string): Pr
     .returning('token')
     .execute();
   return added.length > 0;
-}
-
-export async function forgetFired(db: Database, before: number): Promise<void> {
-  await db.deleteFrom('fired_events').where('created', '<', before).execute();
 }
 
 /** Whether a minion was sent this job, and has not yet returned it. */

@@ -7,10 +7,12 @@ import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
+import type { StartNotice } from '@brine/common/protocol/events.ts';
 import { serveLocal } from '@brine/common/protocol/local-socket.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import { createGrains } from '../grains/grains.ts';
 import type { Connection } from '../link/connection.ts';
+import { startNoticeOf } from '../link/fire-event.ts';
 import { MasterLink, pauseAfter } from '../link/master-link.ts';
 import { checkId, minionId, minionIdFile } from '../minion-id.ts';
 import { Minion } from '../minion.ts';
@@ -67,7 +69,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   const jobs = new Jobs({ id, minion, grains, link, journal, log });
   const scheduler = new Scheduler({ loaded, grains, jobs, log });
   const mine = new MineUpdates({ config, jobs, link });
-  await grains.current();
+  let start: StartNotice | undefined = startNoticeOf(await grains.current(), config);
   let pillarIsCurrent = false;
   let begun = false;
   let stopping = false;
@@ -91,7 +93,12 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   }
 
   async function reportReady(connection: Connection): Promise<void> {
-    await connection.ask('ready', { grains: encode(await grains.current()), jids: jobs.held() });
+    await connection.ask('ready', {
+      grains: encode(await grains.current()),
+      jids: jobs.held(),
+      start,
+    });
+    start = undefined;
   }
 
   /** Has the master and pillar follow new grains, now or when next connected. */

@@ -1,11 +1,20 @@
 import { randomUUID } from 'node:crypto';
+import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { causeIn } from '@brine/common/protocol/cause.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
-import { MAX_EVENT_BYTES } from '@brine/common/protocol/events.ts';
+import { MAX_EVENT_BYTES, type StartNotice } from '@brine/common/protocol/events.ts';
 import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
+
+export function startNoticeOf(
+  grains: Dict,
+  { start_event_grains: names }: MinionConfig,
+): StartNotice {
+  const chosen = new Dict([...grains].filter(([key]) => names.some((name) => name === key)));
+  return { token: randomUUID(), grains: names.length > 0 ? encode(chosen) : null };
+}
 
 /** Resolves once the master has the event, and has stored what reactions need. False with no master. */
 export async function fireEvent(context: Context, tag: string, event: Dict): Promise<boolean> {

@@ -19,7 +19,9 @@ function fire(
   return change(
     show_changed ? dict({ tag: name, data }) : new Dict(),
     { would: 'Event would have been fired', did: 'Event fired' },
-    async () => { await invoke(context, 'event.send', [name, data], kwargs); },
+    async () => {
+      await invoke(context, 'event.send', [name, data], kwargs);
+    },
   );
 }
 
