@@ -1,7 +1,8 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Progress } from '../../packages/master/src/rollouts/progress.ts';
 import { Fleet, run, start, until } from '../support/fleet.ts';
-import { publish, withStore } from '../support/jobs.ts';
+import { controlOf, publish, withStore } from '../support/jobs.ts';
 import { tracedJob } from '../support/rollouts.ts';
 
 let fleet: Fleet;
@@ -12,6 +13,13 @@ const launch = (...args: string[]) => start(fleet.master.command('brine', ...arg
 const watch = (id: string, ...flags: string[]) =>
   run(fleet.master.command('brine-run', ...flags, 'rollouts.watch', id));
 const status = async (id: string) => (await fleet.runner('rollouts.status', id)).json();
+const untilIt = (what: string, id: string, holds: (progress: Progress) => unknown) =>
+  withStore(fleet, (db) => until(what, async () => holds(await Progress.read(db, id))));
+const allAreBack = () =>
+  until(
+    'all are back',
+    async () => (await controlOf(fleet).client.ask('present', null)).size === 3,
+  );
 const idIn = (text: string) => /\d{20}/.exec(text)![0];
 const parsed = (stdout: string) =>
   stdout
@@ -88,7 +96,7 @@ describe('a batch run', () => {
     const job = tracedJob(fleet, { held: ['web2'], codes: { web1: 1 } });
     const brine = launch('-b2', '--max-failures=1', '-s', '-v', '--out=json', 'web*', ...job.words);
     const id = idIn((await until('it has an id', () => brine.seen.stderr)) as string);
-    await until('it is stopping', async () => (await status(id)).State === 'stopping');
+    await untilIt('it is stopping', id, ({ stopped }) => stopped);
     job.release('web2');
     const done = await brine.done;
     expect(done.json()).toEqual({
@@ -169,10 +177,14 @@ describe('a rollout', () => {
 
   test('waits for a minion that is offline, with --deliver-within', async () => {
     const id = await publish(fleet, '-b1', '--deliver-within=1h', '-L', 'down,web1', 'test.ping');
-    await until('web1 is done', async () => (await status(id)).Minions.web1 === 'succeeded');
+    await untilIt('web1 is done', id, ({ done }) => done.has('web1'));
     await fleet.minion('down').start();
     expect((await watch(id)).code).toBe(0);
     await fleet.minion('down').stop();
+
+    const late = await fleet.brine('-b1', '--deliver-within=1', '-L', 'down,web1', 'test.ping');
+    expect(late.stdout).toMatch(/web1:\n {4}True\nMinion down did not respond/);
+    expect(late.code).toBe(1);
   });
 
   test("keeps a lost minion's place, until it is back or is released", async () => {
@@ -181,13 +193,11 @@ describe('a rollout', () => {
     const lose = async (minion: string) => {
       await job.started(minion);
       await fleet.minion(minion).stop('SIGKILL');
-      await until(
-        'it is lost',
-        async () => (await wait(700, status(id))).Minions[minion] === 'lost',
-      );
+      await untilIt('it is lost', id, ({ lost }) => lost.has(minion));
     };
     await lose('web1');
     expect((await fleet.runner('rollouts.release', id, 'web3')).code).toBe(1);
+    expect((await status(id)).Minions).toEqual({ web1: 'lost', web2: 'waiting', web3: 'waiting' });
     expect(job.runs()).toEqual(['web1']);
     job.release('web1');
     await fleet.minion('web1').start();
@@ -233,13 +243,13 @@ describe('a rollout', () => {
 
   test('outlives kills of the master, and sends again a job that never arrived', async () => {
     const job = tracedJob(fleet, { held: ['web1'] });
-    await until('all are back', async () => (await fleet.brine('web*', 'test.ping')).code === 0);
+    await allAreBack();
     fleet.master.configure({ gather_job_timeout: 60 });
     const brine = launch('-b1', '-t2', '--failhard', ...LINES, 'web*', ...job.words);
     await job.started('web1');
     await fleet.master.stop('SIGKILL');
     await fleet.master.start();
-    await until('all are back', async () => (await fleet.brine('web*', 'test.ping')).code === 0);
+    await allAreBack();
 
     fleet.minion('web2').signal('SIGSTOP');
     job.release('web1');

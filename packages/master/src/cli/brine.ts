@@ -10,20 +10,14 @@ import {
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
+import { someOf } from '@brine/common/output/some-of.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { MasterClient, operator } from '../control/client.ts';
 import type { Publication, Published } from '../control/service.ts';
 import type { RolloutRequest } from '../rollouts/control.ts';
 import type { View } from '../rollouts/record.ts';
 import { addBatchOptions, batchTermsOf, type BatchFlags } from './batch-options.ts';
-import {
-  checkTargeted,
-  followJob,
-  inDoubt,
-  NOT_ALL_SUCCEEDED,
-  publish,
-  someOf,
-} from './follow-job.ts';
+import { checkTargeted, followJob, inDoubt, interruptibly, NOT_ALL_SUCCEEDED, publish } from './follow-job.ts';
 import { howToReturn, showRollout } from './follow-rollout.ts';
 import { JobReport } from './job-report.ts';
 import { addTargetOptions, parseCount, parseDuration, targetOf } from './target-options.ts';
@@ -122,10 +116,8 @@ async function runRollout(
   request: RolloutRequest,
 ): Promise<number> {
   const advice = "The rollout may have started; see 'brine-run rollouts.list'.";
-  const { id, ...started } = await inDoubt(
-    master.ask('startRollout', { ...request, view }),
-    advice,
-  );
+  const asked = inDoubt(master.ask('startRollout', { ...request, view }), advice);
+  const { id, ...started } = await interruptibly(printer, advice, asked);
   await checkTargeted(printer, started);
   if (id !== null && waits) return showRollout(master, printer, id);
   if (id !== null) process.stderr.write(`${howToReturn(id)}\n\n`);

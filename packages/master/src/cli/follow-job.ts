@@ -1,7 +1,7 @@
 import type { Printer } from '@brine/common/cli/printer.ts';
 import { Exit } from '@brine/common/cli/program.ts';
-import { messageOf } from '@brine/common/errors/error.ts';
 import { terminalLog } from '@brine/common/log/terminal-log.ts';
+import { someOf } from '@brine/common/output/some-of.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { MasterClient } from '../control/client.ts';
@@ -11,13 +11,8 @@ import type { JobReport } from './job-report.ts';
 
 const EXIT_NO_MATCH = 2;
 const EXIT_INTERRUPTED = 130;
-const NAMES_SHOWN = 10;
 
 export const NOT_ALL_SUCCEEDED = 'Minions returned with non-zero exit code';
-
-export const someOf = (ids: readonly string[]): string =>
-  ids.slice(0, NAMES_SHOWN).join(', ') +
-  (ids.length > NAMES_SHOWN ? ` and ${ids.length - NAMES_SHOWN} more` : '');
 
 /** Says who was left out, and ends the program if that is everyone. */
 export async function checkTargeted(printer: Printer, targeted: Targeted): Promise<void> {
@@ -31,6 +26,16 @@ export async function checkTargeted(printer: Printer, targeted: Targeted): Promi
   printer.remark('No minions matched the target. No command was sent, no jid was assigned.');
   if (!printer.forPeople) await printer.result(new Dict());
   throw new Exit(fault ? `No return received: ${fault}` : 'No return received', EXIT_NO_MATCH);
+}
+
+/** Awaits `work`. Ctrl-C meanwhile ends the program with `parting`. */
+export function interruptibly<T>(printer: Printer, parting: string, work: Promise<T>): Promise<T> {
+  const onInterrupt = (): void => {
+    printer.status.clear();
+    process.stderr.write(`\n${parting}\n`, () => process.exit(EXIT_INTERRUPTED));
+  };
+  process.once('SIGINT', onInterrupt);
+  return work.finally(() => process.off('SIGINT', onInterrupt));
 }
 
 /** For a request that starts something: if the master is lost midway, says how to find out. */
@@ -49,24 +54,11 @@ export function publish(master: MasterClient, request: Publication): Promise<Pub
 }
 
 /** Follows what goes on without this program. On Ctrl-C, or with the master lost, it says `later`. */
-export async function attend<T>(
-  printer: Printer,
-  later: string,
-  follow: () => Promise<T>,
-): Promise<T> {
-  const onInterrupt = (): void => {
+export function attend<T>(printer: Printer, later: string, follow: () => Promise<T>): Promise<T> {
+  return interruptibly(printer, later, follow()).catch((error) => {
     printer.status.clear();
-    process.stderr.write(`\n${later}\n`, () => process.exit(EXIT_INTERRUPTED));
-  };
-  process.once('SIGINT', onInterrupt);
-  try {
-    return await follow();
-  } catch (error) {
-    printer.status.clear();
-    throw error instanceof Unreachable ? new Exit(`${messageOf(error)}\n${later}`, 1) : error;
-  } finally {
-    process.off('SIGINT', onInterrupt);
-  }
+    throw error instanceof Unreachable ? new Exit(`${error.message}\n${later}`, 1) : error;
+  });
 }
 
 /** Feeds a job's answers to a report, until the last is in. */

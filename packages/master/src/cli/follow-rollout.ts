@@ -1,11 +1,12 @@
 import type { Printer } from '@brine/common/cli/printer.ts';
 import { Exit } from '@brine/common/cli/program.ts';
 import { terminalLog } from '@brine/common/log/terminal-log.ts';
+import { someOf } from '@brine/common/output/some-of.ts';
 import { repr } from '@brine/common/values/repr.ts';
 import type { MasterClient } from '../control/client.ts';
 import { followRollout } from '../rollouts/client.ts';
 import type { Entry } from '../rollouts/record.ts';
-import { attend, NOT_ALL_SUCCEEDED, someOf } from './follow-job.ts';
+import { attend, NOT_ALL_SUCCEEDED } from './follow-job.ts';
 import { JobReport } from './job-report.ts';
 
 export const howToReturn = (id: string): string =>

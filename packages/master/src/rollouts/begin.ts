@@ -25,6 +25,7 @@ const PLAIN: View = {
 export async function beginRollout(
   parts: MasterParts,
   request: RolloutRequest,
+  hungUp: AbortSignal,
 ): Promise<StartedRollout> {
   const { calls, target, targetType, user, subset, timeoutMs, deliverWithinMs = 0 } = request;
   const sizeFor = parseBatchSize(request.batch);
@@ -58,6 +59,8 @@ export async function beginRollout(
   const leftOut: Entry[] = [];
   if (missing.length > 0) leftOut.push({ kind: 'skipped', minions: missing, why: 'no key' });
   if (unreached.length > 0) leftOut.push({ kind: 'skipped', minions: unreached, why: 'absent' });
+  // An operator who pressed Ctrl-C while the target was being matched wants no rollout.
+  hungUp.throwIfAborted();
   await parts.store.write(async (db) => {
     await insertRollout(db, id, plan);
     await appendLog(db, id, 0, leftOut);

@@ -156,8 +156,8 @@ export class Driver {
 
   /** When all others have had their turn, those that were away get another, or are given up. */
   async #recallAway(): Promise<void> {
-    const { waiting, plan } = this.progress;
-    if (this.#line.length > 0 || waiting.size === 0) return;
+    const { stopped, plan } = this.progress;
+    if (stopped || this.#line.length > 0) return;
     const away = [...this.#away];
     const { connected, absent } = await whereabouts(this.parts, away);
     const awaited = Date.now() < plan.created + plan.deliverWithinMs;
