@@ -17,7 +17,14 @@ import type { Publication, Published } from '../control/service.ts';
 import type { RolloutRequest } from '../rollouts/control.ts';
 import type { View } from '../rollouts/record.ts';
 import { addBatchOptions, batchTermsOf, type BatchFlags } from './batch-options.ts';
-import { checkTargeted, followJob, inDoubt, interruptibly, NOT_ALL_SUCCEEDED, publish } from './follow-job.ts';
+import {
+  checkTargeted,
+  followJob,
+  inDoubt,
+  interruptibly,
+  NOT_ALL_SUCCEEDED,
+  publish,
+} from './follow-job.ts';
 import { howToReturn, showRollout } from './follow-rollout.ts';
 import { JobReport } from './job-report.ts';
 import { addTargetOptions, parseCount, parseDuration, targetOf } from './target-options.ts';

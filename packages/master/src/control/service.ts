@@ -1,44 +1,22 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { MasterConfig } from '@brine/common/config/master.ts';
-import { calls, jid, returnShape } from '@brine/common/protocol/job.ts';
+import { jid, returnShape } from '@brine/common/protocol/job.ts';
 import { nothing, record, type Service } from '@brine/common/protocol/service.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
 import { eventsControl } from '../events/control.ts';
 import { STANDINGS } from '../jobs/describe.ts';
 import { rolloutsControl } from '../rollouts/control.ts';
+import { publicationShape, targetedShape, targetShape } from './publication.ts';
 
 export const controlSocket = (config: MasterConfig): string => join(config.sock_dir, 'master.sock');
 
 const ids = z.array(z.string());
-const milliseconds = z.int().positive();
 
-const targetShape = {
-  target: z.union([z.string(), ids]),
-  targetType: z.string(),
-  delimiter: z.string().min(1).optional(),
-};
 export type Target = z.output<z.ZodObject<typeof targetShape>>;
-
-const targetedShape = {
-  minions: ids,
-  /** Listed ids that have no accepted key. */
-  missing: ids,
-  /** Left out, for want of the grains or pillar that the target reads. */
-  unjudged: ids,
-  /** Why the target could not be read, if so. */
-  fault: z.string().optional(),
-};
 export type Targeted = z.output<z.ZodObject<typeof targetedShape>>;
 
-const publication = record({
-  ...targetShape,
-  calls,
-  user: z.string(),
-  timeoutMs: milliseconds,
-  deliverWithinMs: milliseconds.optional(),
-  subset: z.int().positive().optional(),
-});
+const publication = record(publicationShape);
 export type Publication = z.output<typeof publication>;
 
 const published = record({
