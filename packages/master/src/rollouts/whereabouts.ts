@@ -12,10 +12,14 @@ export async function whereabouts(
   ids: readonly string[],
 ): Promise<Whereabouts> {
   const connected = new Set(ids.filter((id) => presence.ready(id)));
-  if (connected.size === ids.length) return { connected, absent: new Set() };
-  const others = (): string[] => ids.filter((id) => !connected.has(id));
-  for (const id of (await cluster.elsewhere(store.db, others())).keys()) connected.add(id);
-  const expected = await cluster.expected(store.db, others());
-  const absent = others().filter((id) => !expected.has(id) && !presence.isArriving(id));
-  return { connected, absent: new Set(absent) };
+  const others = ids.filter((id) => !connected.has(id));
+  // Asked before anything is awaited: a minion that arrives meanwhile is no longer arriving.
+  const absent = new Set(others.filter((id) => !presence.isArriving(id)));
+  if (others.length === 0) return { connected, absent };
+  for (const id of await cluster.expected(store.db, others)) absent.delete(id);
+  for (const id of (await cluster.elsewhere(store.db, others)).keys()) {
+    connected.add(id);
+    absent.delete(id);
+  }
+  return { connected, absent };
 }
