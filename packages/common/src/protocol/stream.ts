@@ -6,11 +6,16 @@ import { Malformed } from './scan.ts';
 const HEADER_BYTES = 4;
 
 /** Writes one message, led by its length. False when the peer is behind in reading. */
-export function writeMessage(socket: Socket, message: unknown): boolean {
-  const body = encode(message);
-  const header = Buffer.alloc(HEADER_BYTES);
-  header.writeUInt32BE(body.length);
-  return socket.write(Buffer.concat([header, body]));
+export function writeMessage(socket: Socket, data: unknown): boolean {
+  const body = encode(data);
+  const message = Buffer.allocUnsafe(HEADER_BYTES + body.length);
+  body.copy(message, message.writeUInt32BE(body.length));
+  // Messages that are written together leave in one system call.
+  if (socket.writableCorked === 0) {
+    socket.cork();
+    process.nextTick(() => socket.uncork());
+  }
+  return socket.write(message);
 }
 
 /** The messages on a TCP or Unix socket, until it closes. Leaving the loop leaves it open. */

@@ -5,13 +5,15 @@ import { compareText } from '@brine/common/values/compare.ts';
 import type { Publication, Published, Target, Targeted } from '../control/service.ts';
 import type { MasterParts } from '../parts.ts';
 import type { Terms } from './dispatcher.ts';
-import { select, subsetOf } from './targets.ts';
+import { RecentVerdicts, select, subsetOf } from './targets.ts';
 
 const ARRIVAL_POLL_MS = 50;
 const MAX_ARRIVAL_WAIT_MS = 3000;
 
 /** Turns a target into minions, and a request into a job. */
 export class Publisher {
+  readonly #verdicts = new RecentVerdicts();
+
   constructor(
     private readonly parts: Pick<
       MasterParts,
@@ -34,7 +36,9 @@ export class Publisher {
       nodegroups: config.nodegroups,
       delimiter,
     });
-    let { matched, unjudged } = await select(store.db, matcher, keyring.acceptedIds());
+    const key = JSON.stringify([target, targetType, delimiter]);
+    const verdicts = matcher.needs.size > 0 ? this.#verdicts.of(key) : undefined;
+    let { matched, unjudged } = await select(store.db, matcher, keyring.acceptedIds(), verdicts);
     // A minion whose key was accepted a moment ago is about to give its data.
     const patience = performance.now() + MAX_ARRIVAL_WAIT_MS;
     while (unjudged.some((id) => presence.isArriving(id)) && performance.now() < patience) {

@@ -1,14 +1,15 @@
 import { randomInt } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { decode } from '@brine/common/protocol/codec.ts';
 import type { Matcher } from '@brine/common/targeting/matcher.ts';
-import { Dict } from '@brine/common/values/value.ts';
-import { readMinions, type MinionData } from '../store/minions.ts';
+import { readStamps } from '../store/minions.ts';
 import type { Database } from '../store/schema.ts';
 import { batches } from '../store/store.ts';
+import { candidatesAmong, withinTime } from './candidates.ts';
 
-const MINIONS_PER_TURN = 200;
-const NO_DATA = new Dict();
+const MINIONS_PER_TURN = 100;
+const IDS_PER_TURN = 10_000;
+/** Each takes about 100 bytes for a minion. */
+const MAX_RECENT_TARGETS = 16;
 
 export interface Selection {
   readonly matched: string[];
@@ -16,34 +17,50 @@ export interface Selection {
   readonly unjudged: string[];
 }
 
-function mappingIn(bytes: Uint8Array | null | undefined): Dict {
-  const data = bytes ? decode(bytes) : NO_DATA;
-  return data instanceof Dict ? data : NO_DATA;
+/** By id: what one target said of a minion, and the stamp of the data that it read. */
+export type Verdicts = Map<string, { readonly stamp: string; readonly matches: boolean }>;
+
+/** The verdicts of the targets that were last used. */
+export class RecentVerdicts {
+  readonly #byTarget = new Map<string, Verdicts>();
+
+  /** `target` is all that the matcher was made from, as text. */
+  of(target: string): Verdicts {
+    const verdicts: Verdicts = this.#byTarget.get(target) ?? new Map();
+    this.#byTarget.delete(target);
+    const [oldest = target] = this.#byTarget.keys();
+    if (this.#byTarget.size === MAX_RECENT_TARGETS) this.#byTarget.delete(oldest);
+    this.#byTarget.set(target, verdicts);
+    return verdicts;
+  }
 }
 
-/** Holds a target against each of `ids`, with the data that the minions last gave. */
+/**
+ * Holds a target against each of `ids`, with the data that the minions last gave. One of `earlier`
+ * verdicts stands while the store has its stamp, so a change by any master or program is seen.
+ */
 export async function select(
   db: Database,
-  matcher: Matcher,
+  { needs, matches }: Matcher,
   ids: readonly string[],
+  earlier?: Verdicts,
 ): Promise<Selection> {
-  const columns = [...matcher.needs];
-  const matches = ({ id, grains, pillar }: MinionData): boolean =>
-    matcher.matches({ id, grains: mappingIn(grains), pillar: mappingIn(pillar) });
-  if (columns.length === 0) return { matched: ids.filter((id) => matches({ id })), unjudged: [] };
-
-  const matched: string[] = [];
-  const unjudged = new Set(ids);
-  for (const batch of batches(ids, MINIONS_PER_TURN)) {
-    for (const minion of await readMinions(db, batch, columns)) {
-      // On no data, `not G@role:db` would match a database.
-      if (columns.some((column) => !minion[column])) continue;
-      unjudged.delete(minion.id);
-      if (matches(minion)) matched.push(minion.id);
-    }
+  const now = new Map<string, boolean>();
+  const stamps = earlier?.size ? await readStamps(db) : undefined;
+  for (const id of stamps ? ids : []) {
+    const verdict = earlier?.get(id);
+    if (verdict && verdict.stamp === stamps?.get(id)) now.set(id, verdict.matches);
+  }
+  const unknown = ids.filter((id) => !now.has(id));
+  for (const batch of batches(unknown, needs.size > 0 ? MINIONS_PER_TURN : IDS_PER_TURN)) {
+    // On no data, `not G@role:db` would match a database.
+    const candidates = await candidatesAmong(db, batch, needs);
+    withinTime(() => candidates.forEach((minion) => now.set(minion.id, matches(minion))));
+    for (const { id, stamp } of candidates)
+      earlier?.set(id, { stamp, matches: now.get(id) === true });
     await nextTurn();
   }
-  return { matched, unjudged: [...unjudged] };
+  return { matched: ids.filter((id) => now.get(id)), unjudged: ids.filter((id) => !now.has(id)) };
 }
 
 /** `count` of `ids` at random, taking those that are `preferred` first. */

@@ -1,13 +1,19 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
+import { compareText } from '@brine/common/values/compare.ts';
 import type { JobNews } from '../control/service.ts';
 import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
-import { deliveriesOf, findJob, readReturns, type Delivery } from '../store/jobs.ts';
+import { findJob, readReturns, statusesOf } from '../store/jobs.ts';
+import type { DeliveryStatus } from '../store/schema.ts';
 import { standingOf } from './describe.ts';
 
 const SURVEY_MS = 500;
+/** A survey costs in step with the fleet, so a long job of a large one has them less often. */
+const SURVEY_MS_PER_MINION = 0.2;
+/** Progress is dropped for a caller that is this many bytes behind. */
+const MAX_PROGRESS_BACKLOG = 4096;
 /** After the database was away, how long minions have to say again what it missed. */
 const CATCH_UP_MS = 3000;
 
@@ -37,7 +43,7 @@ class Watch {
   }
 
   progress(id: string, text: string): void {
-    if (this.#waiting.has(id) && this.caller.backlog === 0)
+    if (this.#waiting.has(id) && this.caller.backlog < MAX_PROGRESS_BACKLOG)
       void this.#tell({ kind: 'progress', id, text });
   }
 
@@ -75,9 +81,8 @@ class Watch {
     const { db } = this.parts.store;
     const job = await findJob(db, this.jid);
     if (!job) throw new BrineError(`there is no job ${this.jid}`);
-    const deliveries = await deliveriesOf(db, this.jid);
     this.#deadline = job.deadline;
-    this.#waiting = new Set(deliveries.map(({ minion }) => minion));
+    this.#waiting = new Set((await statusesOf(db, this.jid)).keys());
   }
 
   async #look(): Promise<void> {
@@ -88,7 +93,8 @@ class Watch {
     if (!returnsOnly) this.#surveyAt = Math.min(this.#surveyAt, performance.now() + SURVEY_MS / 10);
     if (performance.now() < this.#surveyAt) return;
     await this.#survey();
-    this.#surveyAt = performance.now() + SURVEY_MS;
+    this.#surveyAt =
+      performance.now() + Math.max(SURVEY_MS, this.#waiting.size * SURVEY_MS_PER_MINION);
   }
 
   #tell(news: JobNews): Promise<void> {
@@ -109,7 +115,7 @@ class Watch {
     const lost = away.filter((id) => !elsewhere.has(id));
     const moving = await cluster.expected(store.db, lost);
 
-    const mayStillAnswer = ({ minion, status }: Delivery): boolean => {
+    const mayStillAnswer = (minion: string, status: DeliveryStatus): boolean => {
       if (presence.ready(minion) || elsewhere.has(minion)) this.#lastSeen.set(minion, now);
       const recentlyThere = now - (this.#lastSeen.get(minion) ?? this.#began) < this.#patienceMs;
       if (status === 'running') return recentlyThere;
@@ -118,11 +124,11 @@ class Watch {
       const arriving = presence.isArriving(minion) || moving.has(minion);
       return Date.now() < this.#deadline || (status === 'sent' && arriving && recentlyThere);
     };
-    const over = (await deliveriesOf(store.db, this.jid)).filter(
-      (delivery) => this.#waiting.has(delivery.minion) && !mayStillAnswer(delivery),
-    );
-    await this.#tellReturns(over.map(({ minion }) => minion));
-    for (const { minion: id, status } of over) {
+    const over = [...(await statusesOf(store.db, this.jid))]
+      .filter(([minion, status]) => this.#waiting.has(minion) && !mayStillAnswer(minion, status))
+      .sort(([a], [b]) => compareText(a, b));
+    await this.#tellReturns(over.map(([minion]) => minion));
+    for (const [id, status] of over) {
       const standing = standingOf(status, { deadline: this.#deadline });
       if (this.#waiting.delete(id)) await this.#tell({ kind: 'absent', id, standing });
     }

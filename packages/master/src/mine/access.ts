@@ -6,7 +6,7 @@ import { Dict } from '@brine/common/values/value.ts';
 import * as z from 'zod';
 import type { Database } from '../store/schema.ts';
 import type { MineHead } from '../store/mine.ts';
-import { candidatesAmong, withinTime } from './candidates.ts';
+import { candidatesAmong, withinTime } from '../jobs/candidates.ts';
 import { someOf } from './some-of.ts';
 
 /** Up to this length, a list or glob of ids cannot be slow. */

@@ -6,17 +6,13 @@ import type { MineQuestion } from '@brine/common/protocol/mine.ts';
 import { compileTarget, type Matcher } from '@brine/common/targeting/matcher.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import type { Dict } from '@brine/common/values/value.ts';
+import { select } from '../jobs/targets.ts';
 import { readMineClock, type MineClock } from '../store/mine.ts';
 import type { Database } from '../store/schema.ts';
-import { batches, type Store } from '../store/store.ts';
+import type { Store } from '../store/store.ts';
 import { Access, type Reader } from './access.ts';
-import { candidatesAmong, withinTime } from './candidates.ts';
 import { Column, type Entry } from './column.ts';
 import { someOf } from './some-of.ts';
-
-/** Data takes time to decode, so fewer minions are judged at once by that than by their ids. */
-const IDS_PER_TURN = 5000;
-const MINIONS_PER_TURN = 200;
 
 const IDLE_MS = 15_000;
 const MAX_KEPT_BYTES = 128 * 2 ** 20;
@@ -103,19 +99,17 @@ class Copies {
   }
 
   async #matching({ name, entries }: Column, { matcher, verdicts }: Selection): Promise<Entry[]> {
-    const { needs, matches } = matcher;
+    const { needs } = matcher;
     const unknown = entries.filter((entry) => !verdicts.has(entry));
     this.bytes += unknown.length * VERDICT_BYTES;
-    for (const batch of batches(unknown, needs.size > 0 ? MINIONS_PER_TURN : IDS_PER_TURN)) {
-      const ids = batch.map(({ minion }) => minion);
-      const candidates = await candidatesAmong(this.db, ids, needs);
-      const judged = withinTime(() => new Map(candidates.map((one) => [one.id, matches(one)])));
-      for (const entry of batch) {
-        const verdict = judged.get(entry.minion);
-        if (verdict !== undefined) verdicts.set(entry, verdict);
-      }
-      await nextTurn();
-    }
+    const found = await select(
+      this.db,
+      matcher,
+      unknown.map(({ minion }) => minion),
+    );
+    const [matched, lacking] = [new Set(found.matched), new Set(found.unjudged)];
+    for (const entry of unknown)
+      if (!lacking.has(entry.minion)) verdicts.set(entry, matched.has(entry.minion));
     // Left out, a host would quietly vanish from whatever is built from the answer.
     const unjudged = unknown.filter((entry) => !verdicts.has(entry));
     if (unjudged.length > 0) {

@@ -8,10 +8,13 @@ import type { Ask, Handlers } from '@brine/common/protocol/service.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { FileServer } from '../fileserver/file-server.ts';
 import type { MasterParts } from '../parts.ts';
-import { saveMinion } from '../store/minions.ts';
+import { Turns } from '../pillar/turns.ts';
+import { saveMinions, type GivenData } from '../store/minions.ts';
 import type { Session } from './session.ts';
 
 const MAX_GRAINS_NODES = 200_000;
+/** The rest of a fleet waits for pillar with its grains still encoded, in an eighth of the memory. */
+const DECODED_AT_ONCE = 128;
 
 function mappingIn(bytes: Uint8Array, what: string): Dict {
   const data = decode(bytes, MAX_GRAINS_NODES);
@@ -41,15 +44,22 @@ export function minionHandlers(
 ): Handlers<typeof coreService, Session> {
   const { store, cluster, pillar, events } = parts;
   const { offers, reports } = parts.dispatcher;
+  const admissions = new Turns({
+    ordinary: DECODED_AT_ONCE,
+    total: DECODED_AT_ONCE,
+    slowAfterMs: 1000,
+  });
   const compiles = new Map<string, Promise<unknown>>();
 
   /** One compile at a time for each minion: it cannot crowd the workers, and results are stored in order. */
   function inTurn<T>(session: Session, compile: () => Promise<T>): Promise<T> {
     const { id } = session;
-    const result = (compiles.get(id) ?? Promise.resolve()).then(() => {
-      if (session.ended) throw new BrineError('the session has ended');
-      return compile();
-    });
+    const result = (compiles.get(id) ?? Promise.resolve()).then(() =>
+      admissions.take(() => {
+        if (session.ended) throw new BrineError('the session has ended');
+        return compile();
+      }),
+    );
     const last: Promise<unknown> = result
       .catch(() => {})
       .then(() => compiles.get(id) === last && compiles.delete(id));
@@ -57,8 +67,15 @@ export function minionHandlers(
     return result;
   }
 
-  const save = (session: Session, data: Parameters<typeof saveMinion>[2]): Promise<void> =>
-    store.write(async (db) => (session.ended ? undefined : saveMinion(db, session.id, data)));
+  const saveAll = store.batched<[Session, GivenData], void>(async (db, saves) => {
+    await saveMinions(
+      db,
+      saves.filter(([session]) => !session.ended).map(([, data]) => data),
+    );
+    return [];
+  });
+  const save = (session: Session, data: Omit<GivenData, 'id'>): Promise<void> =>
+    saveAll([session, { ...data, id: session.id }]);
 
   return {
     async ready({ grains, jids, start }, session) {

@@ -1,4 +1,4 @@
-import { PostgresAdapter, sql, type RawBuilder } from 'kysely';
+import { CompiledQuery, PostgresAdapter, type RawBuilder } from 'kysely';
 import type { Database } from './schema.ts';
 
 const MAX_ROWS = 256;
@@ -16,20 +16,25 @@ export async function withGiven<Row, Result>(
   statement: RawBuilder<Result>,
 ): Promise<Result[]> {
   const names = Object.keys(columns) as (keyof Row & string)[];
-  // PostgreSQL takes a bare parameter for text, and SQLite would cast bytes to a number.
-  const casts = db.getExecutor().adapter instanceof PostgresAdapter;
-  const cell = (row: Row, name: keyof Row & string): unknown =>
-    casts ? sql`cast(${row[name]} as ${sql.raw(columns[name])})` : row[name];
+  const { sql: text, parameters } = statement.compile(db);
+  const postgres = db.getExecutor().adapter instanceof PostgresAdapter;
   const results: Result[] = [];
   for (let start = 0; start < rows.length;) {
     // Powers of two, so that SQLite prepares few statements.
     const count = Math.min(MAX_ROWS, 2 ** Math.floor(Math.log2(rows.length - start)));
-    const values = rows
-      .slice(start, (start += count))
-      .map((row) => sql`(${sql.join(names.map((name) => cell(row, name)))})`);
-    const whole = sql<Result>`
-      with given (${sql.raw(names.join())}) as (values ${sql.join(values)}) ${statement}`;
-    results.push(...(await whole.execute(db)).rows);
+    const batch = rows.slice(start, (start += count));
+    // As text, since Kysely's tree for each cell would cost more than the database's work.
+    // PostgreSQL takes a bare parameter for text, and SQLite would cast bytes to a number.
+    let n = parameters.length;
+    const mark = (name: keyof Row & string): string =>
+      postgres ? `$${++n}::${columns[name]}` : '?';
+    const values = batch.map(() => `(${names.map(mark).join()})`).join();
+    const cells = batch.flatMap((row) => names.map((name) => row[name]));
+    const whole = CompiledQuery.raw(
+      `with given (${names.join()}) as (values ${values}) ${text}`,
+      postgres ? [...parameters, ...cells] : [...cells, ...parameters],
+    );
+    results.push(...(await db.executeQuery<Result>(whole)).rows);
   }
   return results;
 }

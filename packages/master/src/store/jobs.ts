@@ -21,10 +21,10 @@ const IS_OPEN = sql<boolean>`status in ('queued', 'sent', 'running')`;
 
 export async function insertJob(db: Database, job: Job, deliveries: Delivery[]): Promise<void> {
   await db.insertInto('jobs').values(job).execute();
-  for (const batch of batches(deliveries)) {
-    const rows = batch.map((delivery) => ({ ...delivery, jid: job.jid, updated: job.created }));
-    await db.insertInto('deliveries').values(rows).execute();
-  }
+  const insert = sql`
+    insert into deliveries (jid, updated, minion, status, journal)
+    select ${job.jid}, ${job.created}, minion, status, journal from given`;
+  await withGiven(db, { minion: 'text', status: 'text', journal: 'text' }, deliveries, insert);
 }
 
 export function findJob(db: Database, jid: string): Promise<Job | undefined> {
@@ -49,6 +49,17 @@ export async function deliveriesOf(db: Database, jid: string): Promise<Delivery[
   return (await rows.execute()).sort((a, b) => compareText(a.minion, b.minion));
 }
 
+/** The status of a job on each of its minions. A row for each would cost ten times as much. */
+export async function statusesOf(db: Database, jid: string): Promise<Map<string, DeliveryStatus>> {
+  const { rows } = await sql<{ status: DeliveryStatus; minions: string }>`
+    select status, string_agg(minion, ' ') as minions from deliveries where jid = ${jid} group by status
+  `.execute(db);
+  const statuses = new Map<string, DeliveryStatus>();
+  for (const { status, minions } of rows)
+    for (const minion of minions.split(' ')) statuses.set(minion, status);
+  return statuses;
+}
+
 /** The deliveries that are still in time, to the minions that `master` has on a shared store. */
 export async function owedBy(
   db: Database,
@@ -63,16 +74,12 @@ export async function owedBy(
   return rows;
 }
 
-export function openDeliveries(db: Database, minion: string): Promise<OpenDelivery[]> {
-  return db
-    .selectFrom('deliveries')
-    .innerJoin('jobs', 'jobs.jid', 'deliveries.jid')
-    .selectAll('jobs')
-    .select(['minion', 'status', 'journal'])
-    .where('minion', '=', minion)
-    .where(IS_OPEN)
-    .orderBy('jobs.jid')
-    .execute();
+export async function openDeliveries(db: Database, minion: string): Promise<OpenDelivery[]> {
+  const { rows } = await sql<OpenDelivery>`
+    select jobs.*, minion, status, journal from deliveries join jobs using (jid)
+    where minion = ${minion} and ${IS_OPEN} order by jid
+  `.execute(db);
+  return rows;
 }
 
 /** Moves a delivery on, if it is where the caller believes. */

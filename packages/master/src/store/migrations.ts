@@ -3,6 +3,7 @@ import { checkFormat } from '@brine/common/files/stored-json.ts';
 import { addCluster } from './format-2/cluster.ts';
 import { addEvents } from './format-2/events.ts';
 import { addMine } from './format-2/mine.ts';
+import { addMinionStamps } from './format-2/minions.ts';
 import { addRollouts } from './format-2/rollouts.ts';
 import { addSchedule } from './format-2/schedule.ts';
 import type { Database } from './schema.ts';
@@ -53,7 +54,8 @@ async function createFirstTables({ schema }: Database): Promise<void> {
 }
 
 async function addFleetTables(db: Database): Promise<void> {
-  for (const add of [addCluster, addEvents, addMine, addRollouts, addSchedule]) await add(db);
+  for (const add of [addCluster, addEvents, addMine, addMinionStamps, addRollouts, addSchedule])
+    await add(db);
 }
 
 /** Step n takes a store from format n to n + 1. A released step is never edited. */

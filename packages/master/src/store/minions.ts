@@ -1,24 +1,59 @@
+import { randomBytes } from 'node:crypto';
+import { sql } from 'kysely';
+import { withGiven } from './given-rows.ts';
 import { touchMine } from './mine.ts';
 import type { Database } from './schema.ts';
 
 export interface MinionData {
   readonly id: string;
+  readonly stamp: string;
   readonly grains?: Uint8Array;
   readonly pillar?: Uint8Array | null;
 }
 
-/** Keeps what targets read. Without `pillar`, the last one stays. */
-export async function saveMinion(
-  db: Database,
-  id: string,
-  data: { grains: Uint8Array; pillar?: Uint8Array },
-): Promise<void> {
-  await db
-    .insertInto('minions')
-    .values({ id, ...data })
-    .onConflict((conflict) => conflict.column('id').doUpdateSet(data))
-    .execute();
-  await touchMine(db, [id]);
+/** What targets read. Without `pillar`, the last one stays. */
+export interface GivenData {
+  readonly id: string;
+  readonly grains: Uint8Array;
+  readonly pillar?: Uint8Array;
+}
+
+/** Random, since a count could come round again after a key is deleted. */
+const newStamp = (): string => randomBytes(9).toString('base64url');
+
+/** Leaves alone the rows that would not change, as most would not when a fleet reconnects. */
+export async function saveMinions(db: Database, given: readonly GivenData[]): Promise<void> {
+  const latest = new Map<string, { id: string; grains: Uint8Array; pillar: Uint8Array | null }>();
+  for (const { id, grains, pillar } of given)
+    latest.set(id, { id, grains, pillar: pillar ?? latest.get(id)?.pillar ?? null });
+  const upsert = sql<{ id: string }>`
+    insert into minions (id, grains, pillar, stamp)
+    select id, grains, pillar, ${newStamp()} from given where true
+    on conflict (id) do update set stamp = excluded.stamp,
+      grains = excluded.grains, pillar = coalesce(excluded.pillar, minions.pillar)
+    where minions.grains <> excluded.grains
+      or excluded.pillar is not null and (minions.pillar is null or minions.pillar <> excluded.pillar)
+    returning id`;
+  const columns = { id: 'text', grains: 'bytea', pillar: 'bytea' } as const;
+  const changed = await withGiven(db, columns, [...latest.values()], upsert);
+  if (changed.length > 0)
+    await touchMine(
+      db,
+      changed.map(({ id }) => id),
+    );
+}
+
+/** Every minion's stamp. A row for each would cost ten times as much. */
+export async function readStamps(db: Database): Promise<Map<string, string>> {
+  const { rows } = await sql<{ pairs: string | null }>`
+    select string_agg(id || ':' || stamp, ' ') as pairs from minions
+  `.execute(db);
+  const stamps = new Map<string, string>();
+  for (const pair of rows[0]?.pairs?.split(' ') ?? []) {
+    const colon = pair.indexOf(':');
+    stamps.set(pair.slice(0, colon), pair.slice(colon + 1));
+  }
+  return stamps;
 }
 
 /** Forgets these minions' grains or pillar, until they next give them. */
@@ -29,7 +64,11 @@ export async function clearMinions(
 ): Promise<void> {
   // The column of grains cannot be null.
   const cleared = column === 'grains' ? { grains: Buffer.alloc(0) } : { pillar: null };
-  await db.updateTable('minions').set(cleared).where('id', 'in', ids).execute();
+  await db
+    .updateTable('minions')
+    .set({ ...cleared, stamp: newStamp() })
+    .where('id', 'in', ids)
+    .execute();
   await touchMine(db, ids);
 }
 
@@ -40,7 +79,7 @@ export async function readMinions(
 ): Promise<MinionData[]> {
   const rows: MinionData[] = await db
     .selectFrom('minions')
-    .select(['id', ...columns])
+    .select(['id', 'stamp', ...columns])
     .where('id', 'in', ids)
     .execute();
   return rows.map((row) => (row.grains?.length === 0 ? { ...row, grains: undefined } : row));

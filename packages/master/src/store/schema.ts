@@ -21,7 +21,8 @@ export interface Tables
   keys: { id: string; status: KeyStatus; signing_key: string; curve_key: string };
   /** For each id, the number of the last change to its keys, so that a master reads only what is new. */
   key_changes: { id: string; n: number };
-  minions: { id: string; grains: Uint8Array; pillar: Uint8Array | null };
+  /** The stamp changes whenever the grains or pillar do. */
+  minions: { id: string; grains: Uint8Array; pillar: Uint8Array | null; stamp: string };
   jobs: { jid: string; spec: Uint8Array; created: number; deadline: number };
   deliveries: {
     jid: string;

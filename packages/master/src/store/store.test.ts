@@ -1,9 +1,12 @@
 import { sql } from 'kysely';
-import { describe, expect, onTestFinished, test, type TestContext } from 'vitest';
+import { describe, expect, onTestFinished, test, vi, type TestContext } from 'vitest';
+import { encode } from '@brine/common/protocol/codec.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
+import { compileTarget } from '@brine/common/targeting/matcher.ts';
 import { need } from '../../../../test/support/needs.ts';
 import { pillarTree } from '../../../../test/support/pillar-tree.ts';
 import { createDatabase, POSTGRES_NEEDS } from '../../../../test/support/postgres.ts';
+import { RecentVerdicts, select } from '../jobs/targets.ts';
 import { StoreLost } from './backend.ts';
 import {
   advanceSent,
@@ -17,8 +20,15 @@ import {
   takeBack,
   type Delivery,
 } from './jobs.ts';
-import { allKeys, deleteKey, keysChangedSince, lastKeyChange, putKey } from './keys.ts';
-import { readMinions, saveMinion } from './minions.ts';
+import {
+  allKeys,
+  deleteKey,
+  forgetMinion,
+  keysChangedSince,
+  lastKeyChange,
+  putKey,
+} from './keys.ts';
+import { clearMinions, readMinions, saveMinions, type GivenData } from './minions.ts';
 import { Store } from './store.ts';
 
 /** Gives a function that opens one more handle on the same new store. */
@@ -47,6 +57,33 @@ const returnOf = (value: Uint8Array): Return => ({
 });
 
 describe.for(['SQLite', 'PostgreSQL'])('on %s', (kind) => {
+  test('a target reads only the minions that have changed, and sees each change', async (t) => {
+    const open = await newStore(t, kind);
+    const [store, other] = [await open(), await open()];
+    const given = (id: string, role: string) => ({ id, grains: encode({ role }) });
+    const save = (...rows: GivenData[]) => other.write((db) => saveMinions(db, rows));
+    const matcher = compileTarget('role:db', 'grain');
+    const verdicts = new RecentVerdicts().of('role:db');
+    async function judge() {
+      const matches = vi.fn(matcher.matches);
+      const found = await select(store.db, { ...matcher, matches }, ['a', 'b'], verdicts);
+      return { ...found, read: matches.mock.calls.map(([{ id }]) => id).sort() };
+    }
+
+    const pillar = encode({ port: 80 });
+    await save({ ...given('a', 'web'), pillar }, given('a', 'db'), given('b', 'web'));
+    expect(await judge()).toEqual({ matched: ['a'], unjudged: [], read: ['a', 'b'] });
+    await save(given('a', 'db'), given('b', 'db'));
+    expect(await judge()).toEqual({ matched: ['a', 'b'], unjudged: [], read: ['b'] });
+    await save({ ...given('a', 'db'), pillar }, { ...given('b', 'db'), pillar });
+    expect(await judge()).toEqual({ matched: ['a', 'b'], unjudged: [], read: ['b'] });
+    await other.write((db) => clearMinions(db, ['a'], 'grains'));
+    await other.write((db) => forgetMinion(db, 'b'));
+    expect(await judge()).toEqual({ matched: [], unjudged: ['a', 'b'], read: [] });
+    await save(given('b', 'web'));
+    expect(await judge()).toEqual({ matched: [], unjudged: ['a'], read: ['b'] });
+  });
+
   test('a write that fails leaves nothing, and costs no other in its commit', async (t) => {
     const store = await (await newStore(t, kind))();
     const confirmed: string[] = [];
@@ -180,7 +217,7 @@ test('a write that does not fit fails alone, and those that shared its commit ar
   const sizes = { before: 10, large: 1e6, after: 10 };
   const outcomes = await Promise.allSettled(
     Object.entries(sizes).map(([id, size]) =>
-      store.write((db) => saveMinion(db, id, { grains: new Uint8Array(size) })),
+      store.write((db) => saveMinions(db, [{ id, grains: new Uint8Array(size) }])),
     ),
   );
   expect(outcomes).toMatchObject([

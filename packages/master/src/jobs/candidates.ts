@@ -14,7 +14,7 @@ const NO_DATA = new Dict();
 const call = new Script('work()');
 let sandbox: Context | undefined;
 
-/** Matches a target that a minion wrote. Only this can interrupt a regular expression. */
+/** Bounds the matching of a target. Only this can interrupt a regular expression. */
 export function withinTime<T>(work: () => T): T {
   sandbox ??= createContext();
   sandbox.work = work;
@@ -34,12 +34,18 @@ export async function candidatesAmong(
   db: Database,
   ids: readonly string[],
   needs: Matcher['needs'],
-): Promise<Candidate[]> {
-  if (needs.size === 0) return ids.map((id) => ({ id, grains: NO_DATA, pillar: NO_DATA }));
+): Promise<(Candidate & { stamp: string })[]> {
+  if (needs.size === 0)
+    return ids.map((id) => ({ id, stamp: '', grains: NO_DATA, pillar: NO_DATA }));
   const decoded = (bytes?: Uint8Array | null): Dict =>
     bytes ? mapping.parse(decode(bytes)) : NO_DATA;
   const columns = [...needs];
   return (await readMinions(db, ids, columns))
     .filter((minion) => columns.every((column) => minion[column]))
-    .map(({ id, grains, pillar }) => ({ id, grains: decoded(grains), pillar: decoded(pillar) }));
+    .map(({ id, stamp, grains, pillar }) => ({
+      id,
+      stamp,
+      grains: decoded(grains),
+      pillar: decoded(pillar),
+    }));
 }
