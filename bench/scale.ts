@@ -1,9 +1,11 @@
 // A swarm of simulated minions against real masters. `npm run bench:scale -- --help` has the options.
 import { Command, InvalidArgumentError, Option } from 'commander';
 import * as trials from './scale/fleet-trials.ts';
+import { tryFiles } from './scale/file-trials.ts';
 import { runHive } from './scale/hive.ts';
 import { Report } from './scale/report.ts';
-import { Rig } from './scale/rig.ts';
+import { Rig, type Layout } from './scale/rig.ts';
+import { peaksDuring } from './scale/usage.ts';
 
 /** How much more a minion may cost in a larger swarm, for caches that it no longer fits. */
 const LINEAR_WITHIN = 1.5;
@@ -17,11 +19,12 @@ const STEPS = {
   restart: trials.restart,
 };
 
-interface Options {
+interface Options extends Layout {
   readonly minions: number[];
   readonly repeats: number;
   readonly idle: number;
   readonly rounds: number;
+  readonly files: number;
   readonly hive?: string;
 }
 
@@ -38,14 +41,24 @@ function parseOptions(): Options {
       .split(',')
       .map(between(1, 25_000))
       .sort((a, b) => a - b);
-  return new Command('npm run bench:scale --')
+  const command = new Command('npm run bench:scale --')
     .option('--minions <sizes>', 'the sizes of swarm, with commas', sizes, [100, 1000, 10_000])
     .option('--repeats <n>', 'how often each timed job runs', between(1, 100), 5)
     .option('--idle <seconds>', 'how long to watch the idle master', between(0, 600), 20)
     .option('--rounds <n>', 'pings of the largest swarm, to watch memory', between(0, 1000), 100)
+    .option(
+      '--files <MB>',
+      'the size of the large file, or 0 to try no files',
+      between(0, 10_000),
+      1024,
+    )
+    .option('--postgres [url]', 'use a scratch database on this PostgreSQL server, or on a new one')
+    .option('--masters <n>', 'how many masters share it', between(1, 8), 1)
     .addOption(new Option('--hive <orders>').hideHelp())
-    .parse()
-    .opts<Options>();
+    .parse();
+  const options = command.opts<Options>();
+  if (options.masters > 1 && !options.postgres) command.error('several masters need --postgres');
+  return options;
 }
 
 /** Gives the masters' processor time for one minion in each step, in ms. */
@@ -55,16 +68,19 @@ async function trySize(
   size: number,
 ): Promise<Map<string, number>> {
   report.heading(`${size.toLocaleString('en')} minions`);
-  const rig = await Rig.start();
+  const rig = await Rig.create(options);
   try {
+    await rig.start(options);
     const trial = { rig, report, size, repeats: options.repeats };
     const costs = new Map<string, number>();
-    for (const [name, step] of Object.entries(STEPS))
-      costs.set(name, (await step(trial)).master / size);
-    if (options.idle > 0) await trials.idle(trial, options.idle);
-    if (options.rounds > 0 && size === options.minions.at(-1))
-      await trials.soak(trial, options.rounds);
-    report.target('The most memory that a master had', rig.peakMb, 'MB', trials.MEMORY_MB);
+    const peaks = await peaksDuring(rig.masters, async () => {
+      for (const [name, step] of Object.entries(STEPS))
+        costs.set(name, ((await step(trial)).masters * 1000) / size);
+      if (options.idle > 0) await trials.idle(trial, options.idle);
+      if (options.rounds > 0 && size === options.minions.at(-1))
+        await trials.soak(trial, options.rounds);
+    });
+    report.target('The most memory that a master had', Math.max(...peaks), 'MB', trials.MEMORY_MB);
     return costs;
   } finally {
     await rig.stop();
@@ -83,6 +99,7 @@ async function main(options: Options): Promise<void> {
     }
     smaller = costs;
   }
+  if (options.files > 0) await tryFiles(report, options.files);
   report.heading(report.failures === 0 ? 'Every check passed.' : `${report.failures} failed.`);
   process.exitCode = report.failures === 0 ? 0 : 1;
 }

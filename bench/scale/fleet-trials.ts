@@ -1,9 +1,10 @@
 // What a swarm of one size is put through. Each trial leaves the fleet as the next needs it.
 import { setTimeout as wait } from 'node:timers/promises';
+import { median } from '../timing.ts';
 import { writeWorkload } from '../workload.ts';
 import { DATABASE_EVERY, idOf } from './identities.ts';
 import type { Report } from './report.ts';
-import type { Cost, Rig } from './rig.ts';
+import { mapCost, type Cost, type Rig } from './rig.ts';
 import { descriptors, residentMb } from './usage.ts';
 
 const PING_S = 3;
@@ -23,25 +24,19 @@ export interface Trial {
   readonly repeats: number;
 }
 
-const median = (numbers: number[]): number =>
-  numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? 0;
-
-const inSeconds = (ms: number): string => `${(ms / 1000).toFixed(2)} s`;
-const processor = ({ master, mainThread, swarm }: Cost): string =>
-  `CPU: master ${inSeconds(master)} (main thread ${inSeconds(mainThread)}), swarm ${inSeconds(swarm)}`;
+function processor({ masters, mainThreads, postgres, swarm }: Cost): string {
+  const database = postgres > 0 ? `, PostgreSQL ${postgres.toFixed(2)} s` : '';
+  const master = `master ${masters.toFixed(2)} s (main thread ${mainThreads.toFixed(2)} s)`;
+  return `CPU: ${master}${database}, swarm ${swarm.toFixed(2)} s`;
+}
 
 /** The median time of `work`, and its mean processor time, as /proc counts that only in 10 ms. */
 async function typical({ rig, repeats }: Trial, work: () => Promise<unknown>): Promise<Cost> {
   const times: number[] = [];
   const all = await rig.measure(async () => {
-    while (times.length < repeats) times.push((await rig.measure(work)).seconds);
+    while (times.length < repeats) times.push((await rig.measure(work)).clock);
   });
-  return {
-    seconds: median(times),
-    master: all.master / repeats,
-    mainThread: all.mainThread / repeats,
-    swarm: all.swarm / repeats,
-  };
+  return mapCost((part) => (part === 'clock' ? median(times) : all[part] / repeats));
 }
 
 async function checkStored({ rig, report, size }: Trial, jids: string[]): Promise<void> {
@@ -55,7 +50,7 @@ export async function enrol({ rig, report, size }: Trial): Promise<Cost> {
   const cost = await rig.measure(() => rig.release(size).allReady(GIVE_UP_MS));
   report.figure(
     'New keys enrol, at the pace that a master takes them',
-    cost.seconds,
+    cost.clock,
     's',
     processor(cost),
   );
@@ -69,7 +64,7 @@ export async function ping(trial: Trial): Promise<Cost> {
   const jids: string[] = [];
   const stored = await rig.storeBytes();
   const cost = await typical(trial, async () => jids.push(await rig.job(size, '*', 'test.ping')));
-  report.target("brine '*' test.ping", cost.seconds, 's', PING_S, processor(cost));
+  report.target("brine '*' test.ping", cost.clock, 's', PING_S, processor(cost));
   await checkStored(trial, jids);
   const grown = (await rig.storeBytes()) - stored;
   report.figure('  store for each return', grown / (jids.length * size), 'B');
@@ -82,8 +77,8 @@ async function targetOne(trial: Trial, flag: string, target: string): Promise<Co
   const work = (): Promise<string> => rig.job(1, flag, target, 'test.ping');
   const first = await rig.measure(work);
   const cost = await typical(trial, work);
-  report.figure(`brine ${flag} …, which one minion matches`, cost.seconds, 's', processor(cost));
-  report.figure('  the first time', first.seconds, 's', processor(first));
+  report.figure(`brine ${flag} …, which one minion matches`, cost.clock, 's', processor(cost));
+  report.figure('  the first time', first.clock, 's', processor(first));
   return cost;
 }
 
@@ -105,12 +100,11 @@ export async function refreshPillar(trial: Trial): Promise<Cost> {
   const refreshing = rig.measure(() => refreshed);
   const pings: number[] = [];
   do {
-    const id = idOf((pings.length * 997) % size);
-    pings.push((await rig.measure(() => rig.job(1, id, 'test.ping'))).seconds);
+    pings.push((await rig.measure(() => rig.job(1, idOf(0), 'test.ping'))).clock);
     await Promise.race([refreshing, wait(1000)]);
   } while (!over);
   const cost = await refreshing;
-  report.target("brine '*' saltutil.refresh_pillar", cost.seconds, 's', REFRESH_S, processor(cost));
+  report.target("brine '*' saltutil.refresh_pillar", cost.clock, 's', REFRESH_S, processor(cost));
   const slowest = `  the slowest of ${pings.length} pings of one minion meanwhile`;
   report.target(
     slowest,
@@ -131,14 +125,14 @@ export async function restart({ rig, report, size }: Trial): Promise<Cost> {
     await rig.restartMasters();
     await rig.swarm.allReady(GIVE_UP_MS, losses + size);
   });
-  report.target('All are back after a restart', cost.seconds, 's', RESTART_S, processor(cost));
+  report.target('All are back after a restart', cost.clock, 's', RESTART_S, processor(cost));
   await rig.job(size, '*', 'test.ping');
   return cost;
 }
 
 export async function idle({ rig, report }: Trial, seconds: number): Promise<void> {
   const cost = await rig.measure(() => wait(seconds * 1000));
-  report.figure('Idle, of one core', cost.master / cost.seconds / 10, '%', processor(cost));
+  report.figure('Idle, of one core', (100 * cost.masters) / cost.clock, '%', processor(cost));
   report.figure('  memory of the masters', rig.total(residentMb), 'MB');
 }
 

@@ -1,34 +1,67 @@
 import { sql } from 'kysely';
+import { addMaster, addressOf } from '../../test/support/cluster.ts';
 import { Fleet, run, type Host } from '../../test/support/fleet.ts';
 import { withStore } from '../../test/support/jobs.ts';
+import { createDatabase, query } from '../../test/support/postgres.ts';
 import { Swarm } from './swarm.ts';
-import { cpuMs, mainThreadMs, peakMb, sum } from './usage.ts';
+import { cpuMs, mainThreadMs, postgresServerOf, sum } from './usage.ts';
 
 /** No job of the benchmark is given up sooner. */
 const JOB_TIMEOUT_S = 600;
 
-export interface Cost {
-  readonly seconds: number;
-  /** Processor time in ms: of the masters, of their main threads alone, and of the swarm. */
-  readonly master: number;
-  readonly mainThread: number;
-  readonly swarm: number;
+const SQLITE_BYTES = sql<{ bytes: number }>`
+  select page_count * page_size as bytes from pragma_page_count, pragma_page_size`;
+const POSTGRES_BYTES = sql<{ bytes: number }>`select pg_database_size(current_database()) as bytes`;
+
+export interface Layout {
+  readonly masters: number;
+  /** The URL of a PostgreSQL server to make a scratch database on, or true to start one. */
+  readonly postgres?: string | true;
 }
+
+/** Seconds by the clock, and of processor time by who spent it. */
+export type Cost = Record<'clock' | 'masters' | 'mainThreads' | 'postgres' | 'swarm', number>;
+
+export const mapCost = (figure: (part: keyof Cost) => number): Cost => ({
+  clock: figure('clock'),
+  masters: figure('masters'),
+  mainThreads: figure('mainThreads'),
+  postgres: figure('postgres'),
+  swarm: figure('swarm'),
+});
 
 /** Real masters, a swarm, and the means to measure both. */
 export class Rig {
+  readonly masters: Host[];
   #swarm: Swarm | undefined;
-  /** Of the masters' earlier runs. */
-  #past = { master: 0, mainThread: 0, peakMb: 0 };
+  #postgresPid: number | undefined;
+  /** By the masters' earlier runs. */
+  #past = { masters: 0, mainThreads: 0 };
 
   private constructor(
     readonly fleet: Fleet,
-    readonly masters: readonly Host[],
-  ) {}
+    private readonly database?: { readonly url: string; stop(): Promise<void> },
+  ) {
+    this.masters = [fleet.master];
+  }
 
-  static async start(): Promise<Rig> {
-    const fleet = await Fleet.start({}, {}, { config: { timeout: JOB_TIMEOUT_S } });
-    return new Rig(fleet, [fleet.master]);
+  static async create({ postgres }: Layout): Promise<Rig> {
+    if (typeof postgres === 'string') process.env.TEST_DATABASE_URL = postgres;
+    const database = postgres ? await createDatabase() : undefined;
+    const config = { timeout: JOB_TIMEOUT_S, database_url: database?.url };
+    return new Rig(await Fleet.create({ config }), database);
+  }
+
+  async start({ masters }: Layout): Promise<void> {
+    await this.fleet.master.start();
+    if (this.database) {
+      const backends = await query(this.database.url, 'select pid from pg_stat_activity');
+      this.#postgresPid = backends.map(({ pid }) => postgresServerOf(pid)).find(Boolean);
+    }
+    while (this.masters.length < masters) {
+      const master = await addMaster(this.fleet, `master${this.masters.length + 1}`);
+      this.masters.push(await master.start());
+    }
   }
 
   get swarm(): Swarm {
@@ -37,9 +70,7 @@ export class Rig {
   }
 
   release(size: number): Swarm {
-    const masters = this.masters.map(
-      ({ options }) => `127.0.0.1:${Number(options.config?.ret_port)}`,
-    );
+    const masters = this.masters.map(addressOf);
     this.#swarm = new Swarm(size, { configDir: this.fleet.addMinion('swarm').etc, masters });
     return this.#swarm;
   }
@@ -49,17 +80,13 @@ export class Rig {
     return sum(this.masters.map(({ pid }) => figure(pid)));
   }
 
-  /** The most memory that any master has had. */
-  get peakMb(): number {
-    return Math.max(this.#past.peakMb, ...this.masters.map(({ pid }) => peakMb(pid)));
-  }
-
   #spent(): Cost {
     return {
-      seconds: performance.now() / 1000,
-      master: this.#past.master + this.total(cpuMs),
-      mainThread: this.#past.mainThread + this.total(mainThreadMs),
-      swarm: sum(this.#swarm?.pids.map(cpuMs) ?? []),
+      clock: performance.now() / 1000,
+      masters: this.#past.masters + this.total(cpuMs) / 1000,
+      mainThreads: this.#past.mainThreads + this.total(mainThreadMs) / 1000,
+      postgres: this.#postgresPid ? cpuMs(this.#postgresPid) / 1000 : 0,
+      swarm: sum(this.#swarm?.pids.map(cpuMs) ?? []) / 1000,
     };
   }
 
@@ -67,16 +94,11 @@ export class Rig {
     const before = this.#spent();
     await work();
     const after = this.#spent();
-    return {
-      seconds: after.seconds - before.seconds,
-      master: after.master - before.master,
-      mainThread: after.mainThread - before.mainThread,
-      swarm: after.swarm - before.swarm,
-    };
+    return mapCost((part) => after[part] - before[part]);
   }
 
   async restartMasters(): Promise<void> {
-    this.#past = { ...this.#spent(), peakMb: this.peakMb };
+    this.#past = this.#spent();
     await Promise.all(this.masters.map((master) => master.stop().then(() => master.start())));
   }
 
@@ -108,9 +130,7 @@ export class Rig {
 
   storeBytes(): Promise<number> {
     return withStore(this.fleet, async (db) => {
-      const { rows } = await sql<{ bytes: number }>`
-        select page_count * page_size as bytes from pragma_page_count, pragma_page_size
-      `.execute(db);
+      const { rows } = await (this.database ? POSTGRES_BYTES : SQLITE_BYTES).execute(db);
       return Number(rows[0]?.bytes);
     });
   }
@@ -118,5 +138,6 @@ export class Rig {
   async stop(): Promise<void> {
     await this.#swarm?.stop();
     await this.fleet.stop();
+    await this.database?.stop();
   }
 }

@@ -15,21 +15,21 @@ const CENSUS_MS = 200;
 export class Swarm {
   /** In memory, as each minion syncs the file that pins its master. */
   readonly #keysDir = mkdtempSync('/dev/shm/brine-swarm-');
-  readonly #hives: ChildProcess[];
+  readonly #hives: ChildProcess[] = [];
   readonly #lost: Promise<never>;
 
   constructor(
     readonly size: number,
     where: Pick<Orders, 'configDir' | 'masters'>,
   ) {
-    const hives = Math.ceil(size / MINIONS_PER_HIVE);
-    const startsPerSecond = size / Math.max(1, (size - KEYS_AT_ONCE) / KEYS_PER_SECOND) / hives;
-    this.#hives = Array.from({ length: hives }, (_, i) => {
-      const [first = 0, end = 0] = [i, i + 1].map((at) => Math.floor((at * size) / hives));
-      const share = { first, count: end - first, startsPerSecond };
+    const seconds = Math.max(1, (size - KEYS_AT_ONCE) / KEYS_PER_SECOND);
+    // The first minion is alone, so that its answers wait for no other's, as on a host of its own.
+    for (let first = 0, count = 1; first < size; first += count) {
+      if (first > 0) count = Math.min(MINIONS_PER_HIVE, size - first);
+      const share = { first, count, startsPerSecond: count / seconds };
       const orders: Orders = { ...where, ...share, keysDir: this.#keysDir };
-      return fork(__filename, ['--hive', JSON.stringify(orders)]);
-    });
+      this.#hives.push(fork(__filename, ['--hive', JSON.stringify(orders)]));
+    }
     this.#lost = Promise.race(this.#hives.map((hive) => once(hive, 'exit'))).then(() => {
       throw new Error('a process of the swarm has ended');
     });

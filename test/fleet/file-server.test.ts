@@ -11,6 +11,8 @@ import {
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Fleet, run } from '../support/fleet.ts';
+import { applyTwice, FILE_BYTES, KINDS } from '../support/many-files.ts';
+import { Relay } from '../support/relay.ts';
 
 let fleet: Fleet;
 const at = (...names: string[]) => join(fleet.root, ...names);
@@ -108,4 +110,18 @@ test('brine-cp copies files and folders, bytes and modes', async () => {
   expect(statSync(at('out/local/key')).mode & 0o777).toBe(0o600);
   expect(readdirSync(at('out/local/empty'))).toEqual([]);
   expect((await copy(at('local/key'), at('nowhere/key'))).code).toBe(1);
+});
+
+test('a run with nothing to change moves no content, in as few round trips for many files', async () => {
+  const relay = await Relay.before(fleet.ports.publish_port);
+  await fleet.addMinion('far', { config: { publish_port: relay.port } }).start();
+  for (const kind of Object.keys(KINDS)) {
+    const { first, again } = await applyTwice(fleet, relay, kind, 20);
+    expect(first.received, kind).toBeGreaterThan(20 * FILE_BYTES);
+    expect(first.roundTrips, kind).toBeGreaterThan(4);
+    expect(again.changed, kind).toBe(0);
+    // The names and hashes of this tree and those before it.
+    expect(again.received, kind).toBeLessThan(3 * FILE_BYTES);
+    expect(again.roundTrips, kind).toBeLessThanOrEqual(4);
+  }
 });
