@@ -37,13 +37,19 @@ interface Group {
   readonly readings: Uint8Array;
 }
 
+/** When and where another state run began is nothing that sets a minion apart. */
+const OTHER_RUN = /^(The function \S+ is running) as PID .*/;
+
 type Answer = Pick<MinionAnswer, 'id' | 'value' | 'retcode' | 'returned'>;
 
 function findingOf({ value, retcode, returned }: Answer): Finding {
   // The rest names a job, and each batch is another.
   if (!returned) return { status: 'failed', items: str(value).split('\n', 1) };
   const entries = stateEntries(value);
-  if (!entries) return { status: 'failed', items: [value].flat().map(str) };
+  if (!entries) {
+    const errors = [value].flat().map((error) => str(error).replace(OTHER_RUN, '$1'));
+    return { status: 'failed', items: errors };
+  }
   const items = entries
     .filter(({ result, changed }) => result !== true || changed)
     .map(({ id, fun, name, result, comment, changes }) =>
@@ -113,7 +119,13 @@ export class DriftGroups {
 
     const key = `${status} ${outlines.map((outline) => this.#shared(outline).number).join()}`;
     const kin = remembered(this.#groups, key, () => []);
-    const group = kin.find((each) => names.every((_, gap) => left(each, gap) !== 0));
+    // The gap that set one group apart mostly does so for the next, which saves reading the others.
+    let telling = -1;
+    const group = kin.find((each) => {
+      if (telling >= 0 && left(each, telling) === 0) return false;
+      telling = names.findIndex((_, gap) => left(each, gap) === 0);
+      return telling < 0;
+    });
     if (group) {
       group.readings.set(names.map((_, gap) => left(group, gap)));
       group.minions.push(id);
