@@ -69,7 +69,10 @@ test('only a fleet that is all in order is clean', async () => {
     groups: [{ minions: ['web1', 'web2'], errors: [expect.stringContaining('No matching sls')] }],
   });
   const unmatched = await fleet.runner('state.drift', 'none');
-  expect([unmatched.code, unmatched.stderr]).toEqual([1, 'ERROR: No minions matched the target.\n']);
+  expect([unmatched.code, unmatched.stderr]).toEqual([
+    1,
+    'ERROR: No minions matched the target.\n',
+  ]);
   await fleet.minion('db').stop();
   expect(await drift('db,web1', 'tgt_type=list', 'timeout=1')).toMatchObject({
     code: 1,

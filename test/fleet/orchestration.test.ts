@@ -67,10 +67,12 @@ guarded: {salt.function: [name: test.false, tgt: web1, onlyif: 'false']}
   test('a dry run changes nothing anywhere, even for a step with test: False', async () => {
     const sls = `${DEPLOY}
 key: {salt.wheel: [name: key.delete, match: gone]}
+lacking: {salt.runner: [name: cloud.map_run]}
 wait: {salt.wait_for_event: [name: never, id_list: [web1]]}`;
     const { code, steps } = await orchestrate(sls, 'test=True', 'pillar={text: new}');
-    expect(code).toBe(0);
+    expect(code).toBe(1);
     expect(verdicts(steps)).toMatchObject({
+      lacking: [false, expect.stringContaining("'cloud.map_run' is not available.")],
       web: [null, 'States ran successfully. Updating web1, web2.'],
       touch: [null, 'Function cmd.run would be executed on target web1'],
       copy: [null, "Runner function 'salt.cmd' would be executed."],
@@ -227,7 +229,7 @@ cause: {salt.runner: [name: test.sleep, s_time: 0.1]}
     expect([steps.used.result, steps.later.result]).toEqual([false, true]);
   });
 
-  test("a template can call runners and functions", async () => {
+  test('a template can call runners and functions', async () => {
     const { steps } = await orchestrate(`
 {% for id in salt['saltutil.runner']('manage.up', tgt='web*') %}
 {{ id }}: {salt.function: [name: test.echo, tgt: {{ id }}, arg: [{{ salt['test.echo'](grains.id) }}]]}
@@ -253,7 +255,10 @@ cause: {salt.runner: [name: test.sleep, s_time: 0.1]}
       unchecked: [{ message: expect.stringContaining('salt.state is a step of orchestration') }],
     });
     const onMinion = await fleet.brine('web1', 'state.apply', 'step');
-    expect([onMinion.code, onMinion.stdout]).toEqual([1, expect.stringContaining('only the master')]);
+    expect([onMinion.code, onMinion.stdout]).toEqual([
+      1,
+      expect.stringContaining('only the master'),
+    ]);
   });
 
   /** Starts a run, and waits until its second step is under way. */
@@ -318,7 +323,11 @@ back: {salt.wait_for_event: [name: salt/job/*/ret/*, id_list: [web], timeout: 30
   held.release();
   const ran = await running;
   const steps = byId(ran.json());
-  expect([ran.code, steps.slow.changes.ret, steps.back.result]).toEqual([0, { web: 'released' }, true]);
+  expect([ran.code, steps.slow.changes.ret, steps.back.result]).toEqual([
+    0,
+    { web: 'released' },
+    true,
+  ]);
   const listed = await cluster.on(1, 'brine-run', 'jobs.list_jobs', 'search_function=runner.*');
   const kept = await cluster.on(1, 'brine-run', 'jobs.lookup_jid', ...Object.keys(listed.json()));
   expect(kept.json().boss.return).toEqual(ran.json());

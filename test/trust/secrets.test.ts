@@ -90,6 +90,20 @@ test('errors and interrupted runs are masked too', async () => {
   }
 });
 
+test("a report of drift and an orchestration's result are masked too", async () => {
+  fleet.write({
+    'web/conf': 'password hunter2-before\n',
+    'salt/say.sls': 'say: {salt.function: [name: test.echo, tgt: web, arg: [{{ pillar.shared }}]]}',
+  });
+  const drift = await fleet.runner('state.drift', 'web', 'site');
+  expect([drift.code, drift.stdout]).toEqual([2, expect.stringContaining(`+password ${MASK}`)]);
+  expect(drift.stdout).not.toContain('hunter2');
+  const { data } = (await fleet.runner('state.orchestrate', 'say')).json();
+  expect(Object.values(Object.values(data)[0]!)).toMatchObject([
+    { changes: { ret: { web: MASK } } },
+  ]);
+});
+
 test("the daemon's own log is masked, and pillar itself is not", async () => {
   await fleet.ask('web', 'log.error', 'a hunter2-token b');
   await fleet.minion('web').logged(`a ${MASK} b`);

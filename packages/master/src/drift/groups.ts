@@ -37,6 +37,12 @@ interface Group {
   readonly readings: Uint8Array;
 }
 
+/** The groups of one status and the same outlines, which differ in the names in their gaps. */
+interface Kin {
+  readonly groups: Group[];
+  readonly naming: Map<string, Group[]>;
+}
+
 /** When and where another state run began is nothing that sets a minion apart. */
 const OTHER_RUN = /^(The function \S+ is running) as PID .*/;
 
@@ -93,8 +99,7 @@ export class DriftGroups {
   readonly #outliner = new Outliner();
   readonly #names = new Map<string, Names>();
   readonly #texts = new Map<string, { readonly text: string; readonly number: number }>();
-  /** By their status and outlines. Those that share these differ in the names in their gaps. */
-  readonly #groups = new Map<string, Group[]>();
+  readonly #kins = new Map<string, Kin>();
 
   /** Every minion's names must be known before the first answer. */
   know(names: Names): void {
@@ -118,14 +123,13 @@ export class DriftGroups {
       (group.readings[gap] ?? 0) & ((own[gap] ?? 0) | (group.names[gap] === names[gap] ? SAME : 0));
 
     const key = `${status} ${outlines.map((outline) => this.#shared(outline).number).join()}`;
-    const kin = remembered(this.#groups, key, () => []);
-    // The gap that set one group apart mostly does so for the next, which saves reading the others.
-    let telling = -1;
-    const group = kin.find((each) => {
-      if (telling >= 0 && left(each, telling) === 0) return false;
-      telling = names.findIndex((_, gap) => left(each, gap) === 0);
-      return telling < 0;
-    });
+    const kin = remembered(this.#kins, key, () => ({ groups: [], naming: new Map() }));
+    // A name that is not the minion's own must be its group's too, which leaves few to compare.
+    const candidates = names.reduce((fewest, name, gap) => {
+      const naming = own[gap] ? fewest : (kin.naming.get(name) ?? []);
+      return naming.length < fewest.length ? naming : fewest;
+    }, kin.groups);
+    const group = candidates.find((each) => names.every((_, gap) => left(each, gap) !== 0));
     if (group) {
       group.readings.set(names.map((_, gap) => left(group, gap)));
       group.minions.push(id);
@@ -136,17 +140,23 @@ export class DriftGroups {
       gaps: outline.names.length,
       place: outline.place,
     }));
-    kin.push({ status, minions: [id], parts, names, readings: own.map((bits) => bits | SAME) });
+    const first = { status, minions: [id], parts, names, readings: own.map((bits) => bits | SAME) };
+    kin.groups.push(first);
+    for (const name of new Set(names)) remembered(kin.naming, name, () => []).push(first);
+  }
+
+  #all(): Group[] {
+    return [...this.#kins.values()].flatMap(({ groups }) => groups);
   }
 
   count(status: DriftStatus): number {
-    const groups = [...this.#groups.values()].flat().filter((group) => group.status === status);
+    const groups = this.#all().filter((group) => group.status === status);
     return groups.reduce((sum, { minions }) => sum + minions.length, 0);
   }
 
   /** The worst status first, and within one the largest group. */
   report(): Dict {
-    const groups = [...this.#groups.values()].flat();
+    const groups = this.#all();
     for (const { minions } of groups) minions.sort(compareText);
     groups.sort(
       (a, b) =>

@@ -1,5 +1,6 @@
 import { compareText } from '@brine/common/values/compare.ts';
 import { dumpJson } from '@brine/common/json/dump.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 
@@ -7,8 +8,10 @@ import { Dict, type Value } from '@brine/common/values/value.ts';
 const GAP = '\0';
 
 /** An escape, which may end in a letter and yet does not begin a word, or a word. */
-const WORD = /\\u.{4}|\\.|[\p{L}\p{N}]+/gu;
-const GOES_ON = /^[\p{L}\p{N}]/u;
+const WORD = /\\u.{4}|\\.|[a-z\d]+/gi;
+const GOES_ON = /[a-z\d]/i;
+
+const MAX_RECENT = 1000;
 
 /** A value as JSON, with a gap wherever it names a minion, and the names that were there. */
 export interface Outline {
@@ -20,8 +23,9 @@ export const compareOutlines = (a: Outline, b: Outline): number =>
   compareText(a.text, b.text) || compareText(a.names.join(GAP), b.names.join(GAP));
 
 function joined(open: string, parts: readonly Outline[], between: string, close: string): Outline {
-  const text = open + parts.map((part) => part.text).join(between) + close;
-  return { text, names: parts.flatMap((part) => part.names) };
+  const names: string[] = [];
+  for (const part of parts) for (const name of part.names) names.push(name);
+  return { text: open + parts.map((part) => part.text).join(between) + close, names };
 }
 
 export function fillGaps(text: string, names: readonly string[]): string {
@@ -35,8 +39,9 @@ export class Outliner {
   readonly #names = new Map<string, string>();
   /** By first word, the lengths of the names that begin with it, the longest first. */
   readonly #lengths = new Map<string, number[]>();
+  readonly #recent = new Map<string, Outline>();
 
-  /** The name must be one that JSON does not escape. */
+  /** All names are added before the first value is outlined, and JSON escapes none. */
   add(name: string): void {
     const first = name.match(WORD)?.[0];
     if (first === undefined) return;
@@ -51,22 +56,27 @@ export class Outliner {
   #nameAt(text: string, start: number, word: string): string | undefined {
     for (const length of this.#lengths.get(word) ?? []) {
       const name = this.#names.get(text.slice(start, start + length));
-      const end = start + length;
-      if (name !== undefined && !GOES_ON.test(text.slice(end, end + 2))) return name;
+      if (name !== undefined && !GOES_ON.test(text.charAt(start + length))) return name;
     }
     return undefined;
   }
 
+  /** Most texts come again from every minion. */
   #ofText(plain: string): Outline {
+    if (this.#recent.size >= MAX_RECENT) this.#recent.clear();
+    return remembered(this.#recent, plain, () => this.#search(plain));
+  }
+
+  #search(plain: string): Outline {
     const quoted = JSON.stringify(plain);
     const names: string[] = [];
     let [text, done] = ['', 0];
-    for (const { 0: word, index } of quoted.matchAll(WORD)) {
-      const name = index < done ? undefined : this.#nameAt(quoted, index, word);
+    for (let word = WORD.exec(quoted); word; word = WORD.exec(quoted)) {
+      const name = this.#nameAt(quoted, word.index, word[0]);
       if (name === undefined) continue;
       names.push(name);
-      text += quoted.slice(done, index) + GAP;
-      done = index + name.length;
+      text += quoted.slice(done, word.index) + GAP;
+      WORD.lastIndex = done = word.index + name.length;
     }
     return { text: text + quoted.slice(done), names };
   }

@@ -3,7 +3,7 @@ import { globMatcher } from '@brine/common/text/glob.ts';
 import type { Fleet } from '@brine/minion/embed.ts';
 import { listenForEvents } from '../events/listen.ts';
 import type { RunnerContext } from '../runners/define.ts';
-import { announce, runWithin } from '../runners/run.ts';
+import { announce, findRunner, runWithin } from '../runners/run.ts';
 import { sendJob } from './send-job.ts';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -41,6 +41,7 @@ export function openFleet(context: RunnerContext, jid: string): OpenFleet {
 
   const fleet: Fleet = {
     run: (job, answer) => unlessInterrupted(sendJob(context, job, { answer })),
+    requireRunner: findRunner,
     runner: (call) => unlessInterrupted(runWithin(context, call)),
     announce: (step) => announce(context, `salt/run/${jid}/args`, step).then(() => {}),
     listen: (glob, onEvent) =>

@@ -6,7 +6,7 @@ import { newJid } from '@brine/common/protocol/jid.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { builtInRunners, wheelFunctions } from './built-in.ts';
-import type { RunnerContext, RunnerResult } from './define.ts';
+import type { RunnerContext, RunnerDefinition, RunnerResult } from './define.ts';
 import type { RunOutcome } from './launch.ts';
 
 const MAX_NESTING = 16;
@@ -29,18 +29,22 @@ export async function announce(
   }
 }
 
+export function findRunner(name: string): Promise<RunnerDefinition> {
+  return name.startsWith(WHEEL)
+    ? wheelFunctions.require(name.slice(WHEEL.length))
+    : builtInRunners.require(name);
+}
+
 /** Runs a runner in this process, as the run `context.jid`. What it throws is passed on. */
 export async function runRunner(context: RunnerContext, call: Call): Promise<RunnerResult> {
   const { jid, user, log } = context;
   const { args, kwargs } = call;
-  const [client, registry, name] = call.fun.startsWith(WHEEL)
-    ? ['wheel', wheelFunctions, call.fun.slice(WHEEL.length)]
-    : ['runner', builtInRunners, call.fun];
-  const runner = await registry.require(name);
+  const runner = await findRunner(call.fun);
   const values = bindCall(call.fun, runner.args, args, kwargs, log);
 
-  const fun = `${client}.${name}`;
-  const tag = `salt/${client === 'wheel' ? client : 'run'}/${jid}`;
+  const isWheel = call.fun.startsWith(WHEEL);
+  const fun = isWheel ? call.fun : `runner.${call.fun}`;
+  const tag = `salt/${isWheel ? 'wheel' : 'run'}/${jid}`;
   const heading = dict({ fun, jid, user, fun_args: kwargs.size > 0 ? [...args, kwargs] : args });
   const keep = runner.kept
     ? await (await import('../orchestration/kept-run.ts')).keepRun(context, { ...call, fun })

@@ -38,6 +38,8 @@ export interface RunnerAnswer {
 export interface Fleet {
   /** Tells of each minion that the job is for, once. */
   run(job: FleetJob, onAnswer: (answer: FleetAnswer) => void): Promise<FleetEnd>;
+  /** Throws if there is no such runner. */
+  requireRunner(name: string): Promise<unknown>;
   /** A wheel function is the runner `wheel.NAME`. */
   runner(call: Call): Promise<RunnerAnswer>;
   /** Publishes what a step is about to do. */

@@ -6,7 +6,7 @@ import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { Plan, StateContext } from '../../api/define-state.ts';
 import type { RunnerAnswer } from '../../api/fleet.ts';
 import { splitArguments } from '../../api/split-arguments.ts';
-import { begin, defineStep, pending } from './step.ts';
+import { begin, defineStep, fleetOf, pending } from './step.ts';
 
 const ORCHESTRATES = /^state\.(orchestrate|orch|sls)$/;
 
@@ -36,7 +36,8 @@ function planOf(what: string, call: () => Promise<RunnerAnswer>): Plan {
 export const runner = defineStep({
   summary: "In an orchestration: call a runner. Other keywords are the runner's.",
   args: { name: scalarText, arg: list.optional(), kwarg: mapping.optional(), rest: otherKeywords },
-  plan({ name, arg = [], kwarg = new Dict(), rest }, context) {
+  async plan({ name, arg = [], kwarg = new Dict(), rest }, context) {
+    await fleetOf(context).requireRunner(name);
     const call = callOf(name, arg, new Dict([...kwarg, ...rest]));
     return planOf(`Runner function '${name}'`, () => callRunner(context, call));
   },
@@ -46,7 +47,8 @@ export const wheel = defineStep({
   summary:
     'In an orchestration: call `key.accept`, `key.reject`, `key.delete`, `key.finger`, `key.list`, `key.list_all` or `key.name_match` with the other keywords.',
   args: { name: scalarText, match: anyValue.optional(), rest: otherKeywords },
-  plan({ name, match, rest }, context) {
+  async plan({ name, match, rest }, context) {
+    await fleetOf(context).requireRunner(`wheel.${name}`);
     const kwargs = new Dict([...dict({ match }), ...rest]);
     return planOf(`Wheel function '${name}'`, () => callWheel(context, name, kwargs));
   },
