@@ -90,6 +90,12 @@ const EDITS = [
 	if (!/[\0\s?:,\]}%@\x60]/.test(state.input[state.position])) throwError(state, "the name of an anchor or alias may hold only letters, digits, - and _; quote a value that starts with * or &");`,
     count: 2,
   },
+  {
+    why: 'a state that starts with a spread has a new shape for each text, which makes Node 20 five times as slow',
+    from: '\t\t...DEFAULT_PARSER_OPTIONS,\n\t\t...options,\n',
+    to: `\t\tfilename: options?.filename ?? DEFAULT_PARSER_OPTIONS.filename,
+\t\tmaxDepth: options?.maxDepth ?? DEFAULT_PARSER_OPTIONS.maxDepth,\n`,
+  },
 ];
 
 /** The parser's source with every edit made. Any other text than the pinned one is refused. */

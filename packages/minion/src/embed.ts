@@ -34,6 +34,7 @@ export function hostContext(config: MasterConfig, log: Log): HostContext {
     log,
     tree: fileRoots(config),
     jid: '',
+    environment: { ...process.env },
   };
 }
 
@@ -85,7 +86,6 @@ export async function checkOnMaster(
     id: minion.id,
     opts: deepCopy(opts).set('id', minion.id).set('__cli', 'salt-minion').set('__role', 'minion'),
     grains: { current: grains, reload: grains, refresh: grains },
-    environment: { ...process.env },
     saltenv: 'base',
     caller: 'tree',
     signal,

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { BrineError } from '../errors/error.ts';
+import { remembered } from '../values/remember.ts';
 import { str } from '../values/repr.ts';
 import { anyValue, describeIssue, flag } from '../values/schemas.ts';
 import { Dict, truthy, type Value } from '../values/value.ts';
@@ -36,14 +37,24 @@ export interface Bound<P extends Parameters> {
   readonly ineffective: string[];
 }
 
+/** What each schema makes of no argument, where that cannot be changed and so can be shared. */
+const defaults = new WeakMap<z.ZodType, unknown>();
+
 function parseOne(name: string, schema: z.ZodType, value: Value | undefined): unknown {
+  if (value === undefined && defaults.has(schema)) return defaults.get(schema);
   const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
+  if (parsed.success) {
+    const isFixed = parsed.data === null || typeof parsed.data !== 'object';
+    if (value === undefined && isFixed) defaults.set(schema, parsed.data);
+    return parsed.data;
+  }
   // Trees pass None to mean "not given".
   if (value === null) return parseOne(name, schema, undefined);
   if (value === undefined) throw new BadArguments(`the argument '${name}' is missing`);
   throw new BadArguments(`${name}: ${describeIssue(parsed.error)}`);
 }
+
+const listed = new WeakMap<Parameters, [string, z.ZodType][]>();
 
 export function bindArguments<P extends Parameters>(
   parameters: P,
@@ -52,21 +63,22 @@ export function bindArguments<P extends Parameters>(
 ): Bound<P> {
   const values: Record<string, unknown> = {};
   const ineffective: string[] = [];
-  const others = new Dict(kwargs);
+  // Most calls have no keywords, and so need no copy of them.
+  let others = kwargs.size > 0 ? new Dict(kwargs) : undefined;
   let taken = 0;
   let takesOthers = false;
-  for (const [name, schema] of Object.entries(parameters)) {
+  for (const [name, schema] of remembered(listed, parameters, () => Object.entries(parameters))) {
     if (schema === restArguments) {
       values[name] = args.slice(taken);
       taken = args.length;
     } else if (schema === otherKeywords) {
-      values[name] = others;
+      values[name] = others ??= new Dict();
       takesOthers = true;
     } else {
       const positional = taken < args.length;
-      if (positional && others.has(name)) throw new BadArguments(`'${name}' was given twice`);
-      const value = positional ? args[taken++] : others.get(name);
-      others.delete(name);
+      if (positional && others?.has(name)) throw new BadArguments(`'${name}' was given twice`);
+      const value = positional ? args[taken++] : others?.get(name);
+      others?.delete(name);
       if (schema === noEffect && value !== undefined && value !== null) ineffective.push(name);
       values[name] = parseOne(name, schema, value);
     }
@@ -74,6 +86,6 @@ export function bindArguments<P extends Parameters>(
   if (taken < args.length) {
     throw new BadArguments(`it takes ${taken} positional arguments, but got ${args.length}`);
   }
-  const unknown = takesOthers ? [] : Array.from(others.keys(), str);
+  const unknown = takesOthers || !others ? [] : Array.from(others.keys(), str);
   return { values: values as Arguments<P>, unknown, ineffective };
 }

@@ -22,7 +22,10 @@ export interface Supplement<T> {
   reasons(module: string): readonly string[];
 }
 
-export const moduleOf = (name: string): string => name.split('.', 1)[0] ?? '';
+export const moduleOf = (name: string): string => {
+  const dot = name.indexOf('.');
+  return dot < 0 ? name : name.slice(0, dot);
+};
 
 /** Functions or states by their dotted names. A module is loaded when it is first asked for. */
 export class Registry<T extends { readonly kind: string }> {

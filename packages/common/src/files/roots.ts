@@ -1,9 +1,10 @@
 import { readdirSync, readlinkSync, realpathSync, statSync, type Stats } from 'node:fs';
-import { join, posix, resolve } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
 import { BrineError, hasCode, unlessMissing } from '../errors/error.ts';
 import { isGlob } from '../text/glob.ts';
 import { compareText } from '../values/compare.ts';
 import { expandPath } from './expand-path.ts';
+import { normalName } from './normal-name.ts';
 import type { Listing, Tree, TreeFile } from './tree.ts';
 
 /** The entry of `file_roots` or `pillar_roots` that serves every environment not listed. */
@@ -18,7 +19,7 @@ export interface RootsOptions {
 
 /** A name in its normal form, or undefined when it would climb out of its root. */
 export function confinedName(name: string): string | undefined {
-  const normal = posix.normalize(name.replace(/^\/+/, ''));
+  const normal = normalName(name.replace(/^\/+/, ''));
   return normal === '..' || normal.startsWith('../') || name.includes('\0') ? undefined : normal;
 }
 
@@ -35,6 +36,9 @@ const within = (folder: string, path: string): boolean => `${path}/`.startsWith(
 
 /** Environments of folders on this host. The first root that has a name supplies it. */
 export class Roots implements Tree {
+  /** The folders of environments that name them in full, with no glob to expand afresh. */
+  readonly #fixed = new Map<string, readonly string[]>();
+
   constructor(
     private readonly roots: ReadonlyMap<string, readonly string[]>,
     private readonly options: RootsOptions = {},
@@ -45,7 +49,9 @@ export class Roots implements Tree {
   }
 
   /** The folders of one environment; none when it is unknown. */
-  folders(saltenv: string): string[] {
+  folders(saltenv: string): readonly string[] {
+    const fixed = this.#fixed.get(saltenv);
+    if (fixed) return fixed;
     let patterns = saltenv === ANY_ENVIRONMENT ? [] : this.roots.get(saltenv);
     // The name goes into a path, and may come from a minion.
     if (!patterns && /^\w[\w.@+-]*(\/\w[\w.@+-]*)*$/.test(saltenv)) {
@@ -53,7 +59,10 @@ export class Roots implements Tree {
         .get(ANY_ENVIRONMENT)
         ?.map((p) => p.replaceAll(ANY_ENVIRONMENT, saltenv));
     }
-    return (patterns ?? []).flatMap((p) => (isGlob(p) ? expandPath(p) : [resolve(p)]));
+    const folders = (patterns ?? []).flatMap((p) => (isGlob(p) ? expandPath(p) : [resolve(p)]));
+    if (this.roots.get(saltenv)?.every((p) => isAbsolute(p) && !isGlob(p)))
+      this.#fixed.set(saltenv, folders);
+    return folders;
   }
 
   #staysInside(path: string, saltenv: string): boolean {
@@ -72,7 +81,7 @@ export class Roots implements Tree {
     const name = confinedName(wanted);
     if (name === undefined || this.options.ignored?.(name)) return undefined;
     for (const folder of this.folders(saltenv)) {
-      const path = join(folder, name);
+      const path = normalName(`${folder}/${name}`);
       const stats = statOf(path);
       if (!stats?.isFile()) continue;
       if (!this.#staysInside(path, saltenv)) {

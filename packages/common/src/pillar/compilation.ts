@@ -7,7 +7,7 @@ import { matchesTarget } from '../targeting/matcher.ts';
 import { deepCopy } from '../values/copy.ts';
 import { mergeIntoBy } from '../values/merge.ts';
 import { Dict, type Value } from '../values/value.ts';
-import { faultOf, timeLimit, type Fault } from './fault.ts';
+import { faultOf, Stopped, timeLimit, type Fault } from './fault.ts';
 import { Layer } from './layer.ts';
 import type { CompileRequest } from './request.ts';
 import type { Trace } from './trace.ts';
@@ -45,6 +45,8 @@ export interface PillarHost {
   /** Told of each file before it is rendered. */
   onFile?(file: string): void;
 }
+
+const ENDED = new Stopped('the compile has ended');
 
 function once<T>(make: () => Promise<T>): () => Promise<T> {
   let made: Promise<T> | undefined;
@@ -103,7 +105,7 @@ export class Compilation {
       return await work();
     } finally {
       clearTimeout(timer);
-      this.#stop.abort();
+      this.#stop.abort(ENDED);
       this.host.signal?.removeEventListener('abort', cancel);
     }
   }

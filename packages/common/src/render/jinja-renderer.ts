@@ -4,10 +4,11 @@ import { textOf, type Renderer } from './stage.ts';
 
 export const jinja: Renderer = async (input, job) => {
   const { source, scope, sls } = job;
-  const variables = new Map([...pathVariables(source, sls), ...scope.variables]);
+  const variables = pathVariables(source, sls);
+  for (const [name, value] of scope.variables) variables.set(name, value);
   const text = textOf(input, job, 'jinja');
   const output = await renderTemplate(
-    { ...source, text },
+    text === source.text ? source : { ...source, text },
     { ...scope, variables },
     { sls: sls !== undefined },
   );

@@ -18,7 +18,9 @@ const RENDERERS = new Map<string, () => Renderer | Promise<Renderer>>([
   ['gpg', async () => (await import('./gpg-renderer.ts')).gpg],
 ]);
 
-async function renderersOf(pipe: string, place: Excerpt): Promise<Renderer[]> {
+const pipes = new Map<string, Renderer[]>();
+
+async function loadPipe(pipe: string, place: Excerpt): Promise<Renderer[]> {
   const renderers: Renderer[] = [];
   // An older spelling names the two the other way round: yaml_jinja.
   for (const step of pipe.replace(/^(yaml|json|yamlex)_(\w+)$/, '$2|$1').split('|')) {
@@ -39,6 +41,7 @@ async function renderersOf(pipe: string, place: Excerpt): Promise<Renderer[]> {
     }
     renderers.push(await load());
   }
+  pipes.set(pipe, renderers);
   return renderers;
 }
 
@@ -56,14 +59,16 @@ export async function render(
   const { text, label: file } = source;
   if (!/\S/.test(text)) return { value: new Dict(), placeOf: () => undefined };
   const shebang = options.ignoreShebang ? undefined : shebangOf(text);
-  const renderers = await (shebang
-    ? renderersOf(shebang.slice(2).trim(), { file, line: 1, source: shebang })
-    : renderersOf(options.pipe ?? scope.settings.renderer, { file }));
+  const pipe = shebang?.slice(2).trim() ?? options.pipe ?? scope.settings.renderer;
+  const renderers =
+    pipes.get(pipe) ??
+    (await loadPipe(pipe, shebang ? { file, line: 1, source: shebang } : { file }));
+  const job = { source, scope, sls: options.sls };
   let stage: Stage = { value: text };
   let secret = false;
   try {
     for (const renderer of renderers) {
-      stage = await renderer(stage, { ...options, source, scope });
+      stage = await renderer(stage, job);
       secret ||= stage.secret ?? false;
     }
   } catch (error) {

@@ -21,7 +21,7 @@ export interface Stage {
   readonly placeOf?: Rendered['placeOf'];
 }
 
-export interface RenderJob extends RenderOptions {
+export interface RenderJob extends Pick<RenderOptions, 'sls'> {
   readonly source: Source;
   readonly scope: Scope;
 }

@@ -9,11 +9,10 @@ export function folderOf(name: string): string {
 
 /** The variables that an import without context gets anew. */
 export function fileVariables(name: string, folder = folderOf(name)): Map<string, Value> {
-  return new Map([
-    ['tplfile', name],
-    ['tpldir', folder || '.'],
-    ['tpldot', folder.replaceAll('/', '.')],
-  ]);
+  return new Map<string, Value>()
+    .set('tplfile', name)
+    .set('tpldir', folder || '.')
+    .set('tpldot', folder.replaceAll('/', '.'));
 }
 
 /** The `tpl*` and `sls*` variables of a top template. `sls` itself is set only when given. */

@@ -7,8 +7,15 @@ export class TextCache<T> {
 
   constructor(private readonly maxCharacters: number) {}
 
+  get #isRoomy(): boolean {
+    return this.#entries.size < MAX_ENTRIES / 2 && this.#characters < this.maxCharacters / 2;
+  }
+
   get(key: string, make: () => T): T {
-    const value = this.#entries.get(key) ?? make();
+    const known = this.#entries.get(key);
+    // Until there is something to evict, the order of use is not worth keeping.
+    if (known !== undefined && this.#isRoomy) return known;
+    const value = known ?? make();
     if (!this.#entries.delete(key)) this.#characters += key.length;
     this.#entries.set(key, value);
     for (const oldest of this.#entries.keys()) {

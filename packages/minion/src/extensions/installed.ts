@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { hasCode, unlessMissing } from '@brine/common/errors/error.ts';
@@ -40,7 +40,11 @@ export function currentLink(config: Cache, kind: Kind): string {
 /** Someone who may not read the minion's cache can still run the built-in functions. */
 export function currentFolder(config: Cache, kind: Kind, log?: Log): string | undefined {
   try {
-    return unlessMissing(() => realpathSync.native(currentLink(config, kind)));
+    const link = currentLink(config, kind);
+    // Most trees have no modules, and an error is slow to make.
+    return unlessMissing(
+      () => statSync(link, { throwIfNoEntry: false }) && realpathSync.native(link),
+    );
   } catch (error) {
     if (!hasCode(error, 'EACCES')) throw error;
     if (log) warnOnce(log, `${config.cachedir} cannot be read, so no synced module is used`);

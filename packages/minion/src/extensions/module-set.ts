@@ -9,6 +9,8 @@ export type Loaded<T> =
   /** It gives nothing, as it is broken or does not suit this host. */
   | { readonly reason: string; readonly broken?: boolean };
 
+const NONE: ReadonlyMap<string, never> = new Map<string, never>();
+
 /** The installed files of one kind, for one job. Each is loaded when its module is first asked for. */
 export class ModuleSet<T> implements Supplement<T> {
   #files: readonly Extension[] | undefined;
@@ -55,7 +57,7 @@ export class ModuleSet<T> implements Supplement<T> {
   }
 
   definitions(module: string): ReadonlyMap<string, T> {
-    return this.#definitions.get(module) ?? new Map();
+    return this.#definitions.get(module) ?? NONE;
   }
 
   reasons(module: string): string[] {

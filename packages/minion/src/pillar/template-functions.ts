@@ -9,7 +9,10 @@ import { withExtensions } from '../extensions/extensions.ts';
 import type { Pillar } from './pillar.ts';
 
 /** The part of a context that belongs to the host that compiles, and not to the minion. */
-export type HostContext = Pick<Context, 'config' | 'log' | 'tree' | 'jid' | 'runner'>;
+export type HostContext = Pick<
+  Context,
+  'config' | 'log' | 'tree' | 'jid' | 'runner' | 'environment'
+>;
 
 /** What these modules change outlasts a compile, and would reach the next minion's. */
 const SHARED_STATE = /^(environ|grains|mine|saltutil|state)\./;
@@ -79,7 +82,7 @@ export async function pillarFunctions(
     signal,
     deadline,
     observe,
-    environment: { ...process.env },
+    environment: { ...host.environment },
     grains: { current: grains, reload: grains, refresh: grains },
     pillar: pillarSoFar(view),
     caller: 'tree',

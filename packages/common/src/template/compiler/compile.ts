@@ -1,5 +1,6 @@
 import { SourceError } from '../../errors/source-error.ts';
 import type { Source } from '../../render/scope.ts';
+import { remembered } from '../../values/remember.ts';
 import { overLimit } from '../limits.ts';
 import { INTRINSICS } from '../runtime/intrinsics.ts';
 import type { Code, Template } from '../runtime/template.ts';
@@ -44,7 +45,10 @@ function compile({ label, text }: Source, syntax: Syntax): Template {
   }
 }
 
+const syntaxKeys = new WeakMap<Syntax, string>();
+
 export function compileTemplate(source: Source, syntax: Syntax): Template {
-  const key = JSON.stringify([source.label, Object.values(syntax)]) + source.text;
+  const syntaxKey = remembered(syntaxKeys, syntax, () => JSON.stringify(Object.values(syntax)));
+  const key = `${syntaxKey}${source.label.length} ${source.label}${source.text}`;
   return compiled.get(key, () => compile(source, syntax));
 }

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
-import { readText } from '../../files/read-text.ts';
+import { normalName } from '../../files/normal-name.ts';
+import { readSource } from '../../files/sls.ts';
 import type { Scope, Source } from '../../render/scope.ts';
 import { folderOf } from '../path-variables.ts';
 import type { Template, TemplateFile } from './template.ts';
@@ -44,9 +45,8 @@ export class Loader {
 
   async #load(name: string, folder: string): Promise<TemplateFile | undefined> {
     if (!this.#templates.has(name)) {
-      const file = await this.scope.tree.find(this.scope.saltenv, posix.normalize(name));
-      const source = file && { ...file, text: readText(file.path, file.label) };
-      this.#templates.set(name, source && this.compile(source));
+      const file = await this.scope.tree.find(this.scope.saltenv, normalName(name));
+      this.#templates.set(name, file && this.compile(readSource(file)));
     }
     const template = this.#templates.get(name);
     return template && { template, name, folder };

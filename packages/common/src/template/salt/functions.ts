@@ -31,7 +31,7 @@ class SaltFunction extends PythonObject {
     at: number,
   ): Value | Promise<Value> {
     const keywords = new Dict();
-    for (const [key, value] of kwargs ?? []) keywords.set(key, asArgument(value));
+    if (kwargs) for (const [key, value] of kwargs) keywords.set(key, asArgument(value));
     const blame = (error: unknown): never => {
       const missing = [...args, ...keywords.values()].find((value) => value instanceof Undefined);
       throw missing?.error() ?? error;

@@ -2,6 +2,7 @@ import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import type { Log } from '../../log/log.ts';
 import type { RenderSettings } from '../../render/scope.ts';
+import { remembered } from '../../values/remember.ts';
 import { str } from '../../values/repr.ts';
 import { truthy } from '../../values/value.ts';
 
@@ -26,8 +27,17 @@ function isKeyOf<T extends object>(table: T, key: string): key is keyof T & stri
   return Object.hasOwn(table, key);
 }
 
+const [forSls, forOthers] = [
+  new WeakMap<RenderSettings, Syntax>(),
+  new WeakMap<RenderSettings, Syntax>(),
+];
+
 /** The syntax that `jinja_sls_env` gives to SLS files, or `jinja_env` to other templates. */
 export function syntaxOf(settings: RenderSettings, sls: boolean, log: Log): Syntax {
+  return remembered(sls ? forSls : forOthers, settings, () => readSyntax(settings, sls, log));
+}
+
+function readSyntax(settings: RenderSettings, sls: boolean, log: Log): Syntax {
   const option = sls ? 'jinja_sls_env' : 'jinja_env';
   const syntax = { ...TEXTS, ...FLAGS };
   for (const [name, value] of settings[option]) {
