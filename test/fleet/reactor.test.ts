@@ -48,6 +48,10 @@ nobody: {${echo('x', 'nobody')}}
   'salt/shell.sls': `a: {local.cmd.run: [tgt: web, arg: ["${call} event.send loop/shell"]]}`,
   'salt/hidden.sls': `a: {local.cmd.run: [tgt: web, arg: ["env -i ${call} event.send loop/hidden"]]}`,
   'salt/burst.sls': `a: {${echo('"burst {{ data.n }}"', 'db')}}`,
+  'salt/many.sls':
+    '{% for n in range(8) %}\nburst/{{ n }}: {event.send: [preload: {n: {{ n }} }]}\n{% endfor %}',
+  'salt/slow.sls':
+    'a: {caller.cmd.run: [arg: [\'timeout 60 sh -c "until [ -e @ROOT@/go ]; do sleep 0.1; done; echo slow >> @ROOT@/reacted"\']]}',
   'salt/held.sls': `
 {% do salt['cmd.run']('touch @ROOT@/rendering; timeout 60 sh -c "until [ -e @ROOT@/go ]; do sleep 0.1; done"', python_shell=True) %}
 a: {local.file.append: [tgt: web, arg: [@ROOT@/reacted, "{{ tag }}"]]}`,
@@ -57,7 +61,7 @@ const CONFIG = {
   reactor: [
     { 'app/*': ['salt://forms.sls', '@ROOT@/extra/*.sls'] },
     { 'app/deploy': 'salt://missing.sls' },
-    ...['master', 'burst', 'held'].map((name) => ({ [`${name}/*`]: `salt://${name}.sls` })),
+    ...['master', 'burst', 'held', 'slow'].map((name) => ({ [`${name}/*`]: `salt://${name}.sls` })),
     ...['ping', 'pong', 'shell', 'hidden'].map((name) => ({
       [`loop/${name}`]: `salt://${name}.sls`,
     })),
@@ -194,17 +198,29 @@ describe('one master', () => {
     await peer.stop();
   });
 
+  test('nor are the events of one call, though their reactions come back to it', async () => {
+    const before = jobs('test.echo').length;
+    await fleet.minion('db').call('state.apply', 'many');
+    await settled(fleet);
+    expect(jobs('test.echo')).toHaveLength(before + 8);
+  });
+
   test("a minion's flood is bounded and told, and what was queued survives the master's death", async () => {
+    await fleet.runner('event.send', 'slow/x');
+    await until('the runner runs', () =>
+      all.heard(/run\/\d+\/new/).some(({ data }) => JSON.stringify(data).includes('slow >>')),
+    );
     const peer = await (await Peer.connect(fleet, 'noisy')).logIn('noisy');
     for (const n of [1, 2, 3]) await fire(peer, `held/${n}`, { data: 'x'.repeat(200_000) });
     await fleet.master.logged('the queue is full (reactor_queue_mb), so held/3 gets no reaction');
     await fleet.runner('event.send', 'held/other');
     await Promise.all([peer.stop(), fleet.master.stop('SIGKILL')]);
-    fleet.write({ go: '', reacted: '' });
+    fleet.write({ reacted: '', go: '' });
     await fleet.master.start();
-    await until('all have reacted', () => reacted(fleet).length >= 3);
+    await fleet.master.logged('slow.sls:1: caller.cmd.run: its master stopped while it ran');
+    await until('all have reacted', () => reacted(fleet).length >= 4);
     await settled(fleet);
-    expect(reacted(fleet).toSorted()).toEqual(['held/1', 'held/2', 'held/other']);
+    expect(reacted(fleet).toSorted()).toEqual(['held/1', 'held/2', 'held/other', 'slow']);
   });
 });
 

@@ -8,10 +8,16 @@ export interface Listener {
   receive(tag: string, data: Dict): void;
 }
 
+/** What an event comes of: a job or run of the master's, or else a call that a minion made itself. */
+export interface Origin {
+  readonly jid?: string;
+  readonly call?: string;
+}
+
 /** Keeps the events that it wants in the store. */
 export interface Keeper {
   wants(tag: string): boolean;
-  keep(db: Database, tag: string, data: Dict, jid: string | undefined): Promise<void>;
+  keep(db: Database, tag: string, data: Dict, origin: Origin): Promise<void>;
 }
 
 const stamped = (data: Dict): Dict =>
@@ -40,10 +46,16 @@ export class EventBus {
   }
 
   /** Within a write: the event happens if and when the write is committed. */
-  async record(db: Database, tag: string, build: () => Dict, jid?: string): Promise<void> {
+  async record(
+    db: Database,
+    tag: string,
+    build: () => Dict,
+    jid?: string,
+    call?: string,
+  ): Promise<void> {
     if (!this.isWanted(tag)) return;
     const data = stamped(build());
-    if (this.keeper?.wants(tag)) await this.keeper.keep(db, tag, data, jid);
+    if (this.keeper?.wants(tag)) await this.keeper.keep(db, tag, data, { jid, call });
     this.parts.store.afterCommit(() => this.#deliver(tag, data));
   }
 
@@ -53,7 +65,8 @@ export class EventBus {
     const { keeper } = this;
     const data = stamped(build());
     this.#deliver(tag, data);
-    if (keeper?.wants(tag)) await this.parts.store.write((db) => keeper.keep(db, tag, data, jid));
+    if (keeper?.wants(tag))
+      await this.parts.store.write((db) => keeper.keep(db, tag, data, { jid }));
   }
 
   /** Like `fire`, for a caller that cannot wait. */

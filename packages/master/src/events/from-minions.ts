@@ -56,7 +56,13 @@ export function minionEvents({
       await store.write(async (db) => {
         if (!(await noteFired(db, id, token))) return;
         const cause = jid !== null && (await isUnderWay(db, jid, id)) ? jid : undefined;
-        await events.record(db, tag, () => new Dict([...own, ...given(), ...own]), cause);
+        await events.record(
+          db,
+          tag,
+          () => new Dict([...own, ...given(), ...own]),
+          cause,
+          jid ?? undefined,
+        );
       });
       return null;
     },

@@ -2,6 +2,7 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { MasterParts } from '../parts.ts';
+import { lastAnnounced, noteAnnounced } from '../store/events.ts';
 import type { Database } from '../store/schema.ts';
 
 const MAX_SURVEY_MS = 5000;
@@ -18,21 +19,19 @@ export function announcePresence(parts: MasterParts): () => void {
   let missed = new Set<string>();
 
   async function announce(db: Database, here: ReadonlySet<string>): Promise<Set<string>> {
-    const last = await db.selectFrom('announced_presence').selectAll().executeTakeFirst();
-    const before = new Set(last?.minions ? last.minions.split('\n') : []);
+    const last = await lastAnnounced(db);
+    const before = new Set(last.minions);
     const absent = [...before].filter((id) => !here.has(id));
     const lost = new Set(absent.filter((id) => missed.has(id) && !presence.isArriving(id)));
     const added = [...here].filter((id) => !before.has(id)).sort(compareText);
     const present = [...before, ...added].filter((id) => !lost.has(id)).sort(compareText);
     const changed = added.length + lost.size > 0;
-    const due = Math.abs(Date.now() - (last?.listed ?? 0)) > intervalMs - surveyMs / 2;
+    const due = Math.abs(Date.now() - last.listed) > intervalMs - surveyMs / 2;
     if (changed)
       await events.record(db, 'salt/presence/change', () => dict({ new: added, lost: [...lost] }));
     if (changed || due) {
       await events.record(db, 'salt/presence/present', () => dict({ present }));
-      await db.deleteFrom('announced_presence').execute();
-      const row = { minions: present.join('\n'), listed: Date.now() };
-      await db.insertInto('announced_presence').values(row).execute();
+      await noteAnnounced(db, present);
     }
     return new Set(absent);
   }

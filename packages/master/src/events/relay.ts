@@ -3,14 +3,15 @@ import * as z from 'zod';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { Duty } from '../cluster/duty.ts';
 import type { MasterParts } from '../parts.ts';
-import type { EventsTables } from '../store/events.ts';
+import { addListener, addRelayed, allListeners, nextRelayed } from '../store/relay.ts';
+import { removeListener, removeRelayed, type ListenerRow, type Relayed } from '../store/relay.ts';
 import { eventNews, type EventNews } from './control.ts';
 import { MAX_BACKLOG_BYTES, tellOfEvents, type Tell } from './stream.ts';
 
 const BATCHES_AT_ONCE = 4;
 const batch = z.array(eventNews);
 
-type Batch = Pick<EventsTables['relayed_events'], 'n' | 'news'>;
+type Batch = Pick<Relayed, 'n' | 'news'>;
 
 /** A listener on this master. */
 interface Near {
@@ -88,7 +89,7 @@ export class Relay {
 
   async #look(): Promise<void> {
     const { store, cluster } = this.parts;
-    const rows = await store.db.selectFrom('listeners').selectAll().execute();
+    const rows = await allListeners(store.db);
     if (rows.length + this.#near.size + this.#far.size === 0) return;
     const living = await cluster.living(store.db);
     const others = living.filter((id) => id !== cluster.id);
@@ -102,11 +103,8 @@ export class Relay {
     }
   }
 
-  async #remove({ id }: EventsTables['listeners']): Promise<void> {
-    await this.parts.store.write(async (db) => {
-      await db.deleteFrom('listeners').where('id', '=', id).execute();
-      await db.deleteFrom('relayed_events').where('listener', '=', id).execute();
-    });
+  async #remove({ id }: ListenerRow): Promise<void> {
+    await this.parts.store.write((db) => removeListener(db, id));
     this.#duty.wakeAll();
   }
 
@@ -117,19 +115,13 @@ export class Relay {
     near.id = randomUUID();
     near.heard.clear();
     const row = { id: near.id, master: cluster.id, tagmatch: near.tagmatch };
-    await store.write((db) => db.insertInto('listeners').values(row).execute());
+    await store.write((db) => addListener(db, row));
     this.#duty.wakeAll();
   }
 
   async #collect(near: Near, others: readonly string[]): Promise<void> {
     const { store } = this.parts;
-    const rows = await store.db
-      .selectFrom('relayed_events')
-      .selectAll()
-      .where('listener', '=', near.id)
-      .orderBy('n')
-      .limit(BATCHES_AT_ONCE)
-      .execute();
+    const rows = await nextRelayed(store.db, near.id, BATCHES_AT_ONCE);
     for (const { sender, n, news } of rows) {
       if (n <= (near.heard.get(sender) ?? 0)) continue;
       near.heard.set(sender, n);
@@ -137,13 +129,7 @@ export class Relay {
       for (const item of conform(batch, decode(news, Infinity)))
         if (item.kind !== 'listening') near.tell(item);
     }
-    if (rows.length > 0) {
-      await store.write(async (db) => {
-        const own = db.deleteFrom('relayed_events').where('listener', '=', near.id);
-        for (const { sender, n } of rows)
-          await own.where('sender', '=', sender).where('n', '=', n).execute();
-      });
-    }
+    if (rows.length > 0) await store.write((db) => removeRelayed(db, rows));
     if (rows.length === BATCHES_AT_ONCE) this.#duty.wake();
     for (const sender of near.senders) {
       if (!others.includes(sender) && near.senders.delete(sender))
@@ -155,7 +141,7 @@ export class Relay {
     }
   }
 
-  async #serve(listeners: readonly EventsTables['listeners'][]): Promise<void> {
+  async #serve(listeners: readonly ListenerRow[]): Promise<void> {
     for (const [id, { stop }] of this.#far) {
       if (!listeners.some((listener) => listener.id === id) && this.#far.delete(id)) stop();
     }
@@ -177,15 +163,7 @@ export class Relay {
 
   async #store(listener: string, due: Batch): Promise<void> {
     const { store, cluster } = this.parts;
-    await store.write(async (db) => {
-      const there = db.selectFrom('listeners').select('id').where('id', '=', listener);
-      if (!(await there.executeTakeFirst())) return;
-      await db
-        .insertInto('relayed_events')
-        .values({ listener, sender: cluster.id, ...due })
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-    });
+    await store.write((db) => addRelayed(db, { listener, sender: cluster.id, ...due }));
     cluster.tell('listeners');
   }
 }

@@ -27,7 +27,9 @@ async function guardAfterJobToAll(jid: string) {
   const [call, empty] = [{ fun: 'f.f', args: [], kwargs: new Dict() }, Buffer.alloc(1)];
   const reaction = { kind: 'runner', file: 'r.sls', fun: 'f.f', call } as const;
   await store.write(async (db) => {
-    const deliveries = minions.slice(0, 100).map((minion) => ({ minion, status: 'sent' as const, journal: null }));
+    const deliveries = minions
+      .slice(0, 100)
+      .map((minion) => ({ minion, status: 'sent' as const, journal: null }));
     await insertJob(db, { jid, spec: empty, created: 0, deadline: 0 }, deliveries);
     await addCause(db, { jid, root: '', chain: empty });
   });

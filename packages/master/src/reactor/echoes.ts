@@ -11,6 +11,8 @@ const CROWD_SHARE = 1 / 15;
 
 interface Tally {
   readonly counts: Map<string, number>;
+  /** The call that each source was last counted for. All the events of one call count once. */
+  readonly calls: Map<string, string | undefined>;
   readonly crowd: Set<string>;
 }
 
@@ -36,7 +38,11 @@ export class Echoes {
       for (const [paused, until] of this.#pausedUntil)
         if (until < now) this.#pausedUntil.delete(paused);
     }
-    const tally = this.#tallies.get(key) ?? { counts: new Map(), crowd: new Set() };
+    const tally = this.#tallies.get(key) ?? {
+      counts: new Map(),
+      calls: new Map(),
+      crowd: new Set(),
+    };
     this.#tallies.set(key, tally);
     return tally;
   }
@@ -50,7 +56,9 @@ export class Echoes {
     const own = `${key}\n${source}`;
     if ([key, own].some((one) => Date.now() < (this.#pausedUntil.get(one) ?? 0))) return true;
 
-    const { counts, crowd } = this.#tallyOf(key);
+    const { counts, calls, crowd } = this.#tallyOf(key);
+    if (step.call !== undefined && calls.get(source) === step.call) return false;
+    calls.set(source, step.call);
     const count = (counts.get(source) ?? 0) + 1;
     counts.set(source, count);
     const joinsCrowd = hosts > 1 && count > this.limit * CROWD_SHARE && !crowd.has(source);

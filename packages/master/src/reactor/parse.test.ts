@@ -20,7 +20,10 @@ test.each([
   ['a: runner.manage.status', ['manage.status', [], {}]],
   ['a: {local: [cmd.run, tgt: x, arg: ls]}', ['cmd.run', ['ls'], {}]],
   ['a: {local.cmd.run: [tgt: x, args: {cmd: a=b}]}', ['cmd.run', [], { cmd: 'a=b' }]],
-  ['a: {runner.state.orch: [arg: [x], pillar: {a: 1}]}', ['state.orch', ['x'], { pillar: { a: 1 } }]],
+  [
+    'a: {runner.state.orch: [arg: [x], pillar: {a: 1}]}',
+    ['state.orch', ['x'], { pillar: { a: 1 } }],
+  ],
   ['a: {caller.cmd.run: [args: [ls]]}', ['salt.cmd', ['cmd.run', 'ls'], {}]],
   ['a: {caller.cmd.run: [args: [cmd: ls]]}', ['salt.cmd', ['cmd.run'], { cmd: 'ls' }]],
   ['a: {wheel.key.accept: [match: web]}', ['wheel.key.accept', [], { match: 'web' }]],

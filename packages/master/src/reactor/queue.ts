@@ -4,7 +4,7 @@ import { MINION_ID } from '@brine/common/protocol/limits.ts';
 import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import type { Keeper } from '../events/bus.ts';
+import type { Keeper, Origin } from '../events/bus.ts';
 import type { MasterParts } from '../parts.ts';
 import { addReaction, weightsBySource } from '../store/reactions.ts';
 import type { Database } from '../store/schema.ts';
@@ -56,7 +56,7 @@ export class Queue implements Keeper {
     this.#weighedAt = performance.now();
   }
 
-  async keep(db: Database, tag: string, data: Dict, jid: string | undefined): Promise<void> {
+  async keep(db: Database, tag: string, data: Dict, origin: Origin): Promise<void> {
     const { store, cluster } = this.parts;
     // As in Salt, so that a runner may answer the events of all other runs.
     if (/^salt\/(run|wheel)\/\d+\/(new|ret)$/.test(tag) && data.get('user') === REACTOR_USER)
@@ -66,7 +66,7 @@ export class Queue implements Keeper {
     if (!this.#hasRoom(source)) return store.afterCommit(() => this.reports.full(tag));
 
     const files = this.#rules.flatMap((rule) => (rule.matches(tag) ? rule.files : []));
-    const event: QueuedEvent = { tag, data, files: [...new Set(files)], jid };
+    const event: QueuedEvent = { tag, data, files: [...new Set(files)], ...origin };
     const work = encode(event);
     const weight = work.length + ROW_WEIGHT;
     const id = `${newJid()}${cluster.id.slice(0, 8)}`;

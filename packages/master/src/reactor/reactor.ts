@@ -1,8 +1,8 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { messageOf } from '@brine/common/errors/error.ts';
-import { Malformed } from '@brine/common/protocol/scan.ts';
 import { Duty } from '../cluster/duty.ts';
 import type { MasterParts } from '../parts.ts';
+import { StoreLost } from '../store/backend.ts';
 import type { Stage } from '../store/events.ts';
 import { adoptOrphans, findReaction, forgetCauses, hasOrphans } from '../store/reactions.ts';
 import { nextReactions, type ReactionRow } from '../store/reactions.ts';
@@ -13,10 +13,15 @@ import { Steps } from './steps.ts';
 /** Few, as minions' pillar waits its turn behind them. */
 const RENDERS_AT_ONCE = 16;
 const JOBS_AT_ONCE = 64;
+/** For a fault that may pass, such as a busy disk. A database that is away is waited for. */
+const MAX_TRIES = 5;
 const RETRY_MS = 1000;
 const ADOPT_MS = 500;
 const TIDY_MS = 3600_000;
 const KEEP_CAUSES_MS = 24 * 3600_000;
+
+/** Such a runner may have had its effect, so it is not started again. */
+const UNSEEN = 'its master stopped while it ran, so it may not have finished';
 
 interface Lane {
   readonly stage: Stage;
@@ -34,6 +39,7 @@ export class Reactor {
   readonly #lanes: readonly Lane[];
   /** By event: its last job that is in hand. One event's jobs are published in their order. */
   readonly #lastJobs = new Map<string, Promise<void>>();
+  readonly #failures = new Map<string, number>();
   #adoptedAt = -Infinity;
   #tidiedAt = -Infinity;
 
@@ -51,7 +57,7 @@ export class Reactor {
       lane('event', RENDERS_AT_ONCE, (row) => steps.render(row)),
       lane('job', JOBS_AT_ONCE, (row) => steps.publish(row)),
       lane('runner', width, (row) => steps.launch(row)),
-      lane('started', width + 1, (row) => steps.abandon(row)),
+      lane('started', width + 1, (row) => steps.giveUp(row, UNSEEN)),
     ];
     parts.events.keeper = new Queue(parts, this.#reports, () => this.#duty.wake());
     this.#duty = new Duty(parts, 'reactor', () => this.#look());
@@ -111,9 +117,12 @@ export class Reactor {
     try {
       await lane.handle(row);
     } catch (error) {
-      if (!(error instanceof Malformed)) throw error;
-      await this.#steps.end(row, () => this.#reports.fault(row.source, error.message));
+      const failures = (this.#failures.get(id) ?? 0) + Number(!(error instanceof StoreLost));
+      this.#failures.set(id, failures);
+      if (failures < MAX_TRIES) throw error;
+      await this.#steps.giveUp(row, messageOf(error));
     }
+    this.#failures.delete(id);
   }
 
   /** The row is still there, and is tried again. */

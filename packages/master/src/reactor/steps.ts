@@ -4,6 +4,7 @@ import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { valueOf } from '../jobs/describe.ts';
 import type { MasterParts } from '../parts.ts';
 import { launchRunner } from '../runners/launch.ts';
 import { addReaction, takeReaction, type ReactionRow } from '../store/reactions.ts';
@@ -43,7 +44,7 @@ export class Steps {
   }
 
   /** Removes a row that has come to nothing more, and then reports it. */
-  async end(row: ReactionRow, report: () => void): Promise<void> {
+  async #end(row: ReactionRow, report: () => void): Promise<void> {
     if (await this.parts.store.write((db) => takeReaction(db, row))) report();
   }
 
@@ -56,7 +57,7 @@ export class Steps {
   async render(row: ReactionRow): Promise<void> {
     const { store, pillar } = this.parts;
     const sent = decode(row.work);
-    const { tag, data, files, jid } = conform(queuedEvent, sent);
+    const { tag, data, files, jid, call } = conform(queuedEvent, sent);
     const failed = (why: string): Rendering => ({
       reactions: [],
       faults: [`${files.join(', ')}: ${why}`],
@@ -71,7 +72,7 @@ export class Steps {
     await store.write(async (db) => {
       if (!(await takeReaction(db, row))) return;
       const history = (await historyOf(db, jid)) ?? { root: row.id, before: [] };
-      const origin = { ...history, tag, traced: jid !== undefined, minion: minionIn(data) };
+      const origin = { ...history, tag, traced: jid !== undefined, call, minion: minionIn(data) };
       for (const [i, reaction] of rendered.reactions.entries()) {
         const work = encode({ ...origin, reaction } satisfies Step);
         const id = `${row.id}.${String(i).padStart(4, '0')}`;
@@ -119,10 +120,10 @@ export class Steps {
       });
       if (jid !== null) return log.debug(`reactor: ${step.tag} led to job ${jid}`);
       const why = fault ?? `no minions match ${String(request.target).slice(0, MAX_SHOWN)}`;
-      await this.end(row, () => this.#fault(step, why));
+      await this.#end(row, () => this.#fault(step, why));
     } catch (error) {
       if (!(error instanceof Withheld)) throw error;
-      await this.end(row, () => error.report?.());
+      await this.#end(row, () => error.report?.());
     }
   }
 
@@ -142,9 +143,10 @@ export class Steps {
     if (!this.stopped) await store.write((db) => takeReaction(db, started));
   }
 
-  /** It may have had its effect, so it is not started again. */
-  abandon(row: ReactionRow): Promise<void> {
-    const why = "its master lost sight of it, so it may not have finished; see 'jobs.list_jobs'";
-    return this.end(row, () => this.#fault(stepIn(row), why));
+  giveUp(row: ReactionRow, why: string): Promise<void> {
+    const step = stepSchema.safeParse(valueOf(row.work).value).data;
+    return this.#end(row, () =>
+      step ? this.#fault(step, why) : this.reports.fault(`an event of ${row.source}`, why),
+    );
   }
 }

@@ -3,12 +3,13 @@ import { record } from '@brine/common/protocol/service.ts';
 import { fields, list, mapping } from '@brine/common/values/schemas.ts';
 import { targetShape } from '../control/publication.ts';
 
-/** An event, with the files that it is to be rendered through. `jid` is the job that it comes of. */
+/** An event, with the files that it is to be rendered through, and its `Origin`. */
 export const queuedEvent = record({
   tag: z.string(),
   data: mapping,
   files: z.array(z.string()),
   jid: z.string().optional(),
+  call: z.string().optional(),
 });
 export type QueuedEvent = z.output<typeof queuedEvent>;
 
@@ -41,6 +42,8 @@ export const step = record({
   before: chain,
   /** Whether its event came of a known job or run. */
   traced: z.boolean(),
+  /** The minion's call that sent its event. */
+  call: z.string().optional(),
   /** The minion that its event names. */
   minion: z.string().optional(),
 });

@@ -58,3 +58,19 @@ export async function isUnderWay(db: Database, jid: string, minion: string): Pro
     .executeTakeFirst();
   return found?.status === 'sent' || found?.status === 'running';
 }
+
+interface Announced {
+  readonly minions: string[];
+  readonly listed: number;
+}
+
+export async function lastAnnounced(db: Database): Promise<Announced> {
+  const row = await db.selectFrom('announced_presence').selectAll().executeTakeFirst();
+  return { minions: row?.minions ? row.minions.split('\n') : [], listed: row?.listed ?? 0 };
+}
+
+export async function noteAnnounced(db: Database, minions: readonly string[]): Promise<void> {
+  await db.deleteFrom('announced_presence').execute();
+  const row = { minions: minions.join('\n'), listed: Date.now() };
+  await db.insertInto('announced_presence').values(row).execute();
+}

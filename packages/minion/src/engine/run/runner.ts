@@ -11,7 +11,7 @@ import { execute, failureFrom, type Stage, type Task } from './execute.ts';
 import { findListeners } from './listeners.ts';
 import { runOptionsOf, runsAside, type RunOptions } from './options.ts';
 import { failure, hasChanged, showResult, type StateResult } from './result.ts';
-import { firesEvent, fireStateEvent } from './state-events.ts';
+import { StateEvents } from './state-events.ts';
 import { missingTargets, tallyOf, verdictOf, watchedChanges } from './verdict.ts';
 import type { Judged, Tally } from './verdict.ts';
 
@@ -41,6 +41,7 @@ type Decision = Pick<Task, 'triggers' | 'listener'> & { readonly verdict?: State
 
 class Runner {
   readonly #stage: Stage;
+  readonly #events: StateEvents;
   readonly #results = new Dict();
   readonly #outcomes = new Map<Step, Promise<StateResult>>();
   readonly #tallies = new Map<Group, Tally>();
@@ -60,6 +61,7 @@ class Runner {
     const declarations = compiled.states.map(showLow);
     const { registry, mock } = settings;
     this.#stage = { context, registry, mock, declarations, shared: new Map() };
+    this.#events = new StateEvents(context);
     this.#total = compiled.schedule.steps.filter(({ trial }) => !trial).length;
   }
 
@@ -173,8 +175,7 @@ class Runner {
     const timing = { number, started, milliseconds, parallel: runsAside(state) };
     const result = showResult(shown, { ...outcome, warnings }, timing);
     this.#results.set(tag, result);
-    if (firesEvent(state, this.context))
-      await fireStateEvent(this.context, shown, result, this.#total);
+    if (this.#events.isDue(state)) await this.#events.fire(shown, result, this.#total);
     onResult?.(tag, result);
     return outcome;
   }

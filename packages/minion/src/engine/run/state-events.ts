@@ -12,28 +12,36 @@ import { maskedRun } from '../mask.ts';
 const asTag = (text: string): string =>
   masked(text).split(NOT_IN_TAG).join(' ').slice(0, MAX_TAG_LENGTH);
 
-export const firesEvent = ({ args }: LowState, { config }: Context): boolean =>
-  config.state_events || truthy(args.get('fire_event') ?? null);
+/** Fires the events of one run's states. A failure to is a warning in the state's result. */
+export class StateEvents {
+  /** Given up at the first failure, or each state would wait for a master that is away. */
+  #showsProgress: boolean;
 
-/** Fires a finished state's event. A failure to is a warning in its result. `len` counts the run's states. */
-export async function fireStateEvent(
-  context: Context,
-  state: LowState,
-  result: Dict,
-  len: number,
-): Promise<void> {
-  const { id, jid } = context;
-  const asked = state.args.get('fire_event') ?? null;
-  const tag = truthy(asked)
-    ? `salt/state_result/${jid}/${id}/${asked === true ? state.name : str(asked)}`
-    : `salt/job/${jid}/prog/${id}/${str(result.get('__run_num__') ?? 0)}`;
-  const data = maskedRun(dict({ ret: result, len: truthy(asked) ? undefined : len }));
-  try {
+  constructor(private readonly context: Context) {
+    this.#showsProgress = context.config.state_events;
+  }
+
+  isDue({ args }: LowState): boolean {
+    return this.#showsProgress || truthy(args.get('fire_event') ?? null);
+  }
+
+  /** `len` counts the run's states. */
+  async fire(state: LowState, result: Dict, len: number): Promise<void> {
+    const { id, jid, fleet } = this.context;
+    const asked = state.args.get('fire_event') ?? null;
+    const tag = truthy(asked)
+      ? `salt/state_result/${jid}/${id}/${asked === true ? state.name : str(asked)}`
+      : `salt/job/${jid}/prog/${id}/${str(result.get('__run_num__') ?? 0)}`;
+    const data = maskedRun(dict({ ret: result, len: truthy(asked) ? undefined : len }));
     // As in Salt, an orchestration's results are the event's own fields.
-    const event = context.fleet && data instanceof Dict ? data : dict({ data, jid });
-    await fireEvent(context, asTag(tag), event);
-  } catch (error) {
-    const warning = `The state's event was not fired: ${messageOf(error)}`;
-    result.set('warnings', [result.get('warnings') ?? [], warning].flat());
+    const event = fleet && data instanceof Dict ? data : dict({ data, jid });
+    try {
+      await fireEvent(this.context, asTag(tag), event);
+    } catch (error) {
+      const rest = this.#showsProgress ? ', and state_events is off for the rest of the run' : '';
+      const warning = `The state's event was not fired${rest}: ${messageOf(error)}`;
+      result.set('warnings', [result.get('warnings') ?? [], warning].flat());
+      this.#showsProgress = false;
+    }
   }
 }
