@@ -272,6 +272,7 @@ describe('a rollout', () => {
     await fleet.master.stop();
     fleet.master.configure({ keep_jobs_seconds: 1 });
     await fleet.master.start();
+    await allAreBack();
     const job = tracedJob(fleet, { held: ['web2'] });
     const id = await publish(fleet, '-b1', '-t1', '-L', 'web1,web2', ...job.words);
     await until('both have started', () => job.runs().length === 2);
