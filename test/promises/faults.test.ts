@@ -27,7 +27,8 @@ test.concurrent(
     const outcome = await faultRun({ ...plan, faults });
     expect(outcome.violations).toEqual([]);
     expect(Object.keys(outcome.faults).sort()).toEqual(faults.toSorted());
-    expect(outcome.standings.returned).toBeGreaterThan(0);
+    for (const count of [outcome.standings.returned, outcome.reactions, outcome.rolloutTurns])
+      expect(count).toBeGreaterThan(0);
   },
   300_000,
 );

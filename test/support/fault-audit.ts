@@ -3,6 +3,7 @@ import { str } from '../../packages/common/src/values/repr.ts';
 import { specOf, standingOf, valueOf } from '../../packages/master/src/jobs/describe.ts';
 import { allJobs, deliveriesOf, readReturn } from '../../packages/master/src/store/jobs.ts';
 import type { Database } from '../../packages/master/src/store/schema.ts';
+import { auditSteps } from './fault-steps.ts';
 import { until, type Fleet } from './fleet.ts';
 import { linesIn, withStore } from './jobs.ts';
 
@@ -41,13 +42,12 @@ async function settled(db: Database) {
 
 /** Holds the master's account of each job against the marks that the job left. */
 export async function audit(fleet: Fleet, { jobs, killedJobs }: Ledger) {
-  const stored = await withStore(fleet, async (db) => {
+  const { stored, violations, ...steps } = await withStore(fleet, async (db) => {
     // What stays open is reported below, job by job.
     await until('every job has an outcome', () => settled(db)).catch(() => {});
-    return storedJobs(db);
+    return { ...(await auditSteps(fleet, db)), stored: await storedJobs(db) };
   });
   const standings: Record<string, number> = {};
-  const violations: string[] = [];
   for (const [mark, { minion, patient, jid: shown }] of jobs) {
     const { jid = '', standing = 'never published', value } = stored.get(mark) ?? {};
     const marks = linesIn(join(fleet.minion(minion).root, 'began'));
@@ -67,5 +67,5 @@ export async function audit(fleet: Fleet, { jobs, killedJobs }: Ledger) {
       if (holds) violations.push(`${mark} (${jid}, ${standing} on ${minion}) ${what}`);
     }
   }
-  return { jobs: jobs.size, standings, violations };
+  return { jobs: jobs.size, standings, ...steps, violations };
 }

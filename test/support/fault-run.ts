@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { Unreachable } from '../../packages/common/src/protocol/local-socket.ts';
 import { livePid, signalTree } from '../../packages/minion/src/daemon/process-tree.ts';
 import { audit, type Ledger } from './fault-audit.ts';
+import { REACTOR, startRollout } from './fault-steps.ts';
 import { until, type Host } from './fleet.ts';
 import { controlOf, journalOf, linesIn } from './jobs.ts';
 import { LossyFleet } from './lossy-fleet.ts';
@@ -67,6 +68,7 @@ class Run {
   /** Each minion suffers one fault at a time, and so do the masters and their database together. */
   readonly #suffering = new Map<Host, Promise<void>>();
   #calm: Promise<void> | undefined;
+  #rollouts = 0;
   readonly #controls;
 
   constructor(
@@ -164,7 +166,9 @@ class Run {
   }
 
   async #inflictOnMasters(kind: Fault, { master, ms }: Step['fault']) {
-    const { masters, postgres } = this.network;
+    const { fleet, masters, postgres } = this.network;
+    const name = `rollout-${this.#rollouts++}`;
+    await startRollout(fleet, this.#controls[master]!, name);
     await wait(ms % 100);
     if (kind.endsWith('in a calm')) return this.#timeFailover(kind, master);
     if (kind === 'kill the master') {
@@ -231,7 +235,7 @@ class Run {
 /** Runs jobs that each leave a mark while hosts die and links fail, then audits what became of each. */
 export async function faultRun(plan: Plan) {
   const ids = Array.from({ length: plan.minions }, (_, n) => [`m${n}`, []]);
-  const network = await LossyFleet.start(Object.fromEntries(ids), plan.masters);
+  const network = await LossyFleet.start(Object.fromEntries(ids), plan.masters, REACTOR);
   try {
     const run = new Run(network, plan);
     const steps = draw(plan).entries();

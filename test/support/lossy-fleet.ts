@@ -34,12 +34,20 @@ export class LossyFleet {
   }
 
   /** `minions` gives, by id, more words to put before each one's commands. Several masters share PostgreSQL. */
-  static async start(minions: Record<string, string[]>, masters = 1) {
+  static async start(
+    minions: Record<string, string[]>,
+    masters = 1,
+    setup: { config?: object; files?: Record<string, string> } = {},
+  ) {
     const lan = await createLan(Object.keys(minions).length + masters);
     const postgres = masters > 1 ? await Postgres.start() : undefined;
     const { prefix, address } = lan.hosts[0]!;
-    const config = { interface: address, database_url: postgres?.url };
-    const network = new LossyFleet(await Fleet.start({}, {}, { prefix, config }), lan, postgres);
+    const config = { ...setup.config, interface: address, database_url: postgres?.url };
+    const network = new LossyFleet(
+      await Fleet.start({}, setup.files, { prefix, config }),
+      lan,
+      postgres,
+    );
     try {
       for (const place of lan.hosts.slice(1, masters)) await network.#addMaster(place);
       await Promise.all(
