@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as wait } from 'node:timers/promises';
 import Database from 'libsql';
 import { expect, test, type TestContext } from 'vitest';
 import { Fleet, until, type Host } from '../support/fleet.ts';
@@ -66,6 +67,27 @@ test.concurrent('a master with a locked store says so, and acknowledges nothing'
   await ridesOut(fleet, /store\.sqlite: database is locked/, lock, () => db.exec('rollback'));
   expect(await fleet.ask('web', 'test.ping')).toEqual({ web: true });
 });
+
+test.concurrent(
+  'a job whose deadline passes before it is stored is known not to have run',
+  async (t) => {
+    const fleet = await stoppedAfter(t, Fleet.start({ web: {} }));
+    const job = heldCommand(fleet, 'late');
+    const db = new Database(storeOf(fleet));
+    const jid = await until('a commit is slow, and succeeds', async () => {
+      db.exec('pragma busy_timeout = 60000; begin immediate');
+      const publishing = controlOf(fleet).publish('web', 'cmd.run', [job.text], { timeoutMs: 1 });
+      await wait(300);
+      db.exec('rollback');
+      return publishing.then(
+        (published) => published.jid,
+        () => null,
+      );
+    });
+    await untilStored(fleet, jid, 'undelivered');
+    expect(job.runs()).toBe(0);
+  },
+);
 
 test.concurrent(
   'a minion with a full disk says so, and still runs and returns each job once',

@@ -8,10 +8,17 @@ import type { DispatchParts } from './dispatcher.ts';
 import { recordMinionStart } from './job-events.ts';
 import type { Observers } from './observers.ts';
 
-/** Resolves to false when the job certainly did not arrive. */
-export async function sendJob(session: Session, { jid, spec, deadline }: Job): Promise<boolean> {
-  const left = deadline - Date.now();
-  return left > 0 && session.send({ type: 'job', jid, spec, startBy: session.clockAfter(left) });
+/**
+ * Resolves to false when the job certainly did not arrive. One whose deadline passed while it was
+ * being marked as sent still goes, so that the minion says that it is late.
+ */
+export function sendJob(session: Session, { jid, spec, deadline }: Job): Promise<boolean> {
+  return session.send({
+    type: 'job',
+    jid,
+    spec,
+    startBy: session.clockAfter(deadline - Date.now()),
+  });
 }
 
 /** Sent all at once, large jobs would be more than a minion may have waiting. */

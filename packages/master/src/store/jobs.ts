@@ -60,7 +60,7 @@ export async function statusesOf(db: Database, jid: string): Promise<Map<string,
   return statuses;
 }
 
-/** The deliveries that are still in time, to the minions that `master` has on a shared store. */
+/** What is sent, or queued and still in time, for the minions that `master` has on a shared store. */
 export async function owedBy(
   db: Database,
   master: string,
@@ -68,7 +68,7 @@ export async function owedBy(
 ): Promise<DeliveryKey[]> {
   const { rows } = await sql<DeliveryKey>`
     select jid, minion from connections join deliveries using (minion) join jobs using (jid)
-    where master = ${master} and deadline > ${Date.now()}
+    where master = ${master} and (deadline > ${Date.now()} or status = 'sent')
       and ${IS_OPEN} and status in (${sql.join(statuses)})
   `.execute(db);
   return rows;
