@@ -3,6 +3,7 @@ import { jid } from './job.ts';
 import { bytes, nothing, record, type Service } from './service.ts';
 
 export const MAX_EVENT_BYTES = 2 ** 20;
+export const MAX_EVENT_NODES = 100_000;
 export const MAX_TAG_LENGTH = 1024;
 
 /** What would break a listener's lines, or drive its terminal. */

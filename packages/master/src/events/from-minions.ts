@@ -2,15 +2,16 @@ import { setTimeout as wait } from 'node:timers/promises';
 import { TokenBucket } from '@brine/common/daemon/token-bucket.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { conform, decode } from '@brine/common/protocol/codec.ts';
-import type { eventsService } from '@brine/common/protocol/events.ts';
+import { MAX_EVENT_NODES, type eventsService } from '@brine/common/protocol/events.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { MasterParts } from '../parts.ts';
+import { outwaitStore } from '../sessions/outwait.ts';
 import type { Session } from '../sessions/session.ts';
 import { isUnderWay, noteFired } from '../store/events.ts';
+import type { Database } from '../store/schema.ts';
 
-const MAX_EVENT_NODES = 100_000;
 const [PER_SECOND, BURST] = [100, 1000];
 const PACE_MS = 100;
 
@@ -53,17 +54,13 @@ export function minionEvents({
       given();
       await turnOf(session);
       const own = dict({ id, tag, cmd: '_minion_event' });
-      await store.write(async (db) => {
+      const build = (): Dict => new Dict([...own, ...given(), ...own]);
+      async function fireOnce(db: Database): Promise<void> {
         if (!(await noteFired(db, id, token))) return;
         const cause = jid !== null && (await isUnderWay(db, jid, id)) ? jid : undefined;
-        await events.record(
-          db,
-          tag,
-          () => new Dict([...own, ...given(), ...own]),
-          cause,
-          jid ?? undefined,
-        );
-      });
+        await events.record(db, tag, build, cause, jid ?? undefined);
+      }
+      await outwaitStore(session, () => store.write(fireOnce));
       return null;
     },
   };

@@ -4,7 +4,12 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { causeIn } from '@brine/common/protocol/cause.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
-import { MAX_EVENT_BYTES, type StartNotice } from '@brine/common/protocol/events.ts';
+import {
+  MAX_EVENT_BYTES,
+  MAX_EVENT_NODES,
+  type StartNotice,
+} from '@brine/common/protocol/events.ts';
+import { scan } from '@brine/common/protocol/scan.ts';
 import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 
@@ -30,6 +35,8 @@ export async function fireEvent(context: Context, tag: string, event: Dict): Pro
   const fields = encode(event);
   if (fields.length > MAX_EVENT_BYTES)
     throw new BrineError(`the event is over the limit of ${MAX_EVENT_BYTES} bytes`);
+  // The master would end the session over it.
+  scan(fields, MAX_EVENT_NODES);
   const jid = causeIn(environment) ?? (context.jid || null);
   await master.ask('event', { token: randomUUID(), tag, fields, jid });
   return true;
