@@ -19,10 +19,12 @@ const TREE = {
   'salt/inner.sls': 'inner: {salt.state: [tgt: web1, sls: {{ pillar.sls }}]}',
 };
 
-const byId = (value: any) =>
-  Object.fromEntries(Object.values<any>(value.data.boss).map((state) => [state.__id__, state]));
+type Step = ReturnType<typeof JSON.parse>;
 
-const verdicts = (steps: Record<string, any>) =>
+const byId = (value: { data: { boss: Record<string, Step> } }) =>
+  Object.fromEntries(Object.values(value.data.boss).map((state) => [state.__id__, state]));
+
+const verdicts = (steps: Record<string, Step>) =>
   Object.fromEntries(Object.entries(steps).map(([id, step]) => [id, [step.result, step.comment]]));
 
 describe('with one master', () => {
@@ -37,6 +39,13 @@ describe('with one master', () => {
   async function outcome({ done }: ReturnType<typeof start>) {
     const ran = await done;
     return { code: ran.code, value: ran.json(), steps: byId(ran.json()) };
+  }
+
+  async function listen(tags: string, count: number) {
+    const words = ['-linfo', 'state.event', tags, `count=${count}`];
+    const events = start(fleet.master.command('brine-run', ...words));
+    await until('it listens', () => events.seen.stderr.includes('listening'));
+    return events;
   }
 
   const orchestrate = (sls: string, ...args: string[]) => outcome(begin(sls, ...args));
@@ -84,10 +93,7 @@ wait: {salt.wait_for_event: [name: never, id_list: [web1]]}`;
   });
 
   test('steps run on the master and on minions, are announced, and can be looked up', async () => {
-    const events = start(
-      fleet.master.command('brine-run', '-linfo', 'state.event', 'salt/run/*', 'count=7'),
-    );
-    await until('it listens', () => events.seen.stderr.includes('listening'));
+    const events = await listen('salt/run/*', 7);
     const { code, value, steps } = await orchestrate(DEPLOY, 'pillar={text: new}');
     expect([code, value.outputter, value.retcode]).toEqual([0, 'highstate', 0]);
     expect(verdicts(steps)).toMatchObject({
@@ -122,6 +128,13 @@ wait: {salt.wait_for_event: [name: never, id_list: [web1]]}`;
     });
     const shown = await run(fleet.master.command('brine-run', 'jobs.lookup_jid', jid));
     expect(shown.stdout).toMatch(/^boss:\n[^]*\n {14}Summary for web2\n[^]*\nSummary for boss\n/);
+  });
+
+  test('a very large value is left out of its event', async () => {
+    const events = await listen('salt/run/*/ret', 1);
+    const ran = await fleet.runner('salt.cmd', 'cmd.run', 'seq 1500000');
+    expect(ran.json()).toMatch(/\n1500000$/);
+    expect((await events.done).stdout).toContain('"return": "The value is left out');
   });
 
   test('a step fails unless its minions all did well, or it excuses them', async () => {

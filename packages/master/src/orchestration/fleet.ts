@@ -43,7 +43,7 @@ export function openFleet(context: RunnerContext, jid: string): OpenFleet {
     run: (job, answer) => unlessInterrupted(sendJob(context, job, { answer })),
     requireRunner: findRunner,
     runner: (call) => unlessInterrupted(runWithin(context, call)),
-    announce: (step) => announce(context, `salt/run/${jid}/args`, step).then(() => {}),
+    announce: (step) => announce(context, `salt/run/${jid}/args`, step),
     listen: (glob, onEvent) =>
       new Promise((resolve, reject) => {
         const matches = globMatcher(glob);

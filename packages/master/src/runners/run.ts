@@ -2,6 +2,7 @@ import { bindCall } from '@brine/common/api/bind-call.ts';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { BrineError, isExpected, messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { masked } from '@brine/common/log/secrets.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -12,20 +13,21 @@ import type { RunOutcome } from './launch.ts';
 const MAX_NESTING = 16;
 /** Many runners work without the master, and one that hangs must not hold them up for long. */
 const ANNOUNCE_PATIENCE_MS = 2000;
+/** The master decodes an event, and holds it for each listener. */
+const MAX_RETURN_BYTES = 8 * 2 ** 20;
+const TOO_LARGE = `The value is left out, as it is over ${MAX_RETURN_BYTES} bytes.`;
 const WHEEL = 'wheel.';
 
-/** Emits an event, and gives whether the master took it. No run fails for want of that. */
+/** Emits an event if the master is there to take it. No run fails for want of that. */
 export async function announce(
   { master, log }: RunnerContext,
   tag: string,
   data: Dict,
-): Promise<boolean> {
+): Promise<void> {
   try {
     await master.ask('emit', [{ tag, data }], { patienceMs: ANNOUNCE_PATIENCE_MS });
-    return true;
   } catch (error) {
     log[error instanceof Unreachable ? 'debug' : 'warn'](`no event ${tag}: ${messageOf(error)}`);
-    return false;
   }
 }
 
@@ -54,6 +56,7 @@ export async function runRunner(context: RunnerContext, call: Call): Promise<Run
   async function end({ value = null, retcode = 0 }: RunnerResult): Promise<void> {
     const ending = new Dict(heading).set('return', value).set('success', retcode === 0);
     await keep?.(ending, retcode);
+    if (encode(value).length > MAX_RETURN_BYTES) ending.set('return', TOO_LARGE);
     await announce(context, `${tag}/ret`, ending);
   }
   const result = await runner.run(values, context).catch(async (error) => {

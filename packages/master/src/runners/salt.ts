@@ -1,4 +1,5 @@
 import { otherKeywords, restArguments, unsupported } from '@brine/common/api/bind-arguments.ts';
+import { callOf } from '@brine/common/cli/arguments.ts';
 import { positive } from '@brine/common/config/shared.ts';
 import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
@@ -33,7 +34,7 @@ export const execute = defineRunner({
   async run({ tgt, tgt_type, fun, arg, kwarg = new Dict(), timeout }, context) {
     const value = new Dict();
     let retcode = 0;
-    const call = { fun, args: arg, kwargs: kwarg };
+    const call = callOf(fun, arg, kwarg);
     const job = { target: tgt, targetType: tgt_type, timeout, call };
     await sendJob(context, job, {
       answer(answer) {
