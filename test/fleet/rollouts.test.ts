@@ -249,7 +249,8 @@ describe('a rollout', () => {
     await job.started('web1');
     await fleet.master.stop('SIGKILL');
     await fleet.master.start();
-    await allAreBack();
+    // On PostgreSQL the dead master, with its minions, passes for living a little longer.
+    await fleet.brine('-b2', '--deliver-within=1m', '-L', 'web1,web2', 'test.ping');
 
     fleet.minion('web2').signal('SIGSTOP');
     job.release('web1');
