@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Fleet } from './support/fleet.ts';
 
 let fleet: Fleet;
+let updated;
 
 const FILES = {
   'pillar/top.sls': "base: {'*': [mined, peers]}",
@@ -44,7 +45,7 @@ beforeAll(async () => {
     FILES,
     { config: { mine_get: { web: ['.*'], db: ['address', 'pass'] } } },
   );
-  await fleet.ask('*', 'mine.update');
+  updated = await runner('mine.update', '*');
 });
 afterAll(() => fleet.stop());
 
@@ -52,6 +53,7 @@ const on = async (id, ...call) => (await fleet.ask(id, ...call))[id];
 const runner = async (...call) => (await fleet.runner(...call)).json();
 
 test("each of Salt's forms of a mine function is stored, and the config wins over pillar", async () => {
+  expect(updated).toEqual({ db1: true, web1: true, web2: true });
   expect(
     await on('web2', 'mine.get', 'web1', 'test.echo,address,listed,overridden,absent'),
   ).toEqual({

@@ -1,4 +1,5 @@
 import { BadTarget } from '@brine/common/targeting/compound.ts';
+import { someOf } from '@brine/common/output/some-of.ts';
 import { compileTarget, type Candidate, type Matcher } from '@brine/common/targeting/matcher.ts';
 import { mineTarget, type MineEntry } from '@brine/common/protocol/mine.ts';
 import { remembered } from '@brine/common/values/remember.ts';
@@ -7,7 +8,6 @@ import * as z from 'zod';
 import type { Database } from '../store/schema.ts';
 import type { MineHead } from '../store/mine.ts';
 import { candidatesAmong, withinTime } from '../jobs/candidates.ts';
-import { someOf } from './some-of.ts';
 
 /** Up to this length, a list or glob of ids cannot be slow. */
 const SHORT_RULE = 1024;

@@ -1,4 +1,3 @@
-import { encodePair } from '@brine/common/protocol/encoded-mapping.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { readMine, readMineHeads, type MineClock, type MineHead } from '../store/mine.ts';
 import type { Database } from '../store/schema.ts';
@@ -6,14 +5,14 @@ import { batches } from '../store/store.ts';
 
 /** One minion's entry. It is replaced, not changed, when the entry or the minion's data changes. */
 export interface Entry extends MineHead {
-  /** The id and value, encoded as part of a mapping, once an answer has needed them. */
-  pair?: Uint8Array;
+  /** Read when an answer first needs it. */
+  value?: Uint8Array;
 }
 
 /** A copy of every minion's entry of one name, which follows the store. */
 export class Column {
-  /** In the order of their ids. */
-  entries: Entry[] = [];
+  /** In the order of their ids. It is another array after each change. */
+  entries: readonly Entry[] = [];
   #revision = 0;
 
   constructor(
@@ -45,7 +44,7 @@ export class Column {
       for (const entry of batch) {
         const row = rows.get(entry.minion);
         if (!row?.value || row.allow !== entry.allow) return false;
-        entry.pair = encodePair(entry.minion, row.value);
+        entry.value = row.value;
       }
     }
     return true;

@@ -4,9 +4,10 @@ import { bindCall } from '@brine/common/api/bind-call.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
+import { decodeStored, type Stored } from '@brine/common/mine/answer.ts';
 import { questionArguments, questionOf, targetArgument } from '@brine/common/mine/question.ts';
-import { decode } from '@brine/common/protocol/codec.ts';
-import { encodeMapping, encodePair } from '@brine/common/protocol/encoded-mapping.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
+import { someOf } from '@brine/common/output/some-of.ts';
 import { compileTarget } from '@brine/common/targeting/matcher.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { remembered } from '@brine/common/values/remember.ts';
@@ -20,7 +21,6 @@ import { readMinions } from '../store/minions.ts';
 import { batches, type Store } from '../store/store.ts';
 import { Access, type Reader } from './access.ts';
 import { mineOf } from './mine.ts';
-import { someOf } from './some-of.ts';
 
 export interface Source {
   readonly store: Store;
@@ -30,7 +30,7 @@ export interface Source {
   readonly reader?: Reader;
 }
 
-/** A runner that only reads the store. Its answer stays encoded on the way to a worker. */
+/** A runner that only reads the store. Its answer is an encoded `Stored`. */
 interface ReadOnly<P extends Parameters = Parameters> {
   readonly summary: string;
   readonly args: P;
@@ -64,15 +64,15 @@ export async function targeted(
 /** A mapping of each minion that matches to what `read` finds, or else to an empty mapping. */
 async function byMinion(
   ids: readonly string[],
-  read: (ids: string[]) => Promise<Map<string, Uint8Array | null | undefined>>,
+  read: (ids: string[]) => Promise<ReadonlyMap<string, Stored | Uint8Array | null | undefined>>,
 ): Promise<Uint8Array> {
-  const pairs: Uint8Array[] = [];
+  const all: Stored = new Map();
   for (const batch of batches(ids)) {
     const found = await read(batch);
-    pairs.push(...batch.map((id) => encodePair(id, found.get(id) ?? encodeMapping([]))));
+    for (const id of batch) all.set(id, found.get(id) ?? new Map());
     await nextTurn();
   }
-  return encodeMapping(pairs);
+  return encode(all);
 }
 
 const cached = (
@@ -111,12 +111,12 @@ export const READ_ONLY = {
       const warn = (text: string): void => warnOnce(log, `cache.mine: ${text}`);
       return byMinion(await targeted(args, source), async (ids) => {
         const rows = (await readMine(store.db, ids)).sort((a, b) => compareText(a.name, b.name));
-        const pairs = new Map<string, Uint8Array[]>();
+        const mines = new Map<string, Stored>();
         for (const { minion, name, value } of reader
           ? await access.visible(rows, reader, warn)
           : rows)
-          if (value) remembered(pairs, minion, () => []).push(encodePair(name, value));
-        return new Map(Array.from(pairs, ([id, own]) => [id, encodeMapping(own)]));
+          if (value) remembered(mines, minion, (): Stored => new Map()).set(name, value);
+        return mines;
       });
     },
   }),
@@ -126,7 +126,7 @@ export const asRunner = (runner: ReadOnly): RunnerDefinition =>
   defineRunner({
     summary: runner.summary,
     args: runner.args,
-    run: async (args, context) => ({ value: decode(await runner.read(args, context), Infinity) }),
+    run: async (args, context) => ({ value: decodeStored(await runner.read(args, context)) }),
   });
 
 /** What a template in a worker gets of `saltutil.runner`, encoded. */

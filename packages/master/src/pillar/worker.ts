@@ -3,6 +3,7 @@ import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { logTo } from '@brine/common/log/log.ts';
 import { forgetSecrets, masked, secretsIn } from '@brine/common/log/secrets.ts';
+import { decodeStored } from '@brine/common/mine/answer.ts';
 import { compilePillar, showTop } from '@brine/common/pillar/compile.ts';
 import { explainPillar } from '@brine/common/pillar/explain.ts';
 import { masterStopping } from '@brine/common/pillar/fault.ts';
@@ -28,7 +29,7 @@ async function runner(name: string, args: Value[], kwargs: Dict): Promise<Value>
   const answer = await new Promise<Uint8Array | string>((resolve) => waiting.set(n, resolve));
   waiting.delete(n);
   if (typeof answer === 'string') throw new BrineError(answer);
-  return decode(answer, Infinity);
+  return decodeStored(answer);
 }
 
 /** The config was checked when the master loaded it. The file may have changed since. */

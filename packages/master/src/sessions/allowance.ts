@@ -1,13 +1,11 @@
 import { MAX_MESSAGE_BYTES, REQUEST_WINDOW } from '@brine/common/protocol/limits.ts';
 import { Malformed } from '@brine/common/protocol/scan.ts';
+import { TimeShare } from './time-share.ts';
 
 const MAX_HELD_BYTES = 3 * MAX_MESSAGE_BYTES;
 /** What it costs to keep a message, however short. */
 const OVERHEAD_BYTES = 4096;
 const MAX_UNDER_WAY = 4 * REQUEST_WINDOW;
-/** The part of the main thread's time that one minion may take, and how far ahead of it it may run. */
-const SHARE = 0.25;
-const BURST_MS = 2000;
 
 interface Waiting {
   readonly bytes: number;
@@ -23,8 +21,7 @@ export class Allowance {
   heldBytes = 0;
   readonly #waiting: Waiting[] = [];
   #underWay = 0;
-  /** When the time that it has taken will have been earned. */
-  #earnedAt = 0;
+  readonly #time = new TimeShare();
   #resting = false;
 
   check(): void {
@@ -51,13 +48,13 @@ export class Allowance {
         this.#underWay -= 1;
         this.#proceed();
       });
-      this.#charge(began, performance.now());
+      this.#charge(began);
     }
   }
 
-  #charge(began: number, ended: number): void {
-    this.#earnedAt = Math.max(this.#earnedAt, began) + (ended - began) / SHARE;
-    const restMs = this.#earnedAt - BURST_MS - ended;
+  #charge(began: number): void {
+    this.#time.charge(began);
+    const { restMs } = this.#time;
     if (restMs <= 0) return;
     this.#resting = true;
     setTimeout(() => {

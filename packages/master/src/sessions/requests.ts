@@ -10,6 +10,7 @@ import type { FileServer } from '../fileserver/file-server.ts';
 import type { MasterParts } from '../parts.ts';
 import { Turns } from '../pillar/turns.ts';
 import { saveMinions, type GivenData } from '../store/minions.ts';
+import { Queues } from './queues.ts';
 import type { Session } from './session.ts';
 
 const MAX_GRAINS_NODES = 200_000;
@@ -49,22 +50,16 @@ export function minionHandlers(
     total: DECODED_AT_ONCE,
     slowAfterMs: 1000,
   });
-  const compiles = new Map<string, Promise<unknown>>();
+  const compiles = new Queues();
 
   /** One compile at a time for each minion: it cannot crowd the workers, and results are stored in order. */
   function inTurn<T>(session: Session, compile: () => Promise<T>): Promise<T> {
-    const { id } = session;
-    const result = (compiles.get(id) ?? Promise.resolve()).then(() =>
+    return compiles.run(session.id, () =>
       admissions.take(() => {
         if (session.ended) throw new BrineError('the session has ended');
         return compile();
       }),
     );
-    const last: Promise<unknown> = result
-      .catch(() => {})
-      .then(() => compiles.get(id) === last && compiles.delete(id));
-    compiles.set(id, last);
-    return result;
   }
 
   const saveAll = store.batched<[Session, GivenData], void>(async (db, saves) => {

@@ -25,6 +25,7 @@ export interface MineTables {
 }
 
 type Row = MineTables['mine'];
+export type MineInput = Pick<Row, 'name' | 'allow' | 'value'>;
 export type MineHead = Pick<Row, 'minion' | 'allow' | 'failed' | 'size'>;
 
 export async function readMineClock(db: Database): Promise<MineClock> {
@@ -96,7 +97,7 @@ const isSame = (a: Omit<Row, 'revision'>, b: Row | undefined): boolean =>
 export async function saveMine(
   db: Database,
   minion: string,
-  entries: readonly Pick<Row, 'name' | 'allow' | 'value'>[],
+  entries: readonly MineInput[],
   clear: boolean,
 ): Promise<void> {
   const others = new Map((await readMine(db, [minion])).map((row) => [row.name, row]));

@@ -1,5 +1,5 @@
 import { BrineError } from '@brine/common/errors/error.ts';
-import { decode } from '@brine/common/protocol/codec.ts';
+import { decodeStored } from '@brine/common/mine/answer.ts';
 import { checkMineSize, type MineEntry, type MineQuestion } from '@brine/common/protocol/mine.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
@@ -21,7 +21,7 @@ function throughMaster(master: NonNullable<Context['master']>, { pillar, log }: 
       await known();
       const { data, warnings } = await master.ask('readMine', question);
       for (const warning of warnings) log.warn(warning);
-      return mapping.parse(decode(data));
+      return mapping.parse(decodeStored(data));
     },
     async store(entries, clear) {
       checkMineSize(entries);
