@@ -11,8 +11,12 @@ const TIMES = new Set(['start_time', 'duration']);
 const isData = (value: unknown): value is Data => value instanceof Object;
 const valuesOf = (value: unknown): unknown[] => (isData(value) ? Object.values(value) : []);
 
-export const parseAnswer = (json: string): Answer =>
-  JSON.parse(json, (key, value) => (TIMES.has(key) ? undefined : value));
+/** Each minion's answer is a JSON document of its own. Times are left out. */
+export function parseAnswer(output: string): Answer {
+  const parse = (json: string): Answer =>
+    JSON.parse(json, (key, value) => (TIMES.has(key) ? undefined : value));
+  return Object.assign({}, ...(output.match(/^\{$.*?^\}$/gms) ?? []).map(parse));
+}
 
 export interface Expectation {
   readonly wanted: string;

@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { freePort, program, until } from '../../test/support/fleet.ts';
+import { parseAnswer } from './answers.ts';
 import { Daemon, timed } from './processes.ts';
 
 const START_MS = 180_000;
@@ -82,12 +83,12 @@ export class Side {
 
   /** The command that runs a function on every minion. */
   everyMinion(timeout = WAIT_S): string[] {
-    return [...this.#command('', 'master'), '--static', '--out=json', '-t', timeout, '*'];
+    return [...this.#command('', 'master'), '--out=json', '-t', timeout, '*'];
   }
 
   async #answering(): Promise<number> {
     const { stdout, failure } = await timed([...this.everyMinion('5'), 'test.ping']);
-    return failure ? 0 : Object.values(JSON.parse(stdout)).filter((it) => it === true).length;
+    return failure ? 0 : Object.values(parseAnswer(stdout)).filter((it) => it === true).length;
   }
 
   /** Starts a master and these minions, and waits until all answer. */
