@@ -12,7 +12,6 @@ import { installedExtensions } from './extensions/installed.ts';
 import type { Grains } from './grains/grains.ts';
 import type { MasterLink } from './link/master-link.ts';
 import { remotePillarSource } from './link/remote-pillar.ts';
-import { RemoteTree } from './link/remote-tree.ts';
 import { localPillarSource } from './pillar/local-source.ts';
 import { createPillar, type Pillar } from './pillar/pillar.ts';
 
@@ -80,7 +79,9 @@ export class Minion {
   /** Runs one job's `work`, with a view of the state tree that is its own. */
   async run<T>(hooks: JobHooks, work: (context: Context) => Promise<T>): Promise<T> {
     const { config } = this.loaded;
-    const remote = this.#link && new RemoteTree(this.#link, config.cachedir);
+    const remote =
+      this.#link &&
+      new (await import('./link/remote-tree.ts')).RemoteTree(this.#link, config.cachedir);
     const context = this.#context(hooks, remote ?? fileRoots(config));
     try {
       return await work(context);

@@ -15,7 +15,7 @@ function copyAt(value: Value, depth: number): Value {
   if (depth > MAX_DEPTH) throw new BrineError(`${TOO_DEEP}, or contains itself`);
   if (value instanceof Dict) {
     const copy = emptyLike(value);
-    for (const [key, item] of value) copy.set(key, copyAt(item, depth + 1));
+    value.forEach((item, key) => copy.set(key, copyAt(item, depth + 1)));
     return copy;
   }
   if (value instanceof Opaque) return copyAt(value.toData(), depth + 1);

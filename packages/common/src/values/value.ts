@@ -70,7 +70,7 @@ export class Dict extends Map<Value, Value> {
 
   constructor(entries?: Iterable<readonly [Value, Value]>) {
     super();
-    if (entries) for (const [key, value] of entries) this.set(key, value);
+    if (entries) for (const entry of entries) this.set(entry[0], entry[1]);
   }
 
   #asStored(key: Value): Value {
@@ -109,7 +109,8 @@ export class Dict extends Map<Value, Value> {
 /** A mapping with fixed text keys. Keys whose value is undefined are left out. */
 export function dict(fields: Readonly<Record<string, Value | undefined>> = {}): Dict {
   const result = new Dict();
-  for (const [key, value] of Object.entries(fields)) {
+  for (const key of Object.keys(fields)) {
+    const value = fields[key];
     if (value !== undefined) result.set(key, value);
   }
   return result;

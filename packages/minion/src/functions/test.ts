@@ -1,4 +1,3 @@
-import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as wait } from 'node:timers/promises';
 import { noEffect, otherKeywords, restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
@@ -157,10 +156,12 @@ export const random_hash = defineFunction({
   summary: 'A random hash.',
   args: { size: noEffect, hash_type: scalarText.optional() },
   effect: 'pure',
-  run: ({ hash_type }, { config }) =>
-    createHash(hash_type ?? config.hash_type)
+  async run({ hash_type }, { config }) {
+    const { createHash, randomBytes } = await import('node:crypto');
+    return createHash(hash_type ?? config.hash_type)
       .update(randomBytes(32))
-      .digest('hex'),
+      .digest('hex');
+  },
 });
 export { random_hash as rand_str };
 

@@ -104,7 +104,7 @@ class SlsParser {
   }
 
   #module(id: string, key: string, items: Value, place: Place): Declaration | undefined {
-    const { sls } = this.origin;
+    const { sls, saltenv } = this.origin;
     if (!Array.isArray(items)) {
       const message =
         items === null
@@ -116,7 +116,8 @@ class SlsParser {
     const [module = '', fun] = key.split('.');
     const written = fun === undefined ? [...items] : [...items, fun];
     const declaration: Declaration = {
-      ...this.origin,
+      sls,
+      saltenv,
       place,
       id,
       module,

@@ -33,9 +33,10 @@ export function headOf(body: Body, size: number): Buffer {
 /** Whether the file at `path` holds exactly `body`. Sizes are not trusted: /proc gives 0. */
 export function holds(path: string, body: Body): boolean {
   const other = 'path' in body ? readChunks(body.path) : [body].values();
+  const expected = 'path' in body ? Infinity : body.length;
   let pending: Buffer = Buffer.alloc(0);
   try {
-    for (let chunk of readChunks(path)) {
+    for (let chunk of readChunks(path, Math.min(expected + 1, CHUNK_BYTES))) {
       while (chunk.length > 0) {
         if (pending.length === 0) pending = other.next().value ?? pending;
         const size = Math.min(chunk.length, pending.length);
