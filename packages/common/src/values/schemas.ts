@@ -48,13 +48,19 @@ export function oneOrMany<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   );
 }
 
+function asObject(value: Dict): unknown {
+  const object: Record<string, unknown> = {};
+  for (const [key, item] of value) {
+    // To assign this key would set the object's prototype.
+    if (key === '__proto__') Object.defineProperty(object, key, { value: item, enumerable: true });
+    else object[typeof key === 'string' ? key : str(key)] = item;
+  }
+  return object;
+}
+
 /** A mapping with known text keys, checked field by field. */
 export function fields<T>(shape: z.ZodType<T>): z.ZodType<T> {
-  return mapping
-    .transform((value): unknown =>
-      Object.fromEntries(Array.from(value, ([key, item]) => [str(key), item])),
-    )
-    .pipe(shape);
+  return mapping.transform(asObject).pipe(shape);
 }
 
 /** The first fault that zod found, as `path: what was expected`. */

@@ -69,7 +69,7 @@ export class FileServer {
     const length = Math.max(0, Math.min(FILE_CHUNK_BYTES, found.stats.size - offset));
     const file = await open(found.file.path);
     try {
-      const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, offset);
+      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, offset);
       return buffer.subarray(0, bytesRead);
     } finally {
       await file.close();

@@ -12,12 +12,14 @@ import { dirname, join } from 'node:path';
 import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { hashFile } from '@brine/common/files/hash-file.ts';
-import { FILE_CHUNK_BYTES, MAX_NAMES_PER_LOOK_UP } from '@brine/common/protocol/limits.ts';
+import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
 import type { FileFacts } from '@brine/common/protocol/messages.ts';
 
 const CHUNKS_IN_FLIGHT = 8;
 /** Up to this size a copy is hashed at each use. A larger one is written durably, and trusted. */
 const CHECKED_BYTES = 2 ** 20;
+/** The master looks at each of them once in every job that needs a file. */
+const MAX_LIKELY_NAMES = 50_000;
 const DAY_MS = 86_400_000;
 const UNUSED_DAYS = 7;
 
@@ -70,10 +72,7 @@ export class FileCache {
   }
 
   async remember(saltenv: string, names: Iterable<string>): Promise<void> {
-    const kept = [...new Set([...names, ...this.likelyNames(saltenv)])].slice(
-      0,
-      MAX_NAMES_PER_LOOK_UP,
-    );
+    const kept = [...new Set([...names, ...this.likelyNames(saltenv)])].slice(0, MAX_LIKELY_NAMES);
     await writeAtomic(this.#namesFile(saltenv), kept.join('\0'), { mode: 0o600, durable: false });
   }
 

@@ -1,6 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { confinedName } from '@brine/common/files/roots.ts';
 import type { Listing, Tree, TreeFile } from '@brine/common/files/tree.ts';
+import { MAX_NAMES_PER_LOOK_UP } from '@brine/common/protocol/limits.ts';
 import type { FileFacts } from '@brine/common/protocol/messages.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { ChangedInTransit, FileCache } from './file-cache.ts';
@@ -47,7 +48,12 @@ export class RemoteTree implements Tree {
   }
 
   async #lookUp(saltenv: string, names: string[]): Promise<Findings> {
-    const found = names.length > 0 ? await this.link.ask('findFiles', { saltenv, names }) : [];
+    const asks: Promise<(FileFacts | null | string)[]>[] = [];
+    for (let at = 0; at < names.length; at += MAX_NAMES_PER_LOOK_UP) {
+      const some = names.slice(at, at + MAX_NAMES_PER_LOOK_UP);
+      asks.push(this.link.ask('findFiles', { saltenv, names: some }));
+    }
+    const found = (await Promise.all(asks)).flat();
     return new Map(names.map((name, i) => [name, found[i]]));
   }
 
