@@ -55,6 +55,8 @@ export interface Context {
   readonly observe?: CallObserver;
   /** Records a finished state, so that a job that is cut off can tell how far it had got. */
   checkpoint?(key: string, result: Value): void;
+  /** Told before a state changes the host, which may be the end of this process. */
+  beforeChange?(): void;
   /** Tells whoever is waiting how far the job has got. */
   progress(text: string): void;
   /** Leaves a hint for the error of the template that made this call, should it then fail. */

@@ -2,16 +2,15 @@
 // daemon dies it finishes the job, leaves the return in the journal, and exits.
 import { checkConfig } from '@brine/common/config/load.ts';
 import { minionShape } from '@brine/common/config/minion.ts';
-import { messageOf, stackOf } from '@brine/common/errors/error.ts';
-import { logTo, warnOnce } from '@brine/common/log/log.ts';
+import { stackOf } from '@brine/common/errors/error.ts';
+import { logTo } from '@brine/common/log/log.ts';
 import { masked } from '@brine/common/log/secrets.ts';
 import { CAUSE_VARIABLE, REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { jobSpec } from '@brine/common/protocol/job.ts';
-import { dict, type Value } from '@brine/common/values/value.ts';
-import { maskedRun } from '../engine/mask.ts';
 import { runJob } from '../job.ts';
 import { MasterLink } from '../link/master-link.ts';
+import { checkpoints } from './checkpoints.ts';
 import { runAsGuest } from './guest.ts';
 import { Journal } from './journal.ts';
 import { jidOf } from './own-run.ts';
@@ -47,19 +46,16 @@ async function work(job: Assignment): Promise<void> {
   const journal = new Journal(loaded.config);
   link ??= new MasterLink({ id, role: 'call', config: loaded.config, journal: 'none', log });
   const progress = progressReporter();
-  function checkpoint(key: string, result: Value): void {
-    try {
-      journal.noteStates(ticket, maskedRun(dict({ [key]: result })));
-    } catch (error) {
-      warnOnce(log, `finished states cannot be noted: ${messageOf(error)}`);
-    }
-  }
-
   const { calls, user } = conform(jobSpec, decode(spec));
   if (user === REACTOR_USER) environment[CAUSE_VARIABLE] = jidOf(ticket);
   const result = await runAsGuest(
     { id, loaded, log, program: 'salt-minion', link, grains },
-    { jid: jidOf(ticket), progress: progress.report, checkpoint, environment },
+    {
+      jid: jidOf(ticket),
+      progress: progress.report,
+      environment,
+      ...checkpoints({ journal, log }, ticket),
+    },
     (context) => runJob(context, calls),
   );
   progress.stop();

@@ -129,14 +129,19 @@ class Execution {
       throw new BrineError(`${this.#function} has no action to take for listen`);
     }
     const triggers = (): string[] => task.triggers.flat().map((s) => `${s.module}: ${s.id}`);
-    return carryOut(await definition.onWatch(args, this.#context, triggers), task.dry);
+    return this.#carryOut(await definition.onWatch(args, this.#context, triggers));
+  }
+
+  #carryOut(plan: Plan): Promise<StateResult> {
+    if (plan.kind === 'change') this.#context.beforeChange?.();
+    return carryOut(plan, this.task.dry);
   }
 
   async #planAndWatch(args: Arguments<Parameters>): Promise<StateResult> {
     const { definition, task } = this;
     if (task.listener) return this.#watch(args);
     const plan = await definition.plan(args, this.#context);
-    const own = await carryOut(plan, task.dry);
+    const own = await this.#carryOut(plan);
     const idle = own.result === true && own.changes.size === 0;
     const follows = plan.kind === 'change' && plan.thenWatch;
     // As in Salt, the watch action also speaks for a pending state that predicts no changes.
