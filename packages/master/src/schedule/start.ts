@@ -3,13 +3,13 @@ import type { scheduleService } from '@brine/common/protocol/schedule.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
 import type { MasterParts } from '../parts.ts';
 import type { Session } from '../sessions/session.ts';
-import { Reports } from './reports.ts';
+import { ScheduledRuns } from './scheduled-runs.ts';
 
 export function startSchedule(parts: MasterParts): {
   minion: Handlers<typeof scheduleService, Session>;
   stop(): Promise<void>;
 } {
-  const reports = new Reports(parts);
+  const runs = new ScheduledRuns(parts);
   const runners =
     parts.config.schedule.size > 0
       ? import('./runners.ts').then(({ scheduleRunners }) => scheduleRunners(parts))
@@ -19,7 +19,7 @@ export function startSchedule(parts: MasterParts): {
     minion: {
       async scheduledReturn(report, { id, role }) {
         if (role !== 'daemon') throw new Malformed('only a daemon runs a schedule');
-        await reports.take(id, report);
+        await runs.take(id, report);
         return null;
       },
     },

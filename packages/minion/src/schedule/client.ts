@@ -4,7 +4,7 @@ import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { askDaemon } from '../daemon/service.ts';
 import { LocalSchedule } from './local-schedule.ts';
-import { mappingAt } from './pillar-part.ts';
+import { jobsIn } from './pillar-part.ts';
 import type { SchedulerService } from './service.ts';
 
 export const NO_DAEMON = 'brine-minion is not running';
@@ -19,7 +19,7 @@ export async function viewSchedule({ config, pillar }: Context, offline = false)
   let view = await askDaemon(config, 'viewSchedule', null);
   if (!view) {
     const local = new LocalSchedule(config);
-    const given = offline ? new Dict() : mappingAt(await pillar.current(), 'schedule');
+    const given = offline ? new Dict() : jobsIn(await pillar.current());
     view = { local: local.jobs(), pillar: given, saved: local.savedNames() };
   }
   return { ...view, all: new Dict([...view.pillar, ...view.local]) };

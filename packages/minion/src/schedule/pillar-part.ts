@@ -8,6 +8,7 @@ import { checkFormat } from '@brine/common/files/stored-json.ts';
 import { keepSecrets, secretsIn } from '@brine/common/log/secrets.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { record } from '@brine/common/protocol/service.ts';
+import { str } from '@brine/common/values/repr.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict, truthy } from '@brine/common/values/value.ts';
 
@@ -42,8 +43,12 @@ export function keptPart(config: MinionConfig): Dict {
 }
 
 /** The mapping under a key of pillar or grains, or an empty one. */
-export const mappingAt = (data: Dict, key: string): Dict =>
+const mappingAt = (data: Dict, key: string): Dict =>
   mapping.safeParse(data.get(key)).data ?? new Dict();
+
+/** A pillar's scheduled jobs, under names that are text. */
+export const jobsIn = (pillar: Dict): Dict =>
+  new Dict(Array.from(mappingAt(pillar, 'schedule'), ([name, job]) => [str(name), job]));
 
 /** The times that a job's `when` may name. */
 export const whensOf = (pillar: Dict, grains: Dict): Dict =>

@@ -10,7 +10,7 @@ import type { Jobs } from '../daemon/jobs.ts';
 import type { Grains } from '../grains/grains.ts';
 import { steadyClock } from '../link/steady-clock.ts';
 import { LocalSchedule } from './local-schedule.ts';
-import { keepPart, keptPart, mappingAt, schedulePart, whensOf } from './pillar-part.ts';
+import { jobsIn, keepPart, keptPart, schedulePart, whensOf } from './pillar-part.ts';
 import type { SchedulerService } from './service.ts';
 
 export interface SchedulerSetup {
@@ -67,7 +67,7 @@ export class Scheduler {
   }
 
   #whole(): Dict {
-    return new Dict([...mappingAt(this.#pillar, 'schedule'), ...this.#local.jobs()]);
+    return new Dict([...jobsIn(this.#pillar), ...this.#local.jobs()]);
   }
 
   async #apply(): Promise<null> {
@@ -93,7 +93,7 @@ export class Scheduler {
   readonly handlers: Handlers<SchedulerService, unknown> = {
     viewSchedule: () => ({
       local: this.#local.jobs(),
-      pillar: mappingAt(this.#pillar, 'schedule'),
+      pillar: jobsIn(this.#pillar),
       saved: this.#local.savedNames(),
     }),
     changeSchedule: ({ name, value, persist }) =>

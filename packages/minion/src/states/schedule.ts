@@ -17,7 +17,7 @@ import {
   switching,
 } from '../schedule/edits.ts';
 import type { Edit } from '../schedule/edits.ts';
-import { ITEM } from '../schedule/item.ts';
+import { buildItem, ITEM } from '../schedule/item.ts';
 
 const HOW = { persist: flag.default(true), offline: flag.default(false) };
 
@@ -31,6 +31,7 @@ const missing = (name: string): Plan => unchanged(`Job ${name} not present in sc
 export const present = defineState({
   summary: "Keep a job in the minion's schedule.",
   args: { name: scalarText, ...ITEM, function: scalarText, ...HOW },
+  check: async (args, context) => void (await buildItem(context, args.name, args)),
   async plan({ name, persist, offline, ...item }, context) {
     const view = await viewSchedule(context, offline);
     if (!isJob(view, name)) {

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { TokenBucket } from '@brine/common/daemon/token-bucket.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
-import { newJid } from '@brine/common/protocol/jid.ts';
+import { momentOfJid, newJid } from '@brine/common/protocol/jid.ts';
 import {
   MAX_SCHEDULED_NODES,
   scheduledCall,
@@ -25,10 +25,6 @@ const BYTES_PER_TOKEN = 16_384;
 const TRIES_WITHIN_SECOND = 5;
 const TIDY_MS = 3_600_000;
 
-/** NaN for digits that are no time. */
-const millisecondsOf = (jid: string): number =>
-  Date.parse(jid.replace(/^(.{4})(..)(..)(..)(..)(..)(...).*/, '$1-$2-$3T$4:$5:$6.$7Z'));
-
 /**
  * The minion's jid, or another of the same second, so that a late report shows when it ran. One from
  * the future is not taken, since a job that is yet to be published could be given the same.
@@ -37,14 +33,14 @@ async function freeJid(db: Database, wanted: string): Promise<string> {
   for (let tries = 0; ; tries += 1) {
     const near =
       tries === 0 ? wanted : wanted.slice(0, 14) + String(randomInt(1e6)).padStart(6, '0');
-    const isPast = millisecondsOf(near) < Date.now();
+    const isPast = momentOfJid(near) < Date.now();
     const jid = isPast && tries < TRIES_WITHIN_SECOND ? near : newJid();
     if (!(await findJob(db, jid))) return jid;
   }
 }
 
 /** Stores the runs that minions started by themselves, each as a job of its own. */
-export class Reports {
+export class ScheduledRuns {
   readonly #buckets = new Map<string, TokenBucket>();
   #tidiedAt = performance.now();
 
@@ -61,7 +57,7 @@ export class Reports {
     await store.write(async (db) => {
       if (!(await noteRun(db, id, token))) return;
       const jid = await freeJid(db, wanted);
-      const created = millisecondsOf(jid);
+      const created = momentOfJid(jid);
       const job = { jid, spec: encode(spec), created, deadline: created };
       await insertJob(db, job, [{ minion: id, status: 'running', journal: token }]);
       const returns = await storeReturns(db, [{ ...returned, jid, minion: id }]);
