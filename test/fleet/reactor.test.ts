@@ -141,9 +141,9 @@ describe('one master', () => {
       os: 'Linux',
     });
     expect(existsSync(join(fleet.root, 'touched'))).toBe(true);
-    expect(errors().slice(3)).toEqual([
-      expect.stringContaining('master.sls:6: local.test.echo: no minions match nobody'),
+    expect(errors().slice(3).toSorted()).toEqual([
       expect.stringMatching(/master.sls:5: runner.no.such: run \d+ failed: .*not available/),
+      expect.stringContaining('master.sls:6: local.test.echo: no minions match nobody'),
     ]);
   });
 

@@ -2,7 +2,7 @@ import type { EventsTables, Stage } from './events.ts';
 import type { Database } from './schema.ts';
 
 export type ReactionRow = EventsTables['reactions'];
-export type CauseRow = EventsTables['causes'];
+type CauseRow = EventsTables['causes'];
 
 export async function addReaction(db: Database, row: ReactionRow): Promise<void> {
   await db.insertInto('reactions').values(row).execute();
