@@ -24,12 +24,12 @@ async function opened() {
     store,
     describe: (id, grains) =>
       store.write((db) => saveMinions(db, [{ id, grains: encode(grains) }])),
-    put(id, value, allow = null, name = 'x') {
+    put: (id, value, allow = null, name = 'x') => {
       const rule = ruleOf(allow && { target: allow[0], type: allow[1] }, NODEGROUPS);
       const entry = { name, allow: rule, value: value === undefined ? null : encode(value) };
       return store.write((db) => saveMine(db, id, [entry], false));
     },
-    async ask(reader, target = '*', type = 'glob') {
+    ask: async (reader, target = '*', type = 'glob') => {
       const question = { target, type, names: ['x'], grouped: false };
       const { data, warnings } = await mineOf(store, NODEGROUPS).get(question, reader);
       return { data: toPlain(decodeStored(data)), warnings };
