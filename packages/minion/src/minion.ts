@@ -29,7 +29,10 @@ export interface MinionSetup {
   onPillar?(this: void, pillar: Dict): void;
 }
 
-export type JobHooks = Pick<Context, 'jid' | 'signal' | 'progress' | 'checkpoint'> &
+export type JobHooks = Pick<
+  Context,
+  'jid' | 'signal' | 'progress' | 'checkpoint' | 'beforeChange'
+> &
   Partial<Pick<Context, 'environment'>>;
 
 /** A minion's parts, put together in the same way by the daemon, its workers and `brine-call`. */

@@ -15,7 +15,7 @@ test('finished states are on disk after a change, and before the next change or 
   const { checkpoint, beforeChange } = checkpoints({ journal, log: console }, '1');
   const finish = (key, changes = {}) =>
     checkpoint(key, dict({ result: true, changes: dict(changes) }));
-  const noted = () => [...journal.states('1').keys()].join('');
+  const noted = () => Array.from(journal.states('1').keys(), String).join('');
 
   finish('a');
   expect(noted()).toBe('');
