@@ -47,6 +47,8 @@ nobody: {${echo('x', 'nobody')}}
   'salt/fan.sls': `{% if data.fun == 'test.true' %}a: {local.test.true: [tgt: 'web,db', tgt_type: list]}{% endif %}`,
   'salt/shell.sls': `a: {local.cmd.run: [tgt: web, arg: ["${call} event.send loop/shell"]]}`,
   'salt/hidden.sls': `a: {local.cmd.run: [tgt: web, arg: ["env -i ${call} event.send loop/hidden"]]}`,
+  'salt/rolled.sls': 'a: {runner.state.orchestrate: [mods: roll]}',
+  'salt/roll.sls': 'event.send: {salt.function: [tgt: web, arg: [loop/rolled], batch: 1]}',
   'salt/burst.sls': `a: {${echo('"burst {{ data.n }}"', 'db')}}`,
   'salt/many.sls':
     '{% for n in range(8) %}\nburst/{{ n }}: {event.send: [preload: {n: {{ n }} }]}\n{% endfor %}',
@@ -62,7 +64,7 @@ const CONFIG = {
     { 'app/*': ['salt://forms.sls', '@ROOT@/extra/*.sls'] },
     { 'app/deploy': 'salt://missing.sls' },
     ...['master', 'burst', 'held', 'slow'].map((name) => ({ [`${name}/*`]: `salt://${name}.sls` })),
-    ...['ping', 'pong', 'shell', 'hidden'].map((name) => ({
+    ...['ping', 'pong', 'shell', 'hidden', 'rolled'].map((name) => ({
       [`loop/${name}`]: `salt://${name}.sls`,
     })),
     { 'salt/job/*/ret/*': 'salt://fan.sls' },
@@ -181,6 +183,12 @@ describe('one master', () => {
     expect(await loopThrough('shell.sls')).toContain('reactor_max_repeats');
     expect(await loopThrough('hidden.sls')).toContain('reactor_max_echoes');
     expect([all.heard(/loop\/shell/).length, all.heard(/loop\/hidden/).length]).toEqual([4, 6]);
+  });
+
+  test('a loop is followed through a rollout', async () => {
+    await fleet.runner('event.send', 'loop/rolled');
+    expect(await loopThrough('rolled.sls')).toContain('reactor_max_repeats');
+    expect(all.heard(/loop\/rolled/)).toHaveLength(4);
   });
 
   test('a burst is no loop', async () => {

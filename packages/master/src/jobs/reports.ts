@@ -1,15 +1,12 @@
-import { setTimeout as wait } from 'node:timers/promises';
 import { messageOf } from '@brine/common/errors/error.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import { measurements } from '../metrics/measurements.ts';
+import { outwaitStore } from '../sessions/outwait.ts';
 import type { Session } from '../sessions/session.ts';
-import { StoreLost } from '../store/backend.ts';
 import { advanceSent, storeReturns, type DeliveryKey, type ReturnOf } from '../store/jobs.ts';
 import type { DispatchParts } from './dispatcher.ts';
 import { recordReturns } from './job-events.ts';
 import type { Observers } from './observers.ts';
-
-const RETRY_MS = 500;
 
 type Word = DeliveryKey & { readonly status: 'running' | 'undelivered' };
 
@@ -42,15 +39,8 @@ export class Reports {
   }
 
   /** A minion says these once, so they wait for a database that is restarting. */
-  async #hear(session: Session, jid: string, status: Word['status']): Promise<void> {
-    for (;;) {
-      try {
-        return await this.#storeWord({ jid, minion: session.id, status });
-      } catch (error) {
-        if (!(error instanceof StoreLost) || session.ended) throw error;
-        await wait(RETRY_MS);
-      }
-    }
+  #hear(session: Session, jid: string, status: Word['status']): Promise<void> {
+    return outwaitStore(session, () => this.#storeWord({ jid, minion: session.id, status }));
   }
 
   started(session: Session, jid: string): Promise<void> {

@@ -2,9 +2,11 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
+import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { subsetOf } from '../jobs/targets.ts';
 import type { MasterParts } from '../parts.ts';
+import { inheritCause } from '../store/reactions.ts';
 import { appendLog, insertRollout } from '../store/rollouts.ts';
 import { parseBatchSize } from './batch-size.ts';
 import type { RolloutRequest, StartedRollout } from './control.ts';
@@ -25,7 +27,7 @@ const PLAIN: View = {
 export async function beginRollout(
   parts: MasterParts,
   request: RolloutRequest,
-  hungUp: AbortSignal,
+  { signal: hungUp, cause }: Caller,
 ): Promise<StartedRollout> {
   const { calls, target, targetType, user, subset, timeoutMs, deliverWithinMs = 0 } = request;
   const sizeFor = parseBatchSize(request.batch);
@@ -63,6 +65,7 @@ export async function beginRollout(
   hungUp.throwIfAborted();
   await parts.store.write(async (db) => {
     await insertRollout(db, id, plan);
+    await inheritCause(db, cause, id);
     await appendLog(db, id, 0, leftOut);
   });
   return { ...targeted, minions, id, unreached };

@@ -1,6 +1,7 @@
 import { remembered } from '@brine/common/values/remember.ts';
 import type { MasterParts } from '../parts.ts';
 import { advance } from '../store/jobs.ts';
+import { inheritCause } from '../store/reactions.ts';
 import { appendLog, attemptsOf, type Attempt } from '../store/rollouts.ts';
 import type { Progress } from './progress.ts';
 import type { Entry } from './record.ts';
@@ -229,8 +230,10 @@ export class Driver {
       withinMs: plan.timeoutMs,
       awaitOffline: false,
       missing: [],
-      alongside: (db, sent) =>
-        appendLog(db, id, length, [...decided, { kind: 'sent', jid: sent, minions }]),
+      async alongside(db, sent) {
+        await appendLog(db, id, length, [...decided, { kind: 'sent', jid: sent, minions }]);
+        await inheritCause(db, id, sent);
+      },
     });
     this.progress.apply({ kind: 'sent', jid, minions }, Date.now());
     this.#observe(jid);

@@ -14,10 +14,10 @@ export function startRollouts(parts: MasterParts): {
   const supervisor = new Supervisor(parts, () => watchers.announce());
   return {
     control: {
-      async startRollout(request, { signal }) {
+      async startRollout(request, caller) {
         const { beginRollout } = await import('./begin.ts');
         // A commit that reports failure may still have stored it.
-        return beginRollout(parts, request, signal).finally(() => supervisor.duty.wakeAll());
+        return beginRollout(parts, request, caller).finally(() => supervisor.duty.wakeAll());
       },
       async describeRollout({ id }) {
         const { minions, view } = await readPlan(parts.store.db, id);

@@ -85,7 +85,7 @@ export async function addCause(db: Database, cause: Omit<CauseRow, 'created'>): 
     .execute();
 }
 
-/** Has a job that the program of the reaction `from` published count as that reaction's. */
+/** If the job, run or rollout `from` came of a reaction, so does `jid`, which it started. */
 export async function inheritCause(
   db: Database,
   from: string | undefined,
