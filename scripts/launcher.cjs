@@ -39,8 +39,12 @@ function chunk(number) {
   return loaded.get(number);
 }
 
+/** It runs the same code for each minion, which repays being optimised early. */
+const isPillarWorker = path.basename(__filename) === 'pillar-worker.cjs';
+
 function setBudget(bytes) {
-  if (process.version.startsWith('v20.')) setFlagsFromString(`--interrupt-budget=${bytes}`);
+  if (process.version.startsWith('v20.') && !isPillarWorker)
+    setFlagsFromString(`--interrupt-budget=${bytes}`);
 }
 
 /** V8 takes stored code, Node's own too, only under the flags that it was compiled with. */
@@ -52,4 +56,6 @@ function importChunk(number) {
   return exported;
 }
 
+// Its heap has its limit by now, and V8 would refuse the stored code under that flag.
+if (isPillarWorker) setFlagsFromString('--max-old-space-size=0');
 importChunk(0);

@@ -19,6 +19,8 @@ const MAX_DEFAULT_WORKERS = 8;
 /** Workers beyond `worker_threads`, for compiles that are slow or stuck. */
 const SPARE_WORKERS = 8;
 const SLOW_AFTER_MS = 1000;
+/** One warm worker ends a few compiles sooner than several that V8 has yet to optimise. */
+const PATIENCE = { tasks: 8, ms: 250 };
 
 export interface CompiledPillar extends Omit<Outcome, 'data'> {
   readonly encoded: Uint8Array;
@@ -45,6 +47,7 @@ export class PillarPool {
       ordinary,
       total: ordinary + SPARE_WORKERS,
       slowAfterMs: SLOW_AFTER_MS,
+      patience: PATIENCE,
     });
     this.#workers = new Workers({
       file: workerFile,

@@ -22,3 +22,17 @@ test('a slow task makes way for the next, up to the total', async () => {
   ends.get('d')();
   expect(await startedAfter(0)).toBe('abcde');
 });
+
+test('a few tasks run one at a time, until they have waited long or are many', async () => {
+  const patience = { tasks: 2, ms: 10 };
+  const turns = new Turns({ ordinary: 4, total: 4, slowAfterMs: 1000, patience });
+  let started = 0;
+  const startedAfter = async (more, ms) => {
+    for (let i = 0; i < more; i += 1) void turns.take(() => new Promise(() => (started += 1)));
+    await vi.advanceTimersByTimeAsync(ms);
+    return started;
+  };
+  expect(await startedAfter(3, 9)).toBe(1);
+  expect(await startedAfter(1, 0)).toBe(2);
+  expect(await startedAfter(0, 1)).toBe(3);
+});
