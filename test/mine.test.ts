@@ -1,5 +1,6 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Fleet } from './support/fleet.ts';
+import { Fleet, until } from './support/fleet.ts';
 
 let fleet: Fleet;
 let updated;
@@ -21,6 +22,11 @@ peers: {{ salt['mine.get']('*', 'address') | json }}
 through_runner: {{ salt.saltutil.runner('mine.get', tgt='db*', fun='password') | json }}
 whole_mine: {{ salt.saltutil.runner('cache.mine', ['db1']).get('db1', {}) | list | json }}
 roles: {{ salt.saltutil.runner('cache.grains', kwarg={'tgt': '*'}).values() | map(attribute='role', default='') | list | json }}`,
+  'salt/note.sls': `
+note:
+  local.file.write:
+    - tgt: web1
+    - arg: [@ROOT@/noted, {{ salt['mine.get']('db*', 'password').db1 }}]`,
   'salt/hosts.sls': `
 {% for id, address in salt['mine.get']('role:web', 'address', 'grain').items() %}
 {{ id }}={{ address }}: test.nop
@@ -43,7 +49,12 @@ beforeAll(async () => {
       db1: host('db', '10.0.1.1'),
     },
     FILES,
-    { config: { mine_get: { web: ['.*'], db: ['address', 'pass'] } } },
+    {
+      config: {
+        reactor: [{ 'app/note': ['salt://note.sls'] }],
+        mine_get: { web: ['.*'], db: ['address', 'pass'] },
+      },
+    },
   );
   updated = await runner('mine.update', '*');
 });
@@ -90,6 +101,13 @@ test('allow_tgt holds for a minion and for its pillar, but not for the operator'
   expect(db1.whole_mine).toEqual(['address', 'listed', 'overridden', 'test.echo']);
   expect(await runner('mine.get', '*', 'password')).toEqual({ db1: 's3cret' });
   expect((await runner('pillar.show_pillar', 'web2')).through_runner).toEqual({ db1: 's3cret' });
+});
+
+test('a reactor file reads the mine as the master', async () => {
+  await on('web2', 'event.send', 'app/note');
+  const noted = () =>
+    existsSync(`${fleet.root}/noted`) && readFileSync(`${fleet.root}/noted`, 'utf8');
+  expect(await until('the reaction has run', noted)).toBe('s3cret\n');
 });
 
 test("a minion is refused what mine_get withholds, and a pattern on others' pillar", async () => {
