@@ -11,6 +11,7 @@ const LENGTH_DIGITS = 8;
  * a state run's processor time went on code that was never used. Later versions have no such flag.
  */
 const BUDGET = { standard: 67_584, patient: 1_500_000 };
+const LASTING_MICROSECONDS = 3_000_000;
 
 const filename = path.join(__dirname, 'lib', `${path.basename(__filename, '.cjs')}.pack`);
 // It stays open, so that a program goes on with its own build while an upgrade replaces the file.
@@ -55,6 +56,14 @@ function importChunk(number) {
   setBudget(BUDGET.patient);
   return exported;
 }
+
+// Patience ends for a process that has much to do, such as the master of a large fleet.
+const watch = setInterval(() => {
+  if (process.cpuUsage().user < LASTING_MICROSECONDS) return;
+  BUDGET.patient = BUDGET.standard;
+  setBudget(BUDGET.standard);
+  clearInterval(watch);
+}, 2000).unref();
 
 // Its heap has its limit by now, and V8 would refuse the stored code under that flag.
 if (isPillarWorker) setFlagsFromString('--max-old-space-size=0');

@@ -15,6 +15,18 @@ const RETRY_MS = 5;
 /** What a peer that does not read may cost before it is given up. */
 const MAX_BACKLOG_BYTES = 2 * MAX_MESSAGE_BYTES;
 
+/** libzmq's options ZMQ_IN_BATCH_SIZE and ZMQ_OUT_BATCH_SIZE, which zeromq.js does not name. */
+const BATCH_SIZE_OPTIONS = [101, 102];
+/** The default, 8 KB, takes 26 KB for each connection. A long message passes these buffers by. */
+const BATCH_BYTES = 1024;
+
+class ThriftySocket extends RouterSocket {
+  constructor(options: ConstructorParameters<typeof RouterSocket>[0]) {
+    super(options);
+    for (const option of BATCH_SIZE_OPTIONS) this.setInt32Option(option, BATCH_BYTES);
+  }
+}
+
 interface Outgoing {
   readonly frames: Buffer[];
   readonly size: number;
@@ -37,7 +49,7 @@ export class Router {
   #pumping = false;
 
   constructor(private readonly setup: RouterSetup) {
-    this.#socket = new RouterSocket({
+    this.#socket = new ThriftySocket({
       curveServer: true,
       curveSecretKey: z85(setup.curve.secret),
       zapDomain: 'brine',

@@ -56,7 +56,7 @@ export function hostAndPort(master: string, standard: number): { host: string; p
 
 async function exchange(
   where: { host: string; port: number },
-  request: EnrolRequest,
+  signed: () => EnrolRequest,
   signal: AbortSignal | undefined,
 ): Promise<{ message: unknown; address: string }> {
   const socket = connect({ ...where, signal }).on('error', () => {});
@@ -68,6 +68,7 @@ async function exchange(
   try {
     await once(socket, 'connect');
     const address = socket.remoteAddress ?? where.host;
+    const request = signed();
     giveUpAfter(REPLY_TIMEOUT_MS + request.waitMs);
     writeMessage(socket, request);
     const message = await readMessage(socket, MAX_ENROLMENT_BYTES);
@@ -135,14 +136,14 @@ export async function enrol(
   };
   const { message, address } = await exchange(
     hostAndPort(master, config.master_port),
-    {
+    () => ({
       ...offer,
       version: PROTOCOL_VERSION,
       role,
       waitMs,
       signature: signWith(keys.signing, 'enrol', requestParts(offer)),
       endorsement: keys.endorsement ? Buffer.from(keys.endorsement, 'base64url') : undefined,
-    },
+    }),
     signal,
   );
   const { version } = conform(versioned, message);
