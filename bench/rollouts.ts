@@ -9,17 +9,18 @@ async function main(sizes: number[]): Promise<void> {
   const report = new Report();
   for (const size of sizes) {
     report.heading(`${size.toLocaleString('en')} minions`);
-    const rig = await Rig.start();
+    const rig = await Rig.create({ masters: 1 });
     try {
+      await rig.start();
       await rig.release(size).allReady(GIVE_UP_MS);
       for (const batch of ['10%', '1']) {
         let id = '';
         const ping = async () => (id = await rig.job(size, '-b', batch, '*', 'test.ping'));
-        const { seconds, master } = await rig.measure(ping);
-        const each = `${(master / size).toFixed(2)} ms of the master's CPU for each minion`;
-        report.figure(`-b ${batch}`, seconds, 's', each);
+        const { clock, masters } = await rig.measure(ping);
+        const each = `${((masters * 1000) / size).toFixed(2)} ms of the master's CPU for each minion`;
+        report.figure(`-b ${batch}`, clock, 's', each);
         const inspected = await rig.measure(() => rig.fleet.runner('rollouts.status', id));
-        report.figure('  rollouts.status', inspected.seconds, 's');
+        report.figure('  rollouts.status', inspected.clock, 's');
       }
     } finally {
       await rig.stop();

@@ -70,7 +70,7 @@ async function trySize(
   report.heading(`${size.toLocaleString('en')} minions`);
   const rig = await Rig.create(options);
   try {
-    await rig.start(options);
+    await rig.start();
     const trial = { rig, report, size, repeats: options.repeats };
     const costs = new Map<string, number>();
     const peaks = await peaksDuring(rig.masters, async () => {

@@ -1,4 +1,5 @@
 // One process of the swarm. It takes orders from its parent, and ends with it.
+import { constants, setPriority } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as wait } from 'node:timers/promises';
 import { context } from 'zeromq';
@@ -10,6 +11,9 @@ import { SimulatedMinion } from './simulated-minion.ts';
 
 /** A connection is a socket and two for its monitor, and those of the last close a moment later. */
 const SOCKETS_PER_MINION = 6;
+
+/** New minions come as machines are set up, and not all in one moment. */
+const MAX_JOINING = 50;
 
 export interface Orders {
   readonly configDir: string;
@@ -39,6 +43,7 @@ async function populate(minions: SimulatedMinion[], orders: Orders): Promise<voi
     const config = { ...loaded.config, master, pki_dir: join(keysDir, idOf(n)) };
     const minion = new SimulatedMinion(idOf(n), config, grainsOf(n, real));
     void minion.stayConnected();
+    while (minions.at(-MAX_JOINING)?.ready === false) await wait(20);
     await wait(
       Math.max(0, began + (minions.push(minion) * 1000) / startsPerSecond - performance.now()),
     );
@@ -48,6 +53,10 @@ async function populate(minions: SimulatedMinion[], orders: Orders): Promise<voi
 /** Starts the minions, and answers each message with a census. */
 export function runHive(orders: Orders): void {
   const minions: SimulatedMinion[] = [];
+  // While a master is down, stack traces would be most of the swarm's work.
+  Error.stackTraceLimit = 0;
+  // Real minions take none of their master's processor, so a crowd has only what the master leaves.
+  if (orders.count > 1) setPriority(constants.priority.PRIORITY_BELOW_NORMAL);
   process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
   process.on('message', () => {
     const ready = minions.filter((minion) => minion.ready).length;

@@ -40,25 +40,26 @@ export class Rig {
 
   private constructor(
     readonly fleet: Fleet,
+    private readonly masterCount: number,
     private readonly database?: { readonly url: string; stop(): Promise<void> },
   ) {
     this.masters = [fleet.master];
   }
 
-  static async create({ postgres }: Layout): Promise<Rig> {
+  static async create({ masters, postgres }: Layout): Promise<Rig> {
     if (typeof postgres === 'string') process.env.TEST_DATABASE_URL = postgres;
     const database = postgres ? await createDatabase() : undefined;
     const config = { timeout: JOB_TIMEOUT_S, database_url: database?.url };
-    return new Rig(await Fleet.create({ config }), database);
+    return new Rig(await Fleet.create({ config }), masters, database);
   }
 
-  async start({ masters }: Layout): Promise<void> {
+  async start(): Promise<void> {
     await this.fleet.master.start();
     if (this.database) {
       const backends = await query(this.database.url, 'select pid from pg_stat_activity');
       this.#postgresPid = backends.map(({ pid }) => postgresServerOf(pid)).find(Boolean);
     }
-    while (this.masters.length < masters) {
+    while (this.masters.length < this.masterCount) {
       const master = await addMaster(this.fleet, `master${this.masters.length + 1}`);
       this.masters.push(await master.start());
     }
