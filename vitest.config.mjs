@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { patchJsYaml, patchedFile } from './scripts/js-yaml-patch.mjs';
 
@@ -13,7 +14,8 @@ export default defineConfig({
     server: { deps: { inline: ['js-yaml'] } },
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: '100%',
+    // More than the cores, as many tests wait for time-outs and heartbeats.
+    maxWorkers: Math.ceil(availableParallelism() * 1.5),
     maxConcurrency: 3,
   },
 });

@@ -1,11 +1,11 @@
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { expect, test, type TestContext } from 'vitest';
 import { loadMinionConfig } from '../../packages/common/src/config/minion.ts';
 import { Journal } from '../../packages/minion/src/daemon/journal.ts';
-import { checkout, Fleet, run, type Host } from '../support/fleet.ts';
-import { linesIn, publish, returnsOf, statusOf } from '../support/jobs.ts';
+import { checkout, Fleet, run, until, type Host } from '../support/fleet.ts';
+import { journalOf, linesIn, publish, returnsOf, statusOf } from '../support/jobs.ts';
 import { stoppedAfter, storeOf, untilStored } from '../support/jobs.ts';
 import { need } from '../support/needs.ts';
 
@@ -108,7 +108,8 @@ test.concurrent('a backup of a running master restores its keys and jobs', async
   const copy = await run(['sqlite3', storeOf(fleet), `.backup ${backup}/store.sqlite`]);
   expect(copy.code).toBe(0);
   await fleet.minion('web').start();
-  await untilStored(fleet, queued, 'returned');
+  const done = join(journalOf(fleet.minion('web')), 'done', queued);
+  await until('the minion has given up its return', () => existsSync(done));
 
   await fleet.master.stop('SIGKILL');
   rmSync(data, { recursive: true });
