@@ -89,6 +89,8 @@ async function trySize(
 
 async function main(options: Options): Promise<void> {
   const report = new Report();
+  // Ctrl-C also ends the masters and the swarm, so the trial fails and removes its files.
+  process.once('SIGINT', () => {});
   let smaller: Map<string, number> | undefined;
   for (const size of options.minions) {
     const costs = await trySize(report, options, size);

@@ -14,6 +14,8 @@ const PING_MEANWHILE_S = 1;
 export const MEMORY_MB = 1000;
 /** The heap swings by about this much between collections. It is 25 bytes for each of a million. */
 const GROWTH_MB = 25;
+const PINGS_AT_FIRST = 8;
+const PING_EVERY_MS = 4000;
 const GIVE_UP_MS = 600_000;
 
 export interface Trial {
@@ -101,7 +103,9 @@ export async function refreshPillar(trial: Trial): Promise<Cost> {
   const pings: number[] = [];
   do {
     pings.push((await rig.measure(() => rig.job(1, idOf(0), 'test.ping'))).clock);
-    await Promise.race([refreshing, wait(1000)]);
+    // The first seconds are the hardest. Later pings are few, as each start of `brine` slows the refresh.
+    if (pings.length >= PINGS_AT_FIRST)
+      await Promise.race([refreshing, wait(PING_EVERY_MS, undefined, { ref: false })]);
   } while (!over);
   const cost = await refreshing;
   report.target("brine '*' saltutil.refresh_pillar", cost.clock, 's', REFRESH_S, processor(cost));

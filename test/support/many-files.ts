@@ -1,3 +1,4 @@
+// Trees of many files, for a minion called `far` whose way to the master leads through a relay.
 import { randomBytes } from 'node:crypto';
 import type { Fleet } from './fleet.ts';
 import type { Relay } from './relay.ts';
