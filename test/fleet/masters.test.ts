@@ -56,6 +56,10 @@ describe.skipIf(lacking)(`two masters on PostgreSQL ${lacking ?? ''}`, () => {
   test('a minion that is on neither is absent at once, and gets a patient job at either', async () => {
     await fleet.minion('db').stop();
     await until('it is unlisted', async () => (await minionCounts()).join() === '1,0');
+    // For a few seconds after its key is accepted, a minion is expected at any master.
+    const isRefused = async () =>
+      (await fleet.brine('--async', '-t', '1', 'db', 'test.ping')).code === 1;
+    await until('it is no longer expected', isRefused);
     expect(await ask(0, '-t', '600', 'db', 'test.ping')).toEqual({
       db: 'Minion did not return. [Not connected]',
     });

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -263,6 +264,7 @@ export class Fleet {
   async stop() {
     await Promise.all(this.hosts.map((host) => host.stop('SIGKILL')));
     await this.#database?.stop();
-    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    // A job may outlive its daemon and write meanwhile. `rmSync` would not list a folder again.
+    await rm(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 }
