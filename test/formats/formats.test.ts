@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import Database from 'libsql';
 import { expect, test, type TestContext } from 'vitest';
 import { loadMinionConfig } from '../../packages/common/src/config/minion.ts';
+import { toPlain } from '../../packages/common/src/values/convert.ts';
 import { Journal } from '../../packages/minion/src/daemon/journal.ts';
+import { keptPart } from '../../packages/minion/src/schedule/pillar-part.ts';
 import { checkout, Fleet, run, until, type Host } from '../support/fleet.ts';
 import { journalOf, linesIn, publish, returnsOf, statusOf } from '../support/jobs.ts';
 import { stoppedAfter, storeOf, untilStored } from '../support/jobs.ts';
@@ -19,15 +21,15 @@ const JOBS = {
 
 const dataOf = (host: Host) => join(host.root, 'var/lib/brine', host.role);
 
-async function restored(t: TestContext) {
+async function restored(t: TestContext, format = 1) {
   const config = { auto_accept: false, keep_jobs_seconds: 0 };
   const fleet = await stoppedAfter(t, Fleet.create({ config }));
   const web = fleet.addMinion('web');
-  const fixture = join(checkout, 'test/formats/1');
+  const fixture = join(checkout, `test/formats/${format}`);
   for (const host of fleet.hosts) {
     cpSync(join(fixture, host.role), dataOf(host), { recursive: true, verbatimSymlinks: true });
   }
-  cpSync(join(fixture, 'grains'), join(web.etc, 'grains'));
+  cpSync(join(fixture, 'etc'), web.etc, { recursive: true });
   return { fleet, web };
 }
 
@@ -61,6 +63,54 @@ test.concurrent('a master and a minion carry on from the files of format 1', asy
   }
   expect(await fleet.ask('web', 'grains.item', 'roles', 'rack')).toEqual({
     web: { roles: ['web', 'café'], rack: { row: 7, load: 1, spare: null, mode: '0644' } },
+  });
+});
+
+test.concurrent('a master and a minion carry on from the files of format 2', async (t) => {
+  const { fleet, web } = await restored(t, 2);
+  const asked = async (...args: string[]) => (await fleet.runner(...args)).json();
+  const [finished, unfinished] = ['20261225194759551443', '20261225194802575237'];
+  fleet.write({
+    'salt/later.sls': 'a: {local.test.echo: [tgt: web, arg: [{{ data.data.word }}]]}',
+  });
+  fleet.master.configure({ reactor: [{ 'app/later': ['salt://later.sls'] }] });
+  expect(await asked('mine.get', '*', 'said')).toEqual({ web: 'café' });
+  expect(await asked('rollouts.list')).toMatchObject({
+    [finished]: { State: 'finished' },
+    [unfinished]: { State: 'running' },
+  });
+  expect(await returnsOf(fleet, finished)).toEqual({ web: 'rolled' });
+  expect(await returnsOf(fleet, '20261225194800442799')).toEqual({ web: 'stored' });
+  expect(JSON.stringify(await returnsOf(fleet, '20261225194759731113'))).toContain(
+    '{"web":"orchestrated"}',
+  );
+  expect(toPlain(keptPart(loadMinionConfig(web.etc).config))).toEqual({
+    schedule: { from_pillar: { function: 'test.echo', args: ['daily'], days: 1 } },
+  });
+
+  await fleet.master.start();
+  expect(await fleet.ask('--preview-target', '-C', 'G@os:Debian and I@port:80')).toEqual(['web']);
+  await web.start();
+  expect(await asked('rollouts.watch', unfinished)).toMatchObject({ web: 'awaited', retcode: 0 });
+  await untilStored(fleet, '20261225194812932801', 'returned');
+  expect(await returnsOf(fleet, '20261225194812932801')).toEqual({ web: 'journalled' });
+  expect(await fleet.ask('web', 'mine.get', 'web', 'guarded')).toEqual({ web: {} });
+  expect(await asked('mine.get', '*', 'guarded')).toEqual({ web: 'hidden' });
+  expect((await fleet.ask('web', 'schedule.list', 'return_yaml=False')).web.saved).toMatchObject({
+    args: ['stored'],
+    days: 1,
+  });
+
+  // One reaction had begun, one runner was waiting its turn, and one event was yet to be rendered.
+  await fleet.master.logged(/runner\.test\.sleep.*may not have finished/s);
+  await until('the other two have run', async () => {
+    const jobs = Object.values(await asked('jobs.list_jobs')).map(
+      (job) => `${job.Function} ${job.Arguments}`,
+    );
+    return (
+      jobs.includes('test.echo queued') &&
+      jobs.filter((job) => job.startsWith('mine.update')).length === 2
+    );
   });
 });
 
