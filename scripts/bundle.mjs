@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { patchJsYaml, patchedFile } from './js-yaml-patch.mjs';
+import { PATCHED_LIBRARIES } from './patches.mjs';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'));
@@ -17,7 +17,7 @@ export const patch = (name, filter, edit) => ({
   },
 });
 
-export const PATCHES = [patch('js-yaml', patchedFile, patchJsYaml)];
+export const PATCHES = PATCHED_LIBRARIES.map(({ name, file, edit }) => patch(name, file, edit));
 
 /** Bundles all but the native dependencies, and writes nothing. */
 export function runEsbuild(entryPoints, options) {

@@ -11,9 +11,11 @@ const LENGTH_DIGITS = 8;
  * a state run's processor time went on code that was never used. Later versions have no such flag.
  */
 const BUDGET = { standard: 67_584, patient: 1_500_000 };
-const LASTING_MICROSECONDS = 3_000_000;
+/** After this much processor time, a process is taken to have much more of the same to do. */
+const PATIENCE_MS = { brine: 250, 'pillar-worker': 250, other: 3000 };
 
-const filename = path.join(__dirname, 'lib', `${path.basename(__filename, '.cjs')}.pack`);
+const name = path.basename(__filename, '.cjs');
+const filename = path.join(__dirname, 'lib', `${name}.pack`);
 // It stays open, so that a program goes on with its own build while an upgrade replaces the file.
 const file = openSync(filename, 'r');
 
@@ -40,12 +42,8 @@ function chunk(number) {
   return loaded.get(number);
 }
 
-/** It runs the same code for each minion, which repays being optimised early. */
-const isPillarWorker = path.basename(__filename) === 'pillar-worker.cjs';
-
 function setBudget(bytes) {
-  if (process.version.startsWith('v20.') && !isPillarWorker)
-    setFlagsFromString(`--interrupt-budget=${bytes}`);
+  if (process.version.startsWith('v20.')) setFlagsFromString(`--interrupt-budget=${bytes}`);
 }
 
 /** V8 takes stored code, Node's own too, only under the flags that it was compiled with. */
@@ -57,14 +55,14 @@ function importChunk(number) {
   return exported;
 }
 
-// Patience ends for a process that has much to do, such as the master of a large fleet.
+const patienceMs = PATIENCE_MS[name] ?? PATIENCE_MS.other;
 const watch = setInterval(() => {
-  if (process.cpuUsage().user < LASTING_MICROSECONDS) return;
+  if (process.cpuUsage().user < patienceMs * 1000) return;
   BUDGET.patient = BUDGET.standard;
   setBudget(BUDGET.standard);
   clearInterval(watch);
-}, 2000).unref();
+}, patienceMs / 2).unref();
 
 // Its heap has its limit by now, and V8 would refuse the stored code under that flag.
-if (isPillarWorker) setFlagsFromString('--max-old-space-size=0');
+if (name === 'pillar-worker') setFlagsFromString('--max-old-space-size=0');
 importChunk(0);

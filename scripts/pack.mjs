@@ -8,6 +8,7 @@ import { basename, resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { patch, PATCHES, root, runEsbuild } from './bundle.mjs';
+import { withSharedShapes } from './spreads.mjs';
 
 /** esbuild splits only ES modules, and prints their imports and exports in these shapes alone. */
 const STATIC_IMPORT = /^import (?:([\w$]+|\* as [\w$]+|\{[^}]*\}) from )?"([^"\n]+)";$/gm;
@@ -111,6 +112,6 @@ export async function pack(name, entryPoint) {
   const numbers = new Map(chunks.map(({ path }, i) => [`./${basename(path)}`, i]));
   return layOut(
     name,
-    chunks.map(({ text }) => toFunction(text, numbers)),
+    chunks.map(({ text }) => withSharedShapes(toFunction(text, numbers))),
   );
 }

@@ -33,26 +33,6 @@ addExtension({
   },
 });
 
-/** The first byte of a byte order mark. It is never on the wire as an extension's type. */
-const MARKED_TEXT_EXTENSION = 0xef;
-
-addExtension({
-  type: MARKED_TEXT_EXTENSION,
-  unpack: (bytes) => `\ufeff${Buffer.from(bytes).toString('utf8', 2)}`,
-});
-
-/** msgpackr drops a byte order mark that leads a long text, so it is shown these as extensions. */
-function keepingMarks(message: Buffer, marked: readonly number[]): Buffer {
-  if (marked.length === 0) return message;
-  const copy = Buffer.from(message);
-  for (const at of marked) {
-    const step = copy.readUInt8(at) - 0xd9;
-    copy[at] = 0xc7 + step;
-    copy.writeUIntBE(copy.readUIntBE(at + 1, 1 << step) - 1, at + 1, 1 << step);
-  }
-  return copy;
-}
-
 const packr = new Packr({ useRecords: false, mapsAsObjects: false });
 
 function packable(data: unknown): unknown {
@@ -63,24 +43,29 @@ function packable(data: unknown): unknown {
   if (data instanceof Float || data instanceof Uint8Array) return data;
   if (data instanceof Opaque) return packable(data.toData());
   const result = new Map<unknown, unknown>();
-  for (const [key, item] of data instanceof Map ? data : Object.entries(data)) {
+  const add = (item: unknown, key: unknown): void => {
     // A tuple would come back as a list, which cannot be a key.
     if (item !== undefined)
       result.set(Array.isArray(key) ? repr(key) : packable(key), packable(item));
-  }
+  };
+  if (data instanceof Map) data.forEach(add);
+  else for (const key of Object.keys(data)) add((data as Record<string, unknown>)[key], key);
   return result;
 }
 
 function unpacked(data: unknown, messageBytes: number): Value {
   if (typeof data === 'string') return data;
+  if (data instanceof Map) {
+    const mapping = new Dict();
+    data.forEach((item, key) =>
+      mapping.set(unpacked(key, messageBytes), unpacked(item, messageBytes)),
+    );
+    return mapping;
+  }
   if (Array.isArray(data)) return data.map((item) => unpacked(item, messageBytes));
   // A few bytes must not keep a whole message in memory.
   if (data instanceof Uint8Array) return 2 * data.length > messageBytes ? data : Buffer.from(data);
-  if (!(data instanceof Map)) return toValue(data);
-  const mapping = new Dict();
-  for (const [key, item] of data)
-    mapping.set(unpacked(key, messageBytes), unpacked(item, messageBytes));
-  return mapping;
+  return toValue(data);
 }
 
 /** Values, and plain objects of them, as MessagePack. Tuples become lists, as on Salt's wire. */
@@ -92,9 +77,9 @@ export function encode(data: unknown): Buffer {
 /** The value in `bytes`, whoever sent them. Objects come back as mappings. */
 export function decode(bytes: Uint8Array, maxNodes = MAX_NODES): Value {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const marked = scan(buffer, maxNodes);
+  scan(buffer, maxNodes);
   try {
-    return unpacked(packr.unpack(keepingMarks(buffer, marked)), buffer.length);
+    return unpacked(packr.unpack(buffer), buffer.length);
   } catch (error) {
     throw new Malformed(messageOf(error));
   }

@@ -7,21 +7,20 @@ export class Malformed extends BrineError {}
 export const FLOAT_EXTENSION = 1;
 export const BIG_INTEGER_EXTENSION = 2;
 
-const BYTE_ORDER_MARK = 0xef_bb_bf;
-
 /** Walks MessagePack's outline, and builds nothing. */
 class Scan {
-  /** Where the long texts that begin with a byte order mark have their tags. */
-  readonly marked: number[] = [];
   #at = 0;
   #nodes = 1;
 
   constructor(
     private readonly bytes: Buffer,
     private readonly maxNodes: number,
-  ) {
+  ) {}
+
+  all(): void {
     this.#items(1, 0);
-    if (this.#at !== bytes.length) throw new Malformed('the message does not end where it should');
+    if (this.#at !== this.bytes.length)
+      throw new Malformed('the message does not end where it should');
   }
 
   #items(count: number, depth: number): void {
@@ -43,7 +42,7 @@ class Scan {
     if (tag < 0xa0) return tag - 0x90;
     if (tag < 0xc0) return this.#skip(tag - 0xa0);
     if (tag >= 0xdc) return this.#read(tag % 2 ? 4 : 2) * (tag >= 0xde ? 2 : 1);
-    if (tag >= 0xd9) return this.#text(1 << (tag - 0xd9));
+    if (tag >= 0xd9) return this.#skip(this.#read(1 << (tag - 0xd9)));
     if (tag >= 0xd4) return this.#extension(1 << (tag - 0xd4));
     if (tag >= 0xd0) return this.#skip(1 << (tag - 0xd0));
     if (tag >= 0xcc) return this.#skip(1 << (tag - 0xcc));
@@ -66,14 +65,6 @@ class Scan {
     return 0;
   }
 
-  #text(width: number): 0 {
-    const tagAt = this.#at - 1;
-    const length = this.#read(width);
-    if (length < 3) return this.#skip(length);
-    if (this.#read(3) === BYTE_ORDER_MARK) this.marked.push(tagAt);
-    return this.#skip(length - 3);
-  }
-
   #extension(length: number): 0 {
     const type = this.#read(1);
     const known = type === FLOAT_EXTENSION ? length === 8 : type === BIG_INTEGER_EXTENSION;
@@ -85,6 +76,6 @@ class Scan {
 
 /**
  * Checks MessagePack's outline before it is decoded. msgpackr has no limits of its own, and builds
- * records, RegExps and Sets from extensions whatever its options. Gives `Scan.marked`.
+ * records, RegExps and Sets from extensions whatever its options.
  */
-export const scan = (bytes: Buffer, maxNodes: number): number[] => new Scan(bytes, maxNodes).marked;
+export const scan = (bytes: Buffer, maxNodes: number): void => new Scan(bytes, maxNodes).all();

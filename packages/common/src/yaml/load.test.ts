@@ -1,16 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { patchJsYaml } from '../../../../scripts/js-yaml-patch.mjs';
 import { awkwardText, SEEDED } from '../../../../test/support/arbitrary-values.ts';
 import { SourceError } from '../errors/source-error.ts';
 import { repr } from '../values/repr.ts';
 import { loadYaml, loadYamlDocument } from './load.ts';
 
 const read = (text, dialect?) => repr(loadYaml(text, 'f.sls', { dialect }));
-
-test('the patch refuses any other parser than the pinned one', () => {
-  expect(() => patchJsYaml('function parseEvents() {}')).toThrow('js-yaml has changed');
-});
 
 test.each([
   ['<<: [{a: 1}, {a: 2, b: 2}]', "{'a': 1, 'b': 2}"],

@@ -1,13 +1,12 @@
 // js-yaml follows YAML 1.2 to the letter, while Salt's trees are written against libyaml, which is
-// looser. These edits close the gap in the pinned version, for the bundle and the tests alike.
-export const patchedFile = /js-yaml[/]dist[/]js-yaml\.mjs$/;
+// looser. These edits close the gap in the pinned version. The last five change only its speed.
 
 const NAME_LOOP =
   'while (state.input.charCodeAt(state.position) !== 0 && !isWsOrEol(state.input.charCodeAt(state.position)) && !isFlowIndicator(state.input.charCodeAt(state.position))) state.position++;';
 
 const MISSING_KEY = 'throwError(state, "a key is missing before the colon");';
 
-const EDITS = [
+export const JS_YAML_EDITS = [
   {
     why: 'the later lines of a quoted scalar may start at any column',
     from: '\tif (state.lineIndent < nodeIndent) throwError(state, "deficient indentation");\n',
@@ -96,18 +95,34 @@ const EDITS = [
     to: `\t\tfilename: options?.filename ?? DEFAULT_PARSER_OPTIONS.filename,
 \t\tmaxDepth: options?.maxDepth ?? DEFAULT_PARSER_OPTIONS.maxDepth,\n`,
   },
+  {
+    why: 'one RegExp crosses the rest of a word, which cold code does ten times as slowly',
+    from: 'if (!isWhiteSpace(ch)) end = state.position + 1;',
+    to: String.raw`if (!isWhiteSpace(ch)) {
+			const word = /[^\0 \t\r\n:#,[\]{}]*/y;
+			word.lastIndex = state.position + 1;
+			word.test(state.input);
+			end = word.lastIndex;
+			state.position = end - 1;
+		}`,
+  },
+  {
+    why: 'a key or flow item that starts with a letter can only be a plain scalar',
+    from: '\tstate.depth++;\n',
+    to: `\tif (nodeContext <= CONTEXT_FLOW_OUT && !allowToSeek) {
+		const letter = state.input.charCodeAt(state.position) | 32;
+		if (letter >= 97 && letter <= 122) return readPlainScalar(state, parentIndent, nodeContext, emptyProperties());
+	}
+	state.depth++;\n`,
+  },
+  {
+    why: 'a text is searched for unprintable characters once, and not scalar by scalar',
+    from: '\t\tlength,\n\t\tposition: 0,\n',
+    to: '\t\tlength,\n\t\tprintable: input.isWellFormed() && !/[^\\t\\n -~\\xa0-\\ufffd]/.test(input),\n\t\tposition: 0,\n',
+  },
+  {
+    why: 'unless it has one',
+    from: 'function checkPrintable(state, start, end) {',
+    to: 'function checkPrintable(state, start, end) {\n\tif (state.printable) return;',
+  },
 ];
-
-/** The parser's source with every edit made. Any other text than the pinned one is refused. */
-export function patchJsYaml(source) {
-  return EDITS.reduce((text, { why, from, to, count = 1 }) => {
-    const parts = text.split(from);
-    if (parts.length - 1 !== count) {
-      throw new Error(
-        `js-yaml has changed: the edit "${why}" fits ${parts.length - 1} places, not ${count}. ` +
-          'Revise scripts/js-yaml-patch.mjs.',
-      );
-    }
-    return parts.join(to);
-  }, source);
-}
