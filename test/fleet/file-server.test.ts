@@ -122,6 +122,11 @@ test('a run with nothing to change moves no content, in as few round trips for m
     expect(again.changed, kind).toBe(0);
     // The names and hashes of this tree and those before it.
     expect(again.received, kind).toBeLessThan(3 * FILE_BYTES);
-    expect(again.roundTrips, kind).toBeLessThanOrEqual(4);
+    expect(again.roundTrips, kind).toBeLessThanOrEqual(kind === 'file.recurse' ? 5 : 4);
   }
+
+  // A run that copies no folder is not told what else the tree holds.
+  for (let i = 0; i < 500; i += 1) fleet.write({ [`salt/other/${'x'.repeat(100)}${i}`]: '' });
+  const { again } = await applyTwice(fleet, relay, 'file.managed', 1);
+  expect(again.received).toBeLessThan(3 * FILE_BYTES);
 });

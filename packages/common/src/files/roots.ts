@@ -106,7 +106,7 @@ export class Roots implements Tree {
       if (above.includes(real)) return;
       for (const entry of readdirSync(folder, { withFileTypes: true })) {
         const [name, path] = [prefix + entry.name, join(folder, entry.name)];
-        if (this.options.ignored?.(name)) continue;
+        if (!name.startsWith(under) || this.options.ignored?.(name)) continue;
         const linked = entry.isSymbolicLink();
         if (linked && !links.has(name) && !files.has(name)) links.set(name, readlinkSync(path));
         const kind = linked ? statOf(path) : entry;
@@ -117,8 +117,9 @@ export class Roots implements Tree {
         walk(path, `${name}/`, [...above, real]);
       }
     };
-    for (const start of this.folders(saltenv).map((root) => join(root, under))) {
-      if (statOf(start)?.isDirectory()) walk(start, under, []);
+    const top = under.slice(0, under.lastIndexOf('/') + 1);
+    for (const start of this.folders(saltenv).map((root) => join(root, top))) {
+      if (statOf(start)?.isDirectory()) walk(start, top, []);
     }
     return { files: [...files].sort(compareText), folders: [...folders].sort(compareText), links };
   }

@@ -23,6 +23,6 @@ export interface Tree {
   /** In the order of the config. */
   environments(): Promise<readonly string[]>;
   find(saltenv: string, name: string): Promise<TreeFile | undefined>;
-  /** With `under`, such as `_modules/`, it may leave out what lies outside that folder. */
+  /** With `under`, such as `_modules/`, it may leave out the names that do not start so. */
   list(saltenv: string, under?: string): Promise<Listing>;
 }

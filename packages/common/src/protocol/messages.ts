@@ -100,7 +100,8 @@ export const coreService = {
 
   environments: { ask: nothing, answer: z.array(z.string()) },
   listFiles: {
-    ask: record({ saltenv: environment }),
+    /** With `_`, only the folders of extensions. Every state run asks for those. */
+    ask: record({ saltenv: environment, under: z.enum(['', '_']).default('') }),
     answer: record({
       files: z.array(z.string()),
       folders: z.array(z.string()),

@@ -1,11 +1,16 @@
 import type { Stats } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as wait } from 'node:timers/promises';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { hashFile } from '@brine/common/files/hash-file.ts';
 import type { Roots } from '@brine/common/files/roots.ts';
 import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
-import type { FileFacts } from '@brine/common/protocol/messages.ts';
+import type { FileFacts, MinionService } from '@brine/common/protocol/messages.ts';
+import type { Answer } from '@brine/common/protocol/service.ts';
+import { remembered } from '@brine/common/values/remember.ts';
+import { TimeShare } from '../sessions/time-share.ts';
+
+type Listed = Answer<MinionService, 'listFiles'>;
 
 const MAX_REMEMBERED = 100_000;
 /** Timestamps are coarse, so a file changed this recently may change again and look the same. */
@@ -15,6 +20,8 @@ const LOOK_UPS_PER_TURN = 200;
 /** Serves `file_roots` to minions. Every answer is read from the disk as it is now. */
 export class FileServer {
   readonly #hashes = new Map<string, { stamp: string; sha256: Promise<string> }>();
+  readonly #nextWalks = new Map<string, Promise<Listed>>();
+  readonly #walking = new TimeShare();
 
   constructor(private readonly roots: Roots) {}
 
@@ -22,11 +29,19 @@ export class FileServer {
     return [...(await this.roots.environments())];
   }
 
-  async list(
-    saltenv: string,
-  ): Promise<{ files: string[]; folders: string[]; links: Map<string, string> }> {
-    const { files, folders, links } = await this.roots.list(saltenv);
-    return { files: [...files], folders: [...folders], links: new Map(links) };
+  /** Those who ask together share one walk. It begins after the last has asked, so none is stale. */
+  list(saltenv: string, under: string): Promise<Listed> {
+    const key = `${under}\0${saltenv}`;
+    return remembered(this.#nextWalks, key, async () => {
+      await nextTurn();
+      if (this.#walking.restMs > 0) await wait(this.#walking.restMs);
+      this.#nextWalks.delete(key);
+      const began = performance.now();
+      const listing = this.roots.list(saltenv, under);
+      this.#walking.charge(began);
+      const { files, folders, links } = await listing;
+      return { files: [...files], folders: [...folders], links: new Map(links) };
+    });
   }
 
   #hash(path: string, { dev, ino, size, mtimeMs, ctimeMs }: Stats): Promise<string> {

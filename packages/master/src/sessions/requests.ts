@@ -111,7 +111,7 @@ export function minionHandlers(
       }),
 
     environments: () => files.environments(),
-    listFiles: ({ saltenv }) => files.list(saltenv),
+    listFiles: ({ saltenv, under }) => files.list(saltenv, under),
     findFiles: ({ saltenv, names }) => files.find(saltenv, names),
     readFile: ({ saltenv, name, offset }) => files.read(saltenv, name, offset),
   };

@@ -37,8 +37,11 @@ export class RemoteTree implements Tree {
     return (this.#environments ??= this.link.ask('environments', null));
   }
 
-  list(saltenv: string): Promise<Listing> {
-    return remembered(this.#listings, saltenv, () => this.link.ask('listFiles', { saltenv }));
+  list(saltenv: string, wanted = ''): Promise<Listing> {
+    const under = wanted.startsWith('_') && !this.#listings.has(`\0${saltenv}`) ? '_' : '';
+    return remembered(this.#listings, `${under}\0${saltenv}`, () =>
+      this.link.ask('listFiles', { saltenv, under }),
+    );
   }
 
   async find(saltenv: string, wanted: string): Promise<TreeFile | undefined> {
