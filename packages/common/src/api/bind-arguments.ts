@@ -37,37 +37,54 @@ export interface Bound<P extends Parameters> {
   readonly ineffective: string[];
 }
 
-/** What each schema makes of no argument, where that cannot be changed and so can be shared. */
-const defaults = new WeakMap<z.ZodType, unknown>();
-
 function parseOne(name: string, schema: z.ZodType, value: Value | undefined): unknown {
-  if (value === undefined && defaults.has(schema)) return defaults.get(schema);
   const parsed = schema.safeParse(value);
-  if (parsed.success) {
-    const isFixed = parsed.data === null || typeof parsed.data !== 'object';
-    if (value === undefined && isFixed) defaults.set(schema, parsed.data);
-    return parsed.data;
-  }
+  if (parsed.success) return parsed.data;
   // Trees pass None to mean "not given".
   if (value === null) return parseOne(name, schema, undefined);
   if (value === undefined) throw new BadArguments(`the argument '${name}' is missing`);
   throw new BadArguments(`${name}: ${describeIssue(parsed.error)}`);
 }
 
-const listed = new WeakMap<Parameters, [string, z.ZodType][]>();
+interface Slot {
+  readonly name: string;
+  readonly schema: z.ZodType;
+  /** Whether `defaults` has what it makes of no argument. */
+  hasDefault: boolean;
+}
+
+/** A state may have sixty parameters and be given five, so the rest are worked out only once. */
+interface Layout {
+  readonly slots: readonly Slot[];
+  /** Those that cannot be changed, and so can be shared. */
+  readonly defaults: Record<string, unknown>;
+}
+
+const layouts = new WeakMap<Parameters, Layout>();
+
+function layOut(parameters: Parameters): Layout {
+  const slots = Object.entries(parameters).map(([name, schema]) => ({
+    name,
+    schema,
+    hasDefault: false,
+  }));
+  return { slots, defaults: Object.fromEntries(slots.map(({ name }) => [name, undefined])) };
+}
 
 export function bindArguments<P extends Parameters>(
   parameters: P,
   args: readonly Value[],
   kwargs: Dict,
 ): Bound<P> {
-  const values: Record<string, unknown> = {};
+  const { slots, defaults } = remembered(layouts, parameters, () => layOut(parameters));
+  const values = { ...defaults };
   const ineffective: string[] = [];
   // Most calls have no keywords, and so need no copy of them.
   let others = kwargs.size > 0 ? new Dict(kwargs) : undefined;
   let taken = 0;
   let takesOthers = false;
-  for (const [name, schema] of remembered(listed, parameters, () => Object.entries(parameters))) {
+  for (const slot of slots) {
+    const { name, schema } = slot;
     if (schema === restArguments) {
       values[name] = args.slice(taken);
       taken = args.length;
@@ -75,12 +92,18 @@ export function bindArguments<P extends Parameters>(
       values[name] = others ??= new Dict();
       takesOthers = true;
     } else {
-      const positional = taken < args.length;
-      if (positional && others?.has(name)) throw new BadArguments(`'${name}' was given twice`);
-      const value = positional ? args[taken++] : others?.get(name);
-      others?.delete(name);
+      let value = others?.get(name);
+      if (value !== undefined) others?.delete(name);
+      if (taken < args.length) {
+        if (value !== undefined) throw new BadArguments(`'${name}' was given twice`);
+        value = args[taken++];
+      }
+      if (value === undefined && slot.hasDefault) continue;
       if (schema === noEffect && value !== undefined && value !== null) ineffective.push(name);
-      values[name] = parseOne(name, schema, value);
+      const parsed = (values[name] = parseOne(name, schema, value));
+      if (value !== undefined || (typeof parsed === 'object' && parsed !== null)) continue;
+      defaults[name] = parsed;
+      slot.hasDefault = true;
     }
   }
   if (taken < args.length) {

@@ -1,5 +1,11 @@
 import type { Excerpt } from './source-error.ts';
 
+export function lineStarts(text: string): number[] {
+  const starts = [0];
+  for (let at = 0; (at = text.indexOf('\n', at) + 1) > 0;) starts.push(at);
+  return starts;
+}
+
 /** Turns offsets in a text into lines. The text is scanned only when first asked about. */
 export class TextLines {
   #starts: number[] | undefined;
@@ -10,7 +16,7 @@ export class TextLines {
   ) {}
 
   get #lineStarts(): number[] {
-    return (this.#starts ??= [0, ...Array.from(this.text.matchAll(/\n/g), (m) => m.index + 1)]);
+    return (this.#starts ??= lineStarts(this.text));
   }
 
   lineAt(offset: number): number {

@@ -28,6 +28,7 @@ function bareText(value: Scalar): string {
 }
 
 function keyText(key: Value): string {
+  if (typeof key === 'string') return key;
   if (key instanceof Opaque) return keyText(key.toData());
   if (key instanceof Dict || Array.isArray(key)) {
     throw new BrineError(`a JSON key cannot be a ${typeName(key)}`);
@@ -49,26 +50,32 @@ export function dumpJson(value: Value, options: JsonOptions = {}): string {
     return ensureAscii ? quoted.replace(/[^ -~]/g, escapeUnit) : quoted;
   }
 
-  function enclose(open: string, parts: string[], close: string, depth: number): string {
-    if (step === null || parts.length === 0) return open + parts.join(comma) + close;
-    const outer = `\n${step.repeat(depth)}`;
-    return open + outer + step + parts.join(comma + outer + step) + outer + close;
-  }
-
-  function write(item: Value, depth: number): string {
-    if (typeof item === 'string' || item instanceof Uint8Array) return quote(bareText(item));
-    if (item instanceof Opaque) return write(item.toData(), depth);
-    if (!(item instanceof Dict) && !Array.isArray(item)) return bareText(item);
-    if (depth >= MAX_DEPTH) throw new BrineError(`${TOO_DEEP}, or contains itself`);
-    if (Array.isArray(item)) {
-      const items = item.map((inner) => write(inner, depth + 1));
-      return enclose('[', items, ']', depth);
+  /** `margin` is what starts a line at this depth. */
+  function write(item: Value, depth: number, margin: string): string {
+    if (typeof item === 'string') return quote(item);
+    if (typeof item !== 'object') return String(item);
+    const isMapping = item instanceof Dict;
+    if (!isMapping && !Array.isArray(item)) {
+      if (item instanceof Opaque) return write(item.toData(), depth, margin);
+      return item instanceof Uint8Array ? quote(bareText(item)) : bareText(item);
     }
-    const entries = [...item];
-    if (sortKeys) entries.sort(([a], [b]) => compare(a, b));
-    const pairs = entries.map(([k, inner]) => quote(keyText(k)) + colon + write(inner, depth + 1));
-    return enclose('{', pairs, '}', depth);
+    if (depth >= MAX_DEPTH) throw new BrineError(`${TOO_DEEP}, or contains itself`);
+    const inner = margin + (step ?? '');
+    const parts = isMapping
+      ? pairs(item, depth + 1, inner)
+      : item.map((one) => write(one, depth + 1, inner));
+    const body = parts.length > 0 ? inner + parts.join(comma + inner) + margin : '';
+    return isMapping ? `{${body}}` : `[${body}]`;
   }
 
-  return write(value, 0);
+  function pairs(mapping: Dict, depth: number, margin: string): string[] {
+    const parts: string[] = [];
+    const ordered = sortKeys ? new Map([...mapping].sort(([a], [b]) => compare(a, b))) : mapping;
+    ordered.forEach((item, key) =>
+      parts.push(quote(keyText(key)) + colon + write(item, depth, margin)),
+    );
+    return parts;
+  }
+
+  return write(value, 0, step === null ? '' : '\n');
 }

@@ -1,4 +1,4 @@
-import { isIPv6 } from 'node:net';
+import { isIPv4 } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { BrineError } from '../errors/error.ts';
 
@@ -15,6 +15,16 @@ export const BITS = { 4: 32, 6: 128 } as const;
 
 function valueOf(parsed: ipaddr.IPv4 | ipaddr.IPv6): bigint {
   return BigInt(`0x${Buffer.from(parsed.toByteArray()).toString('hex')}`);
+}
+
+/** As Node's own, less zones. That one takes 7 ms to compile its RegExp, in every process. */
+const isIPv6 = (text: string): boolean =>
+  /^[\da-f:.]+$/i.test(text) && URL.canParse(`x://[${text}]`);
+
+/** The version of an address that has no zone; undefined for other text. */
+export function versionOf(text: string): Version | undefined {
+  if (text.includes(':')) return isIPv6(text) ? 6 : undefined;
+  return isIPv4(text) ? 4 : undefined;
 }
 
 function parseSix(text: string): Address | undefined {

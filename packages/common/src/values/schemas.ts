@@ -50,11 +50,11 @@ export function oneOrMany<T>(item: z.ZodType<T>): z.ZodType<T[]> {
 
 function asObject(value: Dict): unknown {
   const object: Record<string, unknown> = {};
-  for (const [key, item] of value) {
+  value.forEach((item, key) => {
     // To assign this key would set the object's prototype.
     if (key === '__proto__') Object.defineProperty(object, key, { value: item, enumerable: true });
     else object[typeof key === 'string' ? key : str(key)] = item;
-  }
+  });
   return object;
 }
 

@@ -1,4 +1,5 @@
 import { BrineError } from '../errors/error.ts';
+import { remembered } from './remember.ts';
 
 /**
  * The one model of users' data, with Python's distinctions. A `number` is always a safe integer and
@@ -63,45 +64,49 @@ export function hashKey(key: Value): string {
   throw new BrineError(`unhashable type: '${typeName(key)}'`);
 }
 
+/**
+ * For a mapping's keys other than text: the key as first stored, by its hash. Few mappings have any,
+ * and a private field would make every one of them slower to create.
+ */
+const storedKeys = new WeakMap<Dict, Map<string, Value>>();
+
+function asStored(mapping: Dict, key: Value): Value {
+  const hash = hashKey(key);
+  return storedKeys.get(mapping)?.get(hash) ?? key;
+}
+
 /** An ordered mapping whose keys compare as Python's do. */
 export class Dict extends Map<Value, Value> {
-  /** For keys other than text: the key as first stored, by its hash. */
-  #stored: Map<string, Value> | undefined;
-
   constructor(entries?: Iterable<readonly [Value, Value]>) {
     super();
-    if (entries) for (const entry of entries) this.set(entry[0], entry[1]);
-  }
-
-  #asStored(key: Value): Value {
-    if (typeof key === 'string') return key;
-    const hash = hashKey(key);
-    return this.#stored?.get(hash) ?? key;
+    if (entries instanceof Dict) entries.forEach((value, key) => this.set(key, value));
+    else if (entries) for (const entry of entries) this.set(entry[0], entry[1]);
   }
 
   override get(key: Value): Value | undefined {
-    return super.get(this.#asStored(key));
+    return super.get(typeof key === 'string' ? key : asStored(this, key));
   }
 
   override has(key: Value): boolean {
-    return super.has(this.#asStored(key));
+    return super.has(typeof key === 'string' ? key : asStored(this, key));
   }
 
   override set(key: Value, value: Value): this {
     if (typeof key === 'string') return super.set(key, value);
-    const stored = this.#asStored(key);
-    (this.#stored ??= new Map()).set(hashKey(key), stored);
+    const stored = asStored(this, key);
+    remembered(storedKeys, this, () => new Map()).set(hashKey(key), stored);
     return super.set(stored, value);
   }
 
   override delete(key: Value): boolean {
-    const stored = this.#asStored(key);
-    if (typeof key !== 'string') this.#stored?.delete(hashKey(key));
+    if (typeof key === 'string') return super.delete(key);
+    const stored = asStored(this, key);
+    storedKeys.get(this)?.delete(hashKey(key));
     return super.delete(stored);
   }
 
   override clear(): void {
-    this.#stored = undefined;
+    storedKeys.delete(this);
     super.clear();
   }
 }

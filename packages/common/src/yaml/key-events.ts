@@ -26,6 +26,9 @@ export class KeyEvents {
 
   find(mapping: Dict, key: Value): number | undefined {
     let table = this.#mappings.get(mapping);
+    // Each argument of a state is a mapping of one key, which is not worth a table.
+    if (typeof table === 'number' && this.#earlier[table] === NO_KEYS && this.#keys[table] === key)
+      return this.#events[table];
     if (typeof table === 'number') this.#mappings.set(mapping, (table = this.#tableOf(table)));
     const event = table?.get(key);
     return typeof event === 'number' ? event : undefined;

@@ -1,4 +1,5 @@
 import type { Excerpt } from '../../errors/source-error.ts';
+import { lineStarts } from '../../errors/text-lines.ts';
 import { checkLimit } from '../limits.ts';
 import type { TemplateText } from '../template-text.ts';
 
@@ -15,7 +16,7 @@ export class Output {
   #text = '';
   readonly #starts: number[] = [];
   readonly #origins: (Origin | Output)[] = [];
-  #firstVisible: number[] | undefined;
+  #lines: number[] | undefined;
 
   /** `origin` is an output when the text is all that a macro or another template printed. */
   write(text: string, origin: Origin | Output): void {
@@ -32,12 +33,10 @@ export class Output {
 
   /** Where the first visible character of a line came from. Ask only once all is written. */
   placeOfLine(line: number): Excerpt | undefined {
-    const end = this.#text.length - 1;
-    this.#firstVisible ??= Array.from(
-      this.#text.matchAll(/(?<=^|\n) */g),
-      (m) => m.index + m[0].length,
-    );
-    return this.#placeAt(Math.min(this.#firstVisible[line - 1] ?? end, end));
+    const text = this.#text;
+    let at = (this.#lines ??= lineStarts(text))[line - 1] ?? text.length;
+    while (text[at] === ' ') at += 1;
+    return this.#placeAt(Math.min(at, text.length - 1));
   }
 
   #placeAt(position: number): Excerpt | undefined {

@@ -1,5 +1,6 @@
 import lexer, { type Token } from 'nunjucks/src/lexer.js';
 import { SourceError } from '../../errors/source-error.ts';
+import { remembered } from '../../values/remember.ts';
 import { SPACE, trimEnd, unicodePattern } from '../python/text.ts';
 import type { TemplateText } from '../template-text.ts';
 import type { Syntax } from './options.ts';
@@ -53,6 +54,8 @@ function patternsFor(syntax: Syntax): Patterns {
   };
 }
 
+const patterns = new WeakMap<Syntax, Patterns>();
+
 /** Jinja's tokens. Comments, raw blocks and whitespace control end here; the parser sees none. */
 export class Tokenizer extends lexer.lex('').constructor {
   readonly #patterns: Patterns;
@@ -66,7 +69,7 @@ export class Tokenizer extends lexer.lex('').constructor {
   ) {
     const dropNewline = !syntax.keep_trailing_newline && source.text.endsWith('\n');
     super(dropNewline ? source.text.slice(0, -1) : source.text);
-    this.#patterns = patternsFor(syntax);
+    this.#patterns = remembered(patterns, syntax, () => patternsFor(syntax));
   }
 
   override nextToken(): Token | null {

@@ -33,8 +33,9 @@ export interface Compiled extends Lowered {
 function withoutRepeats(states: readonly LowState[]): LowState[] {
   const firsts = new Map<string, LowState>();
   for (const state of states) {
-    const first = firsts.get(tagOf(state));
-    if (!first) firsts.set(tagOf(state), state);
+    const tag = tagOf(state);
+    const first = firsts.get(tag);
+    if (!first) firsts.set(tag, state);
     const message = 'this name is listed twice, and only the first counts';
     first?.warnings.push({ message, place: state.placeOf('names') });
   }

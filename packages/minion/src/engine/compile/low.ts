@@ -26,18 +26,22 @@ export const NO_FUNCTION = '__call__';
 /** How far beyond every numbered state `order: last` lies. */
 const LAST = 1_000_000;
 
+const NOT_ARGUMENTS = new Set(['names', 'state', 'fun']);
+
 interface Instance {
   readonly name: Value;
   readonly position: number;
-  readonly own: Iterable<readonly [Value, Value]>;
+  readonly own?: Dict;
 }
 
 /** The names that a declaration stands for, each with the arguments that it alone has. */
 export function instancesOf(declaration: Declaration): Instance[] {
-  const entries = declaration.args.flatMap(({ key, value }) => (key === 'names' ? value : []));
+  const entries = declaration.args
+    .filter(({ key }) => key === 'names')
+    .flatMap(({ value }) => value);
   if (entries.length === 0) {
     const name = argumentOf(declaration, 'name')?.value;
-    return [{ name: typeof name === 'string' ? name : declaration.id, position: 0, own: [] }];
+    return [{ name: typeof name === 'string' ? name : declaration.id, position: 0 }];
   }
   const distinct = new Map(entries.map((entry) => [repr(entry), entry]));
   return Array.from(distinct.values(), (entry, i) => {
@@ -50,7 +54,8 @@ export function instancesOf(declaration: Declaration): Instance[] {
 function oversights(declaration: Declaration): Problem[] {
   return declaration.args.flatMap(({ key, value, place }) => {
     const last = argumentOf(declaration, key);
-    if (last && key !== 'names' && !key.endsWith('_in') && !equals(last.value, value)) {
+    const differs = last && last.value !== value && !equals(last.value, value);
+    if (differs && key !== 'names' && !key.endsWith('_in')) {
       return { message: `'${key}' is given twice, and only the last counts`, place };
     }
     if (key === 'name' && typeof value !== 'string' && value !== null) {
@@ -65,13 +70,14 @@ function oversights(declaration: Declaration): Problem[] {
 
 function expand(declaration: Declaration): LowState[] {
   const { id, module, sls, saltenv, place, fun = NO_FUNCTION } = declaration;
-  const shared = declaration.args
-    .filter(({ key }) => key !== 'names' && key !== 'state' && key !== 'fun')
-    .map(({ key, value }) => [key, value] as const);
+  const shared = declaration.args.filter(({ key }) => !NOT_ARGUMENTS.has(key));
   const warnings = [...declaration.warnings, ...oversights(declaration)];
   const placeOf = (key: string): Place => argumentOf(declaration, key)?.place ?? place;
   return instancesOf(declaration).map(({ name, position, own }) => {
-    const args = new Dict([...shared, ['name', name], ...own]);
+    const args = new Dict();
+    for (const { key, value } of shared) args.set(key, value);
+    args.set('name', name);
+    own?.forEach((value, key) => args.set(key, value));
     return {
       id,
       module,
@@ -123,8 +129,9 @@ export function lowStates(declarations: readonly Declaration[]): LowState[] {
 
 /** A state as `state.show_lowstate` gives it. */
 export function showLow({ module, name, sls, saltenv, id, args, fun }: LowState): Dict {
-  const head = dict({ state: module, name, __sls__: sls, __env__: saltenv, __id__: id });
-  return new Dict([...head, ...args, ['fun', fun]]);
+  const shown = dict({ state: module, name, __sls__: sls, __env__: saltenv, __id__: id });
+  args.forEach((value, key) => shown.set(key, value));
+  return shown.set('fun', fun);
 }
 
 /** The key of a state in the result of a run. */

@@ -8,6 +8,7 @@ import type { Registry } from '@brine/common/api/registry.ts';
 import { BrineError, stackOf, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
@@ -40,6 +41,12 @@ export interface Task {
 /** Global arguments that Brine accepts but has nothing to do for. */
 const NO_EFFECT = ['aggregate'];
 
+const shown = new WeakMap<LowState, Dict>();
+
+/** A state as other states see it. It is the same mapping each time, so a state can tell its own. */
+export const declarationOf = (state: LowState): Dict =>
+  remembered(shown, state, () => showLow(state));
+
 /** A state that throws fails alone. */
 export function failureFrom(error: unknown, { log }: Context): StateResult {
   if (isExpected(error)) return failure(messageOf(error));
@@ -65,11 +72,13 @@ export async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
 
 /** What the engine does not take itself. A copy, since `names` and YAML aliases share their values. */
 export function ownArguments(state: LowState, { args: declared }: StateDefinition): Dict {
-  const own = [...state.args].filter(([key]) => {
+  const own = new Dict();
+  state.args.forEach((value, key) => {
     const text = str(key);
-    return Object.hasOwn(declared, text) || !(GLOBAL_ARGUMENTS.has(text) || text.startsWith('__'));
+    if (Object.hasOwn(declared, text) || !(GLOBAL_ARGUMENTS.has(text) || text.startsWith('__')))
+      own.set(key, deepCopy(value));
   });
-  return deepCopy(new Dict(own));
+  return own;
 }
 
 /** One state's guards, plan, action and checks. */
@@ -89,7 +98,7 @@ class Execution {
       ...context,
       saltenv: options.saltenv ?? state.saltenv,
       caller: 'tree',
-      declaration: showLow(state),
+      declaration: declarationOf(state),
       declarations,
       shared,
       warn: (message) => void this.warnings.push(message),

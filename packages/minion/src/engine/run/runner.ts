@@ -4,10 +4,10 @@ import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import type { StateDefinition } from '../../api/define-state.ts';
 import type { Compiled } from '../compile/compile.ts';
-import { showLow, tagOf, type LowState } from '../compile/low.ts';
+import { tagOf, type LowState } from '../compile/low.ts';
 import type { Group, Step } from '../order/graph.ts';
 import { describeProblem } from '../problem.ts';
-import { execute, failureFrom, type Stage, type Task } from './execute.ts';
+import { declarationOf, execute, failureFrom, type Stage, type Task } from './execute.ts';
 import { findListeners } from './listeners.ts';
 import { runOptionsOf, runsAside, type RunOptions } from './options.ts';
 import { failure, hasChanged, showResult, type StateResult } from './result.ts';
@@ -58,7 +58,7 @@ class Runner {
     private readonly context: Context,
     private readonly settings: RunSettings,
   ) {
-    const declarations = compiled.states.map(showLow);
+    const declarations = compiled.states.map(declarationOf);
     const { registry, mock } = settings;
     this.#stage = { context, registry, mock, declarations, shared: new Map() };
     this.#events = new StateEvents(context);

@@ -85,13 +85,15 @@ export function verdictOf(
   const noneShows = (tallies: Tally[], shows: (tally: Tally) => boolean): boolean =>
     tallies.length > 0 && !tallies.some(shows);
 
-  const blockers = BLOCKING.flatMap(([kind, makesUp]) =>
-    makesUp && of(kind).some(makesUp) ? [] : of(kind).flatMap(({ failed }) => failed),
-  );
-  if (blockers.length > 0) return blockedBy(blockers);
-  const unprepared = of('prerequired').flatMap(({ failed }) => failed);
-  // A trial that found nothing to do still holds, and one that failed is itself the cause.
-  if (unprepared.length > 0) return trial && !hasChanged(trial) ? trial : blockedBy(unprepared);
+  if (requisites.some(({ tally }) => anyFailed(tally))) {
+    const blockers = BLOCKING.flatMap(([kind, makesUp]) =>
+      makesUp && of(kind).some(makesUp) ? [] : of(kind).flatMap(({ failed }) => failed),
+    );
+    if (blockers.length > 0) return blockedBy(blockers);
+    const unprepared = of('prerequired').flatMap(({ failed }) => failed);
+    // A trial that found nothing to do still holds, and one that failed is itself the cause.
+    if (unprepared.length > 0) return trial && !hasChanged(trial) ? trial : blockedBy(unprepared);
+  }
   if (noneShows(of('prereq'), anyChanged)) return skipped('No changes detected');
   if (
     noneShows(of('onfail'), mayHaveFailed) ||

@@ -1,5 +1,4 @@
-import { isIP } from 'node:net';
-import { BITS, type Version } from '@brine/common/network/address.ts';
+import { BITS, versionOf, type Version } from '@brine/common/network/address.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 
 export interface Hop {
@@ -91,7 +90,7 @@ export class Words {
   address(): string {
     const first = this.value();
     const word = first === 'inet' || first === 'inet6' ? this.value() : first;
-    if (!isIP(word)) throw new Unreadable();
+    if (!versionOf(word)) throw new Unreadable();
     return word;
   }
 }
@@ -117,7 +116,7 @@ function readDestination(words: Words, version: Version): Route {
   const address = slash === -1 ? word : word.slice(0, slash);
   const length = slash === -1 ? String(BITS[version]) : word.slice(slash + 1);
   const prefix = Number(length);
-  const sound = /^\d+$/.test(length) && prefix <= BITS[version] && isIP(address) === version;
+  const sound = /^\d+$/.test(length) && prefix <= BITS[version] && versionOf(address) === version;
   if (!sound) throw new Unreadable();
   return {
     version,
