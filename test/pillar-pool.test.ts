@@ -76,6 +76,21 @@ test('closing the pool ends its commands', async () => {
   await vi.waitUntil(() => !isRunning(pid));
 });
 
+test('Ctrl-C, which reaches a worker too, ends its commands and gives no pillar', async () => {
+  const hang = `echo $PPID > @ROOT@/worker; ${HANG}`;
+  const { compile, hungPid, root } = poolOf({
+    'pillar/hung.sls': `a: '{{ salt['cmd.shell']('${hang}') }}'`,
+  });
+  const compiling = compile('hung');
+  const pid = await hungPid();
+  process.kill(Number(readFileSync(`${root}/worker`, 'utf8')), 'SIGINT');
+  expect(await compiling).toEqual({
+    data: {},
+    errors: [expect.stringContaining('the master is stopping')],
+  });
+  await vi.waitUntil(() => !isRunning(pid), 30_000);
+});
+
 test("one minion's render cannot alter another's", async () => {
   const imports = "{% import_yaml 'data.yaml' as data %}{% from 'lib.jinja' import shared %}";
   const targets = ['data', 'shared', 'opts.own', "salt['config.get']('own')", 'grains', 'pillar'];

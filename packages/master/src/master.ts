@@ -45,11 +45,12 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const keyring = new Keyring(config, store, events, log);
   await keyring.reload();
   for (const id of keyring.acceptedIds()) presence.expect(id, RETURN_MS);
-  const keyChanges = new Duty({ cluster, log }, 'keys', async () => {
+  async function reloadKeys(): Promise<void> {
     // Masters may share the folder that holds their key.
     identity = await loadIdentity(config.pki_dir);
     await keyring.reload();
-  });
+  }
+  const keyChanges = new Duty({ cluster, log }, 'keys', reloadKeys);
   keyring.on('changed', (id) => {
     cluster.tell('keys');
     // It may have been waiting at another master.
@@ -118,11 +119,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
           ...(await cluster.elsewhere(store.db)),
           ...presence.everyReady().map(({ id, release }) => [id, release] as const),
         ]),
-      async reloadKeys() {
-        identity = await loadIdentity(config.pki_dir);
-        await keyring.reload();
-        return null;
-      },
+      reloadKeys: () => reloadKeys().then(() => null),
     },
     log,
   );

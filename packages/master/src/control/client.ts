@@ -56,9 +56,11 @@ export class MasterClient {
     onNews: (news: JobNews) => void | Promise<void>,
   ): Promise<void> {
     const waiting = new Set(minions);
-    const onItem = async (news: JobNews): Promise<void> => {
-      if (news.kind === 'progress' ? waiting.has(news.id) : waiting.delete(news.id))
-        await onNews(news);
+    const onItem = async (batch: JobNews[]): Promise<void> => {
+      for (const news of batch) {
+        if (news.kind === 'progress' ? waiting.has(news.id) : waiting.delete(news.id))
+          await onNews(news);
+      }
     };
     await this.persist(async () => waiting.size > 0 && this.ask('watch', { jid }, { onItem }));
   }

@@ -42,7 +42,7 @@ export type JobNews = z.output<typeof jobNews>;
 export const controlService = {
   preview: { ask: record(targetShape), answer: record(targetedShape) },
   publish: { ask: publication, answer: published },
-  watch: { ask: record({ jid }), item: jobNews, answer: nothing },
+  watch: { ask: record({ jid }), item: z.array(jobNews), answer: nothing },
   /** The minions that are connected, with the release that each runs. */
   present: { ask: nothing, answer: z.map(z.string(), z.string()) },
   /** The store's keys, or the master's own, have changed. */

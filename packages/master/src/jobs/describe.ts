@@ -1,11 +1,18 @@
-import { messageOf } from '@brine/common/errors/error.ts';
-import { conform, decode } from '@brine/common/protocol/codec.ts';
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { jobSpec, type JobSpec } from '@brine/common/protocol/job.ts';
+import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Job } from '../store/jobs.ts';
 import type { DeliveryStatus } from '../store/schema.ts';
 
 export const specOf = (job: Pick<Job, 'spec'>): JobSpec => conform(jobSpec, decode(job.spec));
+
+export function encodeSpec(spec: JobSpec): Buffer {
+  const bytes = encode(spec);
+  if (bytes.length <= MAX_PAYLOAD_BYTES) return bytes;
+  throw new BrineError(`the job's arguments are over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
+}
 
 export const STANDINGS = [
   'queued',

@@ -1,14 +1,13 @@
 import { setTimeout as wait } from 'node:timers/promises';
-import { BrineError, messageOf } from '@brine/common/errors/error.ts';
-import { encode } from '@brine/common/protocol/codec.ts';
+import { messageOf } from '@brine/common/errors/error.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import type { JobSpec } from '@brine/common/protocol/job.ts';
-import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
 import { measurements } from '../metrics/measurements.ts';
 import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
 import { findJob, insertJob, takeBack, type Delivery, type Job } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
+import { encodeSpec } from './describe.ts';
 import { recordNewJob } from './job-events.ts';
 import { Observers, type JobObserver } from './observers.ts';
 import { Offers, sendJob } from './offers.ts';
@@ -55,10 +54,12 @@ export class Dispatcher {
   async dispatch(spec: JobSpec, minions: string[], terms: Terms): Promise<Dispatched> {
     const { cluster, events, presence } = this.parts;
     const created = Date.now();
-    const job = { jid: newJid(), spec: encode(spec), created, deadline: created + terms.withinMs };
-    if (job.spec.length > MAX_PAYLOAD_BYTES) {
-      throw new BrineError(`the job's arguments are over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
-    }
+    const job = {
+      jid: newJid(),
+      spec: encodeSpec(spec),
+      created,
+      deadline: created + terms.withinMs,
+    };
     const sessions = minions.map((minion) => presence.ready(minion));
     const here = minions.map((minion, i): Delivery => {
       const journal = sessions[i]?.journal;

@@ -1,4 +1,5 @@
 import { TokenBucket } from '@brine/common/daemon/token-bucket.ts';
+import type { Return } from '@brine/common/protocol/job.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { DeliveryKey } from '../store/jobs.ts';
 
@@ -8,7 +9,8 @@ const PROGRESS_PER_SECOND = 10;
 
 /** Hears of one job. The store says what has changed. */
 export interface JobObserver {
-  changed(minion: string): void;
+  /** `returned` comes with a return that this master has just stored. */
+  changed(minion: string, returned?: Return): void;
   progress(minion: string, text: string): void;
 }
 
@@ -41,9 +43,9 @@ export class Observers {
     };
   }
 
-  changed(deliveries: readonly DeliveryKey[]): void {
-    for (const { jid, minion } of deliveries)
-      for (const observer of this.#of(jid)) observer.changed(minion);
+  changed(deliveries: readonly (DeliveryKey & { readonly returned?: Return })[]): void {
+    for (const { jid, minion, returned } of deliveries)
+      for (const observer of this.#of(jid)) observer.changed(minion, returned);
     if (!this.cluster.shared) return;
     const notices = new Map<string, string>();
     for (const { jid, minion } of deliveries) {

@@ -31,7 +31,9 @@ export class Reports {
       const stored = await storeReturns(db, returns);
       await recordReturns(db, events, stored);
       store.afterCommit(() => {
-        observers.changed(stored);
+        observers.changed(
+          stored.map(({ jid, minion, ...returned }) => ({ jid, minion, returned })),
+        );
         measurements.emit('returns', stored);
       });
       return [];

@@ -1,5 +1,6 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { Return } from '@brine/common/protocol/job.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import type { JobNews } from '../control/service.ts';
@@ -7,11 +8,15 @@ import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
 import { findJob, readReturns, statusesOf } from '../store/jobs.ts';
 import type { DeliveryStatus } from '../store/schema.ts';
+import { batches } from '../store/store.ts';
 import { standingOf } from './describe.ts';
 
 const SURVEY_MS = 500;
 /** A survey costs in step with the fleet, so a long job of a large one has them less often. */
 const SURVEY_MS_PER_MINION = 0.2;
+/** A return up to this size is passed on from memory, in one message with others. */
+const MAX_KEPT_BYTES = 1024;
+const NEWS_AT_ONCE = 256;
 /** Progress is dropped for a caller that is this many bytes behind. */
 const MAX_PROGRESS_BACKLOG = 4096;
 /** After the database was away, how long minions have to say again what it missed. */
@@ -19,7 +24,8 @@ const CATCH_UP_MS = 3000;
 
 /** One caller's wait for one job. */
 class Watch {
-  readonly #changed = new Set<string>();
+  /** With the return itself, if that is small enough to keep. */
+  readonly #changed = new Map<string, Return | undefined>();
   readonly #lastSeen = new Map<string, number>();
   /** How long a minion that has the job may be disconnected, or the store away, before the wait ends. */
   readonly #patienceMs: number;
@@ -37,14 +43,15 @@ class Watch {
     this.#patienceMs = parts.config.gather_job_timeout * 1000;
   }
 
-  changed(minion: string): void {
-    this.#changed.add(minion);
+  changed(minion: string, returned?: Return): void {
+    const isSmall = returned && returned.value.length <= MAX_KEPT_BYTES;
+    this.#changed.set(minion, isSmall ? returned : undefined);
     this.#wake();
   }
 
   progress(id: string, text: string): void {
     if (this.#waiting.has(id) && this.caller.backlog < MAX_PROGRESS_BACKLOG)
-      void this.#tell({ kind: 'progress', id, text });
+      void this.#tell([{ kind: 'progress', id, text }]);
   }
 
   async run(): Promise<void> {
@@ -86,10 +93,16 @@ class Watch {
   }
 
   async #look(): Promise<void> {
-    const changed = [...this.#changed].filter((id) => this.#waiting.has(id));
+    const [kept, unread]: [JobNews[], string[]] = [[], []];
+    this.#changed.forEach((returned, id) => {
+      if (!this.#waiting.has(id)) return;
+      if (returned) kept.push({ kind: 'return', id, ...returned });
+      else unread.push(id);
+    });
     this.#changed.clear();
-    await this.#tellReturns(changed);
-    const returnsOnly = !changed.some((id) => this.#waiting.has(id));
+    await this.#settle(kept);
+    await this.#tellReturns(unread);
+    const returnsOnly = !unread.some((id) => this.#waiting.has(id));
     if (!returnsOnly) this.#surveyAt = Math.min(this.#surveyAt, performance.now() + SURVEY_MS / 10);
     if (performance.now() < this.#surveyAt) return;
     await this.#survey();
@@ -97,14 +110,24 @@ class Watch {
       performance.now() + Math.max(SURVEY_MS, this.#waiting.size * SURVEY_MS_PER_MINION);
   }
 
-  #tell(news: JobNews): Promise<void> {
+  #tell(news: JobNews[]): Promise<void> {
     return this.caller.send(news);
   }
 
+  /** Tells the outcomes of those that are still waited for. */
+  async #settle(outcomes: readonly JobNews[]): Promise<void> {
+    const news = outcomes.filter(({ id }) => this.#waiting.delete(id));
+    for (const batch of batches(news, NEWS_AT_ONCE)) await this.#tell(batch);
+  }
+
   async #tellReturns(ids: readonly string[]): Promise<void> {
+    const small: JobNews[] = [];
     for await (const [id, returned] of readReturns(this.parts.store.db, this.jid, ids)) {
-      if (this.#waiting.delete(id)) await this.#tell({ kind: 'return', id, ...returned });
+      const news = { kind: 'return', id, ...returned } as const;
+      if (returned.value.length <= MAX_KEPT_BYTES) small.push(news);
+      else await this.#settle([news]);
     }
+    await this.#settle(small);
   }
 
   async #survey(): Promise<void> {
@@ -128,10 +151,10 @@ class Watch {
       .filter(([minion, status]) => this.#waiting.has(minion) && !mayStillAnswer(minion, status))
       .sort(([a], [b]) => compareText(a, b));
     await this.#tellReturns(over.map(([minion]) => minion));
-    for (const [id, status] of over) {
-      const standing = standingOf(status, { deadline: this.#deadline });
-      if (this.#waiting.delete(id)) await this.#tell({ kind: 'absent', id, standing });
-    }
+    const job = { deadline: this.#deadline };
+    await this.#settle(
+      over.map(([id, status]) => ({ kind: 'absent', id, standing: standingOf(status, job) })),
+    );
   }
 }
 

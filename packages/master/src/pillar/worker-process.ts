@@ -48,9 +48,7 @@ export class WorkerProcess {
   #lastFile: string | undefined;
 
   constructor(private readonly setup: WorkerSetup) {
-    // In a session of its own, Ctrl-C does not reach it before the master has ended its commands.
     this.#child = fork(setup.file, {
-      detached: true,
       stdio: ['ignore', 'ignore', 'pipe', 'ipc', this.#progress.descriptor],
       serialization: 'advanced',
       execArgv: [`--max-old-space-size=${setup.config.pillar_memory_mb}`],
@@ -62,6 +60,8 @@ export class WorkerProcess {
     this.ended = new Promise<string>((resolve) => {
       this.#child.on('error', (error) => resolve(`failed: ${error.message}`));
       this.#child.on('exit', (code, signal) => {
+        // Ctrl-C reaches the master's workers too.
+        if (signal === 'SIGINT') this.#reason ??= masterStopping();
         const how = signal ? `got ${signal}` : `exited with status ${code}`;
         void this.#lastWords().then(() => resolve(how));
       });

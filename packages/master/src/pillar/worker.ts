@@ -1,3 +1,4 @@
+import { constants, getPriority, setPriority } from 'node:os';
 import * as z from 'zod';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
@@ -14,6 +15,8 @@ import { Float, type Dict, type Value } from '@brine/common/values/value.ts';
 import { checkOnMaster, masterPillarHost, type MasterHost } from '@brine/minion/embed.ts';
 import { Progress, PROGRESS_DESCRIPTOR } from './progress.ts';
 import { taskSchema, type FromWorker, type Outcome, type Task, type ToWorker } from './task.ts';
+
+const NICER_BY = 5;
 
 const send = (message: FromWorker): void => void process.send?.(message, undefined, {}, () => {});
 
@@ -78,6 +81,9 @@ async function take(task: Uint8Array, host: MasterHost): Promise<void> {
     send({ type: 'failed', error: masked(messageOf(error)) });
   }
 }
+
+// A fleet's pillar can fill every core for minutes, and jobs must get past it.
+setPriority(Math.min(getPriority() + NICER_BY, constants.priority.PRIORITY_LOW));
 
 let master: MasterHost | undefined;
 process.on('message', (message: ToWorker) => {

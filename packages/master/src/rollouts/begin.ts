@@ -1,9 +1,7 @@
-import { BrineError } from '@brine/common/errors/error.ts';
-import { encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
-import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import { compareText } from '@brine/common/values/compare.ts';
+import { encodeSpec } from '../jobs/describe.ts';
 import { subsetOf } from '../jobs/targets.ts';
 import type { MasterParts } from '../parts.ts';
 import { inheritCause } from '../store/reactions.ts';
@@ -32,8 +30,8 @@ export async function beginRollout(
   const { calls, target, targetType, user, subset, timeoutMs, deliverWithinMs = 0 } = request;
   const sizeFor = parseBatchSize(request.batch);
   const spec = { calls, target, targetType, user };
-  if (encode(spec).length > MAX_PAYLOAD_BYTES)
-    throw new BrineError(`the job's arguments are over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
+  // Too large a job is refused now, and not in each turn.
+  encodeSpec(spec);
 
   const targeted = await parts.publisher.resolve(request);
   const { missing } = targeted;

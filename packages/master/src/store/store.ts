@@ -6,14 +6,11 @@ import type { MasterConfig } from '@brine/common/config/master.ts';
 import { measurements } from '../metrics/measurements.ts';
 import { StoreLost, type Backend } from './backend.ts';
 import { migrate } from './migrations.ts';
+import { Pace } from './pace.ts';
 import type { Database, Tables } from './schema.ts';
 
 /** Bounds how long one commit keeps the master from its sockets. */
 const MAX_GROUP = 1000;
-/** So many shared commits in close succession are a stream. A lone writer, or a few, never wait. */
-const STREAM = 4;
-const REST_PER_COMMIT = 4;
-const MAX_REST_MS = 60;
 
 interface Write<Item = unknown, Result = unknown> {
   /** Gives a result for each item, in their order. */
@@ -39,8 +36,7 @@ export class Store {
   readonly #waiting: Write[] = [];
   #confirmations: (() => void)[] = [];
   #flushing: Promise<void> | undefined;
-  #crowded = 0;
-  #restUntil = 0;
+  readonly #pace = new Pace();
 
   private constructor(
     readonly db: Database,
@@ -83,27 +79,14 @@ export class Store {
   async #flush(): Promise<void> {
     do {
       await nextTurn();
-      const restMs = this.#waiting.length < MAX_GROUP ? this.#restUntil - performance.now() : 0;
+      const restMs =
+        this.#waiting.length < MAX_GROUP ? this.#pace.restUntil - performance.now() : 0;
       if (restMs > 0) await wait(restMs);
       const [group, began] = [this.#waiting.splice(0, MAX_GROUP), performance.now()];
       await this.#commit(group);
-      this.#pace(group.length, began);
+      this.#pace.committed(group.length, began, performance.now());
     } while (this.#waiting.length > 0);
     this.#flushing = undefined;
-  }
-
-  /**
-   * A commit holds up this thread, or the other masters, and a turn of the event loop takes only one
-   * new connection. So under a stream of writes, most of the time is left between commits.
-   */
-  #pace(writes: number, began: number): void {
-    const now = performance.now();
-    const follows = began - this.#restUntil < MAX_REST_MS;
-    this.#crowded = follows
-      ? Math.max(0, Math.min(this.#crowded + (writes > 1 ? 1 : -1), 2 * STREAM))
-      : 0;
-    const restMs = Math.min(REST_PER_COMMIT * (now - began), MAX_REST_MS);
-    this.#restUntil = now + (this.#crowded >= STREAM ? restMs : 0);
   }
 
   async #run(transaction: Database, group: readonly Write[]): Promise<void> {
