@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
 import { listen, type Ear } from '../support/events.ts';
-import { Fleet, run, until } from '../support/fleet.ts';
+import { Fleet, run } from '../support/fleet.ts';
 import { Peer } from '../support/peer.ts';
 
 const STAMP = expect.stringMatching(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}$/);
@@ -219,7 +219,7 @@ test('through a restart of the master, a listener is warned and no minion starts
   fleet.minion('web').signal('SIGSTOP');
   await fleet.master.stop('SIGKILL');
   await fleet.master.start();
-  await until('it warns', () => ear.seen.stderr.includes('events may have been missed'));
+  await ear.warnsOfGap();
   fleet.minion('web').signal('SIGCONT');
   await fleet.master.logged('web is connected');
   await fleet.runner('event.send', 'app/back');

@@ -277,6 +277,8 @@ describe.skipIf(lacking)(`two masters ${lacking ?? ''}`, () => {
     await settled(fleet, () => cluster.on(1, 'brine-run', 'reactor.status'));
     expect(reacted(fleet)).toEqual(['held/1']);
     expect(second.heard(/job\/\d+\/new/).filter(({ data }) => data.tgt === 'web')).toHaveLength(1);
+    // The relay finds the death by a poll of its own, which may come after the reactor's.
+    await second.warnsOfGap();
     expect(second.seen.stderr).toContain('another master has stopped: events may have been missed');
   });
 });

@@ -20,6 +20,8 @@ export async function listen(master: Host, ...args: string[]) {
       await until(`it hears ${count} of ${pattern}`, () => heard(pattern).length >= count);
       return heard(pattern);
     },
+    warnsOfGap: () =>
+      until('it warns', () => running.seen.stderr.includes('events may have been missed')),
     stop: () => (running.child.kill('SIGKILL'), running.done),
   };
 }

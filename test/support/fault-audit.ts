@@ -55,7 +55,7 @@ export async function audit(fleet: Fleet, { jobs, killedJobs }: Ledger) {
     const broken = {
       'ran twice': runs > 1,
       'was given a jid, and is not in the store': shown !== undefined && shown !== jid,
-      'ran to its end, and its return is missing':
+      'ran, was not killed, and its return is missing':
         runs > 0 && value !== mark && !killedJobs.has(jid),
       'has a return, and never ran': standing === 'returned' && runs === 0,
       'ran, and is said not to have': standing.startsWith('never') && runs > 0,
@@ -64,7 +64,10 @@ export async function audit(fleet: Fleet, { jobs, killedJobs }: Ledger) {
     };
     standings[standing] = (standings[standing] ?? 0) + 1;
     for (const [what, holds] of Object.entries(broken)) {
-      if (holds) violations.push(`${mark} (${jid}, ${standing} on ${minion}) ${what}`);
+      if (holds)
+        violations.push(
+          `${mark} (${jid}, ${standing} on ${minion}) ${what}; stored: ${JSON.stringify(value)}`,
+        );
     }
   }
   return { jobs: jobs.size, standings, ...steps, violations };

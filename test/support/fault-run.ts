@@ -118,13 +118,15 @@ class Run {
   async #restart(host: Host, withJobs = false) {
     await host.stop('SIGKILL');
     const journal = journalOf(host);
-    for (const name of withJobs ? readdirSync(journal) : []) {
+    // All are listed before any is killed: a job that has ended may share its worker with one that runs.
+    const workers = (withJobs ? readdirSync(journal) : []).flatMap((name) => {
       const [jid = '', part] = name.split('.');
       const pid = part === 'worker' && livePid(readlinkSync(join(journal, name)));
-      if (!pid) continue;
-      const hasReturn = () => existsSync(join(journal, `${jid}.return`));
+      return pid ? [{ jid, pid }] : [];
+    });
+    for (const { jid, pid } of workers) {
       signalTree(pid, SIGKILL);
-      if (!hasReturn()) this.ledger.killedJobs.add(jid);
+      if (!existsSync(join(journal, `${jid}.return`))) this.ledger.killedJobs.add(jid);
     }
     for (const name of this.plan.wipeJournals ? readdirSync(journal, { recursive: true }) : []) {
       if (/\d{20}/.test(String(name))) rmSync(join(journal, String(name)), { force: true });
