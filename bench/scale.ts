@@ -23,6 +23,7 @@ interface Options extends Layout {
   readonly minions: number[];
   readonly repeats: number;
   readonly idle: number;
+  readonly warmUp: number;
   readonly rounds: number;
   readonly files: number;
   readonly hive?: string;
@@ -46,6 +47,7 @@ function parseOptions(): Options {
     .option('--repeats <n>', 'how often each timed job runs', between(1, 100), 5)
     .option('--idle <seconds>', 'how long to watch the idle master', between(0, 600), 20)
     .option('--rounds <n>', 'pings of the largest swarm, to watch memory', between(0, 1000), 100)
+    .option('--warm-up <n>', 'pings before those', between(1, 1000), trials.WARM_UP_PINGS)
     .option(
       '--files <MB>',
       'the size of the large file, or 0 to try no files',
@@ -73,14 +75,17 @@ async function trySize(
     await rig.start();
     const trial = { rig, report, size, repeats: options.repeats };
     const costs = new Map<string, number>();
-    const peaks = await peaksDuring(rig.masters, async () => {
+    const watchMemory = async (when: string, work: () => Promise<void>): Promise<void> => {
+      const peak = Math.max(...(await peaksDuring(rig.masters, work)));
+      report.target(`The most memory that a master had, ${when}`, peak, 'MB', trials.MEMORY_MB);
+    };
+    await watchMemory('so far', async () => {
       for (const [name, step] of Object.entries(STEPS))
         costs.set(name, ((await step(trial)).masters * 1000) / size);
       if (options.idle > 0) await trials.idle(trial, options.idle);
-      if (options.rounds > 0 && size === options.minions.at(-1))
-        await trials.soak(trial, options.rounds);
     });
-    report.target('The most memory that a master had', Math.max(...peaks), 'MB', trials.MEMORY_MB);
+    if (options.rounds > 0 && size === options.minions.at(-1))
+      await watchMemory('after long use', () => trials.soak(trial, options.warmUp, options.rounds));
     return costs;
   } finally {
     await rig.stop();

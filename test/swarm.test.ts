@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { checkout, run } from './support/fleet.ts';
 
 test('a small swarm goes through every trial, and each return is stored', async () => {
-  const options = '--minions 12 --repeats 1 --idle 1 --rounds 1 --files 0'.split(' ');
+  const options = '--minions 12 --repeats 1 --idle 1 --warm-up 1 --rounds 1 --files 0'.split(' ');
   const { code, stdout, stderr } = await run(
     [process.execPath, 'scripts/run.mjs', 'bench/scale.ts', ...options],
     { cwd: checkout },

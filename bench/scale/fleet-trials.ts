@@ -14,6 +14,12 @@ const PING_MEANWHILE_S = 1;
 export const MEMORY_MB = 1000;
 /** The heap swings by about this much between collections. It is 25 bytes for each of a million. */
 const GROWTH_MB = 25;
+/**
+ * libzmq queues each direction of a connection in two blocks of 256 messages, which take memory only
+ * as they are first used. A ping sends at least one message each way.
+ */
+export const WARM_UP_PINGS = 512;
+const SETTLED_READINGS = 15;
 const PINGS_AT_FIRST = 8;
 const PING_EVERY_MS = 4000;
 const GIVE_UP_MS = 600_000;
@@ -140,8 +146,8 @@ export async function idle({ rig, report }: Trial, seconds: number): Promise<voi
   report.figure('  memory of the masters', rig.total(residentMb), 'MB');
 }
 
-/** Pings the fleet `rounds` times, after a fifth as many to warm up. */
-export async function soak(trial: Trial, rounds: number): Promise<void> {
+/** Pings the fleet `rounds` times, after `warmUp` times, and then refreshes its pillar. */
+export async function soak(trial: Trial, warmUp: number, rounds: number): Promise<void> {
   const { rig, report, size } = trial;
   const jids: string[] = [];
   async function memoryOver(count: number): Promise<number[]> {
@@ -152,12 +158,12 @@ export async function soak(trial: Trial, rounds: number): Promise<void> {
     }
     return readings;
   }
-  const warmUp = Math.ceil(rounds / 5);
-  const settled = (readings: number[]): number => median(readings.slice(-Math.ceil(warmUp / 2)));
+  const settled = (readings: number[]): number => median(readings.slice(-SETTLED_READINGS));
   const before = settled(await memoryOver(warmUp));
   const after = settled(await memoryOver(rounds));
   const what = `Growth over ${(rounds * size).toLocaleString('en')} returns`;
   const limit = GROWTH_MB * rig.masters.length;
   report.target(what, after - before, 'MB', limit, `from ${Math.round(before)} MB`);
   await checkStored(trial, jids);
+  await rig.job(size, '*', 'saltutil.refresh_pillar');
 }
