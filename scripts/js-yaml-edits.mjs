@@ -1,5 +1,5 @@
 // js-yaml follows YAML 1.2 to the letter, while Salt's trees are written against libyaml, which is
-// looser. These edits close the gap in the pinned version. The last five change only its speed.
+// looser. These edits close the gap in the pinned version. The last four change only its speed.
 
 const NAME_LOOP =
   'while (state.input.charCodeAt(state.position) !== 0 && !isWsOrEol(state.input.charCodeAt(state.position)) && !isFlowIndicator(state.input.charCodeAt(state.position))) state.position++;';
@@ -88,12 +88,6 @@ export const JS_YAML_EDITS = [
     to: String.raw`while (/[\w-]/.test(state.input[state.position])) state.position++;
 	if (!/[\0\s?:,\]}%@\x60]/.test(state.input[state.position])) throwError(state, "the name of an anchor or alias may hold only letters, digits, - and _; quote a value that starts with * or &");`,
     count: 2,
-  },
-  {
-    why: 'a state that starts with a spread has a new shape for each text, which makes Node 20 five times as slow',
-    from: '\t\t...DEFAULT_PARSER_OPTIONS,\n\t\t...options,\n',
-    to: `\t\tfilename: options?.filename ?? DEFAULT_PARSER_OPTIONS.filename,
-\t\tmaxDepth: options?.maxDepth ?? DEFAULT_PARSER_OPTIONS.maxDepth,\n`,
   },
   {
     why: 'one RegExp crosses the rest of a word, which cold code does ten times as slowly',
