@@ -40,7 +40,7 @@ function parseSix(text: string): Address | undefined {
 /** An address as Python reads one: no octal, hexadecimal or shortened IPv4, and no spaces. */
 export function parseAddress(text: string): Address | undefined {
   if (text.includes(':')) return parseSix(text);
-  if (!ipaddr.IPv4.isValidFourPartDecimal(text)) return undefined;
+  if (!isIPv4(text)) return undefined;
   return { version: 4, value: valueOf(ipaddr.IPv4.parse(text)) };
 }
 
