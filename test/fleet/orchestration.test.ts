@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Cluster } from '../support/cluster.ts';
-import { Fleet, run, start, until } from '../support/fleet.ts';
+import { listen } from '../support/events.ts';
+import { Fleet, run, start } from '../support/fleet.ts';
 import { heldCommand, stoppedAfter, withStore } from '../support/jobs.ts';
 import { need } from '../support/needs.ts';
 import { POSTGRES_NEEDS } from '../support/postgres.ts';
@@ -39,13 +40,6 @@ describe('with one master', () => {
   async function outcome({ done }: ReturnType<typeof start>) {
     const ran = await done;
     return { code: ran.code, value: ran.json(), steps: byId(ran.json()) };
-  }
-
-  async function listen(tags: string, count: number) {
-    const words = ['-linfo', 'state.event', tags, `count=${count}`];
-    const events = start(fleet.master.command('brine-run', ...words));
-    await until('it listens', () => events.seen.stderr.includes('listening'));
-    return events;
   }
 
   const orchestrate = (sls: string, ...args: string[]) => outcome(begin(sls, ...args));
@@ -93,7 +87,7 @@ wait: {salt.wait_for_event: [name: never, id_list: [web1]]}`;
   });
 
   test('steps run on the master and on minions, are announced, and can be looked up', async () => {
-    const events = await listen('salt/run/*', 7);
+    const events = await listen(fleet.master, 'salt/run/*', 'count=7');
     const { code, value, steps } = await orchestrate(DEPLOY, 'pillar={text: new}');
     expect([code, value.outputter, value.retcode]).toEqual([0, 'highstate', 0]);
     expect(verdicts(steps)).toMatchObject({
@@ -131,7 +125,7 @@ wait: {salt.wait_for_event: [name: never, id_list: [web1]]}`;
   });
 
   test('a very large value is left out of its event', async () => {
-    const events = await listen('salt/run/*/ret', 1);
+    const events = await listen(fleet.master, 'salt/run/*/ret', 'count=1');
     const ran = await fleet.runner('salt.cmd', 'cmd.run', 'seq 1500000');
     expect(ran.json()).toMatch(/\n1500000$/);
     expect((await events.done).stdout).toContain('"return": "The value is left out');
