@@ -2,7 +2,6 @@ import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { STATE_SETTINGS } from '@brine/common/config/shared.ts';
 import type { Daemon } from '@brine/common/daemon/run-daemon.ts';
-import { fileRoots } from '@brine/common/files/file-roots.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { serveLocal } from '@brine/common/protocol/local-socket.ts';
 import { minionService } from '@brine/common/protocol/messages.ts';
@@ -14,7 +13,7 @@ import { joinCluster } from './cluster/join.ts';
 import { controlService, controlSocket } from './control/service.ts';
 import { EventBus } from './events/bus.ts';
 import { startEvents } from './events/start.ts';
-import { FileServer } from './fileserver/file-server.ts';
+import { fileHandlers } from './fileserver/requests.ts';
 import { Dispatcher } from './jobs/dispatcher.ts';
 import { expireOldJobs } from './jobs/expiry.ts';
 import { Publisher } from './jobs/publisher.ts';
@@ -77,7 +76,8 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const rollouts = startRollouts(parts);
   const schedule = startSchedule(parts);
   const handlers = {
-    ...minionHandlers(parts, new FileServer(fileRoots(config))),
+    ...minionHandlers(parts),
+    ...fileHandlers(parts),
     ...eventing.minion,
     ...startMine(parts).minion,
     ...schedule.minion,

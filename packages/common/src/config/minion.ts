@@ -2,6 +2,9 @@ import * as z from 'zod';
 import { anyValue, flag, oneOrMany, scalarText } from '../values/schemas.ts';
 import { Dict } from '../values/value.ts';
 import { minionEventKeys } from './events.ts';
+import { fileClientKeys } from './file-client.ts';
+import { minionFileKeys } from './files.ts';
+import { minionJobKeys } from './jobs.ts';
 import { checkConfig, loadConfig, type Loaded } from './load.ts';
 import { scheduleKeys } from './schedule.ts';
 import { emptyMapping, port, positive, sharedShape, text, type Folders } from './shared.ts';
@@ -10,6 +13,9 @@ export const minionShape = {
   ...sharedShape,
   ...minionEventKeys,
   ...scheduleKeys,
+  ...minionJobKeys,
+  ...minionFileKeys,
+  ...fileClientKeys,
   id: scalarText.optional(),
   append_domain: text.optional(),
   minion_id_caching: flag.default(true),
@@ -25,8 +31,6 @@ export const minionShape = {
   publish_port: port.optional(),
   master_finger: text.default(''),
   acceptance_wait_time: positive.default(10),
-  journal_max_mb: positive.default(256),
-  file_client: z.enum(['remote', 'local']).default('remote'),
 
   grains: emptyMapping,
   grains_deep_merge: flag.default(false),
@@ -40,7 +44,6 @@ export const minionShape = {
   mine_interval: positive.default(60),
   test: flag.default(false),
   state_queue: anyValue.default(false),
-  backup_mode: text.default(''),
 };
 
 export type MinionConfig = z.output<z.ZodObject<typeof minionShape>> & Folders;

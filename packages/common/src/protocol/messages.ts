@@ -1,10 +1,11 @@
 import * as z from 'zod';
-import { anyValue, fields, mapping } from '../values/schemas.ts';
+import { fields, mapping } from '../values/schemas.ts';
 import { minionId, role, signature } from './enrolment.ts';
 import { eventsService, startNotice } from './events.ts';
+import { fileService } from './files.ts';
 import { jid, returnShape } from './job.ts';
-import { MAX_GRAINS_BYTES, MAX_NAMES_PER_LOOK_UP } from './limits.ts';
 import { mineService } from './mine.ts';
+import { encodedGrains, pillarService } from './pillar.ts';
 import { scheduleService } from './schedule.ts';
 import { bytes, bytesOf, nothing, record, type Service } from './service.ts';
 
@@ -52,32 +53,10 @@ export const downMessage = fields(
 );
 export type DownMessage = z.output<typeof downMessage>;
 
-const name = z.string().max(4096);
-const environment = z.string().max(255);
-/** Encoded, so that a request costs no more than its bytes while it waits for its turn. */
-const grains = bytes.refine(
-  (given) => given.length <= MAX_GRAINS_BYTES,
-  `the limit is ${MAX_GRAINS_BYTES} bytes`,
-);
-const pillarAsk = {
-  grains,
-  saltenv: environment.nullable(),
-  pillarenv: environment.nullable(),
-  override: grains.nullable(),
-};
-
-export const fileFacts = record({
-  sha256: z.string().regex(/^[\da-f]{64}$/),
-  size: z.int().min(0),
-  mode: z.int().min(0).max(0o7777),
-});
-export type FileFacts = z.output<typeof fileFacts>;
-
-/** Jobs, pillar and files. */
-export const coreService = {
+export const jobService = {
   /** A daemon is ready for jobs. `jids` are those in its journal. `start` comes until it is answered. */
   ready: {
-    ask: record({ grains, jids: z.array(jid), start: startNotice.optional() }),
+    ask: record({ grains: encodedGrains, jids: z.array(jid), start: startNotice.optional() }),
     answer: nothing,
   },
   started: { ask: record({ jid }), answer: nothing },
@@ -86,39 +65,13 @@ export const coreService = {
   progress: { ask: record({ jid, text: z.string().max(500) }), answer: nothing },
   /** Answered only once the return is stored. */
   return: { ask: record({ jid, ...returnShape }), answer: nothing },
-
-  pillar: {
-    /** `standard` marks the request that the minion's config makes, whose result targets read. */
-    ask: record({ ...pillarAsk, standard: z.boolean() }),
-    /** `secrets` are the texts in it that were decrypted. */
-    answer: record({ data: bytes, errors: z.array(z.string()), secrets: z.array(z.string()) }),
-  },
-  explainPillar: {
-    ask: record({ ...pillarAsk, key: name, delimiter: name.min(1) }),
-    answer: anyValue,
-  },
-
-  environments: { ask: nothing, answer: z.array(z.string()) },
-  listFiles: {
-    /** With `_`, only the folders of extensions. Every state run asks for those. */
-    ask: record({ saltenv: environment, under: z.enum(['', '_']).default('') }),
-    answer: record({
-      files: z.array(z.string()),
-      folders: z.array(z.string()),
-      links: z.map(z.string(), z.string()),
-    }),
-  },
-  /** For each name: its facts, null if there is no such file, or why it is refused. */
-  findFiles: {
-    ask: record({ saltenv: environment, names: z.array(name).max(MAX_NAMES_PER_LOOK_UP) }),
-    answer: z.array(z.union([fileFacts, z.null(), z.string()])),
-  },
-  readFile: { ask: record({ saltenv: environment, name, offset: z.int().min(0) }), answer: bytes },
 } satisfies Service;
 
 /** All that a minion may ask. Who is asking comes from the session, never from a request. */
 export const minionService = {
-  ...coreService,
+  ...jobService,
+  ...pillarService,
+  ...fileService,
   ...eventsService,
   ...mineService,
   ...scheduleService,

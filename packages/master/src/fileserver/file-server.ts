@@ -5,7 +5,8 @@ import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts
 import { hashFile } from '@brine/common/files/hash-file.ts';
 import type { Roots } from '@brine/common/files/roots.ts';
 import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
-import type { FileFacts, MinionService } from '@brine/common/protocol/messages.ts';
+import type { FileFacts } from '@brine/common/protocol/files.ts';
+import type { MinionService } from '@brine/common/protocol/messages.ts';
 import type { Answer } from '@brine/common/protocol/service.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { TimeShare } from '../sessions/time-share.ts';

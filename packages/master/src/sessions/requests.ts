@@ -2,11 +2,11 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
-import type { coreService, MinionService } from '@brine/common/protocol/messages.ts';
+import type { jobService, MinionService } from '@brine/common/protocol/messages.ts';
+import type { pillarService } from '@brine/common/protocol/pillar.ts';
 import { Malformed } from '@brine/common/protocol/scan.ts';
 import type { Ask, Handlers } from '@brine/common/protocol/service.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { FileServer } from '../fileserver/file-server.ts';
 import type { MasterParts } from '../parts.ts';
 import { Turns } from '../pillar/turns.ts';
 import { saveMinions, type GivenData } from '../store/minions.ts';
@@ -41,8 +41,7 @@ function asDaemon(session: Session): Session {
 /** What the master does for a minion. Each answer is about the session's own minion alone. */
 export function minionHandlers(
   parts: MasterParts,
-  files: FileServer,
-): Handlers<typeof coreService, Session> {
+): Handlers<typeof jobService & typeof pillarService, Session> {
   const { store, cluster, pillar, events } = parts;
   const { offers, reports } = parts.dispatcher;
   const admissions = new Turns({
@@ -109,10 +108,5 @@ export function minionHandlers(
         const minion = { id: session.id, grains: claimedGrains(ask.grains, session) };
         return pillar.explain(minion, requestOf(ask), ask.key, ask.delimiter, 'minion');
       }),
-
-    environments: () => files.environments(),
-    listFiles: ({ saltenv, under }) => files.list(saltenv, under),
-    findFiles: ({ saltenv, names }) => files.find(saltenv, names),
-    readFile: ({ saltenv, name, offset }) => files.read(saltenv, name, offset),
   };
 }

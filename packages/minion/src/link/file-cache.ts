@@ -13,7 +13,7 @@ import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { hashFile } from '@brine/common/files/hash-file.ts';
 import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
-import type { FileFacts } from '@brine/common/protocol/messages.ts';
+import type { FileFacts } from '@brine/common/protocol/files.ts';
 
 const CHUNKS_IN_FLIGHT = 8;
 /** Up to this size a copy is hashed at each use. A larger one is written durably, and trusted. */

@@ -2,7 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { confinedName } from '@brine/common/files/roots.ts';
 import type { Listing, Tree, TreeFile } from '@brine/common/files/tree.ts';
 import { MAX_NAMES_PER_LOOK_UP } from '@brine/common/protocol/limits.ts';
-import type { FileFacts } from '@brine/common/protocol/messages.ts';
+import type { FileFacts } from '@brine/common/protocol/files.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { ChangedInTransit, FileCache } from './file-cache.ts';
 import type { MasterLink } from './master-link.ts';

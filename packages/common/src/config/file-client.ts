@@ -1,0 +1,5 @@
+import * as z from 'zod';
+
+export const fileClientKeys = {
+  file_client: z.enum(['remote', 'local']).default('remote'),
+};

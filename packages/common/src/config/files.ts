@@ -1,0 +1,5 @@
+import { text } from './shared.ts';
+
+export const minionFileKeys = {
+  backup_mode: text.default(''),
+};

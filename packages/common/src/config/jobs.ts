@@ -1,0 +1,5 @@
+import { positive } from './shared.ts';
+
+export const minionJobKeys = {
+  journal_max_mb: positive.default(256),
+};

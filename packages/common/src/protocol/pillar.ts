@@ -1,0 +1,31 @@
+import * as z from 'zod';
+import { anyValue } from '../values/schemas.ts';
+import { environment } from './files.ts';
+import { MAX_GRAINS_BYTES } from './limits.ts';
+import { bytes, record, type Service } from './service.ts';
+
+const name = z.string().max(4096);
+/** Encoded, so that a request costs no more than its bytes while it waits for its turn. */
+export const encodedGrains = bytes.refine(
+  (given) => given.length <= MAX_GRAINS_BYTES,
+  `the limit is ${MAX_GRAINS_BYTES} bytes`,
+);
+const pillarAsk = {
+  grains: encodedGrains,
+  saltenv: environment.nullable(),
+  pillarenv: environment.nullable(),
+  override: encodedGrains.nullable(),
+};
+
+export const pillarService = {
+  pillar: {
+    /** `standard` marks the request that the minion's config makes, whose result targets read. */
+    ask: record({ ...pillarAsk, standard: z.boolean() }),
+    /** `secrets` are the texts in it that were decrypted. */
+    answer: record({ data: bytes, errors: z.array(z.string()), secrets: z.array(z.string()) }),
+  },
+  explainPillar: {
+    ask: record({ ...pillarAsk, key: name, delimiter: name.min(1) }),
+    answer: anyValue,
+  },
+} satisfies Service;

@@ -1,0 +1,16 @@
+import { fileRoots } from '@brine/common/files/file-roots.ts';
+import type { fileService } from '@brine/common/protocol/files.ts';
+import type { Handlers } from '@brine/common/protocol/service.ts';
+import type { MasterParts } from '../parts.ts';
+import type { Session } from '../sessions/session.ts';
+import { FileServer } from './file-server.ts';
+
+export function fileHandlers({ config }: MasterParts): Handlers<typeof fileService, Session> {
+  const files = new FileServer(fileRoots(config));
+  return {
+    environments: () => files.environments(),
+    listFiles: ({ saltenv, under }) => files.list(saltenv, under),
+    findFiles: ({ saltenv, names }) => files.find(saltenv, names),
+    readFile: ({ saltenv, name, offset }) => files.read(saltenv, name, offset),
+  };
+}
