@@ -48,6 +48,10 @@ export interface Context {
   /** Whether a person asked for this call, or a template or state did. */
   readonly caller: 'operator' | 'tree';
   readonly jid: string;
+  /** Whether the result goes to a master, which stores it and tells its listeners. */
+  readonly reportsToMaster?: boolean;
+  /** The `show_changes` of the call that started this state run. */
+  readonly showChanges?: boolean | undefined;
   /** Aborts when the work must stop. Pass it to every program that may hang. */
   readonly signal?: AbortSignal;
   /** When rendering must have ended, on the clock of `performance.now()`. */

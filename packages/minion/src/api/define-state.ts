@@ -44,6 +44,8 @@ export interface Change {
   readonly fails?: boolean;
   /** This change does not stand in for `onWatch`, which follows it if a watched state changed. */
   readonly thenWatch?: boolean;
+  /** The changes are reported, but trigger no `watch`, `listen`, `onchanges` or `prereq`. */
+  readonly cosmetic?: boolean;
   /** Only running it tells whether anything changes. If nothing does, a watch action follows. */
   readonly blind?: boolean;
   apply(): Applied | void | Promise<Applied | void>;

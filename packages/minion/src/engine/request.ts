@@ -38,6 +38,7 @@ export const REQUEST = {
   failhard: choice,
   terse: flag.default(false),
   state_events: choice,
+  show_changes: choice,
   cache: noEffect,
   cache_name: noEffect,
   orchestration_jid: anyValue.optional(),
@@ -92,7 +93,8 @@ export async function answer(
   const test = await isDry(context, request);
   context.opts.set('test', test);
   const { state_events = context.config.state_events } = request;
-  return work({ ...context, config: { ...context.config, test, state_events } });
+  const showChanges = request.show_changes ?? context.showChanges;
+  return work({ ...context, showChanges, config: { ...context.config, test, state_events } });
 }
 
 function whenBusy({ config, log }: Context, request: Request): 'refuse' | 'wait' | 'ignore' {

@@ -63,11 +63,11 @@ export async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
     const foreseen = await plan.predict?.();
     const expected = plan.fails ? false : null;
     const { result = expected, changes = plan.changes, comment = plan.would } = foreseen ?? {};
-    return { result, changes, comment, jid: foreseen?.jid };
+    return { result, changes, comment, jid: foreseen?.jid, cosmetic: plan.cosmetic };
   }
   const applied: Applied = (await plan.apply()) ?? {};
   const { result = true, changes = plan.changes, comment = plan.did, jid } = applied;
-  return { result, changes, comment, jid };
+  return { result, changes, comment, jid, cosmetic: plan.cosmetic };
 }
 
 /** What the engine does not take itself. A copy, since `names` and YAML aliases share their values. */

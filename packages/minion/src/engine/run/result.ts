@@ -9,6 +9,8 @@ export interface StateResult {
   readonly comment: string;
   /** What kept it from running, when that was no failure. */
   readonly skippedBy?: 'guard' | 'requisite';
+  /** Its changes trigger no other state. */
+  readonly cosmetic?: boolean;
   /** Its name, where a slot gave that. */
   readonly name?: Value;
   readonly jid?: string;
@@ -27,8 +29,8 @@ export function failure(comment: string): StateResult {
 }
 
 /** A dry run counts a state that would act, even one that cannot foresee its changes. */
-export function hasChanged({ result, changes }: StateResult): boolean {
-  return changes.size > 0 || result === null;
+export function hasChanged({ result, changes, cosmetic }: StateResult): boolean {
+  return !cosmetic && (changes.size > 0 || result === null);
 }
 
 function timeOfDay(time: Date): string {
@@ -47,6 +49,7 @@ export function showResult(state: LowState, outcome: StateResult, timing: Timing
     comment,
     warnings: warnings.length > 0 ? [...new Set(warnings)] : undefined,
     skip_watch: skippedBy === 'guard' || undefined,
+    skip_req: outcome.cosmetic || undefined,
     __state_ran__: skippedBy === 'requisite' ? false : undefined,
     __parallel__: timing.parallel || undefined,
     __jid__: outcome.jid,

@@ -144,14 +144,19 @@ export const sls_id = applying({
 
 /** `force` is an argument of many states, so here it is the state's. */
 const { force: _, ...SINGLE } = REQUEST;
+/** Keywords of the call that are also its state's, if the state has them. */
+const SHARED_WITH_STATE = ['show_changes'] as const;
 
 export const single = applying({
   summary: 'Apply one state, with its arguments given as keywords.',
   args: { fun: scalarText, name: scalarText, ...SINGLE, kwargs: otherKeywords },
   async run(args, outer) {
     const { fun, name, kwargs } = args;
-    if (!(await outer.states.get(fun))) {
-      return refusal([{ message: `Specified state '${fun}' was not found` }]);
+    const definition = await outer.states.get(fun);
+    if (!definition) return refusal([{ message: `Specified state '${fun}' was not found` }]);
+    for (const key of SHARED_WITH_STATE) {
+      if (args[key] !== undefined && Object.hasOwn(definition.args, key))
+        kwargs.set(key, args[key]);
     }
     return applyLoaded(outer, 'state.single', { ...args, force: false }, async (context) =>
       loneState(context, name, fun, kwargs),

@@ -23,6 +23,7 @@ const STATE = {
   test: REQUEST.test,
   queue: REQUEST.queue,
   concurrent: flag.default(false),
+  show_changes: REQUEST.show_changes,
   allow_fail: whole.pipe(z.number().min(0, 'expected 0 or more')).default(0),
   orchestration_jid: REQUEST.orchestration_jid,
 };
@@ -58,6 +59,8 @@ async function applyStates(
 ): Promise<Applied> {
   const { pillar, pillarenv, saltenv, exclude, queue, concurrent } = args;
   const kwargs = dict({ test, pillar, pillarenv, saltenv, exclude, queue, concurrent });
+  const showChanges = args.show_changes ?? context.showChanges;
+  if (showChanges !== undefined) kwargs.set('show_changes', showChanges);
   const call = { ...what, kwargs };
   const { answers, jid, stopped } = await askMinions(context, 'state', args, call, emptied);
   if (answers.length === 0) {
