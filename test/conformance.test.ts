@@ -20,7 +20,7 @@ describe.each(readdirSync(join(folder, 'cases')))('%s', (group) => {
   test.concurrent.for(readdirSync(join(folder, 'cases', group)))('%s', async (name, context) => {
     need(context, 'namespaces', 'ip');
     // States manage accounts, owners and the files of /etc, in an overlay.
-    if (group === 'states') need(context, 'root');
+    if (group === 'states' || group === 'reports') need(context, 'root');
     const text = readFileSync(join(folder, 'cases', group, name), 'utf8');
     need(context, ...NEEDS.filter(([sign]) => sign.test(text)).map(([, what]) => what));
     const runner = [process.execPath, join(folder, 'run.mjs'), '--cli', cli.join(' ')];
