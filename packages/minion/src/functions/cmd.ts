@@ -5,7 +5,8 @@ import { which as locate } from '@brine/common/process/which.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import { dict, type Value } from '@brine/common/values/value.ts';
+import { dict, truthy, type Value } from '@brine/common/values/value.ts';
+import { invoke } from '../api/call.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction, Outcome, type FunctionDefinition } from '../api/define-function.ts';
 import { findIdentity } from '../host/accounts/run-as.ts';
@@ -13,6 +14,7 @@ import type { CommandOptions } from '../host/command-options.ts';
 import { describeResult, runCommand, type CommandResult } from '../host/command.ts';
 import { withPrivateFile } from '../host/private-file.ts';
 import {
+  checkUser,
   cmdParameters,
   missingScript,
   runScript,
@@ -36,12 +38,19 @@ function usesShell({ caller, opts }: Context): boolean {
   return caller === 'operator' || opts.get('cmd_safe') === false;
 }
 
-function checkPermitted({ caller, opts }: Context, command: string): void {
-  if (caller !== 'operator') return;
-  const globs = (key: string): string[] => [opts.get(key) ?? []].flat().map(str);
+/** A list of globs from the config, else the grains, else pillar. */
+async function globsOf(context: Context, key: string): Promise<string[]> {
+  const { value } = await invoke(context, 'config.get', [key]);
+  return truthy(value) ? [value].flat().map(str) : [];
+}
+
+async function checkPermitted(context: Context, command: string, args: Shared): Promise<void> {
+  await checkUser(args);
+  if (context.caller !== 'operator') return;
   const matches = (glob: string): boolean => matchesGlob(glob, command);
-  const allowed = globs('cmd_whitelist_glob');
-  if (globs('cmd_blacklist_glob').some(matches) || (allowed.length > 0 && !allowed.some(matches))) {
+  const refused = await globsOf(context, 'cmd_blacklist_glob');
+  const allowed = await globsOf(context, 'cmd_whitelist_glob');
+  if (refused.some(matches) || (allowed.length > 0 && !allowed.some(matches))) {
     throw new BrineError(`The shell command "${command}" is not permitted`);
   }
 }
@@ -56,7 +65,7 @@ function runner(summary: string, show: Show, presets: CommandOptions = {}): Func
     },
     effect: 'changes-host',
     async run({ cmd, ...args }, context) {
-      checkPermitted(context, [cmd].flat().join(' '));
+      await checkPermitted(context, [cmd].flat().join(' '), args);
       const python_shell = args.python_shell ?? presets.python_shell ?? usesShell(context);
       const result = await runTemplated(context, cmd, { ...args, ...presets, python_shell });
       const ended = outcome(result, args, show);
@@ -100,7 +109,7 @@ function scriptRunner(summary: string, show: Show, missing: () => Value): Functi
     },
     effect: 'changes-host',
     async run(args, context) {
-      checkPermitted(context, `${args.source} ${args.args ?? ''}`.trimEnd());
+      await checkPermitted(context, `${args.source} ${args.args ?? ''}`.trimEnd(), args);
       const python_shell = args.python_shell ?? usesShell(context);
       const result = await runScript(context, args.source, { ...args, python_shell });
       return result ? outcome(result, args, show) : new Outcome(missing(), 1);
@@ -132,7 +141,7 @@ function codeRunner(summary: string, show: Show): FunctionDefinition {
     },
     effect: 'changes-host',
     async run(args, context) {
-      checkPermitted(context, `${args.lang} ${args.code}`);
+      await checkPermitted(context, `${args.lang} ${args.code}`, args);
       const owner = (await findIdentity(args.runas))?.user;
       const result = await withPrivateFile({ content: args.code, mode: 0o400, owner }, (path) =>
         runCommand(context, [args.lang, path, ...args.args], args),

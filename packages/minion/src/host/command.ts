@@ -1,11 +1,14 @@
-import { isAbsolute, resolve } from 'node:path';
+import { basename, isAbsolute, resolve } from 'node:path';
 import { split } from 'shlex';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { masked } from '@brine/common/log/secrets.ts';
 import { MissingProgram, runProcess, startDetached } from '@brine/common/process/run.ts';
 import { findProgram, which } from '@brine/common/process/which.ts';
+import { decode, isEncoding } from '@brine/common/template/python/encodings.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
+import { currentUser } from './accounts/lookup.ts';
 import {
   asIdentity,
   findIdentity,
@@ -60,12 +63,14 @@ async function environmentFor(
   options: CommandOptions,
   shell: string,
   identity: Identity | undefined,
+  home: string | undefined,
 ): Promise<Environment> {
   // A command that inherited systemd's socket could speak for the minion's service.
   const { NOTIFY_SOCKET: _, ...inherited } = context.environment;
   const user = options.runas ? identity?.user : undefined;
   const env: Environment = {
-    ...(options.clean_env ? {} : inherited),
+    // systemd gives a service no HOME.
+    ...(options.clean_env ? {} : { HOME: home, ...inherited }),
     ...(options.reset_system_locale === false ? {} : C_LOCALE),
     ...(user && (await loginEnvironment(user, shell, context.signal))),
     ...(user && { USER: user.name, HOME: user.home }),
@@ -76,8 +81,9 @@ async function environmentFor(
 }
 
 function decoderFor(encoding = 'utf-8'): (bytes: Uint8Array) => string {
+  if (isEncoding(encoding)) return (bytes) => decode(bytes, encoding, 'replace');
   try {
-    const label = encoding.replace('_', '-').replace(/^latin-/i, 'latin');
+    const label = encoding.replaceAll('_', '-').replace(/^(latin|utf-16)-/i, '$1');
     const decoder = new TextDecoder(label, { ignoreBOM: true });
     return (bytes) => decoder.decode(bytes);
   } catch (error) {
@@ -100,7 +106,7 @@ async function runToEnd(
   options: CommandOptions,
 ): Promise<CommandResult> {
   const { cwd, timeout } = options;
-  const decode = decoderFor(options.output_encoding);
+  const decoded = decoderFor(options.output_encoding);
   const limit = timeout
     ? AbortSignal.timeout(Math.min(Math.ceil(timeout * 1000), MAX_TIMER_MS))
     : undefined;
@@ -119,15 +125,25 @@ async function runToEnd(
     return { pid, retcode: 1, stdout, stderr: '', ending: 'timed-out' };
   }
   const text = (bytes: Buffer): string =>
-    options.rstrip === false ? decode(bytes) : decode(bytes).trimEnd();
+    options.rstrip === false ? decoded(bytes) : decoded(bytes).trimEnd();
   const [stdout, stderr] = [text(output.stdout), text(output.stderr)];
   const retcode = countsAsSuccess(options, code, stdout, stderr) ? 0 : code;
   return { pid, retcode, stdout, stderr, ending: 'exited' };
 }
 
-function wordsOf(command: Command, shell: string | undefined): readonly string[] {
-  if (typeof command !== 'string') return command;
-  return shell ? [shell, '-c', command] : splitWords(command);
+const BOURNE_SHELLS = /^(a|ba|da|k|mk|z)?sh$/;
+
+function launchOf(command: Command, shell: string | undefined, env: Environment): Launch {
+  if (typeof command !== 'string') return { argv: command, env };
+  if (!shell) return { argv: splitWords(command), env };
+  if (masked(command) === command || !BOURNE_SHELLS.test(basename(shell))) {
+    return { argv: [shell, '-c', command], env };
+  }
+  // It holds a decrypted value. Any user can read a process's arguments, but not its environment.
+  return {
+    argv: [shell, '-c', 'eval "$BRINE_COMMAND"'],
+    env: { ...env, BRINE_COMMAND: `unset BRINE_COMMAND; ${command}` },
+  };
 }
 
 /** Checks the options and logs the user in once, for several commands that share them. */
@@ -138,24 +154,22 @@ export async function commandRunner(
   const shell = options.shell || process.env.SHELL || '/bin/sh';
   if (!which(shell)) throw new BrineError(`The shell ${shell} is not available`);
   const identity = await findIdentity(options.runas, options.group);
-  const cwd = workingFolder(
-    options.cwd,
-    options.runas ? identity?.user.home : context.environment.HOME,
-  );
-  const env = await environmentFor(context, options, which(shell) ?? shell, identity);
+  const home = (identity?.user ?? (await currentUser()))?.home ?? context.environment.HOME;
+  const cwd = workingFolder(options.cwd, home);
+  const env = await environmentFor(context, options, which(shell) ?? shell, identity, home);
   const path = (env.PATH ?? '/usr/bin:/bin').split(':');
 
   return async (command) => {
-    const argv = wordsOf(command, options.python_shell ? shell : undefined);
-    const [program = ''] = argv;
+    const own = launchOf(command, options.python_shell ? shell : undefined, env);
+    const [program = ''] = own.argv;
     // Behind `setpriv` or `sh`, a missing program would pass for one that exited with 127.
     if (!findProgram(program.includes('/') ? resolve(cwd, program) : program, path)) {
       throw new MissingProgram(`Unable to run command '${program}': there is no such program`);
     }
-    let launch: Launch = identity ? asIdentity(identity, { argv, env }) : { argv, env };
+    let launch: Launch = identity ? asIdentity(identity, own) : own;
     if (options.umask !== undefined) {
-      const masked = ['/bin/sh', '-c', 'umask "$0" && exec "$@"', options.umask];
-      launch = { ...launch, argv: [...masked, ...launch.argv] };
+      const umasked = ['/bin/sh', '-c', 'umask "$0" && exec "$@"', options.umask];
+      launch = { ...launch, argv: [...umasked, ...launch.argv] };
     }
     if (!options.bg) return runToEnd(context, command, launch, { ...options, cwd });
     const pid = await startDetached(launch.argv, { cwd, env: launch.env });

@@ -8,6 +8,7 @@ import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { fetchSource, type FetchOptions } from '../sources/fetch.ts';
 import { renderFile, renderText, type Templating as Rendering } from '../sources/template.ts';
+import { currentUser, findUser } from './accounts/lookup.ts';
 import { findIdentity } from './accounts/run-as.ts';
 import { commandOptions, optionalName, type CommandOptions } from './command-options.ts';
 import { runCommand, splitWords, type CommandResult } from './command.ts';
@@ -27,7 +28,19 @@ export const cmdParameters = {
   use_vt: noEffect,
   password: noEffect,
   root: unsupported,
+  user: optionalName,
 };
+
+/** `user` chooses nobody, as in Salt. A command that was meant for a user must not run as root. */
+export async function checkUser({ user, runas }: { user?: string; runas?: string }): Promise<void> {
+  if (user === undefined || user === runas) return;
+  const runner = await (runas ? findUser(runas) : currentUser());
+  if (runner && [runner.name, String(runner.uid)].includes(user)) return;
+  const actual = runas ?? runner?.name ?? "the minion's user";
+  throw new BrineError(
+    `'user' does not choose who runs a command, so this one would run as ${actual}. Write 'runas: ${user}'`,
+  );
+}
 
 export const scriptParameters = {
   args: z.union([scalarText, z.array(scalarText).transform(join)]).optional(),

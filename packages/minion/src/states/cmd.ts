@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { fields, flag, scalarText } from '@brine/common/values/schemas.ts';
-import { Dict } from '@brine/common/values/value.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import {
   defineState,
@@ -14,6 +14,7 @@ import {
 import { describeResult, type CommandResult } from '../host/command.ts';
 import { isFolder } from '../host/files/status.ts';
 import {
+  checkUser,
   cmdParameters,
   missingScript,
   runScript,
@@ -49,11 +50,13 @@ function judge(ran: CommandResult, args: RunArgs, comment: string): Applied {
 }
 
 /** `quote` is the mark that Salt puts round the name in this state's comments. */
-function planExecution(
+async function planExecution(
   args: RunArgs,
   quote: string,
+  changes: Dict,
   execute: (name: string, comment: string) => Promise<Applied>,
-): Plan {
+): Promise<Plan> {
+  await checkUser(args);
   const described = (name: string): string => `Command ${quote}${name}${quote}`;
   const attempt = (name: string): Promise<Applied> => {
     if (args.cwd && !args.template && !isFolder(args.cwd)) {
@@ -63,24 +66,26 @@ function planExecution(
   };
   const would = `${described(args.name)} would have been executed`;
   const apply = (): Promise<Applied> => attempt(args.name);
-  const plan: Change = { kind: 'change', changes: new Dict(), would, did: '', apply };
+  const plan: Change = { kind: 'change', changes, would, did: '', apply };
   const rehearsal = Array.isArray(args.stateful) ? args.stateful[0]?.test_name : undefined;
   if (rehearsal === undefined) return plan;
   const predict = async (): Promise<Applied> => {
-    const { result, changes, comment } = await attempt(rehearsal);
-    return { result: result && changes?.size ? undefined : result, changes, comment };
+    const tried = await attempt(rehearsal);
+    return { ...tried, result: tried.result && tried.changes?.size ? undefined : tried.result };
   };
   return { ...plan, predict };
 }
 
-function planRun(args: RunArgs, context: Context): Plan {
-  return planExecution(args, '"', async (name, comment) =>
+function planRun(args: RunArgs, context: Context): Promise<Plan> {
+  // Only a stateful command itself can tell what it changes.
+  const changes = args.stateful ? new Dict() : dict({ cmd: args.name });
+  return planExecution(args, '"', changes, async (name, comment) =>
     judge(await runTemplated(context, name, { ...args, python_shell: true }), args, comment),
   );
 }
 
-function planScript(args: Arguments<typeof scriptArgs>, context: Context): Plan {
-  return planExecution(args, "'", async (name, comment) => {
+function planScript(args: Arguments<typeof scriptArgs>, context: Context): Promise<Plan> {
+  return planExecution(args, "'", new Dict(), async (name, comment) => {
     const [first = '', ...rest] = name.split(' ');
     const source = args.source ?? first;
     const options = { ...args, args: args.args || rest.join(' '), python_shell: true };
@@ -94,9 +99,15 @@ function planScript(args: Arguments<typeof scriptArgs>, context: Context): Plan 
   });
 }
 
+async function planWaiting(args: RunArgs): Promise<Plan> {
+  await checkUser(args);
+  return unchanged('');
+}
+
 export const run = defineState({
   summary: 'Run a shell command. Guard it with `unless`, `onlyif`, `creates` or `onchanges`.',
   args: runArgs,
+  check: checkUser,
   plan: planRun,
   onWatch: planRun,
 });
@@ -104,7 +115,8 @@ export const run = defineState({
 export const wait = defineState({
   summary: 'Run a shell command when a watched state changes.',
   args: runArgs,
-  plan: () => unchanged(''),
+  check: checkUser,
+  plan: planWaiting,
   onWatch: planRun,
 });
 export { wait as watch };
@@ -112,6 +124,7 @@ export { wait as watch };
 export const script = defineState({
   summary: 'Fetch a script and run it. What follows the first word of `name` is its arguments.',
   args: scriptArgs,
+  check: checkUser,
   plan: planScript,
   onWatch: planScript,
 });
@@ -119,6 +132,7 @@ export const script = defineState({
 export const wait_script = defineState({
   summary: 'Fetch a script and run it when a watched state changes.',
   args: scriptArgs,
-  plan: () => unchanged(''),
+  check: checkUser,
+  plan: planWaiting,
   onWatch: planScript,
 });

@@ -23,8 +23,13 @@ const CODECS = new Map<string, Codec>([
   ['utf16le', { name: 'utf16le', unencodable: LONE_SURROGATE, isValid: (b) => b.length % 2 === 0 }],
 ]);
 
+const codecNamed = (encoding: string): Codec | undefined =>
+  CODECS.get(encoding.toLowerCase().replace(/[-_ ]/g, ''));
+
+export const isEncoding = (encoding: string): boolean => codecNamed(encoding) !== undefined;
+
 function codecFor(encoding: string): Codec {
-  const codec = CODECS.get(encoding.toLowerCase().replace(/[-_ ]/g, ''));
+  const codec = codecNamed(encoding);
   if (codec) return codec;
   throw new BrineError(`the encoding '${encoding}' is not utf-8, ascii, latin-1 or utf-16-le`);
 }

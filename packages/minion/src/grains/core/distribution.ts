@@ -20,7 +20,10 @@ const SHORT_NAMES: readonly (readonly [string, RegExp])[] = [
 /** A distribution is of a family when its `ID` or one in its `ID_LIKE` matches. */
 const FAMILIES: readonly (readonly [string, RegExp])[] = [
   ['Debian', /^(debian|ubuntu|raspbian|devuan|cumulus-linux|deepin)$/i],
-  ['RedHat', /^(rhel|fedora|centos|amzn|ol|alinux|altlinux|photon|xenenterprise)$/],
+  [
+    'RedHat',
+    /^(rhel|fedora|centos|amzn|ol|alinux|altlinux|photon|xenenterprise|openeuler|virtuozzo|cloudlinux)$/i,
+  ],
   ['Suse', /^(suse|opensuse.*|sle[sd].*)$/],
   ['Arch', /^(arch|archarm|archlinux|manjaro)$/],
   ['Alpine', /^alpine$/],

@@ -62,7 +62,8 @@ export function asIdentity({ user, gid }: Identity, { argv, env }: Launch): Laun
   const restore = ['-i', '--', ...Object.keys(inert).map((name) => `\${${name}}`)].join(' ');
   const drop = [`--reuid=${user.uid}`, `--regid=${gid}`, '--init-groups'];
   return {
-    argv: [requireProgram('setpriv'), ...drop, '/usr/bin/env', '-S', restore, ...argv],
+    // uutils' env takes the text of `-S` only in the same word.
+    argv: [requireProgram('setpriv'), ...drop, '/usr/bin/env', `-S${restore}`, ...argv],
     env: inert,
   };
 }

@@ -17,6 +17,8 @@ export interface Route {
   protocol: string;
   scope: string;
   source: string | null;
+  /** The source prefix that an IPv6 route is limited to. */
+  from?: string;
   /** The id of the nexthop object that the route uses. */
   nexthop?: number;
   /** Never empty. The one hop of a route that goes nowhere has no gateway, and may have no device. */
@@ -128,6 +130,7 @@ function readDestination(words: Words, version: Version): Route {
     protocol: 'boot',
     scope: 'global',
     source: null,
+    from: undefined,
     nexthop: undefined,
     hops: [],
   };
@@ -143,6 +146,7 @@ function readRoute(text: string, version: Version): Route {
     else if (key === 'proto') route.protocol = shared(words.value());
     else if (key === 'scope') route.scope = words.value();
     else if (key === 'src') route.source = words.address();
+    else if (key === 'from') route.from = words.value();
     else if (key === 'nhid') route.nexthop = words.number();
     else if (key === 'nexthop') {
       hop = { gateway: undefined, device: undefined, weight: 1 };

@@ -38,12 +38,15 @@ export async function readRoutes(version: Version, log: Log): Promise<Route[]> {
   return routes;
 }
 
-/** The main table's default routes, lowest metric first. Without `exact`, BusyBox prints all. */
+/**
+ * The main table's default routes, lowest metric first. Those that hold for only some sources come
+ * last. Without `exact`, BusyBox prints all.
+ */
 export async function readDefaultRoutes(version: Version, log: Log): Promise<Route[]> {
   const routes = await askForRoutes(version, ['show', 'exact', 'default'], log);
   return routes
     .filter(({ type, prefix, table }) => type === 'unicast' && prefix === 0 && table === 'main')
-    .sort((a, b) => a.metric - b.metric);
+    .sort((a, b) => Number(Boolean(a.from)) - Number(Boolean(b.from)) || a.metric - b.metric);
 }
 
 /** The route that the kernel would take to `address`. */
