@@ -42,7 +42,7 @@ test('a bind-mounted file is written in place, and a device is never replaced', 
   expect(printed).toEqual(['new', '600 regular file', '644 fifo']);
 });
 
-test('a replaced file keeps its owner, mode and ACL, and its copies are no more open', async (t) => {
+test('a replaced file keeps its owner, mode and ACL, and its copies are private', async (t) => {
   need(t, 'root', 'namespaces', 'setfacl');
   const { printed } = await onHost(
     {
@@ -62,7 +62,7 @@ test('a replaced file keeps its owner, mode and ACL, and its copies are no more 
     echo safe > other; ln -s other key.bak
     apply; cat seen other; stat -c '%a %u:%g' key key.bak $(find root -name 'key_*'); getfacl -cn acl`,
   );
-  expect(printed.slice(0, 5)).toEqual(['600 0', 'safe', '640 7:8', '640 7:8', '640 7:8']);
+  expect(printed.slice(0, 5)).toEqual(['600 0', 'safe', '640 7:8', '600 7:8', '600 7:8']);
   expect(printed.slice(5)).toEqual([
     'user::rw-',
     'user:7:r--',
@@ -70,18 +70,6 @@ test('a replaced file keeps its owner, mode and ACL, and its copies are no more 
     'mask::r--',
     'other::---',
   ]);
-});
-
-test('a secret is private while it is being written', async (t) => {
-  need(t, 'root', 'namespaces');
-  // Brine runs cp on the temporary file once it is filled, which lets the test look at it.
-  const { printed } = await onHost(
-    { key: ['file.managed', { name: '@/key', contents: 'secret', mode: 640 }] },
-    `echo old > key; chmod 666 key; mkdir bin
-    printf '#!/bin/sh\\nstat -Lc %%a /proc/self/fd/3 >> %s/seen\\n' $PWD > bin/cp; chmod +x bin/cp
-    PATH=$PWD/bin:$PATH; apply; cat seen; stat -c %a key`,
-  );
-  expect(printed).toEqual(['600', '640']);
 });
 
 test('show_changes: False hides old and new content, in dry and real runs', async (t) => {

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import {
   closeSync,
   existsSync,
@@ -22,6 +21,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { hasCode, unlessMissing } from '../errors/error.ts';
 import { runProcess } from '../process/run.ts';
 import { which } from '../process/which.ts';
+import { temporaryIn } from './temporary.ts';
 
 /** Text or bytes, or a function that fills the open temporary file. */
 export type Content = string | Uint8Array | ((descriptor: number) => void | Promise<void>);
@@ -63,11 +63,6 @@ export function syncFolder(folder: string): void {
   }
 }
 
-/** A hidden name, not in use, from which a rename to `path` is atomic. */
-export function temporaryBeside(path: string): string {
-  return join(dirname(path), `.brine-${randomUUID()}`);
-}
-
 /** Where a chain of symbolic links ends, even if nothing is there. */
 export function linkEnd(path: string): string {
   const real = unlessMissing(() => realpathSync.native(path));
@@ -85,14 +80,6 @@ function setOwner(descriptor: number, wanted: Ownership): void {
   const now = fstatSync(descriptor);
   const { uid = now.uid, gid = now.gid } = wanted;
   if (uid !== now.uid || gid !== now.gid) fchownSync(descriptor, uid, gid);
-}
-
-/** Node cannot read extended attributes. Where `cp` cannot either, there are none to keep. */
-async function copyAttributes(from: string, descriptor: number, withAcl: boolean): Promise<void> {
-  const cp = which('cp');
-  if (!cp) return;
-  const flags = ['--attributes-only', withAcl ? '--preserve=xattr,mode' : '--preserve=xattr'];
-  await runProcess([cp, ...flags, '--', from, '/proc/self/fd/3'], { descriptors: [descriptor] });
 }
 
 async function labelNewFile(path: string): Promise<void> {
@@ -148,16 +135,17 @@ export async function writeAtomic(
   }
   const oldMode = old && old.mode & 0o7777;
   const { mode = oldMode, uid = old?.uid, gid = old?.gid } = given;
-  const temporary = temporaryBeside(path);
+  const temporary = temporaryIn(dirname(path));
   const opened = openSync(temporary, 'wx', mode === undefined ? 0o666 : 0o600 & mode);
   try {
     await withOpen(opened, async (descriptor) => {
       await fill(descriptor, content);
       // A change of owner clears the setuid bit, so it comes first.
       setOwner(descriptor, { uid, gid });
-      // An ACL comes with the old mode, which must not return even for a moment.
-      if (old && durable) await copyAttributes(path, descriptor, mode === oldMode);
-      if (mode !== undefined) fchmodSync(descriptor, mode);
+      if (mode !== undefined && old && durable) {
+        const { readAttributes, setAttributes } = await import('./attributes.ts');
+        setAttributes(temporary, descriptor, readAttributes(path), mode);
+      } else if (mode !== undefined) fchmodSync(descriptor, mode);
       if (durable) fsyncSync(descriptor);
     });
     await check?.(temporary);

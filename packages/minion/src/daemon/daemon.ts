@@ -11,6 +11,7 @@ import type { StartNotice } from '@brine/common/protocol/events.ts';
 import { serveLocal } from '@brine/common/protocol/local-socket.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import { createGrains } from '../grains/grains.ts';
+import { backupFolder } from '../host/files/backup.ts';
 import type { Connection } from '../link/connection.ts';
 import { startNoticeOf } from '../link/fire-event.ts';
 import { MasterLink, pauseAfter } from '../link/master-link.ts';
@@ -46,6 +47,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   const { config } = loaded;
   const startup = startupCall(config);
   const id = await settleId(config, log);
+  await backupFolder(config).catch((error) => log.warn(`the backups: ${messageOf(error)}`));
   const journal = new Journal(config);
   const link = new MasterLink({
     id,

@@ -1,3 +1,4 @@
+export * from './file/backups.ts';
 export * from './file/changing.ts';
 export * from './file/editing.ts';
 export * from './file/find.ts';

@@ -1,11 +1,13 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { restArguments, unsupported } from '@brine/common/api/bind-arguments.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { runProcess } from '@brine/common/process/run.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
 import { defineFunction, Outcome, type FunctionDefinition } from '../../api/define-function.ts';
-import { runCommand, splitWords } from '../../host/command.ts';
+import { splitWords } from '../../host/command.ts';
 import { lastByteOf } from '../../host/files/content.ts';
 import { describeChange } from '../../host/files/diff.ts';
 import { blockEdit } from '../../host/files/edit/block.ts';
@@ -100,9 +102,19 @@ export const sed = defineFunction({
     if (!statusOf(path)) return false;
     const lines = (limit && `/${betweenSlashes(limit)}/ `) + (negate_match ? '!' : '');
     const script = `${lines}s/${betweenSlashes(before)}/${betweenSlashes(after)}/${flags}`;
-    const argv = ['sed', `-i${backup}`, ...splitWords(options), script, '--', path];
-    const { pid, retcode, stdout, stderr } = await runCommand(context, argv);
-    return new Outcome(dict({ pid, retcode, stdout, stderr }), retcode);
+    // Not `sed -i`, which drops extended attributes and leaves an open backup.
+    const words = splitWords(options).filter((word) => !/^(-i|--in-place)$/.test(word));
+    if (words.some((word) => /^(-[nrEsuz]*i|--in)/.test(word))) {
+      throw new BrineError(
+        'file.sed edits in place by itself: give the suffix as backup, not in options',
+      );
+    }
+    const argv = ['sed', ...words, script, '--', path];
+    const ran = await runProcess(argv, { env: context.environment, signal: context.signal });
+    const { pid, code: retcode } = ran;
+    if (retcode === 0) await saveEdit(path, ran.stdout, backup);
+    const stderr = ran.stderr.toString().trimEnd();
+    return new Outcome(dict({ pid, retcode, stdout: '', stderr }), retcode);
   },
 });
 

@@ -1,6 +1,7 @@
-import { lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync, type Stats } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, rmSync, type Stats } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
+import { makePrivateFolder } from '@brine/common/files/temporary.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { setPermissions, type Permissions } from './permissions.ts';
 import { entryAt, isFolder } from './status.ts';
@@ -56,7 +57,7 @@ export async function withPrivateFolder<T>(
   parent: string,
   work: (folder: string) => Promise<T>,
 ): Promise<T> {
-  const folder = mkdtempSync(join(parent, '.brine-'));
+  const folder = makePrivateFolder(parent);
   try {
     return await work(folder);
   } finally {

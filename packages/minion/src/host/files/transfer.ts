@@ -1,7 +1,8 @@
-import { lstatSync, realpathSync, renameSync } from 'node:fs';
+import { lstatSync, realpathSync, renameSync, rmdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { BrineError, hasCode } from '@brine/common/errors/error.ts';
-import { linkEnd, temporaryBeside } from '@brine/common/files/atomic-write.ts';
+import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import { makePrivateFolder } from '@brine/common/files/temporary.ts';
 import { runChecked } from '@brine/common/process/run.ts';
 import { isWithin, removePath, walk, withPrivateFolder } from './folders.ts';
 import { setPermissions, type Permissions } from './permissions.ts';
@@ -11,15 +12,17 @@ import { entryAt } from './status.ts';
 function swapIn(from: string, path: string): void {
   const old = entryAt(path);
   if (!old || !(old.isDirectory() || lstatSync(from).isDirectory())) return renameSync(from, path);
-  const aside = temporaryBeside(path);
-  renameSync(path, aside);
+  const folder = makePrivateFolder(dirname(path));
+  const aside = join(folder, 'old');
   try {
+    renameSync(path, aside);
     renameSync(from, path);
   } catch (error) {
-    renameSync(aside, path);
+    if (entryAt(aside)) renameSync(aside, path);
+    rmdirSync(folder);
     throw error;
   }
-  removePath(aside);
+  removePath(folder);
 }
 
 /** Has `make` build an entry out of sight, and then puts it in the place of whatever is at `path`. */

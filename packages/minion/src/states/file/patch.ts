@@ -1,4 +1,4 @@
-import { isAbsolute } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { runProcess, type Ran } from '@brine/common/process/run.ts';
@@ -8,7 +8,7 @@ import { change, defineState, failed, unchanged } from '../../api/define-state.t
 import { splitWords } from '../../host/command.ts';
 import { bytesOf } from '../../host/files/content.ts';
 import { anyPath } from '../../host/files/parameters.ts';
-import { isFolder, statusOf } from '../../host/files/status.ts';
+import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
 import { chooseSource, sourceParameters } from '../../sources/choose.ts';
 import { renderFile } from '../../sources/template.ts';
 import { templateParameters, templateVariables } from './parameters.ts';
@@ -28,8 +28,36 @@ function commandFor(name: string, options: string, strip: number | undefined): s
   if (refused.length > 0)
     throw new BrineError(`The following CLI options are not allowed: ${refused.join(', ')}`);
   // Of two -p options the later one counts.
-  const common = ['patch', '--force', '--reject-file=-', `-p${strip ?? 0}`, ...words];
+  const common = [
+    'patch',
+    '--force',
+    '--reject-file=-',
+    '--no-backup-if-mismatch',
+    `-p${strip ?? 0}`,
+    ...words,
+  ];
   return isFolder(name) ? [...common, '-d', name] : [...common, name];
+}
+
+type Run = (...flags: string[]) => Promise<Ran>;
+
+async function patchedFiles(name: string, run: Run): Promise<string[]> {
+  if (!isFolder(name)) return [name];
+  const { stdout } = await run('--dry-run', '--verbose', '--quoting-style=literal');
+  const checked = stdout.toString().matchAll(/^checking file (.*)$/gm);
+  return Array.from(checked, ([, file = '']) => resolve(name, file));
+}
+
+/** `patch` writes new files, without the ACLs and extended attributes of the old ones. */
+async function keepingAttributes(paths: string[], run: Run): Promise<Ran> {
+  const { readAttributes, restoreAttributes } = await import('@brine/common/files/attributes.ts');
+  const isPlain = (path: string): boolean => entryAt(path)?.isFile() ?? false;
+  const kept = paths.filter(isPlain).map(readAttributes);
+  const ran = await run();
+  for (const attributes of kept) {
+    if (isPlain(attributes.of)) restoreAttributes(attributes.of, attributes);
+  }
+  return ran;
 }
 
 export const patch = defineState({
@@ -55,7 +83,7 @@ export const patch = defineState({
         : file,
     );
     source.release();
-    const run = (...flags: string[]): Promise<Ran> =>
+    const run: Run = (...flags) =>
       runProcess([...command, ...flags], { stdin, signal: context.signal });
     // A patch that only adds lines could go in twice, so the reverse is tried first, with no fuzz.
     if ((await run('--dry-run', '--reverse', '--fuzz=0')).code === 0)
@@ -73,7 +101,7 @@ export const patch = defineState({
       reportOf(trial),
       { would: 'The patch would be applied', did: 'Patch successfully applied' },
       async () => {
-        const ran = await run();
+        const ran = await keepingAttributes(await patchedFiles(name, run), run);
         const changes = reportOf(ran);
         return ran.code === 0
           ? { changes }

@@ -65,11 +65,14 @@ export const copy = defineState({
         ...permissions,
         mode: args.dir_mode ?? folderModeFor(mode),
       });
+      const copyTo = (destination: string): Promise<void> =>
+        writeAtomic(destination, contentOf({ path: source }), {
+          ...permissions,
+          followLinks: false,
+        });
       if (original.isDirectory()) await copyFolder(source, path, permissions);
-      else
-        await replaceEntry(path, (staged) =>
-          writeAtomic(staged, contentOf({ path: source }), permissions),
-        );
+      else if (entryAt(path)?.isDirectory()) await replaceEntry(path, copyTo);
+      else await copyTo(path);
       const told = preserve ? [] : wanted.differencesWhenNew(permissionsOf(original));
       return { changes: new Dict([[name, source], ...told]) };
     });

@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { rmSync, statSync, type Stats } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { linkEnd, writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { temporaryIn } from '@brine/common/files/temporary.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, failed, type Plan, type StateContext } from '../../api/define-state.ts';
 import { runCommand } from '../../host/command.ts';
@@ -65,7 +65,7 @@ async function checkCandidate(
   { mode = 0o600, ...owner }: Permissions,
   context: StateContext,
 ): Promise<void> {
-  const candidate = join(file.tmp_dir ?? tmpdir(), `brine-${randomUUID()}${file.tmp_ext ?? ''}`);
+  const candidate = temporaryIn(file.tmp_dir ?? tmpdir(), { hidden: false }) + (file.tmp_ext ?? '');
   // The file itself may owe its privacy to its folder, so only its owner may read this one.
   const options = { ...owner, mode: mode & 0o700, durable: false, followLinks: false };
   await writeAtomic(candidate, contentOf(body), options);
@@ -85,7 +85,7 @@ async function write(file: WholeFile, path: string, context: StateContext): Prom
   makeFolders(folder, { ...permissions, mode: file.dir_mode ?? folderModeFor(permissions.mode) });
   const backup = file.backup ?? context.config.backup_mode;
   if (backup && entryAt(path)?.isFile()) {
-    if (['minion', 'both'].includes(backup)) await saveMinionBackup(path, context.config.cachedir);
+    if (['minion', 'both'].includes(backup)) await saveMinionBackup(linkEnd(path), context.config);
     else context.warn(`backup: ${backup} keeps no copy; use backup: minion`);
   }
   await writeAtomic(path, contentOf(body), { ...permissions, followLinks: false });

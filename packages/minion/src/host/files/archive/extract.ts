@@ -44,6 +44,7 @@ async function install(
 ): Promise<void> {
   const places = placesOf(members);
   const keeps = format.keepsExisting(reading.options);
+  const bringsAttributes = reading.options.some((word) => /^--(acls|xattrs|selinux)/.test(word));
   const merge = async (folder: string): Promise<void> => {
     for (const { path, stats } of walk(folder, 1)) {
       const name = relative(staged, path);
@@ -57,7 +58,14 @@ async function install(
       ) {
         await merge(path);
         if (listed && !keeps) setPermissions(destination, old, permissionsLike(stats));
-      } else if (!(old && keeps)) await move(path, destination);
+      } else if (!(old && keeps)) {
+        if (old?.isFile() && stats.isFile() && !bringsAttributes) {
+          const { readAttributes, restoreAttributes } =
+            await import('@brine/common/files/attributes.ts');
+          restoreAttributes(path, readAttributes(destination));
+        }
+        await move(path, destination);
+      }
     }
   };
   await merge(staged);

@@ -1,0 +1,99 @@
+// Temporary files and folders. Each name tells which process made it, so that what a killed
+// process left can be told from what a living one still needs.
+import { createHash, randomUUID } from 'node:crypto';
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  unlinkSync,
+  type Stats,
+} from 'node:fs';
+import { uptime } from 'node:os';
+import { join } from 'node:path';
+import { hasCode, isExpected, unlessMissing } from '../errors/error.ts';
+
+const NAME = /^\.?brine-(?:([\da-f]{8})-(\d+)-)?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
+const MAX_AGE_MS = 86_400_000;
+/** A folder with more names than this is swept once a minute, so that filling it stays linear. */
+const CROWDED = 200;
+const REST_MS = 60_000;
+
+const resting = new Set<string>();
+let pidSpace: string | undefined;
+
+/** Names this boot and PID namespace. A process id means nothing outside them. */
+function ownPidSpace(): string {
+  return (pidSpace ??= createHash('sha256')
+    .update(unlessMissing(() => readFileSync('/proc/sys/kernel/random/boot_id')) ?? '')
+    .update(unlessMissing(() => readlinkSync('/proc/self/ns/pid')) ?? '')
+    .digest('hex')
+    .slice(0, 8));
+}
+
+function hasEnded(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return false;
+  } catch (error) {
+    return hasCode(error, 'ESRCH');
+  }
+}
+
+function isAbandoned([, space, pid]: RegExpExecArray, { ctimeMs }: Stats): boolean {
+  if (space === ownPidSpace() && hasEnded(Number(pid))) return true;
+  return Date.now() - ctimeMs > Math.min(MAX_AGE_MS, uptime() * 1000);
+}
+
+/** Another user's folder is left, since they could swap links into it while it is emptied. */
+function remove(path: string, stats: Stats): void {
+  if (!stats.isDirectory()) unlinkSync(path);
+  else if (isPrivateFolder(stats)) rmSync(path, { recursive: true });
+}
+
+/** What cannot be listed or removed, such as another user's file, must not stop a write. */
+function ifPermitted<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (isExpected(error)) return undefined;
+    throw error;
+  }
+}
+
+function sweep(folder: string): void {
+  if (resting.has(folder)) return;
+  const names = ifPermitted(() => readdirSync(folder)) ?? [];
+  if (names.length > CROWDED) {
+    resting.add(folder);
+    setTimeout(() => resting.delete(folder), REST_MS).unref();
+  }
+  for (const name of names) {
+    const match = NAME.exec(name);
+    // A visible name without a process is a script that runs in the background.
+    if (!match || !(match[2] || name.startsWith('.'))) continue;
+    ifPermitted(() => {
+      const path = join(folder, name);
+      const stats = lstatSync(path);
+      if (isAbandoned(match, stats)) remove(path, stats);
+    });
+  }
+}
+
+export const isPrivateFolder = ({ uid, mode }: Stats): boolean =>
+  uid === process.geteuid?.() && (mode & 0o077) === 0;
+
+/** A path in `folder` that is not in use. What killed processes left there is removed first. */
+export function temporaryIn(folder: string, { hidden = true } = {}): string {
+  sweep(folder);
+  return join(folder, `${hidden ? '.' : ''}brine-${ownPidSpace()}-${process.pid}-${randomUUID()}`);
+}
+
+/** Makes a temporary folder within `parent` that only this user can enter. */
+export function makePrivateFolder(parent: string): string {
+  const folder = temporaryIn(parent);
+  mkdirSync(folder, 0o700);
+  return folder;
+}
