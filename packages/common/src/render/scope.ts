@@ -1,6 +1,7 @@
 import type { Place } from '../errors/source-error.ts';
 import type { Tree } from '../files/tree.ts';
 import type { Log } from '../log/log.ts';
+import type { Instrument } from '../template/runtime/instrument.ts';
 import type { Dict, Value } from '../values/value.ts';
 
 /** Text to render. */
@@ -59,6 +60,7 @@ export interface Scope {
   readonly log: Log;
   /** When a render must have ended, on the clock of `performance.now()`. */
   readonly deadline?: number;
+  readonly instrument?: Instrument;
 }
 
 export interface Rendered {

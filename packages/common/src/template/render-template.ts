@@ -6,6 +6,7 @@ import { runTemplate } from './runtime/composition.ts';
 import { Context, Frame } from './runtime/frame.ts';
 import { Output } from './runtime/output.ts';
 import { Render } from './runtime/render.ts';
+import type { Template } from './runtime/template.ts';
 import { syntaxOf } from './syntax/options.ts';
 
 export interface RenderedText {
@@ -21,8 +22,12 @@ export async function renderTemplate(
   options: { sls?: boolean } = {},
 ): Promise<RenderedText> {
   const syntax = syntaxOf(scope.settings, options.sls ?? false, scope.log);
-  const template = compileTemplate(source, syntax);
-  const render = new Render(scope, (file) => compileTemplate(file, syntax));
+  const compile = (file: Source): Template => {
+    const plain = compileTemplate(file, syntax);
+    return scope.instrument ? { ...plain, ...plain.instrumented(scope.instrument) } : plain;
+  };
+  const template = compile(source);
+  const render = new Render(scope, compile);
   const name = source.name ?? '';
   const tpldir = scope.variables.get('tpldir');
   const folder = typeof tpldir === 'string' ? tpldir : folderOf(name);

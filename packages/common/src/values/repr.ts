@@ -36,21 +36,25 @@ function quote(text: string, notPlain: RegExp): string {
   return mark + body + mark;
 }
 
-function containerRepr(value: Dict | Value[], open: Set<Value>): string {
+function containerRepr(value: Dict | Value[], open: Set<Value>, forYaml: boolean): string {
   if (open.has(value)) return value instanceof Dict ? '{...}' : '[...]';
   open.add(value);
   const parts =
     value instanceof Dict
-      ? Array.from(value, ([key, item]) => `${repr(key, open)}: ${repr(item, open)}`)
-      : value.map((item) => repr(item, open));
+      ? Array.from(value, ([key, item]) => `${repr(key, open)}: ${repr(item, open, forYaml)}`)
+      : value.map((item) => repr(item, open, forYaml));
   open.delete(value);
   const body = parts.join(', ');
   if (value instanceof Tuple) return value.length === 1 ? `(${body},)` : `(${body})`;
   return value instanceof Dict ? `{${body}}` : `[${body}]`;
 }
 
-/** Python's `repr`. `open` holds the containers being printed, so that a cycle ends. */
-export function repr(value: Value, open?: Set<Value>): string {
+/**
+ * Python's `repr`. `open` holds the containers being printed, so that a cycle ends. With `forYaml`,
+ * text of several lines takes double quotes, in which YAML too reads `\n` as a line break.
+ */
+export function repr(value: Value, open?: Set<Value>, forYaml = false): string {
+  if (forYaml && typeof value === 'string' && value.includes('\n')) return JSON.stringify(value);
   if (typeof value === 'string') return quote(value, NOT_PLAIN_IN_TEXT);
   if (typeof value === 'boolean') return value ? 'True' : 'False';
   if (value === null) return 'None';
@@ -60,7 +64,7 @@ export function repr(value: Value, open?: Set<Value>): string {
   if (value instanceof Uint8Array) {
     return `b${quote(Buffer.from(value).toString('latin1'), NOT_PLAIN_IN_BYTES)}`;
   }
-  return containerRepr(value, open ?? new Set());
+  return containerRepr(value, open ?? new Set(), forYaml);
 }
 
 /** Python's `str`. */

@@ -2,6 +2,7 @@ import { SourceError } from '../../errors/source-error.ts';
 import type { Source } from '../../render/scope.ts';
 import { remembered } from '../../values/remember.ts';
 import { overLimit } from '../limits.ts';
+import type { AnyBuiltin, Instrument } from '../runtime/instrument.ts';
 import { INTRINSICS } from '../runtime/intrinsics.ts';
 import type { Code, Template } from '../runtime/template.ts';
 import type { Syntax } from '../syntax/options.ts';
@@ -37,7 +38,15 @@ function compile({ label, text }: Source, syntax: Syntax): Template {
     const link = new Function('K', 'R', generate(unit, syntax)) as Linker;
     const { source, steps, functionModules } = unit;
     const names = new Set(unit.variables.keys());
-    return { ...link(unit.constants, INTRINSICS), source, steps, names, functionModules };
+    const { constants } = unit;
+    const instrumented = (instrument: Instrument): Code =>
+      link(
+        constants.map((one) =>
+          typeof one === 'function' ? instrument.builtin(one as AnyBuiltin) : one,
+        ),
+        instrument.intrinsics,
+      );
+    return { ...link(constants, INTRINSICS), instrumented, source, steps, names, functionModules };
   } catch (error) {
     // A chain of thousands of operators nests without a bracket, and exhausts the stack.
     if (!(error instanceof RangeError)) throw error;

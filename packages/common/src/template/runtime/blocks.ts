@@ -19,32 +19,42 @@ class BlockReference extends PythonObject {
     private readonly frame: Frame,
     private readonly name: string,
     private readonly depth: number,
+    /** What a scoped block was given, which its `super` sees too. */
+    private readonly locals: Locals,
   ) {
     super();
   }
 
+  #parent(): BlockReference | undefined {
+    return reference(this.frame, this.name, this.depth + 1, this.locals);
+  }
+
   override attribute(name: string): Value | undefined {
-    return name === 'super' ? reference(this.frame, this.name, this.depth + 1) : undefined;
+    return name === 'super' ? this.#parent() : undefined;
   }
 
   override call(): Value | Promise<Value> {
-    return this.frame.render.capture((output) => this.print(output, []));
+    return this.frame.render.capture((output) => this.print(output));
   }
 
-  print(output: Output, locals: Locals): void | Promise<void> {
+  print(output: Output): void | Promise<void> {
     const { render, context } = this.frame;
     const block = context.blocks.get(this.name)?.[this.depth];
     if (!block) return undefined;
     const parent =
-      reference(this.frame, this.name, this.depth + 1) ??
-      this.frame.missing(() => `no parent template has a block '${this.name}'`);
-    const variables = context.variablesWith([...locals, ['super', parent]]);
+      this.#parent() ?? this.frame.missing(() => `no parent template has a block '${this.name}'`);
+    const variables = context.variablesWith([...this.locals, ['super', parent]]);
     return block.run(new Frame(render, block.file, new Context(variables, context.blocks)), output);
   }
 }
 
-function reference(frame: Frame, name: string, depth: number): BlockReference | undefined {
-  return frame.context.blocks.get(name)?.[depth] && new BlockReference(frame, name, depth);
+function reference(
+  frame: Frame,
+  name: string,
+  depth: number,
+  locals: Locals = [],
+): BlockReference | undefined {
+  return frame.context.blocks.get(name)?.[depth] && new BlockReference(frame, name, depth, locals);
 }
 
 export function runBlock(
@@ -56,7 +66,7 @@ export function runBlock(
   if (frame.context.blocks.get(name)?.[0]?.required) {
     throw new BrineError(`the block '${name}' is required, and no template fills it`);
   }
-  return frame.render.nest(() => reference(frame, name, 0)?.print(output, locals));
+  return frame.render.nest(() => reference(frame, name, 0, locals)?.print(output));
 }
 
 /** A template's `self`. */

@@ -1,11 +1,12 @@
 import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
+import { repr } from '../../values/repr.ts';
 import { Dict, truthy, tuple, type Value } from '../../values/value.ts';
 import { escapeHtml } from '../filters/html.ts';
 import { divide, floorDivide, negate, positive, power } from '../python/arithmetic.ts';
 import * as operators from '../python/operators.ts';
 import { slice, toList, unpack } from '../python/sequences.ts';
-import { show } from '../python/show.ts';
+import { checkExtent, show } from '../python/show.ts';
 import { Undefined } from '../python/undefined.ts';
 import { attribute, call, callMethod, item, withKeywords } from './access.ts';
 import { runBlock } from './blocks.ts';
@@ -26,7 +27,7 @@ function named(value: Value | undefined, name: string, frame: Frame, at: number)
 }
 
 function print(output: Output, value: Value, origin: Origin, frame: Frame): void {
-  const text = show(value);
+  const text = value instanceof Dict ? repr(checkExtent(value), undefined, true) : show(value);
   output.write(text, frame.render.outputOf(text) ?? origin);
 }
 

@@ -1,5 +1,6 @@
 import type { TemplateText } from '../template-text.ts';
 import type { Frame } from './frame.ts';
+import type { Instrument } from './instrument.ts';
 import type { Output } from './output.ts';
 
 export type Run = (frame: Frame, output: Output) => void | Promise<void>;
@@ -17,6 +18,7 @@ export interface Code {
 
 export interface Template extends Code {
   readonly source: TemplateText;
+  instrumented(instrument: Instrument): Code;
   /** Every variable that it mentions. */
   readonly names: ReadonlySet<string>;
   /** The modules whose functions it looks up in `salt`; undefined if only running it can tell. */

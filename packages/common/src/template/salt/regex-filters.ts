@@ -12,17 +12,19 @@ function patternOf(source: Value, [ignoreCase = false, multiline = false]: Value
   });
 }
 
+/** Without groups it holds the whole match, since an empty tuple would test as false. */
+function groupsOf(match: ReturnType<Pattern['match']>): Value {
+  return match ? tuple(match.groups.length > 0 ? match.groups : [match.text]) : null;
+}
+
 export const REGEX_FILTERS: Builtins = {
   regex_escape: define('', (text) => escapePattern(asText(text))),
-  regex_search: define(`rgx ${FLAGS}`, (text, source, ...flags) => {
-    const match = patternOf(source, flags).search(asText(text));
-    // Salt gives an empty tuple without groups, so that a match tests as false.
-    return match ? tuple(match.groups.length > 0 ? match.groups : [match.text]) : null;
-  }),
-  regex_match: define(`rgx ${FLAGS}`, (text, source, ...flags) => {
-    const match = patternOf(source, flags).match(asText(text));
-    return match ? tuple(match.groups) : null;
-  }),
+  regex_search: define(`rgx ${FLAGS}`, (text, source, ...flags) =>
+    groupsOf(patternOf(source, flags).search(asText(text))),
+  ),
+  regex_match: define(`rgx ${FLAGS}`, (text, source, ...flags) =>
+    groupsOf(patternOf(source, flags).match(asText(text))),
+  ),
   regex_replace: define(`rgx val ${FLAGS}`, (text, source, replacement, ...flags) =>
     patternOf(source, flags).sub(asText(replacement, 'the replacement'), asText(text)),
   ),
