@@ -4,6 +4,7 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
@@ -63,13 +64,18 @@ test('a link may lead to another root, and not out of them', async () => {
 });
 
 test('a large file arrives whole, is fetched once, and a damaged copy is replaced', async () => {
-  const content = randomBytes(900_000);
+  const content = randomBytes(1_500_000);
   writeFileSync(at('salt/big'), content);
   const cache = join(fleet.minion('web1').root, 'var/cache/brine/minion/content');
   const fetchAndFind = async () => {
     expect(await call('cp.get_file', 'salt://big', at('out/big'))).toBe(at('out/big'));
     expect(readFileSync(at('out/big')).equals(content)).toBe(true);
-    return join(cache, createHash('sha256').update(content).digest('hex'), 'big');
+    const sha256 = createHash('sha256').update(content).digest('hex');
+    return join(
+      cache,
+      readdirSync(cache).find((entry) => entry.includes(sha256))!,
+      'big',
+    );
   };
   const copy = await fetchAndFind();
   const { ino } = statSync(copy);
@@ -86,6 +92,32 @@ test('folders and templates are copied, and a missing source is a failure', asyn
   expect(cached).toMatch(/files\/base\/web\/deep\/note$/);
   expect(await call('cp.is_cached', 'salt://web/deep/note')).toBe(cached);
   expect((await fleet.brine('web1', 'cp.get_file', 'salt://nothing', at('out/x'))).code).toBe(1);
+});
+
+test('a state sees what an earlier one wrote into the tree', async () => {
+  const copy = (to: string) => `@ROOT@/out/${to}: {file.managed: [source: 'salt://version']}`;
+  fleet.write({
+    'salt/version': 'old',
+    'salt/update.sls': [
+      copy('before'),
+      'printf new > @ROOT@/salt/version: cmd.run',
+      copy('after'),
+    ].join('\n'),
+  });
+  await call('state.apply', 'update');
+  expect(['before', 'after'].map((name) => readFileSync(at('out', name), 'utf8'))).toEqual([
+    'old',
+    'new',
+  ]);
+  expect(readFileSync(await call('cp.is_cached', 'salt://version'), 'utf8')).toBe('new');
+});
+
+test('a file becomes a folder, and a file again', async () => {
+  for (const name of ['issue', 'issue/default', 'issue']) {
+    rmSync(at('salt/issue'), { recursive: true, force: true });
+    fleet.write({ [`salt/${name}`]: 'same' });
+    expect(readFileSync(await call('cp.cache_file', `salt://${name}`), 'utf8')).toBe('same');
+  }
 });
 
 test("the master's state settings hold for its minions", async () => {

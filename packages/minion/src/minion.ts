@@ -12,6 +12,7 @@ import { installedExtensions } from './extensions/installed.ts';
 import type { Grains } from './grains/grains.ts';
 import type { MasterLink } from './link/master-link.ts';
 import { remotePillarSource } from './link/remote-pillar.ts';
+import { LocalTree } from './local-tree.ts';
 import { localPillarSource } from './pillar/local-source.ts';
 import { createPillar, type Pillar } from './pillar/pillar.ts';
 
@@ -82,16 +83,16 @@ export class Minion {
   /** Runs one job's `work`, with a view of the state tree that is its own. */
   async run<T>(hooks: JobHooks, work: (context: Context) => Promise<T>): Promise<T> {
     const { config } = this.loaded;
-    const remote =
-      this.#link &&
-      new (await import('./link/remote-tree.ts')).RemoteTree(this.#link, config.cachedir);
-    const context = this.#context(hooks, remote ?? fileRoots(config));
+    const tree = this.#link
+      ? new (await import('./link/remote-tree.ts')).RemoteTree(this.#link, config)
+      : new LocalTree(config);
+    const context = this.#context(hooks, tree);
     try {
       return await work(context);
     } finally {
       await context.extensions.close();
-      await remote
-        ?.finish()
+      await tree
+        .finish()
         .catch((error) => this.setup.log.warn(`the file cache: ${messageOf(error)}`));
     }
   }

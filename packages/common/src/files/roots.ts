@@ -1,11 +1,11 @@
-import { readdirSync, readlinkSync, realpathSync, statSync, type Stats } from 'node:fs';
+import { realpathSync, statSync, type Stats } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { BrineError, hasCode, unlessMissing } from '../errors/error.ts';
 import { isGlob } from '../text/glob.ts';
-import { compareText } from '../values/compare.ts';
 import { expandPath } from './expand-path.ts';
 import { normalName } from './normal-name.ts';
-import type { Listing, Tree, TreeFile } from './tree.ts';
+import type { Listing, Snapshot, StateTree, TreeFile } from './tree.ts';
+import { listingsDiffer, NOT_UTF8, walkRoots, type StampedListing } from './walk.ts';
 
 /** The entry of `file_roots` or `pillar_roots` that serves every environment not listed. */
 const ANY_ENVIRONMENT = '__env__';
@@ -35,7 +35,7 @@ function statOf(path: string): Stats | undefined {
 const within = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, '/'));
 
 /** Environments of folders on this host. The first root that has a name supplies it. */
-export class Roots implements Tree {
+export class Roots implements StateTree {
   /** The folders of environments that name them in full, with no glob to expand afresh. */
   readonly #fixed = new Map<string, readonly string[]>();
 
@@ -67,7 +67,8 @@ export class Roots implements Tree {
 
   #staysInside(path: string, saltenv: string): boolean {
     if (this.options.linksMayLeave) return true;
-    const real = realpathSync.native(path);
+    const real = unlessMissing(() => realpathSync.native(path));
+    if (real === undefined) return true;
     return [saltenv, ...this.roots.keys()].some((environment) =>
       this.folders(environment).some((folder) => {
         const root = unlessMissing(() => realpathSync.native(folder));
@@ -91,6 +92,8 @@ export class Roots implements Tree {
       }
       return { file: { name, path, label: path, mode: stats.mode & 0o7777 }, stats };
     }
+    if (name.includes(NOT_UTF8))
+      throw new BrineError(`salt://${name} has a name that is not UTF-8; rename it`);
     return undefined;
   }
 
@@ -98,29 +101,24 @@ export class Roots implements Tree {
     return this.locate(saltenv, name)?.file;
   }
 
-  async list(saltenv: string, under = ''): Promise<Listing> {
-    const [files, folders] = [new Set<string>(), new Set<string>()];
-    const links = new Map<string, string>();
-    const walk = (folder: string, prefix: string, above: readonly string[]): void => {
-      const real = realpathSync.native(folder);
-      if (above.includes(real)) return;
-      for (const entry of readdirSync(folder, { withFileTypes: true })) {
-        const [name, path] = [prefix + entry.name, join(folder, entry.name)];
-        if (!name.startsWith(under) || this.options.ignored?.(name)) continue;
-        const linked = entry.isSymbolicLink();
-        if (linked && !links.has(name) && !files.has(name)) links.set(name, readlinkSync(path));
-        const kind = linked ? statOf(path) : entry;
-        // A file out of bounds stays listed, so that asking for it says why it is refused.
-        if (kind?.isFile()) files.add(name);
-        if (!kind?.isDirectory() || (linked && !this.#staysInside(path, saltenv))) continue;
-        folders.add(name);
-        walk(path, `${name}/`, [...above, real]);
-      }
-    };
-    const top = under.slice(0, under.lastIndexOf('/') + 1);
-    for (const start of this.folders(saltenv).map((root) => join(root, top))) {
-      if (statOf(start)?.isDirectory()) walk(start, top, []);
-    }
-    return { files: [...files].sort(compareText), folders: [...folders].sort(compareText), links };
+  #walk(saltenv: string, under: string, stamped: boolean): Promise<StampedListing> {
+    const mayFollow = (real: string): boolean => this.#staysInside(real, saltenv);
+    const { ignored } = this.options;
+    return walkRoots(this.folders(saltenv), { under, ignored, mayFollow, stamped });
+  }
+
+  list(saltenv: string, under = ''): Promise<Listing> {
+    return this.#walk(saltenv, under, false);
+  }
+
+  stampedList(saltenv: string, under: string): Promise<StampedListing> {
+    return this.#walk(saltenv, under, true);
+  }
+
+  async snapshot(saltenv: string, under: string): Promise<Snapshot> {
+    const listing = await this.stampedList(saltenv, under);
+    const changed: Snapshot['changed'] = async (matters) =>
+      listingsDiffer(listing, await this.stampedList(saltenv, under), matters);
+    return { ...listing, changed };
   }
 }

@@ -18,9 +18,9 @@ export async function findSls(
   return (await tree.find(saltenv, `${stem}.sls`)) ?? tree.find(saltenv, `${stem}/init.sls`);
 }
 
-/** The dotted name of every SLS in an environment, sorted. */
-export async function listSls(tree: Tree, saltenv: string): Promise<string[]> {
-  const { files } = await tree.list(saltenv);
+/** The dotted name of every SLS in an environment, sorted. `under` is that of `Tree.list`. */
+export async function listSls(tree: Tree, saltenv: string, under = ''): Promise<string[]> {
+  const { files } = await tree.list(saltenv, under);
   const names = files
     .filter((name) => name.endsWith('.sls'))
     .map((name) => name.replace(/(\/init)?\.sls$/, '').replaceAll('/', '.'));
@@ -29,7 +29,9 @@ export async function listSls(tree: Tree, saltenv: string): Promise<string[]> {
 
 /** The SLS names that a glob stands for. A plain name, or a glob that finds none, is itself. */
 export async function expandSls(tree: Tree, saltenv: string, pattern: string): Promise<string[]> {
-  const found = isGlob(pattern) ? (await listSls(tree, saltenv)).filter(globMatcher(pattern)) : [];
+  if (!isGlob(pattern)) return [pattern];
+  const under = pattern.replace(/[*?[].*/s, '').replaceAll('.', '/');
+  const found = (await listSls(tree, saltenv, under)).filter(globMatcher(pattern));
   return found.length > 0 ? found : [pattern];
 }
 

@@ -26,3 +26,20 @@ export interface Tree {
   /** With `under`, such as `_modules/`, it may leave out the names that do not start so. */
   list(saltenv: string, under?: string): Promise<Listing>;
 }
+
+/** A listing that can tell whether the files found since still belong with it. */
+export interface Snapshot extends Listing {
+  /** Whether a name that `matters` has come, gone or changed, so that `find` may have mixed versions. */
+  changed(this: void, matters?: (name: string) => boolean): Promise<boolean>;
+}
+
+/** The state tree, as one job sees it. */
+export interface StateTree extends Tree {
+  snapshot(saltenv: string, under: string): Promise<Snapshot>;
+  /** Forgets what it knows of the files, since the job may have changed them. */
+  refresh?(): void;
+  /** Has the copy of a file removed from the cache when the job ends. */
+  discard?(saltenv: string, name: string): void;
+  /** The path of this host's copy of a file that a job has used. */
+  cachedCopy?(saltenv: string, name: string): Promise<string | undefined>;
+}

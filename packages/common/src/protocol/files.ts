@@ -12,21 +12,39 @@ export const fileFacts = record({
 });
 export type FileFacts = z.output<typeof fileFacts>;
 
+/** A file's facts, null if there is no such file, why it is refused, or false if it was passed over. */
+const finding = z.union([fileFacts, z.null(), z.string(), z.literal(false)]);
+export type Finding = z.output<typeof finding>;
+
+/** Only names that start with `under` are listed, and the folders above them. */
+const prefix = record({ saltenv: environment, under: name.default('') });
+const listing = {
+  files: z.array(z.string()),
+  folders: z.array(z.string()),
+  links: z.map(z.string(), z.string()),
+};
+
 export const fileService = {
   environments: { ask: nothing, answer: z.array(z.string()) },
-  listFiles: {
-    /** With `_`, only the folders of extensions. Every state run asks for those. */
-    ask: record({ saltenv: environment, under: z.enum(['', '_']).default('') }),
+  listFiles: { ask: prefix, answer: record(listing) },
+  /** `stamps` and `findings` follow `files`. It is `settled` if nothing changed while it was made. */
+  snapshotFiles: {
+    ask: prefix,
     answer: record({
-      files: z.array(z.string()),
-      folders: z.array(z.string()),
-      links: z.map(z.string(), z.string()),
+      ...listing,
+      stamps: z.array(z.string()),
+      findings: z.array(finding),
+      settled: z.boolean(),
     }),
   },
-  /** For each name: its facts, null if there is no such file, or why it is refused. */
+  /** Names after the first `needed` are only likely, and are passed over if hashing them is costly. */
   findFiles: {
-    ask: record({ saltenv: environment, names: z.array(name).max(MAX_NAMES_PER_LOOK_UP) }),
-    answer: z.array(z.union([fileFacts, z.null(), z.string()])),
+    ask: record({
+      saltenv: environment,
+      names: z.array(name).max(MAX_NAMES_PER_LOOK_UP),
+      needed: z.int().min(0).optional(),
+    }),
+    answer: z.array(finding),
   },
   readFile: { ask: record({ saltenv: environment, name, offset: z.int().min(0) }), answer: bytes },
 } satisfies Service;

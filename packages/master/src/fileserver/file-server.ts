@@ -1,28 +1,41 @@
-import type { Stats } from 'node:fs';
+import { statSync, type Stats } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { setImmediate as nextTurn, setTimeout as wait } from 'node:timers/promises';
-import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { hashFile } from '@brine/common/files/hash-file.ts';
 import type { Roots } from '@brine/common/files/roots.ts';
+import type { Listing } from '@brine/common/files/tree.ts';
+import { listingsDiffer, stampOf } from '@brine/common/files/walk.ts';
 import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
-import type { FileFacts } from '@brine/common/protocol/files.ts';
-import type { MinionService } from '@brine/common/protocol/messages.ts';
+import type { fileService, Finding } from '@brine/common/protocol/files.ts';
 import type { Answer } from '@brine/common/protocol/service.ts';
-import { remembered } from '@brine/common/values/remember.ts';
-import { TimeShare } from '../sessions/time-share.ts';
+import { SharedWalks } from './shared-walks.ts';
 
-type Listed = Answer<MinionService, 'listFiles'>;
+type Listed = Answer<typeof fileService, 'listFiles'>;
+type Snapshotted = Answer<typeof fileService, 'snapshotFiles'>;
 
 const MAX_REMEMBERED = 100_000;
 /** Timestamps are coarse, so a file changed this recently may change again and look the same. */
 const SETTLED_MS = 2000;
-const LOOK_UPS_PER_TURN = 200;
+const TURN_MS = 5;
+/** A larger file is hashed only for a minion that needs it. */
+const CHEAP_BYTES = 2 ** 20;
+/** More would not fit in a message beside the names. */
+const MAX_SNAPSHOT_FINDINGS = 50_000;
+
+const listed = ({ files, folders, links }: Listing): Listed => ({
+  files: [...files],
+  folders: [...folders],
+  links: new Map(links),
+});
 
 /** Serves `file_roots` to minions. Every answer is read from the disk as it is now. */
 export class FileServer {
-  readonly #hashes = new Map<string, { stamp: string; sha256: Promise<string> }>();
-  readonly #nextWalks = new Map<string, Promise<Listed>>();
-  readonly #walking = new TimeShare();
+  readonly #hashes = new Map<string, { stamp: string; sha256: Promise<string>; ready: boolean }>();
+  readonly #listings = new SharedWalks(async (saltenv, under) =>
+    listed(await this.roots.list(saltenv, under)),
+  );
+  readonly #snapshots = new SharedWalks((saltenv, under) => this.#snapshot(saltenv, under));
 
   constructor(private readonly roots: Roots) {}
 
@@ -30,58 +43,72 @@ export class FileServer {
     return [...(await this.roots.environments())];
   }
 
-  /** Those who ask together share one walk. It begins after the last has asked, so none is stale. */
   list(saltenv: string, under: string): Promise<Listed> {
-    const key = `${under}\0${saltenv}`;
-    return remembered(this.#nextWalks, key, async () => {
-      await nextTurn();
-      if (this.#walking.restMs > 0) await wait(this.#walking.restMs);
-      this.#nextWalks.delete(key);
-      const began = performance.now();
-      const listing = this.roots.list(saltenv, under);
-      this.#walking.charge(began);
-      const { files, folders, links } = await listing;
-      return { files: [...files], folders: [...folders], links: new Map(links) };
-    });
+    return this.#listings.join(saltenv, under);
   }
 
-  #hash(path: string, { dev, ino, size, mtimeMs, ctimeMs }: Stats): Promise<string> {
-    const stamp = [dev, ino, size, mtimeMs, ctimeMs].join();
+  snapshot(saltenv: string, under: string): Promise<Snapshotted> {
+    return this.#snapshots.join(saltenv, under);
+  }
+
+  async #snapshot(saltenv: string, under: string): Promise<Snapshotted> {
+    const before = await this.roots.stampedList(saltenv, under);
+    const findings = await this.find(saltenv, before.files.slice(0, MAX_SNAPSHOT_FINDINGS), 0);
+    const settled = !listingsDiffer(before, await this.roots.stampedList(saltenv, under));
+    const stamps = before.files.map((name) => before.stamps.get(name) ?? '');
+    return { ...listed(before), stamps, findings, settled };
+  }
+
+  #hash(path: string, stats: Stats, needed: boolean): Promise<string> | false {
+    const stamp = stampOf(stats);
     const known = this.#hashes.get(path);
-    if (known?.stamp === stamp) return known.sha256;
+    if (known?.stamp === stamp) return (needed || known.ready) && known.sha256;
+    if (!needed && stats.size > CHEAP_BYTES) return false;
     const sha256 = hashFile(path);
-    if (Date.now() - ctimeMs > SETTLED_MS) {
+    if (Date.now() - stats.ctimeMs > SETTLED_MS) {
       if (this.#hashes.size >= MAX_REMEMBERED) this.#hashes.clear();
-      this.#hashes.set(path, { stamp, sha256 });
-      sha256.catch(() => this.#hashes.delete(path));
+      const entry = { stamp, sha256, ready: false };
+      this.#hashes.set(path, entry);
+      sha256
+        .then(() => {
+          // The path may have led to another file by the time that it was opened.
+          entry.ready = stampOf(statSync(path)) === stamp;
+          if (!entry.ready) this.#hashes.delete(path);
+        })
+        .catch(() => this.#hashes.delete(path));
     }
     return sha256;
   }
 
-  async #facts(saltenv: string, name: string): Promise<FileFacts | null | string> {
+  async #finding(saltenv: string, name: string, needed: boolean): Promise<Finding> {
     try {
       const found = this.roots.locate(saltenv, name);
       if (!found) return null;
       const { file, stats } = found;
-      return { sha256: await this.#hash(file.path, stats), size: stats.size, mode: file.mode };
+      const sha256 = await this.#hash(file.path, stats, needed);
+      return sha256 === false ? false : { sha256, size: stats.size, mode: file.mode };
     } catch (error) {
       if (isExpected(error)) return messageOf(error);
       throw error;
     }
   }
 
-  /** For each name: its facts, null if there is no such file, or why it cannot be had. */
-  async find(saltenv: string, names: readonly string[]): Promise<(FileFacts | null | string)[]> {
-    const found = [];
+  async find(saltenv: string, names: readonly string[], needed = Infinity): Promise<Finding[]> {
+    const found: Finding[] = [];
+    let turnBegan = performance.now();
     for (const name of names) {
-      if (found.push(await this.#facts(saltenv, name)) % LOOK_UPS_PER_TURN === 0) await nextTurn();
+      found.push(await this.#finding(saltenv, name, found.length < needed));
+      if (performance.now() - turnBegan < TURN_MS) continue;
+      await nextTurn();
+      turnBegan = performance.now();
     }
     return found;
   }
 
   async read(saltenv: string, name: string, offset: number): Promise<Uint8Array> {
     const found = this.roots.locate(saltenv, name);
-    if (!found) throw new BrineError(`salt://${name} is gone from the master`);
+    // The minion then finds that the hash differs, and looks the name up again.
+    if (!found) return new Uint8Array();
     const length = Math.max(0, Math.min(FILE_CHUNK_BYTES, found.stats.size - offset));
     const file = await open(found.file.path);
     try {

@@ -10,7 +10,8 @@ export function fileHandlers({ config }: MasterParts): Handlers<typeof fileServi
   return {
     environments: () => files.environments(),
     listFiles: ({ saltenv, under }) => files.list(saltenv, under),
-    findFiles: ({ saltenv, names }) => files.find(saltenv, names),
+    snapshotFiles: ({ saltenv, under }) => files.snapshot(saltenv, under),
+    findFiles: ({ saltenv, names, needed }) => files.find(saltenv, names, needed),
     readFile: ({ saltenv, name, offset }) => files.read(saltenv, name, offset),
   };
 }

@@ -14,7 +14,14 @@ export function runDefinition(
   args: readonly Value[],
   kwargs: Dict,
 ): Value | Outcome | Promise<Value | Outcome> {
-  return definition.run(bindCall(name, definition.args, args, kwargs, context.log), context);
+  const bound = bindCall(name, definition.args, args, kwargs, context.log);
+  if (definition.effect !== 'changes-host') return definition.run(bound, context);
+  // On the master's own host, it may write into the state tree.
+  const refresh = (): void => context.tree.refresh?.();
+  const returned = definition.run(bound, context);
+  if (returned instanceof Promise) return returned.finally(refresh);
+  refresh();
+  return returned;
 }
 
 /** Calls a function by name, for its value and return code. */

@@ -1,7 +1,7 @@
 import type { Registry } from '@brine/common/api/registry.ts';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
-import type { Tree } from '@brine/common/files/tree.ts';
+import type { StateTree } from '@brine/common/files/tree.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { Dict, Value } from '@brine/common/values/value.ts';
 import type { Extensions } from '../extensions/extensions.ts';
@@ -38,7 +38,7 @@ export interface Context {
   /** In an orchestration: how its steps reach the minions. */
   readonly fleet?: Fleet;
   /** The state tree: `file_roots`, here or on the master. It is a fresh view for each job. */
-  readonly tree: Tree;
+  readonly tree: StateTree;
   /** The environment of a `salt://` address that names none. */
   readonly saltenv: string;
   /** The built-in functions and states, and those of the tree's own modules. */

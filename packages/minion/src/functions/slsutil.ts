@@ -165,7 +165,7 @@ async function inTree(
   path: string,
   saltenv: string,
 ): Promise<boolean> {
-  const listing = await context.tree.list(saltenv);
+  const listing = await context.tree.list(saltenv, path);
   return kinds.some((kind) => listing[kind].includes(path));
 }
 

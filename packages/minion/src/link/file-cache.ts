@@ -1,88 +1,129 @@
 import { createHash } from 'node:crypto';
-import {
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { hashFile } from '@brine/common/files/hash-file.ts';
 import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
 import type { FileFacts } from '@brine/common/protocol/files.ts';
+import { CacheLease } from './cache-lease.ts';
 
 const CHUNKS_IN_FLIGHT = 8;
-/** Up to this size a copy is hashed at each use. A larger one is written durably, and trusted. */
-const CHECKED_BYTES = 2 ** 20;
-/** The master looks at each of them once in every job that needs a file. */
-const MAX_LIKELY_NAMES = 50_000;
-const DAY_MS = 86_400_000;
-const UNUSED_DAYS = 7;
+const WEEK_MS = 7 * 86_400_000;
+/** What an entry's folders take of the disk, beside its file. */
+const ENTRY_OVERHEAD_BYTES = 16_384;
+const ENTRY = /^([\da-f]{32})-([\da-f]{64})-(\d+)$/;
 
 /** The master's copy changed while it was being fetched. */
 export class ChangedInTransit extends BrineError {}
 
-/** The master's files on a minion, each in a folder named by its SHA-256. All of it can be fetched again. */
+/** A short text that stands for a name in an environment. */
+export const keyOf = (saltenv: string, name: string): string =>
+  createHash('sha256').update(`${saltenv}\0${name}`).digest('hex').slice(0, 32);
+
+const hashes = (path: string, sha256: string): Promise<boolean> =>
+  hashFile(path).then(
+    (actual) => actual === sha256,
+    () => false,
+  );
+
+/**
+ * The master's files on a minion, as one job uses them. Each version of each name has a folder,
+ * `KEY-SHA256-SIZE`, whose time is that of its last use. All of it can be fetched again.
+ */
 export class FileCache {
   readonly #content: string;
-  readonly #names: string;
+  readonly #lease: CacheLease;
+  /** By key: the entry that this job used last. */
+  readonly #used = new Map<string, string>();
+  readonly #discarded = new Set<string>();
+  #grew = false;
 
-  constructor(cachedir: string) {
+  constructor(
+    cachedir: string,
+    private readonly maxBytes: number,
+  ) {
     this.#content = join(cachedir, 'content');
-    this.#names = join(cachedir, 'names');
-    for (const folder of [this.#content, this.#names])
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
+    this.#lease = new CacheLease(join(cachedir, 'leases'));
   }
 
-  /** The path of a file with this content. `read` is asked for it only if it is not here. */
+  /** The path of a file that has just been seen to have this hash. `read` is asked only if need be. */
   async obtain(
+    saltenv: string,
     name: string,
     facts: FileFacts,
     read: (offset: number) => Promise<Uint8Array>,
   ): Promise<string> {
-    const { sha256, size } = facts;
+    const key = keyOf(saltenv, name);
+    const entry = `${key}-${facts.sha256}-${facts.size}`;
+    const folder = join(this.#content, entry);
     // Templates expect `tplpath` to end with their name.
-    const folder = join(this.#content, sha256);
     const path = join(folder, name);
-    const held = statSync(path, { throwIfNoEntry: false });
-    if (held?.size === size && (size > CHECKED_BYTES || (await hashFile(path)) === sha256)) {
-      if (Date.now() - statSync(folder).mtimeMs > DAY_MS)
-        utimesSync(folder, new Date(), new Date());
+    this.#lease.hold(entry);
+    this.#used.set(key, entry);
+    if (await hashes(path, facts.sha256)) {
+      utimesSync(folder, new Date(), new Date());
       return path;
     }
-    mkdirSync(dirname(path), { recursive: true });
-    utimesSync(folder, new Date(), new Date());
+    this.#grew = true;
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     const fill = (descriptor: number): Promise<void> => download(descriptor, facts, read);
-    await writeAtomic(path, fill, { mode: 0o600, durable: size > CHECKED_BYTES });
+    await writeAtomic(path, fill, { mode: 0o600, durable: false, followLinks: false });
+    utimesSync(folder, new Date(), new Date());
     return path;
   }
 
-  #namesFile(saltenv: string): string {
-    return join(this.#names, createHash('sha256').update(saltenv).digest('hex'));
+  discard(saltenv: string, name: string): void {
+    this.#discarded.add(keyOf(saltenv, name));
   }
 
-  /** The names that earlier jobs asked for, which the next is likely to ask for again. */
-  likelyNames(saltenv: string): string[] {
-    const text = unlessMissing(() => readFileSync(this.#namesFile(saltenv), 'utf8'));
-    return text?.split('\0').filter(Boolean) ?? [];
+  #entries(): string[] {
+    return unlessMissing(() => readdirSync(this.#content)) ?? [];
   }
 
-  async remember(saltenv: string, names: Iterable<string>): Promise<void> {
-    const kept = [...new Set([...names, ...this.likelyNames(saltenv)])].slice(0, MAX_LIKELY_NAMES);
-    await writeAtomic(this.#namesFile(saltenv), kept.join('\0'), { mode: 0o600, durable: false });
+  #usedAt(entry: string): number {
+    return statSync(join(this.#content, entry), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   }
 
-  /** Removes what has not been used for a week. */
-  prune(): void {
-    for (const name of readdirSync(this.#content)) {
-      const path = join(this.#content, name);
-      const usedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      if (Date.now() - usedAt > UNUSED_DAYS * DAY_MS)
-        rmSync(path, { recursive: true, force: true });
+  /** The path of the version that was used last, if it is whole. */
+  async lastCopy(saltenv: string, name: string): Promise<string | undefined> {
+    const key = keyOf(saltenv, name);
+    const [entry = ''] = this.#entries()
+      .filter((one) => one.startsWith(key))
+      .sort((a, b) => this.#usedAt(b) - this.#usedAt(a));
+    const [path, sha256] = [join(this.#content, entry, name), ENTRY.exec(entry)?.[2]];
+    return sha256 && (await hashes(path, sha256)) ? path : undefined;
+  }
+
+  /** Older versions, what has not been used for a week, and the least recently used past the bound. */
+  #surplus(): string[] {
+    const own = new Set(this.#used.values());
+    const newestFirst = this.#entries()
+      .map((entry) => ({ entry, usedAt: own.has(entry) ? Infinity : this.#usedAt(entry) }))
+      .sort((a, b) => Number(a.usedAt < b.usedAt) - Number(a.usedAt > b.usedAt));
+    const settled = new Set(this.#discarded);
+    let bytes = 0;
+    const surplus = newestFirst.filter(({ entry, usedAt }) => {
+      const [, key, , size] = ENTRY.exec(entry) ?? [];
+      if (key === undefined || settled.has(key) || Date.now() - usedAt > WEEK_MS) return true;
+      settled.add(key);
+      if (own.has(entry)) return false;
+      const needs = Number(size) + ENTRY_OVERHEAD_BYTES;
+      if (bytes + needs > this.maxBytes) return true;
+      bytes += needs;
+      return false;
+    });
+    return surplus.map(({ entry }) => entry);
+  }
+
+  /** Ends the job's use. A job that added to the cache also prunes it, but for what others are using. */
+  close(): void {
+    this.#lease.release();
+    if (!this.#grew && this.#discarded.size === 0) return;
+    const surplus = this.#surplus();
+    const held = this.#lease.heldByOthers();
+    for (const entry of surplus) {
+      if (!held.has(entry)) rmSync(join(this.#content, entry), { recursive: true, force: true });
     }
   }
 }

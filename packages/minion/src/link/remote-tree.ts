@@ -1,79 +1,128 @@
+import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { confinedName } from '@brine/common/files/roots.ts';
-import type { Listing, Tree, TreeFile } from '@brine/common/files/tree.ts';
-import { MAX_NAMES_PER_LOOK_UP } from '@brine/common/protocol/limits.ts';
-import type { FileFacts } from '@brine/common/protocol/files.ts';
+import type { Listing, Snapshot, StateTree, TreeFile } from '@brine/common/files/tree.ts';
+import { listingsDiffer, type StampedListing } from '@brine/common/files/walk.ts';
+import type { Finding } from '@brine/common/protocol/files.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { ChangedInTransit, FileCache } from './file-cache.ts';
 import type { MasterLink } from './master-link.ts';
+import { ReadAhead } from './read-ahead.ts';
 
 const MAX_NAME_LENGTH = 4096;
+/** Such as `_modules/`. Every state run looks in these first, whatever else it does. */
+const EXTENSIONS = /^_\w+\//;
 
-/** By name: the file's facts, null if there is none, or why it is refused. */
-type Findings = Map<string, FileFacts | null | string | undefined>;
+const idOf = (saltenv: string, name: string): string => `${saltenv}\0${name}`;
+
+/** What a job has learnt of the tree since it last changed anything. */
+class Knowledge {
+  readonly findings = new Map<string, Finding>();
+  readonly files = new Map<string, Promise<TreeFile | undefined>>();
+  readonly listings = new Map<string, Promise<Listing>>();
+}
 
 /**
- * The master's `file_roots`, as one job sees them. Its first look-up also asks about every name that
- * earlier jobs wanted, so a run that needs nothing new costs one round trip, however many files.
+ * The master's `file_roots`, as one job sees them. A look-up also asks about the names that are
+ * likely to follow, so a run that changes nothing takes few round trips, however many files.
  */
-export class RemoteTree implements Tree {
-  readonly #foreseen = new Map<string, Promise<Findings>>();
-  readonly #files = new Map<string, Promise<TreeFile | undefined>>();
-  readonly #listings = new Map<string, Promise<Listing>>();
-  readonly #newNames = new Map<string, Set<string>>();
+export class RemoteTree implements StateTree {
+  readonly #cache: FileCache;
+  readonly #readAheads = new Map<string, ReadAhead>();
+  #known = new Knowledge();
+  #lookUps = 0;
   #environments: Promise<string[]> | undefined;
-  #opened: FileCache | undefined;
 
   constructor(
-    private readonly link: MasterLink,
-    private readonly cachedir: string,
-  ) {}
-
-  get #cache(): FileCache {
-    return (this.#opened ??= new FileCache(this.cachedir));
+    private readonly link: Pick<MasterLink, 'ask'>,
+    private readonly config: Pick<MinionConfig, 'cachedir' | 'file_cache_max_mb'>,
+  ) {
+    this.#cache = new FileCache(config.cachedir, config.file_cache_max_mb * 2 ** 20);
   }
 
   environments(): Promise<readonly string[]> {
     return (this.#environments ??= this.link.ask('environments', null));
   }
 
+  refresh(): void {
+    this.#known = new Knowledge();
+    for (const readAhead of this.#readAheads.values()) readAhead.shrink();
+  }
+
   list(saltenv: string, wanted = ''): Promise<Listing> {
-    const under = wanted.startsWith('_') && !this.#listings.has(`\0${saltenv}`) ? '_' : '';
-    return remembered(this.#listings, `${under}\0${saltenv}`, () =>
+    // One listing serves every kind of extension.
+    const under = EXTENSIONS.test(wanted) ? '_' : wanted.slice(0, MAX_NAME_LENGTH);
+    return remembered(this.#known.listings, idOf(saltenv, under), () =>
       this.link.ask('listFiles', { saltenv, under }),
     );
+  }
+
+  async #survey(
+    saltenv: string,
+    under: string,
+  ): Promise<{ listing: StampedListing; findings: Finding[]; settled: boolean }> {
+    const ask = { saltenv, under: under.slice(0, MAX_NAME_LENGTH) };
+    const { findings, settled, ...listed } = await this.link.ask('snapshotFiles', ask);
+    const stamps = new Map(listed.files.map((name, i) => [name, listed.stamps[i] ?? '']));
+    return { listing: { ...listed, stamps }, findings, settled };
+  }
+
+  async snapshot(saltenv: string, under: string): Promise<Snapshot> {
+    const { listing, findings, settled } = await this.#survey(saltenv, under);
+    // What its templates import must be no older than they are.
+    this.refresh();
+    const known = this.#known;
+    listing.files.forEach((name, i) =>
+      known.findings.set(idOf(saltenv, name), findings[i] ?? false),
+    );
+    let checked = settled ? this.#lookUps : -1;
+    const changed: Snapshot['changed'] = async (matters) => {
+      // Without a look-up, each file was found by the hash that came with the listing.
+      if (checked === this.#lookUps) return false;
+      checked = this.#lookUps;
+      return listingsDiffer(listing, (await this.#survey(saltenv, under)).listing, matters);
+    };
+    return { ...listing, changed };
   }
 
   async find(saltenv: string, wanted: string): Promise<TreeFile | undefined> {
     const name = confinedName(wanted);
     if (name === undefined || name.length > MAX_NAME_LENGTH) return undefined;
-    return remembered(this.#files, `${saltenv}\0${name}`, () => this.#fetch(saltenv, name));
+    return remembered(this.#known.files, idOf(saltenv, name), () => this.#fetch(saltenv, name));
   }
 
-  async #lookUp(saltenv: string, names: string[]): Promise<Findings> {
-    const asks: Promise<(FileFacts | null | string)[]>[] = [];
-    for (let at = 0; at < names.length; at += MAX_NAMES_PER_LOOK_UP) {
-      const some = names.slice(at, at + MAX_NAMES_PER_LOOK_UP);
-      asks.push(this.link.ask('findFiles', { saltenv, names: some }));
-    }
-    const found = (await Promise.all(asks)).flat();
-    return new Map(names.map((name, i) => [name, found[i]]));
+  #readAhead(saltenv: string, name: string): ReadAhead {
+    const lane = idOf(saltenv, EXTENSIONS.test(name) ? '_' : '');
+    return remembered(
+      this.#readAheads,
+      lane,
+      () => new ReadAhead(this.config.cachedir, saltenv, name),
+    );
+  }
+
+  async #lookUp(saltenv: string, name: string): Promise<Finding> {
+    const { findings } = this.#known;
+    const likely = this.#readAhead(saltenv, name).after(name);
+    const names = [name, ...likely.filter((one) => !findings.has(idOf(saltenv, one)))];
+    this.#lookUps += 1;
+    const found = await this.link.ask('findFiles', { saltenv, names, needed: 1 });
+    names.forEach((one, i) => findings.set(idOf(saltenv, one), found[i] ?? null));
+    return found[0] ?? null;
   }
 
   async #fetch(saltenv: string, name: string): Promise<TreeFile | undefined> {
-    const foresee = (): Promise<Findings> =>
-      this.#lookUp(saltenv, this.#cache.likelyNames(saltenv));
-    let found = (await remembered(this.#foreseen, saltenv, foresee)).get(name);
-    if (found === undefined) remembered(this.#newNames, saltenv, () => new Set()).add(name);
+    this.#readAhead(saltenv, name).note(name);
+    const label = `salt://${name}`;
+    const read = (offset: number): Promise<Uint8Array> =>
+      this.link.ask('readFile', { saltenv, name, offset });
+    let found = this.#known.findings.get(idOf(saltenv, name));
     for (let tries = 1; ; tries += 1) {
-      if (found === undefined) found = (await this.#lookUp(saltenv, [name])).get(name);
+      if (found === undefined || found === false) found = await this.#lookUp(saltenv, name);
       if (typeof found === 'string') throw new BrineError(found);
       if (!found) return undefined;
-      const label = `salt://${name}`;
       try {
-        const read = (offset: number): Promise<Uint8Array> =>
-          this.link.ask('readFile', { saltenv, name, offset });
-        return { name, label, mode: found.mode, path: await this.#cache.obtain(name, found, read) };
+        const path = await this.#cache.obtain(saltenv, name, found, read);
+        return { name, label, mode: found.mode, path };
       } catch (error) {
         if (!(error instanceof ChangedInTransit)) throw error;
         if (tries === 3) throw new BrineError(`${label}: ${error.message}`);
@@ -82,9 +131,17 @@ export class RemoteTree implements Tree {
     }
   }
 
-  /** Notes this job's names for the next. */
+  discard(saltenv: string, name: string): void {
+    this.#cache.discard(saltenv, name);
+  }
+
+  cachedCopy(saltenv: string, name: string): Promise<string | undefined> {
+    return this.#cache.lastCopy(saltenv, name);
+  }
+
+  /** Prunes the cache, and notes this job's names for the next. */
   async finish(): Promise<void> {
-    for (const [saltenv, names] of this.#newNames) await this.#cache.remember(saltenv, names);
-    this.#opened?.prune();
+    this.#cache.close();
+    for (const readAhead of this.#readAheads.values()) await readAhead.save();
   }
 }

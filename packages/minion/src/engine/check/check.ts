@@ -1,7 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
-import type { Listing, Tree } from '@brine/common/files/tree.ts';
+import type { Listing, StateTree } from '@brine/common/files/tree.ts';
 import type { CheckReport, Severity } from '@brine/common/output/findings.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -42,11 +42,12 @@ export interface CheckRequest extends Environments {
 }
 
 /** Each state looks its sources up in the listing, which need be made only once. */
-function listedOnce(tree: Tree): Tree {
+function listedOnce(tree: StateTree): StateTree {
   const listings = new Map<string, Promise<Listing>>();
   return {
     environments: () => tree.environments(),
     find: (saltenv, name) => tree.find(saltenv, name),
+    snapshot: (saltenv, under) => tree.snapshot(saltenv, under),
     list: (saltenv) => remembered(listings, saltenv, () => tree.list(saltenv)),
   };
 }

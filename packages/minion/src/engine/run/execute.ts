@@ -141,9 +141,15 @@ class Execution {
     return this.#carryOut(await definition.onWatch(args, this.#context, triggers));
   }
 
-  #carryOut(plan: Plan): Promise<StateResult> {
+  async #carryOut(plan: Plan): Promise<StateResult> {
     if (plan.kind === 'change') this.#context.beforeChange?.();
-    return carryOut(plan, this.task.dry);
+    try {
+      return await carryOut(plan, this.task.dry);
+    } finally {
+      // On the master's own host, a state may write into the state tree.
+      if (!this.task.dry && (plan.kind === 'change' || plan.changes.size > 0))
+        this.#context.tree.refresh?.();
+    }
   }
 
   async #planAndWatch(args: Arguments<Parameters>): Promise<StateResult> {

@@ -3,15 +3,18 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { noEffect, otherKeywords, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { readFolder } from '@brine/common/files/read-folder.ts';
 import { confinedName } from '@brine/common/files/roots.ts';
 import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
+import type { TreeFile } from '@brine/common/files/tree.ts';
 import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { defineFunction, Outcome } from '../../api/define-function.ts';
 import { contentOf, holds, type Body } from '../../host/files/content.ts';
-import { isFolder } from '../../host/files/status.ts';
+import { parentsOf, removePath } from '../../host/files/folders.ts';
+import { isFile, isFolder } from '../../host/files/status.ts';
 import { fetchSource, type FetchOptions } from '../../sources/fetch.ts';
 import { renderFile, renderText } from '../../sources/template.ts';
 import { pathPatterns, type PathTest } from '../../states/file/clean.ts';
@@ -35,11 +38,31 @@ async function put(body: Body, destination: string): Promise<string> {
   return destination;
 }
 
-/** Where `cp.cache_file` keeps a `salt://` file, under its own name. */
-function cachePath({ config, saltenv: standard }: Context, address: string): string | undefined {
+interface TreeName {
+  readonly environment: string;
+  readonly name: string;
+}
+
+function treeName(context: Context, address: string): TreeName | undefined {
   const url = parseSaltUrl(address);
-  const [environment, name] = url ? [url.saltenv ?? standard, url.name].map(confinedName) : [];
-  return environment && name && join(config.cachedir, 'files', environment, name);
+  const [environment, name] = url
+    ? [url.saltenv ?? context.saltenv, url.name].map(confinedName)
+    : [];
+  return environment && name ? { environment, name } : undefined;
+}
+
+/** Where `cp.cache_file` keeps a `salt://` file, under its own name. */
+const cachePath = ({ config }: Context, { environment, name }: TreeName): string =>
+  join(config.cachedir, 'files', environment, name);
+
+function keep(context: Context, body: Body, name: TreeName): Promise<string> {
+  const [top, path] = [join(context.config.cachedir, 'files'), cachePath(context, name)];
+  mkdirSync(top, { recursive: true, mode: 0o700 });
+  // In the tree, a file may have become a folder, or a folder a file.
+  if (isFolder(path)) removePath(path);
+  for (const parent of parentsOf(path))
+    if (parent.startsWith(top) && isFile(parent)) removePath(parent);
+  return put(body, path);
 }
 
 async function cache(
@@ -48,10 +71,8 @@ async function cache(
   options?: FetchOptions,
 ): Promise<string | undefined> {
   const file = await fetchSource(context, address, options);
-  const cached = cachePath(context, address);
-  if (!file || !cached) return file?.path;
-  mkdirSync(join(context.config.cachedir, 'files'), { recursive: true, mode: 0o700 });
-  return put(file, cached);
+  const name = treeName(context, address);
+  return file && name ? keep(context, file, name) : file?.path;
 }
 
 /** A destination that is a folder takes the source's own name. */
@@ -84,17 +105,31 @@ function rendered(
   return Promise.all([args.path, args.dest].map(render));
 }
 
-async function filesUnder(
+/** Copies the files under a folder of the tree, all of one version. Gives where `place` put each. */
+async function copyFolder(
   context: Context,
   address: string,
-): Promise<{ folder: string; names: string[]; query: string }> {
+  place: (file: TreeFile, folder: string, environment: string) => Promise<string>,
+  wanted: PathTest = () => true,
+): Promise<string[]> {
   const url = parseSaltUrl(address);
   if (!url) throw new BrineError(`${address} is not a salt:// address`);
   const folder = url.name.replace(/\/*$/, url.name ? '/' : '');
   const environment = url.saltenv ?? context.saltenv;
-  const { files } = await context.tree.list(environment);
-  const names = files.filter((name) => name.startsWith(folder) && confinedName(name) === name);
-  return { folder, names, query: `?saltenv=${environment}` };
+  const matters = (name: string): boolean =>
+    name.startsWith(folder) && confinedName(name) === name && wanted(name);
+  const list = async (): Promise<{ names: string[]; changed(): Promise<boolean> }> => {
+    const { files, changed } = await context.tree.snapshot(environment, folder);
+    return { names: files.filter(matters), changed: () => changed(matters) };
+  };
+  const found = await readFolder(address, list, async ({ names }) => {
+    const files: (TreeFile | undefined)[] = [];
+    for (const name of names) files.push(await context.tree.find(environment, name));
+    return files.filter((file) => file !== undefined);
+  });
+  const placed: string[] = [];
+  for (const file of found) placed.push(await place(file, folder, environment));
+  return placed;
 }
 
 export const get_file_str = defineFunction({
@@ -169,13 +204,9 @@ export const get_dir = defineFunction({
     const context = inEnvironment(outer, args);
     const [source = '', dest = ''] = await rendered(context, args);
     if (!isAbsolute(dest)) throw new BrineError(`the destination ${dest} is not an absolute path`);
-    const { folder, names, query } = await filesUnder(context, source);
-    const copied: string[] = [];
-    for (const name of names) {
-      const file = await fetchSource(context, `salt://${name}${query}`);
-      if (file)
-        copied.push(await put(file, join(dest, basename(folder), name.slice(folder.length))));
-    }
+    const copied = await copyFolder(context, source, (file, folder) =>
+      put(file, join(dest, basename(folder), file.name.slice(folder.length))),
+    );
     return new Outcome(copied, Number(copied.length === 0));
   },
 });
@@ -207,16 +238,10 @@ export const cache_files = defineFunction({
     ),
 });
 
-async function cacheFolder(
-  context: Context,
-  address: string,
-  wanted: PathTest = () => true,
-): Promise<Outcome> {
-  const { names, query } = await filesUnder(context, address);
-  return cacheAll(
-    context,
-    names.filter(wanted).map((name) => `salt://${name}${query}`),
-  );
+function cacheFolder(context: Context, address: string, wanted?: PathTest): Promise<string[]> {
+  const place = (file: TreeFile, _: string, environment: string): Promise<string> =>
+    keep(context, file, { environment, name: file.name });
+  return copyFolder(context, address, place, wanted);
 }
 
 export const cache_dir = defineFunction({
@@ -245,11 +270,15 @@ export const cache_master = defineFunction({
 });
 
 export const is_cached = defineFunction({
-  summary: 'The path to which `cp.cache_file` has fetched a `salt://` file, or an empty text.',
+  summary:
+    "The path of a `salt://` file in the minion's cache, or an empty text if no job has fetched it.",
   args: { path, saltenv },
   effect: 'reads-host',
-  run(args, context) {
-    const cached = cachePath(inEnvironment(context, args), args.path);
-    return cached && existsSync(cached) ? cached : '';
+  async run(args, context) {
+    const name = treeName(inEnvironment(context, args), args.path);
+    if (!name) return '';
+    const copy = await context.tree.cachedCopy?.(name.environment, name.name);
+    if (copy) return keep(context, { path: copy }, name);
+    return isFile(cachePath(context, name)) ? cachePath(context, name) : '';
   },
 });

@@ -19,7 +19,7 @@ const listing = (
     effect: 'pure',
     async run(args, context) {
       const prefix = args.prefix.replace(/^\/+|\/+$/g, '');
-      const listed = await context.tree.list(environmentOf(context, args));
+      const listed = await context.tree.list(environmentOf(context, args), prefix);
       return pick(listed, (name) => name.startsWith(prefix));
     },
   });

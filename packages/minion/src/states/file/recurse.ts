@@ -1,7 +1,8 @@
 import { dirname, join, resolve } from 'node:path';
-import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import { readFolder } from '@brine/common/files/read-folder.ts';
 import { anyValue, flag, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import {
@@ -38,7 +39,7 @@ import {
   templateVariables,
   writeParameters,
 } from './parameters.ts';
-import { findSourceFolder, type SourceFolder } from './recurse-source.ts';
+import { findSourceFolder, type Origin, type SourceFolder } from './recurse-source.ts';
 import { planNewFile, planWholeFile } from './whole-file.ts';
 
 const parameters = {
@@ -61,7 +62,8 @@ const parameters = {
   keep_symlinks: flag.default(false),
   force_symlinks: flag.default(false),
   follow_symlinks: flag.default(true),
-  keep_source: noEffect,
+  keep_source: flag.default(true),
+  merge: flag.default(false),
   selinux: unsupported,
   ...windowsParameters,
 };
@@ -111,14 +113,15 @@ function planFolder(path: string, job: Job): Plan {
   return failed(`Specified location ${path} exists and is a file`);
 }
 
-async function planFile(relative: string, job: Job): Promise<Plan> {
-  const { args, source, context } = job;
+async function planFile(relative: string, origin: Origin, job: Job): Promise<Plan> {
+  const { args, context } = job;
   const { template, file_mode } = args;
   const name = join(job.root, relative);
   refuseForeignLinks(args.follow_symlinks ? name : dirname(name), job);
-  const address = `salt://${source.prefix}${relative}?saltenv=${source.saltenv}`;
-  const found = await context.tree.find(source.saltenv, source.prefix + relative);
+  const address = `salt://${origin.name}?saltenv=${origin.saltenv}`;
+  const found = await context.tree.find(origin.saltenv, origin.name);
   if (!found) throw notFound(context, address);
+  if (!args.keep_source) context.tree.discard?.(origin.saltenv, origin.name);
   const wanted = job.wanted.withMode(file_mode === 'keep' ? found.mode : file_mode);
   const file = { ...args, name, wanted, makedirs: true, fromSource: true };
   if (!args.replace && statusOf(name)) return planWholeFile({ ...file, body: undefined }, context);
@@ -140,7 +143,7 @@ async function planFile(relative: string, job: Job): Promise<Plan> {
 async function planPaths(job: Job): Promise<Map<string, Plan>> {
   const { args, root, source } = job;
   const plans = new Map<string, Plan>();
-  const folders = new Set([...source.folders, ...source.files.map(dirname)]);
+  const folders = new Set([...source.folders, ...Array.from(source.files.keys(), dirname)]);
   for (const path of [...folders].map((folder) => join(root, folder)).sort()) {
     plans.set(path, await contained(() => planFolder(path, job)));
   }
@@ -161,8 +164,8 @@ async function planPaths(job: Job): Promise<Map<string, Plan>> {
       }),
     );
   }
-  for (const relative of source.files) {
-    plans.set(join(root, relative), await contained(() => planFile(relative, job)));
+  for (const [relative, origin] of source.files) {
+    plans.set(join(root, relative), await contained(() => planFile(relative, origin, job)));
   }
   return plans;
 }
@@ -185,6 +188,9 @@ async function applyAll(job: Job, plans: Map<string, Plan>, stale: string[]): Pr
     if (done?.result === false) faults.set(path, done.comment ?? '');
     else changes.set(path, done?.changes ?? plan.changes);
   }
+  // Without a master, files are copied from where they lie, which may have changed since the plan.
+  if (await job.source.changed())
+    faults.set(root, 'The source changed while it was copied, so versions may be mixed; run again');
   for (const path of stale) removePath(path);
   if (stale.length > 0) changes.set('removed', stale);
   if (madeRoot && changes.size === 0) changes.set(root, dict({ directory: 'new' }));
@@ -202,12 +208,17 @@ export const recurse = defineState({
     }
     requireAbsolute(args.name);
     const root = resolve(args.name);
-    const source = await findSourceFolder(context, args);
     if (entryAt(root) && !isFolder(root))
       return failed(`The path ${root} exists and is not a directory`);
     const wanted = await Wanted.of({ ...ownerOf(args), mode: args.dir_mode });
-    const job = { args, root, source, wanted, context };
-    const all = await planPaths(job);
+    const { job, all } = await readFolder(
+      args.source.join(', '),
+      () => findSourceFolder(context, args),
+      async (source) => {
+        const attempt = { args, root, source, wanted, context };
+        return { job: attempt, all: await planPaths(attempt) };
+      },
+    );
     noteCopied(root, all.keys(), context);
     const stale = args.clean
       ? findStale(root, all.keys(), args.exclude_pat, context).outermost
