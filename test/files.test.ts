@@ -173,3 +173,38 @@ test('a large source is not held in memory', async (t) => {
   ]);
   expect(Math.max(...printed.map(Number))).toBeLessThan(200 * 1024);
 });
+
+test('a change that ignore_* covers is made and reported, and triggers nothing', async (t) => {
+  need(t, 'root', 'namespaces');
+  const edits: [string, object][] = [
+    ['b\na', { ignore_ordering: true }],
+    ['  a\n\nb ', { ignore_whitespace: true }],
+    ['a# note\n# more\nb', { ignore_comment_characters: '#' }],
+    ['b\n a', { ignore_ordering: true }],
+    ['b\na', { ignore_ordering: true, mode: 600 }],
+    ['b\na', {}],
+  ];
+  const states = edits.flatMap(([contents, args], at) => [
+    [`f${at}`, ['file.managed', { name: `@/f${at}`, contents, ...args }]],
+    [`t${at}`, ['file.touch', { name: `@/t${at}`, onchanges: [{ file: `f${at}` }] }]],
+  ]);
+  const { runs, printed } = await onHost(
+    Object.fromEntries(states),
+    `printf 'a\\nb\\n' | tee f0 f1 f2 f3 f4 > f5; apply; cat f0; ls t?`,
+  );
+  expect(runs[0]?.f0?.changes).toHaveProperty('diff');
+  expect(printed).toEqual(['b', 'a', 't3', 't4', 't5']);
+});
+
+test('new_file_diff shows a new file, and obfuscate_templates hides a template', async (t) => {
+  need(t, 'root', 'namespaces');
+  const { runs } = await onHost(
+    {
+      a: ['file.managed', { name: '@/a', contents: 'x', new_file_diff: true }],
+      b: ['file.managed', { name: '@/b', contents: 'x', template: 'jinja' }],
+    },
+    `echo 'obfuscate_templates: True' >> etc/minion; echo old > b; apply test=True; apply`,
+  );
+  const diffs = ['--- \n+++ \n@@ -0,0 +1 @@\n+x\n', '<show_changes=False>'];
+  expect(runs.map(({ a, b }) => [a?.changes.diff, b?.changes.diff])).toEqual([diffs, diffs]);
+});

@@ -70,6 +70,7 @@ export class Minion {
       tree,
       saltenv: config.saltenv ?? 'base',
       caller: 'operator',
+      reportsToMaster: program === 'salt-minion' && this.setup.link !== undefined,
       note: () => {},
     });
   }

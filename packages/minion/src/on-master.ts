@@ -65,6 +65,7 @@ export async function callOnMaster(run: MasterRun, call: Call): Promise<Result> 
     environment: { ...process.env },
     saltenv: config.saltenv ?? 'base',
     caller: 'operator',
+    reportsToMaster: true,
     note: () => {},
   });
   return runJob(context, [call]).finally(() => context.extensions.close());

@@ -68,9 +68,9 @@ export function failed(comment: string): Plan {
 
 export function change(
   changes: Dict,
-  comments: Pick<Change, 'would' | 'did'>,
+  comments: Omit<Change, 'kind' | 'changes' | 'apply'>,
   apply: Change['apply'],
-): Plan {
+): Change {
   return { kind: 'change', changes, ...comments, apply };
 }
 

@@ -56,11 +56,12 @@ export const list = defineFunction({
     if (!verbose) return namesOf();
     const [dirs, files, links] = [namesOf('folder'), namesOf('file'), namesOf('link')];
     const top = (names: string[]): string[] => names.filter((path) => !/\/./.test(path));
+    const implied = namesOf().flatMap((path) => /^[^/]+\/(?=.)/.exec(path) ?? []);
     return dict({
       dirs,
       files,
       links,
-      top_level_dirs: top(dirs),
+      top_level_dirs: [...new Set([...top(dirs), ...implied])].sort(compareText),
       top_level_files: top(files),
       top_level_links: top(links),
     });
@@ -167,7 +168,7 @@ export const tar = defineFunction({
   run({ options, tarfile, sources, dest, cwd }, context) {
     const paths = sources.flatMap(expandSource);
     return linesFrom(
-      ['tar', ...splitWords(options), tarfile, ...paths, ...(dest ? ['-C', dest] : [])],
+      ['tar', ...splitWords(options), tarfile, ...(dest ? ['-C', dest] : []), ...paths],
       context,
       cwd,
     );

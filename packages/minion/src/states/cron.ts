@@ -18,6 +18,7 @@ import {
   variableText,
 } from '../host/cron/job.ts';
 import type { CronTable, Edit } from '../host/cron/table.ts';
+import { diffStandIn } from '../host/files/diff-privacy.ts';
 import { unifiedDiff } from '../host/files/diff.ts';
 import { plainText, withFinalNewline } from '../host/files/edit/text-file.ts';
 import { readSource, scriptParameters } from '../host/script.ts';
@@ -109,6 +110,7 @@ export const file = defineState({
     replace: flag.default(true),
     defaults: scriptParameters.defaults,
     backup: noEffect,
+    show_changes: flag.optional(),
   },
   async plan(args, context) {
     const current = await readCrontab(args.user);
@@ -123,7 +125,10 @@ export const file = defineState({
     const table = Buffer.from(withFinalNewline(plainText(source)), 'latin1');
     if (table.equals(current))
       return unchanged(`Crontab for user ${args.user} is in the correct state`);
-    const diff = unifiedDiff(current.toString() || '\n', table.toString());
+    // Only its user can read a crontab.
+    const diff =
+      diffStandIn(context, args, () => false) ??
+      unifiedDiff(current.toString() || '\n', table.toString());
     const would = `The following values are set to be changed:\ndiff: ${diff}\n`;
     return change(
       new Dict(),

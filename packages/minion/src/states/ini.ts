@@ -3,9 +3,15 @@ import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Plan } from '../api/define-state.ts';
+import { fileDiffStandIn } from '../host/files/diff-privacy.ts';
 import { IniFile, iniSeparator, TOP } from '../host/ini-file.ts';
 
-const optionArgs = { name: scalarText, sections: mapping.optional(), separator: iniSeparator };
+const optionArgs = {
+  name: scalarText,
+  sections: mapping.optional(),
+  separator: iniSeparator,
+  show_changes: flag.optional(),
+};
 const sectionArgs = {
   ...optionArgs,
   sections: z
@@ -14,12 +20,17 @@ const sectionArgs = {
 };
 
 /** The edits are already made in memory. `notes` are the lines of a dry run's comment. */
-function planSave(file: IniFile, changes: Dict, notes: readonly string[]): Plan {
+function planSave(
+  file: IniFile,
+  changes: Dict,
+  notes: readonly string[],
+  standIn: string | undefined,
+): Plan {
   const would = notes.map((note) => `${note}.\n`).join('') || 'No changes detected.';
   if (changes.size === 0) return { ...unchanged('No anomaly detected'), would };
   return change(new Dict(), { would, did: 'Changes take effect' }, async () => {
     await file.save();
-    return { changes };
+    return { changes: standIn ? dict({ diff: standIn }) : changes };
   });
 }
 
@@ -47,7 +58,7 @@ export const options_present = defineState({
   summary:
     'Keep options in an INI file. `strict` removes the other options of the named sections and of the top.',
   args: { ...optionArgs, strict: flag.default(false) },
-  plan({ name, sections = new Dict(), separator, strict }) {
+  plan({ name, sections = new Dict(), separator, strict, show_changes }, context) {
     const file = new IniFile(name, separator);
     const wanted = [...(sections.size > 0 ? bySection(sections) : [])];
     const before = new Map(wanted.map(([section]) => [section, file.section(section)]));
@@ -66,7 +77,7 @@ export const options_present = defineState({
         notes.push(`${same ? 'Unchanged' : 'Changed'} key ${placed(section, key)}`);
       }
     }
-    return planSave(file, changes, notes);
+    return planSave(file, changes, notes, fileDiffStandIn(context, { show_changes }, name));
   },
 });
 
@@ -82,7 +93,7 @@ function namedOptions(file: IniFile, name: Value, body: Value): [string, string]
 export const options_absent = defineState({
   summary: 'Keep options out of an INI file. `sections` maps each section to a list of them.',
   args: optionArgs,
-  plan({ name, sections = new Dict(), separator }) {
+  plan({ name, sections = new Dict(), separator, show_changes }, context) {
     const file = new IniFile(name, separator);
     const changes = new Dict();
     const notes = [...sections]
@@ -93,28 +104,28 @@ export const options_absent = defineState({
         changesOf(changes, section).set(key, old);
         return `Deleted key ${placed(section, key)}`;
       });
-    return planSave(file, changes, notes);
+    return planSave(file, changes, notes, fileDiffStandIn(context, { show_changes }, name));
   },
 });
 
 export const sections_present = defineState({
   summary: 'Keep sections in an INI file.',
   args: sectionArgs,
-  plan({ name, sections, separator }) {
+  plan({ name, sections, separator, show_changes }, context) {
     const file = new IniFile(name, separator);
     const changes = file.update(new Dict(sections.map((section) => [section, new Dict()])));
     const notes = sections.map(
       (section) =>
         `${changes.has(section) ? 'Created new section' : 'Section unchanged'} ${section}`,
     );
-    return planSave(file, changes, notes);
+    return planSave(file, changes, notes, fileDiffStandIn(context, { show_changes }, name));
   },
 });
 
 export const sections_absent = defineState({
   summary: 'Keep sections out of an INI file.',
   args: sectionArgs,
-  plan({ name, sections, separator }) {
+  plan({ name, sections, separator, show_changes }, context) {
     const file = new IniFile(name, separator);
     const changes = new Dict();
     const notes = sections.map((section) => {
@@ -123,6 +134,6 @@ export const sections_absent = defineState({
       changes.set(section, options);
       return `Deleted section ${section}`;
     });
-    return planSave(file, changes, notes);
+    return planSave(file, changes, notes, fileDiffStandIn(context, { show_changes }, name));
   },
 });

@@ -20,6 +20,7 @@ import type { RunOptions } from './options.ts';
 import { failure, type StateResult } from './result.ts';
 import { announceRetry, withRetry } from './retry.ts';
 import { fillSlots } from './slots.ts';
+import { sendsEventToMaster } from './state-events.ts';
 
 /** What the states of one run have in common. */
 export interface Stage extends Pick<StateContext, 'declarations' | 'shared'> {
@@ -98,6 +99,7 @@ class Execution {
       ...context,
       saltenv: options.saltenv ?? state.saltenv,
       caller: 'tree',
+      reportsToMaster: context.reportsToMaster || sendsEventToMaster(state, context),
       declaration: declarationOf(state),
       declarations,
       shared,

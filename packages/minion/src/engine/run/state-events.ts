@@ -12,6 +12,12 @@ import { maskedRun } from '../mask.ts';
 const asTag = (text: string): string =>
   masked(text).split(NOT_IN_TAG).join(' ').slice(0, MAX_TAG_LENGTH);
 
+const asksForEvent = ({ args }: LowState): boolean => truthy(args.get('fire_event') ?? null);
+
+/** That is how a result of `brine-call` reaches a master. */
+export const sendsEventToMaster = (state: LowState, { master, config }: Context): boolean =>
+  master !== undefined && (config.state_events || asksForEvent(state));
+
 /** Fires the events of one run's states. A failure to is a warning in the state's result. */
 export class StateEvents {
   /** Given up at the first failure, or each state would wait for a master that is away. */
@@ -21,8 +27,8 @@ export class StateEvents {
     this.#showsProgress = context.config.state_events;
   }
 
-  isDue({ args }: LowState): boolean {
-    return this.#showsProgress || truthy(args.get('fire_event') ?? null);
+  isDue(state: LowState): boolean {
+    return this.#showsProgress || asksForEvent(state);
   }
 
   /** `len` counts the run's states. */

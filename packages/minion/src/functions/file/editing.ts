@@ -6,9 +6,11 @@ import { runProcess } from '@brine/common/process/run.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
+import type { Context } from '../../api/context.ts';
 import { defineFunction, Outcome, type FunctionDefinition } from '../../api/define-function.ts';
 import { splitWords } from '../../host/command.ts';
 import { lastByteOf } from '../../host/files/content.ts';
+import { fileDiffStandIn, HIDDEN, type Asked } from '../../host/files/diff-privacy.ts';
 import { describeChange } from '../../host/files/diff.ts';
 import { blockEdit } from '../../host/files/edit/block.ts';
 import { CommentedLines } from '../../host/files/edit/comment.ts';
@@ -30,23 +32,21 @@ import {
 } from '../../host/files/parameters.ts';
 import { isFile, statusOf } from '../../host/files/status.ts';
 
-interface Edited {
+interface Edited extends Asked {
   readonly path: string;
   readonly backup: string;
-  readonly show_changes?: boolean;
   readonly dry_run?: boolean;
 }
 
 /** Gives the diff, or without `show_changes` whether there is one. */
-async function runEdit(
-  { path, backup, show_changes = true, dry_run }: Edited,
-  edit: TextEdit,
-): Promise<Value> {
+async function runEdit(args: Edited, edit: TextEdit, context: Context): Promise<Value> {
+  const { path, backup, dry_run } = args;
   const before = readForEdit(path);
   const after = applyEdit(before, edit);
-  if (after.equals(before)) return show_changes && '';
+  const standIn = fileDiffStandIn(context, args, path);
+  if (after.equals(before)) return standIn !== HIDDEN && '';
   if (!dry_run) await saveEdit(path, after, backup);
-  return !show_changes || describeChange(before, after);
+  return standIn === HIDDEN || (standIn ?? describeChange(before, after));
 }
 
 export const replace = defineFunction({
@@ -59,10 +59,10 @@ export const replace = defineFunction({
     preserve_inode: anyValue.optional(),
   },
   effect: 'changes-host',
-  run(args) {
+  run(args, context) {
     if (args.ignore_if_missing && !statusOf(args.path)) return false;
     if (args.search_only) return findsPattern(readForEdit(args.path), args.pattern, args.flags);
-    return runEdit(args, replaceEdit(args));
+    return runEdit(args, replaceEdit(args), context);
   },
 });
 
@@ -70,16 +70,18 @@ export const line = defineFunction({
   summary: 'Ensure, replace, insert or delete one line of a file, and give the diff or False.',
   args: { path: anyPath, ...lineParameters },
   effect: 'changes-host',
-  run: async (args) =>
-    args.quiet && !isFile(args.path) ? false : (await runEdit(args, lineEdit(args))) || false,
+  run: async (args, context) =>
+    args.quiet && !isFile(args.path)
+      ? false
+      : (await runEdit(args, lineEdit(args), context)) || false,
 });
 
 export const blockreplace = defineFunction({
   summary: 'Replace the text between two marker lines of a file, and give the diff.',
   args: { path: anyPath, ...blockParameters, dry_run: flag.default(false) },
   effect: 'changes-host',
-  run: (args) =>
-    runEdit(args, blockEdit({ ...args, append_newline: args.append_newline ?? false })),
+  run: (args, context) =>
+    runEdit(args, blockEdit({ ...args, append_newline: args.append_newline ?? false }), context),
 });
 
 const betweenSlashes = (text: string): string => text.replaceAll('/', '\\/');
@@ -121,10 +123,20 @@ export const sed = defineFunction({
 function toggling(summary: string, how: 'comment' | 'uncomment'): FunctionDefinition {
   return defineFunction({
     summary,
-    args: { path: anyPath, regex: scalarText, char: scalarText.default('#'), backup: backupSuffix },
+    args: {
+      path: anyPath,
+      regex: scalarText,
+      char: scalarText.default('#'),
+      backup: backupSuffix,
+      show_changes: flag.optional(),
+    },
     effect: 'changes-host',
-    run: async (args) =>
-      (await runEdit(args, (raw) => new CommentedLines(args.regex, args.char)[how](raw))) || false,
+    run: async (args, context) =>
+      (await runEdit(
+        args,
+        (raw) => new CommentedLines(args.regex, args.char)[how](raw),
+        context,
+      )) || false,
   });
 }
 

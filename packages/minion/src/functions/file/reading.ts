@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { expandPath } from '@brine/common/files/expand-path.ts';
+import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -9,6 +10,7 @@ import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { defineFunction } from '../../api/define-function.ts';
 import { describeResult, runCommand } from '../../host/command.ts';
 import { holds } from '../../host/files/content.ts';
+import { diffStandIn, othersCanRead } from '../../host/files/diff-privacy.ts';
 import { describeChange, linesOf } from '../../host/files/diff.ts';
 import { hasDigest, hashFile } from '../../host/files/digest.ts';
 import { stripLeading } from '../../host/files/edit/comment.ts';
@@ -17,7 +19,8 @@ import { readForEdit } from '../../host/files/edit/text-file.ts';
 import { anyPath, hashType, patternFlags } from '../../host/files/parameters.ts';
 import { isFile, statusOf } from '../../host/files/status.ts';
 import { notFound } from '../../sources/choose.ts';
-import { fetchSource } from '../../sources/fetch.ts';
+import { isRemote } from '../../sources/download.ts';
+import { fetchSource, localPath } from '../../sources/fetch.ts';
 import { parseDigest } from '../../sources/source-hash.ts';
 
 export const read = defineFunction({
@@ -115,7 +118,7 @@ export const get_diff = defineFunction({
     file2: scalarText,
     saltenv: scalarText.optional(),
     show_filenames: flag.default(true),
-    show_changes: flag.default(true),
+    show_changes: flag.optional(),
   },
   effect: 'reads-host',
   async run({ file1, file2, saltenv, show_filenames, show_changes }, outer) {
@@ -123,7 +126,10 @@ export const get_diff = defineFunction({
     const [one, other] = [await fetchSource(context, file1), await fetchSource(context, file2)];
     if (!one || !other) throw notFound(context, one ? file2 : file1);
     if (holds(one.path, other)) return '';
-    if (!show_changes) return '<show_changes=False>';
+    const isPublic = (address: string): boolean =>
+      isRemote(address) || !!parseSaltUrl(address) || othersCanRead(context, localPath(address));
+    const standIn = diffStandIn(context, { show_changes }, () => [file1, file2].every(isPublic));
+    if (standIn) return standIn;
     return describeChange(one, other, show_filenames ? [one.label, other.label] : undefined);
   },
 });

@@ -3,7 +3,7 @@ import { commonRuns } from './common-runs.ts';
 import { bytesOf, headOf, sizeOf, type Body } from './content.ts';
 
 const CONTEXT = 3;
-const MAX_DIFF_BYTES = 8 * 2 ** 20;
+export const MAX_DIFF_BYTES = 8 * 2 ** 20;
 
 /** Lines `a` up to `aEnd` give way to lines `b` up to `bEnd`. */
 interface Edit {

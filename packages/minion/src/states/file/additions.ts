@@ -7,6 +7,7 @@ import { anyValue, flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { change, defineState, unchanged, type Plan } from '../../api/define-state.ts';
+import { fileDiffStandIn } from '../../host/files/diff-privacy.ts';
 import { describeChange, diffRows } from '../../host/files/diff.ts';
 import { hasPassage } from '../../host/files/edit/passage.ts';
 import {
@@ -20,14 +21,14 @@ import { makeFolders } from '../../host/files/folders.ts';
 import { anyPath } from '../../host/files/parameters.ts';
 import { isFolder, statusOf } from '../../host/files/status.ts';
 import { readExisting } from './edits.ts';
-import { HIDDEN, requireAbsolute } from './parameters.ts';
+import { requireAbsolute } from './parameters.ts';
 import { readSources, textSourceParameters } from './text-sources.ts';
 
 const parameters = {
   name: anyPath,
   text: anyValue.optional(),
   makedirs: flag.default(false),
-  show_changes: flag.default(true),
+  show_changes: flag.optional(),
   ...textSourceParameters,
 };
 
@@ -70,7 +71,9 @@ async function planAddition(
   const lines = addition.lacking(plainText(before), await findPassages(args, context)).join('');
   if (exists && lines === '') return unchanged(`File ${name} is in correct state`);
   const after = applyEdit(before, (raw) => addition.add(raw, lines));
-  const changes = dict({ diff: args.show_changes ? addition.describe(before, after) : HIDDEN });
+  const changes = dict({
+    diff: fileDiffStandIn(context, args, name) ?? addition.describe(before, after),
+  });
   const comments = {
     would: `File ${name} is set to be ${exists ? 'updated' : 'created'}`,
     did: `${addition.verb} ${lines.split('\n').length - 1} lines`,

@@ -11,6 +11,7 @@ import {
   defineState,
   failed,
   unchanged,
+  type Change,
   type Plan,
   type StateContext,
 } from '../../api/define-state.ts';
@@ -72,7 +73,7 @@ export function planNewFolder(
   wanted: Wanted,
   makedirs: boolean,
   clear?: () => void | Promise<void>,
-): Plan {
+): Change {
   const changes = new Dict([[name, dict({ directory: 'new' })]]);
   return change(
     changes,
@@ -94,13 +95,17 @@ function planInPlaceOf(name: string, args: Directory, wanted: Wanted): Plan {
     const backup = resolve(dirname(name), backupname);
     if (entryAt(backup) && !force)
       return failed(`File exists where the backup target ${backup} should go`);
-    return planNewFolder(name, wanted, false, () => move(name, backup));
+    const plan = planNewFolder(name, wanted, false, () => move(name, backup));
+    const foreseen = dict({
+      forced: entryAt(backup) && `Existing file at backup path ${backup} would be removed`,
+      backup: `${name} would be renamed to ${backup}`,
+    });
+    return { ...plan, predict: () => ({ changes: new Dict([...foreseen, ...plan.changes]) }) };
   }
   if (!force) return failed(`Specified location ${name} exists and is a ${kind.toLowerCase()}`);
   const plan = planNewFolder(name, wanted, false, () => removePath(name));
   const told = (verb: string): Dict =>
     new Dict([['forced', `${kind} ${verb} forcibly replaced`], ...plan.changes]);
-  if (plan.kind === 'settled') return plan;
   return change(told('would be'), { would: plan.would, did: plan.did }, async () => {
     await plan.apply();
     return { changes: told('was') };

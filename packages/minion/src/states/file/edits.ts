@@ -5,7 +5,9 @@ import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
+import type { Context } from '../../api/context.ts';
 import { change, defineState, failed, unchanged, type Plan } from '../../api/define-state.ts';
+import { fileDiffStandIn, HIDDEN, type Asked } from '../../host/files/diff-privacy.ts';
 import { describeChange } from '../../host/files/diff.ts';
 import { blockEdit } from '../../host/files/edit/block.ts';
 import { CommentedLines } from '../../host/files/edit/comment.ts';
@@ -31,7 +33,7 @@ import {
 } from '../../host/files/parameters.ts';
 import { isFile, isFolder, statusOf } from '../../host/files/status.ts';
 import { accumulatorsFor } from './accumulated.ts';
-import { HIDDEN, requireAbsolute } from './parameters.ts';
+import { requireAbsolute } from './parameters.ts';
 import { readSources, textSourceParameters } from './text-sources.ts';
 import { planWholeFile } from './whole-file.ts';
 
@@ -44,31 +46,33 @@ export function readExisting(name: string): Buffer {
   return readForEdit(name);
 }
 
-interface Edited {
+interface Edited extends Asked {
   readonly name: string;
   readonly backup: string;
-  readonly show_changes: boolean;
+  readonly file_mode?: number | undefined;
 }
 
-function planEdit(
-  { name, backup, show_changes }: Edited,
-  edit: TextEdit,
-  comments = COMMENTS,
-): Plan {
-  const before = readExisting(name);
+/** As in Salt, these states give True for a diff that `show_changes` hides. */
+function diffOf(args: Edited, before: Buffer, after: Buffer, context: Context): string | true {
+  const standIn = fileDiffStandIn(context, args, args.name, args.file_mode);
+  return standIn === HIDDEN || (standIn ?? describeChange(before, after));
+}
+
+function planEdit(args: Edited, edit: TextEdit, context: Context, comments = COMMENTS): Plan {
+  const before = readExisting(args.name);
   const after = applyEdit(before, edit);
   if (after.equals(before)) return unchanged(NO_CHANGES);
-  const diff = show_changes ? describeChange(before, after) : true;
-  return change(dict({ diff }), comments, () => saveEdit(name, after, backup));
+  const diff = diffOf(args, before, after, context);
+  return change(dict({ diff }), comments, () => saveEdit(args.name, after, args.backup));
 }
 
 export const replace = defineState({
   summary: 'Replace what a regular expression matches in a file.',
   args: { name: anyPath, ...replaceParameters },
-  plan(args) {
+  plan(args, context) {
     requireAbsolute(args.name);
     if (args.ignore_if_missing && !statusOf(args.name)) return unchanged(NO_CHANGES);
-    return planEdit(args, replaceEdit(args), {
+    return planEdit(args, replaceEdit(args), context, {
       ...COMMENTS,
       would: 'Changes would have been made',
     });
@@ -92,14 +96,13 @@ export const line = defineState({
     const wanted = await Wanted.of({ ...args, mode: args.file_mode });
     if (args.create && !statusOf(name)) {
       const bytes = applyEdit(Buffer.alloc(0), edit);
-      const diff =
-        args.show_changes && bytes.length > 0 ? describeChange(Buffer.alloc(0), bytes) : true;
+      const diff = bytes.length === 0 || diffOf(args, Buffer.alloc(0), bytes, context);
       return change(dict({ diff }), COMMENTS, () => {
         if (!isFolder(dirname(name))) throw new BrineError('Parent directory not present');
         return writeAtomic(name, bytes, wanted.permissions());
       });
     }
-    const text = planEdit(args, edit);
+    const text = planEdit(args, edit, context);
     const access = planWholeFile(
       { name, wanted, body: undefined, makedirs: false, show_changes: false },
       context,
@@ -121,7 +124,7 @@ export const blockreplace = defineState({
     const gathered = (own.length > 0 ? own : all).flatMap(({ texts }) => texts.map(str));
     const inline = (args.content === '' ? gathered : [args.content, ...gathered]).join('\n');
     const content = inline + (await readSources(args, context)).join('');
-    return planEdit(args, blockEdit({ ...args, content }));
+    return planEdit(args, blockEdit({ ...args, content }), context);
   },
 });
 
@@ -130,11 +133,17 @@ const commentParameters = {
   regex: scalarText,
   char: scalarText.default('#'),
   backup: backupSuffix,
-  show_changes: flag.default(true),
+  show_changes: flag.optional(),
 };
 
-function planToggle(args: Edited, before: Buffer, edit: TextEdit, did: string): Plan | undefined {
-  const { name, backup, show_changes } = args;
+function planToggle(
+  args: Edited,
+  before: Buffer,
+  edit: TextEdit,
+  did: string,
+  context: Context,
+): Plan | undefined {
+  const { name, backup } = args;
   const after = applyEdit(before, edit);
   if (after.equals(before)) return undefined;
   return change(
@@ -142,7 +151,8 @@ function planToggle(args: Edited, before: Buffer, edit: TextEdit, did: string): 
     { would: `File ${name} is set to be updated`, did },
     async () => {
       await saveEdit(name, after, backup);
-      return { changes: dict({ diff: show_changes ? describeChange(before, after) : HIDDEN }) };
+      const diff = fileDiffStandIn(context, args, name) ?? describeChange(before, after);
+      return { changes: dict({ diff }) };
     },
   );
 }
@@ -150,20 +160,21 @@ function planToggle(args: Edited, before: Buffer, edit: TextEdit, did: string): 
 export const comment = defineState({
   summary: 'Comment out the lines that start with a match of a regular expression.',
   args: { ...commentParameters, ignore_missing: flag.default(false) },
-  plan(args) {
+  plan(args, context) {
     const [before, lines] = [readExisting(args.name), new CommentedLines(args.regex, args.char)];
     const plan = planToggle(
       args,
       before,
       (raw) => lines.comment(raw),
       'Commented lines successfully',
+      context,
     );
     if (plan) return plan;
     const raw = plainText(before);
     if (lines.anyCommented(raw)) return unchanged('Pattern already commented');
+    if (args.ignore_missing) return unchanged('Pattern not found and ignore_missing set to True');
     if (lines.anyMention(raw))
       return failed(`${args.regex}: Pattern not found at the start of a line`);
-    if (args.ignore_missing) return unchanged('Pattern not found and ignore_missing set to True');
     return failed(`${args.regex.replace(/^\^|\$$/g, '')}: Pattern not found`);
   },
 });
@@ -171,13 +182,14 @@ export const comment = defineState({
 export const uncomment = defineState({
   summary: 'Take the comment character from the lines that match a regular expression.',
   args: commentParameters,
-  plan(args) {
+  plan(args, context) {
     const [before, lines] = [readExisting(args.name), new CommentedLines(args.regex, args.char)];
     const plan = planToggle(
       args,
       before,
       (raw) => lines.uncomment(raw),
       'Uncommented lines successfully',
+      context,
     );
     if (plan) return plan;
     if (lines.anyActive(plainText(before))) return unchanged('Pattern already uncommented');
@@ -196,14 +208,15 @@ export const keyvalue = defineState({
     append_if_not_found: flag.default(false),
     prepend_if_not_found: flag.default(false),
     search_only: unsupported,
-    show_changes: flag.default(true),
+    show_changes: flag.optional(),
     ignore_if_missing: flag.default(false),
     count: whole.default(1),
     uncomment: scalarText.optional(),
     key_ignore_case: flag.default(false),
     value_ignore_case: flag.default(false),
+    create_if_missing: flag.default(false),
   },
-  plan(args) {
+  plan(args, context) {
     const { name, key, value = null, key_values } = args;
     const single = key !== undefined && value !== null;
     if (single && key_values)
@@ -211,17 +224,24 @@ export const keyvalue = defineState({
     const values = single ? new Dict([[key, value]]) : key_values;
     if (!values?.size)
       return failed('file.keyvalue key and value not supplied and key_values is empty');
-    if (!isFile(name))
+    const creates = args.create_if_missing && !statusOf(name);
+    if (!creates && !isFile(name))
       return (args.ignore_if_missing ? unchanged : failed)(`unable to open ${name}`);
+    requireAbsolute(name);
+    const rules = { ...args, append_if_not_found: creates || args.append_if_not_found };
     const report: KeyReport = { rows: [], changedLines: 0 };
-    const after = applyEdit(readExisting(name), (raw) => setKeys(raw, values, args, report));
+    const before = creates ? Buffer.alloc(0) : readExisting(name);
+    const after = applyEdit(before, (raw) => setKeys(raw, values, rules, report));
     const { rows, changedLines } = report;
     if (changedLines === 0) return unchanged('');
     const comments = {
       would: `File ${name} is set to be changed (${changedLines} lines)`,
       did: `Changed ${changedLines} lines`,
     };
-    const diff = args.show_changes ? rows.join('') : HIDDEN;
-    return change(dict({ diff }), comments, () => saveEdit(name, after));
+    const diff = fileDiffStandIn(context, args, name) ?? rows.join('');
+    return change(dict({ diff }), comments, () => {
+      if (!isFolder(dirname(name))) throw new BrineError('Parent directory not present');
+      return saveEdit(name, after);
+    });
   },
 });

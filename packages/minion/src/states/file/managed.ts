@@ -51,6 +51,10 @@ const parameters = {
   replace: flag.default(true),
   create: flag.default(true),
   follow_symlinks: flag.default(true),
+  new_file_diff: flag.default(false),
+  ignore_ordering: flag.default(false),
+  ignore_whitespace: flag.default(false),
+  ignore_comment_characters: blankable(oneOrMany(scalarText)),
   attrs: unsupported,
   selinux: unsupported,
   ...windowsParameters,
@@ -142,7 +146,8 @@ export const managed = defineState({
     }
     requireAbsolute(name);
     const wanted = await Wanted.of({ ...ownerOf(args), mode: mode === 'keep' ? undefined : mode });
-    const file = { ...args, wanted, body: undefined };
+    const hides = template && context.config.obfuscate_templates;
+    const file = { ...args, ...(hides && { show_changes: false }), wanted, body: undefined };
     if (!args.replace || !(hasSource || inline)) {
       const plan = statusOf(name) && planWholeFile(file, context);
       if (plan?.kind === 'settled' && plan.result) {

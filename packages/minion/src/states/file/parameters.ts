@@ -9,8 +9,6 @@ import { GLOBAL_ARGUMENTS } from '../../engine/keywords.ts';
 import type { Ownership } from '../../host/files/owner.ts';
 import { account, blankable } from '../../host/files/parameters.ts';
 
-export const HIDDEN = '<show_changes=False>';
-
 export function requireAbsolute(name: string): void {
   if (!isAbsolute(name)) throw new BrineError(`Specified file ${name} is not an absolute path`);
 }
@@ -54,7 +52,7 @@ export function strayArguments({ declaration }: StateContext, parameters: Parame
 export const writeParameters = {
   makedirs: flag.default(false),
   backup: blankable(scalarText),
-  show_changes: flag.default(true),
+  show_changes: flag.optional(),
   /** An old name for `show_changes`. */
-  show_diff: flag.default(true),
+  show_diff: flag.optional(),
 };

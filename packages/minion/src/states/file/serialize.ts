@@ -1,5 +1,6 @@
 import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { formatPlace, SourceError } from '@brine/common/errors/source-error.ts';
 import { readText } from '@brine/common/files/read-text.ts';
 import { deserialize, serialize as serializeData } from '@brine/common/render/serializers.ts';
 import { equals } from '@brine/common/values/compare.ts';
@@ -15,7 +16,7 @@ import { isFile } from '../../host/files/status.ts';
 import { encodeText, encodingParameters } from './contents.ts';
 import { checkParameters } from './managed.ts';
 import { ownerOf, ownerParameters, requireAbsolute, writeParameters } from './parameters.ts';
-import { planWholeFile, showsContent } from './whole-file.ts';
+import { planWholeFile, standInFor } from './whole-file.ts';
 
 const parameters = {
   name: anyPath,
@@ -79,6 +80,16 @@ function differences(old: Dict, merged: Dict): Dict {
   return found;
 }
 
+/** An error would quote the file, which `standIn` forbids. */
+function parseOld(format: string, text: string, name: string, standIn: string | undefined): Value {
+  try {
+    return deserialize(format, text, name);
+  } catch (error) {
+    if (!standIn || !(error instanceof SourceError)) throw error;
+    throw new BrineError(`${formatPlace(error.place)}: not valid ${format}\n${standIn}`);
+  }
+}
+
 export const serialize = defineState({
   summary: 'Keep data in a file as YAML or JSON, or merge it into what the file holds.',
   args: parameters,
@@ -94,8 +105,9 @@ export const serialize = defineState({
     const file = { ...args, wanted: await Wanted.of({ ...ownerOf(args), mode: args.mode }) };
     const bodyOf = (data: Value): Buffer =>
       encodeText(`${serializeData(format, data, optionsFor(format, args))}\n`, args);
+    const standIn = standInFor(file, context);
     const text = args.merge_if_exists && isFile(name) ? readText(name) : '';
-    const old = text.trim() ? deserialize(format, text, name) : null;
+    const old = text.trim() ? parseOld(format, text, name, standIn) : null;
     if (old === null) return planWholeFile({ ...file, body: bodyOf(dataset) }, context);
     if (!(old instanceof Dict && dataset instanceof Dict)) {
       throw new BrineError(`Cannot merge into ${name}: it and the dataset must both be mappings`);
@@ -103,7 +115,7 @@ export const serialize = defineState({
     const merged = merge(old, dataset, 'recurse');
     const body = equals(old, merged) ? undefined : bodyOf(merged);
     const plan = planWholeFile({ ...file, body }, context);
-    if (body && showsContent(args)) plan.changes.set('diff', differences(old, merged));
+    if (body && !standIn) plan.changes.set('diff', differences(old, merged));
     return plan;
   },
 });

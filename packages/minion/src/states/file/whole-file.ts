@@ -8,16 +8,17 @@ import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, failed, type Plan, type StateContext } from '../../api/define-state.ts';
 import { runCommand } from '../../host/command.ts';
 import { saveMinionBackup } from '../../host/files/backup.ts';
-import { contentOf, holds, type Body } from '../../host/files/content.ts';
+import { contentOf, holds, sizeOf, type Body } from '../../host/files/content.ts';
+import { isCosmetic, type Ignored } from '../../host/files/cosmetic.ts';
+import { fileDiffStandIn, WITHHELD, type Asked } from '../../host/files/diff-privacy.ts';
 import { describeChange } from '../../host/files/diff.ts';
 import { makeFolders } from '../../host/files/folders.ts';
 import type { Wanted } from '../../host/files/owner.ts';
 import { folderModeFor, setPermissions, type Permissions } from '../../host/files/permissions.ts';
 import { entryAt, isFile, isFolder, modeText, permissionsOf } from '../../host/files/status.ts';
-import { HIDDEN } from './parameters.ts';
 
 /** A file as a state wants it. */
-export interface WholeFile {
+export interface WholeFile extends Asked, Ignored {
   readonly name: string;
   /** Absent when any content will do. */
   readonly body: Body | undefined;
@@ -28,8 +29,7 @@ export interface WholeFile {
   readonly dir_mode?: number | undefined;
   readonly follow_symlinks?: boolean;
   readonly backup?: string | undefined;
-  readonly show_changes: boolean;
-  readonly show_diff?: boolean;
+  readonly new_file_diff?: boolean;
   readonly check_cmd?: readonly string[] | undefined;
   readonly tmp_dir?: string | undefined;
   readonly tmp_ext?: string | undefined;
@@ -37,8 +37,11 @@ export interface WholeFile {
 
 const MAY_DIFFER = 'Note: No changes made, actual changes may\nbe different due to other states.';
 
-export const showsContent = (file: Pick<WholeFile, 'show_changes' | 'show_diff'>): boolean =>
-  file.show_changes && file.show_diff !== false;
+/** What the result says in place of the file's content, if it may not be shown. */
+export const standInFor = (
+  file: Omit<WholeFile, 'body'>,
+  context: StateContext,
+): string | undefined => fileDiffStandIn(context, file, file.name, file.wanted.given.mode);
 
 async function runCheck(
   command: string,
@@ -55,8 +58,9 @@ async function runCheck(
   ]);
   if (ran.retcode === 0) return;
   // A checker tends to quote the line that it dislikes.
-  const lines = showsContent(file) ? [ran.stdout, ran.stderr].filter(Boolean) : [];
-  throw new BrineError(['check_cmd execution failed', ...lines].join('\n'));
+  const standIn = standInFor(file, context);
+  const said = standIn ? [standIn === WITHHELD && standIn] : [ran.stdout, ran.stderr];
+  throw new BrineError(['check_cmd execution failed', ...said.filter(Boolean)].join('\n'));
 }
 
 async function checkCandidate(
@@ -96,6 +100,9 @@ const commentsFor = (name: string): { would: string; did: string } => ({
   did: `File ${name} updated`,
 });
 
+const describeNew = (body: Body): string =>
+  sizeOf(body) > 0 ? describeChange(Buffer.alloc(0), body) : 'New file';
+
 /** The plan for a file that is not there. `clear` makes way for it. */
 export function planNewFile(
   file: WholeFile,
@@ -104,11 +111,13 @@ export function planNewFile(
   clear?: () => void,
 ): Plan {
   const { name, body, wanted } = file;
-  return change(dict({ newfile: name }), commentsFor(name), async () => {
+  const diff =
+    body && file.new_file_diff ? (standInFor(file, context) ?? describeNew(body)) : undefined;
+  return change(dict({ newfile: name, diff }), commentsFor(name), async () => {
     clear?.();
     await write(file, path, context);
     const told = file.fromSource ? wanted.withMode(permissionsOf(statSync(path))) : wanted;
-    const made = dict(body ? { diff: 'New file' } : { new: `file ${name} created` });
+    const made = dict(body ? { diff: diff ?? 'New file' } : { new: `file ${name} created` });
     const changes = new Dict([...made, ...told.differencesWhenNew(0o600)]);
     return body ? { changes } : { changes, comment: 'Empty file' };
   });
@@ -140,11 +149,12 @@ export function planWholeFile(file: WholeFile, context: StateContext): Plan {
   const old = entryAt(path);
   if (!old) return planNewFile(file, path, context);
   if (!body || (old.isFile() && holds(path, body))) return planPermissions(file, path, old);
-  let diff = HIDDEN;
+  let diff: string;
   if (old.isSymbolicLink() && (!isFile(path) || holds(path, body)))
     diff = 'Replace symbolic link with regular file';
   else if (!isFile(path)) return failed(`Specified target ${name} is not a regular file`);
-  else if (showsContent(file)) diff = describeChange({ path }, body);
+  else diff = standInFor(file, context) ?? describeChange({ path }, body);
   const changes = new Dict([['diff', diff], ...wanted.differences(old)]);
-  return change(changes, commentsFor(name), () => write(file, path, context));
+  const cosmetic = changes.size === 1 && old.isFile() && isCosmetic({ path }, body, file);
+  return change(changes, { ...commentsFor(name), cosmetic }, () => write(file, path, context));
 }

@@ -1,4 +1,5 @@
-import { str } from '@brine/common/values/repr.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { repr, str } from '@brine/common/values/repr.ts';
 import { typeName, type Dict, type Value } from '@brine/common/values/value.ts';
 import { linesOf } from '../diff.ts';
 import { stripLeading } from './comment.ts';
@@ -61,10 +62,29 @@ function reviseLine(
   return toRaw(revised) + (raw.endsWith('\r\n') ? '\r\n' : '\n');
 }
 
+/** A setting that is not read back as it was written would be added again by every run. */
+function onOneLine(key: string, given: Value, separator: string): Value {
+  // A YAML block ends in a line break.
+  const value = typeof given === 'string' ? given.replace(/(?<![\r\n])[\r\n]+$/, '') : given;
+  const line = key + separator + str(value);
+  if (/[\r\n]/.test(line)) {
+    throw new BrineError(
+      `The setting ${repr(key)} has a line break, and file.keyvalue sets single lines. Use file.blockreplace or file.replace.`,
+    );
+  }
+  if (line.indexOf(separator) !== key.length) {
+    throw new BrineError(
+      `The key ${repr(key)} cannot be told from the separator ${repr(separator)}`,
+    );
+  }
+  return value;
+}
+
 /** Raw text with the keys set. What changed is added to `report`. */
 export function setKeys(raw: string, values: Dict, rules: KeyRules, report: KeyReport): string {
   const settings = new Map<string, Setting>();
-  for (const [key, value] of values) {
+  for (const [key, given] of values) {
+    const value = onOneLine(str(key), given, rules.separator);
     settings.set(folded(str(key), rules.key_ignore_case), { key: str(key), value, seen: 0 });
   }
   const text = linesOf(raw)

@@ -1,0 +1,29 @@
+import { bytesOf, sizeOf, type Body } from './content.ts';
+import { isText, MAX_DIFF_BYTES } from './diff.ts';
+import { toRaw, trimEnd, trimStart } from './edit/text-file.ts';
+
+/** The differences that a service does not mind. Any of them also allows lines to move. */
+export interface Ignored {
+  readonly ignore_ordering?: boolean;
+  readonly ignore_whitespace?: boolean;
+  readonly ignore_comment_characters?: readonly string[] | undefined;
+}
+
+function essence(body: Body, marks: readonly string[], trims: boolean): string {
+  const lines = bytesOf(body).toString('latin1').split('\n');
+  const bare = lines.map((line) => {
+    const code = marks.reduce((rest, mark) => rest.split(mark, 1).join(''), line);
+    return trims ? trimStart(trimEnd(code)) : code;
+  });
+  return bare.filter(Boolean).sort().join('\n');
+}
+
+/** Whether two texts differ only in ways that are ignored. */
+export function isCosmetic(before: Body, after: Body, ignored: Ignored): boolean {
+  const { ignore_ordering, ignore_whitespace = false, ignore_comment_characters = [] } = ignored;
+  const marks = ignore_comment_characters.filter(Boolean).map(toRaw);
+  if (!ignore_ordering && !ignore_whitespace && marks.length === 0) return false;
+  if (![before, after].every((body) => sizeOf(body) <= MAX_DIFF_BYTES && isText(body)))
+    return false;
+  return essence(before, marks, ignore_whitespace) === essence(after, marks, ignore_whitespace);
+}

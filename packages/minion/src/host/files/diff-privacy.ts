@@ -1,0 +1,50 @@
+// Whether a file's content may appear in a result.
+import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import type { Context } from '../../api/context.ts';
+import { isWithin, parentsOf } from './folders.ts';
+import { statusOf } from './status.ts';
+
+export const HIDDEN = '<show_changes=False>';
+export const WITHHELD =
+  '<withheld, since others cannot read this file; show_changes=True shows it>';
+
+export type Audience = Pick<Context, 'config' | 'reportsToMaster' | 'showChanges'>;
+
+export interface Asked {
+  readonly show_changes?: boolean | undefined;
+  /** An old name for `show_changes`. */
+  readonly show_diff?: boolean | undefined;
+}
+
+/** Folders that hold the minion's whole `root_dir` say nothing about one of its files. */
+export function othersCanRead({ config }: Audience, name: string): boolean {
+  const [path, root] = [linkEnd(name), linkEnd(config.root_dir)];
+  const grants = (entry: string, bit: number): boolean =>
+    ((statusOf(entry)?.mode ?? bit) & bit) > 0;
+  return (
+    grants(path, 0o004) &&
+    [...parentsOf(path)].every((folder) => isWithin(folder, root) || grants(folder, 0o001))
+  );
+}
+
+/** What a result says in place of a diff, or undefined if it may have the diff. */
+export function diffStandIn(
+  audience: Audience,
+  { show_changes, show_diff }: Asked,
+  isPublic: () => boolean,
+): string | undefined {
+  const asked = show_diff === false ? false : (show_changes ?? show_diff ?? audience.showChanges);
+  if (asked !== undefined) return asked ? undefined : HIDDEN;
+  return audience.reportsToMaster && !isPublic() ? WITHHELD : undefined;
+}
+
+/** The same for the file at `path`, which is private if it is so now, or will be with `mode`. */
+export function fileDiffStandIn(
+  audience: Audience,
+  asked: Asked,
+  path: string,
+  mode?: number,
+): string | undefined {
+  const next = (): number => mode ?? statusOf(path)?.mode ?? ~process.umask();
+  return diffStandIn(audience, asked, () => (next() & 0o004) > 0 && othersCanRead(audience, path));
+}
