@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { APT_NEEDS, countRefreshes, startAptMachine } from '../support/apt-machine.ts';
+import { column, converge, refusals, sls, type States as Steps } from '../support/converge.ts';
 import { start, until } from '../support/fleet.ts';
 import type { Machine } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
@@ -79,7 +80,7 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
       part: { 'pkgrepo.absent': { name: 'deb file:/srv/apt/ vendor contrib' } },
       disable: { 'pkgrepo.managed': { name: signed, enabled: false, refresh: false } },
     });
-    expect(machine.read(list)).toBe(`\ufeff# Café\r\n\r\n# ${signed}\r\n`);
+    expect(machine.read(list)).toBe(`\ufeff# Café\r\n\r\n# ${signed} #ours\r\n`);
     const gone = { 'pkgrepo.absent': { name: signed } };
     expect(await predict({ gone })).toMatchInlineSnapshot(`
       "gone: null {}
@@ -128,14 +129,10 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
       'server: true',
       'armoured: true',
     ]);
-    expect(results).toContain('NO_PUBKEY');
+    expect(results).toMatch(/NO_PUBKEY|Missing key/);
   });
 
-  test('sources that would break apt, or that Brine cannot edit', async () => {
-    machine.write({
-      '/etc/apt/sources.list.d/new.sources':
-        'Types: deb\nURIs: file:/srv/new\nSuites: a b\nComponents: main\n',
-    });
+  test('sources that would break apt', async () => {
     const before = machine.read('/etc/apt/sources.list');
     expect(
       await apply({
@@ -145,7 +142,9 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
           'pkgrepo.managed': { name: 'deb file:/srv/x ./', file: '/etc/apt/sources.list.d/x' },
         },
         page: { 'pkgrepo.managed': { name: 'deb file:/srv/x ./', key_text: '<html>' } },
-        stanza: { 'pkgrepo.absent': { name: 'deb file:/srv/new b main' } },
+        clash: {
+          'pkgrepo.managed': { name: 'deb-src [trusted=no] file:/srv/apt stable main', file: list },
+        },
       }),
     ).toMatchInlineSnapshot(`
       "words: false {}
@@ -153,13 +152,121 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
       bare: false {}
         Failed to configure repo 'deb file:/srv/x stable': a suite needs components, unless it ends in a slash, when it can have none
       unread: false {}
-        Failed to configure repo 'deb file:/srv/x ./': file: apt reads one-line sources only from /etc/apt/sources.list and /etc/apt/sources.list.d/*.list
+        Failed to configure repo 'deb file:/srv/x ./': file: apt reads only /etc/apt/sources.list, and the *.list and *.sources of /etc/apt/sources.list.d whose names have only letters, digits and '_.:-'
       page: false {}
         Failed to configure repo 'deb file:/srv/x ./': the key is not an OpenPGP public key
-      stanza: false {}
-        Failed to configure repo 'deb file:/srv/new b main': it is in /etc/apt/sources.list.d/new.sources, and Brine edits only one-line sources"
+      clash: false {}
+        Failed to configure repo 'deb-src [trusted=no] file:/srv/apt stable main': apt could not read its sources with it, so none was changed:
+        E: Conflicting values set for option Trusted regarding source file:/srv/apt/ stable
+        E: The list of sources could not be read."
     `);
     expect(machine.read('/etc/apt/sources.list')).toBe(before);
+  });
+
+  const folder = '/etc/apt/sources.list.d';
+  const LOOK = `apt-cache policy >/dev/null; cd /etc/apt; grep -r '' sources.list.d; cksum keyrings/* trusted.gpg.d/* 2>&1 || true`;
+  const managed = (name: string, more = {}): Steps[string] => [
+    'pkgrepo.managed',
+    { name, refresh: false, ...more },
+  ];
+
+  test('a stanza is split where one of its entries changes, and keeps all else', async () => {
+    const rest = 'X-Note: ours\nSigned-By: /etc/apt/keyrings/os.gpg\n';
+    const stanza = (types: string, suites: string, comps: string, more = '') =>
+      `# The system\nTypes: ${types}\nURIs: file:/srv/os\nSuites: ${suites}\nComponents: ${comps}\n${rest}${more}`;
+    const crlf = (text: string) => text.replaceAll('\n', '\r\n');
+    machine.write({
+      [`${folder}/os.sources`]: crlf(stanza('deb', 'a\n# old\n b c d', 'main contrib')),
+    });
+    const { real } = await converge(
+      machine,
+      {
+        there: managed('deb file:/srv/os/ a main'),
+        wider: managed('deb file:/srv/os b main extra', { file: `${folder}/unused.list` }),
+        off: managed('deb file:/srv/os c main contrib', { enabled: false }),
+        gone: ['pkgrepo.absent', { name: 'deb file:/srv/os d main contrib' }],
+        sources: managed('deb-src file:/srv/os a main', { file: `${folder}/src.sources` }),
+      },
+      LOOK,
+    );
+    expect(real.there!.changes).toEqual({});
+    expect(machine.read(`${folder}/os.sources`)).toBe(
+      crlf(
+        [
+          stanza('deb', 'a\n# old', 'main contrib'),
+          stanza('deb', 'c\n# old', 'main contrib', 'Enabled: no\n'),
+          stanza('deb', 'b\n# old', 'main contrib extra'),
+        ].join('\n'),
+      ),
+    );
+    expect(machine.read(`${folder}/src.sources`)).toBe(
+      'Types: deb-src\nURIs: file:/srv/os\nSuites: a\nComponents: main\nSigned-By: /etc/apt/keyrings/os.gpg\n',
+    );
+    expect(await machine.sh(`ls ${folder}`)).toBe('os.sources\nsrc.sources');
+  });
+
+  test("the entries of one suite change their key together, and apt's conflicts are mended", async () => {
+    const entry = (type: string) =>
+      `${type} [signed-by=/etc/apt/keyrings/new.gpg] file:/srv/os a main`;
+    const states = { binary: managed(entry('deb')), sources: managed(entry('deb-src')) };
+    expect(await refusals(machine, { binary: states.binary }, LOOK)).toEqual({
+      binary: expect.stringContaining('Conflicting values set for option Signed-By'),
+    });
+    machine.write({ [list]: `${entry('deb')}\n` });
+    expect(column(await machine.apply(sls(states)), 'result')).toEqual({
+      binary: true,
+      sources: true,
+    });
+    expect(await machine.sh(`apt-cache policy >/dev/null; grep -c new.gpg ${folder}/*`)).toBe(
+      `${folder}/os.sources:1\n${folder}/src.sources:1\n${list}:1`,
+    );
+    await machine.sh(`rm ${folder}/*`);
+  });
+
+  test('clean_file spares the entries of other states, and architectures are told apart', async () => {
+    const entry = (arch: string) => `deb [arch=${arch}] file:/srv/os a main`;
+    machine.write({ [list]: `${entry('s390x,riscv64')}\ndeb file:/srv/os stale main\n` });
+    await converge(machine, { one: ['pkgrepo.absent', { name: entry('riscv64') }] }, LOOK);
+    const states = {
+      first: managed(entry('s390x'), { file: list, clean_file: true }),
+      second: managed(entry('ppc64el'), { file: list }),
+    };
+    await converge(machine, states, LOOK);
+    expect(machine.read(list)).toBe(`${entry('s390x')}\n${entry('ppc64el')}\n`);
+    await machine.sh(`rm ${list}`);
+  });
+
+  test('a key follows its state, and goes with its repository', async () => {
+    const [old, next = ''] = (
+      await machine.sh(`export GNUPGHOME=/tmp/gnupg; cd /srv/salt
+        gpg -q --batch --passphrase '' --quick-generate-key next@example.org rsa2048 sign never
+        gpg --export next@example.org >next.gpg; gpg --export >both.gpg; gpgconf --kill all
+        gpg --show-keys --with-colons both.gpg | awk -F: '/^fpr/ {print $10}'`)
+    ).split('\n');
+    const KEYS = `cd /etc/apt; for file in keyrings/own.asc trusted.gpg trusted.gpg.d/*; do
+      [ ! -f $file ] || gpg --show-keys --with-colons $file | awk -F: '/^fpr/ {print $10}'; done`;
+    const [own, plain] = [
+      'deb [signed-by=/etc/apt/keyrings/own.asc] file:/srv/a ./',
+      'deb file:/srv/b ./',
+    ];
+    const keyed = (key_url: string) => ({
+      own: managed(own, { key_url }),
+      plain: managed(plain, { key_url }),
+    });
+    expect((await converge(machine, keyed('salt://vendor.asc'), KEYS)).after).toBe(
+      `${old}\n${old}`,
+    );
+    expect((await converge(machine, keyed('salt://next.gpg'), KEYS)).after).toBe(
+      `${next}\n${next}`,
+    );
+    const unreachable = await machine.apply(sls(keyed('http://127.0.0.1:9/key')));
+    expect(column(unreachable, 'result')).toEqual({ own: true, plain: true });
+    await machine.sh('cp /srv/salt/both.gpg /etc/apt/trusted.gpg');
+    const gone: Steps = {
+      plain: ['pkgrepo.absent', { name: plain }],
+      own: ['pkgrepo.absent', { name: own, keyid: `0x${next.slice(-16).toLowerCase()}` }],
+    };
+    expect((await converge(machine, gone, KEYS)).after).toBe(old);
   });
 
   test("a PPA, through a stand-in for Ubuntu's tool", async () => {

@@ -1,6 +1,6 @@
 # Builds the packages and repositories of the apt tests, and leaves apt with no others.
 rm -rf /etc/apt/sources.list /etc/apt/sources.list.d/* /var/lib/apt/lists/* /etc/apt/apt.conf.d/* \
-  /etc/apt/trusted.gpg.d/* /var/lib/dpkg/triggers/* /var/lib/apt/extended_states
+  /etc/apt/trusted.gpg /etc/apt/trusted.gpg.d/* /var/lib/dpkg/triggers/* /var/lib/apt/extended_states
 : >/var/lib/dpkg/status
 dpkg --add-architecture s390x
 # Every `apt-get update` leaves a line here.

@@ -1,7 +1,8 @@
+import { BadArguments, bindArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged } from '../api/define-state.ts';
+import { change, defineState, unchanged, type StateContext } from '../api/define-state.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 import { openPackages } from '../host/packages/open.ts';
 import { refreshForRun } from '../host/packages/refresh.ts';
@@ -9,6 +10,7 @@ import {
   needsRefresh,
   openRepositories,
   repositoryParameters,
+  type RepositoryRun,
 } from '../host/packages/repositories.ts';
 
 const parameters = { name: scalarText, ...repositoryParameters };
@@ -27,6 +29,22 @@ async function configuring<T>(name: string, work: () => T | Promise<T>): Promise
   }
 }
 
+function runOf(context: StateContext): RepositoryRun {
+  const others = context.declarations
+    .filter((state) => state !== context.declaration)
+    .filter((state) => state.get('state') === 'pkgrepo' && state.get('fun') === 'managed')
+    .flatMap((state): RepositoryRun['others'] => {
+      try {
+        const { name, ...options } = bindArguments(parameters, [], state).values;
+        return [[name, options]];
+      } catch (error) {
+        if (error instanceof BadArguments) return [];
+        throw error;
+      }
+    });
+  return { others, warn: (message) => context.warn(message) };
+}
+
 export const managed = defineState({
   summary:
     "Keep a repository configured. `name` is a line of apt's sources, or the id of a dnf repository, whose settings are the other keywords.",
@@ -37,7 +55,7 @@ export const managed = defineState({
     const isUnsaid =
       args.enabled === undefined && args.disabled === undefined && !name.startsWith('#');
     const edit = await configuring(name, () =>
-      repositories.planEdit(name, isUnsaid ? { ...args, enabled: true } : args),
+      repositories.planEdit(name, isUnsaid ? { ...args, enabled: true } : args, runOf(context)),
     );
     if (!edit) return unchanged(`Package repo '${name}' already configured`);
     const comments = {

@@ -32,7 +32,8 @@ export const mod_repo = defineFunction({
   async run({ repo, ...options }, context) {
     const system = await openPackages(context);
     const repositories = await openRepositories(context, system);
-    await repositories.planEdit(repo, options)?.save();
+    const run = { others: [], warn: (message: string) => context.log.warn(message) };
+    await (await repositories.planEdit(repo, options, run))?.save();
     if (needsRefresh(system, options)) await system.refresh();
     return new Dict([[repo, repositories.get(repo)]]);
   },

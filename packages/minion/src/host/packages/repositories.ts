@@ -47,12 +47,23 @@ export interface RepositoryEdit {
   save(): Promise<void>;
 }
 
+/** The state run that an edit is part of. */
+export interface RepositoryRun {
+  /** The names and options of its other `pkgrepo.managed` states. */
+  readonly others: readonly (readonly [string, RepositoryOptions])[];
+  warn(message: string): void;
+}
+
 /** apt's sources or dnf's .repo files. A plan is undefined when there is nothing to do. */
 export interface Repositories {
   list(): Dict;
   /** Empty if there is no such repository. */
   get(name: string): Dict;
-  planEdit(name: string, options: RepositoryOptions): RepositoryEdit | undefined;
+  planEdit(
+    name: string,
+    options: RepositoryOptions,
+    run: RepositoryRun,
+  ): Promise<RepositoryEdit | undefined>;
   /** Its action gives the keys that it removed too. */
   planRemoval(name: string, options: RepositoryOptions): (() => Promise<string[]>) | undefined;
 }

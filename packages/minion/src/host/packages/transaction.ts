@@ -1,6 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { nestedLines } from '@brine/common/output/nested.ts';
 import { plain } from '@brine/common/output/palette.ts';
+import { globMatcher, isGlob } from '@brine/common/text/glob.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { faultOf } from '../accounts/tools.ts';
 import type { Target } from './targets.ts';
@@ -55,7 +56,7 @@ export function changesOrThrow({ changes, problem }: Transaction): Dict {
 
 export type Removal = 'remove' | 'purge';
 
-/** What there is to remove of the targets: for one that has a version, only what matches it. */
+/** What there is to remove of the targets, whose names may be globs: for one that has a version, only what matches it. */
 export async function findRemovable(
   system: PackageSystem,
   targets: readonly Target[],
@@ -63,7 +64,13 @@ export async function findRemovable(
   ignoreEpoch?: boolean,
 ): Promise<Choice[]> {
   const { installed, broken, residual } = await system.inventory();
-  return targets.flatMap(({ name, version }) => {
+  const known = new Set([...installed.keys(), ...broken.keys(), ...residual.keys()]);
+  const named = targets.flatMap((target) =>
+    isGlob(target.name)
+      ? [...known].filter(globMatcher(target.name)).map((name) => ({ ...target, name }))
+      : target,
+  );
+  return named.flatMap(({ name, version }) => {
     const found =
       installed.get(name) ??
       broken.get(name) ??

@@ -1,4 +1,5 @@
 import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import { globMatcher } from '@brine/common/text/glob.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import {
   change,
@@ -30,7 +31,7 @@ function removal(mode: Removal, summary: string): StateDefinition {
         : '';
       return unchanged(`All specified packages${detail} are already absent`);
     }
-    const absent = namesOf(targets).filter((name) => !due.includes(name));
+    const absent = namesOf(targets).filter((name) => !due.some(globMatcher(name)));
     const would = `The following packages will be ${mode}d: ${listed(due)}.`;
     const did =
       absent.length > 0

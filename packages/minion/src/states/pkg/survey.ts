@@ -54,8 +54,11 @@ export class Survey {
       : undefined;
     const found = (await system.inventory()).installed.get(name);
     if (!found) return !rule && !source && this.#isProvided(name);
-    if (source)
-      return found.includes((await fetchPackage(context, system, source, options)).version);
+    if (source) {
+      const filed = (await fetchPackage(context, system, source, options)).version;
+      const isNewer = (each: string): boolean => system.compare(each, filed) > 0;
+      return found.some((each) => each === filed || (options.allow_updates && isNewer(each)));
+    }
     return !rule || found.some((each) => rule.accepts(each, options.allow_updates));
   }
 

@@ -1,28 +1,32 @@
 import { readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname } from 'node:path';
-import { BrineError } from '@brine/common/errors/error.ts';
-import { writeAtomic } from '@brine/common/files/atomic-write.ts';
-import { decodeBase64 } from '@brine/common/text/base64.ts';
-import { hexDigest } from '@brine/common/text/digest.ts';
+import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../../api/context.ts';
+import { isRemote } from '../../../sources/download.ts';
 import { fetchSource } from '../../../sources/fetch.ts';
 import { redacted } from '../../../sources/request.ts';
-import { makeFolders, withPrivateFolder } from '../../files/folders.ts';
+import { withPrivateFolder } from '../../files/folders.ts';
 import { isFile } from '../../files/status.ts';
 import type { RepositoryOptions } from '../repositories.ts';
 import { Tools } from '../tool.ts';
+import {
+  archiveKeyring,
+  isBrines,
+  LEGACY_KEYRING,
+  namedKeyring,
+  readKeyring,
+  trustedKeyrings,
+  writeKeyring,
+} from './keyring.ts';
+import { binary, hasId, parseKeys, type PublicKey } from './openpgp.ts';
+import { isSameArchive, type Source } from './source.ts';
 
-const TRUSTED_FOLDER = '/etc/apt/trusted.gpg.d';
-const ARMOUR = /-----BEGIN PGP PUBLIC KEY BLOCK-----([^]*?)-----END PGP PUBLIC KEY BLOCK-----/g;
+/** What names a state's key, if it has one. */
+export const keyOrigin = ({ key_url, key_text, keyid }: RepositoryOptions): string | undefined =>
+  key_url ?? key_text ?? keyid?.join();
 
-/** How a public-key packet begins, in OpenPGP's old format and its new. */
-const PUBLIC_KEY_TAGS = [0x98, 0x99, 0x9a, 0xc6];
-
-export const hasKey = ({ key_url, key_text, keyid }: RepositoryOptions): boolean =>
-  Boolean(key_url ?? key_text ?? keyid);
-
-export function checkKeyOptions(options: RepositoryOptions, keyring: string | undefined): void {
+export function checkKeyOptions(options: RepositoryOptions, source: Source): void {
   const { key_url, key_text, keyid, keyserver } = options;
   if ([key_url, key_text, keyid].filter(Boolean).length > 1) {
     throw new BrineError('Only one of "key_url", "key_text" and "keyid" is allowed');
@@ -31,27 +35,11 @@ export function checkKeyOptions(options: RepositoryOptions, keyring: string | un
   if (key_url?.startsWith('http:') && !options.allow_insecure_key) {
     throw new BrineError("'key_url' uses http, and 'allow_insecure_key' is False");
   }
-  if (hasKey(options) && !options.aptkey && !keyring) {
+  if (keyOrigin(options) && !options.aptkey && !namedKeyring(source)) {
     throw new BrineError(
       "with 'aptkey: False', the source needs a signed-by option that names the key's file",
     );
   }
-}
-
-/** Public keys in binary form, whether they came so or armoured. */
-function binaryKeys(given: Buffer): Buffer {
-  const blocks = Array.from(given.toString('latin1').matchAll(ARMOUR), ([, body = '']) =>
-    // Headers and the checksum are not part of the data.
-    decodeBase64(body.replace(/^.*:.*$|^\s*=.{4}\s*$/gm, '')),
-  );
-  const keys = blocks.length > 0 ? Buffer.concat(blocks) : given;
-  if (PUBLIC_KEY_TAGS.includes(keys[0] ?? 0)) return keys;
-  throw new BrineError('the key is not an OpenPGP public key');
-}
-
-function armoured(keys: Buffer): string {
-  const body = keys.toString('base64').replace(/.{1,64}/g, '$&\n');
-  return `-----BEGIN PGP PUBLIC KEY BLOCK-----\n\n${body}-----END PGP PUBLIC KEY BLOCK-----\n`;
 }
 
 function receiveKeys(context: Context, ids: readonly string[], keyserver = ''): Promise<Buffer> {
@@ -67,29 +55,125 @@ function receiveKeys(context: Context, ids: readonly string[], keyserver = ''): 
   });
 }
 
-async function fetchKeys(
+/** The server of `key_url` gave no answer about the key. */
+export class KeyOutOfReach extends BrineError {}
+
+async function fetchBytes(
   context: Context,
   { key_url, key_text = '', keyid, keyserver }: RepositoryOptions,
 ): Promise<Buffer> {
   if (keyid) return receiveKeys(context, keyid, keyserver);
   if (!key_url) return Buffer.from(key_text);
-  const file = await fetchSource(context, key_url.trim());
+  const address = key_url.trim();
+  const file = await fetchSource(context, address, { reuse: 'by-etag' }).catch((error) => {
+    throw isRemote(address) && isExpected(error) ? new KeyOutOfReach(messageOf(error)) : error;
+  });
   if (!file) throw new BrineError(`Error: file not found: ${redacted(key_url)}`);
   return readFileSync(file.path);
 }
 
-/** Writes the key to the source's own keyring, or else where apt trusts it for every source. */
-export async function installKey(
-  context: Context,
-  options: RepositoryOptions,
-  keyring: string | undefined,
-): Promise<void> {
-  const keys = binaryKeys(await fetchKeys(context, options));
-  const isOwn = keyring && !(options.aptkey && isFile(keyring));
-  const path = isOwn
-    ? keyring
-    : `${TRUSTED_FOLDER}/brine-${hexDigest('sha256', keys).slice(0, 16)}.gpg`;
-  makeFolders(dirname(path), { mode: 0o755 });
-  // apt goes by the ending, and reads keys as a user of its own.
-  await writeAtomic(path, path.endsWith('.asc') ? armoured(keys) : keys, { mode: 0o644 });
+const holds = (keyring: readonly PublicKey[], key: PublicKey): boolean =>
+  keyring.some((held) => binary([held]).equals(binary([key])));
+
+const isSameKey = (a: PublicKey, b: PublicKey): boolean => a.fingerprints[0] === b.fingerprints[0];
+
+/** The key that a state gives, and the keyring that is to have it. */
+export class RepositoryKey {
+  readonly #held: PublicKey[];
+  #fetched: Promise<PublicKey[]> | undefined;
+
+  constructor(
+    private readonly context: Context,
+    private readonly options: RepositoryOptions,
+    readonly path: string,
+    /** Whether the keyring's other keys are to stay. */
+    private readonly isShared: boolean,
+  ) {
+    this.#held = readKeyring(path);
+  }
+
+  /** With no `signed-by`, a key that someone else made apt trust will do. */
+  #usable(): PublicKey[] {
+    if (!isBrines(this.path) || this.#held.length > 0) return this.#held;
+    return trustedKeyrings()
+      .filter((path) => !isBrines(path))
+      .flatMap(readKeyring);
+  }
+
+  #keys(): Promise<PublicKey[]> {
+    return (this.#fetched ??= fetchBytes(this.context, this.options).then((bytes) => {
+      const keys = parseKeys(bytes);
+      if (keys.length > 0) return keys;
+      throw new BrineError('the key is not an OpenPGP public key');
+    }));
+  }
+
+  /** A vendor's package often takes over the keyring that was needed to install it. */
+  async #isPackaged(): Promise<boolean> {
+    if (this.#held.length === 0 || isBrines(this.path)) return false;
+    const search = ['dpkg-query', '--search', '--', this.path];
+    return (await new Tools(this.context, {}).ask(search, [1])).code === 0;
+  }
+
+  /** Whether there is some key that the source could do with. */
+  get isInstalled(): boolean {
+    return this.#held.length > 0;
+  }
+
+  /** The key is fetched to find out, unless it is named by its id or nothing is there yet. */
+  async isCurrent(): Promise<boolean> {
+    const [usable, { keyid }] = [this.#usable(), this.options];
+    if (usable.length === 0) return false;
+    if (await this.#isPackaged()) return true;
+    const wanted = keyid
+      ? keyid.map((id) => usable.find((key) => hasId(key, id)))
+      : await this.#keys();
+    if (!wanted.every((key) => key !== undefined)) return false;
+    const hasOthers = !this.isShared && this.#held.some((key) => !holds(wanted, key));
+    return !hasOthers && wanted.every((key) => holds(usable, key));
+  }
+
+  describe(): Dict {
+    const old = this.#held.map(({ fingerprints }) => fingerprints[0]).join(', ');
+    return dict({ new: this.path, old: old || null });
+  }
+
+  async install(): Promise<void> {
+    const keys = await this.#keys();
+    const others = this.#held.filter((old) => !keys.some((key) => isSameKey(key, old)));
+    await writeKeyring(this.path, [...(this.isShared ? others : []), ...keys]);
+    // A second copy of Brine's would stay trusted when this one is replaced or removed.
+    for (const path of trustedKeyrings().filter((each) => /\/brine-[\da-f]+\.gpg$/.test(each))) {
+      if (isBrines(this.path) && binary(readKeyring(path)).equals(binary(keys))) {
+        await writeKeyring(path, []);
+      }
+    }
+  }
+}
+
+/**
+ * The keyrings that change when the entries `removed` go, with the keys that each is left with.
+ * The keys of `ids` go from wherever apt trusts them, and an archive's own with its last entry.
+ */
+export function keyringsWithout(
+  unwanted: Source | undefined,
+  removed: readonly Source[],
+  remaining: readonly Source[],
+  ids: readonly string[],
+): Map<string, PublicKey[]> {
+  const malformed = ids.find((id) => !/^(0x)?[\da-f]{8,64}$/i.test(id));
+  if (malformed) throw new BrineError(`keyid: '${malformed}' is not a key's id or fingerprint`);
+  const inUse = remaining.map(namedKeyring);
+  const named = [unwanted ?? [], removed].flat().flatMap((source) => namedKeyring(source) ?? []);
+  const paths = [LEGACY_KEYRING, ...trustedKeyrings(), ...named.filter((p) => !inUse.includes(p))];
+  const edits = new Map<string, PublicKey[]>();
+  for (const path of ids.length > 0 ? paths : []) {
+    const keys = readKeyring(path);
+    const kept = keys.filter((key) => !ids.some((id) => hasId(key, id)));
+    if (kept.length < keys.length) edits.set(path, kept);
+  }
+  if (!unwanted) return edits;
+  const own = archiveKeyring(unwanted);
+  const isLast = !remaining.some((source) => isSameArchive(source, unwanted));
+  return isLast && isFile(own) ? edits.set(own, []) : edits;
 }

@@ -1,37 +1,33 @@
-import { dirname } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { Dict, dict } from '@brine/common/values/value.ts';
+import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../../api/context.ts';
 import { redacted } from '../../../sources/request.ts';
-import { isFile } from '../../files/status.ts';
-import type { Repositories, RepositoryEdit, RepositoryOptions } from '../repositories.ts';
+import type {
+  Repositories,
+  RepositoryEdit,
+  RepositoryOptions,
+  RepositoryRun,
+} from '../repositories.ts';
 import { settingChanges, wantsEnabled } from '../settings.ts';
 import { Tools } from '../tool.ts';
-import { checkKeyOptions, hasKey, installKey } from './keys.ts';
+import { archiveKeyring, namedKeyring, writeKeyring } from './keyring.ts';
 import {
-  lineSources,
-  ListFile,
-  SOURCES_FOLDER,
-  SOURCES_LIST,
-  stanzaSources,
-  type FiledSource,
-} from './source-files.ts';
-import {
-  describeSource,
-  isSame,
-  optionOf,
-  overlaps,
-  parseSource,
-  withOption,
-  type Source,
-} from './source.ts';
+  checkKeyOptions,
+  keyOrigin,
+  KeyOutOfReach,
+  keyringsWithout,
+  RepositoryKey,
+} from './keys.ts';
+import { placeSource, removeSource } from './source-edits.ts';
+import { SourceFiles, type FiledSource } from './source-files.ts';
+import { describeSource, overlaps, parseSource, withOption, type Source } from './source.ts';
 
 /** The systems that have Launchpad's archives. Others go by the state's name, and ignore `ppa`. */
 const WITH_PPAS = ['Ubuntu', 'Mint', 'neon'];
 
-const allSources = (): FiledSource[] => [...lineSources(), ...stanzaSources()];
+const allSources = (): FiledSource[] => new SourceFiles().sources();
 
 function describeFiled(source: FiledSource): Dict {
   return new Dict([
@@ -41,12 +37,12 @@ function describeFiled(source: FiledSource): Dict {
   ]);
 }
 
+const notASource = (name: string): BrineError =>
+  new BrineError(`'${redacted(name)}' is not of the form 'deb [OPTIONS] URI SUITE COMPONENTS'`);
+
 function wantedSource(name: string, options: RepositoryOptions): Source {
   const given = parseSource(name);
-  if (!given)
-    throw new BrineError(
-      `'${redacted(name)}' is not of the form 'deb [OPTIONS] URI SUITE COMPONENTS'`,
-    );
+  if (!given) throw notASource(name);
   const { uri = given.uri, dist = given.dist, comps = given.comps, comments } = options;
   // apt refuses to run at all once it has such a line.
   if (dist.endsWith('/') === comps.length > 0) {
@@ -70,79 +66,62 @@ function wantedSource(name: string, options: RepositoryOptions): Source {
   );
 }
 
-function checkFile(file: string): string {
-  if (file === SOURCES_LIST || (dirname(file) === SOURCES_FOLDER && file.endsWith('.list')))
-    return file;
-  throw new BrineError(
-    `file: apt reads one-line sources only from ${SOURCES_LIST} and ${SOURCES_FOLDER}/*.list`,
-  );
+const keyringFor = (source: Source): string => namedKeyring(source) ?? archiveKeyring(source);
+
+/** A state that is at fault is left to fail in its own turn. */
+function peersIn({ others }: RepositoryRun): (Source & { readonly key?: string })[] {
+  return others.flatMap(([name, options]) => {
+    try {
+      return { ...wantedSource(name, options), key: keyOrigin(options) };
+    } catch (error) {
+      if (error instanceof BrineError) return [];
+      throw error;
+    }
+  });
 }
 
-/** Puts `wanted` in the place of `old` if they share a file, and else at the end of its own. */
-async function saveSource(
-  wanted: Source,
-  old: FiledSource | undefined,
-  file: string,
-  clean = false,
-): Promise<void> {
-  const list = new ListFile(file);
-  const inPlace = old?.file === file && !clean;
-  const replacing = (by?: Source) => (source: Source) => (old && isSame(source, old) ? by : source);
-  if (inPlace) list.rewrite(replacing(wanted));
-  else (clean ? list.clear() : list).add(wanted);
-  await list.save();
-  if (old && old.file !== file) await new ListFile(old.file).rewrite(replacing()).save();
+/** A host keeps the key that it has while the key's server is down. */
+async function needsKey(key: RepositoryKey, run: RepositoryRun): Promise<boolean> {
+  try {
+    return !(await key.isCurrent());
+  } catch (error) {
+    if (!(error instanceof KeyOutOfReach)) throw error;
+    if (key.isInstalled) run.warn(`The key in ${key.path} could not be checked: ${error.message}`);
+    return !key.isInstalled;
+  }
 }
 
-function planSource(
+async function planSource(
   context: Context,
-  name: string,
-  options: RepositoryOptions,
-): RepositoryEdit | undefined {
-  const wanted = wantedSource(name, options);
-  const keyring = /^\/[^,]*$/.exec(optionOf(wanted, 'signed-by') ?? '')?.[0];
-  checkKeyOptions(options, keyring);
-  if (options.clean_file && !options.file) throw new BrineError("'clean_file' needs 'file'");
-  const related = lineSources().filter((source) => overlaps(source, wanted));
-  const active = related.filter(({ disabled }) => !disabled);
-  // A commented copy of an entry does not count while the entry itself is there.
-  const rivals = active.length > 0 ? active : related;
-  const old = rivals.find((source) => isSame(source, wanted)) ?? rivals[0];
-  const file = checkFile(options.file ?? old?.file ?? SOURCES_LIST);
-  const lacksKey = hasKey(options) && keyring !== undefined && !isFile(keyring);
-  const fits = old && isSame(old, wanted) && (!options.comments || old.comment === wanted.comment);
-  if (fits && !lacksKey) return undefined;
+  given: Source,
+  options: RepositoryOptions & { readonly native: string },
+  run: RepositoryRun,
+): Promise<RepositoryEdit | undefined> {
+  const { file, clean_file: clean, native } = options;
+  if (clean && !file) throw new BrineError("'clean_file' needs 'file'");
+  const [files, peers, origin] = [new SourceFiles(), peersIn(run), keyOrigin(options)];
+  const ownKeyring = origin && archiveKeyring(given, '/etc/apt/keyrings');
+  const { wanted, old } = placeSource(files, given, { native, file, clean, peers, ownKeyring });
+  checkKeyOptions(options, wanted);
+  const keyring = keyringFor(wanted);
+  const isShared =
+    keyring !== keyringFor(given) ||
+    peers.some((peer) => peer.key && peer.key !== origin && keyringFor(peer) === keyring);
+  const key = origin ? new RepositoryKey(context, options, keyring, isShared) : undefined;
+  const edited = files.edited();
+  // The key of a new entry is not fetched yet, as an earlier state may be what provides it.
+  const lacksKey = key && old && (await needsKey(key, run));
+  if (edited.length === 0 && !lacksKey) return undefined;
   const changes = old && settingChanges(describeSource(old), describeSource(wanted));
-  if (lacksKey) changes?.set('key', dict({ new: keyring, old: null }));
+  if (changes?.size === 0 && edited.length > 0) changes.set('files', edited);
+  if (lacksKey) changes?.set('key', key.describe());
   return {
     changes,
     async save() {
-      if (hasKey(options)) await installKey(context, options, keyring);
-      await saveSource(wanted, old, file, options.clean_file);
+      if (edited.length > 0) await files.check(new Tools(context, {}));
+      if (key && (lacksKey ?? !(await key.isCurrent()))) await key.install();
+      await files.save();
     },
-  };
-}
-
-/** What takes the named components out of every entry that has them. */
-function planSourceRemoval(name: string): (() => Promise<void>) | undefined {
-  const unwanted = parseSource(name);
-  if (!unwanted) return undefined;
-  const stanza = stanzaSources().find((source) => !source.disabled && overlaps(source, unwanted));
-  if (stanza)
-    throw new BrineError(`it is in ${stanza.file}, and Brine edits only one-line sources`);
-  const files = new Set(
-    lineSources()
-      .filter((source) => overlaps(source, unwanted))
-      .map(({ file }) => file),
-  );
-  const without = (source: Source): Source | undefined => {
-    if (!overlaps(source, unwanted)) return source;
-    const comps = source.comps.filter((comp) => !unwanted.comps.includes(comp));
-    return comps.length > 0 && unwanted.comps.length > 0 ? { ...source, comps } : undefined;
-  };
-  if (files.size === 0) return undefined;
-  return async () => {
-    for (const file of files) await new ListFile(file).rewrite(without).save();
   };
 }
 
@@ -154,6 +133,7 @@ const ppaSources = (ppa: string): FiledSource[] =>
 
 export function aptRepositories(context: Context, grains: Dict): Repositories {
   const tools = new Tools(context, {});
+  const native = str(grains.get('osarch') ?? null);
 
   /** `owner/archive`, if the repository is one of Launchpad's. */
   function ppaOf(name: string, ppa?: string): string | undefined {
@@ -177,29 +157,33 @@ export function aptRepositories(context: Context, grains: Dict): Repositories {
       const [ppa, wanted] = [ppaOf(name), parseSource(name)];
       const [found] = ppa
         ? ppaSources(ppa)
-        : allSources().filter((source) => wanted && overlaps(source, wanted));
+        : allSources().filter((source) => wanted && overlaps(source, wanted, native));
       return found ? describeFiled(found) : new Dict();
     },
-    planEdit(name, options) {
+    async planEdit(name, options, run) {
       for (const key of options.settings.keys())
         warnOnce(context.log, `${str(key)} has no effect on an apt repository`);
       const ppa = ppaOf(name, options.ppa);
-      if (!ppa) return planSource(context, name, options);
+      if (!ppa)
+        return planSource(context, wantedSource(name, options), { ...options, native }, run);
       if (wantsEnabled(options) === false)
         throw new BrineError('Brine cannot disable a PPA; use pkgrepo.absent');
       return ppaSources(ppa).length > 0 ? undefined : { save: () => changePpa(ppa) };
     },
     planRemoval(name, options) {
       const ppa = ppaOf(name, options.ppa);
-      const remove = ppa
-        ? ppaSources(ppa).length > 0 && (() => changePpa(ppa, '--remove'))
-        : planSourceRemoval(name);
-      if (!remove) return undefined;
+      const unwanted = ppa ? undefined : parseSource(name);
+      const { keyid = [] } = options;
+      const files = new SourceFiles();
+      const removed = unwanted ? removeSource(files, unwanted, native) : [];
+      const hasPpa = ppa && ppaSources(ppa).length > 0;
+      const keyrings = keyringsWithout(unwanted, removed, files.sources(), keyid);
+      if (!hasPpa && removed.length === 0 && keyrings.size === 0) return undefined;
       return async () => {
-        await remove();
-        for (const id of options.keyid ?? [])
-          await tools.ask(['apt-key', 'del', id.replace(/^-+/, '')]);
-        return options.keyid ?? [];
+        await files.save();
+        for (const [path, keys] of keyrings) await writeKeyring(path, keys);
+        if (hasPpa) await changePpa(ppa, '--remove');
+        return keyrings.size > 0 ? keyid : [];
       };
     },
   };

@@ -1,9 +1,16 @@
-import { readFileSync, rmSync } from 'node:fs';
-import { fromRaw, plainText, toRaw } from '../../files/edit/text-file.ts';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { faultOf } from '../../accounts/tools.ts';
+import { fromRaw, toRaw } from '../../files/edit/text-file.ts';
+import { makeFolders, withPrivateFolder } from '../../files/folders.ts';
 import { isFile } from '../../files/status.ts';
 import { StoredLineFile } from '../../line-file.ts';
 import { pathsIn } from '../stamp.ts';
-import { formatSource, parseSource, parseStanzas, type Source } from './source.ts';
+import type { Tools } from '../tool.ts';
+import { formatSource, parseSource, type Source } from './source.ts';
+import { formatStanzas, parseStanza } from './stanza.ts';
 
 export const SOURCES_LIST = '/etc/apt/sources.list';
 export const SOURCES_FOLDER = '/etc/apt/sources.list.d';
@@ -12,54 +19,151 @@ export interface FiledSource extends Source {
   readonly file: string;
 }
 
-/** A file of one-line entries. Edits are in memory until `save`. */
-export class ListFile extends StoredLineFile {
+export const isDeb822 = (path: string): boolean => path.endsWith('.sources');
+
+const isReadByApt = (path: string): boolean =>
+  path === SOURCES_LIST ||
+  (dirname(path) === SOURCES_FOLDER && /^(?!\.)[\w.:-]+\.(list|sources)$/.test(basename(path)));
+
+/** What takes an entry's place. An entry that is given back alone keeps its text. */
+export type SourceEdit = (source: FiledSource) => readonly Source[];
+
+/** A line, a stanza, or what lies between them. */
+interface Block {
+  readonly lines: readonly string[];
+  readonly sources: readonly FiledSource[];
+}
+
+/** A file of sources in either style. */
+class SourceFile extends StoredLineFile {
+  #blocks = this.#parse(this.lines);
+  isEdited = false;
+
+  #parse(lines: readonly string[]): Block[] {
+    const filed = (source: Source): FiledSource => ({ ...source, file: this.path });
+    if (!isDeb822(this.path)) {
+      return lines.map((raw) => ({
+        lines: [raw],
+        sources: [parseSource(fromRaw(raw)) ?? []].flat().map(filed),
+      }));
+    }
+    const runs: string[][] = [];
+    // To apt, a line of spaces does not end a stanza.
+    const isGap = (line?: string): boolean => /^\r?$/.test(line ?? '');
+    for (const [index, line] of lines.entries()) {
+      if (isGap(line) || isGap(lines[index - 1])) runs.push([]);
+      runs.at(-1)?.push(line);
+    }
+    return runs.map((run) => ({ lines: run, sources: parseStanza(run).map(filed) }));
+  }
+
+  #format(sources: readonly Source[], model: readonly string[]): Block[] {
+    return this.#parse(
+      isDeb822(this.path) ? formatStanzas(sources, model) : sources.map(formatSource).map(toRaw),
+    );
+  }
+
+  #set(blocks: Block[]): void {
+    this.#blocks = blocks;
+    this.lines = blocks.flatMap(({ lines }) => lines);
+    this.isEdited = true;
+  }
+
   sources(): FiledSource[] {
-    return this.lines.flatMap((raw) => {
-      const source = parseSource(fromRaw(raw));
-      return source ? [{ ...source, file: this.path }] : [];
+    return this.#blocks.flatMap(({ sources }) => sources);
+  }
+
+  rewrite(edit: SourceEdit): void {
+    const blocks = this.#blocks.flatMap((block) => {
+      const edited = block.sources.flatMap(edit);
+      const isKept =
+        edited.length === block.sources.length &&
+        edited.every((source, index) => source === block.sources[index]);
+      return isKept ? [block] : this.#format(edited, block.lines);
     });
+    if (this.#differsFrom(blocks)) this.#set(blocks);
   }
 
-  /** Replaces each entry by what `edit` gives for it. Lines that it returns as they are stay so. */
-  rewrite(edit: (source: Source) => Source | undefined): this {
-    this.lines = this.lines.flatMap((raw) => {
-      const source = parseSource(fromRaw(raw));
-      const edited = source && edit(source);
-      if (edited === source) return [raw];
-      return edited ? [toRaw(formatSource(edited))] : [];
-    });
-    return this;
+  #differsFrom(blocks: readonly Block[]): boolean {
+    return blocks.length !== this.#blocks.length || blocks.some((b, i) => b !== this.#blocks[i]);
   }
 
-  add(source: Source): this {
-    this.lines.push(toRaw(formatSource(source)));
-    return this;
+  add(source: Source): void {
+    const gap = isDeb822(this.path) && this.lines.at(-1) ? this.#parse(['']) : [];
+    this.#set([...this.#blocks, ...gap, ...this.#format([source], [])]);
   }
 
-  clear(): this {
-    this.lines = [];
-    return this;
+  /** Removes the text that is neither an entry nor a comment. */
+  dropMalformed(): void {
+    const blocks = this.#blocks.filter(
+      ({ lines, sources }) => sources.length > 0 || lines.every((line) => /^\s*(#|$)/.test(line)),
+    );
+    if (this.#differsFrom(blocks)) this.#set(blocks);
   }
 
   /** A file of the folder goes with its last entry. */
   override async save(): Promise<void> {
-    if (this.path === SOURCES_LIST || this.sources().length > 0) await super.save();
-    else rmSync(this.path, { force: true });
+    if (this.path !== SOURCES_LIST && this.sources().length === 0) {
+      return rmSync(this.path, { force: true });
+    }
+    makeFolders(dirname(this.path), { mode: 0o755 });
+    await super.save();
   }
 }
 
-const filesEnding = (ending: string): string[] =>
-  [SOURCES_LIST, ...pathsIn(SOURCES_FOLDER)].filter(
-    (path) => path.endsWith(ending) && isFile(path),
+/** All of apt's sources, in the order that it reads them. Edits are in memory until `save`. */
+export class SourceFiles {
+  readonly #files = new Map(
+    [SOURCES_LIST, ...pathsIn(SOURCES_FOLDER)]
+      .filter((path) => isReadByApt(path) && isFile(path))
+      .map((path) => [path, new SourceFile(path)]),
   );
 
-/** The entries that Brine can edit, in the order that apt reads them. */
-export const lineSources = (): FiledSource[] =>
-  filesEnding('.list').flatMap((path) => new ListFile(path).sources());
+  sources(): FiledSource[] {
+    return [...this.#files.values()].flatMap((file) => file.sources());
+  }
 
-export function stanzaSources(): FiledSource[] {
-  return filesEnding('.sources').flatMap((file) =>
-    parseStanzas(fromRaw(plainText(readFileSync(file)))).map((source) => ({ ...source, file })),
-  );
+  file(path: string): SourceFile {
+    if (!isReadByApt(path)) {
+      throw new BrineError(
+        `file: apt reads only ${SOURCES_LIST}, and the *.list and *.sources of ${SOURCES_FOLDER} whose names have only letters, digits and '_.:-'`,
+      );
+    }
+    const file = this.#files.get(path) ?? new SourceFile(path);
+    this.#files.set(path, file);
+    return file;
+  }
+
+  rewrite(edit: SourceEdit): void {
+    for (const file of this.#files.values()) file.rewrite(edit);
+  }
+
+  edited(): string[] {
+    return [...this.#files.values()].filter(({ isEdited }) => isEdited).map(({ path }) => path);
+  }
+
+  /** What apt has against these sources. It is shown a copy. */
+  #fault(tools: Tools): Promise<string | undefined> {
+    return withPrivateFolder(tmpdir(), async (root) => {
+      mkdirSync(join(root, SOURCES_FOLDER), { recursive: true });
+      for (const [path, file] of this.#files) writeFileSync(join(root, path), file.bytes());
+      const places = [`SourceList=${root}${SOURCES_LIST}`, `SourceParts=${root}${SOURCES_FOLDER}`];
+      const flags = places.flatMap((place) => ['-o', `Dir::Etc::${place}`]);
+      const reading = tools.ask(['apt-get', ...flags, 'indextargets', '--no-release-info']);
+      const said = (await faultOf(reading))?.replaceAll(root, '');
+      return said && [...new Set(said.split('\n'))].join('\n');
+    });
+  }
+
+  /** Refuses edits after which apt could not read its sources, and so would do nothing at all. */
+  async check(tools: Tools): Promise<void> {
+    const fault = await this.#fault(tools);
+    // A fault that is already there may be for a later state to mend.
+    if (fault === undefined || fault === (await new SourceFiles().#fault(tools))) return;
+    throw new BrineError(`apt could not read its sources with it, so none was changed:\n${fault}`);
+  }
+
+  async save(): Promise<void> {
+    for (const path of this.edited()) await this.file(path).save();
+  }
 }

@@ -15,7 +15,7 @@ export interface Source {
 const ENTRY =
   /^(#+\s*)?(deb|deb-src)\s+(?:\[([^\]]*)\]\s*)?(cdrom:\[[^\]]*\]\S*|[\w+-]+:[^\s#]+)\s+([^\s#]+)([^#\n]*)(?:#(.*))?$/;
 
-const wordsIn = (text: string): string[] => text.split(/\s+/).filter(Boolean);
+export const wordsIn = (text: string): string[] => text.split(/\s+/).filter(Boolean);
 
 export function parseSource(line: string): Source | undefined {
   const [whole, off, type = '', options = '', uri = '', dist = '', comps = '', comment = ''] =
@@ -47,31 +47,8 @@ export function formatSource({
     .join(' ');
 }
 
-/** The entries that a file in the deb822 style stands for, with the options that Salt reports. */
-export function parseStanzas(text: string): Source[] {
-  return text.split(/\n\s*\n/).flatMap((stanza) => {
-    const field = (name: string): string[] =>
-      wordsIn(new RegExp(`^${name}:(.*(?:\\n[ \\t].*)*)`, 'im').exec(stanza)?.[1] ?? '');
-    const [arch, keys] = [
-      field('Architectures').join(','),
-      field('Signed-By')
-        .filter((word) => word.startsWith('/'))
-        .join(','),
-    ];
-    const options = [arch && `arch=${arch}`, keys && `signed-by=${keys}`].filter(Boolean);
-    const common = {
-      disabled: /^(no|false)$/i.test(field('Enabled').join('')),
-      options,
-      comps: field('Components'),
-      comment: '',
-    };
-    return field('Types').flatMap((type) =>
-      field('URIs').flatMap((uri) =>
-        field('Suites').map((dist) => ({ ...common, type, uri, dist })),
-      ),
-    );
-  });
-}
+/** The name of an option, with the sign of `arch+=` or `arch-=`. */
+export const nameOf = (option: string): string => option.replace(/=.*/s, '');
 
 export function optionOf({ options }: Source, name: string): string | undefined {
   return options.find((option) => option.startsWith(`${name}=`))?.slice(name.length + 1);
@@ -84,13 +61,27 @@ export function withOption(source: Source, name: string, value: string | undefin
   return { ...source, options: [...others, `${name}=${value}`] };
 }
 
-const bareUri = ({ uri }: Source): string => uri.replace(/\/$/, '');
+export const bareUri = ({ uri }: Source): string => uri.replace(/\/$/, '');
 
-/** Whether two entries fetch any of the same lists. */
-export function overlaps(a: Source, b: Source): boolean {
+export const isSameArchive = (a: Source, b: Source): boolean => bareUri(a) === bareUri(b);
+
+/** Whether one Release file serves both. */
+export const isSameRelease = (a: Source, b: Source): boolean =>
+  isSameArchive(a, b) && a.dist === b.dist;
+
+export const architecturesOf = (source: Source): string[] | undefined =>
+  optionOf(source, 'arch')?.split(',');
+
+/**
+ * Whether `a` fetches any of the lists that `b` names. With no `arch`, `a` is for the host's
+ * architecture, `native`, while `b` stands for any.
+ */
+export function overlaps(a: Source, b: Source, native: string): boolean {
+  const own = architecturesOf(a) ?? [native, 'all'];
+  if (architecturesOf(b)?.every((arch) => !own.includes(arch))) return false;
   const shares =
     a.comps.length === 0 || b.comps.length === 0 || a.comps.some((comp) => b.comps.includes(comp));
-  return a.type === b.type && bareUri(a) === bareUri(b) && a.dist === b.dist && shares;
+  return a.type === b.type && isSameRelease(a, b) && shares;
 }
 
 /** Whether they mean the same to apt. */
@@ -115,7 +106,7 @@ export function describeSource(source: Source): Dict {
     type,
     uri,
     line: formatSource(source),
-    architectures: optionOf(source, 'arch')?.split(',') ?? [],
+    architectures: architecturesOf(source) ?? [],
     signedby: optionOf(source, 'signed-by') ?? '',
   });
 }

@@ -100,7 +100,7 @@ export const dnfRepositories = ({ log }: Context): Repositories => ({
 
   get: (id) => fileWith(id)?.section(id) ?? new Dict(),
 
-  planEdit(id, options) {
+  async planEdit(id, options) {
     if (!/^\w[\w.:-]*$/.test(id) || id === 'main')
       throw new BrineError(
         "a repository's id has only letters, digits and '_.:-', and is not 'main'",
