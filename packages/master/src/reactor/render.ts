@@ -8,12 +8,12 @@ import type { Tree } from '@brine/common/files/tree.ts';
 import { masked } from '@brine/common/log/secrets.ts';
 import { Compilation } from '@brine/common/pillar/compilation.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
-import { render } from '@brine/common/render/render.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { MasterHost } from '@brine/minion/embed.ts';
+import { renderSafely } from './event-text/render-safely.ts';
 import { masterAsMinion } from './master-as-minion.ts';
-import { parseReactions } from './parse.ts';
+import type { parseReactions } from './parse.ts';
 import { queuedEvent, type QueuedEvent, type Rendering } from './work.ts';
 
 interface ReactorFile {
@@ -46,10 +46,10 @@ async function renderFile(
     ['data', deepCopy(data)],
     ['sls', ''],
   ]);
-  const rendered = await render({ ...file, text: readText(file.path) }, scope);
+  const reactions = await renderSafely({ ...file, text: readText(file.path) }, scope);
   // A killed command looks to its template like one that printed nothing.
   compilation.signal.throwIfAborted();
-  return parseReactions(rendered, file.label, compilation.host.log);
+  return reactions;
 }
 
 /** Runs in a worker of the master's pool. A file that fails does not hold up the others. */

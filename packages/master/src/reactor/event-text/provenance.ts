@@ -1,0 +1,148 @@
+import { Collection, Generator, Range } from '@brine/common/template/python/collections.ts';
+import { Undefined } from '@brine/common/template/python/undefined.ts';
+import { Module } from '@brine/common/template/runtime/module.ts';
+import { emptyLike } from '@brine/common/values/copy.ts';
+import { repr } from '@brine/common/values/repr.ts';
+import { Dict, Opaque, tuple, Tuple, type Value } from '@brine/common/values/value.ts';
+import { isWord } from './ordinary.ts';
+import { Placeholders } from './placeholders.ts';
+
+/** What the operands of an operation hold. */
+export interface Survey {
+  readonly texts: Set<string>;
+  readonly objects: Set<object>;
+  /** Whether any of it may have come of the event. */
+  derived: boolean;
+  hasEventMapping: boolean;
+  /** Whether it has an object, such as a namespace, whose content cannot be masked. */
+  hasOpaque: boolean;
+}
+
+/**
+ * Which values of a render came of its event. Text carries no mark, so it is known by its content:
+ * the author's text that is the same as the event's counts as the event's.
+ */
+export class Provenance {
+  readonly placeholders = new Placeholders();
+  readonly #derived = new Set<string>();
+  /** Text that is the event's from end to end, and more than a word. */
+  readonly #raw = new Set<string>();
+  /** Text that the author put together, with placeholders for the event's parts. */
+  readonly #masks = new Map<string, string>();
+  /** Lists and mappings whose shape the event chose, and its bytes. */
+  readonly #collections = new WeakSet<object>();
+  readonly #generated = new WeakMap<Generator, Value[]>();
+
+  isRaw(text: string): boolean {
+    return this.#raw.has(text);
+  }
+
+  isDerived(text: string): boolean {
+    return this.#derived.has(text);
+  }
+
+  /** A generator whose items can be seen without using it up. */
+  generator(items: Value[]): Generator {
+    const generator = new Generator(items);
+    this.#generated.set(generator, items);
+    return generator;
+  }
+
+  #children(value: Value): Value[] | undefined {
+    if (value instanceof Dict) return [...value].flat();
+    // What a module printed is followed as a macro's output is.
+    if (value instanceof Module) return [];
+    if (value instanceof Generator) return this.#generated.get(value);
+    if (value instanceof Collection) return value instanceof Range ? [] : value.toData();
+    return Array.isArray(value) ? value : undefined;
+  }
+
+  survey(operands: readonly Value[]): Survey {
+    const found: Survey = {
+      texts: new Set(),
+      objects: new Set(),
+      derived: false,
+      hasEventMapping: false,
+      hasOpaque: false,
+    };
+    const visit = (value: Value): void => {
+      if (typeof value === 'string') {
+        found.texts.add(value);
+        found.derived ||= this.#derived.has(value);
+      }
+      if (typeof value !== 'object' || value === null || found.objects.has(value)) return;
+      found.objects.add(value);
+      const children = this.#children(value);
+      const isOpaque = !children && value instanceof Opaque && !(value instanceof Undefined);
+      found.hasOpaque ||= isOpaque;
+      found.derived ||= isOpaque || this.#collections.has(value);
+      found.hasEventMapping ||= value instanceof Dict && this.#collections.has(value);
+      children?.forEach(visit);
+    };
+    operands.forEach(visit);
+    return found;
+  }
+
+  /** Takes all of a value as the event's; or, of an operation's result, what its operands did not hold. */
+  taint(value: Value, operands?: Survey): void {
+    if (typeof value === 'string' && !operands?.texts.has(value)) {
+      this.#derived.add(value);
+      if (!isWord(value)) this.#raw.add(value);
+    }
+    if (typeof value !== 'object' || value === null || operands?.objects.has(value)) return;
+    operands?.objects.add(value);
+    const hasNewKey = (mapping: Dict): boolean =>
+      [...mapping.keys()].some((key) => typeof key === 'string' && !operands?.texts.has(key));
+    const isChosen =
+      value instanceof Dict
+        ? !operands || operands.hasEventMapping || hasNewKey(value)
+        : !operands && Array.isArray(value);
+    if (isChosen || value instanceof Uint8Array) this.#collections.add(value);
+    for (const child of this.#children(value) ?? []) this.taint(child, operands);
+  }
+
+  isEventShaped(value: Value): boolean {
+    return typeof value === 'object' && value !== null && this.#collections.has(value);
+  }
+
+  /** For a mapping that has taken in the event's keys. */
+  taintShape(mapping: Dict): void {
+    this.#collections.add(mapping);
+  }
+
+  /** The text that a masked one stands for. From now on it is masked so. */
+  unmask(masked: string): string {
+    const text = this.placeholders.expand(masked);
+    this.#derived.add(text);
+    if (text !== masked) this.#masks.set(text, masked);
+    return text;
+  }
+
+  maskText(text: string): string {
+    return this.#raw.has(text)
+      ? this.placeholders.issue({ text })
+      : (this.#masks.get(text) ?? text);
+  }
+
+  /** A value with placeholders for the event's text, and for its lists and mappings. */
+  mask(value: Value): Value {
+    if (this.isEventShaped(value)) return [this.placeholders.issue({ text: repr(value), value })];
+    return typeof value === 'string'
+      ? this.maskText(value)
+      : this.mapItems(value, (item) => this.mask(item));
+  }
+
+  /** A list or mapping with each item and key changed; anything else as it is. */
+  mapItems(value: Value, change: (item: Value) => Value): Value {
+    if (value instanceof Dict) {
+      const copy = emptyLike(value);
+      for (const [key, item] of value) copy.set(change(key), change(item));
+      return copy;
+    }
+    const items =
+      value instanceof Range || value instanceof Module
+        ? undefined
+        : this.#children(value)?.map((item) => change(item));
+    return items && value instanceof Tuple ? tuple(items) : (items ?? value);
+  }
+}

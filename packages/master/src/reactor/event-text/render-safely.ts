@@ -1,0 +1,78 @@
+import { SourceError } from '@brine/common/errors/source-error.ts';
+import { render } from '@brine/common/render/render.ts';
+import type { FunctionTable, Scope, Source } from '@brine/common/render/scope.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { parseReactions } from '../parse.ts';
+import type { Reaction } from '../work.ts';
+import { EventTextInstrument } from './instrument.ts';
+import { Provenance } from './provenance.ts';
+import { Restorer } from './restore.ts';
+
+/** A command that the template itself runs is held to the same rule as a reaction's. */
+function guarded(table: FunctionTable, provenance: Provenance): FunctionTable {
+  return {
+    ...table,
+    call(fun, args, kwargs, from) {
+      if (fun.startsWith('cmd.')) {
+        new Restorer(provenance.placeholders, from, false).call({
+          fun,
+          args: args.map((one) => provenance.mask(one)),
+          kwargs: new Dict(Array.from(kwargs, ([key, one]) => [key, provenance.mask(one)])),
+        });
+      }
+      return table.call(fun, args, kwargs, from);
+    },
+  };
+}
+
+function restored(reaction: Reaction, provenance: Provenance): Reaction {
+  const restorer = new Restorer(provenance.placeholders, {
+    file: reaction.file,
+    line: reaction.line,
+  });
+  const call = restorer.call(reaction.call);
+  if (reaction.kind === 'runner') return { ...reaction, call };
+  const { target: given, delimiter } = reaction.target;
+  const target = restorer.value(given, 'target') as typeof given;
+  const aim = {
+    ...reaction.target,
+    target,
+    delimiter: delimiter && restorer.text(delimiter, 'data'),
+  };
+  return { ...reaction, call, target: aim };
+}
+
+/**
+ * The reactions of a file, in which the event's text is data. `scope` has the event as `tag` and
+ * `data`. The file is printed and parsed with placeholders, and the text is put in last.
+ */
+export async function renderSafely(
+  source: Source,
+  scope: Scope,
+): Promise<ReturnType<typeof parseReactions>> {
+  const provenance = new Provenance();
+  for (const name of ['tag', 'data']) provenance.taint(scope.variables.get(name) ?? null);
+  const { placeholders } = provenance;
+  try {
+    const rendered = await render(source, {
+      ...scope,
+      instrument: new EventTextInstrument(provenance),
+      functions: async () => guarded(await scope.functions(), provenance),
+    });
+    const ids = rendered.value instanceof Dict ? [...rendered.value.keys()] : [];
+    new Restorer(placeholders, { file: source.label }).value(ids, 'data');
+    return parseReactions(rendered, source.label, scope.log).map(({ order, reaction }) => ({
+      order,
+      reaction: restored(reaction, provenance),
+    }));
+  } catch (error) {
+    // A placeholder stood where the file needs a reaction, a setting or a key.
+    const [found] = error instanceof SourceError ? placeholders.within(error.message) : [];
+    if (!found || !(error instanceof SourceError)) throw error;
+    const reason = placeholders.replace(error.reason, () => "<the event's text>");
+    throw new SourceError(
+      `${reason}; an event gives only values, which are safest through '| json'`,
+      found.piece.place ?? { file: source.label },
+    );
+  }
+}

@@ -1,0 +1,125 @@
+import { callOf, type Call } from '@brine/common/cli/arguments.ts';
+import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
+import { emptyLike } from '@brine/common/values/copy.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import { isOrdinary, isWord } from './ordinary.ts';
+import type { Occurrence, Piece, Placeholders } from './placeholders.ts';
+
+/** How a text will be read. */
+type Role = 'data' | 'command' | 'target';
+
+const RUNS_COMMANDS = /^(cmd|cron)\.\w+$/;
+const COMMAND_KEYS = new Set<Value>(['cmd', 'command', 'onlyif', 'unless', 'check_cmd']);
+/** These hold commands in a call that names a function which runs them. */
+const ARGUMENT_KEYS = new Set<Value>(['name', 'names', 'arg', 'args', 'job_args', 'code']);
+const TARGET_KEYS = new Set<Value>(['tgt', 'match']);
+/** Under these, a list is one command's words, and no shell reads it. */
+const ARGV_KEYS = new Set<Value>(['cmd', 'name']);
+/** Shell text that ends within single quotes, and not in other quotes, a comment or a here-document. */
+const IN_SINGLE_QUOTES =
+  /^(?:[^'"\\`#<]|<(?!<)|(?<=\S)#|(?<!\S)#.*\n|\\[^]|'[^']*'|"(?:[^"\\]|\\[^])*"|`[^`]*`)*(?<!\$)'[^']*$/;
+
+const ADVICE: Readonly<Record<Role, string>> = {
+  data: "the event's value is not plain text, and cannot be written bare; write it through '| json'",
+  command:
+    "the event's value could add shell syntax to this command; write it through '| quote', outside other shell quotes, or give the command as a list with '| json'",
+  target: "the event's value could widen this target; give the whole target through '| json'",
+};
+
+const isBare = (piece: Piece): boolean => piece.escaped === undefined && !piece.quoted;
+
+function mentionsCommands(value: Value): boolean {
+  if (typeof value === 'string') return RUNS_COMMANDS.test(value);
+  if (value instanceof Dict)
+    return [...value].some((pair) => pair[0] !== 'pillar' && mentionsCommands(pair));
+  return Array.isArray(value) && value.some(mentionsCommands);
+}
+
+/** Puts an event's text back into what was parsed without it, and refuses it where it would be more than data. */
+export class Restorer {
+  #runsCommands = false;
+
+  constructor(
+    private readonly placeholders: Placeholders,
+    /** Where to blame text that was never printed. */
+    private readonly place: Place,
+    /** Whether the values were printed, rather than passed to a function by the template. */
+    private readonly printed = true,
+  ) {}
+
+  #refuse(piece: Piece, role: Role): never {
+    throw new SourceError(ADVICE[role], piece.place ?? this.place);
+  }
+
+  #fits({ piece, start, isWhole }: Occurrence, masked: string, role: Role): boolean {
+    if (role === 'data')
+      return !this.printed || !isBare(piece) || isOrdinary(piece.value ?? piece.text);
+    if (role === 'command' && piece.quoted) return IN_SINGLE_QUOTES.test(masked.slice(0, start));
+    return isWhole && !isBare(piece);
+  }
+
+  text(masked: string, role: Role): string {
+    return this.placeholders.replace(masked, (found) =>
+      this.#fits(found, masked, role) ? found.text : this.#refuse(found.piece, role),
+    );
+  }
+
+  #collection(piece: Piece, role: Role): Value {
+    const { value = null } = piece;
+    const isIds = Array.isArray(value) && value.every((id) => typeof id === 'string' && isWord(id));
+    const fits = role === 'data' ? !this.printed || isOrdinary(value) : role === 'target' && isIds;
+    return fits ? value : this.#refuse(piece, role);
+  }
+
+  #roleUnder(key: Value, outer: Role): Role {
+    if (COMMAND_KEYS.has(key) || (this.#runsCommands && ARGUMENT_KEYS.has(key))) return 'command';
+    return TARGET_KEYS.has(key) ? 'target' : outer === 'target' ? outer : 'data';
+  }
+
+  #mapping(mapping: Dict, role: Role): Dict {
+    const copy = emptyLike(mapping);
+    for (const [key, item] of mapping) {
+      const value = this.value(item, this.#roleUnder(key, role), ARGV_KEYS.has(key));
+      if (key === 'arg') this.#refuseNewKeywords(item, value);
+      copy.set(this.value(key, 'data'), value);
+    }
+    return copy;
+  }
+
+  /** `salt.execute` and its like find keywords in their own `arg`, once the text is back. */
+  #refuseNewKeywords(masked: Value, restored: Value): void {
+    const count = (arg: Value): number => callOf('', [arg].flat(), new Dict()).kwargs.size;
+    if (count(restored) > count(masked))
+      throw new SourceError(
+        "the event's value would become a keyword in arg; pass it under kwarg",
+        this.place,
+      );
+  }
+
+  value(value: Value, role: Role, isArgv = false): Value {
+    if (typeof value === 'string') return this.text(value, role);
+    if (value instanceof Dict) return this.#mapping(value, role);
+    if (!Array.isArray(value)) return value;
+    const piece = this.placeholders.collectionIn(value);
+    if (piece) return this.#collection(piece, role);
+    return value.map((item, i) =>
+      this.value(item, isArgv && value[i - 1] !== '-c' ? 'data' : role),
+    );
+  }
+
+  call({ fun, args, kwargs }: Call): Call {
+    this.#runsCommands = mentionsCommands([fun, args, kwargs]);
+    // As `arg: {{ list }}`, the event would choose how many arguments there are.
+    const spread = this.placeholders.collectionIn(args);
+    if (spread)
+      throw new SourceError(
+        "the event's list or mapping cannot be the arguments; write it through '| json'",
+        spread.place ?? this.place,
+      );
+    const role = this.#runsCommands ? 'command' : 'data';
+    const passesOn = fun === 'salt.execute';
+    const restored = args.map((one) => this.value(one, role, !passesOn));
+    if (passesOn) this.#refuseNewKeywords(args[2] ?? null, restored[2] ?? null);
+    return { fun, args: restored, kwargs: this.#mapping(kwargs, 'data') };
+  }
+}
