@@ -208,3 +208,23 @@ test('new_file_diff shows a new file, and obfuscate_templates hides a template',
   const diffs = ['--- \n+++ \n@@ -0,0 +1 @@\n+x\n', '<show_changes=False>'];
   expect(runs.map(({ a, b }) => [a?.changes.diff, b?.changes.diff])).toEqual([diffs, diffs]);
 });
+
+test('a template is never replaced by its own output, by whatever name', async (t) => {
+  need(t, 'root', 'namespaces');
+  const template = 'jinja';
+  const { runs, printed } = await onHost(
+    {
+      link: ['file.managed', { name: '@/link', source: 'file://@/salt/d/t', template }],
+      tree: ['file.managed', { name: '@/salt/d/t', source: 'salt://d/t', template }],
+      recurse: ['file.recurse', { name: '@/salt/d', source: 'salt://d', template }],
+      detached: [
+        'file.managed',
+        { name: '@/link', source: 'salt://d/t', template, follow_symlinks: false },
+      ],
+    },
+    `mkdir salt/d; echo '{{ 1 + 1 }}' > salt/d/t; ln -s salt/d/t link; apply
+    call cp.get_template salt://d/t $PWD/salt/d > /dev/null 2>&1 || echo refused; cat salt/d/t link`,
+  );
+  expect(resultsOf(runs[0])).toEqual([false, false, false, true]);
+  expect(printed).toEqual(['refused', '{{ 1 + 1 }}', '2']);
+});

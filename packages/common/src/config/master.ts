@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { flag, numeric, scalarText } from '../values/schemas.ts';
 import { masterEventKeys } from './events.ts';
+import { proxyKeys } from './files.ts';
 import { loadConfig, type Loaded } from './load.ts';
 import { masterScheduleKeys } from './schedule.ts';
 import { masterMineKeys } from './mine.ts';
@@ -8,6 +9,7 @@ import { count, port, positive, sharedShape, text, type Folders } from './shared
 
 const masterShape = {
   ...sharedShape,
+  ...proxyKeys,
   ...masterEventKeys,
   ...masterScheduleKeys,
   ...masterMineKeys,

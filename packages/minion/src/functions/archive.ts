@@ -19,7 +19,7 @@ import { withPrivateFolder } from '../host/files/folders.ts';
 import { anyPath } from '../host/files/parameters.ts';
 import { notFound } from '../sources/choose.ts';
 import { nameIn } from '../sources/download.ts';
-import { fetchSource } from '../sources/fetch.ts';
+import { fetchSource, forgetSource, resolveHash } from '../sources/fetch.ts';
 
 async function linesFrom(argv: string[], { signal }: Context, cwd?: string): Promise<string[]> {
   return (await runChecked(argv, { cwd, signal })).split('\n').filter(Boolean);
@@ -34,18 +34,23 @@ export const list = defineFunction({
     archive_format: z.enum(['tar', 'zip']).optional(),
     options: noEffect,
     strip_components: whole.default(0),
-    clean: noEffect,
+    clean: flag.default(false),
     verbose: flag.default(false),
     saltenv: scalarText.optional(),
     source_hash: scalarText.optional(),
+    use_etag: flag.default(false),
   },
   effect: 'reads-host',
-  async run({ name, archive_format, strip_components, verbose, saltenv, source_hash }, outer) {
+  async run(args, outer) {
+    const { name, archive_format, strip_components, verbose, saltenv, source_hash } = args;
     const context = { ...outer, saltenv: saltenv ?? outer.saltenv };
-    const file = await fetchSource(context, name, { hash: source_hash });
+    const hash = source_hash ? await resolveHash(context, name, source_hash) : undefined;
+    const reuse = args.use_etag ? 'by-etag' : undefined;
+    const file = await fetchSource(context, name, { hash, reuse });
     if (!file) throw notFound(context, name);
     const format = await loadFormat(archive_format ?? guessFormat(nameIn(name)));
     const members = await format.list({ path: resolve(file.path), options: [] });
+    if (args.clean) forgetSource(context, name, hash);
     const namesOf = (kind?: Member['kind']): string[] =>
       members
         .filter((member) => (kind ?? member.kind) === member.kind)

@@ -10,7 +10,8 @@ import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { loadYaml } from '@brine/common/yaml/load.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction } from '../api/define-function.ts';
-import { redacted, request } from '../sources/request.ts';
+import { redacted } from '../sources/credentials.ts';
+import { request } from '../sources/request.ts';
 
 const MAX_BODY_BYTES = 100 * 2 ** 20;
 

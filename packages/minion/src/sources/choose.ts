@@ -7,12 +7,14 @@ import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
-import { change, type Plan } from '../api/define-state.ts';
+import type { Plan } from '../api/define-state.ts';
 import type { Digest } from '../host/files/digest.ts';
 import { blankable } from '../host/files/parameters.ts';
-import { forgetDownload, isRemote } from './download.ts';
-import { fetchSource, resolveHash } from './fetch.ts';
-import { redacted, request } from './request.ts';
+import { isRemote } from './download.ts';
+import { fetchSource, forgetSource, resolveHash } from './fetch.ts';
+import { maskCredentials, redacted } from './credentials.ts';
+import { request } from './request.ts';
+import { signatureParameters, signedSums, verifyContent } from './verify.ts';
 
 interface Candidate {
   readonly address: string;
@@ -40,6 +42,7 @@ export const sourceParameters = {
   verify_ssl: flag.default(true),
   use_etag: flag.default(false),
   keep_source: flag.default(true),
+  ...signatureParameters,
 };
 
 type SourceArguments = Arguments<typeof sourceParameters>;
@@ -49,15 +52,17 @@ export interface ChosenSource {
   readonly address: string;
   /** What it must hash to. */
   readonly digest: Digest | undefined;
+  /** Throws unless it has the hash and the signature that were asked for. */
   fetch(): Promise<TreeFile>;
-  /** Drops the download, unless `keep_source` is on. */
+  /** Drops the cached copy, unless `keep_source` is on. */
   release(): void;
 }
 
 async function exists(context: Context, address: string, verifySsl: boolean): Promise<boolean> {
   if (!isRemote(address)) return (await fetchSource(context, address)) !== undefined;
   try {
-    const response = await request(context, address, { method: 'HEAD', verifySsl });
+    // Not HEAD, which a server may refuse for a file that it has, as S3 does for a signed address.
+    const response = await request(context, address, { verifySsl });
     response.destroy();
     return (response.statusCode ?? 0) < 400;
   } catch (error) {
@@ -95,27 +100,36 @@ export async function chooseSource(
 ): Promise<ChosenSource> {
   const { address, hash = args.source_hash } = await pick(context, args);
   const { verify_ssl: verifySsl, source_hash_name: hashName } = args;
-  if (isRemote(address) && !hash && !args.skip_verify && !args.use_etag) {
+  if (isRemote(address)) maskCredentials(address);
+  if (args.source_hash_sig && !hash) throw new BrineError('source_hash_sig needs a source_hash');
+  if (isRemote(address) && !hash && !args.skip_verify && !args.use_etag && !args.signature) {
     throw new BrineError(
       `Unable to verify upstream hash of source file ${redacted(address)}, please set source_hash or set skip_verify to True`,
     );
   }
+  const readSums = signedSums(context, args);
   const digest =
-    hash && !args.skip_verify
-      ? await resolveHash(context, address, hash, { hashName, destination, verifySsl })
+    hash && (readSums || !args.skip_verify)
+      ? await resolveHash(context, address, hash, { hashName, destination, verifySsl, readSums })
       : undefined;
-  const reuse = args.use_etag ? 'by-etag' : 'always';
-  let file: TreeFile | undefined;
+  async function fetchVerified(): Promise<TreeFile> {
+    const file = await fetchSource(context, address, { hash: digest, verifySsl, reuse: 'by-etag' });
+    if (!file) throw notFound(context, address);
+    try {
+      await verifyContent(context, args, file, redacted(address));
+    } catch (error) {
+      forgetSource(context, address, digest);
+      throw error;
+    }
+    return file;
+  }
+  let fetched: Promise<TreeFile> | undefined;
   return {
     address,
     digest,
-    async fetch() {
-      file ??= await fetchSource(context, address, { hash: digest, verifySsl, reuse });
-      if (file) return file;
-      throw notFound(context, address);
-    },
+    fetch: () => (fetched ??= fetchVerified()),
     release() {
-      if (!args.keep_source && isRemote(address)) forgetDownload(context, address, digest);
+      if (!args.keep_source) forgetSource(context, address, digest);
     },
   };
 }
@@ -126,11 +140,14 @@ export function thenRelease(plan: Plan, source: ChosenSource): Plan {
     source.release();
     return plan;
   }
-  return change(plan.changes, plan, async () => {
-    try {
-      return await plan.apply();
-    } finally {
-      source.release();
-    }
-  });
+  return {
+    ...plan,
+    async apply() {
+      try {
+        return await plan.apply();
+      } finally {
+        source.release();
+      }
+    },
+  };
 }

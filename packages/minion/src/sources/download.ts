@@ -1,28 +1,34 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
 import { basename, dirname, join } from 'node:path';
 import { BrineError, hasCode, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import type { Context } from '../api/context.ts';
-import type { Digest } from '../host/files/digest.ts';
+import { hasDigest, hashFile, type Digest } from '../host/files/digest.ts';
 import { removePath, walk } from '../host/files/folders.ts';
 import { isFile } from '../host/files/status.ts';
 import { touchPath } from '../host/files/touch.ts';
-import { redacted, request } from './request.ts';
+import { redacted } from './credentials.ts';
+import { request } from './request.ts';
 import { checkDigest } from './source-hash.ts';
 
 const UNUSED_MS = 30 * 86_400_000;
 
 export interface DownloadOptions {
   readonly verifySsl?: boolean;
-  /** With no digest to go by: use an earlier download as it is, or if its ETag still holds. */
-  readonly reuse?: 'always' | 'by-etag';
+  /** With no digest to go by: use an earlier download if its ETag still holds. */
+  readonly reuse?: 'by-etag';
 }
 
 export const isRemote = (address: string): boolean => /^https?:\/\//i.test(address);
 
+/** An address without its scheme, login and query. */
+export const pathIn = (address: string): string =>
+  address.replace(/^\w+:\/\/([^/]*@)?/, '').replace(/[?#].*/s, '');
+
 /** The last part of an address's path. */
-export const nameIn = (address: string): string => basename(address.replace(/[?#].*/s, ''));
+export const nameIn = (address: string): string => basename(pathIn(address));
 
 const cacheFolder = ({ config }: Context): string => join(config.cachedir, 'downloads');
 
@@ -35,8 +41,15 @@ function cachePath(context: Context, address: string, digest: Digest | undefined
   return join(cacheFolder(context), `${type}-${sum}`, name);
 }
 
-export const isDownloaded = (context: Context, address: string, digest?: Digest): boolean =>
-  isFile(cachePath(context, address, digest));
+/** The path of what an earlier `download` kept, unless that does not match `digest`. */
+export function earlierDownload(
+  context: Context,
+  address: string,
+  digest?: Digest,
+): string | undefined {
+  const path = cachePath(context, address, digest);
+  return isFile(path) && (!digest || hasDigest(path, digest)) ? path : undefined;
+}
 
 /** Each release of a program has a new sum, so old ones would fill the disk. */
 function pruneUnused(context: Context): void {
@@ -50,6 +63,44 @@ export function forgetDownload(context: Context, address: string, digest?: Diges
   removePath(dirname(cachePath(context, address, digest)));
 }
 
+/** An ETag is kept after the sum of the content that it came with. */
+const tagFile = (path: string): string => `${path}.etag`;
+
+/** The headers that ask for a file only if it differs from the copy at `path`, which has `sum`. */
+function unlessChanged(path: string, sum: string): Record<string, string> | undefined {
+  const noted = unlessMissing(() => readFileSync(tagFile(path), 'utf8'));
+  const tag = noted?.startsWith(`${sum} `) && noted.slice(sum.length + 1);
+  return tag ? { 'if-none-match': tag } : undefined;
+}
+
+async function receive(
+  response: IncomingMessage,
+  address: string,
+  take: (chunk: Buffer) => unknown,
+): Promise<void> {
+  try {
+    for await (const chunk of response as AsyncIterable<Buffer>) take(chunk);
+  } catch (error) {
+    if (!hasCode(error, 'ECONNRESET')) throw error;
+    throw new BrineError(`The download of ${redacted(address)} was cut short`);
+  }
+}
+
+/** Whether the server still has what was downloaded without a digest. The cache is left as it is. */
+export async function isCurrent(
+  context: Context,
+  address: string,
+  verifySsl: boolean,
+): Promise<boolean> {
+  const path = cachePath(context, address, undefined);
+  const sum = hashFile(path, 'sha256');
+  const headers = unlessChanged(path, sum);
+  const response = await request(context, address, { verifySsl, headers });
+  const hash = createHash('sha256');
+  await receive(response, address, (chunk) => hash.update(chunk));
+  return response.statusCode === 304 || (response.statusCode === 200 && hash.digest('hex') === sum);
+}
+
 /** The cached copy of a web address, or undefined if the server has no such file. */
 export async function download(
   context: Context,
@@ -58,35 +109,34 @@ export async function download(
   { verifySsl, reuse }: DownloadOptions,
 ): Promise<string | undefined> {
   const path = cachePath(context, address, digest);
-  const cached = isFile(path);
+  const cached = earlierDownload(context, address, digest) !== undefined;
   if (cached) touchPath(dirname(path));
-  // Nothing gets a digest's name before it has been checked against it.
-  if (cached && (digest || reuse === 'always')) return path;
-  const tagFile = `${path}.etag`;
-  const tag = cached && reuse === 'by-etag' && unlessMissing(() => readFileSync(tagFile, 'utf8'));
-  const headers = tag ? { 'if-none-match': tag } : undefined;
+  if (cached && digest) return path;
+  const headers = cached && reuse ? unlessChanged(path, hashFile(path, 'sha256')) : undefined;
   const response = await request(context, address, { verifySsl, headers });
   try {
     const { statusCode = 0, statusMessage } = response;
-    if (tag && statusCode === 304) return path;
+    if (headers && statusCode === 304) return path;
     if (statusCode === 404) return undefined;
-    if (statusCode >= 300) {
+    // Such as 204 or 206, whose body is not the file.
+    if (statusCode !== 200 && statusCode !== 203) {
       throw new BrineError(`HTTP ${statusCode}: ${statusMessage} reading ${redacted(address)}`);
     }
     pruneUnused(context);
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    const save = async (descriptor: number): Promise<void> => {
-      for await (const chunk of response as AsyncIterable<Buffer>) writeFileSync(descriptor, chunk);
-    };
+    const hash = createHash('sha256');
+    const save = (descriptor: number): Promise<void> =>
+      receive(response, address, (chunk) => {
+        if (!digest) hash.update(chunk);
+        writeFileSync(descriptor, chunk);
+      });
     await writeAtomic(path, save, {
       mode: 0o600,
       check: (temporary) => digest && checkDigest(temporary, digest, address),
     });
-    if (!digest) await writeAtomic(tagFile, response.headers.etag ?? '', { durable: false });
+    const note = `${hash.digest('hex')} ${response.headers.etag ?? ''}`;
+    if (!digest) await writeAtomic(tagFile(path), note, { durable: false });
     return path;
-  } catch (error) {
-    if (!hasCode(error, 'ECONNRESET')) throw error;
-    throw new BrineError(`The download of ${redacted(address)} was cut short`);
   } finally {
     response.destroy();
   }

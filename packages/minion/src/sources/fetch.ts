@@ -1,13 +1,21 @@
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
+import { unescape } from 'node:querystring';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
 import type { TreeFile } from '@brine/common/files/tree.ts';
 import type { Context } from '../api/context.ts';
 import type { Digest } from '../host/files/digest.ts';
 import { expandHome, permissionsOf, statusOf } from '../host/files/status.ts';
-import { download, isRemote, nameIn, type DownloadOptions } from './download.ts';
-import { redacted } from './request.ts';
+import {
+  download,
+  forgetDownload,
+  isRemote,
+  nameIn,
+  pathIn,
+  type DownloadOptions,
+} from './download.ts';
+import { maskCredentials, redacted } from './credentials.ts';
 import { checkDigest, findDigest, parseDigest } from './source-hash.ts';
 
 export interface HashOptions extends Pick<DownloadOptions, 'verifySsl'> {
@@ -15,6 +23,8 @@ export interface HashOptions extends Pick<DownloadOptions, 'verifySsl'> {
   readonly hashName?: string;
   /** Where the file is bound. A file of sums may list it by this name. */
   readonly destination?: string;
+  /** Gives the text of the file of sums that may be trusted. `hash` must then name such a file. */
+  readonly readSums?: ((file: TreeFile, label: string) => Promise<string>) | undefined;
 }
 
 export interface FetchOptions extends DownloadOptions, HashOptions {
@@ -42,15 +52,24 @@ export async function resolveHash(
   context: Context,
   address: string,
   hash: string,
-  { hashName, destination, verifySsl }: HashOptions = {},
+  { hashName, destination, verifySsl, readSums }: HashOptions = {},
 ): Promise<Digest> {
-  if (!/^(\/|\w+:\/\/)/.test(hash)) return parseDigest(hash);
+  if (!/^(\/|\w+:\/\/)/.test(hash)) {
+    if (readSums)
+      throw new BrineError('source_hash_sig needs a source_hash that is a file of sums');
+    return parseDigest(hash);
+  }
+  const label = redacted(hash);
   const file = await fetchSource(context, hash, { verifySsl });
-  if (!file) throw new BrineError(`Source hash file ${redacted(hash)} not found`);
-  const names = [hashName, destination, nameIn(address)].filter((name) => name !== undefined);
-  const digest = findDigest(readFileSync(file.path, 'utf8'), names.filter(Boolean));
-  if (!digest) throw new BrineError(`Source hash file ${redacted(hash)} holds no sum`);
-  return digest;
+  if (!file) throw new BrineError(`Source hash file ${label} not found`);
+  const listing = readSums ? await readSums(file, label) : readFileSync(file.path, 'utf8');
+  const path = pathIn(address);
+  const names = [hashName, path, unescape(path), destination].filter((name) => name !== undefined);
+  const digest = findDigest(listing, names.filter(Boolean));
+  if (digest) return digest;
+  throw new BrineError(
+    `Source hash file ${label} does not give one sum for ${hashName ?? nameIn(address)}. If it lists the file by another name, give that as source_hash_name.`,
+  );
 }
 
 /** The file at a `salt://`, `http(s)://` or `file://` address or a path; undefined if none is. */
@@ -60,6 +79,7 @@ export async function fetchSource(
   options: FetchOptions = {},
 ): Promise<TreeFile | undefined> {
   const { hash } = options;
+  if (isRemote(address)) maskCredentials(address);
   let digest: Digest | undefined;
   if (hash) {
     digest = typeof hash === 'string' ? await resolveHash(context, address, hash, options) : hash;
@@ -75,4 +95,11 @@ export async function fetchSource(
     : localFile(localPath(address));
   if (file && digest) checkDigest(file.path, digest, address);
   return file;
+}
+
+/** Drops the cached copy of what `fetchSource` gave. */
+export function forgetSource(context: Context, address: string, digest?: Digest): void {
+  const url = parseSaltUrl(address);
+  if (url) context.tree.discard?.(url.saltenv ?? context.saltenv, url.name);
+  else if (isRemote(address)) forgetDownload(context, address, digest);
 }

@@ -1,9 +1,12 @@
 import { readFileSync } from 'node:fs';
-import type { IncomingMessage } from 'node:http';
+import type { Agent, IncomingMessage } from 'node:http';
+import type { ConnectionOptions } from 'node:tls';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { VERSION } from '@brine/common/version.ts';
 import type { Context } from '../api/context.ts';
 import { isFile } from '../host/files/status.ts';
+import { redacted } from './credentials.ts';
+import { proxyFor } from './proxy.ts';
 
 const MAX_REDIRECTS = 10;
 const IDLE_SECONDS = 60;
@@ -23,32 +26,67 @@ export interface RequestOptions {
   readonly caBundle?: string;
 }
 
-/** An address fit for messages. */
-export function redacted(address: string): string {
-  return address.replace(/^(\w+:\/\/)[^/]*@/, '$1<redacted>@');
-}
-
 function authorities({ opts }: Context, { caBundle }: RequestOptions): Buffer | undefined {
   const bundle = caBundle ?? opts.get('ca_bundle') ?? SYSTEM_BUNDLES.find(isFile);
   return typeof bundle === 'string' ? readFileSync(bundle) : undefined;
 }
 
+async function agentFor(url: URL, proxy: string, signal: AbortSignal): Promise<Agent> {
+  return url.protocol === 'https:'
+    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, { signal })
+    : new (await import('http-proxy-agent')).HttpProxyAgent(proxy, { signal });
+}
+
+async function tlsOptions(
+  context: Context,
+  url: URL,
+  options: RequestOptions,
+): Promise<ConnectionOptions> {
+  const { checkServerIdentity } = await import('node:tls');
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  return {
+    rejectUnauthorized: options.verifySsl ?? true,
+    ca: authorities(context, options),
+    // Through a proxy, Node would check an IP address's certificate against the proxy's name.
+    checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate),
+  };
+}
+
 async function send(context: Context, url: URL, options: RequestOptions): Promise<IncomingMessage> {
   const secure = url.protocol === 'https:';
   const client = await (secure ? import('node:https') : import('node:http'));
-  return new Promise((resolve, reject) => {
-    const outgoing = client.request(url, {
-      method: options.method,
-      headers: { 'user-agent': `Brine/${VERSION}`, ...options.headers },
-      agent: false,
-      signal: context.signal,
-      timeout: IDLE_SECONDS * 1000,
-      rejectUnauthorized: options.verifySsl ?? true,
-      ca: secure ? authorities(context, options) : undefined,
-    });
-    outgoing.on('timeout', () => outgoing.destroy(new Error(`silent for ${IDLE_SECONDS} s`)));
-    outgoing.on('response', resolve).on('error', reject).end(options.body);
+  const proxy = proxyFor(context.config, url);
+  const tunnel = new AbortController();
+  const outgoing = client.request(url, {
+    method: options.method,
+    headers: { 'user-agent': `Brine/${VERSION}`, ...options.headers },
+    agent: proxy ? await agentFor(url, proxy, tunnel.signal) : false,
+    signal: context.signal,
+    timeout: IDLE_SECONDS * 1000,
+    ...(secure && (await tlsOptions(context, url, options))),
   });
+  const silent = new Error(`silent for ${IDLE_SECONDS} s`);
+  outgoing.on('timeout', () => outgoing.destroy(silent));
+  // Until the proxy has answered there is no socket, so neither `timeout` nor `signal` acts.
+  const giveUp = (): void => {
+    if (!outgoing.socket) tunnel.abort();
+  };
+  const timer = setTimeout(giveUp, IDLE_SECONDS * 1000);
+  context.signal?.addEventListener('abort', giveUp);
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      outgoing.on('response', resolve).on('error', reject).end(options.body);
+    });
+    if (!secure || 'encrypted' in response.socket) return response;
+    // The agent passes on the proxy's refusal as if the server had sent it.
+    response.destroy();
+    throw new Error(`the proxy answered HTTP ${response.statusCode}: ${response.statusMessage}`);
+  } catch (error) {
+    throw tunnel.signal.aborted ? new Error('the proxy did not answer in time') : error;
+  } finally {
+    clearTimeout(timer);
+    context.signal?.removeEventListener('abort', giveUp);
+  }
 }
 
 function afterRedirect(
@@ -77,6 +115,11 @@ export async function request(
       if (statusCode < 300 || statusCode > 308 || !headers.location) return response;
       response.destroy();
       const next = new URL(headers.location, url);
+      if (url.protocol === 'https:' && next.protocol !== 'https:') {
+        throw new Error(
+          `it redirects from https to ${next.protocol}//${next.host}, which is not encrypted`,
+        );
+      }
       options = afterRedirect(options, statusCode, next.origin === url.origin);
       url = next;
     }

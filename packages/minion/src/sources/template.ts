@@ -9,6 +9,7 @@ import { Dict, typeName } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { templateScope } from '../api/template-scope.ts';
 import { headOf, type Body } from '../host/files/content.ts';
+import { entryAt, statusOf } from '../host/files/status.ts';
 
 export interface Templating {
   /** The engine's name, as the `template` argument gives it. */
@@ -37,6 +38,19 @@ export async function renderText(
   // States share these values, and a template may change them.
   const own = Array.from(deepCopy(variables), ([key, value]) => [str(key), value] as const);
   return (await renderTemplate(source, templateScope(context, own))).text;
+}
+
+/** Throws if `destination` is the template itself, whose output would replace it. */
+export function refuseOwnTemplate(
+  template: TreeFile,
+  destination: string,
+  followLinks = true,
+): void {
+  const [one, other] = [statusOf(template.path), (followLinks ? statusOf : entryAt)(destination)];
+  if (!one || one.dev !== other?.dev || one.ino !== other.ino) return;
+  throw new BrineError(
+    `The source of ${destination} is that file itself, so the template would be replaced by its own output`,
+  );
 }
 
 /** What a file renders to. One that is not text, such as an image, stays as it is. */

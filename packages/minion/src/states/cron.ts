@@ -22,7 +22,7 @@ import { diffStandIn } from '../host/files/diff-privacy.ts';
 import { unifiedDiff } from '../host/files/diff.ts';
 import { plainText, withFinalNewline } from '../host/files/edit/text-file.ts';
 import { readSource, scriptParameters } from '../host/script.ts';
-import { redacted } from '../sources/request.ts';
+import { redacted } from '../sources/credentials.ts';
 
 const user = accountName.default('root');
 const jobArgs = {

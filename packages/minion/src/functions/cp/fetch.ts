@@ -16,7 +16,7 @@ import { contentOf, holds, type Body } from '../../host/files/content.ts';
 import { parentsOf, removePath } from '../../host/files/folders.ts';
 import { isFile, isFolder } from '../../host/files/status.ts';
 import { fetchSource, type FetchOptions } from '../../sources/fetch.ts';
-import { renderFile, renderText } from '../../sources/template.ts';
+import { refuseOwnTemplate, renderFile, renderText } from '../../sources/template.ts';
 import { pathPatterns, type PathTest } from '../../states/file/clean.ts';
 import { inEnvironment, saltenv } from './environment.ts';
 
@@ -76,6 +76,9 @@ async function cache(
 }
 
 /** A destination that is a folder takes the source's own name. */
+const destinationOf = (name: string, dest: string): string =>
+  dest.endsWith('/') || isFolder(dest) ? join(dest, basename(name)) : dest;
+
 async function copyTo(
   context: Context,
   body: Body,
@@ -84,7 +87,7 @@ async function copyTo(
   parents: boolean,
 ): Promise<string | Outcome> {
   if (!isAbsolute(dest)) throw new BrineError(`the destination ${dest} is not an absolute path`);
-  const destination = dest.endsWith('/') || isFolder(dest) ? join(dest, basename(name)) : dest;
+  const destination = destinationOf(name, dest);
   if (parents || isFolder(dirname(destination))) return put(body, destination);
   return notCopied(context, `${dirname(destination)} does not exist; pass makedirs=True`, false);
 }
@@ -170,6 +173,7 @@ export const get_template = defineFunction({
     const context = inEnvironment(outer, args);
     const file = await fetchSource(context, args.path);
     if (!file) return notCopied(context, `there is no file ${args.path}`, '');
+    refuseOwnTemplate(file, destinationOf(file.name, args.dest));
     return copyTo(
       context,
       await renderFile(context, file, args),

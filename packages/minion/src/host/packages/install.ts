@@ -5,7 +5,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { fetchSource } from '../../sources/fetch.ts';
-import { redacted } from '../../sources/request.ts';
+import { redacted } from '../../sources/credentials.ts';
 import { withPrivateFolder } from '../files/folders.ts';
 import type { PackageOptions } from './options.ts';
 import type { Offer, PackageSystem, Choice } from './system.ts';

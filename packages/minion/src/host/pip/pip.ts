@@ -3,8 +3,8 @@ import * as z from 'zod';
 import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
-import { str } from '@brine/common/values/repr.ts';
 import type { Context } from '../../api/context.ts';
+import { proxyAddress } from '../../sources/proxy.ts';
 import { flagsFor } from '../accounts/tools.ts';
 import { runCommand, type CommandResult } from '../command.ts';
 import { isFolder } from '../files/status.ts';
@@ -54,18 +54,6 @@ function installFlags(options: InstallOptions): string[] {
     ...repeated('--install-option', options.install_options),
     ...(options.extra_args ?? []),
   ];
-}
-
-function minionProxy({ opts }: Context): string | undefined {
-  const [host, port, user, password] = ['host', 'port', 'username', 'password'].map((key) =>
-    opts.get(`proxy_${key}`),
-  );
-  if (!host || !port) return undefined;
-  const login =
-    user && password
-      ? `${encodeURIComponent(str(user))}:${encodeURIComponent(str(password))}@`
-      : '';
-  return `http://${login}${str(host)}:${str(port)}`;
 }
 
 /** Whether pip says that all was there, which saves asking it again. A quiet pip says nothing. */
@@ -120,7 +108,7 @@ export class Pip {
   ): Promise<CommandResult> {
     const { requirements = [], log, timeout } = options;
     // A proxy's password stays out of the process list.
-    const proxy = options.proxy ?? minionProxy(this.context);
+    const proxy = options.proxy ?? proxyAddress(this.context.config);
     const flags = flagsFor({ '--log': log, '--timeout': timeout });
     return withRequirementFiles(this.context, requirements, this.place.user, (paths) =>
       this.#run(

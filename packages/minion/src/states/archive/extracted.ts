@@ -2,6 +2,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { unlessMissing } from '@brine/common/errors/error.ts';
+import type { TreeFile } from '@brine/common/files/tree.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
 import {
   change,
@@ -26,13 +27,14 @@ import {
   type Place,
   type Reading,
 } from '../../host/files/archive/members.ts';
+import { hashFile } from '../../host/files/digest.ts';
 import type { Entry } from '../../host/files/folders.ts';
 import { Wanted } from '../../host/files/owner.ts';
 import { setPermissions } from '../../host/files/permissions.ts';
 import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
 import { chooseSource, thenRelease, type ChosenSource } from '../../sources/choose.ts';
-import { nameIn } from '../../sources/download.ts';
-import { redacted } from '../../sources/request.ts';
+import { isRemote, nameIn } from '../../sources/download.ts';
+import { redacted } from '../../sources/credentials.ts';
 import { checkArguments, parameters, type Extracted } from './parameters.ts';
 import { CacheRecord } from './records.ts';
 import { hasOneTop, ownedEntries, survey, topsOf } from './survey.ts';
@@ -59,6 +61,12 @@ async function readingOf(
   return { ...args, path, options: splitWords(args.options ?? ''), signal };
 }
 
+/** A download may be a new file in every run, and yet the same archive. */
+function identityOf({ path }: TreeFile, downloaded: boolean): unknown {
+  const { dev, ino, size, ctimeMs } = statSync(path);
+  return downloaded ? hashFile(path, 'sha256') : [dev, ino, size, ctimeMs];
+}
+
 /** The list is kept, so that a run with nothing to do neither downloads nor unpacks the archive. */
 async function findMembers(
   args: Extracted,
@@ -66,8 +74,7 @@ async function findMembers(
   format: FormatName,
   context: StateContext,
 ): Promise<Member[]> {
-  const stats = source.digest ? undefined : statSync((await source.fetch()).path);
-  const identity = source.digest ?? [stats?.dev, stats?.ino, stats?.size, stats?.ctimeMs];
+  const identity = source.digest ?? identityOf(await source.fetch(), isRemote(source.address));
   const record = new CacheRecord(
     context.config.cachedir,
     [identity, format, args.options],

@@ -8,6 +8,7 @@ import { isWithin } from '../../host/files/folders.ts';
 import { account, anyPath, blankable, lowerCase } from '../../host/files/parameters.ts';
 import { entryAt, isFolder } from '../../host/files/status.ts';
 import { sourceParameters } from '../../sources/choose.ts';
+import { signatureAskedBy } from '../../sources/verify.ts';
 
 export const parameters = {
   name: anyPath,
@@ -51,6 +52,10 @@ export function checkArguments(args: Extracted, context: StateContext): void {
     [
       !isWithin(name, owned ?? name),
       `Value for 'enforce_ownership_on' must be within ${join(name, '/')}`,
+    ],
+    [
+      signatureAskedBy(args) === true,
+      "An archive needs a detached signature: give its address as 'signature'",
     ],
     [args.clean && args.clean_parent, "Only one of 'clean' and 'clean_parent' can be set to True"],
     [args.clean_parent && resolve(name) === '/', 'Refusing to remove "/"'],

@@ -1,10 +1,11 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged } from '../../api/define-state.ts';
+import { change, defineState, unchanged, type Applied } from '../../api/define-state.ts';
 import { hashFile } from '../../host/files/digest.ts';
 import { chooseSource, sourceParameters } from '../../sources/choose.ts';
-import { isDownloaded, isRemote } from '../../sources/download.ts';
-import { redacted } from '../../sources/request.ts';
+import { earlierDownload, isCurrent, isRemote } from '../../sources/download.ts';
+import { redacted } from '../../sources/credentials.ts';
+import { signatureParameters } from '../../sources/verify.ts';
 
 const { source_hash, source_hash_name, skip_verify, use_etag, verify_ssl } = sourceParameters;
 
@@ -17,20 +18,34 @@ export const cached = defineState({
     skip_verify,
     use_etag,
     verify_ssl,
+    ...signatureParameters,
     saltenv: scalarText.optional(),
   },
   async plan(args, outer) {
     const { name: address, saltenv = outer.saltenv } = args;
     const context = { ...outer, saltenv };
     const source = await chooseSource(context, { ...args, source: { address }, keep_source: true });
-    if (!isRemote(address) || isDownloaded(context, address, source.digest)) {
+    const earlier = isRemote(address) && earlierDownload(context, address, source.digest);
+    const sumOf = (path: string): string => hashFile(path, source.digest?.type ?? 'sha256');
+    // Without a digest, only the server knows whether an earlier download is still right.
+    const old = earlier && !source.digest ? sumOf(earlier) : null;
+    if (!isRemote(address) || (earlier && source.digest)) {
       return unchanged(`File is already cached to ${(await source.fetch()).path}`);
     }
     const comments = { would: `File will be cached: ${redacted(address)}`, did: 'File is cached' };
-    return change(dict(), comments, async () => {
+    const refresh = async (): Promise<Applied> => {
       const { path } = await source.fetch();
-      const hash = dict({ old: null, new: hashFile(path, source.digest?.type ?? 'sha256') });
-      return { changes: dict({ hash }), comment: `File is cached to ${path}` };
-    });
+      const sum = sumOf(path);
+      if (sum === old) return { result: true, comment: `File is already cached to ${path}` };
+      return {
+        changes: dict({ hash: dict({ old, new: sum }) }),
+        comment: `File is cached to ${path}`,
+      };
+    };
+    const predict = async (): Promise<Applied> =>
+      earlier && (await isCurrent(context, address, args.verify_ssl))
+        ? { result: true, comment: `File is already cached to ${earlier}` }
+        : {};
+    return change(dict(), { ...comments, predict }, refresh);
   },
 });

@@ -18,7 +18,8 @@ import {
 import { isFile, modeText, statusOf } from '../../host/files/status.ts';
 import { chooseSource, sourceParameters, thenRelease } from '../../sources/choose.ts';
 import { isRemote } from '../../sources/download.ts';
-import { renderFile } from '../../sources/template.ts';
+import { refuseOwnTemplate, renderFile } from '../../sources/template.ts';
+import { verifyContent } from '../../sources/verify.ts';
 import { accumulatorVariable } from './accumulated.ts';
 import { contentsAsBytes, contentsParameters, findContents } from './contents.ts';
 import {
@@ -111,14 +112,25 @@ async function planFromSource(
     isFile(name) &&
     hasDigest(name, digest)
   ) {
+    await verifyContent(context, args, { path: name }, name);
     return planWholeFile(file, context);
   }
   const fetched = await source.fetch();
+  if (template) refuseOwnTemplate(fetched, name, args.follow_symlinks);
   const body = await bodyOf(fetched, address, args, file.wanted.given, context);
   const wanted = args.mode === 'keep' && !remote ? file.wanted.withMode(fetched.mode) : file.wanted;
   const plan = planWholeFile({ ...file, body, wanted, fromSource: true }, context);
   return thenRelease(plan, source);
 }
+
+/** Keys and local sums belong to a host, which `state.check` must not look at. */
+const UNVERIFIED = {
+  source_hash: undefined,
+  signature: false,
+  source_hash_sig: false,
+  signed_by_any: [],
+  signed_by_all: [],
+};
 
 export const managed = defineState({
   summary: 'Keep the content, owner and mode of a file, from a source, a template or inline text.',
@@ -127,7 +139,7 @@ export const managed = defineState({
     await findContents(args, context);
     const addresses = [args.source ?? []].flat().map(({ address }) => address);
     if (!args.template || addresses.length === 0 || !addresses.every(parseSaltUrl)) return;
-    const source = await chooseSource(context, { ...args, source_hash: undefined });
+    const source = await chooseSource(context, { ...args, ...UNVERIFIED });
     const ownership = { ...ownerOf(args), mode: args.mode === 'keep' ? undefined : args.mode };
     await bodyOf(await source.fetch(), source.address, args, ownership, context);
   },
@@ -165,6 +177,8 @@ export const managed = defineState({
       ? { template, variables: templateVariables(args, gathered) }
       : undefined;
     const body = await contentsAsBytes(contents, args, context, templating);
+    if (args.source_hash_sig) throw new BrineError('source_hash_sig needs a source');
+    await verifyContent(context, args, body, 'the contents');
     return planWholeFile({ ...file, body }, context);
   },
 });

@@ -25,7 +25,7 @@ import {
 } from '../../host/files/parameters.ts';
 import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
 import { notFound } from '../../sources/choose.ts';
-import { renderFile } from '../../sources/template.ts';
+import { refuseOwnTemplate, renderFile } from '../../sources/template.ts';
 import { findStale, noteCopied, pathPatterns } from './clean.ts';
 import { fixesFor, planFixes, planNewFolder } from './directory.ts';
 import { planSymlink } from './links.ts';
@@ -125,6 +125,7 @@ async function planFile(relative: string, origin: Origin, job: Job): Promise<Pla
   const wanted = job.wanted.withMode(file_mode === 'keep' ? found.mode : file_mode);
   const file = { ...args, name, wanted, makedirs: true, fromSource: true };
   if (!args.replace && statusOf(name)) return planWholeFile({ ...file, body: undefined }, context);
+  if (template) refuseOwnTemplate(found, name, args.follow_symlinks);
   const body = template
     ? await renderFile(context, found, {
         template,

@@ -5,7 +5,7 @@ import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../../api/context.ts';
 import { isRemote } from '../../../sources/download.ts';
 import { fetchSource } from '../../../sources/fetch.ts';
-import { redacted } from '../../../sources/request.ts';
+import { redacted } from '../../../sources/credentials.ts';
 import { withPrivateFolder } from '../../files/folders.ts';
 import { isFile } from '../../files/status.ts';
 import type { RepositoryOptions } from '../repositories.ts';

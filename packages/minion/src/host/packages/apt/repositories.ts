@@ -3,7 +3,7 @@ import { warnOnce } from '@brine/common/log/log.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../../api/context.ts';
-import { redacted } from '../../../sources/request.ts';
+import { redacted } from '../../../sources/credentials.ts';
 import type {
   Repositories,
   RepositoryEdit,

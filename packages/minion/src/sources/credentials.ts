@@ -1,0 +1,22 @@
+// The passwords and tokens that a web address may hold.
+import { keepSecrets } from '@brine/common/log/secrets.ts';
+
+const CREDENTIAL = /^[^=]*(token|key|secret|sig|pass|pwd|auth|credential|jwt)[^=]*=./i;
+
+/** An address, or a line that has one, fit for messages: without its login and its query. */
+export function redacted(text: string): string {
+  // An address is often invalid because its password has a `/` or a `#`.
+  const login =
+    /^\w+:\/\//.test(text) && !URL.canParse(text) ? /(\w:\/\/).*@/s : /(\w:\/\/)[^/]*@/g;
+  return text
+    .replace(login, '$1<redacted>@')
+    .replace(/(https?:\/\/[^\s?]*\?)\S+/gi, '$1<redacted>');
+}
+
+/** An address may also be a state's name or ID, which its result repeats. This masks them there. */
+export function maskCredentials(address: string): void {
+  const login = /^\w+:\/\/([^/]+@)/.exec(address)?.[1];
+  const query = /\?([^#]*)/.exec(address)?.[1] ?? '';
+  const tokens = query.split('&').filter((pair) => CREDENTIAL.test(pair));
+  if (login || tokens.length > 0) keepSecrets(login ? [login, ...tokens] : tokens);
+}

@@ -1,0 +1,78 @@
+// The arguments with which a state asks for signatures, and the fetching of those signatures.
+import * as z from 'zod';
+import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import type { Context } from '../api/context.ts';
+import type { Body } from '../host/files/content.ts';
+import { anyPath, blankable } from '../host/files/parameters.ts';
+import { redacted } from './credentials.ts';
+import { fetchSource, type HashOptions } from './fetch.ts';
+import type { Signed } from './signature.ts';
+
+/** True for an inline signature, or the address of a detached one. */
+const signature = blankable(
+  z.union([flag, z.string()], 'expected True or the address of a signature'),
+);
+
+const fingerprints = blankable(
+  oneOrMany(
+    scalarText
+      .transform((text) => text.replace(/^0x|\s/g, '').toUpperCase())
+      .pipe(z.string().regex(/^([\dA-F]{40}|[\dA-F]{64})$/, "expected a key's whole fingerprint")),
+  ),
+);
+
+export const signatureParameters = {
+  signature,
+  source_hash_sig: signature,
+  signed_by_any: fingerprints,
+  signed_by_all: fingerprints,
+  keyring: blankable(anyPath),
+  gnupghome: blankable(anyPath),
+  sig_backend: z.literal('gpg', 'Brine verifies signatures with gpg alone').optional(),
+};
+
+type Verification = Arguments<typeof signatureParameters> & { readonly verify_ssl: boolean };
+
+async function withSignature(
+  context: Context,
+  file: Omit<Signed, 'signature'>,
+  address: string | true,
+  { verify_ssl: verifySsl }: Verification,
+): Promise<Signed> {
+  if (address === true) return { ...file, signature: undefined };
+  const found = await fetchSource(context, address, { verifySsl });
+  if (!found) throw new BrineError(`Detached signature file ${redacted(address)} not found`);
+  return { ...file, signature: found.path };
+}
+
+/** The address of the file's own signature, or True for an inline one, if it must have one. */
+export function signatureAskedBy(args: Arguments<typeof signatureParameters>): string | boolean {
+  const namesSigners = Boolean(args.signed_by_any?.length || args.signed_by_all?.length);
+  // Signers without a signature to look at must not be passed over.
+  return args.signature || (namesSigners && !args.source_hash_sig);
+}
+
+/** Throws unless `body` has the signature that the arguments ask for, if they ask for one. */
+export async function verifyContent(
+  context: Context,
+  args: Verification,
+  body: Body,
+  label: string,
+): Promise<void> {
+  const address = signatureAskedBy(args);
+  if (!address) return;
+  const { checkSignature } = await import('./signature.ts');
+  await checkSignature(context, await withSignature(context, { body, label }, address, args), args);
+}
+
+/** How to read a file of sums that `source_hash_sig` asks to be signed. */
+export function signedSums(context: Context, args: Verification): HashOptions['readSums'] {
+  const { source_hash_sig: address } = args;
+  if (!address) return undefined;
+  return async (body, label) => {
+    const { signedText } = await import('./signature.ts');
+    return signedText(context, await withSignature(context, { body, label }, address, args), args);
+  };
+}
