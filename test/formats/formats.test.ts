@@ -140,7 +140,7 @@ test.concurrent('a newer store is refused by name', async (t) => {
   expect(await run(fleet.master.command('brine-master'))).toMatchObject({
     code: 1,
     stderr: expect.stringContaining(
-      `${storeOf(fleet)} has format 99; this release of Brine reads up to 2`,
+      `${storeOf(fleet)} has format 99; this release of Brine reads up to 3`,
     ),
   });
 });

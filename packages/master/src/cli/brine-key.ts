@@ -112,7 +112,11 @@ async function change(session: Session, action: KeyAction, keys: readonly Key[])
     const question = `The following keys are going to be ${DONE[action]}:\n${listingText(printer, chosen)}`;
     await confirm(session, question, action !== 'delete');
   }
-  const changed = await changeKeys(store, new MasterClient(config), action, chosen);
+  const changed = await changeKeys(
+    { config, store, master: new MasterClient(config) },
+    action,
+    chosen,
+  );
   if (!flags.quiet) {
     for (const { id } of changed) printer.remark(`Key for minion ${id} ${DONE[action]}.`);
     const after = changed.map(({ id, status }) => ({ id, status: RESULTS[action] ?? status }));

@@ -1,11 +1,21 @@
+import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { MasterClient } from '../control/client.ts';
-import { deleteKey, forgetMinion, keysNear, putKey, type Key } from '../store/keys.ts';
+import {
+  deleteKey,
+  forgetMinion,
+  keysNear,
+  lastKeyChange,
+  putKey,
+  type Key,
+} from '../store/keys.ts';
+import { addRevocation, revocationsSince } from '../store/revocations.ts';
 import type { Database } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
+import { RevocationLog } from './revocation-log.ts';
 
 export type KeyAction = 'accept' | 'reject' | 'delete';
 
@@ -25,9 +35,11 @@ async function apply(db: Database, action: KeyAction, key: Key): Promise<boolean
   if (!current) return false;
   const status = RESULTS[action];
   const displaces =
-    status && near.some((other) => other !== current && other.status === 'accepted');
+    status && near.find((other) => other !== current && other.status === 'accepted');
   if (current.status === 'accepted' || displaces) await forgetMinion(db, key.id);
   await (status ? putKey(db, key, status) : deleteKey(db, key));
+  if (action !== 'accept') await addRevocation(db, { ...key, action });
+  if (displaces) await addRevocation(db, { ...displaces, action: 'delete' });
   return true;
 }
 
@@ -45,22 +57,27 @@ export async function tellMaster(master: MasterClient): Promise<boolean> {
 
 /** Accepts, rejects or deletes keys, and gives those that were still there to be changed. */
 export async function changeKeys(
-  store: Store,
-  master: MasterClient,
+  { config, store, master }: { config: MasterConfig; store: Store; master: MasterClient },
   action: KeyAction,
   keys: readonly Key[],
 ): Promise<Key[]> {
-  const changed = await store.write(async (db) => {
+  const { changed, revocations } = await store.write(async (db) => {
+    const before = await lastKeyChange(db);
     const done: Key[] = [];
     for (const key of keys) if (await apply(db, action, key)) done.push(key);
-    return done;
+    return { changed: done, revocations: await revocationsSince(db, before) };
   });
-  if (await tellMaster(master)) {
-    const events = changed.map(({ id }) => ({
-      tag: 'salt/key',
-      data: dict({ id, act: action, result: true }),
-    }));
-    await master.ask('emit', events);
+  try {
+    if (await tellMaster(master)) {
+      const events = changed.map(({ id }) => ({
+        tag: 'salt/key',
+        data: dict({ id, act: action, result: true }),
+      }));
+      await master.ask('emit', events);
+    }
+  } finally {
+    // A running master has done this already.
+    if (revocations.length > 0) new RevocationLog(config).record(revocations);
   }
   return changed;
 }

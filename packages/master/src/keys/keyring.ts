@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { TokenBucket } from '@brine/common/daemon/token-bucket.ts';
+import { messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { EnrolReply, EnrolRequest, KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import { isSignedBy } from '@brine/common/protocol/signing.ts';
@@ -16,9 +17,11 @@ import {
   putKey,
   type Key,
 } from '../store/keys.ts';
+import { addRevocation, revocationsSince, type Revocation } from '../store/revocations.ts';
 import type { Database } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 import { automaticStatus } from './automatic.ts';
+import { RevocationLog } from './revocation-log.ts';
 
 /** Anyone who can reach the port can offer a key, so there is a limit to how many are kept. */
 const MAX_UNACCEPTED = 20_000;
@@ -82,17 +85,35 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
   async reload(): Promise<void> {
     if ((await lastKeyChange(this.store.db)) === this.#lastChange) return;
     // As a write, it sees every change queued before it, and is applied in their order.
-    const { last, ids, keys } = await this.store.write(async (db) => {
-      const [had, has] = [this.#lastChange, await lastKeyChange(db)];
+    const { last, ids, keys, revocations, undone } = await this.store.write(async (db) => {
+      const had = this.#lastChange;
       // A store that was restored from a backup has fewer changes than before.
-      if (had !== undefined && had <= has)
-        return { last: has, ...(await keysChangedSince(db, had)) };
-      return { last: has, ids: [...this.#byId.keys()], keys: await allKeys(db) };
+      const follows = had !== undefined && had <= (await lastKeyChange(db));
+      return {
+        undone: follows ? [] : await new RevocationLog(this.config).replay(db),
+        ...(follows
+          ? await keysChangedSince(db, had)
+          : { ids: [...this.#byId.keys()], keys: await allKeys(db) }),
+        revocations: await revocationsSince(db, follows ? had : -1),
+        last: await lastKeyChange(db),
+      };
     });
+    for (const id of undone)
+      this.log.warn(`the key of ${id} was revoked after this store was backed up, and stays so`);
+    this.#logRevocations(revocations);
     this.#lastChange = last;
     const now = new Map(ids.map((id): [string, Key[]] => [id, []]));
     for (const key of keys) now.set(key.id, [...(now.get(key.id) ?? []), key]);
     for (const [id, own] of now) this.#follow(id, own);
+  }
+
+  /** A key is revoked all the same if this fails. */
+  #logRevocations(revocations: readonly Revocation[]): void {
+    try {
+      new RevocationLog(this.config).record(revocations);
+    } catch (error) {
+      this.log.error(messageOf(error));
+    }
   }
 
   /** Takes these as all the keys of an id. */
@@ -181,6 +202,9 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
     }
     if (!near.some((key) => same(key, offered) && key.status === status))
       await putKey(db, offered, status);
+    // After a rotation, the old key must not return.
+    if (current?.status === 'accepted' && status === 'accepted' && !same(current, offered))
+      await addRevocation(db, { ...current, action: 'delete' });
     return { status, reason: '' };
   }
 

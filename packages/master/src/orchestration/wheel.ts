@@ -21,12 +21,12 @@ async function change(
   globs: string,
   included: Partial<Record<KeyStatus, boolean>> = {},
 ): Promise<RunnerResult> {
-  const { store, master, log } = context;
+  const { log } = context;
   const keys = await keysLike(globs, context);
   if (keys.length === 0) log.warn(`key.${action}: no key matches '${globs}'`);
   const statuses = eligible(action, included);
   const chosen = keys.filter(({ status }) => statuses.includes(status));
-  const changed = await changeKeys(store, master, action, chosen);
+  const changed = await changeKeys(context, action, chosen);
   const status = RESULTS[action];
   return { value: keysAsValue(status ? changed.map(({ id }) => ({ id, status })) : []) };
 }

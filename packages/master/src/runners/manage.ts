@@ -59,7 +59,7 @@ export const down = defineRunner({
     const silent = new Set((await ping(args, context)).down);
     if (args.removekeys) {
       const keys = (await allKeys(context.store.db)).filter(({ id }) => silent.has(id));
-      await changeKeys(context.store, context.master, 'delete', keys);
+      await changeKeys(context, 'delete', keys);
     }
     return { value: [...silent] };
   },

@@ -6,6 +6,7 @@ import { addMine } from './format-2/mine.ts';
 import { addMinionStamps } from './format-2/minions.ts';
 import { addRollouts } from './format-2/rollouts.ts';
 import { addSchedule } from './format-2/schedule.ts';
+import { addRevocations } from './format-3/revocations.ts';
 import type { Database } from './schema.ts';
 
 const required = (column: Column): Column => column.notNull();
@@ -58,8 +59,12 @@ async function addFleetTables(db: Database): Promise<void> {
     await add(db);
 }
 
+async function addFormat3(db: Database): Promise<void> {
+  for (const add of [addRevocations]) await add(db);
+}
+
 /** Step n takes a store from format n to n + 1. A released step is never edited. */
-const MIGRATIONS = [createFirstTables, addFleetTables];
+const MIGRATIONS = [createFirstTables, addFleetTables, addFormat3];
 
 async function formatOf(db: Database): Promise<number> {
   return (await db.selectFrom('meta').select('format').executeTakeFirst())?.format ?? 0;

@@ -74,7 +74,10 @@ export async function moveStore(config: MasterConfig, target: Store): Promise<Ma
     const counts = await source.write((from) =>
       target.write(async (to) => {
         await checkUnused(to, target.label);
-        return copyTables(from, to);
+        const copied = await copyTables(from, to);
+        // A moved store is no restored one.
+        await to.deleteFrom('origin').execute();
+        return copied;
       }),
     );
     await sql`pragma journal_mode = delete`.execute(source.db);

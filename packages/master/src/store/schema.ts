@@ -4,6 +4,7 @@ import type { Return } from '@brine/common/protocol/job.ts';
 import type { ClusterTables } from './cluster.ts';
 import type { EventsTables } from './events.ts';
 import type { MineTables } from './mine.ts';
+import type { RevocationsTables } from './revocations.ts';
 import type { RolloutsTables } from './rollouts.ts';
 import type { ScheduleTables } from './schedule.ts';
 
@@ -16,7 +17,13 @@ export type DeliveryStatus =
 
 /** Times are milliseconds since the epoch, and blobs are in the wire's encoding. */
 export interface Tables
-  extends ClusterTables, EventsTables, MineTables, RolloutsTables, ScheduleTables {
+  extends
+    ClusterTables,
+    EventsTables,
+    MineTables,
+    RevocationsTables,
+    RolloutsTables,
+    ScheduleTables {
   meta: { format: number };
   keys: { id: string; status: KeyStatus; signing_key: string; curve_key: string };
   /** For each id, the number of the last change to its keys, so that a master reads only what is new. */

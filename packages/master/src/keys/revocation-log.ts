@@ -1,0 +1,101 @@
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as z from 'zod';
+import type { MasterConfig } from '@brine/common/config/master.ts';
+import { BrineError, messageOf, unlessMissing } from '@brine/common/errors/error.ts';
+import { SourceError } from '@brine/common/errors/source-error.ts';
+import { syncFolder } from '@brine/common/files/atomic-write.ts';
+import { deleteKey, forgetMinion, keysNear, putKey } from '../store/keys.ts';
+import {
+  addRevocation,
+  noteOrigin,
+  revocationsSince,
+  type Revocation,
+} from '../store/revocations.ts';
+import type { Database } from '../store/schema.ts';
+
+const entry = z.object({
+  uuid: z.uuid(),
+  id: z.string(),
+  signing_key: z.string(),
+  curve_key: z.string(),
+  action: z.enum(['delete', 'reject']),
+});
+
+/** Does again what a restore undid. True if that took an accepted key away. */
+async function redo(db: Database, revocation: Revocation): Promise<boolean> {
+  const { id, signing_key, curve_key, action } = revocation;
+  const near = await keysNear(db, revocation);
+  const key = near.find((one) => one.id === id && one.signing_key === signing_key);
+  if (key?.status === 'accepted') await forgetMinion(db, id);
+  if (key) await deleteKey(db, key);
+  // Without its rejection, `auto_accept` would let the key back in.
+  if (action === 'reject' && near.every((one) => one === key))
+    await putKey(db, { id, signing_key, curve_key }, 'rejected');
+  await addRevocation(db, revocation);
+  return key?.status === 'accepted';
+}
+
+/**
+ * A copy of the store's revocations, one JSON object a line. It lies outside the folder that a restore
+ * replaces, so an entry that the store lacks is one that a restore undid.
+ */
+export class RevocationLog {
+  readonly path: string;
+
+  constructor(private readonly config: MasterConfig) {
+    this.path = join(`${config.data_dir}-revocations`, 'keys.jsonl');
+  }
+
+  #read(): Revocation[] {
+    const lines = unlessMissing(() => readFileSync(this.path, 'utf8'))?.split('\n') ?? [];
+    return lines.flatMap((written, i) => {
+      const line = written.trim();
+      // A write that a crash cut short is made again from the store.
+      if (line === '' || !line.endsWith('}')) return [];
+      try {
+        return [entry.parse(JSON.parse(line))];
+      } catch {
+        throw new SourceError(
+          'this record of a revoked key is damaged; mend it or remove the line',
+          { file: this.path, line: i + 1 },
+        );
+      }
+    });
+  }
+
+  /** Adds those that it lacks. The file is made even for none, to show that none is missing. */
+  record(revocations: readonly Revocation[]): void {
+    if (revocations.length === 0 && existsSync(this.path)) return;
+    const known = new Set(this.#read().map(({ uuid }) => uuid));
+    const lines = revocations
+      .filter(({ uuid }) => !known.has(uuid))
+      .map((one) => `\n${JSON.stringify(one)}`);
+    try {
+      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      appendFileSync(this.path, lines.join(''), { mode: 0o600, flush: true });
+      syncFolder(dirname(this.path));
+    } catch (error) {
+      throw new BrineError(
+        `cannot write ${this.path}, so a restored backup would not know of deleted keys: ${messageOf(error)}`,
+      );
+    }
+  }
+
+  /** Revokes again what the store has forgotten. Gives the ids whose accepted keys that took away. */
+  async replay(db: Database): Promise<string[]> {
+    if ((await noteOrigin(db, this.config)) && !existsSync(this.path)) {
+      throw new BrineError(
+        `the store is a restored copy, and may accept keys that were deleted since. Copy ${this.path} from the old master; if it is lost, check 'brine-key -L', delete such keys, and make that file empty`,
+      );
+    }
+    const stored = new Set((await revocationsSince(db, -1)).map(({ uuid }) => uuid));
+    const ids: string[] = [];
+    for (const revocation of this.#read()) {
+      if (stored.has(revocation.uuid)) continue;
+      stored.add(revocation.uuid);
+      if (await redo(db, revocation)) ids.push(revocation.id);
+    }
+    return ids;
+  }
+}

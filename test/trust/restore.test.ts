@@ -1,0 +1,66 @@
+import { cpSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, type TestContext } from 'vitest';
+import { Fleet, run } from '../support/fleet.ts';
+import { stoppedAfter } from '../support/jobs.ts';
+import { enrol, newKeys } from '../support/peer.ts';
+
+const IDS = ['deleted', 'kept', 'offline', 'rejected'];
+
+/** A master with accepted keys, backed up. */
+async function backedUp(t: TestContext) {
+  const fleet = await stoppedAfter(
+    t,
+    Fleet.start({}, {}, { config: { database_url: undefined, auto_accept: false } }),
+  );
+  const data = join(fleet.master.root, 'var/lib/brine/master');
+  const keys = new Map(IDS.map((id) => [id, newKeys()]));
+  for (const [id, own] of keys) await enrol(fleet, id, own);
+  await fleet.key('-y', '-A');
+  await fleet.master.stop();
+  cpSync(data, `${data}.backup`, { recursive: true });
+  await fleet.master.start();
+  const restore = () => {
+    rmSync(`${data}.old`, { recursive: true, force: true });
+    renameSync(data, `${data}.old`);
+    cpSync(`${data}.backup`, data, { recursive: true });
+  };
+  const listed = async () => (await fleet.key('--out=json', '-L')).json();
+  return { fleet, data, keys, restore, listed };
+}
+
+test.concurrent('a restored backup admits no key that was revoked since', async (t) => {
+  const { fleet, keys, restore, listed } = await backedUp(t);
+  await fleet.key('-y', '-d', 'deleted');
+  await fleet.key('-y', '--include-accepted', '-r', 'rejected');
+  await fleet.master.stop();
+  await fleet.key('-y', '-d', 'offline');
+  restore();
+  await fleet.master.start();
+  expect(await listed()).toMatchObject({ minions: ['kept'], minions_rejected: ['rejected'] });
+
+  // A key that is accepted again stays so.
+  await enrol(fleet, 'deleted', keys.get('deleted')!);
+  await fleet.key('-y', '-a', 'deleted');
+  await fleet.master.stop();
+  await fleet.master.start();
+  expect((await listed()).minions).toEqual(['deleted', 'kept']);
+});
+
+test.concurrent(
+  'without the record of revoked keys, a restored store waits for the operator',
+  async (t) => {
+    const { fleet, data, restore, listed } = await backedUp(t);
+    await fleet.master.stop();
+    restore();
+    const record = join(`${data}-revocations`, 'keys.jsonl');
+    rmSync(record);
+    for (let tries = 0; tries < 2; tries += 1) {
+      const { code, stderr } = await run(fleet.master.command('brine-master'));
+      expect([code, stderr]).toEqual([1, expect.stringContaining(`Copy ${record}`)]);
+    }
+    writeFileSync(record, '');
+    await fleet.master.start();
+    expect((await listed()).minions).toEqual(IDS);
+  },
+);
