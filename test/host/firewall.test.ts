@@ -155,6 +155,17 @@ describe.skipIf(missing)('iptables', () => {
     expect(after.match(/^-[AN].*/gm)).toEqual(['-A INPUT ! -d 10.0.0.1/32 -j ACCEPT']);
   });
 
+  test('a bare position deletes one rule, and that one again if it comes back', async () => {
+    await machine.sh(
+      'iptables -N ports; for port in 22 80 443; do iptables -A ports -p tcp --dport $port; done',
+    );
+    const states: States = { first: ['iptables.delete', { chain: 'ports', position: 1 }] };
+    const PORTS = 'iptables -S ports | grep -o "[0-9]*$" | xargs';
+    expect((await converge(machine, states, PORTS)).after).toBe('80 443');
+    await machine.sh('iptables -A ports -p tcp --dport 22');
+    expect((await converge(machine, states, PORTS)).after).toBe('80 443');
+  });
+
   test('functions', async () => {
     const rule = "'filter', 'f', rule='-p tcp --dport 1 -j DROP'";
     expect(
@@ -265,7 +276,7 @@ describe.skipIf(missing)('nftables', () => {
       comment:
         'Set nftables rule for ssh to: ct state { new } ip saddr 0/0 tcp dport { 22 } accept for ip4',
     });
-    expect(await machine.sh(`nft flush ruleset; nft -f /etc/nftables; ${RULES}`)).toBe(after);
+    expect(await machine.sh(`nft flush ruleset; nft -f /etc/nftables.conf; ${RULES}`)).toBe(after);
   });
 
   test('a rule may name a set', async () => {

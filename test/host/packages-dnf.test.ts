@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { converge } from '../support/converge.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
 import { evaluate, transcript, type States } from '../support/transcript.ts';
@@ -167,5 +168,47 @@ describe.skipIf(lacking)(`dnf ${lacking ?? ''}`, () => {
       testing: true {}
         Package repo testing is absent"
     `);
+  });
+
+  test("a package of a level of the host's architecture, and one that is excluded", async () => {
+    await machine.sh(`cd /tmp; echo 'excludepkgs=timed' >>/etc/dnf/dnf.conf
+      sed -i 's/^osarch.*/osarch: x86_64/' /etc/brine/grains
+      printf 'Name: level\nVersion: 1\nRelease: 1\nSummary: s\nLicense: MIT\n%%description\n%%files\n' >level.spec
+      rpmbuild --quiet -bb --target x86_64_v2 --define '_rpmdir /tmp' level.spec
+      rpm -i --ignorearch x86_64_v2/level*`);
+    const timed = { name: 'timed', refresh: false, skip_verify: true };
+    const results = await apply({
+      level: { 'pkg.installed': {} },
+      excluded: { 'pkg.installed': timed },
+      allowed: { 'pkg.installed': { ...timed, disableexcludes: 'all' } },
+    });
+    expect(results.match(/^\w+: \w+ \{\w*/gm)).toEqual([
+      'level: true {',
+      'excluded: false {',
+      'allowed: true {timed',
+    ]);
+  });
+
+  test("dnf 5's overrides, and the repositories of the distribution", async () => {
+    const overrides = '/etc/dnf/repos.override.d';
+    machine.write({
+      '/usr/share/dnf5/repos.d/os.repo': '[os]\nname=OS\nbaseurl=file:///os\n',
+      '/usr/share/dnf5/repos.override.d/20-all.repo': '[*]\ngpgcheck=0\ncountme=1\n',
+      [`${overrides}/99-config_manager.repo`]: '[base]\nenabled=0\n',
+    });
+    const { real, after } = await converge(
+      machine,
+      {
+        base: ['pkgrepo.managed', { gpgcheck: true, countme: null }],
+        os: ['pkgrepo.managed', { enabled: false }],
+      },
+      `cat ${overrides}/*`,
+    );
+    expect(real.base!.changes).toEqual({
+      enabled: { old: '0', new: '1' },
+      gpgcheck: { old: '0', new: '1' },
+    });
+    expect(after).toBe('[base]\nenabled=1\n[base]\ngpgcheck=1\n\n[os]\nenabled=0');
+    expect(await apply({ os: { 'pkgrepo.absent': {} } })).toContain("give it 'enabled: False'");
   });
 });

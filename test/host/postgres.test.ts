@@ -60,7 +60,10 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
           valid_until: '2099-01-02',
         },
       ],
-      bob: ['postgres_user.present', { password: 'md5-is-first', inherit: false }],
+      bob: [
+        'postgres_user.present',
+        { password: 'md5-is-first', encrypted: 'md5', inherit: false },
+      ],
       [ODD]: ['postgres_user.present', { default_password: 'x' }],
       app: [
         'postgres_database.present',
@@ -103,7 +106,7 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
       await sql(
         `SELECT rolname, rolcanlogin, left(rolpassword, 3) FROM pg_authid WHERE oid > 16000 ORDER BY oid`,
       ),
-    ).toBe(`staff|f|\nann|t|SCR\nbob|t|md5\n${ODD}|t|md5`);
+    ).toBe(`staff|f|\nann|t|SCR\nbob|t|md5\n${ODD}|t|SCR`);
     expect(machine.read('/srv/server.log')).not.toMatch(/rst\\|is-first/);
   });
 
@@ -293,5 +296,19 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
     expect(
       await sql("SELECT string_agg(rolname, ' ' ORDER BY oid) FROM pg_roles WHERE oid > 16000"),
     ).toBe('ann bob');
+  });
+
+  test('a hash that fits is kept, unless it locks the role out', async () => {
+    const role = (more = {}): States[string] => [
+      'postgres_user.present',
+      { password: 'Plum9', ...more },
+    ];
+    await changeOnce({ old: role({ encrypted: 'md5' }), fresh: role() });
+    const states = { old: role(), fresh: role({ encrypted: true }) };
+    expect(column(await machine.apply(sls(states)), 'changes')).toEqual({ old: {}, fresh: {} });
+    await machine.sh(`sed -i s/md5/scram-sha-256/ /etc/postgresql/*/test/pg_hba.conf
+      pg_ctlcluster $(ls /etc/postgresql) test reload`);
+    await changeOnce({ old: role() });
+    expect([await logIn('old', 'Plum9'), await logIn('fresh', 'Plum9')]).toEqual(['old', 'fresh']);
   });
 });

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { column, converge, evaluate, sls, type States } from '../support/converge.ts';
+import { start, until } from '../support/fleet.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
 
@@ -141,6 +142,35 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'virtualenv', '/usr/bin/pip3'))(
         { blue: '1.0' },
         expect.stringMatching(/^\/srv\/envs\/one\/lib\/.*site-packages$/),
       ]);
+    });
+
+    test("an index's password reaches it, and is not in pip's arguments", async () => {
+      const serve = `require('http').createServer((q, r) => {
+        if (q.headers.authorization !== 'Basic ' + btoa('ci:Pear7')) return r.writeHead(401).end();
+        if (q.url.endsWith('.whl')) return r.end(fs.readFileSync('/srv/wheels' + q.url));
+        r.setHeader('content-type', 'text/html');
+        r.end(fs.readdirSync('/srv/wheels').map((name) => '<a href="/' + name + '">.</a>').join(''));
+      }).listen(8080, '127.0.0.1', () => console.log('up'))`;
+      const server = start([...machine.prefix, process.execPath, '-e', serve]);
+      await until('the index is up', () => server.seen.stdout);
+      machine.write({
+        '/etc/pip.conf': '[global]\nretries = 0\nindex-url = http://127.0.0.1:9/\n',
+        '/srv/pip': '#!/bin/sh\necho "$@" >>/srv/envs/argv; exec /srv/envs/one/bin/pip "$@"\n',
+      });
+      const index = 'http://ci:Pear7@127.0.0.1:8080';
+      const install = (name: string, more = {}): States[string] => [
+        'pip.installed',
+        { name, bin_env: '/srv/pip', user: 'dev', force_reinstall: true, ...more },
+      ];
+      const results = await machine.apply(
+        sls({
+          main: install('green', { index_url: index }),
+          extra: install('green', { extra_args: ['--extra-index-url', index] }),
+          direct: install(`green @ ${index}/green-1.0-py3-none-any.whl`),
+        }),
+      );
+      expect(column(results, 'result')).toEqual({ main: true, extra: true, direct: true });
+      expect(machine.read('/srv/envs/argv')).not.toContain('Pear7');
     });
   },
 );

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { converge } from '../support/converge.ts';
 import { program, until } from '../support/fleet.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
@@ -37,6 +38,44 @@ describe.skipIf(lacking)(`systemd ${lacking ?? ''}`, () => {
   const apply = (states: States) => transcript(machine, states);
   const predict = (states: States) => transcript(machine, states, 'test=True');
   const events = (name: string) => machine.sh(`xargs </tmp/${name}; rm /tmp/${name}`);
+
+  test('runtime links, aliases and units that only name others', async () => {
+    const installed = (section: string) => `[Service]\nExecStart=true\n[Install]\n${section}\n`;
+    const wanted = 'WantedBy=multi-user.target';
+    machine.write({
+      [path('soon')]: installed(wanted),
+      [path('once')]: installed(wanted),
+      [path('named')]: installed(`${wanted}\nAlias=nick.service`),
+      [path('lead')]: installed('Also=%N-on.service'),
+      [path('lead-on')]: installed(wanted),
+      [path('idle')]: installed('Also=once.service'),
+    });
+    await machine.sh('systemctl -q enable --runtime soon once; systemctl -q enable named');
+    const LINKS = 'systemctl is-enabled soon once named lead-on | xargs';
+    const { after, real } = await converge(
+      machine,
+      {
+        soon: ['service.enabled'],
+        once: ['service.disabled'],
+        nick: ['service.disabled'],
+        lead: ['service.enabled'],
+      },
+      LINKS,
+    );
+    expect([after, real.nick!.changes]).toEqual([
+      'enabled disabled disabled enabled',
+      { nick: true },
+    ]);
+    const off = await converge(
+      machine,
+      { lead: ['service.disabled'], idle: ['service.disabled'], soon: ['service.disabled'] },
+      LINKS,
+    );
+    expect([off.after, off.real.idle!.changes]).toEqual([
+      'disabled disabled disabled disabled',
+      {},
+    ]);
+  });
 
   test('starting and enabling, also a unit that the run itself installs', async () => {
     const states = {

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { column, converge, evaluate, refusals } from '../support/converge.ts';
+import { column, converge, evaluate, refusals, type States } from '../support/converge.ts';
 import { checkout, until } from '../support/fleet.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
@@ -94,6 +94,28 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'ssh-keyscan'))('ssh_known_hosts', () =>
       nobody: 'User bob does not exist',
       '-v': expect.stringContaining("one host's name"),
     });
+  });
+
+  test('a changed key is refused, and a new type is added only beside a stored one', async () => {
+    const scan = (config: string, more = {}): States[string] => [
+      'ssh_known_hosts.present',
+      { name: '127.0.0.1', config, hash_known_hosts: false, ...more },
+    ];
+    const line = (key: string) => `127.0.0.1 ${enc} ${key}\n`;
+    machine.write({ '/tmp/hosts.old': line(stale), '/tmp/hosts.good': line(offered) });
+    const other = { enc: 'ecdsa' };
+    const states = { same: scan('/tmp/hosts.old'), other: scan('/tmp/hosts.old', other) };
+    const changed = expect.stringContaining(`has changed: it offers the ${enc} key ${fingerprint}`);
+    expect(await refusals(machine, states, 'cat /tmp/hosts.old')).toEqual({
+      same: changed,
+      other: changed,
+    });
+    const { after } = await converge(
+      machine,
+      { more: scan('/tmp/hosts.good', other) },
+      'cut -d" " -f3 /tmp/hosts.good',
+    );
+    expect(after).toBe(`${offered}\n${ecdsa}`);
   });
 
   test('its functions, and those of dig', async () => {

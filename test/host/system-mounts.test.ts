@@ -206,4 +206,18 @@ LABEL=spare\t\t/mnt/l\txfs\tdefaults\t0 0
       '/mnt/y': expect.stringContaining('a single line'),
     });
   });
+
+  test("a password reaches mount's helper outside its arguments, and options that are never listed settle", async () => {
+    machine.write({
+      '/sbin/mount.cifs': '#!/bin/sh\necho "$PASSWD: $*" >>/tmp/helped; mount -t tmpfs "$1" "$2"\n',
+    });
+    const share = tmpfs({
+      device: '//nas/a',
+      fstype: 'cifs',
+      opts: 'password=Pear7,seal',
+      persist: false,
+    });
+    await converge(machine, { '/mnt/share': share }, 'cat /tmp/helped 2>&1 || true');
+    expect(machine.read('/tmp/helped')).toBe('Pear7: //nas/a /mnt/share -o rw,seal\n');
+  });
 });

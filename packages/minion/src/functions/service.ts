@@ -38,12 +38,12 @@ export const missing = question(
 );
 export const enabled = question(
   'Whether a service starts at boot.',
-  async (unit) => (await unit.bootState()) !== 'disabled',
+  (unit) => unit.startsAtBoot(),
   { root },
 );
 export const disabled = question(
   'Whether a service does not start at boot.',
-  async (unit) => (await unit.bootState()) === 'disabled',
+  async (unit) => !(await unit.startsAtBoot()),
   { root },
 );
 

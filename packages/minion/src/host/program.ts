@@ -6,7 +6,7 @@ import type { CommandOptions } from './command-options.ts';
 import { runCommand, type CommandResult } from './command.ts';
 import { oneLine } from './line-file.ts';
 
-type Options = Pick<CommandOptions, 'stdin' | 'runas'>;
+type Options = Pick<CommandOptions, 'stdin' | 'runas' | 'env'>;
 
 export const absolutePath = oneLine.pipe(z.string().startsWith('/', 'expected an absolute path'));
 
@@ -16,7 +16,11 @@ export function tryProgram(
   argv: readonly string[],
   options: Options = {},
 ): Promise<CommandResult> {
-  const env = { PATH: searchPath(context.environment.PATH).join(':'), LC_ALL: 'C.UTF-8' };
+  const env = {
+    PATH: searchPath(context.environment.PATH).join(':'),
+    LC_ALL: 'C.UTF-8',
+    ...options.env,
+  };
   return runCommand(context, argv, { ...options, cwd: '/', env, stdin_raw_newlines: true });
 }
 

@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import * as z from 'zod';
 import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
@@ -10,6 +12,7 @@ import {
   iptablesName,
   iptablesTable,
 } from '../host/firewall/iptables.ts';
+import { StoredRecord } from '../host/stored-record.ts';
 import {
   planAddition,
   planChain,
@@ -20,6 +23,7 @@ import {
   refuseBlanks,
   saveOption,
   type RuleRequest,
+  type Step,
 } from './firewall/plans.ts';
 
 const tableArgs = { name: scalarText, table: iptablesTable, family: iptablesFamily };
@@ -64,15 +68,48 @@ export const insert = defineState({
   },
 });
 
+/**
+ * Once the rule at a position is deleted, the next takes its place. So the state remembers which rule
+ * it found there, and from then on keeps that one out.
+ */
+function byPosition(
+  { config }: StateContext,
+  firewall: Iptables,
+  args: Arguments<typeof placeArgs> & { position?: number },
+): Pick<Step, 'needed' | 'act'> {
+  const { name, family, table, chain, position: at = 0 } = args;
+  const key = [name, family, table, chain, at];
+  const record = new StoredRecord(join(config.data_dir, 'iptables'), key, z.string());
+  let unwanted: string | undefined;
+  return {
+    async needed() {
+      const rules = await firewall.rules(args);
+      unwanted = record.read() ?? rules[at - 1];
+      return rules.some((rule) => rule === unwanted);
+    },
+    async act() {
+      await record.write(unwanted ?? '');
+      const rules = [...(await firewall.rules(args)).entries()].reverse();
+      for (const [index, rule] of rules)
+        if (rule === unwanted) await firewall.removeAt(args, index + 1);
+    },
+  };
+}
+
 const remove = defineState({
   summary:
-    'Keep a rule out of a chain. With `position` and no rule, delete whichever rule is there.',
+    'Keep a rule out of a chain. With `position` and no rule, that is the rule that was first found there.',
   args: { position, ...ruleArgs },
   check: async (args) => void buildIptablesRule(args),
   plan(args, context) {
     const firewall = new Iptables(context, args.family);
     const request = requestFor(context, firewall, '-D', args);
-    return planDeletion(firewall, request, request.rule.length > 0 ? undefined : args.position);
+    const isBare = request.rule.length === 0;
+    return planDeletion(
+      firewall,
+      request,
+      isBare ? byPosition(context, firewall, args) : undefined,
+    );
   },
 });
 export { remove as delete };

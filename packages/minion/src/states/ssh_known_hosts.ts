@@ -23,7 +23,7 @@ function doubtAbout(args: Arguments<typeof hostKeyParameters>): string | undefin
 
 export const present = defineState({
   summary:
-    "Keep a host's key in `known_hosts`: `key`, or the one it offers with `fingerprint`, or else any that it offers.",
+    "Keep a host's key in `known_hosts`: `key`, or the one it offers with `fingerprint`, or else those that it first offers.",
   args: { name: hostName, ...hostKeyParameters },
   async plan(args, context) {
     const { name, user, key, config = defaultFile(user) } = args;

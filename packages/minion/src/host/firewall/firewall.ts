@@ -32,4 +32,6 @@ export interface Firewall<Rule> {
 export interface Snapshot {
   readonly path: string;
   readonly text: string;
+  /** The file that nft loads at boot, which has to include `path`. */
+  readonly loadedBy?: string;
 }

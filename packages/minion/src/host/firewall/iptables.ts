@@ -71,6 +71,14 @@ export class Iptables implements Firewall<Words> {
     return lines.filter(([action, name]) => action === '-A' && (!chain || name === chain)).length;
   }
 
+  /** A chain's rules, in order, as `iptables -S` prints them. */
+  async rules({ table, chain }: Place): Promise<string[]> {
+    const text = await runChecked(this.#argv(table, ['-S']), { signal: this.context.signal });
+    return text
+      .split('\n')
+      .filter((line) => line.startsWith(`-A ${chain} `) || line === `-A ${chain}`);
+  }
+
   async has({ table, chain }: Place, rule: Words): Promise<boolean> {
     const { signal } = this.context;
     const { code, stderr } = await runProcess(this.#argv(table, ['-C', chain, ...rule]), {

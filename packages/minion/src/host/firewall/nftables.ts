@@ -192,11 +192,15 @@ export class Nftables implements Firewall<string> {
     return this.#commit(`flush ${chain ? 'chain' : 'table'} ${this.#at(table, chain)}`);
   }
 
-  /** It holds every family. */
-  async snapshot(path = '/etc/nftables'): Promise<Snapshot> {
+  /** It holds every family, and takes the place of whatever was loaded before it. */
+  async snapshot(given?: string): Promise<Snapshot> {
+    const path = given ?? '/etc/nftables';
+    const isRedHat = (await this.context.grains.current()).get('os_family') === 'RedHat';
+    const bootFile = isRedHat ? '/etc/sysconfig/nftables.conf' : '/etc/nftables.conf';
     return {
       path: isFolder(path) ? `${path}/salt-all-in-one.nft` : path,
-      text: `#! nft -f\n\n${await this.#nft('list ruleset', ['--stateless'])}`,
+      text: `#! nft -f\n\nflush ruleset\n\n${await this.#nft('list ruleset', ['--stateless'])}`,
+      loadedBy: given === undefined ? bootFile : undefined,
     };
   }
 }

@@ -21,13 +21,6 @@ export type EntryStatus = 'new' | 'change' | 'present';
 
 const FIELDS = ['device', 'name', 'fstype', 'opts', 'dump', 'pass_num'] as const;
 
-/** File systems whose device does not tell one mount from another. */
-const KNOWN_BY_POINT = new Set(
-  'none tmpfs ramfs overlay sysfs proc fusectl debugfs securityfs devtmpfs cgroup nfs nfs4 glusterfs btrfs'.split(
-    ' ',
-  ),
-);
-
 function parseEntry(raw: string): Entry | undefined {
   const words =
     fromRaw(raw)
@@ -61,16 +54,29 @@ export class Fstab extends StoredLineFile {
     return this.lines.map(parseEntry).filter((entry) => entry !== undefined);
   }
 
-  /** It takes the place of an entry that agrees in the fields `on`; of several, the nearest. */
+  /**
+   * It takes the place of an entry that agrees in the fields `on`; of several, the nearest. `auto`
+   * is the mount point, which then has no other device, and for swap the device.
+   */
   set(entry: Entry, on: z.output<typeof matchOn>, keepOld = false): EntryStatus {
-    const automatic = KNOWN_BY_POINT.has(entry.fstype) ? 'name' : 'device';
-    const keys = on.map((field) => (field === 'auto' ? automatic : field));
+    const hasPoint = entry.name.startsWith('/') && entry.fstype !== 'swap';
+    const keys = on.map((field) => (field === 'auto' ? (hasPoint ? 'name' : 'device') : field));
+    const olds = this.lines.map(parseEntry);
     const find = (fields: readonly (keyof Entry)[]): number =>
-      this.lines.map(parseEntry).findIndex((old) => old && agree(old, entry, fields));
-    if (find(keepOld ? keys : FIELDS) >= 0) return 'present';
-    const at = [find([...keys, 'name']), find(keys)].find((index) => index >= 0);
-    this.lines[at ?? this.lines.length] = formatEntry(entry);
-    return at === undefined ? 'new' : 'change';
+      olds.findIndex((old) => old && agree(old, entry, fields));
+    if (keepOld && find(keys) >= 0) return 'present';
+    const nearest = [FIELDS, [...keys, 'name', 'device'], [...keys, 'name'], keys] as const;
+    const [same = -1, ...near] = nearest.map(find);
+    const at = [same, ...near].find((index) => index >= 0);
+    if (same < 0) this.lines[at ?? this.lines.length] = formatEntry(entry);
+    // Removable drives may share a mount point, as none of them is mounted at boot.
+    const isRival = (old?: Entry): boolean =>
+      old?.name === entry.name && old.device !== entry.device && !old.opts.includes('noauto');
+    const sole = hasPoint && on.every((field) => field === 'auto');
+    const count = this.lines.length;
+    this.lines = this.lines.filter((_, index) => !sole || index === at || !isRival(olds[index]));
+    if (at === undefined) return 'new';
+    return same >= 0 && this.lines.length === count ? 'present' : 'change';
   }
 
   /** Whether there was such an entry. */

@@ -18,10 +18,41 @@ test('any entry takes one line of fstab, and reads back as it was', () => {
   );
 });
 
+test('an entry is known by its mount point, and swap by its device', () => {
+  const file = new Fstab('/no/such/fstab');
+  const set = (device: string, name: string, on: 'auto' | 'device' = 'auto') =>
+    file.set(
+      {
+        device,
+        name,
+        fstype: name === 'none' ? 'swap' : 'xfs',
+        opts: ['rw'],
+        dump: 0,
+        pass_num: 0,
+      },
+      [on],
+    );
+  expect([set('/dev/a', '/one'), set('/dev/a', '/two'), set('/dev/b', '/one')]).toEqual([
+    'new',
+    'new',
+    'change',
+  ]);
+  expect([set('/s1', 'none'), set('/s2', 'none'), set('/dev/c', '/two', 'device')]).toEqual([
+    'new',
+    'new',
+    'new',
+  ]);
+  expect([set('/dev/c', '/two'), set('/dev/c', '/two')]).toEqual(['change', 'present']);
+  expect(file.entries().map(({ device }) => device)).toEqual(['/dev/b', '/s1', '/s2', '/dev/c']);
+});
+
 test.for([
   ['nfs', 'nfsvers=4,tcp,hard,bg,_netdev', 'rw,vers=4.2,hard,proto=tcp', []],
   ['nfs', 'vers=4.1,ro', 'rw,vers=4.2', ['vers=4.1', 'ro']],
   ['cifs', 'user=ann,password=x,file_mode=0640', 'rw,username=ann,file_mode=0640', []],
+  ['proc', 'hidepid=2,gid=0,nomand', 'rw,hidepid=invisible', []],
+  ['proc', 'hidepid=2', 'rw', ['hidepid=invisible']],
+  ['btrfs', 'subvol=@,compress=zstd', 'rw,compress=zstd:3,subvol=/@', []],
   ['ext4', 'defaults,rw,exec,data=journal', 'ro,noexec,data=journal', ['rw', 'exec']],
   [
     'tmpfs',

@@ -4,6 +4,7 @@ import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { findUser } from '../accounts/lookup.ts';
 import { makeFolders } from '../files/folders.ts';
+import { withPrivateFile } from '../private-file.ts';
 import { rowsOf, runProgram } from '../program.ts';
 import { readSystemFile } from '../system-file.ts';
 import { mountAt, unescapeField, type Mount } from './active.ts';
@@ -25,12 +26,37 @@ export async function makeMountPoint({ name, user }: MountRequest): Promise<void
   makeFolders(name, { uid: owner?.uid });
 }
 
+const SECRET_OPTIONS = new Map([
+  ['cifs', /^pass(word)?=./],
+  ['smb3', /^pass(word)?=./],
+  ['ceph', /^secret=./],
+]);
+
+/** Runs `mount`, with a password where its helper takes one that the process list does not show. */
+function runMount(context: Context, request: MountRequest): Promise<string> {
+  const { name, device, fstype = '', opts, user } = request;
+  const run = (options: readonly string[], env?: Record<string, string>): Promise<string> => {
+    const type = fstype ? ['-t', fstype] : [];
+    const words = device ? ['-o', options.join(',') || 'defaults', ...type, '--', device] : ['--'];
+    return runProgram(context, ['mount', ...words, name], { runas: user, env });
+  };
+  const hiding = SECRET_OPTIONS.get(fstype);
+  const option = opts.findLast((each) => hiding?.test(each));
+  if (!option) return run(opts);
+  const [secret, others] = [
+    option.replace(/^\w+=/, ''),
+    opts.filter((each) => !hiding?.test(each)),
+  ];
+  if (fstype !== 'ceph') return run(others, { PASSWD: secret });
+  return withPrivateFile({ content: secret, mode: 0o400 }, (path) =>
+    run([...others, `secretfile=${path}`]),
+  );
+}
+
 export async function attach(context: Context, request: MountRequest): Promise<void> {
-  const { name, device, fstype, opts, user } = request;
+  const { name } = request;
   if (request.mkmnt && !existsSync(name)) await makeMountPoint(request);
-  const type = fstype ? ['-t', fstype] : [];
-  const words = device ? ['-o', opts.join(','), ...type, '--', device] : ['--'];
-  await runProgram(context, ['mount', ...words, name], { runas: user });
+  await runMount(context, request);
   // With `nofail`, mount succeeds though the device is missing.
   if (!mountAt(name)) throw new BrineError(`mount left nothing mounted at ${name}`);
 }

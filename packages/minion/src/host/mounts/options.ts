@@ -6,7 +6,8 @@ const UNLISTED = new Set(
   `defaults auto noauto user users nouser owner group nofail nobootwait _netdev comment loop offset
   sizelimit bind rbind remount private rprivate shared rshared slave rslave actimeo bg fg intr nointr
   soft retry port credentials password secretfile delay_connect direct-io-mode reconnect nonempty
-  transform_symlinks backup-volfile-servers`.split(/\s+/),
+  transform_symlinks backup-volfile-servers silent loud iversion noiversion newinstance guest pass
+  secret`.split(/\s+/),
 );
 
 /** Options that hold when the kernel lists none of these others. */
@@ -14,13 +15,28 @@ const OPPOSITES = new Map<string, readonly string[]>([
   ...['suid', 'dev', 'exec', 'atime', 'diratime'].map((name) => [name, [`no${name}`]] as const),
   ['rw', ['ro']],
   ['async', ['sync']],
+  ...['mand', 'lazytime', 'relatime', 'discard'].map((name) => [`no${name}`, [name]] as const),
   ['strictatime', ['noatime', 'relatime']],
 ]);
 
 const SPELLINGS = new Map([
   ['tcp', 'proto=tcp'],
   ['udp', 'proto=udp'],
+  ['hidepid=0', 'hidepid=off'],
+  ['hidepid=1', 'hidepid=noaccess'],
+  ['hidepid=2', 'hidepid=invisible'],
+  ['hidepid=4', 'hidepid=ptraceable'],
+  ['compress', 'compress=zlib:3'],
+  ['compress=zlib', 'compress=zlib:3'],
+  ['compress=zstd', 'compress=zstd:3'],
 ]);
+
+/** What the kernel leaves unsaid while it holds. */
+const DEFAULTS: Partial<Record<string, readonly string[]>> = {
+  tmpfs: ['mode=1777', 'uid=0', 'gid=0', 'size=50%', 'huge=never', 'mpol=default'],
+  ramfs: ['mode=755'],
+  proc: ['hidepid=off', 'gid=0'],
+};
 
 const PAGE_BYTES = 4096;
 
@@ -33,6 +49,9 @@ export interface Leniency {
 }
 
 export const keyOf = (option: string): string => option.replace(/=.*/s, '');
+
+export const isCommonFlag = (option: string): boolean =>
+  /^(r[ow]|(no)?(suid|dev|exec))$/.test(option);
 
 function amount(text: string): number {
   const unit = text.at(-1)?.toLowerCase() ?? '';
@@ -47,15 +66,16 @@ async function asListed(option: string): Promise<string> {
   if (key === 'size') return `size=${Math.ceil(amount(value) / PAGE_BYTES) * (PAGE_BYTES / 1024)}k`;
   if (key === 'nr_inodes') return `${key}=${amount(value)}`;
   if (/(mode|mask)$/.test(key)) return option.replace(/=0+(?=\d)/, '=');
+  if (key === 'subvol') return `${key}=/${value.replace(/^\//, '')}`;
   if (key === 'nfsvers') return `vers=${value}`;
   if (key === 'uid' && /\D/.test(value)) return `uid=${(await findUser(value))?.uid ?? value}`;
   if (key === 'gid' && /\D/.test(value)) return `gid=${(await findGroup(value))?.gid ?? value}`;
-  return option;
+  return SPELLINGS.get(option) ?? option;
 }
 
-/** With what the kernel leaves unsaid: the defaults of tmpfs, and that NFS 4.2 is NFS 4. */
+/** With what the kernel leaves unsaid: defaults, and that NFS 4.2 is NFS 4. */
 async function inEffect(listed: readonly string[], fstype: string): Promise<string[]> {
-  const defaults = fstype === 'tmpfs' ? ['mode=1777', 'uid=0', 'gid=0', 'size=50%'] : [];
+  const defaults = DEFAULTS[fstype] ?? [];
   const unsaid = defaults.filter((option) => !listed.map(keyOf).includes(keyOf(option)));
   const major = listed.flatMap((option) => /^vers=\d+/.exec(option) ?? []);
   return Promise.all([...listed, ...unsaid, ...major].map(asListed));
@@ -68,7 +88,7 @@ export async function checkOptions(
   { fstype, hidden, spellings }: Leniency,
 ): Promise<Map<string, boolean>> {
   const effective = await inEffect(listed, fstype);
-  const respell = new Map([...SPELLINGS, ...Object.entries(spellings)]);
+  const respell = new Map(Object.entries(spellings));
   const verdicts = new Map<string, boolean>();
   for (const written of options) {
     const spelled = respell.get(written) ?? written;

@@ -16,8 +16,9 @@ import type { PackageOptions } from './options.ts';
 const LOCK_WAIT_MS = 15 * 60_000;
 const LOCK_RETRY_MS = 1000;
 
-/** apt's and dpkg's words for a lock that another holds. */
-const LOCKED = /^(E: Could not get lock|dpkg: error: .* (is|was) locked by another process)/m;
+/** apt's, dpkg's and dnf 5's words for a lock that another holds. */
+const LOCKED =
+  /^(E: Could not get lock|dpkg: error: .* (is|was) locked by another process|.*Failed to obtain rpm transaction lock)/m;
 
 /** After this, any such words came from a package's own script. */
 const DPKG_FAILED = /^E: Sub-process \/usr\/bin\/dpkg returned/m;

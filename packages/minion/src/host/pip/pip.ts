@@ -5,9 +5,12 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
 import type { Context } from '../../api/context.ts';
 import { proxyAddress } from '../../sources/proxy.ts';
+import { findIdentity } from '../accounts/run-as.ts';
 import { flagsFor } from '../accounts/tools.ts';
 import { runCommand, type CommandResult } from '../command.ts';
 import { isFolder } from '../files/status.ts';
+import { withPrivateFile } from '../private-file.ts';
+import { withoutCredentials } from './credentials.ts';
 import type { InstallOptions, pipParameters } from './parameters.ts';
 import { withRequirementFiles } from './requirement-files.ts';
 import type { Installed } from './requirement.ts';
@@ -103,19 +106,27 @@ export class Pip {
 
   #act(
     words: readonly string[],
-    packages: readonly string[],
+    named: readonly string[],
     options: InstallOptions,
   ): Promise<CommandResult> {
     const { requirements = [], log, timeout } = options;
+    const { user } = this.place;
     // A proxy's password stays out of the process list.
     const proxy = options.proxy ?? proxyAddress(this.context.config);
-    const flags = flagsFor({ '--log': log, '--timeout': timeout });
-    return withRequirementFiles(this.context, requirements, this.place.user, (paths) =>
-      this.#run(
-        [...words, ...flags, ...repeated('--requirement', paths), '--', ...packages],
-        proxy ? { PIP_PROXY: proxy } : {},
-      ),
-    );
+    const common = [...words, ...flagsFor({ '--log': log, '--timeout': timeout })];
+    return withRequirementFiles(this.context, requirements, user, async (paths) => {
+      const given = [...common, ...repeated('--requirement', paths)];
+      const { flags, packages, variables, lines } = withoutCredentials(given, named);
+      const run = (...more: string[]): Promise<CommandResult> =>
+        this.#run([...flags, ...more, '--', ...packages], {
+          ...(proxy && { PIP_PROXY: proxy }),
+          ...variables,
+        });
+      if (lines.length === 0) return run();
+      const owner = (await findIdentity(user))?.user;
+      const file = { content: `${lines.join('\n')}\n`, mode: 0o400, owner };
+      return withPrivateFile(file, (path) => run(`--requirement=${path}`));
+    });
   }
 
   install(packages: readonly string[], options: InstallOptions): Promise<CommandResult> {

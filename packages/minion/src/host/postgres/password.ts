@@ -26,6 +26,8 @@ function scram(password: string, salt: Buffer, rounds: number): string {
   return `SCRAM-SHA-256$${rounds}:${salt.toString('base64')}$${stored}:${server}`;
 }
 
+export const methodOf = (hash: string): Method => (MD5.test(hash) ? 'md5' : 'scram-sha-256');
+
 /**
  * What the server stores for a password, so that the password itself never reaches it or its log.
  * It equals `current` when that already is a hash of this password by this method.

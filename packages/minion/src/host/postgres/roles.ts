@@ -3,7 +3,7 @@ import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { triState, unlessBlank } from '../accounts/parameters.ts';
 import { commaList } from '../command-options.ts';
-import { verifier, type Method } from './password.ts';
+import { methodOf, verifier, type Method } from './password.ts';
 import type { Psql } from './psql.ts';
 import { clauses, identifier, literal } from './sql.ts';
 
@@ -80,30 +80,59 @@ export function readRoles(psql: Psql, { name, passwords, expiry }: RoleQuery): P
   );
 }
 
-/** Empty for no password. PostgreSQL stores none unencrypted, so False picks the safer hash. */
-export function storedPassword(name: string, settings: RoleSettings, current?: string): string {
-  const { password, encrypted = true } = settings;
-  const method: Method = encrypted === true || encrypted === 'md5' ? 'md5' : 'scram-sha-256';
-  return password ? verifier(name, password, method, current) : '';
+/** As `ALTER ROLE` would choose: SCRAM from PostgreSQL 14 on, unless the server says otherwise. */
+async function serverMethod(psql: Psql): Promise<Method> {
+  const setting = await psql.run('SHOW password_encryption');
+  return setting.trim() === 'scram-sha-256' ? 'scram-sha-256' : 'md5';
 }
 
-export function writeRole(
+/** PostgreSQL stores no password unencrypted, so False picks the safer hash. */
+function namedMethod({ encrypted = true }: RoleSettings): Method | undefined {
+  if (encrypted === true) return undefined;
+  return encrypted || 'scram-sha-256';
+}
+
+/** Whether every line of pg_hba.conf that asks for a password refuses an md5 hash. */
+async function needsScram(psql: Psql): Promise<boolean> {
+  if ((await serverMethod(psql)) === 'md5') return false;
+  const answer = await psql.run(
+    `SELECT bool_and(auth_method = 'scram-sha-256') FROM pg_hba_file_rules
+     WHERE auth_method IN ('md5', 'password', 'scram-sha-256')`,
+  );
+  return answer.trim() === 't';
+}
+
+/** Unless `encrypted` names a method, a hash by either will do, if the role can log in with it. */
+export async function hasPassword(
+  psql: Psql,
+  { name, password: hash }: Role,
+  settings: RoleSettings,
+): Promise<boolean> {
+  const { password } = settings;
+  if (!password) return hash === '';
+  const named = namedMethod(settings);
+  if (verifier(name, password, named ?? methodOf(hash), hash) !== hash) return false;
+  return (
+    Boolean(named) || password === hash || methodOf(hash) !== 'md5' || !(await needsScram(psql))
+  );
+}
+
+export async function writeRole(
   psql: Psql,
   verb: 'CREATE' | 'ALTER',
   name: string,
   settings: RoleSettings,
 ): Promise<void> {
   const { password, connlimit, groups = [] } = settings;
+  const hash =
+    password && verifier(name, password, namedMethod(settings) ?? (await serverMethod(psql)));
   const options = [
     ...ABILITIES.filter((key) => settings[key] !== undefined).map(
       (key) => `${settings[key] ? '' : 'NO'}${KEYWORDS[key]}`,
     ),
     password === '' ? 'PASSWORD NULL' : '',
     connlimit === undefined ? '' : `CONNECTION LIMIT ${connlimit}`,
-    clauses(
-      ['PASSWORD', literal, storedPassword(name, settings)],
-      ['VALID UNTIL', literal, settings.valid_until],
-    ),
+    clauses(['PASSWORD', literal, hash], ['VALID UNTIL', literal, settings.valid_until]),
   ].filter(Boolean);
   const idle = verb === 'ALTER' && options.length === 0;
   return psql.transaction(

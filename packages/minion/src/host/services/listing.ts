@@ -4,7 +4,8 @@ import type { Context } from '../../api/context.ts';
 import { statusOf } from '../files/status.ts';
 import { pathsIn } from '../packages/stamp.ts';
 import { systemctl } from './systemctl.ts';
-import { INIT_SCRIPTS, Unit, UNIT_FOLDERS, UNIT_TYPE } from './unit.ts';
+import { UNIT_FOLDERS } from './unit-files.ts';
+import { INIT_SCRIPTS, Unit, UNIT_TYPE } from './unit.ts';
 
 /** Sorted, each once, and services without their type. */
 function shortNames(units: readonly string[]): string[] {

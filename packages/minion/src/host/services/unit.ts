@@ -6,12 +6,10 @@ import type { Context } from '../../api/context.ts';
 import { flagsFor } from '../accounts/tools.ts';
 import { entryAt, linkTarget } from '../files/status.ts';
 import { askSystemctl, daemonReload, isBooted, systemctl } from './systemctl.ts';
+import { companionsOf, hasRuntimeLink, unitBehind, unitFile } from './unit-files.ts';
 
 export const UNIT_TYPE =
   /\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$/;
-export const UNIT_FOLDERS = ['/etc', '/run', '/usr/local/lib', '/usr/lib', '/lib'].map(
-  (root) => `${root}/systemd/system`,
-);
 export const INIT_SCRIPTS = '/etc/init.d';
 
 export const unitName = scalarText.pipe(
@@ -28,6 +26,12 @@ export type StartOptions = Partial<Arguments<typeof startOptions>>;
 export type Action =
   'start' | 'stop' | 'restart' | 'reload' | 'force-reload' | 'enable' | 'disable';
 
+/**
+ * `fixed`: it counts as enabled, but has no links that could be removed. `partial`: it has links, but
+ * not those that start it at the next boot.
+ */
+export type BootState = 'enabled' | 'disabled' | 'fixed' | 'partial';
+
 export interface UnitStatus {
   readonly available: boolean;
   readonly running: boolean;
@@ -40,6 +44,7 @@ export interface UnitStatus {
 /** A unit of systemd's. A name without a type is a service's. */
 export class Unit {
   readonly #id: string;
+  #resolved: string | undefined;
 
   constructor(
     private readonly context: Context,
@@ -59,15 +64,14 @@ export class Unit {
     );
   }
 
+  /** The unit that the name may be an alias of. Disabling it can remove the alias, so it is kept. */
+  get #real(): string {
+    return (this.#resolved ??= unitBehind(this.#id));
+  }
+
   #hasFile(): boolean {
-    const template = this.#id.replace(/@.*\./, '@.');
-    const files = UNIT_FOLDERS.flatMap((folder) => [
-      `${folder}/${this.#id}`,
-      `${folder}/${template}`,
-    ]);
-    return [...files, `${INIT_SCRIPTS}/${this.#id.replace(/\.service$/, '')}`].some((path) =>
-      entryAt(path),
-    );
+    const script = `${INIT_SCRIPTS}/${this.#id.replace(/\.service$/, '')}`;
+    return Boolean(unitFile(this.#id) ?? entryAt(script));
   }
 
   async status(): Promise<UnitStatus> {
@@ -87,11 +91,27 @@ export class Unit {
     };
   }
 
-  /** `fixed` is for a unit that counts as enabled, but has no links that could be removed. */
-  async bootState(): Promise<'enabled' | 'disabled' | 'fixed'> {
-    const { ok, stdout } = await askSystemctl(this.context, ['is-enabled'], this.#id);
+  /** `within` are the units whose `Also=` led here. */
+  async bootState(within: readonly string[] = []): Promise<BootState> {
+    const id = this.#real;
+    const { ok, stdout } = await askSystemctl(this.context, ['is-enabled'], id);
     if (!ok) return 'disabled';
-    return ['static', 'generated', 'transient'].includes(stdout) ? 'fixed' : 'enabled';
+    // A generator makes its links again at each boot.
+    if (stdout === 'enabled-runtime') return hasRuntimeLink(id) ? 'partial' : 'fixed';
+    if (['static', 'generated', 'transient'].includes(stdout)) return 'fixed';
+    if (stdout !== 'indirect') return 'enabled';
+    const companions = companionsOf(id);
+    if (companions.length === 0) return 'partial';
+    const states = new Set<BootState>();
+    for (const name of companions.filter((other) => !within.includes(other))) {
+      states.add(await new Unit(this.context, name).bootState([...within, id]));
+    }
+    states.delete('fixed');
+    return states.size > 1 ? 'partial' : ([...states][0] ?? 'fixed');
+  }
+
+  async startsAtBoot(): Promise<boolean> {
+    return ['enabled', 'fixed'].includes(await this.bootState());
   }
 
   isMasked(runtime: boolean): boolean {
@@ -112,8 +132,9 @@ export class Unit {
   }
 
   async act(action: Action, options: StartOptions = {}): Promise<void> {
-    // In a chroot, systemctl ignores these and succeeds.
-    if (!isBooted() && action !== 'enable' && action !== 'disable') {
+    const isBoot = action === 'enable' || action === 'disable';
+    // In a chroot, systemctl ignores the others and succeeds.
+    if (!isBooted() && !isBoot) {
       throw new BrineError(`Cannot ${action} ${this.name}, as systemd is not running`);
     }
     if (options.unmask) await this.setMasked(false, false);
@@ -122,7 +143,10 @@ export class Unit {
     await systemctl(
       this.context,
       [action, ...flagsFor({ '--no-block': options.no_block })],
-      this.#id,
+      isBoot ? this.#real : this.#id,
     );
+    if (action === 'disable' && hasRuntimeLink(this.#real)) {
+      await systemctl(this.context, ['disable', '--runtime'], this.#real);
+    }
   }
 }

@@ -85,7 +85,25 @@ async function wantedKeys(context: Context, host: string, request: Request): Pro
   );
 }
 
-/** The keys that the file needs for a host. Without a key or fingerprint, the host has the say. */
+/** With nothing to check a new key against, only the first that a host offers is trusted. */
+function refuseChanged(
+  host: string,
+  path: string,
+  stored: readonly HostKey[],
+  offered: readonly HostKey[],
+): void {
+  const isStored = ({ key }: HostKey): boolean => stored.some((old) => old.key === key);
+  const changed = offered.filter(
+    (one) => !isStored(one) && stored.some(({ enc }) => enc === one.enc),
+  );
+  if (changed.length === 0 && offered.some(isStored)) return;
+  const { enc, key = '' } = changed[0] ?? offered[0] ?? {};
+  throw new BrineError(
+    `The key of ${host} has changed: it offers the ${enc} key ${fingerprintOf(key, 'sha256')}, which ${path} does not have. If that is expected, give the new key's fingerprint, or remove the old key`,
+  );
+}
+
+/** The keys that the file needs for a host. Only a key or a fingerprint replaces a stored key. */
 export async function missingKeys(
   context: Context,
   file: KnownHosts,
@@ -93,9 +111,17 @@ export async function missingKeys(
   request: Request,
 ): Promise<HostKey[]> {
   const stored = file.keysOf(hostLabel(host, request.port));
-  if ((request.key ?? request.fingerprint) && fitting(stored, request).length > 0) return [];
+  const isPinned = Boolean(request.key ?? request.fingerprint);
+  if (isPinned && fitting(stored, request).length > 0) return [];
   const wanted = await wantedKeys(context, host, request);
-  return wanted.some(({ key }) => stored.some((old) => old.key === key)) ? [] : wanted;
+  const isKnown = wanted.some(({ key }) => stored.some((old) => old.key === key));
+  if (!isPinned && stored.length > 0) {
+    // A key of a new type is added only while the host still offers one that is stored.
+    const others =
+      request.enc && !isKnown ? await scanKeys(context, host, { ...request, enc: undefined }) : [];
+    refuseChanged(host, file.path, stored, [...wanted, ...others]);
+  }
+  return isKnown ? [] : wanted;
 }
 
 /** Gives the host's keys as they were, and those stored. */

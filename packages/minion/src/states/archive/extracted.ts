@@ -36,7 +36,7 @@ import { chooseSource, thenRelease, type ChosenSource } from '../../sources/choo
 import { isRemote, nameIn } from '../../sources/download.ts';
 import { redacted } from '../../sources/credentials.ts';
 import { checkArguments, parameters, type Extracted } from './parameters.ts';
-import { CacheRecord } from './records.ts';
+import { StoredRecord } from '../../host/stored-record.ts';
 import { hasOneTop, ownedEntries, survey, topsOf } from './survey.ts';
 
 interface Job {
@@ -48,7 +48,7 @@ interface Job {
   readonly places: ReadonlyMap<string, Place>;
   readonly wanted: Wanted;
   /** The hash of the archive that was last extracted here from this source. */
-  readonly lastSum: CacheRecord<string>;
+  readonly lastSum: StoredRecord<string>;
   readonly context: StateContext;
 }
 
@@ -75,8 +75,8 @@ async function findMembers(
   context: StateContext,
 ): Promise<Member[]> {
   const identity = source.digest ?? identityOf(await source.fetch(), isRemote(source.address));
-  const record = new CacheRecord(
-    context.config.cachedir,
+  const record = new StoredRecord(
+    join(context.config.cachedir, 'archives'),
     [identity, format, args.options],
     z.array(memberSchema),
   );
@@ -192,7 +192,11 @@ export const extracted = defineState({
     const format = args.archive_format ?? guessFormat(nameIn(source.address));
     if (args.password && format !== 'zip')
       return failed("The 'password' argument is only supported for zip archives");
-    const lastSum = new CacheRecord(context.config.cachedir, [target, source.address], z.string());
+    const lastSum = new StoredRecord(
+      join(context.config.cachedir, 'archives'),
+      [target, source.address],
+      z.string(),
+    );
     if (args.skip_files_list_verify && source.digest && lastSum.read() === source.digest.sum) {
       return unchanged(
         `Archive ${redacted(source.address)} existing source sum is the same as the expected one and skip_files_list_verify argument was set to True. Extraction is not needed`,

@@ -28,7 +28,7 @@ interface Subject {
   readonly save?: boolean | string;
 }
 
-interface Step extends Comments {
+export interface Step extends Comments {
   readonly already: string;
   /** Takes the place of `did` when the rules were saved too. */
   readonly saved?: (report: string) => string;
@@ -102,13 +102,13 @@ export function planAddition<Rule>(
   });
 }
 
-/** A rule is deleted wherever it is. Only a bare position, with no rule, deletes whatever is there. */
+/** A rule is deleted wherever it is, unless `how` has another way to find it. */
 export function planDeletion<Rule>(
   firewall: Firewall<Rule>,
   request: RuleRequest<Rule>,
-  barePosition?: number,
+  how?: Pick<Step, 'needed' | 'act'>,
 ): Promise<Plan> {
-  const { name, table, chain, rule, shown } = request;
+  const { name, rule, shown } = request;
   const subject = `${firewall.tool} rule for ${name}`;
   const detail = `for ${firewall.family} (${shown})`;
   return planStep(firewall, request, {
@@ -117,12 +117,9 @@ export function planDeletion<Rule>(
     did: `Delete ${subject} ${shown}`,
     saved: savedComment(firewall, 'Deleted', request),
     failure: `Failed to delete ${subject}.\nAttempted rule was ${shown}`,
-    needed: async () =>
-      barePosition
-        ? (await firewall.countRules(table, chain)) >= barePosition
-        : firewall.has(request, rule),
-    act: () =>
-      barePosition ? firewall.removeAt(request, barePosition) : firewall.remove(request, rule),
+    needed: () => firewall.has(request, rule),
+    act: () => firewall.remove(request, rule),
+    ...how,
   });
 }
 

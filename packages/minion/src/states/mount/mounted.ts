@@ -12,7 +12,7 @@ import { mountAt, mountHolding, optionsOf, type Mount } from '../../host/mounts/
 import { findDevice, isMountOf } from '../../host/mounts/devices.ts';
 import { Fstab } from '../../host/mounts/fstab.ts';
 import { attach, detach, makeMountPoint, reattach } from '../../host/mounts/operations.ts';
-import { checkOptions, keyOf } from '../../host/mounts/options.ts';
+import { checkOptions, isCommonFlag, keyOf } from '../../host/mounts/options.ts';
 import {
   deviceName,
   fileSystem,
@@ -23,6 +23,7 @@ import {
   mountPoint,
   optionList,
 } from '../../host/mounts/parameters.ts';
+import { SettledOptions, type Applying } from './settled.ts';
 import { entryStep, inSteps, type Step } from './steps.ts';
 
 const parameters = {
@@ -101,22 +102,34 @@ async function replace(args: Args, mount: Mount, context: StateContext): Promise
     throw new BrineError(`${mount.source} was unmounted from ${args.name}, and then: ${fault}`);
 }
 
+/** A remount, unlike a mount, passes over what it cannot change. */
+function doubt(unlisted: readonly string[], { name }: Args, context: StateContext): void {
+  context.warn(
+    `The kernel does not list ${unlisted.join(',')} for ${name} after a remount. Unmount it once, or add what the kernel never lists to hidden_opts.`,
+  );
+}
+
+/** After the options were applied, notes any that the kernel does not list even so. */
+async function settle(how: Applying, args: Args, context: StateContext): Promise<void> {
+  const mount = mountAt(args.name);
+  const unlisted = mount ? await those(false, args.opts, mount, args) : [];
+  if (!mount || unlisted.length === 0) return;
+  if (how === 'remount') doubt(unlisted, args, context);
+  // The flags that all file systems share are always listed, so one that is missing did not take.
+  if (!unlisted.some(isCommonFlag)) await new SettledOptions(context, args).note(mount, how);
+}
+
 async function optionsStep(args: Args, mount: Mount, context: StateContext): Promise<Step> {
-  const differing = [
-    ...(await those(false, args.opts, mount, args)),
-    ...(await dropped(args, mount)),
-  ];
+  const unlisted = await those(false, args.opts, mount, args);
+  const applied = unlisted.length > 0 && new SettledOptions(context, args).appliedBy(mount);
+  if (applied === 'remount') doubt(unlisted, args, context);
+  const differing = [...(applied ? [] : unlisted), ...(await dropped(args, mount))];
   if (differing.length === 0) return { did: ALREADY };
   const reason = `because options (${differing.sort().join(',')}) changed`;
   const afresh = /^(nfs4?$|cvfs$|fuse)/.test(args.fstype);
   const act = async (): Promise<Dict> => {
     await (afresh ? replace : remount)(args, mount, context);
-    const unmet = await those(false, args.opts, mountAt(args.name) ?? mount, args);
-    if (unmet.length > 0) {
-      context.warn(
-        `The kernel does not list ${unmet.join(',')} for ${args.name}, so each run will remount it. Unmount it once, or add what the kernel never lists to hidden_opts.`,
-      );
-    }
+    await settle(afresh ? 'mount' : 'remount', args, context);
     return dict({ umount: `Forced ${afresh ? 'unmount and mount' : 'remount'} ${reason}` });
   };
   return { would: `Remount would be forced ${reason}`, did: ALREADY, act };
@@ -132,6 +145,7 @@ function replaceStep(args: Args, mount: Mount, context: StateContext): Step {
         throw new BrineError(`There is no device ${device}, so ${mount.source} stays mounted`);
       }
       await replace(args, mount, context);
+      await settle('mount', args, context);
       const umount = `Forced unmount because devices don't match. Wanted: ${device}, current: ${mount.source}`;
       return dict({ umount, mount: true });
     },
@@ -149,6 +163,7 @@ function mountStep(args: Args, context: StateContext): Step {
     async act() {
       if (!mkmnt && !existsSync(name)) throw new BrineError('Mount directory is not present');
       await attach(context, args);
+      await settle('mount', args, context);
       return dict({ mount: true });
     },
   };

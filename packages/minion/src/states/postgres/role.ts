@@ -3,16 +3,16 @@ import { flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { unchanged, type Plan } from '../../api/define-state.ts';
-import { connect } from '../../host/postgres/psql.ts';
+import { connect, type Psql } from '../../host/postgres/psql.ts';
 import {
   ABILITIES,
   createRole,
   dropRole,
+  hasPassword,
   hasRole,
   readRoles,
   roleParameters,
   rolePassword,
-  storedPassword,
   writeRole,
   type Role,
   type RoleSettings,
@@ -33,14 +33,17 @@ type Wanted = Arguments<typeof roleArgs> & { default_password?: string; valid_un
 const TITLES = { user: 'User', group: 'Group' };
 
 /** Only what differs is set, since a role that is no superuser may not even name some abilities. */
-function differences(role: Role, wanted: Wanted): Omit<RoleSettings, 'encrypted'> {
-  const { name, password, valid_until } = wanted;
+async function differences(
+  psql: Psql,
+  role: Role,
+  wanted: Wanted,
+): Promise<Omit<RoleSettings, 'encrypted'>> {
+  const { password, valid_until } = wanted;
   const abilities = ABILITIES.filter(
     (key) => wanted[key] !== undefined && wanted[key] !== role[key],
   );
   const stale =
-    password !== undefined &&
-    (wanted.refresh_password || storedPassword(name, wanted, role.password) !== role.password);
+    password !== undefined && (wanted.refresh_password || !(await hasPassword(psql, role, wanted)));
   const groups = wanted.groups?.filter((group) => !role.groups.includes(group)) ?? [];
   return {
     ...Object.fromEntries(abilities.map((key) => [key, wanted[key]])),
@@ -66,7 +69,7 @@ export function planRole(context: Context, kind: Kind, wanted: Wanted): Promise<
         createRole(psql, kind, name, { ...wanted, password: password ?? wanted.default_password }),
       );
     }
-    const update = differences(role, wanted);
+    const update = await differences(psql, role, wanted);
     const shown = dict({ ...update, password: update.password === undefined ? undefined : true });
     if (shown.size === 0) return unchanged(`${TITLES[kind]} ${name} is already present`);
     const changes = changeOf(name, shown);

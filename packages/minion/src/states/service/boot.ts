@@ -40,7 +40,7 @@ export async function planBoot(
   const { name } = unit;
   const verb = enable ? 'enable' : 'disable';
   const state = await unit.bootState();
-  if ((state !== 'disabled') === enable)
+  if (state === `${verb}d` || (enable && state === 'fixed'))
     return unchanged(`Service ${name} is already ${verb}d, and is ${condition}`);
   if (state === 'fixed')
     return unchanged(`Service ${name} has no links to disable, and is ${condition}`);
@@ -50,7 +50,9 @@ export async function planBoot(
   };
   return change(new Dict(), comments, async () => {
     const fault = await faultOf(unit.act(verb, options));
-    if (!fault && (await unit.bootState()) !== state) return { changes: new Dict([[name, true]]) };
+    const after = await unit.bootState();
+    if (!fault && [`${verb}d`, 'fixed'].includes(after))
+      return { changes: new Dict([[name, true]]) };
     const detail = fault ? `. Additional information follows:\n\n${fault}` : '';
     throw new BrineError(
       `Failed when setting service ${name} to ${enable ? '' : 'not '}start at boot${detail}`,

@@ -87,6 +87,14 @@ async function bringAbout(
   return { result, changes, comment };
 }
 
+/** With no systemd running, as in an image that is being built, only `enable` can be seen to. */
+async function planOffline(args: Args, context: StateContext): Promise<Plan> {
+  const [idle, unit] = [offline(context), new Unit(context, args.name)];
+  if (args.enable === undefined || !(await unit.status()).available) return idle;
+  const boot = await planBoot(unit, args.enable, args, 'not started, as systemd is not running');
+  return boot.kind === 'change' ? boot : idle;
+}
+
 /** What is left to do for a unit that is already running, or dead, as wanted. */
 async function planUpkeep(
   unit: Unit,
@@ -116,7 +124,7 @@ function lifeCycle(wanted: Condition, summary: string): StateDefinition {
     summary,
     args: parameters,
     async plan(args, context) {
-      if (!isBooted()) return offline(context);
+      if (!isBooted()) return planOffline(args, context);
       const unit = new Unit(context, args.name);
       const { available, running, dead, stale } = await unit.status();
       if (!available) return planAbsent(args.name, WORDS[wanted].absent);

@@ -20,9 +20,13 @@ export function splitArchitecture(name: string): [string, string] {
   return [name.slice(0, name.length - suffix.length), suffix];
 }
 
+/** `x86_64_v2` is built for the same host as `x86_64`, and neither installs beside the other. */
+const familyOf = (arch: string): string =>
+  arch.replace(/^(x86_64)_v\d$|^(armv\d).*/, '$1$2').replace(/^i[3-6]86$/, 'i686');
+
 export function normalizeRpm(name: string, arch: string): string {
   const [bare, suffix] = splitArchitecture(name);
-  return [`.${arch}`, '.noarch'].includes(suffix) ? bare : name;
+  return [familyOf(arch), 'noarch'].includes(familyOf(suffix.slice(1))) ? bare : name;
 }
 
 /** Signing keys, which rpm lists as packages of no architecture, are left out. */

@@ -13,11 +13,14 @@ import {
   readInventory,
   splitArchitecture,
 } from './database.ts';
-import { REPOSITORY_FOLDER } from './repositories.ts';
+import { OVERRIDE_FOLDERS, REPOSITORY_FOLDERS } from './repo-files.ts';
 import { compareRpmVersions } from './version.ts';
 
 /** The exit status of `check-update` when there are some. */
 const HAS_UPDATES = 100;
+
+/** A name in dnf 4's list of locks, or dnf 5's. One that only excludes a version is no hold. */
+const HELD = /^[^!\s]\S*(?=-\d+:\S+$)|(?<=^Package name: )\S+$(?!\nevr != )/gm;
 
 function selectionFlags({
   fromrepo,
@@ -31,7 +34,8 @@ function selectionFlags({
   return [
     ...each('--disablerepo', fromrepo ? ['*'] : disablerepo),
     ...each('--enablerepo', fromrepo ? [fromrepo] : enablerepo),
-    ...each('--disableexcludes', [disableexcludes ?? '']),
+    // dnf 5 has no `--disableexcludes`, and its word for `all` is `*`.
+    ...each('--setopt=disable_excludes', [disableexcludes?.replace(/^all$/, 'all,*') ?? '']),
     ...each('--setopt', setopt),
   ];
 }
@@ -100,10 +104,10 @@ export const openDnf: SystemFactory = (context, options, arch) => {
     },
     async holds() {
       const { stdout } = await tools.ask([...dnf, 'versionlock', 'list']);
-      return [...new Set(stdout.match(/^[^!\s]\S*(?=-\d+:\S+$)|(?<=^Package name: )\S+/gm))];
+      return [...new Set(stdout.match(HELD))];
     },
 
-    repositoryStamp: () => stampOf(pathsIn(REPOSITORY_FOLDER)),
+    repositoryStamp: () => stampOf([...REPOSITORY_FOLDERS, ...OVERRIDE_FOLDERS].flatMap(pathsIn)),
     async refresh(strict) {
       const flags = flagsFor({ '--setopt=*.skip_if_unavailable=False': strict });
       // The lists have expired even so, and whatever needs them will fail in its turn.

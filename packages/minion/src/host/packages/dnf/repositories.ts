@@ -5,14 +5,19 @@ import { str } from '@brine/common/values/repr.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../../api/context.ts';
-import { fromRaw, toRaw } from '../../files/edit/text-file.ts';
-import { makeFolders } from '../../files/folders.ts';
-import { IniFile } from '../../ini-file.ts';
 import type { Repositories, RepositoryOptions } from '../repositories.ts';
 import { settingChanges, wantsEnabled } from '../settings.ts';
-import { pathsIn } from '../stamp.ts';
+import {
+  OVERRIDE_FOLDER,
+  overrideFiles,
+  overridesOf,
+  RepoFile,
+  repoFiles,
+  REPOSITORY_FOLDER,
+} from './repo-files.ts';
 
-export const REPOSITORY_FOLDER = '/etc/yum.repos.d';
+/** For a setting that can be changed in no other file. Its name sorts after dnf's own. */
+const OWN_OVERRIDES = `${OVERRIDE_FOLDER}/zz-brine.repo`;
 
 const APT_OPTIONS = [
   'file',
@@ -28,32 +33,6 @@ const APT_OPTIONS = [
   'ppa',
 ] as const;
 const ADDRESSES = ['baseurl', 'mirrorlist', 'metalink'];
-
-class RepoFile extends IniFile {
-  constructor(path: string) {
-    super(path, '=', '=');
-  }
-
-  /** Puts the comments that it lacks under a section's heading. No other edit may follow. */
-  addComments(id: string, comments: readonly string[]): void {
-    const heading = this.lines.findIndex((raw) => fromRaw(raw).trim().startsWith(`[${id}]`));
-    this.lines.splice(heading + 1, 0, ...comments.map((comment) => toRaw(`# ${comment}`)));
-  }
-
-  hasComment(comment: string): boolean {
-    return this.lines.some(
-      (raw) =>
-        fromRaw(raw)
-          .replace(/^\s*#\s*/, '#')
-          .trimEnd() === `#${comment}`,
-    );
-  }
-}
-
-const repoFiles = (): RepoFile[] =>
-  pathsIn(REPOSITORY_FOLDER)
-    .filter((path) => path.endsWith('.repo'))
-    .map((path) => new RepoFile(path));
 
 const fileWith = (id: string): RepoFile | undefined =>
   repoFiles().find((file) => file.sectionNames().includes(id));
@@ -88,17 +67,62 @@ function wantedSettings(id: string, options: RepositoryOptions, old: Dict | unde
   return wanted;
 }
 
+/** A repository's settings as dnf sees them. */
+function settingsOf(
+  id: string,
+  file: RepoFile | undefined,
+  overrides = overrideFiles(),
+): Dict | undefined {
+  const own = file?.section(id);
+  return own && new Dict([...own, ...overridesOf(id, overrides)]);
+}
+
+function setOption(file: RepoFile, id: string, key: string, value: Value): void {
+  if (value === null) file.remove(id, key);
+  else file.update(new Dict([[id, new Dict([[key, value]])]]));
+}
+
+/**
+ * Sets an option in the repository's own file, and in each override for its id that has the option.
+ * If dnf would still see another value, a last override gives it. Gives the files that changed.
+ */
+function setInEffect(
+  files: readonly [RepoFile, ...RepoFile[]],
+  id: string,
+  key: string,
+  value: Value,
+): RepoFile[] {
+  const [base, ...overrides] = files;
+  const holders = [base, ...overrides.filter((file) => file.get(id, key) !== undefined)];
+  const edited = holders.filter(({ isEditable }) => isEditable);
+  for (const file of edited) setOption(file, id, key, value);
+  const isMet = (): boolean =>
+    value === null
+      ? files.every((file) => file.get(id, key) === undefined)
+      : settingsOf(id, base, overrides)?.get(key) === value;
+  if (isMet()) return edited;
+  const own = overrides.filter(({ path }) => path === OWN_OVERRIDES);
+  for (const file of own) setOption(file, id, key, value);
+  if (isMet()) return [...edited, ...own];
+  throw new BrineError(`${key} is decided by a file of dnf's that Brine cannot override`);
+}
+
 export const dnfRepositories = ({ log }: Context): Repositories => ({
-  list: () =>
-    new Dict(
+  list() {
+    const overrides = overrideFiles();
+    return new Dict(
       repoFiles().flatMap((file) =>
         file
           .sectionNames()
-          .map((id): [string, Dict] => [id, new Dict(file.section(id)).set('file', file.path)]),
+          .map((id): [string, Dict] => [
+            id,
+            new Dict(settingsOf(id, file, overrides)).set('file', file.path),
+          ]),
       ),
-    ),
+    );
+  },
 
-  get: (id) => fileWith(id)?.section(id) ?? new Dict(),
+  get: (id) => settingsOf(id, fileWith(id)) ?? new Dict(),
 
   async planEdit(id, options) {
     if (!/^\w[\w.:-]*$/.test(id) || id === 'main')
@@ -108,23 +132,34 @@ export const dnfRepositories = ({ log }: Context): Repositories => ({
     for (const key of APT_OPTIONS)
       if (options[key]) warnOnce(log, `${key} has no effect on a dnf repository`);
     const file = fileWith(id) ?? new RepoFile(`${REPOSITORY_FOLDER}/${id}.repo`);
-    const old = file.section(id);
+    const overrides = overrideFiles(OWN_OVERRIDES);
+    const old = settingsOf(id, file, overrides);
     const wanted = wantedSettings(id, options, old);
+    const edited = new Set<RepoFile>();
+    for (const [key, value] of wanted) {
+      // An override for a glob is a default, which None leaves in force.
+      if (
+        value === null &&
+        [file, ...overrides].every((each) => each.get(id, str(key)) === undefined)
+      )
+        wanted.delete(key);
+      if (!wanted.has(key) || old?.get(key) === value) continue;
+      for (const each of setInEffect([file, ...overrides], id, str(key), value)) edited.add(each);
+    }
     const comments = (options.comments ?? [])
       .map((text) => text.replace(/^#\s*/, ''))
-      .filter((text) => text && !file.hasComment(text));
-    if (comments.length > 0) wanted.set('comments', comments);
+      .filter((text) => text && file.isEditable && !file.hasComment(text));
+    if (comments.length > 0) {
+      wanted.set('comments', comments);
+      file.addComments(id, comments);
+      edited.add(file);
+    }
     const changes = settingChanges(old ?? new Dict(), wanted);
     if (changes.size === 0) return undefined;
-    wanted.delete('comments');
     return {
       changes: old && changes,
       async save() {
-        for (const [key, value] of wanted) if (value === null) file.remove(id, str(key));
-        file.update(new Dict([[id, new Dict([...wanted].filter(([, value]) => value !== null))]]));
-        file.addComments(id, comments);
-        makeFolders(REPOSITORY_FOLDER, { mode: 0o755 });
-        await file.save();
+        for (const each of edited) await each.save();
       },
     };
   },
@@ -133,6 +168,9 @@ export const dnfRepositories = ({ log }: Context): Repositories => ({
     if (keyid) throw new BrineError('Repo key management is not implemented for this platform');
     const file = fileWith(id);
     if (!file) return undefined;
+    if (!file.isEditable) {
+      throw new BrineError(`it is the distribution's, in ${file.path}: give it 'enabled: False'`);
+    }
     return async () => {
       file.removeSection(id);
       if (file.sectionNames().length > 0) await file.save();

@@ -5,20 +5,16 @@ import type * as z from 'zod';
 import { unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 
-/** Something that one run leaves in the cache for the next. */
-export class CacheRecord<T> {
+/** Something that one run leaves in `folder` for the next. */
+export class StoredRecord<T> {
   readonly #path: string;
 
   constructor(
-    cachedir: string,
+    folder: string,
     key: readonly unknown[],
     private readonly schema: z.ZodType<T>,
   ) {
-    this.#path = join(
-      cachedir,
-      'archives',
-      createHash('sha256').update(JSON.stringify(key)).digest('hex'),
-    );
+    this.#path = join(folder, createHash('sha256').update(JSON.stringify(key)).digest('hex'));
   }
 
   read(): T | undefined {
