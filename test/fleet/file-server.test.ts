@@ -112,6 +112,19 @@ test('a state sees what an earlier one wrote into the tree', async () => {
   expect(readFileSync(await call('cp.is_cached', 'salt://version'), 'utf8')).toBe('new');
 });
 
+test('a state that is retried sees a file that has come meanwhile', async () => {
+  fleet.write({
+    'salt/late.sls': `
+@ROOT@/out/late:
+  file.managed:
+    - source: salt://late
+    - retry: {attempts: 2, interval: 0}
+    - onlyif: if test -e @ROOT@/tried; then echo here > @ROOT@/salt/late; fi; touch @ROOT@/tried`,
+  });
+  await call('state.apply', 'late');
+  expect(readFileSync(at('out/late'), 'utf8')).toBe('here\n');
+});
+
 test('a file becomes a folder, and a file again', async () => {
   for (const name of ['issue', 'issue/default', 'issue']) {
     rmSync(at('salt/issue'), { recursive: true, force: true });

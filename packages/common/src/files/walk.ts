@@ -8,6 +8,9 @@ import type { Listing } from './tree.ts';
 /** What Node puts in a name for bytes that are not UTF-8. Such a name cannot be opened. */
 export const NOT_UTF8 = '\ufffd';
 
+/** Others share the threads that read the disk. */
+const ENTRIES_AT_ONCE = 256;
+
 export interface WalkOptions {
   /** Only names that start so are visited, and the folders above them. */
   readonly under: string;
@@ -64,9 +67,15 @@ export async function walkRoots(
       const name = prefix + entry.name;
       return (name.startsWith(under) || under.startsWith(`${name}/`)) && !ignored?.(name);
     });
-    const inner = await Promise.all(
-      wanted.map((entry) => visit(entry, join(folder, entry.name), prefix + entry.name)),
-    );
+    const inner: (string | undefined)[] = [];
+    for (let at = 0; at < wanted.length; at += ENTRIES_AT_ONCE) {
+      const some = wanted.slice(at, at + ENTRIES_AT_ONCE);
+      inner.push(
+        ...(await Promise.all(
+          some.map((entry) => visit(entry, join(folder, entry.name), prefix + entry.name)),
+        )),
+      );
+    }
     for (const [i, { name }] of wanted.entries()) {
       const real = inner[i];
       if (real !== undefined) await walk(real, `${prefix}${name}/`, [...above, folder]);

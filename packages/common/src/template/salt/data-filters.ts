@@ -1,6 +1,7 @@
 import { BrineError } from '../../errors/error.ts';
 import { equals } from '../../values/compare.ts';
 import { OrderedDict } from '../../values/ordered.ts';
+import { str } from '../../values/repr.ts';
 import { traverse } from '../../values/traverse.ts';
 import {
   Dict,
@@ -151,7 +152,25 @@ const encodeDict = define('', (value) => textToBytes(checkExtent(asDict(value)))
 const encodeList = define('', (value) => textToBytes(checkExtent(toList(value))));
 const countTrue = (items: Value): number => toList(items).filter(truthy).length;
 
+function toEntries(value: Value): Dict[] {
+  if (!(value instanceof Dict) && !Array.isArray(value))
+    throw wrongType('a mapping or list', value);
+  return [...value.entries()].map(([key, item]) => dict({ key, value: item }));
+}
+
+/** As in jq, the fields may be in any case, and `name` may stand for `key`. */
+function fromEntry(entry: Value): [Value, Value] {
+  const fields = new Dict(
+    Array.from(asDict(entry), ([name, item]) => [str(name).toLowerCase(), item]),
+  );
+  const key = fields.get('key') ?? fields.get('name');
+  if (key === undefined) throw new BrineError("an entry needs a 'key' or 'name'");
+  return [key, fields.get('value') ?? null];
+}
+
 export const DATA_FILTERS: Builtins = {
+  to_entries: define('', toEntries),
+  from_entries: define('', (entries) => new Dict(toList(entries).map(fromEntry))),
   skip: define('', () => ''),
   to_bool: define('', toBool),
   is_list: define('', isList),

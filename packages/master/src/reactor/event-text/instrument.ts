@@ -14,6 +14,7 @@ import { Module } from '@brine/common/template/runtime/module.ts';
 import { Dict, Opaque, truthy, type Value } from '@brine/common/values/value.ts';
 import {
   assembling,
+  changing,
   joining,
   loading,
   quoting,
@@ -46,7 +47,7 @@ const TEXT_METHOD_RULES = new Map([
 ]);
 
 /** Methods of lists and mappings that only hand over or store values. */
-const KEEP_TEXT = new Set(['get', 'append', 'items', 'keys', 'values', 'setdefault']);
+const KEEP_TEXT = new Set(['get', 'pop', 'append', 'items', 'keys', 'values', 'setdefault']);
 
 type Call = (self: Value, args: Value[], kwargs: Dict | undefined) => Value | Promise<Value>;
 
@@ -56,8 +57,6 @@ type Call = (self: Value, args: Value[], kwargs: Dict | undefined) => Value | Pr
  */
 export class EventTextInstrument implements Instrument {
   readonly intrinsics: Intrinsics;
-  /** For a method that is called later, as in `{% set f = text.upper %}`: the text. */
-  readonly #owners = new WeakMap<object, Value>();
   #lastCapture: { readonly text: string } | undefined;
   #hasPrintedEvent = false;
 
@@ -163,9 +162,11 @@ export class EventTextInstrument implements Instrument {
   }
 
   #member(target: Value, found: Value): Value {
-    if (found instanceof BuiltinFunction && !(target instanceof Opaque))
-      this.#owners.set(found, target);
-    return typeof target === 'string' ? this.#now(transforming, [target], () => found) : found;
+    // A method may be called later, as after `{% set f = text.upper %}`.
+    const isMethod = found instanceof BuiltinFunction && !(target instanceof Opaque);
+    return isMethod || typeof target === 'string'
+      ? this.#now(transforming, [target], () => found)
+      : found;
   }
 
   /** A macro's own prints have been followed already. Any other function transforms its arguments. */
@@ -176,11 +177,11 @@ export class EventTextInstrument implements Instrument {
     run: () => Value | Promise<Value>,
   ): Value | Promise<Value> {
     const before = this.#lastCapture;
-    const owner = (callee instanceof Opaque ? this.#owners.get(callee) : undefined) ?? null;
+    const method = this.provenance.isEventObject(callee) ? callee : null;
     const record = (result: Value): Value =>
       this.#lastCapture !== before && this.#lastCapture?.text === result
         ? result
-        : (transforming(this.provenance, [owner, args, kwargs ?? null], () => result) as Value);
+        : (transforming(this.provenance, [method, args, kwargs ?? null], () => result) as Value);
     const result = run();
     return result instanceof Promise ? result.then(record) : record(result);
   }
@@ -197,14 +198,13 @@ export class EventTextInstrument implements Instrument {
       return this.#callObject(callee, args, kwargs, () => run(target, args, kwargs));
     }
     if (KEEP_TEXT.has(name)) return run(target, args, kwargs);
-    if (name === 'extend') args.forEach((one) => this.#characters(one));
-    if (
-      name === 'update' &&
-      target instanceof Dict &&
-      args.some((one) => this.provenance.isEventShaped(one))
-    )
-      this.provenance.taintShape(target);
-    return this.#call(transforming, target, args, kwargs, run);
+    return this.#call(
+      name === 'extend' || name === 'update' ? changing : transforming,
+      target,
+      args,
+      kwargs,
+      run,
+    );
   }
 
   #maskPrinted(value: Value): Value {

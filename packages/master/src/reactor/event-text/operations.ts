@@ -24,14 +24,25 @@ export const transforming: Rule = (provenance, operands, run) => {
   const record = (given: Value): Value => {
     if (holdsNoText(given)) return given;
     const result = given instanceof Generator ? given.toData() : given;
+    const survey = provenance.survey(operands);
     if (survey.derived) provenance.taint(result, survey);
     return given instanceof Generator && Array.isArray(result)
       ? provenance.generator(result)
       : result;
   };
-  const survey = provenance.survey(operands);
   const result = run(operands);
   return result instanceof Promise ? result.then(record) : record(result);
+};
+
+/** For `extend` and `update`, whose result is their first operand. */
+export const changing: Rule = (provenance, operands, run) => {
+  const [target = null, ...given] = operands;
+  if (!provenance.survey(given).derived) return run(operands);
+  const survey = provenance.survey(operands);
+  const result = run(operands);
+  if (typeof target === 'object' && target !== null) survey.objects.delete(target);
+  provenance.taint(target, survey);
+  return result;
 };
 
 function runMasked(run: Operation, masked: () => Value[]): unknown {

@@ -79,6 +79,6 @@ export class Placeholders {
     if (!Array.isArray(value) || value.length !== 1 || typeof value[0] !== 'string')
       return undefined;
     const [{ piece, isWhole } = {}] = this.within(value[0]);
-    return isWhole && piece?.value !== undefined ? piece : undefined;
+    return isWhole && piece?.value !== undefined && !value[0].startsWith('[') ? piece : undefined;
   }
 }

@@ -1,4 +1,5 @@
 import { Collection, Generator, Range } from '@brine/common/template/python/collections.ts';
+import { BuiltinFunction } from '@brine/common/template/python/object.ts';
 import { Undefined } from '@brine/common/template/python/undefined.ts';
 import { Module } from '@brine/common/template/runtime/module.ts';
 import { emptyLike } from '@brine/common/values/copy.ts';
@@ -29,8 +30,8 @@ export class Provenance {
   readonly #raw = new Set<string>();
   /** Text that the author put together, with placeholders for the event's parts. */
   readonly #masks = new Map<string, string>();
-  /** Lists and mappings whose shape the event chose, and its bytes. */
-  readonly #collections = new WeakSet<object>();
+  /** Lists and mappings whose shape the event chose, its bytes, and methods taken from its values. */
+  readonly #objects = new WeakSet<object>();
   readonly #generated = new WeakMap<Generator, Value[]>();
 
   isRaw(text: string): boolean {
@@ -75,8 +76,8 @@ export class Provenance {
       const children = this.#children(value);
       const isOpaque = !children && value instanceof Opaque && !(value instanceof Undefined);
       found.hasOpaque ||= isOpaque;
-      found.derived ||= isOpaque || this.#collections.has(value);
-      found.hasEventMapping ||= value instanceof Dict && this.#collections.has(value);
+      found.derived ||= isOpaque || this.#objects.has(value);
+      found.hasEventMapping ||= value instanceof Dict && this.#objects.has(value);
       children?.forEach(visit);
     };
     operands.forEach(visit);
@@ -97,17 +98,13 @@ export class Provenance {
       value instanceof Dict
         ? !operands || operands.hasEventMapping || hasNewKey(value)
         : !operands && Array.isArray(value);
-    if (isChosen || value instanceof Uint8Array) this.#collections.add(value);
+    if (isChosen || value instanceof Uint8Array || value instanceof BuiltinFunction)
+      this.#objects.add(value);
     for (const child of this.#children(value) ?? []) this.taint(child, operands);
   }
 
-  isEventShaped(value: Value): boolean {
-    return typeof value === 'object' && value !== null && this.#collections.has(value);
-  }
-
-  /** For a mapping that has taken in the event's keys. */
-  taintShape(mapping: Dict): void {
-    this.#collections.add(mapping);
+  isEventObject(value: Value): boolean {
+    return typeof value === 'object' && value !== null && this.#objects.has(value);
   }
 
   /** The text that a masked one stands for. From now on it is masked so. */
@@ -126,7 +123,7 @@ export class Provenance {
 
   /** A value with placeholders for the event's text, and for its lists and mappings. */
   mask(value: Value): Value {
-    if (this.isEventShaped(value)) return [this.placeholders.issue({ text: repr(value), value })];
+    if (this.isEventObject(value)) return [this.placeholders.issue({ text: repr(value), value })];
     return typeof value === 'string'
       ? this.maskText(value)
       : this.mapItems(value, (item) => this.mask(item));

@@ -65,6 +65,7 @@ const WAYS = [
   ['{{ data.values() | select("ne", "ci") | join }}'],
   ['{{ data.v.encode().decode() }}'],
   ['{{ f() }}', '{% set f = data.v.swapcase().swapcase %}'],
+  ["{{ (data.v | attr('lower'))() }}"],
   ['{% for c in data.v %}{{ c }}{% endfor %}'],
   ['{% for k in {data.v: 1} %}{{ k }}{% endfor %}'],
   ['{{ m(data.v) }}', '{% macro m(x) %}{{ x }}{% endmacro %}'],
@@ -118,6 +119,7 @@ test("the author's own text is not held against an event", async () => {
     k: 'x y',
     n: 'a: b',
   });
+  expect(await argument('["{{ data.v }}"]', ['a'])).toEqual(["['a']"]);
   expect(await argument('{{ data.v.split(";")[0] if ";" in data.v }}', 'a;b')).toBe('a');
 });
 
@@ -169,6 +171,16 @@ test.each([
   await expect(command(text, v)).rejects.toThrow(/^r\.sls:6: .*\| quote/);
 });
 
+test('the keys that a mapping takes from the event are followed', async () => {
+  const taken = '{% set d = {} %}{% do d.update(data.v) %}';
+  await expect(command('echo {% for k in d %}{{ k }}{% endfor %}', [';a'], taken)).rejects.toThrow(
+    '| quote',
+  );
+  await expect(reactions(file('local.test.arg', '{{ d }}', taken), { kwarg: 1 })).rejects.toThrow(
+    'r.sls:5',
+  );
+});
+
 test('a command as a list, and its input, take any text', async () => {
   expect(await command("[echo, {{ ('x=' ~ data.v) | json }}]", HOSTILE)).toEqual([
     'echo',
@@ -193,6 +205,7 @@ test('a value in arg never becomes a keyword', async () => {
     ['arg: {{ data.v }}', ['a', 'b']],
     ['{{ data.v }}', { kwarg: { a: 1 } }],
     ['kwarg: {{ data.v }}', { a: 1 }],
+    ['args: [kwarg: {{ data.v }}]', { a: 1 }],
   ] as const)
     await expect(reactions(file('local.test.arg', setting), v)).rejects.toThrow(/^r\.sls:\d: /);
 });

@@ -59,7 +59,7 @@ export async function renderSafely(
       instrument: new EventTextInstrument(provenance),
       functions: async () => guarded(await scope.functions(), provenance),
     });
-    const ids = rendered.value instanceof Dict ? [...rendered.value.keys()] : [];
+    const ids = rendered.value instanceof Dict ? [...rendered.value.keys()] : rendered.value;
     new Restorer(placeholders, { file: source.label }).value(ids, 'data');
     return parseReactions(rendered, source.label, scope.log).map(({ order, reaction }) => ({
       order,

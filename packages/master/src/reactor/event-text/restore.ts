@@ -79,11 +79,20 @@ export class Restorer {
   #mapping(mapping: Dict, role: Role): Dict {
     const copy = emptyLike(mapping);
     for (const [key, item] of mapping) {
+      if (key === 'arg' || key === 'kwarg') this.#refuseAsArguments(item);
       const value = this.value(item, this.#roleUnder(key, role), ARGV_KEYS.has(key));
       if (key === 'arg') this.#refuseNewKeywords(item, value);
       copy.set(this.value(key, 'data'), value);
     }
     return copy;
+  }
+
+  /** With `arg: {{ list }}`, the event would choose which arguments there are. */
+  #refuseAsArguments(value: Value): void {
+    const piece = this.placeholders.collectionIn(value);
+    if (!piece) return;
+    const reason = "the event's list or mapping cannot be the arguments; write it through '| json'";
+    throw new SourceError(reason, piece.place ?? this.place);
   }
 
   /** `salt.execute` and its like find keywords in their own `arg`, once the text is back. */
@@ -109,13 +118,7 @@ export class Restorer {
 
   call({ fun, args, kwargs }: Call): Call {
     this.#runsCommands = mentionsCommands([fun, args, kwargs]);
-    // As `arg: {{ list }}`, the event would choose how many arguments there are.
-    const spread = this.placeholders.collectionIn(args);
-    if (spread)
-      throw new SourceError(
-        "the event's list or mapping cannot be the arguments; write it through '| json'",
-        spread.place ?? this.place,
-      );
+    for (const one of args) this.#refuseAsArguments([one]);
     const role = this.#runsCommands ? 'command' : 'data';
     const passesOn = fun === 'salt.execute';
     const restored = args.map((one) => this.value(one, role, !passesOn));

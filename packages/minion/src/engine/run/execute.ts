@@ -203,7 +203,12 @@ class Execution {
     const { retry } = this.task.options;
     if (!retry) return this.#attempt();
     if (this.task.dry) return announceRetry(await this.#attempt(), retry);
-    return withRetry(retry, () => this.#attempt(), this.#context.signal);
+    const attempt = (): Promise<StateResult> => {
+      // What it waits for may be a file of the state tree.
+      this.#context.tree.refresh?.();
+      return this.#attempt();
+    };
+    return withRetry(retry, attempt, this.#context.signal);
   }
 }
 

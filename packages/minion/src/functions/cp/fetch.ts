@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { noEffect, otherKeywords, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
-import { readFolder } from '@brine/common/files/read-folder.ts';
+import { CHANGED_WHILE_COPIED, readFolder } from '@brine/common/files/read-folder.ts';
 import { confinedName } from '@brine/common/files/roots.ts';
 import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
 import type { TreeFile } from '@brine/common/files/tree.ts';
@@ -125,13 +125,14 @@ async function copyFolder(
     const { files, changed } = await context.tree.snapshot(environment, folder);
     return { names: files.filter(matters), changed: () => changed(matters) };
   };
-  const found = await readFolder(address, list, async ({ names }) => {
+  const { found, listed } = await readFolder(address, list, async (one) => {
     const files: (TreeFile | undefined)[] = [];
-    for (const name of names) files.push(await context.tree.find(environment, name));
-    return files.filter((file) => file !== undefined);
+    for (const name of one.names) files.push(await context.tree.find(environment, name));
+    return { found: files.filter((file) => file !== undefined), listed: one };
   });
   const placed: string[] = [];
   for (const file of found) placed.push(await place(file, folder, environment));
+  if (await listed.changed()) throw new BrineError(`${address} ${CHANGED_WHILE_COPIED}`);
   return placed;
 }
 
@@ -217,10 +218,17 @@ export const get_dir = defineFunction({
 
 export const cache_file = defineFunction({
   summary: "Fetch a file to the minion's cache. Gives its path there, or False.",
-  args: { path, saltenv, source_hash, verify_ssl: flag.default(true), use_etag: noEffect },
+  args: {
+    path,
+    saltenv,
+    source_hash,
+    verify_ssl: flag.default(true),
+    use_etag: flag.default(false),
+  },
   effect: 'reads-host',
   async run(args, context) {
-    const options = { hash: args.source_hash, verifySsl: args.verify_ssl };
+    const reuse = args.use_etag ? 'by-etag' : undefined;
+    const options = { hash: args.source_hash, verifySsl: args.verify_ssl, reuse } as const;
     return (await cache(inEnvironment(context, args), args.path, options)) ?? new Outcome(false, 1);
   },
 });

@@ -2,7 +2,7 @@ import { dirname, join, resolve } from 'node:path';
 import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
-import { readFolder } from '@brine/common/files/read-folder.ts';
+import { CHANGED_WHILE_COPIED, readFolder } from '@brine/common/files/read-folder.ts';
 import { anyValue, flag, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import {
@@ -189,9 +189,7 @@ async function applyAll(job: Job, plans: Map<string, Plan>, stale: string[]): Pr
     if (done?.result === false) faults.set(path, done.comment ?? '');
     else changes.set(path, done?.changes ?? plan.changes);
   }
-  // Without a master, files are copied from where they lie, which may have changed since the plan.
-  if (await job.source.changed())
-    faults.set(root, 'The source changed while it was copied, so versions may be mixed; run again');
+  if (await job.source.changed()) faults.set(root, `The source ${CHANGED_WHILE_COPIED}`);
   for (const path of stale) removePath(path);
   if (stale.length > 0) changes.set('removed', stale);
   if (madeRoot && changes.size === 0) changes.set(root, dict({ directory: 'new' }));
