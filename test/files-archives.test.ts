@@ -105,3 +105,15 @@ test('source_hash_update unpacks a new archive over the old', async (t) => {
   ]);
   expect(printed).toEqual(['two']);
 });
+
+test('source_hash_update needs no hash, and outlasts the cache and a new address', async (t) => {
+  need(t, 'root', 'namespaces');
+  const { printed } = await onHost(
+    extracting(['a.tar'], { source: '@/v1.tar', source_hash_update: true }),
+    `for v in 1 2; do echo $v > file; tar -cf v$v.tar file; done
+    use() { sed -i "s/v[0-9].tar/$1.tar/" salt/all.sls; apply; cat in/a.tar/file; }
+    use v1; use v2; use v1; cp v2.tar v1.tar; rm -r root/var/cache; use v1
+    echo edited > in/a.tar/file; use v1`,
+  );
+  expect(printed).toEqual(['1', '2', '1', '2', 'edited']);
+});

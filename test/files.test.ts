@@ -228,3 +228,39 @@ test('a template is never replaced by its own output, by whatever name', async (
   expect(resultsOf(runs[0])).toEqual([false, false, false, true]);
   expect(printed).toEqual(['refused', '{{ 1 + 1 }}', '2']);
 });
+
+test('a container that has one file mounted sees its changes, unless it is being closed', async (t) => {
+  need(t, 'root', 'namespaces');
+  const { printed } = await onHost(
+    {
+      a: ['file.managed', { name: '@/a b', contents: 'new' }],
+      b: ['file.replace', { name: '@/edited', pattern: 'old', repl: 'new' }],
+      c: ['file.managed', { name: '@/closed', contents: 'new', mode: 600 }],
+      d: ['file.managed', { name: '@/program', contents: 'new' }],
+    },
+    `echo old | tee 'a b' edited > closed; printf '\\177ELF\\n' > program; touch 1 2 3 4; mkfifo ready go
+    unshare -m sh -c 'mount --bind "a b" 1; mount --bind edited 2; mount --bind closed 3
+      mount --bind program 4; echo > ready; read _ < go; cat 1 2 3 4 > seen' &
+    read _ < ready; apply; echo > go; wait; cat seen`,
+  );
+  expect(printed).toEqual(['new', 'new', 'old', '\x7fELF']);
+});
+
+test('what a state asks for is done, or the state fails', async (t) => {
+  need(t, 'root', 'namespaces');
+  const moved = { target: 'x', backupname: '@/other/old', disallow_copy_and_unlink: true };
+  const { runs, printed } = await onHost(
+    {
+      folder: ['file.directory', { name: '@/link', mode: 700 }],
+      link: ['file.symlink', { name: '@/a', ...moved }],
+      signed: ['file.recurse', { name: '@/b', source: 'salt://', signature: true }],
+      latin: ['file.managed', { name: '@/c', source: '@/latin', template: 'jinja' }],
+      backup: ['file.managed', { name: '@/a', contents: 'new', backup: true }],
+      prune: ['file.keyvalue', { name: '@/keys', key_values: { a: 1 }, prune: true }],
+    },
+    `mkdir other; mount -t tmpfs none other; ln -s other link; echo old > a; printf 'b=2\\na=1\\n' > keys
+    printf 'caf\\351 {{ 1 }}\\n' > latin; apply; cat $(find root -name 'a_*') keys; ls other`,
+  );
+  expect(resultsOf(runs[0])).toEqual([false, false, false, false, true, true]);
+  expect(printed).toEqual(['old', 'a=1']);
+});

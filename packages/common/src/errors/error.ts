@@ -30,3 +30,13 @@ export function isExpected(error: unknown): boolean {
 export function stackOf(error: unknown): string {
   return error instanceof Error && !isExpected(error) ? String(error.stack) : messageOf(error);
 }
+
+/** What `work` gives, or undefined if the system refuses it or its file is gone. */
+export function unlessExpected<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (isExpected(error)) return undefined;
+    throw error;
+  }
+}

@@ -42,5 +42,5 @@ test('a write removes what ended processes left, and nothing of a living one', a
   vi.setSystemTime(Date.now() + 2 * 86_400_000);
   onTestFinished(() => void vi.useRealTimers());
   await writeAtomic(join(folder, 'file'), 'newer');
-  expect(fs.readdirSync(folder).sort()).toEqual(kept);
+  expect(fs.readdirSync(folder).sort()).toEqual([basename(busy), ...kept].sort());
 });

@@ -23,6 +23,10 @@ import { runProcess } from '../process/run.ts';
 import { which } from '../process/which.ts';
 import { temporaryIn } from './temporary.ts';
 
+const ELF = Buffer.from('\x7fELF');
+/** A write in place holds the whole file in memory. */
+const MAX_SHARED_BYTES = 256 * 2 ** 20;
+
 /** Text or bytes, or a function that fills the open temporary file. */
 export type Content = string | Uint8Array | ((descriptor: number) => void | Promise<void>);
 
@@ -118,6 +122,18 @@ function renamed(temporary: string, path: string): boolean {
   }
 }
 
+/**
+ * Whether a container has this very file mounted, and so would never see a new one. A program or
+ * library must not change under those who run it, and whoever loses access must not see the change.
+ */
+async function isShared(path: string, old: Stats, temporary: string): Promise<boolean> {
+  const { uid, gid, mode, size } = lstatSync(temporary);
+  if (uid !== old.uid || gid !== old.gid || old.mode & ~mode & 0o444) return false;
+  if (Math.max(size, old.size) > MAX_SHARED_BYTES) return false;
+  const { isBindMounted } = await import('./bind-mounts.ts');
+  return isBindMounted(path, old) && !readFileSync(path).subarray(0, 4).equals(ELF);
+}
+
 const isKernelFile = (path: string, stats: Stats): boolean =>
   !stats.isFile() || /^\/(proc|sys)\//.test(path);
 
@@ -149,7 +165,10 @@ export async function writeAtomic(
       if (durable) fsyncSync(descriptor);
     });
     await check?.(temporary);
-    if ((keepLinks && old && old.nlink > 1) || !renamed(temporary, path)) {
+    const inPlace =
+      old?.isFile() &&
+      ((keepLinks && old.nlink > 1) || (durable && (await isShared(path, old, temporary))));
+    if (inPlace || !renamed(temporary, path)) {
       const bytes = readFileSync(temporary);
       await withOpen(openSync(path, 'r+'), (file) => overwrite(file, bytes, { mode, uid, gid }));
     }

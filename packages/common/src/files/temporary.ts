@@ -13,7 +13,7 @@ import {
 } from 'node:fs';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
-import { hasCode, isExpected, unlessMissing } from '../errors/error.ts';
+import { hasCode, unlessExpected, unlessMissing } from '../errors/error.ts';
 
 const NAME = /^\.?brine-(?:([\da-f]{8})-(\d+)-)?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 const MAX_AGE_MS = 86_400_000;
@@ -43,7 +43,8 @@ function hasEnded(pid: number): boolean {
 }
 
 function isAbandoned([, space, pid]: RegExpExecArray, { ctimeMs }: Stats): boolean {
-  if (space === ownPidSpace() && hasEnded(Number(pid))) return true;
+  if (space === ownPidSpace()) return hasEnded(Number(pid));
+  // Its maker may be alive, in a container or on another host.
   return Date.now() - ctimeMs > Math.min(MAX_AGE_MS, uptime() * 1000);
 }
 
@@ -54,18 +55,9 @@ function remove(path: string, stats: Stats): void {
 }
 
 /** What cannot be listed or removed, such as another user's file, must not stop a write. */
-function ifPermitted<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch (error) {
-    if (isExpected(error)) return undefined;
-    throw error;
-  }
-}
-
 function sweep(folder: string): void {
   if (resting.has(folder)) return;
-  const names = ifPermitted(() => readdirSync(folder)) ?? [];
+  const names = unlessExpected(() => readdirSync(folder)) ?? [];
   if (names.length > CROWDED) {
     resting.add(folder);
     setTimeout(() => resting.delete(folder), REST_MS).unref();
@@ -74,7 +66,7 @@ function sweep(folder: string): void {
     const match = NAME.exec(name);
     // A visible name without a process is a script that runs in the background.
     if (!match || !(match[2] || name.startsWith('.'))) continue;
-    ifPermitted(() => {
+    unlessExpected(() => {
       const path = join(folder, name);
       const stats = lstatSync(path);
       if (isAbandoned(match, stats)) remove(path, stats);

@@ -1,7 +1,7 @@
-import { renameSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { noEffect, unsupported } from '@brine/common/api/bind-arguments.ts';
+import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { expandPath } from '@brine/common/files/expand-path.ts';
 import { runChecked } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
@@ -15,6 +15,7 @@ import { commaList } from '../host/command-options.ts';
 import { splitWords } from '../host/command.ts';
 import { extract, guessFormat, loadFormat, trimmed } from '../host/files/archive/extract.ts';
 import type { Member } from '../host/files/archive/members.ts';
+import { contentOf } from '../host/files/content.ts';
 import { withPrivateFolder } from '../host/files/folders.ts';
 import { anyPath } from '../host/files/parameters.ts';
 import { notFound } from '../sources/choose.ts';
@@ -151,7 +152,7 @@ export const zip = defineFunction({
     await withPrivateFolder(dirname(path), async (folder) => {
       const made = join(folder, 'new.zip');
       await addToZip(made, sources, cwd, context);
-      renameSync(made, path);
+      await writeAtomic(path, contentOf({ path: made }));
     });
     const members = await (await loadFormat('zip')).list({ path, options: [] });
     return members.map(listedName);

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { SourceError } from '@brine/common/errors/source-error.ts';
 import type { TreeFile } from '@brine/common/files/tree.ts';
 import type { Source } from '@brine/common/render/scope.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
@@ -9,6 +10,7 @@ import { Dict, typeName } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { templateScope } from '../api/template-scope.ts';
 import { headOf, type Body } from '../host/files/content.ts';
+import { isText } from '../host/files/diff.ts';
 import { entryAt, statusOf } from '../host/files/status.ts';
 
 export interface Templating {
@@ -53,6 +55,10 @@ export function refuseOwnTemplate(
   );
 }
 
+/** Text in another encoding that has Jinja's marks. Copied as it is, it would be installed unrendered. */
+const looksLikeTemplate = (bytes: Buffer): boolean =>
+  !bytes.includes(0) && isText(bytes) && [['{{', '}}'], ['{%', '%}']].some((marks) => marks.every((mark) => bytes.includes(mark)));
+
 /** What a file renders to. One that is not text, such as an image, stays as it is. */
 export async function renderFile(
   context: Context,
@@ -62,8 +68,8 @@ export async function renderFile(
   if (headOf(file, 512).includes(0)) return file;
   const bytes = readFileSync(file.path);
   if (!isUtf8(bytes)) {
-    context.log.warn(`${file.label} is not UTF-8 text, so it is copied without being rendered`);
-    return file;
+    if (!looksLikeTemplate(bytes)) return file;
+    throw new SourceError('the template is not UTF-8 text; save it as UTF-8', { file: file.label });
   }
   return Buffer.from(await renderText(context, { ...file, text: bytes.toString() }, templating));
 }

@@ -142,6 +142,8 @@ export const symlink = defineFunction({
     path: absolutePath,
     force: flag.default(false),
     atomic: flag.default(false),
+    /** Brine always looks at the link itself. */
+    follow_symlinks: flag.optional(),
   },
   effect: 'changes-host',
   async run({ src, path, force, atomic }) {
@@ -179,16 +181,16 @@ export const rename = defineFunction({
 
 export const move = defineFunction({
   summary: 'Move a file or folder to a new name, or into a folder.',
-  args: { src: absolutePath, dst: absolutePath, disallow_copy_and_unlink: unsupported },
+  args: { src: absolutePath, dst: absolutePath, disallow_copy_and_unlink: flag.default(false) },
   effect: 'changes-host',
-  async run({ src, dst }) {
+  async run({ src, dst, disallow_copy_and_unlink }) {
     const to = isFolder(dst) ? join(dst, basename(src)) : dst;
     if (entryAt(to) && (to !== dst || entryAt(src)?.isDirectory())) {
       throw new BrineError(
         `Unable to move '${src}' to '${dst}': Destination path '${to}' already exists`,
       );
     }
-    await moveEntry(resolve(src), resolve(to));
+    await moveEntry(resolve(src), resolve(to), { mayCopy: !disallow_copy_and_unlink });
     return dict({ result: true, comment: `'${src}' moved to '${dst}'` });
   },
 });

@@ -45,12 +45,16 @@ function refuseOverlap(from: string, to: string): void {
 }
 
 /** Moves a file, link or folder over whatever is at `to`, also between file systems. */
-export async function move(from: string, to: string): Promise<void> {
+export async function move(from: string, to: string, { mayCopy = true } = {}): Promise<void> {
   refuseOverlap(from, to);
   try {
     swapIn(from, to);
   } catch (error) {
     if (!hasCode(error, 'EXDEV')) throw error;
+    if (!mayCopy)
+      throw new BrineError(
+        `${to} is on another file system than ${from}, and copying is not allowed`,
+      );
     await replaceEntry(to, async (staged) => {
       await runChecked(['cp', '-a', '--', from, staged]);
     });

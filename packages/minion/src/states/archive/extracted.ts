@@ -32,11 +32,12 @@ import type { Entry } from '../../host/files/folders.ts';
 import { Wanted } from '../../host/files/owner.ts';
 import { setPermissions } from '../../host/files/permissions.ts';
 import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
+import { StoredRecord } from '../../host/stored-record.ts';
 import { chooseSource, thenRelease, type ChosenSource } from '../../sources/choose.ts';
 import { isRemote, nameIn } from '../../sources/download.ts';
 import { redacted } from '../../sources/credentials.ts';
+import { LastSum } from './last-sum.ts';
 import { checkArguments, parameters, type Extracted } from './parameters.ts';
-import { StoredRecord } from '../../host/stored-record.ts';
 import { hasOneTop, ownedEntries, survey, topsOf } from './survey.ts';
 
 interface Job {
@@ -47,8 +48,9 @@ interface Job {
   readonly members: readonly Member[];
   readonly places: ReadonlyMap<string, Place>;
   readonly wanted: Wanted;
-  /** The hash of the archive that was last extracted here from this source. */
-  readonly lastSum: StoredRecord<string>;
+  /** The archive's sum, if it is given or needed. */
+  readonly sum: string | undefined;
+  readonly lastSum: LastSum;
   readonly context: StateContext;
 }
 
@@ -137,7 +139,7 @@ async function planExtraction(job: Job, conflicts: string[], reason: string): Pr
     const created = args.clean_parent || !isFolder(target);
     const format = await loadFormat(job.format);
     const names = await extract({ format, reading, members, target, permissions, clear });
-    if (source.digest) await job.lastSum.write(source.digest.sum);
+    if (job.sum) await job.lastSum.write(job.sum);
     const changes = dict({
       removed,
       'updated ownership': fixOwners(job),
@@ -149,7 +151,7 @@ async function planExtraction(job: Job, conflicts: string[], reason: string): Pr
 }
 
 async function planJob(job: Job): Promise<Plan> {
-  const { args, target, source, places, lastSum } = job;
+  const { args, target, source, places, sum, lastSum } = job;
   if (places.size === 0) return failed(`No files were extracted from ${redacted(source.address)}`);
   if (args.enforce_toplevel && !hasOneTop(job.members)) {
     return failed(
@@ -165,11 +167,10 @@ async function planJob(job: Job): Promise<Plan> {
   if (anyMissing)
     return planExtraction(job, conflicts, ', due to absence of one or more files/dirs');
   if (args.overwrite) return planExtraction(job, [], '');
-  if (args.source_hash_update && source.digest) {
-    const last = lastSum.read();
-    if (last === undefined) await lastSum.write(source.digest.sum);
-    else if (last !== source.digest.sum)
+  if (args.source_hash_update && sum) {
+    if ((lastSum.read() ?? sum) !== sum)
       return planExtraction(job, [], ', due to source_hash update');
+    if (!job.context.config.test) await lastSum.write(sum);
   }
   const did = 'All files in archive are already present';
   if (misowned(job).length === 0) return unchanged(did);
@@ -181,7 +182,7 @@ export const extracted = defineState({
   summary: 'Unpack a tar or zip archive into a folder, unless all its files are there.',
   args: parameters,
   async plan(args, context) {
-    checkArguments(args, context);
+    checkArguments(args);
     if (args.if_missing && statusOf(args.if_missing))
       return unchanged(`Path ${args.if_missing} exists`);
     const target = resolve(args.name);
@@ -192,18 +193,18 @@ export const extracted = defineState({
     const format = args.archive_format ?? guessFormat(nameIn(source.address));
     if (args.password && format !== 'zip')
       return failed("The 'password' argument is only supported for zip archives");
-    const lastSum = new StoredRecord(
-      join(context.config.cachedir, 'archives'),
-      [target, source.address],
-      z.string(),
-    );
-    if (args.skip_files_list_verify && source.digest && lastSum.read() === source.digest.sum) {
+    const lastSum = new LastSum(context, target, source.address);
+    const skips = args.skip_files_list_verify && isFolder(target);
+    if (skips && source.digest && lastSum.read() === source.digest.sum) {
       return unchanged(
         `Archive ${redacted(source.address)} existing source sum is the same as the expected one and skip_files_list_verify argument was set to True. Extraction is not needed`,
       );
     }
     const members = await findMembers(args, source, format, context);
     const [places, wanted] = [placesOf(members), await Wanted.of(args)];
+    const sum =
+      source.digest?.sum ??
+      (args.source_hash_update ? hashFile((await source.fetch()).path, 'sha256') : undefined);
     const plan = await planJob({
       args,
       target,
@@ -212,6 +213,7 @@ export const extracted = defineState({
       members,
       places,
       wanted,
+      sum,
       lastSum,
       context,
     });

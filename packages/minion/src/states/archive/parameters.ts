@@ -3,7 +3,6 @@ import * as z from 'zod';
 import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
-import type { StateContext } from '../../api/define-state.ts';
 import { isWithin } from '../../host/files/folders.ts';
 import { account, anyPath, blankable, lowerCase } from '../../host/files/parameters.ts';
 import { entryAt, isFolder } from '../../host/files/status.ts';
@@ -40,7 +39,7 @@ export const parameters = {
 
 export type Extracted = Arguments<typeof parameters>;
 
-export function checkArguments(args: Extracted, context: StateContext): void {
+export function checkArguments(args: Extracted): void {
   const { name, if_missing, enforce_ownership_on: owned } = args;
   const faults: [boolean, string][] = [
     [!isAbsolute(name), `${name} is not an absolute path`],
@@ -66,9 +65,4 @@ export function checkArguments(args: Extracted, context: StateContext): void {
   ];
   const fault = faults.find(([holds]) => holds);
   if (fault) throw new BrineError(fault[1]);
-  if (args.source_hash_update && !args.source_hash) {
-    context.warn(
-      "The 'source_hash_update' argument is ignored when 'source_hash' is not also specified.",
-    );
-  }
 }

@@ -207,8 +207,8 @@ export const directory = defineState({
       return planInPlaceOf(name, args, wanted);
     }
     if (isLink(name) && !args.follow_symlinks && fixesFor(name, wanted, true).length > 0) {
-      context.warn(
-        `${name} is a symbolic link: the folder that it leads to gets its owner and mode only with follow_symlinks`,
+      return failed(
+        `${name} is a symbolic link to a folder that has another owner or mode. To set them there, add follow_symlinks: True.`,
       );
     }
     const fixes = [

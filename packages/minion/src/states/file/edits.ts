@@ -215,6 +215,7 @@ export const keyvalue = defineState({
     key_ignore_case: flag.default(false),
     value_ignore_case: flag.default(false),
     create_if_missing: flag.default(false),
+    prune: flag.default(false),
   },
   plan(args, context) {
     const { name, key, value = null, key_values } = args;

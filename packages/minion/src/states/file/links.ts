@@ -1,6 +1,5 @@
 import { linkSync, lstatSync, symlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
@@ -33,6 +32,7 @@ export interface Symlink {
   readonly makedirs: boolean;
   readonly force: boolean;
   readonly atomic?: boolean;
+  readonly disallow_copy_and_unlink?: boolean;
   readonly backupname?: string | undefined;
 }
 
@@ -92,7 +92,7 @@ export function planSymlink(link: Symlink): Plan | Promise<Plan> {
     await replaceEntry(path, async (staged) => {
       symlinkSync(target, staged);
       setPermissions(staged, lstatSync(staged), permissions);
-      if (backup) await move(path, backup);
+      if (backup) await move(path, backup, { mayCopy: !link.disallow_copy_and_unlink });
     });
     return { changes: dict({ new: name }) };
   };
@@ -125,7 +125,9 @@ export const symlink = defineState({
     mode: optionalMode,
     atomic: flag.default(false),
     inherit_user_and_group: flag.default(false),
-    disallow_copy_and_unlink: noEffect,
+    disallow_copy_and_unlink: flag.default(false),
+    /** Brine always looks at the link itself. */
+    follow_symlinks: flag.optional(),
     ...windowsParameters,
   },
   async plan(args) {

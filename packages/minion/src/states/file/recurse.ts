@@ -64,7 +64,12 @@ const parameters = {
   follow_symlinks: flag.default(true),
   keep_source: flag.default(true),
   merge: flag.default(false),
+  new_file_diff: flag.default(false),
+  attrs: unsupported,
   selinux: unsupported,
+  signature: unsupported,
+  signed_by_any: unsupported,
+  signed_by_all: unsupported,
   ...windowsParameters,
 };
 

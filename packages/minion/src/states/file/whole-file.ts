@@ -88,10 +88,7 @@ async function write(file: WholeFile, path: string, context: StateContext): Prom
   if (file.check_cmd?.length) await checkCandidate(file, body, permissions, context);
   makeFolders(folder, { ...permissions, mode: file.dir_mode ?? folderModeFor(permissions.mode) });
   const backup = file.backup ?? context.config.backup_mode;
-  if (backup && entryAt(path)?.isFile()) {
-    if (['minion', 'both'].includes(backup)) await saveMinionBackup(linkEnd(path), context.config);
-    else context.warn(`backup: ${backup} keeps no copy; use backup: minion`);
-  }
+  if (backup && entryAt(path)?.isFile()) await saveMinionBackup(linkEnd(path), context.config);
   await writeAtomic(path, contentOf(body), { ...permissions, followLinks: false });
 }
 

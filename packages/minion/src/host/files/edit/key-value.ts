@@ -13,6 +13,8 @@ export interface KeyRules {
   readonly uncomment?: string | undefined;
   readonly append_if_not_found: boolean;
   readonly prepend_if_not_found: boolean;
+  /** Whether to remove every line that sets none of the keys. */
+  readonly prune: boolean;
   readonly key_ignore_case: boolean;
   readonly value_ignore_case: boolean;
 }
@@ -44,7 +46,13 @@ function reviseLine(
   const at = bare.indexOf(rules.separator);
   const key = bare.slice(0, at);
   const setting = at === -1 ? undefined : settings.get(folded(key, rules.key_ignore_case));
-  if (!setting) return raw;
+  const unwanted = (): string => {
+    if (!rules.prune) return raw;
+    report.changedLines += 1;
+    report.rows.push(`- ${line}`);
+    return '';
+  };
+  if (!setting) return unwanted();
   const [dormant, wanted] = [bare !== line, setting.seen < rules.count];
   if (dormant && !wanted) return raw;
   setting.seen += 1;
