@@ -57,7 +57,12 @@ export function refuseOwnTemplate(
 
 /** Text in another encoding that has Jinja's marks. Copied as it is, it would be installed unrendered. */
 const looksLikeTemplate = (bytes: Buffer): boolean =>
-  !bytes.includes(0) && isText(bytes) && [['{{', '}}'], ['{%', '%}']].some((marks) => marks.every((mark) => bytes.includes(mark)));
+  !bytes.includes(0) &&
+  isText(bytes) &&
+  [
+    ['{{', '}}'],
+    ['{%', '%}'],
+  ].some((marks) => marks.every((mark) => bytes.includes(mark)));
 
 /** What a file renders to. One that is not text, such as an image, stays as it is. */
 export async function renderFile(

@@ -19,8 +19,14 @@ export class LastSum {
       [target, 'state', id],
       [target, address],
     ];
-    this.#records = keys.map((key) => new StoredRecord(join(config.data_dir, 'archives'), key, z.string()));
-    this.#cached = new StoredRecord(join(config.cachedir, 'archives'), [target, address], z.string());
+    this.#records = keys.map(
+      (key) => new StoredRecord(join(config.data_dir, 'archives'), key, z.string()),
+    );
+    this.#cached = new StoredRecord(
+      join(config.cachedir, 'archives'),
+      [target, address],
+      z.string(),
+    );
   }
 
   read(): string | undefined {
