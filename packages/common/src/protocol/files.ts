@@ -24,6 +24,9 @@ const listing = {
   links: z.map(z.string(), z.string()),
 };
 
+/** How the error ends when `readFile` no longer finds a file. */
+export const GONE = 'is gone from the master';
+
 export const fileService = {
   environments: { ask: nothing, answer: z.array(z.string()) },
   listFiles: { ask: prefix, answer: record(listing) },

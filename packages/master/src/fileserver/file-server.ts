@@ -1,13 +1,13 @@
 import { statSync, type Stats } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { hashFile } from '@brine/common/files/hash-file.ts';
 import type { Roots } from '@brine/common/files/roots.ts';
 import type { Listing } from '@brine/common/files/tree.ts';
 import { listingsDiffer, stampOf } from '@brine/common/files/walk.ts';
 import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
-import type { fileService, Finding } from '@brine/common/protocol/files.ts';
+import { GONE, type fileService, type Finding } from '@brine/common/protocol/files.ts';
 import type { Answer } from '@brine/common/protocol/service.ts';
 import { SharedWalks } from './shared-walks.ts';
 
@@ -107,8 +107,7 @@ export class FileServer {
 
   async read(saltenv: string, name: string, offset: number): Promise<Uint8Array> {
     const found = this.roots.locate(saltenv, name);
-    // The minion then finds that the hash differs, and looks the name up again.
-    if (!found) return new Uint8Array();
+    if (!found) throw new BrineError(`salt://${name} ${GONE}`);
     const length = Math.max(0, Math.min(FILE_CHUNK_BYTES, found.stats.size - offset));
     const file = await open(found.file.path);
     try {

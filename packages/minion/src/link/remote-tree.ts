@@ -1,9 +1,9 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { confinedName } from '@brine/common/files/roots.ts';
 import type { Listing, Snapshot, StateTree, TreeFile } from '@brine/common/files/tree.ts';
 import { listingsDiffer, type StampedListing } from '@brine/common/files/walk.ts';
-import type { Finding } from '@brine/common/protocol/files.ts';
+import { GONE, type Finding } from '@brine/common/protocol/files.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { ChangedInTransit, FileCache } from './file-cache.ts';
 import type { MasterLink } from './master-link.ts';
@@ -114,7 +114,9 @@ export class RemoteTree implements StateTree {
     this.#readAhead(saltenv, name).note(name);
     const label = `salt://${name}`;
     const read = (offset: number): Promise<Uint8Array> =>
-      this.link.ask('readFile', { saltenv, name, offset });
+      this.link.ask('readFile', { saltenv, name, offset }).catch((error: unknown) => {
+        throw messageOf(error).endsWith(GONE) ? new ChangedInTransit(`it ${GONE}`) : error;
+      });
     let found = this.#known.findings.get(idOf(saltenv, name));
     for (let tries = 1; ; tries += 1) {
       if (found === undefined || found === false) found = await this.#lookUp(saltenv, name);
