@@ -79,12 +79,12 @@ test("git gets an address's password, but its arguments, config and results do n
   expect(await latest.plan(values, job)).toMatchObject({ kind: 'settled', result: true });
 });
 
-test('a dry run counts on a group that is named after the user', async (t) => {
+test('a dry run counts on a group that the run or a package may make', async (t) => {
   need(t, ...MACHINE_NEEDS);
   const machine = await Machine.start();
   t.onTestFinished(() => machine.stop());
   const sls =
     'ann: {group.present: [], user.present: [groups: [ann]]}\nbob: {user.present: [groups: [bob]]}';
   const { ann, bob } = await machine.apply(sls, 'test=True');
-  expect([ann.result, ann.comment, bob.result]).toEqual([null, 'User ann set to be added', false]);
+  expect([ann.result, ann.comment, bob.result]).toEqual([null, 'User ann set to be added', null]);
 });

@@ -353,6 +353,14 @@ describe.skipIf(missing)('nftables', () => {
     expect((await converge(machine, states, RULES)).after).not.toMatch(/dport|web|ip6/);
   });
 
+  test('a chain with another hook is not taken for the one that is wanted', async () => {
+    await machine.sh("nft 'add table ip own; add chain ip own plain'");
+    const hooked = { table: 'own', table_type: 'filter', hook: 'input', priority: 0 };
+    expect(await machine.apply(sls({ plain: ['nftables.chain_present', hooked] }))).toMatchObject({
+      plain: { result: false, comment: expect.stringContaining('has no hook') },
+    });
+  });
+
   test('a dry run does without the programs, and a real run names them', async () => {
     await machine.sh('rm /usr/sbin/nft /usr/sbin/iptables');
     const states: States = { nft: ['nftables.append', ssh], iptables: ['iptables.chain_present'] };

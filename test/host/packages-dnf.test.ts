@@ -106,6 +106,8 @@ describe.skipIf(lacking)(`dnf ${lacking ?? ''}`, () => {
         moved: {
           'pkg.installed': { name: 'tool', version: '1.5*', update_holds: true, refresh: false },
         },
+        secure: { 'pkg.uptodate': { security: true } },
+        spared: { 'pkg.uptodate': { exclude: 'tim*' } },
         others: { 'pkg.uptodate': {} },
         release: { 'pkg.unheld': { name: 'tool' } },
         virtual: { 'pkg.installed': { name: 'mail-agent', refresh: false } },
@@ -122,6 +124,10 @@ describe.skipIf(lacking)(`dnf ${lacking ?? ''}`, () => {
             - Error: Unable to find a match: tool-1.5-1
       moved: true {tool:{old:1.0-1,new:1.5-1}}
         The following packages were installed/updated: tool=1.5*
+      secure: true {}
+        System is already up-to-date
+      spared: true {}
+        System is already up-to-date
       others: true {timed:{old:2:1.0-1,new:2:1.1-1}}
         Upgrade ran successfully
       release: true {tool:{name:tool,changes:{old:hold,new:},result:true,comment:Package tool is no longer held.}}

@@ -123,6 +123,7 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
         update-alternatives --install /usr/bin/$name $name /opt/v1.1 20
         [ $name = one ] || update-alternatives --install /usr/bin/$name $name /opt/v1 10
       done
+      update-alternatives --install /usr/bin/led led /opt/v1 10 --slave /opt/page page /opt/v1.1
       update-alternatives --set four /opt/v1`);
     const data = {
       'app/on': { type: 'boolean', value: 'false' },
@@ -133,7 +134,8 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
       machine,
       {
         one: ['alternatives.install', choice('one', '/opt/v1', 30)],
-        kept: ['alternatives.install', choice('one', '/opt/v1.1', 99)],
+        kept: ['alternatives.install', choice('one', '/opt/v1.1', 20)],
+        raised: ['alternatives.install', choice('led', '/opt/v1', 99)],
         two: ['alternatives.set', { path: '/opt/v1' }],
         three: ['alternatives.remove', { path: '/opt/v1.1' }],
         four: ['alternatives.auto'],
@@ -145,6 +147,7 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
     expect(column(real, 'changes')).toEqual({
       one: choice('one', '/opt/v1', 30),
       kept: {},
+      raised: choice('led', '/opt/v1', 99),
       two: { path: '/opt/v1' },
       three: { path: '/opt/v1' },
       four: { result: expect.stringContaining('using /opt/v1.1') },
@@ -155,6 +158,9 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
       'app/port': 'New value: 80',
       'app/secret': 'New value: (password hidden)',
     });
+    expect(await machine.sh('update-alternatives --display led | tail -2')).toBe(
+      '/opt/v1 - priority 99\n  slave page: /opt/v1.1',
+    );
   });
 
   test('debconf.set_file', async () => {
@@ -162,10 +168,16 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
     const args = { source: 'salt://answers', template: 'jinja', context: { word: 'one' } };
     const text = sls({ web: ['debconf.set_file', args] });
     const outcomes = [];
-    for (const flags of [['test=True'], [], ['test=True']]) {
-      outcomes.push((await machine.apply(text, ...flags)).web!.result);
+    for (const flags of [['test=True'], [], ['test=True'], []]) {
+      const { result, changes } = (await machine.apply(text, ...flags)).web!;
+      outcomes.push([result, changes]);
     }
-    expect(outcomes).toEqual([null, true, true]);
+    expect(outcomes).toEqual([
+      [null, {}],
+      [true, { 'web/name': 'one two' }],
+      [true, {}],
+      [true, {}],
+    ]);
   });
 
   test('bad values change nothing', async () => {

@@ -53,7 +53,7 @@ shift 3
 copy_root() {
   mount -t tmpfs -o mode=755 tmpfs "$folder"
   mkdir "$folder/upper" "$folder/work" "$root"
-  mount -t overlay -o "lowerdir=/,upperdir=$folder/upper,workdir=$folder/work" overlay "$root"
+  mount -t overlay -o "lowerdir=${TEST_ROOT:-/},upperdir=$folder/upper,workdir=$folder/work" overlay "$root"
   mount -t tmpfs -o mode=755 tmpfs "$root/run"
   mount -t tmpfs -o mode=755 tmpfs "$root/dev"
   mount -t tmpfs tmpfs "$root/tmp"

@@ -1,22 +1,28 @@
-import { mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../api/define-function.ts';
-import { IniFile, iniSeparator as separator, TOP } from '../host/ini-file.ts';
+import {
+  iniEncoding as encoding,
+  IniFile,
+  iniSeparator as separator,
+  TOP,
+  type IniStyle,
+} from '../host/ini-file.ts';
 
-const sectionArgs = { file_name: scalarText, section: scalarText, separator };
+const sectionArgs = { file_name: scalarText, section: scalarText, separator, encoding };
 const optionArgs = {
   file_name: scalarText,
   section: scalarText.default(TOP),
   option: scalarText,
   separator,
+  encoding,
 };
 
-const open = (args: { file_name: string; separator: string }): IniFile =>
-  new IniFile(args.file_name, args.separator);
+const open = (args: IniStyle & { file_name: string }): IniFile => new IniFile(args.file_name, args);
 
 export const get_ini = defineFunction({
   summary: 'All the options and sections of an INI file.',
-  args: { file_name: scalarText, separator },
+  args: { file_name: scalarText, separator, encoding },
   effect: 'reads-host',
   run(args) {
     const file = open(args);
@@ -42,7 +48,13 @@ export const get_option = defineFunction({
 
 export const set_option = defineFunction({
   summary: 'Set options in an INI file, and give the changes.',
-  args: { file_name: scalarText, sections: mapping.optional(), separator },
+  args: {
+    file_name: scalarText,
+    sections: mapping.optional(),
+    separator,
+    encoding,
+    no_spaces: flag.default(false),
+  },
   effect: 'changes-host',
   async run(args) {
     const file = open(args);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { whole } from '@brine/common/values/schemas.ts';
 import type { Context } from '../api/context.ts';
 import { linkTarget } from './files/status.ts';
@@ -50,9 +51,28 @@ export function alter(
   return runProgram(context, [PROGRAM, `--${action}`, ...operands]);
 }
 
-export function installChoice(
+/** The `--slave` options that restate the links which follow a choice, such as its manual pages. */
+function followersOf({ text }: Group, path: string): string[] {
+  const own = text.split(/^(?=\S)/m).find((block) => block.startsWith(`${path} - `)) ?? '';
+  const links = new Map(
+    Array.from(text.matchAll(/^ +slave (\S+) is (.*)$/gm), ([, name, link]) => [name, link]),
+  );
+  return [...own.matchAll(/^ +(?:slave|follower) (\S+): (\/.*)$/gm)].flatMap(
+    ([, name = '', target = '']) => {
+      const link = links.get(name);
+      if (link) return ['--slave', link, name, target];
+      throw new BrineError(
+        `${path} would lose its link ${name}; to change its priority, remove it first`,
+      );
+    },
+  );
+}
+
+/** A choice that is there already keeps the links that follow it. */
+export async function installChoice(
   { name, link, path, priority }: Arguments<typeof installParameters>,
   context: Context,
 ): Promise<string> {
-  return alter(context, 'install', link, name, path, String(priority));
+  const followers = followersOf(await readGroup(context, name), path);
+  return alter(context, 'install', link, name, path, String(priority), ...followers);
 }

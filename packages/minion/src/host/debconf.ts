@@ -54,14 +54,20 @@ export async function readSelections(context: Context): Promise<Selection[]> {
   return parseSelections(await runProgram(context, ['debconf-get-selections']));
 }
 
-/** Those that debconf does not hold; all, while there is nothing to read them with. */
-export async function lacking(
+/** None, while there is nothing to read them with. */
+export const heldSelections = async (context: Context): Promise<Selection[]> =>
+  canRead() ? readSelections(context) : [];
+
+export function except(all: readonly Selection[], others: readonly Selection[]): Selection[] {
+  const known = new Set(others.map(formatSelection));
+  return all.filter((selection) => !known.has(formatSelection(selection)));
+}
+
+/** Those that debconf does not hold. */
+export const lacking = async (
   context: Context,
   wanted: readonly Selection[],
-): Promise<Selection[]> {
-  const held = new Set(canRead() ? (await readSelections(context)).map(formatSelection) : []);
-  return wanted.filter((selection) => !held.has(formatSelection(selection)));
-}
+): Promise<Selection[]> => except(wanted, await heldSelections(context));
 
 export async function loadSelections(context: Context, text: string): Promise<void> {
   const ran = await tryProgram(context, ['debconf-set-selections'], { stdin: text });

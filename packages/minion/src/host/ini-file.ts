@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { encode } from '@brine/common/template/python/encodings.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { fromRaw, toRaw } from './files/edit/text-file.ts';
@@ -9,6 +10,19 @@ export const iniSeparator = z
   .string()
   .regex(/^[^\n\r]+$/, 'expected a separator')
   .default('=');
+
+/** Text that an edit leaves alone keeps its bytes, so this matters only to names and values. */
+export const iniEncoding = z
+  .string()
+  .regex(/^(utf[-_]?8(-sig)?|ascii|latin[-_]?1|iso[-_]?8859[-_]1)$/i, 'expected utf-8 or latin-1')
+  .optional();
+
+export interface IniStyle {
+  readonly separator: string;
+  /** Writes `a=b`, and not `a = b`. */
+  readonly no_spaces?: boolean;
+  readonly encoding?: string;
+}
 
 /** The section that the options above the first heading lie in. */
 export const TOP = '';
@@ -49,8 +63,7 @@ function parseSections(lines: readonly string[], separator: string): Map<string,
   let section: Section = { ...emptySection(), spans: [span] };
   let open: Option | undefined;
   const sections = new Map([[TOP, section]]);
-  for (const [index, raw] of lines.entries()) {
-    const line = fromRaw(raw);
+  for (const [index, line] of lines.entries()) {
     const heading = /^\[(.+)\](?:\s+[#;].*)?$/.exec(line.trim())?.[1];
     if (line.trim() === '') continue;
     if (heading !== undefined) {
@@ -79,19 +92,38 @@ export class IniFile extends StoredLineFile {
 
   constructor(
     path: string,
-    private readonly separator: string,
-    /** What is written between a name and its value. */
-    private readonly joint = separator === ' ' ? ' ' : ` ${separator} `,
+    private readonly style: IniStyle,
   ) {
     super(path);
   }
 
+  get #isLatin1(): boolean {
+    return /^(latin|iso)/i.test(this.style.encoding ?? '');
+  }
+
+  /** What is written between a name and its value. */
+  get #joint(): string {
+    const { separator, no_spaces } = this.style;
+    return no_spaces || separator === ' ' ? separator : ` ${separator} `;
+  }
+
+  #raw(text: string): string {
+    return this.#isLatin1 ? Buffer.from(encode(text, 'latin-1')).toString('latin1') : toRaw(text);
+  }
+
   get #sections(): Map<string, Section> {
-    return (this.#parsed ??= parseSections(this.lines, this.separator));
+    return (this.#parsed ??= parseSections(
+      this.#isLatin1 ? this.lines : this.lines.map(fromRaw),
+      this.style.separator,
+    ));
   }
 
   #splice({ start, end }: Span, text?: string): void {
-    this.lines.splice(start, end - start, ...(text === undefined ? [] : toRaw(text).split('\n')));
+    this.lines.splice(
+      start,
+      end - start,
+      ...(text === undefined ? [] : this.#raw(text).split('\n')),
+    );
     this.#parsed = undefined;
   }
 
@@ -145,7 +177,7 @@ export class IniFile extends StoredLineFile {
     const place = first ?? disabled.find((option) => option.name === name) ?? { start: end, end };
     const indent = (first ?? options.at(-1))?.indent ?? '';
     for (const repeat of repeats.toReversed()) this.#splice(repeat);
-    this.#splice(place, indent + name + this.joint + value);
+    this.#splice(place, indent + name + this.#joint + value);
     if (this.get(sectionName, name) === value) return;
     throw new BrineError(
       `The option '${name}' would not read back as written. Its name cannot hold the separator, and a value's later lines must be indented.`,

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { BrineError, hasCode, messageOf } from '@brine/common/errors/error.ts';
+import { which } from '@brine/common/process/which.ts';
 import { isFile } from './files/status.ts';
 import { oneWord } from './line-file.ts';
 import { isBooted } from './services/systemctl.ts';
@@ -18,8 +19,11 @@ export const parameterName = oneWord.refine(
 
 const pathOf = (name: string): string => `/proc/sys/${partsOf(name).join('/')}`;
 
+/** Debian 13 has no /etc/sysctl.conf, and would not read one. */
 export const defaultConfig = (): string =>
-  isBooted() ? '/etc/sysctl.d/99-salt.conf' : '/etc/sysctl.conf';
+  isBooted() || (which('systemctl') && !isFile('/etc/sysctl.conf'))
+    ? '/etc/sysctl.d/99-salt.conf'
+    : '/etc/sysctl.conf';
 
 /** Undefined if the kernel lacks the parameter, or lets nobody read it. */
 export function readParameter(name: string): string | undefined {

@@ -12,18 +12,12 @@ import {
 } from '../host/alternatives.ts';
 
 export const install = defineState({
-  summary: 'Keep `path` among the choices of an alternative. `priority` is for a new one.',
+  summary: 'Keep `path` among the choices of an alternative, at `priority`.',
   args: installParameters,
   async plan(args, context) {
     const { name, link, path, priority } = args;
     const registered = (await readGroup(context, name)).priorities.get(path);
-    if (registered !== undefined) {
-      // Installing it again would drop the links that follow it, such as its manual pages.
-      if (registered !== priority) {
-        context.warn(
-          `${path} keeps its priority of ${registered}; to change that, remove it first`,
-        );
-      }
+    if (registered === priority) {
       return unchanged(`Alternative ${path} for ${name} is already registered`);
     }
     const would = `Alternative will be set for ${name} to ${path} with priority ${priority}`;

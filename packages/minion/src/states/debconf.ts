@@ -8,7 +8,9 @@ import {
   answerText,
   answerType,
   debconfName,
+  except,
   fetchSelections,
+  heldSelections,
   lacking,
   loadSelections,
   parseSelections,
@@ -57,7 +59,7 @@ export const set = defineState({
 });
 
 export const set_file = defineState({
-  summary: 'Load a file of answers, as `debconf-set-selections` reads them. It reports no changes.',
+  summary: 'Load a file of answers, as `debconf-set-selections` reads them.',
   args: {
     name: scalarText,
     source: scalarText,
@@ -71,7 +73,15 @@ export const set_file = defineState({
     would: 'Debconf selections would have been set.',
     did: 'Debconf selections were set.',
     // Answers that are already right are loaded too, as that marks their questions as seen.
-    apply: async () => loadSelections(context, await fetchSelections(context, source, options)),
+    async apply() {
+      const before = await heldSelections(context);
+      await loadSelections(context, await fetchSelections(context, source, options));
+      // A package clears a password once it has read it, so that would be a change in each run.
+      const changed = except(await heldSelections(context), before).filter(
+        ({ type }) => type !== 'password',
+      );
+      return { changes: new Dict(changed.map(({ question, value }) => [question, value])) };
+    },
     async predict() {
       // An earlier state may yet make a local file.
       if (source.startsWith('/') && !isFile(source)) return {};

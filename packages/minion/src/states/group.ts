@@ -1,4 +1,4 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag } from '@brine/common/values/schemas.ts';
@@ -34,6 +34,7 @@ const presentArgs = {
   delusers: users,
   members: users,
   non_unique: flag.default(false),
+  local: unsupported,
 };
 type Wanted = Arguments<typeof presentArgs>;
 type Differences = Pick<Wanted, 'gid' | 'members' | 'addusers' | 'delusers'>;
@@ -127,7 +128,7 @@ export const present = defineState({
 
 export const absent = defineState({
   summary: 'Keep a group off the host.',
-  args: { name: accountName },
+  args: { name: accountName, local: unsupported },
   async plan({ name }) {
     if (!(await findGroup(name))) return unchanged('Group not present');
     const comments = { would: `Group ${name} is set for removal`, did: `Removed group ${name}` };

@@ -4,12 +4,13 @@ import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schem
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Plan } from '../api/define-state.ts';
 import { fileDiffStandIn } from '../host/files/diff-privacy.ts';
-import { IniFile, iniSeparator, TOP } from '../host/ini-file.ts';
+import { iniEncoding, IniFile, iniSeparator, TOP } from '../host/ini-file.ts';
 
 const optionArgs = {
   name: scalarText,
   sections: mapping.optional(),
   separator: iniSeparator,
+  encoding: iniEncoding,
   show_changes: flag.optional(),
 };
 const sectionArgs = {
@@ -57,9 +58,9 @@ function bySection(given: Dict): Map<string, Dict> {
 export const options_present = defineState({
   summary:
     'Keep options in an INI file. `strict` removes the other options of the named sections and of the top.',
-  args: { ...optionArgs, strict: flag.default(false) },
-  plan({ name, sections = new Dict(), separator, strict, show_changes }, context) {
-    const file = new IniFile(name, separator);
+  args: { ...optionArgs, strict: flag.default(false), no_spaces: flag.default(false) },
+  plan({ name, sections = new Dict(), strict, show_changes, ...style }, context) {
+    const file = new IniFile(name, style);
     const wanted = [...(sections.size > 0 ? bySection(sections) : [])];
     const before = new Map(wanted.map(([section]) => [section, file.section(section)]));
     const changes = file.update(sections);
@@ -93,8 +94,8 @@ function namedOptions(file: IniFile, name: Value, body: Value): [string, string]
 export const options_absent = defineState({
   summary: 'Keep options out of an INI file. `sections` maps each section to a list of them.',
   args: optionArgs,
-  plan({ name, sections = new Dict(), separator, show_changes }, context) {
-    const file = new IniFile(name, separator);
+  plan({ name, sections = new Dict(), show_changes, ...style }, context) {
+    const file = new IniFile(name, style);
     const changes = new Dict();
     const notes = [...sections]
       .flatMap((entry) => namedOptions(file, ...entry))
@@ -111,8 +112,8 @@ export const options_absent = defineState({
 export const sections_present = defineState({
   summary: 'Keep sections in an INI file.',
   args: sectionArgs,
-  plan({ name, sections, separator, show_changes }, context) {
-    const file = new IniFile(name, separator);
+  plan({ name, sections, show_changes, ...style }, context) {
+    const file = new IniFile(name, style);
     const changes = file.update(new Dict(sections.map((section) => [section, new Dict()])));
     const notes = sections.map(
       (section) =>
@@ -125,8 +126,8 @@ export const sections_present = defineState({
 export const sections_absent = defineState({
   summary: 'Keep sections out of an INI file.',
   args: sectionArgs,
-  plan({ name, sections, separator, show_changes }, context) {
-    const file = new IniFile(name, separator);
+  plan({ name, sections, show_changes, ...style }, context) {
+    const file = new IniFile(name, style);
     const changes = new Dict();
     const notes = sections.map((section) => {
       const options = file.removeSection(section);

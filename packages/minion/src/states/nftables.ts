@@ -100,12 +100,18 @@ export const table_absent = defineState({
 });
 
 export const chain_present = defineState({
-  summary: 'Keep a chain in a table. Its type, hook and priority are set only when it is made.',
+  summary: 'Keep a chain in a table. It fails if the chain has another type, hook or priority.',
   args: { ...chainArgs, ...hookParameters },
   plan(args, context) {
     const firewall = new Nftables(context, args.family);
     const would = `nftables chain ${args.name} would be created in table ${args.table} for family ${args.family}`;
-    return planChain(firewall, args, would, (place) => firewall.addChain(place, args));
+    return planChain(
+      firewall,
+      args,
+      would,
+      (place) => firewall.addChain(place, args),
+      (place) => firewall.checkHook(place, args),
+    );
   },
 });
 

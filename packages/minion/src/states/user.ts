@@ -1,3 +1,4 @@
+import { unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
@@ -11,7 +12,12 @@ export { present } from './user/present.ts';
 
 export const absent = defineState({
   summary: 'Keep a user off the host. `purge` removes their home, and `force` ignores a login.',
-  args: { name: accountName, purge: flag.default(false), force: flag.default(false) },
+  args: {
+    name: accountName,
+    purge: flag.default(false),
+    force: flag.default(false),
+    local: unsupported,
+  },
   async plan({ name, purge, force }) {
     const user = await findUser(name);
     if (!user) return unchanged(`User ${name} is not present`);

@@ -6,7 +6,7 @@ import { defineFunction, Outcome, type FunctionDefinition } from '../../api/defi
 import { describeHolds, setHolds } from '../../host/packages/holds.ts';
 import { installPackages } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
-import { actionOptions } from '../../host/packages/options.ts';
+import { actionOptions, upgradeOptions } from '../../host/packages/options.ts';
 import { namesOf, targetParameters, targetsOf } from '../../host/packages/targets.ts';
 import {
   changesOrThrow,
@@ -75,6 +75,7 @@ export const upgrade = defineFunction({
     downloadonly: off,
     download_only: off,
     ...actionOptions,
+    ...upgradeOptions,
   },
   effect: 'changes-host',
   heavy: true,

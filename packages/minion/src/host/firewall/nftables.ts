@@ -6,7 +6,7 @@ import { requireProgram } from '@brine/common/process/which.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../../api/context.ts';
 import { isFolder } from '../files/status.ts';
-import type { Chain, Firewall, Place, Snapshot } from './firewall.ts';
+import type { Firewall, Place, Snapshot } from './firewall.ts';
 
 /** nft joins its arguments and parses them again, so each is held to what its place allows. */
 export const nftText = (shape: RegExp, expected: string): z.ZodType<string> =>
@@ -31,6 +31,9 @@ const entry = z.object({
   name: z.string(),
   table: z.string().optional(),
   policy: z.string().optional(),
+  type: z.string().optional(),
+  hook: z.string().optional(),
+  prio: z.number().optional(),
 });
 const listing = z.object({
   nftables: z.array(z.object({ table: entry.optional(), chain: entry.optional() })),
@@ -130,7 +133,7 @@ export class Nftables implements Firewall<string> {
     return this.#nft(`list table ${this.#at(table)}`, ['--numeric']);
   }
 
-  async chain({ table, chain }: Place): Promise<Chain | undefined> {
+  async chain({ table, chain }: Place): Promise<z.output<typeof entry> | undefined> {
     return (await this.#list('chain')).find((item) => item.table === table && item.name === chain);
   }
 
@@ -174,6 +177,19 @@ export class Nftables implements Firewall<string> {
     if (given > 0 && given < 3) throw new BrineError('Table_type, hook, and priority required.');
     const body = given ? ` { type ${table_type} hook ${hook} priority ${priority}; }` : '';
     await this.#commit(`create chain ${this.#at(table, chain)}${body}`);
+  }
+
+  /** A chain's hook cannot be changed, and with another its rules see other packets, or none. */
+  async checkHook(place: Place, base: Arguments<typeof hookParameters>): Promise<void> {
+    const found = await this.chain(place);
+    if (!found || base.hook === undefined) return;
+    const { type, hook, prio } = found;
+    // What a priority's name stands for depends on the family, so only a number is compared.
+    const isNumber = /^-?\d+$/.test(base.priority ?? '');
+    const fits = hook === base.hook && type === (base.table_type ?? type);
+    if (fits && (!isNumber || prio === Number(base.priority))) return;
+    const actual = hook ? `type ${type}, hook ${hook} and priority ${prio}` : 'no hook';
+    throw new BrineError(`The chain ${place.chain} has ${actual}; to change that, remove it first`);
   }
 
   removeChain({ table, chain }: Place): Promise<void> {

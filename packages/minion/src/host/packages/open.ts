@@ -9,8 +9,9 @@ import type { PackageSystem } from './system.ts';
 /** The host's package system, which `os_family` decides. */
 export async function openPackages(
   context: Context,
-  options: PackageOptions = {},
+  given: PackageOptions = {},
 ): Promise<PackageSystem> {
+  const options = { ...given, fromrepo: given.fromrepo ?? given.repo };
   const grains = await context.grains.current();
   const family = str(grains.get('os_family') ?? null);
   const arch = str(grains.get('osarch') ?? null);

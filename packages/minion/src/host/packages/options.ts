@@ -34,9 +34,25 @@ export const actionOptions = {
   batch: noEffect,
   force: noEffect,
   update: noEffect,
+  // The old name of `fromrepo`.
+  repo: optionalName,
 };
 
-export interface PackageOptions extends Partial<Arguments<typeof actionOptions>> {
+/** Which upgrades are wanted. Salt hands dnf any other keyword too, as an option. */
+export const upgradeOptions = {
+  security: flag.optional(),
+  exclude: words,
+  obsoletes: flag.optional(),
+  minimal: unsupported,
+  bugfix: unsupported,
+  enhancement: unsupported,
+  advisory: unsupported,
+  cve: unsupported,
+};
+
+export interface PackageOptions extends Partial<
+  Arguments<typeof actionOptions & typeof upgradeOptions>
+> {
   readonly dist_upgrade?: boolean;
   readonly download_only?: boolean;
 }

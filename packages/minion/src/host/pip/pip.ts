@@ -135,9 +135,18 @@ export class Pip {
 
   /** Whether pip finds nothing to install. One older than 22.2 cannot tell, which counts as no. */
   async isSatisfied(packages: readonly string[], options: InstallOptions): Promise<boolean> {
-    // It would check out an editable's repository even so.
-    if (options.editable) return false;
-    const words = ['install', '--dry-run', '--report=-', '--quiet', ...installFlags(options)];
+    // It would check out a repository, or build a folder, even so.
+    if (options.editable || packages.some((text) => text.includes('/'))) return false;
+    // What pip would fetch it would also build, so only a search for upgrades may use the index.
+    const limits = flagsFor({ '--no-cache-dir': true, '--no-index': !options.upgrade });
+    const words = [
+      'install',
+      '--dry-run',
+      '--report=-',
+      '--quiet',
+      ...limits,
+      ...installFlags(options),
+    ];
     const { retcode, stdout } = await this.#act(words, packages, options);
     return retcode === 0 && /"install": \[\]/.test(stdout);
   }

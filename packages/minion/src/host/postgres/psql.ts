@@ -76,14 +76,14 @@ export class Psql {
 
   async #argv(host: string | undefined): Promise<string[]> {
     const { connection } = this;
-    const folder = which('psql') ? undefined : await this.#setting('bins_dir');
+    const folder = await this.#setting('bins_dir');
     const options = Object.entries({
       host,
       port: connection.port ?? (await this.#setting('port')),
       username: connection.user ?? (await this.#setting('user')),
     }).flatMap(([option, value]) => (value ? `--${option}=${value}` : []));
     const database = connection.maintenance_db ?? (await this.#setting('maintenance_db'));
-    const program = requireProgram(folder ? join(folder, 'psql') : 'psql');
+    const program = (folder && which(join(folder, 'psql'))) || requireProgram('psql');
     return [program, ...FLAGS, ...options, databaseOption(database ?? 'postgres')];
   }
 

@@ -175,6 +175,7 @@ export function planChain(
   { name, table }: ChainRequest,
   would: string,
   add: (place: Place) => Promise<void>,
+  check?: (place: Place) => Promise<void>,
 ): Promise<Plan> {
   const { tool, family } = firewall;
   const place = { table, chain: name };
@@ -186,7 +187,10 @@ export function planChain(
       would,
       did: `${tool} ${name} chain in ${table} table create success for ${family}`,
       failure: `Failed to create ${name} chain in ${table} table for ${family}`,
-      needed: async () => !(await firewall.chain(place)),
+      async needed() {
+        await check?.(place);
+        return !(await firewall.chain(place));
+      },
       act: () => add(place),
     },
   );

@@ -11,6 +11,7 @@ import {
 } from '../../api/define-state.ts';
 import { installPackages, newerVersions } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
+import { upgradeOptions } from '../../host/packages/options.ts';
 import { refreshForRun } from '../../host/packages/refresh.ts';
 import { namesOf, targetsOf } from '../../host/packages/targets.ts';
 import { transact, versionText } from '../../host/packages/transaction.ts';
@@ -95,7 +96,7 @@ export const latest = defineState({
 export const uptodate = defineState({
   summary:
     'Keep all packages upgraded, or those of `pkgs`. It refreshes only if `refresh` is True.',
-  args: { ...requestParameters, dist_upgrade: flag.optional() },
+  args: { ...requestParameters, dist_upgrade: flag.optional(), ...upgradeOptions },
   async plan(args, context) {
     // Naming packages lets apt add what they need, as only a full upgrade otherwise does.
     const system = await openPackages(context, {

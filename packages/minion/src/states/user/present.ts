@@ -2,14 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import {
-  change,
-  defineState,
-  unchanged,
-  type Applied,
-  type Plan,
-  type StateContext,
-} from '../../api/define-state.ts';
+import { change, defineState, unchanged, type Applied, type Plan } from '../../api/define-state.ts';
 import { findGroup, findUser, type User } from '../../host/accounts/lookup.ts';
 import {
   AGEING,
@@ -49,18 +42,6 @@ async function missingGroups(names: readonly string[] = []): Promise<string[]> {
 function refuseMissing(groups: readonly string[]): void {
   if (groups.length > 0)
     throw new BrineError(`The following group(s) are not present: ${groups.join(',')}`);
-}
-
-/** Whether a state of this run makes the group, which in a dry run it has not done. */
-function isDeclared(group: string, user: string, { declarations }: StateContext): boolean {
-  // The user's own state comes too late to make a group that it needs.
-  const makers = group === user ? ['group'] : ['group', 'user'];
-  return declarations.some(
-    (state) =>
-      makers.includes(str(state.get('state') ?? '')) &&
-      state.get('fun') === 'present' &&
-      state.get('name') === group,
-  );
 }
 
 async function resolved(args: Wanted): Promise<Wanted> {
@@ -133,14 +114,14 @@ async function update(user: User, wanted: Wanted, found: Differences): Promise<A
   return { result: false, changes, comment };
 }
 
-async function plan(args: Wanted, context: StateContext): Promise<Plan> {
+async function plan(args: Wanted): Promise<Plan> {
   const { name } = args;
   joinGecos(args);
   const missing = await missingGroups(args.groups);
-  if (!missing.every((group) => isDeclared(group, name, context))) refuseMissing(missing);
   const wanted = await resolved(args);
   const planned = (would: string, did: string, apply: () => Promise<Applied>): Plan =>
     change(new Dict(), { would, did }, () => {
+      // Not before: in a dry run, an earlier state or a package has yet to make the group.
       refuseMissing(missing);
       return apply();
     });

@@ -1,4 +1,4 @@
-import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { days, triState, unlessBlank } from '../../host/accounts/parameters.ts';
 import { newUserParameters } from '../../host/accounts/users.ts';
@@ -24,6 +24,7 @@ export const presentArgs = {
   win_profile: noEffect,
   win_logonscript: noEffect,
   win_description: noEffect,
+  local: unsupported,
 };
 
 /** Once planning has begun, `password` is a hash and `groups` takes in the optional ones that exist. */

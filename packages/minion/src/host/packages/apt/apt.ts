@@ -1,3 +1,4 @@
+import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { flagsFor } from '../../accounts/tools.ts';
 import { statusOf } from '../../files/status.ts';
@@ -48,6 +49,9 @@ function parsePolicy(output: string): [string, Offer][] {
 }
 
 export const openApt: SystemFactory = (context, options, arch) => {
+  if (options.security || options.exclude?.length) {
+    throw new BrineError("'security' and 'exclude' are dnf's, and apt would upgrade every package");
+  }
   const tools = new Tools(context, options);
   const normalize = (name: string): string => normalizeDeb(name, arch);
   const selection = [...LITERAL_NAMES, ...flagsFor({ '--target-release': options.fromrepo })];

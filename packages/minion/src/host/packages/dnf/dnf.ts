@@ -28,6 +28,8 @@ function selectionFlags({
   enablerepo,
   disableexcludes,
   setopt,
+  exclude,
+  obsoletes,
 }: PackageOptions): string[] {
   const each = (flag: string, values: readonly string[] = []): string[] =>
     values.filter(Boolean).map((value) => `${flag}=${value}`);
@@ -37,6 +39,8 @@ function selectionFlags({
     // dnf 5 has no `--disableexcludes`, and its word for `all` is `*`.
     ...each('--setopt=disable_excludes', [disableexcludes?.replace(/^all$/, 'all,*') ?? '']),
     ...each('--setopt', setopt),
+    ...each('--exclude', exclude),
+    ...flagsFor({ '--setopt=obsoletes=False': obsoletes === false }),
   ];
 }
 
@@ -57,6 +61,8 @@ export const openDnf: SystemFactory = (context, options, arch) => {
   const tools = new Tools(context, options);
   const normalize = (name: string): string => normalizeRpm(name, arch);
   const dnf = ['dnf', '--quiet', '--assumeyes', ...selectionFlags(options)];
+
+  const kinds = flagsFor({ '--security': options.security });
 
   async function transact(command: string, ...words: string[]): Promise<void> {
     await tools.act([...dnf, command, ...actionFlags(options), ...words]);
@@ -129,7 +135,7 @@ export const openDnf: SystemFactory = (context, options, arch) => {
       );
     },
     async upgrades() {
-      const { stdout } = await tools.ask([...dnf, 'check-update'], [HAS_UPDATES]);
+      const { stdout } = await tools.ask([...dnf, 'check-update', ...kinds], [HAS_UPDATES]);
       // A long name pushes the rest of its row onto the next line.
       const rows = stdout
         .replace(/^Obsoleting .*/ms, '')
@@ -139,7 +145,7 @@ export const openDnf: SystemFactory = (context, options, arch) => {
 
     install: (choices, mode) => transact(mode, '--best', '--allowerasing', ...choices.map(wordFor)),
     remove: (choices) => transact('remove', ...choices.map(wordFor)),
-    upgrade: (names = []) => transact('upgrade', ...names),
+    upgrade: (names = []) => transact('upgrade', ...kinds, ...names),
     unneeded: async () => [...(await repoquery('--unneeded')).keys()],
     autoremove: () => transact('autoremove'),
     async setHeld(names, held) {

@@ -20,7 +20,7 @@ export const OVERRIDE_FOLDERS = ['/usr/share/dnf5/repos.override.d', OVERRIDE_FO
 
 export class RepoFile extends IniFile {
   constructor(path: string) {
-    super(path, '=', '=');
+    super(path, { separator: '=', no_spaces: true });
   }
 
   /** Puts the comments that it lacks under a section's heading. No other edit may follow. */
