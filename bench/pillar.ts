@@ -21,7 +21,7 @@ async function compileAll(pool: PillarPool, minions: number): Promise<void> {
   const request = { saltenv: null, pillarenv: null, override: null };
   const compiles = Array.from({ length: minions }, async (_, i) => {
     const minion = { id: `web${i}`, grains: dict({ os_family: 'Debian', num_cpus: 1 + (i % 8) }) };
-    const [error] = (await pool.compile(minion, request, 'operator')).errors;
+    const [error] = (await pool.compile(minion, request)).errors;
     if (error) throw new Error(error);
   });
   await Promise.all(compiles);

@@ -35,6 +35,8 @@ beforeAll(async () => {
   fleet.master.configure({
     file_roots: { base: [`${root}/salt`] },
     pillar_roots: { base: [`${root}/pillar`] },
+    // One id has the grains and environments of every case in turn.
+    pillar_trust: { grains: '*', environments: '*' },
   });
   minion = fleet.addMinion('web1');
 });

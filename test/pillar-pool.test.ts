@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { encode } from '../packages/common/src/protocol/codec.ts';
 import { toPlain, toValue } from '../packages/common/src/values/convert.ts';
 import { PillarPool } from '../packages/master/src/pillar/pool.ts';
 import { NO_ENVIRONMENTS, pillarTree } from './support/pillar-tree.ts';
@@ -16,11 +17,9 @@ function poolOf(files, settings = {}) {
   onTestFinished(() => pool.close());
   async function compile(id, grains = {}, request = {}) {
     const minion = { id, grains: toValue(grains) };
-    const { data, errors } = await pool.compile(
-      minion,
-      { ...NO_ENVIRONMENTS, ...request },
-      'minion',
-    );
+    const asked = { ...NO_ENVIRONMENTS, ...request };
+    const approved = { ...asked, grains: encode(minion.grains), trusted: [], calls: [] };
+    const { data, errors } = await pool.compile(minion, asked, approved);
     return { data: toPlain(data), errors };
   }
   const hungPid = () =>
@@ -172,6 +171,6 @@ test('a worker that cannot start is an error, not a wait', async () => {
   const pool = new PillarPool(loaded, log, `${WORKER}.absent`);
   onTestFinished(() => pool.close());
   const minion = { id: 'web1', grains: toValue({}) };
-  const { errors } = await pool.compile(minion, NO_ENVIRONMENTS, 'operator');
+  const { errors } = await pool.compile(minion, NO_ENVIRONMENTS);
   expect(errors).toEqual([expect.stringContaining('Cannot find module')]);
 });

@@ -101,6 +101,11 @@ test.concurrent('a master and a minion carry on from the files of format 2', asy
     days: 1,
   });
 
+  // The grains that were stored are the approved ones.
+  fleet.write({ 'pillar/top.sls': "base: {'G@role:new': [new]}", 'pillar/new.sls': 'new: secret' });
+  await web.call('grains.setval', 'role', 'new');
+  expect((await web.call('pillar.items')).stdout).toContain('pillar.approve web');
+
   // One reaction had begun, one runner was waiting its turn, and one event was yet to be rendered.
   await fleet.master.logged(/runner\.test\.sleep.*may not have finished/s);
   await until('the other two have run', async () => {

@@ -3,8 +3,9 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
+import { listen } from '../support/events.ts';
 import { Fleet } from '../support/fleet.ts';
-import { stoppedAfter } from '../support/jobs.ts';
+import { publish, returnsOf, stoppedAfter, untilStored } from '../support/jobs.ts';
 import { Peer } from '../support/peer.ts';
 
 const PASSWORD = 'hunter2"quoted';
@@ -27,7 +28,12 @@ beforeAll(async () => {
   const sls = (data: object) => `#!yaml|gpg\n${JSON.stringify(data)}`;
   fleet.write({
     'pillar/top.sls': "base: {web: [values, whole], '*': [first, second]}",
-    'pillar/values.sls': sls({ password: sealed(PASSWORD), key: sealed(KEY), user: 'plain' }),
+    'pillar/values.sls': sls({
+      password: sealed(PASSWORD),
+      key: sealed(KEY),
+      user: 'plain',
+      pin: sealed('123'),
+    }),
     'pillar/whole.sls': `#!gpg|yaml\n${sealed('db: {token: hunter2-token}')}`,
     'pillar/first.sls': sls({ shared: sealed('hunter2-overridden') }),
     'pillar/second.sls': sls({ shared: sealed('for-everyone') }),
@@ -108,6 +114,44 @@ test("the daemon's own log is masked, and pillar itself is not", async () => {
   await fleet.ask('web', 'log.error', 'a hunter2-token b');
   await fleet.minion('web').logged(`a ${MASK} b`);
   expect(await fleet.ask('web', 'pillar.get', 'key')).toEqual({ web: KEY });
+});
+
+test('the store holds no secret of the pillar, and a target on one is not judged', async () => {
+  expect((await fleet.runner('cache.pillar', 'web')).json().web).toMatchObject({
+    password: MASK,
+    pin: MASK,
+    db: { token: MASK },
+    user: 'plain',
+  });
+  expect(await fleet.ask('--preview-target', '-C', 'I@user:plain and I@pin:*')).toEqual(['web']);
+  expect(await fleet.brine('-C', 'not I@db:token:hunter2-token', 'test.ping')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/Left out.*web/),
+  });
+});
+
+test('no event holds a secret, whoever gives it', async (t) => {
+  fleet.write({
+    'salt/fire.sls': `
+a: {event.send: [name: app/key, data: {key: {{ ('me:' ~ pillar.db.token) | base64_encode }} }]}`,
+    'salt/pass.sls': `
+get: {salt.function: [name: pillar.get, tgt: web, arg: ['db:token']]}
+say: {salt.function: [name: test.echo, tgt: web, arg: [{{ pillar.shared }}]]}`,
+  });
+  const ear = await stoppedAfter(t, listen(fleet.master));
+  const jid = await publish(fleet, 'web', 'pillar.items');
+  await untilStored(fleet, jid, 'returned');
+  expect((await returnsOf(fleet, jid)).web).toMatchObject({ key: KEY, pin: '123' });
+  await fleet.runner('jobs.list_job', jid);
+  await fleet.runner('pillar.show_pillar', 'web');
+  await fleet.runner('pillar.explain', 'web', 'shared');
+  await fleet.runner('state.orchestrate', 'pass');
+  await fleet.ask('web', 'pillar.explain', 'key');
+  await fleet.ask('web', 'state.apply', 'fire');
+  await ear.hears(/^app\/key$/);
+  const events = JSON.stringify(ear.heard());
+  expect(events).toContain(`"pin":"${MASK}"`);
+  expect(events).not.toMatch(/hunter2|for-everyone|aHVudGVyMi/);
 });
 
 test('a minion is told of no secret that its own pillar does not hold', async (t) => {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Call } from '@brine/common/cli/arguments.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { minionShape } from '@brine/common/config/minion.ts';
@@ -9,8 +10,8 @@ import type { CheckReport } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { CallObserver, CallRunner } from './api/context.ts';
-import type { CheckRequest } from './engine/check/check.ts';
+import type { CallObserver, CallRunner, Context } from './api/context.ts';
+import type { CheckLimits, CheckRequest } from './engine/check/check.ts';
 import { withExtensions } from './extensions/extensions.ts';
 import type { Kind } from './extensions/installed.ts';
 import { syncExtensions } from './extensions/sync.ts';
@@ -44,6 +45,11 @@ export async function syncMastersModules(host: HostContext, ...more: Kind[]): Pr
     await syncExtensions(host, kind, ['base']);
 }
 
+/** The id under which the master is its own minion. */
+export async function masterId({ id }: MasterConfig): Promise<string> {
+  return id ?? `${await (await import('./host/names.ts')).fullyQualifiedName()}_master`;
+}
+
 export interface MasterHost extends PillarHost {
   readonly config: MasterConfig;
   readonly runner?: CallRunner;
@@ -56,11 +62,13 @@ export function masterPillarHost(
   runner?: CallRunner,
 ): MasterHost {
   const context = { ...hostContext(config, log), runner };
+  let id: Promise<string> | undefined;
   return {
     config,
     runner,
-    opts: new Dict([['__cli', 'salt-master'], ...opts]),
+    opts: new Dict([['__cli', 'salt-master'], ['__role', 'master'], ...opts]),
     log,
+    id: () => (id ??= masterId(config)),
     async functions(view) {
       await syncMastersModules(context);
       return pillarFunctions(context, view, warnOfMastersHost(log));
@@ -68,19 +76,18 @@ export function masterPillarHost(
   };
 }
 
-/** Checks one minion's pillar and states on the master, whose host its templates may not touch. */
-export async function checkOnMaster(
-  master: MasterHost,
-  minion: { readonly id: string; readonly grains: Dict },
-  request: Pick<CheckRequest, 'mods' | 'strict' | 'saltenv' | 'pillarenv'>,
-): Promise<CheckReport> {
-  const { checkTree } = await import('./engine/check/check.ts');
+interface Minion {
+  readonly id: string;
+  readonly grains: Dict;
+}
+
+/** A minion's context as the master can have it: with no pillar yet, and none of the minion's host. */
+async function standIn(master: MasterHost, minion: Minion): Promise<Context> {
   const { config, opts, log, signal, runner } = master;
   const grains = async (): Promise<Dict> => minion.grains.set('id', minion.id);
   const host = hostContext(config, log);
   await syncMastersModules(host, 'states');
-  // The check compiles its own pillar, and loads no module through this context.
-  const { pillar: _, ...context } = withExtensions({
+  return withExtensions({
     ...host,
     pillar: pillarSoFar({ pillar: async () => new Dict() }),
     id: minion.id,
@@ -94,14 +101,37 @@ export async function checkOnMaster(
     progress: () => {},
     note: () => {},
   });
-  const advice = "it depends on the minion's host, so run 'brine-call state.check' there";
-  return checkTree(context, {
-    ...request,
-    allowed: ['pure'],
-    advice,
-    elsewhere: true,
-    pillarOpts: opts,
-  });
+}
+
+/** The master renders a minion's states without letting them touch its own host. */
+const limitsOn = ({ opts, id }: MasterHost): CheckLimits => ({
+  allowed: ['pure'],
+  advice: "it depends on the minion's host, so run 'brine-call state.check' there",
+  elsewhere: true,
+  pillarHost: { opts, id },
+});
+
+/** Checks one minion's pillar and states on the master. */
+export async function checkOnMaster(
+  master: MasterHost,
+  minion: Minion,
+  request: Pick<CheckRequest, 'mods' | 'strict' | 'saltenv' | 'pillarenv'>,
+): Promise<CheckReport> {
+  const { checkTree } = await import('./engine/check/check.ts');
+  // The check compiles its own pillar, and loads no module through this context.
+  const { pillar: _, ...context } = await standIn(master, minion);
+  return checkTree(context, { ...request, ...limitsOn(master) });
+}
+
+/** A minion's grains, with those changes that `calls` make to them and that `reported` bears out. */
+export async function grainsAfterJobs(
+  master: MasterHost,
+  minion: Minion,
+  calls: readonly Call[],
+  reported: Dict,
+): Promise<Dict> {
+  const { foreseeGrains } = await import('./engine/check/foresee-grains.ts');
+  return foreseeGrains(await standIn(master, minion), calls, reported, limitsOn(master));
 }
 
 export type { Fleet, FleetAnswer, FleetEnd, FleetJob } from './api/fleet.ts';

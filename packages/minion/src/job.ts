@@ -52,15 +52,18 @@ async function runOrExplain(context: Context, call: Call): Promise<Result> {
 
 /** Runs a job's functions in turn. An error takes the place of a value. */
 export async function runJob(context: Context, calls: readonly Call[]): Promise<Result> {
-  const results = new Map<string, Result>();
-  for (const call of calls) {
+  const all: Result[] = [];
+  const values = new Dict();
+  for (const [at, call] of calls.entries()) {
     const result = await runOrExplain(context, call);
     if (calls.length === 1) return result;
-    results.set(call.fun, result);
+    all.push(result);
+    // As in Salt, a name stands for its last call. An earlier one has its place in the job added.
+    const isLast = at === calls.findLastIndex(({ fun }) => fun === call.fun);
+    values.set(isLast ? call.fun : `${call.fun} (${at + 1})`, result.value);
   }
-  const all = [...results.values()];
   return {
-    value: new Dict(Array.from(results, ([fun, { value }]) => [fun, value] as const)),
+    value: values,
     retcode: all.find(({ retcode }) => retcode !== 0)?.retcode ?? 0,
     success: all.every(({ success }) => success),
     out: 'nested',

@@ -5,12 +5,11 @@ import type { Log } from '@brine/common/log/log.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from './api/context.ts';
-import { hostContext, syncMastersModules } from './embed.ts';
+import { hostContext, masterId, syncMastersModules } from './embed.ts';
 import { withExtensions } from './extensions/extensions.ts';
 import type { Kind } from './extensions/installed.ts';
 import { syncExtensions } from './extensions/sync.ts';
 import { createGrains, type Grains, type GrainsSetup } from './grains/grains.ts';
-import { fullyQualifiedName } from './host/names.ts';
 import { runJob, type Result } from './job.ts';
 import { localPillarSource } from './pillar/local-source.ts';
 import { createPillar } from './pillar/pillar.ts';
@@ -24,11 +23,6 @@ export interface MasterRun extends Pick<
   readonly log: Log;
   /** Whether it has the pillar that the top file gives the master's id, or none. */
   readonly withPillar: boolean;
-}
-
-/** The id under which the master is its own minion. */
-export async function masterId({ id }: MasterConfig): Promise<string> {
-  return id ?? `${await fullyQualifiedName()}_master`;
 }
 
 /** A reload must not read the config of a minion that shares the master's folder. */

@@ -72,6 +72,12 @@ test('a setting whose absence would change results is an error, unless it asks f
   expect(master('user: salt\nsyndic_user: salt\n#interface: 0.0.0.0').warnings).toHaveLength(2);
 });
 
+test.each(['job_cache', 'minion_data_cache'])('%s cannot be turned off', (key) => {
+  const master = (text: string) => loadMasterConfig(folderWith({ master: text }));
+  expect(master(`${key}: yes`).warnings).toEqual([]);
+  expect(() => master(`${key}: False`)).toThrow(`master:1: ${key}: Brine cannot turn it off`);
+});
+
 test("folders lie under root_dir, and are never Salt's own", () => {
   const { config } = minion(
     'root_dir: /r\npki_dir: /etc/salt/pki/minion\ncachedir: /r/cache/brine\nlog_file: /var/log/salt/minion',

@@ -3,6 +3,7 @@ import { flag, numeric, scalarText } from '../values/schemas.ts';
 import { masterEventKeys } from './events.ts';
 import { proxyKeys } from './files.ts';
 import { loadConfig, type Loaded } from './load.ts';
+import { masterPillarKeys } from './pillar.ts';
 import { masterScheduleKeys } from './schedule.ts';
 import { masterMineKeys } from './mine.ts';
 import { count, port, positive, sharedShape, text, type Folders } from './shared.ts';
@@ -13,6 +14,7 @@ const masterShape = {
   ...masterEventKeys,
   ...masterScheduleKeys,
   ...masterMineKeys,
+  ...masterPillarKeys,
   id: scalarText.optional(),
   interface: text.default('0.0.0.0'),
   publish_port: port.default(4507),

@@ -6,7 +6,9 @@ import type { FunctionTable, Scope } from '../render/scope.ts';
 import { matchesTarget } from '../targeting/matcher.ts';
 import { deepCopy } from '../values/copy.ts';
 import { mergeIntoBy } from '../values/merge.ts';
+import { remembered } from '../values/remember.ts';
 import { Dict, type Value } from '../values/value.ts';
+import { WatchedGrains } from './approval/watched-grains.ts';
 import { faultOf, Stopped, timeLimit, type Fault } from './fault.ts';
 import { Layer } from './layer.ts';
 import type { CompileRequest } from './request.ts';
@@ -21,7 +23,10 @@ export interface Minion {
 /** What the functions that a pillar template calls see. Each mapping is this compile's own. */
 export interface MinionView {
   readonly id: string;
+  /** With the `id` of the host that compiles, as functions and external pillars see it in Salt. */
   readonly opts: Dict;
+  /** With the minion's `id`, as the tree's files see it. */
+  readonly treeOpts: Dict;
   readonly saltenv: string;
   readonly signal: AbortSignal;
   readonly deadline: number;
@@ -31,7 +36,7 @@ export interface MinionView {
 
 export interface PillarFunctions extends FunctionTable {
   /** The data of the `_pillar` module of this name; undefined if there is none. */
-  externalPillar?(type: string, settings: Value): Promise<Value | undefined>;
+  externalPillar?(this: void, type: string, settings: Value): Promise<Value | undefined>;
 }
 
 /** The master, or a minion that has none. */
@@ -39,11 +44,28 @@ export interface PillarHost {
   readonly config: SharedConfig;
   readonly opts: Dict;
   readonly log: Log;
+  /** The master's own id. A minion that has no master is its own host. */
+  id?(this: void): Promise<string>;
   functions(view: MinionView): Promise<PillarFunctions>;
   /** Stops the compile early, with its commands. */
   readonly signal?: AbortSignal;
   /** Told of each file before it is rendered. */
   onFile?(file: string): void;
+}
+
+/** Follows all that a compile reads and works out. */
+export interface CompileObserver extends Required<Pick<Scope, 'instrument' | 'onSource'>> {
+  /** Told of the value of each grain and environment that is used. */
+  onClaim(value: Value): void;
+  /** What to call in place of `plain`. */
+  functions(plain: PillarFunctions): PillarFunctions;
+}
+
+export interface CompileOptions {
+  readonly trace?: Trace;
+  readonly observer?: CompileObserver;
+  /** In place of `pillar_timeout` from now, on the clock of `performance.now()`. */
+  readonly deadline?: number;
 }
 
 const ENDED = new Stopped('the compile has ended');
@@ -59,32 +81,57 @@ export class Compilation {
   readonly config: SharedConfig;
   readonly opts: Dict;
   readonly grains: () => Promise<Dict>;
+  /** `opts` as functions and external pillars see it: with the id of the host that compiles. */
+  readonly hostOpts: () => Promise<Dict>;
   readonly faults: Fault[] = [];
+  readonly trace: Trace | undefined;
+  readonly deadline: number;
+  /** Whether the time limit, or the host, cut it short. */
+  stopped = false;
   /** The pillar that templates, targets and selectors see at this stage. */
   pillar = once(async () => new Dict());
 
   readonly #stop = new AbortController();
-  readonly #deadline: number;
+  readonly #observer: CompileObserver | undefined;
   readonly #functions = new Map<string, Promise<PillarFunctions>>();
+  #watched: WatchedGrains | undefined;
   #file: string | undefined;
-  #stopped = false;
 
   constructor(
     readonly host: PillarHost,
     minion: Minion,
     readonly request: CompileRequest,
-    readonly trace?: Trace,
+    { trace, observer, deadline }: CompileOptions = {},
   ) {
     this.id = minion.id;
     this.config = host.config;
-    this.#deadline = performance.now() + host.config.pillar_timeout * 1000;
-    this.grains = once(async () => deepCopy(await minion.grains()).set('id', minion.id));
+    this.trace = trace;
+    this.#observer = observer;
+    this.deadline = deadline ?? performance.now() + host.config.pillar_timeout * 1000;
+    this.grains = once(async () => {
+      const reported = await minion.grains();
+      const grains = deepCopy(reported).set('id', minion.id);
+      return (this.#watched = new WatchedGrains(grains, (name) =>
+        observer?.onClaim(name === undefined ? reported : (reported.get(name) ?? null)),
+      ));
+    });
     this.opts = deepCopy(host.opts)
       .set('id', minion.id)
       .set('minion_id', minion.id)
       .set('file_client', 'local')
       .set('saltenv', request.saltenv)
       .set('pillarenv', request.pillarenv);
+    this.hostOpts = once(async () => new Dict(this.opts).set('id', (await host.id?.()) ?? this.id));
+    observer?.onClaim([request.saltenv, request.pillarenv]);
+  }
+
+  hasRead(grain: Value): boolean {
+    return this.#watched?.wasRead(grain) ?? false;
+  }
+
+  /** As in Salt, a template finds the grains in `opts` too. */
+  async withGrains(opts: Dict): Promise<Dict> {
+    return opts.set('grains', await this.grains());
   }
 
   get signal(): AbortSignal {
@@ -96,7 +143,7 @@ export class Compilation {
     const { pillar_timeout } = this.config;
     const timer = setTimeout(
       () => this.#stop.abort(timeLimit(pillar_timeout)),
-      pillar_timeout * 1000,
+      this.deadline - performance.now(),
     );
     const cancel = (): void => this.#stop.abort(this.host.signal?.reason);
     if (this.host.signal?.aborted) cancel();
@@ -117,25 +164,29 @@ export class Compilation {
 
   entering(file: string): void {
     this.#file = file;
+    this.#observer?.onSource({ label: file, text: '' });
     this.host.onFile?.(file);
   }
 
   scope(tree: Tree, saltenv: string, variables: Iterable<readonly [string, Value]> = []): Scope {
-    const { opts, grains, pillar } = this;
+    const { grains, pillar } = this;
+    const opts = (): Promise<Dict> => this.withGrains(this.opts);
     return {
       settings: this.config,
       tree,
       saltenv,
       log: this.host.log,
-      deadline: this.#deadline,
+      deadline: this.deadline,
       variables: new Map([
-        ['opts', opts],
-        ['__opts__', opts],
         ['saltenv', saltenv],
         ['pillarenv', this.request.pillarenv],
         ...variables,
       ]),
+      instrument: this.#observer?.instrument,
+      onSource: (source) => this.#observer?.onSource(source),
       lazy: new Map([
+        ['opts', opts],
+        ['__opts__', opts],
         ['grains', grains],
         ['__grains__', grains],
         ['pillar', pillar],
@@ -146,17 +197,18 @@ export class Compilation {
   }
 
   functionsIn(saltenv: string): Promise<PillarFunctions> {
-    const { id, opts, grains, signal } = this;
-    const pillar = (): Promise<Dict> => this.pillar();
-    const table =
-      this.#functions.get(saltenv) ??
-      this.host.functions({ id, opts, saltenv, grains, pillar, signal, deadline: this.#deadline });
-    this.#functions.set(saltenv, table);
-    return table;
+    return remembered(this.#functions, saltenv, async () => {
+      const { id, opts: treeOpts, grains, signal, deadline } = this;
+      const pillar = (): Promise<Dict> => this.pillar();
+      const opts = await this.hostOpts();
+      const view = { id, opts, treeOpts, saltenv, grains, pillar, signal, deadline };
+      const functions = await this.host.functions(view);
+      return this.#observer?.functions(functions) ?? functions;
+    });
   }
 
   matches(target: string, type: string, pillar = this.pillar): Promise<boolean> {
-    const options = { nodegroups: this.config.nodegroups, log: this.host.log };
+    const options = { nodegroups: this.config.nodegroups };
     return matchesTarget(target, type, { id: this.id, grains: this.grains, pillar }, options);
   }
 
@@ -187,7 +239,7 @@ export class Compilation {
 
   /** The result of `work`, or undefined once its failure is recorded as `what`. */
   async attempt<T>(what: string, work: () => Promise<T>): Promise<T | undefined> {
-    if (this.#stopped) return undefined;
+    if (this.stopped) return undefined;
     this.#file = undefined;
     try {
       const result = await work();
@@ -195,17 +247,16 @@ export class Compilation {
       if (this.#mustStop()) throw this.signal.reason;
       return result;
     } catch (error) {
-      this.#stopped = this.#mustStop();
+      this.stopped = this.#mustStop();
       const place = error instanceof SourceError ? formatPlace(error.place) : this.#file;
-      this.fail(faultOf(what, this.#stopped ? this.signal.reason : error, place));
+      this.fail(faultOf(what, this.stopped ? this.signal.reason : error, place));
       return undefined;
     }
   }
 
   /** A busy template keeps the timer from firing, so the clock is read too. */
   #mustStop(): boolean {
-    if (performance.now() >= this.#deadline)
-      this.#stop.abort(timeLimit(this.config.pillar_timeout));
+    if (performance.now() >= this.deadline) this.#stop.abort(timeLimit(this.config.pillar_timeout));
     return this.signal.aborted;
   }
 }

@@ -1,4 +1,5 @@
-import { formatPlace } from '../errors/source-error.ts';
+import { formatPlace, SourceError } from '../errors/source-error.ts';
+import { BadTarget } from '../targeting/compound.ts';
 import type { TopEntry } from '../targeting/top-file.ts';
 import { dict, Dict, type Value } from '../values/value.ts';
 import { Compilation, type Minion, type PillarHost } from './compilation.ts';
@@ -42,7 +43,12 @@ async function listedFor(
       }
       return compilation.pillar();
     };
-    if (!(await compilation.matches(entry.target, entry.type, pillar))) continue;
+    const matches = await compilation.attempt('Matching a target of the top file failed', () =>
+      compilation.matches(entry.target, entry.type, pillar).catch((error: unknown) => {
+        throw error instanceof BadTarget ? new SourceError(error.message, entry.place) : error;
+      }),
+    );
+    if (!matches) continue;
     for (const name of entry.sls) if (!listed.has(name)) listed.set(name, entry);
   }
   return listed;

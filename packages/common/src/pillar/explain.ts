@@ -69,7 +69,7 @@ export async function explainPillar(
 ): Promise<Dict> {
   const { key, delimiter, audience } = question;
   const trace = new Trace(key.split(delimiter));
-  const compilation = new Compilation(host, minion, request, trace);
+  const compilation = new Compilation(host, minion, request, { trace });
   const { data, steps } = await compileLayers(compilation);
   const value = trace.valueIn(data);
   const involved = steps.filter((step) => step.value !== undefined || step.overrode.length > 0);

@@ -106,17 +106,21 @@ function mergeEntries(compilation: Compilation, entries: readonly TopEntry[]): T
   return { entries: sorted.map(({ entry }) => entry), optional };
 }
 
-/** The top files as one, with environments in the order of their first mention. */
+/** The top files as one, with environments in the order of their first mention, then of `env_order`. */
 export async function readTop(compilation: Compilation): Promise<Map<string, TopEnvironment>> {
   const tops: TopFile[] = [];
   for (const saltenv of environmentsToRead(compilation)) {
     tops.push(...(await readTopFiles(compilation, saltenv)));
   }
   const entries = tops.flatMap((top) => top.entries);
+  const { env_order: order } = compilation.config;
+  const names = [...new Set(tops.flatMap((top) => top.environments))];
   return new Map(
-    Array.from(new Set(tops.flatMap((top) => top.environments)), (name) => {
-      const own = entries.filter((entry) => entry.saltenv === name);
-      return [name, mergeEntries(compilation, own)];
-    }),
+    names
+      .toSorted((a, b) => order.indexOf(a) - order.indexOf(b))
+      .map((name) => {
+        const own = entries.filter((entry) => entry.saltenv === name);
+        return [name, mergeEntries(compilation, own)];
+      }),
   );
 }

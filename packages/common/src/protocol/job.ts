@@ -7,12 +7,16 @@ export const jid = z.string().regex(/^\d{20}$/, 'a jid is 20 digits');
 
 export const calls = z.array(record({ fun: z.string(), args: list, kwargs: mapping })).min(1);
 
+/** The texts in a message that were decrypted, for its readers to keep out of events and logs. */
+export const secrets = z.array(z.string()).optional();
+
 /** What a minion learns of a job. */
 export const jobSpec = record({
   calls,
   target: z.union([z.string(), z.array(z.string())]),
   targetType: z.string(),
   user: z.string(),
+  secrets,
 });
 export type JobSpec = z.output<typeof jobSpec>;
 
@@ -24,6 +28,7 @@ export const returnShape = {
   out: z.enum(['nested', 'highstate', 'findings']),
   /** The job was cut off, and `value` tells how far it had got. */
   interrupted: z.boolean(),
+  secrets,
 };
 export type Return = z.output<z.ZodObject<typeof returnShape>>;
 

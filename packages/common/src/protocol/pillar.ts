@@ -15,6 +15,8 @@ const pillarAsk = {
   saltenv: environment.nullable(),
   pillarenv: environment.nullable(),
   override: encodedGrains.nullable(),
+  /** The grains that the tree's `_grains` gave, once the minion has synced them. */
+  fromModules: z.array(name).optional(),
 };
 
 export const pillarService = {

@@ -70,8 +70,7 @@ class Decrypter {
   async #message(message: string): Promise<Buffer> {
     const plaintext = this.#plaintexts.get(message) ?? (await runGpg(message, this.job));
     this.#plaintexts.set(message, plaintext);
-    const secret = textOrBytes(withoutLastBreaks(plaintext));
-    if (typeof secret === 'string') keepSecrets([secret]);
+    keepSecrets([textOrBytes(withoutLastBreaks(plaintext))]);
     return plaintext;
   }
 }

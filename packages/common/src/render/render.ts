@@ -57,6 +57,7 @@ export async function render(
   options: RenderOptions = {},
 ): Promise<Rendered> {
   const { text, label: file } = source;
+  scope.onSource?.(source);
   if (!/\S/.test(text)) return { value: new Dict(), placeOf: () => undefined };
   const shebang = options.ignoreShebang ? undefined : shebangOf(text);
   const pipe = shebang?.slice(2).trim() ?? options.pipe ?? scope.settings.renderer;

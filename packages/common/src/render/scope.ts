@@ -28,7 +28,7 @@ export interface FunctionTable {
   /** Why a tree's own module could not be loaded. */
   reasons?(module: string): readonly string[];
   /** What the `run()` of a Python source returns, given these global variables. */
-  runPython?(source: Source, variables: ReadonlyMap<string, Value>): Promise<Value>;
+  runPython?(this: void, source: Source, variables: ReadonlyMap<string, Value>): Promise<Value>;
 }
 
 /** The config keys that bear on rendering. Both daemons' configs have them. */
@@ -61,6 +61,8 @@ export interface Scope {
   /** When a render must have ended, on the clock of `performance.now()`. */
   readonly deadline?: number;
   readonly instrument?: Instrument;
+  /** Told of each text that is rendered or imported. */
+  onSource?(source: Source): void;
 }
 
 export interface Rendered {

@@ -1,6 +1,5 @@
 import { BrineError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
-import { warnOnce, type Log } from '../log/log.ts';
 import { compilePattern } from '../regex/pattern.ts';
 import { globMatcher, isGlob } from '../text/glob.ts';
 import { str } from '../values/repr.ts';
@@ -15,6 +14,8 @@ export interface Candidate {
   readonly id: string;
   readonly grains: Dict;
   readonly pillar: Dict;
+  /** Whether `pillar` is the stored copy, with masks for secrets. A match may then throw `ReadsSecret`. */
+  readonly masked?: boolean;
 }
 
 export interface TargetOptions {
@@ -74,8 +75,16 @@ const DATA_TYPES = {
   pillar_exact: ['pillar', exactly],
 } as const;
 
+/** An item of a list may hold spaces, as in `G@os:Red Hat`, or else be a whole expression. */
+function wordsOfItem(item: string): string[] {
+  const words = item.split(/\s+/).filter(Boolean);
+  return words.some((word) => OPERATORS.includes(word)) ? words : [item];
+}
+
 const wordsOf = (target: Value): string[] =>
-  Array.isArray(target) ? target.map(str) : str(target).split(/\s+/).filter(Boolean);
+  Array.isArray(target)
+    ? target.map(str).flatMap(wordsOfItem)
+    : str(target).split(/\s+/).filter(Boolean);
 
 /** Compiles a target once, for any number of minions. Throws `BadTarget` if it is malformed. */
 export function compileTarget(target: Value, type: string, options: TargetOptions = {}): Matcher {
@@ -159,7 +168,7 @@ export function compileTarget(target: Value, type: string, options: TargetOption
     }
     const test = dataMatcher(text, delimiter, leafTest);
     needs.add(source);
-    return (minion) => test(minion[source]);
+    return (minion) => test(minion[source], source === 'pillar' && minion.masked);
   }
 
   const kind = TARGET_TYPES.find((known) => known === type);
@@ -175,20 +184,19 @@ export interface LazyCandidate {
   pillar(): Dict | Promise<Dict>;
 }
 
-/** Whether one minion matches, as top files and `match.*` ask it. A malformed target warns and does not. */
+/** Whether one minion matches, as top files and `match.*` ask it. Throws if the target is malformed. */
 export async function matchesTarget(
   target: Value,
   type: string,
   minion: LazyCandidate,
-  options: TargetOptions & { readonly log: Log },
+  options: TargetOptions,
 ): Promise<boolean> {
   let matcher: Matcher;
   try {
     matcher = compileTarget(target, type, options);
   } catch (error) {
     if (!(error instanceof BadTarget)) throw error;
-    warnOnce(options.log, `the target '${str(target)}' matches nothing: ${error.message}`);
-    return false;
+    throw new BadTarget(`the target '${str(target)}' is malformed: ${error.message}`);
   }
   return matcher.matches({
     id: minion.id,

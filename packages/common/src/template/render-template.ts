@@ -23,6 +23,7 @@ export async function renderTemplate(
 ): Promise<RenderedText> {
   const syntax = syntaxOf(scope.settings, options.sls ?? false, scope.log);
   const compile = (file: Source): Template => {
+    scope.onSource?.(file);
     const plain = compileTemplate(file, syntax);
     return scope.instrument ? { ...plain, ...plain.instrumented(scope.instrument) } : plain;
   };

@@ -13,7 +13,7 @@ import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { MasterClient, operator } from '../control/client.ts';
-import { checkTargeted, followJob, publish } from './follow-job.ts';
+import { followJob, publish, withTargeted } from './follow-job.ts';
 import { JobReport } from './job-report.ts';
 import { addTargetOptions, targetOf } from './target-options.ts';
 
@@ -74,11 +74,12 @@ async function main(): Promise<number> {
     user: operator(),
     timeoutMs: flags.timeout ?? Math.ceil(config.timeout * 1000),
   });
-  await checkTargeted(printer, published);
-  const targeted = published.minions.length + published.missing.length;
-  const report = new JobReport(printer, targeted, { together: true, hideAbsent: false });
-  await followJob(master, printer, published, report).finally(() => report.finish());
-  return Number(!report.succeeded);
+  return withTargeted(printer, published, async () => {
+    const targeted = published.minions.length + published.missing.length;
+    const report = new JobReport(printer, targeted, { together: true, hideAbsent: false });
+    await followJob(master, printer, published, report).finally(() => report.finish());
+    return Number(!report.succeeded);
+  });
 }
 
 runProgram(main, async (cursor) => (await import('./complete-target.ts')).completeCopy(cursor));

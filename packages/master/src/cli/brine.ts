@@ -18,12 +18,12 @@ import type { RolloutRequest } from '../rollouts/control.ts';
 import type { View } from '../rollouts/record.ts';
 import { addBatchOptions, batchTermsOf, type BatchFlags } from './batch-options.ts';
 import {
-  checkTargeted,
   followJob,
   inDoubt,
   interruptibly,
   NOT_ALL_SUCCEEDED,
   publish,
+  withTargeted,
 } from './follow-job.ts';
 import { howToReturn, showRollout } from './follow-rollout.ts';
 import { JobReport } from './job-report.ts';
@@ -107,15 +107,16 @@ async function runJob(
   request: Publication,
 ): Promise<number> {
   const published = await publish(master, request);
-  await checkTargeted(printer, published);
-  if (!waits) return reportSent(printer, published);
-  const { jid, minions, missing } = published;
-  const report = new JobReport(printer, minions.length + missing.length, view);
-  if (jid !== null) report.introduce(jid);
-  await followJob(master, printer, published, report).finally(() => report.finish());
-  report.summarise();
-  if (!report.succeeded) throw new Exit(NOT_ALL_SUCCEEDED, 1);
-  return 0;
+  return withTargeted(printer, published, async () => {
+    if (!waits) return reportSent(printer, published);
+    const { jid, minions, missing } = published;
+    const report = new JobReport(printer, minions.length + missing.length, view);
+    if (jid !== null) report.introduce(jid);
+    await followJob(master, printer, published, report).finally(() => report.finish());
+    report.summarise();
+    if (!report.succeeded) throw new Exit(NOT_ALL_SUCCEEDED, 1);
+    return 0;
+  });
 }
 
 async function runRollout(
@@ -125,10 +126,11 @@ async function runRollout(
   const advice = "The rollout may have started; see 'brine-run rollouts.list'.";
   const asked = inDoubt(master.ask('startRollout', { ...request, view }), advice);
   const { id, ...started } = await interruptibly(printer, advice, asked);
-  await checkTargeted(printer, started);
-  if (id !== null && waits) return showRollout(master, printer, id);
-  if (id !== null) process.stderr.write(`${howToReturn(id)}\n\n`);
-  return reportSent(printer, { ...started, jid: id });
+  return withTargeted(printer, started, () => {
+    if (id !== null && waits) return showRollout(master, printer, id);
+    if (id !== null) process.stderr.write(`${howToReturn(id)}\n\n`);
+    return reportSent(printer, { ...started, jid: id });
+  });
 }
 
 async function main(): Promise<number> {
@@ -149,9 +151,9 @@ async function main(): Promise<number> {
 
   if (flags.previewTarget || fun === undefined) {
     const targeted = await master.ask('preview', target);
-    await checkTargeted(printer, { ...targeted, missing: [] });
-    await printer.result(targeted.minions);
-    return 0;
+    return withTargeted(printer, { ...targeted, missing: [] }, () =>
+      printer.result(targeted.minions).then(() => 0),
+    );
   }
   const request = {
     ...target,

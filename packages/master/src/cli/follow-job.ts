@@ -6,7 +6,7 @@ import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { MasterClient } from '../control/client.ts';
 import type { Publication, Published, Targeted } from '../control/service.ts';
-import { absentMinion, answerFrom, unknownMinion } from '../jobs/answers.ts';
+import { absentMinion, answerFrom, UNJUDGED, unknownMinion } from '../jobs/answers.ts';
 import type { JobReport } from './job-report.ts';
 
 const EXIT_NO_MATCH = 2;
@@ -14,18 +14,24 @@ const EXIT_INTERRUPTED = 130;
 
 export const NOT_ALL_SUCCEEDED = 'Minions returned with non-zero exit code';
 
-/** Says who was left out, and ends the program if that is everyone. */
-export async function checkTargeted(printer: Printer, targeted: Targeted): Promise<void> {
-  const { minions, missing, unjudged, fault } = targeted;
-  if (unjudged.length > 0) {
-    terminalLog().warn(
-      `left out, as the master has no grains or pillar of theirs to match: ${someOf(unjudged)}`,
-    );
+/**
+ * Says who was left out, and ends the program if that is everyone. Otherwise gives the exit status
+ * of `work`, which is 1 at best if the target could not be judged for a minion.
+ */
+export async function withTargeted(
+  printer: Printer,
+  { minions, missing, unjudged, fault }: Targeted,
+  work: () => Promise<number>,
+): Promise<number> {
+  const leftOut = unjudged.length > 0 && `Left out, as ${UNJUDGED}: ${someOf(unjudged)}`;
+  if (minions.length + missing.length === 0) {
+    printer.remark('No minions matched the target. No command was sent, no jid was assigned.');
+    if (!printer.forPeople) await printer.result(new Dict());
+    if (leftOut) throw new Exit(leftOut, 1);
+    throw new Exit(fault ? `No return received: ${fault}` : 'No return received', EXIT_NO_MATCH);
   }
-  if (minions.length + missing.length > 0) return;
-  printer.remark('No minions matched the target. No command was sent, no jid was assigned.');
-  if (!printer.forPeople) await printer.result(new Dict());
-  throw new Exit(fault ? `No return received: ${fault}` : 'No return received', EXIT_NO_MATCH);
+  if (leftOut) terminalLog().error(leftOut);
+  return (await work()) || Number(unjudged.length > 0);
 }
 
 /** Awaits `work`. Ctrl-C meanwhile ends the program with `parting`. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { calls } from '@brine/common/protocol/job.ts';
+import { calls, secrets } from '@brine/common/protocol/job.ts';
 
 const ids = z.array(z.string());
 const milliseconds = z.int().positive();
@@ -24,6 +24,7 @@ export const publicationShape = {
   ...targetShape,
   calls,
   user: z.string(),
+  secrets,
   timeoutMs: milliseconds,
   deliverWithinMs: milliseconds.optional(),
   subset: z.int().positive().optional(),

@@ -14,8 +14,6 @@ import { DriftGroups } from './groups.ts';
 const EXIT_FAILED = 1;
 const EXIT_DRIFTED = 2;
 
-const UNJUDGED = 'The master has no grains or pillar of the minion to match, so it was not asked.';
-
 const asName = (grain: Value | undefined): string | undefined =>
   typeof grain === 'string' && MINION_ID.test(grain) ? grain : undefined;
 
@@ -56,11 +54,9 @@ export const drift = defineRunner({
       { target: tgt, targetType: tgt_type, call, timeout, batch },
       {
         async targeted({ minions, missing, unjudged }) {
-          left = minions.length + missing.length;
+          left = minions.length + missing.length + unjudged.length;
           if (left === 0) throw new BrineError('No minions matched the target.');
           await learnNames(context.store.db, minions, groups);
-          for (const id of unjudged)
-            groups.add({ id, value: UNJUDGED, retcode: 1, returned: false });
         },
         answer(answer) {
           groups.add(answer);

@@ -1,3 +1,4 @@
+import { keepSecrets } from '@brine/common/log/secrets.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import { valueOf, type Standing } from './describe.ts';
@@ -14,8 +15,10 @@ export interface MinionAnswer {
 
 export function answerFrom(
   id: string,
-  { value: bytes, retcode, success, out }: Return,
+  { value: bytes, retcode, success, out, secrets }: Return,
 ): MinionAnswer {
+  // A runner's own return is an event too.
+  if (secrets) keepSecrets(secrets);
   const { value, readable } = valueOf(bytes);
   const failed = !readable || !success;
   return {
@@ -37,6 +40,11 @@ const absence = (id: string, value: string): MinionAnswer => ({
 
 export const unknownMinion = (id: string): MinionAnswer =>
   absence(id, 'Minion did not return. [No accepted key has this id]');
+
+export const UNJUDGED = 'the master lacks the grains or pillar that the target reads';
+
+export const unjudgedMinion = (id: string): MinionAnswer =>
+  absence(id, `Minion did not return. [Not sent]\nIt was left out, as ${UNJUDGED}.`);
 
 export function absentMinion(id: string, standing: Standing, jid: string): MinionAnswer {
   if (standing === 'never delivered') return absence(id, 'Minion did not return. [Not connected]');

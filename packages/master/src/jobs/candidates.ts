@@ -47,5 +47,6 @@ export async function candidatesAmong(
       stamp,
       grains: decoded(grains),
       pillar: decoded(pillar),
+      masked: true,
     }));
 }

@@ -1,3 +1,4 @@
+import { MASK, maskedValue } from '@brine/common/log/secrets.ts';
 import type { StartNotice } from '@brine/common/protocol/events.ts';
 import { functionAndArguments, type JobSpec } from '@brine/common/protocol/job.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -8,6 +9,15 @@ import { noteFired } from '../store/events.ts';
 import { findJob, type ReturnOf } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
 import { specOf, valueOf } from './describe.ts';
+
+/** Secrets times bytes, as each secret costs the main thread a pass over the value. */
+const MAX_MASKING_WORK = 100_000_000;
+
+/** An event's copy of a return. One whose secrets would take too long to find is left out whole. */
+function withoutSecrets({ value, secrets = [] }: ReturnOf): Value {
+  if (secrets.length * value.length > MAX_MASKING_WORK) return MASK;
+  return maskedValue(valueOf(value).value, secrets);
+}
 
 export async function recordNewJob(
   db: Database,
@@ -21,7 +31,17 @@ export async function recordNewJob(
 ): Promise<void> {
   const { target: tgt, targetType: tgt_type, user } = spec;
   await events.record(db, jid, () => dict({ minions }), jid);
-  const fields = { jid, tgt, tgt_type, ...functionAndArguments(spec), user, minions, missing };
+  const { fun, arg } = functionAndArguments(spec);
+  const fields = {
+    jid,
+    tgt,
+    tgt_type,
+    fun,
+    arg: maskedValue(arg, spec.secrets ?? []),
+    user,
+    minions,
+    missing,
+  };
   await events.record(db, `salt/job/${jid}/new`, () => dict(fields), jid);
 }
 
@@ -33,18 +53,19 @@ export async function recordReturns(
 ): Promise<void> {
   const specs = new Map<string, JobSpec | undefined>();
   for (const returned of returns) {
-    const { jid, minion: id, value, retcode, success } = returned;
+    const { jid, minion: id, retcode, success } = returned;
     const tag = `salt/job/${jid}/ret/${id}`;
     if (retcode === 0 && !events.isWanted(tag)) continue;
     if (!specs.has(jid)) specs.set(jid, await findJob(db, jid).then((job) => job && specOf(job)));
     const spec = specs.get(jid);
     if (!spec) continue;
-    const { fun, arg: fun_args } = functionAndArguments(spec);
+    const { fun, arg } = functionAndArguments(spec);
+    const fun_args = maskedValue(arg, spec.secrets ?? []);
     const fields = { id, jid, fun, fun_args, user: spec.user, ...more };
     await events.record(
       db,
       tag,
-      () => dict({ ...fields, return: valueOf(value).value, retcode, success, cmd: '_return' }),
+      () => dict({ ...fields, return: withoutSecrets(returned), retcode, success, cmd: '_return' }),
       jid,
     );
     if (retcode !== 0) await recordFailures(events, db, { ...fields, fun: str(fun) }, returned);

@@ -60,11 +60,11 @@ export class Publisher {
   /** The job is on disk when this resolves. It has no jid when nothing matched. */
   async publish(request: Publication, alongside?: Terms['alongside']): Promise<Published> {
     const targeted = await this.resolve(request);
-    const { subset, calls, target, targetType, user } = request;
+    const { subset, calls, target, targetType, user, secrets } = request;
     const minions = subset ? await this.#subset(targeted.minions, subset) : targeted.minions;
     if (minions.length === 0) return { ...targeted, jid: null, unreached: [] };
     const sent = await this.parts.dispatcher.dispatch(
-      { calls, target, targetType, user },
+      { calls, target, targetType, user, secrets },
       minions,
       {
         withinMs: request.deliverWithinMs ?? request.timeoutMs,

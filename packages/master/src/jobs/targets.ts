@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Matcher } from '@brine/common/targeting/matcher.ts';
+import { ReadsSecret } from '@brine/common/targeting/match-data.ts';
+import type { Candidate, Matcher } from '@brine/common/targeting/matcher.ts';
 import { readStamps } from '../store/minions.ts';
 import type { Database } from '../store/schema.ts';
 import { batches } from '../store/store.ts';
@@ -35,6 +36,16 @@ export class RecentVerdicts {
   }
 }
 
+/** Whether a minion matches, or undefined if only its secrets could tell. */
+export function judge(matches: Matcher['matches'], minion: Candidate): boolean | undefined {
+  try {
+    return matches(minion);
+  } catch (error) {
+    if (error instanceof ReadsSecret) return undefined;
+    throw error;
+  }
+}
+
 /**
  * Holds a target against each of `ids`, with the data that the minions last gave. One of `earlier`
  * verdicts stands while the store has its stamp, so a change by any master or program is seen.
@@ -55,9 +66,14 @@ export async function select(
   for (const batch of batches(unknown, needs.size > 0 ? MINIONS_PER_TURN : IDS_PER_TURN)) {
     // On no data, `not G@role:db` would match a database.
     const candidates = await candidatesAmong(db, batch, needs);
-    withinTime(() => candidates.forEach((minion) => now.set(minion.id, matches(minion))));
-    for (const { id, stamp } of candidates)
-      earlier?.set(id, { stamp, matches: now.get(id) === true });
+    withinTime(() => {
+      for (const minion of candidates) {
+        const verdict = judge(matches, minion);
+        if (verdict === undefined) continue;
+        now.set(minion.id, verdict);
+        earlier?.set(minion.id, { stamp: minion.stamp, matches: verdict });
+      }
+    });
     await nextTurn();
   }
   return { matched: ids.filter((id) => now.get(id)), unjudged: ids.filter((id) => !now.has(id)) };

@@ -1,10 +1,15 @@
+import { withTrusted } from '@brine/common/pillar/approval/changed-grains.ts';
+import { decode } from '@brine/common/protocol/codec.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { someOf } from '@brine/common/output/some-of.ts';
 import { compileTarget, type Candidate, type Matcher } from '@brine/common/targeting/matcher.ts';
 import { mineTarget, type MineEntry } from '@brine/common/protocol/mine.ts';
 import { remembered } from '@brine/common/values/remember.ts';
+import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import * as z from 'zod';
+import { judge } from '../jobs/targets.ts';
+import { readApproval } from '../store/approvals.ts';
 import type { Database } from '../store/schema.ts';
 import type { MineHead } from '../store/mine.ts';
 import { candidatesAmong, withinTime } from '../jobs/candidates.ts';
@@ -16,6 +21,8 @@ const SHORT_RULE = 1024;
 export interface Reader {
   readonly id: string;
   readonly grains?: Dict;
+  /** Globs of the grains that count without approval. */
+  readonly trusted: readonly string[];
 }
 
 /** Whether the reader may see an entry, or why that cannot be told. */
@@ -63,16 +70,22 @@ export class Access {
   async #judge(reader: Reader, rules: Iterable<string>): Promise<Map<string, Permission>> {
     const views = new Map<string, Promise<Candidate | undefined>>();
     const permissions = new Map<string, Permission>();
+    let approved: Promise<Dict> | undefined;
     for (const rule of rules) {
       try {
         const test = remembered(this.#tests, rule, () => this.#compile(rule));
         if (test instanceof BadTarget) throw test;
         const needed = [...test.needs].join(' and ');
         const view = await remembered(views, needed, () => this.#viewOf(reader, test.needs));
-        permissions.set(
-          rule,
-          view ? test.matches(view) : `the master has no ${needed} of ${reader.id}`,
-        );
+        const verdict = view && judge(test.matches, view);
+        permissions.set(rule, verdict ?? `the master has no ${needed} of ${reader.id}`);
+        if (!view || !verdict || !test.needs.has('grains')) continue;
+        const grains = await (approved ??= this.#approvedGrains(reader, view.grains));
+        if (!judge(test.matches, { ...view, grains }))
+          permissions.set(
+            rule,
+            `it matches by grains that 'brine-run pillar.approve ${reader.id}' has yet to approve`,
+          );
       } catch (error) {
         if (!(error instanceof BadTarget)) throw error;
         // A rule that ran out of time must not cost every reader as much.
@@ -81,6 +94,13 @@ export class Access {
       }
     }
     return permissions;
+  }
+
+  async #approvedGrains({ id, trusted }: Reader, reported: Dict): Promise<Dict> {
+    const approval = await readApproval(this.db, id);
+    return approval
+      ? withTrusted(mapping.parse(decode(approval.grains)), reported, trusted)
+      : reported;
   }
 
   #compile(rule: string): Pick<Matcher, 'matches' | 'needs'> {

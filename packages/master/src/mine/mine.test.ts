@@ -31,7 +31,10 @@ async function opened() {
     },
     ask: async (reader, target = '*', type = 'glob') => {
       const question = { target, type, names: ['x'], grouped: false };
-      const { data, warnings } = await mineOf(store, NODEGROUPS).get(question, reader);
+      const { data, warnings } = await mineOf(store, NODEGROUPS).get(
+        question,
+        reader && { trusted: ['*'], ...reader },
+      );
       return { data: toPlain(decodeStored(data)), warnings };
     },
   };

@@ -50,7 +50,11 @@ export class MineRequests {
     return this.#inTurn(id, (share) => {
       const { target, type } = question;
       charging(share, () => compileTarget(target, type, { nodegroups, exactPillar: true }));
-      return mineOf(store, nodegroups).get(question, { id }, share);
+      return mineOf(store, nodegroups).get(
+        question,
+        { id, trusted: config.pillar_trust.grains },
+        share,
+      );
     });
   }
 

@@ -2,7 +2,7 @@ import type { Call } from '@brine/common/cli/arguments.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import { onMaster } from '@brine/minion/embed.ts';
+import { masterId } from '@brine/minion/embed.ts';
 import type { RunnerContext } from '../runners/define.ts';
 import { endRun, insertRun, LEASE_MS, renewRun } from '../store/runs.ts';
 
@@ -11,7 +11,7 @@ export async function keepRun(
   { store, config, log, jid, user }: RunnerContext,
   call: Call,
 ): Promise<(ending: Dict, retcode: number) => Promise<void>> {
-  const id = await (await onMaster()).masterId(config);
+  const id = await masterId(config);
   const spec = encode({ calls: [call], target: id, targetType: 'list', user });
   await store.write((db) => insertRun(db, jid, id, spec));
   const renew = (): void => void store.write((db) => renewRun(db, jid)).catch(() => {});

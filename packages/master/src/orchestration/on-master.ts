@@ -2,7 +2,7 @@ import type { Call } from '@brine/common/cli/arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import type { Dict, Value } from '@brine/common/values/value.ts';
-import { onMaster } from '@brine/minion/embed.ts';
+import { masterId, onMaster } from '@brine/minion/embed.ts';
 import type { RunnerContext } from '../runners/define.ts';
 import { runWithin } from '../runners/run.ts';
 import { openFleet } from './fleet.ts';
@@ -20,7 +20,7 @@ export async function callHere(
   call: Call,
   { withPillar = true, announceAs = context.within?.[0] ?? context.jid } = {},
 ): Promise<MasterResult> {
-  const { callOnMaster, masterId } = await onMaster();
+  const { callOnMaster } = await onMaster();
   const { loaded, config, log, jid, printer } = context;
   const open = openFleet(context, announceAs);
   const { fleet, signal } = open;

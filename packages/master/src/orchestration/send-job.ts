@@ -1,34 +1,31 @@
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
-import { someOf } from '@brine/common/output/some-of.ts';
+import { secretsField } from '@brine/common/log/secrets.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import type { FleetEnd, FleetJob } from '@brine/minion/embed.ts';
 import { inDoubt, publish } from '../cli/follow-job.ts';
 import type { ControlService, Publication, Targeted } from '../control/service.ts';
-import { absentMinion, answerFrom, unknownMinion, type MinionAnswer } from '../jobs/answers.ts';
+import {
+  absentMinion,
+  answerFrom,
+  unjudgedMinion,
+  unknownMinion,
+  type MinionAnswer,
+} from '../jobs/answers.ts';
 import { followRollout } from '../rollouts/client.ts';
 import type { RunnerContext } from '../runners/define.ts';
 
 export interface JobListener {
   /** Comes before any answer. */
   targeted?(targeted: Targeted): void | Promise<void>;
-  /** Comes once for each minion that matched, and each listed id that has no key. */
+  /** Comes once for each minion that matched or could not be judged, and each listed id that has no key. */
   answer(answer: MinionAnswer): void;
 }
 
-async function introduce(
-  { log }: RunnerContext,
-  targeted: Targeted,
-  listener: JobListener,
-): Promise<void> {
-  const { fault, unjudged } = targeted;
-  if (fault) throw new BrineError(fault);
-  if (unjudged.length > 0) {
-    log.warn(
-      `left out, as the master has no grains or pillar of theirs to match: ${someOf(unjudged)}`,
-    );
-  }
+async function introduce(targeted: Targeted, listener: JobListener): Promise<void> {
+  if (targeted.fault) throw new BrineError(targeted.fault);
   await listener.targeted?.(targeted);
+  for (const id of targeted.unjudged) listener.answer(unjudgedMinion(id));
 }
 
 /** A lost master does not end the job, so the error says where to look for it. */
@@ -50,7 +47,7 @@ async function allAtOnce(
 ): Promise<FleetEnd> {
   const { master } = context;
   const published = await publish(master, publication);
-  await introduce(context, published, listener);
+  await introduce(published, listener);
   const { jid, minions, missing } = published;
   for (const id of missing) listener.answer(unknownMinion(id));
   if (jid === null) return {};
@@ -70,7 +67,7 @@ async function inBatches(
   const { master } = context;
   const advice = "The batches may have begun; see 'brine-run rollouts.list'.";
   const started = await inDoubt(master.ask('startRollout', rollout), advice);
-  await introduce(context, started, listener);
+  await introduce(started, listener);
   const { id: jid, missing } = started;
   if (jid !== null) return { jid, ...(await following(jid, followRollout(master, jid, listener))) };
   for (const id of missing) listener.answer(unknownMinion(id));
@@ -85,7 +82,15 @@ export function sendJob(
 ): Promise<FleetEnd> {
   const { target, targetType, call, subset, batch, timeout = context.config.timeout } = job;
   const timeoutMs = Math.ceil(timeout * 1000);
-  const publication = { target, targetType, calls: [call], subset, timeoutMs, user: context.user };
+  const publication = {
+    target,
+    targetType,
+    calls: [call],
+    subset,
+    timeoutMs,
+    user: context.user,
+    ...secretsField([...call.args, call.kwargs]),
+  };
   if (batch === undefined) return allAtOnce(context, publication, listener);
   const maxFailures = job.failhard ? 1 : undefined;
   return inBatches(context, { ...publication, batch, maxFailures }, listener);

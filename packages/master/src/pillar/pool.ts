@@ -11,7 +11,7 @@ import { mapping } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
 import { measurements } from '../metrics/measurements.ts';
 import type { Store } from '../store/store.ts';
-import { runnerCall, type Outcome, type Task } from './task.ts';
+import { runnerCall, type Approved, type Outcome, type Task } from './task.ts';
 import { Turns } from './turns.ts';
 import { Workers } from './workers.ts';
 
@@ -21,6 +21,8 @@ const SPARE_WORKERS = 8;
 const SLOW_AFTER_MS = 1000;
 /** One warm worker ends a few compiles sooner than several that V8 has yet to optimise. */
 const PATIENCE = { tasks: 8, ms: 250 };
+
+const audienceOf = (approved?: Approved): Audience => (approved ? 'minion' : 'operator');
 
 export interface CompiledPillar extends Omit<Outcome, 'data'> {
   readonly encoded: Uint8Array;
@@ -63,35 +65,32 @@ export class PillarPool {
     return this;
   }
 
+  /** With `approved`, it is the minion that asks, and it may not gain by what it reports. */
   async compile(
     minion: Task['minion'],
     request: CompileRequest,
-    audience: Audience,
+    approved?: Approved,
   ): Promise<CompiledPillar> {
-    const {
-      data: encoded,
-      errors,
-      secrets,
-    } = await this.#compile({ minion, request, work: { kind: 'compile', audience } });
+    const work = { kind: 'compile', audience: audienceOf(approved) } as const;
+    const { data: encoded, ...rest } = await this.#compile({ minion, request, approved, work });
     return {
+      ...rest,
       encoded,
-      errors,
-      secrets,
       get data() {
         return mapping.parse(decode(encoded));
       },
     };
   }
 
-  explain(
+  async explain(
     minion: Task['minion'],
     request: CompileRequest,
-    key: string,
-    delimiter: string,
-    audience: Audience,
-  ): Promise<Value> {
-    const task = { minion, request, work: { kind: 'explain', key, delimiter, audience } } as const;
-    return this.#run(task, (_errors) => dict({ key, _errors }));
+    { key, delimiter }: { key: string; delimiter: string },
+    approved?: Approved,
+  ): Promise<Pick<Outcome, 'secrets' | 'verdict'> & { value: Value }> {
+    const work = { kind: 'explain', key, delimiter, audience: audienceOf(approved) } as const;
+    const { data, errors, ...rest } = await this.#compile({ minion, request, approved, work });
+    return { ...rest, value: errors.length > 0 ? dict({ key, _errors: errors }) : decode(data) };
   }
 
   /** The merged top files, or the list of their errors. */
@@ -173,7 +172,8 @@ export class PillarPool {
     if (!this.#store) throw new BrineError("the master's store cannot be read here");
     const { runForTemplate } = await import('../mine/read-only-runners.ts');
     // What pillar reads, its minion may see.
-    const reader = work.kind === 'react' ? undefined : minion;
+    const trusted = this.loaded.config.pillar_trust.grains;
+    const reader = work.kind === 'react' ? undefined : { ...minion, trusted };
     const source = { store: this.#store, config: this.loaded.config, log: this.log, reader };
     return runForTemplate(runnerCall.parse(decode(call)), source);
   }

@@ -1,9 +1,31 @@
 import * as z from 'zod';
 import type { Level } from '@brine/common/log/log.ts';
+import { calls } from '@brine/common/protocol/job.ts';
+import { bytes } from '@brine/common/protocol/service.ts';
 import { anyValue, fields, list, mapping } from '@brine/common/values/schemas.ts';
 
 const audience = z.enum(['minion', 'operator']);
 const environment = z.string().nullable();
+
+/** What a minion may have pillar for, and the operators' calls on it that may set grains. */
+const approved = fields(
+  z.object({
+    grains: bytes,
+    /** Globs of the grains that need no approval. */
+    trusted: z.array(z.string()),
+    saltenv: environment,
+    pillarenv: environment,
+    calls: z.array(calls.element),
+  }),
+);
+export type Approved = z.output<typeof approved>;
+
+/** What a compile found, for the master to store. */
+export interface Verdict {
+  /** The approved grains, if an operator's job has changed them. */
+  readonly grains: Uint8Array | undefined;
+  readonly refusedEnvironment: boolean;
+}
 
 export const taskSchema = fields(
   z.object({
@@ -11,6 +33,8 @@ export const taskSchema = fields(
     request: fields(
       z.object({ saltenv: environment, pillarenv: environment, override: mapping.nullable() }),
     ),
+    /** Present when the minion itself asks. */
+    approved: approved.optional(),
     work: fields(
       z.discriminatedUnion('kind', [
         z.object({ kind: z.literal('compile'), audience }),
@@ -37,6 +61,9 @@ export interface Outcome {
   readonly data: Uint8Array;
   readonly errors: string[];
   readonly secrets: string[];
+  /** `data` without the secrets, if it has any. */
+  readonly masked?: Uint8Array;
+  readonly verdict?: Verdict;
 }
 
 export type ToWorker =

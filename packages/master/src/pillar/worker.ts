@@ -3,7 +3,13 @@ import * as z from 'zod';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { logTo } from '@brine/common/log/log.ts';
-import { forgetSecrets, masked, secretsIn } from '@brine/common/log/secrets.ts';
+import {
+  forgetSecrets,
+  hasSecrets,
+  masked,
+  maskedValue,
+  secretsIn,
+} from '@brine/common/log/secrets.ts';
 import { decodeStored } from '@brine/common/mine/answer.ts';
 import { compilePillar, showTop } from '@brine/common/pillar/compile.ts';
 import { explainPillar } from '@brine/common/pillar/explain.ts';
@@ -13,6 +19,7 @@ import { str } from '@brine/common/values/repr.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
 import { Float, type Dict, type Value } from '@brine/common/values/value.ts';
 import { checkOnMaster, masterPillarHost, type MasterHost } from '@brine/minion/embed.ts';
+import { compileForMinion } from './guarded.ts';
 import { Progress, PROGRESS_DESCRIPTOR } from './progress.ts';
 import { taskSchema, type FromWorker, type Outcome, type Task, type ToWorker } from './task.ts';
 
@@ -51,7 +58,8 @@ function hostOf(sent: Uint8Array): MasterHost {
   };
 }
 
-async function perform({ minion, request, work }: Task, host: MasterHost): Promise<Outcome> {
+async function perform(task: Task, host: MasterHost): Promise<Outcome> {
+  const { minion, request, approved, work } = task;
   const only = (value: unknown): Outcome => ({ data: encode(value), errors: [], secrets: [] });
   const asker = { id: minion.id, grains: () => minion.grains };
   if (work.kind === 'check') {
@@ -66,9 +74,21 @@ async function perform({ minion, request, work }: Task, host: MasterHost): Promi
     return only(await renderReactions(work.input, host));
   }
   if (work.kind === 'showTop') return only(await showTop(host, asker, request));
-  if (work.kind === 'explain') return only(await explainPillar(host, asker, request, work));
-  const { data, errors } = await compilePillar(host, asker, request, work.audience);
-  return { data: encode(data), errors: errors.map(masked), secrets: secretsIn(data) };
+  const guarded = approved && (await compileForMinion(host, task, approved));
+  const verdict = guarded?.verdict;
+  if (work.kind === 'explain') {
+    if (guarded?.unapproved.length) return { ...only(null), errors: guarded.errors, verdict };
+    const explained = await explainPillar(host, asker, request, work);
+    return { ...only(explained), secrets: secretsIn(explained), verdict };
+  }
+  const { data, errors } = guarded ?? (await compilePillar(host, asker, request, work.audience));
+  return {
+    data: encode(data),
+    errors: errors.map(masked),
+    secrets: secretsIn(data),
+    masked: hasSecrets() ? encode(maskedValue(data)) : undefined,
+    verdict,
+  };
 }
 
 async function take(task: Uint8Array, host: MasterHost): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Minion } from '@brine/common/pillar/compilation.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { onMaster, type MasterHost } from '@brine/minion/embed.ts';
+import { masterId, onMaster, type MasterHost } from '@brine/minion/embed.ts';
 
 /** A busy worker may live for ever. */
 const FRESH_MS = 60_000;
@@ -9,7 +9,7 @@ const FRESH_MS = 60_000;
 let held: { readonly minion: Promise<Minion>; readonly at: number } | undefined;
 
 async function describe({ config, opts, log }: MasterHost): Promise<Minion> {
-  const { callOnMaster, masterId } = await onMaster();
+  const { callOnMaster } = await onMaster();
   async function collect(): Promise<Dict> {
     const loaded = { config, opts, raw: { data: opts, files: [], warnings: [] }, warnings: [] };
     const run = { loaded, log, jid: '', progress: () => {}, withPillar: false };

@@ -1,9 +1,11 @@
 import { messageOf } from '@brine/common/errors/error.ts';
 import { formatPlace } from '@brine/common/errors/source-error.ts';
+import { someOf } from '@brine/common/output/some-of.ts';
 import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { UNJUDGED } from '../jobs/answers.ts';
 import { valueOf } from '../jobs/describe.ts';
 import type { MasterParts } from '../parts.ts';
 import { launchRunner } from '../runners/launch.ts';
@@ -114,10 +116,14 @@ export class Steps {
       deliverWithinMs: DELIVER_WITHIN_MS,
     };
     try {
-      const { jid, fault } = await publisher.publish(request, async (db, stored, minions) => {
-        const withheld = await this.#begin(db, row, step, stored, minions.length);
-        if (withheld) throw withheld;
-      });
+      const { jid, fault, unjudged } = await publisher.publish(
+        request,
+        async (db, stored, minions) => {
+          const withheld = await this.#begin(db, row, step, stored, minions.length);
+          if (withheld) throw withheld;
+        },
+      );
+      if (unjudged.length > 0) this.#fault(step, `left out, as ${UNJUDGED}: ${someOf(unjudged)}`);
       if (jid !== null) return log.debug(`reactor: ${step.tag} led to job ${jid}`);
       const why = fault ?? `no minions match ${String(request.target).slice(0, MAX_SHOWN)}`;
       await this.#end(row, () => this.#fault(step, why));

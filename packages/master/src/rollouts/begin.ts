@@ -29,7 +29,7 @@ export async function beginRollout(
 ): Promise<StartedRollout> {
   const { calls, target, targetType, user, subset, timeoutMs, deliverWithinMs = 0 } = request;
   const sizeFor = parseBatchSize(request.batch);
-  const spec = { calls, target, targetType, user };
+  const spec = { calls, target, targetType, user, secrets: request.secrets };
   // Too large a job is refused now, and not in each turn.
   encodeSpec(spec);
 

@@ -7,7 +7,7 @@ import { str } from '@brine/common/values/repr.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { absentMinion, answerFrom } from '../jobs/answers.ts';
-import { specOf, standingOf, valueOf, type Standing } from '../jobs/describe.ts';
+import { specOf, standingOf, type Standing } from '../jobs/describe.ts';
 import { allJobs, deliveriesOf, findJob, readReturn, runningJids } from '../store/jobs.ts';
 import { attemptsOf, findRollout } from '../store/rollouts.ts';
 import { isAbandonedRun } from '../store/runs.ts';
@@ -98,7 +98,7 @@ export const lookup_jid = defineRunner({
       log.warn(`${hidden} of ${outcomes.length} minions have not returned; see jobs.status ${jid}`);
     const value = byMinion(shown, (outcome) =>
       outcome.returned
-        ? valueOf(outcome.returned.value).value
+        ? answerFrom(outcome.id, outcome.returned).value
         : absentMinion(outcome.id, outcome.standing, jid).value,
     );
     const isStateRun =
@@ -132,11 +132,11 @@ export const list_job = defineRunner({
     const results = new Dict();
     for (const { id, returned } of outcomes) {
       if (!returned) continue;
-      const { value, retcode, success, out } = returned;
+      const { retcode, success, out } = returned;
       results.set(
         id,
         dict({
-          return: valueOf(value).value,
+          return: answerFrom(id, returned).value,
           retcode,
           success,
           out: out === 'nested' ? undefined : out,

@@ -1,4 +1,5 @@
 import { otherKeywords, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { withErrors } from '@brine/common/pillar/fault.ts';
 import { resolveRequest, type CompileRequest } from '@brine/common/pillar/request.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
@@ -10,6 +11,8 @@ import { PillarPool } from '../pillar/pool.ts';
 import type { Task } from '../pillar/task.ts';
 import { readMinions } from '../store/minions.ts';
 import { defineRunner, type RunnerContext, type RunnerResult } from './define.ts';
+
+export { approve } from './approve.ts';
 
 const minion = scalarText.refine((id) => MINION_ID.test(id), "expected one minion's id");
 const environments = { saltenv: scalarText.optional(), pillarenv: scalarText.optional() };
@@ -61,7 +64,8 @@ export const show_pillar = defineRunner({
   args: { minion: minion.optional(), ...environments, grains: otherKeywords },
   run: (args, context) =>
     ask(args, context, async (pool, who, request) => {
-      const { data, errors } = await pool.compile(who, request, 'operator');
+      const { data, errors, secrets } = await pool.compile(who, request);
+      keepSecrets(secrets);
       return withErrors(data, errors);
     }),
 });
@@ -78,7 +82,9 @@ export const explain = defineRunner({
     "Where a value of a minion's pillar comes from: each source that set it, in order, and what it overrode.",
   args: { minion, key: scalarText, delimiter: scalarText.default(':'), ...environments },
   run: (args, context) =>
-    ask(args, context, (pool, who, request) =>
-      pool.explain(who, request, args.key, args.delimiter, 'operator'),
-    ).then(inOrder),
+    ask(args, context, async (pool, who, request) => {
+      const { value, secrets } = await pool.explain(who, request, args);
+      keepSecrets(secrets);
+      return value;
+    }).then(inOrder),
 });

@@ -1,10 +1,11 @@
 import { bindCall } from '@brine/common/api/bind-call.ts';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { BrineError, isExpected, messageOf, stackOf } from '@brine/common/errors/error.ts';
-import { masked } from '@brine/common/log/secrets.ts';
+import { masked, maskedValue } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
+import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { builtInRunners, wheelFunctions } from './built-in.ts';
 import type { RunnerContext, RunnerDefinition, RunnerResult } from './define.ts';
@@ -25,7 +26,8 @@ export async function announce(
   data: Dict,
 ): Promise<void> {
   try {
-    await master.ask('emit', [{ tag, data }], { patienceMs: ANNOUNCE_PATIENCE_MS });
+    const event = { tag, data: mapping.parse(maskedValue(data)) };
+    await master.ask('emit', [event], { patienceMs: ANNOUNCE_PATIENCE_MS });
   } catch (error) {
     log[error instanceof Unreachable ? 'debug' : 'warn'](`no event ${tag}: ${messageOf(error)}`);
   }

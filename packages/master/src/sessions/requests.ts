@@ -1,5 +1,4 @@
 import { BrineError } from '@brine/common/errors/error.ts';
-import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
 import type { jobService, MinionService } from '@brine/common/protocol/messages.ts';
@@ -8,6 +7,8 @@ import { Malformed } from '@brine/common/protocol/scan.ts';
 import type { Ask, Handlers } from '@brine/common/protocol/service.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { MasterParts } from '../parts.ts';
+import { Approvals, type Report } from '../pillar/approvals.ts';
+import type { Approved } from '../pillar/task.ts';
 import { Turns } from '../pillar/turns.ts';
 import { saveMinions, type GivenData } from '../store/minions.ts';
 import { Queues } from './queues.ts';
@@ -27,11 +28,17 @@ function mappingIn(bytes: Uint8Array, what: string): Dict {
 const claimedGrains = (bytes: Uint8Array, { id }: Session): Dict =>
   mappingIn(bytes, 'grains').set('id', id);
 
-const requestOf = (ask: Ask<MinionService, 'pillar' | 'explainPillar'>): CompileRequest => ({
-  saltenv: ask.saltenv,
-  pillarenv: ask.pillarenv,
-  override: ask.override && mappingIn(ask.override, 'override'),
-});
+function reportOf(ask: Ask<MinionService, 'pillar' | 'explainPillar'>, session: Session): Report {
+  const { saltenv, pillarenv, fromModules } = ask;
+  return {
+    id: session.id,
+    grains: claimedGrains(ask.grains, session),
+    request: { saltenv, pillarenv, override: ask.override && mappingIn(ask.override, 'override') },
+    standard: 'standard' in ask && ask.standard && ask.override === null,
+    fromModules,
+    isCurrent: () => !session.ended,
+  };
+}
 
 function asDaemon(session: Session): Session {
   if (session.role !== 'daemon') throw new Malformed('only a daemon takes jobs');
@@ -50,6 +57,7 @@ export function minionHandlers(
     slowAfterMs: 1000,
   });
   const compiles = new Queues();
+  const approvals = new Approvals(store, parts.config);
 
   /** One compile at a time for each minion: it cannot crowd the workers, and results are stored in order. */
   function inTurn<T>(session: Session, compile: () => Promise<T>): Promise<T> {
@@ -89,24 +97,29 @@ export function minionHandlers(
 
     pillar: (ask, session) =>
       inTurn(session, async () => {
-        const { id } = session;
-        const grains = claimedGrains(ask.grains, session);
-        const compiled = await pillar.compile({ id, grains }, requestOf(ask), 'minion');
+        const report = reportOf(ask, session);
+        const { id, grains, request } = report;
+        const compiled = await approvals.guard(report, (approved) =>
+          pillar.compile({ id, grains }, request, approved),
+        );
         const bytes = compiled.encoded;
         if (bytes.length > MAX_PAYLOAD_BYTES) {
           throw new BrineError(`the pillar is over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
         }
-        if (ask.standard && ask.override === null) {
-          const clean = compiled.errors.length === 0;
-          await save(session, { grains: encode(grains), ...(clean && { pillar: bytes }) });
+        if (report.standard) {
+          const stored = compiled.errors.length === 0 ? (compiled.masked ?? bytes) : undefined;
+          await save(session, { grains: encode(grains), pillar: stored });
           events.emit(`minion/refresh/${id}`, () => dict({ 'Minion data cache refresh': id }));
         }
         return { data: bytes, errors: compiled.errors, secrets: compiled.secrets };
       }),
     explainPillar: (ask, session) =>
-      inTurn(session, () => {
-        const minion = { id: session.id, grains: claimedGrains(ask.grains, session) };
-        return pillar.explain(minion, requestOf(ask), ask.key, ask.delimiter, 'minion');
+      inTurn(session, async () => {
+        const report = reportOf(ask, session);
+        const { id, grains, request } = report;
+        const explain = (approved: Approved): ReturnType<typeof pillar.explain> =>
+          pillar.explain({ id, grains }, request, ask, approved);
+        return (await approvals.guard(report, explain)).value;
       }),
   };
 }

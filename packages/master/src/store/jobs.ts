@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Return } from '@brine/common/protocol/job.ts';
+import { secrets, type Return } from '@brine/common/protocol/job.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { withGiven } from './given-rows.ts';
 import type { Database, DeliveryStatus, Tables } from './schema.ts';
@@ -146,7 +146,17 @@ export async function storeReturns(
   const firsts = new Map(returns.toReversed().map((returned) => [keyOf(returned), returned]));
   const rows = Array.from(firsts.values(), ({ jid, minion, value, retcode, out, ...rest }) => {
     const status = rest.interrupted ? 'interrupted' : 'returned';
-    return { jid, minion, status, value, retcode, success: Number(rest.success), out };
+    const success = Number(rest.success);
+    return {
+      jid,
+      minion,
+      status,
+      value,
+      retcode,
+      success,
+      out,
+      secrets: rest.secrets ? JSON.stringify(rest.secrets) : null,
+    };
   });
   const columns = {
     status: 'text',
@@ -154,10 +164,12 @@ export async function storeReturns(
     retcode: 'integer',
     success: 'integer',
     out: 'text',
+    secrets: 'text',
   } as const;
   const update = sql<DeliveryKey>`
     update deliveries set status = given.status, updated = ${Date.now()},
-      value = given.value, retcode = given.retcode, success = given.success, out = given.out
+      value = given.value, retcode = given.retcode, success = given.success, out = given.out,
+      secrets = given.secrets
     from given where ${IS_GIVEN} and deliveries.value is null and journal is not null
     returning deliveries.jid, deliveries.minion`;
   const stored = new Set(
@@ -166,7 +178,10 @@ export async function storeReturns(
   return returns.filter((returned) => stored.delete(keyOf(returned)));
 }
 
-type StoredReturn = Pick<Tables['deliveries'], 'status' | 'value' | 'retcode' | 'success' | 'out'>;
+type StoredReturn = Pick<
+  Tables['deliveries'],
+  'status' | 'value' | 'retcode' | 'success' | 'out' | 'secrets'
+>;
 
 function asReturn(row: StoredReturn | undefined): Return | undefined {
   if (!row?.value) return undefined;
@@ -176,6 +191,7 @@ function asReturn(row: StoredReturn | undefined): Return | undefined {
     success: Boolean(row.success),
     out: row.out ?? 'nested',
     interrupted: row.status === 'interrupted',
+    ...(row.secrets !== null && { secrets: secrets.parse(JSON.parse(row.secrets)) }),
   };
 }
 
@@ -197,7 +213,7 @@ export async function* readReturns(
   minions: readonly string[],
 ): AsyncGenerator<[string, Return]> {
   const select = sql<StoredReturn & { minion: string }>`
-    select deliveries.minion, status, retcode, success, out,
+    select deliveries.minion, status, retcode, success, out, secrets,
       case when length(value) <= ${sql.lit(SMALL_RETURN_BYTES)} then value end as value
     from given cross join deliveries where ${IS_GIVEN} and value is not null`;
   for (const batch of batches(minions, 256)) {

@@ -88,6 +88,7 @@ export async function deleteKey(db: Database, { id, signing_key }: Key): Promise
 /** Drops what is kept for a minion, so that the next holder of its id inherits none of it. */
 export async function forgetMinion(db: Database, id: string): Promise<void> {
   await db.deleteFrom('minions').where('id', '=', id).execute();
+  await db.deleteFrom('approvals').where('id', '=', id).execute();
   await removeMine(db, [id]);
   await db
     .updateTable('deliveries')

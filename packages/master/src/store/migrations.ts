@@ -6,7 +6,9 @@ import { addMine } from './format-2/mine.ts';
 import { addMinionStamps } from './format-2/minions.ts';
 import { addRollouts } from './format-2/rollouts.ts';
 import { addSchedule } from './format-2/schedule.ts';
+import { addApprovals } from './format-3/approvals.ts';
 import { addRevocations } from './format-3/revocations.ts';
+import { addReturnSecrets } from './format-3/secrets.ts';
 import type { Database } from './schema.ts';
 
 const required = (column: Column): Column => column.notNull();
@@ -60,7 +62,7 @@ async function addFleetTables(db: Database): Promise<void> {
 }
 
 async function addFormat3(db: Database): Promise<void> {
-  for (const add of [addRevocations]) await add(db);
+  for (const add of [addApprovals, addReturnSecrets, addRevocations]) await add(db);
 }
 
 /** Step n takes a store from format n to n + 1. A released step is never edited. */

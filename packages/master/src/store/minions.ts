@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
+import { approveFirstGrains } from './approvals.ts';
 import { withGiven } from './given-rows.ts';
 import { touchMine } from './mine.ts';
 import type { Database } from './schema.ts';
@@ -36,11 +37,13 @@ export async function saveMinions(db: Database, given: readonly GivenData[]): Pr
     returning id`;
   const columns = { id: 'text', grains: 'bytea', pillar: 'bytea' } as const;
   const changed = await withGiven(db, columns, [...latest.values()], upsert);
-  if (changed.length > 0)
-    await touchMine(
-      db,
-      changed.map(({ id }) => id),
-    );
+  if (changed.length === 0) return;
+  const ids = new Set(changed.map(({ id }) => id));
+  await approveFirstGrains(
+    db,
+    [...latest.values()].filter(({ id }) => ids.has(id)),
+  );
+  await touchMine(db, [...ids]);
 }
 
 /** Every minion's stamp. A row for each would cost ten times as much. */

@@ -1,6 +1,7 @@
 import type { Kysely } from 'kysely';
 import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
+import type { ApprovalsTables } from './approvals.ts';
 import type { ClusterTables } from './cluster.ts';
 import type { EventsTables } from './events.ts';
 import type { MineTables } from './mine.ts';
@@ -18,6 +19,7 @@ export type DeliveryStatus =
 /** Times are milliseconds since the epoch, and blobs are in the wire's encoding. */
 export interface Tables
   extends
+    ApprovalsTables,
     ClusterTables,
     EventsTables,
     MineTables,
@@ -42,6 +44,8 @@ export interface Tables
     retcode: number | null;
     success: number | null;
     out: Return['out'] | null;
+    /** JSON: the decrypted texts that `value` holds. */
+    secrets: string | null;
   };
 }
 

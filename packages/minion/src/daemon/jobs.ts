@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as wait } from 'node:timers/promises';
 import { messageOf, stackOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
+import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import {
@@ -169,7 +170,12 @@ export class Jobs {
     return keep(this.setup, ticket, interruption(why, this.setup.journal.states(ticket)));
   }
 
-  async #runHere(ticket: string, { calls }: JobSpec, signal: AbortSignal): Promise<Return> {
+  async #runHere(
+    ticket: string,
+    { calls, secrets = [] }: JobSpec,
+    signal: AbortSignal,
+  ): Promise<Return> {
+    keepSecrets(secrets);
     const hooks = { jid: jidOf(ticket), signal, progress: () => {} };
     const result = await this.setup.minion.run(hooks, (context) => runJob(context, calls));
     if (signal.aborted) return this.#interrupted(ticket, 'it was told to stop');

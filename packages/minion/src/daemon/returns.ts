@@ -1,5 +1,6 @@
 import { messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
+import { secretsField } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
@@ -9,7 +10,7 @@ import type { Journal } from './journal.ts';
 import { jidOf } from './own-run.ts';
 
 export function asReturn({ value, ...rest }: Result, interrupted = false): Return {
-  return { ...rest, value: encode(value), interrupted };
+  return { ...rest, value: encode(value), interrupted, ...secretsField(value) };
 }
 
 /** The return of a job that was cut off. A state run keeps its shape, and ends with a failure. */

@@ -4,7 +4,7 @@ import { checkConfig } from '@brine/common/config/load.ts';
 import { minionShape } from '@brine/common/config/minion.ts';
 import { stackOf } from '@brine/common/errors/error.ts';
 import { logTo } from '@brine/common/log/log.ts';
-import { masked } from '@brine/common/log/secrets.ts';
+import { keepSecrets, masked } from '@brine/common/log/secrets.ts';
 import { CAUSE_VARIABLE, REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { jobSpec } from '@brine/common/protocol/job.ts';
@@ -46,7 +46,8 @@ async function work(job: Assignment): Promise<void> {
   const journal = new Journal(loaded.config);
   link ??= new MasterLink({ id, role: 'call', config: loaded.config, journal: 'none', log });
   const progress = progressReporter();
-  const { calls, user } = conform(jobSpec, decode(spec));
+  const { calls, user, secrets = [] } = conform(jobSpec, decode(spec));
+  keepSecrets(secrets);
   if (user === REACTOR_USER) environment[CAUSE_VARIABLE] = jidOf(ticket);
   const result = await runAsGuest(
     { id, loaded, log, program: 'salt-minion', link, grains },

@@ -4,7 +4,7 @@ import type { Context } from '../api/context.ts';
 import { Outcome } from '../api/define-function.ts';
 import { grainFaults } from '../grains/module-layers.ts';
 import { loadSelection, type Selection } from './compile/load.ts';
-import { selectFromTop } from './compile/top.ts';
+import { selectFromTop, type SelectOptions } from './compile/top.ts';
 import { applyHigh, refusal, STATE_FAILED, type Request } from './request.ts';
 
 const NO_GRAINS =
@@ -14,10 +14,11 @@ const NO_GRAINS =
 export async function withTop(
   context: Context,
   work: (selection: Selection) => Promise<Value | Outcome>,
+  options?: SelectOptions,
 ): Promise<Value | Outcome> {
   let selection: Selection;
   try {
-    selection = await selectFromTop(context);
+    selection = await selectFromTop(context, options);
   } catch (error) {
     if (!(error instanceof BrineError)) throw error;
     return refusal([{ message: `Unable to render top file: ${error.message}` }]);

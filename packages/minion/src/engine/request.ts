@@ -9,6 +9,7 @@ import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { Outcome } from '../api/define-function.ts';
+import { BROKEN_PILLAR, BrokenPillar } from '../pillar/pillar.ts';
 import { compile, type CompileOptions } from './compile/compile.ts';
 import type { High } from './compile/declaration.ts';
 import type { LowState } from './compile/low.ts';
@@ -84,11 +85,13 @@ export async function answer(
   request: Request,
   work: (context: Context) => Promise<Value | Outcome>,
 ): Promise<Value | Outcome> {
-  const context = narrow(outer, request);
-  const errors = (await context.pillar.current()).get('_errors') ?? null;
-  if (truthy(errors) && !request.force) {
-    const heading = 'Pillar failed to render with the following messages:';
-    return new Outcome([heading, ...[errors].flat()], PILLAR_ERROR);
+  const pillar = request.force ? outer.pillar.evenIfBroken() : outer.pillar;
+  const context = narrow({ ...outer, pillar }, request);
+  try {
+    await context.pillar.current();
+  } catch (error) {
+    if (!(error instanceof BrokenPillar)) throw error;
+    return new Outcome([BROKEN_PILLAR, ...error.errors], PILLAR_ERROR);
   }
   const test = await isDry(context, request);
   context.opts.set('test', test);

@@ -40,7 +40,9 @@ function usesShell({ caller, opts }: Context): boolean {
 
 /** A list of globs from the config, else the grains, else pillar. */
 async function globsOf(context: Context, key: string): Promise<string[]> {
-  const { value } = await invoke(context, 'config.get', [key]);
+  // A command is how one looks into a host whose pillar is broken.
+  const pillar = context.pillar.evenIfBroken();
+  const { value } = await invoke({ ...context, pillar }, 'config.get', [key]);
   return truthy(value) ? [value].flat().map(str) : [];
 }
 

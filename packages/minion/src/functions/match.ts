@@ -1,5 +1,7 @@
 import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { warnOnce } from '@brine/common/log/log.ts';
+import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { matchesTarget } from '@brine/common/targeting/matcher.ts';
 import type { TargetType } from '@brine/common/targeting/target-types.ts';
 import { merge } from '@brine/common/values/merge.ts';
@@ -15,7 +17,13 @@ function matches(
   { minion_id = id, delimiter }: { minion_id?: string; delimiter?: string },
 ): Promise<boolean> {
   const minion = { id: minion_id, grains: () => grains.current(), pillar: () => pillar.current() };
-  return matchesTarget(target, type, minion, { nodegroups: config.nodegroups, delimiter, log });
+  return matchesTarget(target, type, minion, { nodegroups: config.nodegroups, delimiter }).catch(
+    (error: unknown) => {
+      if (!(error instanceof BadTarget)) throw error;
+      warnOnce(log, `${error.message}, so it matches nothing`);
+      return false;
+    },
+  );
 }
 
 const minion_id = scalarText.optional();

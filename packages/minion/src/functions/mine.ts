@@ -66,15 +66,8 @@ export const update = defineFunction({
   },
 });
 
-/** Pillar that is incomplete may lack a function, or the `allow_tgt` of one. */
-async function configured({ config, pillar }: Context): Promise<Dict> {
-  const data = await pillar.current();
-  const errors = oneOrMany(scalarText).safeParse(data.get('_errors')).data;
-  if (!errors) return mineFunctions(config, data);
-  throw new BrineError(
-    ['Pillar failed to render, so its mine_functions are unknown:', ...errors].join('\n'),
-  );
-}
+const configured = async ({ config, pillar }: Context): Promise<Dict> =>
+  mineFunctions(config, await pillar.current());
 
 export const send = defineFunction({
   summary: 'Run one function, or the `mine_function` given, and store its answer under `name`.',

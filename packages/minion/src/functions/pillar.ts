@@ -9,7 +9,7 @@ import { traverse } from '@brine/common/values/traverse.ts';
 import { dict, Dict, truthy, typeName, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { defineFunction, Outcome } from '../api/define-function.ts';
-import type { PillarRequest } from '../pillar/pillar.ts';
+import { errorsOf, type PillarRequest } from '../pillar/pillar.ts';
 import { filterBy, filterOptions } from './filter-by.ts';
 
 const delimiter = scalarText.refine((text) => text !== '', 'expected some text').default(':');
@@ -19,18 +19,6 @@ const itemsArgs = { keys: restArguments, ...requestArgs };
 
 function requestOf({ saltenv, pillarenv, pillar }: Arguments<typeof requestArgs>): PillarRequest {
   return { saltenv, pillarenv, override: pillar };
-}
-
-/** The held pillar. One who reads a part of it would not see `_errors`, and is told of them. */
-async function held(context: Context, request?: PillarRequest): Promise<Dict> {
-  const pillar = await context.pillar.current(request);
-  if (!pillar.has('_errors')) return pillar;
-  const warning = 'the pillar is incomplete; pillar.items lists its errors';
-  if (context.caller === 'tree') context.note(warning);
-  else if (context.opts.get('__cli') === 'salt-call') context.log.warn(warning);
-  // Whoever sent a daemon the job does not see its log.
-  else throw new BrineError(warning);
-  return pillar;
 }
 
 function pick(pillar: Dict, paths: Value[], fallback: Value = '', separator = ':'): Dict {
@@ -67,7 +55,7 @@ export const get = defineFunction({
   effect: 'pure',
   async run(args, context) {
     const { config } = context;
-    const found = traverse(await held(context, args), args.key, args.delimiter);
+    const found = traverse(await context.pillar.current(args), args.key, args.delimiter);
     if (found === undefined) {
       if (args.default !== undefined) return args.merge ? deepCopy(args.default) : args.default;
       if (config.pillar_raise_on_missing) throw notFound(args.key);
@@ -90,20 +78,24 @@ export const item = defineFunction({
   args: { keys: restArguments, default: anyValue.default(''), delimiter, ...environments },
   effect: 'pure',
   run: async (args, context) =>
-    pick(await held(context, args), args.keys, args.default, args.delimiter),
+    pick(await context.pillar.current(args), args.keys, args.default, args.delimiter),
 });
 
-async function itemsOf(args: Arguments<typeof itemsArgs>, context: Context): Promise<Dict> {
-  if (args.keys.length === 0) return context.pillar.fresh(requestOf(args));
-  return pick(await held(context, requestOf(args)), args.keys);
+async function itemsOf(args: Arguments<typeof itemsArgs>, { pillar }: Context): Promise<Dict> {
+  if (args.keys.length > 0) return pick(await pillar.current(requestOf(args)), args.keys);
+  return pillar.pinned(requestOf(args)).current();
 }
 
 export const items = defineFunction({
   summary:
-    'The whole pillar, newly compiled, with any faults under `_errors`. Given keys, it is `pillar.item`.',
+    'The whole pillar, newly compiled, with any faults under `_errors`, which fail it. Given keys, it is `pillar.item`.',
   args: itemsArgs,
   effect: 'pure',
-  run: itemsOf,
+  async run(args, context) {
+    if (args.keys.length > 0 || context.caller === 'tree') return itemsOf(args, context);
+    const pillar = await context.pillar.fresh(requestOf(args));
+    return new Outcome(pillar, Number(errorsOf(pillar).length > 0));
+  },
 });
 
 export { items as data };
@@ -134,7 +126,7 @@ export const raw = defineFunction({
   effect: 'pure',
   async run({ key }, context) {
     if (!truthy(key)) return new Dict(await context.pillar.current());
-    const found = (await held(context)).get(key);
+    const found = (await context.pillar.current()).get(key);
     return found === undefined ? new Dict() : found;
   },
 });
@@ -144,7 +136,7 @@ export const keys = defineFunction({
   args: { key: anyValue, delimiter },
   effect: 'pure',
   async run(args, context) {
-    const found = traverse(await held(context), args.key, args.delimiter);
+    const found = traverse(await context.pillar.current(), args.key, args.delimiter);
     if (found === undefined) throw notFound(args.key);
     if (found instanceof Dict) return [...found.keys()];
     throw new BrineError(`Pillar value in key ${str(args.key)} is not a dict`);
@@ -156,7 +148,7 @@ export const filter_by = defineFunction({
   args: { lookup_dict: mapping, pillar: anyValue, ...filterOptions },
   effect: 'pure',
   async run(args, context) {
-    const data = await held(context);
+    const data = await context.pillar.current();
     return filterBy(args.lookup_dict, { kind: 'pillar', data, key: args.pillar }, args, context);
   },
 });
@@ -179,6 +171,8 @@ export const explain = defineFunction({
   args: { key: scalarText, delimiter, ...requestArgs },
   effect: 'pure',
   async run(args, { pillar }) {
+    // The pillar brings word of which of its texts are secrets.
+    await pillar.evenIfBroken().current(requestOf(args));
     const answer = await pillar.explain(requestOf(args), args.key, args.delimiter);
     return new Outcome(answer, Number(answer instanceof Dict && answer.has('_errors')));
   },

@@ -3,7 +3,8 @@ import { loadMinionConfig, type MinionConfig } from '@brine/common/config/minion
 import type { RawConfig } from '@brine/common/config/read.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
-import type { Dict } from '@brine/common/values/value.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import type { Edit } from './edits.ts';
 import { combine, PRECEDENCE, type Layer, type LayerName } from './layers.ts';
 import { moduleLayers } from './module-layers.ts';
 import { configLayer, fileLayer } from './static-layers.ts';
@@ -17,6 +18,10 @@ export interface Grains {
   refresh(): Promise<Dict>;
   /** What `current` was made from. Absent where the grains are another host's, as on the master. */
   layers?(): Promise<readonly Layer[]>;
+  /** Whether it matters which of them are read, as in a pillar compile. */
+  readonly watched?: boolean;
+  /** Takes the place of the grains file, where there is none. Gives the grains that it wrote. */
+  edit?(edit: Edit, destructive: boolean): Dict;
 }
 
 export interface GrainsSetup {
@@ -38,7 +43,8 @@ interface Collected {
 }
 
 async function collect({ id, loaded, log }: GrainsSetup, raw: RawConfig): Promise<Collected> {
-  const { config, opts } = loaded;
+  const { config } = loaded;
+  const opts = new Dict(loaded.opts).set('id', id);
   const { collectCore } = await import('./core/collect.ts');
   const layers: Layer[] = [];
   const sources: Record<LayerName, () => Layer[] | Promise<Layer[]>> = {

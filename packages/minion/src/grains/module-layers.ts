@@ -22,7 +22,7 @@ export interface GrainsHost extends Pick<
   'id' | 'opts' | 'log' | 'signal' | 'environment'
 > {
   readonly config: MinionConfig;
-  readonly grains: Pick<Grains, 'current'>;
+  readonly grains: Pick<Grains, 'current' | 'watched'>;
 }
 
 /** One function of a grain module. */

@@ -69,7 +69,7 @@ async function prepare(host: Host, edit: Edit, destructive: boolean): Promise<[D
 
 /** Throws what `writeGrains` would, and changes nothing. */
 export async function checkEdit(host: Host, edit: Edit, destructive = false): Promise<void> {
-  await prepare(host, edit, destructive);
+  if (!host.grains.edit) await prepare(host, edit, destructive);
 }
 
 /**
@@ -78,6 +78,7 @@ export async function checkEdit(host: Host, edit: Edit, destructive = false): Pr
  */
 export async function writeGrains(host: Host, edit: Edit, destructive = false): Promise<Dict> {
   const { config, grains } = host;
+  if (grains.edit) return grains.edit(edit, destructive);
   // Collecting can be slow, and other writers need not wait for it.
   await layersOf(grains);
   const changed = await withLock(join(config.data_dir, 'grains.lock'), async () => {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
+import { masked, maskedValue } from '@brine/common/log/secrets.ts';
 import { causeIn } from '@brine/common/protocol/cause.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import {
@@ -10,6 +11,7 @@ import {
   type StartNotice,
 } from '@brine/common/protocol/events.ts';
 import { scan } from '@brine/common/protocol/scan.ts';
+import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 
@@ -22,7 +24,8 @@ export function startNoticeOf(
 }
 
 /** Resolves once the master has the event, and has stored what reactions need. False with no master. */
-export async function fireEvent(context: Context, tag: string, event: Dict): Promise<boolean> {
+export async function fireEvent(context: Context, name: string, data: Dict): Promise<boolean> {
+  const [tag, event] = [masked(name), mapping.parse(maskedValue(data))];
   const { id, master, runner, log, environment } = context;
   if (runner)
     return truthy(

@@ -6,6 +6,7 @@ import type { MinionService } from '@brine/common/protocol/messages.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import type { Grains } from '../grains/grains.ts';
+import { grainsFromModules } from '../grains/layers.ts';
 import type { PillarSource } from '../pillar/source.ts';
 import type { MasterLink } from './master-link.ts';
 
@@ -21,6 +22,7 @@ export function remotePillarSource(
     ...request,
     override: request.override && encode(request.override),
     grains: encode(await grains.current()),
+    fromModules: grainsFromModules((await grains.layers?.()) ?? []),
   });
   return {
     async compile(request) {

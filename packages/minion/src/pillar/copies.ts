@@ -56,10 +56,14 @@ export function standardCopies(setup: PillarSetup): Copies {
     fresh: compile,
     // Its age is unknown, so a compile that is under way here will replace it.
     hold: (data) => hold(data, newestHeld),
-    held: (request) =>
-      isStandard(request, setup.config)
-        ? share(held, keyOf(request), () => compile(request))
-        : compile(request),
+    async held(request) {
+      if (!isStandard(request, setup.config)) return compile(request);
+      const key = keyOf(request);
+      const copy = share(held, key, () => compile(request));
+      // The next reader tries again, as the tree may have been mended.
+      if ((await copy).errors.length > 0 && held.get(key) === copy) held.delete(key);
+      return copy;
+    },
   };
 }
 

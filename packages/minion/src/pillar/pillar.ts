@@ -8,16 +8,32 @@ import {
   type PillarRequest,
 } from '@brine/common/pillar/request.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
-import type { Dict, Value } from '@brine/common/values/value.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
 import { onceEach, standardCopies, type Copies } from './copies.ts';
 import type { PillarSource } from './source.ts';
 
 export type { PillarRequest };
 
+export const BROKEN_PILLAR = 'Pillar failed to render with the following messages:';
+
+/** A part of the pillar is missing, so any answer that is read from it may be wrong. */
+export class BrokenPillar extends BrineError {
+  constructor(readonly errors: readonly string[]) {
+    super([BROKEN_PILLAR, ...errors].join('\n'));
+  }
+}
+
+/** The faults of a pillar that `fresh` gave. An external pillar may list its own there. */
+export function errorsOf(pillar: Dict): string[] {
+  const errors = pillar.get('_errors') ?? null;
+  return truthy(errors) ? [errors].flat().map(str) : [];
+}
+
 export interface Pillar {
-  /** What `pillar.get` and templates read: the held copy, compiled when first needed. */
+  /** What all readers use: the held copy, compiled when first needed. Throws `BrokenPillar`. */
   current(request?: PillarRequest): Promise<Dict>;
-  /** For `pillar.items` and state runs. Faults are listed under `_errors`. */
+  /** For `pillar.items`. Faults are listed under `_errors`. */
   fresh(request?: PillarRequest): Promise<Dict>;
   /** Compiles again and holds the result. On a fault it throws, and the last good copy stays. */
   refresh(): Promise<Dict>;
@@ -27,6 +43,8 @@ export interface Pillar {
   hold(data: Dict): void;
   /** The pillar of one state run: `current` gives `fresh(request)`, and `refresh` compiles that again. */
   pinned(request: PillarRequest): Pillar;
+  /** The same pillar, whose `current` gives what the sound sources gave in place of throwing. */
+  evenIfBroken(): Pillar;
 }
 
 export interface PillarSetup {
@@ -50,6 +68,7 @@ class MinionPillar implements Pillar {
      * keeps those changes here. A daemon's jobs must not, so each read gets a copy of its own.
      */
     private readonly working?: WeakMap<Compiled, Dict>,
+    private readonly mayBeBroken = false,
   ) {}
 
   #over({ saltenv, pillarenv, override }: PillarRequest): PillarRequest {
@@ -68,6 +87,8 @@ class MinionPillar implements Pillar {
     const compiled = await this.copies.held(this.#resolve(request));
     const pillar = this.working?.get(compiled) ?? copyOf(compiled);
     this.working?.set(compiled, pillar);
+    const errors = this.mayBeBroken ? [] : errorsOf(pillar);
+    if (errors.length > 0) throw new BrokenPillar(errors);
     return pillar;
   }
 
@@ -91,7 +112,18 @@ class MinionPillar implements Pillar {
   }
 
   pinned(request: PillarRequest): Pillar {
-    return new MinionPillar(this.setup, onceEach(this.copies), this.#over(request), new WeakMap());
+    const { setup, copies, mayBeBroken } = this;
+    return new MinionPillar(
+      setup,
+      onceEach(copies),
+      this.#over(request),
+      new WeakMap(),
+      mayBeBroken,
+    );
+  }
+
+  evenIfBroken(): Pillar {
+    return new MinionPillar(this.setup, this.copies, this.base, this.working, true);
   }
 }
 

@@ -38,6 +38,7 @@ export function pillarSoFar(view: Pick<MinionView, 'pillar'>): Pillar {
     explain: refuse,
     hold: () => {},
     pinned: () => pillar,
+    evenIfBroken: () => pillar,
   };
   return pillar;
 }
@@ -83,7 +84,7 @@ export async function pillarFunctions(
     deadline,
     observe,
     environment: { ...host.environment },
-    grains: { current: grains, reload: grains, refresh: grains },
+    grains: { current: grains, reload: grains, refresh: grains, watched: true },
     pillar: pillarSoFar(view),
     caller: 'tree',
     progress: () => {},
@@ -91,5 +92,6 @@ export async function pillarFunctions(
   });
   const externalPillar = (type: string, settings: Value): Promise<Value | undefined> =>
     fetchExternal(context, type, settings);
-  return { ...(await functionTable(context)), externalPillar };
+  const { runPython } = await functionTable({ ...context, opts: view.treeOpts });
+  return { ...(await functionTable(context)), runPython, externalPillar };
 }

@@ -31,17 +31,22 @@ function currentUmask(): number {
 export function request(frame: Frame, operation: string, ...args: Value[]): Promise<Value> {
   const { python, host, saltenv = 'base', test = host.config.test } = frame;
   const mappings = new Map(Object.entries(frame.mappings ?? {}))
-    .set('opts', async () => new Dict(host.opts).set('id', host.id).set('test', test))
+    .set('opts', async () => new Dict(host.opts).set('test', test).set('grains', null))
     .set('grains', () => host.grains.current());
   const settings = dict({
     saltenv,
     environment: toValue({ ...host.environment }),
     umask: currentUmask(),
+    grains_watched: host.grains.watched ?? false,
   });
   return python.request(operation, [settings, ...args], async (asked, given) => {
     const name = asked === 'mapping' ? z.string().parse(given[0]) : asked;
     const fetch = asked === 'mapping' && mappings.get(name);
     if (fetch) return python.ifChanged(name, await fetch());
+    if (asked === 'grain') {
+      const grain = (await host.grains.current()).get(given[0] ?? null);
+      return grain === undefined ? [] : [grain];
+    }
     const answer = frame.callbacks?.[asked];
     if (!answer) throw new BrineError(`__${name}__ is not available in this kind of module`);
     try {

@@ -42,7 +42,7 @@ const listOf = (value: Value | undefined): string[] => [value ?? []].flat().map(
 function dataFor(source: string, compilation: Compilation): Dict | Promise<Dict> | undefined {
   if (source === 'pillar') return compilation.pillar();
   if (source === 'grains') return compilation.grains();
-  return source === 'opts' ? compilation.opts : undefined;
+  return source === 'opts' ? compilation.hostOpts() : undefined;
 }
 
 /** The config files that selectors such as `grains:site` choose. */
@@ -140,7 +140,9 @@ class StackConfig {
     const settings = { ...scope.settings, ...PLAIN_JINJA };
     // Plain Jinja drops the last line break, which shows in a block of text that ends the file.
     const source = { name, path, label: path, text: readText(path).replace(/\r?\n$/, '') };
-    return render(source, { ...scope, settings }, { pipe, ignoreShebang: true });
+    const opts = async (): Promise<Dict> => compilation.withGrains(await compilation.hostOpts());
+    const lazy = new Map([...scope.lazy, ['opts', opts], ['__opts__', opts]]);
+    return render(source, { ...scope, settings, lazy }, { pipe, ignoreShebang: true });
   }
 }
 

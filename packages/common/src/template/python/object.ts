@@ -27,7 +27,7 @@ export class BuiltinFunction<Self> extends PythonObject {
   readonly typeName = 'builtin_function_or_method';
 
   constructor(
-    private readonly name: string,
+    readonly name: string,
     private readonly self: Self,
     private readonly run: Builtin<Self, Value | Promise<Value>>,
   ) {

@@ -9,7 +9,7 @@ import type { Findings } from './findings.ts';
 export function watchedPillar(
   context: Omit<Context, 'pillar'>,
   findings: Findings,
-  opts = context.opts,
+  compiler: Pick<PillarHost, 'opts' | 'id'> = { opts: context.opts },
 ): Pillar {
   const { id, config, log, signal, grains } = context;
   const observe: CallObserver = (name, definition, place) => {
@@ -24,7 +24,7 @@ export function watchedPillar(
   };
   const host: PillarHost = {
     config,
-    opts,
+    ...compiler,
     log: quiet,
     signal,
     functions: (view) => pillarFunctions(context, view, observe),

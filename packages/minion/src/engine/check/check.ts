@@ -3,12 +3,14 @@ import type { Place } from '@brine/common/errors/source-error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
 import type { Listing, StateTree } from '@brine/common/files/tree.ts';
 import type { CheckReport, Severity } from '@brine/common/output/findings.ts';
+import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { CallObserver, Context } from '../../api/context.ts';
 import type { FunctionDefinition } from '../../api/define-function.ts';
 import { grainFaults } from '../../grains/module-layers.ts';
+import { errorsOf } from '../../pillar/pillar.ts';
 import { compile, type Compiled } from '../compile/compile.ts';
 import type { High } from '../compile/declaration.ts';
 import { loadSelection, loadSls } from '../compile/load.ts';
@@ -37,9 +39,11 @@ export interface CheckRequest extends Environments {
   readonly advice: string;
   /** This is the master, where the tree's own modules would see the wrong host. None is loaded. */
   readonly elsewhere?: boolean;
-  /** `opts` for pillar, when that is not the states'. */
-  readonly pillarOpts?: Dict;
+  /** Who compiles pillar, when that is not the minion. */
+  readonly pillarHost?: Pick<PillarHost, 'opts' | 'id'>;
 }
+
+export type CheckLimits = Pick<CheckRequest, 'allowed' | 'advice' | 'elsewhere' | 'pillarHost'>;
 
 /** Each state looks its sources up in the listing, which need be made only once. */
 function listedOnce(tree: StateTree): StateTree {
@@ -86,8 +90,8 @@ class Check {
         throw new BrineError(`${NOT_CALLED} ${name}; ${request.advice}`);
       if (effect !== 'pure') this.#hostReads += 1;
     };
-    const pillar = outer.pillar ?? watchedPillar(outer, this.findings, request.pillarOpts);
-    const narrowed = narrow({ ...outer, pillar }, request);
+    const pillar = outer.pillar ?? watchedPillar(outer, this.findings, request.pillarHost);
+    const narrowed = narrow({ ...outer, pillar: pillar.evenIfBroken() }, request);
     narrowed.opts.set('test', true);
     this.#refusal = request.elsewhere ? refusalToLoad(outer.config, request.advice) : undefined;
     const registries = this.#refusal && withoutLoading(outer.config, this.#refusal);
@@ -109,7 +113,7 @@ class Check {
     if (mods.length > 0) return loadSls(this.#context, mods);
     try {
       const listedAt = new Map<string, Place>();
-      const selection = await selectFromTop(this.#context, listedAt);
+      const selection = await selectFromTop(this.#context, { listedAt });
       if (selection.size === 0)
         this.#add('warnings', { message: 'no top file assigns any states' });
       return await loadSelection(this.#context, selection, listedAt);
@@ -120,14 +124,21 @@ class Check {
     }
   }
 
+  async states(): Promise<readonly LowState[]> {
+    const high = await this.#load();
+    if (!high) return [];
+    const options = { registry: this.#context.states, strict: false };
+    return (await compile({ ...high, problems: [] }, options)).states;
+  }
+
   async run(): Promise<void> {
     const { pillar, config, grains, extensions, states } = this.#context;
     const broken = this.#refusal ? [] : await extensions.faults();
     for (const message of [...grainFaults(await grains.current()), ...broken]) {
       this.#add('errors', { message });
     }
-    for (const error of [(await pillar.current()).get('_errors') ?? []].flat()) {
-      this.#add('errors', { message: `pillar: ${str(error)}` });
+    for (const error of errorsOf(await pillar.current())) {
+      this.#add('errors', { message: `pillar: ${error}` });
     }
     const high = await this.#load();
     if (!high) return;
@@ -207,4 +218,12 @@ export async function checkTree(
   const check = new Check(context, request);
   await check.run();
   return check.findings.report();
+}
+
+/** The states that a check would look at. A file that cannot be rendered here gives none. */
+export function statesOf(
+  context: CheckContext,
+  request: CheckRequest,
+): Promise<readonly LowState[]> {
+  return new Check(context, request).states();
 }

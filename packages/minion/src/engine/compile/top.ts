@@ -3,6 +3,7 @@ import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
 import { expandSls, findSls, readSource } from '@brine/common/files/sls.ts';
 import type { TreeFile } from '@brine/common/files/tree.ts';
 import { render } from '@brine/common/render/render.ts';
+import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { matchesTarget } from '@brine/common/targeting/matcher.ts';
 import { parseTopFile, type TopEntry, type TopFile } from '@brine/common/targeting/top-file.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -84,23 +85,38 @@ function byTarget(entries: readonly TopEntry[], joins: boolean): TopEntry[] {
 }
 
 export function minionMatches(context: Context, target: Value, type: string): Promise<boolean> {
-  const { id, grains, pillar, config, log } = context;
+  const { id, grains, pillar, config } = context;
   const minion = { id, grains: () => grains.current(), pillar: () => pillar.current() };
-  return matchesTarget(target, type, minion, { nodegroups: config.nodegroups, log });
+  return matchesTarget(target, type, minion, { nodegroups: config.nodegroups });
 }
 
-async function applies(context: Context, { target, type, place }: TopEntry): Promise<boolean> {
+export interface SelectOptions {
+  /** Is filled with the place that lists each `SALTENV:SLS`. */
+  readonly listedAt?: Map<string, Place>;
+  /** A malformed target is logged and passed over, for one who only looks at the selection. */
+  readonly lenient?: boolean;
+}
+
+async function applies(
+  context: Context,
+  { target, type, place }: TopEntry,
+  { lenient }: SelectOptions,
+): Promise<boolean> {
   try {
     return await minionMatches(context, target, type);
   } catch (error) {
-    throw error instanceof BrineError ? new SourceError(error.message, place) : error;
+    if (!(error instanceof BrineError)) throw error;
+    const fault = new SourceError(error.message, place);
+    if (!lenient || !(error instanceof BadTarget)) throw fault;
+    context.log.error(fault.message);
+    return false;
   }
 }
 
 /** What the top files give this minion. `config.saltenv` narrows that to one environment. */
 export async function selectFromTop(
   context: Context,
-  listedAt?: Map<string, Place>,
+  options: SelectOptions = {},
 ): Promise<Selection> {
   const { config } = context;
   const tops = new Map<string, TopFile[]>();
@@ -114,9 +130,9 @@ export async function selectFromTop(
   const joins = config.top_file_merging_strategy === 'merge_all';
   for (const entry of byTarget(entriesOf(tops, context), joins)) {
     if (config.saltenv !== null && entry.saltenv !== config.saltenv) continue;
-    if (!(await applies(context, entry))) continue;
+    if (!(await applies(context, entry, options))) continue;
     select(entry.saltenv, entry.sls);
-    for (const sls of entry.sls) listedAt?.set(`${entry.saltenv}:${sls}`, entry.place);
+    for (const sls of entry.sls) options.listedAt?.set(`${entry.saltenv}:${sls}`, entry.place);
     for (const [key, value] of entry.options) {
       if (key === 'subfilter') throw new SourceError('subfilter is not supported', entry.place);
       if (known.includes(key)) select(key, [str(value)]);

@@ -73,7 +73,11 @@ export const show_top = showing({
   args: REQUEST,
   run: (args, outer) =>
     answer(outer, args, (context) =>
-      withTop(context, async (chosen) => new Dict(Array.from(chosen, ([e, all]) => [e, [...all]]))),
+      withTop(
+        context,
+        async (chosen) => new Dict(Array.from(chosen, ([e, all]) => [e, [...all]])),
+        { lenient: true },
+      ),
     ),
 });
 

@@ -29,7 +29,7 @@ class _Data(MutableMapping):
             if fresh is not None:
                 _held[name] = fresh
             # One call's `__opts__['test'] = False` must not reach the next.
-            frame[name] = dict(_held[name]) if name == "opts" else _held[name]
+            frame[name] = {**_held[name], "grains": grains} if name == "opts" else _held[name]
         return frame[name]
 
     def __getitem__(self, key):
@@ -57,6 +57,19 @@ class _Data(MutableMapping):
 
     def __deepcopy__(self, memo):
         return copy.deepcopy(self.value(), memo)
+
+
+class _Grains(_Data):
+    """A pillar compile notes which grains it depends on, so there each is asked for by name."""
+
+    def __getitem__(self, key):
+        frame = _frames[-1]
+        if not frame["grains_watched"] or "grains" in frame:
+            return self.value()[key]
+        found = channel.ask("grain", key)
+        if not found:
+            raise KeyError(key)
+        return found[0]
 
 
 class _Module:
@@ -117,7 +130,7 @@ def _call_salt(name, args, kwargs):
     return value
 
 
-opts, grains, pillar, low = _Data("opts"), _Data("grains"), _Data("pillar"), _Data("low")
+opts, grains, pillar, low = _Data("opts"), _Grains("grains"), _Data("pillar"), _Data("low")
 salt = _Functions("salt", _call_salt)
 states = _Functions("states", lambda *call: channel.ask("call_states", bool(opts["test"]), *call))
 context = {}
@@ -151,11 +164,11 @@ def _follow_environment(wanted):
 
 
 @contextlib.contextmanager
-def frame(saltenv, environment, umask):
+def frame(saltenv, environment, umask, grains_watched):
     _follow_environment(environment)
     outer_saltenv, outer_umask = getattr(builtins, "__env__", None), os.umask(umask)
     builtins.__env__ = saltenv
-    _frames.append({})
+    _frames.append({"grains_watched": grains_watched})
     try:
         yield
     finally:

@@ -67,7 +67,12 @@ def collect_grains(path, name):
 
 
 def fetch_pillar(path, minion_id, args, kwargs):
-    return modules.function(path, "ext_pillar")(minion_id, dunders.pillar.value(), *args, **kwargs)
+    function = modules.function(path, "ext_pillar")
+    third = list(inspect.signature(function).parameters.values())[2:3]
+    # `- name:` with no settings gives None to a function that needs an argument.
+    if not args and not kwargs and third and _describe_parameter(third[0])["kind"] == "required":
+        args = [None]
+    return function(minion_id, dunders.pillar.value(), *args, **kwargs)
 
 
 def run_state(path, name, given):

@@ -1,0 +1,105 @@
+import { logTo } from '../../log/log.ts';
+import { someOf } from '../../output/some-of.ts';
+import { repr } from '../../values/repr.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { Compilation, type Minion, type PillarHost } from '../compilation.ts';
+import { compileLayers, type Compiled } from '../compile.ts';
+import type { CompileRequest } from '../request.ts';
+import { changedGrains } from './changed-grains.ts';
+import { gains, type TracedPillar } from './gain.ts';
+import { Provenance } from './provenance.ts';
+
+/** What a minion says of itself, and so can lie about. */
+export interface Claims {
+  readonly grains: Dict;
+  readonly request: CompileRequest;
+}
+
+/** One way in which a minion's report differs from what is approved for it. */
+export type Difference =
+  | { readonly kind: 'grain'; readonly name: Value }
+  | { readonly kind: 'environment'; readonly name: 'saltenv' | 'pillarenv' };
+
+export interface Guarded extends Compiled {
+  /** Why the pillar is withheld, if it is. */
+  readonly unapproved: readonly Difference[];
+}
+
+/** Past this many, all are named together, as each costs a compile. */
+const MAX_TRIED_ALONE = 6;
+const SILENT = logTo('silent', () => {});
+
+/** `approved`, but for one difference. */
+function withDifference(approved: Claims, reported: Claims, { kind, name }: Difference): Claims {
+  if (kind === 'environment')
+    return { ...approved, request: { ...approved.request, [name]: reported.request[name] } };
+  const [grains, value] = [new Dict(approved.grains), reported.grains.get(name)];
+  if (value === undefined) grains.delete(name);
+  else grains.set(name, value);
+  return { ...approved, grains };
+}
+
+function refusal(id: string, { request }: Claims, differences: readonly Difference[]): string {
+  const names = differences.map(({ kind, name }) =>
+    kind === 'grain' ? `grain ${repr(name)}` : `${name} ${repr(request[name])}`,
+  );
+  return `The minion's ${someOf(names)} would give it pillar that it has not been approved for. If that is right, run on the master: brine-run pillar.approve ${id}`;
+}
+
+/**
+ * A minion's pillar, unless what it reports gains it text that what is approved does not get.
+ * Unless the compile used something that differs, nothing more is compiled.
+ */
+export async function compileGuarded(
+  host: PillarHost,
+  id: string,
+  reported: Claims,
+  approved: Claims,
+): Promise<Guarded> {
+  const minionOf = ({ grains }: Claims): Minion => ({ id, grains: () => grains });
+  const resultOf = ({ faults }: Compilation, data: Dict): Guarded => ({
+    data,
+    errors: faults.map((fault) => fault.minion),
+    unapproved: [],
+  });
+  const first = new Compilation(host, minionOf(reported), reported.request);
+  const { data } = await compileLayers(first);
+  const suspects: Difference[] = [
+    ...changedGrains(reported.grains, approved.grains)
+      .filter((name) => first.hasRead(name))
+      .map((name) => ({ kind: 'grain', name }) as const),
+    ...(['saltenv', 'pillarenv'] as const)
+      .filter((name) => reported.request[name] !== approved.request[name])
+      .map((name) => ({ kind: 'environment', name }) as const),
+  ];
+  if (suspects.length === 0) return resultOf(first, data);
+
+  async function traced(claims: Claims): Promise<TracedPillar & { compilation: Compilation }> {
+    const { observerFor } = await import('./observer.ts');
+    const provenance = new Provenance();
+    const compilation = new Compilation(
+      { ...host, log: SILENT },
+      minionOf(claims),
+      claims.request,
+      {
+        observer: observerFor(provenance),
+        deadline: first.deadline,
+      },
+    );
+    return { compilation, provenance, data: (await compileLayers(compilation)).data };
+  }
+  const [given, baseline] = [await traced(reported), await traced(approved)];
+  if (baseline.compilation.stopped) {
+    for (const fault of baseline.compilation.faults) first.fail(fault);
+    return resultOf(first, new Dict());
+  }
+  if (!gains(given, baseline)) return resultOf(given.compilation, given.data);
+
+  const enough: Difference[] = [];
+  for (const suspect of suspects.length > 1 && suspects.length <= MAX_TRIED_ALONE ? suspects : []) {
+    const alone = await traced(withDifference(approved, reported, suspect));
+    if (gains(alone, baseline)) enough.push(suspect);
+  }
+  const unapproved = enough.length > 0 ? enough : suspects;
+  return { data: new Dict(), errors: [refusal(id, reported, unapproved)], unapproved };
+}

@@ -1,0 +1,69 @@
+import { sql } from 'kysely';
+import * as z from 'zod';
+import { withGiven } from './given-rows.ts';
+import type { Database } from './schema.ts';
+
+export interface ApprovalsTables {
+  approvals: {
+    id: string;
+    grains: Uint8Array;
+    /** JSON. */
+    environments: string;
+    /** Whether the grains are those from after its first sync of `_grains`. */
+    synced: number;
+  };
+}
+
+const name = z.string().nullable();
+const pair = z.object({ saltenv: name, pillarenv: name });
+export type Environments = z.output<typeof pair>;
+
+const environments = z.object({
+  /** Those of its first request for the pillar that its config names. */
+  first: pair.optional(),
+  saltenv: z.array(name).default([]),
+  pillarenv: z.array(name).default([]),
+  /** What it was last refused, for `pillar.approve`. */
+  refused: pair.optional(),
+});
+
+/** The grains and environments that a minion may have pillar for. */
+export interface Approval {
+  readonly grains: Uint8Array;
+  readonly environments: z.output<typeof environments>;
+  readonly synced: boolean;
+}
+
+/** Approves the grains of those minions that have none approved yet. */
+export async function approveFirstGrains(
+  db: Database,
+  given: readonly { id: string; grains: Uint8Array }[],
+): Promise<void> {
+  const insert = sql`
+    insert into approvals (id, grains, synced) select id, grains, 0 from given where true
+    on conflict (id) do nothing`;
+  await withGiven(db, { id: 'text', grains: 'bytea' }, given, insert);
+}
+
+export async function readApproval(db: Database, id: string): Promise<Approval | undefined> {
+  const { rows } = await sql<ApprovalsTables['approvals']>`
+    select * from approvals where id = ${id}
+  `.execute(db);
+  const [row] = rows;
+  return (
+    row && {
+      grains: row.grains,
+      environments: environments.parse(JSON.parse(row.environments)),
+      synced: row.synced === 1,
+    }
+  );
+}
+
+export async function saveApproval(db: Database, id: string, approval: Approval): Promise<void> {
+  const stored = JSON.stringify(approval.environments);
+  await sql`
+    insert into approvals values (${id}, ${approval.grains}, ${stored}, ${Number(approval.synced)})
+    on conflict (id) do update
+    set grains = excluded.grains, environments = excluded.environments, synced = excluded.synced
+  `.execute(db);
+}

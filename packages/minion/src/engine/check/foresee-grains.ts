@@ -1,0 +1,117 @@
+import * as z from 'zod';
+import { bindArguments } from '@brine/common/api/bind-arguments.ts';
+import type { Call } from '@brine/common/cli/arguments.ts';
+import { isExpected } from '@brine/common/errors/error.ts';
+import { equals } from '@brine/common/values/compare.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import { runDefinition } from '../../api/call.ts';
+import type { Context } from '../../api/context.ts';
+import { builtInFunctions } from '../../functions/built-in.ts';
+import { names } from '../../functions/state/arguments.ts';
+import type { Grains } from '../../grains/grains.ts';
+import { builtInStates } from '../../states/built-in.ts';
+import { showLow } from '../compile/low.ts';
+import { REQUEST } from '../request.ts';
+import { statesOf, type CheckLimits } from './check.ts';
+
+/** Whether all of `part` is in `whole`. Undefined is a grain that is not set. */
+function isWithin(part: Value | undefined, whole: Value | undefined): boolean {
+  if (part === undefined || whole === undefined) return part === undefined;
+  if (part instanceof Dict && whole instanceof Dict)
+    return [...part].every(([key, item]) => isWithin(item, whole.get(key)));
+  if (Array.isArray(part) && Array.isArray(whole))
+    return part.every((item) => whole.some((other) => equals(item, other)));
+  return equals(part, whole);
+}
+
+/** Grains in memory. A write is kept only if `reported` shows that the minion has made it too. */
+function following(approved: Dict, reported: Dict): Grains {
+  const current = async (): Promise<Dict> => approved;
+  return {
+    current,
+    reload: current,
+    refresh: current,
+    edit(edit, destructive) {
+      const written = edit(deepCopy(approved));
+      for (const [name, given] of written) {
+        const [before, now] = [approved.get(name), reported.get(name)];
+        const value = given === null && destructive ? undefined : given;
+        const removalIsPending = !isWithin(before, value) && isWithin(before, now);
+        if (!isWithin(value, now) || removalIsPending) continue;
+        if (value === undefined) approved.delete(name);
+        else approved.set(name, value);
+      }
+      return written;
+    },
+  };
+}
+
+async function applyState(context: Context, name: string, declaration: Dict): Promise<void> {
+  const definition = name.startsWith('grains.') ? await builtInStates.get(name) : undefined;
+  if (!definition) return;
+  const own = new Dict([...declaration].filter(([key]) => str(key) in definition.args));
+  const plan = await definition.plan(bindArguments(definition.args, [], own).values, {
+    ...context,
+    declaration,
+    declarations: [declaration],
+    shared: new Map(),
+    warn: () => {},
+  });
+  if (plan.kind === 'change') await plan.apply();
+}
+
+const { saltenv, pillarenv, pillar } = REQUEST;
+const stateRun = z.object({ saltenv, pillarenv, pillar, test: flag.optional() });
+const single = z.tuple([scalarText, scalarText]);
+
+/** What went wrong on the master goes wrong on the minion too, or cannot be foreseen. */
+const unlessExpected = (work: () => unknown): Promise<unknown> =>
+  Promise.resolve()
+    .then(work)
+    .catch((error: unknown) => {
+      if (!isExpected(error) && !(error instanceof z.ZodError)) throw error;
+    });
+
+async function follow(
+  context: Context,
+  { fun, args, kwargs }: Call,
+  limits: CheckLimits,
+): Promise<void> {
+  if (fun.startsWith('grains.')) {
+    const definition = await builtInFunctions.require(fun);
+    if (definition.effect === 'changes-host')
+      await runDefinition(context, fun, definition, args, kwargs);
+    return;
+  }
+  const request = stateRun.parse(Object.fromEntries(kwargs));
+  if (request.test) return;
+  if (fun === 'state.single') {
+    const [state, name] = single.parse(
+      [...args, kwargs.get('fun'), kwargs.get('name')].filter(Boolean),
+    );
+    return applyState(context, state, new Dict(kwargs).set('name', name));
+  }
+  const mods = fun === 'state.highstate' ? [] : names.parse(args[0] ?? kwargs.get('mods') ?? []);
+  const { pillar: _, ...compilingItsOwn } = context;
+  for (const state of await statesOf(compilingItsOwn, { ...limits, ...request, mods }))
+    await unlessExpected(() => applyState(context, `${state.module}.${state.fun}`, showLow(state)));
+}
+
+/**
+ * The grains of `context`, with those changes that `calls` make to them and that `reported` bears out.
+ * This runs on the master, which so need not take a minion's word for what its job did.
+ */
+export async function foreseeGrains(
+  context: Context,
+  calls: readonly Call[],
+  reported: Dict,
+  limits: CheckLimits,
+): Promise<Dict> {
+  const grains = following(deepCopy(await context.grains.current()), reported);
+  for (const call of calls)
+    await unlessExpected(() => follow({ ...context, grains }, call, limits));
+  return grains.current();
+}
