@@ -21,6 +21,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { hasCode, unlessMissing } from '../errors/error.ts';
 import { runProcess } from '../process/run.ts';
 import { which } from '../process/which.ts';
+import { checkLinkOwners } from './link-owners.ts';
 import { temporaryIn } from './temporary.ts';
 
 const ELF = Buffer.from('\x7fELF');
@@ -74,6 +75,12 @@ export function linkEnd(path: string): string {
   const folder = dirname(path) === path ? path : linkEnd(dirname(path));
   const link = unlessMissing(() => lstatSync(path))?.isSymbolicLink();
   return link ? linkEnd(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
+}
+
+/** `linkEnd`, for one who will change what is there. */
+export function linkEndToChange(path: string): string {
+  checkLinkOwners(path);
+  return linkEnd(path);
 }
 
 function fill(descriptor: number, content: Content): void | Promise<void> {
@@ -143,7 +150,7 @@ export async function writeAtomic(
   content: Content,
   { check, durable = true, followLinks = true, keepLinks = false, ...given }: WriteOptions = {},
 ): Promise<void> {
-  const path = followLinks ? linkEnd(name) : name;
+  const path = followLinks ? linkEndToChange(name) : name;
   const found = lstatSync(path, { throwIfNoEntry: false });
   const old = found?.isSymbolicLink() ? undefined : found;
   if (old && followLinks && isKernelFile(path, old)) {

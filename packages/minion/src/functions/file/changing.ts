@@ -2,7 +2,7 @@ import { linkSync, renameSync, rmdirSync, statSync, symlinkSync, truncateSync } 
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, hasCode } from '@brine/common/errors/error.ts';
-import { linkEnd, writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { linkEnd, linkEndToChange, writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../../api/define-function.ts';
@@ -39,7 +39,7 @@ export const chown = defineFunction({
   summary: 'Set the owner and group of what a path leads to.',
   args: { path: anyPath, user: account, group: account },
   effect: 'changes-host',
-  run: ({ path, ...owner }) => setOwnership(statusOf(path) ? linkEnd(path) : path, owner),
+  run: ({ path, ...owner }) => setOwnership(statusOf(path) ? linkEndToChange(path) : path, owner),
 });
 
 export const lchown = defineFunction({
@@ -53,7 +53,7 @@ export const chgrp = defineFunction({
   summary: 'Set the group of what a path leads to.',
   args: { path: anyPath, group: account },
   effect: 'changes-host',
-  run: ({ path, group }) => setOwnership(linkEnd(path), { group }),
+  run: ({ path, group }) => setOwnership(linkEndToChange(path), { group }),
 });
 
 export const set_mode = defineFunction({
@@ -61,7 +61,7 @@ export const set_mode = defineFunction({
   args: { path: anyPath, mode: octalMode },
   effect: 'changes-host',
   async run({ path, mode }) {
-    await setOwnership(linkEnd(path), { mode });
+    await setOwnership(linkEndToChange(path), { mode });
     return modeText(permissionsOf(statSync(path)));
   },
 });

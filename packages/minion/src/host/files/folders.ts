@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, readdirSync, rmSync, type Stats } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
+import { checkLinkOwners } from '@brine/common/files/link-owners.ts';
 import { makePrivateFolder } from '@brine/common/files/temporary.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { setPermissions, type Permissions } from './permissions.ts';
@@ -40,6 +41,7 @@ export function makeFolders(folder: string, permissions: Permissions = {}): void
   const path = resolve(folder);
   if (isFolder(path)) return;
   if (entryAt(path)) throw new BrineError(`The path ${path} exists and is not a directory`);
+  checkLinkOwners(path);
   makeFolders(dirname(path), permissions);
   mkdirSync(path, permissions.mode === undefined ? 0o777 : 0o700);
   setPermissions(path, lstatSync(path), permissions);

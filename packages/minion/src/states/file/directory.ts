@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import { checkLinkOwners } from '@brine/common/files/link-owners.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -201,6 +202,7 @@ export const directory = defineState({
   async plan(args, context) {
     checkArguments(args, context);
     const name = resolve(args.name);
+    checkLinkOwners(args.force || !args.allow_symlink ? dirname(name) : name);
     const wanted = await Wanted.of({ ...ownerOf(args), mode: args.dir_mode ?? args.mode });
     if (!entryAt(name)) return planNewFolder(name, wanted, args.makedirs);
     if (!isFolder(name) || (isLink(name) && (args.force || !args.allow_symlink))) {

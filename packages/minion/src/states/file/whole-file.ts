@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { linkEnd, writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { checkLinkOwners } from '@brine/common/files/link-owners.ts';
 import { temporaryIn } from '@brine/common/files/temporary.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, failed, type Plan, type StateContext } from '../../api/define-state.ts';
@@ -142,6 +143,7 @@ function planPermissions({ name, wanted, body }: WholeFile, path: string, old: S
 export function planWholeFile(file: WholeFile, context: StateContext): Plan {
   const { name, body, wanted } = file;
   if (isFolder(name)) return failed(`Specified target ${name} is a directory`);
+  checkLinkOwners(file.follow_symlinks === false ? dirname(name) : name);
   const path = file.follow_symlinks === false ? name : linkEnd(name);
   const old = entryAt(path);
   if (!old) return planNewFile(file, path, context);

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { linkEnd, writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { linkEndToChange, writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { saveBackup } from '../backup.ts';
 import { isText } from '../diff.ts';
 import { isFile } from '../status.ts';
@@ -58,7 +58,7 @@ export function plainText(bytes: Buffer): string {
 
 /** Writes an edited file, after a copy of the old one whose name ends in `backup`. */
 export async function saveEdit(path: string, bytes: Buffer, backup?: string): Promise<void> {
-  const real = linkEnd(path);
+  const real = linkEndToChange(path);
   if (backup) await saveBackup(real, real + backup);
   await writeAtomic(real, bytes, { keepLinks: true });
 }

@@ -1,0 +1,45 @@
+import { lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { BrineError, hasCode } from '../errors/error.ts';
+
+function unlessUnreachable<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) return undefined;
+    throw error;
+  }
+}
+
+/** Who owns what `path` leads to, or else the folder that it would be made in. */
+function ownerAt(path: string): number {
+  return unlessUnreachable(() => statSync(path))?.uid ?? ownerAt(dirname(path));
+}
+
+/**
+ * Throws if a link on the way to `path` is another user's, and leads to something that is not.
+ * Otherwise a user who makes `~/.bashrc` a link to `/etc/shadow` has root change that file for them.
+ */
+export function checkLinkOwners(path: string, seen = new Set<string>()): void {
+  // With a final slash, even lstat follows a link.
+  let step = (isAbsolute(path) ? path : resolve(path)).replace(/(?<=[^/])\/+$/, '');
+  for (; step !== dirname(step); step = dirname(step)) {
+    const link = step;
+    const entry = unlessUnreachable(() => lstatSync(link, { throwIfNoEntry: false }));
+    if (!entry?.isSymbolicLink()) continue;
+    const folder = realpathSync.native(dirname(link));
+    const place = join(folder, basename(link));
+    if (seen.has(place)) continue;
+    seen.add(place);
+    const written = readlinkSync(link);
+    // Not normalised, since `..` after a link is that link's parent only to the kernel.
+    const target = isAbsolute(written) ? written : `${folder}/${written}`;
+    const isTrusted = entry.uid === 0 || entry.uid === process.geteuid?.();
+    if (!isTrusted && ownerAt(target) !== entry.uid) {
+      throw new BrineError(
+        `${link} is a link of user ${entry.uid} to ${written}, which that user does not own, so it is not followed. If it is meant, give it to root: chown -h root ${link}`,
+      );
+    }
+    checkLinkOwners(target, seen);
+  }
+}
