@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
+import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { bindArguments } from '@brine/common/api/bind-arguments.ts';
+import { forgetSecrets, keepSecrets } from '@brine/common/log/secrets.ts';
 import { repr } from '@brine/common/values/repr.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { setval } from '../packages/minion/src/functions/environ.ts';
@@ -26,6 +27,21 @@ test("a variable that one job sets reaches its commands and no other job's", asy
   await setval.run({ key: 'BRINE_STAGE', val: 'blue' }, job);
   expect((await runCommand(job, 'echo "$BRINE_STAGE"', shell)).stdout).toBe('blue');
   expect((await runCommand(newJob(), 'echo "$BRINE_STAGE"', shell)).stdout).toBe('');
+});
+
+test("a command starts in its user's home, and has HOME, though the minion has none", async () => {
+  const { homedir } = userInfo();
+  const { stdout } = await runCommand(newJob({ HOME: undefined }), 'pwd; echo "$HOME"', shell);
+  expect(stdout).toBe(`${homedir}\n${homedir}`);
+});
+
+test("a decrypted value in a command is not in the shell's arguments", async (t) => {
+  keepSecrets(['Pear7Tree']);
+  t.onTestFinished(forgetSecrets);
+  const command = 'word=Pear7Tree; cat /proc/$$/cmdline; env; cat; echo "${#word}"; exit 3';
+  const { stdout, retcode } = await runCommand(newJob(), command, { ...shell, stdin: 'length ' });
+  expect(stdout).not.toContain('Pear7Tree');
+  expect([stdout.slice(-8), retcode]).toEqual(['length 9', 3]);
 });
 
 test("a timeout ends a command's children too", async () => {

@@ -129,7 +129,7 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
       'server: true',
       'armoured: true',
     ]);
-    expect(results).toMatch(/NO_PUBKEY|Missing key/);
+    expect(results).toMatch(/NO_PUBKEY|no keyring/);
   });
 
   test('sources that would break apt', async () => {
@@ -267,6 +267,21 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
       own: ['pkgrepo.absent', { name: own, keyid: `0x${next.slice(-16).toLowerCase()}` }],
     };
     expect((await converge(machine, gone, KEYS)).after).toBe(old);
+  });
+
+  test("an entry that gains signed-by takes its key out of apt's trust, and hides its login", async () => {
+    const entry = (options: string) =>
+      managed(`deb ${options} https://ci:Pear7@repo.test/a ./`, { key_url: 'salt://vendor.asc' });
+    await machine.sh('rm /etc/apt/trusted.gpg');
+    const KEYS = 'ls /etc/apt/trusted.gpg.d | wc -l';
+    expect((await converge(machine, { repo: entry('') }, KEYS)).after).toBe('1');
+    const { after, real } = await converge(
+      machine,
+      { repo: entry('[signed-by=/etc/apt/keyrings/a.gpg]') },
+      KEYS,
+    );
+    expect(after).toBe('0');
+    expect(JSON.stringify(real)).not.toContain('Pear7');
   });
 
   test("a PPA, through a stand-in for Ubuntu's tool", async () => {

@@ -112,6 +112,8 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
 
   test('what differs is changed once', async () => {
     await sql("CREATE TABLESPACE space LOCATION '/srv/space'");
+    // From PostgreSQL 16 on, CREATEROLE alone does not let her change the group.
+    await sql('GRANT staff TO ann WITH ADMIN OPTION');
     await sql(
       'CREATE TABLE sales.a (id serial); CREATE VIEW sales."B b" AS SELECT 1; CREATE FUNCTION sales.f(int) RETURNS int RETURN 1; GRANT SELECT ON sales.a TO staff',
       'app',

@@ -70,7 +70,7 @@ async function environmentFor(
   const user = options.runas ? identity?.user : undefined;
   const env: Environment = {
     // systemd gives a service no HOME.
-    ...(options.clean_env ? {} : { HOME: home, ...inherited }),
+    ...(options.clean_env ? {} : { ...inherited, HOME: inherited.HOME ?? home }),
     ...(options.reset_system_locale === false ? {} : C_LOCALE),
     ...(user && (await loginEnvironment(user, shell, context.signal))),
     ...(user && { USER: user.name, HOME: user.home }),

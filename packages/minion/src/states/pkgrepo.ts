@@ -1,5 +1,6 @@
 import { BadArguments, bindArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type StateContext } from '../api/define-state.ts';
@@ -10,8 +11,10 @@ import {
   needsRefresh,
   openRepositories,
   repositoryParameters,
+  type RepositoryOptions,
   type RepositoryRun,
 } from '../host/packages/repositories.ts';
+import { maskCredentials } from '../sources/credentials.ts';
 
 const parameters = { name: scalarText, ...repositoryParameters };
 
@@ -27,6 +30,12 @@ async function configuring<T>(name: string, work: () => T | Promise<T>): Promise
   } catch (error) {
     throw isExpected(error) ? new BrineError(cannotConfigure(name, messageOf(error))) : error;
   }
+}
+
+/** A private repository's login is in its address, which results repeat. */
+function maskLogins(name: string, { uri = '', settings }: RepositoryOptions): void {
+  const text = [name, uri, ...[...settings.values()].flat().map(str)].join(' ');
+  for (const address of text.match(/https?:\/\/\S+/g) ?? []) maskCredentials(address);
 }
 
 function runOf(context: StateContext): RepositoryRun {
@@ -50,6 +59,7 @@ export const managed = defineState({
     "Keep a repository configured. `name` is a line of apt's sources, or the id of a dnf repository, whose settings are the other keywords.",
   args: parameters,
   async plan({ name, ...args }, context) {
+    maskLogins(name, args);
     const system = await openPackages(context);
     const repositories = await openRepositories(context, system);
     const isUnsaid =
@@ -75,6 +85,7 @@ export const absent = defineState({
   summary: 'Keep a repository out of the configuration. On apt, `keyid` removes its key too.',
   args: parameters,
   async plan({ name, ...args }, context) {
+    maskLogins(name, args);
     const repositories = await openRepositories(context, await openPackages(context));
     const remove = await configuring(name, () => repositories.planRemoval(name, args));
     if (!remove) return unchanged(`Package repo ${name} is absent`);

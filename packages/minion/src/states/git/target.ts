@@ -10,6 +10,7 @@ import { parseAddress, withoutSecrets, type Address } from '../../host/git/addre
 import { Git, gitFolder, gitWord, networkParameters } from '../../host/git/git.ts';
 import { checkTopLevel } from '../../host/git/repository.ts';
 import { explained, type Steps } from './steps.ts';
+import { maskCredentials } from '../../sources/credentials.ts';
 
 export const off = flag.default(false);
 export const on = flag.default(true);
@@ -37,6 +38,7 @@ export class Target {
       throw new BrineError(`Target '${args.target}' exists and is a regular file, cannot proceed`);
     }
     const address = parseAddress(args.name, args);
+    if (address.credentials) maskCredentials(args.name);
     return new Target(
       await Git.open(context, args.target, args, address),
       address,

@@ -23,6 +23,14 @@ export const isBrines = (path: string): boolean => path.startsWith(`${TRUSTED_FO
 export const archiveKeyring = (source: Source, folder = TRUSTED_FOLDER): string =>
   `${folder}/brine-archive-${hexDigest('sha256', bareUri(source)).slice(0, 16)}.gpg`;
 
+/** Brine's keyrings that apt trusts for every source, and that none of these entries needs. */
+export function orphanedKeyrings(sources: readonly Source[]): string[] {
+  const needed = sources.map((source) => namedKeyring(source) ?? archiveKeyring(source));
+  return trustedKeyrings().filter(
+    (path) => path.includes('/brine-archive-') && !needed.includes(path),
+  );
+}
+
 /** The first file that `signed-by` names. It may name fingerprints too. */
 export const namedKeyring = (source: Source): string | undefined =>
   optionOf(source, 'signed-by')

@@ -7,20 +7,19 @@ import { isRemote } from '../../../sources/download.ts';
 import { fetchSource } from '../../../sources/fetch.ts';
 import { redacted } from '../../../sources/credentials.ts';
 import { withPrivateFolder } from '../../files/folders.ts';
-import { isFile } from '../../files/status.ts';
 import type { RepositoryOptions } from '../repositories.ts';
 import { Tools } from '../tool.ts';
 import {
-  archiveKeyring,
   isBrines,
   LEGACY_KEYRING,
   namedKeyring,
+  orphanedKeyrings,
   readKeyring,
   trustedKeyrings,
   writeKeyring,
 } from './keyring.ts';
 import { binary, hasId, parseKeys, type PublicKey } from './openpgp.ts';
-import { isSameArchive, type Source } from './source.ts';
+import type { Source } from './source.ts';
 
 /** What names a state's key, if it has one. */
 export const keyOrigin = ({ key_url, key_text, keyid }: RepositoryOptions): string | undefined =>
@@ -172,8 +171,6 @@ export function keyringsWithout(
     const kept = keys.filter((key) => !ids.some((id) => hasId(key, id)));
     if (kept.length < keys.length) edits.set(path, kept);
   }
-  if (!unwanted) return edits;
-  const own = archiveKeyring(unwanted);
-  const isLast = !remaining.some((source) => isSameArchive(source, unwanted));
-  return isLast && isFile(own) ? edits.set(own, []) : edits;
+  if (removed.length > 0) for (const path of orphanedKeyrings(remaining)) edits.set(path, []);
+  return edits;
 }

@@ -12,7 +12,7 @@ import type {
 } from '../repositories.ts';
 import { settingChanges, wantsEnabled } from '../settings.ts';
 import { Tools } from '../tool.ts';
-import { archiveKeyring, namedKeyring, writeKeyring } from './keyring.ts';
+import { archiveKeyring, namedKeyring, orphanedKeyrings, writeKeyring } from './keyring.ts';
 import {
   checkKeyOptions,
   keyOrigin,
@@ -121,6 +121,7 @@ async function planSource(
       if (edited.length > 0) await files.check(new Tools(context, {}));
       if (key && (lacksKey ?? !(await key.isCurrent()))) await key.install();
       await files.save();
+      for (const path of orphanedKeyrings(files.sources())) await writeKeyring(path, []);
     },
   };
 }

@@ -63,11 +63,9 @@ export function withOption(source: Source, name: string, value: string | undefin
 
 export const bareUri = ({ uri }: Source): string => uri.replace(/\/$/, '');
 
-export const isSameArchive = (a: Source, b: Source): boolean => bareUri(a) === bareUri(b);
-
 /** Whether one Release file serves both. */
 export const isSameRelease = (a: Source, b: Source): boolean =>
-  isSameArchive(a, b) && a.dist === b.dist;
+  bareUri(a) === bareUri(b) && a.dist === b.dist;
 
 export const architecturesOf = (source: Source): string[] | undefined =>
   optionOf(source, 'arch')?.split(',');
