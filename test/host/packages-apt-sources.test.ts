@@ -223,6 +223,16 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
     await machine.sh(`rm ${folder}/*`);
   });
 
+  test('a new entry shares the key that is embedded for its suite', async () => {
+    const key = machine.read('/srv/salt/vendor.asc').trim().replace(/^$/m, '.').replace(/^/gm, ' ');
+    const stanza = (comps: string) =>
+      `Types: deb\nURIs: file:/srv/os\nSuites: a\nComponents: ${comps}\nSigned-By:\n${key}\n`;
+    machine.write({ [`${folder}/os.sources`]: stanza('main') });
+    await converge(machine, { more: managed('deb file:/srv/os a extra') }, LOOK);
+    expect(machine.read(`${folder}/os.sources`)).toBe(`${stanza('main')}\n${stanza('extra')}`);
+    await machine.sh(`rm ${folder}/*`);
+  });
+
   test('clean_file spares the entries of other states, and architectures are told apart', async () => {
     const entry = (arch: string) => `deb [arch=${arch}] file:/srv/os a main`;
     machine.write({ [list]: `${entry('s390x,riscv64')}\ndeb file:/srv/os stale main\n` });

@@ -22,6 +22,8 @@ const releaseOptions = ({ options }: Source): string[] =>
 const agree = (a: Source, b: Source): boolean =>
   releaseOptions(a).join(' ') === releaseOptions(b).join(' ');
 
+const hasEmbeddedKey = (source: Source): boolean => optionOf(source, 'signed-by') === EMBEDDED_KEY;
+
 const alignedWith = (source: Source, model: Source): Source => ({
   ...source,
   options: [
@@ -116,10 +118,13 @@ export function placeSource(
       : isSame(old, wanted));
   // A stanza stays in its file, to which a package may well write it back.
   const stays = old && (old.file === target.path || (!at.clean && (fits || isDeb822(old.file))));
-  if (optionOf(wanted, 'signed-by') === EMBEDDED_KEY && !wanted.disabled) {
-    if (!stays || optionOf(old, 'signed-by') !== EMBEDDED_KEY) {
-      throw new BrineError('its suite has a key embedded in a .sources file: edit that file');
-    }
+  // An embedded key cannot be named, so a new entry becomes a copy of the stanza that has it.
+  const needsStanza = hasEmbeddedKey(wanted) && !(stays && hasEmbeddedKey(old));
+  const model = needsStanza
+    ? files.sources().find((source) => hasEmbeddedKey(source) && isSameRelease(source, wanted))
+    : undefined;
+  if (model && (at.clean || stays)) {
+    throw new BrineError(`its key is embedded in ${model.file}: give it a signed-by option`);
   }
 
   const remainderOf = (source: Source): Source[] =>
@@ -144,6 +149,7 @@ export function placeSource(
 
   files.rewrite((source) => {
     if (source === old) return replacing(source);
+    if (source === model) return [source, wanted];
     const isStale = at.clean && source.file === target.path && peersOf(source).length === 0;
     if (isStale) return [];
     const isRival = !source.disabled && twins.includes(source) && peersOf(source).length === 0;
@@ -151,6 +157,6 @@ export function placeSource(
     return remainderOf(source);
   });
   if (at.clean) target.dropMalformed();
-  if (!stays) target.add(wanted);
+  if (!stays && !model) target.add(wanted);
   return { wanted, old };
 }
