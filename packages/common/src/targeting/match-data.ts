@@ -1,5 +1,5 @@
 import { BrineError } from '../errors/error.ts';
-import { MASK } from '../log/secrets.ts';
+import { MASK } from '../log/secret-set.ts';
 import { str } from '../values/repr.ts';
 import { traverse } from '../values/traverse.ts';
 import { Dict, type Value } from '../values/value.ts';

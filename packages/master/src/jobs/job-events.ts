@@ -1,4 +1,4 @@
-import { MASK, maskedValue } from '@brine/common/log/secrets.ts';
+import { MASK, SecretSet } from '@brine/common/log/secret-set.ts';
 import type { StartNotice } from '@brine/common/protocol/events.ts';
 import { functionAndArguments, type JobSpec } from '@brine/common/protocol/job.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -10,13 +10,13 @@ import { findJob, type ReturnOf } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
 import { specOf, valueOf } from './describe.ts';
 
-/** Secrets times bytes, as each secret costs the main thread a pass over the value. */
+/** Secrets times bytes: what a minion that chooses both can cost the main thread. */
 const MAX_MASKING_WORK = 100_000_000;
 
 /** An event's copy of a return. One whose secrets would take too long to find is left out whole. */
 function withoutSecrets({ value, secrets = [] }: ReturnOf): Value {
   if (secrets.length * value.length > MAX_MASKING_WORK) return MASK;
-  return maskedValue(valueOf(value).value, secrets);
+  return new SecretSet(secrets).maskValue(valueOf(value).value);
 }
 
 export async function recordNewJob(
@@ -37,7 +37,7 @@ export async function recordNewJob(
     tgt,
     tgt_type,
     fun,
-    arg: maskedValue(arg, spec.secrets ?? []),
+    arg: new SecretSet(spec.secrets).maskValue(arg),
     user,
     minions,
     missing,
@@ -60,7 +60,7 @@ export async function recordReturns(
     const spec = specs.get(jid);
     if (!spec) continue;
     const { fun, arg } = functionAndArguments(spec);
-    const fun_args = maskedValue(arg, spec.secrets ?? []);
+    const fun_args = new SecretSet(spec.secrets).maskValue(arg);
     const fields = { id, jid, fun, fun_args, user: spec.user, ...more };
     await events.record(
       db,

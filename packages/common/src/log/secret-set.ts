@@ -1,0 +1,70 @@
+import { remembered } from '../values/remember.ts';
+import { str } from '../values/repr.ts';
+import { Dict, type Value } from '../values/value.ts';
+
+export const MASK = '**********';
+/** Masking anything shorter within a text would hide much else, and tell the secret by where it stood. */
+export const MIN_LENGTH = 4;
+
+/** Texts to hide. A search takes one pass, however many there are. */
+export class SecretSet {
+  readonly #all = new Set<string>();
+  /** Those that are long enough to be sought within a text, by how they begin. */
+  readonly #byStart = new Map<string, string[]>();
+
+  constructor(secrets: Iterable<string> = []) {
+    for (const secret of secrets) this.add(secret);
+  }
+
+  get size(): number {
+    return this.#all.size;
+  }
+
+  add(secret: string): void {
+    if (secret === '' || this.#all.has(secret)) return;
+    this.#all.add(secret);
+    if (secret.length >= MIN_LENGTH)
+      remembered(this.#byStart, secret.slice(0, MIN_LENGTH), () => []).push(secret);
+  }
+
+  /** Whether `part` lies within one of them. */
+  holds(part: string): boolean {
+    return [...this.#all].some((secret) => secret.includes(part));
+  }
+
+  *#occurrences(text: string): Generator<[at: number, secret: string]> {
+    for (let at = 0; this.#byStart.size > 0 && at + MIN_LENGTH <= text.length; at += 1) {
+      const candidates = this.#byStart.get(text.slice(at, at + MIN_LENGTH));
+      if (!candidates) continue;
+      for (const secret of candidates) if (text.startsWith(secret, at)) yield [at, secret];
+    }
+  }
+
+  /** Those that `text` is, or holds. */
+  within(text: string): string[] {
+    const inside = Array.from(this.#occurrences(text), ([, secret]) => secret);
+    return this.#all.has(text) ? [text, ...inside] : inside;
+  }
+
+  /** Secrets that overlap get one mask, so that no end of either shows. */
+  mask(text: string): string {
+    let [shown, end] = ['', 0];
+    for (const [at, { length }] of this.#occurrences(text)) {
+      if (at >= end) shown += text.slice(end, at) + MASK;
+      end = Math.max(end, at + length);
+    }
+    return shown + text.slice(end);
+  }
+
+  /** Keys stay as they are. A short secret is masked where it is a whole text. */
+  maskValue(value: Value): Value {
+    if (this.size === 0 || value === null || typeof value === 'boolean') return value;
+    if (Array.isArray(value)) return value.map((item) => this.maskValue(item));
+    if (value instanceof Dict)
+      return new Dict(Array.from(value, ([key, item]) => [key, this.maskValue(item)] as const));
+    const text = str(value);
+    if (typeof value !== 'number' && this.#all.has(text)) return MASK;
+    const rest = this.mask(text);
+    return rest === text ? value : rest;
+  }
+}

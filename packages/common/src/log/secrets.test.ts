@@ -1,0 +1,33 @@
+import fc from 'fast-check';
+import { afterEach, expect, test } from 'vitest';
+import { toPlain, toValue } from '../values/convert.ts';
+import { SecretSet } from './secret-set.ts';
+import { forgetSecrets, keepSecrets, MASK, masked, maskedValue, secretsIn } from './secrets.ts';
+
+afterEach(forgetSecrets);
+
+test('no letter of a secret is left, however secrets overlap, and all else stays', () => {
+  const text = (minLength) => fc.string({ unit: fc.constantFrom('a', 'b'), minLength });
+  const property = fc.property(fc.array(text(4)), text(0), (secrets, line) => {
+    const isSecret = (i) =>
+      secrets.some((one) =>
+        line.slice(Math.max(0, i + 1 - one.length), i + one.length).includes(one),
+      );
+    const rest = line.replace(/./g, (letter, i) => (isSecret(i) ? '' : letter));
+    expect(new SecretSet(secrets).mask(line).replaceAll(MASK, '')).toBe(rest);
+  });
+  fc.assert(property, { seed: 3 });
+});
+
+test.for(['', 'a', 'me', 'me:'])('base64 hides nothing, after %j', (before) => {
+  keepSecrets(['correct horse']);
+  expect(masked(btoa(`${before}correct horse`)).replace(MASK, '').length).toBeLessThan(9);
+});
+
+test('short and binary secrets are masked as whole values alone', () => {
+  const key = Uint8Array.of(0xff, 0, 1);
+  keepSecrets(['123', key]);
+  const data = toValue({ pin: '123', port: 123, text: 'room 123', key });
+  expect(toPlain(maskedValue(data))).toEqual({ pin: MASK, port: 123, text: 'room 123', key: MASK });
+  expect(secretsIn(data)).toContain('123');
+});
