@@ -66,6 +66,7 @@ test.for(['on the master', 'with --local'])(
         /^broken.sls:1 pillar: .*'nope' is undefined/,
         /^bad.j2:2 .*did you mean 'port'/,
         /^faulty.sls:3 salt:..motd.j is not .*did you mean 'salt:..motd.j2'/,
+        /^faulty.sls:4 'mdoe' is not an argument/,
         /^faulty.sls:5 .*makedirs: expected True or False/,
         /^faulty.sls:6 .*selinux: Brine does not support/,
         /^faulty.sls:7 require: no state matches 'pkg: nope'/,
@@ -76,7 +77,7 @@ test.for(['on the master', 'with --local'])(
         /^unrendered.sls:2 .*'vault.read' is not an available function/,
       ].map((pattern) => expect.stringMatching(pattern)),
     );
-    expect(places(warnings)).toEqual(['net.sls:2', 'faulty.sls:4']);
+    expect(places(warnings)).toEqual(['net.sls:2']);
   },
 );
 

@@ -65,6 +65,7 @@ export const sharedShape = {
   default_top: scalarText.default('base'),
   state_auto_order: flag.default(true),
   state_events: flag.default(false),
+  state_max_parallel: whole.pipe(z.number().min(0, 'expected 0 or more')).default(0),
   state_strict_args: flag.default(false),
   failhard: flag.default(false),
 

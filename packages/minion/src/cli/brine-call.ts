@@ -29,21 +29,23 @@ interface Flags extends CommonFlags, OutputFlags {
   readonly local?: boolean;
   readonly id?: string;
   readonly master?: string;
-  readonly fileRoot?: string;
-  readonly pillarRoot?: string;
+  readonly fileRoot?: string[];
+  readonly pillarRoot?: string[];
   readonly grains?: boolean;
   readonly doc?: boolean;
   readonly retcodePassthrough?: boolean;
   readonly untyped?: string[];
 }
 
+const another = (folder: string, earlier: string[] = []): string[] => [...earlier, folder];
+
 function parseCommandLine(): { flags: Flags; call: Call } {
   const program = createProgram('brine-call', 'Run a function on this host.')
     .usage('[options] FUNCTION [ARGUMENT...] [KEY=VALUE...]')
     .argument('[words...]')
     .option('--local', 'use the trees on this host, and no master')
-    .option('--file-root <dir>', 'the state tree; implies --local')
-    .option('--pillar-root <dir>', 'the pillar tree; implies --local')
+    .option('--file-root <dir>', 'a folder of the state tree; implies --local', another)
+    .option('--pillar-root <dir>', 'a folder of the pillar tree; implies --local', another)
     .option('--id <id>', "this minion's id, in place of the config's")
     .option('--master <host>', "the master, in place of the config's")
     .option('-g, --grains', 'show the grains')
@@ -64,8 +66,8 @@ function parseCommandLine(): { flags: Flags; call: Call } {
 }
 
 function settingsOf({ local, id, master, fileRoot, pillarRoot }: Flags): Dict {
-  const roots = (folder: string | undefined): Dict | undefined =>
-    folder === undefined ? undefined : dict({ base: [resolve(folder)] });
+  const roots = (folders: string[] | undefined): Dict | undefined =>
+    folders && dict({ base: folders.map((folder) => resolve(folder)) });
   const file_client = local || fileRoot || pillarRoot ? 'local' : undefined;
   return dict({
     id,

@@ -26,7 +26,10 @@ export interface Criterion {
 
 function matchingEntry(table: Dict, found: Value): Value {
   for (const item of Array.isArray(found) && !(found instanceof Tuple) ? found : [found]) {
-    const entry = [...table].find(([key]) => matchesGlob(str(key), str(item)))?.[1] ?? null;
+    const text = str(item);
+    const fits = ([key]: [Value, Value]): boolean =>
+      str(key) === text || matchesGlob(str(key), text);
+    const entry = [...table].find(fits)?.[1] ?? null;
     if (entry !== null) return entry;
   }
   return null;
@@ -63,7 +66,7 @@ function whyNone(table: Dict, { kind, data, key }: Criterion, found: Value | und
   return `${subject}${value} matches none of ${repr([...table.keys()])}`;
 }
 
-/** The entry of `table` whose key, as a glob, matches the criterion's value. */
+/** The entry of `table` whose key is the criterion's value, or matches it as a glob. */
 export function filterBy(
   table: Dict,
   criterion: Criterion,

@@ -69,13 +69,25 @@ export const update = defineFunction({
 const configured = async ({ config, pillar }: Context): Promise<Dict> =>
   mineFunctions(config, await pillar.current());
 
+/** Fills in what `mine_functions` has under that name: the function of an alias, and who may read. */
+async function toSend(context: Context, asked: Definition): Promise<Definition> {
+  const written = (await configured(context)).get(asked.name);
+  if (written === undefined) return asked;
+  const known = writtenDefinition(asked.name, written, context.log);
+  const allow = asked.allow ?? known.allow;
+  if (asked.aliased !== undefined || known.aliased === undefined) return { ...asked, allow };
+  const args = asked.args.length > 0 ? asked.args : known.args;
+  return { ...known, allow, args, kwargs: new Dict([...known.kwargs, ...asked.kwargs]) };
+}
+
 export const send = defineFunction({
   summary: 'Run one function, or the `mine_function` given, and store its answer under `name`.',
   args: { name: scalarText, args: restArguments, kwargs: otherKeywords },
   effect: 'changes-host',
   async run({ name, args, kwargs }, context) {
     const keeper = await keeperOf(context);
-    await keeper.store([await collect(context, definitionOf(name, args, kwargs))], false);
+    const definition = await toSend(context, definitionOf(name, args, kwargs));
+    await keeper.store([await collect(context, definition)], false);
     return true;
   },
 });

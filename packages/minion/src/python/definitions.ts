@@ -6,6 +6,7 @@ import { anyValue } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { defineFunction, Outcome, type FunctionDefinition } from '../api/define-function.ts';
 import { defineState, type StateDefinition } from '../api/define-state.ts';
+import { noPaths } from '../api/edited-paths.ts';
 import type { Loader } from '../extensions/extensions.ts';
 import type { Extension } from '../extensions/installed.ts';
 import { jobFrame, pythonOrigins } from './job-frame.ts';
@@ -90,6 +91,8 @@ export const loadStates = loader<StateDefinition>((file, described, all) => {
   return defineState({
     summary: doc,
     args: parametersOf(described),
+    // The states that it calls take their own turns.
+    edits: noPaths,
     plan: (args, context) => blindPlan(file, context, ['run_state', name, given(args)]),
     onWatch: watches ? (_, context) => blindPlan(file, context, ['run_watch', name]) : undefined,
   });

@@ -1,12 +1,13 @@
 import * as z from 'zod';
-import { bindArguments } from '@brine/common/api/bind-arguments.ts';
+import { BadArguments, bindArguments } from '@brine/common/api/bind-arguments.ts';
 import { SourceError } from '@brine/common/errors/source-error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, describeIssue, fields, mapping } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
 import type { Applied, Plan, StateContext } from '../api/define-state.ts';
+import { droppedSafeguard } from '../engine/compile/safeguards.ts';
 import { GLOBAL_ARGUMENTS } from '../engine/keywords.ts';
-import { carryOut, failureFrom } from '../engine/run/execute.ts';
+import { carryOut, failureFrom, inTurn } from '../engine/run/execute.ts';
 import type { Extension } from '../extensions/installed.ts';
 import { WouldAct } from '../extensions/nested-call.ts';
 import { jobFrame, lookUp, nestedCall } from './job-frame.ts';
@@ -35,14 +36,21 @@ async function callState(outer: StateContext, given: Value[], dry: boolean): Pro
     }),
   );
   const { values, unknown } = bindArguments(definition.args, args, kwargs);
-  for (const key of unknown) outer.warn(`'${key}' is not an argument of ${dotted}`);
+  for (const key of unknown) {
+    const stray = `'${key}' is not an argument of ${dotted}`;
+    const why = droppedSafeguard(key, kwargs, definition.args, false);
+    if (why !== undefined) throw new BadArguments(stray + why);
+    outer.warn(stray);
+  }
   const [[state, fun], name] = [dotted.split('.'), args[0] ?? keywords.get('name')];
   const origin = [...outer.declaration].filter(([key]) => str(key).startsWith('__'));
   const declaration = new Dict([...origin, ...keywords, ...dict({ state, fun, name })]);
   const context = { ...outer, declaration };
   const run = async (): ReturnType<typeof carryOut> =>
     carryOut(await definition.plan(values, context), dry);
-  const { result, changes, comment } = await run().catch((error) => failureFrom(error, context));
+  const { result, changes, comment } = await inTurn(definition, values, context, run).catch(
+    (error) => failureFrom(error, context),
+  );
   return dict({ name, changes, result, comment });
 }
 

@@ -11,6 +11,7 @@ import {
   type Change,
   type Plan,
 } from '../api/define-state.ts';
+import { noPaths } from '../api/edited-paths.ts';
 import { describeResult, type CommandResult } from '../host/command.ts';
 import { isFolder } from '../host/files/status.ts';
 import {
@@ -107,6 +108,7 @@ async function planWaiting(args: RunArgs): Promise<Plan> {
 export const run = defineState({
   summary: 'Run a shell command. Guard it with `unless`, `onlyif`, `creates` or `onchanges`.',
   args: runArgs,
+  edits: noPaths,
   check: checkUser,
   plan: planRun,
   onWatch: planRun,
@@ -115,6 +117,7 @@ export const run = defineState({
 export const wait = defineState({
   summary: 'Run a shell command when a watched state changes.',
   args: runArgs,
+  edits: noPaths,
   check: checkUser,
   plan: planWaiting,
   onWatch: planRun,
@@ -124,6 +127,7 @@ export { wait as watch };
 export const script = defineState({
   summary: 'Fetch a script and run it. What follows the first word of `name` is its arguments.',
   args: scriptArgs,
+  edits: noPaths,
   check: checkUser,
   plan: planScript,
   onWatch: planScript,
@@ -132,6 +136,7 @@ export const script = defineState({
 export const wait_script = defineState({
   summary: 'Fetch a script and run it when a watched state changes.',
   args: scriptArgs,
+  edits: noPaths,
   check: checkUser,
   plan: planWaiting,
   onWatch: planScript,

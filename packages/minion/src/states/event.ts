@@ -4,6 +4,7 @@ import { Dict, dict } from '@brine/common/values/value.ts';
 import { invoke } from '../api/call.ts';
 import type { Context } from '../api/context.ts';
 import { change, defineState, unchanged, type Plan } from '../api/define-state.ts';
+import { noPaths } from '../api/edited-paths.ts';
 
 const args = {
   name: scalarText,
@@ -28,6 +29,7 @@ function fire(
 export const send = defineState({
   summary: 'Fire an event on the master. It takes the arguments of the function `event.send`.',
   args,
+  edits: noPaths,
   plan: fire,
   onWatch: fire,
 });
@@ -37,6 +39,7 @@ export const fire_master = send;
 export const wait = defineState({
   summary: 'Like `event.send`, but only when a watched state has changed.',
   args,
+  edits: noPaths,
   plan: () => unchanged(''),
   onWatch: fire,
 });

@@ -4,6 +4,7 @@ import { str } from '@brine/common/values/repr.ts';
 import { anyValue } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { defineState, failed, unchanged } from '../api/define-state.ts';
+import { noPaths } from '../api/edited-paths.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { flagsFor } from '../host/accounts/tools.ts';
 import { optionalName } from '../host/command-options.ts';
@@ -34,6 +35,7 @@ export const present = defineState({
     shared: sharing.optional(),
     ...localParameters,
   },
+  edits: noPaths,
   plan(args, context) {
     const { name, bare, template, separate_git_dir, shared } = args;
     if (existsSync(join(name, bare ? 'HEAD' : '.git'))) return unchanged('');
@@ -72,6 +74,7 @@ export const present = defineState({
 export const cloned = defineState({
   summary: 'Keep a clone of `name` in `target`, on `branch` if that is given. It is never updated.',
   args: { ...targetParameters, branch: unlessBlank(gitWord) },
+  edits: noPaths,
   async plan(args, context) {
     const { branch } = args;
     const unready = await whileUnready(args.user);

@@ -3,6 +3,7 @@ import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Plan } from '../api/define-state.ts';
+import { namedPath } from '../api/edited-paths.ts';
 import { fileDiffStandIn } from '../host/files/diff-privacy.ts';
 import { iniEncoding, IniFile, iniSeparator, TOP } from '../host/ini-file.ts';
 
@@ -59,6 +60,7 @@ export const options_present = defineState({
   summary:
     'Keep options in an INI file. `strict` removes the other options of the named sections and of the top.',
   args: { ...optionArgs, strict: flag.default(false), no_spaces: flag.default(false) },
+  edits: namedPath,
   plan({ name, sections = new Dict(), strict, show_changes, ...style }, context) {
     const file = new IniFile(name, style);
     const wanted = [...(sections.size > 0 ? bySection(sections) : [])];
@@ -94,6 +96,7 @@ function namedOptions(file: IniFile, name: Value, body: Value): [string, string]
 export const options_absent = defineState({
   summary: 'Keep options out of an INI file. `sections` maps each section to a list of them.',
   args: optionArgs,
+  edits: namedPath,
   plan({ name, sections = new Dict(), show_changes, ...style }, context) {
     const file = new IniFile(name, style);
     const changes = new Dict();
@@ -112,6 +115,7 @@ export const options_absent = defineState({
 export const sections_present = defineState({
   summary: 'Keep sections in an INI file.',
   args: sectionArgs,
+  edits: namedPath,
   plan({ name, sections, show_changes, ...style }, context) {
     const file = new IniFile(name, style);
     const changes = file.update(new Dict(sections.map((section) => [section, new Dict()])));
@@ -126,6 +130,7 @@ export const sections_present = defineState({
 export const sections_absent = defineState({
   summary: 'Keep sections out of an INI file.',
   args: sectionArgs,
+  edits: namedPath,
   plan({ name, sections, show_changes, ...style }, context) {
     const file = new IniFile(name, style);
     const changes = new Dict();

@@ -11,7 +11,9 @@ import type { FunctionDefinition } from '../api/define-function.ts';
 import { change, defineState, failed, unchanged } from '../api/define-state.ts';
 import type { Applied, Plan, StateContext } from '../api/define-state.ts';
 import { splitArguments } from '../api/split-arguments.ts';
+import { droppedSafeguard } from '../engine/compile/safeguards.ts';
 import { GUARD_OPTIONS } from '../engine/keywords.ts';
+import { currentUser } from '../host/accounts/lookup.ts';
 
 const ARGS = { name: scalarText, returner: unsupported, kwargs: otherKeywords };
 
@@ -41,7 +43,9 @@ async function perform(
   const runas = context.declaration.get('runas') ?? null;
   if (runas !== null && !kwargs.has('runas')) {
     if (Object.hasOwn(definition.args, 'runas')) kwargs.set('runas', runas);
-    else context.warn(`runas has no effect on ${fun}`);
+    else if (definition.effect === 'changes-host' && runas !== (await currentUser())?.name) {
+      throw new BrineError(`${fun} cannot run as another user, so remove runas`);
+    }
   }
   const { value, retcode } = await invoke(context, fun, args, kwargs);
   // A state run that did not compile gives a mere list.
@@ -72,7 +76,13 @@ function callByName(
     } else if ((schema === otherKeywords || key === 'kwargs') && value instanceof Dict) {
       for (const [name, item] of value) call.kwargs.set(name, item);
     } else if (schema) call.kwargs.set(key, value);
-    else warnUnused(key, fun, parameters, context);
+    else {
+      // `perform` sees to `runas`.
+      const why =
+        key === 'runas' ? undefined : droppedSafeguard(key, given, definition.args, false);
+      if (why !== undefined) throw new BrineError(`'${key}' is not an argument of ${fun}${why}`);
+      warnUnused(key, fun, parameters, context);
+    }
   }
   const saltenv = context.declaration.get('saltenv');
   if (saltenv && parameters.includes('saltenv') && !call.kwargs.has('saltenv')) {
@@ -165,9 +175,16 @@ async function check(args: Arguments<typeof ARGS>, context: StateContext): Promi
   if (plan.kind === 'settled') throw new BrineError(plan.comment);
 }
 
+/** The functions of these modules rewrite files. */
+const EDITORS = /^(aliases|cron|file|group|hosts|ini|kmod|mount|shadow|ssh|sysctl|user)\./;
+
+const edits = ({ name, kwargs }: Arguments<typeof ARGS>): string[] =>
+  [name, ...kwargs.keys()].some((key) => EDITORS.test(str(key))) ? ['/'] : [];
+
 export const run = defineState({
   summary: 'Call execution functions: the one that `name` gives, or each that is a key.',
   args: ARGS,
+  edits,
   plan: planCalls,
   onWatch: planCalls,
   check,
@@ -176,6 +193,7 @@ export const run = defineState({
 export const wait = defineState({
   summary: '`module.run`, but only when a watched state has changed.',
   args: ARGS,
+  edits,
   plan: () => unchanged(''),
   onWatch: planCalls,
   check,

@@ -3,6 +3,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied, type Plan } from '../api/define-state.ts';
+import { noPaths } from '../api/edited-paths.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { optionalName } from '../host/command-options.ts';
 import type { CommandResult } from '../host/command.ts';
@@ -147,6 +148,7 @@ export const installed = defineState({
     ...pipParameters,
     ...installParameters,
   },
+  edits: noPaths,
   plan(args, context) {
     const { name, pkgs = [], requirements = [], editable = [] } = args;
     const pip = new Pip(context, {
@@ -165,6 +167,7 @@ export const installed = defineState({
 export const removed = defineState({
   summary: 'Keep a Python package uninstalled. What `requirements` lists goes with it.',
   args: { name: scalarText, requirements: texts, ...pipParameters, ...networkParameters },
+  edits: noPaths,
   plan(args, context) {
     const { name } = args;
     const pip = new Pip(context, args);

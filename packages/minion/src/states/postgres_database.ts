@@ -8,6 +8,7 @@ import {
   hasDatabase,
   readDatabases,
 } from '../host/postgres/databases.ts';
+import { noPaths } from '../api/edited-paths.ts';
 import { connect } from '../host/postgres/psql.ts';
 import { attempt, planOrPend } from './pending.ts';
 import { changeOf, commonArgs, planRemoval } from './postgres/plans.ts';
@@ -19,6 +20,7 @@ export const present = defineState({
   summary:
     'Keep a database. Its owner and tablespace can change later; its encoding and locale cannot.',
   args: { ...commonArgs, ...creationParameters, ...alterationParameters },
+  edits: noPaths,
   plan(args, context) {
     const { name, encoding, owner_recurse } = args;
     const psql = connect(context, args);
@@ -54,6 +56,7 @@ export const present = defineState({
 export const absent = defineState({
   summary: 'Keep a database away. Its sessions are ended first.',
   args: commonArgs,
+  edits: noPaths,
   plan(args, context) {
     const psql = connect(context, args);
     return planRemoval('Database', args.name, {

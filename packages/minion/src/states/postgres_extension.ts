@@ -6,6 +6,7 @@ import {
   installParameters,
   installSteps,
 } from '../host/postgres/extensions.ts';
+import { noPaths } from '../api/edited-paths.ts';
 import { connect, unlessNoDatabase } from '../host/postgres/psql.ts';
 import { attempt, planOrPend } from './pending.ts';
 import { changeOf, commonArgs, planRemoval } from './postgres/plans.ts';
@@ -13,6 +14,7 @@ import { changeOf, commonArgs, planRemoval } from './postgres/plans.ts';
 export const present = defineState({
   summary: 'Keep an extension in the database `maintenance_db`, at `ext_version` or later.',
   args: { ...commonArgs, ...installParameters },
+  edits: noPaths,
   plan(args, context) {
     const { name, schema } = args;
     const psql = connect(context, args);
@@ -37,6 +39,7 @@ export const present = defineState({
 export const absent = defineState({
   summary: 'Keep an extension out of a database. What depends on it goes too, unless `restrict`.',
   args: { ...commonArgs, ...dropParameters },
+  edits: noPaths,
   plan(args, context) {
     const psql = connect(context, args);
     return planRemoval('Extension', args.name, {

@@ -1,5 +1,6 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { defineState, unchanged } from '../api/define-state.ts';
+import { noPaths } from '../api/edited-paths.ts';
 import { optionalName } from '../host/command-options.ts';
 import { connect, dbParameters, unlessNoDatabase } from '../host/postgres/psql.ts';
 import { createSchema, dropSchema, hasSchema, readSchemas } from '../host/postgres/schemas.ts';
@@ -11,6 +12,7 @@ const schemaArgs = { dbname: scalarText, name: scalarText, ...dbParameters };
 export const present = defineState({
   summary: 'Keep a schema in a database. Its owner is set only when it is made.',
   args: { ...schemaArgs, owner: optionalName },
+  edits: noPaths,
   plan(args, context) {
     const { name, dbname, owner } = args;
     const psql = connect(context, args);
@@ -36,6 +38,7 @@ export const present = defineState({
 export const absent = defineState({
   summary: 'Keep a schema out of a database. One that holds anything is not dropped.',
   args: schemaArgs,
+  edits: noPaths,
   plan(args, context) {
     const psql = connect(context, args);
     return planRemoval('Schema', args.name, {

@@ -4,6 +4,7 @@ import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied } from '../api/define-state.ts';
+import { namedPath } from '../api/edited-paths.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 import { optionalName } from '../host/command-options.ts';
 import {
@@ -68,6 +69,7 @@ async function fill(
 export const managed = defineState({
   summary: 'Keep a Python virtual environment, with `requirements` and `pip_pkgs` installed in it.',
   args: managedArgs,
+  edits: namedPath,
   plan(given, context) {
     const args = { ...given, user: given.user ?? given.runas };
     const { name, clear, pip_pkgs = [], requirements = [], editable = [] } = args;

@@ -67,7 +67,7 @@ const changesWhatTemplatesSee = ({ module, fun, args }: LowState): boolean =>
 function danglingRequisites(state: LowState, { schedule }: Compiled): Problem[] {
   return [...REQUISITES, 'listen', 'listen_in'].flatMap((key) =>
     referencesIn(state.args.get(key))
-      .filter((reference) => schedule.graph.index.find(reference).length === 0)
+      .filter((reference) => schedule.graph.index.misses(reference))
       .map((reference) => ({
         message: `${key}: no state matches '${describeReference(reference)}'`,
         place: state.placeOf(key),
@@ -164,6 +164,7 @@ class Check {
     const steady = !compiled.states.some(changesWhatTemplatesSee);
     for (const state of compiled.states) {
       for (const warning of state.warnings) this.#add('warnings', warning);
+      for (const fault of state.faults) this.#add('errors', fault);
       danglingRequisites(state, compiled).forEach(absent);
       await this.#checkState(state, declarations, steady);
     }

@@ -18,7 +18,7 @@ export interface Lowered {
 
 export interface CompileOptions {
   readonly registry: Registry<StateDefinition>;
-  /** Whether an unknown argument is a problem, or only a warning. */
+  /** Whether an unknown argument is a problem, or concerns only its own state. */
   readonly strict: boolean;
   readonly exclude?: readonly Value[];
   /** Runs this ID alone, with what it needs. */
@@ -48,7 +48,7 @@ export function lower(high: High, exclude: readonly Value[] = []): Lowered {
   const problems = [
     ...high.problems,
     ...applyExtensions(high, excluded),
-    ...linkDeclarations(high.declarations, excluded),
+    ...linkDeclarations(high, excluded),
   ];
   const kept = high.declarations.filter((declaration) => !excluded(declaration));
   return { states: withoutRepeats(lowStates(kept)), problems };
@@ -60,9 +60,11 @@ export async function compile(high: High, options: CompileOptions): Promise<Comp
   const refused: Problem[] = [];
   for (const state of states) {
     const definition = await options.registry.get(`${state.module}.${state.fun}`);
-    const strays = definition ? strayArguments(state, definition) : [];
-    (options.strict ? refused : state.warnings).push(...strays);
+    if (!definition) continue;
+    const { warnings, faults } = strayArguments(state, definition);
+    (options.strict ? refused : state.faults).push(...faults);
+    (options.strict ? refused : state.warnings).push(...warnings);
   }
-  const schedule = buildSchedule(states, options.only);
+  const schedule = buildSchedule(states, options.only, high.files);
   return { states, schedule, problems: [...problems, ...refused, ...schedule.cycles] };
 }

@@ -27,6 +27,12 @@ export interface Declaration extends Origin {
   readonly warnings: Problem[];
 }
 
+export interface SlsFile {
+  /** Whether it declares no state of its own. */
+  readonly bare: boolean;
+  readonly includes: readonly string[];
+}
+
 /** What some SLS files declare, before `extend`, `exclude` and requisites are applied. */
 export interface High {
   readonly declarations: Declaration[];
@@ -34,10 +40,12 @@ export interface High {
   readonly extensions: Declaration[][];
   readonly excludes: Value[];
   readonly problems: Problem[];
+  /** By SLS name. */
+  readonly files: Map<string, SlsFile>;
 }
 
 export function emptyHigh(): High {
-  return { declarations: [], extensions: [], excludes: [], problems: [] };
+  return { declarations: [], extensions: [], excludes: [], problems: [], files: new Map() };
 }
 
 /** The argument that counts, which is the last of its name. */

@@ -2,7 +2,13 @@ import { dict } from '@brine/common/values/value.ts';
 import { REFERRING, REVERSIBLE } from '../keywords.ts';
 import { describeReference, referencesIn, type Reference } from '../order/reference.ts';
 import type { Problem } from '../problem.ts';
-import { argumentOf, setArgument, type Argument, type Declaration } from './declaration.ts';
+import {
+  argumentOf,
+  setArgument,
+  type Argument,
+  type Declaration,
+  type High,
+} from './declaration.ts';
 import type { Exclusion } from './exclude.ts';
 import { Targets } from './targets.ts';
 
@@ -17,8 +23,8 @@ class Linker {
   /** Held back until all are known, so that what a state gets by `use` is not passed on. */
   readonly #additions: [Declaration, Argument][] = [];
 
-  constructor(declarations: readonly Declaration[]) {
-    this.#targets = new Targets(declarations);
+  constructor({ declarations, files }: High) {
+    this.#targets = new Targets(declarations, files);
   }
 
   link(source: Declaration, { key, value, place }: Argument): void {
@@ -45,7 +51,8 @@ class Linker {
 
   #find(reference: Reference, source: Declaration, key: string): readonly Declaration[] {
     const found = this.#targets.find(reference);
-    if (found.length > 0) return found;
+    if (found.length > 0 || (reference.by === 'sls' && !this.#targets.misses(reference)))
+      return found;
     // Salt lets these forms miss, so trees have them.
     if (reference.bare || reference.by === 'sls' || key.startsWith('use')) {
       const message = `${key} has no effect: nothing matches '${describeReference(reference)}'`;
@@ -70,12 +77,9 @@ class Linker {
 }
 
 /** Applies `use`, and turns the `_in` requisites and `prereq` round, in place. */
-export function linkDeclarations(
-  declarations: readonly Declaration[],
-  excluded: Exclusion,
-): Problem[] {
-  const linker = new Linker(declarations);
-  for (const source of declarations) {
+export function linkDeclarations(high: High, excluded: Exclusion): Problem[] {
+  const linker = new Linker(high);
+  for (const source of high.declarations) {
     if (excluded(source)) continue;
     for (const argument of source.args) {
       // Of two `prereq` lists only the last is checked, so the other must not hold its targets back.

@@ -43,15 +43,18 @@ class Loader {
 
   constructor(private readonly context: Context) {}
 
-  async load(saltenv: string, pattern: string, missing: Problem): Promise<void> {
+  /** Gives the names that `pattern` stands for. */
+  async load(saltenv: string, pattern: string, missing: Problem): Promise<readonly string[]> {
     const { tree } = this.context;
-    for (const sls of await expandSls(tree, saltenv, pattern)) {
+    const names = await expandSls(tree, saltenv, pattern);
+    for (const sls of names) {
       if (this.#seen.has(`${saltenv}:${sls}`)) continue;
       this.#seen.add(`${saltenv}:${sls}`);
       const file = await findSls(tree, saltenv, sls);
       if (file) await this.#loadFile(file, saltenv, sls);
       else this.high.problems.push(missing);
     }
+    return names;
   }
 
   async #loadFile(file: TreeFile, saltenv: string, sls: string): Promise<void> {
@@ -75,7 +78,9 @@ class Loader {
     for (const extension of extensions) this.high.extensions.push(extension);
     this.high.excludes.push(...excludes);
     this.#declare(declarations);
-    for (const include of includes) await this.#include(include, origin, file);
+    const included: string[] = [];
+    for (const include of includes) included.push(...(await this.#include(include, origin, file)));
+    this.high.files.set(origin.sls, { bare: declarations.length === 0, includes: included });
     // What a file includes runs before its own states.
     if (this.context.config.state_auto_order) this.#number(declarations);
   }
@@ -96,15 +101,19 @@ class Loader {
     for (const each of declarations) if (ids.has(each.id)) this.high.declarations.push(each);
   }
 
-  async #include({ name, saltenv, place }: Include, from: Origin, file?: TreeFile): Promise<void> {
+  async #include(
+    { name, saltenv, place }: Include,
+    from: Origin,
+    file?: TreeFile,
+  ): Promise<readonly string[]> {
     const sls = fullName(name, from.sls, file);
     if (sls === undefined) {
       const message = `Attempted relative include of '${name}' within SLS '${from.saltenv}:${from.sls}' goes beyond top level package`;
       this.high.problems.push({ message, place });
-      return;
+      return [];
     }
     const message = `Specified SLS ${sls} in saltenv ${saltenv} is not available on the salt master or through a configured fileserver`;
-    await this.load(saltenv, sls, { message, place });
+    return this.load(saltenv, sls, { message, place });
   }
 
   #number(declarations: readonly Declaration[]): void {

@@ -17,6 +17,8 @@ export interface LowState extends Origin {
   /** Its place among the `names`, from 1; 0 without them. */
   readonly position: number;
   readonly warnings: Problem[];
+  /** Each makes this state fail without running. */
+  readonly faults: Problem[];
   placeOf(argument: string): Place;
 }
 
@@ -89,6 +91,7 @@ function expand(declaration: Declaration): LowState[] {
       args,
       position,
       warnings: [...warnings],
+      faults: [],
       placeOf,
     };
   });

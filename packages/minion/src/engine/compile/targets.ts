@@ -3,17 +3,26 @@ import { str } from '@brine/common/values/repr.ts';
 import type { Reference } from '../order/reference.ts';
 import { StateIndex } from '../order/state-index.ts';
 import type { Problem } from '../problem.ts';
-import { argumentOf, type Declaration, type Origin } from './declaration.ts';
+import { argumentOf, type Declaration, type High, type Origin } from './declaration.ts';
 import { instancesOf } from './low.ts';
 
 /** Finds the declarations that `extend`, `use` and the `_in` requisites act on. */
 export class Targets {
   readonly #index: StateIndex<Declaration>;
 
-  constructor(private readonly declarations: readonly Declaration[]) {
-    this.#index = new StateIndex(declarations, (declaration) =>
-      instancesOf(declaration).map(({ name }) => str(name)),
+  constructor(
+    private readonly declarations: readonly Declaration[],
+    files?: High['files'],
+  ) {
+    this.#index = new StateIndex(
+      declarations,
+      (declaration) => instancesOf(declaration).map(({ name }) => str(name)),
+      files,
     );
+  }
+
+  misses(reference: Reference): boolean {
+    return this.#index.misses(reference);
   }
 
   /** All that a plain requisite would find. */

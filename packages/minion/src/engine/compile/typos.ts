@@ -7,33 +7,47 @@ import { GLOBAL_ARGUMENTS, GUARD_OPTIONS } from '../keywords.ts';
 import type { Problem } from '../problem.ts';
 import { isBadRetrySetting, RETRY_KEYS } from '../run/options.ts';
 import type { LowState } from './low.ts';
+import { droppedSafeguard } from './safeguards.ts';
 
 /** Shorter names lie too close to honest words (`use` and `user`) to call those slips. */
 const MIN_DISTINCT_LENGTH = 4;
 
-/** Whether the engine takes this argument of a state whose function does not declare it. */
-function belongsToEngine(key: string, { args }: LowState): boolean {
-  if (GLOBAL_ARGUMENTS.has(key) || key.startsWith('__')) return true;
-  return GUARD_OPTIONS.includes(key) && (args.has('onlyif') || args.has('unless'));
+const isGlobal = (key: string): boolean => GLOBAL_ARGUMENTS.has(key) || key.startsWith('__');
+
+const isForGuards = (key: string, { args }: LowState): boolean =>
+  (GUARD_OPTIONS.includes(key) && (args.has('onlyif') || args.has('unless'))) ||
+  (key === 'runas' && args.has('check_cmd'));
+
+export interface Strays {
+  readonly warnings: Problem[];
+  /** Those without which the state could do harm. */
+  readonly faults: Problem[];
 }
 
 /** The arguments that nothing takes. Of a function that takes any keyword, only likely slips. */
-function strayKeywords(state: LowState, definition: StateDefinition): Problem[] {
+function strayKeywords(state: LowState, { args: parameters }: StateDefinition): Strays {
+  const found: Strays = { warnings: [], faults: [] };
   const strays = Array.from(state.args.keys(), str).filter(
-    (key) => !Object.hasOwn(definition.args, key) && key !== 'name' && !belongsToEngine(key, state),
+    (key) => !Object.hasOwn(parameters, key) && key !== 'name' && !isGlobal(key),
   );
-  if (strays.length === 0) return [];
-  const named = Object.keys(definition.args).filter((k) => definition.args[k] !== otherKeywords);
-  const takesAny = named.length < Object.keys(definition.args).length;
+  if (strays.length === 0) return found;
+  const named = Object.keys(parameters).filter((key) => parameters[key] !== otherKeywords);
+  const takesAny = named.length < Object.keys(parameters).length;
   const distinct = [...named, ...GLOBAL_ARGUMENTS].filter(
     (key) => key.length >= MIN_DISTINCT_LENGTH && !state.args.has(key),
   );
-  return strays
-    .filter((key) => !takesAny || nearest(key, distinct) !== undefined)
-    .map((key) => ({
-      message: `'${key}' is not an argument of ${state.module}.${state.fun}${didYouMean(key, [...named, ...distinct])}`,
+  for (const key of strays) {
+    const problem = (ending: string): Problem => ({
+      message: `'${key}' is not an argument of ${state.module}.${state.fun}${ending}`,
       place: state.placeOf(key),
-    }));
+    });
+    const why = droppedSafeguard(key, state.args, parameters, takesAny);
+    if (why !== undefined) found.faults.push(problem(why));
+    else if (!isForGuards(key, state) && (!takesAny || nearest(key, distinct) !== undefined)) {
+      found.warnings.push(problem(didYouMean(key, [...named, ...distinct])));
+    }
+  }
+  return found;
 }
 
 function strayRetrySettings(state: LowState): Problem[] {
@@ -50,6 +64,7 @@ function strayRetrySettings(state: LowState): Problem[] {
   });
 }
 
-export function strayArguments(state: LowState, definition: StateDefinition): Problem[] {
-  return [...strayKeywords(state, definition), ...strayRetrySettings(state)];
+export function strayArguments(state: LowState, definition: StateDefinition): Strays {
+  const { warnings, faults } = strayKeywords(state, definition);
+  return { warnings: [...warnings, ...strayRetrySettings(state)], faults };
 }

@@ -19,8 +19,9 @@ export type Group = readonly Step[];
 export interface Requisite {
   readonly kind: RequisiteKind;
   readonly reference: Reference;
-  /** Empty when the reference matches nothing. */
   readonly group: Group;
+  /** The reference matches nothing. */
+  readonly missing: boolean;
 }
 
 /** A map that fills itself. */
@@ -62,7 +63,9 @@ export class Graph {
     return referencesIn(state.args.get(kind)).flatMap((reference) => {
       const found = this.index.find(reference);
       const group = groupOf(found);
-      return group.length === 0 && found.length > 0 ? [] : { kind, reference, group };
+      return group.length === 0 && found.length > 0
+        ? []
+        : { kind, reference, group, missing: this.index.misses(reference) };
     });
   }
 }

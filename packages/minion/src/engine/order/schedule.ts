@@ -1,4 +1,5 @@
 import { formatPlace } from '@brine/common/errors/source-error.ts';
+import type { High } from '../compile/declaration.ts';
 import type { LowState } from '../compile/low.ts';
 import type { Problem } from '../problem.ts';
 import { Graph, type Group, type Step } from './graph.ts';
@@ -31,9 +32,9 @@ function describeCycle(path: readonly Node[]): Problem {
 
 function childrenOf(graph: Graph, node: Node): readonly Node[] {
   if (!isStep(node)) return node;
-  const groups = graph.requisitesOf(node).map(({ group }) => group);
+  const requisites = graph.requisitesOf(node);
   // A state with a missing target fails at once, and pulls nothing forward.
-  return groups.some((group) => group.length === 0) ? [] : groups;
+  return requisites.some(({ missing }) => missing) ? [] : requisites.map(({ group }) => group);
 }
 
 interface Sequence extends Schedule {
@@ -74,8 +75,12 @@ function sequence(graph: Graph, wanted: readonly LowState[]): Sequence {
 }
 
 /** Keeps the states in their order, except that each pulls its requisites in front of itself. */
-export function buildSchedule(states: readonly LowState[], only?: string): Schedule {
-  const index = new StateIndex(states, ({ name }) => [name]);
+export function buildSchedule(
+  states: readonly LowState[],
+  only?: string,
+  files?: High['files'],
+): Schedule {
+  const index = new StateIndex(states, ({ name }) => [name], files);
   const wanted = states.filter(({ id }) => only === undefined || id === only);
   const plain = sequence(new Graph(index), wanted);
   const throughTrials = plain.cycles.length > 0 && plain.steps.some(({ trial }) => trial);

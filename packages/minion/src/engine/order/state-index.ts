@@ -1,4 +1,5 @@
 import { globMatcher, isGlob } from '@brine/common/text/glob.ts';
+import type { SlsFile } from '../compile/declaration.ts';
 import type { Reference } from './reference.ts';
 
 interface Findable {
@@ -39,6 +40,7 @@ export class StateIndex<T extends Findable> {
   constructor(
     private readonly states: readonly T[],
     namesOf: (state: T) => readonly string[],
+    private readonly files: ReadonlyMap<string, SlsFile> = new Map(),
   ) {
     for (const [position, state] of states.entries()) {
       this.#bySls.add(state.sls, position);
@@ -46,13 +48,33 @@ export class StateIndex<T extends Findable> {
     }
   }
 
+  #bareFiles(pattern: string): string[] {
+    const matches = globMatcher(pattern);
+    return [...this.files].flatMap(([sls, { bare }]) => (bare && matches(sls) ? sls : []));
+  }
+
+  /** A file with no states of its own stands for all that its includes bring in. */
+  #inSls(pattern: string): readonly number[] {
+    const reached = new Set(this.#bareFiles(pattern));
+    for (const sls of reached) {
+      for (const included of this.files.get(sls)?.includes ?? []) reached.add(included);
+    }
+    const positions = [pattern, ...reached].flatMap((sls) => this.#bySls.find(sls));
+    return [...new Set(positions)].sort((a, b) => a - b);
+  }
+
+  /** Whether a reference is to nothing in the run. A file that renders to no states is something. */
+  misses(reference: Reference): boolean {
+    if (this.find(reference).length > 0) return false;
+    return reference.by !== 'sls' || this.#bareFiles(reference.pattern).length === 0;
+  }
+
   /** The states in their own order. Equal references get the same array. */
   find({ by, pattern }: Reference): readonly T[] {
     const key = `${by}\0${pattern}`;
     let found = this.#found.get(key);
     if (!found) {
-      found = (by === 'sls' ? this.#bySls : this.#byIdOrName)
-        .find(pattern)
+      found = (by === 'sls' ? this.#inSls(pattern) : this.#byIdOrName.find(pattern))
         .flatMap((position) => this.states[position] ?? [])
         .filter(({ module }) => by === 'sls' || by === 'id' || by === module);
       this.#found.set(key, found);

@@ -17,6 +17,7 @@ import { NO_FUNCTION, showLow, type LowState } from '../compile/low.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
 import { checkGuards, checkOutcome } from './guards.ts';
 import type { RunOptions } from './options.ts';
+import { PathLocks } from './path-locks.ts';
 import { failure, type StateResult } from './result.ts';
 import { announceRetry, withRetry } from './retry.ts';
 import { fillSlots } from './slots.ts';
@@ -69,6 +70,17 @@ export async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
   const applied: Applied = (await plan.apply()) ?? {};
   const { result = true, changes = plan.changes, comment = plan.did, jid } = applied;
   return { result, changes, comment, jid, cosmetic: plan.cosmetic };
+}
+
+/** Does a state's planning and acting as one, while no parallel state edits the same files. */
+export function inTurn<T>(
+  definition: StateDefinition,
+  args: Arguments<Parameters>,
+  { shared }: StateContext,
+  work: () => Promise<T>,
+): Promise<T> {
+  const locks = shared.get(PathLocks);
+  return locks instanceof PathLocks ? locks.hold(definition.edits?.(args) ?? ['/'], work) : work();
 }
 
 /** What the engine does not take itself. A copy, since `names` and YAML aliases share their values. */
@@ -181,7 +193,7 @@ class Execution {
     const sets = umask !== undefined && !this.#declares('umask');
     const before = sets ? process.umask(umask) : undefined;
     try {
-      return await this.#planAndWatch(args);
+      return await inTurn(this.definition, args, this.#context, () => this.#planAndWatch(args));
     } catch (error) {
       return failureFrom(error, this.#context);
     } finally {

@@ -3,7 +3,7 @@ import { bindArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
-import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
+import { Dict, dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { invoke } from '../../api/call.ts';
 import type { StateContext } from '../../api/define-state.ts';
 import { commandOptions, type CommandOptions } from '../../host/command-options.ts';
@@ -69,9 +69,13 @@ async function holds(
   let all: boolean | undefined;
   for (const entry of listOf(state.args.get(guard))) {
     if (typeof entry === 'string') all = await commandHolds(entry, guard, state, context);
+    else if (typeof entry === 'boolean') all = entry;
     else if (entry instanceof Dict && entry.has('fun')) {
       all = await functionHolds(entry, context);
-    } else context.warn(`${guard}: ${repr(entry)} is no command or function call, and is ignored`);
+    } else {
+      const advice = "quote a command that holds ': ', and give a call its 'fun'";
+      throw new BrineError(`${guard}: ${repr(entry)} is no command or function call; ${advice}`);
+    }
     if (all === false) break;
   }
   return all;
@@ -111,8 +115,10 @@ export async function checkOutcome(
   const commands = listOf(args.get('check_cmd'));
   // A dry run has not made the change that the commands would look for.
   if (commands.length === 0 || outcome.result === null) return outcome;
+  const identity = await fillSlots(dict({ runas: args.get('runas') }), context);
+  const options = { ...bindArguments(commandOptions, [], identity).values, python_shell: true };
   for (const command of commands) {
-    if ((await runCommand(context, str(command), { python_shell: true })).retcode === 0) continue;
+    if ((await runCommand(context, str(command), options)).retcode === 0) continue;
     return { ...outcome, result: false, comment: 'check_cmd determined the state failed' };
   }
   return { ...outcome, result: true, comment: 'check_cmd determined the state succeeded' };

@@ -19,7 +19,7 @@ export function findListeners(
   const missing = new Map<string, [LowState, string]>();
   const find = (reference: Reference, from: LowState): readonly LowState[] => {
     const found = index.find(reference);
-    if (found.length > 0) return found;
+    if (!index.misses(reference)) return found;
     const [id, name] = [`listen_${reference.pattern}`, `listen_${reference.by}`];
     const standIn = { ...from, module: 'Listen_Error', fun: 'Listen_Error', id, name };
     const comment = `Referenced state ${describeReference(reference)} does not exist`;

@@ -10,6 +10,7 @@ import { describeProblem } from '../problem.ts';
 import { declarationOf, execute, failureFrom, type Stage, type Task } from './execute.ts';
 import { findListeners } from './listeners.ts';
 import { runOptionsOf, runsAside, type RunOptions } from './options.ts';
+import { PathLocks } from './path-locks.ts';
 import { failure, hasChanged, showResult, type StateResult } from './result.ts';
 import { StateEvents } from './state-events.ts';
 import { missingTargets, tallyOf, verdictOf, watchedChanges } from './verdict.ts';
@@ -37,6 +38,8 @@ export interface RunReport {
 /** States may never wait for anything, and signals and progress need a turn of the event loop. */
 const MAX_BUSY_MILLISECONDS = 20;
 
+const HALTED = failure('State was not run because an earlier one failed hard');
+
 type Decision = Pick<Task, 'triggers' | 'listener'> & { readonly verdict?: StateResult };
 
 class Runner {
@@ -47,6 +50,10 @@ class Runner {
   readonly #tallies = new Map<Group, Tally>();
   readonly #changed = new Set<LowState>();
   readonly #background: Promise<StateResult>[] = [];
+  /** The steps that go on in the background, until they end. */
+  readonly #unfinished = new Set<Step>();
+  /** The parallel states that are at work, and not just waiting. */
+  readonly #working = new Set<Promise<StateResult>>();
   #started = 0;
   #total: number;
   #failed = false;
@@ -61,22 +68,51 @@ class Runner {
     const declarations = compiled.states.map(declarationOf);
     const { registry, mock } = settings;
     this.#stage = { context, registry, mock, declarations, shared: new Map() };
+    if (compiled.states.some(runsAside)) this.#stage.shared.set(PathLocks, new PathLocks());
     this.#events = new StateEvents(context);
     this.#total = compiled.schedule.steps.filter(({ trial }) => !trial).length;
   }
 
   async run(): Promise<RunReport> {
     for (const step of this.compiled.schedule.steps) {
-      const decision = await this.#decide(step);
-      if (this.#halted) break;
       const { state, trial } = step;
-      const outcome = trial ? this.#try(state, decision) : this.#start(state, decision);
+      const aside = !trial && runsAside(state);
+      const decision = aside && this.#mustWait(step) ? undefined : await this.#decide(step);
+      if (this.#halted) break;
+      let outcome: Promise<StateResult>;
+      if (!decision) outcome = this.#startWhenDue(step);
+      else outcome = trial ? this.#try(state, decision) : this.#start(state, decision);
+      if (aside) {
+        this.#unfinished.add(step);
+        outcome = outcome.finally(() => this.#unfinished.delete(step));
+      }
       this.#outcomes.set(step, outcome);
       await this.#settle(state, outcome, trial);
     }
     await Promise.all(this.#background);
     await this.#runListeners();
     return { results: this.#results, failed: this.#failed };
+  }
+
+  #mustWait(step: Step): boolean {
+    return this.compiled.schedule.graph
+      .requisitesOf(step)
+      .some(({ group }) => group.some((target) => this.#unfinished.has(target)));
+  }
+
+  /** A parallel state waits for its requisites by itself, and holds up no other. */
+  async #startWhenDue(step: Step): Promise<StateResult> {
+    const decision = await this.#decide(step);
+    return this.#halted ? HALTED : this.#start(step.state, decision);
+  }
+
+  /** Keeps to `state_max_parallel`. */
+  async #executeAside(task: Task): Promise<StateResult> {
+    const limit = this.context.config.state_max_parallel || Infinity;
+    while (this.#working.size >= limit) await Promise.race(this.#working);
+    const work = execute(this.#stage, task).finally(() => this.#working.delete(work));
+    this.#working.add(work);
+    return work;
   }
 
   /** Waits for a step, unless it is to go on in the background. */
@@ -114,6 +150,7 @@ class Runner {
   }
 
   #refusal(state: LowState): StateResult | undefined {
+    if (state.faults.length > 0) return failure(state.faults.map(describeProblem).join('\n'));
     const reason = this.context.signal?.aborted
       ? 'State was not run because the job was interrupted'
       : this.settings.forbids?.(state);
@@ -136,7 +173,9 @@ class Runner {
     const { extensions, grains, pillar } = this.context;
     // The umask is the whole process's.
     if (task.options.umask !== undefined) await Promise.all(this.#background);
-    const outcome = await execute(this.#stage, task);
+    const outcome = await (runsAside(task.state)
+      ? this.#executeAside(task)
+      : execute(this.#stage, task));
     try {
       if (task.options.reload_grains) await grains.reload();
       if (task.options.reload_pillar) await pillar.refresh();
@@ -189,7 +228,7 @@ class Runner {
       graph.index,
       (state) => this.#changed.has(state),
     );
-    const listeners = [...due].filter((state) => scheduled.has(state));
+    const listeners = [...due].filter((state) => scheduled.has(state) && state.faults.length === 0);
     this.#total = this.#started + listeners.length + missing.length;
     this.#halted = false;
     for (const state of listeners) {

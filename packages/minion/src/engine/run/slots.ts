@@ -9,6 +9,7 @@ const MARK = '__slot__:';
 const OPENING = /^__slot__:salt:\s*([\w.]+)\s*\(/;
 const TOKEN = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^]/g;
 const AFTER_CALL = /^\s*(?:\.([^~]*))?(?:~([^]*))?$/;
+const QUOTED = /^(["'])([^]*)\1$/;
 const KEYWORD = /^(\w+)\s*=\s*/;
 
 /** Below this depth of an argument, text is only text. */
@@ -56,7 +57,7 @@ async function evaluate(slot: string, context: Context): Promise<Value> {
   const { value } = await invoke(context, fun, args, kwargs);
   const picked = path === undefined ? value : (traverse(value, path.trim(), '.') ?? null);
   if (suffix === undefined) return picked;
-  if (typeof picked === 'string') return picked + suffix.trim();
+  if (typeof picked === 'string') return picked + suffix.trim().replace(QUOTED, '$2');
   throw new BrineError(`The slot ${repr(slot)} cannot append: ${fun} did not give text`);
 }
 

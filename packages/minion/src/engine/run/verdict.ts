@@ -57,7 +57,7 @@ const skipped = (comment: string, skippedBy?: 'requisite'): StateResult => ({
 
 /** The failure of a state that has a requisite which matches nothing. */
 export function missingTargets(requisites: readonly Requisite[]): StateResult | undefined {
-  const missing = requisites.filter(({ group }) => group.length === 0);
+  const missing = requisites.filter((requisite) => requisite.missing);
   if (missing.length === 0) return undefined;
   const lines = missing.map(({ kind, reference }, i) => {
     const heading = missing[i - 1]?.kind === kind ? '' : `${' '.repeat(19)}${kind}:\n`;
@@ -98,6 +98,7 @@ export function verdictOf(
   if (
     noneShows(of('onfail'), mayHaveFailed) ||
     noneShows(of('onfail_any'), mayHaveFailed) ||
+    noneShows(of('onfail_all'), mayHaveFailed) ||
     of('onfail_all').some(({ succeeded }) => succeeded)
   ) {
     return skipped('State was not run because onfail req did not change', 'requisite');

@@ -4,6 +4,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { toPlain, toValue } from '@brine/common/values/convert.ts';
 import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
 import { defineState, type StateDefinition } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import type { Collector, GrainsHost } from '../../grains/module-layers.ts';
 import type { Loader } from '../extensions.ts';
 import type { Cache, Extension } from '../installed.ts';
@@ -77,7 +78,8 @@ export const loadStates: Loader<StateDefinition> = async (file, { config }) => {
       planning(file, spec.plan),
       spec.onWatch && planning(file, spec.onWatch),
     ];
-    definitions.set(name, defineState({ summary: spec.summary, args: spec.args, plan, onWatch }));
+    const { summary, args } = spec;
+    definitions.set(name, defineState({ summary, args, edits: namedPath, plan, onWatch }));
   }
   return { module: file.name, definitions };
 };

@@ -12,6 +12,7 @@ import {
   type Plan,
   type StateContext,
 } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import { splitWords } from '../../host/command.ts';
 import {
   extract,
@@ -181,6 +182,7 @@ async function planJob(job: Job): Promise<Plan> {
 export const extracted = defineState({
   summary: 'Unpack a tar or zip archive into a folder, unless all its files are there.',
   args: parameters,
+  edits: namedPath,
   async plan(args, context) {
     checkArguments(args);
     if (args.if_missing && statusOf(args.if_missing))

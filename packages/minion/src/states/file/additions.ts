@@ -7,6 +7,7 @@ import { anyValue, flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { change, defineState, unchanged, type Plan } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import { fileDiffStandIn } from '../../host/files/diff-privacy.ts';
 import { describeChange, diffRows } from '../../host/files/diff.ts';
 import { hasPassage } from '../../host/files/edit/passage.ts';
@@ -92,6 +93,7 @@ const absentFrom = (raw: string, passages: string[]): string[] =>
 export const append = defineState({
   summary: 'Add text to the end of a file, unless the file already has it.',
   args: { ...parameters, ignore_whitespace: flag.default(true) },
+  edits: namedPath,
   plan: (args, context) =>
     planAddition(args, context, {
       verb: 'Appended',
@@ -110,6 +112,7 @@ export const prepend = defineState({
   summary:
     'Add text to the start of a file, unless the file has it: anywhere, or with header at its start.',
   args: { ...parameters, header: flag.default(false) },
+  edits: namedPath,
   plan: (args, context) =>
     planAddition(args, context, {
       verb: 'Prepended',

@@ -1,6 +1,7 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import { hashFile } from '../../host/files/digest.ts';
 import { chooseSource, sourceParameters } from '../../sources/choose.ts';
 import { earlierDownload, isCurrent, isRemote } from '../../sources/download.ts';
@@ -21,6 +22,7 @@ export const cached = defineState({
     ...signatureParameters,
     saltenv: scalarText.optional(),
   },
+  edits: namedPath,
   async plan(args, outer) {
     const { name: address, saltenv = outer.saltenv } = args;
     const context = { ...outer, saltenv };

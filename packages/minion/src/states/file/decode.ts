@@ -6,6 +6,7 @@ import { traverse } from '@brine/common/values/traverse.ts';
 import { dict } from '@brine/common/values/value.ts';
 import * as z from 'zod';
 import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import { hashFile } from '../../host/files/digest.ts';
 import { anyPath, blankable, hashType } from '../../host/files/parameters.ts';
 import { isFile } from '../../host/files/status.ts';
@@ -20,6 +21,7 @@ export const decode = defineState({
     encoding_type: z.literal('base64').optional(),
     checksum: hashType.default('md5'),
   },
+  edits: namedPath,
   async plan({ name, encoded_data, contents_pillar, checksum }, context) {
     requireAbsolute(name);
     if (!encoded_data === !contents_pillar) {

@@ -16,6 +16,7 @@ import {
   type Plan,
   type StateContext,
 } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import { isWithin, makeFolders, removePath, walk, type Entry } from '../../host/files/folders.ts';
 import { Wanted } from '../../host/files/owner.ts';
 import {
@@ -199,6 +200,7 @@ function checkArguments(args: Directory, context: StateContext): void {
 export const directory = defineState({
   summary: 'Keep a folder, with its owner and mode, and if asked those of all that it holds.',
   args: parameters,
+  edits: namedPath,
   async plan(args, context) {
     checkArguments(args, context);
     const name = resolve(args.name);

@@ -7,6 +7,7 @@ import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { change, defineState, failed, unchanged, type Plan } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import { fileDiffStandIn, HIDDEN, type Asked } from '../../host/files/diff-privacy.ts';
 import { describeChange } from '../../host/files/diff.ts';
 import { blockEdit } from '../../host/files/edit/block.ts';
@@ -69,6 +70,7 @@ function planEdit(args: Edited, edit: TextEdit, context: Context, comments = COM
 export const replace = defineState({
   summary: 'Replace what a regular expression matches in a file.',
   args: { name: anyPath, ...replaceParameters },
+  edits: namedPath,
   plan(args, context) {
     requireAbsolute(args.name);
     if (args.ignore_if_missing && !statusOf(args.name)) return unchanged(NO_CHANGES);
@@ -89,6 +91,7 @@ export const line = defineState({
     group: account,
     file_mode: optionalMode,
   },
+  edits: namedPath,
   async plan(args, context) {
     const { name } = args;
     requireAbsolute(name);
@@ -118,6 +121,7 @@ export const line = defineState({
 export const blockreplace = defineState({
   summary: 'Keep the text between two marker lines of a file.',
   args: { name: anyPath, ...blockParameters, ...textSourceParameters },
+  edits: namedPath,
   async plan(args, context) {
     const all = [...accumulatorsFor(args.name, context).values()];
     const own = all.filter(({ targets }) => targets.has(context.declaration.get('__id__') ?? null));
@@ -160,6 +164,7 @@ function planToggle(
 export const comment = defineState({
   summary: 'Comment out the lines that start with a match of a regular expression.',
   args: { ...commentParameters, ignore_missing: flag.default(false) },
+  edits: namedPath,
   plan(args, context) {
     const [before, lines] = [readExisting(args.name), new CommentedLines(args.regex, args.char)];
     const plan = planToggle(
@@ -182,6 +187,7 @@ export const comment = defineState({
 export const uncomment = defineState({
   summary: 'Take the comment character from the lines that match a regular expression.',
   args: commentParameters,
+  edits: namedPath,
   plan(args, context) {
     const [before, lines] = [readExisting(args.name), new CommentedLines(args.regex, args.char)];
     const plan = planToggle(
@@ -217,6 +223,7 @@ export const keyvalue = defineState({
     create_if_missing: flag.default(false),
     prune: flag.default(false),
   },
+  edits: namedPath,
   plan(args, context) {
     const { name, key, value = null, key_values } = args;
     const single = key !== undefined && value !== null;

@@ -11,6 +11,7 @@ import {
   type Applied,
   type Plan,
 } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import { makeFolders } from '../../host/files/folders.ts';
 import { groupName, userName, Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import {
@@ -130,6 +131,7 @@ export const symlink = defineState({
     follow_symlinks: flag.optional(),
     ...windowsParameters,
   },
+  edits: namedPath,
   async plan(args) {
     requireAbsolute(args.name);
     let { user, group } = ownerOf(args);
@@ -154,6 +156,7 @@ export const hardlink = defineState({
     ...ownerParameters,
     dir_mode: optionalMode,
   },
+  edits: namedPath,
   async plan(args) {
     const { name, target } = args;
     for (const path of [name, target]) requireAbsolute(path);

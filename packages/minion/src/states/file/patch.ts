@@ -5,6 +5,7 @@ import { runProcess, type Ran } from '@brine/common/process/run.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import { splitWords } from '../../host/command.ts';
 import { bytesOf } from '../../host/files/content.ts';
 import { anyPath } from '../../host/files/parameters.ts';
@@ -70,6 +71,7 @@ export const patch = defineState({
     strip: whole.optional(),
     reject_file: unsupported,
   },
+  edits: namedPath,
   async plan(args, context) {
     const { name, template } = args;
     if (!isAbsolute(name)) return failed(`${name} is not an absolute path`);

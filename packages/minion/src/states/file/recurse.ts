@@ -15,6 +15,7 @@ import {
   type Settled,
   type StateContext,
 } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import { isWithin, makeFolders, parentsOf, removePath } from '../../host/files/folders.ts';
 import { Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import {
@@ -204,6 +205,7 @@ async function applyAll(job: Job, plans: Map<string, Plan>, stale: string[]): Pr
 export const recurse = defineState({
   summary: 'Keep a copy of a folder of the state tree, with each file rendered if asked.',
   args: parameters,
+  edits: namedPath,
   async plan(args, context) {
     if (args.mode !== undefined) {
       return failed(

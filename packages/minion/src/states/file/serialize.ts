@@ -10,6 +10,7 @@ import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, truthy, tuple, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { defineState, unchanged } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import { Wanted } from '../../host/files/owner.ts';
 import { anyPath, blankable, optionalMode } from '../../host/files/parameters.ts';
 import { isFile } from '../../host/files/status.ts';
@@ -93,6 +94,7 @@ function parseOld(format: string, text: string, name: string, standIn: string | 
 export const serialize = defineState({
   summary: 'Keep data in a file as YAML or JSON, or merge it into what the file holds.',
   args: parameters,
+  edits: namedPath,
   async plan(args, context) {
     const { name, serializer, formatter } = args;
     if (!args.create && !isFile(name))

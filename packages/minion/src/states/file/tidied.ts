@@ -5,6 +5,7 @@ import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
+import { namedPath } from '../../api/edited-paths.ts';
 import { parentsOf, removePath, walk, type Entry } from '../../host/files/folders.ts';
 import { anyPath, lowerCase } from '../../host/files/parameters.ts';
 import { isFolder } from '../../host/files/status.ts';
@@ -73,6 +74,7 @@ function findDue(args: Tidied): string[] {
 export const tidied = defineState({
   summary: 'Remove the files under a folder that are old enough or big enough.',
   args: parameters,
+  edits: namedPath,
   plan(args) {
     const { name } = args;
     requireAbsolute(name);

@@ -2,6 +2,7 @@ import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { defineState, unchanged, type Plan } from '../../api/define-state.ts';
+import { noPaths } from '../../api/edited-paths.ts';
 import { flagsFor } from '../../host/accounts/tools.ts';
 import { servesFor } from '../../host/git/address.ts';
 import { gitWord } from '../../host/git/git.ts';
@@ -116,6 +117,7 @@ async function planMove(target: Target, args: Args): Promise<Plan> {
 export const detached = defineState({
   summary: 'Keep a clone of `name` in `target`, with `rev` checked out on no branch.',
   args: detachedArgs,
+  edits: noPaths,
   async plan(args, context) {
     const unready = await whileUnready(args.user);
     if (unready) return unready;

@@ -1,6 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { defineState, failed, unchanged, type Plan } from '../../api/define-state.ts';
+import { noPaths } from '../../api/edited-paths.ts';
 import { flagsFor } from '../../host/accounts/tools.ts';
 import { servesFor } from '../../host/git/address.ts';
 import {
@@ -96,6 +97,7 @@ async function planBareFetch(target: Target, args: LatestArgs, refs: Refs): Prom
 export const latest = defineState({
   summary: 'Keep a clone of `name` in `target`, at the branch, tag or commit `rev`.',
   args: latestArgs,
+  edits: noPaths,
   async plan(args, context) {
     const bare = args.bare || args.mirror;
     if (bare && args.rev !== 'HEAD')

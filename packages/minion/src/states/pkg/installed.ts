@@ -16,6 +16,7 @@ import {
   setHolds,
   type HoldReport,
 } from '../../host/packages/holds.ts';
+import { packageDatabase } from '../../api/edited-paths.ts';
 import { installPackages } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
@@ -150,6 +151,7 @@ export const installed = defineState({
   summary:
     'Keep packages installed: `name`, or those of `pkgs`, or the files of `sources`. A version may be exact, a wildcard, comparisons or `latest`.',
   args: parameters,
+  edits: packageDatabase,
   plan,
   onWatch: plan,
 });

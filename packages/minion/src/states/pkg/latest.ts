@@ -9,6 +9,7 @@ import {
   type Plan,
   type StateContext,
 } from '../../api/define-state.ts';
+import { packageDatabase } from '../../api/edited-paths.ts';
 import { installPackages, newerVersions } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import { upgradeOptions } from '../../host/packages/options.ts';
@@ -89,6 +90,7 @@ export const latest = defineState({
   summary:
     'Keep `name`, or the packages of `pkgs`, at the newest version that the repositories offer.',
   args: latestParameters,
+  edits: packageDatabase,
   plan: planLatest,
   onWatch: planLatest,
 });
@@ -97,6 +99,7 @@ export const uptodate = defineState({
   summary:
     'Keep all packages upgraded, or those of `pkgs`. It refreshes only if `refresh` is True.',
   args: { ...requestParameters, dist_upgrade: flag.optional(), ...upgradeOptions },
+  edits: packageDatabase,
   async plan(args, context) {
     // Naming packages lets apt add what they need, as only a full upgrade otherwise does.
     const system = await openPackages(context, {

@@ -9,6 +9,7 @@ import {
   type StateContext,
   type StateDefinition,
 } from '../../api/define-state.ts';
+import { packageDatabase } from '../../api/edited-paths.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import { namesOf, targetParameters, targetsOf } from '../../host/packages/targets.ts';
 import { findRemovable, removePackages, type Removal } from '../../host/packages/transaction.ts';
@@ -51,7 +52,7 @@ function removal(mode: Removal, summary: string): StateDefinition {
       };
     });
   }
-  return defineState({ summary, args: parameters, plan, onWatch: plan });
+  return defineState({ summary, args: parameters, edits: packageDatabase, plan, onWatch: plan });
 }
 
 export const removed = removal(

@@ -4,6 +4,7 @@ import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import { defineState, type Applied, type Change } from '../../api/define-state.ts';
 import type { StateContext, StateDefinition, StateSpec } from '../../api/define-state.ts';
+import { noPaths } from '../../api/edited-paths.ts';
 import type { Fleet } from '../../api/fleet.ts';
 import { backlogOf } from './backlog.ts';
 
@@ -18,6 +19,7 @@ export function fleetOf({ fleet }: Context): Fleet {
 export function defineStep<P extends Parameters>(spec: StateSpec<P>): StateDefinition {
   return defineState({
     ...spec,
+    edits: noPaths,
     orchestrates: true,
     plan(args, context) {
       fleetOf(context);

@@ -13,6 +13,7 @@ import {
   type StateContext,
   type StateDefinition,
 } from '../../api/define-state.ts';
+import { noPaths } from '../../api/edited-paths.ts';
 import { triState } from '../../host/accounts/parameters.ts';
 import { faultOf } from '../../host/accounts/tools.ts';
 import { isBooted, requireSystemctl } from '../../host/services/systemctl.ts';
@@ -123,6 +124,7 @@ function lifeCycle(wanted: Condition, summary: string): StateDefinition {
   return defineState({
     summary,
     args: parameters,
+    edits: noPaths,
     async plan(args, context) {
       if (!isBooted()) return planOffline(args, context);
       const unit = new Unit(context, args.name);

@@ -1,0 +1,100 @@
+// The arguments that keep a state from doing harm. A slip in one of their names fails the state.
+import { userInfo } from 'node:os';
+import type { Parameters } from '@brine/common/api/bind-arguments.ts';
+import { nearest } from '@brine/common/errors/suggest.ts';
+import { str } from '@brine/common/values/repr.ts';
+import type { Dict } from '@brine/common/values/value.ts';
+import { GLOBAL_ARGUMENTS, REFERRING } from '../keywords.ts';
+
+/** Their values are paths or lists, so `create: True` and `required: True` mean something else. */
+const NEVER_FLAGS = ['creates', ...REFERRING].filter((key) => key !== 'prerequired');
+const OF_EVERY_STATE = ['onlyif', 'unless', 'check_cmd', 'runas', 'umask', ...NEVER_FLAGS];
+const SIGNATURES = ['signature', 'source_hash_sig', 'signed_by_any', 'signed_by_all'];
+const SUMS = ['source_hash', 'source_hashes'];
+const ACCESS = ['user', 'group', 'owner', 'mode', 'dir_mode', 'file_mode', 'keyring', 'gnupghome'];
+
+/** One letter from `watch` or `use`, and honest words. */
+const OTHER_WORDS = ['match', 'batch', 'patch', 'catch', 'user', 'users'];
+
+/** What other tools and commands call them, each with the arguments that it may stand for. */
+const SYNONYMS = new Map([
+  ['owner', ['user']],
+  ['chown', ['user']],
+  ['username', ['user']],
+  ['uid', ['user']],
+  ['chgrp', ['group']],
+  ['gid', ['group']],
+  ['mode', ['file_mode']],
+  ['filemode', ['mode']],
+  ['chmod', ['mode', 'file_mode']],
+  ['perms', ['mode', 'file_mode']],
+  ['permissions', ['mode', 'file_mode']],
+]);
+
+const letters = (key: string): string => key.toLowerCase().replaceAll(/[-_\s:]/g, '');
+
+/** `only_if`, `Require`, `watches_in`, and forms that Salt lacks, such as `listen_any`. */
+function respelt(key: string, names: readonly string[]): string | undefined {
+  const typed = letters(key);
+  const stem = typed.replace(/(any|all)?(in)?$/, '');
+  const forms = (name: string): string[] => ['', 's', 'es', 'd', 'ed'].map((end) => name + end);
+  return (
+    names.find((name) => letters(name) === typed) ??
+    names.find((name) => REFERRING.has(name) && forms(name).includes(stem))
+  );
+}
+
+function misspelt(key: string, given: Dict, parameters: Parameters): string | undefined {
+  const declared = Object.keys(parameters);
+  const sums = given.has('source') || given.has('sources') ? SUMS : [];
+  const names = [...OF_EVERY_STATE, ...SIGNATURES, ...sums];
+  names.push(...ACCESS.filter((name) => declared.includes(name)));
+  const others = [...declared, ...GLOBAL_ARGUMENTS].filter((name) => !names.includes(name));
+  const far = (name: string): boolean =>
+    (name === 'use' && key !== 'uses') || (OTHER_WORDS.includes(key) && REFERRING.has(name));
+  const meant =
+    respelt(key, names) ??
+    nearest(
+      key,
+      [...names, ...others].filter((name) => !far(name)),
+    );
+  if (meant === undefined || meant === key || !names.includes(meant)) return undefined;
+  if (key === 'used' || (typeof given.get(key) === 'boolean' && NEVER_FLAGS.includes(meant))) {
+    return undefined;
+  }
+  return meant;
+}
+
+/** Whether the state would act as another user than its `runas`, which only guards would obey. */
+function dropsRunas(given: Dict, parameters: Parameters): boolean {
+  const runas = str(given.get('runas') ?? null);
+  // With a `group` beside it, `user` is the owner of a file.
+  const actsAsUser = Object.hasOwn(parameters, 'user') && !Object.hasOwn(parameters, 'group');
+  if (actsAsUser && given.get('user')) return false;
+  const guarded = ['onlyif', 'unless', 'check_cmd'].some((guard) => given.has(guard));
+  return (actsAsUser || !guarded) && runas !== userInfo().username;
+}
+
+/**
+ * Why a state must not run with the argument `key`, which it does not declare. It is the end of a
+ * sentence, or undefined for a harmless stray. `open` says that the state takes any keyword.
+ */
+export function droppedSafeguard(
+  key: string,
+  given: Dict,
+  parameters: Parameters,
+  open: boolean,
+): string | undefined {
+  if ((given.get(key) ?? '') === '') return undefined;
+  const lacks = (name: string): boolean => Object.hasOwn(parameters, name) && !given.has(name);
+  if (key === 'runas') {
+    if (open || !dropsRunas(given, parameters)) return undefined;
+    return lacks('user') ? " (did you mean 'user'?)" : ', which cannot run as another user';
+  }
+  const verifies = SUMS.includes(key) && (given.has('source') || given.has('sources'));
+  if (verifies || SIGNATURES.includes(key)) return open ? undefined : ', which cannot verify it';
+  const meant =
+    misspelt(key, given, parameters) ??
+    (open ? undefined : SYNONYMS.get(letters(key))?.find(lacks));
+  return meant === undefined ? undefined : ` (did you mean '${meant}'?)`;
+}
