@@ -52,6 +52,8 @@ export interface Context {
   readonly reportsToMaster?: boolean;
   /** The `show_changes` of the call that started this state run. */
   readonly showChanges?: boolean | undefined;
+  /** A tree's own state is in a dry run, so the programs that it starts can change no file. */
+  readonly readOnly?: boolean;
   /** Aborts when the work must stop. Pass it to every program that may hang. */
   readonly signal?: AbortSignal;
   /** When rendering must have ended, on the clock of `performance.now()`. */

@@ -79,6 +79,8 @@ export interface StateSpec<P extends Parameters> {
   readonly args: P;
   /** It is a step of orchestration, and fails anywhere else. */
   readonly orchestrates?: boolean;
+  /** Its `plan` is a tree's own code, which gets a `readOnly` context in a dry run. */
+  readonly untrusted?: boolean;
   /**
    * The files and folders that it reads and then rewrites. In a run with parallel states, those
    * whose paths overlap take turns. Without this, it may edit any file.

@@ -1,16 +1,23 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
+import { bindCall } from '@brine/common/api/bind-call.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { runDefinition, valueOf } from '../api/call.ts';
 import type { Context } from '../api/context.ts';
+import { WouldAct } from '../api/would-act.ts';
 
 /** These can change a host, but are also how a state looks at one. */
 const USED_TO_LOOK =
   /^(cmd\.|temp\.|cp\.(cache_|get_url$)|http\.query$|pkg\.refresh_db$|postgres\.psql_query$)/;
 
-/** A state that may only look called a function that acts. */
-export class WouldAct extends BrineError {}
+/** Whether one of those is asked for more than a look. */
+function acts(name: string, args: Arguments<Parameters>): boolean {
+  if (name === 'http.query') return !/^(GET|HEAD|OPTIONS)$/i.test(String(args['method']));
+  if (name === 'cp.get_url') return Boolean(args['dest']);
+  if (name === 'postgres.psql_query') return args['write'] === true;
+  return name === 'cmd.run_bg' || args['bg'] === true;
+}
 
 export interface NestedCall {
   readonly name: string;
@@ -33,6 +40,10 @@ export async function callNested(
   if (looking && definition.effect === 'changes-host' && !USED_TO_LOOK.test(name)) {
     if (definition.output !== 'highstate') throw new WouldAct(`${name} changes the host`);
     keywords.set('test', true);
+  }
+  if (context.readOnly && USED_TO_LOOK.test(name)) {
+    const bound = bindCall(name, definition.args, args, keywords, context.log);
+    if (acts(name, bound)) throw new WouldAct(`this call of ${name} changes something`);
   }
   const inner: Context = { ...context, caller: 'tree' };
   return deepCopy(valueOf(await runDefinition(inner, name, definition, args, keywords)));

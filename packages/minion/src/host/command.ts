@@ -19,6 +19,7 @@ import {
 } from './accounts/run-as.ts';
 import type { CommandOptions } from './command-options.ts';
 import { isFolder } from './files/status.ts';
+import { checkWroteNothing, readOnlyPrefix } from './read-only.ts';
 
 /** A command line, or a program and its arguments. */
 export type Command = string | readonly string[];
@@ -124,6 +125,7 @@ async function runToEnd(
     const stdout = `${shown} : Timed out after ${timeout} seconds`;
     return { pid, retcode: 1, stdout, stderr: '', ending: 'timed-out' };
   }
+  if (context.readOnly) checkWroteNothing(output.stdout, output.stderr);
   const text = (bytes: Buffer): string =>
     options.rstrip === false ? decoded(bytes) : decoded(bytes).trimEnd();
   const [stdout, stderr] = [text(output.stdout), text(output.stderr)];
@@ -171,6 +173,7 @@ export async function commandRunner(
       const umasked = ['/bin/sh', '-c', 'umask "$0" && exec "$@"', options.umask];
       launch = { ...launch, argv: [...umasked, ...launch.argv] };
     }
+    if (context.readOnly) launch = { ...launch, argv: [...readOnlyPrefix(), ...launch.argv] };
     if (!options.bg) return runToEnd(context, command, launch, { ...options, cwd });
     const pid = await startDetached(launch.argv, { cwd, env: launch.env });
     return { pid, retcode: 0, stdout: '', stderr: '', ending: 'background' };

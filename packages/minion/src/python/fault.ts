@@ -4,8 +4,8 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { SourceError } from '@brine/common/errors/source-error.ts';
 import { fields } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
+import { WouldAct } from '../api/would-act.ts';
 import { placeInTree } from '../extensions/installed.ts';
-import { WouldAct } from '../extensions/nested-call.ts';
 import { NeedsSalt } from '../grains/module-layers.ts';
 
 const fault = fields(

@@ -1,10 +1,13 @@
 import * as z from 'zod';
 import type { Registry } from '@brine/common/api/registry.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
+import { str } from '@brine/common/values/repr.ts';
 import { list, mapping } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
+import { WouldAct } from '../api/would-act.ts';
 import { callNested } from '../extensions/nested-call.ts';
+import { readOnlyPrefix } from '../host/read-only.ts';
 import type { Frame } from './request.ts';
 
 /** The file and name of each definition that is a Python function. */
@@ -27,14 +30,18 @@ export async function lookUp(
 }
 
 /** The frame of Python that has `__salt__` and `__pillar__`. */
-export async function jobFrame(context: Context, from: Place, looking = false): Promise<Frame> {
+export async function jobFrame(context: Context, from: Place): Promise<Frame> {
+  const looking = context.readOnly ?? false;
   return {
     python: await context.extensions.python(),
     host: context,
     saltenv: context.saltenv,
+    readOnly: looking,
     mappings: { pillar: () => context.pillar.current() },
     callbacks: {
       salt: (given) => lookUp(context.functions, given),
+      would_act: ([reason]) => Promise.reject(new WouldAct(str(reason ?? null))),
+      read_only_prefix: async () => readOnlyPrefix(),
       call_salt(given) {
         const [name, args, kwargs] = nestedCall.parse(given);
         return callNested(context, { name, args, kwargs, from, looking });

@@ -14,6 +14,8 @@ export interface Frame {
   readonly host: GrainsHost;
   readonly saltenv?: string;
   readonly test?: boolean;
+  /** Python is kept from changing the host. */
+  readonly readOnly?: boolean;
   /** Mappings beside `opts` and `grains`, fetched when Python first reads them. */
   readonly mappings?: Readonly<Record<string, () => Promise<Dict>>>;
   readonly callbacks?: Readonly<Record<string, (args: Value[]) => Promise<Value>>>;
@@ -37,6 +39,7 @@ export function request(frame: Frame, operation: string, ...args: Value[]): Prom
     saltenv,
     environment: toValue({ ...host.environment }),
     umask: currentUmask(),
+    read_only: frame.readOnly ?? false,
     grains_watched: host.grains.watched ?? false,
   });
   return python.request(operation, [settings, ...args], async (asked, given) => {

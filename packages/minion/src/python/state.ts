@@ -5,11 +5,11 @@ import { str } from '@brine/common/values/repr.ts';
 import { anyValue, describeIssue, fields, mapping } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
 import type { Applied, Plan, StateContext } from '../api/define-state.ts';
+import { WouldAct } from '../api/would-act.ts';
 import { droppedSafeguard } from '../engine/compile/safeguards.ts';
 import { GLOBAL_ARGUMENTS } from '../engine/keywords.ts';
 import { carryOut, failureFrom, inTurn } from '../engine/run/execute.ts';
 import type { Extension } from '../extensions/installed.ts';
-import { WouldAct } from '../extensions/nested-call.ts';
 import { jobFrame, lookUp, nestedCall } from './job-frame.ts';
 import { request, type Frame } from './request.ts';
 
@@ -45,7 +45,7 @@ async function callState(outer: StateContext, given: Value[], dry: boolean): Pro
   const [[state, fun], name] = [dotted.split('.'), args[0] ?? keywords.get('name')];
   const origin = [...outer.declaration].filter(([key]) => str(key).startsWith('__'));
   const declaration = new Dict([...origin, ...keywords, ...dict({ state, fun, name })]);
-  const context = { ...outer, declaration };
+  const context = { ...outer, declaration, readOnly: dry && definition.untrusted };
   const run = async (): ReturnType<typeof carryOut> =>
     carryOut(await definition.plan(values, context), dry);
   const { result, changes, comment } = await inTurn(definition, values, context, run).catch(
@@ -60,8 +60,10 @@ async function runState(
   dry: boolean,
   [operation, ...args]: [string, ...Value[]],
 ): Promise<Applied> {
-  const context = dry ? { ...outer, config: { ...outer.config, test: true } } : outer;
-  const job = await jobFrame(context, { file: file.label }, dry);
+  const context = dry
+    ? { ...outer, readOnly: true, config: { ...outer.config, test: true } }
+    : outer;
+  const job = await jobFrame(context, { file: file.label });
   const refused: WouldAct[] = [];
   const frame: Frame = {
     ...job,
@@ -79,8 +81,7 @@ async function runState(
   const returned = await request(frame, operation, file.path, ...args).catch((error: unknown) => {
     if (refused.length === 0) throw error;
   });
-  if (refused[0])
-    return { result: null, comment: `The dry run stopped here: ${refused[0].message}` };
+  if (refused[0]) return { result: null, comment: refused[0].comment };
   const { data, error } = stateResult.safeParse(returned);
   if (error) {
     const reason = `a state must return its result, changes and comment (${describeIssue(error)})`;

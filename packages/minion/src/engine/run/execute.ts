@@ -111,6 +111,7 @@ class Execution {
       ...context,
       saltenv: options.saltenv ?? state.saltenv,
       caller: 'tree',
+      readOnly: task.dry && definition.untrusted,
       reportsToMaster: context.reportsToMaster || sendsEventToMaster(state, context),
       declaration: declarationOf(state),
       declarations,

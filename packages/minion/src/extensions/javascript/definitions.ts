@@ -1,14 +1,19 @@
 import { readFileSync } from 'node:fs';
 import type * as z from 'zod';
+import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { toPlain, toValue } from '@brine/common/values/convert.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import type { Context } from '../../api/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
-import { defineState, type StateDefinition } from '../../api/define-state.ts';
+import { change, defineState, type Plan, type StateDefinition } from '../../api/define-state.ts';
 import { namedPath } from '../../api/edited-paths.ts';
+import { WouldAct } from '../../api/would-act.ts';
 import type { Collector, GrainsHost } from '../../grains/module-layers.ts';
 import type { Loader } from '../extensions.ts';
 import type { Cache, Extension } from '../installed.ts';
 import { grainsContext, publishedContext } from './context.ts';
+import { inDryRun } from './dry-run.ts';
 import { loadExports, within } from './load.ts';
 import * as shapes from './shapes.ts';
 
@@ -37,8 +42,11 @@ function asFunction(
   const caller = { file, name: `${file.name}.${name}` };
   return defineFunction({
     ...spec,
-    run: (args, context) =>
-      within(file, async () => toValue(await spec.run(args, publishedContext(context, caller)))),
+    run(args, context) {
+      const run = (): Promise<Value> =>
+        within(file, async () => toValue(await spec.run(args, publishedContext(context, caller))));
+      return context.readOnly ? inDryRun(run) : run();
+    },
   });
 }
 
@@ -57,7 +65,7 @@ export const loadPillar: Loader<FunctionDefinition> = async (file, { config }) =
 };
 
 function planning(file: Extension, makePlan: Callable): StateDefinition['plan'] {
-  return (args, context) =>
+  const planned = (args: Arguments<Parameters>, context: Context): Promise<Plan> =>
     within(file, async () => {
       let looking = true;
       const published = publishedContext(context, { file, looking: () => looking });
@@ -69,6 +77,14 @@ function planning(file: Extension, makePlan: Callable): StateDefinition['plan'] 
       };
       return { ...plan, apply: () => within(file, apply) };
     });
+  const pending = (error: unknown): Plan => {
+    if (!(error instanceof WouldAct)) throw error;
+    return change(new Dict(), { would: error.comment, did: '' }, () => Promise.reject(error));
+  };
+  return (args, context) =>
+    context.readOnly
+      ? inDryRun(() => planned(args, context)).catch(pending)
+      : planned(args, context);
 }
 
 export const loadStates: Loader<StateDefinition> = async (file, { config }) => {
@@ -79,7 +95,10 @@ export const loadStates: Loader<StateDefinition> = async (file, { config }) => {
       spec.onWatch && planning(file, spec.onWatch),
     ];
     const { summary, args } = spec;
-    definitions.set(name, defineState({ summary, args, edits: namedPath, plan, onWatch }));
+    definitions.set(
+      name,
+      defineState({ summary, args, untrusted: true, edits: namedPath, plan, onWatch }),
+    );
   }
   return { module: file.name, definitions };
 };

@@ -7,7 +7,7 @@ import logging
 import os
 from collections.abc import Mapping, MutableMapping
 
-from . import channel, modules
+from . import channel, dry_run, modules
 
 # For each request in progress, the mappings that it has read. The last is being served.
 _frames = []
@@ -57,6 +57,13 @@ class _Data(MutableMapping):
 
     def __deepcopy__(self, memo):
         return copy.deepcopy(self.value(), memo)
+
+
+class _Opts(_Data):
+    def __getitem__(self, key):
+        if key == "test":
+            dry_run.note_test_was_read()
+        return self.value()[key]
 
 
 class _Grains(_Data):
@@ -123,14 +130,14 @@ class _ToBrine(logging.Handler):
 
 
 def _call_salt(name, args, kwargs):
-    value = channel.ask("call_salt", name, args, kwargs)
+    value = dry_run.call_function(name, lambda: channel.ask("call_salt", name, args, kwargs))
     if name.startswith(("grains.", "saltutil.")):
         for changed in ("grains", "pillar"):
             _frames[-1].pop(changed, None)
     return value
 
 
-opts, grains, pillar, low = _Data("opts"), _Grains("grains"), _Data("pillar"), _Data("low")
+opts, grains, pillar, low = _Opts("opts"), _Grains("grains"), _Data("pillar"), _Data("low")
 salt = _Functions("salt", _call_salt)
 states = _Functions("states", lambda *call: channel.ask("call_states", bool(opts["test"]), *call))
 context = {}
@@ -164,13 +171,14 @@ def _follow_environment(wanted):
 
 
 @contextlib.contextmanager
-def frame(saltenv, environment, umask, grains_watched):
+def frame(saltenv, environment, umask, grains_watched, read_only):
     _follow_environment(environment)
     outer_saltenv, outer_umask = getattr(builtins, "__env__", None), os.umask(umask)
     builtins.__env__ = saltenv
     _frames.append({"grains_watched": grains_watched})
     try:
-        yield
+        with dry_run.frame(read_only):
+            yield
     finally:
         _frames.pop()
         builtins.__env__ = outer_saltenv

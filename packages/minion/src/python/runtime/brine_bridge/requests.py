@@ -4,7 +4,7 @@ import inspect
 import types
 from inspect import Parameter
 
-from . import dunders, faults, modules
+from . import dry_run, dunders, faults, modules
 
 _VARIADIC = {Parameter.VAR_POSITIONAL: "rest", Parameter.VAR_KEYWORD: "keywords"}
 
@@ -77,6 +77,7 @@ def fetch_pillar(path, minion_id, args, kwargs):
 
 def run_state(path, name, given):
     function, loaded = modules.function(path, name), modules.load(path)
+    dry_run.begin_state(function)
     if loaded.needs_init:
         loaded.needs_init = not loaded.functions["mod_init"](dunders.low.value())
     return _call_bound(function, given)
@@ -84,7 +85,9 @@ def run_state(path, name, given):
 
 def run_watch(path, name):
     offered = {key: value for key, value in dunders.low.items() if key not in ("state", "fun")}
-    return _call_with_wanted(modules.function(path, "mod_watch"), {**offered, "sfun": name})
+    function = modules.function(path, "mod_watch")
+    dry_run.begin_state(function)
+    return _call_with_wanted(function, {**offered, "sfun": name})
 
 
 def render(label, path, text, variables):
