@@ -7,7 +7,7 @@ import { Context, Frame } from './runtime/frame.ts';
 import { Output } from './runtime/output.ts';
 import { Render } from './runtime/render.ts';
 import type { Template } from './runtime/template.ts';
-import { syntaxOf } from './syntax/options.ts';
+import { headerSyntax, syntaxOf, type Syntax } from './syntax/options.ts';
 
 export interface RenderedText {
   readonly text: string;
@@ -21,13 +21,15 @@ export async function renderTemplate(
   scope: Scope,
   options: { sls?: boolean } = {},
 ): Promise<RenderedText> {
-  const syntax = syntaxOf(scope.settings, options.sls ?? false, scope.log);
-  const compile = (file: Source): Template => {
+  const configured = syntaxOf(scope.settings, options.sls ?? false, scope.log);
+  const asked = headerSyntax(source, configured, scope.log);
+  // As in Salt, the top template's header also holds for what it imports.
+  const compile = (file: Source, syntax: Syntax = asked ?? configured): Template => {
     scope.onSource?.(file);
     const plain = compileTemplate(file, syntax);
     return scope.instrument ? { ...plain, ...plain.instrumented(scope.instrument) } : plain;
   };
-  const template = compile(source);
+  const template = compile(source, asked && { ...asked, hasHeader: true });
   const render = new Render(scope, compile);
   const name = source.name ?? '';
   const tpldir = scope.variables.get('tpldir');

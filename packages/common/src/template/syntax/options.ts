@@ -1,10 +1,11 @@
 import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
+import { loadJson } from '../../json/load.ts';
 import type { Log } from '../../log/log.ts';
-import type { RenderSettings } from '../../render/scope.ts';
+import type { RenderSettings, Source } from '../../render/scope.ts';
 import { remembered } from '../../values/remember.ts';
 import { str } from '../../values/repr.ts';
-import { truthy } from '../../values/value.ts';
+import { Dict, truthy, type Value } from '../../values/value.ts';
 
 const TEXTS = {
   block_start_string: '{%',
@@ -19,7 +20,13 @@ const TEXTS = {
 };
 const FLAGS = { trim_blocks: false, lstrip_blocks: false, keep_trailing_newline: false };
 
-export type Syntax = Readonly<typeof TEXTS & typeof FLAGS>;
+export type Syntax = Readonly<typeof TEXTS & typeof FLAGS> & {
+  /** Whether the template has a `HEADER` line, which prints nothing. */
+  readonly hasHeader?: boolean;
+};
+
+/** The first line, or the one below a line that names renderers. */
+export const HEADER = /^(#!(?!\/)[^\r\n]*(?:\r\n?|\n))?#jinja2:([^\r\n]*)\n?/;
 
 const warned = new Set<string>();
 
@@ -39,8 +46,36 @@ export function syntaxOf(settings: RenderSettings, sls: boolean, log: Log): Synt
 
 function readSyntax(settings: RenderSettings, sls: boolean, log: Log): Syntax {
   const option = sls ? 'jinja_sls_env' : 'jinja_env';
-  const syntax = { ...TEXTS, ...FLAGS };
-  for (const [name, value] of settings[option]) {
+  const syntax = overridden({ ...TEXTS, ...FLAGS }, settings[option], option, log);
+  return {
+    ...syntax,
+    trim_blocks: syntax.trim_blocks || settings.jinja_trim_blocks,
+    lstrip_blocks: syntax.lstrip_blocks || settings.jinja_lstrip_blocks,
+  };
+}
+
+function jsonIn(text: string): Value | undefined {
+  try {
+    return loadJson(text, 'the header');
+  } catch (error) {
+    if (error instanceof BrineError) return undefined;
+    throw error;
+  }
+}
+
+/** The syntax that a template's `#jinja2: {…}` line asks for, if it has one. */
+export function headerSyntax({ label, text }: Source, base: Syntax, log: Log): Syntax | undefined {
+  const payload = HEADER.exec(text)?.[2]?.trim();
+  if (!payload) return undefined;
+  const options = jsonIn(payload);
+  if (options instanceof Dict) return overridden(base, options, label, log);
+  log.warn(`${label}: the #jinja2: line does not hold a JSON object, so it is printed as text`);
+  return undefined;
+}
+
+function overridden(base: Syntax, options: Dict, option: string, log: Log): Syntax {
+  const syntax = { ...base };
+  for (const [name, value] of options) {
     const key = str(name).toLowerCase();
     if (isKeyOf(FLAGS, key)) syntax[key] = truthy(value);
     else if (isKeyOf(TEXTS, key)) syntax[key] = truthy(value) ? str(value) : TEXTS[key];
@@ -49,8 +84,6 @@ function readSyntax(settings: RenderSettings, sls: boolean, log: Log): Syntax {
       log.warn(`${option}: '${key}' is not a setting${didYouMean(key, Object.keys(syntax))}`);
     }
   }
-  syntax.trim_blocks ||= settings.jinja_trim_blocks;
-  syntax.lstrip_blocks ||= settings.jinja_lstrip_blocks;
   if (!['\n', '\r\n', '\r'].includes(syntax.newline_sequence)) {
     throw new BrineError(`${option}: newline_sequence must be "\\n", "\\r\\n" or "\\r"`);
   }

@@ -3,7 +3,7 @@ import { SourceError } from '../../errors/source-error.ts';
 import { remembered } from '../../values/remember.ts';
 import { SPACE, trimEnd, unicodePattern } from '../python/text.ts';
 import type { TemplateText } from '../template-text.ts';
-import type { Syntax } from './options.ts';
+import { HEADER, type Syntax } from './options.ts';
 
 type Tag = 'block' | 'variable' | 'line';
 
@@ -70,6 +70,15 @@ export class Tokenizer extends lexer.lex('').constructor {
     const dropNewline = !syntax.keep_trailing_newline && source.text.endsWith('\n');
     super(dropNewline ? source.text.slice(0, -1) : source.text);
     this.#patterns = remembered(patterns, syntax, () => patternsFor(syntax));
+    if (syntax.hasHeader) this.#skipHeader();
+  }
+
+  #skipHeader(): void {
+    const [header = '', shebang] = HEADER.exec(this.str) ?? [];
+    if (shebang) {
+      this.#queue.push({ type: 'data', value: this.#withNewlines(shebang), lineno: 0, colno: 0 });
+    }
+    this.index = header.length;
   }
 
   override nextToken(): Token | null {

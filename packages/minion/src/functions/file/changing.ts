@@ -124,7 +124,7 @@ export const rmdir = defineFunction({
   args: { path: absolutePath, recurse: unsupported, verbose: unsupported, older_than: unsupported },
   effect: 'changes-host',
   run({ path }) {
-    if (!isFolder(path)) throw new BrineError('A valid directory was not specified.');
+    if (!isFolder(path)) throw new BrineError(`A valid directory was not specified: ${path}`);
     try {
       rmdirSync(path);
       return true;

@@ -18,21 +18,23 @@ import { lineEdit } from '../../host/files/edit/line.ts';
 import { findsPattern, replaceEdit } from '../../host/files/edit/replace.ts';
 import {
   applyEdit,
-  readForEdit,
+  openForEdit,
   saveEdit,
   toRaw,
   type TextEdit,
 } from '../../host/files/edit/text-file.ts';
+import type { Encoded } from '../../host/files/edit/transcode.ts';
 import {
   anyPath,
   backupSuffix,
   blockParameters,
+  encodingParameters,
   lineParameters,
   replaceParameters,
 } from '../../host/files/parameters.ts';
 import { isFile, statusOf } from '../../host/files/status.ts';
 
-interface Edited extends Asked {
+interface Edited extends Asked, Encoded {
   readonly path: string;
   readonly backup: string;
   readonly dry_run?: boolean;
@@ -41,11 +43,12 @@ interface Edited extends Asked {
 /** Gives the diff, or without `show_changes` whether there is one. */
 async function runEdit(args: Edited, edit: TextEdit, context: Context): Promise<Value> {
   const { path, backup, dry_run } = args;
-  const before = readForEdit(path);
+  const { before, stored } = openForEdit(path, args);
   const after = applyEdit(before, edit);
   const standIn = fileDiffStandIn(context, args, path);
   if (after.equals(before)) return standIn !== HIDDEN && '';
-  if (!dry_run) await saveEdit(path, after, backup);
+  const bytes = stored(after);
+  if (!dry_run) await saveEdit(path, bytes, backup);
   return standIn === HIDDEN || (standIn ?? describeChange(before, after));
 }
 
@@ -57,11 +60,13 @@ export const replace = defineFunction({
     dry_run: flag.default(false),
     search_only: flag.default(false),
     preserve_inode: anyValue.optional(),
+    encoding: encodingParameters.encoding,
   },
   effect: 'changes-host',
   run(args, context) {
     if (args.ignore_if_missing && !statusOf(args.path)) return false;
-    if (args.search_only) return findsPattern(readForEdit(args.path), args.pattern, args.flags);
+    if (args.search_only)
+      return findsPattern(openForEdit(args.path, args).before, args.pattern, args.flags);
     return runEdit(args, replaceEdit(args), context);
   },
 });

@@ -44,7 +44,7 @@ export const path_exists_glob = pathQuery(
 );
 
 export const readdir = pathQuery('The names in a folder, with `.` and `..`.', (path) => {
-  if (!isFolder(path)) throw new BrineError('A valid directory was not specified.');
+  if (!isFolder(path)) throw new BrineError(`A valid directory was not specified: ${path}`);
   return ['.', '..', ...readdirSync(path)];
 });
 

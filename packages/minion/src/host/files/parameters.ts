@@ -71,6 +71,11 @@ export const patternFlags = oneOrMany(flagBits)
 export const lowerCase = <T>(schema: z.ZodType<T>): z.ZodType<T> =>
   z.preprocess((value) => (typeof value === 'string' ? value.toLowerCase() : value), schema);
 
+export const encodingParameters = {
+  encoding: blankable(scalarText),
+  encoding_errors: z.string().default('strict'),
+};
+
 /** What the `replace` state and function share, in the function's order. */
 export const replaceParameters = {
   pattern: scalarText,

@@ -45,9 +45,11 @@ const TARGET_OPTION = new RegExp(
     '|expevents|gateway|hash-init|hashmode|helper|label|local-node|mask|new|nfmask|nodst|notrack' +
     '|persistent|random(-fully)?|reject-with|restore|save-mark|selctx|strip-options|timeout|to' +
     '|total-nodes|tproxy-mark|type|zone|addr|delude|honeypot|prefix|reset|reuse|shift|static' +
-    '|tarpit|tname|ttl)$',
+    '|tarpit|tname|ttl|map-(set|mark|prio|queue)|zone-(orig|reply))$',
 );
-const TAKES_TWO_WORDS = /^(add|del)-set$/;
+/** With any other target, `mss` is the tcpmss match's. */
+const SYNPROXY_OPTIONS = ['ecn', 'mss', 'sack-perm', 'timestamp', 'wscale'];
+const TAKES_TWO_WORDS = /^(add|del|map)-set$/;
 const NAMED_MATCHES = ['pknock', 'quota2', 'recent'];
 const NEGATION = /^(!\s*|not\s+)/;
 
@@ -133,11 +135,13 @@ export function buildIptablesRule(args: RuleArguments): IptablesRule {
     args.options,
     ([key, value]) => [str(key), optionText(value)] as const,
   );
-  const forTarget = options.filter(([name]) => TARGET_OPTION.test(name));
   const target = args.target ?? args.jump ?? args.j;
+  const isForTarget = (name: string): boolean =>
+    TARGET_OPTION.test(name) || (target === 'SYNPROXY' && SYNPROXY_OPTIONS.includes(name));
+  const forTarget = options.filter(([name]) => isForTarget(name));
   return joined([
     ...conditions(args),
-    ...options.flatMap(([name, value]) => (TARGET_OPTION.test(name) ? [] : condition(name, value))),
+    ...options.flatMap(([name, value]) => (isForTarget(name) ? [] : condition(name, value))),
     ...(target === undefined ? [] : [option('jump', [target])]),
     ...forTarget
       .sort(([a], [b]) => (a < b ? -1 : 1))

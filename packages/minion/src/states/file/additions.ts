@@ -18,10 +18,11 @@ import {
   toRaw,
   withFinalNewline,
 } from '../../host/files/edit/text-file.ts';
+import { transcode } from '../../host/files/edit/transcode.ts';
 import { makeFolders } from '../../host/files/folders.ts';
-import { anyPath } from '../../host/files/parameters.ts';
+import { anyPath, encodingParameters } from '../../host/files/parameters.ts';
 import { isFolder, statusOf } from '../../host/files/status.ts';
-import { readExisting } from './edits.ts';
+import { openExisting } from './edits.ts';
 import { requireAbsolute } from './parameters.ts';
 import { readSources, textSourceParameters } from './text-sources.ts';
 
@@ -31,6 +32,7 @@ const parameters = {
   makedirs: flag.default(false),
   show_changes: flag.optional(),
   ...textSourceParameters,
+  ...encodingParameters,
 };
 
 interface Addition {
@@ -68,10 +70,13 @@ async function planAddition(
   const { name } = args;
   requireAbsolute(name);
   const exists = statusOf(name) !== undefined;
-  const before = exists ? readExisting(name) : Buffer.alloc(0);
+  const { before, stored } = exists
+    ? openExisting(name, args)
+    : transcode(name, Buffer.alloc(0), args);
   const lines = addition.lacking(plainText(before), await findPassages(args, context)).join('');
   if (exists && lines === '') return unchanged(`File ${name} is in correct state`);
   const after = applyEdit(before, (raw) => addition.add(raw, lines));
+  const bytes = stored(after);
   const changes = dict({
     diff: fileDiffStandIn(context, args, name) ?? addition.describe(before, after),
   });
@@ -82,7 +87,7 @@ async function planAddition(
   return change(exists ? changes : dict({ new: name }), comments, async () => {
     if (args.makedirs) makeFolders(dirname(name));
     if (!isFolder(dirname(name))) throw new BrineError(`${name}: file not found`);
-    await saveEdit(name, after);
+    await saveEdit(name, bytes);
     return lines === '' ? {} : { changes };
   });
 }

@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { encode } from '@brine/common/template/python/encodings.ts';
@@ -9,13 +8,8 @@ import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/sche
 import { traverse } from '@brine/common/values/traverse.ts';
 import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
-import { blankable } from '../../host/files/parameters.ts';
+import { encodingParameters } from '../../host/files/parameters.ts';
 import { renderText, type Templating } from '../../sources/template.ts';
-
-export const encodingParameters = {
-  encoding: blankable(scalarText),
-  encoding_errors: z.string().default('strict'),
-};
 
 export const contentsParameters = {
   contents: anyValue.optional().transform((value) => value ?? undefined),

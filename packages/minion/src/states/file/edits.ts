@@ -17,17 +17,19 @@ import { lineEdit } from '../../host/files/edit/line.ts';
 import { replaceEdit } from '../../host/files/edit/replace.ts';
 import {
   applyEdit,
+  openForEdit,
   plainText,
-  readForEdit,
   saveEdit,
   type TextEdit,
 } from '../../host/files/edit/text-file.ts';
+import type { Editable, Encoded } from '../../host/files/edit/transcode.ts';
 import { Wanted } from '../../host/files/owner.ts';
 import {
   account,
   anyPath,
   backupSuffix,
   blockParameters,
+  encodingParameters,
   lineParameters,
   optionalMode,
   replaceParameters,
@@ -41,13 +43,13 @@ import { planWholeFile } from './whole-file.ts';
 const NO_CHANGES = 'No changes needed to be made';
 const COMMENTS = { would: 'Changes would be made', did: 'Changes were made' };
 
-export function readExisting(name: string): Buffer {
+export function openExisting(name: string, encoded: Encoded = {}): Editable {
   requireAbsolute(name);
   if (!isFile(name)) throw new BrineError(`${name}: file not found`);
-  return readForEdit(name);
+  return openForEdit(name, encoded);
 }
 
-interface Edited extends Asked {
+interface Edited extends Asked, Encoded {
   readonly name: string;
   readonly backup: string;
   readonly file_mode?: number | undefined;
@@ -60,16 +62,17 @@ function diffOf(args: Edited, before: Buffer, after: Buffer, context: Context): 
 }
 
 function planEdit(args: Edited, edit: TextEdit, context: Context, comments = COMMENTS): Plan {
-  const before = readExisting(args.name);
+  const { before, stored } = openExisting(args.name, args);
   const after = applyEdit(before, edit);
   if (after.equals(before)) return unchanged(NO_CHANGES);
   const diff = diffOf(args, before, after, context);
-  return change(dict({ diff }), comments, () => saveEdit(args.name, after, args.backup));
+  const bytes = stored(after);
+  return change(dict({ diff }), comments, () => saveEdit(args.name, bytes, args.backup));
 }
 
 export const replace = defineState({
   summary: 'Replace what a regular expression matches in a file.',
-  args: { name: anyPath, ...replaceParameters },
+  args: { name: anyPath, ...replaceParameters, encoding: encodingParameters.encoding },
   edits: namedPath,
   plan(args, context) {
     requireAbsolute(args.name);
@@ -138,11 +141,12 @@ const commentParameters = {
   char: scalarText.default('#'),
   backup: backupSuffix,
   show_changes: flag.optional(),
+  ...encodingParameters,
 };
 
 function planToggle(
   args: Edited,
-  before: Buffer,
+  { before, stored }: Editable,
   edit: TextEdit,
   did: string,
   context: Context,
@@ -150,11 +154,12 @@ function planToggle(
   const { name, backup } = args;
   const after = applyEdit(before, edit);
   if (after.equals(before)) return undefined;
+  const bytes = stored(after);
   return change(
     new Dict([[name, 'updated']]),
     { would: `File ${name} is set to be updated`, did },
     async () => {
-      await saveEdit(name, after, backup);
+      await saveEdit(name, bytes, backup);
       const diff = fileDiffStandIn(context, args, name) ?? describeChange(before, after);
       return { changes: dict({ diff }) };
     },
@@ -166,16 +171,17 @@ export const comment = defineState({
   args: { ...commentParameters, ignore_missing: flag.default(false) },
   edits: namedPath,
   plan(args, context) {
-    const [before, lines] = [readExisting(args.name), new CommentedLines(args.regex, args.char)];
+    const file = openExisting(args.name, args);
+    const lines = new CommentedLines(args.regex, args.char);
     const plan = planToggle(
       args,
-      before,
+      file,
       (raw) => lines.comment(raw),
       'Commented lines successfully',
       context,
     );
     if (plan) return plan;
-    const raw = plainText(before);
+    const raw = plainText(file.before);
     if (lines.anyCommented(raw)) return unchanged('Pattern already commented');
     if (args.ignore_missing) return unchanged('Pattern not found and ignore_missing set to True');
     if (lines.anyMention(raw))
@@ -189,16 +195,17 @@ export const uncomment = defineState({
   args: commentParameters,
   edits: namedPath,
   plan(args, context) {
-    const [before, lines] = [readExisting(args.name), new CommentedLines(args.regex, args.char)];
+    const file = openExisting(args.name, args);
+    const lines = new CommentedLines(args.regex, args.char);
     const plan = planToggle(
       args,
-      before,
+      file,
       (raw) => lines.uncomment(raw),
       'Uncommented lines successfully',
       context,
     );
     if (plan) return plan;
-    if (lines.anyActive(plainText(before))) return unchanged('Pattern already uncommented');
+    if (lines.anyActive(plainText(file.before))) return unchanged('Pattern already uncommented');
     return failed(`${args.regex}: Pattern not found`);
   },
 });
@@ -238,7 +245,7 @@ export const keyvalue = defineState({
     requireAbsolute(name);
     const rules = { ...args, append_if_not_found: creates || args.append_if_not_found };
     const report: KeyReport = { rows: [], changedLines: 0 };
-    const before = creates ? Buffer.alloc(0) : readExisting(name);
+    const before = creates ? Buffer.alloc(0) : openExisting(name).before;
     const after = applyEdit(before, (raw) => setKeys(raw, values, rules, report));
     const { rows, changedLines } = report;
     if (changedLines === 0) return unchanged('');

@@ -12,9 +12,14 @@ import type { Context } from '../../api/context.ts';
 import { defineState, unchanged } from '../../api/define-state.ts';
 import { namedPath } from '../../api/edited-paths.ts';
 import { Wanted } from '../../host/files/owner.ts';
-import { anyPath, blankable, optionalMode } from '../../host/files/parameters.ts';
+import {
+  anyPath,
+  blankable,
+  encodingParameters,
+  optionalMode,
+} from '../../host/files/parameters.ts';
 import { isFile } from '../../host/files/status.ts';
-import { encodeText, encodingParameters } from './contents.ts';
+import { encodeText } from './contents.ts';
 import { checkParameters } from './managed.ts';
 import { ownerOf, ownerParameters, requireAbsolute, writeParameters } from './parameters.ts';
 import { planWholeFile, standInFor } from './whole-file.ts';

@@ -4,6 +4,7 @@ import { linkEndToChange, writeAtomic } from '@brine/common/files/atomic-write.t
 import { saveBackup } from '../backup.ts';
 import { isText } from '../diff.ts';
 import { isFile } from '../status.ts';
+import { transcode, type Editable, type Encoded } from './transcode.ts';
 
 const MAX_EDIT_BYTES = 256 * 2 ** 20;
 const BYTE_ORDER_MARK = '\xef\xbb\xbf';
@@ -30,13 +31,15 @@ export interface TextEdit {
   readonly seesCarriageReturns?: boolean;
 }
 
-export function readForEdit(path: string): Buffer {
+export const readForEdit = (path: string): Buffer => openForEdit(path, {}).before;
+
+export function openForEdit(path: string, encoded: Encoded): Editable {
   if (!isFile(path)) throw new BrineError(`File not found: ${path}`);
   if (statSync(path).size > MAX_EDIT_BYTES) {
     throw new BrineError(`${path} is over the limit of ${MAX_EDIT_BYTES} bytes for an edit`);
   }
-  const bytes = readFileSync(path);
-  if (isText(bytes)) return bytes;
+  const file = transcode(path, readFileSync(path), encoded);
+  if (isText(file.before)) return file;
   throw new BrineError(`Cannot perform string replacements on a binary file: ${path}`);
 }
 
