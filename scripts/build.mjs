@@ -18,6 +18,14 @@ const UNPACKED = {
   'import-module': 'packages/common/src/files/import-module.ts',
 };
 
+/**
+ * A shell script and JavaScript at once. Node raises its soft limit on open files as it starts, so
+ * the shell first notes the limit that the programs which Brine runs are to have.
+ */
+const PREAMBLE = `#!/bin/sh
+':' //; BRINE_NOFILE=$(ulimit -Sn) exec node "$0" "$@"
+`;
+
 const PUBLIC = `${root}packages/minion/src/public/`;
 const PYTHON = `${root}packages/minion/src/python/runtime/`;
 
@@ -25,7 +33,7 @@ async function writeProgram([name, entryPoint]) {
   const launcher = readFileSync(`${root}scripts/launcher.cjs`, 'utf8');
   writeOutput(`lib/${name}.pack`, await pack(name, entryPoint));
   if (!name.startsWith('brine')) writeOutput(`${name}.cjs`, launcher);
-  else writeOutput(`${name}.cjs`, `#!/usr/bin/env node\n${launcher}`, 0o755);
+  else writeOutput(`${name}.cjs`, PREAMBLE + launcher, 0o755);
 }
 
 const [unpacked, api] = await Promise.all([

@@ -1,5 +1,8 @@
 // Starts the pack in lib/ that has this file's name; scripts/pack.mjs gives its layout. Under another
 // version of Node, V8 refuses the stored code and compiles the source.
+// Without a listener, Node answers this signal by opening a debugger's port, which has no login.
+process.on('SIGUSR1', () => {});
+
 const { openSync, readSync } = require('node:fs');
 const path = require('node:path');
 const { setFlagsFromString } = require('node:v8');

@@ -225,7 +225,6 @@ describe('one master', () => {
     await Promise.all([peer.stop(), fleet.master.stop('SIGKILL')]);
     fleet.write({ reacted: '', go: '' });
     await fleet.master.start();
-    await fleet.master.logged('slow.sls:1: caller.cmd.run: its master stopped while it ran');
     await until('all have reacted', () => reacted(fleet).length >= 4);
     await settled(fleet);
     expect(reacted(fleet).toSorted()).toEqual(['held/1', 'held/2', 'held/other', 'slow']);

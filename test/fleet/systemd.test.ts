@@ -18,6 +18,12 @@ restart:
     - dataset: {subnets: {{ salt['network.subnets']() | json }}}
 `;
 
+const STEPS = `
+restart: {salt.function: [name: cmd.run, tgt: web1, arg: [systemctl restart brine-master]]}
+scratch: {cmd.run: [name: mktemp -p /tmp, require: [restart]]}
+last: {salt.function: [name: cmd.run, tgt: web1, arg: [touch /run/last], require: [scratch]]}
+`;
+
 const reason = unmet(...MACHINE_NEEDS, 'systemctl');
 
 describe.skipIf(reason)(`the units, under systemd${reason ? ` (${reason})` : ''}`, () => {
@@ -49,7 +55,10 @@ describe.skipIf(reason)(`the units, under systemd${reason ? ` (${reason})` : ''}
     }
     machine.write({
       '/etc/brine/master':
-        'auto_accept: True\ngather_job_timeout: 60\next_pillar: [cmd_yaml: probe]',
+        'auto_accept: True\ngather_job_timeout: 60\next_pillar: [cmd_yaml: probe]\nreactor: [go: [salt://go.sls]]',
+      '/etc/systemd/system/brine-master.service.d/test.conf': '[Service]\nWatchdogSec=8',
+      '/srv/salt/go.sls': 'go: {runner.state.orchestrate: [args: [mods: steps]]}',
+      '/srv/salt/steps.sls': STEPS,
       '/usr/local/bin/probe': '#!/bin/sh\ntouch /etc/escaped 2>/dev/null || echo "confined: True"',
       '/etc/brine/minion': 'id: web1\nmaster: 127.0.0.1\nenable_fqdns_grains: False',
       '/srv/salt/restarting.sls': RESTARTING,
@@ -112,4 +121,23 @@ describe.skipIf(reason)(`the units, under systemd${reason ? ` (${reason})` : ''}
       await machine.sh(`systemctl start ${unit}`);
     },
   );
+
+  test("a reaction's runner goes on through a restart of the master", async () => {
+    expect(await ask('event.send', 'go')).toBe(true);
+    await until('its last step has run', async () =>
+      (await machine.sh('ls /run')).includes('last'),
+    );
+  });
+
+  test('the watchdog is fed, and restarts a master that hangs', async () => {
+    const fed = () => property('brine-master', 'WatchdogTimestampMonotonic');
+    const [pid, first] = [await property('brine-master', 'MainPID'), await fed()];
+    await until('it is fed again', async () => (await fed()) !== first);
+    expect(await property('brine-master', 'MainPID')).toBe(pid);
+    await machine.sh(`kill -STOP ${pid}`);
+    await until(
+      'it is back',
+      async () => !['0', pid].includes(await property('brine-master', 'MainPID')),
+    );
+  });
 });

@@ -39,10 +39,16 @@ test('kill_job ends children that ignore SIGTERM, of a job that an earlier daemo
   await untilStored(fleet, jid, 'interrupted');
 });
 
-test('SIGUSR1 ends a job, where Node would open a debugger', async () => {
-  const jid = await publish(fleet, 'web', 'cmd.run', 'kill -USR1 $PPID; sleep 5');
-  await untilStored(fleet, jid, 'interrupted');
-  expect((await returnsOf(fleet, jid)).web).toContain('interrupted');
+test('SIGUSR1 logs what a process is doing, and opens no debugger', async () => {
+  const [web, job] = [fleet.minion('web'), heldCommand(fleet, 'reported')];
+  const jid = await publish(fleet, 'web', 'cmd.run', `kill -USR1 $PPID; ${job.text}`);
+  await web.logged(new RegExp(`SIGUSR1: brine-minion worker .*\\s+job ${jid}: cmd.run`));
+  for (const host of [web, fleet.master]) host.signal('SIGUSR1');
+  await web.logged(new RegExp(`SIGUSR1: brine-minion \\(.*\\s+job ${jid}: cmd.run`));
+  await fleet.master.logged(/SIGUSR1: brine-master .*\s+minions connected: 1/);
+  job.release();
+  await untilStored(fleet, jid, 'returned');
+  expect(web.log + fleet.master.log).not.toMatch(/debugger|inspector/i);
 });
 
 test('kill_job ends a job that the daemon runs itself, and spares the daemon', async () => {

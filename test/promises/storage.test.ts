@@ -12,10 +12,10 @@ import { statusOf, stoppedAfter, storeOf, untilStored, withStore } from '../supp
 import { need } from '../support/needs.ts';
 
 /** Starts a host whose data lies on 2 MB of its own, and gives the ways to fill and free that. */
-async function onSmallDisk(t: TestContext, host: Host) {
-  const folder = join(host.root, 'var/lib');
+async function onSmallDisk(t: TestContext, host: Host, path = 'var/lib') {
+  const folder = join(host.root, path);
   mkdirSync(folder, { recursive: true });
-  const script = 'mount -t tmpfs -o size=2m small "$0" && echo ready && exec cat';
+  const script = 'mount -t tmpfs -o size=2m,nr_inodes=200 small "$0" && echo ready && exec cat';
   const holder = spawn('unshare', ['-m', 'sh', '-c', script, folder]);
   t.onTestFinished(() => void holder.kill());
   await once(holder.stdout, 'data');
@@ -24,6 +24,10 @@ async function onSmallDisk(t: TestContext, host: Host) {
   const filler = `/proc/${holder.pid}/root${folder}/filler`;
   return {
     fill: () => expect(() => writeFileSync(filler, Buffer.alloc(3e6))).toThrow('ENOSPC'),
+    useUpInodes: () =>
+      expect(() => {
+        for (let i = 0; i < 200; i += 1) writeFileSync(`${filler}${i}`, '');
+      }).toThrow('ENOSPC'),
     free: () => rmSync(filler),
   };
 }
@@ -110,6 +114,29 @@ test.concurrent(
   },
 );
 
+test.concurrent.for(['fill', 'useUpInodes'] as const)(
+  'after %s, a minion still runs the states that free its disk',
+  async (spoil, t) => {
+    need(t, 'root', 'namespaces');
+    const files = {
+      'salt/free.sls': 'free: {cmd.script: [source: salt://free.sh]}',
+      'salt/free.sh': 'rm -v @ROOT@/web/var/filler*',
+    };
+    const fleet = await stoppedAfter(t, Fleet.start({}, files));
+    const web = fleet.addMinion('web', { config: { sock_dir: '/run' } });
+    const disk = await onSmallDisk(t, web, 'var');
+    // Its temporary files lie on that disk too.
+    web.options.prefix.push('env', `TMPDIR=${web.root}/var`);
+    await web.stop();
+    await web.start();
+    disk[spoil]();
+    expect(await fleet.ask('web', 'test.ping')).toEqual({ web: true });
+    expect(Object.values((await fleet.ask('web', 'state.apply', 'free')).web)).toMatchObject([
+      { result: true, changes: { stdout: expect.stringContaining('filler') } },
+    ]);
+  },
+);
+
 test.concurrent('past journal_max_mb the loss of a return is reported', async (t) => {
   const fleet = await stoppedAfter(t, Fleet.start({ web: { config: { journal_max_mb: 1 } } }));
   const jobs = [];
@@ -171,7 +198,7 @@ test.concurrent(
     for (const [i, after] of (await pass(25)).entries())
       expect(after - before[i]!).toBeLessThan(45);
     const journal = journalOf(fleet.minion('web'));
-    await until('the journal is empty', () => readdirSync(journal).length === 2);
+    await until('the journal is empty', () => readdirSync(journal).length === 3);
     const marks = readdirSync(join(journal, 'done'));
     expect(marks.filter((jid) => statSync(join(journal, 'done', jid)).size > 0)).toEqual([]);
   },

@@ -31,11 +31,13 @@ export async function query(url: string, text: string) {
 /** A server of a test's own, on a Unix socket, which every network namespace can reach. */
 export class Postgres {
   readonly #root = mkdtempSync(join(tmpdir(), 'brine-pg-'));
-  readonly url = `postgres://brine@/postgres?host=${this.#root}`;
+  url = `postgres://brine@/postgres?host=${this.#root}`;
   #server?: ChildProcess;
 
-  static async start() {
-    const postgres = new Postgres();
+  /** `flags` gives more of the server's, from its folder. */
+  constructor(private readonly flags: (root: string) => string[] = () => []) {}
+
+  static async start(postgres = new Postgres()) {
     chmodSync(postgres.#root, 0o777);
     const flags = [
       '--no-sync',
@@ -50,7 +52,15 @@ export class Postgres {
   }
 
   async resume() {
-    const flags = ['-D', join(this.#root, 'data'), '-k', this.#root, '-h', ''];
+    const flags = [
+      '-D',
+      join(this.#root, 'data'),
+      '-k',
+      this.#root,
+      '-h',
+      '',
+      ...this.flags(this.#root),
+    ];
     const [command, args, options] = asOwner('postgres', ...flags);
     this.#server = spawn(command, args, { ...options, stdio: 'ignore' });
     await until('PostgreSQL is up', () => query(this.url, 'select 1').catch(() => false));

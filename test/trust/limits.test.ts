@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect, createServer, type AddressInfo } from 'node:net';
 import { afterAll, beforeAll, expect, test, type TestContext } from 'vitest';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
 import { toFrames } from '../../packages/common/src/protocol/frames.ts';
@@ -5,6 +7,7 @@ import { MAX_FRAME_BYTES } from '../../packages/common/src/protocol/limits.ts';
 import { toPlain } from '../../packages/common/src/values/convert.ts';
 import { Fleet, until } from '../support/fleet.ts';
 import { controlOf, publish, stoppedAfter } from '../support/jobs.ts';
+import { need } from '../support/needs.ts';
 import { enrolment, enrolmentSocket, knock, newKeys, Peer } from '../support/peer.ts';
 
 let fleet: Fleet;
@@ -51,12 +54,9 @@ test.for(Object.keys(REFUSED))('a session ends with the reason: %s', async (reas
   await expectHonestIsServed();
 });
 
-test('an oversize frame ends its connection, and extra frames are not read', async (t) => {
+test('an oversize frame ends its connection', async (t) => {
   const peer = await session(t, 'frames');
-  const ask = framed({ type: 'ask', n: -1, name: 'environments', body: null });
-  void peer.sendRaw([...ask, ...ask]);
   expect(await peer.ask('environments', null)).toEqual({ answer: ['base'] });
-  expect(peer.received).not.toContainEqual(expect.objectContaining({ n: -1 }));
   const dropped = new Promise((resolve) => peer.socket.events.on('disconnect', resolve));
   void peer.sendRaw(Buffer.alloc(2 * MAX_FRAME_BYTES));
   await dropped;
@@ -153,4 +153,39 @@ test('a minion comes back through a flood of enrolments, and idle connections ar
   back = true;
   await Promise.all(floods);
   await until('the idle connections are closed', () => idle.every((socket) => socket.closed));
+});
+
+test('a multipart message ends its session', async (t) => {
+  const peer = await session(t, 'parts');
+  void peer.sendRaw([Buffer.of(0), Buffer.of(0)]);
+  expect(await peer.closed()).toContain('a multipart message');
+});
+
+test('a peer whose multipart message never ends is named and cut off', async (t) => {
+  need(t, 'ss');
+  // A master that has no freed memory to use again.
+  const own = await stoppedAfter(t, Fleet.start({ honest: {} }));
+  // The relay holds back the end of the message, and does not hang up when the master does.
+  let [passed, isCut] = [0, false];
+  const relay = createServer((from) => {
+    const to = connect({ port: own.ports.publish_port, host: '127.0.0.1', allowHalfOpen: true });
+    to.on('error', () => (isCut = true)).pipe(
+      from.on('error', () => {}),
+      { end: false },
+    );
+    from.on('data', (bytes) => {
+      passed += bytes.length;
+      from.pause();
+      to.write(bytes, () => setTimeout(() => isCut || from.resume(), passed > 150e6 ? 50 : 0));
+    });
+  }).listen(0, '127.0.0.1');
+  t.onTestFinished(() => void relay.close());
+  await once(relay, 'listening');
+  const ports = { ...own.ports, publish_port: (relay.address() as AddressInfo).port };
+  const peer = await stoppedAfter(t, Peer.connect({ ports } as Fleet, 'endless'));
+  void peer.sendRaw(unfinished(250));
+  await own.master.logged(/cutting off 127\.0\.0\.1:\d+ \(.*endless.*multipart message/);
+  await until('the connection is closed', () => isCut);
+  expect(await own.ask('honest', 'test.ping')).toEqual({ honest: true });
+  expect(own.minion('honest').log).not.toContain('lost the master');
 });

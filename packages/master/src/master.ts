@@ -3,6 +3,7 @@ import type { MasterConfig } from '@brine/common/config/master.ts';
 import { STATE_SETTINGS } from '@brine/common/config/shared.ts';
 import type { Daemon } from '@brine/common/daemon/run-daemon.ts';
 import type { Log } from '@brine/common/log/log.ts';
+import { noteActivity } from '@brine/common/process/activity.ts';
 import { serveLocal } from '@brine/common/protocol/local-socket.ts';
 import { minionService } from '@brine/common/protocol/messages.ts';
 import { dispatch } from '@brine/common/protocol/service.ts';
@@ -126,6 +127,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   // Until now, brine-key could not have told this master of a change.
   await keyring.reload();
   const stopExpiry = expireOldJobs(store, config.keep_jobs_seconds, log);
+  noteActivity(() => [`minions connected: ${presence.everyReady().length}`]);
   log.info(
     `listening on ${host}, ports ${config.ret_port} (enrolment) and ${config.publish_port} (jobs)`,
   );

@@ -1,7 +1,9 @@
+import { basename } from 'node:path';
 import { Command, CommanderError, Option } from 'commander';
 import { BrineError, hasCode, stackOf } from '../errors/error.ts';
 import { LEVEL_NAMES, type LevelName } from '../log/levels.ts';
 import { printable } from '../output/printable.ts';
+import { reportActivityOnSignal } from '../process/activity.ts';
 import { VERSION } from '../version.ts';
 import type { Completer } from './completion/offer.ts';
 
@@ -96,6 +98,7 @@ function report(error: unknown): number {
 export function runProgram(main: () => Promise<number>, completer: Completer = () => []): void {
   // If the event loop drains before `main` settles, that must not read as success.
   process.exitCode = 1;
+  reportActivityOnSignal(basename(process.argv[1] ?? '', '.cjs'));
   const streams = [process.stdout, process.stderr];
   let unwritten = false;
   for (const stream of streams) {

@@ -9,7 +9,9 @@ import { tryLock } from '../files/lock.ts';
 import { daemonLog } from '../log/daemon-log.ts';
 import { LEVEL_NAMES, type LevelName } from '../log/levels.ts';
 import type { Log } from '../log/log.ts';
-import { runChecked } from '../process/run.ts';
+import { reportActivityTo } from '../process/activity.ts';
+import { limitPatterns } from '../regex/cost.ts';
+import { systemdNotifier } from './systemd.ts';
 
 export interface Daemon {
   stop(): Promise<void>;
@@ -61,9 +63,9 @@ export function runDaemon<Config extends SharedConfig>(
     if (!(await tryLock(join(config.data_dir, 'daemon.lock')))) {
       throw new BrineError(`another ${name} is running on ${config.data_dir}`);
     }
-    // The programs that jobs start must not speak to systemd in the daemon's name.
-    const { NOTIFY_SOCKET, PATH } = process.env;
-    delete process.env.NOTIFY_SOCKET;
+    const notifyReady = systemdNotifier(log);
+    reportActivityTo((text) => log.warn(text));
+    limitPatterns();
     process.on('unhandledRejection', (error) => log.error(stackOf(error)));
     const signalled = new Promise<string>((resolve) => {
       for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => resolve(signal));
@@ -71,10 +73,7 @@ export function runDaemon<Config extends SharedConfig>(
 
     const daemon = await start(loaded, log);
     if (flags.pidFile) writeFileSync(flags.pidFile, `${process.pid}\n`);
-    if (NOTIFY_SOCKET) {
-      const notice = ['systemd-notify', '--ready', `--pid=${process.pid}`];
-      await runChecked(notice, { env: { NOTIFY_SOCKET, PATH } });
-    }
+    await notifyReady();
     log.info(`stopping on ${await signalled}`);
     await daemon.stop();
     if (flags.pidFile) rmSync(flags.pidFile, { force: true });

@@ -5,13 +5,20 @@ import { runProcess } from '../process/run.ts';
 
 export type Release = () => void;
 
+function openLockFile(path: string): number {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  return openSync(path, 'a', 0o600);
+}
+
+/** Makes the file of a lock ahead of its use. */
+export const makeLockFile = (path: string): void => closeSync(openLockFile(path));
+
 /**
  * Node has no flock(2), so `flock` locks a descriptor that this process keeps. The kernel frees the
  * lock when this process dies, however it dies, and the programs that it starts do not inherit it.
  */
 async function acquire(path: string, flags: string[]): Promise<Release | undefined> {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const descriptor = openSync(path, 'a', 0o600);
+  const descriptor = openLockFile(path);
   let held = false;
   try {
     const { code, stderr } = await runProcess(['flock', ...flags, '3'], {

@@ -3,6 +3,7 @@ import { closeSync, statSync } from 'node:fs';
 import { constants as system } from 'node:os';
 import type { Readable } from 'node:stream';
 import { BrineError, hasCode, messageOf } from '../errors/error.ts';
+import { noteActivity } from './activity.ts';
 import { bindGroup, kill } from './groups.ts';
 import { inputFile, takePipe } from './stdio.ts';
 
@@ -102,6 +103,9 @@ export async function runProcess(argv: readonly string[], options: RunOptions = 
   });
   // A program need not read all of its input.
   child.stdin?.on('error', () => {}).end(stdin);
+
+  const forget = noteActivity(() => [`waiting for ${program} (pid ${pid})`]);
+  void exited.then(forget);
 
   let stopped = false;
   function stop(): void {

@@ -1,8 +1,8 @@
 import { chmodSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
+import { scratchFolder } from '../files/full-disk.ts';
 
 /** Node has no pipe(2) and `mkfifo` costs a process, so pipes are made several at a time. */
 const BATCH = 16;
@@ -14,7 +14,7 @@ export interface Pipe {
 
 const spare: [reader: number, writer: number][] = [];
 
-const privateFolder = (): string => mkdtempSync(join(tmpdir(), 'brine-stdio-'));
+const privateFolder = (): string => mkdtempSync(join(scratchFolder(), 'brine-stdio-'));
 
 async function refill(makeFifos: (paths: string[]) => Promise<unknown>): Promise<void> {
   const folder = privateFolder();

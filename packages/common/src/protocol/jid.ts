@@ -1,9 +1,15 @@
+/** A clock that is set back by more than this is followed, so that jids tell the time again. */
+const MAX_LEAD_MICROS = 5_000_000;
+
 let last = 0;
 
-/** A job id: the UTC time to the microsecond, in 20 digits. Each is above the one before. */
+/**
+ * A job id: the UTC time to the microsecond, in 20 digits. Each is above the one before,
+ * unless the clock was set back.
+ */
 export function newJid(): string {
   const micros = Date.now() * 1000 + (Math.floor(process.uptime() * 1e6) % 1000);
-  last = Math.max(last + 1, micros);
+  last = last - micros > MAX_LEAD_MICROS ? micros : Math.max(last + 1, micros);
   const digits = new Date(Math.floor(last / 1000)).toISOString().replace(/\D/g, '');
   return digits + String(last % 1000).padStart(3, '0');
 }

@@ -1,6 +1,7 @@
 import { BrineError } from '../errors/error.ts';
 import { tuple, type Tuple } from '../values/value.ts';
 import { backtrack, unitsAt } from './backtrack.ts';
+import { nativeGate } from './cost.ts';
 import { parsePattern } from './parse.ts';
 import { parseReplacement, type Replacement } from './replacement.ts';
 import type { Found, PatternFlags, Syntax } from './syntax.ts';
@@ -60,9 +61,11 @@ export class Match {
 export class Pattern {
   readonly #syntax: Syntax;
   readonly #native?: Readonly<Record<'search' | 'match' | 'fullmatch', RegExp>>;
+  readonly #mayRunNatively: (length: number) => boolean;
 
   constructor(pattern: string, flags: PatternFlags) {
     this.#syntax = parsePattern(pattern, flags);
+    this.#mayRunNatively = nativeGate(this.#syntax.root);
     const translation = translate(this.#syntax.root);
     this.#native =
       translation &&
@@ -92,28 +95,34 @@ export class Pattern {
     return new Match({ start: found.index, end: native.lastIndex, groups }, this.#syntax);
   }
 
-  #walk(text: string, at: number, mayEndAt?: (end: number) => boolean): Match | undefined {
-    const found = backtrack(this.#syntax, text, at, mayEndAt);
+  #nativeFor(text: string, method: 'search' | 'match' | 'fullmatch'): RegExp | undefined {
+    return this.#native && this.#mayRunNatively(text.length) ? this.#native[method] : undefined;
+  }
+
+  #walk(
+    text: string,
+    starts: [number, number],
+    mayEndAt?: (end: number) => boolean,
+  ): Match | undefined {
+    const found = backtrack(this.#syntax, text, starts, mayEndAt);
     return found && new Match(found, this.#syntax);
   }
 
   /** A match at the start of `text`. */
   match(text: string): Match | undefined {
-    return this.#native ? this.#execute(this.#native.match, text, 0) : this.#walk(text, 0);
+    const native = this.#nativeFor(text, 'match');
+    return native ? this.#execute(native, text, 0) : this.#walk(text, [0, 0]);
   }
 
   fullmatch(text: string): Match | undefined {
-    if (this.#native) return this.#execute(this.#native.fullmatch, text, 0);
-    return this.#walk(text, 0, (end) => end === text.length);
+    const native = this.#nativeFor(text, 'fullmatch');
+    if (native) return this.#execute(native, text, 0);
+    return this.#walk(text, [0, 0], (end) => end === text.length);
   }
 
   search(text: string, from = 0): Match | undefined {
-    if (this.#native) return this.#execute(this.#native.search, text, from);
-    for (let at = from; at <= text.length; at += unitsAt(text, at)) {
-      const match = this.#walk(text, at);
-      if (match) return match;
-    }
-    return undefined;
+    const native = this.#nativeFor(text, 'search');
+    return native ? this.#execute(native, text, from) : this.#walk(text, [from, text.length]);
   }
 
   /** Matches that do not overlap: at most `limit` of them, unless that is 0. */
@@ -125,7 +134,8 @@ export class Pattern {
       // After an empty match, a longer one may start at the same place.
       match = match.text
         ? this.search(text, at)
-        : (this.#walk(text, at, (end) => end > at) ?? this.search(text, at + unitsAt(text, at)));
+        : (this.#walk(text, [at, at], (end) => end > at) ??
+          this.search(text, at + unitsAt(text, at)));
     }
   }
 

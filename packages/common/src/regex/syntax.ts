@@ -79,3 +79,11 @@ export function widthOf(node: Node): Width {
       return node.items.map(widthOf).reduce((a, b) => [Math.min(a[0], b[0]), Math.max(a[1], b[1])]);
   }
 }
+
+export function children(node: Node): readonly Node[] {
+  return 'items' in node ? node.items : 'body' in node ? [node.body] : [];
+}
+
+export function descendants(node: Node): Node[] {
+  return [node, ...children(node).flatMap(descendants)];
+}

@@ -1,16 +1,8 @@
-import { widthOf, type Node, type Repeat } from './syntax.ts';
+import { children, descendants, widthOf, type Node, type Repeat } from './syntax.ts';
 
 export interface Translation {
   readonly source: string;
   readonly flags: string;
-}
-
-function children(node: Node): readonly Node[] {
-  return 'items' in node ? node.items : 'body' in node ? [node.body] : [];
-}
-
-function descendants(node: Node): Node[] {
-  return [node, ...children(node).flatMap(descendants)];
 }
 
 /** Whether a match of `node` may leave one of its groups unset. */

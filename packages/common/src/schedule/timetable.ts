@@ -7,7 +7,7 @@ const WAITING_POLL_MS = 1000;
 /** Within this, a time that the clock jumps over is made up for, and one that it repeats is not run again. */
 const CLOCK_TOLERANCE_MS = 3_600_000;
 
-export type SkipReason = Bar | 'disabled' | 'maxrunning' | 'skip_explicit' | 'missed';
+export type SkipReason = Bar | 'disabled' | 'maxrunning' | 'skip_explicit' | 'missed' | 'salt';
 
 /** Times are of the wall clock. */
 export interface JobStatus {
@@ -22,6 +22,8 @@ export interface TimetableSetup {
   /** Milliseconds on a clock that nobody can set. */
   steadyClock(this: void): number;
   running(job: ScheduledJob): number;
+  /** Whether a Salt on this host runs these jobs at present. */
+  isLeftToSalt?(): boolean;
   /** `due` is the time that the run stands for, without its splay. It must not throw. */
   start(job: ScheduledJob, due: number): void;
 }
@@ -89,7 +91,7 @@ export class Timetable {
       extrasDone: Date.now(),
     };
     this.#plan(slot, this.#now(slot));
-    if (job.runOnStart && job.enabled) this.#start(slot, Date.now());
+    if (job.runOnStart && job.enabled) this.#startUnlessSalts(slot, Date.now());
     return slot;
   }
 
@@ -127,6 +129,11 @@ export class Timetable {
     slot.waiting = slot.job.enabled && barred?.waits === true;
     if (!slot.job.enabled) this.#skip(slot, 'disabled');
     else if (barred) this.#skip(slot, barred.bar);
+    else this.#startUnlessSalts(slot, due);
+  }
+
+  #startUnlessSalts(slot: Slot, due: number): void {
+    if (this.setup.isLeftToSalt?.()) this.#skip(slot, 'salt');
     else this.#start(slot, due);
   }
 

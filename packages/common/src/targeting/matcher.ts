@@ -45,14 +45,19 @@ const PREFIXES: Readonly<Record<string, TargetType>> = {
 };
 const PREFIXED = /^(?:([GPIJ])([^\w\s@])?|([A-Z]))@(.+)$/s;
 
-function regexTest(pattern: string, ignoreCase: boolean): (text: string) => boolean {
+function asTarget<T>(usePattern: () => T): T {
   try {
-    const compiled = compilePattern(pattern, { ignoreCase });
-    return (text) => Boolean(compiled.match(text));
+    return usePattern();
   } catch (error) {
-    if (error instanceof BrineError) throw new BadTarget(error.message);
+    if (error instanceof BrineError)
+      throw Object.assign(new BadTarget(error.message), { cause: error });
     throw error;
   }
+}
+
+function regexTest(pattern: string, ignoreCase: boolean): (text: string) => boolean {
+  const compiled = asTarget(() => compilePattern(pattern, { ignoreCase }));
+  return (text) => asTarget(() => Boolean(compiled.match(text)));
 }
 
 const byGlob: LeafTest = (pattern) => globMatcher(pattern.toLowerCase());

@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn, setTimeout as wait } from 'node:timers/promises';
-import { Client } from 'pg';
+import { Client, type ClientConfig } from 'pg';
 import * as z from 'zod';
-import { connectionTo } from '../store/postgres.ts';
+import { connectByAny } from '../store/postgres-tls.ts';
+import { connectionsTo } from '../store/postgres.ts';
 
 const CHANNEL = 'brine';
 /** PostgreSQL's limit. */
@@ -27,8 +28,12 @@ export class Notices {
   ) {}
 
   /** Resolves once it listens. From then on it connects again by itself. */
-  async connect(): Promise<void> {
-    const client = new Client(connectionTo(this.url));
+  connect(): Promise<void> {
+    return connectByAny(connectionsTo(this.url), (way) => this.#connectBy(way));
+  }
+
+  async #connectBy(way: ClientConfig): Promise<void> {
+    const client = new Client(way);
     client.on('error', () => void client.end());
     client.on('notification', ({ payload = '' }) => this.#hear(payload));
     try {

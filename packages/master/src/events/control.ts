@@ -12,6 +12,8 @@ export const eventNews = fields(
     z.object({ kind: z.literal('gap'), reason: z.string() }),
     /** The listener does not keep up, and gets no more. */
     z.object({ kind: z.literal('behind') }),
+    /** Its pattern cannot be matched, and it gets no more. */
+    z.object({ kind: z.literal('refused'), reason: z.string() }),
   ]),
 );
 export type EventNews = z.output<typeof eventNews>;

@@ -36,6 +36,7 @@ export async function listenForEvents(
   async function onItem(news: EventNews): Promise<void> {
     if (news.kind === 'behind')
       throw new BrineError('this listener fell too far behind, so it gets no more events');
+    if (news.kind === 'refused') throw new BrineError(news.reason);
     if (news.kind === 'gap') warnOfGap(news.reason);
     else if (news.kind === 'event') {
       const { value } = valueOf(news.data);

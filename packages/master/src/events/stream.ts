@@ -1,5 +1,6 @@
 import { encode } from '@brine/common/protocol/codec.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
+import { TooCostly } from '@brine/common/regex/cost.ts';
 import { globOrRegexMatcher } from '@brine/common/text/glob-or-regex.ts';
 import type { EventBus } from './bus.ts';
 import type { EventNews } from './control.ts';
@@ -12,8 +13,19 @@ export type Tell = (news: EventNews) => void;
 
 /** Tells of this master's events that match. Gives the function that stops it. */
 export function tellOfEvents(events: EventBus, tagmatch: string, tell: Tell): () => void {
+  const matches = globOrRegexMatcher(tagmatch);
+  let fault: string | undefined;
   return events.subscribe({
-    wants: globOrRegexMatcher(tagmatch),
+    wants(tag) {
+      try {
+        return fault === undefined && matches(tag);
+      } catch (error) {
+        if (!(error instanceof TooCostly)) throw error;
+        fault = error.message;
+        tell({ kind: 'refused', reason: fault });
+        return false;
+      }
+    },
     receive: (tag, data) => tell({ kind: 'event', tag, data: encode(data) }),
   });
 }
@@ -36,7 +48,7 @@ export function streamEvents(
       if (stops.length === 0) return;
       const behind = news.kind === 'behind' || caller.backlog > MAX_BACKLOG_BYTES;
       void caller.send(behind ? { kind: 'behind' } : news);
-      if (behind) end();
+      if (behind || news.kind === 'refused') end();
     }
 
     function end(): void {

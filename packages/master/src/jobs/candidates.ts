@@ -14,7 +14,7 @@ const NO_DATA = new Dict();
 const call = new Script('work()');
 let sandbox: Context | undefined;
 
-/** Bounds the matching of a target. Only this can interrupt a regular expression. */
+/** Bounds the matching of a target, which may hold many patterns against many values. */
 export function withinTime<T>(work: () => T): T {
   sandbox ??= createContext();
   sandbox.work = work;

@@ -9,6 +9,7 @@ import { candidatesAmong, withinTime } from './candidates.ts';
 
 const MINIONS_PER_TURN = 100;
 const IDS_PER_TURN = 10_000;
+const SLICE_MS = 20;
 /** Each takes about 100 bytes for a minion. */
 const MAX_RECENT_TARGETS = 16;
 
@@ -46,6 +47,21 @@ export function judge(matches: Matcher['matches'], minion: Candidate): boolean |
   }
 }
 
+/** Visits each item, and leaves the main thread to others after every `SLICE_MS`. */
+async function inSlices<T>(items: readonly T[], visit: (item: T) => void): Promise<void> {
+  const left = items.toReversed();
+  do {
+    const end = performance.now() + SLICE_MS;
+    withinTime(() => {
+      for (let item; (item = left.pop()) !== undefined;) {
+        visit(item);
+        if (performance.now() > end) return;
+      }
+    });
+    await nextTurn();
+  } while (left.length > 0);
+}
+
 /**
  * Holds a target against each of `ids`, with the data that the minions last gave. One of `earlier`
  * verdicts stands while the store has its stamp, so a change by any master or program is seen.
@@ -66,15 +82,12 @@ export async function select(
   for (const batch of batches(unknown, needs.size > 0 ? MINIONS_PER_TURN : IDS_PER_TURN)) {
     // On no data, `not G@role:db` would match a database.
     const candidates = await candidatesAmong(db, batch, needs);
-    withinTime(() => {
-      for (const minion of candidates) {
-        const verdict = judge(matches, minion);
-        if (verdict === undefined) continue;
-        now.set(minion.id, verdict);
-        earlier?.set(minion.id, { stamp: minion.stamp, matches: verdict });
-      }
+    await inSlices(candidates, (minion) => {
+      const verdict = judge(matches, minion);
+      if (verdict === undefined) return;
+      now.set(minion.id, verdict);
+      earlier?.set(minion.id, { stamp: minion.stamp, matches: verdict });
     });
-    await nextTurn();
   }
   return { matched: ids.filter((id) => now.get(id)), unjudged: ids.filter((id) => !now.has(id)) };
 }

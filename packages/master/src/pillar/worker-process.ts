@@ -51,7 +51,13 @@ export class WorkerProcess {
     this.#child = fork(setup.file, {
       stdio: ['ignore', 'ignore', 'pipe', 'ipc', this.#progress.descriptor],
       serialization: 'advanced',
-      execArgv: [`--max-old-space-size=${setup.config.pillar_memory_mb}`],
+      // A worker whose template never yields would not notice that its master has died.
+      execPath: 'setpriv',
+      execArgv: [
+        '--pdeathsig=KILL',
+        process.execPath,
+        `--max-old-space-size=${setup.config.pillar_memory_mb}`,
+      ],
     });
     this.#child.stderr?.on('data', (chunk: Buffer) => {
       this.#stderr = (this.#stderr + chunk.toString()).slice(-KEPT_STDERR);

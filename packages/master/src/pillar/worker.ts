@@ -14,6 +14,11 @@ import { decodeStored } from '@brine/common/mine/answer.ts';
 import { compilePillar, showTop } from '@brine/common/pillar/compile.ts';
 import { explainPillar } from '@brine/common/pillar/explain.ts';
 import { masterStopping } from '@brine/common/pillar/fault.ts';
+import {
+  noteActivity,
+  reportActivityOnSignal,
+  reportActivityTo,
+} from '@brine/common/process/activity.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
@@ -96,7 +101,9 @@ async function take(task: Uint8Array, host: MasterHost): Promise<void> {
   forgetSecrets();
   progress.enter('');
   try {
-    send({ type: 'done', outcome: await perform(taskSchema.parse(decode(task)), host) });
+    const parsed = taskSchema.parse(decode(task));
+    const forget = noteActivity(() => [`${parsed.work.kind} for ${parsed.minion.id}`]);
+    send({ type: 'done', outcome: await perform(parsed, host).finally(forget) });
   } catch (error) {
     send({ type: 'failed', error: masked(messageOf(error)) });
   }
@@ -104,6 +111,9 @@ async function take(task: Uint8Array, host: MasterHost): Promise<void> {
 
 // A fleet's pillar can fill every core for minutes, and jobs must get past it.
 setPriority(Math.min(getPriority() + NICER_BY, constants.priority.PRIORITY_LOW));
+
+reportActivityOnSignal('a pillar worker');
+reportActivityTo((text) => send({ type: 'log', level: 'warn', text }));
 
 let master: MasterHost | undefined;
 process.on('message', (message: ToWorker) => {

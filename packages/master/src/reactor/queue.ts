@@ -1,3 +1,4 @@
+import { isLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { MINION_ID } from '@brine/common/protocol/limits.ts';
@@ -17,6 +18,7 @@ export const ROW_WEIGHT = 4096;
 /** One minion cannot fill the queue for the others. */
 const SOURCE_SHARE = 1 / 8;
 const WEIGH_MS = 1000;
+const SALT_CHECK_MS = 1000;
 
 export function minionIn(data: Dict): string | undefined {
   const id = data.get('id');
@@ -30,6 +32,7 @@ export class Queue implements Keeper {
   #weights = new Map<string, number>();
   #total = 0;
   #weighedAt = -Infinity;
+  #salt = { reacts: false, checkedAt: -Infinity };
 
   constructor(
     private readonly parts: MasterParts,
@@ -38,10 +41,23 @@ export class Queue implements Keeper {
   ) {
     const rules = reactorRules(parts.config);
     this.#rules = rules.map(([glob, files]) => ({ matches: globMatcher(glob), files }));
+    this.#saltReacts();
+  }
+
+  #saltReacts(): boolean {
+    const { loaded, log } = this.parts;
+    const now = performance.now();
+    if (now - this.#salt.checkedAt > SALT_CHECK_MS)
+      this.#salt = { reacts: isLeftToSalt('master', loaded, 'reactor', log), checkedAt: now };
+    return this.#salt.reacts;
   }
 
   wants(tag: string): boolean {
-    return this.#rules.some(({ matches }) => matches(tag)) && !tag.startsWith(OWN_TAGS);
+    return (
+      this.#rules.some(({ matches }) => matches(tag)) &&
+      !tag.startsWith(OWN_TAGS) &&
+      !this.#saltReacts()
+    );
   }
 
   #hasRoom(source: string): boolean {

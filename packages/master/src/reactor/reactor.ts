@@ -20,9 +20,6 @@ const ADOPT_MS = 500;
 const TIDY_MS = 3600_000;
 const KEEP_CAUSES_MS = 24 * 3600_000;
 
-/** Such a runner may have had its effect, so it is not started again. */
-const UNSEEN = 'its master stopped while it ran, so it may not have finished';
-
 interface Lane {
   readonly stage: Stage;
   readonly width: number;
@@ -57,7 +54,7 @@ export class Reactor {
       lane('event', RENDERS_AT_ONCE, (row) => steps.render(row)),
       lane('job', JOBS_AT_ONCE, (row) => steps.publish(row)),
       lane('runner', width, (row) => steps.launch(row)),
-      lane('started', width + 1, (row) => steps.giveUp(row, UNSEEN)),
+      lane('started', width + 1, (row) => steps.follow(row)),
     ];
     parts.events.keeper = new Queue(parts, this.#reports, () => this.#duty.wake());
     this.#duty = new Duty(parts, 'reactor', () => this.#look());

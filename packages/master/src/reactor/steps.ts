@@ -1,17 +1,18 @@
-import { messageOf } from '@brine/common/errors/error.ts';
+import { setTimeout as wait } from 'node:timers/promises';
+import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { formatPlace } from '@brine/common/errors/source-error.ts';
 import { someOf } from '@brine/common/output/some-of.ts';
 import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
-import { str } from '@brine/common/values/repr.ts';
 import { UNJUDGED } from '../jobs/answers.ts';
 import { valueOf } from '../jobs/describe.ts';
 import type { MasterParts } from '../parts.ts';
 import { launchRunner } from '../runners/launch.ts';
-import { addReaction, takeReaction, type ReactionRow } from '../store/reactions.ts';
+import { addReaction, findReaction, takeReaction, type ReactionRow } from '../store/reactions.ts';
 import type { Database } from '../store/schema.ts';
 import { admit, historyOf, linkOf } from './causes.ts';
+import { faultOf } from './claimed-run.ts';
 import { Echoes } from './echoes.ts';
 import { minionIn, ROW_WEIGHT } from './queue.ts';
 import type { Reports } from './reports.ts';
@@ -22,6 +23,9 @@ import type { Rendering, Step } from './work.ts';
 const DELIVER_WITHIN_MS = 30_000;
 const MAX_REACTIONS = 9999;
 const MAX_SHOWN = 1000;
+const FOLLOW_MS = 1000;
+/** Such a runner may have had its effect, so it is not started again. */
+const UNSEEN = 'its process ended without a result, so it may not have finished';
 
 /** Keeps a job from being stored. */
 class Withheld extends Error {
@@ -133,20 +137,35 @@ export class Steps {
     }
   }
 
-  /** A runner is no part of a commit, so its row stays as `started` until it has ended. */
+  /**
+   * A runner is no part of a commit. Its row stays a `runner` until its own process claims it, so one
+   * that never began is launched again, and one that began is not.
+   */
   async launch(row: ReactionRow): Promise<void> {
     const { store } = this.parts;
     const step = stepIn(row);
-    const jid = newJid();
-    const started = { ...row, stage: 'started' } as const;
-    const withheld = await store.write(
-      async (db) => (await this.#begin(db, row, step, jid, 1)) ?? addReaction(db, started),
-    );
-    if (withheld) return withheld.report?.();
+    const jid = row.jid ?? newJid();
+    if (!row.jid) {
+      const withheld = await store.write(
+        async (db) =>
+          (await this.#begin(db, row, step, jid, 1)) ?? addReaction(db, { ...row, jid }),
+      );
+      if (withheld) return withheld.report?.();
+    }
     const order = { call: step.reaction.call, user: REACTOR_USER, jid, cause: jid };
-    const { value, retcode } = await launchRunner(this.parts, order);
-    if (retcode !== 0) this.#fault(step, `run ${jid} failed: ${str(value).slice(0, MAX_SHOWN)}`);
-    if (!this.stopped) await store.write((db) => takeReaction(db, started));
+    const outcome = await launchRunner(this.parts, { ...order, reaction: row.id });
+    if (this.stopped || outcome.forestalled) return;
+    const left = await findReaction(store.db, row.id);
+    const fault = faultOf(outcome);
+    if (left?.stage === 'runner') throw new BrineError(fault ?? 'its runner did not begin');
+    if (left) await this.#end(left, () => fault && this.#fault(step, fault));
+  }
+
+  /** Looks once at a runner that another master launched, and reports it if it has failed or died. */
+  async follow(row: ReactionRow): Promise<void> {
+    if (row.fault) return this.giveUp(row, row.fault);
+    if ((row.lease ?? 0) < Date.now()) return this.giveUp(row, UNSEEN);
+    await wait(FOLLOW_MS);
   }
 
   giveUp(row: ReactionRow, why: string): Promise<void> {

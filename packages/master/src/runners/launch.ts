@@ -19,6 +19,8 @@ export const order = record({
   call: record({ fun: z.string(), args: list, kwargs: mapping }),
   user: z.string(),
   jid,
+  /** The row of the reactor's queue that the run must claim before it begins. */
+  reaction: z.string().optional(),
 });
 export type Order = z.output<typeof order>;
 
@@ -30,11 +32,13 @@ const report = fields(
       text: z.string(),
     }),
     z.object({ type: z.literal('return'), value: anyValue, retcode: z.int() }),
+    /** Another process has claimed its reaction. */
+    z.object({ type: z.literal('forestalled') }),
   ]),
 );
 export type Report = z.output<typeof report>;
 
-export interface Launch extends Pick<Order, 'call' | 'user'> {
+export interface Launch extends Pick<Order, 'call' | 'user' | 'reaction'> {
   readonly jid?: string;
   /** The reaction that the run, and all that it publishes, is traced to. */
   readonly cause?: string;
@@ -46,6 +50,7 @@ export interface RunOutcome {
   /** The runner's value, or why there is none. */
   readonly value: Value;
   readonly retcode: number;
+  readonly forestalled?: true;
 }
 
 /**
@@ -56,11 +61,11 @@ export function launchRunner(
   { config, log }: { readonly config: MasterConfig; readonly log: Log },
   request: Launch,
 ): Promise<RunOutcome> {
-  const { call, user, cause, signal, jid: runJid = newJid() } = request;
+  const { call, user, reaction, cause, signal, jid: runJid = newJid() } = request;
   return new Promise((resolve) => {
     const fail = (why: string): void =>
       resolve({ jid: runJid, value: `${call.fun} gave no result: ${why}`, retcode: 1 });
-    const message = encode({ configDir: config.config_dir, call, user, jid: runJid });
+    const message = encode({ configDir: config.config_dir, call, user, jid: runJid, reaction });
     const child = fork(join(__dirname, 'brine-run.cjs'), [LAUNCHED], {
       cwd: '/',
       env: { ...process.env, [CAUSE_VARIABLE]: cause },
@@ -77,6 +82,8 @@ export function launchRunner(
     child.on('message', (bytes: Uint8Array) => {
       const said = conform(report, decode(bytes, Infinity));
       if (said.type === 'log') log[said.level](`${call.fun} (${runJid}): ${said.text}`);
+      else if (said.type === 'forestalled')
+        resolve({ jid: runJid, value: null, retcode: 0, forestalled: true });
       else resolve({ jid: runJid, value: said.value, retcode: said.retcode });
     });
     if (child.connected) child.send(message, () => {});

@@ -1,9 +1,11 @@
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { stackOf } from '@brine/common/errors/error.ts';
 import { logTo } from '@brine/common/log/log.ts';
+import { reportActivityTo } from '@brine/common/process/activity.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { bytes } from '@brine/common/protocol/service.ts';
 import { MasterClient } from '../control/client.ts';
+import { runClaimed } from '../reactor/claimed-run.ts';
 import { Store } from '../store/store.ts';
 import { order, type Order, type Report, type RunOutcome } from './launch.ts';
 import { runUnattended } from './run.ts';
@@ -17,20 +19,32 @@ const log = logTo('info', (level, text) => {
   if (level !== 'silent') void tell({ type: 'log', level, text });
 });
 
-async function carryOut({ configDir, call, user, jid }: Order): Promise<RunOutcome> {
+async function carryOut({
+  configDir,
+  call,
+  user,
+  jid,
+  reaction,
+}: Order): Promise<RunOutcome | undefined> {
   const loaded = loadMasterConfig(configDir);
   const { config } = loaded;
   const store = await Store.open(config);
   const context = { loaded, config, log, store, master: new MasterClient(config), user, jid };
-  return runUnattended(context, call).finally(() => store.close());
+  const run = (): Promise<RunOutcome> => runUnattended(context, call);
+  return (reaction ? runClaimed(store, reaction, run) : run()).finally(() => store.close());
 }
 
 /** The far end of `launchRunner`. Gives the exit code. */
 export async function serveLauncher(): Promise<number> {
+  reportActivityTo((text) => log.warn(text));
   const message = await new Promise((resolve) => process.once('message', resolve));
-  const { value, retcode } = await carryOut(conform(order, decode(conform(bytes, message)))).catch(
+  const outcome = await carryOut(conform(order, decode(conform(bytes, message)))).catch(
     (error) => ({ value: stackOf(error), retcode: 1 }),
   );
-  await tell({ type: 'return', value, retcode });
-  return retcode;
+  await tell(
+    outcome
+      ? { type: 'return', value: outcome.value, retcode: outcome.retcode }
+      : { type: 'forestalled' },
+  );
+  return outcome?.retcode ?? 0;
 }

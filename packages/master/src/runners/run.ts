@@ -2,6 +2,7 @@ import { bindCall } from '@brine/common/api/bind-call.ts';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { BrineError, isExpected, messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { masked, maskedValue } from '@brine/common/log/secrets.ts';
+import { noteActivity } from '@brine/common/process/activity.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
@@ -61,10 +62,14 @@ export async function runRunner(context: RunnerContext, call: Call): Promise<Run
     if (encode(value).length > MAX_RETURN_BYTES) ending.set('return', TOO_LARGE);
     await announce(context, `${tag}/ret`, ending);
   }
-  const result = await runner.run(values, context).catch(async (error) => {
-    await end({ value: masked(messageOf(error)), retcode: 1 });
-    throw error;
-  });
+  const forget = noteActivity(() => [`run ${jid}: ${fun}`]);
+  const result = await runner
+    .run(values, context)
+    .finally(forget)
+    .catch(async (error) => {
+      await end({ value: masked(messageOf(error)), retcode: 1 });
+      throw error;
+    });
   await end(result);
   return result;
 }

@@ -1,3 +1,4 @@
+import { isLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { readSchedule } from '@brine/common/schedule/read-schedule.ts';
 import type { ScheduledJob } from '@brine/common/schedule/scheduled-job.ts';
@@ -56,6 +57,7 @@ export function scheduleRunners(parts: MasterParts): Timetable {
   const timetable = new Timetable({
     log,
     running,
+    isLeftToSalt: () => isLeftToSalt('master', parts.loaded, 'schedule', log),
     steadyClock: () => performance.now(),
     start(job, due) {
       run(job, due).catch((error) =>
@@ -63,6 +65,8 @@ export function scheduleRunners(parts: MasterParts): Timetable {
       );
     },
   });
+  // So that the log says so now, and not only when a job is due.
+  isLeftToSalt('master', parts.loaded, 'schedule', log);
   timetable.set(readSchedule(config.schedule, new Dict(), log).jobs);
   return timetable;
 }

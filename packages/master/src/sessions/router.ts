@@ -35,9 +35,9 @@ interface Outgoing {
 
 export interface RouterSetup {
   readonly curve: KeyPair;
-  admits(curveKey: string): boolean;
+  admits(curveKey: string, host: string): boolean;
   /** `peer` is the routing id, which is a secret: never log it. */
-  onFrame(peer: string, frame: Buffer): void;
+  onMessage(peer: string, frames: Buffer[]): void;
   onUnreachable(peer: string): void;
 }
 
@@ -85,17 +85,19 @@ export class Router {
 
   /** Answers libzmq's question about each new connection (ZeroMQ RFC 27). */
   async #authenticate(): Promise<void> {
-    for await (const [sender = '', , , requestId = '', , , , mechanism, key] of this.#zap) {
+    for await (const [sender = '', , , requestId = '', , host, , mechanism, key] of this.#zap) {
       const admitted =
-        String(mechanism) === 'CURVE' && key && this.setup.admits(key.toString('base64url'));
+        String(mechanism) === 'CURVE' &&
+        key &&
+        this.setup.admits(key.toString('base64url'), String(host));
       await this.#zap.send([sender, '', '1.0', requestId, admitted ? '200' : '400', '', '', '']);
     }
   }
 
   async #receive(): Promise<void> {
-    for await (const [sender, frame, ...extra] of this.#socket) {
+    for await (const [sender, ...frames] of this.#socket) {
       const peer = sender?.toString('latin1') ?? '';
-      if (frame && extra.length === 0 && ROUTING_ID.test(peer)) this.setup.onFrame(peer, frame);
+      if (ROUTING_ID.test(peer)) this.setup.onMessage(peer, frames);
     }
   }
 

@@ -15,6 +15,7 @@ import type { EventBus } from '../events/bus.ts';
 import type { Keyring } from '../keys/keyring.ts';
 import { measurements } from '../metrics/measurements.ts';
 import { Allowance } from './allowance.ts';
+import { MultipartGuard, wireBytes } from './multipart.ts';
 import type { Presence } from './presence.ts';
 import { Router } from './router.ts';
 import { Session, type Login } from './session.ts';
@@ -50,6 +51,7 @@ interface Peer {
   closed: boolean;
   silentMs: number;
   unspokenMs: number;
+  wireBytes: number;
 }
 
 export interface SessionsSetup {
@@ -73,13 +75,16 @@ export class Sessions {
   /** By id. Each outlasts its sessions, or a new login would clear its debt. */
   readonly #allowances = new Map<string, Allowance>();
   readonly #ticker = setInterval(() => this.#tick(), TICK_MS);
+  /** By CURVE key: the address that it last connected from. */
+  readonly #hosts = new Map<string, string>();
+  #multipart: MultipartGuard | undefined;
   #unfinishedBytes = 0;
 
   constructor(private readonly setup: SessionsSetup) {
     this.#router = new Router({
       curve: this.curve,
-      admits: (key) => setup.keyring.admits(key),
-      onFrame: (key, frame) => this.#onFrame(key, frame),
+      admits: (key, host) => setup.keyring.admits(key) && Boolean(this.#hosts.set(key, host)),
+      onMessage: (key, frames) => this.#onMessage(key, frames),
       onUnreachable: (key) => this.#end(this.#peers.get(key), 'its connection closed'),
     });
     setup.keyring.on('revoked', (id) => {
@@ -90,6 +95,16 @@ export class Sessions {
   }
 
   listen(host: string, port: number): Promise<void> {
+    const { keyring, log } = this.setup;
+    this.#multipart = new MultipartGuard({
+      port,
+      log,
+      delivered: () => new Map(Array.from(this.#peers, ([key, peer]) => [key, peer.wireBytes])),
+      idsAt: (address) =>
+        keyring
+          .acceptedIds()
+          .filter((id) => this.#hosts.get(keyring.accepted(id)?.curve_key ?? '') === address),
+    });
     return this.#router.listen(host, port);
   }
 
@@ -165,17 +180,21 @@ export class Sessions {
       closed: false,
       silentMs: 0,
       unspokenMs: 0,
+      wireBytes: 0,
     };
     this.#peers.set(key, peer);
     this.#leaveAnonymous(peer);
     return peer;
   }
 
-  #onFrame(key: string, frame: Buffer): void {
+  #onMessage(key: string, frames: Buffer[]): void {
     const peer = this.#peers.get(key) ?? this.#meet(key);
+    const [frame] = frames;
     peer.silentMs = 0;
+    for (const one of frames) peer.wireBytes += wireBytes(one);
     if (peer.closed) return;
     try {
+      if (!frame || frames.length > 1) throw new Malformed('a multipart message');
       if (!peer.frames.take()) throw new Malformed(`over ${FRAMES_PER_SECOND} messages a second`);
       if (!peer.session && frame.length > MAX_LOGIN_BYTES) throw new Malformed('no session');
       const held = peer.assembler.held;
@@ -294,6 +313,7 @@ export class Sessions {
 
   /** Counts ticks rather than time, so that a pause of the master's own costs no minion its session. */
   #tick(): void {
+    this.#multipart?.check();
     const beatMs = this.#beatMs;
     for (const peer of this.#peers.values()) {
       peer.silentMs += TICK_MS;

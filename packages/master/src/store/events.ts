@@ -20,6 +20,12 @@ export interface EventsTables {
     /** What it counts for against the limit of the queue, in bytes. */
     weight: number;
     work: Uint8Array;
+    /** The run of a runner that has passed the checks for loops. */
+    jid?: string | null;
+    /** Until when the process of a `started` runner counts as alive. It moves this on by itself. */
+    lease?: number | null;
+    /** How that runner failed. */
+    fault?: string | null;
   };
   /** The reactions that led to a job or run. `root` names the event that began them. */
   causes: { jid: string; root: string; chain: Uint8Array; created: number };

@@ -8,6 +8,7 @@ import { addRollouts } from './format-2/rollouts.ts';
 import { addSchedule } from './format-2/schedule.ts';
 import { addApprovals } from './format-3/approvals.ts';
 import { addRevocations } from './format-3/revocations.ts';
+import { addReactionRuns } from './format-3/reaction-runs.ts';
 import { addReturnSecrets } from './format-3/secrets.ts';
 import type { Database } from './schema.ts';
 
@@ -62,7 +63,8 @@ async function addFleetTables(db: Database): Promise<void> {
 }
 
 async function addFormat3(db: Database): Promise<void> {
-  for (const add of [addApprovals, addReturnSecrets, addRevocations]) await add(db);
+  for (const add of [addApprovals, addReactionRuns, addReturnSecrets, addRevocations])
+    await add(db);
 }
 
 /** Step n takes a store from format n to n + 1. A released step is never edited. */

@@ -2,6 +2,7 @@ import { PostgresDialect, type PostgresPoolClient, type PostgresQueryResult } fr
 import { DatabaseError, Pool, type ClientConfig, type PoolClient } from 'pg';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { StoreLost, type Backend } from './backend.ts';
+import { connectByAny, tlsChoices } from './postgres-tls.ts';
 
 const CONNECTIONS = 4;
 /** "brine" in ASCII. */
@@ -17,14 +18,16 @@ const SESSION_SETTINGS = `
   set tcp_keepalives_interval = 1;
   select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
 
-export const connectionTo = (url: string): ClientConfig => ({
-  connectionString: url,
-  application_name: 'brine',
-  connectionTimeoutMillis: 10_000,
-  query_timeout: 30_000,
-  keepAlive: true,
-  keepAliveInitialDelayMillis: 5000,
-});
+/** The ways to connect, in the order to try them. */
+export const connectionsTo = (url: string): ClientConfig[] =>
+  tlsChoices(url).map((choice) => ({
+    ...choice,
+    application_name: 'brine',
+    connectionTimeoutMillis: 10_000,
+    query_timeout: 30_000,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 5000,
+  }));
 
 /** By SQLSTATE: a failed connection, a server that is stopping or starting, or a session that it ended. */
 const isLoss = (error: unknown): boolean =>
@@ -39,7 +42,9 @@ export function postgresBackend(url: string): Backend {
   }
 
   // A failed connection is met by the next query on it.
-  const pool = new Pool({ ...connectionTo(url), max: CONNECTIONS }).on('error', () => {});
+  const pools = connectionsTo(url).map((way) =>
+    new Pool({ ...way, max: CONNECTIONS }).on('error', () => {}),
+  );
   const wrappers = new WeakMap<PoolClient, PostgresPoolClient>();
 
   async function wrap(client: PoolClient): Promise<PostgresPoolClient> {
@@ -68,9 +73,14 @@ export function postgresBackend(url: string): Backend {
   }
 
   async function connect(): Promise<PostgresPoolClient> {
-    const client = await pool.connect().catch((error) => Promise.reject(named(error)));
+    // The way that works is the one that has connections.
+    const inUse = pools.toSorted((a, b) => b.totalCount - a.totalCount);
+    const client = await connectByAny(inUse, (pool) => pool.connect()).catch((error) =>
+      Promise.reject(named(error)),
+    );
     return wrappers.get(client) ?? wrap(client);
   }
 
-  return { label, dialect: new PostgresDialect({ pool: { connect, end: () => pool.end() } }) };
+  const end = (): Promise<void> => Promise.all(pools.map((pool) => pool.end())).then(() => {});
+  return { label, dialect: new PostgresDialect({ pool: { connect, end } }) };
 }

@@ -25,6 +25,27 @@ export async function takeReaction(
   return taken.length > 0;
 }
 
+/** Moves a runner's row to `started`. Of all the processes that are launched for it, one succeeds. */
+export async function claimReaction(db: Database, id: string, lease: number): Promise<boolean> {
+  const claimed = await db
+    .updateTable('reactions')
+    .set({ stage: 'started', lease })
+    .where((row) => row.and({ id, stage: 'runner' }))
+    .returning('id')
+    .execute();
+  return claimed.length > 0;
+}
+
+export async function renewReaction(db: Database, id: string, lease: number): Promise<void> {
+  await db.updateTable('reactions').set({ lease }).where('id', '=', id).execute();
+}
+
+/** The row of a runner that failed stays until a master has reported it. */
+export async function endReaction(db: Database, id: string, fault?: string): Promise<void> {
+  if (fault === undefined) await db.deleteFrom('reactions').where('id', '=', id).execute();
+  else await db.updateTable('reactions').set({ fault }).where('id', '=', id).execute();
+}
+
 export async function nextReactions(
   db: Database,
   master: string,

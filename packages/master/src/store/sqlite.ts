@@ -77,7 +77,16 @@ export function sqliteBackend(path: string): Backend {
     },
     prepare: (text: string): SqliteStatement =>
       text === 'begin' ? begin : (prepared.get(text) ?? compile(text)),
-    close: (): void => void db.close(),
+    close(): void {
+      // SQLite would do this on closing, but libsql holds the file open while a statement is left.
+      // It gives way at once to another program that has the store in use.
+      try {
+        db.exec('pragma busy_timeout = 0; pragma wal_checkpoint(truncate)');
+      } catch {
+        // The disk is full, and the log keeps what it holds until the store is next opened.
+      }
+      db.close();
+    },
   };
   return { label, dialect: new SqliteDialect({ database }) };
 }

@@ -23,6 +23,8 @@ export interface FunctionSpec<P extends Parameters> {
   readonly grain?: string;
   /** A daemon runs it in a child process, since it can keep the processor busy for long. */
   readonly heavy?: boolean;
+  /** It does not wait behind other jobs for a worker, since it is how they are seen or ended. */
+  readonly urgent?: boolean;
   /** The format that suits its result. */
   readonly output?: 'highstate' | 'findings';
   run(args: Arguments<P>, context: Context): Value | Outcome | Promise<Value | Outcome>;

@@ -2,14 +2,18 @@ import { setTimeout as wait } from 'node:timers/promises';
 import type { Loaded } from '@brine/common/config/load.ts';
 import { withSettings, type MinionConfig } from '@brine/common/config/minion.ts';
 import type { Daemon } from '@brine/common/daemon/run-daemon.ts';
+import { isLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
 import { messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { unlessDiskFull } from '@brine/common/files/full-disk.ts';
+import { makeLockFile } from '@brine/common/files/lock.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import type { StartNotice } from '@brine/common/protocol/events.ts';
 import { serveLocal } from '@brine/common/protocol/local-socket.ts';
 import type { Dict } from '@brine/common/values/value.ts';
+import { stateLockPath } from '../engine/run/run-lock.ts';
 import { createGrains } from '../grains/grains.ts';
 import { backupFolder } from '../host/files/backup.ts';
 import type { Connection } from '../link/connection.ts';
@@ -85,7 +89,8 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   async function begin(): Promise<void> {
     if (begun) return;
     begun = true;
-    if (startup) void jobs.startOwn(startup, true);
+    if (startup && !isLeftToSalt('minion', loaded, 'startup_states', log))
+      void jobs.startOwn(startup, true);
     await scheduler.start();
   }
 
@@ -164,6 +169,8 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   jobs.resume();
   journal.forgetOld();
   setInterval(() => journal.forgetOld(), TIDY_MS);
+  // A state run needs this file, and could not make it on a disk that has filled up since.
+  unlessDiskFull(() => makeLockFile(stateLockPath(config)));
   if (config.file_client === 'local') void refreshPillar().then(begin);
   setTimeout(() => void scheduler.start(), MASTERLESS_START_MS);
   stayConnected().catch((error) => stopping || log.error(stackOf(error)));

@@ -5,6 +5,7 @@ import * as z from 'zod';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, hasCode, unlessMissing } from '@brine/common/errors/error.ts';
 import { syncFolder, writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { isDiskFull, unlessDiskFull } from '@brine/common/files/full-disk.ts';
 import { readStored } from '@brine/common/files/stored-json.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { jobSpec, returnShape, type JobSpec, type Return } from '@brine/common/protocol/job.ts';
@@ -13,12 +14,20 @@ import { Dict, type Value } from '@brine/common/values/value.ts';
 import { isOwn, ownRun, TICKET, type OwnRun } from './own-run.ts';
 
 const FORMAT = 1;
-const PARTS = ['return', 'states', 'worker'] as const;
+const PARTS = ['return', 'states', 'worker', 'queued'] as const;
 /** Beyond a job's deadline, for a wall clock that is set back meanwhile. */
 const MARGIN_MS = 3_600_000;
 
+/** Empty files that are kept to become marks when the disk has no inode left. */
+const SPARE_MARKS = 32;
+
 /** A hypervisor changes the second when it clones a machine. */
 const HOST_IDS = ['/etc/machine-id', '/sys/class/dmi/id/product_uuid'];
+
+const BOOT_ID = '/proc/sys/kernel/random/boot_id';
+
+const digest = (parts: unknown[]): string =>
+  createHash('sha256').update(parts.join()).digest('base64url');
 
 const storedReturn = record(returnShape);
 
@@ -30,6 +39,9 @@ const storedReturn = record(returnShape);
 export class Journal {
   readonly #folder: string;
   readonly maxBytes: number;
+  /** Stands for this journal during this boot of its host. */
+  #epoch = '';
+  #lacksSpares = true;
 
   constructor(config: Pick<MinionConfig, 'data_dir' | 'journal_max_mb'>) {
     this.#folder = join(config.data_dir, 'journal');
@@ -52,9 +64,11 @@ export class Journal {
       id = randomUUID();
       await writeAtomic(file, `${JSON.stringify({ format: FORMAT, id })}\n`, { mode: 0o600 });
     }
+    this.#keepSpares();
     const { ino, birthtimeMs } = fs.statSync(file);
     const identity = [id, ino, birthtimeMs, ...HOST_IDS.map(readHostId)];
-    return createHash('sha256').update(identity.join()).digest('base64url');
+    this.#epoch = digest([...identity, readHostId(BOOT_ID)]);
+    return digest(identity);
   }
 
   /** The jobs whose return the master has not yet stored, the oldest of each kind first. */
@@ -72,16 +86,54 @@ export class Journal {
     );
   }
 
-  /** Marks a job as taken. The mark outlasts a power cut only after `sync`. */
-  take(ticket: string, spec: Uint8Array, withinMs: number): void {
+  /**
+   * Marks a job as taken. The mark outlasts a power cut only after `sync`. On a disk with no room for
+   * it, a job that is `harmless` to repeat goes without, and any other gets a spare one.
+   */
+  take(ticket: string, spec: Uint8Array, withinMs: number, harmless: boolean): void {
     const path = this.#path(ticket, 'job');
     try {
       fs.writeFileSync(path, spec, { flag: 'wx', mode: 0o600 });
     } catch (error) {
       // The name alone is the mark, so a job can still be run to free a full disk.
-      if (!hasCode(error, 'ENOSPC', 'EDQUOT') || !fs.existsSync(path)) throw error;
+      if (!isDiskFull(error)) throw error;
+      if (!fs.existsSync(path)) {
+        if (harmless) return;
+        const spare = this.#spares().find((one) => fs.existsSync(one));
+        if (spare === undefined) throw error;
+        fs.renameSync(spare, path);
+        this.#lacksSpares = true;
+      }
     }
     fs.utimesSync(path, new Date(), new Date(Date.now() + withinMs + MARGIN_MS));
+  }
+
+  #spares(): string[] {
+    return Array.from({ length: SPARE_MARKS }, (_, i) => join(this.#folder, 'spare', String(i)));
+  }
+
+  /** Makes up the spare marks, as far as the disk allows. */
+  #keepSpares(): void {
+    if (!this.#lacksSpares) return;
+    unlessDiskFull(() => {
+      fs.mkdirSync(join(this.#folder, 'spare'), { recursive: true, mode: 0o700 });
+      for (const spare of this.#spares()) fs.writeFileSync(spare, '', { mode: 0o600 });
+      this.#lacksSpares = false;
+    });
+  }
+
+  /** Notes that a job waits for a worker, so that the next daemon may still begin it. */
+  noteQueued(ticket: string): void {
+    unlessDiskFull(() => fs.symlinkSync(this.#epoch, this.#path(ticket, 'queued')));
+  }
+
+  /** Whether a job certainly has not begun. A copy cannot tell, nor can a host that lost power. */
+  isQueued(ticket: string): boolean {
+    return unlessMissing(() => fs.readlinkSync(this.#path(ticket, 'queued'))) === this.#epoch;
+  }
+
+  noteBegun(ticket: string): void {
+    fs.rmSync(this.#path(ticket, 'queued'), { force: true });
   }
 
   sync(): void {
@@ -98,7 +150,7 @@ export class Journal {
 
   /** A link holds its text without taking room on the disk. */
   noteWorker(ticket: string, worker: string): void {
-    fs.symlinkSync(worker, this.#path(ticket, 'worker'));
+    unlessDiskFull(() => fs.symlinkSync(worker, this.#path(ticket, 'worker')));
   }
 
   worker(ticket: string): string | undefined {
@@ -156,6 +208,7 @@ export class Journal {
     fs.renameSync(this.#path(ticket, 'job'), done);
     fs.truncateSync(done);
     fs.utimesSync(done, mtime, mtime);
+    this.#keepSpares();
   }
 
   /** Removes the marks that have served their time, and what a crash left half written. */

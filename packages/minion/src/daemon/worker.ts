@@ -5,6 +5,11 @@ import { minionShape } from '@brine/common/config/minion.ts';
 import { stackOf } from '@brine/common/errors/error.ts';
 import { logTo } from '@brine/common/log/log.ts';
 import { keepSecrets, masked } from '@brine/common/log/secrets.ts';
+import {
+  noteActivity,
+  reportActivityOnSignal,
+  reportActivityTo,
+} from '@brine/common/process/activity.ts';
 import { CAUSE_VARIABLE, REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { jobSpec } from '@brine/common/protocol/job.ts';
@@ -48,6 +53,9 @@ async function work(job: Assignment): Promise<void> {
   const progress = progressReporter();
   const { calls, user, secrets = [] } = conform(jobSpec, decode(spec));
   keepSecrets(secrets);
+  const forget = noteActivity(() => [
+    `job ${jidOf(ticket)}: ${calls.map(({ fun }) => fun).join()}`,
+  ]);
   if (user === REACTOR_USER) environment[CAUSE_VARIABLE] = jidOf(ticket);
   const result = await runAsGuest(
     { id, loaded, log, program: 'salt-minion', link, grains },
@@ -60,6 +68,7 @@ async function work(job: Assignment): Promise<void> {
     (context) => runJob(context, calls),
   );
   progress.stop();
+  forget();
   tell({ type: 'return', ...(await keep({ journal, log }, ticket, asReturn(result))) });
 }
 
@@ -76,8 +85,8 @@ function crash(error: unknown): void {
 process.title = 'brine-minion worker';
 process.on('uncaughtException', crash);
 process.on('unhandledRejection', (error) => log.error(stackOf(error)));
-// Node would answer this signal, which `saltutil.signal_job` can send, by opening a debugger's port.
-process.on('SIGUSR1', () => process.exit(1));
+reportActivityOnSignal(process.title);
+reportActivityTo((text) => log.warn(text));
 process.on('disconnect', leaveIfDone);
 process.on('message', (message: Uint8Array) => {
   busy = true;

@@ -19,7 +19,12 @@ export interface WorkerHooks {
 export class Workers {
   #idle: { readonly child: ChildProcess; readonly timer: NodeJS.Timeout } | undefined;
 
-  constructor(private readonly log: Log) {}
+  readonly #nodeOptions = process.env.NODE_OPTIONS;
+
+  constructor(private readonly log: Log) {
+    // They are meant for Brine, not for the Node programs that jobs run.
+    delete process.env.NODE_OPTIONS;
+  }
 
   #acquire(): ChildProcess {
     const { child, timer } = this.#idle ?? {};
@@ -29,6 +34,7 @@ export class Workers {
     // In a session of its own, it outlives the daemon and can be ended with all that it started.
     return fork(join(__dirname, 'minion-worker.cjs'), {
       cwd: '/',
+      env: { ...process.env, NODE_OPTIONS: this.#nodeOptions },
       detached: true,
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
       serialization: 'advanced',

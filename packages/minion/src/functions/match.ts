@@ -1,6 +1,7 @@
 import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
+import { TooCostly } from '@brine/common/regex/cost.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { matchesTarget } from '@brine/common/targeting/matcher.ts';
 import type { TargetType } from '@brine/common/targeting/target-types.ts';
@@ -19,7 +20,7 @@ function matches(
   const minion = { id: minion_id, grains: () => grains.current(), pillar: () => pillar.current() };
   return matchesTarget(target, type, minion, { nodegroups: config.nodegroups, delimiter }).catch(
     (error: unknown) => {
-      if (!(error instanceof BadTarget)) throw error;
+      if (!(error instanceof BadTarget) || error.cause instanceof TooCostly) throw error;
       warnOnce(log, `${error.message}, so it matches nothing`);
       return false;
     },

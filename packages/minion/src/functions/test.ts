@@ -23,7 +23,13 @@ const MAX_FIBONACCI = 100_000;
 const constant = (summary: string, value: Value): FunctionDefinition =>
   defineFunction({ summary, args: {}, effect: 'pure', run: () => value });
 
-export const ping = constant('Answer True, to show that the minion is there.', true);
+export const ping = defineFunction({
+  summary: 'Answer True, to show that the minion is there.',
+  args: {},
+  effect: 'pure',
+  urgent: true,
+  run: () => true,
+});
 const alwaysTrue = constant('Answer True.', true);
 const alwaysFalse = constant('Answer False.', false);
 export { alwaysFalse as false, alwaysTrue as true };

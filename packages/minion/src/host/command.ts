@@ -67,7 +67,7 @@ async function environmentFor(
   home: string | undefined,
 ): Promise<Environment> {
   // A command that inherited systemd's socket could speak for the minion's service.
-  const { NOTIFY_SOCKET: _, ...inherited } = context.environment;
+  const { NOTIFY_SOCKET: _, BRINE_NOFILE: __, ...inherited } = context.environment;
   const user = options.runas ? identity?.user : undefined;
   const env: Environment = {
     // systemd gives a service no HOME.
@@ -174,6 +174,12 @@ export async function commandRunner(
       launch = { ...launch, argv: [...umasked, ...launch.argv] };
     }
     if (context.readOnly) launch = { ...launch, argv: [...readOnlyPrefix(), ...launch.argv] };
+    // Node raised its own limit on open files, past what `select` and older programs can bear.
+    const fileLimit = process.env.BRINE_NOFILE;
+    if (fileLimit) {
+      const limited = [which('prlimit') ?? 'prlimit', `--nofile=${fileLimit}:`, '--'];
+      launch = { ...launch, argv: [...limited, ...launch.argv] };
+    }
     if (!options.bg) return runToEnd(context, command, launch, { ...options, cwd });
     const pid = await startDetached(launch.argv, { cwd, env: launch.env });
     return { pid, retcode: 0, stdout: '', stderr: '', ending: 'background' };

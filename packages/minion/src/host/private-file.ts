@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { scratchFolder } from '@brine/common/files/full-disk.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import type { User } from './accounts/lookup.ts';
 
@@ -16,7 +16,7 @@ export interface PrivateFile {
 
 /** Writes a file for a program to use, under a name that nobody can guess. Gives its path. */
 export async function writePrivateFile(file: PrivateFile): Promise<string> {
-  const { content, mode, owner, folder = tmpdir(), extension = '' } = file;
+  const { content, mode, owner, folder = scratchFolder(), extension = '' } = file;
   const path = join(folder, `brine-${randomUUID()}${extension}`);
   await writeAtomic(path, content, { mode, uid: owner?.uid, durable: false });
   return path;

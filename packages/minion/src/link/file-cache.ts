@@ -1,8 +1,17 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { isDiskFull, MEMORY_FOLDER } from '@brine/common/files/full-disk.ts';
 import { hashFile } from '@brine/common/files/hash-file.ts';
 import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
 import type { FileFacts } from '@brine/common/protocol/files.ts';
@@ -12,6 +21,8 @@ const CHUNKS_IN_FLIGHT = 8;
 const WEEK_MS = 7 * 86_400_000;
 /** What an entry's folders take of the disk, beside its file. */
 const ENTRY_OVERHEAD_BYTES = 16_384;
+/** What one job may hold in memory of the files that a full disk has no room for. */
+const MAX_OVERFLOW_BYTES = 64 * 2 ** 20;
 const ENTRY = /^([\da-f]{32})-([\da-f]{64})-(\d+)$/;
 
 /** The master's copy changed while it was being fetched. */
@@ -38,6 +49,7 @@ export class FileCache {
   readonly #used = new Map<string, string>();
   readonly #discarded = new Set<string>();
   #grew = false;
+  #overflow: { readonly folder: string; bytes: number } | undefined;
 
   constructor(
     cachedir: string,
@@ -66,9 +78,18 @@ export class FileCache {
       return path;
     }
     this.#grew = true;
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    const fill = (descriptor: number): Promise<void> => download(descriptor, facts, read);
-    await writeAtomic(path, fill, { mode: 0o600, durable: false, followLinks: false });
+    try {
+      await fetchInto(path, facts, read);
+    } catch (error) {
+      if (!isDiskFull(error)) throw error;
+      this.#overflow ??= { folder: mkdtempSync(join(MEMORY_FOLDER, 'brine-files-')), bytes: 0 };
+      const inMemory = join(this.#overflow.folder, entry, name);
+      if (await hashes(inMemory, facts.sha256)) return inMemory;
+      if (this.#overflow.bytes + facts.size > MAX_OVERFLOW_BYTES) throw error;
+      this.#overflow.bytes += facts.size;
+      await fetchInto(inMemory, facts, read);
+      return inMemory;
+    }
     utimesSync(folder, new Date(), new Date());
     return path;
   }
@@ -119,6 +140,8 @@ export class FileCache {
   /** Ends the job's use. A job that added to the cache also prunes it, but for what others are using. */
   close(): void {
     this.#lease.release();
+    if (this.#overflow) rmSync(this.#overflow.folder, { recursive: true, force: true });
+    this.#overflow = undefined;
     if (!this.#grew && this.#discarded.size === 0) return;
     const surplus = this.#surplus();
     const held = this.#lease.heldByOthers();
@@ -126,6 +149,16 @@ export class FileCache {
       if (!held.has(entry)) rmSync(join(this.#content, entry), { recursive: true, force: true });
     }
   }
+}
+
+async function fetchInto(
+  path: string,
+  facts: FileFacts,
+  read: (offset: number) => Promise<Uint8Array>,
+): Promise<void> {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const fill = (descriptor: number): Promise<void> => download(descriptor, facts, read);
+  await writeAtomic(path, fill, { mode: 0o600, durable: false, followLinks: false });
 }
 
 async function download(

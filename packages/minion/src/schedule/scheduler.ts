@@ -1,5 +1,6 @@
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
+import { isLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
@@ -71,7 +72,7 @@ export class Scheduler {
   }
 
   async #apply(): Promise<null> {
-    const { grains, jobs, log } = this.setup;
+    const { loaded, grains, jobs, log } = this.setup;
     for (const line of this.#local.overruled()) warnOnce(log, line);
     if (!this.#timetable && this.#whole().size === 0) return null;
     const { readSchedule } = await import('@brine/common/schedule/read-schedule.ts');
@@ -83,9 +84,12 @@ export class Scheduler {
     this.#timetable ??= new Timetable({
       log,
       steadyClock,
+      isLeftToSalt: () => isLeftToSalt('minion', loaded, 'schedule', log),
       running: ({ call }) => jobs.countRunning(call.schedule),
       start: ({ call, reports }) => void jobs.startOwn(call, reports),
     });
+    // So that the log says so now, and not only when a job is due.
+    isLeftToSalt('minion', loaded, 'schedule', log);
     this.#timetable.set(schedule.jobs);
     return null;
   }

@@ -1,11 +1,16 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as wait } from 'node:timers/promises';
+import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, hasCode, unlessMissing } from '@brine/common/errors/error.ts';
+import { unlessDiskFull } from '@brine/common/files/full-disk.ts';
 import { tryLock, withLock } from '@brine/common/files/lock.ts';
 import { timeOfJid } from '@brine/common/protocol/jid.ts';
 import type { Context } from '../../api/context.ts';
+import { saltJobFolders, saltStateRun, showToSalt, type StateRun } from './salt-lock.ts';
 
 const MAX_NESTING = 32;
+const SALT_POLL_MS = 500;
 
 /** How many runs each job of this process has open. A run within a run shares the outer lock. */
 const openRuns = new Map<string, number>();
@@ -13,7 +18,7 @@ const openRuns = new Map<string, number>();
 /** Another run has the lock. The message names it. */
 export class Busy extends BrineError {}
 
-const lockPath = ({ config }: Context): string => join(config.cachedir, 'state.lock');
+export const stateLockPath = (config: MinionConfig): string => join(config.cachedir, 'state.lock');
 const holderPath = ({ config }: Context): string => join(config.cachedir, 'state.holder');
 
 function isAlive(pid: number): boolean {
@@ -24,12 +29,31 @@ function isAlive(pid: number): boolean {
   }
 }
 
-/** Says which run is under way on this host, if one is. */
+const describe = ({ fun, pid, jid }: StateRun): string =>
+  `The function "${fun}" is running as PID ${pid} and was started at ${timeOfJid(jid)} with jid ${jid}`;
+
+/** Says which run is under way on this host, Brine's or Salt's, if one is. */
 export function describeHolder(context: Context): string | undefined {
   const text = unlessMissing(() => readFileSync(holderPath(context), 'utf8'));
-  const [, fun, pid, jid] = /^(\S+) ([1-9]\d*) (\S+)\n$/.exec(text ?? '') ?? [];
-  if (jid === undefined || !isAlive(Number(pid))) return undefined;
-  return `The function "${fun}" is running as PID ${pid} and was started at ${timeOfJid(jid)} with jid ${jid}`;
+  const [, fun = '', pid, jid] = /^(\S+) ([1-9]\d*) (\S+)\n$/.exec(text ?? '') ?? [];
+  if (jid !== undefined && isAlive(Number(pid))) return describe({ fun, pid: Number(pid), jid });
+  const salts = saltStateRun(saltJobFolders(context));
+  return salts && describe(salts);
+}
+
+/** Gets past Salt's state runs, and holds off its next. Gives the function that ends that. */
+async function excludeSalt(context: Context, fun: string, waits: boolean): Promise<() => void> {
+  const folders = saltJobFolders(context);
+  for (;;) {
+    // Each side shows itself before it looks, so two runs that start together cannot both go ahead.
+    const hide = showToSalt(folders, fun, context.jid);
+    const other = saltStateRun(folders);
+    if (!other) return hide;
+    hide();
+    if (!waits) throw new Busy(`${describe(other)}, by Salt`);
+    context.progress(`waiting: ${describe(other)}, by Salt`);
+    while (saltStateRun(folders)) await wait(SALT_POLL_MS, null, { signal: context.signal });
+  }
 }
 
 async function counted<T>({ jid }: Context, work: () => Promise<T>): Promise<T> {
@@ -54,17 +78,20 @@ export async function asOnlyRun<T>(
 ): Promise<T> {
   if (whenBusy === 'ignore' || openRuns.has(context.jid)) return counted(context, work);
   const asHolder = async (): Promise<T> => {
-    writeFileSync(holderPath(context), `${fun} ${process.pid} ${context.jid}\n`);
+    const admitSalt = await excludeSalt(context, fun, whenBusy === 'wait');
     try {
+      const holder = `${fun} ${process.pid} ${context.jid}\n`;
+      unlessDiskFull(() => writeFileSync(holderPath(context), holder));
       return await counted(context, work);
     } finally {
+      admitSalt();
       rmSync(holderPath(context), { force: true });
     }
   };
-  const release = await tryLock(lockPath(context));
+  const release = await tryLock(stateLockPath(context.config));
   if (release) return asHolder().finally(release);
   const holder = describeHolder(context) ?? 'Another state run is in progress';
   if (whenBusy === 'refuse') throw new Busy(holder);
   context.progress(`waiting: ${holder}`);
-  return withLock(lockPath(context), asHolder);
+  return withLock(stateLockPath(context.config), asHolder);
 }

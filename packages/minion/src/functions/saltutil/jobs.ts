@@ -24,6 +24,7 @@ export const running = defineFunction({
   summary: "The jobs that this minion's daemon is running.",
   args: {},
   effect: 'reads-host',
+  urgent: true,
   run: (_, context) => otherJobs(context),
 });
 
@@ -31,6 +32,7 @@ export const is_running = defineFunction({
   summary: 'The running jobs whose function matches a glob.',
   args: { fun: scalarText },
   effect: 'reads-host',
+  urgent: true,
   run: async ({ fun }, context) =>
     (await otherJobs(context)).filter((job) => matchesGlob(fun, str(job.get('fun') ?? ''))),
 });
@@ -39,6 +41,7 @@ export const find_job = defineFunction({
   summary: 'A running job, or an empty mapping.',
   args: { jid },
   effect: 'reads-host',
+  urgent: true,
   run: async (args, context) =>
     (await otherJobs(context)).find((job) => job.get('jid') === args.jid) ?? new Dict(),
 });
@@ -47,6 +50,7 @@ export const signal_job = defineFunction({
   summary: 'Send a signal to a job and to every process that it started.',
   args: { jid, sig: whole.refine((n) => n > 0 && n <= 64, 'expected the number of a signal') },
   effect: 'changes-host',
+  urgent: true,
   run: (args, context) => send(context, args.jid, args.sig),
 });
 
@@ -55,6 +59,7 @@ const signalOne = (signal: number, name: string): FunctionDefinition =>
     summary: `Send ${name} to a job and to every process that it started.`,
     args: { jid },
     effect: 'changes-host',
+    urgent: true,
     run: (args, context) => send(context, args.jid, signal),
   });
 
@@ -63,9 +68,13 @@ const signalAll = (signal: number, name: string): FunctionDefinition =>
     summary: `Send ${name} to every running job.`,
     args: {},
     effect: 'changes-host',
+    urgent: true,
     async run(_, context) {
-      const jids = (await otherJobs(context)).map((job) => str(job.get('jid') ?? ''));
-      return Promise.all(jids.map((job) => send(context, job, signal)));
+      const sent: string[] = [];
+      // The newest first, or one that is queued would begin in the place of one that is ended.
+      for (const job of (await otherJobs(context)).toReversed())
+        sent.unshift(await send(context, str(job.get('jid') ?? ''), signal));
+      return sent;
     },
   });
 

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { scratchFolder } from '@brine/common/files/full-disk.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { runProcess } from '@brine/common/process/run.ts';
 import { requireProgram, searchPath, which } from '@brine/common/process/which.ts';
@@ -52,7 +52,7 @@ function checked(program: string, output: Output, allowed: readonly number[] = [
  * a daemon that a package starts.
  */
 function runApart({ argv, env }: Launch): Promise<Output> {
-  return withPrivateFolder(tmpdir(), async (folder) => {
+  return withPrivateFolder(scratchFolder(), async (folder) => {
     const [out, err] = [join(folder, 'out'), join(folder, 'err')];
     const descriptors = [openSync(out, 'w'), openSync(err, 'w')];
     try {

@@ -1,0 +1,87 @@
+// What Brine reads of a Salt that runs on the same host.
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { underRoot, type Loaded, type Role } from '../config/load.ts';
+import { readConfig } from '../config/read.ts';
+import type { SharedConfig } from '../config/shared.ts';
+import { BrineError, hasCode } from '../errors/error.ts';
+import { warnOnce, type Log } from '../log/log.ts';
+import { equals } from '../values/compare.ts';
+import { truthy, type Dict } from '../values/value.ts';
+
+type Own = Pick<Loaded<SharedConfig>, 'config' | 'raw'>;
+
+/** Salt's files may be absent, damaged, another user's, or gone in mid-read. */
+export function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof BrineError) return undefined;
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR', 'EACCES', 'ESRCH')) return undefined;
+    throw error;
+  }
+}
+
+/** The command line of a live process of Salt's. Salt tells its own by the same word. */
+export function saltCommandLine(pid: number): string | undefined {
+  const line = unlessUnreadable(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8'));
+  return line?.includes('salt') ? line.replaceAll('\0', ' ') : undefined;
+}
+
+const standardFolder = ({ root_dir }: SharedConfig): string => underRoot(root_dir, '/etc/salt');
+
+const configIn = (folder: string, role: Role): Dict | undefined =>
+  unlessUnreadable(() => readConfig(join(folder, role), `${role}.d/*.conf`).data);
+
+/** Where Salt may keep `key`, which is at `standard` unless its config in /etc/salt says otherwise. */
+export function saltPaths(
+  role: Role,
+  config: SharedConfig,
+  key: string,
+  standard: string,
+): string[] {
+  const folder = standardFolder(config);
+  const set = existsSync(folder) ? configIn(folder, role)?.get(key) : undefined;
+  const paths = typeof set === 'string' ? [set, standard] : [standard];
+  return paths.map((path) => underRoot(config.root_dir, path));
+}
+
+/** The config folder of Salt's daemon, if it is running. */
+function folderInUse(role: Role, { config, raw }: Own): string | undefined {
+  const shared = raw.data.get('pidfile');
+  const standard = typeof shared === 'string' ? shared : `/var/run/salt-${role}.pid`;
+  for (const file of saltPaths(role, config, 'pidfile', standard)) {
+    const pid = Number(unlessUnreadable(() => readFileSync(file, 'latin1')));
+    const line = saltCommandLine(pid);
+    if (!line?.includes(`salt-${role}`)) continue;
+    const environment = unlessUnreadable(() => readFileSync(`/proc/${pid}/environ`, 'utf8')) ?? '';
+    const named =
+      /.* (?:-c ?|--config-dir[= ])(\S+)/.exec(line)?.[1] ??
+      /(?:^|\0)SALT_CONFIG_DIR=([^\0]+)/.exec(environment)?.[1];
+    return unlessUnreadable(() =>
+      realpathSync(resolve(`/proc/${pid}/cwd`, named ?? standardFolder(config))),
+    );
+  }
+  return undefined;
+}
+
+/**
+ * Whether Salt's daemon is running with the same config folder, or with a copy of this `key`, so
+ * that both would act on it. The first time that it is, the log says so.
+ */
+export function isLeftToSalt(
+  role: Role,
+  own: Own,
+  key: 'schedule' | 'startup_states' | 'reactor',
+  log: Log,
+): boolean {
+  const folder = folderInUse(role, own);
+  if (folder === undefined) return false;
+  const value = own.raw.data.get(key) ?? null;
+  const isShared =
+    folder === unlessUnreadable(() => realpathSync(own.config.config_dir)) ||
+    (truthy(value) && equals(value, configIn(folder, role)?.get(key) ?? null));
+  if (isShared)
+    warnOnce(log, `${key} is left to salt-${role} while it runs, as it has the same in ${folder}`);
+  return isShared;
+}

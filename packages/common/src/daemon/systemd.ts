@@ -1,0 +1,23 @@
+import { messageOf } from '../errors/error.ts';
+import type { Log } from '../log/log.ts';
+import { runChecked } from '../process/run.ts';
+
+const PINGS_PER_TIMEOUT = 4;
+
+/**
+ * Takes systemd's variables out of the environment, so that no program that a job starts speaks in
+ * the daemon's name. Gives the function that reports the daemon ready, and then feeds its watchdog.
+ */
+export function systemdNotifier(log: Log): () => Promise<void> {
+  const { NOTIFY_SOCKET, WATCHDOG_USEC, PATH } = process.env;
+  for (const name of ['NOTIFY_SOCKET', 'WATCHDOG_USEC', 'WATCHDOG_PID']) delete process.env[name];
+  const notify = (...words: string[]): Promise<string> =>
+    runChecked(['systemd-notify', ...words], { env: { NOTIFY_SOCKET, PATH } });
+  const ping = (): void =>
+    void notify('WATCHDOG=1').catch((error) => log.warn(`the watchdog: ${messageOf(error)}`));
+  return async () => {
+    if (!NOTIFY_SOCKET) return;
+    await notify('--ready', `--pid=${process.pid}`);
+    if (WATCHDOG_USEC) setInterval(ping, Number(WATCHDOG_USEC) / 1000 / PINGS_PER_TIMEOUT).unref();
+  };
+}

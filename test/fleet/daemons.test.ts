@@ -1,0 +1,135 @@
+import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { encode } from '../../packages/common/src/protocol/codec.ts';
+import { identify } from '../../packages/minion/src/daemon/process-tree.ts';
+import { checkout, Fleet, run, start, until } from '../support/fleet.ts';
+import { heldCommand, linesIn, storeOf, stoppedAfter, withStore } from '../support/jobs.ts';
+
+test.concurrent('no regular expression hangs a daemon', async (t) => {
+  const id = 'a'.repeat(50);
+  const fleet = await stoppedAfter(t, Fleet.start({ [id]: {} }));
+  expect(await fleet.ask('-E', '(a+)+b|a+$', 'match.pcre', '(a+)+b')).toEqual({ [id]: false });
+  const costly = '(a+)+\\1b';
+  expect((await fleet.ask(id, 'match.pcre', costly))[id]).toContain('simplify it');
+  expect((await fleet.brine('-E', costly, 'test.ping')).stderr).toContain('simplify it');
+
+  const listener = start(fleet.master.command('brine-run', 'state.event', costly));
+  await until('the listener is refused', async () => {
+    await fleet.runner('event.send', id, '{}');
+    return listener.seen.stderr.includes('simplify it');
+  });
+  expect((await listener.done).code).toBe(1);
+});
+
+test.concurrent('after a clean stop the store is one file', async (t) => {
+  const fleet = await stoppedAfter(
+    t,
+    Fleet.start({ web: {} }, {}, { config: { database_url: undefined } }),
+  );
+  await fleet.master.stop();
+  expect(statSync(`${storeOf(fleet)}-wal`, { throwIfNoEntry: false })?.size ?? 0).toBe(0);
+});
+
+test.concurrent('a command has the limit on open files that the program was given', async (t) => {
+  const web = (await stoppedAfter(t, Fleet.create())).addMinion('web');
+  const call = [join(checkout, 'dist/brine-call.cjs'), '-c', web.etc, '--local', '--out=json'];
+  const command = ['cmd.run', 'echo $(ulimit -Sn) $BRINE_NOFILE'];
+  const ran = await run(['prlimit', '--nofile=500:', ...call, ...command]);
+  expect(ran.json()).toEqual({ local: '500' });
+});
+
+test.concurrent("a reaction's runner is run once, whenever its master dies", async (t) => {
+  const config = { reactor: [{ go: ['salt://go.sls'] }] };
+  const fleet = await stoppedAfter(t, Fleet.create({ config }));
+  const [{ master }, job] = [fleet, heldCommand(fleet, 'work')];
+  const stages = () =>
+    withStore(fleet, (db) => db.selectFrom('reactions').select('stage').execute());
+  fleet.write({
+    'salt/go.sls': `work: {caller.cmd.run: [args: [cmd: '${job.text}']]}`,
+    // While the flag is there, a runner's process stops before it has done anything.
+    'hold.cjs': `if (process.argv.includes('--launched') && require('fs').existsSync('@ROOT@/flag')) {
+      require('fs').writeFileSync('@ROOT@/held', process.pid + '\\n');
+      process.kill(process.pid, 'SIGSTOP');
+    }`,
+    flag: '',
+  });
+  master.options.prefix = ['env', `NODE_OPTIONS=--require=${fleet.root}/hold.cjs`];
+  await master.start();
+  await fleet.runner('event.send', 'go', '{}');
+  const held = Number(await until('it is launched', () => linesIn(join(fleet.root, 'held'))[0]));
+  await master.stop('SIGKILL');
+  master.options.prefix = [];
+  await master.start();
+  await job.started();
+  // The first process finds its reaction claimed.
+  process.kill(held, 'SIGCONT');
+
+  await master.stop();
+  await master.start();
+  expect(await stages()).toEqual([{ stage: 'started' }]);
+  job.release();
+  await until('it has ended', async () => (await stages()).length === 0);
+  await until('the first process has gone', () => !identify(held));
+  expect(job.runs()).toBe(1);
+  expect(master.log).not.toContain('may not have finished');
+});
+
+/** A process with the command line of a program of Salt's. */
+function standIn(t, ...words: string[]) {
+  const { child, done } = start([process.execPath, '-e', 'setInterval(() => {}, 1000)', ...words]);
+  t.onTestFinished(() => void child.kill());
+  return { pid: child.pid, stop: () => child.kill() && done };
+}
+
+test.concurrent("a state run gives way to Salt's, and shows itself to Salt", async (t) => {
+  const fleet = await stoppedAfter(t, Fleet.create());
+  const web = fleet.addMinion('web', { config: { file_client: 'local' } });
+  const [salt, jid] = [standIn(t, 'salt-call'), '20260102030405060708'];
+  const proc = join(web.root, 'var/cache/salt/minion/proc');
+  fleet.write({ 'web/var/cache/salt/minion/proc/damaged': 'x' });
+  writeFileSync(join(proc, jid), encode({ fun: 'state.apply', jid, pid: salt.pid }));
+  const job = heldCommand(fleet, 'state');
+  const state = ['state.single', 'cmd.run', job.text];
+  expect((await web.call(...state)).stdout).toContain(`with jid ${jid}, by Salt`);
+
+  const waiting = web.call(...state, 'queue=True');
+  await salt.stop();
+  await job.started();
+  expect(readdirSync(proc)).toHaveLength(3);
+  job.release();
+  expect((await waiting).code).toBe(0);
+  expect(readdirSync(proc)).toHaveLength(2);
+});
+
+test.concurrent('what a shared config starts is left to Salt while that runs', async (t) => {
+  const reactor = [{ go: ['salt://go.sls'] }];
+  const fleet = await stoppedAfter(t, Fleet.create({ config: { reactor } }));
+  const [{ master }, marks] = [fleet, join(fleet.root, 'marks')];
+  const mark = (what: string) => `echo ${what} >> ${marks}`;
+  const schedule = {
+    tick: { function: 'cmd.run', args: [mark('tick')], seconds: 1, run_on_start: true },
+  };
+  const web = fleet.addMinion('web', {
+    config: { schedule, startup_states: 'sls', sls_list: ['up'] },
+  });
+  // The minions share a folder, and the masters have copies.
+  const salts = [standIn(t, 'salt-minion', '-c', web.etc), standIn(t, 'salt-master')];
+  fleet.write({
+    'salt/up.sls': `up: {cmd.run: [name: ${mark('up')}]}`,
+    'salt/go.sls': `go: {caller.cmd.run: [args: [cmd: ${mark('go')}]]}`,
+    'web/var/run/salt-minion.pid': `${salts[0].pid}`,
+    'master/var/run/salt-master.pid': `${salts[1].pid}`,
+    'master/etc/salt/master': `reactor: ${JSON.stringify(reactor)}`,
+  });
+  await (await master.start()).logged('reactor is left to salt-master');
+  await (await web.start()).logged('startup_states is left to salt-minion');
+  await web.logged('schedule is left to salt-minion');
+  await fleet.runner('event.send', 'go', '{}');
+  expect(JSON.stringify(await fleet.ask('web', 'schedule.job_status', 'tick'))).toContain('"salt"');
+  expect(existsSync(marks)).toBe(false);
+
+  await salts[0].stop();
+  await until('Brine has taken over', () => linesIn(marks).length > 1);
+  expect(new Set(linesIn(marks))).toEqual(new Set(['tick']));
+});
