@@ -133,3 +133,21 @@ test.concurrent('what a shared config starts is left to Salt while that runs', a
   await until('Brine has taken over', () => linesIn(marks).length > 1);
   expect(new Set(linesIn(marks))).toEqual(new Set(['tick']));
 });
+
+test.concurrent(
+  "pillar's limits on commands hold, also for a schedule with no master",
+  async (t) => {
+    const files = {
+      'pillar/top.sls': "base: {'*': [a]}",
+      'pillar/a.sls': "cmd_blacklist_glob: ['true*']",
+    };
+    const fleet = await stoppedAfter(t, Fleet.start({ web: {} }, files));
+    const web = fleet.minion('web');
+    await fleet.ask('web', 'saltutil.refresh_pillar');
+    expect((await fleet.ask('web', 'cmd.run', 'true 1')).web).toContain('not permitted');
+    await Promise.all([fleet.master.stop(), web.stop()]);
+    const job = { function: 'cmd.run', args: ['true 2'], seconds: 1, return_job: false };
+    web.configure({ schedule: { job } });
+    await web.launch().logged('"true 2" is not permitted');
+  },
+);

@@ -32,7 +32,7 @@ export interface MinionSetup {
 
 export type JobHooks = Pick<
   Context,
-  'jid' | 'signal' | 'progress' | 'checkpoint' | 'beforeChange'
+  'jid' | 'signal' | 'progress' | 'checkpoint' | 'beforeChange' | 'commandLimits'
 > &
   Partial<Pick<Context, 'environment'>>;
 

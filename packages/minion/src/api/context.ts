@@ -63,6 +63,8 @@ export interface Context {
   checkpoint?(key: string, result: Value): void;
   /** Told before a state changes the host, which may be the end of this process. */
   beforeChange?(): void;
+  /** The limits on commands in the daemon's pillar, so that a command need not wait for a compile. */
+  readonly commandLimits?: Dict;
   /** Tells whoever is waiting how far the job has got. */
   progress(text: string): void;
   /** Leaves a hint for the error of the template that made this call, should it then fail. */

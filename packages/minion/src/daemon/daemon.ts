@@ -72,15 +72,20 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     lasting: true,
     onPillar: (pillar) => void followPillar(pillar),
   });
-  const jobs = new Jobs({ id, minion, grains, link, journal, log });
+  // A job of the minion's own must not wait for a master.
+  const commandLimits = (own: boolean): Dict | undefined =>
+    hasPillar || own ? scheduler.commandLimits() : undefined;
+  const jobs = new Jobs({ id, minion, grains, link, journal, log, commandLimits });
   const scheduler = new Scheduler({ loaded, grains, jobs, log });
   const mine = new MineUpdates({ config, jobs, link });
   let start: StartNotice | undefined = startNoticeOf(await grains.current(), config);
   let pillarIsCurrent = false;
+  let hasPillar = false;
   let begun = false;
   let stopping = false;
 
   async function followPillar(pillar: Dict): Promise<void> {
+    hasPillar = true;
     mine.follow(pillar);
     await scheduler.follow(pillar);
   }

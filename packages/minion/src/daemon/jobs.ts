@@ -46,6 +46,8 @@ export interface JobsSetup {
   readonly link: MasterLink;
   readonly journal: Journal;
   readonly log: Log;
+  /** For a job's context. `own` says that the minion started the job itself. */
+  commandLimits(own: boolean): Dict | undefined;
 }
 
 /** A `light` job runs in the daemon itself, and the others each in a worker. */
@@ -253,6 +255,7 @@ export class Jobs {
       config: raw.data,
       grains: await grains.current(),
       environment: { ...process.env },
+      commandLimits: this.setup.commandLimits(isOwn(ticket)),
     };
     if (running.stop.signal.aborted) return this.#interrupted(ticket, 'it was told to stop');
     const outcome = await this.#workers.run(job, {

@@ -12,6 +12,7 @@ export const assignment = record({
   configDir: z.string(),
   config: mapping,
   grains: mapping,
+  commandLimits: mapping.optional(),
   environment: fields(z.record(z.string(), z.string().optional())),
 });
 export type Assignment = z.output<typeof assignment>;

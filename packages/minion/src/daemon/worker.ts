@@ -63,6 +63,7 @@ async function work(job: Assignment): Promise<void> {
       jid: jidOf(ticket),
       progress: progress.report,
       environment,
+      commandLimits: job.commandLimits,
       ...checkpoints({ journal, log }, ticket),
     },
     (context) => runJob(context, calls),

@@ -42,7 +42,9 @@ function usesShell({ caller, opts }: Context): boolean {
 async function globsOf(context: Context, key: string): Promise<string[]> {
   // A command is how one looks into a host whose pillar is broken.
   const pillar = context.pillar.evenIfBroken();
-  const { value } = await invoke({ ...context, pillar }, 'config.get', [key]);
+  const held = context.commandLimits;
+  const kwargs = dict(held ? { default: held.get(key), omit_pillar: true, omit_master: true } : {});
+  const { value } = await invoke({ ...context, pillar }, 'config.get', [key], kwargs);
   return truthy(value) ? [value].flat().map(str) : [];
 }
 

@@ -11,6 +11,7 @@ import { record } from '@brine/common/protocol/service.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict, truthy } from '@brine/common/values/value.ts';
+import { commandLimitsIn } from '../pillar/command-limits.ts';
 
 const FORMAT = 1;
 
@@ -19,7 +20,8 @@ const pathOf = ({ data_dir }: MinionConfig): string => join(data_dir, 'pillar-sc
 /** All of a pillar that a schedule needs. No more of it reaches the disk. */
 export function schedulePart(pillar: Dict): Dict {
   const schedule = pillar.get('schedule') ?? null;
-  return truthy(schedule) ? dict({ schedule, whens: pillar.get('whens') }) : new Dict();
+  const jobs = truthy(schedule) ? dict({ schedule, whens: pillar.get('whens') }) : [];
+  return new Dict([...jobs, ...commandLimitsIn(pillar)]);
 }
 
 /** For a daemon that starts while the master is away. */

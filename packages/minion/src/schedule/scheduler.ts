@@ -10,6 +10,7 @@ import { Dict } from '@brine/common/values/value.ts';
 import type { Jobs } from '../daemon/jobs.ts';
 import type { Grains } from '../grains/grains.ts';
 import { steadyClock } from '../link/steady-clock.ts';
+import { commandLimitsIn } from '../pillar/command-limits.ts';
 import { LocalSchedule } from './local-schedule.ts';
 import { jobsIn, keepPart, keptPart, schedulePart, whensOf } from './pillar-part.ts';
 import type { SchedulerService } from './service.ts';
@@ -57,7 +58,7 @@ export class Scheduler {
     const part = schedulePart(pillar);
     if (!equals(part, this.#pillar)) {
       this.#pillar = part;
-      if (part.size > 0 && !(part.get('schedule') instanceof Dict))
+      if (part.has('schedule') && !(part.get('schedule') instanceof Dict))
         log.warn("pillar's schedule is not run: expected a mapping of jobs by name");
       this.#keeping = this.#keeping
         .then(() => keepPart(loaded.config, part))
@@ -65,6 +66,11 @@ export class Scheduler {
     }
     // New grains, which may have other `whens`, bring a new pillar too.
     await Promise.all([this.#apply(), this.#keeping]);
+  }
+
+  /** Those of the last pillar, which may be from before the daemon started. */
+  commandLimits(): Dict {
+    return commandLimitsIn(this.#pillar);
   }
 
   #whole(): Dict {
