@@ -110,6 +110,13 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'virtualenv', '/usr/bin/pip3'))(
       expect(real.wheel!.changes).toEqual({ 'grey==2.0': 'Installed' });
     });
 
+    test('an interpreter makes an environment, and uninstall takes extra arguments', async () => {
+      const own = { name: '/srv/envs/own', venv_bin: 'python3' };
+      await converge(machine, { own: ['virtualenv.managed', own] }, 'ls /srv/envs');
+      const call = "pip.uninstall('none', bin_env='/srv/envs/own', extra_args=['--help']).stdout";
+      expect(await evaluate(machine, call)).toEqual([expect.stringContaining('Usage:')]);
+    });
+
     test('failures name their cause', async () => {
       const results = await machine.apply(
         sls({

@@ -44,7 +44,7 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'ssh-keyscan'))('ssh_known_hosts', () =>
         localhost: [present, { fingerprint, hash_known_hosts: false }],
         '127.0.0.1': [present, { user: 'ann', fingerprint: printed, port: 2222 }],
         any: [present, { name: '127.0.0.1', config: '/tmp/any', hash_known_hosts: false }],
-        given: [present, { user: 'ann', key: offered, enc }],
+        given: [present, { user: 'ann', key: offered, enc, fingerprint }],
         'near.lan': [present, { key: stale, enc }],
         'far.lan': [present, { key: stale, enc, hash_known_hosts: false }],
         gone: ['ssh_known_hosts.absent'],
@@ -79,6 +79,8 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'ssh-keyscan'))('ssh_known_hosts', () =>
       {
         wrong: [present, { name: 'localhost', fingerprint: '00:11' }],
         closed: [present, { name: '127.0.0.1', port: 2223, hash_known_hosts: false }],
+        mismatched: [present, { key: stale, enc, fingerprint }],
+        placeholder: [present, { name: 'localhost', key: 'PUBLICKEY', enc }],
         untyped: [present, { key: offered }],
         nobody: [present, { user: 'bob', key: offered, enc }],
         relative: [present, { config: 'hosts', key: offered, enc }],
@@ -90,6 +92,8 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'ssh-keyscan'))('ssh_known_hosts', () =>
     expect(comments).toMatchObject({
       wrong: expect.stringContaining('none of their fingerprints match'),
       closed: 'Unable to receive remote host keys',
+      mismatched: expect.stringContaining('is not that of "key"'),
+      placeholder: expect.stringContaining('would replace'),
       untyped: 'Required argument "enc" if using "key" argument.',
       nobody: 'User bob does not exist',
       '-v': expect.stringContaining("one host's name"),

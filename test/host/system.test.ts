@@ -1,6 +1,6 @@
 import { release } from 'node:os';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { column, converge, evaluate, refusals, sls } from '../support/converge.ts';
+import { column, converge, evaluate, refusals, sls, type States } from '../support/converge.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
 
@@ -109,6 +109,33 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
     for (const [path, text] of Object.entries(expected)) expect(machine.read(path)).toBe(text);
     expect(after).toMatch(/zoneinfo\/Europe\/Paris\n.* = 99\n.* = 2000\t3000$/);
     expect(await machine.sh('systemctl show-environment')).toContain('LANG=en_GB\n');
+  });
+
+  test('a kernel parameter that a reboot would undo fails', async () => {
+    await machine.sh(`mkdir -p /run/sysctl.d; cd /etc/sysctl.d; rm -f 99-sysctl.conf
+      echo 'net.ipv4.tcp_retries1 = 9' > 10-early.conf
+      echo '-net/ipv4/tcp_syn_retries = 2' > zz-late.conf
+      echo 'net.ipv4.tcp_retries2 = 9' > /run/sysctl.d/zz-late.conf`);
+    const keep = (name: string, more = {}): States[string] => [
+      'sysctl.present',
+      { name: `net.ipv4.${name}`, value: 4, ...more },
+    ];
+    const states = sls({
+      early: keep('tcp_retries1'),
+      shadowed: keep('tcp_retries2'),
+      late: keep('tcp_syn_retries'),
+      classic: keep('tcp_orphan_retries', { config: '/etc/sysctl.conf' }),
+    });
+    const first = await machine.apply(states);
+    const results = { early: true, shadowed: true, late: false, classic: false };
+    expect(column(first, 'result')).toEqual(results);
+    expect(first.late!.comment).toContain('be 2 after a reboot, as /etc/sysctl.d/zz-late.conf');
+    expect(first.classic!.comment).toContain('does not read /etc/sysctl.conf');
+    await machine.sh('ln -s ../sysctl.conf /etc/sysctl.d/99-sysctl.conf');
+    expect(column(await machine.apply(states), 'result')).toEqual({ ...results, classic: true });
+    await expect(
+      evaluate(machine, "sysctl.persist('net.ipv4.tcp_orphan_retries', 5)"),
+    ).rejects.toThrow('/etc/sysctl.conf is read after');
   });
 
   test('alternatives and debconf', async () => {

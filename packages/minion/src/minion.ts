@@ -12,6 +12,7 @@ import { installedExtensions } from './extensions/installed.ts';
 import type { Grains } from './grains/grains.ts';
 import type { MasterLink } from './link/master-link.ts';
 import { remotePillarSource } from './link/remote-pillar.ts';
+import { NamedCopies } from './link/named-copies.ts';
 import { LocalTree } from './local-tree.ts';
 import { localPillarSource } from './pillar/local-source.ts';
 import { createPillar, type Pillar } from './pillar/pillar.ts';
@@ -54,7 +55,7 @@ export class Minion {
     this.pillar = createPillar({ config, source, recompiles, onHeld });
   }
 
-  #context(hooks: JobHooks, tree: Context['tree']): Context {
+  #context(hooks: JobHooks, tree: Context['tree'], copies?: NamedCopies): Context {
     const { id, log, grains, program } = this.setup;
     const { config, opts } = this.loaded;
     return withExtensions({
@@ -68,6 +69,7 @@ export class Minion {
       pillar: this.pillar,
       master: this.#link,
       tree,
+      copies,
       saltenv: config.saltenv ?? 'base',
       caller: 'operator',
       reportsToMaster: program === 'salt-minion' && this.setup.link !== undefined,
@@ -87,13 +89,15 @@ export class Minion {
     const tree = this.#link
       ? new (await import('./link/remote-tree.ts')).RemoteTree(this.#link, config)
       : new LocalTree(config);
-    const context = this.#context(hooks, tree);
+    const copies = new NamedCopies(config);
+    const context = this.#context(hooks, tree, copies);
     try {
       return await work(context);
     } finally {
       await context.extensions.close();
       await tree
         .finish()
+        .finally(() => copies.close())
         .catch((error) => this.setup.log.warn(`the file cache: ${messageOf(error)}`));
     }
   }

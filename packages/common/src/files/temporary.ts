@@ -74,6 +74,8 @@ function sweep(folder: string): void {
   }
 }
 
+export const isTemporary = (name: string): boolean => NAME.test(name);
+
 export const isPrivateFolder = ({ uid, mode }: Stats): boolean =>
   uid === process.geteuid?.() && (mode & 0o077) === 0;
 

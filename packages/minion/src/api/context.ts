@@ -7,6 +7,7 @@ import type { Dict, Value } from '@brine/common/values/value.ts';
 import type { Extensions } from '../extensions/extensions.ts';
 import type { Grains } from '../grains/grains.ts';
 import type { MasterLink } from '../link/master-link.ts';
+import type { NamedCopies } from '../link/named-copies.ts';
 import type { Pillar } from '../pillar/pillar.ts';
 import type { FunctionDefinition } from './define-function.ts';
 import type { StateDefinition } from './define-state.ts';
@@ -39,6 +40,8 @@ export interface Context {
   readonly fleet?: Fleet;
   /** The state tree: `file_roots`, here or on the master. It is a fresh view for each job. */
   readonly tree: StateTree;
+  /** In a minion's job: bounds the copies that the `cp` functions cache. */
+  readonly copies?: Pick<NamedCopies, 'keep'>;
   /** The environment of a `salt://` address that names none. */
   readonly saltenv: string;
   /** The built-in functions and states, and those of the tree's own modules. */

@@ -13,9 +13,13 @@ import { errorsOf, type PillarRequest } from '../pillar/pillar.ts';
 import { filterBy, filterOptions } from './filter-by.ts';
 
 const delimiter = scalarText.refine((text) => text !== '', 'expected some text').default(':');
+/** Salt 3008 masks pillar unless it is asked not to, so newer trees ask. */
+const unmask = flag
+  .refine((on) => on, 'Brine gives pillar unmasked; pillar.obfuscate hides its values')
+  .optional();
 const environments = { pillarenv: scalarText.optional(), saltenv: scalarText.optional() };
 const requestArgs = { ...environments, pillar: mapping.optional(), pillar_enc: unsupported };
-const itemsArgs = { keys: restArguments, ...requestArgs };
+const itemsArgs = { keys: restArguments, ...requestArgs, unmask };
 
 function requestOf({ saltenv, pillarenv, pillar }: Arguments<typeof requestArgs>): PillarRequest {
   return { saltenv, pillarenv, override: pillar };
@@ -51,6 +55,7 @@ export const get = defineFunction({
     merge_nested_lists: flag.nullish(),
     delimiter,
     ...environments,
+    unmask,
   },
   effect: 'pure',
   async run(args, context) {
@@ -75,7 +80,7 @@ function notFound(key: Value): BrineError {
 
 export const item = defineFunction({
   summary: 'A mapping of the given keys to their values in the pillar.',
-  args: { keys: restArguments, default: anyValue.default(''), delimiter, ...environments },
+  args: { keys: restArguments, default: anyValue.default(''), delimiter, ...environments, unmask },
   effect: 'pure',
   run: async (args, context) =>
     pick(await context.pillar.current(args), args.keys, args.default, args.delimiter),
@@ -122,7 +127,7 @@ export const obfuscate = defineFunction({
 
 export const raw = defineFunction({
   summary: 'The pillar that the minion holds, or one top-level key of it.',
-  args: { key: anyValue.default(null) },
+  args: { key: anyValue.default(null), unmask },
   effect: 'pure',
   async run({ key }, context) {
     if (!truthy(key)) return new Dict(await context.pillar.current());
@@ -133,7 +138,7 @@ export const raw = defineFunction({
 
 export const keys = defineFunction({
   summary: 'The keys of one mapping in the pillar.',
-  args: { key: anyValue, delimiter },
+  args: { key: anyValue, delimiter, unmask },
   effect: 'pure',
   async run(args, context) {
     const found = traverse(await context.pillar.current(), args.key, args.delimiter);

@@ -6,10 +6,10 @@ import { optionalName } from '../host/command-options.ts';
 import { describeResult, type CommandResult } from '../host/command.ts';
 import {
   installParameters,
-  networkParameters,
   packageList,
   pipParameters,
   texts,
+  uninstallParameters,
 } from '../host/pip/parameters.ts';
 import { Pip } from '../host/pip/pip.ts';
 import { versionOf } from '../host/pip/requirement.ts';
@@ -66,7 +66,7 @@ export const install = defineFunction({
 
 export const uninstall = defineFunction({
   summary: 'Run `pip uninstall`.',
-  args: { ...packages, ...networkParameters },
+  args: { ...packages, ...uninstallParameters },
   effect: 'changes-host',
   async run(args, context) {
     const { pkgs = [], saltenv = context.saltenv } = args;

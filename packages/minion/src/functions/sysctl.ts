@@ -1,3 +1,4 @@
+import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { defineFunction, Outcome } from '../api/define-function.ts';
 import { optionalName } from '../host/command-options.ts';
@@ -59,8 +60,9 @@ export const persist = defineFunction({
   effect: 'changes-host',
   async run(args) {
     const setting = inspectSetting(args.name, args.value, args.config);
-    if (setting.live && setting.saved) return 'Already set';
-    await setting.persist();
-    return 'Updated';
+    const isSet = setting.live && setting.saved;
+    if (!isSet) await setting.persist();
+    if (setting.lost) throw new BrineError(setting.lost);
+    return isSet ? 'Already set' : 'Updated';
   },
 });

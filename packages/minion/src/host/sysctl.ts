@@ -5,6 +5,7 @@ import { isFile } from './files/status.ts';
 import { oneWord } from './line-file.ts';
 import { isBooted } from './services/systemctl.ts';
 import { SettingsFile } from './settings-file.ts';
+import { CLASSIC_CONFIG, filesAfter } from './sysctl-boot.ts';
 
 /** Dots separate the parts and a slash stands for a dot, unless a slash comes first. */
 const partsOf = (name: string): string[] =>
@@ -19,11 +20,13 @@ export const parameterName = oneWord.refine(
 
 const pathOf = (name: string): string => `/proc/sys/${partsOf(name).join('/')}`;
 
+const hasSystemd = (): boolean => isBooted() || Boolean(which('systemctl'));
+
 /** Debian 13 has no /etc/sysctl.conf, and would not read one. */
 export const defaultConfig = (): string =>
-  isBooted() || (which('systemctl') && !isFile('/etc/sysctl.conf'))
+  isBooted() || (which('systemctl') && !isFile(CLASSIC_CONFIG))
     ? '/etc/sysctl.d/99-salt.conf'
-    : '/etc/sysctl.conf';
+    : CLASSIC_CONFIG;
 
 /** Undefined if the kernel lacks the parameter, or lets nobody read it. */
 export function readParameter(name: string): string | undefined {
@@ -51,24 +54,46 @@ class SysctlFile extends SettingsFile {
   }
 }
 
+const isSameValue = (a: string | undefined, b: string): boolean =>
+  a?.replace(/\s+/g, ' ') === b.replace(/\s+/g, ' ');
+
+/** Why a boot would not leave the parameter at the value that `config` gives it. */
+function lostAtBoot(name: string, value: string, config: string): string | undefined {
+  const later = filesAfter(config, hasSystemd());
+  if (!later) {
+    // Any other file may be one that the user loads in their own way.
+    if (config !== CLASSIC_CONFIG || !isBooted()) return undefined;
+    return `${name} would be lost at the next boot, which does not read ${config}. Leave out config, or name a file in /etc/sysctl.d`;
+  }
+  const last = later
+    .flatMap((path) =>
+      Array.from(new SettingsFile(path).settings(), ([key, text]) => ({ path, key, text })),
+    )
+    .findLast(({ key }) => pathOf(key.replace(/^-/, '')) === pathOf(name));
+  if (!last || isSameValue(last.text, value)) return undefined;
+  return `${name} would be ${last.text} after a reboot, as ${last.path} is read after ${config}. Remove it from that file, or name that file as config`;
+}
+
 /** How a parameter stands against the value that it should have, now and after a reboot. */
 export interface Setting {
   readonly live: boolean;
   readonly saved: boolean;
   /** Whether the file gives it any value. */
   readonly listed: boolean;
+  /** Why the saved value does not hold after a reboot, if it does not. */
+  readonly lost: string | undefined;
   persist(): Promise<void>;
 }
 
 export function inspectSetting(name: string, value: string, config = defaultConfig()): Setting {
   const file = new SysctlFile(config);
-  const isWanted = (text?: string): boolean =>
-    text?.replace(/\s+/g, ' ') === value.replace(/\s+/g, ' ');
+  const isWanted = (text?: string): boolean => isSameValue(text, value);
   const stored = file.settings().get(name);
   return {
     live: isWanted(readParameter(name)),
     saved: isWanted(stored),
     listed: stored !== undefined,
+    lost: lostAtBoot(name, value, config),
     async persist() {
       // The kernel goes first, so that a value which it refuses is not left for the next boot.
       assignParameter(name, value);

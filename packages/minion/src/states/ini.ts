@@ -1,8 +1,15 @@
+import { resolve } from 'node:path';
 import * as z from 'zod';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged, type Plan } from '../api/define-state.ts';
+import {
+  change,
+  defineState,
+  unchanged,
+  type Plan,
+  type StateContext,
+} from '../api/define-state.ts';
 import { namedPath } from '../api/edited-paths.ts';
 import { fileDiffStandIn } from '../host/files/diff-privacy.ts';
 import { iniEncoding, IniFile, iniSeparator, TOP } from '../host/ini-file.ts';
@@ -48,6 +55,14 @@ function changesOf(all: Dict, section: string): Dict {
   return changes;
 }
 
+/** The sections of a file that the run's `ini` states name, which are theirs to keep or remove. */
+function sectionsInRun({ declarations }: StateContext, name: string): string[] {
+  return declarations
+    .filter((state) => state.get('state') === 'ini')
+    .filter((state) => resolve(str(state.get('name') ?? '')) === resolve(name))
+    .flatMap((state) => sectionArgs.sections.safeParse(state.get('sections')).data ?? []);
+}
+
 function bySection(given: Dict): Map<string, Dict> {
   const sections = new Map([
     [TOP, new Dict([...given].filter(([, body]) => !(body instanceof Dict)))],
@@ -58,7 +73,7 @@ function bySection(given: Dict): Map<string, Dict> {
 
 export const options_present = defineState({
   summary:
-    'Keep options in an INI file. `strict` removes the other options of the named sections and of the top.',
+    'Keep options in an INI file. `strict` removes the other options of the named sections and of the top, and the sections that no `ini` state of the run names.',
   args: { ...optionArgs, strict: flag.default(false), no_spaces: flag.default(false) },
   edits: namedPath,
   plan({ name, sections = new Dict(), strict, show_changes, ...style }, context) {
@@ -78,6 +93,13 @@ export const options_present = defineState({
       for (const key of keys) {
         const same = before.get(section)?.get(key) === file.get(section, key);
         notes.push(`${same ? 'Unchanged' : 'Changed'} key ${placed(section, key)}`);
+      }
+    }
+    if (strict && sections.size > 0) {
+      const named = [...Array.from(sections.keys(), str), ...sectionsInRun(context, name)];
+      for (const section of file.sectionNames().filter((one) => !named.includes(one))) {
+        changes.set(section, dict({ before: file.removeSection(section), after: null }));
+        notes.push(`Removed section ${section}`);
       }
     }
     return planSave(file, changes, notes, fileDiffStandIn(context, { show_changes }, name));

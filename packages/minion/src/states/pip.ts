@@ -9,7 +9,7 @@ import { optionalName } from '../host/command-options.ts';
 import type { CommandResult } from '../host/command.ts';
 import {
   installParameters,
-  networkParameters,
+  uninstallParameters,
   pipParameters,
   texts,
   type InstallOptions,
@@ -166,7 +166,7 @@ export const installed = defineState({
 
 export const removed = defineState({
   summary: 'Keep a Python package uninstalled. What `requirements` lists goes with it.',
-  args: { name: scalarText, requirements: texts, ...pipParameters, ...networkParameters },
+  args: { name: scalarText, requirements: texts, ...pipParameters, ...uninstallParameters },
   edits: noPaths,
   plan(args, context) {
     const { name } = args;

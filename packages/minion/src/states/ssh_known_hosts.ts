@@ -1,9 +1,7 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged } from '../api/define-state.ts';
 import {
   describeKeys,
-  hasFingerprint,
   hostKeyParameters,
   hostName,
   missingKeys,
@@ -13,22 +11,14 @@ import {
 import { fingerprintOf, isBase64 } from '../host/ssh/key.ts';
 import { defaultFile, hostLabel, KnownHosts } from '../host/ssh/known-hosts.ts';
 
-/** Salt stores any `key` that it is given, and trees count on that. */
-function doubtAbout(args: Arguments<typeof hostKeyParameters>): string | undefined {
-  const { key, fingerprint, fingerprint_hash_type: hashType } = args;
-  if (key && !isBase64(key)) return '"key" is not a public key, so ssh will pass over it';
-  if (!key || !fingerprint || hasFingerprint(key, fingerprint, hashType)) return undefined;
-  return '"fingerprint" is not that of "key", and is ignored';
-}
-
 export const present = defineState({
   summary:
     "Keep a host's key in `known_hosts`: `key`, or the one it offers with `fingerprint`, or else those that it first offers.",
   args: { name: hostName, ...hostKeyParameters },
   async plan(args, context) {
     const { name, user, key, config = defaultFile(user) } = args;
-    const doubt = doubtAbout(args);
-    if (doubt) context.warn(doubt);
+    // Formulas' example pillars have a placeholder here.
+    if (key && !isBase64(key)) context.warn('"key" is not a public key, so ssh will pass over it');
     const file = await KnownHosts.open(user, config);
     const known = file.keysOf(hostLabel(name, args.port)).length > 0;
     // A new host is not asked in a dry run, as an earlier state may be what brings it up.

@@ -1,5 +1,5 @@
 import { Dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged } from '../api/define-state.ts';
+import { change, defineState, failed, unchanged } from '../api/define-state.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 import { oneLine } from '../host/line-file.ts';
 import { absolutePath } from '../host/program.ts';
@@ -18,15 +18,19 @@ export const present = defineState({
   args: { name: parameterName, value: oneLine, config: absolutePath.optional() },
   plan({ name, value, config }, { declaration }) {
     const setting = inspectSetting(name, value, config);
+    const { lost } = setting;
     if (setting.live && setting.saved) {
+      if (lost) return failed(lost);
       return unchanged(`Sysctl value ${name} = ${value} is already set`);
     }
     const did = `Updated sysctl value ${name} = ${value}`;
-    return change(new Dict(), { would: forecast(name, value, setting), did }, async () => {
+    const would = forecast(name, value, setting) + (lost ? `\n${lost}` : '');
+    return change(new Dict(), { would, did }, async () => {
       const fault = await faultOf(setting.persist());
       if (fault) return { result: false, comment: `Failed to set ${name} to ${value}: ${fault}` };
       const written = declaration.get('value') ?? value;
-      return { changes: new Dict([[name, typeof written === 'string' ? value : written]]) };
+      const changes = new Dict([[name, typeof written === 'string' ? value : written]]);
+      return lost ? { changes, result: false, comment: `${did}, but ${lost}` } : { changes };
     });
   },
 });

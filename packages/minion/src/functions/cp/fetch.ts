@@ -15,6 +15,7 @@ import { defineFunction, Outcome } from '../../api/define-function.ts';
 import { contentOf, holds, type Body } from '../../host/files/content.ts';
 import { parentsOf, removePath } from '../../host/files/folders.ts';
 import { isFile, isFolder } from '../../host/files/status.ts';
+import { copiesFolder } from '../../link/named-copies.ts';
 import { fetchSource, type FetchOptions } from '../../sources/fetch.ts';
 import { refuseOwnTemplate, renderFile, renderText } from '../../sources/template.ts';
 import { pathPatterns, type PathTest } from '../../states/file/clean.ts';
@@ -53,16 +54,18 @@ function treeName(context: Context, address: string): TreeName | undefined {
 
 /** Where `cp.cache_file` keeps a `salt://` file, under its own name. */
 const cachePath = ({ config }: Context, { environment, name }: TreeName): string =>
-  join(config.cachedir, 'files', environment, name);
+  join(copiesFolder(config.cachedir), environment, name);
 
-function keep(context: Context, body: Body, name: TreeName): Promise<string> {
-  const [top, path] = [join(context.config.cachedir, 'files'), cachePath(context, name)];
+async function keep(context: Context, body: Body, name: TreeName): Promise<string> {
+  const [top, path] = [copiesFolder(context.config.cachedir), cachePath(context, name)];
   mkdirSync(top, { recursive: true, mode: 0o700 });
   // In the tree, a file may have become a folder, or a folder a file.
   if (isFolder(path)) removePath(path);
   for (const parent of parentsOf(path))
     if (parent.startsWith(top) && isFile(parent)) removePath(parent);
-  return put(body, path);
+  const write = (): Promise<string> => put(body, path);
+  await (context.copies ? context.copies.keep(path, write) : write());
+  return path;
 }
 
 async function cache(

@@ -1,6 +1,8 @@
+import { resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Context } from '../../api/context.ts';
 import { Git, type GitOptions } from './git.ts';
+import { isSecret, StandIns } from './stand-ins.ts';
 
 /** A repository's own config, or a user's global one. */
 export class GitConfig {
@@ -31,8 +33,11 @@ export class GitConfig {
       : Git.outputOf(result, args).split('\0').slice(0, -1);
   }
 
-  values(key: string): Promise<string[]> {
-    return this.#query('--get-all', '--', key);
+  async values(key: string): Promise<string[]> {
+    if (!isSecret(key)) return this.#query('--get-all', '--', key);
+    // git lists the first and the last part of a key in lower case.
+    const listed = key.replace(/^[^.]*|[^.]*$/g, (part) => part.toLowerCase());
+    return (await this.matching('.')).get(listed) ?? [];
   }
 
   async matching(keyPattern: string, valuePattern?: string): Promise<Map<string, string[]>> {
@@ -49,25 +54,41 @@ export class GitConfig {
     return found;
   }
 
-  async set(key: string, values: readonly string[]): Promise<void> {
-    for (const [index, value] of values.entries()) {
-      await this.git.run(
-        ...this.command,
-        index === 0 ? '--replace-all' : '--add',
-        '--',
-        key,
-        value,
-      );
+  /** The file that git writes. One that is yet to be made has no entries to tell by. */
+  async #path(): Promise<string | undefined> {
+    if (this.command.includes('--local')) {
+      return resolve(this.git.folder, await this.git.run('rev-parse', '--git-path', 'config'));
+    }
+    const origins = await this.#query('--show-origin', '--name-only', '--get-regexp', '.');
+    return origins.at(-2)?.replace(/^file:/, '');
+  }
+
+  async #edit(standIns: StandIns, commands: readonly string[][]): Promise<void> {
+    const known = standIns.any ? await this.#path() : undefined;
+    if (known) await standIns.hide(known);
+    try {
+      for (const words of commands) await this.git.run(...this.command, ...words);
+    } finally {
+      const path = standIns.any ? (known ?? (await this.#path())) : undefined;
+      if (path) await standIns.reveal(path);
     }
   }
 
-  async unset(key: string, valuePattern?: string): Promise<void> {
-    await this.git.run(
-      ...this.command,
-      '--unset-all',
+  set(key: string, values: readonly string[]): Promise<void> {
+    const standIns = new StandIns();
+    const name = standIns.key(key);
+    const commands = values.map((value, index) => [
+      index === 0 ? '--replace-all' : '--add',
       '--',
-      key,
-      ...(valuePattern ? [valuePattern] : []),
-    );
+      name,
+      standIns.value(value),
+    ]);
+    return this.#edit(standIns, commands);
+  }
+
+  unset(key: string, valuePattern?: string): Promise<void> {
+    const standIns = new StandIns();
+    const words = ['--unset-all', '--', standIns.key(key), ...(valuePattern ? [valuePattern] : [])];
+    return this.#edit(standIns, [words]);
   }
 }

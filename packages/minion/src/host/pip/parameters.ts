@@ -40,6 +40,11 @@ const extraArguments = oneOrMany(anyValue).transform((items) =>
   items.flatMap((item) => (item instanceof Dict ? [...item].flat() : [item])).map(str),
 );
 
+export const uninstallParameters = {
+  ...networkParameters,
+  extra_args: unlessBlank(extraArguments),
+};
+
 export const installParameters = {
   ...networkParameters,
   requirements: texts,

@@ -152,7 +152,7 @@ export class Pip {
   }
 
   uninstall(packages: readonly string[], options: InstallOptions): Promise<CommandResult> {
-    return this.#act(['uninstall', '--yes'], packages, options);
+    return this.#act(['uninstall', '--yes', ...(options.extra_args ?? [])], packages, options);
   }
 
   /** Installs, and tells which lines of `freeze` came and went. */

@@ -32,9 +32,10 @@ export async function createVirtualenv(
 ): Promise<CommandResult> {
   const tool =
     options.venv_bin ?? (await readSetting(context, 'venv_bin', scalarText)) ?? 'virtualenv';
-  const standard = /^(py)?venv/.test(basename(tool));
+  const isPython = /^(python|pypy)[\d.]*$/.test(basename(tool));
+  const standard = isPython || /^(py)?venv/.test(basename(tool));
   const program = standard
-    ? [requireProgram(options.python ?? 'python3'), '-m', 'venv']
+    ? [requireProgram(isPython ? tool : (options.python ?? 'python3')), '-m', 'venv']
     : [requireProgram(tool)];
   const flags = flagsFor({
     '--python': !standard && options.python,

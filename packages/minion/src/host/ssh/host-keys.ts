@@ -7,7 +7,7 @@ import type { Context } from '../../api/context.ts';
 import { accountName, unlessBlank } from '../accounts/parameters.ts';
 import { oneWord } from '../line-file.ts';
 import { tryProgram } from '../program.ts';
-import { fingerprintOf, keyType } from './key.ts';
+import { fingerprintOf, isBase64, keyType } from './key.ts';
 import { hashed, hostLabel, parseHostKey, type HostKey, type KnownHosts } from './known-hosts.ts';
 
 export const hostName = oneWord.pipe(
@@ -37,7 +37,7 @@ export function describeKeys(keys: readonly HostKey[], hashType?: string): Dict[
 }
 
 /** A fingerprint is hexadecimal with colons, or as ssh prints it: `SHA256:…` or `MD5:…`. */
-export function hasFingerprint(key: string, fingerprint: string, hashType: string): boolean {
+function hasFingerprint(key: string, fingerprint: string, hashType: string): boolean {
   const [, named, digest = ''] = /^(?:(SHA256|MD5):)?(.*)/.exec(fingerprint) ?? [];
   const hex = named === 'SHA256' ? Buffer.from(digest, 'base64').toString('hex') : digest;
   const bare = (text: string): string => text.replaceAll(':', '').toLowerCase();
@@ -103,6 +103,22 @@ function refuseChanged(
   );
 }
 
+/** Text that is no key lets nobody in, so it is refused only where it would displace a key. */
+function refuseWrongKey(stored: readonly HostKey[], request: Request): void {
+  const { key, enc = '', fingerprint, fingerprint_hash_type: hashType } = request;
+  if (!key) return;
+  if (!isBase64(key)) {
+    if (!stored.some((old) => old.enc === keyType(enc) && isBase64(old.key))) return;
+    throw new BrineError('"key" is not a public key, and would replace the one that is stored');
+  }
+  // Beside a key, Salt needs no `fingerprint_hash_type` for a fingerprint of the older kind.
+  const types = [hashType, 'md5'];
+  if (!fingerprint || types.some((type) => hasFingerprint(key, fingerprint, type))) return;
+  throw new BrineError(
+    `"fingerprint" is not that of "key", which is ${fingerprintOf(key, hashType)}. Correct or remove one of them`,
+  );
+}
+
 /** The keys that the file needs for a host. Only a key or a fingerprint replaces a stored key. */
 export async function missingKeys(
   context: Context,
@@ -111,6 +127,7 @@ export async function missingKeys(
   request: Request,
 ): Promise<HostKey[]> {
   const stored = file.keysOf(hostLabel(host, request.port));
+  refuseWrongKey(stored, request);
   const isPinned = Boolean(request.key ?? request.fingerprint);
   if (isPinned && fitting(stored, request).length > 0) return [];
   const wanted = await wantedKeys(context, host, request);

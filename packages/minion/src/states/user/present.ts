@@ -85,7 +85,8 @@ async function create(wanted: Wanted): Promise<Applied> {
 
 async function correct(user: User, wanted: Wanted, found: Differences): Promise<void> {
   await correctShadow(user.name, found, wanted);
-  await editUser(user, found, wanted.unique);
+  const moveHome = wanted.persist_home && found.home !== undefined;
+  await editUser(user, { ...found, moveHome }, wanted.unique);
   const edited = await requireUser(user.name);
   if (found.homeDoesNotExist) {
     makeFolders(found.homeDoesNotExist, { uid: edited.uid, gid: edited.gid, mode: 0o755 });

@@ -20,6 +20,7 @@ export const presentArgs = {
   expire: unlessBlank(days.transform((day) => day || undefined)),
   allow_uid_change: flag.default(false),
   allow_gid_change: flag.default(false),
+  persist_home: flag.default(false),
   win_homedrive: noEffect,
   win_profile: noEffect,
   win_logonscript: noEffect,
