@@ -15,7 +15,7 @@ import {
   submodulesLag,
   updateSubmodules,
 } from '../../host/git/repository.ts';
-import { findRevision, looksLikeCommit, refspecsFor } from './revision.ts';
+import { checkUnquotedRev, findRevision, looksLikeCommit, refspecsFor } from './revision.ts';
 import { explained, planSteps, whileUnready, type Steps } from './steps.ts';
 import { off, on, Target, targetParameters } from './target.ts';
 
@@ -122,7 +122,13 @@ export const detached = defineState({
     const unready = await whileUnready(args.user);
     if (unready) return unready;
     const target = await Target.open(context, args);
-    if (await target.isRepository()) return planMove(target, args);
+    const exists = await target.isRepository();
+    await checkUnquotedRev(context, async () =>
+      exists && !args.fetch_remote
+        ? (await target.git.run('for-each-ref', '--format=%(refname)')).split('\n')
+        : (await remoteRefs(target.git, target.address.url)).keys(),
+    );
+    if (exists) return planMove(target, args);
     const { forced, would } = target.foresee(args.force_clone);
     return planSteps(dict(), would, async (steps) => {
       // Nothing is deleted for a remote that cannot be reached.

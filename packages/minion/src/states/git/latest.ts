@@ -13,6 +13,7 @@ import {
   updateSubmodules,
 } from '../../host/git/repository.ts';
 import {
+  checkUnquotedRev,
   findRevision,
   latestArgs,
   track,
@@ -109,6 +110,7 @@ export const latest = defineState({
       'Failed to check remote refs: ',
       remoteRefs(target.git, target.address.url),
     );
+    await checkUnquotedRev(context, () => refs.keys());
     const revision = bare ? undefined : findRevision(refs, args.rev, args.remote);
     if (args.depth !== undefined && revision?.kind !== 'branch' && revision?.kind !== 'tag') {
       return failed(

@@ -2,9 +2,12 @@ import * as z from 'zod';
 import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { whole } from '@brine/common/values/schemas.ts';
+import { Float } from '@brine/common/values/value.ts';
+import type { StateContext } from '../../api/define-state.ts';
 import { unlessBlank } from '../../host/accounts/parameters.ts';
 import { gitWord, type Git } from '../../host/git/git.ts';
 import { currentBranch, upstreamOf } from '../../host/git/repository.ts';
+import { refuseAmbiguous } from '../unquoted-version.ts';
 import type { Steps } from './steps.ts';
 import { off, on, targetParameters } from './target.ts';
 
@@ -60,6 +63,19 @@ export function findRevision(refs: Refs, rev: string, remote: string): Revision 
   const commit = rev.toLowerCase();
   if (looksLikeCommit(rev)) return { kind: 'commit', commit, upstream: '', label: short(commit) };
   throw new BrineError(`No revision matching '${rev}' exists in the remote repository`);
+}
+
+/** `list` gives the full names of refs, and is asked only if `rev` is a number. */
+export async function checkUnquotedRev(
+  { declaration }: StateContext,
+  list: () => Iterable<string> | Promise<Iterable<string>>,
+): Promise<void> {
+  const rev = declaration.get('rev');
+  if (!(rev instanceof Float)) return;
+  const names = Array.from(await list(), (ref) =>
+    ref.replace(/^refs\/(heads|tags|remotes\/[^/]+)\//, ''),
+  );
+  refuseAmbiguous('rev', rev, names);
 }
 
 export function refspecsFor(remote: string, branches = '*', tags = '*'): string[] {

@@ -1,7 +1,7 @@
 import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag } from '@brine/common/values/schemas.ts';
-import { Dict, dict } from '@brine/common/values/value.ts';
+import { Dict, dict, Float } from '@brine/common/values/value.ts';
 import {
   change,
   defineState,
@@ -21,6 +21,8 @@ import { installPackages } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
 import { namesOf, targetParameters, targetsOf, type Target } from '../../host/packages/targets.ts';
+import { withoutEpoch } from '../../host/packages/version.ts';
+import { refuseAmbiguous } from '../unquoted-version.ts';
 import { NOTHING_TO_INSTALL, requestParameters, toolFailed } from './request.ts';
 import { Survey } from './survey.ts';
 
@@ -101,11 +103,29 @@ async function planHolds(
   });
 }
 
+async function checkUnquotedVersions(
+  system: PackageSystem,
+  { name, pkgs }: Arguments<typeof parameters>,
+  { declaration }: StateContext,
+): Promise<void> {
+  for (const [text, given] of pkgs ?? [[name, declaration.get('version')] as const]) {
+    if (!(given instanceof Float)) continue;
+    const one = system.normalize(text);
+    const known = [
+      ...((await system.offers([one])).get(one)?.versions ?? []),
+      ...((await system.inventory()).installed.get(one) ?? []),
+    ];
+    const upstream = known.map((version) => withoutEpoch(version).replace(/-.*/, ''));
+    refuseAmbiguous(`The version of ${one}`, given, upstream);
+  }
+}
+
 async function plan(args: Arguments<typeof parameters>, context: StateContext): Promise<Plan> {
   const system = await openPackages(context, args);
   const survey = new Survey(context, system, args);
   const targets = await survey.pinLatest(targetsOf(system, args));
   if (targets.length === 0) return unchanged(NOTHING_TO_INSTALL);
+  await checkUnquotedVersions(system, args, context);
   const { installed } = await system.inventory();
   const again = args.reinstall ? targets.filter(({ name }) => installed.has(name)) : [];
   const due = await survey.unmet(targets.filter((target) => !again.includes(target)));
@@ -114,6 +134,7 @@ async function plan(args: Arguments<typeof parameters>, context: StateContext): 
 
   async function apply(): Promise<Applied> {
     await survey.refresh();
+    await checkUnquotedVersions(system, args, context);
     const done = await installPackages(context, system, work, args);
     if (done.problem) return toolFailed(done);
     const failed = args.sources?.length
