@@ -151,3 +151,26 @@ test.concurrent(
     await web.launch().logged('"true 2" is not permitted');
   },
 );
+
+test.concurrent(
+  "a scheduled runner counts for maxrunning after its master's restart",
+  async (t) => {
+    const fleet = await stoppedAfter(t, Fleet.create());
+    const [job, ticks] = [heldCommand(fleet, 'long'), join(fleet.root, 'ticks')];
+    const each = (command: string) => ({
+      function: 'salt.cmd',
+      args: ['cmd.run', command],
+      seconds: 1,
+    });
+    fleet.master.configure({ schedule: { long: each(job.text), tick: each(`echo >> ${ticks}`) } });
+    await fleet.master.start();
+    await job.started();
+    await fleet.master.stop('SIGKILL');
+    await fleet.master.start();
+    const before = linesIn(ticks).length;
+    await until('the schedule has gone on', () => linesIn(ticks).length > before + 2);
+    expect(job.runs()).toBe(1);
+    job.release();
+    await until('it runs again', () => job.runs() > 1);
+  },
+);

@@ -3,7 +3,8 @@ import { dirname } from 'node:path';
 import { BrineError } from '../errors/error.ts';
 import { runProcess } from '../process/run.ts';
 
-export type Release = () => void;
+/** A child that is given the `descriptor` holds the lock too, until it ends. */
+export type Release = (() => void) & { readonly descriptor: number };
 
 function openLockFile(path: string): number {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -27,7 +28,7 @@ async function acquire(path: string, flags: string[]): Promise<Release | undefin
     });
     if (stderr.length > 0) throw new BrineError(`cannot lock ${path}: ${stderr.toString().trim()}`);
     held = code === 0;
-    return held ? () => closeSync(descriptor) : undefined;
+    return held ? Object.assign(() => closeSync(descriptor), { descriptor }) : undefined;
   } finally {
     if (!held) closeSync(descriptor);
   }

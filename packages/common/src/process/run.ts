@@ -1,8 +1,8 @@
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
-import { closeSync, statSync } from 'node:fs';
+import { closeSync, readFileSync, statSync } from 'node:fs';
 import { constants as system } from 'node:os';
 import type { Readable } from 'node:stream';
-import { BrineError, hasCode, messageOf } from '../errors/error.ts';
+import { BrineError, hasCode, messageOf, unlessMissing } from '../errors/error.ts';
 import { noteActivity } from './activity.ts';
 import { bindGroup, kill } from './groups.ts';
 import { inputFile, takePipe } from './stdio.ts';
@@ -91,6 +91,10 @@ async function start(argv: readonly string[], options: RunOptions): Promise<Runn
   }
 }
 
+/** A process's present name, which is no longer that of a wrapper such as `setpriv`. */
+const nameOf = (pid: number): string | undefined =>
+  unlessMissing(() => readFileSync(`/proc/${pid}/comm`, 'utf8').trimEnd());
+
 /** Runs a program, with no shell, until it has exited and closed its output. */
 export async function runProcess(argv: readonly string[], options: RunOptions = {}): Promise<Ran> {
   const [program = ''] = argv;
@@ -104,7 +108,7 @@ export async function runProcess(argv: readonly string[], options: RunOptions = 
   // A program need not read all of its input.
   child.stdin?.on('error', () => {}).end(stdin);
 
-  const forget = noteActivity(() => [`waiting for ${program} (pid ${pid})`]);
+  const forget = noteActivity(() => [`waiting for ${nameOf(pid) ?? program} (pid ${pid})`]);
   void exited.then(forget);
 
   let stopped = false;

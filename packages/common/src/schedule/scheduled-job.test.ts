@@ -125,6 +125,8 @@ test.each([
   [{ range: { start: '2027-01-02', end: '2027-01-01' } }, /does not end after/],
   [{ range: { start: '8am', end: '2027-01-01' } }, /same form/],
   [{ function: null }, /function: expected the name/],
+  [{ hours: 1, returner: 'redis' }, /returner is not supported/],
+  [{ hours: 1, return_job: 'nocache' }, /nocache is not supported/],
   [{ args: ['x'.repeat(2 ** 20)] }, /over the limit/],
 ])('a job with fault %# is refused', (keys, message) => {
   expect(() => read(keys)).toThrow(message);
@@ -132,10 +134,10 @@ test.each([
 
 test('units add up, and what has no effect is warned of', () => {
   const warn = vi.fn();
-  const job = read({ days: 1, minutes: '2', returner: 'redis', splya: 1, _seconds: 9 }, warn);
+  const job = read({ days: 1, minutes: '2', return_config: 'a', splya: 1, _seconds: 9 }, warn);
   expect(job.timing).toEqual({ everyMs: 86_520_000 });
   expect(warn.mock.calls.flat()).toEqual([
-    'returner has no effect in Brine',
+    'return_config has no effect in Brine',
     "unknown key 'splya' (did you mean 'splay'?)",
   ]);
 });

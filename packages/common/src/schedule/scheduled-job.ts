@@ -58,7 +58,8 @@ export interface Reading {
 }
 
 const UNIT_SECONDS = { seconds: 1, minutes: 60, hours: 3600, days: 86_400 } as const;
-const NO_EFFECT = ['returner', 'return_config', 'return_kwargs', 'skip_function'];
+const UNSUPPORTED = ['returner', 'skip_function'];
+const NO_EFFECT = ['return_config', 'return_kwargs'];
 
 const amount = numeric.pipe(z.number().min(0, 'expected 0 or more').max(1e9));
 const time = z
@@ -183,8 +184,13 @@ function checkDefinition(given: Value, { warn }: Reading): Definition {
     const key = str(written).replace(/^func?$/, 'function');
     // Salt saves its own bookkeeping with a job.
     if (value === null || key.startsWith('_') || key === 'run' || key === 'saved') continue;
-    if (key === 'return_job' && value === 'nocache') warn('its returns are stored despite nocache');
-    else if (Object.hasOwn(shape.shape, key)) known[key] = value;
+    if (key === 'return_job' && value === 'nocache')
+      throw new BrineError(
+        'return_job: nocache is not supported; False keeps returns from the master',
+      );
+    if (UNSUPPORTED.includes(key)) {
+      if (truthy(value)) throw new BrineError(`${key} is not supported; remove it`);
+    } else if (Object.hasOwn(shape.shape, key)) known[key] = value;
     else if (!NO_EFFECT.includes(key))
       warn(`unknown key '${key}'${didYouMean(key, Object.keys(shape.shape))}`);
     else if (truthy(value)) warn(`${key} has no effect in Brine`);

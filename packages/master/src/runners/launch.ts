@@ -43,6 +43,8 @@ export interface Launch extends Pick<Order, 'call' | 'user' | 'reaction'> {
   /** The reaction that the run, and all that it publishes, is traced to. */
   readonly cause?: string;
   readonly signal?: AbortSignal;
+  /** The descriptor of a lock that the run is to hold while it lives. */
+  readonly lock?: number;
 }
 
 export interface RunOutcome {
@@ -70,7 +72,7 @@ export function launchRunner(
       cwd: '/',
       env: { ...process.env, [CAUSE_VARIABLE]: cause },
       detached: true,
-      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc', request.lock ?? 'ignore'],
       serialization: 'advanced',
       execArgv: [],
       signal,

@@ -1,5 +1,8 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
 import { isLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
+import { tryLock, type Release } from '@brine/common/files/lock.ts';
 import { readSchedule } from '@brine/common/schedule/read-schedule.ts';
 import type { ScheduledJob } from '@brine/common/schedule/scheduled-job.ts';
 import { Timetable } from '@brine/common/schedule/timetable.ts';
@@ -11,6 +14,19 @@ import { noteRunning, takeTurn, turnsOfOthers, type Turn } from '../store/schedu
 /** Runs of two masters that are due this close together are the same run. */
 const sameRunMs = ({ timing: { everyMs } }: ScheduledJob): number =>
   everyMs === undefined ? 2000 : everyMs * 0.9;
+
+/** One of a job's `maxrunning` locks, if any is free. A run keeps its own through a restart. */
+async function freeLock(
+  dataDir: string,
+  { call, maxRunning }: ScheduledJob,
+): Promise<Release | undefined> {
+  const name = createHash('sha256').update(call.schedule).digest('hex');
+  for (let n = 0; n < maxRunning; n += 1) {
+    const lock = await tryLock(join(dataDir, 'schedule', `${name}.${n}.lock`));
+    if (lock) return lock;
+  }
+  return undefined;
+}
 
 /** Starts the runners of the master's `schedule`. Of several masters, the first to claim a run has it. */
 export function scheduleRunners(parts: MasterParts): Timetable {
@@ -40,15 +56,20 @@ export function scheduleRunners(parts: MasterParts): Timetable {
   async function run(job: ScheduledJob, due: number): Promise<void> {
     const { schedule, fun, args, kwargs } = job.call;
     counts.set(schedule, running(job) + 1);
+    let lock: Release | undefined;
     try {
+      lock = await freeLock(config.data_dir, job);
+      if (!lock) return;
       if (cluster.shared && !(await claim(job, turnAt(job, due)))) return;
       const { jid, value, retcode } = await launchRunner(parts, {
         call: { fun, args, kwargs },
         user: 'root',
+        lock: lock.descriptor,
       });
       const why = typeof value === 'string' ? value : `retcode ${retcode}`;
       if (retcode !== 0) log.warn(`the scheduled job ${schedule} (${jid}) failed: ${why}`);
     } finally {
+      lock?.();
       counts.set(schedule, running(job) - 1);
       if (cluster.shared) await store.write((db) => noteRunning(db, turnAt(job, due)));
     }

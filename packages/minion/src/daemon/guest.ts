@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '@brine/common/errors/error.ts';
-import { secretsIn } from '@brine/common/log/secrets.ts';
+import { masked, secretsIn } from '@brine/common/log/secrets.ts';
+import { noteActivity } from '@brine/common/process/activity.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { createGrains, type Grains } from '../grains/grains.ts';
@@ -64,9 +65,16 @@ export async function runAsGuest<T>(
     lasting: false,
     onPillar,
   });
+  let latest: string | undefined;
+  const forget = noteActivity(() => (latest === undefined ? [] : [masked(latest)]));
+  function progress(text: string): void {
+    latest = text;
+    hooks.progress(text);
+  }
   try {
-    return await minion.run(hooks, work);
+    return await minion.run({ ...hooks, progress }, work);
   } finally {
+    forget();
     await told;
   }
 }

@@ -1,4 +1,4 @@
-import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { UNITS } from '@brine/common/schedule/keys.ts';
@@ -30,7 +30,7 @@ export const ITEM = {
   once: given,
   once_fmt: given,
   cron: given,
-  returner: noEffect,
+  returner: unsupported,
   after: given,
   return_config: noEffect,
   return_kwargs: noEffect,
