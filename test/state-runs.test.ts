@@ -46,6 +46,20 @@ test("brine-call is refused during the daemon's run, or queues behind it", async
   expect(Object.values((await queued).json().local)).toMatchObject([{ result: true }]);
 });
 
+test('queue=N refuses a run when N are under way or waiting', async () => {
+  const slow = held('bounded');
+  const first = fleet.ask('web1', ...slow.args);
+  await slow.started();
+  const calls = [1, 2].map(() => fleet.minion('web1').call('state.apply', 'quick', 'queue=2'));
+  const refused = await Promise.race(calls);
+  slow.release();
+  await first;
+  expect(refused.stdout).toContain('is running as PID');
+  expect((await Promise.all(calls)).map(({ code }) => code)).toEqual(
+    expect.arrayContaining([0, 1]),
+  );
+});
+
 test("a killed run's lock blocks nothing, though its command lives on", async () => {
   const slow = held('second');
   const { child, done } = start(fleet.minion('web1').command('brine-call', ...slow.args));

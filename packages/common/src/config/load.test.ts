@@ -72,6 +72,39 @@ test('a setting whose absence would change results is an error, unless it asks f
   expect(master('user: salt\nsyndic_user: salt\n#interface: 0.0.0.0').warnings).toHaveLength(2);
 });
 
+test.for([
+  ['minion', 'beacons: {load: []}', 'beacons: {}'],
+  ['minion', 'states_dirs: [/srv/own]', 'states_dirs: []'],
+  ['minion', 'snapper_states: yes', "snapper_states: 'False'"],
+  [
+    'minion',
+    'verify_master_pubkey_sign: True',
+    'verify_master_pubkey_sign: True\nmaster_finger: aa',
+  ],
+  ['master', 'master_job_cache: mysql', 'master_job_cache: local_cache'],
+  ['master', 'max_minions: 5', 'max_minions: 0'],
+  ['master', 'extension_modules: /srv/own', 'extension_modules: /var/cache/salt/master/extmods'],
+] as const)('a %s stops at %s, until it is listed as ignored', ([role, asking, idle]) => {
+  const load = (text: string) =>
+    (role === 'master' ? loadMasterConfig : loadMinionConfig)(folderWith({ [role]: text }));
+  const [key] = asking.split(':');
+  expect(() => load(asking)).toThrow(`${role}:1: ${key}: Brine does not implement`);
+  expect(load(`${asking}\nignored_settings: [${key}]`).warnings).toEqual([]);
+  expect(load(idle).warnings).toEqual([expect.stringContaining('has no effect')]);
+});
+
+test('a setting that changes results cannot be ignored', () => {
+  expect(() => minion('providers: {pkg: pip}\nignored_settings: providers')).toThrow('providers');
+});
+
+test('keep_jobs is in hours, and gives way to keep_jobs_seconds', () => {
+  const kept = (master: string) =>
+    loadMasterConfig(folderWith({ master })).config.keep_jobs_seconds;
+  expect(['keep_jobs: 72', 'keep_jobs: 0', 'keep_jobs: 1\nkeep_jobs_seconds: 5'].map(kept)).toEqual(
+    [259_200, 0, 5],
+  );
+});
+
 test.each(['job_cache', 'minion_data_cache'])('%s cannot be turned off', (key) => {
   const master = (text: string) => loadMasterConfig(folderWith({ master: text }));
   expect(master(`${key}: yes`).warnings).toEqual([]);

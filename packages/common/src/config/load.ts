@@ -85,9 +85,9 @@ export function checkConfig<S extends Shape>(
   }
 
   const warnings = [...raw.warnings];
-  for (const [key, value] of raw.data) {
+  for (const key of raw.data.keys()) {
     if (typeof key !== 'string' || Object.hasOwn(shape, key)) continue;
-    const verdict = judgeOtherKey(role, key, value, Object.keys(shape));
+    const verdict = judgeOtherKey(role, key, raw.data, Object.keys(shape));
     if (verdict?.fatal) throw new SourceError(verdict.message, placeOf([key]));
     if (verdict) warnings.push(`${formatPlace(placeOf([key]))}: ${verdict.message}`);
   }

@@ -25,6 +25,8 @@ const masterShape = {
   timeout: positive.default(5),
   gather_job_timeout: positive.default(10),
   keep_jobs_seconds: numeric.pipe(z.number().min(0)).default(86_400),
+  /** Salt's older key, in hours. */
+  keep_jobs: numeric.pipe(z.number().min(0)).optional(),
   cli_summary: flag.default(false),
   show_jid: flag.default(false),
   show_timeout: flag.default(true),
@@ -42,5 +44,10 @@ const masterShape = {
 export type MasterConfig = z.output<z.ZodObject<typeof masterShape>> & Folders;
 
 export function loadMasterConfig(folder: string): Loaded<MasterConfig> {
-  return loadConfig('master', folder, masterShape);
+  const loaded = loadConfig('master', folder, masterShape);
+  const { keep_jobs: hours } = loaded.config;
+  if (hours === undefined || loaded.raw.data.has('keep_jobs_seconds')) return loaded;
+  const keep_jobs_seconds = Math.ceil(hours * 3600);
+  loaded.opts.set('keep_jobs_seconds', keep_jobs_seconds);
+  return { ...loaded, config: { ...loaded.config, keep_jobs_seconds } };
 }

@@ -37,12 +37,11 @@ export const minionShape = {
   grains_blacklist: oneOrMany(scalarText).default([]),
   enable_fqdns_grains: flag.default(true),
 
-  pillar_raise_on_missing: flag.default(false),
+  autoload_dynamic_modules: flag.default(true),
   mine_functions: emptyMapping,
   mine_enabled: flag.default(true),
   /** In minutes. */
   mine_interval: positive.default(60),
-  test: flag.default(false),
   state_queue: anyValue.default(false),
 };
 

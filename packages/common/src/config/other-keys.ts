@@ -1,6 +1,7 @@
 import { userInfo } from 'node:os';
 import { nearest } from '../errors/suggest.ts';
-import { truthy, type Value } from '../values/value.ts';
+import { flag } from '../values/schemas.ts';
+import { truthy, type Dict, type Value } from '../values/value.ts';
 import type { Role } from './load.ts';
 import { SALT_KEYS } from './salt-keys.ts';
 
@@ -9,19 +10,32 @@ export interface Verdict {
   readonly message: string;
 }
 
-/** Keys that the reader has already acted on. */
-const HANDLED = ['include', 'default_include', 'environment'];
+/** Keys that the reader has already acted on, or that are read from `opts`. */
+const HANDLED = ['include', 'default_include', 'environment', 'cmd_safe'];
 
-const isSet = truthy;
-const isNot = (standard: Value) => (value: Value) => value !== null && value !== standard;
+/** Whether a value asks for something other than what Brine does anyway. */
+type Test = (value: Value, role: Role, config: Dict) => boolean;
 
-/** Salt's keys that would change what is applied, or who may do it, and the values that would. */
-const REFUSED: Readonly<Record<string, (value: Value, role: Role) => boolean>> = {
+const isSet = (value: Value): boolean => flag.safeParse(value).data ?? truthy(value);
+const isOff = (value: Value): boolean => value !== null && !isSet(value);
+const isNot = (standard: Value) => (value: Value) => truthy(value) && value !== standard;
+const onMinion =
+  (test: Test): Test =>
+  (value, role, config) =>
+    role === 'minion' && test(value, role, config);
+const onMaster =
+  (test: Test): Test =>
+  (value, role, config) =>
+    role === 'master' && test(value, role, config);
+
+/** Salt's keys that would change what is applied, or who may do it. */
+const CHANGE_RESULTS: Readonly<Record<string, Test>> = {
+  clean_dynamic_modules: isOff,
   decrypt_pillar: isSet,
   disable_modules: isSet,
   disabled_requisites: isSet,
-  fileserver_backend: (value) => Array.isArray(value) && value.some((name) => name !== 'roots'),
-  fileserver_followsymlinks: isNot(true),
+  fileserver_backend: (value) => [value ?? []].flat().some((name) => name !== 'roots'),
+  fileserver_followsymlinks: isOff,
   fileserver_ignoresymlinks: isSet,
   global_state_conditions: isSet,
   grains_dirs: isSet,
@@ -36,26 +50,84 @@ const REFUSED: Readonly<Record<string, (value: Value, role: Role) => boolean>> =
   renderer_blacklist: isSet,
   renderer_whitelist: isSet,
   sudo_user: isSet,
-  user: (value, role) => role === 'minion' && isNot(userInfo().username)(value),
+  use_master_when_local: onMinion(isSet),
+  user: onMinion((value) => isNot(userInfo().username)(value)),
   whitelist_modules: isSet,
+  whitelist_state_modules: isSet,
 };
+
+/** Salt's keys that turn on a feature or a protection that Brine lacks. A user may do without. */
+const MISSING_FEATURES: Readonly<Record<string, Test>> = {
+  autosign_grains_dir: onMaster(isSet),
+  beacons: onMinion(isSet),
+  cluster_id: onMaster(isSet),
+  cython_enable: isSet,
+  discovery: isSet,
+  enable_ssh_minions: onMaster(isSet),
+  enable_zip_modules: isSet,
+  engines: isSet,
+  event_return: onMaster(isSet),
+  ext_job_cache: isSet,
+  // Salt's own copies of the tree's modules lie in a folder of this name.
+  extension_modules: onMaster((value) => typeof value === 'string' && !/extmods\/?$/.test(value)),
+  external_auth: onMaster(isSet),
+  fips_mode: isSet,
+  grains_refresh_every: onMinion(isSet),
+  grains_refresh_pre_exec: onMinion(isSet),
+  http_max_body: isNot(100 * 2 ** 30),
+  key_pass: onMaster(isSet),
+  master_job_cache: onMaster(isNot('local_cache')),
+  max_minions: onMaster(isSet),
+  module_dirs: isSet,
+  open_mode: onMaster(isSet),
+  order_masters: onMaster(isSet),
+  peer: onMaster(isSet),
+  peer_run: onMaster(isSet),
+  publisher_acl: onMaster(isSet),
+  reactor: isSet,
+  render_dirs: isSet,
+  return: onMinion(isSet),
+  runner_dirs: onMaster(isSet),
+  snapper_states: onMinion(isSet),
+  source_address: onMinion(isSet),
+  source_interface_name: onMinion(isSet),
+  source_publish_port: onMinion(isSet),
+  source_ret_port: onMinion(isSet),
+  ssl: isSet,
+  states_dirs: isSet,
+  utils_dirs: isSet,
+  // A fingerprint proves the master as well as a signature does.
+  verify_master_pubkey_sign: onMinion(
+    (value, _, config) => isSet(value) && !truthy(config.get('master_finger') ?? null),
+  ),
+};
+
+function refusal(key: string, role: Role, config: Dict): Verdict | undefined {
+  const asks = (tests: Readonly<Record<string, Test>>): boolean =>
+    Object.hasOwn(tests, key) && tests[key]?.(config.get(key) ?? null, role, config) === true;
+  if (asks(CHANGE_RESULTS)) {
+    const message = `${key}: Brine does not implement this setting, and results would be wrong without it`;
+    return { fatal: true, message };
+  }
+  if (!asks(MISSING_FEATURES)) return undefined;
+  const message = `${key}: Brine does not implement this setting. Remove it, or to run without it add 'ignored_settings: [${key}]'`;
+  return { fatal: true, message };
+}
 
 /** What to say of a key that Brine does not implement. A key of the user's own draws nothing. */
 export function judgeOtherKey(
   role: Role,
   key: string,
-  value: Value,
+  config: Dict,
   implemented: readonly string[],
 ): Verdict | undefined {
   if (HANDLED.includes(key)) return undefined;
-  if (Object.hasOwn(REFUSED, key)) {
-    if (REFUSED[key]?.(value, role)) {
-      const message = `${key}: Brine does not implement this setting, and results would be wrong without it`;
-      return { fatal: true, message };
-    }
-    // The value asks for what Brine does anyway.
-    if (key !== 'user' || role === 'minion') return undefined;
-  }
+  const ignored = [config.get('ignored_settings')].flat().includes(key);
+  if (ignored && !Object.hasOwn(CHANGE_RESULTS, key)) return undefined;
+  const refused = refusal(key, role, config);
+  if (refused) return refused;
+  // The value asks for what Brine does anyway.
+  if (Object.hasOwn(CHANGE_RESULTS, key) && (key !== 'user' || role === 'minion')) return undefined;
   if (SALT_KEYS.includes(key)) return { fatal: false, message: `${key} has no effect in Brine` };
   const meant = nearest(key, [...implemented, ...HANDLED, ...SALT_KEYS]);
   if (meant === undefined || key.length < 5) return undefined;

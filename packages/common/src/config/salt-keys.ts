@@ -1,4 +1,4 @@
-/** The names of Salt 3006's settings, to tell one that Brine lacks from a key of the user's own. */
+/** The names of Salt's settings, to tell one that Brine lacks from a key of the user's own. */
 export const SALT_KEYS: readonly string[] = `
 acceptance_wait_time acceptance_wait_time_max add_proxymodule_to_opts allow_minion_key_revoke
 always_verify_signature append_domain append_minionid_config_dirs archive_jobs auth_events auth_mode
@@ -89,6 +89,12 @@ winrepo_fallback winrepo_insecure_auth winrepo_mastercachefile winrepo_passphras
 winrepo_privkey winrepo_pubkey winrepo_refspecs winrepo_remotes winrepo_remotes_ng
 winrepo_source_dir winrepo_ssl_verify winrepo_user worker_threads zmq_backlog zmq_filtering
 zmq_monitor
+auth_events_autosign_grains cluster_id cluster_key_pass cluster_peers cluster_pki_dir
+cluster_pool_port disable_aes_with_tls encryption_algorithm git_pillar_proxy gitfs_proxy
+keys.cache_driver minimum_auth_version pki_index_enabled publish_signing_algorithm
+request_channel_timeout request_channel_tries request_server_aes_session request_server_ttl
+signing_algorithm state_max_parallel thin_exclude_saltexts thin_saltext_allowlist
+thin_saltext_blocklist winrepo_proxy worker_pools worker_pools_enabled
 `
   .trim()
   .split(/\s+/);

@@ -23,6 +23,10 @@ const roots = (folder: string): z.ZodDefault<z.ZodType<Map<string, string[]>>> =
     .map(scalarText, oneOrMany(text), 'expected environments, each with a list of folders')
     .default(() => new Map([['base', [folder]]]));
 
+const moduleFilter = z
+  .map(scalarText, oneOrMany(scalarText), 'expected kinds of module, each with a list of names')
+  .optional();
+
 /** The keys of both daemons. A masterless minion does a master's work, so it has most of them. */
 export const sharedShape = {
   root_dir: text.default('/'),
@@ -36,6 +40,8 @@ export const sharedShape = {
   log_level_logfile: level.optional(),
   log_format: z.enum(['text', 'json']).default('text'),
   ipv6: flag.default(false),
+  /** Settings of Salt's that the user has chosen to do without. */
+  ignored_settings: oneOrMany(text).default([]),
 
   color: flag.default(true),
   output: z.enum(FORMATS).nullable().default(null),
@@ -68,9 +74,13 @@ export const sharedShape = {
   state_max_parallel: whole.pipe(z.number().min(0, 'expected 0 or more')).default(0),
   state_strict_args: flag.default(false),
   failhard: flag.default(false),
+  test: flag.default(false),
+  extmod_whitelist: moduleFilter,
+  extmod_blacklist: moduleFilter,
 
   pillar_roots: roots('/srv/pillar'),
   pillar_source_merging_strategy: z.enum(MERGE_STRATEGIES).default('smart'),
+  pillar_raise_on_missing: flag.default(false),
   pillar_merge_lists: flag.default(false),
   pillar_includes_override_sls: flag.default(false),
   pillar_timeout: positive.pipe(z.number().max(86_400)).default(60),

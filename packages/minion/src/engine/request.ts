@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { warnOnce } from '@brine/common/log/log.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -15,6 +14,7 @@ import type { High } from './compile/declaration.ts';
 import type { LowState } from './compile/low.ts';
 import { describeProblem, type Problem } from './problem.ts';
 import { asOnlyRun, Busy } from './run/run-lock.ts';
+import { inBoundedQueue } from './run/run-queue.ts';
 import { runStates } from './run/runner.ts';
 
 export const COMPILE_ERROR = 1;
@@ -40,7 +40,7 @@ export const REQUEST = {
   terse: flag.default(false),
   state_events: choice,
   show_changes: choice,
-  cache: noEffect,
+  cache: unsupported,
   cache_name: noEffect,
   orchestration_jid: anyValue.optional(),
   localconfig: unsupported,
@@ -100,12 +100,6 @@ export async function answer(
   return work({ ...context, showChanges, config: { ...context.config, test, state_events } });
 }
 
-function whenBusy({ config, log }: Context, request: Request): 'refuse' | 'wait' | 'ignore' {
-  const queue = request.queue ?? queueChoice.safeParse(config.state_queue).data ?? false;
-  if (typeof queue === 'number') warnOnce(log, 'queue: Brine sets no limit on waiting state runs');
-  return queue ? 'wait' : request.concurrent ? 'ignore' : 'refuse';
-}
-
 /** Does `work` as the host's one state run, under the name `fun`. */
 export async function exclusively(
   context: Context,
@@ -113,8 +107,12 @@ export async function exclusively(
   request: Request,
   work: () => Promise<Value | Outcome>,
 ): Promise<Value | Outcome> {
+  const queue = request.queue ?? queueChoice.safeParse(context.config.state_queue).data ?? false;
   try {
-    return await asOnlyRun(context, fun, whenBusy(context, request), work);
+    if (typeof queue === 'number' && queue > 0)
+      return await inBoundedQueue(context, fun, queue, work);
+    const otherwise = request.concurrent ? 'ignore' : 'refuse';
+    return await asOnlyRun(context, fun, queue ? 'wait' : otherwise, work);
   } catch (error) {
     if (error instanceof Busy) return refusal([error]);
     throw error;

@@ -27,6 +27,12 @@ export interface Synced {
   readonly changed: boolean;
 }
 
+/** Names of modules, in place of the config's `extmod_whitelist` and `extmod_blacklist`. */
+interface ModuleFilter {
+  readonly only?: readonly unknown[];
+  readonly never?: readonly unknown[];
+}
+
 const moduleName = (file: string): string => file.replace(/\.\w+$/, '').replaceAll('/', '.');
 
 /** Where two environments have a file of one name, the later wins. */
@@ -91,8 +97,13 @@ export async function syncExtensions(
   host: Host,
   kind: Kind,
   saltenvs: readonly string[],
-  wanted: (name: string) => boolean = () => true,
+  {
+    only = host.config.extmod_whitelist?.get(kind),
+    never = host.config.extmod_blacklist?.get(kind),
+  }: ModuleFilter = {},
 ): Promise<Synced> {
+  const wanted = (name: string): boolean =>
+    (only?.includes(name) ?? true) && !never?.includes(name);
   const files = await filesInTree(host, kind, saltenvs, wanted);
   const synced = compare(kind, filesIn(currentFolder(host.config, kind)), files);
   if (!synced.changed) return synced;

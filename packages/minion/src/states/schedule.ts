@@ -1,3 +1,4 @@
+import { unsupported } from '@brine/common/api/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../api/context.ts';
 import {
@@ -30,7 +31,7 @@ const missing = (name: string): Plan => unchanged(`Job ${name} not present in sc
 
 export const present = defineState({
   summary: "Keep a job in the minion's schedule.",
-  args: { name: scalarText, ...ITEM, function: scalarText, ...HOW },
+  args: { name: scalarText, ...ITEM, function: scalarText, ...HOW, test: unsupported },
   async check(args, context) {
     await buildItem(context, args.name, args);
   },
@@ -48,7 +49,7 @@ export const present = defineState({
 
 export const absent = defineState({
   summary: "Keep a job out of the minion's schedule.",
-  args: { name: scalarText, ...HOW },
+  args: { name: scalarText, ...HOW, test: unsupported },
   async plan({ name, persist, offline }, context) {
     const view = await viewSchedule(context, offline);
     if (!isJob(view, name)) return missing(name);
@@ -59,7 +60,7 @@ export const absent = defineState({
 const switched = (on: boolean, done: string): StateDefinition =>
   defineState({
     summary: `Keep a scheduled job ${done.toLowerCase()}, if it is there.`,
-    args: { name: scalarText, ...HOW },
+    args: { name: scalarText, ...HOW, test: unsupported },
     async plan({ name, persist, offline }, context) {
       const view = await viewSchedule(context, offline);
       if (!isJob(view, name)) return missing(name);

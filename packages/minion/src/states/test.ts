@@ -89,10 +89,15 @@ export const configurable_test_state = testState({
     result: flagOrRandom,
     comment: text.default(''),
     warnings: oneOrMany(scalarText).default([]),
+    allow_test_mode_failure: flag.default(false),
   },
-  plan({ changes, result, comment, warnings }, context) {
+  plan({ changes, result, comment, warnings, allow_test_mode_failure }, context) {
     for (const warning of warnings) context.warn(warning);
     const would = comment || 'This is a test';
+    if (allow_test_mode_failure && !result) {
+      const shown = changes ? pretendedChanges() : new Dict();
+      return { kind: 'settled', result, changes: shown, comment, would };
+    }
     if (changes || result) {
       return pretend(changes ? pretendedChanges() : new Dict(), result, comment, would);
     }

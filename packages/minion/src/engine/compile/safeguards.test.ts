@@ -39,6 +39,8 @@ test.for([
   ['file.managed', 'source: x, source_hsh: x', "'source_hash'"],
   ['file.append', 'signature: x', 'cannot verify'],
   ['cmd.script', 'signed_by_any: [x]', 'cannot verify'],
+  ['pkg.installed', 'provider: pip', 'not support'],
+  ['service.running', 'beacon: True', 'not support'],
   ['git.latest', 'runas: nobody, unless: x', "'user'"],
   ['service.running', 'runas: nobody', 'another user'],
 ] as const)('%s fails with %s', async ([fun, args, hint]) => {
@@ -53,6 +55,7 @@ test.for([
   ['file.append', 'create: True'],
   ['file.absent', 'user: root, mode: 644'],
   ['cmd.run', 'unles: null'],
+  ['service.running', 'provider: systemd'],
   ['pkg.installed', 'required: True'],
   ['iptables.append', 'match: [state, comment]'],
   ['event.send', 'signature: x, user: y, users: [z]'],

@@ -3,7 +3,7 @@ import { userInfo } from 'node:os';
 import type { Parameters } from '@brine/common/api/bind-arguments.ts';
 import { nearest } from '@brine/common/errors/suggest.ts';
 import { str } from '@brine/common/values/repr.ts';
-import type { Dict } from '@brine/common/values/value.ts';
+import { truthy, type Dict } from '@brine/common/values/value.ts';
 import { GLOBAL_ARGUMENTS, REFERRING } from '../keywords.ts';
 
 /** Their values are paths or lists, so `create: True` and `required: True` mean something else. */
@@ -65,6 +65,16 @@ function misspelt(key: string, given: Dict, parameters: Parameters): string | un
   return meant;
 }
 
+/** Salt's names for the only package and service tools that Brine has. */
+const OWN_PROVIDERS = /^(systemd(_service)?|(apt|yum)(pkg)?|dnf)$/;
+
+/** Salt takes these on many states, outside their own arguments. */
+function asksForMissingFeature(key: string, given: Dict): boolean {
+  const value = given.get(key) ?? null;
+  if (key === 'provider') return truthy(value) && !OWN_PROVIDERS.test(str(value));
+  return key === 'beacon' && truthy(value);
+}
+
 /** Whether the state would act as another user than its `runas`, which only guards would obey. */
 function dropsRunas(given: Dict, parameters: Parameters): boolean {
   const runas = str(given.get('runas') ?? null);
@@ -91,6 +101,7 @@ export function droppedSafeguard(
     if (open || !dropsRunas(given, parameters)) return undefined;
     return lacks('user') ? " (did you mean 'user'?)" : ', which cannot run as another user';
   }
+  if (!open && asksForMissingFeature(key, given)) return ' in Brine, which does not support it';
   const verifies = SUMS.includes(key) && (given.has('source') || given.has('sources'));
   if (verifies || SIGNATURES.includes(key)) return open ? undefined : ', which cannot verify it';
   const meant =

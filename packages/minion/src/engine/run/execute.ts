@@ -181,6 +181,8 @@ class Execution {
       return own;
     }
     const watched = await this.#watch(args).catch((error) => failureFrom(error, this.#context));
+    // A watch action with nothing to do does not make a pending state clean.
+    if (vague && watched.result === true && watched.changes.size === 0) return own;
     if (idle || !follows) return watched;
     return {
       result: watched.result && own.result,

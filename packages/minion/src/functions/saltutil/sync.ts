@@ -53,9 +53,7 @@ async function sync(
       listed(args.extmod_whitelist, kind),
       listed(args.extmod_blacklist, kind),
     ];
-    const wanted = (name: string): boolean =>
-      (only?.includes(name) ?? true) && !never?.includes(name);
-    const synced = await syncExtensions(context, kind, saltenvs, wanted);
+    const synced = await syncExtensions(context, kind, saltenvs, { only, never });
     updated.set(kind, synced.updated);
     if (synced.changed) changed.push(kind);
   }

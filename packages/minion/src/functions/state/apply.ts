@@ -91,7 +91,7 @@ async function applyHighstate(
     return refusal([{ message }]);
   }
   return exclusively(outer, fun, request, async () => {
-    await syncBeforeRun(outer, request.saltenv);
+    if (outer.config.autoload_dynamic_modules) await syncBeforeRun(outer, request.saltenv);
     return answer(outer, request, (context) => applyTop(context, request));
   });
 }

@@ -35,7 +35,13 @@ function othersCurrent(names: readonly string[], verb: 'are' | 'were'): string[]
     : [];
 }
 
-const latestParameters = { ...requestParameters, watch_flags: noEffect, sources: unsupported };
+const latestParameters = {
+  ...requestParameters,
+  watch_flags: noEffect,
+  sources: unsupported,
+  downloadonly: unsupported,
+  debconf: unsupported,
+};
 
 async function planLatest(
   args: Arguments<typeof latestParameters>,
@@ -98,12 +104,19 @@ export const latest = defineState({
 export const uptodate = defineState({
   summary:
     'Keep all packages upgraded, or those of `pkgs`. It refreshes only if `refresh` is True.',
-  args: { ...requestParameters, dist_upgrade: flag.optional(), ...upgradeOptions },
+  args: {
+    ...requestParameters,
+    dist_upgrade: flag.optional(),
+    ...upgradeOptions,
+    downloadonly: unsupported,
+    download_only: unsupported,
+  },
   edits: packageDatabase,
   async plan(args, context) {
     // Naming packages lets apt add what they need, as only a full upgrade otherwise does.
     const system = await openPackages(context, {
       ...args,
+      download_only: false,
       dist_upgrade: args.dist_upgrade ?? Boolean(args.pkgs),
     });
     await refreshForRun(system, context, args.refresh ?? false);

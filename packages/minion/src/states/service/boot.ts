@@ -1,4 +1,4 @@
-import { noEffect } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { isGlob } from '@brine/common/text/glob.ts';
 import { flag } from '@brine/common/values/schemas.ts';
@@ -65,6 +65,7 @@ const bootParameters = {
   ...startOptions,
   enable: noEffect,
   skip_verify: noEffect,
+  root: unsupported,
 };
 
 export const enabled = defineState({
@@ -102,7 +103,7 @@ export function planMask(unit: Unit, wanted: boolean, runtime: boolean): Plan {
 function masking(wanted: boolean, summary: string): StateDefinition {
   return defineState({
     summary,
-    args: { name: serviceName, runtime: flag.default(false) },
+    args: { name: serviceName, runtime: flag.default(false), root: unsupported },
     plan: ({ name, runtime }, context) => planMask(new Unit(context, name), wanted, runtime),
   });
 }

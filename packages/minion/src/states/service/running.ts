@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { flag, numeric } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
@@ -32,6 +32,7 @@ const parameters = {
   sig: noEffect,
   restart: noEffect,
   full_restart: noEffect,
+  root: unsupported,
 };
 type Args = Arguments<typeof parameters>;
 
