@@ -10,12 +10,16 @@ import { asText } from '../python/expect.ts';
 import { type Builtins, define } from '../python/signature.ts';
 import type { Frame } from '../runtime/frame.ts';
 
-/** The start of a regular file. */
+const continuesCharacter = (byte = 0): boolean => (byte & 0xc0) === 0x80;
+
+/** The start of a regular file, less a UTF-8 character that `size` would cut in two. */
 function headOf(path: string, size: number): Buffer | undefined {
   if (!unlessMissing(() => statSync(path))?.isFile()) return undefined;
-  const [file, buffer] = [openSync(path, 'r'), Buffer.alloc(size)];
+  const [file, buffer] = [openSync(path, 'r'), Buffer.alloc(size + 1)];
   try {
-    return buffer.subarray(0, readSync(file, buffer));
+    let end = Math.min(readSync(file, buffer), size);
+    while (end > size - 3 && continuesCharacter(buffer[end])) end -= 1;
+    return buffer.subarray(0, end);
   } finally {
     closeSync(file);
   }
