@@ -95,6 +95,8 @@ keys.cache_driver minimum_auth_version pki_index_enabled publish_signing_algorit
 request_channel_timeout request_channel_tries request_server_aes_session request_server_ttl
 signing_algorithm state_max_parallel thin_exclude_saltexts thin_saltext_allowlist
 thin_saltext_blocklist winrepo_proxy worker_pools worker_pools_enabled
+master_async_mworker master_mworker_max_inflight minion_memory_headroom minion_memory_max
+pillar_mask_output
 `
   .trim()
   .split(/\s+/);

@@ -27,15 +27,15 @@ export const REFERRING: ReadonlySet<string> = new Set([
   'use_in',
 ]);
 
+/** The arguments that decide whether a state runs, or whether it succeeded. */
+export const GUARDS: readonly string[] = ['onlyif', 'unless', 'creates', 'check_cmd'];
+
 /** What any state takes. A state gets one of these itself only by declaring it. */
 export const GLOBAL_ARGUMENTS: ReadonlySet<string> = new Set([
   ...REFERRING,
   'names',
   'order',
-  'onlyif',
-  'unless',
-  'creates',
-  'check_cmd',
+  ...GUARDS,
   'cmd_opts_exclude',
   'retry',
   'failhard',
@@ -48,6 +48,7 @@ export const GLOBAL_ARGUMENTS: ReadonlySet<string> = new Set([
   'umask',
   'aggregate',
   'fire_event',
+  'no_log',
 ]);
 
 /** The arguments of a state that its `onlyif` and `unless` commands share. */

@@ -3,8 +3,9 @@ import { compareText, equals } from '@brine/common/values/compare.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { Dict, dict, Float, magnitude, type Value } from '@brine/common/values/value.ts';
 import { splitArguments } from '../../api/split-arguments.ts';
+import { GUARDS } from '../keywords.ts';
 import type { Problem } from '../problem.ts';
-import { argumentOf, type Declaration, type Origin } from './declaration.ts';
+import { argumentOf, type Argument, type Declaration, type Origin } from './declaration.ts';
 
 /** One state to run: a declaration, or one entry of its `names`. */
 export interface LowState extends Origin {
@@ -52,12 +53,23 @@ export function instancesOf(declaration: Declaration): Instance[] {
   });
 }
 
+function isOverridden(declaration: Declaration, { key, value }: Argument): boolean {
+  const last = argumentOf(declaration, key);
+  return last !== undefined && last.value !== value && !equals(last.value, value);
+}
+
+function repeatedGuards(declaration: Declaration): Problem[] {
+  return declaration.args
+    .filter((argument) => GUARDS.includes(argument.key) && isOverridden(declaration, argument))
+    .map(({ key, place }) => ({ message: `'${key}' is given twice: write one list`, place }));
+}
+
 /** What Salt passes over in silence, though the writer can hardly have meant that. */
 function oversights(declaration: Declaration): Problem[] {
-  return declaration.args.flatMap(({ key, value, place }) => {
-    const last = argumentOf(declaration, key);
-    const differs = last && last.value !== value && !equals(last.value, value);
-    if (differs && key !== 'names' && !key.endsWith('_in')) {
+  return declaration.args.flatMap((argument) => {
+    const { key, value, place } = argument;
+    if (isOverridden(declaration, argument)) {
+      if (key === 'names' || key.endsWith('_in') || GUARDS.includes(key)) return [];
       return { message: `'${key}' is given twice, and only the last counts`, place };
     }
     if (key === 'name' && typeof value !== 'string' && value !== null) {
@@ -74,6 +86,7 @@ function expand(declaration: Declaration): LowState[] {
   const { id, module, sls, saltenv, place, fun = NO_FUNCTION } = declaration;
   const shared = declaration.args.filter(({ key }) => !NOT_ARGUMENTS.has(key));
   const warnings = [...declaration.warnings, ...oversights(declaration)];
+  const faults = repeatedGuards(declaration);
   const placeOf = (key: string): Place => argumentOf(declaration, key)?.place ?? place;
   return instancesOf(declaration).map(({ name, position, own }) => {
     const args = new Dict();
@@ -91,7 +104,7 @@ function expand(declaration: Declaration): LowState[] {
       args,
       position,
       warnings: [...warnings],
-      faults: [],
+      faults: [...faults],
       placeOf,
     };
   });

@@ -18,6 +18,8 @@ test.for([
   ['cmd.run', 'only_if: x', "'onlyif'"],
   ['cmd.run', 'Unless: x', "'unless'"],
   ['cmd.run', 'create: /x', "'creates'"],
+  ['cmd.run', 'nolog: True', "'no_log'"],
+  ['cmd.run', 'unless: a, unless: b', 'twice'],
   ['cmd.run', 'run_as: x', "'runas'"],
   ['cmd.run', 'unmask: 77', "'umask'"],
   ['cmd.run', 'require: [], requires: [x]', "'require'"],

@@ -8,7 +8,15 @@ import { GLOBAL_ARGUMENTS, REFERRING } from '../keywords.ts';
 
 /** Their values are paths or lists, so `create: True` and `required: True` mean something else. */
 const NEVER_FLAGS = ['creates', ...REFERRING].filter((key) => key !== 'prerequired');
-const OF_EVERY_STATE = ['onlyif', 'unless', 'check_cmd', 'runas', 'umask', ...NEVER_FLAGS];
+const OF_EVERY_STATE = [
+  'onlyif',
+  'unless',
+  'check_cmd',
+  'runas',
+  'umask',
+  'no_log',
+  ...NEVER_FLAGS,
+];
 const SIGNATURES = ['signature', 'source_hash_sig', 'signed_by_any', 'signed_by_all'];
 const SUMS = ['source_hash', 'source_hashes'];
 const ACCESS = ['user', 'group', 'owner', 'mode', 'dir_mode', 'file_mode', 'keyring', 'gnupghome'];

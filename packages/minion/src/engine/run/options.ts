@@ -30,6 +30,7 @@ function retryMapping(value: Value | undefined): Dict | undefined {
 
 const OPTIONS = {
   failhard: flag.optional(),
+  no_log: flag.default(false),
   parallel: flag.default(false),
   force_reload_modules: flag.default(false),
   reload_modules: flag.default(false),

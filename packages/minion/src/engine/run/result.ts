@@ -1,4 +1,5 @@
-import { Dict, dict, Float, type Value } from '@brine/common/values/value.ts';
+import { MASK } from '@brine/common/log/secrets.ts';
+import { Dict, dict, Float, truthy, type Value } from '@brine/common/values/value.ts';
 import type { LowState } from '../compile/low.ts';
 
 /** What became of a state. */
@@ -31,6 +32,27 @@ export function failure(comment: string): StateResult {
 /** A dry run counts a state that would act, even one that cannot foresee its changes. */
 export function hasChanged({ result, changes, cosmetic }: StateResult): boolean {
   return !cosmetic && (changes.size > 0 || result === null);
+}
+
+function redacted(value: Value): Value {
+  if (value instanceof Dict) return redactedValues(value);
+  if (Array.isArray(value)) return value.map(redacted);
+  return truthy(value) ? MASK : value;
+}
+
+const redactedValues = (mapping: Dict): Dict =>
+  new Dict(Array.from(mapping, ([key, value]) => [key, redacted(value)] as const));
+
+/** The result of a state with `no_log`. It still tells whether the state failed, and what it changed. */
+export function withoutDetails(outcome: StateResult): StateResult {
+  const { changes, comment, warnings } = outcome;
+  return {
+    ...outcome,
+    changes: redactedValues(changes),
+    comment: comment && MASK,
+    warnings: warnings?.map(() => MASK),
+    name: undefined,
+  };
 }
 
 function timeOfDay(time: Date): string {

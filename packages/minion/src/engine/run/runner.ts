@@ -11,7 +11,7 @@ import { declarationOf, execute, failureFrom, type Stage, type Task } from './ex
 import { findListeners } from './listeners.ts';
 import { runOptionsOf, runsAside, type RunOptions } from './options.ts';
 import { PathLocks } from './path-locks.ts';
-import { failure, hasChanged, showResult, type StateResult } from './result.ts';
+import { failure, hasChanged, showResult, withoutDetails, type StateResult } from './result.ts';
 import { StateEvents } from './state-events.ts';
 import { missingTargets, tallyOf, verdictOf, watchedChanges } from './verdict.ts';
 import type { Judged, Tally } from './verdict.ts';
@@ -173,9 +173,10 @@ class Runner {
     const { extensions, grains, pillar } = this.context;
     // The umask is the whole process's.
     if (task.options.umask !== undefined) await Promise.all(this.#background);
-    const outcome = await (runsAside(task.state)
+    const told = await (runsAside(task.state)
       ? this.#executeAside(task)
       : execute(this.#stage, task));
+    const outcome = task.options.no_log ? withoutDetails(told) : told;
     try {
       if (task.options.reload_grains) await grains.reload();
       if (task.options.reload_pillar) await pillar.refresh();
