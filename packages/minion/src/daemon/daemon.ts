@@ -12,7 +12,7 @@ import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import type { StartNotice } from '@brine/common/protocol/events.ts';
 import { serveLocal } from '@brine/common/protocol/local-socket.ts';
-import type { Dict } from '@brine/common/values/value.ts';
+import { Dict } from '@brine/common/values/value.ts';
 import { stateLockPath } from '../engine/run/run-lock.ts';
 import { createGrains } from '../grains/grains.ts';
 import { backupFolder } from '../host/files/backup.ts';
@@ -74,18 +74,16 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   });
   // A job of the minion's own must not wait for a master.
   const commandLimits = (own: boolean): Dict | undefined =>
-    hasPillar || own ? scheduler.commandLimits() : undefined;
+    scheduler.commandLimits() ?? (own ? new Dict() : undefined);
   const jobs = new Jobs({ id, minion, grains, link, journal, log, commandLimits });
   const scheduler = new Scheduler({ loaded, grains, jobs, log });
   const mine = new MineUpdates({ config, jobs, link });
   let start: StartNotice | undefined = startNoticeOf(await grains.current(), config);
   let pillarIsCurrent = false;
-  let hasPillar = false;
   let begun = false;
   let stopping = false;
 
   async function followPillar(pillar: Dict): Promise<void> {
-    hasPillar = true;
     mine.follow(pillar);
     await scheduler.follow(pillar);
   }

@@ -10,7 +10,6 @@ import { Dict } from '@brine/common/values/value.ts';
 import type { Jobs } from '../daemon/jobs.ts';
 import type { Grains } from '../grains/grains.ts';
 import { steadyClock } from '../link/steady-clock.ts';
-import { commandLimitsIn } from '../pillar/command-limits.ts';
 import { LocalSchedule } from './local-schedule.ts';
 import { jobsIn, keepPart, keptPart, schedulePart, whensOf } from './pillar-part.ts';
 import type { SchedulerService } from './service.ts';
@@ -68,9 +67,10 @@ export class Scheduler {
     await Promise.all([this.#apply(), this.#keeping]);
   }
 
-  /** Those of the last pillar, which may be from before the daemon started. */
-  commandLimits(): Dict {
-    return commandLimitsIn(this.#pillar);
+  /** Those of the last pillar, if any, which may be from before the daemon started. */
+  commandLimits(): Dict | undefined {
+    const limits = this.#pillar.get('limits');
+    return limits instanceof Dict ? limits : undefined;
   }
 
   #whole(): Dict {
