@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { hasCode, unlessMissing } from '@brine/common/errors/error.ts';
+import { isDiskFull } from '@brine/common/files/full-disk.ts';
 import { fileRoots } from '@brine/common/files/file-roots.ts';
 import type { Roots } from '@brine/common/files/roots.ts';
 import type { Listing, Snapshot, StateTree, TreeFile } from '@brine/common/files/tree.ts';
@@ -60,7 +61,7 @@ export class LocalTree implements StateTree {
       appendFileSync(this.#record, `${added.join('\n')}\n`, { mode: 0o600 });
     } catch (error) {
       // Any user may render a tree, with no cache of their own.
-      if (!hasCode(error, 'EACCES', 'EROFS', 'ENOSPC')) throw error;
+      if (!isDiskFull(error) && !hasCode(error, 'EACCES', 'EROFS')) throw error;
     }
   }
 }

@@ -21,6 +21,16 @@ export function unlessMissing<T>(operation: () => T): T | undefined {
   }
 }
 
+/** Like `unlessMissing`, also for a path that can name no file: a loop of links, or too long a name. */
+export function unlessUnreachable<T>(look: () => T): T | undefined {
+  try {
+    return unlessMissing(look);
+  } catch (error) {
+    if (hasCode(error, 'ELOOP', 'ENAMETOOLONG')) return undefined;
+    throw error;
+  }
+}
+
 /** Whether the message says all that a user needs: it is not a fault in Brine itself. */
 export function isExpected(error: unknown): boolean {
   return error instanceof BrineError || (error instanceof Error && 'syscall' in error);

@@ -51,7 +51,7 @@ class Attempt {
   }
 
   #match(node: Node, state: State, next: Next): Outcome {
-    if (--this.search.steps < 0) throw new TooCostly();
+    if (--this.search.steps < 0) throw new TooCostly(stepLimit(this.search.text.length));
     switch (node.kind) {
       case 'atom': {
         const pattern = patternOf(node);
@@ -165,7 +165,7 @@ export function backtrack(
   [first, last]: readonly [number, number],
   mayEndAt: (end: number) => boolean = () => true,
 ): Found | undefined {
-  const steps = stepLimit();
+  const steps = stepLimit(text.length);
   // Without a limit on steps, there would be none on the memory of what was tried.
   const repeats = steps === Infinity ? undefined : repeatsOf(root);
   const attempt = new Attempt({ text, steps, repeats });

@@ -44,3 +44,13 @@ test.for(['^([a-z0-9]+-?)+\\.com$', '(a*)*b', '(a|aa)+b', '(?:a?){40}b', '.*.*.*
 test.for(['(a+)+\\1b', `${'(a|a)'.repeat(40)}b`])('%s is given up', (source) => {
   expect(() => compilePattern(source).match('a'.repeat(60))).toThrow(TooCostly);
 });
+
+test.for([
+  'version=(.*)',
+  '(?m)^\\s*version\\s*=\\s*(\\S+)$',
+  '\\w+=(\\d\\.\\d)',
+  '(?s).*=(.*)\\n',
+])('%s gets its answer in a long text', (source) => {
+  const long = `${'some other line of text\n'.repeat(10_000)}version=1.2\n`;
+  expect(compilePattern(source).search(long)?.group(1)).toBe('1.2');
+});

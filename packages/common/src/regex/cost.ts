@@ -3,14 +3,20 @@ import type { Node } from './syntax.ts';
 
 /** Either is some tens of milliseconds. V8's steps are much cheaper than those of `backtrack`. */
 const MAX_NATIVE_STEPS = 20_000_000;
-const MAX_STEPS = 300_000;
+const BASE_STEPS = 300_000;
+/** An ordinary pattern takes a few steps for each character that it reads. */
+const STEPS_PER_CHARACTER = 20;
+/** Steps also take memory, so no text earns more than these. */
+const MAX_STEPS = 5_000_000;
 
 let limited = false;
 
 /** A match was given up, in a process that `limitPatterns` was called in. */
 export class TooCostly extends BrineError {
-  constructor() {
-    super(`the regular expression takes over ${MAX_STEPS} steps to match; simplify it`);
+  constructor(steps: number) {
+    super(
+      `the regular expression takes over ${steps} steps to match; simplify it, or shorten the text`,
+    );
   }
 }
 
@@ -22,7 +28,9 @@ export function limitPatterns(): void {
   limited = true;
 }
 
-export const stepLimit = (): number => (limited ? MAX_STEPS : Infinity);
+/** How many steps `backtrack` may take in a text of this length. */
+export const stepLimit = (length: number): number =>
+  limited ? Math.min(BASE_STEPS + STEPS_PER_CHARACTER * length, MAX_STEPS) : Infinity;
 
 /** An upper bound on the number of ways in which `node` can match at one place of a text. */
 function waysOf(node: Node, length: number): number {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, unlessMissing } from '@brine/common/errors/error.ts';
+import { isDiskFull } from '@brine/common/files/full-disk.ts';
 
 /** A file in which a running job lists the cache entries that it uses, so that no other prunes them. */
 export class CacheLease {
@@ -18,7 +19,7 @@ export class CacheLease {
       this.#held.add(entry);
     } catch (error) {
       // A job whose files are all cached still runs on a full disk, or after emptying the cache.
-      if (!hasCode(error, 'ENOSPC', 'EDQUOT', 'ENOENT')) throw error;
+      if (!isDiskFull(error) && !hasCode(error, 'ENOENT')) throw error;
     }
   }
 

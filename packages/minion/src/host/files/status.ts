@@ -1,15 +1,6 @@
 import { constants, lstatSync, readlinkSync, statSync, type Stats } from 'node:fs';
 import { homedir } from 'node:os';
-import { hasCode } from '@brine/common/errors/error.ts';
-
-function unlessUnreachable(look: () => Stats | undefined): Stats | undefined {
-  try {
-    return look();
-  } catch (error) {
-    if (hasCode(error, 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return undefined;
-    throw error;
-  }
-}
+import { unlessUnreachable } from '@brine/common/errors/error.ts';
 
 /** The status of what `path` leads to. */
 export function statusOf(path: string): Stats | undefined {

@@ -1,7 +1,7 @@
 import { rmSync, statSync, type Stats } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { scratchFolder } from '@brine/common/files/full-disk.ts';
 import { linkEnd, writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { checkLinkOwners } from '@brine/common/files/link-owners.ts';
 import { temporaryIn } from '@brine/common/files/temporary.ts';
@@ -70,7 +70,8 @@ async function checkCandidate(
   { mode = 0o600, ...owner }: Permissions,
   context: StateContext,
 ): Promise<void> {
-  const candidate = temporaryIn(file.tmp_dir ?? tmpdir(), { hidden: false }) + (file.tmp_ext ?? '');
+  const candidate =
+    temporaryIn(file.tmp_dir ?? scratchFolder(), { hidden: false }) + (file.tmp_ext ?? '');
   // The file itself may owe its privacy to its folder, so only its owner may read this one.
   const options = { ...owner, mode: mode & 0o700, durable: false, followLinks: false };
   await writeAtomic(candidate, contentOf(body), options);

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from urllib.parse import parse_qs, urlsplit
 
 from . import channel
 
@@ -35,7 +36,7 @@ _FILE_CHANGES = {
     "os.utime": [(0, 3)],
 }
 _UNCONFINED = {"os.exec", "os.fork", "os.forkpty", "os.spawn", "os.system", "socket.sethostname"}
-_CONTACTS = {"socket.connect", "socket.sendmsg", "socket.sendto", "sqlite3.connect"}
+_CONTACTS = {"socket.connect", "socket.sendmsg", "socket.sendto", "ctypes.dlsym"}
 _CONTACTING_FUNCTIONS = ("cmd.", "http.", "postgres.psql_query")
 
 
@@ -83,6 +84,15 @@ def _opens_a_change(path, flags):
     return not os.path.isdir(path)
 
 
+def _check_database(run, name):
+    """SQLite writes its files itself, where no audit event shows it."""
+    path, options = os.fsdecode(name), {}
+    if path.startswith("file:"):
+        path, options = urlsplit(path).path, parse_qs(urlsplit(path).query)
+    if path not in ("", ":memory:") and options.get("mode") not in (["ro"], ["memory"]):
+        _check_change(run, "sqlite3 without mode=ro", path)
+
+
 def _audit(event, args):
     run = _current()
     if not run:
@@ -94,6 +104,8 @@ def _audit(event, args):
             _check_change(run, event, args[path], folder and args[folder])
     elif event in ("tempfile.mkstemp", "tempfile.mkdtemp") and not os.path.lexists(args[0]):
         run.scratch.append(_real_path(args[0], None))
+    elif event == "sqlite3.connect":
+        _check_database(run, args[0])
     elif event in _CONTACTS:
         _check_contact(run, event)
     elif event in _UNCONFINED or (event in ("os.kill", "os.killpg") and args[1] != 0):
@@ -176,15 +188,14 @@ def _codes_of(code):
 
 
 def _mentions_test(function, seen):
-    """Whether it, or a function of its file that it names, reads the flag or leaves that to a state."""
+    """Whether it, or a function of its file that it names, reads the flag."""
     function = inspect.unwrap(getattr(function, "func", function))
     if not inspect.isfunction(function) or function in seen:
         return False
     seen.add(function)
     codes = list(_codes_of(function.__code__))
     names = {name for code in codes for name in code.co_names}
-    reads_flag = "__opts__" in names and any("test" in code.co_consts for code in codes)
-    if reads_flag or "__states__" in names:
+    if "__opts__" in names and any("test" in code.co_consts for code in codes):
         return True
     named = [function.__globals__.get(name) for name in names]
     named += inspect.getclosurevars(function).nonlocals.values()

@@ -137,9 +137,14 @@ def _call_salt(name, args, kwargs):
     return value
 
 
+def _call_states(*call):
+    # Not `opts["test"]`, which would count as the calling state's own look at the flag.
+    return channel.ask("call_states", bool(opts.value()["test"]), *call)
+
+
 opts, grains, pillar, low = _Opts("opts"), _Grains("grains"), _Data("pillar"), _Data("low")
 salt = _Functions("salt", _call_salt)
-states = _Functions("states", lambda *call: channel.ask("call_states", bool(opts["test"]), *call))
+states = _Functions("states", _call_states)
 context = {}
 
 NAMES = {
