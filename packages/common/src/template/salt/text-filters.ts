@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { BrineError } from '../../errors/error.ts';
 import { compilePattern } from '../../regex/pattern.ts';
 import { matchesGlob } from '../../text/glob.ts';
+import { str } from '../../values/repr.ts';
 import { Dict, Float, magnitude, truthy, type Value } from '../../values/value.ts';
 import { power } from '../python/arithmetic.ts';
 import { encode } from '../python/encodings.ts';
@@ -16,6 +17,7 @@ import { capitalize, isSpace, trim, unicodePattern } from '../python/text.ts';
 const UNITS = 'bkmgtpezy';
 
 function shellQuote(value: Value): string {
+  if (magnitude(value) !== undefined) return str(value);
   if (!truthy(value)) return "''";
   const text = asText(value);
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'"'"'`)}'`;

@@ -11,7 +11,9 @@ import type {
 } from '@brine/common/template/runtime/instrument.ts';
 import { INTRINSICS } from '@brine/common/template/runtime/intrinsics.ts';
 import { Module } from '@brine/common/template/runtime/module.ts';
+import type { Output } from '@brine/common/template/runtime/output.ts';
 import { Dict, Opaque, truthy, type Value } from '@brine/common/values/value.ts';
+import { losesTextInYaml } from './ordinary.ts';
 import {
   assembling,
   changing,
@@ -23,7 +25,7 @@ import {
   type Operation,
   type Rule,
 } from './operations.ts';
-import type { Provenance } from './provenance.ts';
+import type { TaintTracker } from './taint-tracker.ts';
 
 const named = (rule: Rule, names: string): [string, Rule][] =>
   names.split(' ').map((name) => [name, rule]);
@@ -42,7 +44,7 @@ const FILTER_RULES = new Map<AnyBuiltin, Rule>(
 );
 
 const TEXT_METHOD_RULES = new Map([
-  ...named(assembling, 'format strip lstrip rstrip replace lower upper'),
+  ...named(assembling, 'format format_map strip lstrip rstrip replace lower upper'),
   ...named(joining, 'join'),
 ]);
 
@@ -60,7 +62,7 @@ export class EventTextInstrument implements Instrument {
   #lastCapture: { readonly text: string } | undefined;
   #hasPrintedEvent = false;
 
-  constructor(private readonly provenance: Provenance) {
+  constructor(private readonly tracker: TaintTracker) {
     const plain = INTRINSICS;
     const characters = (value: Value): Value => this.#characters(value);
     const binary =
@@ -90,9 +92,9 @@ export class EventTextInstrument implements Instrument {
         this.#callObject(callee, args, kwargs, () => plain.call(callee, args, kwargs, frame, at)),
       callMethod: (...call) => this.#callMethod(...call),
       print: (output, value, origin, frame) => {
-        const masked = this.#maskPrinted(value);
-        for (const text of provenance.survey([masked]).texts) {
-          for (const { piece } of provenance.placeholders.within(text))
+        const masked = this.#maskPrinted(value, output);
+        for (const text of tracker.survey([masked]).texts) {
+          for (const { piece } of tracker.placeholders.within(text))
             piece.place ??= origin.source.line(origin.at);
         }
         plain.print(output, masked, origin, frame);
@@ -111,7 +113,7 @@ export class EventTextInstrument implements Instrument {
   }
 
   captured(printed: string): string {
-    const text = this.#hasPrintedEvent ? this.provenance.unmask(printed) : printed;
+    const text = this.#hasPrintedEvent ? this.tracker.unmask(printed) : printed;
     this.#lastCapture = { text };
     return text;
   }
@@ -119,7 +121,7 @@ export class EventTextInstrument implements Instrument {
   #apply(rule: Rule, operands: Value[], run: Operation): Value | Promise<Value> {
     const asText = (value: Value): Value =>
       value instanceof Module && this.#hasPrintedEvent ? this.captured(value.text()) : value;
-    return rule(this.provenance, operands.map(asText), run);
+    return rule(this.tracker, operands.map(asText), run);
   }
 
   /** For an operation that never waits. */
@@ -149,15 +151,13 @@ export class EventTextInstrument implements Instrument {
   ): Generator {
     const filter = (item: Value): Value =>
       this.builtin(findFilter(name))(item, args, kwargs, frame) as Value;
-    return this.provenance.generator(
-      truthy(items) ? toList(this.#characters(items)).map(filter) : [],
-    );
+    return this.tracker.generator(truthy(items) ? toList(this.#characters(items)).map(filter) : []);
   }
 
   /** A text that is about to be taken apart. */
   #characters(value: Value): Value {
-    if (typeof value === 'string' && this.provenance.isDerived(value))
-      for (const character of value) this.provenance.taint(character);
+    if (typeof value === 'string' && this.tracker.isDerived(value))
+      for (const character of value) this.tracker.taint(character);
     return value;
   }
 
@@ -177,11 +177,11 @@ export class EventTextInstrument implements Instrument {
     run: () => Value | Promise<Value>,
   ): Value | Promise<Value> {
     const before = this.#lastCapture;
-    const method = this.provenance.isEventObject(callee) ? callee : null;
+    const method = this.tracker.isEventObject(callee) ? callee : null;
     const record = (result: Value): Value =>
       this.#lastCapture !== before && this.#lastCapture?.text === result
         ? result
-        : (transforming(this.provenance, [method, args, kwargs ?? null], () => result) as Value);
+        : (transforming(this.tracker, [method, args, kwargs ?? null], () => result) as Value);
     const result = run();
     return result instanceof Promise ? result.then(record) : record(result);
   }
@@ -207,13 +207,21 @@ export class EventTextInstrument implements Instrument {
     );
   }
 
-  #maskPrinted(value: Value): Value {
+  /** Empty text is a value only where one begins; elsewhere a placeholder would be in YAML's way. */
+  #wouldLoseText(text: string, output: Output): boolean {
+    if (!this.tracker.isEventWord(text) || !losesTextInYaml(text)) return false;
+    return text !== '' || /(?:[:-] |[[,] ?)$/.test(output.text().slice(-2));
+  }
+
+  #maskPrinted(value: Value, output: Output): Value {
     // What a module printed has its placeholders, and printing a generator is an error.
     if (value instanceof Module || value instanceof Generator) return value;
-    const survey = this.provenance.survey([checkExtent(value)]);
+    const survey = this.tracker.survey([checkExtent(value)]);
     if (!survey.derived) return value;
     this.#hasPrintedEvent = true;
-    if (!survey.hasOpaque) return this.provenance.mask(value);
-    return this.provenance.placeholders.issue({ text: show(value) });
+    if (typeof value === 'string' && this.#wouldLoseText(value, output))
+      return this.tracker.placeholders.issue({ text: value });
+    if (!survey.hasOpaque) return this.tracker.mask(value);
+    return this.tracker.placeholders.issue({ text: show(value) });
   }
 }

@@ -13,6 +13,8 @@ export interface Piece {
   readonly quoted?: boolean;
   /** Set by `quote`: the text as it is written between a shell's single quotes. */
   readonly shellEscaped?: string;
+  /** Whether some of it may be the author's text, which can no longer be told from the event's. */
+  readonly mixed?: boolean;
   /** Where it was first printed. */
   place?: Place;
 }

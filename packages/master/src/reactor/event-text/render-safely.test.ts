@@ -167,8 +167,73 @@ test.each([
   ["echo '{{ data.v | quote }}'", ';id'],
   ["[sh, -c, {{ ('echo ' ~ data.v) | json }}]", ';id'],
   ["{{ salt['cmd.run']('echo ' ~ data.v) | json }}", ';id'],
+  ["{{ ('echo %(v)s' % data) | json }}", ';id'],
+  ["{{ 'echo {0[v]}'.format(data) | yaml_encode }}", ';id'],
+  ["{{ 'echo {v}'.format_map(data) | json }}", ';id'],
+  ["{{ ('echo ' ~ data.v) | trim | json }}", ';id '],
+  ["{{ ('echo ' ~ data.v) | lower | json }}", ';ID'],
+  ["{{ ('echo ' ~ data.v)[:9] | json }}", ';id;xx'],
+  ["{{ ('echo ' ~ data.v).splitlines() | first | json }}", ';id\nx'],
+  ["{{ data.v | regex_replace('^', 'echo ') | json }}", ';id'],
+  ["{{ ('echo ' ~ data.v.a) | json }}", { a: ';id', same: 'echo ;id' }],
+  ["{{ ('echo %(a)s' % data.v) | json }}", { a: ';id', same: 'echo ;id', format: 'echo %(a)s' }],
+  ["[bash, -lc, {{ ('echo ' ~ data.v) | json }}]", ';id'],
+  ["[sudo, /bin/sh, -ce, --, {{ ('echo ' ~ data.v) | json }}]", ';id'],
+  ["[bash, -c, -o, pipefail, {{ ('echo ' ~ data.v) | json }}]", ';id'],
+  ["[su, app, {{ ('--command=echo ' ~ data.v) | json }}]", ';id'],
+  ["echo {{ '%c' % data.v }}id", 59],
+  ["echo {{ '{}{:c}'.format(data.id, data.v) }}id", 59],
 ])('the command %s refuses %j', async (text, v) => {
   await expect(command(text, v)).rejects.toThrow(/^r\.sls:6: .*\| quote/);
+});
+
+test.each([
+  ['{{ data.v | json }}', 'a; b', 'a; b'],
+  ['{{ data.v | trim | lower | json }}', ' A; b', 'a; b'],
+  ["{{ data.v.split('#')[0] | json }}", 'a; b#c', 'a; b'],
+  ["{{ data | traverse('v:0') | json }}", ['a; b'], 'a; b'],
+  ["cd / && ls sd{{ '%c' % data.v }}", 97, 'cd / && ls sda'],
+  ['echo {{ data.v }}', '1.10', 'echo 1.10'],
+  ['echo {{ data.v | quote }}', 0, 'echo 0'],
+  ['echo {{ data.v | quote }}', 1.5, 'echo 1.5'],
+  ["[tar, -cf, {{ ('/' ~ data.v) | json }}]", 'a b', ['tar', '-cf', '/a b']],
+  ["[sh, -ec, x, {{ ('/' ~ data.v) | json }}]", 'a b', ['sh', '-ec', 'x', '/a b']],
+])('the command %s takes %j', async (text, v, expected) =>
+  expect(await command(text, v)).toEqual(expected),
+);
+
+test.each(['1.10', '007', '12:30', '1_000', '0x1f', '+1', '0b_', '2020-13-45', 'no', 'null', ''])(
+  'the bare text %j is not read as another value',
+  async (v) => {
+    for (const [text = '', before] of WAYS.slice(0, 8))
+      expect(await argument(text, v, before)).toBe(v);
+    expect(await argument('[a, {{ data.v }}]', v)).toEqual(['a', v]);
+    expect(await argument('a\n{{ data.v[:0] }}', v)).toBe('a');
+  },
+);
+
+test("a job's event can be passed on whole, as pillar or as another event's data", async () => {
+  const job = { arg: ['test=True'], tgt: '*', fun: 'cmd.run' };
+  expect(await argument('{{ data.v | json }}', job, '', 'state.apply', 'pillar')).toEqual(job);
+  expect(await argument('{{ data.v | json }}', job, '', 'event.send', 'data')).toEqual(job);
+  expect(await argument('{command: {{ data.v }} }', 'a b', '', 'state.apply', 'pillar')).toEqual({
+    command: 'a b',
+  });
+});
+
+test('a field that the file does not read is not taken for its own text', async () => {
+  const text = "{% set t = '*' %}{% if data.id %}a: {local.test.ping: [tgt: '{{ t }}']}{% endif %}";
+  expect(await reactions(text, '*')).toMatchObject([{ target: { target: '*' } }]);
+});
+
+test('a masked secret in the event refuses only the reactions that would use it', async () => {
+  const v = { path: '/srv/**********/x', n: 1 };
+  for (const text of ['{{ data.v.path }}', '{{ data.v | json }}', '{{ data.v }}'])
+    await expect(argument(text, v)).rejects.toThrow(/^r\.sls:6: .* in place of a secret/);
+  await expect(
+    reactions('a: {local.test.ping: [tgt: {{ data.v | json }}]}', '**********'),
+  ).rejects.toThrow('in place of a secret');
+  expect(await argument('"**********{{ data.v.n }}"', v)).toBe('**********1');
 });
 
 test('the keys that a mapping takes from the event are followed', async () => {

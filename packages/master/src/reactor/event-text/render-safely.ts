@@ -5,19 +5,19 @@ import { Dict } from '@brine/common/values/value.ts';
 import { parseReactions } from '../parse.ts';
 import type { Reaction } from '../work.ts';
 import { EventTextInstrument } from './instrument.ts';
-import { Provenance } from './provenance.ts';
+import { TaintTracker } from './taint-tracker.ts';
 import { Restorer } from './restore.ts';
 
 /** A command that the template itself runs is held to the same rule as a reaction's. */
-function guarded(table: FunctionTable, provenance: Provenance): FunctionTable {
+function guarded(table: FunctionTable, tracker: TaintTracker): FunctionTable {
   return {
     ...table,
     call(fun, args, kwargs, from) {
       if (fun.startsWith('cmd.')) {
-        new Restorer(provenance.placeholders, from, false).call({
+        new Restorer(tracker.placeholders, from, false).call({
           fun,
-          args: args.map((one) => provenance.mask(one)),
-          kwargs: new Dict(Array.from(kwargs, ([key, one]) => [key, provenance.mask(one)])),
+          args: args.map((one) => tracker.mask(one)),
+          kwargs: new Dict(Array.from(kwargs, ([key, one]) => [key, tracker.mask(one)])),
         });
       }
       return table.call(fun, args, kwargs, from);
@@ -25,8 +25,8 @@ function guarded(table: FunctionTable, provenance: Provenance): FunctionTable {
   };
 }
 
-function restored(reaction: Reaction, provenance: Provenance): Reaction {
-  const restorer = new Restorer(provenance.placeholders, {
+function restored(reaction: Reaction, tracker: TaintTracker): Reaction {
+  const restorer = new Restorer(tracker.placeholders, {
     file: reaction.file,
     line: reaction.line,
   });
@@ -50,20 +50,23 @@ export async function renderSafely(
   source: Source,
   scope: Scope,
 ): Promise<ReturnType<typeof parseReactions>> {
-  const provenance = new Provenance();
-  for (const name of ['tag', 'data']) provenance.taint(scope.variables.get(name) ?? null);
-  const { placeholders } = provenance;
+  const tracker = new TaintTracker();
+  const variables = new Map(scope.variables);
+  for (const name of ['tag', 'data'])
+    variables.set(name, tracker.track(variables.get(name) ?? null));
+  const { placeholders } = tracker;
   try {
     const rendered = await render(source, {
       ...scope,
-      instrument: new EventTextInstrument(provenance),
-      functions: async () => guarded(await scope.functions(), provenance),
+      variables,
+      instrument: new EventTextInstrument(tracker),
+      functions: async () => guarded(await scope.functions(), tracker),
     });
     const ids = rendered.value instanceof Dict ? [...rendered.value.keys()] : rendered.value;
     new Restorer(placeholders, { file: source.label }).value(ids, 'data');
     return parseReactions(rendered, source.label, scope.log).map(({ order, reaction }) => ({
       order,
-      reaction: restored(reaction, provenance),
+      reaction: restored(reaction, tracker),
     }));
   } catch (error) {
     // A placeholder stood where the file needs a reaction, a setting or a key.

@@ -1,14 +1,19 @@
 import { callOf, type Call } from '@brine/common/cli/arguments.ts';
 import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
+import { MASK } from '@brine/common/log/secrets.ts';
 import { emptyLike } from '@brine/common/values/copy.ts';
+import { str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
+import { isScriptAt } from './shell-script.ts';
 import { isOrdinary, isWord } from './ordinary.ts';
 import type { Occurrence, Piece, Placeholders } from './placeholders.ts';
 
-/** How a text will be read. */
-type Role = 'data' | 'command' | 'target';
+/** How a text will be read. In a payload, such as `pillar`, no key has a meaning at any depth. */
+type Role = 'data' | 'payload' | 'command' | 'target';
 
 const RUNS_COMMANDS = /^(cmd|cron)\.\w+$/;
+/** Their `data` is a payload. */
+const SENDS_DATA = /^(event|http)\.\w+$/;
 const COMMAND_KEYS = new Set<Value>(['cmd', 'command', 'onlyif', 'unless', 'check_cmd']);
 /** These hold commands in a call that names a function which runs them. */
 const ARGUMENT_KEYS = new Set<Value>(['name', 'names', 'arg', 'args', 'job_args', 'code']);
@@ -19,12 +24,18 @@ const ARGV_KEYS = new Set<Value>(['cmd', 'name']);
 const IN_SINGLE_QUOTES =
   /^(?:[^'"\\`#<]|<(?!<)|(?<=\S)#|(?<!\S)#.*\n|\\[^]|'[^']*'|"(?:[^"\\]|\\[^])*"|`[^`]*`)*(?<!\$)'[^']*$/;
 
+const NOT_PLAIN =
+  "the event's value is not plain text, and cannot be written bare; write it through '| json'";
+const MASKED = `the event's value holds ${MASK} in place of a secret, which the reaction would take for the real text; read the value from pillar instead`;
 const ADVICE: Readonly<Record<Role, string>> = {
-  data: "the event's value is not plain text, and cannot be written bare; write it through '| json'",
+  data: NOT_PLAIN,
+  payload: NOT_PLAIN,
   command:
     "the event's value could add shell syntax to this command; write it through '| quote', outside other shell quotes, or give the command as a list with '| json'",
   target: "the event's value could widen this target; give the whole target through '| json'",
 };
+
+const isData = (role: Role): boolean => role === 'data' || role === 'payload';
 
 const isBare = (piece: Piece): boolean => piece.escaped === undefined && !piece.quoted;
 
@@ -38,6 +49,7 @@ function mentionsCommands(value: Value): boolean {
 /** Puts an event's text back into what was parsed without it, and refuses it where it would be more than data. */
 export class Restorer {
   #runsCommands = false;
+  #sendsData = false;
 
   constructor(
     private readonly placeholders: Placeholders,
@@ -51,11 +63,17 @@ export class Restorer {
     throw new SourceError(ADVICE[role], piece.place ?? this.place);
   }
 
+  #refuseMasked(piece: Piece): void {
+    if (piece.text.includes(MASK)) throw new SourceError(MASKED, piece.place ?? this.place);
+  }
+
   #fits({ piece, start, isWhole }: Occurrence, masked: string, role: Role): boolean {
-    if (role === 'data')
+    this.#refuseMasked(piece);
+    if (isBare(piece) && piece.value === undefined && isWord(piece.text)) return true;
+    if (isData(role))
       return !this.printed || !isBare(piece) || isOrdinary(piece.value ?? piece.text);
     if (role === 'command' && piece.quoted) return IN_SINGLE_QUOTES.test(masked.slice(0, start));
-    return isWhole && !isBare(piece);
+    return isWhole && !isBare(piece) && !piece.mixed;
   }
 
   text(masked: string, role: Role): string {
@@ -65,13 +83,16 @@ export class Restorer {
   }
 
   #collection(piece: Piece, role: Role): Value {
+    this.#refuseMasked(piece);
     const { value = null } = piece;
     const isIds = Array.isArray(value) && value.every((id) => typeof id === 'string' && isWord(id));
-    const fits = role === 'data' ? !this.printed || isOrdinary(value) : role === 'target' && isIds;
+    const fits = isData(role) ? !this.printed || isOrdinary(value) : role === 'target' && isIds;
     return fits ? value : this.#refuse(piece, role);
   }
 
   #roleUnder(key: Value, outer: Role): Role {
+    if (outer === 'payload' || key === 'pillar' || (key === 'data' && this.#sendsData))
+      return 'payload';
     if (COMMAND_KEYS.has(key) || (this.#runsCommands && ARGUMENT_KEYS.has(key))) return 'command';
     return TARGET_KEYS.has(key) ? 'target' : outer === 'target' ? outer : 'data';
   }
@@ -79,9 +100,10 @@ export class Restorer {
   #mapping(mapping: Dict, role: Role): Dict {
     const copy = emptyLike(mapping);
     for (const [key, item] of mapping) {
-      if (key === 'arg' || key === 'kwarg') this.#refuseAsArguments(item);
+      const isArguments = role !== 'payload' && (key === 'arg' || key === 'kwarg');
+      if (isArguments) this.#refuseAsArguments(item);
       const value = this.value(item, this.#roleUnder(key, role), ARGV_KEYS.has(key));
-      if (key === 'arg') this.#refuseNewKeywords(item, value);
+      if (isArguments && key === 'arg') this.#refuseNewKeywords(item, value);
       copy.set(this.value(key, 'data'), value);
     }
     return copy;
@@ -111,13 +133,14 @@ export class Restorer {
     if (!Array.isArray(value)) return value;
     const piece = this.placeholders.collectionIn(value);
     if (piece) return this.#collection(piece, role);
-    return value.map((item, i) =>
-      this.value(item, isArgv && value[i - 1] !== '-c' ? 'data' : role),
-    );
+    if (!isArgv || role === 'payload') return value.map((item) => this.value(item, role));
+    const words = value.map((item) => this.placeholders.expand(str(item)));
+    return value.map((item, i) => this.value(item, isScriptAt(words, i) ? role : 'data'));
   }
 
   call({ fun, args, kwargs }: Call): Call {
     this.#runsCommands = mentionsCommands([fun, args, kwargs]);
+    this.#sendsData = SENDS_DATA.test(fun === 'salt.cmd' ? str(args[0] ?? '') : fun);
     for (const one of args) this.#refuseAsArguments([one]);
     const role = this.#runsCommands ? 'command' : 'data';
     const passesOn = fun === 'salt.execute';

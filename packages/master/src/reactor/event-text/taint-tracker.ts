@@ -7,10 +7,12 @@ import { repr } from '@brine/common/values/repr.ts';
 import { Dict, Opaque, tuple, Tuple, type Value } from '@brine/common/values/value.ts';
 import { isWord } from './ordinary.ts';
 import { Placeholders } from './placeholders.ts';
+import { WatchedDict } from './watched-dict.ts';
 
 /** What the operands of an operation hold. */
 export interface Survey {
   readonly texts: Set<string>;
+  readonly numbers: Set<number>;
   readonly objects: Set<object>;
   /** Whether any of it may have come of the event. */
   derived: boolean;
@@ -21,18 +23,37 @@ export interface Survey {
 
 /**
  * Which values of a render came of its event. Text carries no mark, so it is known by its content:
- * the author's text that is the same as the event's counts as the event's.
+ * the author's text that is the same as one that was read from the event counts as the event's.
  */
-export class Provenance {
+export class TaintTracker {
   readonly placeholders = new Placeholders();
   readonly #derived = new Set<string>();
   /** Text that is the event's from end to end, and more than a word. */
   readonly #raw = new Set<string>();
+  /** The event's words, and the words made of them. */
+  readonly #words = new Set<string>();
+  /** Text that was made of the author's and the event's. An event that also holds it does not clear it. */
+  readonly #mixed = new Set<string>();
   /** Text that the author put together, with placeholders for the event's parts. */
   readonly #masks = new Map<string, string>();
   /** Lists and mappings whose shape the event chose, its bytes, and methods taken from its values. */
   readonly #objects = new WeakSet<object>();
   readonly #generated = new WeakMap<Generator, Value[]>();
+
+  /** The event's tag or data, for the template. A field counts from when the template reads it. */
+  track(value: Value): Value {
+    if (!(value instanceof Dict)) {
+      this.taint(value);
+      return value;
+    }
+    const watched = new WatchedDict(value, (read) => this.taint(read));
+    this.#objects.add(watched);
+    return watched;
+  }
+
+  isEventWord(text: string): boolean {
+    return this.#words.has(text);
+  }
 
   isRaw(text: string): boolean {
     return this.#raw.has(text);
@@ -61,6 +82,7 @@ export class Provenance {
   survey(operands: readonly Value[]): Survey {
     const found: Survey = {
       texts: new Set(),
+      numbers: new Set(),
       objects: new Set(),
       derived: false,
       hasEventMapping: false,
@@ -71,6 +93,7 @@ export class Provenance {
         found.texts.add(value);
         found.derived ||= this.#derived.has(value);
       }
+      if (typeof value === 'number') found.numbers.add(value);
       if (typeof value !== 'object' || value === null || found.objects.has(value)) return;
       found.objects.add(value);
       const children = this.#children(value);
@@ -88,7 +111,7 @@ export class Provenance {
   taint(value: Value, operands?: Survey): void {
     if (typeof value === 'string' && !operands?.texts.has(value)) {
       this.#derived.add(value);
-      if (!isWord(value)) this.#raw.add(value);
+      (isWord(value) ? this.#words : this.#raw).add(value);
     }
     if (typeof value !== 'object' || value === null || operands?.objects.has(value)) return;
     operands?.objects.add(value);
@@ -103,6 +126,21 @@ export class Provenance {
     for (const child of this.#children(value) ?? []) this.taint(child, operands);
   }
 
+  /**
+   * Notes the texts of a result that may hold the author's: all but a part of the event's text
+   * `subject`, and what was made of that alone.
+   */
+  noteMixed(result: Value, subject: Value, operands: Survey): void {
+    const isPure = typeof subject === 'string' && !this.#mixed.has(subject);
+    if (isPure && operands.texts.size === 1) return;
+    for (const text of this.survey([result]).texts) {
+      // What is picked out of a list or mapping stays as it was.
+      const isKept =
+        typeof subject === 'string' ? isPure && subject.includes(text) : operands.texts.has(text);
+      if (!isKept) this.#mixed.add(text);
+    }
+  }
+
   isEventObject(value: Value): boolean {
     return typeof value === 'object' && value !== null && this.#objects.has(value);
   }
@@ -112,12 +150,14 @@ export class Provenance {
     const text = this.placeholders.expand(masked);
     this.#derived.add(text);
     if (text !== masked) this.#masks.set(text, masked);
+    const [first] = this.placeholders.within(masked);
+    if (first && (!first.isWhole || first.piece.mixed)) this.#mixed.add(text);
     return text;
   }
 
   maskText(text: string): string {
     return this.#raw.has(text)
-      ? this.placeholders.issue({ text })
+      ? this.placeholders.issue({ text, mixed: this.#mixed.has(text) })
       : (this.#masks.get(text) ?? text);
   }
 
