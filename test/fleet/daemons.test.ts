@@ -127,6 +127,10 @@ test.concurrent('what a shared config starts is left to Salt while that runs', a
   await web.logged('schedule is left to salt-minion');
   await fleet.runner('event.send', 'go', '{}');
   expect(JSON.stringify(await fleet.ask('web', 'schedule.job_status', 'tick'))).toContain('"salt"');
+  const own = join(fleet.root, 'own');
+  const job = ['function=file.touch', `job_args=["${own}"]`, 'seconds=1', 'persist=False'];
+  await fleet.ask('web', 'schedule.add', 'own', ...job);
+  await until('a job that Salt lacks has run', () => existsSync(own));
   expect(existsSync(marks)).toBe(false);
 
   await salts[0].stop();
@@ -134,8 +138,35 @@ test.concurrent('what a shared config starts is left to Salt while that runs', a
   expect(new Set(linesIn(marks))).toEqual(new Set(['tick']));
 });
 
+test.concurrent('of a copied schedule, only the jobs that Salt has are left to it', async (t) => {
+  const fleet = await stoppedAfter(t, Fleet.create());
+  const marks = join(fleet.root, 'marks');
+  const job = (what: string) => ({
+    function: 'cmd.run',
+    args: [`echo ${what} >> ${marks}`],
+    seconds: 1,
+  });
+  const web = fleet.addMinion('web', {
+    config: { schedule: { same: job('same'), edited: job('edited') } },
+  });
+  const salts = { same: { ...job('same'), maxrunning: 1 }, edited: job('old') };
+  fleet.write({
+    'pillar/top.sls': "base: {'*': [a]}",
+    'pillar/a.sls': `schedule: ${JSON.stringify({ pillars: job('pillar') })}`,
+    'web/var/run/salt-minion.pid': `${standIn(t, 'salt-minion').pid}`,
+    'web/etc/salt/minion': `schedule: ${JSON.stringify(salts)}`,
+  });
+  await fleet.master.start();
+  await (await web.start()).logged('the job same of the schedule is left to salt-minion');
+  await until(
+    'each has run twice',
+    () => linesIn(marks).filter((line) => line === 'pillar').length > 1,
+  );
+  expect(new Set(linesIn(marks))).toEqual(new Set(['edited', 'pillar']));
+});
+
 test.concurrent(
-  "pillar's limits on commands hold, also for a schedule with no master",
+  "pillar's limits on commands hold, also while it is broken, and for a schedule with no master",
   async (t) => {
     const files = {
       'pillar/top.sls': "base: {'*': [a]}",
@@ -145,6 +176,12 @@ test.concurrent(
     const web = fleet.minion('web');
     await fleet.ask('web', 'saltutil.refresh_pillar');
     expect((await fleet.ask('web', 'cmd.run', 'true 1')).web).toContain('not permitted');
+    fleet.write({ 'pillar/a.sls': '{{ broken' });
+    await web.stop();
+    await web.start();
+    expect((await fleet.ask('web', 'cmd.run', 'true 1')).web).toContain('not permitted');
+    expect((await web.call('cmd.run', 'true 1')).stderr).toContain('not permitted');
+    expect(await fleet.ask('web', 'cmd.run', 'echo other')).toEqual({ web: 'other' });
     await Promise.all([fleet.master.stop(), web.stop()]);
     const job = { function: 'cmd.run', args: ['true 2'], seconds: 1, return_job: false };
     web.configure({ schedule: { job } });

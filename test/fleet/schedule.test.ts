@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { loadMinionConfig } from '../../packages/common/src/config/minion.ts';
@@ -209,8 +209,7 @@ test('jobs run while the master is away, through a restart, and report when it i
   const reported = await stored(away, 'db', 'cmd.run');
   const ran = reported.map(({ value }) => value).filter((value) => !value.includes('interrupted'));
   expect(ran).toEqual(marks(away, 'beats'));
-  expect(marks(away, 'boots')).toHaveLength(2);
-  expect(readFileSync(kept, 'latin1')).not.toContain('beat');
+  expect([marks(away, 'boots').length, existsSync(kept)]).toEqual([2, false]);
 });
 
 test('the oldest runs give way when their share of the journal is full', async (t) => {

@@ -16,7 +16,8 @@ test('jobs past process_count_max queue, can be seen and killed, and outlast a r
   const queued = async () =>
     (await fleet.ask('web', 'saltutil.running')).web.map((job) => job.queued);
   expect(await queued()).toEqual([undefined, true, true]);
-  await fleet.ask('web', 'saltutil.kill_job', killed.jid);
+  expect((await fleet.ask('web', 'saltutil.find_job', killed.jid)).web.pid).toBeNull();
+  expect((await fleet.ask('web', 'saltutil.kill_job', killed.jid)).web).toContain('is cancelled');
   await untilStored(fleet, killed.jid, 'interrupted');
   expect((await returnsOf(fleet, killed.jid)).web).toContain('before it began');
 

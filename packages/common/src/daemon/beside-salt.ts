@@ -7,7 +7,8 @@ import type { SharedConfig } from '../config/shared.ts';
 import { BrineError, hasCode } from '../errors/error.ts';
 import { warnOnce, type Log } from '../log/log.ts';
 import { equals } from '../values/compare.ts';
-import { truthy, type Dict } from '../values/value.ts';
+import { str } from '../values/repr.ts';
+import { Dict, truthy, type Value } from '../values/value.ts';
 
 type Own = Pick<Loaded<SharedConfig>, 'config' | 'raw'>;
 
@@ -65,23 +66,50 @@ function folderInUse(role: Role, { config, raw }: Own): string | undefined {
   return undefined;
 }
 
-/**
- * Whether Salt's daemon is running with the same config folder, or with a copy of this `key`, so
- * that both would act on it. The first time that it is, the log says so.
- */
-export function isLeftToSalt(
+/** Whether Salt's daemon is running with Brine's config folder, or with a config that `has` the same. */
+function isShared(
   role: Role,
   own: Own,
-  key: 'schedule' | 'startup_states' | 'reactor',
+  what: string,
+  has: (config: Dict) => boolean,
   log: Log,
 ): boolean {
   const folder = folderInUse(role, own);
   if (folder === undefined) return false;
+  const isOwnFolder = folder === unlessUnreadable(() => realpathSync(own.config.config_dir));
+  if (!isOwnFolder && !has(configIn(folder, role) ?? new Dict())) return false;
+  warnOnce(log, `${what} is left to salt-${role} while it runs, as it has the same in ${folder}`);
+  return true;
+}
+
+/** Whether a running Salt would act on this `key` too. The first time that it would, the log says so. */
+export function isLeftToSalt(
+  role: Role,
+  own: Own,
+  key: 'startup_states' | 'reactor',
+  log: Log,
+): boolean {
   const value = own.raw.data.get(key) ?? null;
-  const isShared =
-    folder === unlessUnreadable(() => realpathSync(own.config.config_dir)) ||
-    (truthy(value) && equals(value, configIn(folder, role)?.get(key) ?? null));
-  if (isShared)
-    warnOnce(log, `${key} is left to salt-${role} while it runs, as it has the same in ${folder}`);
-  return isShared;
+  const has = (config: Dict): boolean => truthy(value) && equals(value, config.get(key) ?? null);
+  return isShared(role, own, key, has, log);
+}
+
+/** Salt saves a copy of each scheduled job of its config, with keys of its own added. */
+export function isCopyOfJob(copy: Value, job: Value): boolean {
+  if (!(copy instanceof Dict && job instanceof Dict)) return equals(copy, job);
+  return [...job].every(([key, value]) => equals(copy.get(key) ?? null, value));
+}
+
+/** Like `isLeftToSalt`, for the job `name` of Brine's `schedule`. */
+export function isJobLeftToSalt(
+  role: Role,
+  own: Own,
+  { schedule, name }: { schedule: Dict; name: string },
+  log: Log,
+): boolean {
+  const jobIn = (jobs: Value | undefined): Value =>
+    [...(jobs instanceof Dict ? jobs : [])].find(([key]) => str(key) === name)?.[1] ?? null;
+  const has = (config: Dict): boolean =>
+    isCopyOfJob(jobIn(config.get('schedule')), jobIn(schedule));
+  return isShared(role, own, `the job ${name} of the schedule`, has, log);
 }

@@ -22,8 +22,8 @@ export interface TimetableSetup {
   /** Milliseconds on a clock that nobody can set. */
   steadyClock(this: void): number;
   running(job: ScheduledJob): number;
-  /** Whether a Salt on this host runs these jobs at present. */
-  isLeftToSalt?(): boolean;
+  /** Whether a Salt on this host runs this job at present. */
+  isLeftToSalt?(name: string): boolean;
   /** `due` is the time that the run stands for, without its splay. It must not throw. */
   start(job: ScheduledJob, due: number): void;
 }
@@ -92,6 +92,8 @@ export class Timetable {
     };
     this.#plan(slot, this.#now(slot));
     if (job.runOnStart && job.enabled) this.#startUnlessSalts(slot, Date.now());
+    // So that the log says so now, and not only when the job is due.
+    else this.setup.isLeftToSalt?.(job.call.schedule);
     return slot;
   }
 
@@ -133,7 +135,7 @@ export class Timetable {
   }
 
   #startUnlessSalts(slot: Slot, due: number): void {
-    if (this.setup.isLeftToSalt?.()) this.#skip(slot, 'salt');
+    if (this.setup.isLeftToSalt?.(slot.job.call.schedule)) this.#skip(slot, 'salt');
     else this.#start(slot, due);
   }
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { isLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
+import { isJobLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { tryLock, type Release } from '@brine/common/files/lock.ts';
 import { readSchedule } from '@brine/common/schedule/read-schedule.ts';
@@ -78,7 +78,8 @@ export function scheduleRunners(parts: MasterParts): Timetable {
   const timetable = new Timetable({
     log,
     running,
-    isLeftToSalt: () => isLeftToSalt('master', parts.loaded, 'schedule', log),
+    isLeftToSalt: (name) =>
+      isJobLeftToSalt('master', parts.loaded, { schedule: config.schedule, name }, log),
     steadyClock: () => performance.now(),
     start(job, due) {
       run(job, due).catch((error) =>
@@ -86,8 +87,6 @@ export function scheduleRunners(parts: MasterParts): Timetable {
       );
     },
   });
-  // So that the log says so now, and not only when a job is due.
-  isLeftToSalt('master', parts.loaded, 'schedule', log);
   timetable.set(readSchedule(config.schedule, new Dict(), log).jobs);
   return timetable;
 }

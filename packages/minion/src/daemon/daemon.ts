@@ -21,6 +21,7 @@ import { startNoticeOf } from '../link/fire-event.ts';
 import { MasterLink, pauseAfter } from '../link/master-link.ts';
 import { checkId, minionId, minionIdFile } from '../minion-id.ts';
 import { Minion } from '../minion.ts';
+import { CommandLimits } from '../pillar/command-limits.ts';
 import { MineUpdates } from '../schedule/mine-updates.ts';
 import { Scheduler } from '../schedule/scheduler.ts';
 import { startupCall } from '../schedule/startup.ts';
@@ -72,9 +73,10 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     lasting: true,
     onPillar: (pillar) => void followPillar(pillar),
   });
+  const limits = new CommandLimits(config, log);
   // A job of the minion's own must not wait for a master.
   const commandLimits = (own: boolean): Dict | undefined =>
-    scheduler.commandLimits() ?? (own ? new Dict() : undefined);
+    limits.current ?? (own ? new Dict() : undefined);
   const jobs = new Jobs({ id, minion, grains, link, journal, log, commandLimits });
   const scheduler = new Scheduler({ loaded, grains, jobs, log });
   const mine = new MineUpdates({ config, jobs, link });
@@ -85,7 +87,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
 
   async function followPillar(pillar: Dict): Promise<void> {
     mine.follow(pillar);
-    await scheduler.follow(pillar);
+    await Promise.all([limits.follow(pillar), scheduler.follow(pillar)]);
   }
 
   /** What the minion does by itself once it has its master's settings and its pillar. */

@@ -274,7 +274,8 @@ export class Jobs {
     const { id, journal } = this.setup;
     return Array.from(this.#running, ([ticket, running]) => {
       const { own, worker = journal.worker(ticket) } = running;
-      const [pid, queued] = [livePid(worker) ?? process.pid, running.queued || undefined];
+      const queued = running.queued || undefined;
+      const pid = queued ? null : (livePid(worker) ?? process.pid);
       const known = { jid: jidOf(ticket), pid, schedule: own?.call.schedule, queued };
       const spec = running.spec ?? (own ? specOfRun(own, id) : journal.spec(ticket));
       if (!spec) return dict(known);
@@ -284,7 +285,7 @@ export class Jobs {
   }
 
   /** Signals a job and all that it started. Gives its pid, or null if it is not running. */
-  signal(jid: string, signal: number): number | null {
+  signal(jid: string, signal: number): number | 'cancelled' | null {
     const ticket = this.#running.has(jid) ? jid : ownTicket(jid);
     const running = this.#running.get(ticket);
     if (!running) return null;
@@ -292,6 +293,6 @@ export class Jobs {
     if (pid !== undefined) signalTree(pid, signal);
     else if (signal === constants.signals.SIGUSR1) process.kill(process.pid, signal);
     else running.stop.abort();
-    return pid ?? process.pid;
+    return running.queued && running.stop.signal.aborted ? 'cancelled' : (pid ?? process.pid);
   }
 }

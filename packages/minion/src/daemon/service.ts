@@ -24,8 +24,11 @@ export const daemonService = {
   /** For later jobs. Null removes a variable. */
   setEnvironment: { ask: z.map(z.string(), z.string().nullable()), answer: nothing },
   running: { ask: nothing, answer: z.array(mapping) },
-  /** Answers with the process that was signalled, or null if the job is not running. */
-  signal: { ask: record({ jid, signal: z.int().min(1).max(64) }), answer: z.int().nullable() },
+  /** Answers with the process that was signalled, `cancelled` for a job that was waiting, or null for none. */
+  signal: {
+    ask: record({ jid, signal: z.int().min(1).max(64) }),
+    answer: z.union([z.int(), z.literal('cancelled')]).nullable(),
+  },
   ...schedulerService,
 } satisfies Service;
 export type DaemonService = typeof daemonService;

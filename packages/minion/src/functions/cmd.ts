@@ -21,6 +21,8 @@ import {
   runTemplated,
   scriptParameters,
 } from '../host/script.ts';
+import { savedCommandLimits } from '../pillar/command-limits.ts';
+import { errorsOf } from '../pillar/pillar.ts';
 
 const shared = { ...cmdParameters, python_shell: flag.optional() };
 type Shared = Arguments<typeof shared>;
@@ -42,7 +44,9 @@ function usesShell({ caller, opts }: Context): boolean {
 async function globsOf(context: Context, key: string): Promise<string[]> {
   // A command is how one looks into a host whose pillar is broken.
   const pillar = context.pillar.evenIfBroken();
-  const held = context.commandLimits;
+  const held =
+    context.commandLimits ??
+    (errorsOf(await pillar.current()).length > 0 ? savedCommandLimits(context.config) : undefined);
   const kwargs = dict(held ? { default: held.get(key), omit_pillar: true, omit_master: true } : {});
   const { value } = await invoke({ ...context, pillar }, 'config.get', [key], kwargs);
   return truthy(value) ? [value].flat().map(str) : [];

@@ -2,9 +2,9 @@ import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { loadMinionConfig, type MinionConfig } from '@brine/common/config/minion.ts';
 import type { RawConfig } from '@brine/common/config/read.ts';
+import { isCopyOfJob } from '@brine/common/daemon/beside-salt.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { withLock } from '@brine/common/files/lock.ts';
-import { equals } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
@@ -31,12 +31,6 @@ function filesIn({ files }: RawConfig, savedFile: string): Files {
     for (const name of deleted ?? []) found.deleted.add(name);
   }
   return found;
-}
-
-/** Salt saves a copy of each job of the config, with keys of its own added. */
-function repeats(saved: Value, written: Value): boolean {
-  if (!(saved instanceof Dict && written instanceof Dict)) return equals(saved, written);
-  return [...written].every(([key, value]) => equals(saved.get(key) ?? null, value));
 }
 
 /**
@@ -69,6 +63,11 @@ export class LocalSchedule {
     return jobs;
   }
 
+  /** Whether a job was last changed in this daemon's memory, where no Salt can see it. */
+  isUnsaved(name: string): boolean {
+    return this.#unsaved.has(name);
+  }
+
   /** The names that will be as they are after a restart. */
   savedNames(): string[] {
     return Array.from(this.jobs().keys(), str).filter((name) => !this.#unsaved.has(name));
@@ -79,7 +78,7 @@ export class LocalSchedule {
     const { written, saved, deleted } = this.#files;
     return [...written].flatMap(([name, { value, file }]) => {
       const copy = saved.get(name);
-      const differs = copy === undefined ? deleted.has(name) : !repeats(copy, value);
+      const differs = copy === undefined ? deleted.has(name) : !isCopyOfJob(copy, value);
       const how = copy === undefined ? 'deletes' : 'replaces';
       return differs ? `${this.#savedFile} ${how} ${name} in the schedule of ${file}` : [];
     });

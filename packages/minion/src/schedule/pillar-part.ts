@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
@@ -11,21 +11,20 @@ import { record } from '@brine/common/protocol/service.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict, truthy } from '@brine/common/values/value.ts';
-import { commandLimitsIn } from '../pillar/command-limits.ts';
 
 const FORMAT = 1;
 
 const pathOf = ({ data_dir }: MinionConfig): string => join(data_dir, 'pillar-schedule');
 
-/** All of a pillar that a schedule, and a command, need. No more of it reaches the disk. */
+/** All of a pillar that a schedule needs. No more of it reaches the disk. */
 export function schedulePart(pillar: Dict): Dict {
   const schedule = pillar.get('schedule') ?? null;
-  const jobs = truthy(schedule) ? dict({ schedule, whens: pillar.get('whens') }) : [];
-  return new Dict(jobs).set('limits', commandLimitsIn(pillar));
+  return truthy(schedule) ? dict({ schedule, whens: pillar.get('whens') }) : new Dict();
 }
 
 /** For a daemon that starts while the master is away. */
 export async function keepPart(config: MinionConfig, part: Dict): Promise<void> {
+  if (part.size === 0) return rmSync(pathOf(config), { force: true });
   const stored = encode({ format: FORMAT, part, secrets: secretsIn(part) });
   await writeAtomic(pathOf(config), stored, { mode: 0o600 });
 }

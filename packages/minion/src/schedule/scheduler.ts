@@ -1,6 +1,6 @@
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
-import { isLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
+import { isJobLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
@@ -67,12 +67,6 @@ export class Scheduler {
     await Promise.all([this.#apply(), this.#keeping]);
   }
 
-  /** Those of the last pillar, if any, which may be from before the daemon started. */
-  commandLimits(): Dict | undefined {
-    const limits = this.#pillar.get('limits');
-    return limits instanceof Dict ? limits : undefined;
-  }
-
   #whole(): Dict {
     return new Dict([...jobsIn(this.#pillar), ...this.#local.jobs()]);
   }
@@ -90,12 +84,12 @@ export class Scheduler {
     this.#timetable ??= new Timetable({
       log,
       steadyClock,
-      isLeftToSalt: () => isLeftToSalt('minion', loaded, 'schedule', log),
+      isLeftToSalt: (name) =>
+        !this.#local.isUnsaved(name) &&
+        isJobLeftToSalt('minion', loaded, { schedule: this.#whole(), name }, log),
       running: ({ call }) => jobs.countRunning(call.schedule),
       start: ({ call, reports }) => void jobs.startOwn(call, reports),
     });
-    // So that the log says so now, and not only when a job is due.
-    isLeftToSalt('minion', loaded, 'schedule', log);
     this.#timetable.set(schedule.jobs);
     return null;
   }

@@ -17,6 +17,7 @@ async function otherJobs(context: Context): Promise<Dict[]> {
 
 async function send({ config }: Context, job: string, signal: number): Promise<string> {
   const pid = await askDaemon(config, 'signal', { jid: job, signal });
+  if (pid === 'cancelled') return `Job ${job} was waiting for a worker, and is cancelled`;
   return pid ? `Signal ${signal} sent to job ${job} at pid ${pid}` : '';
 }
 
