@@ -44,6 +44,15 @@ test("a replaced file does not take its folder's default ACL", async (t) => {
   expect(printed).toEqual(each('new user::rw- group::rw- other::---'));
 });
 
+test("new content does not take the old program's capabilities", async (t) => {
+  need(t, 'root', 'namespaces', 'setfattr');
+  const { printed } = await replaceAll(
+    'setfattr -n security.capability -v 0x0100000280000000000000000000000000000000 *',
+    'getfattr -m capability $f',
+  );
+  expect(printed).toEqual(each('new'));
+});
+
 test('a file whose attribute cannot be kept is not replaced', async (t) => {
   need(t, 'root', 'namespaces', 'setfattr');
   const { runs, printed } = await onHost(

@@ -23,7 +23,8 @@ const PREPARE = `
   g -u a@ -o clear --clearsign file; g -u a@ -o binary -s file
   cat other clear > prefixed; cat clear other > suffixed; cat binary other > trailed; (sha256sum other; cat sums.asc) > padded.asc
   sed 's/^:-----/-----/' $(grep -l revoked@ home/openpgp-revocs.d/*) | g --import
-  g --export a@ > a.gpg; g -a --export a@ > a.asc; cp a.sig file.sig`;
+  g --export a@ > a.gpg; g -a --export a@ > a.asc; cp a.sig file.sig
+  (printf '\\357\\273\\277'; sed 's/$/\\r/' a.asc) > bom.asc`;
 
 describe.skipIf(unmet('root', 'namespaces', 'gpg'))('signatures', () => {
   let keys: string;
@@ -53,6 +54,7 @@ describe.skipIf(unmet('root', 'namespaces', 'gpg'))('signatures', () => {
       all: { signature: at('ab.sig'), signed_by_all: [a, b] },
       any: { signature: at('b.sig'), signed_by_any: [a, b.toLowerCase()] },
       armoured: { signature: at('a.sig'), keyring: at('a.asc') },
+      bom: { signature: at('a.sig'), keyring: at('bom.asc') },
       clear: { source: at('clear'), signature: true },
       contents: { source: null, contents: 'genuine', signature: at('a.sig') },
       detached: { signature: at('a.sig') },
@@ -60,8 +62,13 @@ describe.skipIf(unmet('root', 'namespaces', 'gpg'))('signatures', () => {
       rotated: { signature: at('rotated.sig'), signed_by_any: a },
       sums: { source_hash: at('sums'), source_hash_sig: at('sums.sig'), signed_by_all: a },
       sumsinline: { source_hash: at('sums.asc'), source_hash_sig: true },
+      tree: { signature: at('a.sig'), keyring: 'salt://a.asc' },
+      unsigned: { signature: false, keyring: at('a.asc') },
     });
-    const { runs, printed } = await onHost(states, 'mkdir out; apply; ls out');
+    const { runs, printed } = await onHost(
+      states,
+      `mkdir out; cp ${at('a.asc')} salt; apply; ls out`,
+    );
     expect(Object.values(runs[0] ?? {}).filter(({ result }) => !result)).toEqual([]);
     expect(printed).toEqual(Object.keys(states));
   });
@@ -75,6 +82,9 @@ describe.skipIf(unmet('root', 'namespaces', 'gpg'))('signatures', () => {
       inlineAsDetached: ['no signature was found', { source: at('other'), signature: at('clear') }],
       detachedAsInline: ['no signature was found', { source: at('file.sig'), signature: true }],
       signersAlone: ['no signature was found', { signed_by_any: a }],
+      keyringAlone: ['no signature to verify', { keyring: at('a.asc') }],
+      blank: ['no signature to verify', { signature: '' }],
+      noSigners: ['an empty list', { signature: at('a.sig'), signed_by_any: [] }],
       expired: ['has expired', { signature: at('expired.sig') }],
       revoked: ['has been revoked', { signature: at('revoked.sig') }],
       stranger: ['not in the keyring', { signature: at('b.sig'), keyring: at('a.gpg') }],

@@ -264,3 +264,34 @@ test('what a state asks for is done, or the state fails', async (t) => {
   expect(resultsOf(runs[0])).toEqual([false, false, false, false, true, true]);
   expect(printed).toEqual(['old', 'a=1']);
 });
+
+test("a user's link is followed while it is what a state of the run declares", async (t) => {
+  need(t, 'root', 'namespaces');
+  const { runs, printed } = await onHost(
+    {
+      early: ['file.managed', { name: '@/app/current/early', contents: 'x', makedirs: true }],
+      link: ['file.symlink', { name: '@/app/current', target: '@/release', user: 7, force: true }],
+      late: ['file.managed', { name: '@/app/current/late', contents: 'x' }],
+      folder: ['file.recurse', { name: '@/app', source: 'salt://app' }],
+    },
+    `mkdir -p app release other salt/app/current; touch salt/app/current/copied
+    apply; apply; ln -sfn $PWD/other app/current; chown -h 7 app/current; apply; ls release other`,
+  );
+  expect(runs.map(resultsOf)).toEqual([
+    [true, true, true, true],
+    [true, true, true, true],
+    [false, true, true, true],
+  ]);
+  expect(printed).toEqual(['other:', 'release:', 'copied', 'early', 'late']);
+});
+
+test('a folder that changes while it is copied is not cleaned', async (t) => {
+  need(t, 'root', 'namespaces');
+  const check_cmd = 'touch @/salt/d/kept';
+  const { runs, printed } = await onHost(
+    { a: ['file.recurse', { name: '@/out', source: 'salt://d', clean: true, check_cmd }] },
+    'mkdir out salt/d; touch out/kept salt/d/new; apply; ls out',
+  );
+  expect(runs[0]?.a?.comment).toContain('changed while it was copied');
+  expect(printed).toEqual(['kept', 'new']);
+});

@@ -90,6 +90,16 @@ test('brine-call shows it, unless an event takes the result to the master', asyn
   expect(holding('secret', await call('fired'))).toEqual([]);
 });
 
+test('the ini functions withhold old values', async () => {
+  fleet.write({ 'out/ini': '[a]\nb = secret\nc = secret\nd = secret\ne = secret\n' });
+  const path = join(fleet.root, 'out/ini');
+  chmodSync(path, 0o600);
+  expect(await ask('ini.set_option', path, '{a: {b: new}}')).toContain('withheld');
+  expect(await ask('ini.remove_option', path, 'a', 'c')).toContain('withheld');
+  expect(await ask('ini.remove_option', path, 'a', 'd', 'show_changes=True')).toBe('secret');
+  expect(await ask('ini.remove_section', path, 'a')).toContain('withheld');
+});
+
 test('functions withhold it too', async () => {
   const [one, other] = [join(fleet.root, 'out/line'), join(fleet.root, 'out/block')];
   expect(await ask('file.replace', one, 'key', 'new')).toContain('withheld');

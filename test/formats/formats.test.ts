@@ -37,6 +37,8 @@ test.concurrent('a master and a minion carry on from the files of format 1', asy
   const { fleet, web } = await restored(t);
   expect(new Journal(loadMinionConfig(web.etc).config).hasTaken(JOBS.returned)).toBe(true);
   await fleet.master.start();
+  // It may as well be a backup that was restored on a new host.
+  expect(fleet.master.log).toContain('this host has no record of deleted keys');
   expect((await fleet.key('--out=json')).json()).toEqual({
     minions: ['web'],
     minions_pre: ['new'],

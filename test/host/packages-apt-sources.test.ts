@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { APT_NEEDS, countRefreshes, startAptMachine } from '../support/apt-machine.ts';
 import { column, converge, refusals, sls, type States as Steps } from '../support/converge.ts';
 import { start, until } from '../support/fleet.ts';
@@ -271,6 +271,17 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
     );
     const unreachable = await machine.apply(sls(keyed('http://127.0.0.1:9/key')));
     expect(column(unreachable, 'result')).toEqual({ own: true, plain: true });
+    const serve =
+      "require('http').createServer((_, r) => r.end(fs.readFileSync('/srv/salt/vendor.asc'))).listen(0, '127.0.0.1', function () { console.log(this.address().port) })";
+    const server = start([...machine.prefix, process.execPath, '-e', serve]);
+    onTestFinished(() => void server.child.kill());
+    await until('the web server is up', () => server.seen.stdout);
+    const forged = keyed(`http://127.0.0.1:${server.seen.stdout.trim()}/key`);
+    machine.write({ '/srv/salt/forged.sls': sls(forged) });
+    const { local } = (await machine.call('state.apply', 'forged')).json();
+    const warned = { result: true, warnings: [expect.stringContaining('not over https')] };
+    expect(Object.values(local)).toMatchObject([warned, warned]);
+    expect(await machine.sh(KEYS)).toBe(`${next}\n${next}`);
     await machine.sh('cp /srv/salt/both.gpg /etc/apt/trusted.gpg');
     const gone: Steps = {
       plain: ['pkgrepo.absent', { name: plain }],

@@ -21,8 +21,8 @@ import { BrineError, hasCode, messageOf } from '../errors/error.ts';
 import { isPrivateFolder, makePrivateFolder } from './temporary.ts';
 
 const ACL = 'system.posix_acl_access';
-/** Hashes of the content, which the kernel keeps for each file itself. */
-const OF_CONTENT = new Set(['security.ima', 'security.evm']);
+/** Hashes of the content, and the privileges of a program, which the kernel drops at any write. */
+const OF_CONTENT = new Set(['security.ima', 'security.evm', 'security.capability']);
 /** The tags of an ACL's entries, from linux/posix_acl.h. */
 const [OWNER, GROUP, MASK, OTHERS] = [0x01, 0x04, 0x10, 0x20];
 

@@ -16,6 +16,42 @@ function ownerAt(path: string): number {
   return unlessUnreachable(() => statSync(path))?.uid ?? ownerAt(dirname(path));
 }
 
+export interface Link {
+  readonly path: string;
+  readonly target: string;
+}
+
+/** One for each state run in progress. */
+const declared = new Set<() => readonly Link[]>();
+
+/** During `work`, these links are followed whoever owns them, so long as they have these targets. */
+export async function withDeclaredLinks<T>(
+  links: () => readonly Link[],
+  work: () => Promise<T>,
+): Promise<T> {
+  declared.add(links);
+  try {
+    return await work();
+  } finally {
+    declared.delete(links);
+  }
+}
+
+const placeOf = (link: string): string | undefined =>
+  unlessUnreachable(() => join(realpathSync.native(dirname(link)), basename(link)));
+
+/** Whether a link is root's, this process's, or just what a state declares. */
+export function isTrustedLink(link: string, uid: number, written = readlinkSync(link)): boolean {
+  if (uid === 0 || uid === process.geteuid?.()) return true;
+  // Targets are not normalised: `a/../b` leads wherever the link `a` says.
+  const trimmed = (target: string): string => target.replace(/(?<=[^/])\/+$/, '');
+  return [...declared]
+    .flatMap((links) => links())
+    .some(
+      ({ path, target }) => trimmed(target) === trimmed(written) && placeOf(path) === placeOf(link),
+    );
+}
+
 /**
  * Throws if a link on the way to `path` is another user's, and leads to something that is not.
  * Otherwise a user who makes `~/.bashrc` a link to `/etc/shadow` has root change that file for them.
@@ -34,10 +70,9 @@ export function checkLinkOwners(path: string, seen = new Set<string>()): void {
     const written = readlinkSync(link);
     // Not normalised, since `..` after a link is that link's parent only to the kernel.
     const target = isAbsolute(written) ? written : `${folder}/${written}`;
-    const isTrusted = entry.uid === 0 || entry.uid === process.geteuid?.();
-    if (!isTrusted && ownerAt(target) !== entry.uid) {
+    if (!isTrustedLink(link, entry.uid, written) && ownerAt(target) !== entry.uid) {
       throw new BrineError(
-        `${link} is a link of user ${entry.uid} to ${written}, which that user does not own, so it is not followed. If it is meant, give it to root: chown -h root ${link}`,
+        `${link} is a link of user ${entry.uid} to ${written}, which that user does not own, so it is not followed. If it is meant, declare it in this run with file.symlink, or give it to root, in its state or with: chown -h root ${link}`,
       );
     }
     checkLinkOwners(target, seen);

@@ -90,7 +90,7 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
       // A store that was restored from a backup has fewer changes than before.
       const follows = had !== undefined && had <= (await lastKeyChange(db));
       return {
-        undone: follows ? [] : await new RevocationLog(this.config).replay(db),
+        undone: follows ? [] : await new RevocationLog(this.config).replay(db, this.log),
         ...(follows
           ? await keysChangedSince(db, had)
           : { ids: [...this.#byId.keys()], keys: await allKeys(db) }),

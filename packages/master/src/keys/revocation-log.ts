@@ -5,6 +5,7 @@ import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError, messageOf, unlessMissing } from '@brine/common/errors/error.ts';
 import { SourceError } from '@brine/common/errors/source-error.ts';
 import { syncFolder } from '@brine/common/files/atomic-write.ts';
+import type { Log } from '@brine/common/log/log.ts';
 import { deleteKey, forgetMinion, keysNear, putKey } from '../store/keys.ts';
 import {
   addRevocation,
@@ -83,8 +84,14 @@ export class RevocationLog {
   }
 
   /** Revokes again what the store has forgotten. Gives the ids whose accepted keys that took away. */
-  async replay(db: Database): Promise<string[]> {
-    if ((await noteOrigin(db, this.config)) && !existsSync(this.path)) {
+  async replay(db: Database, log: Log): Promise<string[]> {
+    const origin = await noteOrigin(db, this.config);
+    if (origin === 'unknown' && !existsSync(this.path)) {
+      log.warn(
+        `the store is from an earlier release, and this host has no record of deleted keys. After an upgrade that is as it should be. If the store is a restored backup, it may accept keys that were deleted since: copy ${this.path} from the old master and restart, or check 'brine-key -L'`,
+      );
+    }
+    if (origin === 'copy' && !existsSync(this.path)) {
       throw new BrineError(
         `the store is a restored copy, and may accept keys that were deleted since. Copy ${this.path} from the old master; if it is lost, check 'brine-key -L', delete such keys, and make that file empty`,
       );

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { sql } from 'kysely';
 import type { MasterConfig } from '@brine/common/config/master.ts';
+import { OLDER_FORMAT } from './format-3/revocations.ts';
 import type { Database } from './schema.ts';
 import { sqliteFile } from './store.ts';
 
@@ -60,12 +61,16 @@ async function identityOf(db: Database, config: MasterConfig): Promise<string> {
   return `table ${rows[0]?.oid}`;
 }
 
-/** Notes where the store lies. True if it is a copy of one that lay elsewhere. */
-export async function noteOrigin(db: Database, config: MasterConfig): Promise<boolean> {
+/** Whether the store is a copy of one that lay elsewhere. One of an older format does not say. */
+export type Origin = 'original' | 'copy' | 'unknown';
+
+/** Notes where the store lies. */
+export async function noteOrigin(db: Database, config: MasterConfig): Promise<Origin> {
   const identity = await identityOf(db, config);
   const before = await db.selectFrom('origin').select('identity').executeTakeFirst();
-  if (before?.identity === identity) return false;
+  if (before?.identity === identity) return 'original';
   await db.deleteFrom('origin').execute();
   await db.insertInto('origin').values({ identity }).execute();
-  return before !== undefined;
+  if (!before) return 'original';
+  return before.identity === OLDER_FORMAT ? 'unknown' : 'copy';
 }

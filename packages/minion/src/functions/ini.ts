@@ -1,6 +1,7 @@
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../api/define-function.ts';
+import { fileDiffStandIn } from '../host/files/diff-privacy.ts';
 import {
   iniEncoding as encoding,
   IniFile,
@@ -17,6 +18,8 @@ const optionArgs = {
   separator,
   encoding,
 };
+
+const show_changes = flag.optional();
 
 const open = (args: IniStyle & { file_name: string }): IniFile => new IniFile(args.file_name, args);
 
@@ -54,36 +57,40 @@ export const set_option = defineFunction({
     separator,
     encoding,
     no_spaces: flag.default(false),
+    show_changes,
   },
   effect: 'changes-host',
-  async run(args) {
+  async run(args, context) {
     const file = open(args);
     const changes = file.update(args.sections ?? new Dict());
-    if (changes.size > 0) await file.save();
-    return changes;
+    if (changes.size === 0) return changes;
+    await file.save();
+    return fileDiffStandIn(context, args, args.file_name) ?? changes;
   },
 });
 
 export const remove_option = defineFunction({
   summary: 'Remove an option from an INI file, and give its value.',
-  args: optionArgs,
+  args: { ...optionArgs, show_changes },
   effect: 'changes-host',
-  async run(args) {
+  async run(args, context) {
     const file = open(args);
     const old = file.remove(args.section, args.option);
-    if (old !== undefined) await file.save();
-    return old ?? null;
+    if (old === undefined) return null;
+    await file.save();
+    return fileDiffStandIn(context, args, args.file_name) ?? old;
   },
 });
 
 export const remove_section = defineFunction({
   summary: 'Remove a section from an INI file, and give its options.',
-  args: sectionArgs,
+  args: { ...sectionArgs, show_changes },
   effect: 'changes-host',
-  async run(args) {
+  async run(args, context) {
     const file = open(args);
     const old = file.removeSection(args.section);
-    if (old) await file.save();
-    return old ?? null;
+    if (!old) return null;
+    await file.save();
+    return fileDiffStandIn(context, args, args.file_name) ?? old;
   },
 });

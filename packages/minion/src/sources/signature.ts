@@ -50,7 +50,7 @@ async function keyOptions(context: Context, signers: Signers, scratch: string): 
   let keyring = resolve(home, signers.keyring);
   if (!isFile(keyring)) throw new BrineError(`the keyring ${keyring} does not exist`);
   if (headOf({ path: keyring }, 512).includes('-----BEGIN PGP')) {
-    const stdin = readFileSync(keyring);
+    const stdin = Buffer.from(readFileSync(keyring, 'utf8').replaceAll('\uFEFF', ''));
     keyring = join(scratch, 'keyring.gpg');
     await runChecked(['gpg', '--homedir', scratch, '--batch', '--output', keyring, '--dearmor'], {
       stdin,

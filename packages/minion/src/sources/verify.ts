@@ -2,17 +2,19 @@
 import * as z from 'zod';
 import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../api/context.ts';
 import type { Body } from '../host/files/content.ts';
 import { anyPath, blankable } from '../host/files/parameters.ts';
 import { redacted } from './credentials.ts';
 import { fetchSource, type HashOptions } from './fetch.ts';
-import type { Signed } from './signature.ts';
+import type { Signed, Signers } from './signature.ts';
 
 /** True for an inline signature, or the address of a detached one. */
-const signature = blankable(
-  z.union([flag, z.string()], 'expected True or the address of a signature'),
+const signature = z.preprocess(
+  (value) => (value === '' ? undefined : value),
+  z.union([flag, z.string()], 'expected True or the address of a signature').optional(),
 );
 
 const fingerprints = blankable(
@@ -47,9 +49,25 @@ async function withSignature(
   return { ...file, signature: found.path };
 }
 
+/** The arguments, with a keyring from the state tree fetched. */
+async function signersOf(context: Context, args: Verification): Promise<Signers> {
+  if (args.keyring === undefined || !parseSaltUrl(args.keyring)) return args;
+  const found = await fetchSource(context, args.keyring, {});
+  if (!found) throw new BrineError(`The keyring ${args.keyring} was not found`);
+  return { ...args, keyring: found.path };
+}
+
 /** The address of the file's own signature, or True for an inline one, if it must have one. */
 export function signatureAskedBy(args: Arguments<typeof signatureParameters>): string | boolean {
   const namesSigners = Boolean(args.signed_by_any?.length || args.signed_by_all?.length);
+  if (!namesSigners && (args.signed_by_any ?? args.signed_by_all))
+    throw new BrineError('signed_by_any or signed_by_all is an empty list; name a key in it');
+  const keys = args.keyring === undefined ? args.gnupghome && 'gnupghome' : 'keyring';
+  if (keys && !namesSigners && (args.signature ?? args.source_hash_sig) === undefined) {
+    throw new BrineError(
+      `${keys} is given, but no signature to verify; give signature or source_hash_sig, or 'signature: False' to go without`,
+    );
+  }
   // Signers without a signature to look at must not be passed over.
   return args.signature || (namesSigners && !args.source_hash_sig);
 }
@@ -64,7 +82,8 @@ export async function verifyContent(
   const address = signatureAskedBy(args);
   if (!address) return;
   const { checkSignature } = await import('./signature.ts');
-  await checkSignature(context, await withSignature(context, { body, label }, address, args), args);
+  const signed = await withSignature(context, { body, label }, address, args);
+  await checkSignature(context, signed, await signersOf(context, args));
 }
 
 /** How to read a file of sums that `source_hash_sig` asks to be signed. */
@@ -73,6 +92,7 @@ export function signedSums(context: Context, args: Verification): HashOptions['r
   if (!address) return undefined;
   return async (body, label) => {
     const { signedText } = await import('./signature.ts');
-    return signedText(context, await withSignature(context, { body, label }, address, args), args);
+    const signed = await withSignature(context, { body, label }, address, args);
+    return signedText(context, signed, await signersOf(context, args));
   };
 }

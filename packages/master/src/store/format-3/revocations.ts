@@ -1,9 +1,13 @@
 import type { ColumnDefinitionBuilder as Column } from 'kysely';
 import type { Database } from '../schema.ts';
 
+/** The origin of a store that had keys before origins were noted. */
+export const OLDER_FORMAT = 'older format';
+
 const required = (column: Column): Column => column.notNull();
 
-export async function addRevocations({ schema }: Database): Promise<void> {
+export async function addRevocations(db: Database): Promise<void> {
+  const { schema } = db;
   await schema
     .createTable('revocations')
     .addColumn('uuid', 'text', (column) => column.primaryKey())
@@ -15,4 +19,6 @@ export async function addRevocations({ schema }: Database): Promise<void> {
     .execute();
   await schema.createIndex('revocations_in_order').on('revocations').column('n').execute();
   await schema.createTable('origin').addColumn('identity', 'text', required).execute();
+  if (await db.selectFrom('keys').select('id').limit(1).executeTakeFirst())
+    await db.insertInto('origin').values({ identity: OLDER_FORMAT }).execute();
 }

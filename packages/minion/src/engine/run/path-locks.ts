@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
 import { isWithin } from '../../host/files/folders.ts';
 
@@ -6,12 +7,15 @@ interface Claim {
   readonly done: Promise<unknown>;
 }
 
-function resolved(path: string): string {
+/** The other names of what is at `path`: where its links end, and one that all its hard links share. */
+function aliasesOf(path: string): string[] {
   try {
-    return linkEnd(path);
+    const file = statSync(path, { bigint: true, throwIfNoEntry: false });
+    const inode = file?.isFile() && file.nlink > 1 ? [`/\0${file.dev}:${file.ino}`] : [];
+    return [linkEnd(path), ...inode];
   } catch {
     // The state itself reports a loop of links, or a folder that it may not read.
-    return path;
+    return [];
   }
 }
 
@@ -23,7 +27,7 @@ export class PathLocks {
 
   /** Does `work` once all earlier work on these paths has ended. */
   async hold<T>(written: readonly string[], work: () => Promise<T>): Promise<T> {
-    const paths = written.flatMap((path) => [path, resolved(path)]);
+    const paths = written.flatMap((path) => [path, ...aliasesOf(path)]);
     const earlier = [...this.#claims]
       .filter((claim) => claim.paths.some((held) => paths.some((path) => overlap(held, path))))
       .map(({ done }) => done);

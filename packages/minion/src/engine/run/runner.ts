@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Registry } from '@brine/common/api/registry.ts';
+import { withDeclaredLinks } from '@brine/common/files/link-owners.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
 import type { StateDefinition } from '../../api/define-state.ts';
@@ -7,6 +8,7 @@ import type { Compiled } from '../compile/compile.ts';
 import { tagOf, type LowState } from '../compile/low.ts';
 import type { Group, Step } from '../order/graph.ts';
 import { describeProblem } from '../problem.ts';
+import { declaredLinks } from './declared-links.ts';
 import { declarationOf, execute, failureFrom, type Stage, type Task } from './execute.ts';
 import { findListeners } from './listeners.ts';
 import { runOptionsOf, runsAside, type RunOptions } from './options.ts';
@@ -262,5 +264,9 @@ export function runStates(
   context: Context,
   settings: RunSettings,
 ): Promise<RunReport> {
-  return new Runner(compiled, context, settings).run();
+  const runner = new Runner(compiled, context, settings);
+  return withDeclaredLinks(
+    () => declaredLinks(compiled.states),
+    () => runner.run(),
+  );
 }

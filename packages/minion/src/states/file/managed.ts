@@ -129,8 +129,8 @@ const UNVERIFIED = {
   source_hash: undefined,
   signature: false,
   source_hash_sig: false,
-  signed_by_any: [],
-  signed_by_all: [],
+  signed_by_any: undefined,
+  signed_by_all: undefined,
 };
 
 export const managed = defineState({

@@ -2,6 +2,7 @@ import { dirname, join, resolve } from 'node:path';
 import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import { isTrustedLink } from '@brine/common/files/link-owners.ts';
 import { CHANGED_WHILE_COPIED, readFolder } from '@brine/common/files/read-folder.ts';
 import { anyValue, flag, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -103,7 +104,7 @@ function refuseForeignLinks(path: string, { root }: Job): void {
   for (const step of [path, ...parentsOf(path)]) {
     if (step === root) return;
     const entry = entryAt(step);
-    const foreign = entry?.isSymbolicLink() && entry.uid !== 0 && entry.uid !== process.geteuid?.();
+    const foreign = entry?.isSymbolicLink() && !isTrustedLink(step, entry.uid);
     if (foreign && !isWithin(linkEnd(root), linkEnd(step))) {
       throw new BrineError(`${step} is another user's link that leads out of ${root}`);
     }
@@ -196,8 +197,10 @@ async function applyAll(job: Job, plans: Map<string, Plan>, stale: string[]): Pr
     else changes.set(path, done?.changes ?? plan.changes);
   }
   if (await job.source.changed()) faults.set(root, `The source ${CHANGED_WHILE_COPIED}`);
-  for (const path of stale) removePath(path);
-  if (stale.length > 0) changes.set('removed', stale);
+  else if (stale.length > 0) {
+    for (const path of stale) removePath(path);
+    changes.set('removed', stale);
+  }
   if (madeRoot && changes.size === 0) changes.set(root, dict({ directory: 'new' }));
   return faults.size > 0 ? { changes, result: false, comment: sections(faults) } : { changes };
 }

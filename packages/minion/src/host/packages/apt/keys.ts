@@ -119,6 +119,11 @@ export class RepositoryKey {
     return this.#held.length > 0;
   }
 
+  /** Whether anyone on the way to its server could put another key in its place. */
+  get isForgeable(): boolean {
+    return /^(http|ftp):/i.test(this.options.key_url?.trim() ?? '');
+  }
+
   /** The key is fetched to find out, unless it is named by its id or nothing is there yet. */
   async isCurrent(): Promise<boolean> {
     const [usable, { keyid }] = [this.#usable(), this.options];

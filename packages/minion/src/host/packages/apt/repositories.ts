@@ -80,10 +80,15 @@ function peersIn({ others }: RepositoryRun): (Source & { readonly key?: string }
   });
 }
 
-/** A host keeps the key that it has while the key's server is down. */
+/** A host keeps the key that it has while the key's server is down, or cannot be trusted. */
 async function needsKey(key: RepositoryKey, run: RepositoryRun): Promise<boolean> {
   try {
-    return !(await key.isCurrent());
+    if (await key.isCurrent()) return false;
+    if (!key.isInstalled || !key.isForgeable) return true;
+    run.warn(
+      `key_url now gives another key, but not over https, so ${key.path} is kept. To take the new key, use https or salt://, or delete that file`,
+    );
+    return false;
   } catch (error) {
     if (!(error instanceof KeyOutOfReach)) throw error;
     if (key.isInstalled) run.warn(`The key in ${key.path} could not be checked: ${error.message}`);
