@@ -88,7 +88,8 @@ test("git gets an address's password, but its arguments, config and results do n
   t.onTestFinished(() => void server.close());
   const name = `http://ann:s3cret%25%40@127.0.0.1:${server.address().port}/`;
   const { values } = bindArguments(latest.args, [], dict({ name, target: `${root}/clone` }));
-  const job = newJob({ PATH: `${root}:${process.env.PATH}`, no_proxy: '127.0.0.1' });
+  const environment = { PATH: `${root}:${process.env.PATH}`, no_proxy: '127.0.0.1' };
+  const job = { ...newJob(environment), declaration: dict() };
   const { changes, comment } = await (await latest.plan(values, job)).apply();
   expect(repr(changes)).toContain(sh('git -C origin rev-parse HEAD').trim());
   expect(repr(changes) + comment + sh('cat arguments clone/.git/config')).not.toContain('s3cret');

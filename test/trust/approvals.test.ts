@@ -38,6 +38,7 @@ test.concurrent(
     await web.call('grains.setval', 'role', 'db');
     await refusedFor("grain 'role'");
     await fleet.master.logged(REFUSED);
+    expect((await fleet.runner('state.check', 'web')).stdout).toContain(REFUSED);
     const explained = await web.call('pillar.explain', 'db');
     expect([explained.code, explained.stdout.includes('s3cret')]).toEqual([1, false]);
 
@@ -93,6 +94,52 @@ test.concurrent("the mine's allow_tgt goes by approved grains too", async (t) =>
   expect([withheld.json().local, withheld.stderr]).toEqual([{}, expect.stringContaining(REFUSED)]);
   await fleet.runner('pillar.approve', 'web');
   expect((await web.call('mine.get', '*', 'test.ping')).json().local).toEqual({ web: true });
+});
+
+test.concurrent('an environment is not approved along with something else', async (t) => {
+  const { fleet, web, own, refusedFor } = await started(t, { 'salt/nop.sls': 'a: test.nop' });
+  const stillRefused = () => refusedFor("pillarenv 'live'", 'pillarenv=live');
+  await stillRefused();
+  await fleet.runner('pillar.approve', '*');
+  await stillRefused();
+  await web.call('grains.setval', 'role', 'db');
+  await fleet.runner('pillar.approve', 'web');
+  await fleet.ask('web', 'state.apply', 'nop', 'saltenv=live');
+  await stillRefused();
+  await fleet.runner('pillar.approve', '*', 'pillarenv=live');
+  expect(await own('pillarenv=live')).toEqual({ live: 's3cret' });
+});
+
+test.concurrent("a minion's stored grains and targets on them are no way round", async (t) => {
+  const { fleet, web, own, refusedFor } = await started(t, {
+    'pillar/all.sls': `
+{% if salt.saltutil.runner('cache.grains', tgt='web').web.get('a') %}a: s3cret{% endif %}
+{% if salt.saltutil.runner('cache.pillar', tgt='b:1', tgt_type='grain') %}b: s3cret{% endif %}
+{% if salt.mine.get('c:1', 'test.ping', 'grain') %}c: s3cret{% endif %}`,
+  });
+  await fleet.ask('web', 'mine.send', 'test.ping');
+  for (const name of ['a', 'b', 'c']) {
+    await web.call('grains.setval', name, '1');
+    await refusedFor(`grain '${name}'`);
+    await web.call('grains.delkey', name);
+  }
+  expect(await own()).toEqual({});
+});
+
+test.concurrent('module.run and state.sls_id approve what they set', async (t) => {
+  const { fleet, own } = await started(t, {
+    'salt/set.sls': 'a: {module.run: [grains.setval: [key: role, val: db]]}',
+  });
+  await fleet.ask('web', 'state.sls_id', 'a', 'set');
+  expect(await own()).toMatchObject({ db: 's3cret' });
+});
+
+test.concurrent('a daemon whose key is accepted again gives its pillar again', async (t) => {
+  const { fleet } = await started(t);
+  await fleet.key('-y', '-d', 'web');
+  const matched = () => fleet.ask('--preview-target', '-I', 'rack:r-0');
+  await until('it is matched', async () => Array.isArray(await matched()));
+  expect(await matched()).toEqual(['web']);
 });
 
 test.concurrent('a reaction approves nothing', async (t) => {

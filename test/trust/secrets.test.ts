@@ -134,6 +134,7 @@ test('no event holds a secret, whoever gives it', async (t) => {
   fleet.write({
     'salt/fire.sls': `
 a: {event.send: [name: app/key, data: {key: {{ ('me:' ~ pillar.db.token) | base64_encode }} }]}`,
+    'salt/tag.sls': 'app/{{ pillar.db.token }}: event.send',
     'salt/pass.sls': `
 get: {salt.function: [name: pillar.get, tgt: web, arg: ['db:token']]}
 say: {salt.function: [name: test.echo, tgt: web, arg: [{{ pillar.shared }}]]}`,
@@ -147,6 +148,8 @@ say: {salt.function: [name: test.echo, tgt: web, arg: [{{ pillar.shared }}]]}`,
   await fleet.runner('pillar.explain', 'web', 'shared');
   await fleet.runner('state.orchestrate', 'pass');
   await fleet.ask('web', 'pillar.explain', 'key');
+  await fleet.ask('web', 'cmd.run', 'echo hunter$((1+1))-token');
+  expect((await fleet.brine('web', 'state.apply', 'tag')).stdout).toContain('tag must not hold');
   await fleet.ask('web', 'state.apply', 'fire');
   await ear.hears(/^app\/key$/);
   const events = JSON.stringify(ear.heard());

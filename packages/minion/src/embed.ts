@@ -9,7 +9,7 @@ import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import type { CheckReport } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
-import { Dict } from '@brine/common/values/value.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { CallObserver, CallRunner, Context } from './api/context.ts';
 import type { CheckLimits, CheckRequest } from './engine/check/check.ts';
 import { withExtensions } from './extensions/extensions.ts';
@@ -50,6 +50,9 @@ export async function masterId({ id }: MasterConfig): Promise<string> {
   return id ?? `${await (await import('./host/names.ts')).fullyQualifiedName()}_master`;
 }
 
+/** From pillar, it is given the grains of that compile, which stand in for the minion's stored ones. */
+type RunnerOfTemplates = (...call: [...Parameters<CallRunner>, grains?: Dict]) => Promise<Value>;
+
 export interface MasterHost extends PillarHost {
   readonly config: MasterConfig;
   readonly runner?: CallRunner;
@@ -59,7 +62,7 @@ export interface MasterHost extends PillarHost {
 export function masterPillarHost(
   { config, opts }: Pick<Loaded<MasterConfig>, 'config' | 'opts'>,
   log: Log,
-  runner?: CallRunner,
+  runner?: RunnerOfTemplates,
 ): MasterHost {
   const context = { ...hostContext(config, log), runner };
   let id: Promise<string> | undefined;
@@ -71,7 +74,9 @@ export function masterPillarHost(
     id: () => (id ??= masterId(config)),
     async functions(view) {
       await syncMastersModules(context);
-      return pillarFunctions(context, view, warnOfMastersHost(log));
+      const reading: CallRunner | undefined =
+        runner && (async (...call) => runner(...call, await view.grains()));
+      return pillarFunctions({ ...context, runner: reading }, view, warnOfMastersHost(log));
     },
   };
 }

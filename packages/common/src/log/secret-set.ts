@@ -6,6 +6,9 @@ export const MASK = '**********';
 /** Masking anything shorter within a text would hide much else, and tell the secret by where it stood. */
 export const MIN_LENGTH = 4;
 
+/** A secret such as `deploy` may well be there by chance. */
+export const isOrdinaryWord = (text: string): boolean => /^[a-z]{1,12}$/.test(text);
+
 /** Texts to hide. A search takes one pass, however many there are. */
 export class SecretSet {
   readonly #all = new Set<string>();
@@ -47,16 +50,17 @@ export class SecretSet {
   }
 
   /** Secrets that overlap get one mask, so that no end of either shows. */
-  mask(text: string): string {
+  mask(text: string, spares?: (secret: string, at: number) => boolean): string {
     let [shown, end] = ['', 0];
-    for (const [at, { length }] of this.#occurrences(text)) {
+    for (const [at, secret] of this.#occurrences(text)) {
+      if (spares?.(secret, at)) continue;
       if (at >= end) shown += text.slice(end, at) + MASK;
-      end = Math.max(end, at + length);
+      end = Math.max(end, at + secret.length);
     }
     return shown + text.slice(end);
   }
 
-  /** Keys stay as they are. A short secret is masked where it is a whole text. */
+  /** Keys stay as they are. A short secret is masked where it is a whole text, and an ordinary word where it is a whole word. */
   maskValue(value: Value): Value {
     if (this.size === 0 || value === null || typeof value === 'boolean') return value;
     if (Array.isArray(value)) return value.map((item) => this.maskValue(item));
@@ -64,7 +68,11 @@ export class SecretSet {
       return new Dict(Array.from(value, ([key, item]) => [key, this.maskValue(item)] as const));
     const text = str(value);
     if (typeof value !== 'number' && this.#all.has(text)) return MASK;
-    const rest = this.mask(text);
+    const isLetter = (at: number): boolean => /\p{L}/u.test(text.charAt(at));
+    const rest = this.mask(
+      text,
+      (secret, at) => isOrdinaryWord(secret) && (isLetter(at - 1) || isLetter(at + secret.length)),
+    );
     return rest === text ? value : rest;
   }
 }

@@ -31,3 +31,17 @@ test('short and binary secrets are masked as whole values alone', () => {
   expect(toPlain(maskedValue(data))).toEqual({ pin: MASK, port: 123, text: 'room 123', key: MASK });
   expect(secretsIn(data)).toContain('123');
 });
+
+test('a secret is found in quotes for a shell, and in a page', () => {
+  keepSecrets([`it's<"so">`]);
+  expect(masked(`'it'"'"'s<"so">' it&#39;s&lt;&#34;so&#34;&gt;`)).toBe(`'${MASK}' ${MASK}`);
+});
+
+test('in a value, an ordinary word is not masked within another', () => {
+  keepSecrets(['deploy', 'dep1oy']);
+  expect(maskedValue(['deployer', 'pw=deploy', 'dep1oyer'])).toEqual([
+    'deployer',
+    `pw=${MASK}`,
+    `${MASK}er`,
+  ]);
+});

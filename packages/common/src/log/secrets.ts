@@ -1,5 +1,6 @@
 // What `gpg` has decrypted, for this thread to keep out of logs, events and state results.
 import { escape } from 'node:querystring';
+import { escapeHtml } from '../text/html.ts';
 import { str } from '../values/repr.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { MIN_LENGTH, SecretSet } from './secret-set.ts';
@@ -9,6 +10,7 @@ export { MASK } from './secret-set.ts';
 const MIN_BASE64_LENGTH = 8;
 
 let known = new SecretSet();
+const given = new Set<string>();
 
 /** The secret in base64: alone, and after each number of other bytes, as in `user:secret`. */
 function inBase64(secret: string | Uint8Array): string[] {
@@ -31,17 +33,27 @@ function formsOf(secret: string | Uint8Array): string[] {
       line,
       JSON.stringify(line).slice(1, -1),
       line.replaceAll("'", "''"),
+      line.replaceAll("'", `'"'"'`),
+      escapeHtml(line),
       escape(line),
     ]);
   return [...escaped, ...inBase64(secret)];
 }
 
 export function keepSecrets(plaintexts: readonly (string | Uint8Array)[]): void {
-  for (const form of plaintexts.flatMap(formsOf)) known.add(form);
+  for (const secret of plaintexts) {
+    if (typeof secret === 'string' && given.has(secret)) continue;
+    given.add(str(secret));
+    for (const form of formsOf(secret)) known.add(form);
+  }
 }
+
+/** For another process to keep. */
+export const keptSecrets = (): string[] => [...given];
 
 export function forgetSecrets(): void {
   known = new SecretSet();
+  given.clear();
 }
 
 export const hasSecrets = (): boolean => known.size > 0;

@@ -59,6 +59,8 @@ export interface CompileObserver extends Required<Pick<Scope, 'instrument' | 'on
   onClaim(value: Value): void;
   /** What to call in place of `plain`. */
   functions(plain: PillarFunctions): PillarFunctions;
+  /** What `run` gives, or gave before. It must depend on nothing but `command`. */
+  repeated(command: string[], run: () => Promise<Value>): Promise<Value>;
 }
 
 export interface CompileOptions {
@@ -85,6 +87,7 @@ export class Compilation {
   readonly hostOpts: () => Promise<Dict>;
   readonly faults: Fault[] = [];
   readonly trace: Trace | undefined;
+  readonly observer: CompileObserver | undefined;
   readonly deadline: number;
   /** Whether the time limit, or the host, cut it short. */
   stopped = false;
@@ -92,7 +95,6 @@ export class Compilation {
   pillar = once(async () => new Dict());
 
   readonly #stop = new AbortController();
-  readonly #observer: CompileObserver | undefined;
   readonly #functions = new Map<string, Promise<PillarFunctions>>();
   #watched: WatchedGrains | undefined;
   #file: string | undefined;
@@ -106,7 +108,7 @@ export class Compilation {
     this.id = minion.id;
     this.config = host.config;
     this.trace = trace;
-    this.#observer = observer;
+    this.observer = observer;
     this.deadline = deadline ?? performance.now() + host.config.pillar_timeout * 1000;
     this.grains = once(async () => {
       const reported = await minion.grains();
@@ -164,7 +166,7 @@ export class Compilation {
 
   entering(file: string): void {
     this.#file = file;
-    this.#observer?.onSource({ label: file, text: '' });
+    this.observer?.onSource({ label: file, text: '' });
     this.host.onFile?.(file);
   }
 
@@ -182,8 +184,8 @@ export class Compilation {
         ['pillarenv', this.request.pillarenv],
         ...variables,
       ]),
-      instrument: this.#observer?.instrument,
-      onSource: (source) => this.#observer?.onSource(source),
+      instrument: this.observer?.instrument,
+      onSource: (source) => this.observer?.onSource(source),
       lazy: new Map([
         ['opts', opts],
         ['__opts__', opts],
@@ -203,7 +205,7 @@ export class Compilation {
       const opts = await this.hostOpts();
       const view = { id, opts, treeOpts, saltenv, grains, pillar, signal, deadline };
       const functions = await this.host.functions(view);
-      return this.#observer?.functions(functions) ?? functions;
+      return this.observer?.functions(functions) ?? functions;
     });
   }
 

@@ -2,7 +2,12 @@ import { hasCode } from '../errors/error.ts';
 
 const FATAL = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-const leaders = new Set<number>();
+/** A program that may be yet to start. */
+interface Leader {
+  readonly pid?: number;
+}
+
+const leaders = new Set<Leader>();
 
 /** Kills a process, or with a negative id its group. One that has gone is no error. */
 export function kill(pid: number): void {
@@ -14,7 +19,7 @@ export function kill(pid: number): void {
 }
 
 function dieTogether(signal: NodeJS.Signals): void {
-  for (const leader of leaders) kill(-leader);
+  for (const { pid } of leaders) if (pid !== undefined) kill(-pid);
   process.off(signal, dieTogether);
   // A daemon has a listener of its own, and stops in its own time.
   if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
@@ -25,7 +30,7 @@ function dieTogether(signal: NodeJS.Signals): void {
  * the function that undoes it: a listener needs the event loop, so while one is set a signal cannot
  * stop a template that never yields.
  */
-export function bindGroup(leader: number): () => void {
+export function bindGroup(leader: Leader): () => void {
   if (leaders.size === 0) for (const signal of FATAL) process.prependListener(signal, dieTogether);
   leaders.add(leader);
   return () => {

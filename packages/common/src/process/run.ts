@@ -97,9 +97,21 @@ const nameOf = (pid: number): string | undefined =>
 
 /** Runs a program, with no shell, until it has exited and closed its output. */
 export async function runProcess(argv: readonly string[], options: RunOptions = {}): Promise<Ran> {
+  const leader: { pid?: number } = {};
+  // Bound first, or a signal that came as the program started would leave it running.
+  const unbind = options.signal && bindGroup(leader);
+  return runUntilClosed(leader, argv, options).finally(unbind);
+}
+
+async function runUntilClosed(
+  leader: { pid?: number },
+  argv: readonly string[],
+  options: RunOptions,
+): Promise<Ran> {
   const [program = ''] = argv;
   const { stdin, signal } = options;
   const [child, readers] = await start(argv, options);
+  leader.pid = child.pid;
   const reading = readers.map((reader) => readAll(reader, stop));
   const pid = await started(child, program);
   const exited = new Promise<number>((resolve) => {
@@ -117,13 +129,12 @@ export async function runProcess(argv: readonly string[], options: RunOptions = 
     kill(signal ? -pid : pid);
     for (const reader of readers) reader?.destroy();
   }
-  const unbind = signal && bindGroup(pid);
   if (signal?.aborted) stop();
   signal?.addEventListener('abort', stop);
   const [code, stdout = Buffer.alloc(0), stderr = Buffer.alloc(0)] = await Promise.all([
     exited,
     ...reading,
-  ]).finally(unbind);
+  ]);
   signal?.removeEventListener('abort', stop);
   if (stopped && !signal?.aborted) {
     throw new BrineError(`'${program}' printed more than the limit of ${MAX_OUTPUT_BYTES} bytes`);

@@ -56,8 +56,14 @@ export type DownMessage = z.output<typeof downMessage>;
 export const jobService = {
   /** A daemon is ready for jobs. `jids` are those in its journal. `start` comes until it is answered. */
   ready: {
-    ask: record({ grains: encodedGrains, jids: z.array(jid), start: startNotice.optional() }),
-    answer: nothing,
+    ask: record({
+      grains: encodedGrains,
+      jids: z.array(jid),
+      start: startNotice.optional(),
+      hasPillar: z.boolean().optional(),
+    }),
+    /** To one that says `hasPillar`: whether the master has lost it, as when its key was deleted. */
+    answer: z.boolean().nullable(),
   },
   started: { ask: record({ jid }), answer: nothing },
   /** The job came after its deadline, and was not started. */

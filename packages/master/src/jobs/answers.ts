@@ -41,7 +41,8 @@ const absence = (id: string, value: string): MinionAnswer => ({
 export const unknownMinion = (id: string): MinionAnswer =>
   absence(id, 'Minion did not return. [No accepted key has this id]');
 
-export const UNJUDGED = 'the master lacks the grains or pillar that the target reads';
+export const UNJUDGED =
+  'the target reads a decrypted value, or grains or pillar that the master lacks';
 
 export const unjudgedMinion = (id: string): MinionAnswer =>
   absence(id, `Minion did not return. [Not sent]\nIt was left out, as ${UNJUDGED}.`);

@@ -37,6 +37,27 @@ export function ruleOf(allow: MineEntry['allow'], nodegroups: Dict): string | nu
   return JSON.stringify([allow.target, allow.type]);
 }
 
+async function viewOf(
+  db: Database,
+  { id, grains }: Reader,
+  needs: Matcher['needs'],
+): Promise<Candidate | undefined> {
+  const lacking = new Set([...needs].filter((column) => column === 'pillar' || !grains));
+  const [stored] = await candidatesAmong(db, [id], lacking);
+  return stored && grains ? { ...stored, grains: new Dict([...grains, ['id', id]]) } : stored;
+}
+
+/** Whether the reader itself matches by the grains of its compile; undefined if the stored verdict stands. */
+export async function readerMatches(
+  db: Database,
+  matcher: Matcher,
+  reader?: Reader,
+): Promise<boolean | undefined> {
+  const view =
+    reader?.grains && matcher.needs.has('grains') && (await viewOf(db, reader, matcher.needs));
+  return view ? withinTime(() => judge(matcher.matches, view)) : undefined;
+}
+
 /** Judges entries' `allow_tgt`. Many entries share a rule, so each is compiled once. */
 export class Access {
   readonly #tests = new Map<string, Pick<Matcher, 'matches' | 'needs'> | BadTarget>();
@@ -76,7 +97,7 @@ export class Access {
         const test = remembered(this.#tests, rule, () => this.#compile(rule));
         if (test instanceof BadTarget) throw test;
         const needed = [...test.needs].join(' and ');
-        const view = await remembered(views, needed, () => this.#viewOf(reader, test.needs));
+        const view = await remembered(views, needed, () => viewOf(this.db, reader, test.needs));
         const verdict = view && judge(test.matches, view);
         permissions.set(rule, verdict ?? `the master has no ${needed} of ${reader.id}`);
         if (!view || !verdict || !test.needs.has('grains')) continue;
@@ -108,11 +129,5 @@ export class Access {
     const matcher = compileTarget(target, type, { nodegroups: this.nodegroups });
     if ((type === 'glob' || type === 'list') && rule.length <= SHORT_RULE) return matcher;
     return { ...matcher, matches: (minion) => withinTime(() => matcher.matches(minion)) };
-  }
-
-  async #viewOf({ id, grains }: Reader, needs: Matcher['needs']): Promise<Candidate | undefined> {
-    const lacking = new Set([...needs].filter((column) => column === 'pillar' || !grains));
-    const [stored] = await candidatesAmong(this.db, [id], lacking);
-    return stored && grains ? { ...stored, grains: new Dict([...grains, ['id', id]]) } : stored;
   }
 }

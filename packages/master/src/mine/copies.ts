@@ -10,7 +10,7 @@ import type { Dict } from '@brine/common/values/value.ts';
 import { select } from '../jobs/targets.ts';
 import { readMineClock, type MineClock } from '../store/mine.ts';
 import type { Database } from '../store/schema.ts';
-import { Access, type Reader } from './access.ts';
+import { Access, readerMatches, type Reader } from './access.ts';
 import { Column, type Entry } from './column.ts';
 
 /** Roughly what each takes in memory. */
@@ -61,6 +61,7 @@ export class Copies {
   ): Promise<MineAnswer> {
     const selection = this.#selectionOf(question);
     const clock = await this.#clockAfter(askedAt);
+    const isChosen = await readerMatches(this.db, selection.matcher, reader);
     const warnings: string[] = [];
     const found: Found = [];
     let size = 0;
@@ -70,7 +71,11 @@ export class Copies {
       const matched =
         selection.matched.get(column.entries) ?? (await this.#matching(column, selection));
       selection.matched.set(column.entries, matched);
-      const visible = reader ? await this.#access.visible(matched, reader, warn) : matched;
+      const chosen =
+        isChosen === undefined
+          ? matched
+          : withReader(column.entries, matched, reader?.id, isChosen);
+      const visible = reader ? await this.#access.visible(chosen, reader, warn) : chosen;
       const entries = withValues(visible, warn);
       size += sizeOf(entries);
       if (size > MAX_PAYLOAD_BYTES)
@@ -134,6 +139,18 @@ export class Copies {
     }
     return entries.filter((entry) => verdicts.get(entry));
   }
+}
+
+/** `matched`, with the reader's own entry put in or left out. */
+function withReader(
+  all: readonly Entry[],
+  matched: Entry[],
+  id: string | undefined,
+  isChosen: boolean,
+): Entry[] {
+  if (matched.some(({ minion }) => minion === id) === isChosen) return matched;
+  const others = new Set(matched);
+  return all.filter((entry) => (entry.minion === id ? isChosen : others.has(entry)));
 }
 
 /** Those whose function has ever worked. One that failed at its last update is warned of. */

@@ -19,7 +19,7 @@ import { allKeys } from '../store/keys.ts';
 import { readMine } from '../store/mine.ts';
 import { readMinions } from '../store/minions.ts';
 import { batches, type Store } from '../store/store.ts';
-import { Access, type Reader } from './access.ts';
+import { Access, readerMatches, type Reader } from './access.ts';
 import { mineOf } from './mine.ts';
 
 export interface Source {
@@ -45,12 +45,15 @@ const everyoneUnlessTargeted = { ...targeting, tgt: targetArgument.default('*') 
 /** The accepted minions that match, in order. */
 export async function targeted(
   { tgt, tgt_type }: Arguments<typeof targeting>,
-  { store, config, log }: Source,
+  { store, config, log, reader }: Source,
 ): Promise<string[]> {
   const matcher = compileTarget(tgt, tgt_type, { nodegroups: config.nodegroups });
   const accepted = (await allKeys(store.db)).filter(({ status }) => status === 'accepted');
   const ids = accepted.map(({ id }) => id).sort(compareText);
-  const { matched, unjudged } = await select(store.db, matcher, ids);
+  const isChosen = await readerMatches(store.db, matcher, reader);
+  const others = isChosen === undefined ? ids : ids.filter((id) => id !== reader?.id);
+  const { matched, unjudged } = await select(store.db, matcher, others);
+  if (isChosen && reader && others.length < ids.length) matched.push(reader.id);
   if (unjudged.length > 0) {
     const needed = [...matcher.needs].join(' or ');
     warnOnce(
@@ -85,7 +88,9 @@ const cached = (
     read: async (given, source) =>
       byMinion(await targeted(given, source), async (ids) => {
         const minions = await readMinions(source.store.db, ids, [column]);
-        return new Map(minions.map((minion) => [minion.id, minion[column]]));
+        const found = new Map(minions.map((minion) => [minion.id, minion[column]]));
+        const { id = '', grains } = source.reader ?? {};
+        return column === 'grains' && grains ? found.set(id, encode(grains)) : found;
       }),
   });
 

@@ -18,7 +18,7 @@ import type { Approved, Verdict } from './task.ts';
 
 const KINDS = ['saltenv', 'pillarenv'] as const;
 const OPEN: Environments = { saltenv: null, pillarenv: null };
-const MAY_SET_GRAINS = /^(grains\.|state\.(apply|sls|highstate|single)$)/;
+const MAY_SET_GRAINS = /^(grains\.|state\.(apply|sls|sls_id|highstate|single)$)/;
 
 /** What a minion says when it asks for pillar. */
 export interface Report {
@@ -36,10 +36,11 @@ export interface Report {
 type Change = (approval: Approval) => Approval;
 
 /** `approval`, with these environments too. */
-export function allowing(approval: Approval, more: Environments): Approval {
+export function allowing(approval: Approval, more: Partial<Environments>): Approval {
   const { environments } = approval;
-  const saltenv = [...new Set([...environments.saltenv, more.saltenv])];
-  const pillarenv = [...new Set([...environments.pillarenv, more.pillarenv])];
+  const listed = (kind: keyof Environments, name = more[kind]): (string | null)[] =>
+    name === undefined ? environments[kind] : [...new Set([...environments[kind], name])];
+  const [saltenv, pillarenv] = [listed('saltenv'), listed('pillarenv')];
   return { ...approval, environments: { ...environments, saltenv, pillarenv } };
 }
 
@@ -50,6 +51,12 @@ function isApproved(
 ): boolean {
   return name === (environments.first ?? OPEN)[kind] || environments[kind].includes(name);
 }
+
+const named = (calls: readonly Call[], kind: keyof Environments): string[] =>
+  calls
+    .map(({ kwargs }) => kwargs.get(kind) ?? null)
+    .filter(truthy)
+    .map(str);
 
 /** Keeps, for each minion, the grains and environments that it may have pillar for. */
 export class Approvals {
@@ -68,8 +75,12 @@ export class Approvals {
     const { request } = report;
     const trusted = (name: string | null): boolean =>
       this.config.pillar_trust.environments.some((glob) => matchesGlob(glob, name ?? ''));
+    // Under `pillarenv_from_saltenv`, which only the minion knows of, a job's saltenv is its pillarenv too.
+    const followsSaltenv =
+      request.pillarenv === request.saltenv &&
+      named(calls, 'saltenv').includes(request.saltenv ?? '');
     const environment = (kind: keyof Environments): string | null =>
-      isApproved(approval, kind, request[kind]) || trusted(request[kind])
+      followsSaltenv || isApproved(approval, kind, request[kind]) || trusted(request[kind])
         ? request[kind]
         : (approval.environments.first ?? OPEN)[kind];
     const result = await compile({
@@ -80,20 +91,21 @@ export class Approvals {
       calls: calls.filter(({ fun }) => MAY_SET_GRAINS.test(fun)),
     });
 
-    const { grains, refusedEnvironment } = result.verdict ?? {};
+    const { grains, refused = [] } = result.verdict ?? {};
     // An operator who approved others meanwhile has the last word.
     if (grains) {
       await this.#change(report, (now) =>
         Buffer.compare(now.grains, approval.grains) === 0 ? { ...now, grains } : now,
       );
     }
-    if (refusedEnvironment) {
-      const refused = { saltenv: request.saltenv, pillarenv: request.pillarenv };
+    const pending = refused.includes('grain')
+      ? { grainsRefused: true }
+      : { refused: { saltenv: request.saltenv, pillarenv: request.pillarenv } };
+    if (refused.length > 0)
       await this.#change(report, (now) => ({
         ...now,
-        environments: { ...now.environments, refused },
+        environments: { ...now.environments, ...pending },
       }));
-    }
     return result;
   }
 
@@ -122,11 +134,11 @@ export class Approvals {
         return { ...now, grains: encode(approved), synced: true };
       });
     }
-    // A minion may take its pillarenv from the saltenv, so a name is approved as either.
-    const named = calls.flatMap(({ kwargs }) => KINDS.map((kind) => kwargs.get(kind) ?? null));
-    for (const name of new Set(named.filter(truthy).map(str))) {
-      if (!stored || KINDS.some((kind) => !isApproved(stored, kind, name)))
-        changes.push((now) => allowing(now, { saltenv: name, pillarenv: name }));
+    for (const kind of KINDS) {
+      for (const name of named(calls, kind)) {
+        if (!stored || !isApproved(stored, kind, name))
+          changes.push((now) => allowing(now, { [kind]: name }));
+      }
     }
     if (stored && changes.length === 0) return stored;
     return this.#change(report, (now) => changes.reduce((each, change) => change(each), now));

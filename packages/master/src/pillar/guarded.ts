@@ -1,3 +1,4 @@
+import { logTo } from '@brine/common/log/log.ts';
 import { changedGrains, withTrusted } from '@brine/common/pillar/approval/changed-grains.ts';
 import { compileGuarded, type Guarded } from '@brine/common/pillar/approval/guard.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
@@ -42,7 +43,20 @@ export async function compileForMinion(
   const verdict = {
     grains:
       grains !== stored && changedGrains(grains, stored).length > 0 ? encode(grains) : undefined,
-    refusedEnvironment: compiled.unapproved.some(({ kind }) => kind === 'environment'),
+    refused: compiled.unapproved.map(({ kind }) => kind),
   };
   return { ...compiled, verdict };
+}
+
+/** Why the minion would be refused its pillar, if it would. */
+export async function refusalsOf(
+  host: MasterHost,
+  task: Task,
+  approved: Approved,
+): Promise<string[]> {
+  if (changedGrains(task.minion.grains, mapping.parse(decode(approved.grains))).length === 0)
+    return [];
+  const quiet = { ...host, log: logTo('silent', () => {}) };
+  const { unapproved, errors } = await compileForMinion(quiet, task, approved);
+  return unapproved.length > 0 ? errors : [];
 }

@@ -104,8 +104,10 @@ export class PillarPool {
     minion: Task['minion'],
     request: CompileRequest,
     options: { mods: string[]; strict?: boolean },
+    approved?: Approved,
   ): Promise<Value> {
     const task = {
+      approved,
       minion,
       request,
       work: { kind: 'check', audience: 'operator', ...options },
@@ -172,9 +174,10 @@ export class PillarPool {
     if (!this.#store) throw new BrineError("the master's store cannot be read here");
     const { runForTemplate } = await import('../mine/read-only-runners.ts');
     // What pillar reads, its minion may see.
+    const { grains = minion.grains, ...asked } = runnerCall.parse(decode(call));
     const trusted = this.loaded.config.pillar_trust.grains;
-    const reader = work.kind === 'react' ? undefined : { ...minion, trusted };
+    const reader = work.kind === 'react' ? undefined : { id: minion.id, grains, trusted };
     const source = { store: this.#store, config: this.loaded.config, log: this.log, reader };
-    return runForTemplate(runnerCall.parse(decode(call)), source);
+    return runForTemplate(asked, source);
   }
 }

@@ -24,7 +24,8 @@ export type Approved = z.output<typeof approved>;
 export interface Verdict {
   /** The approved grains, if an operator's job has changed them. */
   readonly grains: Uint8Array | undefined;
-  readonly refusedEnvironment: boolean;
+  /** What the pillar was withheld for. */
+  readonly refused: readonly ('grain' | 'environment')[];
 }
 
 export const taskSchema = fields(
@@ -53,7 +54,9 @@ export const taskSchema = fields(
 );
 export type Task = z.output<typeof taskSchema>;
 
-export const runnerCall = fields(z.object({ name: z.string(), args: list, kwargs: mapping }));
+export const runnerCall = fields(
+  z.object({ name: z.string(), args: list, kwargs: mapping, grains: mapping.optional() }),
+);
 
 /** What a task came to. Only a compile has errors beside its data, or secrets in it. */
 export interface Outcome {

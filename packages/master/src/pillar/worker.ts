@@ -22,9 +22,9 @@ import {
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
-import { Float, type Dict, type Value } from '@brine/common/values/value.ts';
+import { Dict, Float, type Value } from '@brine/common/values/value.ts';
 import { checkOnMaster, masterPillarHost, type MasterHost } from '@brine/minion/embed.ts';
-import { compileForMinion } from './guarded.ts';
+import { compileForMinion, refusalsOf } from './guarded.ts';
 import { Progress, PROGRESS_DESCRIPTOR } from './progress.ts';
 import { taskSchema, type FromWorker, type Outcome, type Task, type ToWorker } from './task.ts';
 
@@ -38,9 +38,13 @@ const waiting = new Map<number, (answer: Uint8Array | string) => void>();
 let calls = 0;
 
 /** Only the master's own process has the store. */
-async function runner(name: string, args: Value[], kwargs: Dict): Promise<Value> {
+async function runner(name: string, args: Value[], kwargs: Dict, grains?: Dict): Promise<Value> {
   const n = (calls += 1);
-  send({ type: 'call', n, call: encode({ name, args, kwargs }) });
+  send({
+    type: 'call',
+    n,
+    call: encode({ name, args, kwargs, grains: grains && new Dict(grains) }),
+  });
   const answer = await new Promise<Uint8Array | string>((resolve) => waiting.set(n, resolve));
   waiting.delete(n);
   if (typeof answer === 'string') throw new BrineError(answer);
@@ -72,7 +76,10 @@ async function perform(task: Task, host: MasterHost): Promise<Outcome> {
       saltenv: request.saltenv ?? undefined,
       pillarenv: request.pillarenv ?? undefined,
     };
-    return only(await checkOnMaster(host, minion, { ...work, ...environments }));
+    const report = await checkOnMaster(host, minion, { ...work, ...environments });
+    const refusals = approved ? await refusalsOf(host, task, approved) : [];
+    const errors = refusals.map((message) => ({ file: null, line: null, message }));
+    return only({ ...report, errors: [...errors, ...report.errors] });
   }
   if (work.kind === 'react') {
     const { renderReactions } = await import('../reactor/render.ts');

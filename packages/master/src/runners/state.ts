@@ -7,6 +7,7 @@ import { compileTarget } from '@brine/common/targeting/matcher.ts';
 import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { select } from '../jobs/targets.ts';
 import { PillarPool } from '../pillar/pool.ts';
+import { readApproval } from '../store/approvals.ts';
 import { allKeys } from '../store/keys.ts';
 import { readMinions } from '../store/minions.ts';
 import { batches } from '../store/store.ts';
@@ -84,10 +85,11 @@ export const check = defineRunner({
       const [stored] = await readMinions(store.db, [id], ['grains']);
       if (!stored?.grains) return [id, NO_GRAINS];
       const minion = { id, grains: mapping.parse(decode(stored.grains)) };
-      return [
-        id,
-        checkReport.parse(await pool.check(minion, resolveRequest(args, config), options)),
-      ];
+      const request = resolveRequest(args, config);
+      const approval = await readApproval(store.db, id);
+      const trusted = config.pillar_trust.grains;
+      const approved = approval && { ...request, grains: approval.grains, trusted, calls: [] };
+      return [id, checkReport.parse(await pool.check(minion, request, options, approved))];
     }
     try {
       for (const batch of batches(matched, MINIONS_AT_ONCE)) {

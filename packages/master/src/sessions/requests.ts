@@ -10,7 +10,7 @@ import type { MasterParts } from '../parts.ts';
 import { Approvals, type Report } from '../pillar/approvals.ts';
 import type { Approved } from '../pillar/task.ts';
 import { Turns } from '../pillar/turns.ts';
-import { saveMinions, type GivenData } from '../store/minions.ts';
+import { lacksPillar, saveMinions, type GivenData } from '../store/minions.ts';
 import { Queues } from './queues.ts';
 import type { Session } from './session.ts';
 
@@ -80,11 +80,11 @@ export function minionHandlers(
     saveAll([session, { ...data, id: session.id }]);
 
   return {
-    async ready({ grains, jids, start }, session) {
+    async ready({ grains, jids, start, hasPillar }, session) {
       if (!asDaemon(session).ready) await cluster.claim(session);
       await save(session, { grains: encode(claimedGrains(grains, session)) });
       await offers.welcome(session, new Set(jids), start);
-      return null;
+      return hasPillar ? lacksPillar(store.db, session.id) : null;
     },
     started: ({ jid }, session) => reports.started(asDaemon(session), jid).then(() => null),
     late: ({ jid }, session) => reports.late(asDaemon(session), jid).then(() => null),

@@ -25,6 +25,8 @@ const environments = z.object({
   pillarenv: z.array(name).default([]),
   /** What it was last refused, for `pillar.approve`. */
   refused: pair.optional(),
+  /** Whether it has been refused for a grain since it was last approved. */
+  grainsRefused: z.boolean().optional(),
 });
 
 /** The grains and environments that a minion may have pillar for. */

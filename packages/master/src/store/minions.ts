@@ -46,6 +46,13 @@ export async function saveMinions(db: Database, given: readonly GivenData[]): Pr
   await touchMine(db, [...ids]);
 }
 
+export async function lacksPillar(db: Database, id: string): Promise<boolean> {
+  const { rows } = await sql`select 1 from minions where id = ${id} and pillar is not null`.execute(
+    db,
+  );
+  return rows.length === 0;
+}
+
 /** Every minion's stamp. A row for each would cost ten times as much. */
 export async function readStamps(db: Database): Promise<Map<string, string>> {
   const { rows } = await sql<{ pairs: string | null }>`

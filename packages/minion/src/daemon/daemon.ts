@@ -104,13 +104,16 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     await minion.pillar.refresh().catch((error) => log.error(messageOf(error)));
   }
 
-  async function reportReady(connection: Connection): Promise<void> {
-    await connection.ask('ready', {
+  /** Gives whether the master has lost what it had of this minion. */
+  async function reportReady(connection: Connection, hasPillar = false): Promise<boolean> {
+    const isForgotten = await connection.ask('ready', {
+      hasPillar,
       grains: encode(await grains.current()),
       jids: jobs.held(),
       start,
     });
     start = undefined;
+    return isForgotten === true;
   }
 
   /** Has the master and pillar follow new grains, now or when next connected. */
@@ -121,11 +124,13 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
 
   async function serve(connection: Connection): Promise<string> {
     if (config.file_client === 'remote') minion.loaded = withSettings(loaded, connection.settings);
+    const hasPillar = pillarIsCurrent && config.file_client === 'remote';
     if (!pillarIsCurrent) await Promise.race([refreshPillar(), wait(FIRST_PILLAR_MS)]);
-    await reportReady(connection);
+    const isForgotten = await reportReady(connection, hasPillar);
+    if (isForgotten) void refreshPillar();
     log.info(`connected to the master as ${id}`);
     await begin();
-    mine.connected();
+    mine.connected(isForgotten);
     return connection.ended;
   }
 

@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import { setTimeout as wait } from 'node:timers/promises';
 import { messageOf, stackOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
-import { keepSecrets } from '@brine/common/log/secrets.ts';
+import { keepSecrets, keptSecrets } from '@brine/common/log/secrets.ts';
 import { noteActivity } from '@brine/common/process/activity.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
@@ -254,6 +254,7 @@ export class Jobs {
       configDir: config.config_dir,
       config: raw.data,
       grains: await grains.current(),
+      secrets: keptSecrets(),
       environment: { ...process.env },
       commandLimits: this.setup.commandLimits(isOwn(ticket)),
     };

@@ -12,6 +12,8 @@ export const assignment = record({
   configDir: z.string(),
   config: mapping,
   grains: mapping,
+  /** What the daemon knows to have been decrypted. */
+  secrets: z.array(z.string()),
   commandLimits: mapping.optional(),
   environment: fields(z.record(z.string(), z.string().optional())),
 });

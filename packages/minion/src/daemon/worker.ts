@@ -52,7 +52,7 @@ async function work(job: Assignment): Promise<void> {
   link ??= new MasterLink({ id, role: 'call', config: loaded.config, journal: 'none', log });
   const progress = progressReporter();
   const { calls, user, secrets = [] } = conform(jobSpec, decode(spec));
-  keepSecrets(secrets);
+  keepSecrets([...job.secrets, ...secrets]);
   const forget = noteActivity(() => [
     `job ${jidOf(ticket)}: ${calls.map(({ fun }) => fun).join()}`,
   ]);

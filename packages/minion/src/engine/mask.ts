@@ -1,5 +1,5 @@
-import { hasSecrets, MASK, masked } from '@brine/common/log/secrets.ts';
-import { Dict, type Value } from '@brine/common/values/value.ts';
+import { hasSecrets, MASK, masked, maskedValue } from '@brine/common/log/secrets.ts';
+import { Dict, isInteger, type Value } from '@brine/common/values/value.ts';
 
 /** The keys at this depth are a result's own fields, whose names are no secret. */
 const FIELDS = 1;
@@ -19,6 +19,8 @@ function maskedDiff(diff: string): string {
 
 function maskedAt(depth: number, value: Value): Value {
   if (typeof value === 'string') return maskedDiff(masked(value));
+  // A result's own numbers, such as its duration, are no secret.
+  if (isInteger(value) && depth > FIELDS + 1) return maskedValue(value);
   if (Array.isArray(value)) return value.map((item) => maskedAt(depth + 1, item));
   if (!(value instanceof Dict)) return value;
   const result = new Dict();

@@ -47,10 +47,9 @@ export function combine(layers: readonly Layer[], rules: Rules): Dict {
   return grains;
 }
 
-/** The grains that the tree's modules decide; undefined while no module has given any. */
-export function grainsFromModules(layers: readonly Layer[]): string[] | undefined {
+/** The grains that the tree's modules decide. */
+export function grainsFromModules(layers: readonly Layer[]): string[] {
   const modules = layers.filter(({ name }) => name === 'module');
-  if (modules.length === 0) return undefined;
   return [...new Set(modules.flatMap(({ data }) => [...data.keys()]))]
     .filter((key) => layers.findLast(({ data }) => data.has(key))?.name === 'module')
     .filter((key) => typeof key === 'string');

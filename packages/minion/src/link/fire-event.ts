@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
-import { masked, maskedValue } from '@brine/common/log/secrets.ts';
+import { isOrdinaryWord } from '@brine/common/log/secret-set.ts';
+import { maskedValue, secretsIn } from '@brine/common/log/secrets.ts';
 import { causeIn } from '@brine/common/protocol/cause.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import {
@@ -24,8 +25,11 @@ export function startNoticeOf(
 }
 
 /** Resolves once the master has the event, and has stored what reactions need. False with no master. */
-export async function fireEvent(context: Context, name: string, data: Dict): Promise<boolean> {
-  const [tag, event] = [masked(name), mapping.parse(maskedValue(data))];
+export async function fireEvent(context: Context, tag: string, data: Dict): Promise<boolean> {
+  // With a mask in its tag, the event would miss its reactions.
+  if (!secretsIn(tag).every(isOrdinaryWord))
+    throw new BrineError("an event's tag must not hold a decrypted value");
+  const event = mapping.parse(maskedValue(data));
   const { id, master, runner, log, environment } = context;
   if (runner)
     return truthy(

@@ -5,6 +5,7 @@ import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import type { MinionService } from '@brine/common/protocol/messages.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
+import { currentFolder } from '../extensions/installed.ts';
 import type { Grains } from '../grains/grains.ts';
 import { grainsFromModules } from '../grains/layers.ts';
 import type { PillarSource } from '../pillar/source.ts';
@@ -22,7 +23,9 @@ export function remotePillarSource(
     ...request,
     override: request.override && encode(request.override),
     grains: encode(await grains.current()),
-    fromModules: grainsFromModules((await grains.layers?.()) ?? []),
+    fromModules: currentFolder(config, 'grains')
+      ? grainsFromModules((await grains.layers?.()) ?? [])
+      : undefined,
   });
   return {
     async compile(request) {

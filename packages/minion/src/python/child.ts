@@ -76,7 +76,7 @@ class Child {
   #bindWhileBusy(): void {
     const { pid } = this.#process;
     if (this.#pending.size > 0 && pid !== undefined) {
-      this.#unbind ??= bindGroup(pid);
+      this.#unbind ??= bindGroup({ pid });
     } else {
       this.#unbind?.();
       this.#unbind = undefined;

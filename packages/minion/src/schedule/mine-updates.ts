@@ -27,7 +27,9 @@ export class MineUpdates {
 
   constructor(private readonly setup: MineSetup) {}
 
-  connected(): void {
+  /** `isForgotten` is whether the master has lost what it had of this minion. */
+  connected(isForgotten: boolean): void {
+    this.#owed ||= isForgotten;
     this.#updateIn(this.#owed ? 0 : Math.random() * Math.min(REJOIN_SPREAD_MS, this.#intervalMs));
   }
 

@@ -2,14 +2,12 @@ import { secretsIn } from '../../log/secrets.ts';
 import { remembered } from '../../values/remember.ts';
 import { str } from '../../values/repr.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { scalarsIn, type Provenance } from './provenance.ts';
+import { scalarsIn, WORD, type Provenance } from './provenance.ts';
 
 export interface TracedPillar {
   readonly data: Dict;
   readonly provenance: Provenance;
 }
-
-const WORD = /[\p{L}\p{N}]+/gu;
 
 /** The texts that a minion already gets in one place of its pillar. */
 class Known {
@@ -83,18 +81,33 @@ function isComposed(text: string, known: Known, own: ReadonlySet<string>): boole
 export function gains(given: TracedPillar, approved: TracedPillar): boolean {
   const news = [...newTexts([given.data], [approved.data])];
   if (news.length === 0) return false;
-  const { files, mixedIn } = given.provenance;
+  const { files } = given.provenance;
   if ([...files.keys()].some((file) => !approved.provenance.files.has(file))) return true;
   const secrets = new Set(secretsIn(approved.data));
   if (secretsIn(given.data).some((secret) => !secrets.has(secret))) return true;
 
-  const own = given.provenance.own();
+  const { texts: own, words, ingredients } = given.provenance.own();
   const sources = [...files.values()];
   const isHeld = ([text, known]: [string, Known]): boolean =>
     text.search(WORD) !== -1 &&
     !known.texts.has(text) &&
     !own.has(text) &&
     (sources.some((source) => source.includes(text)) || !isComposed(text, known, own));
-  const used = new Known([...approved.provenance.operands, ...scalarsIn(approved.data).map(str)]);
-  return news.some(isHeld) || [...mixedIn].some((text) => isHeld([text, used]));
+  if (news.some(isHeld)) return true;
+
+  // What the minion's own text was mixed with must be what the approved pillar is mixed with too.
+  const [had, before] = [scalarsIn(approved.data).map(str), approved.provenance.ingredients()];
+  const known = (texts: Iterable<string>): Known => new Known([...texts, ...had]);
+  const [operands, members] = [
+    known(before.operands),
+    known([...before.operands, ...before.members]),
+  ];
+  const inWords = known(before.words);
+  const isNewWord = (word: string): boolean =>
+    !words.has(word) && !isComposed(word, inWords, own);
+  return (
+    [...ingredients.operands].some((text) => isHeld([text, operands])) ||
+    [...ingredients.members].some((text) => isHeld([text, members])) ||
+    [...ingredients.words].some(isNewWord)
+  );
 }

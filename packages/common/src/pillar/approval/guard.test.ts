@@ -62,6 +62,7 @@ describe('what derives from its own grains flows', () => {
     ['{{ grains.cpus * 2 }}', 16],
     ['{{ [grains.cpus * 2, 12] | min }}', 12],
     ['{{ (grains.mem * 0.25) | int }}MB', '4000MB'],
+    ['{{ (grains.mem / 1024) | round(1) }}g', '15.6g'],
     ['{{ grains.mem > 4096 }}', true],
     ['{{ grains.release }}', 24.1],
     ['{{ grains.ips | length }}', 2],
@@ -80,6 +81,8 @@ describe('what derives from its own grains flows', () => {
       'db://me:pw@192.168.7.44',
     ],
     ['{% macro at(ip) %}{{ ip }}:22{% endmacro %}{{ at(grains.ip) }}', '192.168.7.44:22'],
+    ["{{ {'ip': grains.ip, 'mtu': 1500} | json | json }}", '{"ip": "192.168.7.44", "mtu": 1500}'],
+    ['{% macro at(ip) %}at {{ ip }}{% endmacro %}{{ at(grains.ip) | upper }}', 'AT 192.168.7.44'],
     ["{{ opts['grains']['ip'] }}", '192.168.7.44'],
   ])('%s', async ([template, value]) => {
     const compiled = await guard(`fixed: text\nvalue: ${template as string}`)(MOVED);
@@ -96,6 +99,14 @@ name: host-{{ grains.ip | replace('.', '-') }}.example`);
       expect((await compile({ ip })).errors).toEqual([]);
     };
     await fc.assert(fc.asyncProperty(fc.ipV4(), flows), { seed: 1, numRuns: 60 });
+  });
+
+  test('beside values that differ at every compile', async () => {
+    const compile = guard(
+      "ip: {{ grains.ip }}\nluck: {{ (range(99999) | list | random) ~ '-' ~ (None | strftime('%f')) }}",
+      { ext_pillar: [{ cmd_yaml: 'echo "token: t$$"' }] },
+    );
+    expect(await compile(MOVED)).toMatchObject({ errors: [], data: { ip: MOVED.ip } });
   });
 
   test('a minion may lose text', async () => {
@@ -120,6 +131,12 @@ describe("the tree's text for other grains is withheld", () => {
     "pw: {{ ('web=one db=two' | regex_search(grains.role ~ '=(\\\\w+)'))[0] }}",
     "pw: {{ 'web=one db=two'.split(grains.role)[1][1:4] }}",
     "pw: {{ ('master-key' ~ grains.role) | sha256 }}",
+    `${TABLE}n: {{ pw | length }}\npw: {{ 'pg://u:' ~ pw[grains.role] ~ '@' ~ grains.ip }}`,
+    `${TABLE}{% load_yaml as copy %}{{ pw | json }}{% endload %}pw: {{ copy[grains.role] ~ grains.ip }}`,
+    "pw: {{ ('x={' ~ grains.role ~ '}').format(web='one', db='two') }}",
+    "pw: {{ 'web=one;db=two;' | regex_replace('.*' ~ grains.role ~ '=(\\\\w+).*', 'pw:\\\\1') }}",
+    "pw: {{ [{'web': 'one', 'db': 'two'}] | join(attribute=grains.role) ~ grains.ip }}",
+    `${TABLE}pw: {{ 'pg://u:' ~ (pw | json | load_json)[grains.role] ~ '@' ~ grains.ip }}`.replaceAll('pw-', 'Pw'),
     "pin: {{ {'web': 1111, 'db': 2222}[grains.role] }}",
     "{% load_yaml as pw %}{web: 'one@{{ grains.ip }}', db: 'two@{{ grains.ip }}'}{% endload %}pw: {{ pw[grains.role] }}",
     "{% if grains.role == 'db' %}{% do grains.update(x='s3cret') %}{% endif %}pw: {{ grains.get('x') }}",
@@ -188,6 +205,6 @@ url: {{ pw[grains.role] }}@{{ grains.ip }}`,
 });
 
 test('a grain that the tree does not read costs no second compile', async () => {
-  const { opened } = await guard("role: {{ grains.get('role') }}")(MOVED);
+  const { opened } = await guard("role: {{ grains.get('role') }}\npid: {{ grains.pid }}")(MOVED);
   expect(opened.filter((file) => file.endsWith('a.sls'))).toHaveLength(1);
 });

@@ -8,6 +8,7 @@ import type { CompileRequest } from '../request.ts';
 import { changedGrains } from './changed-grains.ts';
 import { gains, type TracedPillar } from './gain.ts';
 import { Provenance } from './provenance.ts';
+import type { Answers } from './replay.ts';
 
 /** What a minion says of itself, and so can lie about. */
 export interface Claims {
@@ -43,7 +44,7 @@ function refusal(id: string, { request }: Claims, differences: readonly Differen
   const names = differences.map(({ kind, name }) =>
     kind === 'grain' ? `grain ${repr(name)}` : `${name} ${repr(request[name])}`,
   );
-  return `The minion's ${someOf(names)} would give it pillar that it has not been approved for. If that is right, run on the master: brine-run pillar.approve ${id}`;
+  return `The minion's ${names.length > MAX_TRIED_ALONE ? someOf(names) : names.join(' and ')} would give it pillar that it has not been approved for. If that is right, run on the master: brine-run pillar.approve ${id}`;
 }
 
 /**
@@ -74,6 +75,7 @@ export async function compileGuarded(
   ];
   if (suspects.length === 0) return resultOf(first, data);
 
+  const answers: Answers = new Map();
   async function traced(claims: Claims): Promise<TracedPillar & { compilation: Compilation }> {
     const { observerFor } = await import('./observer.ts');
     const provenance = new Provenance();
@@ -82,7 +84,7 @@ export async function compileGuarded(
       minionOf(claims),
       claims.request,
       {
-        observer: observerFor(provenance),
+        observer: observerFor(provenance, answers),
         deadline: first.deadline,
       },
     );

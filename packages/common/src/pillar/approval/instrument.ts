@@ -1,9 +1,10 @@
 import { Collection, Generator } from '../../template/python/collections.ts';
 import { BuiltinFunction } from '../../template/python/object.ts';
-import type { Instrument, Intrinsics } from '../../template/runtime/instrument.ts';
+import type { AnyBuiltin, Instrument, Intrinsics } from '../../template/runtime/instrument.ts';
 import { INTRINSICS } from '../../template/runtime/intrinsics.ts';
-import { Dict, isValue, type Value } from '../../values/value.ts';
-import type { Provenance } from './provenance.ts';
+import { Dict, isValue, Opaque, type Value } from '../../values/value.ts';
+import { leavesOf, type Provenance } from './provenance.ts';
+import type { Replay } from './replay.ts';
 
 type Operation = (...operands: never[]) => unknown;
 
@@ -47,7 +48,7 @@ function asData(value: Value): Value {
 }
 
 /** Tells `provenance` of all that a template works out and prints. */
-export function instrumentFor(provenance: Provenance): Instrument {
+export function instrumentFor(provenance: Provenance, replay: Replay): Instrument {
   /** `select` gives the operands that the result is made from, or undefined to pass it over. */
   function observed<Run extends Operation>(
     run: Run,
@@ -88,8 +89,21 @@ export function instrumentFor(provenance: Provenance): Instrument {
   };
   return {
     intrinsics,
-    builtin: (plain) =>
-      observed(plain, (input, args, kwargs) => [input, ...args, ...(kwargs?.values() ?? [])]),
+    builtin(plain) {
+      const inputsOf = (...[input, args, kwargs]: Parameters<AnyBuiltin>): Value[] => [
+        input,
+        ...args,
+        ...(kwargs?.values() ?? []),
+      ];
+      const steady: AnyBuiltin = (...operands) => {
+        const result = plain(...operands);
+        if (typeof result !== 'string' && typeof result !== 'number') return result;
+        const inputs = [operands[0], operands[1], operands[2] ?? null];
+        const isData = leavesOf(inputs).every((leaf) => !(leaf instanceof Opaque));
+        return isData ? replay.answer(plain, inputs, () => result) : result;
+      };
+      return observed(steady, inputsOf);
+    },
     captured: (printed) => printed,
   };
 }

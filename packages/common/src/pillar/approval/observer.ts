@@ -2,12 +2,20 @@ import type { Value } from '../../values/value.ts';
 import type { CompileObserver, PillarFunctions } from '../compilation.ts';
 import { instrumentFor } from './instrument.ts';
 import type { Provenance } from './provenance.ts';
+import { Replay, type Answers } from './replay.ts';
 
 /** The functions whose answer is made from their arguments alone. */
 const CALCULATION =
   /^(hashutil\.(base64_(b64|encodestring|decodestring)|digest$|\w+_digest)|random\.(hash|seed|rand_int)|network\.(calc_net|convert_cidr|is_|reverse_ip|ip_in_subnet))/;
 
-function observedFunctions(functions: PillarFunctions, provenance: Provenance): PillarFunctions {
+/** Those that read no grain, and may answer differently each time. */
+const UNSTEADY = /^(cmd\.(run|shell)|http\.query|random\.|shadow\.gen_password|test\.rand)/;
+
+function observedFunctions(
+  functions: PillarFunctions,
+  provenance: Provenance,
+  replay: Replay,
+): PillarFunctions {
   function answered<T extends Value | undefined>(value: T): T {
     if (value !== undefined) provenance.answered(value);
     return value;
@@ -21,7 +29,10 @@ function observedFunctions(functions: PillarFunctions, provenance: Provenance): 
         provenance.computed([...args, ...kwargs.values()], value);
         return value;
       }
-      const result = functions.call(name, args, kwargs, from);
+      const ask = (): Value | Promise<Value> => functions.call(name, args, kwargs, from);
+      // A command that is a template reads the grains.
+      const repeats = UNSTEADY.test(name) && !kwargs.has('template') && !args.includes('jinja');
+      const result = repeats ? replay.answer(name, [args, kwargs], ask) : ask();
       return result instanceof Promise ? result.then(observed) : observed(result);
     },
     runPython: runPython && ((source, variables) => runPython(source, variables).then(answered)),
@@ -30,12 +41,14 @@ function observedFunctions(functions: PillarFunctions, provenance: Provenance): 
   };
 }
 
-/** Tells `provenance` of all that one compile does. */
-export function observerFor(provenance: Provenance): CompileObserver {
+/** Tells `provenance` of all that one compile does. It shares `answers` with those that it is compared to. */
+export function observerFor(provenance: Provenance, answers: Answers): CompileObserver {
+  const replay = new Replay(answers);
   return {
-    instrument: instrumentFor(provenance),
+    instrument: instrumentFor(provenance, replay),
     onSource: (source) => provenance.read(source),
     onClaim: (value) => provenance.reported(value),
-    functions: (plain) => observedFunctions(plain, provenance),
+    functions: (plain) => observedFunctions(plain, provenance, replay),
+    repeated: async (command, run) => replay.answer('ext_pillar', command, run),
   };
 }

@@ -1,5 +1,6 @@
 import { SourceError } from '../../errors/source-error.ts';
 import type { Source } from '../../render/scope.ts';
+import { remembered } from '../../values/remember.ts';
 import { str } from '../../values/repr.ts';
 import { Dict, magnitude, Opaque, type Value } from '../../values/value.ts';
 import { loadYaml } from '../../yaml/load.ts';
@@ -7,8 +8,10 @@ import { loadYaml } from '../../yaml/load.ts';
 /** A hash of the tree's text and a grain is a password for whoever has that grain. */
 const DIGEST = /^[\da-f-]{32,}$/;
 
+export const WORD = /[\p{L}\p{N}]+/gu;
+
 /** All within a value that is no list or mapping, keys included. */
-function leavesOf(value: Value, seen = new Set<Value>()): Value[] {
+export function leavesOf(value: Value, seen = new Set<Value>()): Value[] {
   if (!(value instanceof Dict || Array.isArray(value))) return [value];
   if (seen.has(value)) return [];
   seen.add(value);
@@ -39,6 +42,24 @@ function asRead(text: string): string {
   }
 }
 
+/** The text that one result was worked out from, by the part that it played. */
+export interface Ingredients {
+  /** Given to an operation by itself. */
+  readonly operands: Set<string>;
+  /** Given within a list or mapping, of which the operation may have used any part. */
+  readonly members: Set<string>;
+  /** The words of those that the result has too. */
+  readonly words: Set<string>;
+}
+
+const noIngredients = (): Ingredients => ({
+  operands: new Set(),
+  members: new Set(),
+  words: new Set(),
+});
+
+const isCollection = (value: Value): boolean => value instanceof Dict || Array.isArray(value);
+
 /**
  * Where the text in one compile came from. Text is the minion's own if it reported it, or a
  * template worked it out from such text. All other text is held by the tree or an external source.
@@ -46,14 +67,15 @@ function asRead(text: string): string {
 export class Provenance {
   /** The text of each file that was read, by its label. */
   readonly files = new Map<string, string>();
-  /** The text that anything was worked out from. */
-  readonly operands = new Set<string>();
-  /** The held text that went into the minion's own text. */
-  readonly mixedIn = new Set<string>();
   readonly #reported = new Set<string>();
   readonly #derived = new Set<string>();
+  /** The derived numbers that nothing but numbers went into. */
+  readonly #calculated = new Set<string>();
+  /** The held text that went into the minion's own. */
+  readonly #mixedIn = new Set<string>();
+  readonly #madeFrom = new Map<string, Ingredients[]>();
   /** All that may have reached the pillar other than as a file's fixed text. */
-  readonly #passedOn = new Set<string>();
+  readonly #printed = new Set<string>();
 
   /** Takes a grain or an environment that the compile uses. */
   reported(value: Value): void {
@@ -69,13 +91,19 @@ export class Provenance {
 
   printed(value: Value): void {
     if (typeof value === 'boolean') this.#derived.add(str(value));
-    for (const text of scalarsIn(value).map(str)) this.#passedOn.add(text);
+    for (const text of scalarsIn(value).map(str)) this.#printed.add(text);
+  }
+
+  /** Takes what code gave whose workings cannot be seen: it may have used any grain that was read. */
+  answered(value: Value): void {
+    const answer = textsIn(value).join('\n');
+    for (const text of this.#derived) if (answer.includes(text)) this.#printed.add(text);
   }
 
   /** An operator, filter or method made `result` from nothing but `operands`. */
-  computed(operands: readonly Value[], result: Value): void {
+  computed(operands: Value[], result: Value): void {
     const results = textsIn(result);
-    const leaves = leavesOf([...operands]);
+    const leaves = leavesOf(operands);
     // An object, such as an imported file, may hold any text.
     if (results.length === 0 || leaves.some((leaf) => leaf instanceof Opaque)) return;
     const inputs = new Set(textsIn(leaves));
@@ -83,35 +111,68 @@ export class Provenance {
     const made = isArithmetic ? results : results.filter((text) => !inputs.has(text));
     // It only chose among its operands.
     if (made.length === 0) return;
+    const isSplit = isCollection(result);
+    if (!isSplit) this.#noteIngredients(operands, inputs, made);
 
     const own = [...inputs].filter((text) => this.#derived.has(text));
     const held = [...inputs].filter((text) => !this.#derived.has(text));
-    for (const text of inputs) this.operands.add(text);
     if (own.length === 0 && held.length > 0) return;
-    for (const text of held) this.mixedIn.add(text);
-    for (const text of own) this.#passedOn.add(text);
-
-    const isSplit = result instanceof Dict || Array.isArray(result);
-    const isMixed = held.length > 0 || own.some((text) => !this.#reported.has(text));
+    for (const text of held) this.#mixedIn.add(text);
+    const reported = own.filter((text) => this.#reported.has(text));
+    const isMixed = reported.length < inputs.size;
     const staysHeld = (text: string): boolean =>
       (isMixed && DIGEST.test(text)) ||
-      (!anyHolds(
-        own.filter((each) => this.#reported.has(each)),
-        text,
-      ) &&
-        anyHolds(isSplit ? this.mixedIn : held, text));
-    for (const text of made) if (isArithmetic || !staysHeld(text)) this.#derived.add(text);
+      (!anyHolds(reported, text) && anyHolds(isSplit ? this.#mixedIn : held, text));
+    const derived = made.filter((text) => isArithmetic || !staysHeld(text));
+    for (const text of derived) this.#derived.add(text);
+    for (const text of isArithmetic ? derived : []) this.#calculated.add(text);
+    // One item of a table that was parsed must not bring the whole table along.
+    if (isSplit) this.#noteIngredients(operands, inputs, derived);
   }
 
-  /** Takes what code gave whose workings cannot be seen: it may have used any grain that was read. */
-  answered(value: Value): void {
-    const answer = textsIn(value).join('\n');
-    for (const text of this.#derived) if (answer.includes(text)) this.#passedOn.add(text);
+  #noteIngredients(given: Value[], inputs: ReadonlySet<string>, made: readonly string[]): void {
+    const operands = new Set(textsIn(given.filter((one) => !isCollection(one))));
+    const members = new Set(textsIn(given.filter(isCollection)));
+    const offered = new Set([...inputs].flatMap((text) => text.match(WORD) ?? []));
+    for (const text of made) {
+      const words = new Set(text.match(WORD)?.filter((word) => offered.has(word)));
+      remembered(this.#madeFrom, text, () => []).push({ operands, members, words });
+    }
   }
 
-  /** The minion's own text that may be in the pillar. */
-  own(): Set<string> {
-    const texts = [...this.#passedOn].filter((text) => this.#derived.has(text));
-    return new Set([...texts, ...texts.map(asRead)]);
+  /** All that the printed texts were worked out from, at any remove, through the texts that pass `follows`. */
+  #ingredients(follows: (text: string) => boolean): Ingredients {
+    const all = noIngredients();
+    const [pending, taken] = [new Set(this.#printed), new Set<Set<string>>()];
+    // The loop also reaches the texts that it adds.
+    for (const text of pending) {
+      for (const ingredients of (follows(text) && this.#madeFrom.get(text)) || []) {
+        for (const part of ['operands', 'members', 'words'] as const) {
+          if (taken.has(ingredients[part])) continue;
+          taken.add(ingredients[part]);
+          for (const one of ingredients[part]) {
+            all[part].add(one);
+            if (part !== 'words') pending.add(one);
+          }
+        }
+      }
+    }
+    return all;
+  }
+
+  /** What all that was printed was worked out from. */
+  ingredients(): Ingredients {
+    return this.#ingredients(() => true);
+  }
+
+  /** The minion's own text that may be in the pillar, the words that are surely its own, and what that text was worked out from. */
+  own(): { texts: Set<string>; words: Set<string>; ingredients: Ingredients } {
+    const isDerived = (text: string): boolean => this.#derived.has(text);
+    const ingredients = this.#ingredients((text) => isDerived(text) && !this.#reported.has(text));
+    const texts = [...this.#printed, ...ingredients.operands, ...ingredients.members].filter(
+      isDerived,
+    );
+    const words = new Set([...this.#reported, ...this.#calculated].flatMap((text) => text.match(WORD) ?? []));
+    return { texts: new Set([...texts, ...texts.map(asRead)]), words, ingredients };
   }
 }

@@ -16,12 +16,13 @@ function commandPillar(
   return async (settings, compilation) => {
     const { id, signal } = compilation;
     const { command } = parseSettings({ command: scalarText }, settings);
-    const output = await runChecked(argvOf(command.replaceAll('%s', () => id)), {
-      cwd: existsSync(homedir()) ? homedir() : '/',
-      pipes: 'apart',
-      signal,
-    });
-    const loaded = output.trim() === '' ? null : load(output, `<output of ${name}>`);
+    const argv = argvOf(command.replaceAll('%s', () => id));
+    async function run(): Promise<Value> {
+      const cwd = existsSync(homedir()) ? homedir() : '/';
+      const output = await runChecked(argv, { cwd, pipes: 'apart', signal });
+      return output.trim() === '' ? null : load(output, `<output of ${name}>`);
+    }
+    const loaded = await (compilation.observer?.repeated(argv, run) ?? run());
     return externalLayer(name, loaded, 'the command printed', compilation);
   };
 }

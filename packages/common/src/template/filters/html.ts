@@ -1,4 +1,5 @@
 import { BrineError } from '../../errors/error.ts';
+import { escapeHtml } from '../../text/html.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
 import { asBytes } from '../python/encodings.ts';
 import { asDict } from '../python/expect.ts';
@@ -8,17 +9,6 @@ import { type Builtins, define } from '../python/signature.ts';
 import { trim } from '../python/text.ts';
 import { Undefined } from '../python/undefined.ts';
 import { decodeEntities } from './entities.ts';
-
-const ESCAPES: Readonly<Record<string, string>> = {
-  '&': '&amp;',
-  '<': '&lt;',
-  '>': '&gt;',
-  '"': '&#34;',
-  "'": '&#39;',
-};
-
-export const escapeHtml = (text: string): string =>
-  text.replace(/[&<>"']/g, (character) => ESCAPES[character] ?? character);
 
 function stripTags(html: string): string {
   const text = trim(html.replace(/<!--.*?-->/gs, '').replace(/<[^>]*>/g, ''));

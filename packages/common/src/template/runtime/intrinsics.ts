@@ -1,8 +1,8 @@
 import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
+import { escapeHtml } from '../../text/html.ts';
 import { repr } from '../../values/repr.ts';
 import { Dict, truthy, tuple, type Value } from '../../values/value.ts';
-import { escapeHtml } from '../filters/html.ts';
 import { divide, floorDivide, negate, positive, power } from '../python/arithmetic.ts';
 import * as operators from '../python/operators.ts';
 import { slice, toList, unpack } from '../python/sequences.ts';

@@ -15,6 +15,7 @@ import type { Grains } from '../../grains/grains.ts';
 import { builtInStates } from '../../states/built-in.ts';
 import { showLow } from '../compile/low.ts';
 import { REQUEST } from '../request.ts';
+import { ownArguments } from '../run/execute.ts';
 import { statesOf, type CheckLimits } from './check.ts';
 
 /** Whether all of `part` is in `whole`. Undefined is a grain that is not set. */
@@ -49,12 +50,21 @@ function following(approved: Dict, reported: Dict): Grains {
   };
 }
 
+/** Whether a state does nothing but write grains. */
+function writesGrains(name: string, args: Dict): boolean {
+  if (name !== 'module.run') return name.startsWith('grains.');
+  const keys = [...args.keys()].map(str).filter((key) => key.includes('.'));
+  const called = keys.length > 0 ? keys : [str(args.get('name') ?? '')];
+  return called.every((fun) => fun.startsWith('grains.'));
+}
+
 async function applyState(context: Context, name: string, declaration: Dict): Promise<void> {
-  const definition = name.startsWith('grains.') ? await builtInStates.get(name) : undefined;
+  const definition = writesGrains(name, declaration) ? await builtInStates.get(name) : undefined;
   if (!definition) return;
-  const own = new Dict([...declaration].filter(([key]) => str(key) in definition.args));
+  const own = ownArguments({ args: declaration }, definition);
   const plan = await definition.plan(bindArguments(definition.args, [], own).values, {
     ...context,
+    functions: builtInFunctions,
     declaration,
     declarations: [declaration],
     shared: new Map(),
@@ -68,7 +78,7 @@ const stateRun = z.object({ saltenv, pillarenv, pillar, test: flag.optional() })
 const single = z.tuple([scalarText, scalarText]);
 
 /** What went wrong on the master goes wrong on the minion too, or cannot be foreseen. */
-const unlessExpected = (work: () => unknown): Promise<unknown> =>
+const passingOverFaults = (work: () => unknown): Promise<unknown> =>
   Promise.resolve()
     .then(work)
     .catch((error: unknown) => {
@@ -94,10 +104,15 @@ async function follow(
     );
     return applyState(context, state, new Dict(kwargs).set('name', name));
   }
-  const mods = fun === 'state.highstate' ? [] : names.parse(args[0] ?? kwargs.get('mods') ?? []);
+  const [only, given] =
+    fun === 'state.sls_id' ? [args[0] ?? kwargs.get('id_'), args[1]] : [undefined, args[0]];
+  const mods = fun === 'state.highstate' ? [] : names.parse(given ?? kwargs.get('mods') ?? []);
   const { pillar: _, ...compilingItsOwn } = context;
-  for (const state of await statesOf(compilingItsOwn, { ...limits, ...request, mods }))
-    await unlessExpected(() => applyState(context, `${state.module}.${state.fun}`, showLow(state)));
+  for (const state of await statesOf(compilingItsOwn, { ...limits, ...request, mods })) {
+    const declaration = showLow(state);
+    if (only !== undefined && declaration.get('__id__') !== only) continue;
+    await passingOverFaults(() => applyState(context, `${state.module}.${state.fun}`, declaration));
+  }
 }
 
 /**
@@ -112,6 +127,6 @@ export async function foreseeGrains(
 ): Promise<Dict> {
   const grains = following(deepCopy(await context.grains.current()), reported);
   for (const call of calls)
-    await unlessExpected(() => follow({ ...context, grains }, call, limits));
+    await passingOverFaults(() => follow({ ...context, grains }, call, limits));
   return grains.current();
 }

@@ -84,7 +84,10 @@ export function inTurn<T>(
 }
 
 /** What the engine does not take itself. A copy, since `names` and YAML aliases share their values. */
-export function ownArguments(state: LowState, { args: declared }: StateDefinition): Dict {
+export function ownArguments(
+  state: Pick<LowState, 'args'>,
+  { args: declared }: StateDefinition,
+): Dict {
   const own = new Dict();
   state.args.forEach((value, key) => {
     const text = str(key);
