@@ -14,7 +14,10 @@ class Known {
   readonly texts: ReadonlySet<string>;
   #words: ReadonlySet<string> | undefined;
 
-  constructor(texts: Iterable<string>) {
+  constructor(
+    texts: Iterable<string>,
+    readonly key = '',
+  ) {
     this.texts = new Set(texts);
   }
 
@@ -42,15 +45,15 @@ function contentsOf(values: readonly Value[]): { texts: string[]; members: Map<s
 }
 
 /** Each key and scalar of `given` that `approved` lacks there, with what it has in its place. */
-function* newTexts(given: Value[], approved: Value[]): Generator<[string, Known]> {
+function* newTexts(given: Value[], approved: Value[], under = ''): Generator<[string, Known]> {
   const [now, before] = [contentsOf(given), contentsOf(approved)];
-  const scalars = new Known(before.texts);
+  const scalars = new Known(before.texts, under);
   for (const text of now.texts) if (!scalars.texts.has(text)) yield [text, scalars];
   const keys = new Known(before.members.keys());
   const underNewKeys: Value[] = [];
   for (const [key, items] of now.members) {
     const earlier = before.members.get(key);
-    if (earlier) yield* newTexts(items, earlier);
+    if (earlier) yield* newTexts(items, earlier, key);
     else {
       yield [key, keys];
       underNewKeys.push(...items);
@@ -92,6 +95,7 @@ export function gains(given: TracedPillar, approved: TracedPillar): boolean {
     text.search(WORD) !== -1 &&
     !known.texts.has(text) &&
     !own.has(text) &&
+    !given.provenance.isPrintedFlag(known.key, text) &&
     (sources.some((source) => source.includes(text)) || !isComposed(text, known, own));
   if (news.some(isHeld)) return true;
 
@@ -103,8 +107,7 @@ export function gains(given: TracedPillar, approved: TracedPillar): boolean {
     known([...before.operands, ...before.members]),
   ];
   const inWords = known(before.words);
-  const isNewWord = (word: string): boolean =>
-    !words.has(word) && !isComposed(word, inWords, own);
+  const isNewWord = (word: string): boolean => !words.has(word) && !isComposed(word, inWords, own);
   return (
     [...ingredients.operands].some((text) => isHeld([text, operands])) ||
     [...ingredients.members].some((text) => isHeld([text, members])) ||

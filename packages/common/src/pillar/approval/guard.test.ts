@@ -64,6 +64,7 @@ describe('what derives from its own grains flows', () => {
     ['{{ (grains.mem * 0.25) | int }}MB', '4000MB'],
     ['{{ (grains.mem / 1024) | round(1) }}g', '15.6g'],
     ['{{ grains.mem > 4096 }}', true],
+    ['{{ (grains.mem > 4096) | json }}', true],
     ['{{ grains.release }}', 24.1],
     ['{{ grains.ips | length }}', 2],
     ['{{ grains.ips | json }}', MOVED.ips],
@@ -119,6 +120,7 @@ describe("the tree's text for other grains is withheld", () => {
   const TABLE = "{% set pw = {'web': 'pw-web', 'db': 'pw-db'} %}";
   test.for([
     "{% if grains.role == 'db' %}token: s3cret{% endif %}",
+    "big: {{ grains.mem > 1 }}\nadmin: {% if grains.role == 'db' %}True{% else %}False{% endif %}",
     "{% if grains.role == 'db' %}admin: True{% else %}admin: False{% endif %}",
     "{% if grains.role == 'db' %}is: db{% else %}is: web{% endif %}",
     "{% if grains.role == 'db' %}pw: x://u:s3cret@{{ grains.ip }}{% else %}pw: x://u:a@{{ grains.ip }}{% endif %}",
@@ -136,7 +138,10 @@ describe("the tree's text for other grains is withheld", () => {
     "pw: {{ ('x={' ~ grains.role ~ '}').format(web='one', db='two') }}",
     "pw: {{ 'web=one;db=two;' | regex_replace('.*' ~ grains.role ~ '=(\\\\w+).*', 'pw:\\\\1') }}",
     "pw: {{ [{'web': 'one', 'db': 'two'}] | join(attribute=grains.role) ~ grains.ip }}",
-    `${TABLE}pw: {{ 'pg://u:' ~ (pw | json | load_json)[grains.role] ~ '@' ~ grains.ip }}`.replaceAll('pw-', 'Pw'),
+    `${TABLE}pw: {{ 'pg://u:' ~ (pw | json | load_json)[grains.role] ~ '@' ~ grains.ip }}`.replaceAll(
+      'pw-',
+      'Pw',
+    ),
     "pin: {{ {'web': 1111, 'db': 2222}[grains.role] }}",
     "{% load_yaml as pw %}{web: 'one@{{ grains.ip }}', db: 'two@{{ grains.ip }}'}{% endload %}pw: {{ pw[grains.role] }}",
     "{% if grains.role == 'db' %}{% do grains.update(x='s3cret') %}{% endif %}pw: {{ grains.get('x') }}",

@@ -21,6 +21,9 @@ const CALCULATIONS = [
   'slice',
 ] as const;
 
+const KEY_AT_END = /([^\s'"{,]+)['"]?: +['"]?$/;
+const MAX_KEY_LENGTH = 200;
+
 /** The items of each generator that was read in advance. */
 const itemsOf = new WeakMap<Generator, Value[]>();
 
@@ -84,6 +87,9 @@ export function instrumentFor(provenance: Provenance, replay: Replay): Instrumen
     ),
     print(output, value, origin, frame) {
       provenance.printed(asData(value));
+      const key =
+        typeof value === 'boolean' && KEY_AT_END.exec(output.text().slice(-MAX_KEY_LENGTH))?.[1];
+      if (key) provenance.printedFlag(key, value === true);
       INTRINSICS.print(output, value, origin, frame);
     },
   };

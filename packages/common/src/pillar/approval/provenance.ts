@@ -76,6 +76,7 @@ export class Provenance {
   readonly #madeFrom = new Map<string, Ingredients[]>();
   /** All that may have reached the pillar other than as a file's fixed text. */
   readonly #printed = new Set<string>();
+  readonly #flags = new Set<string>();
 
   /** Takes a grain or an environment that the compile uses. */
   reported(value: Value): void {
@@ -90,8 +91,16 @@ export class Provenance {
   }
 
   printed(value: Value): void {
-    if (typeof value === 'boolean') this.#derived.add(str(value));
     for (const text of scalarsIn(value).map(str)) this.#printed.add(text);
+  }
+
+  /** True and False are everywhere, so one that an expression printed is known by its key. */
+  printedFlag(key: string, value: boolean): void {
+    this.#flags.add(`${key}: ${str(value)}`);
+  }
+
+  isPrintedFlag(key: string, text: string): boolean {
+    return this.#flags.has(`${key}: ${text}`);
   }
 
   /** Takes what code gave whose workings cannot be seen: it may have used any grain that was read. */
@@ -172,7 +181,9 @@ export class Provenance {
     const texts = [...this.#printed, ...ingredients.operands, ...ingredients.members].filter(
       isDerived,
     );
-    const words = new Set([...this.#reported, ...this.#calculated].flatMap((text) => text.match(WORD) ?? []));
+    const words = new Set(
+      [...this.#reported, ...this.#calculated].flatMap((text) => text.match(WORD) ?? []),
+    );
     return { texts: new Set([...texts, ...texts.map(asRead)]), words, ingredients };
   }
 }
