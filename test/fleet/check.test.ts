@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Fleet, run } from '../support/fleet.ts';
+import { stoppedAfter } from '../support/jobs.ts';
 
 const FILES = {
   'pillar/top.sls': "base: {'*': [net], 'db*': [broken]}",
@@ -94,7 +95,7 @@ test('a sound tree passes and is not applied, and a shared problem is listed onc
 });
 
 test('strict makes an unknown argument an error', async () => {
-  fleet.write({ 'salt/typo.sls': 'a: {cmd.run: [cdw: /]}' });
+  fleet.write({ 'salt/typo.sls': 'a: {cmd.run: [colour: red]}' });
   const codes = ['False', 'True'].map(
     async (strict) => (await fleet.runner('state.check', 'web1', 'typo', `strict=${strict}`)).code,
   );
@@ -117,4 +118,39 @@ test('the master calls only pure functions, and a minion none that could change 
     states: 2,
   });
   expect(exists('ran')).toBe(true);
+});
+
+test("a master's pillar_raise_on_missing holds for the pillar that it compiles", async (t) => {
+  const files = {
+    'pillar/top.sls': "base: {'*': [a]}",
+    'pillar/a.sls': "a: '{{ salt['pillar.get']('nope') }}'",
+  };
+  const own = await stoppedAfter(t, Fleet.start({ web: {} }, files));
+  expect(await own.ask('web', 'pillar.items')).toEqual({ web: { a: '' } });
+  own.master.configure({ pillar_raise_on_missing: true });
+  const { errors } = (await own.runner('state.check', 'web')).json();
+  expect(errors).toMatchObject([{ message: expect.stringContaining('nope') }]);
+});
+
+test("the master's check lists its refused settings, and a minion logs pillar's beacons", async (t) => {
+  const files = { 'pillar/top.sls': "base: {'*': [a]}", 'pillar/a.sls': 'beacons: {load: []}' };
+  const own = await stoppedAfter(t, Fleet.start({ web: {} }, files));
+  await own.minion('web').logged('pillar has beacons');
+  own.master.configure({ engines: ['a'] });
+  const messages = async () =>
+    (await own.runner('state.check', 'web'))
+      .json()
+      .errors.map(({ message }: Finding) => message)
+      .join();
+  expect(await messages()).toMatch(
+    /engines: Brine.*ignored_settings: \[engines\].*pillar has beacons/,
+  );
+  expect((await own.runner('manage.up')).stderr).toContain('engines: Brine');
+  own.master.configure({ ignored_settings: ['engines', 'beacons'] });
+  expect(await messages()).toBe('');
+
+  own.minion('web').configure({ verify_master_pubkey_sign: true });
+  const joined = await own.minion('web').call('state.check');
+  expect([joined.code, joined.stdout]).toEqual([1, '']);
+  expect(joined.stderr).toContain('verify_master_pubkey_sign: Brine');
 });

@@ -57,12 +57,13 @@ export class Minion {
 
   #context(hooks: JobHooks, tree: Context['tree'], copies?: NamedCopies): Context {
     const { id, log, grains, program } = this.setup;
-    const { config, opts } = this.loaded;
+    const { config, opts, refusals } = this.loaded;
     return withExtensions({
       environment: { ...process.env },
       ...hooks,
       id,
       config,
+      refusals,
       opts: deepCopy(opts).set('id', id).set('__cli', program).set('__role', 'minion'),
       log,
       grains,

@@ -131,3 +131,19 @@ test('environments keep their order, whatever their names', () => {
     ['10', ['/c']],
   ]);
 });
+
+test('one message has every refusal, and a line that lifts those that can be lifted', () => {
+  const text = 'beacons: {a: 1}\nssl: {a: 1}\nengines: [a]\nignored_settings: ssl\n';
+  expect(() => minion(`${text}providers: {a: b}\nmaster_port: x`)).toThrow(
+    /:6: master_port.*\n.*:1: beacons.*\n.*:3: engines.*\n.*:5: providers.*\n.*'ignored_settings: \[ssl, beacons, engines\]'$/,
+  );
+});
+
+test('a lenient load lists what Brine lacks, and still stops at a wrong type', () => {
+  const master = (text: string) =>
+    loadMasterConfig(folderWith({ master: text }), { lenient: true });
+  const { refusals, config } = master('job_cache: False\nmaster_tops: {a: b}');
+  expect(refusals.map(({ place }) => place?.line)).toEqual([1, 2]);
+  expect(config.job_cache).toBe(true);
+  expect(() => master('cachedir: [a]')).toThrow('master:1: cachedir');
+});

@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type * as z from 'zod';
 import { BrineError } from '../errors/error.ts';
-import { formatPlace, SourceError, type Place } from '../errors/source-error.ts';
+import { formatPlace, type Place } from '../errors/source-error.ts';
 import { toValue } from '../values/convert.ts';
 import { describeIssue } from '../values/schemas.ts';
 import { Dict, isValue, type Value } from '../values/value.ts';
+import { BadConfig, withAdvice, type ConfigFault, type Refusal } from './faults.ts';
 import { judgeOtherKey } from './other-keys.ts';
 import { placeInConfig, readConfig, type RawConfig } from './read.ts';
 import type { Folders, sharedShape } from './shared.ts';
@@ -18,6 +19,13 @@ export interface Loaded<Config> {
   readonly opts: Dict;
   readonly raw: RawConfig;
   readonly warnings: readonly string[];
+  /** Empty unless it was loaded with `lenient`. */
+  readonly refusals: readonly Refusal[];
+}
+
+export interface LoadOptions {
+  /** Goes on without the settings that Brine lacks, so that `state.check` can list them with the rest. */
+  readonly lenient?: boolean;
 }
 
 type Shape = typeof sharedShape & Readonly<Record<string, z.ZodType>>;
@@ -55,12 +63,19 @@ export function loadConfig<S extends Shape>(
   role: Role,
   configDir: string,
   shape: S,
+  options: LoadOptions = {},
 ): Loaded<z.output<z.ZodObject<S>> & Folders> {
   const folder = resolve(configDir);
   if (folder !== '/etc/brine' && !existsSync(folder)) {
     throw new BrineError(`the config folder ${folder} does not exist`);
   }
-  return checkConfig(role, folder, shape, readConfig(join(folder, role), `${role}.d/*.conf`));
+  return checkConfig(
+    role,
+    folder,
+    shape,
+    readConfig(join(folder, role), `${role}.d/*.conf`),
+    options,
+  );
 }
 
 export function checkConfig<S extends Shape>(
@@ -68,32 +83,41 @@ export function checkConfig<S extends Shape>(
   folder: string,
   shape: S,
   raw: RawConfig,
+  { lenient = false }: LoadOptions = {},
 ): Loaded<z.output<z.ZodObject<S>> & Folders> {
   const placeOf = (path: Value[]): Place =>
     placeInConfig(raw, path) ?? { file: join(folder, role) };
   if (!raw.data.has('saltenv')) raw.data.set('saltenv', raw.data.get('environment') ?? null);
 
   const checked: Record<string, unknown> = {};
+  const faults: ConfigFault[] = [];
   // A key without a value counts as not set.
   for (const [key, schema] of Object.entries<z.ZodType>(shape)) {
     const { data, error } = schema.safeParse(raw.data.get(key) ?? undefined);
     if (error) {
-      const inner = (error.issues[0]?.path ?? []).filter((step) => isValue(step));
-      throw new SourceError(`${key}: ${describeIssue(error)}`, placeOf([key, ...inner]));
+      const [issue] = error.issues;
+      const place = placeOf([key, ...(issue?.path ?? []).filter((step) => isValue(step))]);
+      const kind = issue?.code === 'custom' && issue.params?.unsupported ? 'refused' : 'invalid';
+      faults.push({ key, kind, message: `${key}: ${describeIssue(error)}`, place });
     }
-    if (data !== undefined) checked[key] = data;
+    const value = error ? schema.safeParse(undefined).data : data;
+    if (value !== undefined) checked[key] = value;
   }
 
   const warnings = [...raw.warnings];
   for (const key of raw.data.keys()) {
     if (typeof key !== 'string' || Object.hasOwn(shape, key)) continue;
     const verdict = judgeOtherKey(role, key, raw.data, Object.keys(shape));
-    if (verdict?.fatal) throw new SourceError(verdict.message, placeOf([key]));
-    if (verdict) warnings.push(`${formatPlace(placeOf([key]))}: ${verdict.message}`);
+    if (!verdict) continue;
+    const { kind, message } = verdict;
+    if (kind === 'warning') warnings.push(`${formatPlace(placeOf([key]))}: ${message}`);
+    else faults.push({ key, kind, message, place: placeOf([key]) });
   }
+  const refusals = withAdvice(faults, checked.ignored_settings as string[]);
+  if (faults.some(({ kind }) => !lenient || kind === 'invalid')) throw new BadConfig(refusals);
 
   const config = { ...checked, ...foldersOf(role, folder, checked as Paths) };
   const known = Object.entries(config).map(([key, value]) => [key, toValue(value)] as const);
   const opts = new Dict([...raw.data, ...known]);
-  return { config: config as z.output<z.ZodObject<S>> & Folders, opts, raw, warnings };
+  return { config: config as z.output<z.ZodObject<S>> & Folders, opts, raw, warnings, refusals };
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { flag, numeric, scalarText } from '../values/schemas.ts';
 import { masterEventKeys } from './events.ts';
 import { proxyKeys } from './files.ts';
-import { loadConfig, type Loaded } from './load.ts';
+import { loadConfig, type Loaded, type LoadOptions } from './load.ts';
 import { masterPillarKeys } from './pillar.ts';
 import { masterScheduleKeys } from './schedule.ts';
 import { masterMineKeys } from './mine.ts';
@@ -43,8 +43,8 @@ const masterShape = {
 
 export type MasterConfig = z.output<z.ZodObject<typeof masterShape>> & Folders;
 
-export function loadMasterConfig(folder: string): Loaded<MasterConfig> {
-  const loaded = loadConfig('master', folder, masterShape);
+export function loadMasterConfig(folder: string, options?: LoadOptions): Loaded<MasterConfig> {
+  const loaded = loadConfig('master', folder, masterShape, options);
   const { keep_jobs: hours } = loaded.config;
   if (hours === undefined || loaded.raw.data.has('keep_jobs_seconds')) return loaded;
   const keep_jobs_seconds = Math.ceil(hours * 3600);

@@ -5,7 +5,7 @@ import { minionEventKeys } from './events.ts';
 import { fileClientKeys } from './file-client.ts';
 import { minionFileKeys } from './files.ts';
 import { minionJobKeys } from './jobs.ts';
-import { checkConfig, loadConfig, type Loaded } from './load.ts';
+import { checkConfig, loadConfig, type Loaded, type LoadOptions } from './load.ts';
 import { scheduleKeys } from './schedule.ts';
 import { emptyMapping, port, positive, sharedShape, text, type Folders } from './shared.ts';
 
@@ -47,15 +47,16 @@ export const minionShape = {
 
 export type MinionConfig = z.output<z.ZodObject<typeof minionShape>> & Folders;
 
-export function loadMinionConfig(folder: string): Loaded<MinionConfig> {
-  return loadConfig('minion', folder, minionShape);
+export function loadMinionConfig(folder: string, options?: LoadOptions): Loaded<MinionConfig> {
+  return loadConfig('minion', folder, minionShape, options);
 }
 
 /** A config with some keys set otherwise, by a flag or by the master. */
 export function withSettings(
   { config, raw }: Loaded<MinionConfig>,
   settings: Dict,
+  options?: LoadOptions,
 ): Loaded<MinionConfig> {
   const data = new Dict([...raw.data, ...settings]);
-  return checkConfig('minion', config.config_dir, minionShape, { ...raw, data });
+  return checkConfig('minion', config.config_dir, minionShape, { ...raw, data }, options);
 }

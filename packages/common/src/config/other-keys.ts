@@ -6,7 +6,8 @@ import type { Role } from './load.ts';
 import { SALT_KEYS } from './salt-keys.ts';
 
 export interface Verdict {
-  readonly fatal: boolean;
+  /** `ignorable` is a refusal that `ignored_settings` lifts. */
+  readonly kind: 'warning' | 'ignorable' | 'refused';
   readonly message: string;
 }
 
@@ -107,11 +108,10 @@ function refusal(key: string, role: Role, config: Dict): Verdict | undefined {
     Object.hasOwn(tests, key) && tests[key]?.(config.get(key) ?? null, role, config) === true;
   if (asks(CHANGE_RESULTS)) {
     const message = `${key}: Brine does not implement this setting, and results would be wrong without it`;
-    return { fatal: true, message };
+    return { kind: 'refused', message };
   }
   if (!asks(MISSING_FEATURES)) return undefined;
-  const message = `${key}: Brine does not implement this setting. Remove it, or to run without it add 'ignored_settings: [${key}]'`;
-  return { fatal: true, message };
+  return { kind: 'ignorable', message: `${key}: Brine does not implement this setting` };
 }
 
 /** What to say of a key that Brine does not implement. A key of the user's own draws nothing. */
@@ -128,8 +128,8 @@ export function judgeOtherKey(
   if (refused) return refused;
   // The value asks for what Brine does anyway.
   if (Object.hasOwn(CHANGE_RESULTS, key) && (key !== 'user' || role === 'minion')) return undefined;
-  if (SALT_KEYS.includes(key)) return { fatal: false, message: `${key} has no effect in Brine` };
+  if (SALT_KEYS.includes(key)) return { kind: 'warning', message: `${key} has no effect in Brine` };
   const meant = nearest(key, [...implemented, ...HANDLED, ...SALT_KEYS]);
   if (meant === undefined || key.length < 5) return undefined;
-  return { fatal: false, message: `unknown key '${key}' (did you mean '${meant}'?)` };
+  return { kind: 'warning', message: `unknown key '${key}' (did you mean '${meant}'?)` };
 }

@@ -4,7 +4,12 @@ import { fields, flag, oneOrMany, scalarText } from '../values/schemas.ts';
 const globs = oneOrMany(scalarText).default([]);
 
 const alwaysOn = (why: string): z.ZodType<boolean> =>
-  flag.refine((on) => on, `Brine cannot turn it off: ${why}`).default(true);
+  flag
+    .refine((on) => on, {
+      error: `Brine cannot turn it off: ${why}`,
+      params: { unsupported: true },
+    })
+    .default(true);
 
 /** What the master believes of its minions, and what it keeps of them. */
 export const masterPillarKeys = {

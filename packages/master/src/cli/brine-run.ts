@@ -41,7 +41,9 @@ async function main(): Promise<number> {
     )
     .parse();
   const flags = program.opts<Flags>();
-  const loaded = loadMasterConfig(flags.configDir);
+  const loaded = loadMasterConfig(flags.configDir, {
+    lenient: program.args[0] === 'state.check' && !flags.doc,
+  });
   const config = {
     ...loaded.config,
     timeout: flags.timeout ? flags.timeout / 1000 : loaded.config.timeout,

@@ -11,7 +11,13 @@ let held: { readonly minion: Promise<Minion>; readonly at: number } | undefined;
 async function describe({ config, opts, log }: MasterHost): Promise<Minion> {
   const { callOnMaster } = await onMaster();
   async function collect(): Promise<Dict> {
-    const loaded = { config, opts, raw: { data: opts, files: [], warnings: [] }, warnings: [] };
+    const loaded = {
+      config,
+      opts,
+      raw: { data: opts, files: [], warnings: [] },
+      refusals: [],
+      warnings: [],
+    };
     const run = { loaded, log, jid: '', progress: () => {}, withPillar: false };
     const { value } = await callOnMaster(run, {
       fun: 'grains.items',

@@ -1,3 +1,4 @@
+import { BadConfig } from '@brine/common/config/faults.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { checkReport, reportAsValue, SEVERITIES } from '@brine/common/output/findings.ts';
 import type { CheckReport, Finding } from '@brine/common/output/findings.ts';
@@ -76,9 +77,16 @@ export const check = defineRunner({
       .map(({ id }) => id);
     const matcher = compileTarget(args.tgt, args.tgt_type, { nodegroups: config.nodegroups });
     const { matched, unjudged } = await select(store.db, matcher, accepted);
-    if (matched.length === 0) throw new BrineError('No minions matched the target.');
+    if (matched.length === 0) {
+      const none = { message: 'No minions matched the target.' };
+      throw loaded.refusals.length > 0
+        ? new BadConfig([...loaded.refusals, none])
+        : new BrineError(none.message);
+    }
 
     const fleet = new FleetReport();
+    for (const { place, message } of loaded.refusals)
+      fleet.report.errors.push({ file: place?.file ?? null, line: place?.line ?? null, message });
     const options = { mods: args.mods.flatMap((names) => names.split(',')), strict: args.strict };
     const pool = new PillarPool(loaded, log).readFrom(store);
     async function checkOne(id: string): Promise<[string, CheckReport]> {

@@ -1,4 +1,5 @@
 import type { Registry } from '@brine/common/api/registry.ts';
+import type { Refusal } from '@brine/common/config/faults.ts';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
 import type { StateTree } from '@brine/common/files/tree.ts';
@@ -68,6 +69,8 @@ export interface Context {
   beforeChange?(): void;
   /** The limits on commands in the daemon's pillar, so that a command need not wait for a compile. */
   readonly commandLimits?: Dict;
+  /** The settings that Brine lacks. Only `state.check` runs with any. */
+  readonly refusals?: readonly Refusal[];
   /** Tells whoever is waiting how far the job has got. */
   progress(text: string): void;
   /** Leaves a hint for the error of the template that made this call, should it then fail. */

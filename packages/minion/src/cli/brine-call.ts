@@ -12,6 +12,7 @@ import {
   runProgram,
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
+import { BadConfig } from '@brine/common/config/faults.ts';
 import { loadMinionConfig, withSettings } from '@brine/common/config/minion.ts';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
@@ -91,8 +92,15 @@ async function joinMaster(setup: GuestSetup, log: Log): Promise<GuestSetup> {
 
 async function main(): Promise<number> {
   const { flags, call } = parseCommandLine();
-  const loaded = withSettings(loadMinionConfig(flags.configDir), settingsOf(flags));
-  const { config } = loaded;
+  const options = { lenient: call.fun === 'state.check' };
+  const loaded = withSettings(
+    loadMinionConfig(flags.configDir, options),
+    settingsOf(flags),
+    options,
+  );
+  const { config, refusals } = loaded;
+  // A refused setting may be the one that was to prove the master.
+  if (refusals.length > 0 && config.file_client !== 'local') throw new BadConfig(refusals);
   const printer = new Printer(flags, config);
   const log = terminalLog(flags.logLevel ?? config.log_level, printer.status);
   for (const warning of loaded.warnings) log.warn(warning);

@@ -7,7 +7,7 @@ import { messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { unlessDiskFull } from '@brine/common/files/full-disk.ts';
 import { makeLockFile } from '@brine/common/files/lock.ts';
-import type { Log } from '@brine/common/log/log.ts';
+import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import type { StartNotice } from '@brine/common/protocol/events.ts';
@@ -22,6 +22,7 @@ import { MasterLink, pauseAfter } from '../link/master-link.ts';
 import { checkId, minionId, minionIdFile } from '../minion-id.ts';
 import { Minion } from '../minion.ts';
 import { CommandLimits } from '../pillar/command-limits.ts';
+import { unsupportedInPillar } from '../pillar/unsupported.ts';
 import { MineUpdates } from '../schedule/mine-updates.ts';
 import { Scheduler } from '../schedule/scheduler.ts';
 import { startupCall } from '../schedule/startup.ts';
@@ -86,6 +87,8 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   let stopping = false;
 
   async function followPillar(pillar: Dict): Promise<void> {
+    const lacking = unsupportedInPillar(pillar, config);
+    if (lacking) warnOnce(log, lacking);
     mine.follow(pillar);
     await Promise.all([limits.follow(pillar), scheduler.follow(pillar)]);
   }

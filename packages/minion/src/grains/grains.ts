@@ -72,7 +72,7 @@ export function createGrains(setup: GrainsSetup): Grains {
     return fresh;
   }
 
-  const fromDisk = (): RawConfig => loadMinionConfig(config.config_dir).raw;
+  const fromDisk = (): RawConfig => loadMinionConfig(config.config_dir, { lenient: true }).raw;
   const reload = async (): Promise<Dict> => (await collectAgain(fromDisk)).grains;
   return {
     current: async () => (await (held ?? collectAgain(() => raw))).grains,

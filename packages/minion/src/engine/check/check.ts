@@ -11,6 +11,7 @@ import type { CallObserver, Context } from '../../api/context.ts';
 import type { FunctionDefinition } from '../../api/define-function.ts';
 import { grainFaults } from '../../grains/module-layers.ts';
 import { errorsOf } from '../../pillar/pillar.ts';
+import { unsupportedInPillar } from '../../pillar/unsupported.ts';
 import { compile, type Compiled } from '../compile/compile.ts';
 import type { High } from '../compile/declaration.ts';
 import { loadSelection, loadSls } from '../compile/load.ts';
@@ -133,6 +134,7 @@ class Check {
 
   async run(): Promise<void> {
     const { pillar, config, grains, extensions, states } = this.#context;
+    for (const refusal of this.#context.refusals ?? []) this.#add('errors', refusal);
     const broken = this.#refusal ? [] : await extensions.faults();
     for (const message of [...grainFaults(await grains.current()), ...broken]) {
       this.#add('errors', { message });
@@ -140,6 +142,8 @@ class Check {
     for (const error of errorsOf(await pillar.current())) {
       this.#add('errors', { message: `pillar: ${error}` });
     }
+    const lacking = unsupportedInPillar(await pillar.current(), config);
+    if (lacking) this.#add('errors', { message: lacking });
     const high = await this.#load();
     if (!high) return;
     for (const problem of high.problems) this.#add('errors', problem);

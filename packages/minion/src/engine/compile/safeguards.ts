@@ -4,7 +4,7 @@ import type { Parameters } from '@brine/common/api/bind-arguments.ts';
 import { nearest } from '@brine/common/errors/suggest.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { truthy, type Dict } from '@brine/common/values/value.ts';
-import { GLOBAL_ARGUMENTS, REFERRING } from '../keywords.ts';
+import { GLOBAL_ARGUMENTS, GUARDS, REFERRING } from '../keywords.ts';
 
 /** Their values are paths or lists, so `create: True` and `required: True` mean something else. */
 const NEVER_FLAGS = ['creates', ...REFERRING].filter((key) => key !== 'prerequired');
@@ -15,14 +15,30 @@ const OF_EVERY_STATE = [
   'runas',
   'umask',
   'no_log',
+  'failhard',
   ...NEVER_FLAGS,
 ];
 const SIGNATURES = ['signature', 'source_hash_sig', 'signed_by_any', 'signed_by_all'];
 const SUMS = ['source_hash', 'source_hashes'];
 const ACCESS = ['user', 'group', 'owner', 'mode', 'dir_mode', 'file_mode', 'keyring', 'gnupghome'];
+/** These spare what is there: files, lines, accounts, a pinned version. */
+const SPARING = `append_if_not_found backup backupname children_only count create createhome
+  enforce_password exclude exclude_pat excludes follow_symlinks hold identifier if_missing include_pat keep
+  keep_symlinks max_depth maxdepth merge_if_exists only_upgrade overwrite preserve reload remove_groups
+  replace rev search_only version`.split(/\s+/);
+/** These keep a secret out of results, or say whom to trust. */
+const PRIVACY = `fingerprint hide_output https_pass password selinux show_changes show_diff signedby
+  verify_ssl`.split(/\s+/);
+/** These say where, and for how long, something acts. */
+const SCOPE = `batch clean_env cwd bin_env root subset timeout`.split(/\s+/);
+/** They count only on a state that declares them. */
+const OF_SOME_STATES = new Set([...ACCESS, ...SPARING, ...PRIVACY, ...SCOPE]);
 
 /** One letter from `watch` or `use`, and honest words. */
 const OTHER_WORDS = ['match', 'batch', 'patch', 'catch', 'user', 'users'];
+
+/** Honest words that lie one letter from `cwd`, `keep`, `hold`, `root` or `rev`. */
+const NO_SLIPS = ['cmd', 'deep', 'old', 'boot', 'dev', 'used'];
 
 /** What other tools and commands call them, each with the arguments that it may stand for. */
 const SYNONYMS = new Map([
@@ -32,6 +48,22 @@ const SYNONYMS = new Map([
   ['uid', ['user']],
   ['chgrp', ['group']],
   ['gid', ['group']],
+  ['grp', ['group']],
+  ['chdir', ['cwd']],
+  ['workdir', ['cwd']],
+  ['workingdir', ['cwd']],
+  ['exclude', ['exclude_pat']],
+  ['excludes', ['exclude_pat']],
+  ['excludepattern', ['exclude_pat']],
+  ['include', ['include_pat']],
+  ['includepattern', ['include_pat']],
+  ['overwrite', ['replace']],
+  ['showdiff', ['show_changes']],
+  ['checksum', ['source_hash']],
+  ['notif', ['unless']],
+  ['when', ['onlyif']],
+  ['validate', ['check_cmd']],
+  ['checkcommand', ['check_cmd']],
   ['mode', ['file_mode']],
   ['filemode', ['mode']],
   ['chmod', ['mode', 'file_mode']],
@@ -48,15 +80,18 @@ function respelt(key: string, names: readonly string[]): string | undefined {
   const forms = (name: string): string[] => ['', 's', 'es', 'd', 'ed'].map((end) => name + end);
   return (
     names.find((name) => letters(name) === typed) ??
-    names.find((name) => REFERRING.has(name) && forms(name).includes(stem))
+    names.find(
+      (name) => (REFERRING.has(name) || GUARDS.includes(name)) && forms(name).includes(stem),
+    )
   );
 }
 
 function misspelt(key: string, given: Dict, parameters: Parameters): string | undefined {
   const declared = Object.keys(parameters);
-  const sums = given.has('source') || given.has('sources') ? SUMS : [];
+  const hasSource = given.has('source') || given.has('sources');
+  const sums = SUMS.filter((name) => hasSource || declared.includes(name));
   const names = [...OF_EVERY_STATE, ...SIGNATURES, ...sums];
-  names.push(...ACCESS.filter((name) => declared.includes(name)));
+  names.push(...declared.filter((name) => OF_SOME_STATES.has(name)));
   const others = [...declared, ...GLOBAL_ARGUMENTS].filter((name) => !names.includes(name));
   const far = (name: string): boolean =>
     (name === 'use' && key !== 'uses') || (OTHER_WORDS.includes(key) && REFERRING.has(name));
@@ -67,7 +102,10 @@ function misspelt(key: string, given: Dict, parameters: Parameters): string | un
       [...names, ...others].filter((name) => !far(name)),
     );
   if (meant === undefined || meant === key || !names.includes(meant)) return undefined;
-  if (key === 'used' || (typeof given.get(key) === 'boolean' && NEVER_FLAGS.includes(meant))) {
+  if (
+    NO_SLIPS.includes(key) ||
+    (typeof given.get(key) === 'boolean' && NEVER_FLAGS.includes(meant))
+  ) {
     return undefined;
   }
   return meant;
@@ -89,7 +127,10 @@ function dropsRunas(given: Dict, parameters: Parameters): boolean {
   // With a `group` beside it, `user` is the owner of a file.
   const actsAsUser = Object.hasOwn(parameters, 'user') && !Object.hasOwn(parameters, 'group');
   if (actsAsUser && given.get('user')) return false;
-  const guarded = ['onlyif', 'unless', 'check_cmd'].some((guard) => given.has(guard));
+  // A state with a `check_cmd` of its own runs that as the minion's user, who can read the new file.
+  const guarded = ['onlyif', 'unless', 'check_cmd'].some(
+    (guard) => given.has(guard) && !Object.hasOwn(parameters, guard),
+  );
   return (actsAsUser || !guarded) && runas !== userInfo().username;
 }
 
@@ -104,12 +145,15 @@ export function droppedSafeguard(
   open: boolean,
 ): string | undefined {
   if ((given.get(key) ?? '') === '') return undefined;
-  const lacks = (name: string): boolean => Object.hasOwn(parameters, name) && !given.has(name);
+  const lacks = (name: string): boolean =>
+    (Object.hasOwn(parameters, name) || GUARDS.includes(name)) && !given.has(name);
   if (key === 'runas') {
     if (open || !dropsRunas(given, parameters)) return undefined;
     return lacks('user') ? " (did you mean 'user'?)" : ', which cannot run as another user';
   }
   if (!open && asksForMissingFeature(key, given)) return ' in Brine, which does not support it';
+  if (!open && key === 'test' && truthy(given.get(key) ?? null))
+    return ', which would act; pass test=True to the run';
   const verifies = SUMS.includes(key) && (given.has('source') || given.has('sources'));
   if (verifies || SIGNATURES.includes(key)) return open ? undefined : ', which cannot verify it';
   const meant =

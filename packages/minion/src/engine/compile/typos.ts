@@ -64,7 +64,17 @@ function strayRetrySettings(state: LowState): Problem[] {
   });
 }
 
+/** A guard whose value a template left out holds nothing back. */
+function emptyGuards(state: LowState): Problem[] {
+  return ['onlyif', 'unless']
+    .filter((key) => state.args.get(key) === null)
+    .map((key) => ({
+      message: `${key} has no value, so it has no effect`,
+      place: state.placeOf(key),
+    }));
+}
+
 export function strayArguments(state: LowState, definition: StateDefinition): Strays {
   const { warnings, faults } = strayKeywords(state, definition);
-  return { warnings: [...warnings, ...strayRetrySettings(state)], faults };
+  return { warnings: [...warnings, ...strayRetrySettings(state), ...emptyGuards(state)], faults };
 }

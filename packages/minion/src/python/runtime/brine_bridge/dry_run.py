@@ -207,6 +207,24 @@ def begin_state(function):
         _current().heeded = _mentions_test(function, set())
 
 
+def nested_state(function):
+    """A Python state that another calls directly. Each answers for its own reading of the flag."""
+
+    @functools.wraps(function)
+    def call(*args, **kwargs):
+        run = _current()
+        if not run:
+            return function(*args, **kwargs)
+        outer = run.heeded
+        begin_state(function)
+        try:
+            return function(*args, **kwargs)
+        finally:
+            run.heeded = outer
+
+    return call
+
+
 def note_test_was_read():
     if _current():
         _current().heeded = True

@@ -95,8 +95,8 @@ class _Module:
 class _Functions(Mapping):
     """Brine's execution functions or states, by their dotted names."""
 
-    def __init__(self, name, call):
-        self._name, self._call = name, call
+    def __init__(self, name, call, wrap=lambda function: function):
+        self._name, self._call, self._wrap = name, call, wrap
 
     def __getitem__(self, name):
         found = isinstance(name, str) and channel.ask(self._name, name)
@@ -104,7 +104,7 @@ class _Functions(Mapping):
             raise KeyError(name)
         if found is True:
             return lambda *args, **kwargs: self._call(name, list(args), kwargs)
-        return modules.function(*found)
+        return self._wrap(modules.function(*found))
 
     def __getattr__(self, name):
         if name.startswith("_"):
@@ -144,7 +144,7 @@ def _call_states(*call):
 
 opts, grains, pillar, low = _Opts("opts"), _Grains("grains"), _Data("pillar"), _Data("low")
 salt = _Functions("salt", _call_salt)
-states = _Functions("states", _call_states)
+states = _Functions("states", _call_states, dry_run.nested_state)
 context = {}
 
 NAMES = {
