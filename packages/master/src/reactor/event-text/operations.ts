@@ -4,6 +4,7 @@ import { checkExtent } from '@brine/common/template/python/show.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import { isWord } from './ordinary.ts';
 import type { Occurrence, Piece } from './placeholders.ts';
+import { isInertInShell } from './shell-script.ts';
 import type { TaintTracker, Survey } from './taint-tracker.ts';
 
 /** An operation of a template, as a function of its operands. */
@@ -104,43 +105,51 @@ export const joining = assemble((tracker, operands) => {
   return operands.map((one, i) => (i === 1 ? tracker.mapItems(one, items) : items(one)));
 });
 
-/** A filter that makes any text safe. It is given placeholders, which remember that. */
-function escaping(escape: (occurrence: Occurrence, run: (text: string) => unknown) => Piece): Rule {
-  return (tracker, [input = null, ...rest], run) => {
-    const survey = tracker.survey([checkExtent(input)]);
-    // Its options, such as `indent`, are printed as they are.
-    const options = tracker.survey(rest);
-    if (
-      !survey.derived ||
-      survey.hasOpaque ||
-      [...options.texts].some((text) => tracker.isRaw(text))
-    )
-      return transforming(tracker, [input, ...rest], run);
-    const { placeholders } = tracker;
-    const runOn = (text: string): unknown => runMasked(run, () => [text, ...rest]);
-    const mask = (value: Value): Value =>
-      typeof value === 'string'
-        ? placeholders.replace(tracker.maskText(value), (found) =>
-            placeholders.issue(escape(found, runOn)),
-          )
-        : tracker.mapItems(value, mask);
-    const masked = run([mask(input), ...rest]);
-    return typeof masked === 'string' ? tracker.unmask(masked) : masked;
-  };
-}
-
-export const serializing = escaping(({ text, piece: { quoted, mixed } }, run) => {
-  const alone = run(text);
+function serialized({ text, piece: { quoted, mixed } }: Occurrence, alone: unknown): Piece {
   const written = typeof alone === 'string' && /^".*"$/.test(alone) ? alone : dumpJson(text);
   return { text, quoted, mixed, escaped: written.slice(1, -1) };
-});
+}
 
-export const quoting = escaping(({ text, piece: { mixed } }) => ({
-  text,
-  mixed,
-  quoted: true,
-  shellEscaped: text.replaceAll("'", `'"'"'`),
-}));
+/** For `json` and its like. They are given placeholders, which remember that. */
+export const serializing: Rule = (tracker, [input = null, ...rest], run) => {
+  const survey = tracker.survey([checkExtent(input)]);
+  // Its options, such as `indent`, are printed as they are.
+  const options = tracker.survey(rest);
+  if (!survey.derived || survey.hasOpaque || [...options.texts].some((text) => tracker.isRaw(text)))
+    return transforming(tracker, [input, ...rest], run);
+  const { placeholders } = tracker;
+  const runOn = (text: string): unknown => runMasked(run, () => [text, ...rest]);
+  const mask = (value: Value): Value =>
+    typeof value === 'string'
+      ? placeholders.replace(tracker.maskText(value), (found) =>
+          placeholders.issue(serialized(found, runOn(found.text))),
+        )
+      : tracker.mapItems(value, mask);
+  const masked = run([mask(input), ...rest]);
+  return typeof masked === 'string' ? tracker.unmask(masked) : masked;
+};
+
+/** What YAML reads as its own syntax within a plain text. */
+const YAML_SYNTAX = /: | #|\n/;
+
+/** One placeholder stands for all of the text, so that YAML sees none of it. */
+export const quoting: Rule = (tracker, operands, run) => {
+  const [text, ...rest] = operands;
+  if (typeof text !== 'string' || !tracker.isDerived(text))
+    return transforming(tracker, operands, run);
+  const masked = tracker.maskText(text);
+  const found = tracker.placeholders.within(masked);
+  const placeholder =
+    (found.length > 0 || YAML_SYNTAX.test(text)) &&
+    tracker.placeholders.issue({
+      text,
+      quoted: true,
+      shellEscaped: text.replaceAll("'", `'"'"'`),
+      mixed: found.some((one) => (one.isWhole ? one.piece.mixed : !isInertInShell(one, masked))),
+    });
+  const result = run([placeholder || text, ...rest]);
+  return typeof result === 'string' ? tracker.unmask(result) : result;
+};
 
 /** `load_yaml` of the author's text parses placeholders too, so the event's parts add no keys. */
 export const loading: Rule = (tracker, operands, run) => {

@@ -182,6 +182,8 @@ test.each([
   ["[bash, -c, -o, pipefail, {{ ('echo ' ~ data.v) | json }}]", ';id'],
   ["[su, app, {{ ('--command=echo ' ~ data.v) | json }}]", ';id'],
   ["echo {{ '%c' % data.v }}id", 59],
+  ["su app -c {{ ('echo ' ~ data.v) | quote }}", ';id'],
+  ["cd /; bash -lc {{ ('echo ' ~ data.v) | trim | quote }}", ';id '],
   ["echo {{ '{}{:c}'.format(data.id, data.v) }}id", 59],
 ])('the command %s refuses %j', async (text, v) => {
   await expect(command(text, v)).rejects.toThrow(/^r\.sls:6: .*\| quote/);
@@ -236,6 +238,22 @@ test('a masked secret in the event refuses only the reactions that would use it'
   expect(await argument('"**********{{ data.v.n }}"', v)).toBe('**********1');
 });
 
+test('a mapping, and a script for a second shell, go through quote', async () => {
+  const output = async (text: string, v: unknown) =>
+    execFileSync('sh', ['-c', String(await command(text, v))], { encoding: 'utf8' });
+  for (const v of ['word', HOSTILE]) {
+    const printed = await output('printf %s {{ data | json | quote }}', v);
+    expect(JSON.parse(printed)).toEqual({ id: 'ci', v });
+    expect(await output("sh -c {{ ('printf %s ' ~ data.v | quote) | quote }}", v)).toBe(v);
+    expect(await output("printf %s {{ ('a: ' ~ data.v) | quote }}", v)).toBe(`a: ${v}`);
+  }
+});
+
+test.each(['"Deployed {{ data.v }}"', '"Deployed {{ data.v | json }}"'])(
+  'the refusal of %s shows how to write a value within text',
+  (text) => expect(argument(text, 'fix (x)')).rejects.toThrow("{{ ('Deployed ' ~ value) | json }}"),
+);
+
 test('the keys that a mapping takes from the event are followed', async () => {
   const taken = '{% set d = {} %}{% do d.update(data.v) %}';
   await expect(command('echo {% for k in d %}{{ k }}{% endfor %}', [';a'], taken)).rejects.toThrow(
@@ -285,5 +303,8 @@ test('a target takes ids, and the tag is held to the same rules', async () => {
     { target: { target: 'web*' } },
   ]);
   await expect(aimed('G@role:web and {{ data.v }}', 'a or b')).rejects.toThrow('widen');
+  await expect(reactions('a: {wheel.key.delete: [arg: [{{ data.v }}]]}', 'a,b')).rejects.toThrow(
+    'widen',
+  );
   await expect(aimed("{{ tag.split('/')[1] }}", 0, 'app/*')).rejects.toThrow('r.sls:3');
 });

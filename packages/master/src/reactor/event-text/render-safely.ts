@@ -6,7 +6,7 @@ import { parseReactions } from '../parse.ts';
 import type { Reaction } from '../work.ts';
 import { EventTextInstrument } from './instrument.ts';
 import { TaintTracker } from './taint-tracker.ts';
-import { Restorer } from './restore.ts';
+import { Restorer, THROUGH_JSON } from './restore.ts';
 
 /** A command that the template itself runs is held to the same rule as a reaction's. */
 function guarded(table: FunctionTable, tracker: TaintTracker): FunctionTable {
@@ -74,7 +74,7 @@ export async function renderSafely(
     if (!found || !(error instanceof SourceError)) throw error;
     const reason = placeholders.replace(error.reason, () => "<the event's text>");
     throw new SourceError(
-      `${reason}; an event gives only values, which are safest through '| json'`,
+      `${reason}; an event gives only values: ${THROUGH_JSON}`,
       found.piece.place ?? { file: source.label },
     );
   }

@@ -4,7 +4,7 @@ import { MASK } from '@brine/common/log/secrets.ts';
 import { emptyLike } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { isScriptAt } from './shell-script.ts';
+import { isInertInShell, isScriptAt } from './shell-script.ts';
 import { isOrdinary, isWord } from './ordinary.ts';
 import type { Occurrence, Piece, Placeholders } from './placeholders.ts';
 
@@ -20,12 +20,10 @@ const ARGUMENT_KEYS = new Set<Value>(['name', 'names', 'arg', 'args', 'job_args'
 const TARGET_KEYS = new Set<Value>(['tgt', 'match']);
 /** Under these, a list is one command's words, and no shell reads it. */
 const ARGV_KEYS = new Set<Value>(['cmd', 'name']);
-/** Shell text that ends within single quotes, and not in other quotes, a comment or a here-document. */
-const IN_SINGLE_QUOTES =
-  /^(?:[^'"\\`#<]|<(?!<)|(?<=\S)#|(?<!\S)#.*\n|\\[^]|'[^']*'|"(?:[^"\\]|\\[^])*"|`[^`]*`)*(?<!\$)'[^']*$/;
 
-const NOT_PLAIN =
-  "the event's value is not plain text, and cannot be written bare; write it through '| json'";
+export const THROUGH_JSON =
+  "write the whole argument through '| json', with no quotes round it, as in {{ ('Deployed ' ~ value) | json }}";
+const NOT_PLAIN = `the event's value is not plain text, and cannot be written bare; ${THROUGH_JSON}`;
 const MASKED = `the event's value holds ${MASK} in place of a secret, which the reaction would take for the real text; read the value from pillar instead`;
 const ADVICE: Readonly<Record<Role, string>> = {
   data: NOT_PLAIN,
@@ -67,12 +65,13 @@ export class Restorer {
     if (piece.text.includes(MASK)) throw new SourceError(MASKED, piece.place ?? this.place);
   }
 
-  #fits({ piece, start, isWhole }: Occurrence, masked: string, role: Role): boolean {
+  #fits(found: Occurrence, masked: string, role: Role): boolean {
+    const { piece, isWhole } = found;
     this.#refuseMasked(piece);
     if (isBare(piece) && piece.value === undefined && isWord(piece.text)) return true;
     if (isData(role))
       return !this.printed || !isBare(piece) || isOrdinary(piece.value ?? piece.text);
-    if (role === 'command' && piece.quoted) return IN_SINGLE_QUOTES.test(masked.slice(0, start));
+    if (role === 'command' && piece.quoted) return isInertInShell(found, masked);
     return isWhole && !isBare(piece) && !piece.mixed;
   }
 
@@ -144,7 +143,10 @@ export class Restorer {
     for (const one of args) this.#refuseAsArguments([one]);
     const role = this.#runsCommands ? 'command' : 'data';
     const passesOn = fun === 'salt.execute';
-    const restored = args.map((one) => this.value(one, role, !passesOn));
+    const namesKeys = fun.startsWith('wheel.key.');
+    const restored = args.map((one, i) =>
+      namesKeys && i === 0 ? this.value(one, 'target') : this.value(one, role, !passesOn),
+    );
     if (passesOn) this.#refuseNewKeywords(args[2] ?? null, restored[2] ?? null);
     return { fun, args: restored, kwargs: this.#mapping(kwargs, 'data') };
   }

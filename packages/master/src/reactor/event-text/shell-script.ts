@@ -1,3 +1,9 @@
+import { isWord } from './ordinary.ts';
+import type { Occurrence } from './placeholders.ts';
+
+/** Shell text that ends within single quotes, and not in other quotes, a comment or a here-document. */
+const IN_SINGLE_QUOTES =
+  /^(?:[^'"\\`#<]|<(?!<)|(?<=\S)#|(?<!\S)#.*\n|\\[^]|'[^']*'|"(?:[^"\\]|\\[^])*"|`[^`]*`)*(?<!\$)'[^']*$/;
 const TAKES_SCRIPT = /(?:^|\/)(?:(?:a|ba|da|k|mk|z|c|tc|fi)?sh|su|runuser|script|flock)$/;
 const SCRIPT_OPTION = /^(?:-[a-zA-Z]*c[a-zA-Z]*|--(?:session-)?command)$/;
 
@@ -15,4 +21,14 @@ export function isScriptAt(words: readonly string[], index: number): boolean {
     isAwaited = SCRIPT_OPTION.test(word) || (isAwaited && isOption);
   }
   return isAwaited;
+}
+
+/** Whether a shell that reads `masked` takes this piece of it as text and no more. */
+export function isInertInShell({ piece, start }: Occurrence, masked: string): boolean {
+  if (!piece.quoted) return piece.escaped === undefined && isWord(piece.text);
+  const before = masked.slice(0, start);
+  if (!IN_SINGLE_QUOTES.test(before)) return false;
+  // In `sh -c 'SCRIPT'`, a second shell reads what the quotes hold.
+  const words = (before.split(/[;&|\n]/).at(-1) ?? '').trim().split(/\s+/);
+  return !piece.mixed || !isScriptAt(words, words.length - 1);
 }
