@@ -2,7 +2,8 @@ import { lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { BrineError, hasCode } from '../errors/error.ts';
 
-function unlessUnreachable<T>(look: () => T): T | undefined {
+/** Too long a name must still throw: the kernel can follow a link whose whole path is too long to look at. */
+function unlessDangling<T>(look: () => T): T | undefined {
   try {
     return look();
   } catch (error) {
@@ -13,7 +14,7 @@ function unlessUnreachable<T>(look: () => T): T | undefined {
 
 /** Who owns what `path` leads to, or else the folder that it would be made in. */
 function ownerAt(path: string): number {
-  return unlessUnreachable(() => statSync(path))?.uid ?? ownerAt(dirname(path));
+  return unlessDangling(() => statSync(path))?.uid ?? ownerAt(dirname(path));
 }
 
 export interface Link {
@@ -38,7 +39,7 @@ export async function withDeclaredLinks<T>(
 }
 
 const placeOf = (link: string): string | undefined =>
-  unlessUnreachable(() => join(realpathSync.native(dirname(link)), basename(link)));
+  unlessDangling(() => join(realpathSync.native(dirname(link)), basename(link)));
 
 /** Whether a link is root's, this process's, or just what a state declares. */
 export function isTrustedLink(link: string, uid: number, written = readlinkSync(link)): boolean {
@@ -61,7 +62,7 @@ export function checkLinkOwners(path: string, seen = new Set<string>()): void {
   let step = (isAbsolute(path) ? path : resolve(path)).replace(/(?<=[^/])\/+$/, '');
   for (; step !== dirname(step); step = dirname(step)) {
     const link = step;
-    const entry = unlessUnreachable(() => lstatSync(link, { throwIfNoEntry: false }));
+    const entry = unlessDangling(() => lstatSync(link, { throwIfNoEntry: false }));
     if (!entry?.isSymbolicLink()) continue;
     const folder = realpathSync.native(dirname(link));
     const place = join(folder, basename(link));

@@ -1,8 +1,9 @@
 // OpenPGP signatures of sources, which gpg verifies.
 import { closeSync, openSync, readFileSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
+import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { scratchFolder } from '@brine/common/files/full-disk.ts';
 import { runChecked, runProcess, type Ran } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
 import type { Context } from '../api/context.ts';
@@ -104,7 +105,7 @@ async function runGpg(
   extracts: boolean,
 ): Promise<Buffer> {
   try {
-    return await withPrivateFolder(tmpdir(), async (scratch) => {
+    return await withPrivateFolder(scratchFolder(), async (scratch) => {
       const report = join(scratch, 'status');
       const argv = [
         requireProgram('gpg'),

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { scratchFolder } from '@brine/common/files/full-disk.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../../api/context.ts';
 import { isRemote } from '../../../sources/download.ts';
@@ -43,7 +43,7 @@ export function checkKeyOptions(options: RepositoryOptions, source: Source): voi
 
 function receiveKeys(context: Context, ids: readonly string[], keyserver = ''): Promise<Buffer> {
   const tools = new Tools(context, {});
-  return withPrivateFolder(tmpdir(), async (home) => {
+  return withPrivateFolder(scratchFolder(), async (home) => {
     const gpg = ['gpg', '--batch', `--homedir=${home}`];
     try {
       await tools.ask([...gpg, `--keyserver=${keyserver}`, '--recv-keys', '--', ...ids]);

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { scratchFolder } from '@brine/common/files/full-disk.ts';
 import { faultOf } from '../../accounts/tools.ts';
 import { fromRaw, toRaw } from '../../files/edit/text-file.ts';
 import { makeFolders, withPrivateFolder } from '../../files/folders.ts';
@@ -144,7 +144,7 @@ export class SourceFiles {
 
   /** What apt has against these sources. It is shown a copy. */
   #fault(tools: Tools): Promise<string | undefined> {
-    return withPrivateFolder(tmpdir(), async (root) => {
+    return withPrivateFolder(scratchFolder(), async (root) => {
       mkdirSync(join(root, SOURCES_FOLDER), { recursive: true });
       for (const [path, file] of this.#files) writeFileSync(join(root, path), file.bytes());
       const places = [`SourceList=${root}${SOURCES_LIST}`, `SourceParts=${root}${SOURCES_FOLDER}`];
