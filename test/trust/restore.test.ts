@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { expect, test, type TestContext } from 'vitest';
 import { Fleet, run } from '../support/fleet.ts';
 import { stoppedAfter } from '../support/jobs.ts';
+import { need } from '../support/needs.ts';
 import { enrol, newKeys } from '../support/peer.ts';
+import { createDatabase, POSTGRES_NEEDS } from '../support/postgres.ts';
 
 const IDS = ['deleted', 'kept', 'offline', 'rejected'];
 
@@ -64,3 +66,24 @@ test.concurrent(
     expect((await listed()).minions).toEqual(IDS);
   },
 );
+
+test.concurrent('a restored dump of PostgreSQL admits no key that was revoked since', async (t) => {
+  need(t, ...POSTGRES_NEEDS, 'pg_dump', 'psql');
+  const [first, second] = [
+    await stoppedAfter(t, createDatabase()),
+    await stoppedAfter(t, createDatabase()),
+  ];
+  const config = { database_url: first.url, auto_accept: false };
+  const fleet = await stoppedAfter(t, Fleet.start({}, {}, { config }));
+  for (const id of ['deleted', 'kept']) await enrol(fleet, id, newKeys());
+  await fleet.key('-y', '-A');
+  const dump = await run(['pg_dump', first.url]);
+  await fleet.key('-y', '-d', 'deleted');
+  await fleet.master.stop();
+  expect(
+    (await run(['psql', '-v', 'ON_ERROR_STOP=1', second.url], { input: dump.stdout })).code,
+  ).toBe(0);
+  fleet.master.configure({ database_url: second.url });
+  await fleet.master.start();
+  expect((await fleet.key('--out=json', '-L')).json().minions).toEqual(['kept']);
+});
