@@ -5,9 +5,9 @@ import { Module } from '@brine/common/template/runtime/module.ts';
 import { emptyLike } from '@brine/common/values/copy.ts';
 import { repr } from '@brine/common/values/repr.ts';
 import { Dict, Opaque, tuple, Tuple, type Value } from '@brine/common/values/value.ts';
+import { WatchedDict } from '@brine/common/values/watched-dict.ts';
 import { isWord } from './ordinary.ts';
 import { Placeholders } from './placeholders.ts';
-import { WatchedDict } from './watched-dict.ts';
 
 /** What the operands of an operation hold. */
 export interface Survey {
@@ -46,7 +46,13 @@ export class TaintTracker {
       this.taint(value);
       return value;
     }
-    const watched = new WatchedDict(value, (read) => this.taint(read));
+    const watched: WatchedDict = new WatchedDict(value, (read) => {
+      if (read !== undefined) return this.taint(value.get(read) ?? null);
+      for (const [key, item] of value) {
+        this.taint(key);
+        if (!watched.wasRead(key)) this.taint(item);
+      }
+    });
     this.#objects.add(watched);
     return watched;
   }
