@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { afterEach, expect, test } from 'vitest';
 import { toPlain, toValue } from '../values/convert.ts';
-import { SecretSet } from './secret-set.ts';
-import { forgetSecrets, keepSecrets, MASK, masked, maskedValue, secretsIn } from './secrets.ts';
+import { MASK, SecretSet } from './secret-set.ts';
+import { forgetSecrets, keepSecrets, masked, maskedValue, secretsIn } from './secrets.ts';
 
 afterEach(forgetSecrets);
 

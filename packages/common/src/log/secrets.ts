@@ -5,8 +5,6 @@ import { str } from '../values/repr.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { MIN_LENGTH, SecretSet } from './secret-set.ts';
 
-export { MASK } from './secret-set.ts';
-
 const MIN_BASE64_LENGTH = 8;
 
 let known = new SecretSet();

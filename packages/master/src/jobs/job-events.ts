@@ -14,9 +14,14 @@ import { specOf, valueOf } from './describe.ts';
 const MAX_MASKING_WORK = 100_000_000;
 
 /** An event's copy of a return. One whose secrets would take too long to find is left out whole. */
-function withoutSecrets({ value, secrets = [] }: ReturnOf): Value {
+function maskedReturn({ value, secrets = [] }: ReturnOf): Value {
   if (secrets.length * value.length > MAX_MASKING_WORK) return MASK;
   return new SecretSet(secrets).maskValue(valueOf(value).value);
+}
+
+function maskedCall(spec: JobSpec): { fun: Value; arg: Value } {
+  const { fun, arg } = functionAndArguments(spec);
+  return { fun, arg: new SecretSet(spec.secrets).maskValue(arg) };
 }
 
 export async function recordNewJob(
@@ -31,17 +36,7 @@ export async function recordNewJob(
 ): Promise<void> {
   const { target: tgt, targetType: tgt_type, user } = spec;
   await events.record(db, jid, () => dict({ minions }), jid);
-  const { fun, arg } = functionAndArguments(spec);
-  const fields = {
-    jid,
-    tgt,
-    tgt_type,
-    fun,
-    arg: new SecretSet(spec.secrets).maskValue(arg),
-    user,
-    minions,
-    missing,
-  };
+  const fields = { jid, tgt, tgt_type, ...maskedCall(spec), user, minions, missing };
   await events.record(db, `salt/job/${jid}/new`, () => dict(fields), jid);
 }
 
@@ -59,13 +54,12 @@ export async function recordReturns(
     if (!specs.has(jid)) specs.set(jid, await findJob(db, jid).then((job) => job && specOf(job)));
     const spec = specs.get(jid);
     if (!spec) continue;
-    const { fun, arg } = functionAndArguments(spec);
-    const fun_args = new SecretSet(spec.secrets).maskValue(arg);
+    const { fun, arg: fun_args } = maskedCall(spec);
     const fields = { id, jid, fun, fun_args, user: spec.user, ...more };
     await events.record(
       db,
       tag,
-      () => dict({ ...fields, return: withoutSecrets(returned), retcode, success, cmd: '_return' }),
+      () => dict({ ...fields, return: maskedReturn(returned), retcode, success, cmd: '_return' }),
       jid,
     );
     if (retcode !== 0) await recordFailures(events, db, { ...fields, fun: str(fun) }, returned);

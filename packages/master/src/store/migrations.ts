@@ -1,5 +1,6 @@
-import { sql, type ColumnDefinitionBuilder as Column } from 'kysely';
+import { sql } from 'kysely';
 import { checkFormat } from '@brine/common/files/stored-json.ts';
+import { required } from './columns.ts';
 import { addCluster } from './format-2/cluster.ts';
 import { addEvents } from './format-2/events.ts';
 import { addMine } from './format-2/mine.ts';
@@ -11,8 +12,6 @@ import { addRevocations } from './format-3/revocations.ts';
 import { addReactionRuns } from './format-3/reaction-runs.ts';
 import { addReturnSecrets } from './format-3/secrets.ts';
 import type { Database } from './schema.ts';
-
-const required = (column: Column): Column => column.notNull();
 
 async function createFirstTables({ schema }: Database): Promise<void> {
   await schema

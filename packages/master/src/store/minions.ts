@@ -39,10 +39,9 @@ export async function saveMinions(db: Database, given: readonly GivenData[]): Pr
   const changed = await withGiven(db, columns, [...latest.values()], upsert);
   if (changed.length === 0) return;
   const ids = new Set(changed.map(({ id }) => id));
-  await approveFirstGrains(
-    db,
-    [...latest.values()].filter(({ id }) => ids.has(id)),
-  );
+  // A minion that was given a pillar has its approval already.
+  const unapproved = [...latest.values()].filter(({ id, pillar }) => ids.has(id) && !pillar);
+  if (unapproved.length > 0) await approveFirstGrains(db, unapproved);
   await touchMine(db, [...ids]);
 }
 

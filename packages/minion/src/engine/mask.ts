@@ -1,4 +1,5 @@
-import { hasSecrets, MASK, masked, maskedValue } from '@brine/common/log/secrets.ts';
+import { MASK } from '@brine/common/log/secret-set.ts';
+import { hasSecrets, masked, maskedValue } from '@brine/common/log/secrets.ts';
 import { Dict, isInteger, type Value } from '@brine/common/values/value.ts';
 
 /** The keys at this depth are a result's own fields, whose names are no secret. */

@@ -1,6 +1,6 @@
 import { callOf, type Call } from '@brine/common/cli/arguments.ts';
 import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
-import { MASK } from '@brine/common/log/secrets.ts';
+import { MASK } from '@brine/common/log/secret-set.ts';
 import { emptyLike } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';

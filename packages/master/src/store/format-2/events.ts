@@ -1,7 +1,7 @@
 import type { ColumnDefinitionBuilder as Column } from 'kysely';
+import { required } from '../columns.ts';
 import type { Database } from '../schema.ts';
 
-const required = (column: Column): Column => column.notNull();
 const key = (column: Column): Column => column.primaryKey();
 
 export async function addEvents({ schema }: Database): Promise<void> {

@@ -1,7 +1,5 @@
-import type { ColumnDefinitionBuilder as Column } from 'kysely';
+import { required } from '../columns.ts';
 import type { Database } from '../schema.ts';
-
-const required = (column: Column): Column => column.notNull();
 
 export async function addMine({ schema }: Database): Promise<void> {
   await schema

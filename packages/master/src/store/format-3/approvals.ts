@@ -1,7 +1,6 @@
-import { sql, type ColumnDefinitionBuilder as Column } from 'kysely';
+import { sql } from 'kysely';
+import { required } from '../columns.ts';
 import type { Database } from '../schema.ts';
-
-const required = (column: Column): Column => column.notNull();
 
 export async function addApprovals(db: Database): Promise<void> {
   await db.schema

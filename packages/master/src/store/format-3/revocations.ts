@@ -1,10 +1,8 @@
-import type { ColumnDefinitionBuilder as Column } from 'kysely';
+import { required } from '../columns.ts';
 import type { Database } from '../schema.ts';
 
 /** The origin of a store that had keys before origins were noted. */
 export const OLDER_FORMAT = 'older format';
-
-const required = (column: Column): Column => column.notNull();
 
 export async function addRevocations(db: Database): Promise<void> {
   const { schema } = db;

@@ -19,10 +19,10 @@ import { ownArguments } from '../run/execute.ts';
 import { statesOf, type CheckLimits } from './check.ts';
 
 /** Whether all of `part` is in `whole`. Undefined is a grain that is not set. */
-function isWithin(part: Value | undefined, whole: Value | undefined): boolean {
+function isPartOf(part: Value | undefined, whole: Value | undefined): boolean {
   if (part === undefined || whole === undefined) return part === undefined;
   if (part instanceof Dict && whole instanceof Dict)
-    return [...part].every(([key, item]) => isWithin(item, whole.get(key)));
+    return [...part].every(([key, item]) => isPartOf(item, whole.get(key)));
   if (Array.isArray(part) && Array.isArray(whole))
     return part.every((item) => whole.some((other) => equals(item, other)));
   return equals(part, whole);
@@ -40,8 +40,8 @@ function following(approved: Dict, reported: Dict): Grains {
       for (const [name, given] of written) {
         const [before, now] = [approved.get(name), reported.get(name)];
         const value = given === null && destructive ? undefined : given;
-        const removalIsPending = !isWithin(before, value) && isWithin(before, now);
-        if (!isWithin(value, now) || removalIsPending) continue;
+        const removalIsPending = !isPartOf(before, value) && isPartOf(before, now);
+        if (!isPartOf(value, now) || removalIsPending) continue;
         if (value === undefined) approved.delete(name);
         else approved.set(name, value);
       }

@@ -1,4 +1,4 @@
-import { MASK } from '@brine/common/log/secrets.ts';
+import { MASK } from '@brine/common/log/secret-set.ts';
 import { Dict, dict, Float, truthy, type Value } from '@brine/common/values/value.ts';
 import type { LowState } from '../compile/low.ts';
 
