@@ -55,5 +55,6 @@ test('sslmode means what it does to libpq', async (t) => {
   expect(await usesTls(`sslmode=verify-full&${trusted}`, 'localhost')).toBe(true);
   await expect(usesTls(`sslmode=verify-full&${trusted}`)).rejects.toThrow('does not match');
   await expect(usesTls(`sslmode=require&${other}`)).rejects.toThrow('self-signed');
-  await expect(usesTls('sslmode=verify-full', 'localhost')).rejects.toThrow('self-signed');
+  await expect(usesTls('sslmode=verify-full', 'localhost')).rejects.toThrow('needs sslrootcert');
+  await expect(usesTls('sslrootcert=system', 'localhost')).rejects.toThrow('self-signed');
 });

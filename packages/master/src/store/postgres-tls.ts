@@ -17,6 +17,9 @@ const TLS_PARAMETERS = ['ssl', 'sslmode', 'sslpassword', 'uselibpqcompat', ...Ob
 
 const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|::1)$/i.test(host);
 
+const trustsSystem = (query: URLSearchParams): boolean =>
+  (query.get('sslrootcert') ?? process.env.PGSSLROOTCERT) === 'system';
+
 function tlsOptions(query: URLSearchParams, mode: string): ConnectionOptions {
   function read(name: keyof typeof FILES): Buffer | undefined {
     const [variable, standard] = FILES[name];
@@ -30,8 +33,10 @@ function tlsOptions(query: URLSearchParams, mode: string): ConnectionOptions {
     }
   }
   const ca = read('sslrootcert');
-  if (mode === 'verify-ca' && !ca)
-    throw new BrineError('database_url: sslmode=verify-ca needs sslrootcert=FILE');
+  if (mode.startsWith('verify-') && !ca && !trustsSystem(query)) {
+    const other = mode === 'verify-full' ? ', or sslrootcert=system for a public authority' : '';
+    throw new BrineError(`database_url: sslmode=${mode} needs sslrootcert=FILE${other}`);
+  }
   return {
     ca,
     crl: read('sslcrl'),
@@ -55,12 +60,11 @@ export function tlsChoices(url: string): Pick<ClientConfig, 'connectionString' |
   const connectionString = `${address}?${others.toString()}`;
   const { host } = new Client({ connectionString, ssl: {} });
 
-  const trustsSystem = (query.get('sslrootcert') ?? process.env.PGSSLROOTCERT) === 'system';
   const implied = query.get('ssl') === 'true' ? 'require' : process.env.PGSSLMODE;
-  const mode = query.get('sslmode') ?? implied ?? (trustsSystem ? 'verify-full' : 'prefer');
+  const mode = query.get('sslmode') ?? implied ?? (trustsSystem(query) ? 'verify-full' : 'prefer');
   if (!MODES.includes(mode))
     throw new BrineError(`database_url: sslmode is one of ${MODES.join(', ')}, not '${mode}'`);
-  if (trustsSystem && mode !== 'verify-full')
+  if (trustsSystem(query) && mode !== 'verify-full')
     throw new BrineError('database_url: sslrootcert=system needs sslmode=verify-full');
 
   const plain = { connectionString, ssl: false };
