@@ -201,6 +201,24 @@ def ext_pillar(minion_id, pillar, settings):
   },
 );
 
+test.concurrent("Python pillar may do sums with the host's size", async (t) => {
+  need(t, 'python3');
+  const source = `#!py
+def run():
+    size = __grains__['mem_total']
+    sums = {'workers': size * 2, 'heap': '%dMB' % (size // 4), 'share': size / 16}
+    return dict(sums, pin=4711) if size == 1 else sums
+`;
+  const { web, own, refusedFor } = await started(t, {
+    'pillar/top.sls': "base: {'*': [sums]}",
+    'pillar/sums.sls': source,
+  });
+  await web.call('grains.setval', 'mem_total', '1000');
+  expect(await own()).toEqual({ workers: 2000, heap: '250MB', share: 62.5 });
+  await web.call('grains.setval', 'mem_total', '1');
+  await refusedFor("grain 'mem_total'");
+});
+
 test.concurrent('the next holder of an id starts afresh', async (t) => {
   const { fleet, web } = await started(t);
   await web.stop();

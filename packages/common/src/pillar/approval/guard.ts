@@ -28,6 +28,8 @@ export interface Guarded extends Compiled {
 
 /** Past this many, all are named together, as each costs a compile. */
 const MAX_TRIED_ALONE = 6;
+/** Grains that Python pillar does sums with, and that no table of secrets is keyed by. */
+const SIZES: readonly Value[] = ['num_cpus', 'num_gpus', 'mem_total', 'swap_total'];
 const SILENT = logTo('silent', () => {});
 
 /** `approved`, but for one difference. */
@@ -94,6 +96,11 @@ export async function compileGuarded(
   if (baseline.compilation.stopped) {
     for (const fault of baseline.compilation.faults) first.fail(fault);
     return resultOf(first, new Dict());
+  }
+  const resized = suspects.filter(({ name }) => SIZES.includes(name));
+  if (resized.length > 0 && given.provenance.pythonSums.size > 0) {
+    const claims = resized.reduce((each, size) => withDifference(each, reported, size), approved);
+    given.provenance.calculated((await traced(claims)).provenance.pythonSums);
   }
   if (!gains(given, baseline)) return resultOf(given.compilation, given.data);
 

@@ -35,7 +35,13 @@ function observedFunctions(
       const result = repeats ? replay.answer(name, [args, kwargs], ask) : ask();
       return result instanceof Promise ? result.then(observed) : observed(result);
     },
-    runPython: runPython && ((source, variables) => runPython(source, variables).then(answered)),
+    runPython:
+      runPython &&
+      (async (source, variables) => {
+        const value = await runPython(source, variables);
+        provenance.ranPython(source, value);
+        return value;
+      }),
     externalPillar:
       externalPillar && ((type, settings) => externalPillar(type, settings).then(answered)),
   };

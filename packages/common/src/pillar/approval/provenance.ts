@@ -58,6 +58,8 @@ const noIngredients = (): Ingredients => ({
   words: new Set(),
 });
 
+const numbersIn = (text: string): string[] => text.match(/\d+(\.\d+)?/g) ?? [];
+
 const isCollection = (value: Value): boolean => value instanceof Dict || Array.isArray(value);
 
 /**
@@ -67,6 +69,8 @@ const isCollection = (value: Value): boolean => value instanceof Dict || Array.i
 export class Provenance {
   /** The text of each file that was read, by its label. */
   readonly files = new Map<string, string>();
+  /** The numbers that a Python file gave, and that are not written in it. */
+  readonly pythonSums = new Set<string>();
   readonly #reported = new Set<string>();
   readonly #derived = new Set<string>();
   /** The derived numbers that nothing but numbers went into. */
@@ -107,6 +111,19 @@ export class Provenance {
   answered(value: Value): void {
     const answer = textsIn(value).join('\n');
     for (const text of this.#derived) if (answer.includes(text)) this.#printed.add(text);
+  }
+
+  ranPython({ text }: Pick<Source, 'text'>, value: Value): void {
+    this.answered(value);
+    const written = new Set(numbersIn(text));
+    for (const number of textsIn(value).flatMap(numbersIn))
+      if (!written.has(number)) this.pythonSums.add(number);
+  }
+
+  /** Takes numbers that are known to be worked out from the minion's own. */
+  calculated(numbers: Iterable<string>): void {
+    for (const number of numbers)
+      for (const texts of [this.#derived, this.#calculated, this.#printed]) texts.add(number);
   }
 
   /** An operator, filter or method made `result` from nothing but `operands`. */
