@@ -8,6 +8,7 @@ import { exclusionOf } from './exclude.ts';
 import { applyExtensions } from './extend.ts';
 import { linkDeclarations } from './link.ts';
 import { lowStates, tagOf, type LowState } from './low.ts';
+import { joinRepeatedRequisites } from './repeated-requisites.ts';
 import { strayArguments } from './typos.ts';
 
 export interface Lowered {
@@ -45,6 +46,7 @@ function withoutRepeats(states: readonly LowState[]): LowState[] {
 /** Applies `extend`, `use`, the `_in` requisites and `exclude`. This uses `high` up. */
 export function lower(high: High, exclude: readonly Value[] = []): Lowered {
   const excluded = exclusionOf([...high.excludes, ...exclude]);
+  [...high.declarations, ...high.extensions.flat()].forEach(joinRepeatedRequisites);
   const problems = [
     ...high.problems,
     ...applyExtensions(high, excluded),

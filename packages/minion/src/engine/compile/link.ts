@@ -82,9 +82,7 @@ export function linkDeclarations(high: High, excluded: Exclusion): Problem[] {
   for (const source of high.declarations) {
     if (excluded(source)) continue;
     for (const argument of source.args) {
-      // Of two `prereq` lists only the last is checked, so the other must not hold its targets back.
-      const overridden = argument.key === 'prereq' && argument !== argumentOf(source, 'prereq');
-      if (REFERRING.has(argument.key) && !overridden) linker.link(source, argument);
+      if (REFERRING.has(argument.key)) linker.link(source, argument);
     }
   }
   linker.commit();

@@ -6,6 +6,7 @@ import { splitArguments } from '../../api/split-arguments.ts';
 import { GUARDS } from '../keywords.ts';
 import type { Problem } from '../problem.ts';
 import { argumentOf, type Argument, type Declaration, type Origin } from './declaration.ts';
+import { UNJOINABLE } from './repeated-requisites.ts';
 
 /** One state to run: a declaration, or one entry of its `names`. */
 export interface LowState extends Origin {
@@ -30,6 +31,9 @@ export const NO_FUNCTION = '__call__';
 const LAST = 1_000_000;
 
 const NOT_ARGUMENTS = new Set(['names', 'state', 'fun']);
+
+/** Giving one of these twice fails the state. */
+const ONCE_ONLY = new Set([...GUARDS, ...UNJOINABLE]);
 
 interface Instance {
   readonly name: Value;
@@ -60,7 +64,7 @@ function isOverridden(declaration: Declaration, { key, value }: Argument): boole
 
 function repeatedGuards(declaration: Declaration): Problem[] {
   return declaration.args
-    .filter((argument) => GUARDS.includes(argument.key) && isOverridden(declaration, argument))
+    .filter((argument) => ONCE_ONLY.has(argument.key) && isOverridden(declaration, argument))
     .map(({ key, place }) => ({ message: `'${key}' is given twice: write one list`, place }));
 }
 
@@ -69,7 +73,7 @@ function oversights(declaration: Declaration): Problem[] {
   return declaration.args.flatMap((argument) => {
     const { key, value, place } = argument;
     if (isOverridden(declaration, argument)) {
-      if (key === 'names' || key.endsWith('_in') || GUARDS.includes(key)) return [];
+      if (key === 'names' || ONCE_ONLY.has(key)) return [];
       return { message: `'${key}' is given twice, and only the last counts`, place };
     }
     if (key === 'name' && typeof value !== 'string' && value !== null) {

@@ -12,7 +12,7 @@ export interface Reference {
 /** A template that leaves one of these empty has most likely gone wrong. */
 const NEED_A_LIST = ['require', 'watch', 'prereq', 'onchanges'];
 
-const itemsOf = (value: Value | undefined): Value[] =>
+export const itemsOf = (value: Value | undefined): Value[] =>
   Array.isArray(value) ? value : value === undefined || value === null ? [] : [value];
 
 export function referencesIn(value: Value | undefined): Reference[] {
