@@ -138,7 +138,7 @@ test.concurrent('what a shared config starts is left to Salt while that runs', a
   expect(new Set(linesIn(marks))).toEqual(new Set(['tick']));
 });
 
-test.concurrent('of a copied schedule, only the jobs that Salt has are left to it', async (t) => {
+test.concurrent("a copy's unchanged jobs, and pillar's, are left to Salt", async (t) => {
   const fleet = await stoppedAfter(t, Fleet.create());
   const marks = join(fleet.root, 'marks');
   const job = (what: string) => ({
@@ -158,11 +158,12 @@ test.concurrent('of a copied schedule, only the jobs that Salt has are left to i
   });
   await fleet.master.start();
   await (await web.start()).logged('the job same of the schedule is left to salt-minion');
-  await until(
-    'each has run twice',
-    () => linesIn(marks).filter((line) => line === 'pillar').length > 1,
-  );
-  expect(new Set(linesIn(marks))).toEqual(new Set(['edited', 'pillar']));
+  await web.logged(/the job pillars of the schedule is left to salt-minion.*schedule\.disable/);
+  await until('the edited job has run twice', () => linesIn(marks).length > 1);
+  expect(new Set(linesIn(marks))).toEqual(new Set(['edited']));
+
+  fleet.write({ 'web/etc/salt/minion.d/_schedule.conf': 'schedule: {enabled: false}' });
+  await until('Brine runs all three', () => new Set(linesIn(marks)).size === 3);
 });
 
 test.concurrent(

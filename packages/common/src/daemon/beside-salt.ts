@@ -73,12 +73,14 @@ function isShared(
   what: string,
   has: (config: Dict) => boolean,
   log: Log,
+  whyInCopy?: string,
 ): boolean {
   const folder = folderInUse(role, own);
   if (folder === undefined) return false;
   const isOwnFolder = folder === unlessUnreadable(() => realpathSync(own.config.config_dir));
   if (!isOwnFolder && !has(configIn(folder, role) ?? new Dict())) return false;
-  warnOnce(log, `${what} is left to salt-${role} while it runs, as it has the same in ${folder}`);
+  const why = (isOwnFolder ? undefined : whyInCopy) ?? `as it has the same in ${folder}`;
+  warnOnce(log, `${what} is left to salt-${role} while it runs, ${why}`);
   return true;
 }
 
@@ -100,16 +102,26 @@ export function isCopyOfJob(copy: Value, job: Value): boolean {
   return [...job].every(([key, value]) => equals(copy.get(key) ?? null, value));
 }
 
-/** Like `isLeftToSalt`, for the job `name` of Brine's `schedule`. */
+/**
+ * Like `isLeftToSalt`, for the job `name` of Brine's `schedule`. Salt's pillar cannot be seen from
+ * here, so a job that is `fromPillar` is taken to be in it.
+ */
 export function isJobLeftToSalt(
   role: Role,
   own: Own,
-  { schedule, name }: { schedule: Dict; name: string },
+  { schedule, name, fromPillar = false }: { schedule: Dict; name: string; fromPillar?: boolean },
   log: Log,
 ): boolean {
-  const jobIn = (jobs: Value | undefined): Value =>
-    [...(jobs instanceof Dict ? jobs : [])].find(([key]) => str(key) === name)?.[1] ?? null;
-  const has = (config: Dict): boolean =>
-    isCopyOfJob(jobIn(config.get('schedule')), jobIn(schedule));
-  return isShared(role, own, `the job ${name} of the schedule`, has, log);
+  const entry = (jobs: Value | undefined, wanted: string): Value =>
+    [...(jobs instanceof Dict ? jobs : [])].find(([key]) => str(key) === wanted)?.[1] ?? null;
+  function has(config: Dict): boolean {
+    const salts = config.get('schedule');
+    // Salt's `schedule.disable` saves this.
+    if (entry(salts, 'enabled') === false) return false;
+    return fromPillar || isCopyOfJob(entry(salts, name), entry(schedule, name));
+  }
+  const why =
+    "as it comes from pillar. To have Brine run it, stop Salt or run 'salt-call schedule.disable'";
+  const what = `the job ${name} of the schedule`;
+  return isShared(role, own, what, has, log, fromPillar ? why : undefined);
 }

@@ -84,9 +84,10 @@ export class Scheduler {
     this.#timetable ??= new Timetable({
       log,
       steadyClock,
-      isLeftToSalt: (name) =>
-        !this.#local.isUnsaved(name) &&
-        isJobLeftToSalt('minion', loaded, { schedule: this.#whole(), name }, log),
+      isLeftToSalt: (name) => {
+        const job = { schedule: this.#whole(), name, fromPillar: !this.#local.jobs().has(name) };
+        return !this.#local.isUnsaved(name) && isJobLeftToSalt('minion', loaded, job, log);
+      },
       running: ({ call }) => jobs.countRunning(call.schedule),
       start: ({ call, reports }) => void jobs.startOwn(call, reports),
     });
