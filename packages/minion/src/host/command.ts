@@ -173,7 +173,9 @@ export async function commandRunner(
       const umasked = ['/bin/sh', '-c', 'umask "$0" && exec "$@"', options.umask];
       launch = { ...launch, argv: [...umasked, ...launch.argv] };
     }
-    if (context.readOnly) launch = { ...launch, argv: [...readOnlyPrefix(), ...launch.argv] };
+    if (context.readOnly) {
+      launch = { ...launch, argv: [...readOnlyPrefix([command].flat()), ...launch.argv] };
+    }
     // Node raised its own limit on open files, past what `select` and older programs can bear.
     const fileLimit = process.env.BRINE_NOFILE;
     if (fileLimit) {

@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { which } from '@brine/common/process/which.ts';
 import { WouldAct } from '../api/would-act.ts';
 import { activeMounts } from './mounts/active.ts';
+import { serviceChangeIn } from './service-commands.ts';
 
 /** Taken now, since a JavaScript state's dry run replaces the module's own. */
 const runSync = spawnSync;
@@ -28,8 +29,11 @@ function prefix(): string[] {
 
 let permitted = false;
 
-/** The words to put before a program. Without the right to make a mount namespace, it cannot run. */
-export function readOnlyPrefix(): string[] {
+/** The words to put before `command`. Without the right to make a mount namespace, it cannot run. */
+export function readOnlyPrefix(command: readonly unknown[]): string[] {
+  // systemd would do the work, outside the namespace.
+  const change = serviceChangeIn(command.map(String));
+  if (change) throw new WouldAct(`${change} changes the host`);
   const words = prefix();
   const [program = '', ...args] = words;
   permitted ||= runSync(program, [...args, '/bin/sh', '-c', ':']).status === 0;

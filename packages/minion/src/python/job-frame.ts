@@ -41,7 +41,7 @@ export async function jobFrame(context: Context, from: Place): Promise<Frame> {
     callbacks: {
       salt: (given) => lookUp(context.functions, given),
       would_act: ([reason]) => Promise.reject(new WouldAct(str(reason ?? null))),
-      read_only_prefix: async () => readOnlyPrefix(),
+      read_only_prefix: async (command) => readOnlyPrefix(command),
       call_salt(given) {
         const [name, args, kwargs] = nestedCall.parse(given);
         return callNested(context, { name, args, kwargs, from, looking });

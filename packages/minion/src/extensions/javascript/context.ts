@@ -26,7 +26,7 @@ export function grainsContext(
     if (!Array.isArray(argv)) throw new BrineError('run takes a list: a program and its arguments');
     const { cwd, stdin } = options;
     const env = { ...environment, ...options.env };
-    const prefix = host.readOnly ? readOnlyPrefix() : [];
+    const prefix = host.readOnly ? readOnlyPrefix(argv) : [];
     const [program = ''] = argv;
     const place = program.includes('/') ? resolve(cwd ?? '', program) : program;
     // Behind the prefix, a missing program would pass for one that exited with 127.

@@ -60,7 +60,7 @@ function confined([file, ...rest]: unknown[]): unknown[] {
   const shell: unknown = options instanceof Object && Reflect.get(options, 'shell');
   const own = [file, args].flat();
   const argv = shell ? [shell === true ? '/bin/sh' : shell, '-c', own.join(' ')] : own;
-  const [program, ...words] = [...readOnlyPrefix(), ...argv];
+  const [program, ...words] = [...readOnlyPrefix(argv), ...argv];
   return [program, words, Object.assign({}, options, { shell: false })];
 }
 
@@ -86,7 +86,8 @@ function install(): void {
   // `spawn`, `exec`, `execFile` and `fork` all end here.
   intercept(childProcess.ChildProcess.prototype, 'spawn', (original, [options]) => {
     const { file, args }: { file?: unknown; args?: unknown[] } = Object.assign({}, options);
-    const argv = [...readOnlyPrefix(), file, ...(args?.slice(1) ?? [])];
+    const own = [file, ...(args?.slice(1) ?? [])];
+    const argv = [...readOnlyPrefix(own), ...own];
     return original(Object.assign({}, options, { file: argv[0], args: argv }));
   });
   syncBuiltinESMExports();

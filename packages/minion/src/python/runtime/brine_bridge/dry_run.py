@@ -127,7 +127,7 @@ def _confine(run, given):
     place = os.path.join(given.get("cwd") or "", program) if "/" in program else program
     if not shutil.which(place, path=path):
         raise FileNotFoundError(2, os.strerror(2), program)
-    run.prefix = run.prefix or channel.ask("read_only_prefix")
+    run.prefix = channel.ask("read_only_prefix", program, *map(os.fsdecode, argv[1:]))
     given.update(args=[*run.prefix, program, *argv[1:]], shell=False, executable=None)
 
 
