@@ -9,6 +9,15 @@ export const MIN_LENGTH = 4;
 /** A secret such as `deploy` may well be there by chance. */
 export const isOrdinaryWord = (text: string): boolean => /^[a-z]{1,12}$/.test(text);
 
+/** A letter that belongs to an option or an escape, as in `-pSECRET`, `\nSECRET` and `%3ASECRET`. */
+const MARK_AT_END = /(?:(?<![\p{L}\p{N}])-\p{L}|\\(?:\p{L}|x\w\w|u\w{4})|%\w\w)$/u;
+
+function isWithinWord(text: string, start: number, end: number): boolean {
+  const isLetter = (at: number): boolean => /\p{L}/u.test(text.charAt(at));
+  const before = text.slice(Math.max(0, start - 6), start);
+  return isLetter(end) || (isLetter(start - 1) && !MARK_AT_END.test(before));
+}
+
 /** Texts to hide. A search takes one pass, however many there are. */
 export class SecretSet {
   readonly #all = new Set<string>();
@@ -68,10 +77,9 @@ export class SecretSet {
       return new Dict(Array.from(value, ([key, item]) => [key, this.maskValue(item)] as const));
     const text = str(value);
     if (typeof value !== 'number' && this.#all.has(text)) return MASK;
-    const isLetter = (at: number): boolean => /\p{L}/u.test(text.charAt(at));
     const rest = this.mask(
       text,
-      (secret, at) => isOrdinaryWord(secret) && (isLetter(at - 1) || isLetter(at + secret.length)),
+      (secret, at) => isOrdinaryWord(secret) && isWithinWord(text, at, at + secret.length),
     );
     return rest === text ? value : rest;
   }

@@ -45,3 +45,14 @@ test('in a value, an ordinary word is not masked within another', () => {
     `${MASK}er`,
   ]);
 });
+
+test.for(['mysql -p', '-p', 'u%3A', 'line\\n', '\\u00fc'])(
+  'but it is masked after %s',
+  (before) => {
+    keepSecrets(['deploy']);
+    expect(maskedValue([`${before}deploy`, 'auto-redeploy'])).toEqual([
+      before + MASK,
+      'auto-redeploy',
+    ]);
+  },
+);
