@@ -1,5 +1,5 @@
 // The diff of a file that others cannot read stays on the minion, unless someone asks for it.
-import { chmodSync } from 'node:fs';
+import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { sls, type States } from '../support/converge.ts';
@@ -98,6 +98,22 @@ test('the ini functions withhold old values', async () => {
   expect(await ask('ini.remove_option', path, 'a', 'c')).toContain('withheld');
   expect(await ask('ini.remove_option', path, 'a', 'd', 'show_changes=True')).toBe('secret');
   expect(await ask('ini.remove_section', path, 'a')).toContain('withheld');
+});
+
+test('a template and a slot get the old values themselves', async () => {
+  const [path, moved] = [join(fleet.root, 'out/ini'), join(fleet.root, 'out/moved')];
+  fleet.write({
+    'out/ini': '[a]\nb = one\nc = two\n',
+    'salt/move.sls': `
+${moved}:
+  file.managed:
+    - contents:
+        - {{ salt['ini.remove_option']('${path}', 'a', 'b') }}
+        - __slot__:salt:ini.remove_option(${path}, a, c)`,
+  });
+  chmodSync(path, 0o600);
+  await ask('state.apply', 'move');
+  expect(readFileSync(moved, 'utf8')).toBe('one\ntwo\n');
 });
 
 test('functions withhold it too', async () => {

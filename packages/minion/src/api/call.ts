@@ -40,3 +40,6 @@ export async function invoke(
   );
   return returned instanceof Outcome ? returned : new Outcome(returned, 0);
 }
+
+/** For a call whose value goes to a template or a slot, which would take a withheld diff for the real one. */
+export const READ_ON_HOST = { reportsToMaster: false, showChanges: undefined } as const;

@@ -1,7 +1,7 @@
 import { NotAvailable } from '@brine/common/api/registry.ts';
 import type { FunctionTable, Scope } from '@brine/common/render/scope.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { runDefinition, valueOf } from './call.ts';
+import { READ_ON_HOST, runDefinition, valueOf } from './call.ts';
 import type { Context } from './context.ts';
 
 /** The functions of `context`, as a template's `salt` offers them. */
@@ -12,7 +12,7 @@ export async function functionTable(
   const { functions } = context;
   const notes = new Set<string>();
   const note = (text: string): void => void notes.add(text);
-  const inner: Context = { ...context, caller: 'tree', observe, note };
+  const inner: Context = { ...context, ...READ_ON_HOST, caller: 'tree', observe, note };
   await functions.prepare([]);
   return {
     prepare: (modules) => functions.prepare(modules),

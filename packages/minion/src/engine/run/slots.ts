@@ -2,7 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { repr } from '@brine/common/values/repr.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { invoke } from '../../api/call.ts';
+import { invoke, READ_ON_HOST } from '../../api/call.ts';
 import type { Context } from '../../api/context.ts';
 
 const MARK = '__slot__:';
@@ -54,7 +54,7 @@ async function evaluate(slot: string, context: Context): Promise<Value> {
     else kwargs.set(key, unquoted(word.slice(prefix.length)));
   }
   const [, path, suffix] = after;
-  const { value } = await invoke(context, fun, args, kwargs);
+  const { value } = await invoke({ ...context, ...READ_ON_HOST }, fun, args, kwargs);
   const picked = path === undefined ? value : (traverse(value, path.trim(), '.') ?? null);
   if (suffix === undefined) return picked;
   if (typeof picked === 'string') return picked + suffix.trim().replace(QUOTED, '$2');
