@@ -33,6 +33,7 @@ beforeAll(async () => {
       key: sealed(KEY),
       user: 'plain',
       pin: sealed('123'),
+      account: sealed('deploy'),
     }),
     'pillar/whole.sls': `#!gpg|yaml\n${sealed('db: {token: hunter2-token}')}`,
     'pillar/first.sls': sls({ shared: sealed('hunter2-overridden') }),
@@ -155,6 +156,21 @@ say: {salt.function: [name: test.echo, tgt: web, arg: [{{ pillar.shared }}]]}`,
   const events = JSON.stringify(ear.heard());
   expect(events).toContain(`"pin":"${MASK}"`);
   expect(events).not.toMatch(/hunter2|for-everyone|aHVudGVyMi/);
+});
+
+test("a state's own tag is sent as it is written, or not at all", async (t) => {
+  fleet.write({
+    'salt/tags.sls': `
+a: {test.nop: [fire_event: 'app/{{ pillar.db.token }}']}
+b: {test.nop: [name: 'app/{{ pillar.db.token }}', fire_event: True]}
+c: {test.nop: [fire_event: app/deploy/done]}`,
+  });
+  const ear = await stoppedAfter(t, listen(fleet.master));
+  expect((await fleet.brine('web', 'state.apply', 'tags')).stdout).toContain('tag must not hold');
+  await ear.hears(/\/web\/app\/deploy\/done$/);
+  const events = JSON.stringify(ear.heard());
+  expect(events).toContain(`/web/app/${MASK}"`);
+  expect(events).not.toContain('hunter2');
 });
 
 test('a minion is told of no secret that its own pillar does not hold', async (t) => {

@@ -5,7 +5,7 @@ import { toValue } from '@brine/common/values/convert.ts';
 import { anyValue, flag, list, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { defineFunction } from '../api/define-function.ts';
-import { fireEvent } from '../link/fire-event.ts';
+import { fireEvent, writtenTag } from '../link/fire-event.ts';
 
 const tag = scalarText.pipe(eventTag);
 const preload = mapping.optional();
@@ -38,7 +38,11 @@ export const send = defineFunction({
     if (args.with_pillar) data.set('pillar', subset(await pillar.current(), args.with_pillar));
     if (args.with_env_opts) data.set('saltenv', config.saltenv).set('pillarenv', config.pillarenv);
     for (const [key, value] of [...args.kwargs, ...(args.data ?? [])]) data.set(key, value);
-    await fireEvent(context, args.tag, new Dict([['data', data], ...(args.preload ?? [])]));
+    await fireEvent(
+      context,
+      writtenTag(args.tag),
+      new Dict([['data', data], ...(args.preload ?? [])]),
+    );
     // As in Salt, a tree that sends events also applies without a master.
     return true;
   },
@@ -49,5 +53,9 @@ export const fire_master = defineFunction({
   args: { data: anyValue, tag, preload },
   effect: 'changes-host',
   run: (args, context) =>
-    fireEvent(context, args.tag, new Dict([['data', args.data], ...(args.preload ?? [])])),
+    fireEvent(
+      context,
+      writtenTag(args.tag),
+      new Dict([['data', args.data], ...(args.preload ?? [])]),
+    ),
 });

@@ -24,11 +24,14 @@ export function startNoticeOf(
   return { token: randomUUID(), grains: names.length > 0 ? encode(chosen) : null };
 }
 
+/** A tag that a tree or an operator wrote. It is never masked, or the event would miss its reactions. */
+export function writtenTag(tag: string): string {
+  if (secretsIn(tag).every(isOrdinaryWord)) return tag;
+  throw new BrineError("an event's tag must not hold a decrypted value");
+}
+
 /** Resolves once the master has the event, and has stored what reactions need. False with no master. */
 export async function fireEvent(context: Context, tag: string, data: Dict): Promise<boolean> {
-  // With a mask in its tag, the event would miss its reactions.
-  if (!secretsIn(tag).every(isOrdinaryWord))
-    throw new BrineError("an event's tag must not hold a decrypted value");
   const event = mapping.parse(maskedValue(data));
   const { id, master, runner, log, environment } = context;
   if (runner)

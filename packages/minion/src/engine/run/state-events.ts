@@ -4,13 +4,12 @@ import { MAX_TAG_LENGTH, NOT_IN_TAG } from '@brine/common/protocol/events.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../../api/context.ts';
-import { fireEvent } from '../../link/fire-event.ts';
+import { fireEvent, writtenTag } from '../../link/fire-event.ts';
 import type { LowState } from '../compile/low.ts';
 import { maskedRun } from '../mask.ts';
 
 /** A state's name may be a whole script. */
-const asTag = (text: string): string =>
-  masked(text).split(NOT_IN_TAG).join(' ').slice(0, MAX_TAG_LENGTH);
+const asTag = (text: string): string => text.split(NOT_IN_TAG).join(' ').slice(0, MAX_TAG_LENGTH);
 
 const asksForEvent = ({ args }: LowState): boolean => truthy(args.get('fire_event') ?? null);
 
@@ -35,13 +34,13 @@ export class StateEvents {
   async fire(state: LowState, result: Dict, len: number): Promise<void> {
     const { id, jid, fleet } = this.context;
     const asked = state.args.get('fire_event') ?? null;
-    const tag = truthy(asked)
-      ? `salt/state_result/${jid}/${id}/${asked === true ? state.name : str(asked)}`
-      : `salt/job/${jid}/prog/${id}/${str(result.get('__run_num__') ?? 0)}`;
     const data = maskedRun(dict({ ret: result, len: truthy(asked) ? undefined : len }));
     // As in Salt, an orchestration's results are the event's own fields.
     const event = fleet && data instanceof Dict ? data : dict({ data, jid });
     try {
+      const tag = truthy(asked)
+        ? `salt/state_result/${jid}/${id}/${asked === true ? masked(state.name) : writtenTag(str(asked))}`
+        : `salt/job/${jid}/prog/${id}/${str(result.get('__run_num__') ?? 0)}`;
       await fireEvent(this.context, asTag(tag), event);
     } catch (error) {
       const rest = this.#showsProgress ? ', and state_events is off for the rest of the run' : '';
