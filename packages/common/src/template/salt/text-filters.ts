@@ -17,7 +17,7 @@ import { capitalize, isSpace, trim, unicodePattern } from '../python/text.ts';
 const UNITS = 'bkmgtpezy';
 
 function shellQuote(value: Value): string {
-  if (magnitude(value) !== undefined) return str(value);
+  if (value !== false && magnitude(value) !== undefined) return str(value);
   if (!truthy(value)) return "''";
   const text = asText(value);
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'"'"'`)}'`;
