@@ -80,6 +80,7 @@ test.for([
   ['service.running', 'provider: systemd'],
   ['pkg.installed', 'required: True'],
   ['iptables.append', 'match: [state, comment]'],
+  ['iptables.append', 'match: recent, mask: 255.255.255.0'],
   ['event.send', 'signature: x, user: y, users: [z]'],
 ] as const)('%s runs with %s', async ([fun, args]) => {
   expect(await faultsOf(fun, args)).toEqual([]);

@@ -154,6 +154,8 @@ export function droppedSafeguard(
   if (!open && asksForMissingFeature(key, given)) return ' in Brine, which does not support it';
   if (!open && key === 'test' && truthy(given.get(key) ?? null))
     return ', which would act; pass test=True to the run';
+  // One letter from `umask`, and an option of iptables.
+  if (open && key === 'mask') return undefined;
   const verifies = SUMS.includes(key) && (given.has('source') || given.has('sources'));
   if (verifies || SIGNATURES.includes(key)) return open ? undefined : ', which cannot verify it';
   const meant =
