@@ -235,6 +235,9 @@ test('a masked secret in the event refuses only the reactions that would use it'
   await expect(
     reactions('a: {local.test.ping: [tgt: {{ data.v | json }}]}', '**********'),
   ).rejects.toThrow('in place of a secret');
+  const report = "{{ data.v | string | replace('**********', '[hidden]') | json }}";
+  expect(await argument(report, v)).toBe("{'path': '/srv/[hidden]/x', 'n': 1}");
+  expect(await argument(report, v.path)).toBe('/srv/[hidden]/x');
   expect(await argument('"**********{{ data.v.n }}"', v)).toBe('**********1');
 });
 

@@ -24,7 +24,7 @@ const ARGV_KEYS = new Set<Value>(['cmd', 'name']);
 export const THROUGH_JSON =
   "write the whole argument through '| json', with no quotes round it, as in {{ ('Deployed ' ~ value) | json }}";
 const NOT_PLAIN = `the event's value is not plain text, and cannot be written bare; ${THROUGH_JSON}`;
-const MASKED = `the event's value holds ${MASK} in place of a secret, which the reaction would take for the real text; read the value from pillar instead`;
+const MASKED = `the event's value holds ${MASK} in place of a secret, which the reaction would take for the real text; read the value from pillar instead, or to pass it on as a report, put it through "| replace('${MASK}', '[hidden]') | json"`;
 const ADVICE: Readonly<Record<Role, string>> = {
   data: NOT_PLAIN,
   payload: NOT_PLAIN,
