@@ -252,6 +252,9 @@ test('a mapping, and a script for a second shell, go through quote', async () =>
   }
 });
 
+test('the refusal of a script that is quoted once says to quote twice', () =>
+  expect(command("su app -c {{ ('echo ' ~ data.v) | quote }}", 'a b')).rejects.toThrow('twice'));
+
 test.each(['"Deployed {{ data.v }}"', '"Deployed {{ data.v | json }}"'])(
   'the refusal of %s shows how to write a value within text',
   (text) => expect(argument(text, 'fix (x)')).rejects.toThrow("{{ ('Deployed ' ~ value) | json }}"),

@@ -29,7 +29,7 @@ const ADVICE: Readonly<Record<Role, string>> = {
   data: NOT_PLAIN,
   payload: NOT_PLAIN,
   command:
-    "the event's value could add shell syntax to this command; write it through '| quote', outside other shell quotes, or give the command as a list with '| json'",
+    "the event's value could add shell syntax to this command; write it through '| quote', outside other shell quotes and twice in a script after -c, or give the command as a list with '| json'",
   target: "the event's value could widen this target; give the whole target through '| json'",
 };
 
