@@ -66,7 +66,7 @@ function strayRetrySettings(state: LowState): Problem[] {
 
 /** A guard whose value a template left out holds nothing back. */
 function emptyGuards(state: LowState): Problem[] {
-  return ['onlyif', 'unless']
+  return ['onlyif', 'unless', 'creates']
     .filter((key) => state.args.get(key) === null)
     .map((key) => ({
       message: `${key} has no value, so it has no effect`,
