@@ -69,12 +69,21 @@ export class SecretSet {
     return shown + text.slice(end);
   }
 
-  /** Keys stay as they are. A short secret is masked where it is a whole text, and an ordinary word where it is a whole word. */
+  /** An ordinary word stays, as readers look such keys up. Keys that end up alike are numbered. */
+  #maskMapping(mapping: Dict): Dict {
+    const shown = new Dict();
+    for (const [key, item] of mapping) {
+      const name = typeof key === 'string' ? this.mask(key, isOrdinaryWord) : key;
+      shown.set(shown.has(name) ? `${str(name)} (${shown.size + 1})` : name, this.maskValue(item));
+    }
+    return shown;
+  }
+
+  /** A short secret is masked where it is a whole text, and an ordinary word where it is a whole word. */
   maskValue(value: Value): Value {
     if (this.size === 0 || value === null || typeof value === 'boolean') return value;
     if (Array.isArray(value)) return value.map((item) => this.maskValue(item));
-    if (value instanceof Dict)
-      return new Dict(Array.from(value, ([key, item]) => [key, this.maskValue(item)] as const));
+    if (value instanceof Dict) return this.#maskMapping(value);
     const text = str(value);
     if (typeof value !== 'number' && this.#all.has(text)) return MASK;
     const rest = this.mask(

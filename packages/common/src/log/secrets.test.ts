@@ -56,3 +56,9 @@ test.for(['mysql -p', '-p', 'u%3A', 'line\\n', '\\u00fc'])(
     ]);
   },
 );
+
+test('a secret is masked as a key, unless it is an ordinary word', () => {
+  keepSecrets(['Token-1', 'Token-2', 'admin']);
+  const data = toValue({ 'Token-1': 'a', 'Token-2': 'b', admin: 'c' });
+  expect(toPlain(maskedValue(data))).toEqual({ [MASK]: 'a', [`${MASK} (2)`]: 'b', admin: 'c' });
+});
