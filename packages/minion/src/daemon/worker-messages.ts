@@ -4,7 +4,10 @@ import { bytes, record } from '@brine/common/protocol/service.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
 import { TICKET } from './own-run.ts';
 
-/** One job, with the daemon's own id, config and grains: the files may have changed since it started. */
+/**
+ * One job, with the daemon's own id, config and grains: the files may have changed since it started.
+ * A daemon of 0.1.0 starts the newest installed worker, so a field that it lacks needs a default.
+ */
 export const assignment = record({
   ticket: z.string().regex(TICKET),
   spec: bytes,
@@ -13,7 +16,7 @@ export const assignment = record({
   config: mapping,
   grains: mapping,
   /** What the daemon knows to have been decrypted. */
-  secrets: z.array(z.string()),
+  secrets: z.array(z.string()).default([]),
   commandLimits: mapping.optional(),
   environment: fields(z.record(z.string(), z.string().optional())),
 });
