@@ -85,6 +85,7 @@ describe.skipIf(unmet('root', 'namespaces', 'gpg'))('signatures', () => {
       keyringAlone: ['no signature to verify', { keyring: at('a.asc') }],
       blank: ['no signature to verify', { signature: '' }],
       noSigners: ['an empty list', { signature: at('a.sig'), signed_by_any: [] }],
+      blankSigner: ['whole fingerprint', { signature: at('a.sig'), signed_by_any: '' }],
       expired: ['has expired', { signature: at('expired.sig') }],
       revoked: ['has been revoked', { signature: at('revoked.sig') }],
       stranger: ['not in the keyring', { signature: at('b.sig'), keyring: at('a.gpg') }],

@@ -116,8 +116,8 @@ export function isJobLeftToSalt(
     [...(jobs instanceof Dict ? jobs : [])].find(([key]) => str(key) === wanted)?.[1] ?? null;
   function has(config: Dict): boolean {
     const salts = config.get('schedule');
-    // Salt's `schedule.disable` saves this.
-    if (entry(salts, 'enabled') === false) return false;
+    // Salt's `schedule.disable` and `disable_job` save these.
+    if ([salts, entry(salts, name)].some((one) => entry(one, 'enabled') === false)) return false;
     return fromPillar || isCopyOfJob(entry(salts, name), entry(schedule, name));
   }
   const why =

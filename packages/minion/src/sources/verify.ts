@@ -17,13 +17,10 @@ const signature = z.preprocess(
   z.union([flag, z.string()], 'expected True or the address of a signature').optional(),
 );
 
-const fingerprints = blankable(
-  oneOrMany(
-    scalarText
-      .transform((text) => text.replace(/^0x|\s/g, '').toUpperCase())
-      .pipe(z.string().regex(/^([\dA-F]{40}|[\dA-F]{64})$/, "expected a key's whole fingerprint")),
-  ),
-);
+const fingerprint = scalarText
+  .transform((text) => text.replace(/^0x|\s/g, '').toUpperCase())
+  .pipe(z.string().regex(/^([\dA-F]{40}|[\dA-F]{64})$/, "expected a key's whole fingerprint"));
+const fingerprints = oneOrMany(fingerprint).optional();
 
 export const signatureParameters = {
   signature,
