@@ -137,6 +137,35 @@ test.concurrent.for(['fill', 'useUpInodes'] as const)(
   },
 );
 
+test.concurrent.for(['fill', 'useUpInodes'] as const)(
+  "after %s, a highstate runs with the tree's current modules",
+  async (spoil, t) => {
+    need(t, 'root', 'namespaces');
+    const modules = (word: string) => ({
+      'salt/_grains/site.mjs': `export const site = () => ({ site: '${word}' });`,
+      'salt/_modules/own.mjs': `import { defineFunction } from 'brine';
+        export const word = defineFunction({ summary: '', args: {}, effect: 'pure', run: () => '${word}' });`,
+    });
+    const files = {
+      ...modules('old'),
+      'salt/top.sls': "base: {'*': [free]}",
+      'salt/free.sls': `free:
+        cmd.run: [name: "rm @ROOT@/web/var/filler*; echo {{ grains.site }} {{ salt['own.word']() }}"]`,
+    };
+    const fleet = await stoppedAfter(t, Fleet.start({}, files));
+    const web = fleet.addMinion('web', { config: { sock_dir: '/run' } });
+    const disk = await onSmallDisk(t, web, 'var');
+    await fleet.ask('web', 'saltutil.sync_all');
+    disk[spoil]();
+    fleet.write(modules('new'));
+    expect((await fleet.ask('web', 'saltutil.sync_all')).web).toContain('ENOSPC');
+    expect(Object.values((await fleet.ask('web', 'state.apply')).web)).toMatchObject([
+      { result: true, changes: { stdout: 'new new' } },
+    ]);
+    expect((await fleet.ask('web', 'saltutil.sync_modules')).web).toEqual(['modules.own']);
+  },
+);
+
 test.concurrent('past journal_max_mb the loss of a return is reported', async (t) => {
   const fleet = await stoppedAfter(t, Fleet.start({ web: { config: { journal_max_mb: 1 } } }));
   const jobs = [];

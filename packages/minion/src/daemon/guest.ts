@@ -4,6 +4,7 @@ import { masked, secretsIn } from '@brine/common/log/secrets.ts';
 import { noteActivity } from '@brine/common/process/activity.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
+import { dropOverflow } from '../extensions/overflow.ts';
 import { createGrains, type Grains } from '../grains/grains.ts';
 import { Minion, type JobHooks, type MinionSetup } from '../minion.ts';
 
@@ -75,6 +76,7 @@ export async function runAsGuest<T>(
     return await minion.run({ ...hooks, progress }, work);
   } finally {
     forget();
+    dropOverflow();
     await told;
   }
 }

@@ -5,6 +5,7 @@ import { hasCode, unlessMissing } from '@brine/common/errors/error.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import { compareText } from '@brine/common/values/compare.ts';
+import { overflowCache, overflowed } from './overflow.ts';
 
 /** The `_KIND` folders that Brine loads modules from. */
 export const KINDS = ['modules', 'states', 'grains', 'pillar'] as const;
@@ -27,7 +28,7 @@ export interface Extension {
 
 export const isModuleFile = (file: string): boolean => /\.(mjs|py)$/.test(file);
 
-export const extensionsHome = ({ cachedir }: Cache): string => join(cachedir, 'extensions');
+const extensionsHome = ({ cachedir }: Cache): string => join(cachedir, 'extensions');
 
 /**
  * A link to the folder that holds one kind's modules. Node never loads a path twice, so each change
@@ -38,7 +39,7 @@ export function currentLink(config: Cache, kind: Kind): string {
 }
 
 /** Someone who may not read the minion's cache can still run the built-in functions. */
-export function currentFolder(config: Cache, kind: Kind, log?: Log): string | undefined {
+export function folderIn(config: Cache, kind: Kind, log?: Log): string | undefined {
   try {
     const link = currentLink(config, kind);
     // Most trees have no modules, and an error is slow to make.
@@ -51,6 +52,10 @@ export function currentFolder(config: Cache, kind: Kind, log?: Log): string | un
     return undefined;
   }
 }
+
+/** Where this process loads one kind's modules from. */
+export const currentFolder = (config: Cache, kind: Kind, log?: Log): string | undefined =>
+  folderIn(overflowed.has(kind) ? overflowCache() : config, kind, log);
 
 const INSTALLED_PATH = new RegExp(`/extensions/(${KINDS.join('|')})/[-0-9a-f]{36}/(.+)`);
 

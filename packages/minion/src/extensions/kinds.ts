@@ -52,7 +52,8 @@ export async function syncBeforeRun(context: Context, saltenv: string | undefine
   if (!saltenvs) return;
   const changed: Kind[] = [];
   for (const kind of kindsOf(context)) {
-    if ((await syncExtensions(context, kind, saltenvs)).changed) changed.push(kind);
+    const synced = await syncExtensions(context, kind, saltenvs, { mayOverflow: true });
+    if (synced.changed) changed.push(kind);
   }
   await followSync(context, changed, true);
 }

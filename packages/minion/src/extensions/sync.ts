@@ -10,10 +10,13 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { isDiskFull } from '@brine/common/files/full-disk.ts';
 import { withLock } from '@brine/common/files/lock.ts';
 import { confinedName } from '@brine/common/files/roots.ts';
 import type { Context } from '../api/context.ts';
-import { currentFolder, currentLink, isModuleFile, type Kind } from './installed.ts';
+import { currentFolder, currentLink, folderIn, isModuleFile } from './installed.ts';
+import type { Cache, Kind } from './installed.ts';
+import { overflowCache, overflowed } from './overflow.ts';
 
 type Host = Pick<Context, 'config' | 'tree'>;
 
@@ -27,8 +30,10 @@ export interface Synced {
   readonly changed: boolean;
 }
 
-/** Names of modules, in place of the config's `extmod_whitelist` and `extmod_blacklist`. */
-interface ModuleFilter {
+interface SyncOptions {
+  /** On a full disk, it is enough that this job has the modules. */
+  readonly mayOverflow?: boolean;
+  /** Names of modules, in place of the config's `extmod_whitelist` and `extmod_blacklist`. */
   readonly only?: readonly unknown[];
   readonly never?: readonly unknown[];
 }
@@ -75,6 +80,10 @@ async function install(link: string, files: Files, previous: string | undefined)
     mkdirSync(dirname(path), { recursive: true });
     await writeAtomic(path, content);
   }
+  // Loading would do this too, but by then the disk may be full.
+  if ([...files.keys()].some((file) => file.endsWith('.mjs'))) {
+    await (await import('./javascript/load.ts')).offerApi(join(home, name));
+  }
   symlinkSync(name, join(home, `${name}.link`));
   renameSync(join(home, `${name}.link`), link);
   for (const entry of readdirSync(home)) {
@@ -92,6 +101,15 @@ function compare(kind: string, installed: Files, files: Files): Synced {
   };
 }
 
+async function installIn(cache: Cache, kind: Kind, files: Files): Promise<void> {
+  const link = currentLink(cache, kind);
+  await withLock(`${dirname(link)}.lock`, async () => {
+    const previous = folderIn(cache, kind);
+    // Others may have waited to install the same, and would remove what the first is loading.
+    if (compare(kind, filesIn(previous), files).changed) await install(link, files, previous);
+  });
+}
+
 /** Makes the installed modules of one kind those of the tree's `_KIND` folders. */
 export async function syncExtensions(
   host: Host,
@@ -100,18 +118,21 @@ export async function syncExtensions(
   {
     only = host.config.extmod_whitelist?.get(kind),
     never = host.config.extmod_blacklist?.get(kind),
-  }: ModuleFilter = {},
+    mayOverflow = false,
+  }: SyncOptions = {},
 ): Promise<Synced> {
   const wanted = (name: string): boolean =>
     (only?.includes(name) ?? true) && !never?.includes(name);
   const files = await filesInTree(host, kind, saltenvs, wanted);
   const synced = compare(kind, filesIn(currentFolder(host.config, kind)), files);
-  if (!synced.changed) return synced;
-  const link = currentLink(host.config, kind);
-  await withLock(`${dirname(link)}.lock`, async () => {
-    const previous = currentFolder(host.config, kind);
-    // Others may have waited to install the same, and would remove what the first is loading.
-    if (compare(kind, filesIn(previous), files).changed) await install(link, files, previous);
-  });
+  if (!synced.changed && !overflowed.has(kind)) return synced;
+  try {
+    await installIn(host.config, kind, files);
+    overflowed.delete(kind);
+  } catch (error) {
+    if (!mayOverflow || !isDiskFull(error)) throw error;
+    await installIn(overflowCache(), kind, files);
+    overflowed.add(kind);
+  }
   return synced;
 }

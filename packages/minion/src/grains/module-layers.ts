@@ -91,7 +91,7 @@ export async function moduleLayers(
   const collectorsOf = async (file: Extension, host: GrainsHost): Promise<Collector[]> =>
     file.language === 'python'
       ? (await import('../python/grains.ts')).grainCollectors(file, host, python)
-      : (await import('../extensions/javascript/definitions.ts')).grainCollectors(file, host);
+      : (await import('../extensions/javascript/definitions.ts')).grainCollectors(file);
 
   for (const file of files) {
     const collectors = await attempt(file.label, 'loading', (host) => collectorsOf(file, host));

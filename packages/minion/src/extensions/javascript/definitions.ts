@@ -9,9 +9,9 @@ import { defineFunction, type FunctionDefinition } from '../../api/define-functi
 import { change, defineState, type Plan, type StateDefinition } from '../../api/define-state.ts';
 import { namedPath } from '../../api/edited-paths.ts';
 import { WouldAct } from '../../api/would-act.ts';
-import type { Collector, GrainsHost } from '../../grains/module-layers.ts';
+import type { Collector } from '../../grains/module-layers.ts';
 import type { Loader } from '../extensions.ts';
-import type { Cache, Extension } from '../installed.ts';
+import type { Extension } from '../installed.ts';
 import { grainsContext, publishedContext } from './context.ts';
 import { inDryRun } from './dry-run.ts';
 import { loadExports, within } from './load.ts';
@@ -20,12 +20,8 @@ import * as shapes from './shapes.ts';
 type Callable = (...args: unknown[]) => unknown;
 
 /** A file's definitions by the names they are exported under. Other exports are its own affair. */
-async function specsOf<T>(
-  file: Extension,
-  config: Cache,
-  shape: z.ZodType<T>,
-): Promise<[string, T][]> {
-  const exported = Object.entries(await loadExports(file, config));
+async function specsOf<T>(file: Extension, shape: z.ZodType<T>): Promise<[string, T][]> {
+  const exported = Object.entries(await loadExports(file));
   return within(file, () => {
     const found = exported.filter(([, value]) => shapes.isDefinition(value));
     if (found.length > 0)
@@ -50,14 +46,14 @@ function asFunction(
   });
 }
 
-export const loadFunctions: Loader<FunctionDefinition> = async (file, { config }) => {
-  const specs = await specsOf(file, config, shapes.functionSpec);
+export const loadFunctions: Loader<FunctionDefinition> = async (file) => {
+  const specs = await specsOf(file, shapes.functionSpec);
   const definitions = new Map(specs.map(([name, spec]) => [name, asFunction(file, name, spec)]));
   return { module: file.name, definitions };
 };
 
-export const loadPillar: Loader<FunctionDefinition> = async (file, { config }) => {
-  const spec = new Map(await specsOf(file, config, shapes.pillarSpec)).get('default');
+export const loadPillar: Loader<FunctionDefinition> = async (file) => {
+  const spec = new Map(await specsOf(file, shapes.pillarSpec)).get('default');
   if (!spec) throw new BrineError(`${file.label}: its definition must be the default export`);
   const { args, fetch: run } = spec;
   const fetch = asFunction(file, 'ext_pillar', { summary: '', args, effect: 'reads-host', run });
@@ -87,9 +83,9 @@ function planning(file: Extension, makePlan: Callable): StateDefinition['plan'] 
       : planned(args, context);
 }
 
-export const loadStates: Loader<StateDefinition> = async (file, { config }) => {
+export const loadStates: Loader<StateDefinition> = async (file) => {
   const definitions = new Map<string, StateDefinition>();
-  for (const [name, spec] of await specsOf(file, config, shapes.stateSpec)) {
+  for (const [name, spec] of await specsOf(file, shapes.stateSpec)) {
     const [plan, onWatch] = [
       planning(file, spec.plan),
       spec.onWatch && planning(file, spec.onWatch),
@@ -106,8 +102,8 @@ export const loadStates: Loader<StateDefinition> = async (file, { config }) => {
 const isCallable = (value: unknown): value is Callable => typeof value === 'function';
 
 /** A grain module's `defineGrains` exports, and its plain functions of the grains so far. */
-export async function grainCollectors(file: Extension, host: GrainsHost): Promise<Collector[]> {
-  const exported = Object.entries(await loadExports(file, host.config)).filter(
+export async function grainCollectors(file: Extension): Promise<Collector[]> {
+  const exported = Object.entries(await loadExports(file)).filter(
     ([name, value]) => !name.startsWith('_') && (isCallable(value) || shapes.isDefinition(value)),
   );
   const text = readFileSync(file.path, 'utf8');

@@ -6,14 +6,14 @@ import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { importModule } from '@brine/common/files/import-module.ts';
 import { runProcess } from '@brine/common/process/run.ts';
 import { API } from '../../public/api.ts';
-import { extensionsHome, placeInTree, type Cache, type Extension } from '../installed.ts';
+import { placeInTree, type Extension } from '../installed.ts';
 
 const API_KEY = 'brine.api';
 
-/** Node finds `brine` above the installed modules. It hands over this very process's classes. */
-async function offerApi(config: Cache): Promise<void> {
+/** Node finds `brine` above a folder of installed modules. It hands over this very process's classes. */
+export async function offerApi(modules: string): Promise<void> {
   Reflect.set(globalThis, Symbol.for(API_KEY), API);
-  const folder = join(extensionsHome(config), 'node_modules', 'brine');
+  const folder = join(modules, '..', '..', 'node_modules', 'brine');
   const files = {
     'package.json': JSON.stringify({ name: 'brine', exports: './index.mjs' }),
     'index.mjs': `export const { ${Object.keys(API).join(', ')} } = globalThis[Symbol.for('${API_KEY}')];\n`,
@@ -55,11 +55,8 @@ function reasonOf(error: unknown): string {
   return messageOf(error).replaceAll(/\/[^\s'"]*\.mjs/g, (path) => placeInTree(path)?.file ?? path);
 }
 
-export async function loadExports(
-  file: Extension,
-  config: Cache,
-): Promise<Readonly<Record<string, unknown>>> {
-  await offerApi(config);
+export async function loadExports(file: Extension): Promise<Readonly<Record<string, unknown>>> {
+  await offerApi(dirname(file.path));
   try {
     return await importModule(file.path);
   } catch (error) {
