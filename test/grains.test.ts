@@ -109,7 +109,9 @@ test('a module or function that fails says why and leaves the others', async (t)
   expect(value).toEqual({ kernel: 'Linux', load: 0.5, hidden: '', old: 1 });
   expect(stderr).toContain('the grains of salt://_grains/a-broken.mjs are missing');
   expect(stderr).toContain(
-    'a() in salt://_grains/mixed.mjs are missing: salt://_grains/mixed.mjs:2: no rack',
+    'a() in salt://_grains/mixed.mjs:2 are missing: salt://_grains/mixed.mjs:2: no rack',
   );
-  expect(stderr).toContain('b() in salt://_grains/mixed.mjs are missing: it must return an object');
+  expect(stderr).toContain(
+    'b() in salt://_grains/mixed.mjs:3 are missing: it must return an object',
+  );
 });

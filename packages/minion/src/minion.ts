@@ -16,6 +16,7 @@ import { NamedCopies } from './link/named-copies.ts';
 import { LocalTree } from './local-tree.ts';
 import { localPillarSource } from './pillar/local-source.ts';
 import { createPillar, type Pillar } from './pillar/pillar.ts';
+import { withGrainFaults } from './pillar/source.ts';
 
 export interface MinionSetup {
   readonly id: string;
@@ -52,7 +53,12 @@ export class Minion {
     const source = this.#link
       ? remotePillarSource(this.#link, grains, config)
       : localPillarSource(() => this.#context({ jid: '', progress: () => {} }, fileRoots(config)));
-    this.pillar = createPillar({ config, source, recompiles, onHeld });
+    this.pillar = createPillar({
+      config,
+      source: withGrainFaults(source, grains),
+      recompiles,
+      onHeld,
+    });
   }
 
   #context(hooks: JobHooks, tree: Context['tree'], copies?: NamedCopies): Context {

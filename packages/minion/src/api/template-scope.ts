@@ -1,6 +1,7 @@
 import { NotAvailable } from '@brine/common/api/registry.ts';
 import type { FunctionTable, Scope } from '@brine/common/render/scope.ts';
 import type { Value } from '@brine/common/values/value.ts';
+import { completeOnly } from '../grains/faults.ts';
 import { READ_ON_HOST, runDefinition, valueOf } from './call.ts';
 import type { Context } from './context.ts';
 
@@ -38,6 +39,7 @@ export function templateScope(
   variables: Iterable<readonly [string, Value]> = [],
 ): Scope {
   const { config, tree, saltenv, log, opts } = context;
+  const grains = completeOnly(context.grains);
   return {
     settings: config,
     tree,
@@ -46,9 +48,9 @@ export function templateScope(
     deadline: context.deadline,
     variables: new Map([['opts', opts], ['saltenv', saltenv], ...variables]),
     lazy: new Map([
-      ['grains', () => context.grains.current()],
+      ['grains', () => grains.current()],
       ['pillar', () => context.pillar.current()],
     ]),
-    functions: () => functionTable(context),
+    functions: () => functionTable({ ...context, grains }),
   };
 }

@@ -2,13 +2,9 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { Outcome } from '../api/define-function.ts';
-import { grainFaults } from '../grains/module-layers.ts';
 import { loadSelection, type Selection } from './compile/load.ts';
 import { selectFromTop, type SelectOptions } from './compile/top.ts';
 import { applyHigh, refusal, STATE_FAILED, type Request } from './request.ts';
-
-const NO_GRAINS =
-  'A grain module cannot be loaded, so the top file may choose the wrong states (force=True goes on):';
 
 /** Does `work` with what the top files give this minion, unless one of them is broken. */
 export async function withTop(
@@ -49,8 +45,6 @@ export function applyTop(
   const { exclude, whitelist } = request;
   const listed = (sls: string): boolean => !whitelist?.length || whitelist.includes(sls);
   return withTop(context, async (selection) => {
-    const faults = request.force ? [] : grainFaults(await context.grains.current());
-    if (faults.length > 0) return refusal([NO_GRAINS, ...faults].map((message) => ({ message })));
     if (selection.size === 0) {
       return noStates(
         'No Top file or master_tops data matches found. Please see master log for details.',

@@ -8,6 +8,7 @@ import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { Outcome } from '../api/define-function.ts';
+import { completeOnly, evenIfIncomplete, grainFaults } from '../grains/faults.ts';
 import { BROKEN_PILLAR, BrokenPillar } from '../pillar/pillar.ts';
 import { compile, type CompileOptions } from './compile/compile.ts';
 import type { High } from './compile/declaration.ts';
@@ -20,6 +21,8 @@ import { runStates } from './run/runner.ts';
 export const COMPILE_ERROR = 1;
 export const STATE_FAILED = 2;
 const PILLAR_ERROR = 5;
+
+const NO_GRAINS = 'A grain module failed, so states may come out wrong (force=True goes on):';
 
 export const DISABLED_GRAIN = 'state_runs_disabled';
 
@@ -79,14 +82,27 @@ async function isDry({ config, grains, pillar }: Context, request: Request): Pro
   return ((await grains.current()).get('test') ?? inPillar) === true;
 }
 
-/** Answers a request that compiles states, unless the pillar is broken. */
+/** A module may have failed only for a while, as at boot before the network, so it is tried again. */
+async function lastingGrainFaults({ grains, pillar }: Context): Promise<string[]> {
+  if (grainFaults(await grains.current()).length === 0) return [];
+  const faults = grainFaults(await grains.refresh());
+  // Whatever uses the pillar next reports its faults.
+  if (faults.length === 0) await pillar.refresh().catch(() => {});
+  return faults;
+}
+
+/** Answers a request that compiles states, unless grains are missing or the pillar is broken. */
 export async function answer(
   outer: Context,
   request: Request,
   work: (context: Context) => Promise<Value | Outcome>,
 ): Promise<Value | Outcome> {
+  const faults = request.force ? [] : await lastingGrainFaults(outer);
+  if (faults.length > 0) return refusal([NO_GRAINS, ...faults].map((message) => ({ message })));
+  // A state may have the grains collected again.
+  const grains = (request.force ? evenIfIncomplete : completeOnly)(outer.grains);
   const pillar = request.force ? outer.pillar.evenIfBroken() : outer.pillar;
-  const context = narrow({ ...outer, pillar }, request);
+  const context = narrow({ ...outer, grains, pillar }, request);
   try {
     await context.pillar.current();
   } catch (error) {

@@ -1,7 +1,8 @@
 import { str } from '@brine/common/values/repr.ts';
-import { Dict } from '@brine/common/values/value.ts';
+import { dict, Dict } from '@brine/common/values/value.ts';
 import { invoke } from '../api/call.ts';
 import type { Context } from '../api/context.ts';
+import { grainFaults } from '../grains/faults.ts';
 import { KINDS, type Kind } from './installed.ts';
 import { syncExtensions } from './sync.ts';
 
@@ -25,7 +26,9 @@ export async function environmentsToSync(context: Context): Promise<string[] | u
     ),
   );
   if (!used.includes(true)) return [saltenv];
-  const { value, retcode } = await invoke(context, 'state.show_top');
+  // This sync may bring the mended module.
+  const force = grainFaults(await context.grains.current()).length > 0;
+  const { value, retcode } = await invoke(context, 'state.show_top', [], dict({ force }));
   if (retcode !== 0 || !(value instanceof Dict)) return undefined;
   return value.size > 0 ? Array.from(value.keys(), str) : [saltenv];
 }
@@ -39,7 +42,9 @@ export async function followSync(
   if (changed.length > 0) await extensions.reload();
   if (!refresh) return;
   if (changed.includes('grains')) await grains.refresh();
-  if (config.file_client === 'local' && changed.some((kind) => kind !== 'states')) {
+  const inPillar = (kind: Kind): boolean =>
+    config.file_client === 'local' ? kind !== 'states' : kind === 'grains';
+  if (changed.some(inPillar)) {
     // The compile logs its faults, and whatever uses the pillar next reports them.
     await pillar.refresh().catch(() => {});
   }

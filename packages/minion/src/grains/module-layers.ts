@@ -1,20 +1,13 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
-import { str } from '@brine/common/values/repr.ts';
 import { dict, Dict, typeName, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../api/context.ts';
 import { installedExtensions, type Extension } from '../extensions/installed.ts';
+import { ERRORS_GRAIN } from './faults.ts';
 import type { Grains } from './grains.ts';
 import { combine, type Layer } from './layers.ts';
 
 const TIME_LIMIT_SECONDS = 10;
-
-/** The grain that lists the modules which could not be loaded. */
-const ERRORS_GRAIN = '_errors';
-
-/** Why some grains are missing, such that targeting by them cannot be trusted. */
-export const grainFaults = (grains: Dict): string[] =>
-  [grains.get(ERRORS_GRAIN) ?? []].flat().map(str);
 
 /** All that a grain module may use. Its `grains` are those collected so far. */
 export interface GrainsHost extends Pick<
@@ -31,9 +24,6 @@ export interface Collector {
   readonly line?: number;
   collect(host: GrainsHost): Promise<Value>;
 }
-
-/** A module needs a part of Salt that Brine lacks, so under Salt it would have worked. */
-export class NeedsSalt extends BrineError {}
 
 /** Runs a module's code. At the time limit, the programs that it started are killed. */
 async function inTime<T>(stop: AbortController, work: () => Promise<T>): Promise<T> {
@@ -57,6 +47,9 @@ function asGrains(returned: Value): Dict {
   throw new BrineError(`it must return an object, not a ${typeName(data)}`);
 }
 
+/** Whether a fault is of a whole module, which cannot be loaded, and not of one of its functions. */
+export const isLoadFault = (fault: string): boolean => fault.startsWith('the grains of salt://');
+
 /** Calls each public function of each module, in name order, with the grains so far. */
 export async function moduleLayers(
   setup: Omit<GrainsHost, 'grains'>,
@@ -73,7 +66,6 @@ export async function moduleLayers(
 
   async function attempt<T>(
     what: string,
-    stage: 'loading' | 'running',
     work: (host: GrainsHost) => Promise<T>,
   ): Promise<T | undefined> {
     const stop = new AbortController();
@@ -83,7 +75,7 @@ export async function moduleLayers(
     } catch (error) {
       const message = `the grains of ${what} are missing: ${messageOf(error)}`;
       log.error(message);
-      if (stage === 'loading' || error instanceof NeedsSalt) errors.push(message);
+      errors.push(message);
       return undefined;
     }
   }
@@ -94,10 +86,11 @@ export async function moduleLayers(
       : (await import('../extensions/javascript/definitions.ts')).grainCollectors(file);
 
   for (const file of files) {
-    const collectors = await attempt(file.label, 'loading', (host) => collectorsOf(file, host));
+    const collectors = await attempt(file.label, (host) => collectorsOf(file, host));
     for (const collector of collectors ?? []) {
       const { name, line } = collector;
-      const data = await attempt(`${name}() in ${file.label}`, 'running', async (host) =>
+      const where = line === undefined ? file.label : `${file.label}:${line}`;
+      const data = await attempt(`${name}() in ${where}`, async (host) =>
         asGrains(await collector.collect(host)),
       );
       const placeOf: Layer['placeOf'] = () => ({ file: file.label, line });

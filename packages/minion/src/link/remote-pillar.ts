@@ -6,6 +6,7 @@ import type { MinionService } from '@brine/common/protocol/messages.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { currentFolder } from '../extensions/installed.ts';
+import { grainFaults } from '../grains/faults.ts';
 import type { Grains } from '../grains/grains.ts';
 import { grainsFromModules } from '../grains/layers.ts';
 import type { PillarSource } from '../pillar/source.ts';
@@ -17,19 +18,22 @@ export function remotePillarSource(
   grains: Grains,
   config: MinionConfig,
 ): PillarSource {
+  // The master must not store the pillar of incomplete grains, nor approve them as a first sync.
+  const isComplete = async (): Promise<boolean> => grainFaults(await grains.current()).length === 0;
   const asked = async (
     request: CompileRequest,
   ): Promise<Omit<Ask<MinionService, 'pillar'>, 'standard'>> => ({
     ...request,
     override: request.override && encode(request.override),
     grains: encode(await grains.current()),
-    fromModules: currentFolder(config, 'grains')
-      ? grainsFromModules((await grains.layers?.()) ?? [])
-      : undefined,
+    fromModules:
+      currentFolder(config, 'grains') && (await isComplete())
+        ? grainsFromModules((await grains.layers?.()) ?? [])
+        : undefined,
   });
   return {
     async compile(request) {
-      const standard = isStandard(request, config);
+      const standard = isStandard(request, config) && (await isComplete());
       const { data, errors, secrets } = await link.ask('pillar', {
         ...(await asked(request)),
         standard,

@@ -6,12 +6,10 @@ import { fields } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import { WouldAct } from '../api/would-act.ts';
 import { placeInTree } from '../extensions/installed.ts';
-import { NeedsSalt } from '../grains/module-layers.ts';
 
 const fault = fields(
   z.object({
     reason: z.string(),
-    needs_salt: z.boolean(),
     /** Innermost first. A rendered source has its label for a path, and is marked. */
     trace: z.array(z.tuple([z.string(), z.int(), z.boolean()])),
   }),
@@ -19,12 +17,11 @@ const fault = fields(
 
 /** A Python exception, at the innermost line that is the user's. */
 export function faultFrom(sent: Value): BrineError {
-  const { reason, needs_salt, trace } = fault.parse(sent);
+  const { reason, trace } = fault.parse(sent);
   const [place] = trace.flatMap(([file, line, rendered]) =>
     rendered ? { file, line } : (placeInTree(file, line) ?? []),
   );
-  const error = place ? new SourceError(reason, place) : new BrineError(reason);
-  return needs_salt ? new NeedsSalt(error.message) : error;
+  return place ? new SourceError(reason, place) : new BrineError(reason);
 }
 
 /** The name of the exception that Python is to raise for an error of Brine's, and its message. */

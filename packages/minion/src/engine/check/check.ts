@@ -9,7 +9,7 @@ import { str } from '@brine/common/values/repr.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { CallObserver, Context } from '../../api/context.ts';
 import type { FunctionDefinition } from '../../api/define-function.ts';
-import { grainFaults } from '../../grains/module-layers.ts';
+import { evenIfIncomplete, grainFaults } from '../../grains/faults.ts';
 import { errorsOf } from '../../pillar/pillar.ts';
 import { unsupportedInPillar } from '../../pillar/unsupported.ts';
 import { compile, type Compiled } from '../compile/compile.ts';
@@ -83,7 +83,7 @@ class Check {
   #hostReads = 0;
 
   constructor(
-    outer: CheckContext,
+    private readonly outer: CheckContext,
     private readonly request: CheckRequest,
   ) {
     const observe: CallObserver = (name, { effect }) => {
@@ -91,8 +91,10 @@ class Check {
         throw new BrineError(`${NOT_CALLED} ${name}; ${request.advice}`);
       if (effect !== 'pure') this.#hostReads += 1;
     };
-    const pillar = outer.pillar ?? watchedPillar(outer, this.findings, request.pillarHost);
-    const narrowed = narrow({ ...outer, pillar: pillar.evenIfBroken() }, request);
+    const grains = evenIfIncomplete(outer.grains);
+    const pillar =
+      outer.pillar ?? watchedPillar({ ...outer, grains }, this.findings, request.pillarHost);
+    const narrowed = narrow({ ...outer, grains, pillar: pillar.evenIfBroken() }, request);
     narrowed.opts.set('test', true);
     this.#refusal = request.elsewhere ? refusalToLoad(outer.config, request.advice) : undefined;
     const registries = this.#refusal && withoutLoading(outer.config, this.#refusal);
@@ -133,14 +135,15 @@ class Check {
   }
 
   async run(): Promise<void> {
-    const { pillar, config, grains, extensions, states } = this.#context;
+    const { pillar, config, extensions, states } = this.#context;
     for (const refusal of this.#context.refusals ?? []) this.#add('errors', refusal);
     const broken = this.#refusal ? [] : await extensions.faults();
-    for (const message of [...grainFaults(await grains.current()), ...broken]) {
+    const missing = grainFaults(await this.outer.grains.current());
+    for (const message of [...missing, ...broken]) {
       this.#add('errors', { message });
     }
     for (const error of errorsOf(await pillar.current())) {
-      this.#add('errors', { message: `pillar: ${error}` });
+      if (!missing.includes(error)) this.#add('errors', { message: `pillar: ${error}` });
     }
     const lacking = unsupportedInPillar(await pillar.current(), config);
     if (lacking) this.#add('errors', { message: lacking });

@@ -8,7 +8,8 @@ import { defineFunction, type FunctionDefinition } from '../../api/define-functi
 import type { Kind } from '../../extensions/installed.ts';
 import { environmentsToSync, followSync, kindsOf } from '../../extensions/kinds.ts';
 import { syncExtensions } from '../../extensions/sync.ts';
-import { grainFaults } from '../../grains/module-layers.ts';
+import { grainFaults, requireComplete } from '../../grains/faults.ts';
+import { isLoadFault } from '../../grains/module-layers.ts';
 
 /** The keys of Salt's `sync_all`, which scripts look up. */
 const SALT_KINDS = `clouds beacons modules states sdb grains renderers returners output utils
@@ -29,11 +30,6 @@ const syncArguments = {
 function listed(filter: z.output<typeof nameFilter>, kind: string): Value[] | undefined {
   const found = filter instanceof Dict ? filter.get(kind) : filter;
   return found === undefined ? undefined : [found].flat();
-}
-
-function requireSound(grains: Dict): void {
-  const faults = grainFaults(grains);
-  if (faults.length > 0) throw new BrineError(faults.join('\n'));
 }
 
 async function sync(
@@ -60,7 +56,9 @@ async function sync(
   await followSync(context, changed, args.refresh);
   if (args.refresh && kinds.includes('grains')) {
     const { grains } = context;
-    requireSound(await (changed.includes('grains') ? grains.current() : grains.refresh()));
+    const collected = await (changed.includes('grains') ? grains.current() : grains.refresh());
+    const faults = grainFaults(collected).filter(isLoadFault);
+    if (faults.length > 0) throw new BrineError(faults.join('\n'));
   }
   return updated;
 }
@@ -93,7 +91,7 @@ export const refresh_grains = defineFunction({
   args: { refresh_pillar: noEffect, clean_pillar_cache: noEffect },
   effect: 'changes-host',
   async run(_, { grains }) {
-    requireSound(await grains.refresh());
+    requireComplete(await grains.refresh());
     return true;
   },
 });

@@ -37,4 +37,4 @@ def describe(error):
         reason = str(error)
     else:
         reason = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
-    return {"reason": reason, "needs_salt": bool(missing), "trace": _trace(error)}
+    return {"reason": reason, "trace": _trace(error)}
