@@ -10,7 +10,7 @@ const PROGRAMS = {
   'brine-master': 'packages/master/src/cli/brine-master.ts',
   'brine-minion': 'packages/minion/src/cli/brine-minion.ts',
   'brine-run': 'packages/master/src/cli/brine-run.ts',
-  'minion-worker': 'packages/minion/src/daemon/worker.ts',
+  'minion-worker': 'packages/minion/src/cli/minion-worker.ts',
   'pillar-worker': 'packages/master/src/pillar/worker.ts',
 };
 /** These use `import()` on files outside the build, which packed code cannot. */

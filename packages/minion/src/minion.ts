@@ -16,7 +16,7 @@ import { NamedCopies } from './link/named-copies.ts';
 import { LocalTree } from './local-tree.ts';
 import { localPillarSource } from './pillar/local-source.ts';
 import { createPillar, type Pillar } from './pillar/pillar.ts';
-import { withGrainFaults } from './pillar/source.ts';
+import { withGrainFaults, type PillarSource } from './pillar/source.ts';
 
 export interface MinionSetup {
   readonly id: string;
@@ -27,6 +27,8 @@ export interface MinionSetup {
   readonly grains: Grains;
   /** Absent without a master. */
   readonly link?: MasterLink;
+  /** Takes the place of compiling a masterless minion's pillar in this process. */
+  readonly localPillar?: PillarSource;
   /** Whether it serves many jobs, each of which wants pillar as it is then. */
   readonly lasting: boolean;
   onPillar?(this: void, pillar: Dict): void;
@@ -52,13 +54,18 @@ export class Minion {
     this.#link = config.file_client === 'remote' ? setup.link : undefined;
     const source = this.#link
       ? remotePillarSource(this.#link, grains, config)
-      : localPillarSource(() => this.#context({ jid: '', progress: () => {} }, fileRoots(config)));
+      : (setup.localPillar ?? this.localPillarSource());
     this.pillar = createPillar({
       config,
       source: withGrainFaults(source, grains),
       recompiles,
       onHeld,
     });
+  }
+
+  localPillarSource(): PillarSource {
+    const hooks = { jid: '', progress: () => {} };
+    return localPillarSource(() => this.#context(hooks, fileRoots(this.loaded.config)));
   }
 
   #context(hooks: JobHooks, tree: Context['tree'], copies?: NamedCopies): Context {

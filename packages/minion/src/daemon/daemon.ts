@@ -64,6 +64,10 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     onJob: (job) => jobs.receive(job),
   });
   const grains = createGrains({ id, loaded, log, announce });
+  const localPillar =
+    config.file_client === 'local'
+      ? (await import('../tree-worker/pillar.ts')).workerPillarSource({ id, loaded, grains, log })
+      : undefined;
   const minion = new Minion({
     id,
     loaded,
@@ -71,6 +75,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     program: 'salt-minion',
     grains,
     link,
+    localPillar,
     lasting: true,
     onPillar: (pillar) => void followPillar(pillar),
   });

@@ -20,6 +20,12 @@ export class Limiter {
     });
   }
 
+  /** `run`, for a task that nobody cancels. */
+  inTurn<T>(task: () => Promise<T>): Promise<T> {
+    if (!this.isFull) return this.count(task);
+    return new Promise((resolve) => this.#waiting.add(() => resolve(this.count(task))));
+  }
+
   /** Runs `task` at once, even past the limit, and has it take a place. */
   async count<T>(task: () => Promise<T>): Promise<T> {
     this.#running += 1;

@@ -22,13 +22,15 @@ export const assignment = record({
 });
 export type Assignment = z.output<typeof assignment>;
 
+export const logReport = z.object({
+  type: z.literal('log'),
+  level: z.enum(['debug', 'info', 'warn', 'error']),
+  text: z.string(),
+});
+
 export const report = fields(
   z.discriminatedUnion('type', [
-    z.object({
-      type: z.literal('log'),
-      level: z.enum(['debug', 'info', 'warn', 'error']),
-      text: z.string(),
-    }),
+    logReport,
     z.object({ type: z.literal('progress'), text: z.string() }),
     z.object({ type: z.literal('return'), ...returnShape }),
   ]),

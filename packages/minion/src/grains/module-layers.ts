@@ -19,10 +19,10 @@ export interface GrainsHost extends Pick<
 }
 
 /** One function of a grain module. */
-export interface Collector {
+export interface Collector<Host = GrainsHost> {
   readonly name: string;
   readonly line?: number;
-  collect(host: GrainsHost): Promise<Value>;
+  collect(host: Host): Promise<Value>;
 }
 
 /** Runs a module's code. At the time limit, the programs that it started are killed. */
@@ -59,7 +59,8 @@ export async function moduleLayers(
   const files = installedExtensions(config, 'grains', log);
   if (files.length === 0) return [];
   const { Python } = await import('../python/child.ts');
-  const python = new Python(setup);
+  const { TreeWorker } = await import('../tree-worker/tree-worker.ts');
+  const [python, worker] = [new Python(setup), new TreeWorker(log)];
   const layers: Layer[] = [];
   const errors: string[] = [];
   const grains = { current: async (): Promise<Dict> => combine([...below, ...layers], config) };
@@ -83,7 +84,7 @@ export async function moduleLayers(
   const collectorsOf = async (file: Extension, host: GrainsHost): Promise<Collector[]> =>
     file.language === 'python'
       ? (await import('../python/grains.ts')).grainCollectors(file, host, python)
-      : (await import('../extensions/javascript/definitions.ts')).grainCollectors(file);
+      : (await import('../tree-worker/grains.ts')).grainCollectors(file, host, worker);
 
   for (const file of files) {
     const collectors = await attempt(file.label, (host) => collectorsOf(file, host));
@@ -98,6 +99,7 @@ export async function moduleLayers(
     }
   }
   python.close();
+  worker.close();
   if (errors.length > 0) layers.push({ name: 'module', data: dict({ [ERRORS_GRAIN]: errors }) });
   return layers;
 }

@@ -18,8 +18,10 @@ import { checked, plainMapping } from './shapes.ts';
 
 const LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 
+export type ModuleHost = Omit<GrainsHost, 'config'>;
+
 export function grainsContext(
-  host: GrainsHost & Pick<Context, 'readOnly'>,
+  host: ModuleHost & Pick<Context, 'readOnly'>,
 ): Record<keyof Published.GrainsContext, unknown> {
   const { id, log, signal, environment } = host;
   async function run(argv: string[], options: Published.RunOptions = {}): Promise<Published.Ran> {

@@ -12,9 +12,9 @@ import { WouldAct } from '../../api/would-act.ts';
 import type { Collector } from '../../grains/module-layers.ts';
 import type { Loader } from '../extensions.ts';
 import type { Extension } from '../installed.ts';
-import { grainsContext, publishedContext } from './context.ts';
+import { grainsContext, publishedContext, type ModuleHost } from './context.ts';
 import { inDryRun } from './dry-run.ts';
-import { loadExports, within } from './load.ts';
+import { loadExports, within, type ModuleFile } from './load.ts';
 import * as shapes from './shapes.ts';
 
 type Callable = (...args: unknown[]) => unknown;
@@ -102,7 +102,7 @@ export const loadStates: Loader<StateDefinition> = async (file) => {
 const isCallable = (value: unknown): value is Callable => typeof value === 'function';
 
 /** A grain module's `defineGrains` exports, and its plain functions of the grains so far. */
-export async function grainCollectors(file: Extension): Promise<Collector[]> {
+export async function grainCollectors(file: ModuleFile): Promise<Collector<ModuleHost>[]> {
   const exported = Object.entries(await loadExports(file)).filter(
     ([name, value]) => !name.startsWith('_') && (isCallable(value) || shapes.isDefinition(value)),
   );

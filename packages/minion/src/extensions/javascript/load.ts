@@ -8,6 +8,8 @@ import { runProcess } from '@brine/common/process/run.ts';
 import { API } from '../../public/api.ts';
 import { placeInTree, type Extension } from '../installed.ts';
 
+export type ModuleFile = Pick<Extension, 'path' | 'label'>;
+
 const API_KEY = 'brine.api';
 
 /** Node finds `brine` above a folder of installed modules. It hands over this very process's classes. */
@@ -38,7 +40,7 @@ const placeOf = (error: unknown): Place | undefined =>
   error instanceof Error ? placeIn(error.stack ?? '') : undefined;
 
 /** Node's syntax errors name no file, so it is asked to check the module and what it may import. */
-async function findSyntaxError({ path }: Extension): Promise<Place | undefined> {
+async function findSyntaxError({ path }: ModuleFile): Promise<Place | undefined> {
   const folder = dirname(path);
   const others = readdirSync(folder, { recursive: true, encoding: 'utf8' })
     .filter((name) => name.endsWith('.mjs'))
@@ -55,7 +57,7 @@ function reasonOf(error: unknown): string {
   return messageOf(error).replaceAll(/\/[^\s'"]*\.mjs/g, (path) => placeInTree(path)?.file ?? path);
 }
 
-export async function loadExports(file: Extension): Promise<Readonly<Record<string, unknown>>> {
+export async function loadExports(file: ModuleFile): Promise<Readonly<Record<string, unknown>>> {
   await offerApi(dirname(file.path));
   try {
     return await importModule(file.path);
@@ -67,7 +69,7 @@ export async function loadExports(file: Extension): Promise<Readonly<Record<stri
 }
 
 /** Runs a module's code. Whatever it throws is a fault at a line of that module. */
-export async function within<T>(file: Extension, work: () => T | Promise<T>): Promise<T> {
+export async function within<T>(file: ModuleFile, work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
