@@ -1,6 +1,6 @@
 // How long the grouping of `state.drift` takes for a large fleet, and how much it holds.
 import { toValue } from '@brine/common/values/convert.ts';
-import { DriftGroups } from '@brine/master/drift/groups.ts';
+import { DriftGroups } from '@brine/master/runners/state/drift/groups.ts';
 
 const MINIONS = 10_000;
 const STATES = 10;

@@ -2,8 +2,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { terminalLog } from '../packages/common/src/cli/terminal-log.ts';
 import { loadMinionConfig } from '../packages/common/src/config/minion.ts';
-import { terminalLog } from '../packages/common/src/log/terminal-log.ts';
 import { createGrains } from '../packages/minion/src/grains/grains.ts';
 import { childrenCpuMs, cpuMs, median } from './timing.ts';
 

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
-import { mineOf } from '@brine/master/mine/mine.ts';
+import { mineOf } from '@brine/master/services/mine/mine.ts';
 import { saveMine } from '@brine/master/store/mine.ts';
 import { saveMinions } from '@brine/master/store/minions.ts';
 import { Store } from '@brine/master/store/store.ts';

@@ -3,10 +3,10 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
-import { terminalLog } from '@brine/common/log/terminal-log.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { PillarPool } from '@brine/master/pillar/pool.ts';
+import { PillarPool } from '@brine/master/render/pool.ts';
 import { writeWorkload } from './workload.ts';
 
 const MS_PER_TICK = 10;

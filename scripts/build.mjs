@@ -11,7 +11,7 @@ const PROGRAMS = {
   'brine-minion': 'packages/minion/src/cli/brine-minion.ts',
   'brine-run': 'packages/master/src/cli/brine-run.ts',
   'minion-worker': 'packages/minion/src/cli/minion-worker.ts',
-  'pillar-worker': 'packages/master/src/pillar/worker.ts',
+  'pillar-worker': 'packages/master/src/render/worker.ts',
 };
 /** These use `import()` on files outside the build, which packed code cannot. */
 const UNPACKED = {
@@ -26,8 +26,8 @@ const PREAMBLE = `#!/bin/sh
 ':' //; BRINE_NOFILE=$(ulimit -Sn) exec node "$0" "$@"
 `;
 
-const PUBLIC = `${root}packages/minion/src/public/`;
-const PYTHON = `${root}packages/minion/src/python/runtime/`;
+const PUBLIC = `${root}packages/minion/src/extensions/public/`;
+const PYTHON = `${root}packages/minion/src/extensions/python/runtime/`;
 
 async function writeProgram([name, entryPoint]) {
   const launcher = readFileSync(`${root}scripts/launcher.cjs`, 'utf8');

@@ -1,7 +1,7 @@
 // Writes docs/reference/ from the declarations. With --check it fails if that would change it.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { parametersOf, type Described } from '@brine/common/api/describe.ts';
 import { unlessMissing } from '@brine/common/errors/error.ts';
+import { parametersOf, type Described } from '@brine/common/registry/describe.ts';
 import { builtInRunners } from '@brine/master/runners/built-in.ts';
 import { builtInFunctions } from '@brine/minion/functions/built-in.ts';
 import { builtInStates } from '@brine/minion/states/built-in.ts';

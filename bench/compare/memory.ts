@@ -1,7 +1,7 @@
 // What a daemon would take on a host of its own. Summing its processes' RSS would count the pages
 // that they share many times, and summing PSS would split Node's or Python's pages among daemons.
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
-import { processTree } from '@brine/minion/daemon/process-tree.ts';
+import { processTree } from '@brine/common/process/process-tree.ts';
 
 /** Bits of an entry of /proc/PID/pagemap: the page is in memory, and it is a file's or shared. */
 const PRESENT_AND_SHAREABLE = (1n << 63n) | (1n << 61n);

@@ -5,7 +5,7 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { text } from 'node:stream/consumers';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { signalTree } from '@brine/minion/daemon/process-tree.ts';
+import { signalTree } from '@brine/common/process/process-tree.ts';
 
 const GIVE_UP_MS = 300_000;
 /** Node 20 would read every certificate in that file at each start. */

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { identify } from '../../packages/common/src/process/process-tree.ts';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
-import { identify } from '../../packages/minion/src/daemon/process-tree.ts';
 import { checkout, Fleet, run, start, until } from '../support/fleet.ts';
 import { heldCommand, linesIn, storeOf, stoppedAfter, withStore } from '../support/jobs.ts';
 

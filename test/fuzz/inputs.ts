@@ -1,11 +1,11 @@
 import fc from 'fast-check';
+import { DICT_METHODS } from '../../packages/common/src/python/dict-methods.ts';
+import { LIST_METHODS } from '../../packages/common/src/python/list-methods.ts';
+import { TEXT_METHODS } from '../../packages/common/src/python/text-methods.ts';
 import { NUMBER_FILTERS } from '../../packages/common/src/template/filters/numbers.ts';
 import { SEQUENCE_FILTERS } from '../../packages/common/src/template/filters/sequences.ts';
 import { TESTS } from '../../packages/common/src/template/filters/tests.ts';
 import { TEXT_FILTERS } from '../../packages/common/src/template/filters/text.ts';
-import { DICT_METHODS } from '../../packages/common/src/template/python/dict-methods.ts';
-import { LIST_METHODS } from '../../packages/common/src/template/python/list-methods.ts';
-import { TEXT_METHODS } from '../../packages/common/src/template/python/text-methods.ts';
 import { DATA_FILTERS } from '../../packages/common/src/template/salt/data-filters.ts';
 import { DATE_FILTERS } from '../../packages/common/src/template/salt/date-filters.ts';
 import { NETWORK_FILTERS } from '../../packages/common/src/template/salt/network-filters.ts';

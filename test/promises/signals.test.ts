@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { identify } from '../../packages/minion/src/daemon/process-tree.ts';
+import { identify } from '../../packages/common/src/process/process-tree.ts';
 import { Fleet, until } from '../support/fleet.ts';
 import { heldCommand, publish, returnsOf, untilStored } from '../support/jobs.ts';
 

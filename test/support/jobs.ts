@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadMasterConfig } from '../../packages/common/src/config/master.ts';
 import { Dict, type Value } from '../../packages/common/src/values/value.ts';
-import { MasterClient } from '../../packages/master/src/control/client.ts';
+import { MasterClient } from '../../packages/master/src/client/master-client.ts';
 import type { Publication } from '../../packages/master/src/control/service.ts';
 import type { Database } from '../../packages/master/src/store/schema.ts';
 import { Store } from '../../packages/master/src/store/store.ts';

@@ -1,4 +1,4 @@
-import type { Scope } from '../../packages/common/src/render/scope.ts';
+import type { Scope } from '../../packages/common/src/template/scope.ts';
 import { Dict } from '../../packages/common/src/values/value.ts';
 
 const ignore = (): void => undefined;

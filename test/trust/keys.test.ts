@@ -2,7 +2,7 @@ import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { signWith } from '../../packages/common/src/protocol/signing.ts';
-import { loadKeys } from '../../packages/minion/src/link/keys.ts';
+import { loadKeys } from '../../packages/minion/src/enrolment/keys.ts';
 import { Fleet, until, type Host } from '../support/fleet.ts';
 import {
   controlOf,

@@ -9,27 +9,27 @@ import { minionService } from '@brine/common/protocol/messages.ts';
 import { dispatch } from '@brine/common/protocol/service.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { Duty } from './cluster/duty.ts';
 import { joinCluster } from './cluster/join.ts';
+import { Duty } from './cluster/reconciler.ts';
 import { controlService, controlSocket } from './control/service.ts';
 import { EventBus } from './events/bus.ts';
 import { startEvents } from './events/start.ts';
-import { fileHandlers } from './fileserver/requests.ts';
 import { Dispatcher } from './jobs/dispatcher.ts';
 import { expireOldJobs } from './jobs/expiry.ts';
 import { Publisher } from './jobs/publisher.ts';
 import { watchJob } from './jobs/watch.ts';
-import { EnrolmentServer } from './keys/enrolment-server.ts';
 import { loadIdentity } from './keys/identity.ts';
 import { Keyring } from './keys/keyring.ts';
-import { startMine } from './mine/start.ts';
-import { PillarPool } from './pillar/pool.ts';
+import { Presence } from './minions/presence.ts';
+import { PillarPool } from './render/pool.ts';
 import { startRollouts } from './rollouts/start.ts';
 import { startSchedule } from './schedule/start.ts';
-import { Presence } from './sessions/presence.ts';
-import { minionHandlers } from './sessions/requests.ts';
-import { Sessions } from './sessions/sessions.ts';
+import { fileHandlers } from './services/files/requests.ts';
+import { minionHandlers } from './services/jobs.ts';
+import { startMine } from './services/mine/start.ts';
 import { Store } from './store/store.ts';
+import { EnrolmentServer } from './transports/brine/enrolment-server.ts';
+import { Sessions } from './transports/brine/sessions.ts';
 
 /** How long after a start the master expects its minions back, rather than calling them absent. */
 const RETURN_MS = 5000;
@@ -105,7 +105,9 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   await sessions.listen(host, config.publish_port);
   await enrolment.listen(host, config.ret_port);
   const stopMetrics = config.metrics_port
-    ? await (await import('./metrics/endpoint.ts')).serveMetrics(parts, config.metrics_port)
+    ? await (
+        await import('./frontends/metrics/endpoint.ts')
+      ).serveMetrics(parts, config.metrics_port)
     : undefined;
   const stopControl = await serveLocal(
     controlSocket(config),

@@ -6,8 +6,8 @@ import type { EventBus } from './events/bus.ts';
 import type { Dispatcher } from './jobs/dispatcher.ts';
 import type { Publisher } from './jobs/publisher.ts';
 import type { Keyring } from './keys/keyring.ts';
-import type { PillarPool } from './pillar/pool.ts';
-import type { Presence } from './sessions/presence.ts';
+import type { Presence } from './minions/presence.ts';
+import type { PillarPool } from './render/pool.ts';
 import type { Store } from './store/store.ts';
 
 /** The core of a running master, on which events, the mine, schedules and rollouts are built. */

@@ -2,8 +2,8 @@ import { basename } from 'node:path';
 import { Command, CommanderError, Option } from 'commander';
 import { BrineError, hasCode, stackOf } from '../errors/error.ts';
 import { LEVEL_NAMES, type LevelName } from '../log/levels.ts';
-import { printable } from '../output/printable.ts';
 import { reportActivityOnSignal } from '../process/activity.ts';
+import { printable } from '../text/printable.ts';
 import { VERSION } from '../version.ts';
 import type { Completer } from './completion/offer.ts';
 

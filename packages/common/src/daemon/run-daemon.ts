@@ -6,11 +6,11 @@ import type { Loaded } from '../config/load.ts';
 import type { SharedConfig } from '../config/shared.ts';
 import { BrineError, stackOf } from '../errors/error.ts';
 import { tryLock } from '../files/lock.ts';
-import { daemonLog } from '../log/daemon-log.ts';
 import { LEVEL_NAMES, type LevelName } from '../log/levels.ts';
 import type { Log } from '../log/log.ts';
 import { reportActivityTo } from '../process/activity.ts';
 import { limitPatterns } from '../regex/cost.ts';
+import { daemonLog } from './daemon-log.ts';
 import { systemdNotifier } from './systemd.ts';
 
 export interface Daemon {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Arguments } from '../api/bind-arguments.ts';
 import { MAX_MINE_ENTRIES, mineName, mineTarget, type MineQuestion } from '../protocol/mine.ts';
+import type { Arguments } from '../registry/bind-arguments.ts';
 import { scalarText } from '../values/schemas.ts';
 
 const textOrList = z.union([scalarText, z.array(scalarText)], 'expected text or a list');

@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import { printable } from '../text/printable.ts';
+import { someOf } from '../text/some-of.ts';
 import { anyValue, fields } from '../values/schemas.ts';
 import { truthy, type Value } from '../values/value.ts';
 import { changeLines, field } from './highstate/state-lines.ts';
 import type { Colour, Paint } from './palette.ts';
-import { printable } from './printable.ts';
-import { someOf } from './some-of.ts';
 
 export const DRIFT_STATUSES = ['failed', 'drifted', 'clean'] as const;
 export type DriftStatus = (typeof DRIFT_STATUSES)[number];

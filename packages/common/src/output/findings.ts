@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { formatPlace } from '../errors/source-error.ts';
+import { printable } from '../text/printable.ts';
+import { someOf } from '../text/some-of.ts';
 import { fields } from '../values/schemas.ts';
 import { dict, type Dict, type Value } from '../values/value.ts';
 import type { Colour, Paint } from './palette.ts';
-import { printable } from './printable.ts';
-import { someOf } from './some-of.ts';
 
 const MINIONS_SHOWN = 5;
 

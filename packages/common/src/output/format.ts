@@ -1,8 +1,8 @@
 import { dumpJson } from '../json/dump.ts';
+import { printable, printableJson } from '../text/printable.ts';
 import { repr, str } from '../values/repr.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { linesOf, nestedLines } from './nested.ts';
-import { printable, printableJson } from './printable.ts';
 import type { Style } from './style.ts';
 
 export const FORMATS = [
@@ -76,7 +76,7 @@ export async function formatOutput(
   if (format === 'txt') return printable(joined(asText(data)));
   if (format === 'newline_values_only') return printable(joined(valuesOnly(data)));
   if (format === 'highstate' && data instanceof Dict) {
-    const { highstateLines, orchestrated } = await import('./highstate.ts');
+    const { highstateLines, orchestrated } = await import('./highstate/index.ts');
     const runs = orchestrated(data) ?? data;
     return joined([...runs].flatMap(([id, run]) => highstateLines(str(id), run, style)));
   }

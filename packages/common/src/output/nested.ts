@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
+import { printable } from '../text/printable.ts';
 import { compare, compareText } from '../values/compare.ts';
 import { str } from '../values/repr.ts';
 import { Dict, magnitude, type Value } from '../values/value.ts';
 import type { Paint } from './palette.ts';
-import { printable } from './printable.ts';
 
 export interface NestedOptions {
   readonly paint: Paint;

@@ -1,4 +1,4 @@
-import { printable } from './printable.ts';
+import { printable } from '../text/printable.ts';
 
 /** One line at the foot of a terminal that is rewritten in place. Elsewhere it shows nothing. */
 export class StatusLine {

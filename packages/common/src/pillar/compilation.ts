@@ -1,9 +1,9 @@
 import type { SharedConfig } from '../config/shared.ts';
 import { formatPlace, SourceError, type Place } from '../errors/source-error.ts';
-import type { Tree } from '../files/tree.ts';
 import { warnOnce, type Log } from '../log/log.ts';
-import type { FunctionTable, Scope } from '../render/scope.ts';
 import { matchesTarget } from '../targeting/matcher.ts';
+import type { FunctionTable, Scope } from '../template/scope.ts';
+import type { Tree } from '../trees/tree.ts';
 import { deepCopy } from '../values/copy.ts';
 import { mergeIntoBy } from '../values/merge.ts';
 import { remembered } from '../values/remember.ts';

@@ -1,9 +1,9 @@
 import { formatPlace, SourceError, type Place } from '../errors/source-error.ts';
-import type { Roots } from '../files/roots.ts';
-import { expandSls, findSls, readSource, resolveInclude } from '../files/sls.ts';
-import type { TreeFile } from '../files/tree.ts';
 import { render } from '../render/render.ts';
 import type { TopEntry } from '../targeting/top-file.ts';
+import type { Roots } from '../trees/roots.ts';
+import { expandSls, findSls, readSource, resolveInclude } from '../trees/sls.ts';
+import type { TreeFile } from '../trees/tree.ts';
 import { equals } from '../values/compare.ts';
 import { deepCopy } from '../values/copy.ts';
 import { str } from '../values/repr.ts';

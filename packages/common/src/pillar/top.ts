@@ -1,10 +1,10 @@
 import { type Place } from '../errors/source-error.ts';
-import { Roots } from '../files/roots.ts';
-import { parseSaltUrl } from '../files/salt-url.ts';
-import { findSls, readSource } from '../files/sls.ts';
-import type { TreeFile } from '../files/tree.ts';
 import { render } from '../render/render.ts';
 import { parseTopFile, type TopEntry, type TopFile } from '../targeting/top-file.ts';
+import { Roots } from '../trees/roots.ts';
+import { parseSaltUrl } from '../trees/salt-url.ts';
+import { findSls, readSource } from '../trees/sls.ts';
+import type { TreeFile } from '../trees/tree.ts';
 import { describeIssue, flag, numeric } from '../values/schemas.ts';
 import type { Compilation } from './compilation.ts';
 import { dynamicEnvironment } from './request.ts';

@@ -1,6 +1,6 @@
 import { formatPlace, type Place } from '../errors/source-error.ts';
-import type { Rendered } from '../render/scope.ts';
 import type { TopEntry } from '../targeting/top-file.ts';
+import type { Rendered } from '../template/scope.ts';
 import { equals } from '../values/compare.ts';
 import { deepCopy } from '../values/copy.ts';
 import { child, keyFor, traverse } from '../values/traverse.ts';

@@ -2,7 +2,7 @@ import { chmodSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } fr
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { scratchFolder } from '../files/full-disk.ts';
+import { scratchFolder } from './full-disk.ts';
 
 /** Node has no pipe(2) and `mkfifo` costs a process, so pipes are made several at a time. */
 const BATCH = 16;

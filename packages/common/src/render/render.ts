@@ -2,10 +2,10 @@ import { BrineError } from '../errors/error.ts';
 import { SourceError, type Excerpt } from '../errors/source-error.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { keepPartsOfSecrets } from '../log/secrets.ts';
+import type { Rendered, Scope, Source } from '../template/scope.ts';
 import { Dict } from '../values/value.ts';
 import { json, yaml, yamlex } from './data-renderers.ts';
 import { py } from './py-renderer.ts';
-import type { Rendered, Scope, Source } from './scope.ts';
 import type { Renderer, RenderOptions, Stage } from './stage.ts';
 
 /** Each is loaded only when a pipe names it. */

@@ -1,15 +1,15 @@
 import * as z from 'zod';
+import { BrineError } from '../errors/error.ts';
+import { didYouMean } from '../errors/suggest.ts';
+import { dumpJson } from '../json/dump.ts';
+import { loadJson } from '../json/load.ts';
 import {
   BadArguments,
   bindArguments,
   unsupported,
   type Arguments,
   type Parameters,
-} from '../api/bind-arguments.ts';
-import { BrineError } from '../errors/error.ts';
-import { didYouMean } from '../errors/suggest.ts';
-import { dumpJson } from '../json/dump.ts';
-import { loadJson } from '../json/load.ts';
+} from '../registry/bind-arguments.ts';
 import { pretty } from '../values/pretty.ts';
 import { flag, whole } from '../values/schemas.ts';
 import { Dict, type Value } from '../values/value.ts';

@@ -1,6 +1,6 @@
 import { SourceError, type Excerpt } from '../errors/source-error.ts';
+import type { Rendered, Scope, Source } from '../template/scope.ts';
 import { typeName, type Value } from '../values/value.ts';
-import type { Rendered, Scope, Source } from './scope.ts';
 
 export interface RenderOptions {
   /** The pipe for a file with no shebang; the `renderer` setting unless given. */

@@ -1,6 +1,6 @@
 import { SourceError, type Place } from '../errors/source-error.ts';
 import { didYouMean } from '../errors/suggest.ts';
-import type { Rendered } from '../render/scope.ts';
+import type { Rendered } from '../template/scope.ts';
 import { str } from '../values/repr.ts';
 import { Dict, typeName, type Value } from '../values/value.ts';
 import { TARGET_TYPES } from './target-types.ts';

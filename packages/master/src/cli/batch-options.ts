@@ -1,11 +1,11 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { addSpellings, type Printer } from '@brine/common/cli/printer.ts';
 import { Exit, EXIT_USAGE } from '@brine/common/cli/program.ts';
+import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
-import { terminalLog } from '@brine/common/log/terminal-log.ts';
+import type { RolloutRequest } from '../control/rollouts.ts';
 import { parseBatchSize } from '../rollouts/batch-size.ts';
-import type { RolloutRequest } from '../rollouts/control.ts';
 import { parseCount, parseDuration } from './target-options.ts';
 
 export interface BatchFlags {

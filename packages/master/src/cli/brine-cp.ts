@@ -12,9 +12,9 @@ import {
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { MasterClient, operator } from '../control/client.ts';
-import { followJob, publish, withTargeted } from './follow-job.ts';
-import { JobReport } from './job-report.ts';
+import { followJob, publish, withTargeted } from '../client/attend.ts';
+import { JobReport } from '../client/job-report.ts';
+import { MasterClient, operator } from '../client/master-client.ts';
 import { addTargetOptions, targetOf } from './target-options.ts';
 
 /** The content travels in the job, and is stored with it. */

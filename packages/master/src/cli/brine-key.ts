@@ -11,13 +11,13 @@ import {
 import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
-import { MasterClient } from '../control/client.ts';
-import { changeKeys, RESULTS, tellMaster, type KeyAction } from '../keys/administer.ts';
+import { groupsNamed, listingText, printKeys, type Listed } from '../client/key-listing.ts';
+import { MasterClient } from '../client/master-client.ts';
 import { loadIdentity, rotateIdentity } from '../keys/identity.ts';
-import { eligible, matching } from '../keys/selection.ts';
+import { eligible, matching } from '../operations/key-selection.ts';
+import { changeKeys, RESULTS, tellMaster, type KeyAction } from '../operations/keys.ts';
 import { allKeys, fingerprintOf, type Key } from '../store/keys.ts';
 import { Store } from '../store/store.ts';
-import { groupsNamed, listingText, printKeys, type Listed } from './key-listing.ts';
 
 type ByGlob = KeyAction | 'finger' | 'print';
 type Flags = CommonFlags &

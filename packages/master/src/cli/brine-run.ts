@@ -1,4 +1,3 @@
-import { describeAll } from '@brine/common/api/describe.ts';
 import { parseCall } from '@brine/common/cli/arguments.ts';
 import { completeCalls } from '@brine/common/cli/completion/offer.ts';
 import { addOutputOptions, Printer, type OutputFlags } from '@brine/common/cli/printer.ts';
@@ -10,12 +9,13 @@ import {
   runProgram,
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
+import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
-import { terminalLog } from '@brine/common/log/terminal-log.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
-import { MasterClient, operator } from '../control/client.ts';
+import { describeAll } from '@brine/common/registry/describe.ts';
+import { MasterClient, operator } from '../client/master-client.ts';
+import { LAUNCHED } from '../operations/launch-runner.ts';
 import { builtInRunners } from '../runners/built-in.ts';
-import { LAUNCHED } from '../runners/launch.ts';
 import { runRunner } from '../runners/run.ts';
 import { Store } from '../store/store.ts';
 import { parseDuration } from './target-options.ts';

@@ -10,13 +10,8 @@ import {
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
-import { someOf } from '@brine/common/output/some-of.ts';
+import { someOf } from '@brine/common/text/some-of.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { MasterClient, operator } from '../control/client.ts';
-import type { Publication, Published } from '../control/service.ts';
-import type { RolloutRequest } from '../rollouts/control.ts';
-import type { View } from '../rollouts/record.ts';
-import { addBatchOptions, batchTermsOf, type BatchFlags } from './batch-options.ts';
 import {
   followJob,
   inDoubt,
@@ -24,9 +19,14 @@ import {
   NOT_ALL_SUCCEEDED,
   publish,
   withTargeted,
-} from './follow-job.ts';
-import { howToReturn, showRollout } from './follow-rollout.ts';
-import { JobReport } from './job-report.ts';
+} from '../client/attend.ts';
+import { JobReport } from '../client/job-report.ts';
+import { MasterClient, operator } from '../client/master-client.ts';
+import { howToReturn, showRollout } from '../client/show-rollout.ts';
+import type { View } from '../control/rollout-record.ts';
+import type { RolloutRequest } from '../control/rollouts.ts';
+import type { Publication, Published } from '../control/service.ts';
+import { addBatchOptions, batchTermsOf, type BatchFlags } from './batch-options.ts';
 import { addTargetOptions, parseCount, parseDuration, targetOf } from './target-options.ts';
 
 interface Flags extends CommonFlags, OutputFlags, BatchFlags {

@@ -4,7 +4,7 @@ import type { Candidate, Completer } from '@brine/common/cli/completion/offer.ts
 import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { runChecked } from '@brine/common/process/run.ts';
-import { MasterClient } from '../control/client.ts';
+import { MasterClient } from '../client/master-client.ts';
 import { targetOf } from './target-options.ts';
 
 async function targets(program: Command): Promise<string[]> {

@@ -1,5 +1,5 @@
-import type { Session } from '../sessions/session.ts';
 import type { Database } from '../store/schema.ts';
+import type { Session } from '../transports/brine/session.ts';
 
 /** The masters that share this one's store. On SQLite there is no other. */
 export interface Cluster {

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { sqliteFile } from '../store/store.ts';
-import { alone } from './alone.ts';
 import type { Cluster } from './cluster.ts';
 import type { SharedSetup } from './shared.ts';
+import { alone } from './standalone.ts';
 
 export async function joinCluster(
   config: MasterConfig,

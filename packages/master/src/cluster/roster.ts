@@ -1,15 +1,15 @@
 import { BrineError } from '@brine/common/errors/error.ts';
-import type { Presence } from '../sessions/presence.ts';
-import type { Session } from '../sessions/session.ts';
+import type { Presence } from '../minions/presence.ts';
+import type { Database } from '../store/schema.ts';
+import { batches, type Store } from '../store/store.ts';
+import type { Session } from '../transports/brine/session.ts';
 import {
   addConnections,
   connectionsElsewhere,
   dropConnections,
   minionsOf,
   type Connection,
-} from '../store/cluster.ts';
-import type { Database } from '../store/schema.ts';
-import { batches, type Store } from '../store/store.ts';
+} from './queries.ts';
 
 /** Keeps this master's rows in `connections` the same as its sessions. */
 export class Roster {

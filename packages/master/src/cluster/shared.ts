@@ -5,19 +5,19 @@ import type { Log } from '@brine/common/log/log.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
 import { VERSION } from '@brine/common/version.ts';
 import type { Identity } from '../keys/identity.ts';
-import type { Presence } from '../sessions/presence.ts';
-import type { Session } from '../sessions/session.ts';
+import type { Presence } from '../minions/presence.ts';
+import type { Database } from '../store/schema.ts';
+import type { Store } from '../store/store.ts';
+import type { Session } from '../transports/brine/session.ts';
+import type { Cluster } from './cluster.ts';
+import { Notices } from './notices.ts';
 import {
   connectionsElsewhere,
   forgetMasters,
   livingMasters,
   markSeen,
   markStopped,
-} from '../store/cluster.ts';
-import type { Database } from '../store/schema.ts';
-import type { Store } from '../store/store.ts';
-import type { Cluster } from './cluster.ts';
-import { Notices } from './notices.ts';
+} from './queries.ts';
 import { Roster } from './roster.ts';
 
 const BEAT_MS = 1000;

@@ -2,8 +2,8 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { MasterParts } from '../parts.ts';
-import { lastAnnounced, noteAnnounced } from '../store/events.ts';
 import type { Database } from '../store/schema.ts';
+import { lastAnnounced, noteAnnounced } from './queries.ts';
 
 const MAX_SURVEY_MS = 5000;
 

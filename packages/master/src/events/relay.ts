@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
-import { Duty } from '../cluster/duty.ts';
+import { Duty } from '../cluster/reconciler.ts';
+import { eventNews, type EventNews } from '../control/events.ts';
 import type { MasterParts } from '../parts.ts';
-import { addListener, addRelayed, allListeners, nextRelayed } from '../store/relay.ts';
-import { removeListener, removeRelayed, type ListenerRow, type Relayed } from '../store/relay.ts';
-import { eventNews, type EventNews } from './control.ts';
+import { addListener, addRelayed, allListeners, nextRelayed } from './relay-queries.ts';
+import { removeListener, removeRelayed, type ListenerRow, type Relayed } from './relay-queries.ts';
 import { MAX_BACKLOG_BYTES, tellOfEvents, type Tell } from './stream.ts';
 
 const BATCHES_AT_ONCE = 4;

@@ -1,9 +1,9 @@
 import { encode } from '@brine/common/protocol/codec.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import { TooCostly } from '@brine/common/regex/cost.ts';
-import { globOrRegexMatcher } from '@brine/common/text/glob-or-regex.ts';
+import { globOrRegexMatcher } from '@brine/common/regex/glob-or-regex.ts';
+import type { EventNews } from '../control/events.ts';
 import type { EventBus } from './bus.ts';
-import type { EventNews } from './control.ts';
 import type { Relay } from './relay.ts';
 
 /** How much a master holds for one listener that does not keep up. */

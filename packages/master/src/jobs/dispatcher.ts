@@ -2,7 +2,7 @@ import { setTimeout as wait } from 'node:timers/promises';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import type { JobSpec } from '@brine/common/protocol/job.ts';
-import { measurements } from '../metrics/measurements.ts';
+import { measurements } from '../measurements.ts';
 import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
 import { findJob, insertJob, takeBack, type Delivery, type Job } from '../store/jobs.ts';

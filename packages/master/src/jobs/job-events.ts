@@ -4,11 +4,11 @@ import { functionAndArguments, type JobSpec } from '@brine/common/protocol/job.t
 import { str } from '@brine/common/values/repr.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
 import type { EventBus } from '../events/bus.ts';
-import { recordFailures } from '../events/failures.ts';
-import { noteFired } from '../store/events.ts';
+import { noteFired } from '../events/queries.ts';
 import { findJob, type ReturnOf } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
 import { specOf, valueOf } from './describe.ts';
+import { recordFailures } from './failure-events.ts';
 
 /** Secrets times bytes: what a minion that chooses both can cost the main thread. */
 const MAX_MASKING_WORK = 100_000_000;

@@ -1,4 +1,4 @@
-import { TokenBucket } from '@brine/common/daemon/token-bucket.ts';
+import { TokenBucket } from '@brine/common/async/token-bucket.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { DeliveryKey } from '../store/jobs.ts';

@@ -1,9 +1,9 @@
 import type { StartNotice } from '@brine/common/protocol/events.ts';
-import { Duty } from '../cluster/duty.ts';
-import type { Session } from '../sessions/session.ts';
+import { Duty } from '../cluster/reconciler.ts';
 import { advance, findJob, markSent, openDeliveries, owedBy } from '../store/jobs.ts';
 import type { Delivery, DeliveryKey, Job, OpenDelivery } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
+import type { Session } from '../transports/brine/session.ts';
 import type { DispatchParts } from './dispatcher.ts';
 import { recordMinionStart } from './job-events.ts';
 import type { Observers } from './observers.ts';

@@ -3,9 +3,9 @@ import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { compileTarget } from '@brine/common/targeting/matcher.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import type { Publication, Published, Target, Targeted } from '../control/service.ts';
+import { RecentVerdicts, select, subsetOf } from '../minions/targets.ts';
 import type { MasterParts } from '../parts.ts';
 import type { Terms } from './dispatcher.ts';
-import { RecentVerdicts, select, subsetOf } from './targets.ts';
 
 const ARRIVAL_POLL_MS = 50;
 const MAX_ARRIVAL_WAIT_MS = 3000;

@@ -1,9 +1,9 @@
 import { messageOf } from '@brine/common/errors/error.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
-import { measurements } from '../metrics/measurements.ts';
-import { outwaitStore } from '../sessions/outwait.ts';
-import type { Session } from '../sessions/session.ts';
+import { measurements } from '../measurements.ts';
 import { advanceSent, storeReturns, type DeliveryKey, type ReturnOf } from '../store/jobs.ts';
+import { outwaitStore } from '../store/retry.ts';
+import type { Session } from '../transports/brine/session.ts';
 import type { DispatchParts } from './dispatcher.ts';
 import { recordReturns } from './job-events.ts';
 import type { Observers } from './observers.ts';

@@ -5,7 +5,7 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import { TooCostly } from '@brine/common/regex/cost.ts';
-import { globOrRegexMatcher } from '@brine/common/text/glob-or-regex.ts';
+import { globOrRegexMatcher } from '@brine/common/regex/glob-or-regex.ts';
 
 /** Ids are ASCII, so a byte that is not UTF-8 is in a comment, or in a line that matches nothing. */
 function textOf(bytes: Buffer): string {

@@ -1,13 +1,13 @@
 import { EventEmitter } from 'node:events';
+import { TokenBucket } from '@brine/common/async/token-bucket.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
-import { TokenBucket } from '@brine/common/daemon/token-bucket.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { EnrolReply, EnrolRequest, KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import { isSignedBy } from '@brine/common/protocol/signing.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { EventBus } from '../events/bus.ts';
-import { measurements } from '../metrics/measurements.ts';
+import { measurements } from '../measurements.ts';
 import {
   allKeys,
   fingerprintOf,
@@ -17,11 +17,11 @@ import {
   putKey,
   type Key,
 } from '../store/keys.ts';
-import { addRevocation, revocationsSince, type Revocation } from '../store/revocations.ts';
 import type { Database } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 import { automaticStatus } from './automatic.ts';
 import { RevocationLog } from './revocation-log.ts';
+import { addRevocation, revocationsSince, type Revocation } from './revocations.ts';
 
 /** Anyone who can reach the port can offer a key, so there is a limit to how many are kept. */
 const MAX_UNACCEPTED = 20_000;

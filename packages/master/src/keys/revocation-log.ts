@@ -7,13 +7,8 @@ import { SourceError } from '@brine/common/errors/source-error.ts';
 import { syncFolder } from '@brine/common/files/atomic-write.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { deleteKey, forgetMinion, keysNear, putKey } from '../store/keys.ts';
-import {
-  addRevocation,
-  noteOrigin,
-  revocationsSince,
-  type Revocation,
-} from '../store/revocations.ts';
 import type { Database } from '../store/schema.ts';
+import { addRevocation, noteOrigin, revocationsSince, type Revocation } from './revocations.ts';
 
 const entry = z.object({
   uuid: z.uuid(),

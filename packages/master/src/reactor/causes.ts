@@ -1,8 +1,8 @@
 import { formatPlace } from '@brine/common/errors/source-error.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
-import { addCause, addCredit, creditOf, findCause } from '../store/reactions.ts';
+import { chain, type Link, type Step } from '../render/reactor/work.ts';
 import type { Database } from '../store/schema.ts';
-import { chain, type Link, type Step } from './work.ts';
+import { addCause, addCredit, creditOf, findCause } from './queries.ts';
 
 export function linkOf({ tag, reaction: { file, line, fun } }: Step): Link {
   return { tag, file, line, fun };

@@ -1,7 +1,7 @@
 import { str } from '@brine/common/values/repr.ts';
-import type { RunOutcome } from '../runners/launch.ts';
-import { claimReaction, endReaction, renewReaction } from '../store/reactions.ts';
+import type { RunOutcome } from '../operations/launch-runner.ts';
 import type { Store } from '../store/store.ts';
+import { claimReaction, endReaction, renewReaction } from './queries.ts';
 
 const LEASE_MS = 10_000;
 const MAX_SHOWN = 1000;

@@ -1,17 +1,17 @@
 import { isLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
+import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { MINION_ID } from '@brine/common/protocol/limits.ts';
-import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { Keeper, Origin } from '../events/bus.ts';
 import type { MasterParts } from '../parts.ts';
-import { addReaction, weightsBySource } from '../store/reactions.ts';
+import type { QueuedEvent } from '../render/reactor/work.ts';
 import type { Database } from '../store/schema.ts';
+import { addReaction, weightsBySource } from './queries.ts';
 import { OWN_TAGS, type Reports } from './reports.ts';
 import { reactorRules } from './rules.ts';
-import type { QueuedEvent } from './work.ts';
 
 /** What a row counts for beyond its bytes, so that the limit bounds their number too. */
 export const ROW_WEIGHT = 4096;

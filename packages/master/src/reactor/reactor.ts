@@ -1,11 +1,11 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { messageOf } from '@brine/common/errors/error.ts';
-import { Duty } from '../cluster/duty.ts';
+import { Duty } from '../cluster/reconciler.ts';
+import type { Stage } from '../events/queries.ts';
 import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
-import type { Stage } from '../store/events.ts';
-import { adoptOrphans, findReaction, forgetCauses, hasOrphans } from '../store/reactions.ts';
-import { nextReactions, type ReactionRow } from '../store/reactions.ts';
+import { adoptOrphans, findReaction, forgetCauses, hasOrphans } from './queries.ts';
+import { nextReactions, type ReactionRow } from './queries.ts';
 import { Queue } from './queue.ts';
 import { Reports } from './reports.ts';
 import { Steps } from './steps.ts';

@@ -1,7 +1,7 @@
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { MasterParts } from '../parts.ts';
+import type { Link } from '../render/reactor/work.ts';
 import { describeLink } from './causes.ts';
-import type { Link } from './work.ts';
 
 /** The reactor does not react to these, or a fault could feed itself. */
 export const OWN_TAGS = 'salt/reactor/';

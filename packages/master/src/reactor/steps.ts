@@ -1,23 +1,23 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { formatPlace } from '@brine/common/errors/source-error.ts';
-import { someOf } from '@brine/common/output/some-of.ts';
 import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
-import { UNJUDGED } from '../jobs/answers.ts';
+import { someOf } from '@brine/common/text/some-of.ts';
+import { UNJUDGED } from '../client/answers.ts';
 import { valueOf } from '../jobs/describe.ts';
+import { launchRunner } from '../operations/launch-runner.ts';
 import type { MasterParts } from '../parts.ts';
-import { launchRunner } from '../runners/launch.ts';
-import { addReaction, findReaction, takeReaction, type ReactionRow } from '../store/reactions.ts';
+import { queuedEvent, rendering, step as stepSchema } from '../render/reactor/work.ts';
+import type { Rendering, Step } from '../render/reactor/work.ts';
 import type { Database } from '../store/schema.ts';
 import { admit, historyOf, linkOf } from './causes.ts';
 import { faultOf } from './claimed-run.ts';
-import { Echoes } from './echoes.ts';
+import { Echoes } from './loop-guard.ts';
+import { addReaction, findReaction, takeReaction, type ReactionRow } from './queries.ts';
 import { minionIn, ROW_WEIGHT } from './queue.ts';
 import type { Reports } from './reports.ts';
-import { queuedEvent, rendering, step as stepSchema } from './work.ts';
-import type { Rendering, Step } from './work.ts';
 
 /** Long enough for a minion whose master has died to reach another. */
 const DELIVER_WITHIN_MS = 30_000;

@@ -1,15 +1,15 @@
 import { newJid } from '@brine/common/protocol/jid.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import { compareText } from '@brine/common/values/compare.ts';
+import { whereabouts } from '../cluster/presence.ts';
+import type { Entry, Plan, View } from '../control/rollout-record.ts';
+import type { RolloutRequest, StartedRollout } from '../control/rollouts.ts';
 import { encodeSpec } from '../jobs/describe.ts';
-import { subsetOf } from '../jobs/targets.ts';
+import { subsetOf } from '../minions/targets.ts';
 import type { MasterParts } from '../parts.ts';
-import { inheritCause } from '../store/reactions.ts';
-import { appendLog, insertRollout } from '../store/rollouts.ts';
+import { inheritCause } from '../reactor/queries.ts';
 import { parseBatchSize } from './batch-size.ts';
-import type { RolloutRequest, StartedRollout } from './control.ts';
-import type { Entry, Plan, View } from './record.ts';
-import { whereabouts } from './whereabouts.ts';
+import { appendLog, insertRollout } from './queries.ts';
 
 /** Long enough for a server to reboot. */
 const LOST_WAIT_MS = 600_000;

@@ -1,11 +1,11 @@
 import { remembered } from '@brine/common/values/remember.ts';
+import { whereabouts, type Whereabouts } from '../cluster/presence.ts';
+import type { Entry } from '../control/rollout-record.ts';
 import type { MasterParts } from '../parts.ts';
+import { inheritCause } from '../reactor/queries.ts';
 import { advance } from '../store/jobs.ts';
-import { inheritCause } from '../store/reactions.ts';
-import { appendLog, attemptsOf, type Attempt } from '../store/rollouts.ts';
 import type { Progress } from './progress.ts';
-import type { Entry } from './record.ts';
-import { whereabouts, type Whereabouts } from './whereabouts.ts';
+import { appendLog, attemptsOf, type Attempt } from './queries.ts';
 
 /** How often every active minion is looked at, besides those of which there is news. */
 const SURVEY_MS = 500;

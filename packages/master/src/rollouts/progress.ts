@@ -1,6 +1,6 @@
-import { readLog, readPlan } from '../store/rollouts.ts';
+import type { Entry, Plan } from '../control/rollout-record.ts';
 import type { Database } from '../store/schema.ts';
-import type { Entry, Plan } from './record.ts';
+import { readLog, readPlan } from './queries.ts';
 
 export type Outcome = 'succeeded' | 'failed' | 'no return' | 'not sent';
 

@@ -1,8 +1,8 @@
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
+import type { rolloutsControl } from '../control/rollouts.ts';
 import type { MasterParts } from '../parts.ts';
-import { readPlan } from '../store/rollouts.ts';
-import type { rolloutsControl } from './control.ts';
+import { readPlan } from './queries.ts';
 import { Supervisor } from './supervisor.ts';
 import { Watchers } from './watch.ts';
 

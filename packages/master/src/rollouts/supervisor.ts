@@ -1,8 +1,8 @@
-import { Duty } from '../cluster/duty.ts';
+import { Duty } from '../cluster/reconciler.ts';
 import type { MasterParts } from '../parts.ts';
-import { deleteRollout, firstEnded, openRollouts, Overtaken } from '../store/rollouts.ts';
-import type { Rollout } from '../store/rollouts.ts';
 import type { Driver } from './driver.ts';
+import { deleteRollout, firstEnded, openRollouts, Overtaken } from './queries.ts';
+import type { Rollout } from './queries.ts';
 
 /** How often open rollouts are looked at for what time alone brings about. */
 const TICK_MS = 100;

@@ -1,9 +1,9 @@
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
-import { Duty } from '../cluster/duty.ts';
+import { Duty } from '../cluster/reconciler.ts';
+import type { RolloutNews } from '../control/rollouts.ts';
 import type { MasterParts } from '../parts.ts';
 import { readReturn } from '../store/jobs.ts';
-import { findRollout, NoSuchRollout, readLog } from '../store/rollouts.ts';
-import type { RolloutNews } from './control.ts';
+import { findRollout, NoSuchRollout, readLog } from './queries.ts';
 
 const TOPIC = 'rollout news';
 

@@ -1,4 +1,4 @@
-import { Registry } from '@brine/common/api/registry.ts';
+import { Registry } from '@brine/common/registry/registry.ts';
 import type { RunnerDefinition } from './define.ts';
 
 export const builtInRunners = new Registry<RunnerDefinition>('runner', {
@@ -7,17 +7,17 @@ export const builtInRunners = new Registry<RunnerDefinition>('runner', {
   jobs: () => import('./jobs.ts'),
   manage: () => import('./manage.ts'),
   mine: () => import('./mine.ts'),
-  pillar: () => import('./pillar.ts'),
+  pillar: () => import('./pillar/index.ts'),
   reactor: () => import('./reactor.ts'),
   rollouts: () => import('./rollouts.ts'),
   salt: () => import('./salt.ts'),
   saltutil: () => import('./saltutil.ts'),
-  state: () => import('./state.ts'),
-  store: () => import('./store.ts'),
+  state: () => import('./state/index.ts'),
+  store: () => import('./store/index.ts'),
   test: () => import('./test.ts'),
 });
 
 /** What Salt keeps apart from its runners. Here each is the runner `wheel.NAME`. */
 export const wheelFunctions = new Registry<RunnerDefinition>('runner', {
-  key: () => import('../orchestration/wheel.ts'),
+  key: () => import('./wheel-key.ts'),
 });

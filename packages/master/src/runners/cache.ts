@@ -1,7 +1,6 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { mineName } from '@brine/common/protocol/mine.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import { asRunner, READ_ONLY, targeted, targeting } from '../mine/read-only-runners.ts';
 import { removeMine } from '../store/mine.ts';
 import { clearMinions } from '../store/minions.ts';
 import type { Database } from '../store/schema.ts';
@@ -12,6 +11,7 @@ import {
   type RunnerDefinition,
   type RunnerResult,
 } from './define.ts';
+import { asRunner, READ_ONLY, targeted, targeting } from './read-only.ts';
 
 export const grains = asRunner(READ_ONLY['cache.grains']);
 export const pillar = asRunner(READ_ONLY['cache.pillar']);

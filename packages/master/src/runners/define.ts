@@ -1,11 +1,11 @@
-import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
 import type { Printer } from '@brine/common/cli/printer.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { Format } from '@brine/common/output/format.ts';
+import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import type { MasterClient } from '../control/client.ts';
+import type { MasterClient } from '../client/master-client.ts';
 import type { Store } from '../store/store.ts';
 
 /** A runner runs in `brine-run`, on the master's host, and works with the master down if it can. */

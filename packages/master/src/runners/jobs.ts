@@ -1,18 +1,18 @@
-import { noEffect, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { timeOfJid } from '@brine/common/protocol/jid.ts';
 import { functionAndArguments, type JobSpec, type Return } from '@brine/common/protocol/job.ts';
+import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import { absentMinion, answerFrom } from '../jobs/answers.ts';
+import { absentMinion, answerFrom } from '../client/answers.ts';
 import { specOf, standingOf, type Standing } from '../jobs/describe.ts';
+import { attemptsOf, findRollout } from '../rollouts/queries.ts';
 import { allJobs, deliveriesOf, findJob, readReturn, runningJids } from '../store/jobs.ts';
-import { attemptsOf, findRollout } from '../store/rollouts.ts';
-import { isAbandonedRun } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
 import { defineRunner } from './define.ts';
+import { isAbandonedRun } from './run-queries.ts';
 
 const stock = { ext_source: unsupported, display_progress: noEffect };
 const globs = oneOrMany(scalarText).optional();

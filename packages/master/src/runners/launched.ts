@@ -4,10 +4,10 @@ import { logTo } from '@brine/common/log/log.ts';
 import { reportActivityTo } from '@brine/common/process/activity.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { bytes } from '@brine/common/protocol/service.ts';
-import { MasterClient } from '../control/client.ts';
+import { MasterClient } from '../client/master-client.ts';
+import { order, type Order, type Report, type RunOutcome } from '../operations/launch-runner.ts';
 import { runClaimed } from '../reactor/claimed-run.ts';
 import { Store } from '../store/store.ts';
-import { order, type Order, type Report, type RunOutcome } from './launch.ts';
 import { runUnattended } from './run.ts';
 
 /** The run goes on when nobody is left to tell. */

@@ -1,9 +1,9 @@
-import { noEffect, unsupported } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { VERSION } from '@brine/common/version.ts';
-import { changeKeys } from '../keys/administer.ts';
-import { sendJob } from '../orchestration/send-job.ts';
+import { sendJob } from '../client/send-job.ts';
+import { changeKeys } from '../operations/keys.ts';
 import { allKeys } from '../store/keys.ts';
 import { defineRunner, type RunnerContext, type RunnerDefinition } from './define.ts';
 

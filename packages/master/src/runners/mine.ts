@@ -1,8 +1,8 @@
 import { positive } from '@brine/common/config/shared.ts';
 import { anyValue, flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { asRunner, READ_ONLY, targeting } from '../mine/read-only-runners.ts';
 import { defineRunner } from './define.ts';
+import { asRunner, READ_ONLY, targeting } from './read-only.ts';
 
 export const get = asRunner(READ_ONLY['mine.get']);
 

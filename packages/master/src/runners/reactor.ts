@@ -1,6 +1,6 @@
 import { dict } from '@brine/common/values/value.ts';
+import { countByStage } from '../reactor/queries.ts';
 import { reactorRules } from '../reactor/rules.ts';
-import { countByStage } from '../store/reactions.ts';
 import { defineRunner } from './define.ts';
 
 export const list = defineRunner({

@@ -2,11 +2,11 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, Float } from '@brine/common/values/value.ts';
-import { showRollout } from '../cli/follow-rollout.ts';
-import { followRollout } from '../rollouts/client.ts';
+import { followRollout } from '../client/follow-rollout.ts';
+import { showRollout } from '../client/show-rollout.ts';
+import type { Entry } from '../control/rollout-record.ts';
 import { Progress } from '../rollouts/progress.ts';
-import type { Entry } from '../rollouts/record.ts';
-import { allRollouts, appendLog, NoSuchRollout } from '../store/rollouts.ts';
+import { allRollouts, appendLog, NoSuchRollout } from '../rollouts/queries.ts';
 import { defineRunner, type RunnerContext } from './define.ts';
 import { heading } from './jobs.ts';
 

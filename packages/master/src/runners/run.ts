@@ -1,4 +1,3 @@
-import { bindCall } from '@brine/common/api/bind-call.ts';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { BrineError, isExpected, messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { masked, maskedValue } from '@brine/common/log/secrets.ts';
@@ -6,11 +5,12 @@ import { noteActivity } from '@brine/common/process/activity.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
+import { bindCall } from '@brine/common/registry/bind-call.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
+import type { RunOutcome } from '../operations/launch-runner.ts';
 import { builtInRunners, wheelFunctions } from './built-in.ts';
 import type { RunnerContext, RunnerDefinition, RunnerResult } from './define.ts';
-import type { RunOutcome } from './launch.ts';
 
 const MAX_NESTING = 16;
 /** Many runners work without the master, and one that hangs must not hold them up for long. */
@@ -52,7 +52,7 @@ export async function runRunner(context: RunnerContext, call: Call): Promise<Run
   const tag = `salt/${isWheel ? 'wheel' : 'run'}/${jid}`;
   const heading = dict({ fun, jid, user, fun_args: kwargs.size > 0 ? [...args, kwargs] : args });
   const keep = runner.kept
-    ? await (await import('../orchestration/kept-run.ts')).keepRun(context, { ...call, fun })
+    ? await (await import('./kept-run.ts')).keepRun(context, { ...call, fun })
     : undefined;
   await announce(context, `${tag}/new`, heading);
 

@@ -1,11 +1,15 @@
-import { otherKeywords, restArguments, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { callOf } from '@brine/common/cli/arguments.ts';
 import { positive } from '@brine/common/config/shared.ts';
+import {
+  otherKeywords,
+  restArguments,
+  unsupported,
+} from '@brine/common/registry/bind-arguments.ts';
 import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { callHere } from '../orchestration/on-master.ts';
-import { sendJob } from '../orchestration/send-job.ts';
+import { sendJob } from '../client/send-job.ts';
 import { defineRunner } from './define.ts';
+import { callHere } from './orchestration/on-master.ts';
 
 export const cmd = defineRunner({
   summary: "Call an execution function on the master's host. It has no pillar unless asked.",

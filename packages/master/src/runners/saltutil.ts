@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { unsupported } from '@brine/common/api/bind-arguments.ts';
+import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { onMaster } from '@brine/minion/embed.ts';
+import { onMaster } from '@brine/minion/context/embed.ts';
 import { defineRunner, type RunnerDefinition } from './define.ts';
 
 /** The keys of Salt's `sync_all`, which scripts look up. */

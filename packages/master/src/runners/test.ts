@@ -1,5 +1,5 @@
 import { setTimeout as wait } from 'node:timers/promises';
-import { otherKeywords, restArguments } from '@brine/common/api/bind-arguments.ts';
+import { otherKeywords, restArguments } from '@brine/common/registry/bind-arguments.ts';
 import { numeric } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { defineRunner } from './define.ts';

@@ -7,9 +7,9 @@ import { readSchedule } from '@brine/common/schedule/read-schedule.ts';
 import type { ScheduledJob } from '@brine/common/schedule/scheduled-job.ts';
 import { Timetable } from '@brine/common/schedule/timetable.ts';
 import { Dict } from '@brine/common/values/value.ts';
+import { launchRunner } from '../operations/launch-runner.ts';
 import type { MasterParts } from '../parts.ts';
-import { launchRunner } from '../runners/launch.ts';
-import { noteRunning, takeTurn, turnsOfOthers, type Turn } from '../store/schedule.ts';
+import { noteRunning, takeTurn, turnsOfOthers, type Turn } from './queries.ts';
 
 /** Runs of two masters that are due this close together are the same run. */
 const sameRunMs = ({ timing: { everyMs } }: ScheduledJob): number =>

@@ -2,8 +2,8 @@ import { Malformed } from '@brine/common/protocol/scan.ts';
 import type { scheduleService } from '@brine/common/protocol/schedule.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
 import type { MasterParts } from '../parts.ts';
-import type { Session } from '../sessions/session.ts';
-import { ScheduledRuns } from './scheduled-runs.ts';
+import { ScheduledRuns } from '../services/scheduled-runs.ts';
+import type { Session } from '../transports/brine/session.ts';
 
 export function startSchedule(parts: MasterParts): {
   minion: Handlers<typeof scheduleService, Session>;

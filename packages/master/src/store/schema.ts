@@ -1,13 +1,13 @@
 import type { Kysely } from 'kysely';
 import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
+import type { ClusterTables } from '../cluster/queries.ts';
+import type { EventsTables } from '../events/queries.ts';
+import type { RevocationsTables } from '../keys/revocations.ts';
+import type { RolloutsTables } from '../rollouts/queries.ts';
+import type { ScheduleTables } from '../schedule/queries.ts';
 import type { ApprovalsTables } from './approvals.ts';
-import type { ClusterTables } from './cluster.ts';
-import type { EventsTables } from './events.ts';
 import type { MineTables } from './mine.ts';
-import type { RevocationsTables } from './revocations.ts';
-import type { RolloutsTables } from './rollouts.ts';
-import type { ScheduleTables } from './schedule.ts';
 
 /**
  * `sent` is recorded before the job leaves, so it means "may have arrived". A job that is still

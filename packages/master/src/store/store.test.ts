@@ -6,7 +6,7 @@ import { compileTarget } from '@brine/common/targeting/matcher.ts';
 import { need } from '../../../../test/support/needs.ts';
 import { pillarTree } from '../../../../test/support/pillar-tree.ts';
 import { createDatabase, POSTGRES_NEEDS } from '../../../../test/support/postgres.ts';
-import { RecentVerdicts, select } from '../jobs/targets.ts';
+import { RecentVerdicts, select } from '../minions/targets.ts';
 import { StoreLost } from './backend.ts';
 import {
   advanceSent,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as wait } from 'node:timers/promises';
 import { Kysely } from 'kysely';
 import type { MasterConfig } from '@brine/common/config/master.ts';
-import { measurements } from '../metrics/measurements.ts';
+import { measurements } from '../measurements.ts';
 import { StoreLost, type Backend } from './backend.ts';
 import { migrate } from './migrations.ts';
 import { Pace } from './pace.ts';

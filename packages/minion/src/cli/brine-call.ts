@@ -1,6 +1,4 @@
 import { resolve } from 'node:path';
-import { NotAvailable } from '@brine/common/api/registry.ts';
-import { BadArguments } from '@brine/common/api/bind-arguments.ts';
 import { parseCall, type Call } from '@brine/common/cli/arguments.ts';
 import { completeCalls } from '@brine/common/cli/completion/offer.ts';
 import { addOutputOptions, Printer, type OutputFlags } from '@brine/common/cli/printer.ts';
@@ -12,17 +10,19 @@ import {
   runProgram,
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
+import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { BadConfig } from '@brine/common/config/faults.ts';
 import { loadMinionConfig, withSettings } from '@brine/common/config/minion.ts';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
-import { terminalLog } from '@brine/common/log/terminal-log.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
+import { BadArguments } from '@brine/common/registry/bind-arguments.ts';
+import { NotAvailable } from '@brine/common/registry/registry.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { runAsGuest, type GuestSetup } from '../daemon/guest.ts';
+import { runCall } from '../context/run-job.ts';
+import { checkId, minionId } from '../enrolment/minion-id.ts';
 import { builtInFunctions } from '../functions/built-in.ts';
-import { runCall } from '../job.ts';
-import { checkId, minionId } from '../minion-id.ts';
+import { runAsGuest, type GuestSetup } from '../jobs/outside-daemon.ts';
 
 const EXIT_NOT_AVAILABLE = 255;
 

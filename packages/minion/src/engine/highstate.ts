@@ -1,7 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { Outcome } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { Outcome } from '../define/define-function.ts';
 import { loadSelection, type Selection } from './compile/load.ts';
 import { selectFromTop, type SelectOptions } from './compile/top.ts';
 import { applyHigh, refusal, STATE_FAILED, type Request } from './request.ts';

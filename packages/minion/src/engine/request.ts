@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { Outcome } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { Outcome } from '../define/define-function.ts';
 import { completeOnly, evenIfIncomplete, grainFaults } from '../grains/faults.ts';
 import { BROKEN_PILLAR, BrokenPillar } from '../pillar/pillar.ts';
 import { compile, type CompileOptions } from './compile/compile.ts';

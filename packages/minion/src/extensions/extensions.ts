@@ -1,12 +1,12 @@
-import { Registry } from '@brine/common/api/registry.ts';
-import type { Context } from '../api/context.ts';
-import type { FunctionDefinition } from '../api/define-function.ts';
-import type { StateDefinition } from '../api/define-state.ts';
+import { Registry } from '@brine/common/registry/registry.ts';
+import type { Context } from '../define/context.ts';
+import type { FunctionDefinition } from '../define/define-function.ts';
+import type { StateDefinition } from '../define/define-state.ts';
 import { builtInFunctions } from '../functions/built-in.ts';
-import type { Python } from '../python/child.ts';
 import { builtInStates } from '../states/built-in.ts';
-import { installedExtensions, type Extension, type Kind } from './installed.ts';
+import { installedExtensions, type Extension, type Kind } from '../sync/installed.ts';
 import { ModuleSet, type Loaded } from './module-set.ts';
+import type { Python } from './python/child.ts';
 
 /** How the files of one language become definitions. */
 export type Loader<T> = (file: Extension, context: Context) => Promise<Loaded<T> | undefined>;
@@ -18,9 +18,7 @@ interface Language {
 }
 
 const languageOf = ({ language }: Extension): Promise<Language> =>
-  language === 'python'
-    ? import('../python/definitions.ts')
-    : import('./javascript/definitions.ts');
+  language === 'python' ? import('./python/definitions.ts') : import('./javascript/definitions.ts');
 
 export type BareContext = Omit<Context, 'functions' | 'states' | 'extensions'>;
 
@@ -57,7 +55,7 @@ export class Extensions {
 
   /** The job's one Python process. It ends at `close`, or when the context's signal aborts. */
   python(): Promise<Python> {
-    this.#python ??= import('../python/child.ts').then(({ Python }) => new Python(this.context));
+    this.#python ??= import('./python/child.ts').then(({ Python }) => new Python(this.context));
     return this.#python;
   }
 

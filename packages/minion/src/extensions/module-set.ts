@@ -1,7 +1,7 @@
-import type { Supplement } from '@brine/common/api/registry.ts';
 import { isExpected, messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
-import type { Extension } from './installed.ts';
+import type { Supplement } from '@brine/common/registry/registry.ts';
+import type { Extension } from '../sync/installed.ts';
 
 /** What came of loading one file. */
 export type Loaded<T> =

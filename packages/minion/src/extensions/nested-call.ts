@@ -1,11 +1,11 @@
-import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
-import { bindCall } from '@brine/common/api/bind-call.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
+import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
+import { bindCall } from '@brine/common/registry/bind-call.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { runDefinition, valueOf } from '../api/call.ts';
-import type { Context } from '../api/context.ts';
-import { WouldAct } from '../api/would-act.ts';
+import { runDefinition, valueOf } from '../define/call.ts';
+import type { Context } from '../define/context.ts';
+import { WouldAct } from '../define/would-act.ts';
 
 /** These can change a host, but are also how a state looks at one. */
 const USED_TO_LOOK =

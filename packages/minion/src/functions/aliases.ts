@@ -1,6 +1,6 @@
 import { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction } from '../define/define-function.ts';
 import { aliasName, aliasTarget, MailAliases, rebuildAliases } from '../host/mail-aliases.ts';
 
 const targetsOf = async (context: Context): Promise<Map<string, string>> =>

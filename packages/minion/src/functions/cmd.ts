@@ -1,14 +1,14 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { which as locate } from '@brine/common/process/which.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, truthy, type Value } from '@brine/common/values/value.ts';
-import { invoke } from '../api/call.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction, Outcome, type FunctionDefinition } from '../api/define-function.ts';
+import { invoke } from '../define/call.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction, Outcome, type FunctionDefinition } from '../define/define-function.ts';
 import { findIdentity } from '../host/accounts/run-as.ts';
 import type { CommandOptions } from '../host/command-options.ts';
 import { describeResult, runCommand, type CommandResult } from '../host/command.ts';

@@ -4,8 +4,8 @@ import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction } from '../define/define-function.ts';
 import { octalMode } from '../host/files/parameters.ts';
 import { modeText } from '../host/files/status.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../api/define-function.ts';
+import { defineFunction } from '../define/define-function.ts';
 import { accountName as user } from '../host/accounts/parameters.ts';
 import { succeeded } from '../host/accounts/tools.ts';
 import { changesTable, readCrontab, readTable, writeCrontab } from '../host/cron/crontab.ts';

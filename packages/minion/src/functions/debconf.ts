@@ -1,10 +1,10 @@
-import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { restArguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction } from '../define/define-function.ts';
 import {
   answerText,
   answerType,

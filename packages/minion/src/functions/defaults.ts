@@ -8,8 +8,8 @@ import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schema
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, typeName, type Value } from '@brine/common/values/value.ts';
 import { loadYaml } from '@brine/common/yaml/load.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction } from '../define/define-function.ts';
 
 const LOADERS = { yaml: loadYaml, json: loadJson };
 

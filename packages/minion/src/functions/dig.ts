@@ -1,6 +1,6 @@
 import { lookup, Resolver } from 'node:dns/promises';
 import { hasCode, messageOf } from '@brine/common/errors/error.ts';
-import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
+import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 import { oneWord } from '../host/line-file.ts';
 
 const addresses = (type: 'A' | 'AAAA'): FunctionDefinition =>

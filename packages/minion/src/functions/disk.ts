@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction } from '../define/define-function.ts';
 import { tryProgram } from '../host/program.ts';
 
 const ROW = /^(.+?) +([\d.]+\w?|-) +(\S+) +(\S+) +(\d+%|-) +(\/.*)$/gm;

@@ -3,8 +3,8 @@ import { strftime } from '@brine/common/template/salt/date-filters.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { truthy } from '@brine/common/values/value.ts';
-import { invoke } from '../api/call.ts';
-import { defineFunction } from '../api/define-function.ts';
+import { invoke } from '../define/call.ts';
+import { defineFunction } from '../define/define-function.ts';
 
 export const serial = defineFunction({
   summary:

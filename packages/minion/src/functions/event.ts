@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { otherKeywords } from '@brine/common/api/bind-arguments.ts';
 import { eventTag } from '@brine/common/protocol/events.ts';
+import { otherKeywords } from '@brine/common/registry/bind-arguments.ts';
 import { toValue } from '@brine/common/values/convert.ts';
 import { anyValue, flag, list, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { defineFunction } from '../api/define-function.ts';
-import { fireEvent, writtenTag } from '../link/fire-event.ts';
+import { fireEvent, writtenTag } from '../client/fire-event.ts';
+import { defineFunction } from '../define/define-function.ts';
 
 const tag = scalarText.pipe(eventTag);
 const preload = mapping.optional();

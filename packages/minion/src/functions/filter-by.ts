@@ -1,6 +1,6 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { mergeInto } from '@brine/common/values/merge.ts';
@@ -8,7 +8,7 @@ import { repr, str } from '@brine/common/values/repr.ts';
 import { anyValue } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, truthy, Tuple, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 
 /** The arguments of a `filter_by` that follow its table and its key. */
 export const filterOptions = {

@@ -1,7 +1,7 @@
-import { noEffect, unsupported as root } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported as root } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../api/define-function.ts';
+import { defineFunction } from '../define/define-function.ts';
 import {
   addGroup,
   addMember,

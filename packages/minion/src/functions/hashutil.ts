@@ -7,7 +7,7 @@ import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { hashAlgorithm, hexDigest, hmac, sameSignature } from '@brine/common/text/digest.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
+import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 
 // A number is refused: YAML may have changed its digits, as from 007 to 7.
 const data = z.union([z.string(), z.instanceof(Uint8Array)], 'expected text; put it in quotes');

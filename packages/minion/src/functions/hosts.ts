@@ -1,7 +1,7 @@
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction } from '../define/define-function.ts';
 import { hostAddress, hostNames, HostsFile } from '../host/hosts-file.ts';
 import { oneLine } from '../host/line-file.ts';
 

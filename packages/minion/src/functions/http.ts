@@ -1,15 +1,15 @@
 import type { IncomingMessage } from 'node:http';
 import * as z from 'zod';
-import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { loadJson } from '@brine/common/json/load.ts';
+import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { loadYaml } from '@brine/common/yaml/load.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction } from '../define/define-function.ts';
 import { redacted } from '../sources/credentials.ts';
 import { request } from '../sources/request.ts';
 

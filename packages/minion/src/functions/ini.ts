@@ -1,6 +1,6 @@
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../api/define-function.ts';
+import { defineFunction } from '../define/define-function.ts';
 import { fileDiffStandIn } from '../host/files/diff-privacy.ts';
 import {
   iniEncoding as encoding,

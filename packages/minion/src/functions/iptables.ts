@@ -1,7 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
-import { defineFunction } from '../api/define-function.ts';
-import { functionsOf } from '../api/functions-of.ts';
+import { defineFunction } from '../define/define-function.ts';
+import { functionsOf } from '../define/functions-of.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { splitWords } from '../host/command.ts';
 import { buildIptablesRule, iptablesRuleParameters } from '../host/firewall/iptables-rule.ts';

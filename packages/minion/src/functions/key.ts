@@ -1,9 +1,9 @@
-import { unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
-import { defineFunction } from '../api/define-function.ts';
-import { enrol } from '../link/enrol.ts';
-import { fingerprintOf, loadKeys, pinnedMaster, rotateKeys } from '../link/keys.ts';
+import { unsupported } from '@brine/common/registry/bind-arguments.ts';
+import { defineFunction } from '../define/define-function.ts';
+import { enrol } from '../enrolment/enrol.ts';
+import { fingerprintOf, loadKeys, pinnedMaster, rotateKeys } from '../enrolment/keys.ts';
 
 export const finger = defineFunction({
   summary: "The fingerprint of this minion's key, to compare with `brine-key -f`.",

@@ -1,6 +1,6 @@
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../api/define-function.ts';
+import { defineFunction } from '../define/define-function.ts';
 import {
   availableModules,
   BootModules,

@@ -1,5 +1,5 @@
-import { unsupported } from '@brine/common/api/bind-arguments.ts';
-import { defineFunction } from '../api/define-function.ts';
+import { unsupported } from '@brine/common/registry/bind-arguments.ts';
+import { defineFunction } from '../define/define-function.ts';
 import { succeeded } from '../host/accounts/tools.ts';
 import {
   generateLocale,

@@ -1,7 +1,7 @@
 import type { Log } from '@brine/common/log/log.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue } from '@brine/common/values/schemas.ts';
-import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
+import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 
 function atLevel(level: keyof Log): FunctionDefinition {
   return defineFunction({

@@ -1,15 +1,15 @@
-import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { TooCostly } from '@brine/common/regex/cost.ts';
+import { restArguments } from '@brine/common/registry/bind-arguments.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { matchesTarget } from '@brine/common/targeting/matcher.ts';
 import type { TargetType } from '@brine/common/targeting/target-types.ts';
 import { merge } from '@brine/common/values/merge.ts';
 import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 
 function matches(
   { id, grains, pillar, config, log }: Context,

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { flag, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction } from '../define/define-function.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { optionalName } from '../host/command-options.ts';
 import { activeMounts, mountAt, mountHolding, type Mount } from '../host/mounts/active.ts';

@@ -1,8 +1,8 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../api/define-function.ts';
-import { functionsOf } from '../api/functions-of.ts';
+import { defineFunction } from '../define/define-function.ts';
+import { functionsOf } from '../define/functions-of.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import type { Place } from '../host/firewall/firewall.ts';
 import {

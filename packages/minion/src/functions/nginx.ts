@@ -1,4 +1,4 @@
-import { defineFunction } from '../api/define-function.ts';
+import { defineFunction } from '../define/define-function.ts';
 import { tryProgram } from '../host/program.ts';
 
 export const version = defineFunction({

@@ -1,14 +1,18 @@
-import { restArguments, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { Roots } from '@brine/common/files/roots.ts';
+import {
+  restArguments,
+  unsupported,
+  type Arguments,
+} from '@brine/common/registry/bind-arguments.ts';
+import { Roots } from '@brine/common/trees/roots.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { merge } from '@brine/common/values/merge.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { dict, Dict, truthy, typeName, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction, Outcome } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction, Outcome } from '../define/define-function.ts';
 import { errorsOf, type PillarRequest } from '../pillar/pillar.ts';
 import { filterBy, filterOptions } from './filter-by.ts';
 

@@ -1,7 +1,7 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { defineFunction, Outcome } from '../api/define-function.ts';
-import { functionsOf } from '../api/functions-of.ts';
+import { defineFunction, Outcome } from '../define/define-function.ts';
+import { functionsOf } from '../define/functions-of.ts';
 import { optionalName } from '../host/command-options.ts';
 import { describeResult, type CommandResult } from '../host/command.ts';
 import {

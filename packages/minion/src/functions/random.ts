@@ -6,8 +6,8 @@ import { hexDigest } from '@brine/common/text/digest.ts';
 import { Random, sampleWithSeed } from '@brine/common/text/random.ts';
 import { anyValue, flag, list, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { invoke } from '../api/call.ts';
-import { defineFunction } from '../api/define-function.ts';
+import { invoke } from '../define/call.ts';
+import { defineFunction } from '../define/define-function.ts';
 
 const ALPHABETS = {
   lowercase: 'abcdefghijklmnopqrstuvwxyz',

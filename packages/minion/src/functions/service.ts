@@ -2,12 +2,12 @@ import {
   noEffect,
   unsupported as root,
   type Parameters,
-} from '@brine/common/api/bind-arguments.ts';
+} from '@brine/common/registry/bind-arguments.ts';
 import { isGlob, matchesGlob } from '@brine/common/text/glob.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 import { succeeded } from '../host/accounts/tools.ts';
 import { allServices, runningServices, servicesAtBoot } from '../host/services/listing.ts';
 import { daemonReload, isBooted } from '../host/services/systemctl.ts';

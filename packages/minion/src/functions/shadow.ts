@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { noEffect, unsupported as root } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported as root } from '@brine/common/registry/bind-arguments.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
+import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 import { accountName as name, days } from '../host/accounts/parameters.ts';
 import {
   AGEING,

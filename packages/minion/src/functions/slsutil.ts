@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { otherKeywords } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { readText } from '@brine/common/files/read-text.ts';
-import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
+import { otherKeywords } from '@brine/common/registry/bind-arguments.ts';
 import { render } from '@brine/common/render/render.ts';
-import type { Source } from '@brine/common/render/scope.ts';
 import * as serializers from '@brine/common/render/serializers.ts';
 import { pathVariables } from '@brine/common/template/path-variables.ts';
+import type { Source } from '@brine/common/template/scope.ts';
 import { bannerLines } from '@brine/common/text/banner.ts';
+import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import {
   merge as merged,
@@ -26,9 +26,9 @@ import {
   whole,
 } from '@brine/common/values/schemas.ts';
 import { Dict, truthy } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
-import { templateScope } from '../api/template-scope.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
+import { templateScope } from '../define/template-scope.ts';
 
 const MAX_NESTED_RENDERS = 50;
 

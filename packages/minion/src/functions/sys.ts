@@ -1,9 +1,9 @@
-import { restArguments } from '@brine/common/api/bind-arguments.ts';
-import { describeAll, namesLike, type Described } from '@brine/common/api/describe.ts';
+import { restArguments } from '@brine/common/registry/bind-arguments.ts';
+import { describeAll, namesLike, type Described } from '@brine/common/registry/describe.ts';
 import { str } from '@brine/common/values/repr.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
+import type { Context } from '../define/context.ts';
+import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 
 type Definitions = ReadonlyMap<string, Described>;
 

@@ -1,6 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction, Outcome } from '../api/define-function.ts';
+import { defineFunction, Outcome } from '../define/define-function.ts';
 import { optionalName } from '../host/command-options.ts';
 import { oneLine } from '../host/line-file.ts';
 import { absolutePath, tryProgram } from '../host/program.ts';

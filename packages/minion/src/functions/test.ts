@@ -1,6 +1,6 @@
 import { setTimeout as wait } from 'node:timers/promises';
-import { noEffect, otherKeywords, restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect, otherKeywords, restArguments } from '@brine/common/registry/bind-arguments.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { anyValue, list, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import {
@@ -14,8 +14,8 @@ import {
   type Value,
 } from '@brine/common/values/value.ts';
 import { SALT_VERSION, VERSION } from '@brine/common/version.ts';
-import { invoke } from '../api/call.ts';
-import { defineFunction, Outcome, type FunctionDefinition } from '../api/define-function.ts';
+import { invoke } from '../define/call.ts';
+import { defineFunction, Outcome, type FunctionDefinition } from '../define/define-function.ts';
 import { isBooted } from '../host/services/systemctl.ts';
 
 const MAX_FIBONACCI = 100_000;

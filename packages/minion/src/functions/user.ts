@@ -1,9 +1,9 @@
 import type * as z from 'zod';
-import { noEffect, unsupported as root } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported as root } from '@brine/common/registry/bind-arguments.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction, type FunctionDefinition } from '../api/define-function.ts';
+import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 import { allUsers, findGroup, findUser } from '../host/accounts/lookup.ts';
 import {
   accountField,

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { runChecked } from '@brine/common/process/run.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import { defineFunction, Outcome } from '../api/define-function.ts';
+import { defineFunction, Outcome } from '../define/define-function.ts';
 import { describeResult } from '../host/command.ts';
 import { createVirtualenv, creationParameters } from '../host/pip/virtualenv.ts';
 

@@ -1,7 +1,7 @@
 import { equals } from '@brine/common/values/compare.ts';
 import { child, keyFor, traverse } from '@brine/common/values/traverse.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import { layersOf } from './grains.ts';
 import { combine } from './layers.ts';
 

@@ -1,8 +1,8 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { dict, Dict, typeName, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { installedExtensions, type Extension } from '../extensions/installed.ts';
+import type { Context } from '../define/context.ts';
+import { installedExtensions, type Extension } from '../sync/installed.ts';
 import { ERRORS_GRAIN } from './faults.ts';
 import type { Grains } from './grains.ts';
 import { combine, type Layer } from './layers.ts';
@@ -58,7 +58,7 @@ export async function moduleLayers(
   const { config, log } = setup;
   const files = installedExtensions(config, 'grains', log);
   if (files.length === 0) return [];
-  const { Python } = await import('../python/child.ts');
+  const { Python } = await import('../extensions/python/child.ts');
   const { TreeWorker } = await import('../tree-worker/tree-worker.ts');
   const [python, worker] = [new Python(setup), new TreeWorker(log)];
   const layers: Layer[] = [];
@@ -83,7 +83,7 @@ export async function moduleLayers(
 
   const collectorsOf = async (file: Extension, host: GrainsHost): Promise<Collector[]> =>
     file.language === 'python'
-      ? (await import('../python/grains.ts')).grainCollectors(file, host, python)
+      ? (await import('../extensions/python/grains.ts')).grainCollectors(file, host, python)
       : (await import('../tree-worker/grains.ts')).grainCollectors(file, host, worker);
 
   for (const file of files) {

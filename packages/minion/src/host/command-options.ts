@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';

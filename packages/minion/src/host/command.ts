@@ -4,10 +4,10 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { masked } from '@brine/common/log/secrets.ts';
 import { MissingProgram, runProcess, startDetached } from '@brine/common/process/run.ts';
 import { findProgram, which } from '@brine/common/process/which.ts';
-import { decode, isEncoding } from '@brine/common/template/python/encodings.ts';
+import { decode, isEncoding } from '@brine/common/python/encodings.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import { currentUser } from './accounts/lookup.ts';
 import {
   asIdentity,

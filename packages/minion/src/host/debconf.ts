@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { which } from '@brine/common/process/which.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import { notFound } from '../sources/choose.ts';
 import { fromRaw, plainText } from './files/edit/text-file.ts';
 import { oneWord } from './line-file.ts';

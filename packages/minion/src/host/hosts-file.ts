@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
 import * as z from 'zod';
 import { str } from '@brine/common/values/repr.ts';
-import { invoke } from '../api/call.ts';
-import type { Context } from '../api/context.ts';
+import { invoke } from '../define/call.ts';
+import type { Context } from '../define/context.ts';
 import { fromRaw, toRaw } from './files/edit/text-file.ts';
 import { oneLine, StoredLineFile } from './line-file.ts';
 

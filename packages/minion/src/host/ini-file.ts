@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { encode } from '@brine/common/template/python/encodings.ts';
+import { encode } from '@brine/common/python/encodings.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { fromRaw, toRaw } from './files/edit/text-file.ts';

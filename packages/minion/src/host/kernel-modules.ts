@@ -1,6 +1,6 @@
 import { release } from 'node:os';
 import * as z from 'zod';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import { walk } from './files/folders.ts';
 import { oneWord } from './line-file.ts';
 import { ListFile } from './list-file.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import { isFile } from './files/status.ts';
 import { oneLine } from './line-file.ts';
 import { ListFile } from './list-file.ts';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchFolder } from '@brine/common/files/full-disk.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { scratchFolder } from '@brine/common/process/full-disk.ts';
 import type { User } from './accounts/lookup.ts';
 
 export interface PrivateFile {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { searchPath } from '@brine/common/process/which.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import type { CommandOptions } from './command-options.ts';
 import { runCommand, type CommandResult } from './command.ts';
 import { oneLine } from './line-file.ts';

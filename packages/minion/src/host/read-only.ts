@@ -1,7 +1,7 @@
 // Runs the programs of a tree's own state, in a dry run, where no file can be changed.
 import { spawnSync } from 'node:child_process';
 import { which } from '@brine/common/process/which.ts';
-import { WouldAct } from '../api/would-act.ts';
+import { WouldAct } from '../define/would-act.ts';
 import { activeMounts } from './mounts/active.ts';
 import { serviceChangeIn } from './service-commands.ts';
 

@@ -1,11 +1,11 @@
 import { extname } from 'node:path';
 import { join, quote } from 'shlex';
 import * as z from 'zod';
-import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import { fetchSource, type FetchOptions } from '../sources/fetch.ts';
 import { renderFile, renderText, type Templating as Rendering } from '../sources/template.ts';
 import { currentUser, findUser } from './accounts/lookup.ts';

@@ -1,8 +1,8 @@
 import type * as z from 'zod';
-import { bindArguments } from '@brine/common/api/bind-arguments.ts';
+import { bindArguments } from '@brine/common/registry/bind-arguments.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { invoke } from '../api/call.ts';
-import type { Context } from '../api/context.ts';
+import { invoke } from '../define/call.ts';
+import type { Context } from '../define/context.ts';
 
 /** A module's setting, such as `postgres.port`, from the config, else the grains, else pillar. */
 export async function readSetting<T>(

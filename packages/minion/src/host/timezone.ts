@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import { holds } from './files/content.ts';
 import { isFile, linkTarget } from './files/status.ts';
 import { replaceEntry } from './files/transfer.ts';

@@ -17,7 +17,7 @@ import { checkAnswer, type Answer, type Ask } from '@brine/common/protocol/servi
 import { signWith, z85 } from '@brine/common/protocol/signing.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { VERSION } from '@brine/common/version.ts';
-import type { Admission } from './enrol.ts';
+import type { Admission } from '../enrolment/enrol.ts';
 import { steadyClock } from './steady-clock.ts';
 
 /** Until the master has named the interval. It allows for a master that many are joining. */

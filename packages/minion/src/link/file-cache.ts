@@ -11,11 +11,11 @@ import {
 import { dirname, join } from 'node:path';
 import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
-import { isDiskFull, MEMORY_FOLDER } from '@brine/common/files/full-disk.ts';
 import { hashFile } from '@brine/common/files/hash-file.ts';
-import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
+import { isDiskFull, MEMORY_FOLDER } from '@brine/common/process/full-disk.ts';
 import type { FileFacts } from '@brine/common/protocol/files.ts';
-import { CacheLease } from './cache-lease.ts';
+import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
+import { CacheLease } from '../sources/cache-lease.ts';
 
 const CHUNKS_IN_FLIGHT = 8;
 const WEEK_MS = 7 * 86_400_000;

@@ -4,9 +4,9 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { MinionService } from '@brine/common/protocol/messages.ts';
 import type { Answer, Ask } from '@brine/common/protocol/service.ts';
+import { enrol, Refused, type Admission, type Applicant } from '../enrolment/enrol.ts';
+import { firstToAnswer, inOrderOfTrial } from '../enrolment/master-list.ts';
 import { Connection, Disconnected, type JobMessage } from './connection.ts';
-import { enrol, Refused, type Admission, type Applicant } from './enrol.ts';
-import { firstToAnswer, inOrderOfTrial } from './master-list.ts';
 
 /** How long a request waits for a master that has gone away. */
 const PATIENCE_MS = 60_000;

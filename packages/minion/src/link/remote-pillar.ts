@@ -5,11 +5,11 @@ import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import type { MinionService } from '@brine/common/protocol/messages.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
-import { currentFolder } from '../extensions/installed.ts';
 import { grainFaults } from '../grains/faults.ts';
 import type { Grains } from '../grains/grains.ts';
 import { grainsFromModules } from '../grains/layers.ts';
 import type { PillarSource } from '../pillar/source.ts';
+import { currentFolder } from '../sync/installed.ts';
 import type { MasterLink } from './master-link.ts';
 
 /** Pillar that the master compiles, from the grains as they are at each request. */

@@ -1,9 +1,9 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
-import { confinedName } from '@brine/common/files/roots.ts';
-import type { Listing, Snapshot, StateTree, TreeFile } from '@brine/common/files/tree.ts';
-import { listingsDiffer, type StampedListing } from '@brine/common/files/walk.ts';
 import { GONE, type Finding } from '@brine/common/protocol/files.ts';
+import { confinedName } from '@brine/common/trees/roots.ts';
+import type { Listing, Snapshot, StateTree, TreeFile } from '@brine/common/trees/tree.ts';
+import { listingsDiffer, type StampedListing } from '@brine/common/trees/walk.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { ChangedInTransit, FileCache } from './file-cache.ts';
 import type { MasterLink } from './master-link.ts';

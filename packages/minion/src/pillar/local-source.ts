@@ -1,5 +1,5 @@
 import type { Minion, PillarHost } from '@brine/common/pillar/compilation.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import type { PillarSource } from './source.ts';
 import { pillarFunctions } from './template-functions.ts';
 

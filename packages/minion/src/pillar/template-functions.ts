@@ -1,10 +1,10 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { MinionView, PillarFunctions } from '@brine/common/pillar/compilation.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { runDefinition, valueOf } from '../api/call.ts';
-import type { CallObserver, Context } from '../api/context.ts';
-import type { FunctionDefinition } from '../api/define-function.ts';
-import { functionTable } from '../api/template-scope.ts';
+import { runDefinition, valueOf } from '../define/call.ts';
+import type { CallObserver, Context } from '../define/context.ts';
+import type { FunctionDefinition } from '../define/define-function.ts';
+import { functionTable } from '../define/template-scope.ts';
 import { withExtensions } from '../extensions/extensions.ts';
 import type { Pillar } from './pillar.ts';
 

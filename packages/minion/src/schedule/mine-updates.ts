@@ -1,8 +1,8 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { Jobs } from '../daemon/jobs.ts';
 import { mineIsConfigured } from '../functions/mine/configured.ts';
+import type { Jobs } from '../jobs/jobs.ts';
 import type { MasterLink } from '../link/master-link.ts';
 
 const NAME = '__mine_interval';

@@ -7,12 +7,18 @@ import type { Handlers } from '@brine/common/protocol/service.ts';
 import type { Timetable } from '@brine/common/schedule/timetable.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Jobs } from '../daemon/jobs.ts';
+import type { SchedulerService } from '../client/schedule-service.ts';
+import { LocalSchedule } from '../functions/schedule/local-schedule.ts';
+import {
+  jobsIn,
+  keepPart,
+  keptPart,
+  schedulePart,
+  whensOf,
+} from '../functions/schedule/pillar-part.ts';
 import type { Grains } from '../grains/grains.ts';
+import type { Jobs } from '../jobs/jobs.ts';
 import { steadyClock } from '../link/steady-clock.ts';
-import { LocalSchedule } from './local-schedule.ts';
-import { jobsIn, keepPart, keptPart, schedulePart, whensOf } from './pillar-part.ts';
-import type { SchedulerService } from './service.ts';
 
 export interface SchedulerSetup {
   readonly loaded: Loaded<MinionConfig>;

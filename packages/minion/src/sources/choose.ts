@@ -1,18 +1,18 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
-import type { TreeFile } from '@brine/common/files/tree.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
+import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { truthy } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import type { Plan } from '../api/define-state.ts';
+import type { Context } from '../define/context.ts';
+import type { Plan } from '../define/define-state.ts';
 import type { Digest } from '../host/files/digest.ts';
 import { blankable } from '../host/files/parameters.ts';
+import { maskCredentials, redacted } from './credentials.ts';
 import { isRemote } from './download.ts';
 import { fetchSource, forgetSource, resolveHash } from './fetch.ts';
-import { maskCredentials, redacted } from './credentials.ts';
 import { request } from './request.ts';
 import { signatureParameters, signedSums, verifyContent } from './verify.ts';
 

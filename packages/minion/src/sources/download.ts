@@ -4,7 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import { basename, dirname, join } from 'node:path';
 import { BrineError, hasCode, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import { hasDigest, hashFile, type Digest } from '../host/files/digest.ts';
 import { removePath, walk } from '../host/files/folders.ts';
 import { isFile } from '../host/files/status.ts';

@@ -2,11 +2,12 @@ import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { unescape } from 'node:querystring';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
-import type { TreeFile } from '@brine/common/files/tree.ts';
-import type { Context } from '../api/context.ts';
+import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
+import type { TreeFile } from '@brine/common/trees/tree.ts';
+import type { Context } from '../define/context.ts';
 import type { Digest } from '../host/files/digest.ts';
 import { expandHome, permissionsOf, statusOf } from '../host/files/status.ts';
+import { maskCredentials, redacted } from './credentials.ts';
 import {
   download,
   forgetDownload,
@@ -15,7 +16,6 @@ import {
   pathIn,
   type DownloadOptions,
 } from './download.ts';
-import { maskCredentials, redacted } from './credentials.ts';
 import { checkDigest, findDigest, parseDigest } from './source-hash.ts';
 
 export interface HashOptions extends Pick<DownloadOptions, 'verifySsl'> {

@@ -3,7 +3,7 @@ import type { Agent, IncomingMessage } from 'node:http';
 import type { ConnectionOptions } from 'node:tls';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { VERSION } from '@brine/common/version.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import { isFile } from '../host/files/status.ts';
 import { redacted } from './credentials.ts';
 import { proxyFor } from './proxy.ts';

@@ -2,13 +2,13 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { SourceError } from '@brine/common/errors/source-error.ts';
-import type { TreeFile } from '@brine/common/files/tree.ts';
-import type { Source } from '@brine/common/render/scope.ts';
+import type { Source } from '@brine/common/template/scope.ts';
+import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, typeName } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { templateScope } from '../api/template-scope.ts';
+import type { Context } from '../define/context.ts';
+import { templateScope } from '../define/template-scope.ts';
 import { headOf, type Body } from '../host/files/content.ts';
 import { isText } from '../host/files/diff.ts';
 import { entryAt, statusOf } from '../host/files/status.ts';
@@ -20,7 +20,7 @@ export interface Templating {
 }
 
 async function renderPython(context: Context, source: Source, variables: Dict): Promise<string> {
-  const { runPython } = await import('../python/render.ts');
+  const { runPython } = await import('../extensions/python/render.ts');
   const names = new Dict([['saltenv', context.saltenv], ...variables, ['context', variables]]);
   const text = await runPython(context, source, names);
   if (typeof text === 'string') return text;

@@ -1,10 +1,10 @@
 // The arguments with which a state asks for signatures, and the fetching of those signatures.
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import type { Body } from '../host/files/content.ts';
 import { anyPath, blankable } from '../host/files/parameters.ts';
 import { redacted } from './credentials.ts';

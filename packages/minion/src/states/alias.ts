@@ -1,7 +1,7 @@
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { change, defineState, unchanged, type Applied } from '../api/define-state.ts';
+import type { Context } from '../define/context.ts';
+import { change, defineState, unchanged, type Applied } from '../define/define-state.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 import { aliasName, aliasTarget, MailAliases, rebuildAliases } from '../host/mail-aliases.ts';
 

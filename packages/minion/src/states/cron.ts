@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, failed, unchanged, type Plan } from '../api/define-state.ts';
+import { change, defineState, failed, unchanged, type Plan } from '../define/define-state.ts';
 import { accountName } from '../host/accounts/parameters.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 import { optionalName } from '../host/command-options.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { fields, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged } from '../api/define-state.ts';
+import { change, defineState, unchanged } from '../define/define-state.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 import { optionalName } from '../host/command-options.ts';
 import {

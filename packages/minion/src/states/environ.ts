@@ -1,7 +1,12 @@
 import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineState, failed, unchanged } from '../api/define-state.ts';
-import { applySettings, settingOptions, settingsFor, variableValue } from '../host/environment.ts';
+import { defineState, failed, unchanged } from '../define/define-state.ts';
+import {
+  applySettings,
+  settingOptions,
+  settingsFor,
+  variableValue,
+} from '../functions/environ/settings.ts';
 
 export const setenv = defineState({
   summary: 'Set environment variables for the rest of the run. `value` may be a mapping of them.',

@@ -1,10 +1,10 @@
-import { otherKeywords, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { otherKeywords, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { invoke } from '../api/call.ts';
-import type { Context } from '../api/context.ts';
-import { change, defineState, unchanged, type Plan } from '../api/define-state.ts';
-import { noPaths } from '../api/edited-paths.ts';
+import { invoke } from '../define/call.ts';
+import type { Context } from '../define/context.ts';
+import { change, defineState, unchanged, type Plan } from '../define/define-state.ts';
+import { noPaths } from '../define/edited-paths.ts';
 
 const args = {
   name: scalarText,

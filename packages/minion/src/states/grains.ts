@@ -4,8 +4,8 @@ import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { dict, truthy, type Dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { change, defineState, failed, unchanged, type Plan } from '../api/define-state.ts';
+import type { Context } from '../define/context.ts';
+import { change, defineState, failed, unchanged, type Plan } from '../define/define-state.ts';
 import {
   asList,
   includes,

@@ -1,5 +1,5 @@
-import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -10,7 +10,7 @@ import {
   unchanged,
   type Applied,
   type Plan,
-} from '../api/define-state.ts';
+} from '../define/define-state.ts';
 import {
   addGroup,
   addMember,

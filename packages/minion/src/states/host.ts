@@ -1,6 +1,6 @@
 import { flag, oneOrMany } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged } from '../api/define-state.ts';
+import { change, defineState, unchanged } from '../define/define-state.ts';
 import { hostAddress, hostNames, HostsFile } from '../host/hosts-file.ts';
 import { oneLine } from '../host/line-file.ts';
 

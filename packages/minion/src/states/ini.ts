@@ -9,8 +9,8 @@ import {
   unchanged,
   type Plan,
   type StateContext,
-} from '../api/define-state.ts';
-import { namedPath } from '../api/edited-paths.ts';
+} from '../define/define-state.ts';
+import { namedPath } from '../define/edited-paths.ts';
 import { fileDiffStandIn } from '../host/files/diff-privacy.ts';
 import { iniEncoding, IniFile, iniSeparator, TOP } from '../host/ini-file.ts';
 

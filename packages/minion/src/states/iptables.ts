@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
-import { defineState, type StateContext } from '../api/define-state.ts';
+import { defineState, type StateContext } from '../define/define-state.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { buildIptablesRule, iptablesRuleParameters } from '../host/firewall/iptables-rule.ts';
 import {

@@ -1,7 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged, type Applied } from '../api/define-state.ts';
+import { change, defineState, unchanged, type Applied } from '../define/define-state.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 import {
   availableModules,

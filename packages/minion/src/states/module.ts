@@ -1,16 +1,20 @@
-import { otherKeywords, restArguments, unsupported } from '@brine/common/api/bind-arguments.ts';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
+import {
+  otherKeywords,
+  restArguments,
+  unsupported,
+} from '@brine/common/registry/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import { invoke } from '../api/call.ts';
-import type { FunctionDefinition } from '../api/define-function.ts';
-import { change, defineState, failed, unchanged } from '../api/define-state.ts';
-import type { Applied, Plan, StateContext } from '../api/define-state.ts';
-import { splitArguments } from '../api/split-arguments.ts';
+import { invoke } from '../define/call.ts';
+import type { FunctionDefinition } from '../define/define-function.ts';
+import { change, defineState, failed, unchanged } from '../define/define-state.ts';
+import type { Applied, Plan, StateContext } from '../define/define-state.ts';
+import { splitArguments } from '../define/split-arguments.ts';
 import { droppedSafeguard } from '../engine/compile/safeguards.ts';
 import { GUARD_OPTIONS } from '../engine/keywords.ts';
 import { currentUser } from '../host/accounts/lookup.ts';

@@ -1,8 +1,8 @@
-import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
-import type { Context } from '../api/context.ts';
-import { defineState, type Plan, type StateContext } from '../api/define-state.ts';
+import type { Context } from '../define/context.ts';
+import { defineState, type Plan, type StateContext } from '../define/define-state.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { buildNftRule, nftPolicy, nftRuleParameters } from '../host/firewall/nftables-rule.ts';
 import {

@@ -1,6 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { change, type Applied, type Plan } from '../api/define-state.ts';
+import { change, type Applied, type Plan } from '../define/define-state.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 
 /**

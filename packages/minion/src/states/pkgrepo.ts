@@ -1,9 +1,9 @@
-import { BadArguments, bindArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { BadArguments, bindArguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged, type StateContext } from '../api/define-state.ts';
+import { change, defineState, unchanged, type StateContext } from '../define/define-state.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 import { openPackages } from '../host/packages/open.ts';
 import { refreshForRun } from '../host/packages/refresh.ts';

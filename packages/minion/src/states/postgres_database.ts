@@ -1,4 +1,5 @@
-import { defineState, failed, unchanged } from '../api/define-state.ts';
+import { defineState, failed, unchanged } from '../define/define-state.ts';
+import { noPaths } from '../define/edited-paths.ts';
 import {
   alterationParameters,
   alterDatabase,
@@ -8,7 +9,6 @@ import {
   hasDatabase,
   readDatabases,
 } from '../host/postgres/databases.ts';
-import { noPaths } from '../api/edited-paths.ts';
 import { connect } from '../host/postgres/psql.ts';
 import { attempt, planOrPend } from './pending.ts';
 import { changeOf, commonArgs, planRemoval } from './postgres/plans.ts';

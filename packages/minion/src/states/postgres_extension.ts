@@ -1,4 +1,5 @@
-import { defineState, unchanged } from '../api/define-state.ts';
+import { defineState, unchanged } from '../define/define-state.ts';
+import { noPaths } from '../define/edited-paths.ts';
 import {
   dropExtension,
   dropParameters,
@@ -6,7 +7,6 @@ import {
   installParameters,
   installSteps,
 } from '../host/postgres/extensions.ts';
-import { noPaths } from '../api/edited-paths.ts';
 import { connect, unlessNoDatabase } from '../host/postgres/psql.ts';
 import { attempt, planOrPend } from './pending.ts';
 import { changeOf, commonArgs, planRemoval } from './postgres/plans.ts';

@@ -1,7 +1,7 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
-import { defineState, unchanged } from '../api/define-state.ts';
-import { noPaths } from '../api/edited-paths.ts';
+import { defineState, unchanged } from '../define/define-state.ts';
+import { noPaths } from '../define/edited-paths.ts';
 import { prepend, privilegeParameters, Privileges } from '../host/postgres/privileges.ts';
 import { connect, unlessNoDatabase } from '../host/postgres/psql.ts';
 import { attempt, planOrPend, type Comments } from './pending.ts';

@@ -1,6 +1,6 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
-import { defineState, unchanged } from '../api/define-state.ts';
-import { noPaths } from '../api/edited-paths.ts';
+import { defineState, unchanged } from '../define/define-state.ts';
+import { noPaths } from '../define/edited-paths.ts';
 import { optionalName } from '../host/command-options.ts';
 import { connect, dbParameters, unlessNoDatabase } from '../host/postgres/psql.ts';
 import { createSchema, dropSchema, hasSchema, readSchemas } from '../host/postgres/schemas.ts';

@@ -1,5 +1,5 @@
-import { defineState } from '../api/define-state.ts';
-import { noPaths } from '../api/edited-paths.ts';
+import { defineState } from '../define/define-state.ts';
+import { noPaths } from '../define/edited-paths.ts';
 import { optionalName } from '../host/command-options.ts';
 import { commonArgs } from './postgres/plans.ts';
 import { planNoRole, planRole, roleArgs } from './postgres/role.ts';

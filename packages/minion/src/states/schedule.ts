@@ -1,14 +1,14 @@
-import { unsupported } from '@brine/common/api/bind-arguments.ts';
+import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../api/context.ts';
+import type { Context } from '../define/context.ts';
 import {
   change,
   defineState,
   unchanged,
   type Plan,
   type StateDefinition,
-} from '../api/define-state.ts';
-import { changeSchedule, viewSchedule } from '../schedule/client.ts';
+} from '../define/define-state.ts';
+import { changeSchedule, viewSchedule } from '../functions/schedule/client.ts';
 import {
   addition,
   deletion,
@@ -16,9 +16,9 @@ import {
   isJob,
   modification,
   switching,
-} from '../schedule/edits.ts';
-import type { Edit } from '../schedule/edits.ts';
-import { buildItem, ITEM } from '../schedule/item.ts';
+} from '../functions/schedule/edits.ts';
+import type { Edit } from '../functions/schedule/edits.ts';
+import { buildItem, ITEM } from '../functions/schedule/item.ts';
 
 const HOW = { persist: flag.default(true), offline: flag.default(false) };
 

@@ -1,8 +1,8 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../api/context.ts';
-import { change, defineState, unchanged, type Change, type Plan } from '../api/define-state.ts';
+import type { Context } from '../define/context.ts';
+import { change, defineState, unchanged, type Change, type Plan } from '../define/define-state.ts';
 import { accountName } from '../host/accounts/parameters.ts';
 import { optionalName } from '../host/command-options.ts';
 import { oneLine } from '../host/line-file.ts';

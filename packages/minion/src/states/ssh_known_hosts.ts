@@ -1,5 +1,5 @@
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged } from '../api/define-state.ts';
+import { change, defineState, unchanged } from '../define/define-state.ts';
 import {
   describeKeys,
   hostKeyParameters,

@@ -1,5 +1,5 @@
 import { Dict } from '@brine/common/values/value.ts';
-import { change, defineState, failed, unchanged } from '../api/define-state.ts';
+import { change, defineState, failed, unchanged } from '../define/define-state.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 import { oneLine } from '../host/line-file.ts';
 import { absolutePath } from '../host/program.ts';

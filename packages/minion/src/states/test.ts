@@ -3,14 +3,14 @@ import {
   otherKeywords,
   type Arguments,
   type Parameters,
-} from '@brine/common/api/bind-arguments.ts';
+} from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, typeName } from '@brine/common/values/value.ts';
-import { change, defineState, failed, unchanged } from '../api/define-state.ts';
-import type { Plan, StateDefinition, StateSpec } from '../api/define-state.ts';
-import { noPaths } from '../api/edited-paths.ts';
+import { change, defineState, failed, unchanged } from '../define/define-state.ts';
+import type { Plan, StateDefinition, StateSpec } from '../define/define-state.ts';
+import { noPaths } from '../define/edited-paths.ts';
 
 const text = anyValue.transform(str);
 const ANYTHING = { name: scalarText, comment: text.optional(), kwargs: otherKeywords };

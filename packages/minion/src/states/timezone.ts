@@ -1,6 +1,6 @@
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged } from '../api/define-state.ts';
+import { change, defineState, unchanged } from '../define/define-state.ts';
 import { currentClock, isCurrentZone, setClock, setZone, zoneName } from '../host/timezone.ts';
 
 const sentence = (...parts: (string | false)[]): string => parts.filter(Boolean).join(', ');

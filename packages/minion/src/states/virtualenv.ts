@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged, type Applied } from '../api/define-state.ts';
-import { namedPath } from '../api/edited-paths.ts';
+import { change, defineState, unchanged, type Applied } from '../define/define-state.ts';
+import { namedPath } from '../define/edited-paths.ts';
 import { faultOf } from '../host/accounts/tools.ts';
 import { optionalName } from '../host/command-options.ts';
 import {

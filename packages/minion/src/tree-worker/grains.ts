@@ -1,5 +1,5 @@
-import type { Extension } from '../extensions/installed.ts';
 import type { Collector, GrainsHost } from '../grains/module-layers.ts';
+import type { Extension } from '../sync/installed.ts';
 import type { TreeWorker } from './tree-worker.ts';
 
 /** The functions of a JavaScript grain module, which run in `worker`. */

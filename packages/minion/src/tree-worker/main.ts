@@ -19,7 +19,7 @@ async function withPillar<T>(
   { id, configDir, config: data, grains: held }: Ask<TreeService, 'compilePillar'>,
   work: (source: PillarSource) => Promise<T>,
 ): Promise<T> {
-  const { Minion } = await import('../minion.ts');
+  const { Minion } = await import('../jobs/minion.ts');
   const loaded = checkConfig('minion', configDir, minionShape, { data, files: [], warnings: [] });
   const current = async (): Promise<Dict> => held;
   const grains = { current, reload: current, refresh: current };

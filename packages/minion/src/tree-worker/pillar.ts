@@ -1,10 +1,10 @@
+import { Limiter } from '@brine/common/async/limiter.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { faultOf, timeLimit } from '@brine/common/pillar/fault.ts';
 import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { Limiter } from '../daemon/limiter.ts';
-import type { MinionSetup } from '../minion.ts';
+import type { MinionSetup } from '../jobs/minion.ts';
 import type { PillarSource } from '../pillar/source.ts';
 import type { TreeService } from './service.ts';
 import { TreeWorker } from './tree-worker.ts';
@@ -14,7 +14,12 @@ const COMPILES_AT_ONCE = 4;
 const GRACE_MS = 3000;
 
 /** A masterless daemon's pillar. Each compile has a process of its own. */
-export function workerPillarSource({ id, loaded, grains, log }: Pick<MinionSetup, 'id' | 'loaded' | 'grains' | 'log'>): PillarSource {
+export function workerPillarSource({
+  id,
+  loaded,
+  grains,
+  log,
+}: Pick<MinionSetup, 'id' | 'loaded' | 'grains' | 'log'>): PillarSource {
   const { config_dir: configDir, pillar_timeout } = loaded.config;
   const limiter = new Limiter(COMPILES_AT_ONCE);
   const asked = async (request: CompileRequest): Promise<Ask<TreeService, 'compilePillar'>> => ({

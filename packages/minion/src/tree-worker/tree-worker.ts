@@ -5,9 +5,9 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { bindGroup } from '@brine/common/process/groups.ts';
+import { signalTree } from '@brine/common/process/process-tree.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { checkAnswer, type Answer, type Ask } from '@brine/common/protocol/service.ts';
-import { signalTree } from '../daemon/process-tree.ts';
 import { treeReport, treeService, type TreeService } from './service.ts';
 
 /**

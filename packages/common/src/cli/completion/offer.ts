@@ -1,5 +1,5 @@
 import type { Command, Option } from 'commander';
-import { parametersOf, type Described } from '../../api/describe.ts';
+import { parametersOf, type Described } from '../../registry/describe.ts';
 
 /** A word, or a word with what it means. */
 export type Candidate = string | readonly [word: string, meaning: string];

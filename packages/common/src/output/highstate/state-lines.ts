@@ -1,8 +1,8 @@
+import { printable } from '../../text/printable.ts';
 import { repr, str } from '../../values/repr.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { linesOf, nestedLines } from '../nested.ts';
 import type { Colour, Paint } from '../palette.ts';
-import { printable } from '../printable.ts';
 import type { Style } from '../style.ts';
 import type { StateEntry } from './state-entry.ts';
 

@@ -1,4 +1,4 @@
-import { printable } from '../printable.ts';
+import { printable } from '../../text/printable.ts';
 import type { Style } from '../style.ts';
 import type { StateEntry } from './state-entry.ts';
 

@@ -1,5 +1,5 @@
 import { logTo } from '../../log/log.ts';
-import { someOf } from '../../output/some-of.ts';
+import { someOf } from '../../text/some-of.ts';
 import { repr } from '../../values/repr.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { Compilation, type Minion, type PillarHost } from '../compilation.ts';

@@ -1,5 +1,5 @@
-import { Collection, Generator } from '../../template/python/collections.ts';
-import { BuiltinFunction } from '../../template/python/object.ts';
+import { Collection, Generator } from '../../python/collections.ts';
+import { BuiltinFunction } from '../../python/object.ts';
 import type { AnyBuiltin, Instrument, Intrinsics } from '../../template/runtime/instrument.ts';
 import { INTRINSICS } from '../../template/runtime/intrinsics.ts';
 import { Dict, isValue, Opaque, type Value } from '../../values/value.ts';

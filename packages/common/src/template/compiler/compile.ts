@@ -1,13 +1,13 @@
 import { SourceError } from '../../errors/source-error.ts';
-import type { Source } from '../../render/scope.ts';
+import { overLimit } from '../../python/limits.ts';
+import { TemplateText } from '../../python/template-text.ts';
 import { remembered } from '../../values/remember.ts';
-import { overLimit } from '../limits.ts';
 import type { AnyBuiltin, Instrument } from '../runtime/instrument.ts';
 import { INTRINSICS } from '../runtime/intrinsics.ts';
 import type { Code, Template } from '../runtime/template.ts';
+import type { Source } from '../scope.ts';
 import type { Syntax } from '../syntax/options.ts';
 import { TemplateParser } from '../syntax/parser.ts';
-import { TemplateText } from '../template-text.ts';
 import { TextCache } from '../text-cache.ts';
 import { Level } from './level.ts';
 import { compileStatement } from './statements.ts';

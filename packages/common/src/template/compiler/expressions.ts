@@ -1,5 +1,5 @@
-import { moduleOf } from '../../api/registry.ts';
 import { messageOf } from '../../errors/error.ts';
+import { moduleOf } from '../../registry/registry.ts';
 import { findFilter, findTest, waitingFilters } from '../filters/table.ts';
 import type { Arguments, BinaryName, Expression, Fields } from '../syntax/nodes.ts';
 import type { Level } from './level.ts';

@@ -1,5 +1,5 @@
 import { SourceError } from '../../errors/source-error.ts';
-import type { TemplateText } from '../template-text.ts';
+import type { TemplateText } from '../../python/template-text.ts';
 
 /** The only way for a template's text to enter generated code. */
 export const literal = (text: string): string => JSON.stringify(text);

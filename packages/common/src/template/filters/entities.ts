@@ -1,4 +1,4 @@
-import { characterOf } from '../python/format-spec.ts';
+import { characterOf } from '../../python/format-spec.ts';
 
 /** Runs of HTML's named characters, by the code point of the first. */
 const RUNS: readonly (readonly [number, string])[] = [

@@ -1,13 +1,13 @@
 import { BrineError } from '../../errors/error.ts';
+import { asBytes } from '../../python/encodings.ts';
+import { asDict } from '../../python/expect.ts';
+import { iterableOf, toList, unpack } from '../../python/sequences.ts';
+import { show } from '../../python/show.ts';
+import { type Builtins, define } from '../../python/signature.ts';
+import { trim } from '../../python/text.ts';
+import { Undefined } from '../../python/undefined.ts';
 import { escapeHtml } from '../../text/html.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
-import { asBytes } from '../python/encodings.ts';
-import { asDict } from '../python/expect.ts';
-import { iterableOf, toList, unpack } from '../python/sequences.ts';
-import { show } from '../python/show.ts';
-import { type Builtins, define } from '../python/signature.ts';
-import { trim } from '../python/text.ts';
-import { Undefined } from '../python/undefined.ts';
 import { decodeEntities } from './entities.ts';
 
 function stripTags(html: string): string {

@@ -1,12 +1,12 @@
 import { BrineError } from '../../errors/error.ts';
+import { divide, negate, positive, power } from '../../python/arithmetic.ts';
+import { floatDigits } from '../../python/decimal.ts';
+import { asInteger, asNumber, wrongType } from '../../python/expect.ts';
+import { parseInteger, round, toFloat, truncate } from '../../python/numbers.ts';
+import { multiply } from '../../python/operators.ts';
+import { type Builtins, define } from '../../python/signature.ts';
+import { Undefined } from '../../python/undefined.ts';
 import { Float, magnitude, truthy, type Value } from '../../values/value.ts';
-import { divide, negate, positive, power } from '../python/arithmetic.ts';
-import { floatDigits } from '../python/decimal.ts';
-import { asInteger, asNumber, wrongType } from '../python/expect.ts';
-import { parseInteger, round, toFloat, truncate } from '../python/numbers.ts';
-import { multiply } from '../python/operators.ts';
-import { type Builtins, define } from '../python/signature.ts';
-import { Undefined } from '../python/undefined.ts';
 
 function floatOf(value: Value): Float | undefined {
   if (value instanceof Undefined) throw value.error();

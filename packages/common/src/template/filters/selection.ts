@@ -1,10 +1,10 @@
 import { BrineError } from '../../errors/error.ts';
+import { Generator } from '../../python/collections.ts';
+import { asText } from '../../python/expect.ts';
+import { iterate } from '../../python/sequences.ts';
+import { type Builtin, type Builtins, define } from '../../python/signature.ts';
+import { Undefined } from '../../python/undefined.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
-import { Generator } from '../python/collections.ts';
-import { asText } from '../python/expect.ts';
-import { iterate } from '../python/sequences.ts';
-import { type Builtin, type Builtins, define } from '../python/signature.ts';
-import { Undefined } from '../python/undefined.ts';
 import type { Frame } from '../runtime/frame.ts';
 
 export type Reader = (value: Value) => Value;

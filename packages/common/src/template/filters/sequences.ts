@@ -1,14 +1,22 @@
 import { BrineError } from '../../errors/error.ts';
+import { DictView, Generator, Range } from '../../python/collections.ts';
+import { asDict, asInteger, asText, wrongType } from '../../python/expect.ts';
+import { add, comparisons, multiply } from '../../python/operators.ts';
+import {
+  iterate,
+  length,
+  NamedPair,
+  slice,
+  sorted,
+  toList,
+  unpack,
+} from '../../python/sequences.ts';
+import { show } from '../../python/show.ts';
+import { type Builtin, type Builtins, define } from '../../python/signature.ts';
+import { join } from '../../python/text.ts';
+import { Undefined } from '../../python/undefined.ts';
 import { equals } from '../../values/compare.ts';
 import { truthy, tuple, type Value } from '../../values/value.ts';
-import { DictView, Generator, Range } from '../python/collections.ts';
-import { asDict, asInteger, asText, wrongType } from '../python/expect.ts';
-import { add, comparisons, multiply } from '../python/operators.ts';
-import { iterate, length, NamedPair, slice, sorted, toList, unpack } from '../python/sequences.ts';
-import { show } from '../python/show.ts';
-import { type Builtin, type Builtins, define } from '../python/signature.ts';
-import { join } from '../python/text.ts';
-import { Undefined } from '../python/undefined.ts';
 import { missingMember, ownAttribute } from '../runtime/access.ts';
 import type { Frame } from '../runtime/frame.ts';
 import { pathReader, type Reader } from './selection.ts';

@@ -1,7 +1,7 @@
 import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
+import { type Builtin, type Builtins, define } from '../../python/signature.ts';
 import type { Value } from '../../values/value.ts';
-import { type Builtin, type Builtins, define } from '../python/signature.ts';
 import { COMBINATION_FILTERS } from '../salt/combination-filters.ts';
 import { DATA_FILTERS } from '../salt/data-filters.ts';
 import { DATE_FILTERS } from '../salt/date-filters.ts';

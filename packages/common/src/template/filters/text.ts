@@ -1,13 +1,13 @@
 import { BrineError } from '../../errors/error.ts';
+import { asInteger, asText } from '../../python/expect.ts';
+import { percentFormat } from '../../python/percent-format.ts';
+import { length } from '../../python/sequences.ts';
+import { show } from '../../python/show.ts';
+import { type Builtins, define } from '../../python/signature.ts';
+import { strip } from '../../python/text-methods.ts';
+import * as text from '../../python/text.ts';
 import { type WrapOptions, wrapText } from '../../text/wrap.ts';
 import { truthy, tuple, type Value } from '../../values/value.ts';
-import { asInteger, asText } from '../python/expect.ts';
-import { percentFormat } from '../python/percent-format.ts';
-import { length } from '../python/sequences.ts';
-import { show } from '../python/show.ts';
-import { type Builtins, define } from '../python/signature.ts';
-import { strip } from '../python/text-methods.ts';
-import * as text from '../python/text.ts';
 
 const TITLE_WORD = new RegExp(`[^-({[<${text.SPACE.slice(1)}+`, 'g');
 

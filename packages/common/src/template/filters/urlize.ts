@@ -1,9 +1,9 @@
+import { asInteger, asText } from '../../python/expect.ts';
+import { toList } from '../../python/sequences.ts';
+import { show } from '../../python/show.ts';
+import { define } from '../../python/signature.ts';
 import { escapeHtml } from '../../text/html.ts';
 import { truthy, type Value } from '../../values/value.ts';
-import { asInteger, asText } from '../python/expect.ts';
-import { toList } from '../python/sequences.ts';
-import { show } from '../python/show.ts';
-import { define } from '../python/signature.ts';
 
 const HOSTS = [
   String.raw`(?:https?://|www\.)(?:[\w%-]+\.)*(?:[a-z]{2,63}|xn--[\w%]{2,59})`,

@@ -1,12 +1,12 @@
 import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
+import { refusal } from '../../python/expect.ts';
+import { methodsOf, numberAttribute } from '../../python/methods.ts';
+import { BuiltinFunction, PythonObject } from '../../python/object.ts';
+import { elementAt, NamedPair } from '../../python/sequences.ts';
+import { Undefined } from '../../python/undefined.ts';
 import { repr } from '../../values/repr.ts';
 import { Dict, Opaque, Tuple, typeName, type Value } from '../../values/value.ts';
-import { refusal } from '../python/expect.ts';
-import { methodsOf, numberAttribute } from '../python/methods.ts';
-import { BuiltinFunction, PythonObject } from '../python/object.ts';
-import { elementAt, NamedPair } from '../python/sequences.ts';
-import { Undefined } from '../python/undefined.ts';
 import type { Frame } from './frame.ts';
 
 // Every look-up ends in a Map or a switch. None reads a JavaScript property by a template's name.

@@ -1,6 +1,6 @@
 import { BrineError } from '../../errors/error.ts';
+import { PythonObject } from '../../python/object.ts';
 import type { Value } from '../../values/value.ts';
-import { PythonObject } from '../python/object.ts';
 import { Context, Frame, type Locals } from './frame.ts';
 import type { Output } from './output.ts';
 import type { TemplateFile } from './template.ts';

@@ -1,8 +1,8 @@
 import { BrineError } from '../../errors/error.ts';
+import { asText } from '../../python/expect.ts';
+import { Undefined } from '../../python/undefined.ts';
 import type { Value } from '../../values/value.ts';
 import { fileVariables } from '../path-variables.ts';
-import { asText } from '../python/expect.ts';
-import { Undefined } from '../python/undefined.ts';
 import { addBlocks } from './blocks.ts';
 import { Context, Frame, type Locals } from './frame.ts';
 import { Module } from './module.ts';

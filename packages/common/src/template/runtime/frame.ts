@@ -1,10 +1,10 @@
-import { moduleOf } from '../../api/registry.ts';
 import { messageOf } from '../../errors/error.ts';
 import { formatPlace, SourceError } from '../../errors/source-error.ts';
+import { overLimit } from '../../python/limits.ts';
+import type { TemplateText } from '../../python/template-text.ts';
+import { Undefined, UndefinedError } from '../../python/undefined.ts';
+import { moduleOf } from '../../registry/registry.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { overLimit } from '../limits.ts';
-import { Undefined, UndefinedError } from '../python/undefined.ts';
-import type { TemplateText } from '../template-text.ts';
 import { attribute, item } from './access.ts';
 import { Blocks } from './blocks.ts';
 import type { Render } from './render.ts';

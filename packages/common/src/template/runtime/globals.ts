@@ -1,13 +1,13 @@
 import { BrineError } from '../../errors/error.ts';
+import { Range } from '../../python/collections.ts';
+import { DICT_METHODS, updateDict } from '../../python/dict-methods.ts';
+import { asInteger, refusal } from '../../python/expect.ts';
+import { BuiltinFunction, PythonObject } from '../../python/object.ts';
+import { show } from '../../python/show.ts';
+import { type Builtins, define } from '../../python/signature.ts';
 import { OrderedDict } from '../../values/ordered.ts';
 import { repr } from '../../values/repr.ts';
 import { Dict, Opaque, truthy, tuple, type Value } from '../../values/value.ts';
-import { Range } from '../python/collections.ts';
-import { DICT_METHODS, updateDict } from '../python/dict-methods.ts';
-import { asInteger, refusal } from '../python/expect.ts';
-import { BuiltinFunction, PythonObject } from '../python/object.ts';
-import { show } from '../python/show.ts';
-import { type Builtins, define } from '../python/signature.ts';
 import type { Frame } from './frame.ts';
 
 const LOREM =

@@ -1,5 +1,5 @@
+import type { Builtin } from '../../python/signature.ts';
 import type { Value } from '../../values/value.ts';
-import type { Builtin } from '../python/signature.ts';
 import type { INTRINSICS } from './intrinsics.ts';
 
 export type Intrinsics = typeof INTRINSICS;

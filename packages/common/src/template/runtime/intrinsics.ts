@@ -1,13 +1,13 @@
 import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
+import { divide, floorDivide, negate, positive, power } from '../../python/arithmetic.ts';
+import * as operators from '../../python/operators.ts';
+import { slice, toList, unpack } from '../../python/sequences.ts';
+import { checkExtent, show } from '../../python/show.ts';
+import { Undefined } from '../../python/undefined.ts';
 import { escapeHtml } from '../../text/html.ts';
 import { repr } from '../../values/repr.ts';
 import { Dict, truthy, tuple, type Value } from '../../values/value.ts';
-import { divide, floorDivide, negate, positive, power } from '../python/arithmetic.ts';
-import * as operators from '../python/operators.ts';
-import { slice, toList, unpack } from '../python/sequences.ts';
-import { checkExtent, show } from '../python/show.ts';
-import { Undefined } from '../python/undefined.ts';
 import { attribute, call, callMethod, item, withKeywords } from './access.ts';
 import { runBlock } from './blocks.ts';
 import { extend, importModule, include } from './composition.ts';

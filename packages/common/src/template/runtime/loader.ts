@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
-import { normalName } from '../../files/normal-name.ts';
-import { readSource } from '../../files/sls.ts';
-import type { Scope, Source } from '../../render/scope.ts';
+import { normalName } from '../../trees/normal-name.ts';
+import { readSource } from '../../trees/sls.ts';
 import { folderOf } from '../path-variables.ts';
+import type { Scope, Source } from '../scope.ts';
 import type { Template, TemplateFile } from './template.ts';
 
 const RELATIVE = /^\.\.?\//;

@@ -1,8 +1,8 @@
 import { BrineError } from '../../errors/error.ts';
+import { BuiltinFunction, PythonObject } from '../../python/object.ts';
+import { iterate } from '../../python/sequences.ts';
 import { equals } from '../../values/compare.ts';
 import type { Dict, Value } from '../../values/value.ts';
-import { BuiltinFunction, PythonObject } from '../python/object.ts';
-import { iterate } from '../python/sequences.ts';
 import { attribute } from './access.ts';
 import type { Frame } from './frame.ts';
 import type { Output } from './output.ts';

@@ -1,8 +1,8 @@
 import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
+import { PythonObject } from '../../python/object.ts';
 import { repr, str } from '../../values/repr.ts';
 import { Dict, dict, tuple, type Value } from '../../values/value.ts';
-import { PythonObject } from '../python/object.ts';
 import type { Frame } from './frame.ts';
 import type { Output } from './output.ts';
 

@@ -1,6 +1,6 @@
+import { PythonObject } from '../../python/object.ts';
 import { repr } from '../../values/repr.ts';
 import type { Value } from '../../values/value.ts';
-import { PythonObject } from '../python/object.ts';
 import type { Output } from './output.ts';
 
 /** An imported template: what it set, and as text what it printed. */

@@ -1,7 +1,7 @@
 import type { Excerpt } from '../../errors/source-error.ts';
 import { lineStarts } from '../../errors/text-lines.ts';
-import { checkLimit } from '../limits.ts';
-import type { TemplateText } from '../template-text.ts';
+import { checkLimit } from '../../python/limits.ts';
+import type { TemplateText } from '../../python/template-text.ts';
 
 /** The part of a template that printed a piece of output. */
 export interface Origin {

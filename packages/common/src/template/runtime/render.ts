@@ -1,8 +1,8 @@
 import { BrineError } from '../../errors/error.ts';
-import type { FunctionTable, Scope, Source } from '../../render/scope.ts';
+import { checkLimit } from '../../python/limits.ts';
 import type { Value } from '../../values/value.ts';
-import { checkLimit } from '../limits.ts';
 import { SaltFunctions } from '../salt/functions.ts';
+import type { FunctionTable, Scope, Source } from '../scope.ts';
 import { GLOBALS } from './globals.ts';
 import { Loader } from './loader.ts';
 import type { Module } from './module.ts';

@@ -1,4 +1,4 @@
-import type { TemplateText } from '../template-text.ts';
+import type { TemplateText } from '../../python/template-text.ts';
 import type { Frame } from './frame.ts';
 import type { Instrument } from './instrument.ts';
 import type { Output } from './output.ts';

@@ -1,11 +1,11 @@
 import { BrineError } from '../../errors/error.ts';
+import { Generator } from '../../python/collections.ts';
+import { asInteger } from '../../python/expect.ts';
+import { checkLimit } from '../../python/limits.ts';
+import { multiply } from '../../python/operators.ts';
+import { toList } from '../../python/sequences.ts';
+import { type Builtin, type Builtins, define, variadic } from '../../python/signature.ts';
 import { truthy, tuple, type Value } from '../../values/value.ts';
-import { checkLimit } from '../limits.ts';
-import { Generator } from '../python/collections.ts';
-import { asInteger } from '../python/expect.ts';
-import { multiply } from '../python/operators.ts';
-import { toList } from '../python/sequences.ts';
-import { type Builtin, type Builtins, define, variadic } from '../python/signature.ts';
 
 /** The indexes that may follow those chosen so far. */
 type Choices = (chosen: readonly number[]) => Iterable<number>;

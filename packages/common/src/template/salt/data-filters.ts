@@ -1,4 +1,16 @@
 import { BrineError } from '../../errors/error.ts';
+import { divide } from '../../python/arithmetic.ts';
+import { DictView, ValueSet } from '../../python/collections.ts';
+import { updateDict, valueOr } from '../../python/dict-methods.ts';
+import { encode } from '../../python/encodings.ts';
+import { asDict, asInteger, asText, wrongType } from '../../python/expect.ts';
+import { extendList } from '../../python/list-methods.ts';
+import { toFloat } from '../../python/numbers.ts';
+import { add } from '../../python/operators.ts';
+import { contains, isList, iterableOf, length, sorted, toList } from '../../python/sequences.ts';
+import { checkExtent } from '../../python/show.ts';
+import { type Builtin, type Builtins, define } from '../../python/signature.ts';
+import { Undefined } from '../../python/undefined.ts';
 import { equals } from '../../values/compare.ts';
 import { OrderedDict } from '../../values/ordered.ts';
 import { str } from '../../values/repr.ts';
@@ -13,18 +25,6 @@ import {
   Tuple,
   type Value,
 } from '../../values/value.ts';
-import { divide } from '../python/arithmetic.ts';
-import { DictView, ValueSet } from '../python/collections.ts';
-import { updateDict, valueOr } from '../python/dict-methods.ts';
-import { encode } from '../python/encodings.ts';
-import { asDict, asInteger, asText, wrongType } from '../python/expect.ts';
-import { extendList } from '../python/list-methods.ts';
-import { toFloat } from '../python/numbers.ts';
-import { add } from '../python/operators.ts';
-import { contains, isList, iterableOf, length, sorted, toList } from '../python/sequences.ts';
-import { checkExtent } from '../python/show.ts';
-import { type Builtin, type Builtins, define } from '../python/signature.ts';
-import { Undefined } from '../python/undefined.ts';
 import { callMethod, ownAttribute } from '../runtime/access.ts';
 
 /** Whether Python would refuse to hash it. Salt's filters give sets for anything else. */

@@ -1,9 +1,9 @@
 import { BrineError } from '../../errors/error.ts';
+import { asText, refusal } from '../../python/expect.ts';
+import { toFloat } from '../../python/numbers.ts';
+import { type Builtins, define } from '../../python/signature.ts';
 import { repr } from '../../values/repr.ts';
 import type { Value } from '../../values/value.ts';
-import { asText, refusal } from '../python/expect.ts';
-import { toFloat } from '../python/numbers.ts';
-import { type Builtins, define } from '../python/signature.ts';
 
 const DAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 const MONTHS =

@@ -1,11 +1,11 @@
-import { moduleOf } from '../../api/registry.ts';
-import type { FunctionTable } from '../../render/scope.ts';
+import { Collection } from '../../python/collections.ts';
+import { BuiltinFunction, PythonObject } from '../../python/object.ts';
+import { Undefined } from '../../python/undefined.ts';
+import { moduleOf } from '../../registry/registry.ts';
 import { str } from '../../values/repr.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { Collection } from '../python/collections.ts';
-import { BuiltinFunction, PythonObject } from '../python/object.ts';
-import { Undefined } from '../python/undefined.ts';
 import type { Frame } from '../runtime/frame.ts';
+import type { FunctionTable } from '../scope.ts';
 
 /** A missing value goes through as it is: a default that is never used does no harm. */
 const asArgument = (value: Value): Value => (value instanceof Collection ? value.toData() : value);

@@ -1,15 +1,15 @@
 import { randomBytes, randomInt } from 'node:crypto';
+import { asBytes } from '../../python/encodings.ts';
+import { asInteger, asText } from '../../python/expect.ts';
+import { checkLimit } from '../../python/limits.ts';
+import { length, toList } from '../../python/sequences.ts';
+import { show } from '../../python/show.ts';
+import { type Builtin, type Builtins, define } from '../../python/signature.ts';
 import { decodeBase64, encodeBase64 } from '../../text/base64.ts';
 import { textOrBytes } from '../../text/bytes.ts';
 import { hexDigest, hmac, sameSignature } from '../../text/digest.ts';
 import { sampleWithSeed } from '../../text/random.ts';
 import { truthy, type Value } from '../../values/value.ts';
-import { checkLimit } from '../limits.ts';
-import { asBytes } from '../python/encodings.ts';
-import { asInteger, asText } from '../python/expect.ts';
-import { length, toList } from '../python/sequences.ts';
-import { show } from '../python/show.ts';
-import { type Builtin, type Builtins, define } from '../python/signature.ts';
 
 /** The namespace of Salt's version 5 UUIDs. */
 const UUID_NAMESPACE = '91633ebf1c865e33935a28061f4b480e';

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { BrineError, unlessMissing } from '../../errors/error.ts';
 import { hashFile } from '../../files/hash-file.ts';
 import { which } from '../../process/which.ts';
+import { asText } from '../../python/expect.ts';
+import { type Builtins, define } from '../../python/signature.ts';
 import { hashAlgorithm } from '../../text/digest.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
-import { asText } from '../python/expect.ts';
-import { type Builtins, define } from '../python/signature.ts';
 import type { Frame } from '../runtime/frame.ts';
 
 const continuesCharacter = (byte = 0): boolean => (byte & 0xc0) === 0x80;

@@ -1,10 +1,10 @@
 import type { JSONObject, JSONValue } from '@jmespath-community/jmespath';
 import { BrineError, messageOf } from '../../errors/error.ts';
+import { asText } from '../../python/expect.ts';
 import { toValue } from '../../values/convert.ts';
 import { MAX_DEPTH, TOO_DEEP } from '../../values/limits.ts';
 import { str } from '../../values/repr.ts';
 import { Dict, Float, Opaque, typeName, type Value } from '../../values/value.ts';
-import { asText } from '../python/expect.ts';
 
 /** It has no prototype, whose members a query could otherwise name. */
 function fieldsOf(mapping: Dict, convert: (item: Value) => JSONValue): JSONObject {

@@ -20,12 +20,12 @@ import {
   type Cidr,
 } from '../../network/cidr.ts';
 import * as ranges from '../../network/ranges.ts';
+import { asText, wrongType } from '../../python/expect.ts';
+import { checkLimit } from '../../python/limits.ts';
+import { toList } from '../../python/sequences.ts';
+import { define, type Builtin, type Builtins } from '../../python/signature.ts';
+import { Undefined } from '../../python/undefined.ts';
 import { Dict, integer, Opaque, truthy, type Value } from '../../values/value.ts';
-import { checkLimit } from '../limits.ts';
-import { asText, wrongType } from '../python/expect.ts';
-import { toList } from '../python/sequences.ts';
-import { define, type Builtin, type Builtins } from '../python/signature.ts';
-import { Undefined } from '../python/undefined.ts';
 
 type Test = (address: Address) => boolean;
 

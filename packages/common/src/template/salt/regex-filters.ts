@@ -1,7 +1,7 @@
+import { asText } from '../../python/expect.ts';
+import { type Builtins, define } from '../../python/signature.ts';
 import { compilePattern, escapePattern, type Pattern } from '../../regex/pattern.ts';
 import { truthy, tuple, type Value } from '../../values/value.ts';
-import { asText } from '../python/expect.ts';
-import { type Builtins, define } from '../python/signature.ts';
 
 const FLAGS = 'ignorecase? multiline?';
 

@@ -1,18 +1,18 @@
 import { posix } from 'node:path';
 import { BrineError } from '../../errors/error.ts';
+import { power } from '../../python/arithmetic.ts';
+import { encode } from '../../python/encodings.ts';
+import { asText, wrongType } from '../../python/expect.ts';
+import { parseInteger, toFloat, truncate } from '../../python/numbers.ts';
+import { multiply } from '../../python/operators.ts';
+import { toList } from '../../python/sequences.ts';
+import { show } from '../../python/show.ts';
+import { type Builtins, define, variadic } from '../../python/signature.ts';
+import { capitalize, isSpace, trim, unicodePattern } from '../../python/text.ts';
 import { compilePattern } from '../../regex/pattern.ts';
 import { matchesGlob } from '../../text/glob.ts';
 import { str } from '../../values/repr.ts';
 import { Dict, Float, magnitude, truthy, type Value } from '../../values/value.ts';
-import { power } from '../python/arithmetic.ts';
-import { encode } from '../python/encodings.ts';
-import { asText, wrongType } from '../python/expect.ts';
-import { parseInteger, toFloat, truncate } from '../python/numbers.ts';
-import { multiply } from '../python/operators.ts';
-import { toList } from '../python/sequences.ts';
-import { show } from '../python/show.ts';
-import { type Builtins, define, variadic } from '../python/signature.ts';
-import { capitalize, isSpace, trim, unicodePattern } from '../python/text.ts';
 
 const UNITS = 'bkmgtpezy';
 

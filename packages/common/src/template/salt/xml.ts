@@ -1,8 +1,8 @@
 import { BrineError } from '../../errors/error.ts';
+import { asDict } from '../../python/expect.ts';
+import { checkExtent, show } from '../../python/show.ts';
+import { unicodePattern } from '../../python/text.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { asDict } from '../python/expect.ts';
-import { checkExtent, show } from '../python/show.ts';
-import { unicodePattern } from '../python/text.ts';
 
 const ENTITIES: Readonly<Record<string, string>> = {
   '&': 'amp',

@@ -2,10 +2,10 @@ import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { loadJson } from '../../json/load.ts';
 import type { Log } from '../../log/log.ts';
-import type { RenderSettings, Source } from '../../render/scope.ts';
 import { remembered } from '../../values/remember.ts';
 import { str } from '../../values/repr.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
+import type { RenderSettings, Source } from '../scope.ts';
 
 const TEXTS = {
   block_start_string: '{%',

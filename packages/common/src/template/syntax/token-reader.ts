@@ -2,8 +2,8 @@ import type { Token } from 'nunjucks/src/lexer.js';
 import nunjucks from 'nunjucks/src/parser.js';
 import { BrineError } from '../../errors/error.ts';
 import { SourceError } from '../../errors/source-error.ts';
-import { checkLimit } from '../limits.ts';
-import type { TemplateText } from '../template-text.ts';
+import { checkLimit } from '../../python/limits.ts';
+import type { TemplateText } from '../../python/template-text.ts';
 import type { Syntax } from './options.ts';
 import { Tokenizer } from './tokenizer.ts';
 

@@ -1,8 +1,8 @@
 import lexer, { type Token } from 'nunjucks/src/lexer.js';
 import { SourceError } from '../../errors/source-error.ts';
+import type { TemplateText } from '../../python/template-text.ts';
+import { SPACE, trimEnd, unicodePattern } from '../../python/text.ts';
 import { remembered } from '../../values/remember.ts';
-import { SPACE, trimEnd, unicodePattern } from '../python/text.ts';
-import type { TemplateText } from '../template-text.ts';
 import { HEADER, type Syntax } from './options.ts';
 
 type Tag = 'block' | 'variable' | 'line';

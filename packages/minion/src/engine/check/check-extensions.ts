@@ -1,9 +1,9 @@
-import { moduleOf, type Supplement } from '@brine/common/api/registry.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import type { Context } from '../../api/context.ts';
-import { installedExtensions, type Cache, type Kind } from '../../extensions/installed.ts';
+import { moduleOf, type Supplement } from '@brine/common/registry/registry.ts';
+import type { Context } from '../../define/context.ts';
 import { builtInFunctions } from '../../functions/built-in.ts';
 import { builtInStates } from '../../states/built-in.ts';
+import { installedExtensions, type Cache, type Kind } from '../../sync/installed.ts';
 
 export const NOT_CALLED = 'a check does not call';
 

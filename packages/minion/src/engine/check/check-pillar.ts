@@ -1,5 +1,5 @@
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
-import type { CallObserver, Context } from '../../api/context.ts';
+import type { CallObserver, Context } from '../../define/context.ts';
 import { pillarSourceOn } from '../../pillar/local-source.ts';
 import { createPillar, type Pillar } from '../../pillar/pillar.ts';
 import { mastersAnswer, pillarFunctions } from '../../pillar/template-functions.ts';

@@ -1,17 +1,17 @@
+import { isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { SourceError } from '@brine/common/errors/source-error.ts';
+import { didYouMean } from '@brine/common/errors/suggest.ts';
 import {
   BadArguments,
   bindArguments,
   otherKeywords,
   restArguments,
-} from '@brine/common/api/bind-arguments.ts';
-import { isExpected, messageOf } from '@brine/common/errors/error.ts';
-import { SourceError } from '@brine/common/errors/source-error.ts';
-import { didYouMean } from '@brine/common/errors/suggest.ts';
-import { confinedName } from '@brine/common/files/roots.ts';
-import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
+} from '@brine/common/registry/bind-arguments.ts';
+import { confinedName } from '@brine/common/trees/roots.ts';
+import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import type { StateDefinition } from '../../api/define-state.ts';
+import type { Context } from '../../define/context.ts';
+import type { StateDefinition } from '../../define/define-state.ts';
 import { showLow, type LowState } from '../compile/low.ts';
 import type { Problem } from '../problem.ts';
 import { ownArguments } from '../run/execute.ts';

@@ -1,14 +1,14 @@
 import * as z from 'zod';
-import { bindArguments } from '@brine/common/api/bind-arguments.ts';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { isExpected } from '@brine/common/errors/error.ts';
+import { bindArguments } from '@brine/common/registry/bind-arguments.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { runDefinition } from '../../api/call.ts';
-import type { Context } from '../../api/context.ts';
+import { runDefinition } from '../../define/call.ts';
+import type { Context } from '../../define/context.ts';
 import { builtInFunctions } from '../../functions/built-in.ts';
 import { names } from '../../functions/state/arguments.ts';
 import type { Grains } from '../../grains/grains.ts';

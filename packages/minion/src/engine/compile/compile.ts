@@ -1,6 +1,6 @@
-import type { Registry } from '@brine/common/api/registry.ts';
+import type { Registry } from '@brine/common/registry/registry.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import type { StateDefinition } from '../../api/define-state.ts';
+import type { StateDefinition } from '../../define/define-state.ts';
 import { buildSchedule, type Schedule } from '../order/schedule.ts';
 import type { Problem } from '../problem.ts';
 import type { High } from './declaration.ts';

@@ -1,12 +1,12 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { formatPlace, type Place } from '@brine/common/errors/source-error.ts';
-import { expandSls, findSls, readSource } from '@brine/common/files/sls.ts';
-import type { TreeFile } from '@brine/common/files/tree.ts';
 import { render } from '@brine/common/render/render.ts';
-import type { Rendered } from '@brine/common/render/scope.ts';
+import type { Rendered } from '@brine/common/template/scope.ts';
+import { expandSls, findSls, readSource } from '@brine/common/trees/sls.ts';
+import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { templateScope } from '../../api/template-scope.ts';
+import type { Context } from '../../define/context.ts';
+import { templateScope } from '../../define/template-scope.ts';
 import type { Problem } from '../problem.ts';
 import { argumentOf, emptyHigh, type Declaration, type High, type Origin } from './declaration.ts';
 import { parseSls, type Include } from './parse-sls.ts';

@@ -2,7 +2,7 @@ import type { Place } from '@brine/common/errors/source-error.ts';
 import { compareText, equals } from '@brine/common/values/compare.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { Dict, dict, Float, magnitude, type Value } from '@brine/common/values/value.ts';
-import { splitArguments } from '../../api/split-arguments.ts';
+import { splitArguments } from '../../define/split-arguments.ts';
 import { GUARDS } from '../keywords.ts';
 import type { Problem } from '../problem.ts';
 import { argumentOf, type Argument, type Declaration, type Origin } from './declaration.ts';

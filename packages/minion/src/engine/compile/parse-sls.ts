@@ -1,5 +1,5 @@
 import type { Place } from '@brine/common/errors/source-error.ts';
-import type { Rendered } from '@brine/common/render/scope.ts';
+import type { Rendered } from '@brine/common/template/scope.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { Dict, truthy, typeName, type Value } from '@brine/common/values/value.ts';
 import { REFERRING } from '../keywords.ts';

@@ -1,7 +1,7 @@
 // The arguments that keep a state from doing harm. A slip in one of their names fails the state.
 import { userInfo } from 'node:os';
-import type { Parameters } from '@brine/common/api/bind-arguments.ts';
 import { nearest } from '@brine/common/errors/suggest.ts';
+import type { Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { truthy, type Dict } from '@brine/common/values/value.ts';
 import { GLOBAL_ARGUMENTS, GUARDS, REFERRING } from '../keywords.ts';

@@ -1,15 +1,15 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
-import { expandSls, findSls, readSource } from '@brine/common/files/sls.ts';
-import type { TreeFile } from '@brine/common/files/tree.ts';
 import { render } from '@brine/common/render/render.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { matchesTarget } from '@brine/common/targeting/matcher.ts';
 import { parseTopFile, type TopEntry, type TopFile } from '@brine/common/targeting/top-file.ts';
+import { expandSls, findSls, readSource } from '@brine/common/trees/sls.ts';
+import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { str } from '@brine/common/values/repr.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { templateScope } from '../../api/template-scope.ts';
+import type { Context } from '../../define/context.ts';
+import { templateScope } from '../../define/template-scope.ts';
 import type { Selection } from './load.ts';
 
 /** Each environment's own top file and those that it includes; none when it has no top file. */

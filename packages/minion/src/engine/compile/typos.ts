@@ -1,8 +1,8 @@
-import { otherKeywords } from '@brine/common/api/bind-arguments.ts';
 import { didYouMean, nearest } from '@brine/common/errors/suggest.ts';
+import { otherKeywords } from '@brine/common/registry/bind-arguments.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
-import { splitArguments } from '../../api/split-arguments.ts';
-import type { StateDefinition } from '../../api/define-state.ts';
+import type { StateDefinition } from '../../define/define-state.ts';
+import { splitArguments } from '../../define/split-arguments.ts';
 import { GLOBAL_ARGUMENTS, GUARD_OPTIONS } from '../keywords.ts';
 import type { Problem } from '../problem.ts';
 import { isBadRetrySetting, RETRY_KEYS } from '../run/options.ts';

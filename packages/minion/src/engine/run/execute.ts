@@ -1,18 +1,18 @@
+import { BrineError, stackOf, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { warnOnce } from '@brine/common/log/log.ts';
 import {
   BadArguments,
   bindArguments,
   type Arguments,
   type Parameters,
-} from '@brine/common/api/bind-arguments.ts';
-import type { Registry } from '@brine/common/api/registry.ts';
-import { BrineError, stackOf, isExpected, messageOf } from '@brine/common/errors/error.ts';
-import { warnOnce } from '@brine/common/log/log.ts';
+} from '@brine/common/registry/bind-arguments.ts';
+import type { Registry } from '@brine/common/registry/registry.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, truthy } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import type { Applied, Plan, StateContext, StateDefinition } from '../../api/define-state.ts';
+import type { Context } from '../../define/context.ts';
+import type { Applied, Plan, StateContext, StateDefinition } from '../../define/define-state.ts';
 import { NO_FUNCTION, showLow, type LowState } from '../compile/low.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
 import { checkGuards, checkOutcome } from './guards.ts';

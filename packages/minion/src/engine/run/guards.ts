@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { bindArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { bindArguments } from '@brine/common/registry/bind-arguments.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, truthy, type Value } from '@brine/common/values/value.ts';
-import { invoke } from '../../api/call.ts';
-import type { StateContext } from '../../api/define-state.ts';
+import { invoke } from '../../define/call.ts';
+import type { StateContext } from '../../define/define-state.ts';
 import { commandOptions, type CommandOptions } from '../../host/command-options.ts';
 import { runCommand } from '../../host/command.ts';
 import type { LowState } from '../compile/low.ts';

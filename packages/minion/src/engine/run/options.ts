@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { bindArguments, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { bindArguments, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { fields, flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
-import { splitArguments } from '../../api/split-arguments.ts';
+import { splitArguments } from '../../define/split-arguments.ts';
 import { commandOptions } from '../../host/command-options.ts';
 import type { LowState } from '../compile/low.ts';
 

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { setTimeout as wait } from 'node:timers/promises';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, hasCode, unlessMissing } from '@brine/common/errors/error.ts';
-import { unlessDiskFull } from '@brine/common/files/full-disk.ts';
 import { tryLock, withLock } from '@brine/common/files/lock.ts';
+import { unlessDiskFull } from '@brine/common/process/full-disk.ts';
 import { timeOfJid } from '@brine/common/protocol/jid.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { saltJobFolders, saltStateRun, showToSalt, type StateRun } from './salt-lock.ts';
 
 const MAX_NESTING = 32;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { tryLock, type Release } from '@brine/common/files/lock.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { asOnlyRun, Busy } from './run-lock.ts';
 
 /** Each waiting run holds one of the queue's locks, so a run that dies leaves its place. */

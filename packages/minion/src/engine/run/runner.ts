@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Registry } from '@brine/common/api/registry.ts';
 import { withDeclaredLinks } from '@brine/common/files/link-owners.ts';
+import type { Registry } from '@brine/common/registry/registry.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import type { StateDefinition } from '../../api/define-state.ts';
+import type { Context } from '../../define/context.ts';
+import type { StateDefinition } from '../../define/define-state.ts';
 import type { Compiled } from '../compile/compile.ts';
 import { tagOf, type LowState } from '../compile/low.ts';
 import type { Group, Step } from '../order/graph.ts';

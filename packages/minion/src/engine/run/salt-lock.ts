@@ -4,10 +4,10 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { saltCommandLine, saltPaths, unlessUnreadable } from '@brine/common/daemon/beside-salt.ts';
-import { unlessDiskFull } from '@brine/common/files/full-disk.ts';
+import { unlessDiskFull } from '@brine/common/process/full-disk.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { fields } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 
 const saltJob = fields(z.object({ fun: z.string(), pid: z.int(), jid: z.coerce.string() }));
 export type StateRun = z.output<typeof saltJob>;

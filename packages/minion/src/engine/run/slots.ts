@@ -2,8 +2,8 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { repr } from '@brine/common/values/repr.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { invoke, READ_ON_HOST } from '../../api/call.ts';
-import type { Context } from '../../api/context.ts';
+import { invoke, READ_ON_HOST } from '../../define/call.ts';
+import type { Context } from '../../define/context.ts';
 
 const MARK = '__slot__:';
 const OPENING = /^__slot__:salt:\s*([\w.]+)\s*\(/;

@@ -3,8 +3,8 @@ import { masked } from '@brine/common/log/secrets.ts';
 import { MAX_TAG_LENGTH, NOT_IN_TAG } from '@brine/common/protocol/events.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, dict, truthy } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { fireEvent, writtenTag } from '../../link/fire-event.ts';
+import { fireEvent, writtenTag } from '../../client/fire-event.ts';
+import type { Context } from '../../define/context.ts';
 import type { LowState } from '../compile/low.ts';
 import { maskedRun } from '../mask.ts';
 

@@ -5,14 +5,14 @@ import { findProgram, searchPath } from '@brine/common/process/which.ts';
 import { toValue } from '@brine/common/values/convert.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { WouldAct } from '../../api/would-act.ts';
+import type { Context } from '../../define/context.ts';
+import { WouldAct } from '../../define/would-act.ts';
 import { builtInFunctions } from '../../functions/built-in.ts';
 import type { GrainsHost } from '../../grains/module-layers.ts';
 import { checkWroteNothing, readOnlyPrefix } from '../../host/read-only.ts';
-import type * as Published from '../../public/brine.d.ts';
-import type { Extension } from '../installed.ts';
+import type { Extension } from '../../sync/installed.ts';
 import { callNested } from '../nested-call.ts';
+import type * as Published from '../public/brine.d.ts';
 import { exempt } from './dry-run.ts';
 import { checked, plainMapping } from './shapes.ts';
 

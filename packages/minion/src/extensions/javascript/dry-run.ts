@@ -3,7 +3,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
-import { WouldAct } from '../../api/would-act.ts';
+import { WouldAct } from '../../define/would-act.ts';
 import { readOnlyPrefix } from '../../host/read-only.ts';
 
 type Callable = (...args: unknown[]) => unknown;

@@ -1,6 +1,6 @@
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 
 export const saltenv = scalarText.optional();
 

@@ -1,10 +1,10 @@
 import { constants } from 'node:fs';
 import { hashFile } from '@brine/common/files/hash-file.ts';
-import { listSls } from '@brine/common/files/sls.ts';
-import type { Listing } from '@brine/common/files/tree.ts';
+import { listSls } from '@brine/common/trees/sls.ts';
+import type { Listing } from '@brine/common/trees/tree.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
+import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 import { modeText } from '../../host/files/status.ts';
 import { fetchSource } from '../../sources/fetch.ts';
 import { environmentOf, inEnvironment, saltenv } from './environment.ts';

@@ -3,11 +3,11 @@ import { dirname, isAbsolute, join } from 'node:path';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
-import { confinedName } from '@brine/common/files/roots.ts';
 import { bytes } from '@brine/common/protocol/service.ts';
+import { confinedName } from '@brine/common/trees/roots.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import { isFile, isFolder } from '../../host/files/status.ts';
 
 const name = z

@@ -1,11 +1,11 @@
 import { linkSync, renameSync, rmdirSync, statSync, symlinkSync, truncateSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, hasCode } from '@brine/common/errors/error.ts';
 import { linkEnd, linkEndToChange, writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import { contentOf } from '../../host/files/content.ts';
 import { makeFolders, removePath, walk } from '../../host/files/folders.ts';
 import { Wanted, type Ownership } from '../../host/files/owner.ts';

@@ -1,13 +1,13 @@
 import { appendFileSync, readFileSync } from 'node:fs';
-import { restArguments, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { runProcess } from '@brine/common/process/run.ts';
+import { restArguments, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineFunction, Outcome, type FunctionDefinition } from '../../api/define-function.ts';
+import type { Context } from '../../define/context.ts';
+import { defineFunction, Outcome, type FunctionDefinition } from '../../define/define-function.ts';
 import { splitWords } from '../../host/command.ts';
 import { lastByteOf } from '../../host/files/content.ts';
 import { fileDiffStandIn, HIDDEN, type Asked } from '../../host/files/diff-privacy.ts';

@@ -1,15 +1,19 @@
 import { readFileSync, type Stats } from 'node:fs';
 import { basename } from 'node:path';
 import * as z from 'zod';
-import { restArguments, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { expandPath } from '@brine/common/files/expand-path.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
+import {
+  restArguments,
+  unsupported,
+  type Arguments,
+} from '@brine/common/registry/bind-arguments.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { compare } from '@brine/common/values/compare.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import { hashFile } from '../../host/files/digest.ts';
 import { removePath, walk, type Entry } from '../../host/files/folders.ts';
 import { groupId, groupName, userId, userName } from '../../host/files/owner.ts';

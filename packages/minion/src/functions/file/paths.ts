@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { restArguments } from '@brine/common/api/bind-arguments.ts';
+import { restArguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import { defineFunction } from '../../define/define-function.ts';
 
 export const basename = defineFunction({
   summary: "What follows a path's last slash.",

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { restArguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { expandPath } from '@brine/common/files/expand-path.ts';
-import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
+import { restArguments } from '@brine/common/registry/bind-arguments.ts';
 import { textOrBytes } from '@brine/common/text/bytes.ts';
+import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import { describeResult, runCommand } from '../../host/command.ts';
 import { holds } from '../../host/files/content.ts';
 import { diffStandIn, othersCanRead } from '../../host/files/diff-privacy.ts';

@@ -5,7 +5,7 @@ import { linkEnd } from '@brine/common/files/atomic-write.ts';
 import { expandPath } from '@brine/common/files/expand-path.ts';
 import { flag, whole } from '@brine/common/values/schemas.ts';
 import { dict, Float, integer, type Value } from '@brine/common/values/value.ts';
-import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
+import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 import { hashFile } from '../../host/files/digest.ts';
 import { walk } from '../../host/files/folders.ts';
 import { groupId, groupName, userId, userName } from '../../host/files/owner.ts';

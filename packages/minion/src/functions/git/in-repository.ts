@@ -3,10 +3,10 @@ import {
   unsupported,
   type Arguments,
   type Parameters,
-} from '@brine/common/api/bind-arguments.ts';
+} from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
+import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 import { commaList } from '../../host/command-options.ts';
 import { splitWords } from '../../host/command.ts';
 import { Git, gitFolder, networkParameters } from '../../host/git/git.ts';

@@ -1,10 +1,10 @@
-import { noEffect } from '@brine/common/api/bind-arguments.ts';
+import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import type { Context } from '../../define/context.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import {
   asList,
   includes,

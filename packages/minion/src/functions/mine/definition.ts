@@ -1,3 +1,4 @@
+import type * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import { targetArgument } from '@brine/common/mine/question.ts';
@@ -5,8 +6,7 @@ import { mineName, type MineEntry } from '@brine/common/protocol/mine.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { describeIssue } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
-import type * as z from 'zod';
-import { splitArguments } from '../../api/split-arguments.ts';
+import { splitArguments } from '../../define/split-arguments.ts';
 
 /** How one entry of the mine is made, and who may read it. */
 export interface Definition extends Pick<MineEntry, 'name' | 'allow'> {

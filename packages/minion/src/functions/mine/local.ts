@@ -5,9 +5,9 @@ import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { withLock } from '@brine/common/files/lock.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { minionMatches } from '../../engine/compile/top.ts';
-import type { Keeper } from './keeper.ts';
+import type { Keeper } from './mine-store.ts';
 
 /** A masterless minion's mine: a file of its own entries, which no other minion can ask for. */
 export function localMine(context: Context): Keeper {

@@ -19,7 +19,7 @@ import {
 import { isLoopback, isPrivate } from '@brine/common/network/ranges.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import { defineFunction } from '../../define/define-function.ts';
 
 /** Those of `addresses` that lie in `cidr`. As in Salt, a bad network is logged and holds none. */
 export function inside(cidr: string, addresses: readonly string[], log: Log): string[] {

@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { formatAddress, requireAddress, type Version } from '@brine/common/network/address.ts';
 import { netmaskOf, sizeOf, type Cidr } from '@brine/common/network/cidr.ts';
 import { isPrivate } from '@brine/common/network/ranges.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, Dict, integer, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
+import type { Context } from '../../define/context.ts';
+import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 import {
   addressesOf,
   networksOf,

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import { fullyQualifiedName, qualifiedNamesOf } from '../../host/names.ts';
 import { readLinks } from '../../host/network/interfaces.ts';
 

@@ -4,7 +4,7 @@ import { parseAddress } from '@brine/common/network/address.ts';
 import { runProcess } from '@brine/common/process/run.ts';
 import { flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { defineFunction, Outcome } from '../../api/define-function.ts';
+import { defineFunction, Outcome } from '../../define/define-function.ts';
 import { blankable } from '../../host/files/parameters.ts';
 import { resolveName } from '../../host/names.ts';
 import { ip } from '../../host/network/ip.ts';

@@ -4,7 +4,7 @@ import type { Version } from '@brine/common/network/address.ts';
 import { requireCidr } from '@brine/common/network/cidr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import type { Route } from '../../host/network/parse-routes.ts';
 import { routeRows } from '../../host/network/route-rows.ts';
 import { readDefaultRoutes, readRoutes, routeTo } from '../../host/network/routes.ts';

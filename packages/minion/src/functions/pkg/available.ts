@@ -1,9 +1,9 @@
-import { restArguments, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { restArguments, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineFunction, Outcome } from '../../api/define-function.ts';
+import type { Context } from '../../define/context.ts';
+import { defineFunction, Outcome } from '../../define/define-function.ts';
 import { newerVersions } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import { repositoryOptions, type PackageOptions } from '../../host/packages/options.ts';

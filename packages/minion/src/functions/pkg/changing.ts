@@ -1,8 +1,8 @@
-import { unsupported } from '@brine/common/api/bind-arguments.ts';
+import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction, Outcome, type FunctionDefinition } from '../../api/define-function.ts';
+import { defineFunction, Outcome, type FunctionDefinition } from '../../define/define-function.ts';
 import { describeHolds, setHolds } from '../../host/packages/holds.ts';
 import { installPackages } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';

@@ -1,12 +1,12 @@
-import { noEffect, restArguments, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect, restArguments, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import type { Context } from '../../define/context.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import { commaList } from '../../host/command-options.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';

@@ -1,8 +1,8 @@
-import { unsupported as basedir } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { unsupported as basedir } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import {
   needsRefresh,

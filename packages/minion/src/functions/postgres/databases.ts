@@ -1,6 +1,6 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { functionsOf } from '../../api/functions-of.ts';
+import { functionsOf } from '../../define/functions-of.ts';
 import { optionalName } from '../../host/command-options.ts';
 import {
   alterationParameters,

@@ -1,5 +1,5 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
-import { functionsOf } from '../../api/functions-of.ts';
+import { functionsOf } from '../../define/functions-of.ts';
 import { connectionParameters, Psql } from '../../host/postgres/psql.ts';
 
 export const { reader, writer } = functionsOf(

@@ -3,9 +3,9 @@ import { matchesGlob } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
-import { askDaemon } from '../../daemon/service.ts';
+import { askDaemon } from '../../client/daemon-service.ts';
+import type { Context } from '../../define/context.ts';
+import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 
 const { SIGTERM, SIGKILL } = constants.signals;
 const jid = scalarText.refine((text) => /^\d{20}$/.test(text), 'a jid is 20 digits');

@@ -1,15 +1,15 @@
 import * as z from 'zod';
-import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
-import type { Kind } from '../../extensions/installed.ts';
-import { environmentsToSync, followSync, kindsOf } from '../../extensions/kinds.ts';
-import { syncExtensions } from '../../extensions/sync.ts';
+import type { Context } from '../../define/context.ts';
+import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 import { grainFaults, requireComplete } from '../../grains/faults.ts';
 import { isLoadFault } from '../../grains/module-layers.ts';
+import type { Kind } from '../../sync/installed.ts';
+import { environmentsToSync, followSync, kindsOf } from '../../sync/kinds.ts';
+import { syncExtensions } from '../../sync/sync.ts';
 
 /** The keys of Salt's `sync_all`, which scripts look up. */
 const SALT_KINDS = `clouds beacons modules states sdb grains renderers returners output utils

@@ -1,14 +1,14 @@
-import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
-import { changeSchedule, viewSchedule, type View } from '../../schedule/client.ts';
-import { addition, deletion, isJob, localJob, modification } from '../../schedule/edits.ts';
-import { switching, type Edit } from '../../schedule/edits.ts';
-import { buildItem, checkJob, ITEM } from '../../schedule/item.ts';
+import type { Context } from '../../define/context.ts';
+import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 import { answer, orRefusal } from './answer.ts';
+import { changeSchedule, viewSchedule, type View } from './client.ts';
+import { addition, deletion, isJob, localJob, modification } from './edits.ts';
+import { switching, type Edit } from './edits.ts';
+import { buildItem, checkJob, ITEM } from './item.ts';
 import { timeFormat } from './show.ts';
 
 const HOW = {

@@ -1,9 +1,9 @@
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import { defineFunction } from '../../api/define-function.ts';
-import { askDaemon } from '../../daemon/service.ts';
-import { NO_DAEMON, viewSchedule } from '../../schedule/client.ts';
-import { isEnabled, isJob } from '../../schedule/edits.ts';
+import { askDaemon } from '../../client/daemon-service.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import { answer } from './answer.ts';
+import { NO_DAEMON, viewSchedule } from './client.ts';
+import { isEnabled, isJob } from './edits.ts';
 
 export const run_job = defineFunction({
   summary: 'Start a scheduled job now. With `force`, also one that is disabled.',

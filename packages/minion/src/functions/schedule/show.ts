@@ -4,12 +4,12 @@ import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { dumpYaml } from '@brine/common/yaml/dump.ts';
-import { defineFunction } from '../../api/define-function.ts';
-import { askDaemon } from '../../daemon/service.ts';
-import { NO_DAEMON, viewSchedule } from '../../schedule/client.ts';
-import { isEnabled, isJob } from '../../schedule/edits.ts';
-import { listed } from '../../schedule/item.ts';
+import { askDaemon } from '../../client/daemon-service.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import { answer } from './answer.ts';
+import { NO_DAEMON, viewSchedule } from './client.ts';
+import { isEnabled, isJob } from './edits.ts';
+import { listed } from './item.ts';
 
 export const timeFormat = scalarText.default('%Y-%m-%dT%H:%M:%S');
 

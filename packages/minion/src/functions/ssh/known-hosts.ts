@@ -1,5 +1,5 @@
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../api/define-function.ts';
+import { defineFunction } from '../../define/define-function.ts';
 import {
   describeKeys,
   fitting,

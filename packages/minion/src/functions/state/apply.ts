@@ -1,24 +1,24 @@
+import { readText } from '@brine/common/files/read-text.ts';
 import {
   otherKeywords,
   type Arguments,
   type Parameters,
-} from '@brine/common/api/bind-arguments.ts';
-import { readText } from '@brine/common/files/read-text.ts';
+} from '@brine/common/registry/bind-arguments.ts';
 import { render } from '@brine/common/render/render.ts';
-import type { Source } from '@brine/common/render/scope.ts';
+import type { Source } from '@brine/common/template/scope.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineFunction, Outcome } from '../../api/define-function.ts';
-import type { FunctionDefinition, FunctionSpec } from '../../api/define-function.ts';
-import { templateScope } from '../../api/template-scope.ts';
+import type { Context } from '../../define/context.ts';
+import { defineFunction, Outcome } from '../../define/define-function.ts';
+import type { FunctionDefinition, FunctionSpec } from '../../define/define-function.ts';
+import { templateScope } from '../../define/template-scope.ts';
 import { emptyHigh, type High } from '../../engine/compile/declaration.ts';
 import { loadRendered, loadSls } from '../../engine/compile/load.ts';
 import { applyTop } from '../../engine/highstate.ts';
 import { answer, applyHigh, COMPILE_ERROR, disabledPatterns } from '../../engine/request.ts';
 import { exclusively, refusal, REQUEST, type Request } from '../../engine/request.ts';
-import { syncBeforeRun } from '../../extensions/kinds.ts';
+import { syncBeforeRun } from '../../sync/kinds.ts';
 import { items, names, someNames } from './arguments.ts';
 
 type Answer = Promise<Value | Outcome>;

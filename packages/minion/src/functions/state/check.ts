@@ -1,8 +1,8 @@
 import { reportAsValue } from '@brine/common/output/findings.ts';
 import { flag } from '@brine/common/values/schemas.ts';
-import { defineFunction, Outcome } from '../../api/define-function.ts';
+import { defineFunction, Outcome } from '../../define/define-function.ts';
 import { REQUEST } from '../../engine/request.ts';
-import { syncBeforeRun } from '../../extensions/kinds.ts';
+import { syncBeforeRun } from '../../sync/kinds.ts';
 import { names } from './arguments.ts';
 
 const { saltenv, pillarenv, pillar } = REQUEST;

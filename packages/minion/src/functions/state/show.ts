@@ -1,7 +1,7 @@
-import type { Parameters } from '@brine/common/api/bind-arguments.ts';
+import type { Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { defineFunction, type Outcome } from '../../api/define-function.ts';
-import type { FunctionDefinition, FunctionSpec } from '../../api/define-function.ts';
+import { defineFunction, type Outcome } from '../../define/define-function.ts';
+import type { FunctionDefinition, FunctionSpec } from '../../define/define-function.ts';
 import { lower } from '../../engine/compile/compile.ts';
 import { showHigh, type High } from '../../engine/compile/declaration.ts';
 import { loadSelection, loadSls } from '../../engine/compile/load.ts';

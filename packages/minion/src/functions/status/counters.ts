@@ -1,5 +1,5 @@
 import { Dict, dict, Float, integer, type Value } from '@brine/common/values/value.ts';
-import { defineFunction, type FunctionDefinition } from '../../api/define-function.ts';
+import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 import { rowsOf } from '../../host/program.ts';
 import { readSystemFile } from '../../host/system-file.ts';
 

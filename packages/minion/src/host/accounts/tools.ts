@@ -1,8 +1,8 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { runChecked } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
-import type { Context } from '../../api/context.ts';
-import { Outcome } from '../../api/define-function.ts';
+import type { Context } from '../../define/context.ts';
+import { Outcome } from '../../define/define-function.ts';
 
 /** Runs one of shadow's tools on an account. */
 export async function runTool(

@@ -1,6 +1,6 @@
 // Whether a file's content may appear in a result.
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { isWithin, parentsOf } from './folders.ts';
 import { statusOf } from './status.ts';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import type { PatternFlags } from '@brine/common/regex/syntax.ts';
+import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { anyValue, flag, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { expandHome } from './status.ts';
 

@@ -1,5 +1,5 @@
-import { otherKeywords, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { otherKeywords, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';

@@ -5,7 +5,7 @@ import { requireProgram, which } from '@brine/common/process/which.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { readSetting } from '../setting.ts';
 import type { Chain, Firewall, Place, Snapshot } from './firewall.ts';
 

@@ -1,11 +1,11 @@
 import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
 import {
   noEffect,
   otherKeywords,
   unsupported,
   type Arguments,
-} from '@brine/common/api/bind-arguments.ts';
-import { BrineError } from '@brine/common/errors/error.ts';
+} from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { commaList } from '../command-options.ts';

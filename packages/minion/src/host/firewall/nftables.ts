@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { runChecked } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { isFolder } from '../files/status.ts';
 import type { Firewall, Place, Snapshot } from './firewall.ts';
 

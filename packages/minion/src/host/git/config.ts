@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { Git, type GitOptions } from './git.ts';
 import { isSecret, StandIns } from './stand-ins.ts';
 

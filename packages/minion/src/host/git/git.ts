@@ -1,10 +1,10 @@
 import { isAbsolute } from 'node:path';
 import { quote } from 'shlex';
 import * as z from 'zod';
-import { noEffect, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { findUser } from '../accounts/lookup.ts';
 import { unlessBlank } from '../accounts/parameters.ts';
 import { optionalName } from '../command-options.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { statusOf } from '../files/status.ts';
 import { tryProgram } from '../program.ts';
 import { readSystemFile } from '../system-file.ts';

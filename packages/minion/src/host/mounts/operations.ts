@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { findUser } from '../accounts/lookup.ts';
 import { makeFolders } from '../files/folders.ts';
 import { withPrivateFile } from '../private-file.ts';

@@ -1,6 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { str } from '@brine/common/values/repr.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { openApt } from './apt/apt.ts';
 import { openDnf } from './dnf/dnf.ts';
 import type { PackageOptions } from './options.ts';

@@ -1,4 +1,4 @@
-import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, numeric, scalarText } from '@brine/common/values/schemas.ts';
 import { triState } from '../accounts/parameters.ts';
 import { commaList, commandOptions, optionalName } from '../command-options.ts';

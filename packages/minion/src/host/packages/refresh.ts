@@ -1,4 +1,4 @@
-import type { StateContext } from '../../api/define-state.ts';
+import type { StateContext } from '../../define/define-state.ts';
 import type { PackageSystem } from './system.ts';
 
 const REFRESHED = Symbol('the repositories, as they were when this run last refreshed them');

@@ -1,7 +1,11 @@
-import { otherKeywords, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import {
+  otherKeywords,
+  unsupported,
+  type Arguments,
+} from '@brine/common/registry/bind-arguments.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { triState, unlessBlank } from '../accounts/parameters.ts';
 import { commaList, optionalName } from '../command-options.ts';
 import { oneLine, oneWord } from '../line-file.ts';

@@ -1,5 +1,5 @@
 import type { Dict, Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import type { PackageOptions } from './options.ts';
 
 /** Below, at or above zero as `a` is older than, the same as or newer than `b`. */

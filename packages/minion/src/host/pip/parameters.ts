@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';

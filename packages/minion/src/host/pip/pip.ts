@@ -1,9 +1,9 @@
 import { basename, join } from 'node:path';
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
-import type { Context } from '../../api/context.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { Context } from '../../define/context.ts';
 import { proxyAddress } from '../../sources/proxy.ts';
 import { findIdentity } from '../accounts/run-as.ts';
 import { flagsFor } from '../accounts/tools.ts';

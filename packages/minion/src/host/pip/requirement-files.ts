@@ -2,8 +2,8 @@ import { rmSync } from 'node:fs';
 import { posix } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { readText } from '@brine/common/files/read-text.ts';
-import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
-import type { Context } from '../../api/context.ts';
+import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
+import type { Context } from '../../define/context.ts';
 import { findIdentity } from '../accounts/run-as.ts';
 import { writePrivateFile } from '../private-file.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { optionalName } from '../command-options.ts';
 import type { Psql } from './psql.ts';

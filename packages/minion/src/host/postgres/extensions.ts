@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { triState } from '../accounts/parameters.ts';
 import { optionalName } from '../command-options.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { unlessBlank } from '../accounts/parameters.ts';
 import { commaList } from '../command-options.ts';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { numeric, scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { optionalName } from '../command-options.ts';
 import { commandRunner } from '../command.ts';
 import { readSetting } from '../setting.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { triState, unlessBlank } from '../accounts/parameters.ts';
 import { commaList } from '../command-options.ts';

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { compareText } from '@brine/common/values/compare.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { statusOf } from '../files/status.ts';
 import { pathsIn } from '../packages/stamp.ts';
 import { systemctl } from './systemctl.ts';

@@ -1,7 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { runProcess } from '@brine/common/process/run.ts';
 import { which } from '@brine/common/process/which.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { isFolder } from '../files/status.ts';
 
 /** Whether systemd is running, and not merely installed as in an image that is being built. */

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { flagsFor } from '../accounts/tools.ts';
 import { entryAt, linkTarget } from '../files/status.ts';
 import { askSystemctl, daemonReload, isBooted, systemctl } from './systemctl.ts';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { redacted } from '../../sources/credentials.ts';
 import { findUser, type User } from '../accounts/lookup.ts';
 import { readUserFile, writeUserFile } from '../accounts/user-file.ts';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { accountName, unlessBlank } from '../accounts/parameters.ts';
 import { oneWord } from '../line-file.ts';
 import { tryProgram } from '../program.ts';

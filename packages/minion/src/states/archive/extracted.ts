@@ -2,7 +2,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { unlessMissing } from '@brine/common/errors/error.ts';
-import type { TreeFile } from '@brine/common/files/tree.ts';
+import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
 import {
   change,
@@ -11,8 +11,8 @@ import {
   unchanged,
   type Plan,
   type StateContext,
-} from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+} from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { splitWords } from '../../host/command.ts';
 import {
   extract,
@@ -35,8 +35,8 @@ import { setPermissions } from '../../host/files/permissions.ts';
 import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
 import { StoredRecord } from '../../host/stored-record.ts';
 import { chooseSource, thenRelease, type ChosenSource } from '../../sources/choose.ts';
-import { isRemote, nameIn } from '../../sources/download.ts';
 import { redacted } from '../../sources/credentials.ts';
+import { isRemote, nameIn } from '../../sources/download.ts';
 import { LastSum } from './last-sum.ts';
 import { checkArguments, parameters, type Extracted } from './parameters.ts';
 import { hasOneTop, ownedEntries, survey, topsOf } from './survey.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { str } from '@brine/common/values/repr.ts';
-import type { StateContext } from '../../api/define-state.ts';
+import type { StateContext } from '../../define/define-state.ts';
 import { StoredRecord } from '../../host/stored-record.ts';
 
 /**

@@ -1,7 +1,7 @@
 import { isAbsolute, join, resolve } from 'node:path';
 import * as z from 'zod';
-import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { isWithin } from '../../host/files/folders.ts';
 import { account, anyPath, blankable, lowerCase } from '../../host/files/parameters.ts';

@@ -2,7 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { loadJson } from '@brine/common/json/load.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { Applied } from '../../api/define-state.ts';
+import type { Applied } from '../../define/define-state.ts';
 import { splitWords } from '../../host/command.ts';
 
 function unlessMalformed<T>(parse: () => T): T | undefined {

@@ -2,8 +2,8 @@ import { equals } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { defineState, failed, unchanged, type StateContext } from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+import { defineState, failed, unchanged, type StateContext } from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { anyPath } from '../../host/files/parameters.ts';
 import { fileStatesNamed } from './requisites.ts';
 

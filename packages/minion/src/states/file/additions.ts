@@ -1,13 +1,13 @@
 import { dirname } from 'node:path';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { splitLines } from '@brine/common/template/python/text.ts';
+import { splitLines } from '@brine/common/python/text.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { change, defineState, unchanged, type Plan } from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+import type { Context } from '../../define/context.ts';
+import { change, defineState, unchanged, type Plan } from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { fileDiffStandIn } from '../../host/files/diff-privacy.ts';
 import { describeChange, diffRows } from '../../host/files/diff.ts';
 import { hasPassage } from '../../host/files/edit/passage.ts';

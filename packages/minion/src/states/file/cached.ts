@@ -1,11 +1,11 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged, type Applied } from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+import { change, defineState, unchanged, type Applied } from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { hashFile } from '../../host/files/digest.ts';
 import { chooseSource, sourceParameters } from '../../sources/choose.ts';
-import { earlierDownload, isCurrent, isRemote } from '../../sources/download.ts';
 import { redacted } from '../../sources/credentials.ts';
+import { earlierDownload, isCurrent, isRemote } from '../../sources/download.ts';
 import { signatureParameters } from '../../sources/verify.ts';
 
 const { source_hash, source_hash_name, skip_verify, use_etag, verify_ssl } = sourceParameters;

@@ -3,7 +3,7 @@ import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import type { StateContext } from '../../api/define-state.ts';
+import type { StateContext } from '../../define/define-state.ts';
 import { isWithin, walk } from '../../host/files/folders.ts';
 import { blankable } from '../../host/files/parameters.ts';
 import { expandHome, isFolder } from '../../host/files/status.ts';

@@ -1,13 +1,13 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { encode } from '@brine/common/template/python/encodings.ts';
-import { splitLines } from '@brine/common/template/python/text.ts';
+import { encode } from '@brine/common/python/encodings.ts';
+import { splitLines } from '@brine/common/python/text.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { encodingParameters } from '../../host/files/parameters.ts';
 import { renderText, type Templating } from '../../sources/template.ts';
 

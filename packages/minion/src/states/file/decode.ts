@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
+import * as z from 'zod';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { decodeBase64 } from '@brine/common/text/base64.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { dict } from '@brine/common/values/value.ts';
-import * as z from 'zod';
-import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { hashFile } from '../../host/files/digest.ts';
 import { anyPath, blankable, hashType } from '../../host/files/parameters.ts';
 import { isFile } from '../../host/files/status.ts';

@@ -1,9 +1,9 @@
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
 import { checkLinkOwners } from '@brine/common/files/link-owners.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -15,8 +15,8 @@ import {
   type Change,
   type Plan,
   type StateContext,
-} from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+} from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { isWithin, makeFolders, removePath, walk, type Entry } from '../../host/files/folders.ts';
 import { Wanted } from '../../host/files/owner.ts';
 import {

@@ -1,13 +1,13 @@
 import { dirname } from 'node:path';
-import { unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { change, defineState, failed, unchanged, type Plan } from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+import type { Context } from '../../define/context.ts';
+import { change, defineState, failed, unchanged, type Plan } from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { fileDiffStandIn, HIDDEN, type Asked } from '../../host/files/diff-privacy.ts';
 import { describeChange } from '../../host/files/diff.ts';
 import { blockEdit } from '../../host/files/edit/block.ts';

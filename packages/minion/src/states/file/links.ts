@@ -10,8 +10,8 @@ import {
   unchanged,
   type Applied,
   type Plan,
-} from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+} from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { makeFolders } from '../../host/files/folders.ts';
 import { groupName, userName, Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import {

@@ -1,11 +1,11 @@
-import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
-import type { TreeFile } from '@brine/common/files/tree.ts';
+import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
+import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { defineState, unchanged, type Plan, type StateContext } from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+import { defineState, unchanged, type Plan, type StateContext } from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import type { Body } from '../../host/files/content.ts';
 import { hasDigest } from '../../host/files/digest.ts';
 import { Wanted, type Ownership } from '../../host/files/owner.ts';

@@ -1,10 +1,10 @@
 import { isAbsolute } from 'node:path';
 import * as z from 'zod';
-import type { Arguments, Parameters } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { StateContext } from '../../api/define-state.ts';
+import type { StateContext } from '../../define/define-state.ts';
 import { GLOBAL_ARGUMENTS } from '../../engine/keywords.ts';
 import type { Ownership } from '../../host/files/owner.ts';
 import { account, blankable } from '../../host/files/parameters.ts';

@@ -1,11 +1,11 @@
 import { isAbsolute, resolve } from 'node:path';
-import { unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { runProcess, type Ran } from '@brine/common/process/run.ts';
+import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { splitWords } from '../../host/command.ts';
 import { bytesOf } from '../../host/files/content.ts';
 import { anyPath } from '../../host/files/parameters.ts';

@@ -1,8 +1,8 @@
 import { BrineError } from '@brine/common/errors/error.ts';
-import { confinedName } from '@brine/common/files/roots.ts';
-import { parseSaltUrl } from '@brine/common/files/salt-url.ts';
-import type { Listing } from '@brine/common/files/tree.ts';
-import type { Context } from '../../api/context.ts';
+import { confinedName } from '@brine/common/trees/roots.ts';
+import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
+import type { Listing } from '@brine/common/trees/tree.ts';
+import type { Context } from '../../define/context.ts';
 import { parentsOf } from '../../host/files/folders.ts';
 import type { PathTest } from './clean.ts';
 

@@ -1,9 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
-import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
 import { isTrustedLink } from '@brine/common/files/link-owners.ts';
 import { CHANGED_WHILE_COPIED, readFolder } from '@brine/common/files/read-folder.ts';
+import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { anyValue, flag, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import {
@@ -15,8 +15,8 @@ import {
   type Plan,
   type Settled,
   type StateContext,
-} from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+} from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { isWithin, makeFolders, parentsOf, removePath } from '../../host/files/folders.ts';
 import { Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import {

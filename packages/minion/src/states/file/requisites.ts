@@ -1,7 +1,7 @@
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { StateContext } from '../../api/define-state.ts';
+import type { StateContext } from '../../define/define-state.ts';
 
 const FIELDS = new Map([
   ['file', ['__id__', 'name']],

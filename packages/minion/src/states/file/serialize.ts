@@ -1,16 +1,16 @@
-import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { formatPlace, SourceError } from '@brine/common/errors/source-error.ts';
 import { readText } from '@brine/common/files/read-text.ts';
+import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { deserialize, serialize as serializeData } from '@brine/common/render/serializers.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { merge } from '@brine/common/values/merge.ts';
 import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, truthy, tuple, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineState, unchanged } from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+import type { Context } from '../../define/context.ts';
+import { defineState, unchanged } from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { Wanted } from '../../host/files/owner.ts';
 import {
   anyPath,

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { readSource } from '@brine/common/files/sls.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { readSource } from '@brine/common/trees/sls.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { blankable } from '../../host/files/parameters.ts';
 import { notFound } from '../../sources/choose.ts';
 import { fetchSource } from '../../sources/fetch.ts';

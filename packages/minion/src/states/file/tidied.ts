@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
 import * as z from 'zod';
-import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
+import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
-import { namedPath } from '../../api/edited-paths.ts';
+import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
+import { namedPath } from '../../define/edited-paths.ts';
 import { parentsOf, removePath, walk, type Entry } from '../../host/files/folders.ts';
 import { anyPath, lowerCase } from '../../host/files/parameters.ts';
 import { isFolder } from '../../host/files/status.ts';

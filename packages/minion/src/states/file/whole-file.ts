@@ -1,12 +1,12 @@
 import { rmSync, statSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { scratchFolder } from '@brine/common/files/full-disk.ts';
 import { linkEnd, writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { checkLinkOwners } from '@brine/common/files/link-owners.ts';
 import { temporaryIn } from '@brine/common/files/temporary.ts';
+import { scratchFolder } from '@brine/common/process/full-disk.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, failed, type Plan, type StateContext } from '../../api/define-state.ts';
+import { change, failed, type Plan, type StateContext } from '../../define/define-state.ts';
 import { runCommand } from '../../host/command.ts';
 import { saveMinionBackup } from '../../host/files/backup.ts';
 import { contentOf, holds, sizeOf, type Body } from '../../host/files/content.ts';

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict, truthy } from '@brine/common/values/value.ts';
-import { change, unchanged, type Plan } from '../../api/define-state.ts';
+import { change, unchanged, type Plan } from '../../define/define-state.ts';
 import type { Firewall, Place } from '../../host/firewall/firewall.ts';
 import { isSaved, writeSnapshot } from '../../host/firewall/saved.ts';
 import { attempt, planOrPend, type Comments } from '../pending.ts';

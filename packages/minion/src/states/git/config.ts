@@ -1,7 +1,7 @@
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, failed, unchanged } from '../../api/define-state.ts';
+import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
 import { commaList } from '../../host/command-options.ts';
 import { isFolder } from '../../host/files/status.ts';
 import { withoutSecrets } from '../../host/git/address.ts';

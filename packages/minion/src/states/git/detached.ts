@@ -1,8 +1,8 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { defineState, unchanged, type Plan } from '../../api/define-state.ts';
-import { noPaths } from '../../api/edited-paths.ts';
+import { defineState, unchanged, type Plan } from '../../define/define-state.ts';
+import { noPaths } from '../../define/edited-paths.ts';
 import { flagsFor } from '../../host/accounts/tools.ts';
 import { servesFor } from '../../host/git/address.ts';
 import { gitWord } from '../../host/git/git.ts';

@@ -1,7 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { defineState, failed, unchanged, type Plan } from '../../api/define-state.ts';
-import { noPaths } from '../../api/edited-paths.ts';
+import { defineState, failed, unchanged, type Plan } from '../../define/define-state.ts';
+import { noPaths } from '../../define/edited-paths.ts';
 import { flagsFor } from '../../host/accounts/tools.ts';
 import { servesFor } from '../../host/git/address.ts';
 import {

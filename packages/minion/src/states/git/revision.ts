@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { whole } from '@brine/common/values/schemas.ts';
 import { Float } from '@brine/common/values/value.ts';
-import type { StateContext } from '../../api/define-state.ts';
+import type { StateContext } from '../../define/define-state.ts';
 import { unlessBlank } from '../../host/accounts/parameters.ts';
 import { gitWord, type Git } from '../../host/git/git.ts';
 import { currentBranch, upstreamOf } from '../../host/git/repository.ts';

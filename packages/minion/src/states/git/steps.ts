@@ -1,7 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { which } from '@brine/common/process/which.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { change, type Applied, type Plan } from '../../api/define-state.ts';
+import { change, type Applied, type Plan } from '../../define/define-state.ts';
 import { findUser } from '../../host/accounts/lookup.ts';
 import { faultOf } from '../../host/accounts/tools.ts';
 

@@ -1,16 +1,16 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { removePath } from '../../host/files/folders.ts';
 import { isFile, isFolder } from '../../host/files/status.ts';
 import { parseAddress, withoutSecrets, type Address } from '../../host/git/address.ts';
 import { Git, gitFolder, gitWord, networkParameters } from '../../host/git/git.ts';
 import { checkTopLevel } from '../../host/git/repository.ts';
-import { explained, type Steps } from './steps.ts';
 import { maskCredentials } from '../../sources/credentials.ts';
+import { explained, type Steps } from './steps.ts';
 
 export const off = flag.default(false);
 export const on = flag.default(true);

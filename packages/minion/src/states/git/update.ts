@@ -1,6 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { unchanged, type Plan } from '../../api/define-state.ts';
+import { unchanged, type Plan } from '../../define/define-state.ts';
 import { withoutSecrets } from '../../host/git/address.ts';
 import {
   commitOf,

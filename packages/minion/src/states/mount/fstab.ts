@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { noEffect } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { change, defineState, unchanged } from '../../api/define-state.ts';
+import type { Context } from '../../define/context.ts';
+import { change, defineState, unchanged } from '../../define/define-state.ts';
 import { faultOf } from '../../host/accounts/tools.ts';
 import { mountAt } from '../../host/mounts/active.ts';
 import { renameDevice } from '../../host/mounts/devices.ts';

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { fields, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged, type StateContext } from '../../api/define-state.ts';
+import { change, defineState, unchanged, type StateContext } from '../../define/define-state.ts';
 import { faultOf } from '../../host/accounts/tools.ts';
 import { optionalName } from '../../host/command-options.ts';
 import { mountAt, mountHolding, optionsOf, type Mount } from '../../host/mounts/active.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { hexDigest } from '@brine/common/text/digest.ts';
-import type { Context } from '../../api/context.ts';
+import type { Context } from '../../define/context.ts';
 import { optionsOf, type Mount } from '../../host/mounts/active.ts';
 import { StoredRecord } from '../../host/stored-record.ts';
 

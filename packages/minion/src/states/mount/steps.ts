@@ -1,5 +1,5 @@
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import { change, unchanged, type Plan } from '../../api/define-state.ts';
+import { change, unchanged, type Plan } from '../../define/define-state.ts';
 import { faultOf } from '../../host/accounts/tools.ts';
 import type { EntryStatus, Fstab } from '../../host/mounts/fstab.ts';
 

@@ -1,6 +1,6 @@
 import { flag } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../api/context.ts';
-import { defineState } from '../../api/define-state.ts';
+import type { Context } from '../../define/context.ts';
+import { defineState } from '../../define/define-state.ts';
 import { findDevice } from '../../host/mounts/devices.ts';
 import { Fstab } from '../../host/mounts/fstab.ts';
 import { activeSwaps, enableSwap } from '../../host/mounts/operations.ts';

@@ -1,8 +1,8 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineState } from '../../api/define-state.ts';
+import type { Context } from '../../define/context.ts';
+import { defineState } from '../../define/define-state.ts';
 import { unlessBlank } from '../../host/accounts/parameters.ts';
 import { optionalName } from '../../host/command-options.ts';
 import { mountAt } from '../../host/mounts/active.ts';

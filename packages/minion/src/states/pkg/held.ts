@@ -1,8 +1,8 @@
-import { noEffect } from '@brine/common/api/bind-arguments.ts';
+import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged, type Plan } from '../../api/define-state.ts';
-import { packageDatabase } from '../../api/edited-paths.ts';
+import { change, defineState, unchanged, type Plan } from '../../define/define-state.ts';
+import { packageDatabase } from '../../define/edited-paths.ts';
 import { describeHolds, pendingHolds, setHolds } from '../../host/packages/holds.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';

@@ -1,4 +1,4 @@
-import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict, Float } from '@brine/common/values/value.ts';
@@ -9,14 +9,14 @@ import {
   type Applied,
   type Plan,
   type StateContext,
-} from '../../api/define-state.ts';
+} from '../../define/define-state.ts';
+import { packageDatabase } from '../../define/edited-paths.ts';
 import {
   holdForecast,
   pendingHolds,
   setHolds,
   type HoldReport,
 } from '../../host/packages/holds.ts';
-import { packageDatabase } from '../../api/edited-paths.ts';
 import { installPackages } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';

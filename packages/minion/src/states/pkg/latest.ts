@@ -1,4 +1,4 @@
-import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import {
@@ -8,8 +8,8 @@ import {
   unchanged,
   type Plan,
   type StateContext,
-} from '../../api/define-state.ts';
-import { packageDatabase } from '../../api/edited-paths.ts';
+} from '../../define/define-state.ts';
+import { packageDatabase } from '../../define/edited-paths.ts';
 import { installPackages, newerVersions } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import { upgradeOptions } from '../../host/packages/options.ts';

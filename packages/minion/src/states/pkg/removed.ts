@@ -1,4 +1,4 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import {
@@ -8,8 +8,8 @@ import {
   type Plan,
   type StateContext,
   type StateDefinition,
-} from '../../api/define-state.ts';
-import { packageDatabase } from '../../api/edited-paths.ts';
+} from '../../define/define-state.ts';
+import { packageDatabase } from '../../define/edited-paths.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import { namesOf, targetParameters, targetsOf } from '../../host/packages/targets.ts';
 import { findRemovable, removePackages, type Removal } from '../../host/packages/transaction.ts';

@@ -1,6 +1,6 @@
-import { noEffect } from '@brine/common/api/bind-arguments.ts';
+import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import type { Applied } from '../../api/define-state.ts';
+import type { Applied } from '../../define/define-state.ts';
 import { triState } from '../../host/accounts/parameters.ts';
 import { actionOptions } from '../../host/packages/options.ts';
 import { targetParameters } from '../../host/packages/targets.ts';

@@ -1,4 +1,4 @@
-import type { StateContext } from '../../api/define-state.ts';
+import type { StateContext } from '../../define/define-state.ts';
 import { fetchPackage, newerVersions, type InstallOptions } from '../../host/packages/install.ts';
 import { refreshForRun } from '../../host/packages/refresh.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';

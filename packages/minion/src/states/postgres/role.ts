@@ -1,8 +1,8 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { unchanged, type Plan } from '../../api/define-state.ts';
+import type { Context } from '../../define/context.ts';
+import { unchanged, type Plan } from '../../define/define-state.ts';
 import { connect, type Psql } from '../../host/postgres/psql.ts';
 import {
   ABILITIES,

@@ -1,7 +1,7 @@
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { StateContext } from '../../api/define-state.ts';
-import type { Fleet } from '../../api/fleet.ts';
+import type { StateContext } from '../../define/define-state.ts';
+import type { Fleet } from '../../define/fleet.ts';
 
 /** The events whose tag matches `glob`, each known by its field `key`. */
 export interface Topic {

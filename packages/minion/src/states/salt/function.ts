@@ -1,11 +1,11 @@
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import { callOf } from '@brine/common/cli/arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, truthy, type Value } from '@brine/common/values/value.ts';
-import { invoke } from '../../api/call.ts';
-import type { Applied, StateContext } from '../../api/define-state.ts';
-import type { FleetAnswer } from '../../api/fleet.ts';
+import { invoke } from '../../define/call.ts';
+import type { Applied, StateContext } from '../../define/define-state.ts';
+import type { FleetAnswer } from '../../define/fleet.ts';
 import { askMinions, idsOf, TO_MINIONS } from './minions.ts';
 import { defineStep, pending } from './step.ts';
 

@@ -1,14 +1,14 @@
 import * as z from 'zod';
-import { unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { count, positive } from '@brine/common/config/shared.ts';
 import { linesOf } from '@brine/common/output/nested.ts';
+import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import type { StateContext } from '../../api/define-state.ts';
-import type { FleetAnswer, FleetEnd } from '../../api/fleet.ts';
+import type { StateContext } from '../../define/define-state.ts';
+import type { FleetAnswer, FleetEnd } from '../../define/fleet.ts';
 import { names } from '../../functions/state/arguments.ts';
 import { begin } from './step.ts';
 

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { otherKeywords } from '@brine/common/api/bind-arguments.ts';
 import { callOf, type Call } from '@brine/common/cli/arguments.ts';
+import { otherKeywords } from '@brine/common/registry/bind-arguments.ts';
 import { anyValue, fields, list, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import type { Plan, StateContext } from '../../api/define-state.ts';
-import type { RunnerAnswer } from '../../api/fleet.ts';
-import { splitArguments } from '../../api/split-arguments.ts';
+import type { Plan, StateContext } from '../../define/define-state.ts';
+import type { RunnerAnswer } from '../../define/fleet.ts';
+import { splitArguments } from '../../define/split-arguments.ts';
 import { begin, defineStep, fleetOf, pending } from './step.ts';
 
 const ORCHESTRATES = /^state\.(orchestrate|orch|sls)$/;

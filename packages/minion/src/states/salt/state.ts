@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { stateEntries } from '@brine/common/output/highstate/state-entry.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { failed, type Applied, type StateContext } from '../../api/define-state.ts';
-import type { FleetAnswer } from '../../api/fleet.ts';
+import { failed, type Applied, type StateContext } from '../../define/define-state.ts';
+import type { FleetAnswer } from '../../define/fleet.ts';
 import { REQUEST } from '../../engine/request.ts';
 import { names } from '../../functions/state/arguments.ts';
 import { askMinions, idsOf, TO_MINIONS } from './minions.ts';

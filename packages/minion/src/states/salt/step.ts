@@ -1,11 +1,11 @@
-import type { Parameters } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../api/context.ts';
-import { defineState, type Applied, type Change } from '../../api/define-state.ts';
-import type { StateContext, StateDefinition, StateSpec } from '../../api/define-state.ts';
-import { noPaths } from '../../api/edited-paths.ts';
-import type { Fleet } from '../../api/fleet.ts';
+import type { Context } from '../../define/context.ts';
+import { defineState, type Applied, type Change } from '../../define/define-state.ts';
+import type { StateContext, StateDefinition, StateSpec } from '../../define/define-state.ts';
+import { noPaths } from '../../define/edited-paths.ts';
+import type { Fleet } from '../../define/fleet.ts';
 import { backlogOf } from './backlog.ts';
 
 export function fleetOf({ fleet }: Context): Fleet {

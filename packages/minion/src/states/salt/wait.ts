@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Arguments } from '@brine/common/api/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import type { Applied, StateContext } from '../../api/define-state.ts';
+import type { Applied, StateContext } from '../../define/define-state.ts';
 import { backlogOf } from './backlog.ts';
 import { defineStep, fleetOf, pending } from './step.ts';
 

@@ -1,5 +1,5 @@
-import { noEffect, unsupported } from '@brine/common/api/bind-arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { isGlob } from '@brine/common/text/glob.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -9,7 +9,7 @@ import {
   unchanged,
   type Plan,
   type StateDefinition,
-} from '../../api/define-state.ts';
+} from '../../define/define-state.ts';
 import { faultOf } from '../../host/accounts/tools.ts';
 import { requireSystemctl } from '../../host/services/systemctl.ts';
 import { startOptions, Unit, unitName, type StartOptions } from '../../host/services/unit.ts';

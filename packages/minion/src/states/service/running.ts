@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, numeric } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import {
@@ -12,8 +12,8 @@ import {
   type Plan,
   type StateContext,
   type StateDefinition,
-} from '../../api/define-state.ts';
-import { noPaths } from '../../api/edited-paths.ts';
+} from '../../define/define-state.ts';
+import { noPaths } from '../../define/edited-paths.ts';
 import { triState } from '../../host/accounts/parameters.ts';
 import { faultOf } from '../../host/accounts/tools.ts';
 import { isBooted, requireSystemctl } from '../../host/services/systemctl.ts';

@@ -2,7 +2,13 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged, type Applied, type Plan } from '../../api/define-state.ts';
+import {
+  change,
+  defineState,
+  unchanged,
+  type Applied,
+  type Plan,
+} from '../../define/define-state.ts';
 import { findGroup, findUser, type User } from '../../host/accounts/lookup.ts';
 import {
   AGEING,

@@ -1,4 +1,4 @@
-import { noEffect, unsupported, type Arguments } from '@brine/common/api/bind-arguments.ts';
+import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { days, triState, unlessBlank } from '../../host/accounts/parameters.ts';
 import { newUserParameters } from '../../host/accounts/users.ts';

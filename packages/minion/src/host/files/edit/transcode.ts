@@ -5,7 +5,7 @@ import {
   encode,
   isMarked,
   unmarked,
-} from '@brine/common/template/python/encodings.ts';
+} from '@brine/common/python/encodings.ts';
 
 export interface Encoded {
   readonly encoding?: string | undefined;

@@ -1,8 +1,8 @@
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { statusOf } from '../../files/status.ts';
+import type { Tools } from '../programs.ts';
 import { pathsIn, Stamped } from '../stamp.ts';
 import type { Inventory } from '../system.ts';
-import type { Tools } from '../tool.ts';
 import { versionsByName } from '../version.ts';
 import { compareDebVersions } from './version.ts';
 

@@ -1,14 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
-import { scratchFolder } from '@brine/common/files/full-disk.ts';
+import { scratchFolder } from '@brine/common/process/full-disk.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../../api/context.ts';
+import type { Context } from '../../../define/context.ts';
+import { redacted } from '../../../sources/credentials.ts';
 import { isRemote } from '../../../sources/download.ts';
 import { fetchSource } from '../../../sources/fetch.ts';
-import { redacted } from '../../../sources/credentials.ts';
 import { withPrivateFolder } from '../../files/folders.ts';
+import { Tools } from '../programs.ts';
 import type { RepositoryOptions } from '../repositories.ts';
-import { Tools } from '../tool.ts';
 import {
   isBrines,
   LEGACY_KEYRING,

@@ -2,8 +2,9 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../../api/context.ts';
+import type { Context } from '../../../define/context.ts';
 import { redacted } from '../../../sources/credentials.ts';
+import { Tools } from '../programs.ts';
 import type {
   Repositories,
   RepositoryEdit,
@@ -11,7 +12,6 @@ import type {
   RepositoryRun,
 } from '../repositories.ts';
 import { settingChanges, wantsEnabled } from '../settings.ts';
-import { Tools } from '../tool.ts';
 import { archiveKeyring, namedKeyring, orphanedKeyrings, writeKeyring } from './keyring.ts';
 import {
   checkKeyOptions,

@@ -1,14 +1,14 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { scratchFolder } from '@brine/common/files/full-disk.ts';
+import { scratchFolder } from '@brine/common/process/full-disk.ts';
 import { faultOf } from '../../accounts/tools.ts';
 import { fromRaw, toRaw } from '../../files/edit/text-file.ts';
 import { makeFolders, withPrivateFolder } from '../../files/folders.ts';
 import { isFile } from '../../files/status.ts';
 import { StoredLineFile } from '../../line-file.ts';
+import type { Tools } from '../programs.ts';
 import { pathsIn } from '../stamp.ts';
-import type { Tools } from '../tool.ts';
 import { formatSource, parseSource, type Source } from './source.ts';
 import { formatStanzas, parseStanza } from './stanza.ts';
 

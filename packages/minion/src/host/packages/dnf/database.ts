@@ -1,7 +1,7 @@
 import { dict, type Dict } from '@brine/common/values/value.ts';
+import type { Tools } from '../programs.ts';
 import { Stamped } from '../stamp.ts';
 import type { Inventory } from '../system.ts';
-import type { Tools } from '../tool.ts';
 import { versionsByName } from '../version.ts';
 import { compareRpmVersions } from './version.ts';
 

@@ -1,9 +1,9 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flagsFor } from '../../accounts/tools.ts';
 import type { PackageOptions } from '../options.ts';
+import { Tools } from '../programs.ts';
 import { pathsIn, stampOf } from '../stamp.ts';
 import type { Choice, SystemFactory } from '../system.ts';
-import { Tools } from '../tool.ts';
 import { versionsByName } from '../version.ts';
 import {
   describeRpms,

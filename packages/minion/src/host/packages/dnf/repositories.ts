@@ -4,7 +4,7 @@ import { warnOnce } from '@brine/common/log/log.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../../api/context.ts';
+import type { Context } from '../../../define/context.ts';
 import type { Repositories, RepositoryOptions } from '../repositories.ts';
 import { settingChanges, wantsEnabled } from '../settings.ts';
 import {

@@ -1,0 +1,121 @@
+import type { Printer } from '@brine/common/cli/printer.ts';
+import { messageOf } from '@brine/common/errors/error.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
+import type { MinionAnswer } from './answers.ts';
+
+const RULE = '-'.repeat(43);
+
+export interface ReportOptions {
+  /** Print all answers together at the end, rather than each as it comes. */
+  readonly together: boolean;
+  readonly hideAbsent: boolean;
+  readonly summary?: boolean;
+  readonly verbose?: boolean;
+  readonly showJid?: boolean;
+}
+
+/** Prints minions' answers, with how many are still to come, and keeps the score. */
+export class JobReport {
+  readonly #held: { id: string; value: Value; text: string }[] = [];
+  readonly #absent: string[] = [];
+  readonly #failed: string[] = [];
+  #count = 0;
+  #activity = '';
+
+  constructor(
+    private readonly printer: Printer,
+    private readonly targeted: number,
+    private readonly options: ReportOptions,
+  ) {
+    this.#showStatus();
+  }
+
+  get succeeded(): boolean {
+    return this.#count === this.targeted && this.#absent.length + this.#failed.length === 0;
+  }
+
+  /** Prints the jid, if it was asked for. */
+  introduce(jid: string): void {
+    if (this.options.verbose) this.printer.remark(`Executing job with jid ${jid}\n${RULE}\n`);
+    else if (this.options.showJid) this.printer.remark(`jid: ${jid}`);
+    this.#showStatus();
+  }
+
+  /** Prints a line between the answers, unless they are held for the end. */
+  remark(text: string): void {
+    if (!this.options.together) this.printer.remark(text);
+    this.#showStatus();
+  }
+
+  #showStatus(): void {
+    const left = this.targeted - this.#count;
+    if (left > 0)
+      this.printer.status.show(`waiting for ${left} of ${this.targeted}${this.#activity}`);
+  }
+
+  progress(id: string, text: string): void {
+    this.#activity = `; ${id}: ${text}`;
+    this.#showStatus();
+  }
+
+  /** The answer's text. One that cannot be shown becomes a failure, and costs no other. */
+  async #show(answer: MinionAnswer, jid?: string): Promise<{ shown: MinionAnswer; text: string }> {
+    const { id, value, retcode, out } = answer;
+    // YAML's pieces join into one mapping, whose keys must not repeat.
+    const labelled = jid !== undefined && !this.options.together && this.printer.format !== 'yaml';
+    const data = (labelled ? dict({ retcode, jid }) : new Dict()).set(id, value);
+    try {
+      return { shown: answer, text: await this.printer.text(data, out, retcode !== 0) };
+    } catch (error) {
+      const why = `The minion's return cannot be shown: ${messageOf(error)}`;
+      return this.#show({ ...answer, value: why, retcode: 1, out: 'nested' }, jid);
+    }
+  }
+
+  /** With a `jid`, that and the return code are printed beside the answer, as in Salt's batches. */
+  async add(answer: MinionAnswer, jid?: string): Promise<void> {
+    const { shown, text } = await this.#show(answer, jid);
+    const { id, value, retcode, returned } = shown;
+    this.#count += 1;
+    this.#activity = '';
+    if (retcode !== 0) (returned ? this.#failed : this.#absent).push(id);
+    if (returned || !this.options.hideAbsent) {
+      if (this.options.together) this.#held.push({ id, value, text });
+      else this.printer.write(text);
+    }
+    this.#showStatus();
+  }
+
+  /** Counts a minion that a remark has accounted for. It has an answer only among those held. */
+  async addUnsent(answer: MinionAnswer): Promise<void> {
+    if (this.options.together) return this.add(answer);
+    this.#count += 1;
+    this.#absent.push(answer.id);
+  }
+
+  async finish(): Promise<void> {
+    this.printer.status.clear();
+    if (!this.options.together) return;
+    const answers = this.#held.sort((a, b) => (a.id < b.id ? -1 : 1));
+    if (this.printer.forPeople) for (const { text } of answers) this.printer.write(text);
+    else await this.printer.result(new Dict(answers.map(({ id, value }) => [id, value])));
+  }
+
+  /** Prints the summary, if it was asked for. */
+  summarise(): void {
+    if (!this.options.summary) return;
+    const named = (label: string, ids: string[]): string[] =>
+      this.options.verbose && ids.length > 0 ? [`${label}: ${ids.join(' ')}`] : [];
+    const lines = [
+      `\n\n${RULE}\nSummary\n${RULE}`,
+      `# of minions targeted: ${this.targeted}`,
+      `# of minions returned: ${this.#count - this.#absent.length}`,
+      `# of minions that did not return: ${this.#absent.length}`,
+      `# of minions with errors: ${this.#failed.length}`,
+      ...named('Minions which did not return', this.#absent),
+      ...named('Minions with failures', this.#failed),
+      RULE,
+    ];
+    this.printer.remark(lines.join('\n'));
+  }
+}

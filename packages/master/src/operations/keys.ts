@@ -1,0 +1,83 @@
+import type { MasterConfig } from '@brine/common/config/master.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
+import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
+import { Unreachable } from '@brine/common/protocol/local-socket.ts';
+import { dict } from '@brine/common/values/value.ts';
+import type { MasterClient } from '../client/master-client.ts';
+import { RevocationLog } from '../keys/revocation-log.ts';
+import { addRevocation, revocationsSince } from '../keys/revocations.ts';
+import {
+  deleteKey,
+  forgetMinion,
+  keysNear,
+  lastKeyChange,
+  putKey,
+  type Key,
+} from '../store/keys.ts';
+import type { Database } from '../store/schema.ts';
+import type { Store } from '../store/store.ts';
+
+export type KeyAction = 'accept' | 'reject' | 'delete';
+
+/** The status that an action leaves. */
+export const RESULTS: Readonly<Record<KeyAction, KeyStatus | undefined>> = {
+  accept: 'accepted',
+  reject: 'rejected',
+  delete: undefined,
+};
+
+/** False if the key is no longer there: the operator ruled on that key, not on its id. */
+async function apply(db: Database, action: KeyAction, key: Key): Promise<boolean> {
+  const near = await keysNear(db, key);
+  const current = near.find(
+    ({ id, signing_key }) => id === key.id && signing_key === key.signing_key,
+  );
+  if (!current) return false;
+  const status = RESULTS[action];
+  const displaces =
+    status && near.find((other) => other !== current && other.status === 'accepted');
+  if (current.status === 'accepted' || displaces) await forgetMinion(db, key.id);
+  await (status ? putKey(db, key, status) : deleteKey(db, key));
+  if (action !== 'accept') await addRevocation(db, { ...key, action });
+  if (displaces) await addRevocation(db, { ...displaces, action: 'delete' });
+  return true;
+}
+
+/** Has a running master act on the keys as they now are. One that is down reads them as it starts. */
+export async function tellMaster(master: MasterClient): Promise<boolean> {
+  try {
+    await master.ask('reloadKeys', null);
+    return true;
+  } catch (error) {
+    if (!(error instanceof Unreachable)) throw error;
+    if (error.stage !== 'frozen') return false;
+    throw new BrineError(`The change is stored, but not yet in force. ${error.message}`);
+  }
+}
+
+/** Accepts, rejects or deletes keys, and gives those that were still there to be changed. */
+export async function changeKeys(
+  { config, store, master }: { config: MasterConfig; store: Store; master: MasterClient },
+  action: KeyAction,
+  keys: readonly Key[],
+): Promise<Key[]> {
+  const { changed, revocations } = await store.write(async (db) => {
+    const before = await lastKeyChange(db);
+    const done: Key[] = [];
+    for (const key of keys) if (await apply(db, action, key)) done.push(key);
+    return { changed: done, revocations: await revocationsSince(db, before) };
+  });
+  try {
+    if (await tellMaster(master)) {
+      const events = changed.map(({ id }) => ({
+        tag: 'salt/key',
+        data: dict({ id, act: action, result: true }),
+      }));
+      await master.ask('emit', events);
+    }
+  } finally {
+    // A running master has done this already.
+    if (revocations.length > 0) new RevocationLog(config).record(revocations);
+  }
+  return changed;
+}

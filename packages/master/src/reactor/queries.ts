@@ -1,0 +1,153 @@
+import type { EventsTables, Stage } from '../events/queries.ts';
+import type { Database } from '../store/schema.ts';
+
+export type ReactionRow = EventsTables['reactions'];
+type CauseRow = EventsTables['causes'];
+
+export async function addReaction(db: Database, row: ReactionRow): Promise<void> {
+  await db.insertInto('reactions').values(row).execute();
+}
+
+export function findReaction(db: Database, id: string): Promise<ReactionRow | undefined> {
+  return db.selectFrom('reactions').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+/** Removes a row. False if it has been dealt with already, or has passed to another master. */
+export async function takeReaction(
+  db: Database,
+  { id, master, stage }: ReactionRow,
+): Promise<boolean> {
+  const taken = await db
+    .deleteFrom('reactions')
+    .where((row) => row.and({ id, master, stage }))
+    .returning('id')
+    .execute();
+  return taken.length > 0;
+}
+
+/** Moves a runner's row to `started`. Of all the processes that are launched for it, one succeeds. */
+export async function claimReaction(db: Database, id: string, lease: number): Promise<boolean> {
+  const claimed = await db
+    .updateTable('reactions')
+    .set({ stage: 'started', lease })
+    .where((row) => row.and({ id, stage: 'runner' }))
+    .returning('id')
+    .execute();
+  return claimed.length > 0;
+}
+
+export async function renewReaction(db: Database, id: string, lease: number): Promise<void> {
+  await db.updateTable('reactions').set({ lease }).where('id', '=', id).execute();
+}
+
+/** The row of a runner that failed stays until a master has reported it. */
+export async function endReaction(db: Database, id: string, fault?: string): Promise<void> {
+  if (fault === undefined) await db.deleteFrom('reactions').where('id', '=', id).execute();
+  else await db.updateTable('reactions').set({ fault }).where('id', '=', id).execute();
+}
+
+export async function nextReactions(
+  db: Database,
+  master: string,
+  stage: Stage,
+  limit: number,
+): Promise<string[]> {
+  const rows = await db
+    .selectFrom('reactions')
+    .select('id')
+    .where((row) => row.and({ master, stage }))
+    .orderBy('id')
+    .limit(limit)
+    .execute();
+  return rows.map(({ id }) => id);
+}
+
+export async function hasOrphans(db: Database, living: readonly string[]): Promise<boolean> {
+  const orphan = db.selectFrom('reactions').select('master').where('master', 'not in', living);
+  return (await orphan.limit(1).executeTakeFirst()) !== undefined;
+}
+
+export async function adoptOrphans(
+  db: Database,
+  living: readonly string[],
+  master: string,
+): Promise<void> {
+  await db.updateTable('reactions').set({ master }).where('master', 'not in', living).execute();
+}
+
+/** What each source has in one master's queue. */
+export async function weightsBySource(db: Database, master: string): Promise<Map<string, number>> {
+  const rows = await db
+    .selectFrom('reactions')
+    .select(({ fn }) => ['source', fn.sum('weight').as('weight')])
+    .where('master', '=', master)
+    .groupBy('source')
+    .execute();
+  return new Map(rows.map(({ source, weight }) => [source, Number(weight)]));
+}
+
+export async function countByStage(db: Database): Promise<Map<Stage, number>> {
+  const rows = await db
+    .selectFrom('reactions')
+    .select(({ fn }) => ['stage', fn.countAll().as('count')])
+    .groupBy('stage')
+    .execute();
+  return new Map(rows.map(({ stage, count }) => [stage, Number(count)]));
+}
+
+export function findCause(db: Database, jid: string): Promise<CauseRow | undefined> {
+  return db.selectFrom('causes').selectAll().where('jid', '=', jid).executeTakeFirst();
+}
+
+export async function addCause(db: Database, cause: Omit<CauseRow, 'created'>): Promise<void> {
+  await db
+    .insertInto('causes')
+    .values({ ...cause, created: Date.now() })
+    .execute();
+}
+
+/** If the job, run or rollout `from` came of a reaction, so does `jid`, which it started. */
+export async function inheritCause(
+  db: Database,
+  from: string | undefined,
+  jid: string,
+): Promise<void> {
+  const cause = from === undefined ? undefined : await findCause(db, from);
+  if (cause) await addCause(db, { ...cause, jid });
+}
+
+export async function creditOf(db: Database, root: string): Promise<number> {
+  const row = db.selectFrom('repeat_credits').select('credit').where('root', '=', root);
+  return (await row.executeTakeFirst())?.credit ?? 0;
+}
+
+export async function addCredit(db: Database, root: string, credit: number): Promise<void> {
+  const created = Date.now();
+  await db
+    .insertInto('repeat_credits')
+    .values({ root, credit, created })
+    .onConflict((conflict) =>
+      conflict
+        .column('root')
+        .doUpdateSet((row) => ({ created, credit: row('repeat_credits.credit', '+', credit) })),
+    )
+    .execute();
+}
+
+export async function forgetCauses(db: Database, before: number): Promise<void> {
+  await db.deleteFrom('causes').where('created', '<', before).execute();
+  await db.deleteFrom('repeat_credits').where('created', '<', before).execute();
+}
+
+/** Whether a reaction has sent this minion a job since then. */
+export async function wasReactedOn(db: Database, minion: string, since: number): Promise<boolean> {
+  const found = await db
+    .selectFrom('causes')
+    .innerJoin('deliveries', 'deliveries.jid', 'causes.jid')
+    .select('causes.jid')
+    .where('causes.created', '>=', since)
+    .where('deliveries.minion', '=', minion)
+    .limit(1)
+    .executeTakeFirst();
+  return found !== undefined;
+}

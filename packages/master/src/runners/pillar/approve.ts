@@ -1,0 +1,71 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { changedGrains } from '@brine/common/pillar/approval/changed-grains.ts';
+import { decode } from '@brine/common/protocol/codec.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { dict, Dict, type Value } from '@brine/common/values/value.ts';
+import { allowing } from '../../services/pillar/approvals.ts';
+import { readApproval, saveApproval } from '../../store/approvals.ts';
+import { readMinions } from '../../store/minions.ts';
+import type { Database } from '../../store/schema.ts';
+import { batches } from '../../store/store.ts';
+import { defineRunner } from '../define.ts';
+import { targeted, targeting } from '../read-only.ts';
+
+const NOTHING_NEW = 'It has reported nothing new.';
+
+const parameters = {
+  ...targeting,
+  saltenv: scalarText.optional(),
+  pillarenv: scalarText.optional(),
+  test: flag.default(false),
+};
+
+/** Approves what a minion last reported, and gives what that changes. */
+async function approveOne(
+  db: Database,
+  id: string,
+  args: Arguments<typeof parameters>,
+): Promise<Value> {
+  const [minion] = await readMinions(db, [id], ['grains']);
+  const approval = await readApproval(db, id);
+  if (!approval) return NOTHING_NEW;
+  const grains = minion?.grains ?? approval.grains;
+  const [now, before] = [mapping.parse(decode(grains)), mapping.parse(decode(approval.grains))];
+  const { refused, grainsRefused, ...environments } = approval.environments;
+  // A minion can ask for any environment at any time, in the hope of an approval that is meant for something else.
+  const meant = args.tgt === id && !grainsRefused ? refused : undefined;
+  const { saltenv = meant?.saltenv, pillarenv = meant?.pillarenv } = args;
+  if (!args.test)
+    await saveApproval(
+      db,
+      id,
+      allowing({ ...approval, grains, environments }, { saltenv, pillarenv }),
+    );
+  const changes = changedGrains(now, before).map(
+    (name) => [name, dict({ old: before.get(name), new: now.get(name) })] as const,
+  );
+  const shown = dict({
+    grains: changes.length > 0 ? new Dict(changes) : undefined,
+    saltenv: saltenv ?? undefined,
+    pillarenv,
+  });
+  return shown.size > 0 ? shown : NOTHING_NEW;
+}
+
+export const approve = defineRunner({
+  summary:
+    'Let the minions that match have pillar for the grains that they last reported, and for the environments given. One that is named by its id, and was refused only an environment, gets that too. `test=True` only shows what would be approved.',
+  args: parameters,
+  async run(args, context) {
+    const ids = await targeted(args, context);
+    if (ids.length === 0) throw new BrineError(`no accepted minion matches '${String(args.tgt)}'`);
+    const value = new Dict();
+    for (const batch of batches(ids)) {
+      await context.store.write(async (db) => {
+        for (const id of batch) value.set(id, await approveOne(db, id, args));
+      });
+    }
+    return { value };
+  },
+});

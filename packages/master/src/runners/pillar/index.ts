@@ -1,0 +1,90 @@
+import { keepSecrets } from '@brine/common/log/secrets.ts';
+import { withErrors } from '@brine/common/pillar/fault.ts';
+import { resolveRequest, type CompileRequest } from '@brine/common/pillar/request.ts';
+import { decode } from '@brine/common/protocol/codec.ts';
+import { MINION_ID } from '@brine/common/protocol/limits.ts';
+import { otherKeywords, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { OrderedDict } from '@brine/common/values/ordered.ts';
+import { mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import { PillarPool } from '../../render/pool.ts';
+import type { Task } from '../../render/task.ts';
+import { readMinions } from '../../store/minions.ts';
+import { defineRunner, type RunnerContext, type RunnerResult } from '../define.ts';
+
+export { approve } from './approve.ts';
+
+const minion = scalarText.refine((id) => MINION_ID.test(id), "expected one minion's id");
+const environments = { saltenv: scalarText.optional(), pillarenv: scalarText.optional() };
+
+interface Asked extends Arguments<typeof environments> {
+  readonly minion?: string;
+  readonly grains?: Dict;
+}
+
+/** Stands for no minion in particular. Only targets such as `*` match it. */
+const ANY_MINION = '*';
+
+async function storedGrains(id: string, { store, log }: RunnerContext): Promise<Dict> {
+  const [stored] = await readMinions(store.db, [id], ['grains']);
+  if (stored?.grains) return mapping.parse(decode(stored.grains));
+  if (id !== ANY_MINION) log.warn(`no minion '${id}' has reported its grains, so it has none here`);
+  return new Dict();
+}
+
+/** Order is the point of these answers, and YAML is the readable format that can keep it. */
+function inOrder(result: RunnerResult): RunnerResult {
+  const ordered = (value: Value): Value => {
+    if (Array.isArray(value)) return value.map(ordered);
+    if (!(value instanceof Dict)) return value;
+    return new OrderedDict(Array.from(value, ([key, item]) => [key, ordered(item)] as const));
+  };
+  return { ...result, value: ordered(result.value ?? null), out: 'yaml' };
+}
+
+/** Asks a pool of its own, so that the master's limits hold here too. */
+async function ask(
+  asked: Asked,
+  context: RunnerContext,
+  question: (pool: PillarPool, who: Task['minion'], request: CompileRequest) => Promise<Value>,
+): Promise<RunnerResult> {
+  const id = asked.minion ?? ANY_MINION;
+  const grains = new Dict([...(await storedGrains(id, context)), ...(asked.grains ?? [])]);
+  const pool = new PillarPool(context.loaded, context.log).readFrom(context.store);
+  try {
+    const value = await question(pool, { id, grains }, resolveRequest(asked, context.config));
+    return { value, retcode: Number(!(value instanceof Dict) || value.has('_errors')) };
+  } finally {
+    await pool.close();
+  }
+}
+
+export const show_pillar = defineRunner({
+  summary: "A minion's pillar, from the grains that it last reported. Other keywords are grains.",
+  args: { minion: minion.optional(), ...environments, grains: otherKeywords },
+  run: (args, context) =>
+    ask(args, context, async (pool, who, request) => {
+      const { data, errors, secrets } = await pool.compile(who, request);
+      keepSecrets(secrets);
+      return withErrors(data, errors);
+    }),
+});
+
+export const show_top = defineRunner({
+  summary: "Pillar's top files as rendered for a minion, with every target, in merge order.",
+  args: { minion: minion.optional(), ...environments },
+  run: (args, context) =>
+    ask(args, context, (pool, who, request) => pool.showTop(who, request)).then(inOrder),
+});
+
+export const explain = defineRunner({
+  summary:
+    "Where a value of a minion's pillar comes from: each source that set it, in order, and what it overrode.",
+  args: { minion, key: scalarText, delimiter: scalarText.default(':'), ...environments },
+  run: (args, context) =>
+    ask(args, context, async (pool, who, request) => {
+      const { value, secrets } = await pool.explain(who, request, args);
+      keepSecrets(secrets);
+      return value;
+    }).then(inOrder),
+});

@@ -1,0 +1,117 @@
+import { BadConfig } from '@brine/common/config/faults.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { checkReport, reportAsValue, SEVERITIES } from '@brine/common/output/findings.ts';
+import type { CheckReport, Finding } from '@brine/common/output/findings.ts';
+import { resolveRequest } from '@brine/common/pillar/request.ts';
+import { decode } from '@brine/common/protocol/codec.ts';
+import { compileTarget } from '@brine/common/targeting/matcher.ts';
+import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { select } from '../../minions/targets.ts';
+import { PillarPool } from '../../render/pool.ts';
+import { readApproval } from '../../store/approvals.ts';
+import { allKeys } from '../../store/keys.ts';
+import { readMinions } from '../../store/minions.ts';
+import { batches } from '../../store/store.ts';
+import { defineRunner } from '../define.ts';
+
+export { drift } from './drift/index.ts';
+export { event } from './event.ts';
+export {
+  orchestrate,
+  orchestrate as orch,
+  orchestrate as sls,
+  orchestrate_high,
+  orchestrate_show_sls,
+  orchestrate_show_sls as orch_show_sls,
+} from './orchestrate.ts';
+
+const MINIONS_AT_ONCE = 32;
+
+const NO_GRAINS: CheckReport = {
+  errors: [],
+  warnings: [],
+  unchecked: [
+    {
+      file: null,
+      line: null,
+      message: 'the master has no grains or pillar of the minion to go by',
+    },
+  ],
+  states: 0,
+};
+
+/** Joins minions' reports, so that a problem which many share is listed once. */
+class FleetReport {
+  readonly report: CheckReport = { errors: [], warnings: [], unchecked: [], states: 0 };
+  readonly #minionsOf = new Map<string, string[]>();
+
+  add(id: string, own: CheckReport): void {
+    this.report.states += own.states;
+    for (const severity of SEVERITIES)
+      for (const finding of own[severity]) this.#add(id, this.report[severity], finding);
+  }
+
+  #add(id: string, list: Finding[], finding: Finding): void {
+    const key = JSON.stringify(finding);
+    const minions = this.#minionsOf.get(key) ?? [];
+    if (minions.length === 0) list.push({ ...finding, minions });
+    this.#minionsOf.set(key, minions);
+    minions.push(id);
+  }
+}
+
+export const check = defineRunner({
+  summary:
+    'Report every problem in the pillar and states of the minions that match, from the grains that they last gave. No minion is contacted.',
+  args: {
+    tgt: scalarText.or(oneOrMany(scalarText)),
+    mods: oneOrMany(scalarText).default([]),
+    tgt_type: scalarText.default('glob'),
+    saltenv: scalarText.optional(),
+    pillarenv: scalarText.optional(),
+    strict: flag.optional(),
+  },
+  async run(args, { loaded, config, store, log }) {
+    const accepted = (await allKeys(store.db))
+      .filter(({ status }) => status === 'accepted')
+      .map(({ id }) => id);
+    const matcher = compileTarget(args.tgt, args.tgt_type, { nodegroups: config.nodegroups });
+    const { matched, unjudged } = await select(store.db, matcher, accepted);
+    if (matched.length === 0) {
+      const none = { message: 'No minions matched the target.' };
+      throw loaded.refusals.length > 0
+        ? new BadConfig([...loaded.refusals, none])
+        : new BrineError(none.message);
+    }
+
+    const fleet = new FleetReport();
+    for (const { place, message } of loaded.refusals)
+      fleet.report.errors.push({ file: place?.file ?? null, line: place?.line ?? null, message });
+    const options = { mods: args.mods.flatMap((names) => names.split(',')), strict: args.strict };
+    const pool = new PillarPool(loaded, log).readFrom(store);
+    async function checkOne(id: string): Promise<[string, CheckReport]> {
+      const [stored] = await readMinions(store.db, [id], ['grains']);
+      if (!stored?.grains) return [id, NO_GRAINS];
+      const minion = { id, grains: mapping.parse(decode(stored.grains)) };
+      const request = resolveRequest(args, config);
+      const approval = await readApproval(store.db, id);
+      const trusted = config.pillar_trust.grains;
+      const approved = approval && { ...request, grains: approval.grains, trusted, calls: [] };
+      return [id, checkReport.parse(await pool.check(minion, request, options, approved))];
+    }
+    try {
+      for (const batch of batches(matched, MINIONS_AT_ONCE)) {
+        for (const [id, report] of await Promise.all(batch.map(checkOne))) fleet.add(id, report);
+      }
+    } finally {
+      await pool.close();
+    }
+    for (const id of unjudged) fleet.add(id, NO_GRAINS);
+    const { report } = fleet;
+    return {
+      value: reportAsValue(report),
+      retcode: Number(report.errors.length > 0),
+      out: 'findings',
+    };
+  },
+});

@@ -1,0 +1,85 @@
+import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { KEY_STATUSES, type KeyStatus } from '@brine/common/protocol/enrolment.ts';
+import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { groupsNamed, keysAsValue } from '../client/key-listing.ts';
+import { eligible, matching } from '../operations/key-selection.ts';
+import { changeKeys, RESULTS, type KeyAction } from '../operations/keys.ts';
+import { allKeys, fingerprintOf, type Key } from '../store/keys.ts';
+import { defineRunner, type RunnerContext, type RunnerResult } from './define.ts';
+
+const match = oneOrMany(scalarText).transform((globs) => globs.join(','));
+const include = flag.default(false);
+
+const keysLike = async (globs: string, { store }: RunnerContext): Promise<Key[]> =>
+  matching(await allKeys(store.db), globs);
+
+/** Gives the keys as they now are, so none that were deleted. */
+async function change(
+  context: RunnerContext,
+  action: KeyAction,
+  globs: string,
+  included: Partial<Record<KeyStatus, boolean>> = {},
+): Promise<RunnerResult> {
+  const { log } = context;
+  const keys = await keysLike(globs, context);
+  if (keys.length === 0) log.warn(`key.${action}: no key matches '${globs}'`);
+  const statuses = eligible(action, included);
+  const chosen = keys.filter(({ status }) => statuses.includes(status));
+  const changed = await changeKeys(context, action, chosen);
+  const status = RESULTS[action];
+  return { value: keysAsValue(status ? changed.map(({ id }) => ({ id, status })) : []) };
+}
+
+export const accept = defineRunner({
+  summary: 'Accept the pending keys that match.',
+  args: { match, include_rejected: include, include_denied: include },
+  run: ({ match: globs, include_rejected: rejected, include_denied: denied }, context) =>
+    change(context, 'accept', globs, { rejected, denied }),
+});
+
+export const reject = defineRunner({
+  summary: 'Reject the pending keys that match.',
+  args: { match, include_accepted: include, include_denied: include },
+  run: ({ match: globs, include_accepted: accepted, include_denied: denied }, context) =>
+    change(context, 'reject', globs, { accepted, denied }),
+});
+
+const remove = defineRunner({
+  summary: 'Delete the keys that match.',
+  args: { match },
+  run: (args, context) => change(context, 'delete', args.match),
+});
+export { remove as delete };
+
+export const name_match = defineRunner({
+  summary: 'The keys that match.',
+  args: { match },
+  run: async (args, context) => ({ value: keysAsValue(await keysLike(args.match, context)) }),
+});
+
+export const finger = defineRunner({
+  summary: 'The fingerprints of the keys that match.',
+  args: { match, hash_type: z.literal('sha256').optional() },
+  async run(args, context) {
+    const keys = await keysLike(args.match, context);
+    return { value: keysAsValue(keys.map((key) => ({ ...key, detail: fingerprintOf(key) }))) };
+  },
+});
+
+export const list = defineRunner({
+  summary: 'The accepted, unaccepted, rejected or denied keys.',
+  args: { match: scalarText },
+  async run(args, { store }) {
+    const groups = groupsNamed(args.match);
+    if (!groups)
+      throw new BrineError('match: expected accepted, unaccepted, rejected, denied or all');
+    return { value: keysAsValue(await allKeys(store.db), [...groups]) };
+  },
+});
+
+export const list_all = defineRunner({
+  summary: 'Every key.',
+  args: {},
+  run: async (_, { store }) => ({ value: keysAsValue(await allKeys(store.db), [...KEY_STATUSES]) }),
+});

@@ -1,0 +1,44 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Queues } from '@brine/common/async/keyed-queue.ts';
+import type { TimeShare } from '@brine/common/async/time-share.ts';
+import type { MineQuestion } from '@brine/common/protocol/mine.ts';
+import { remembered } from '@brine/common/values/remember.ts';
+import type { Dict } from '@brine/common/values/value.ts';
+import type { Database } from '../../store/schema.ts';
+import type { Store } from '../../store/store.ts';
+import type { Reader } from './access.ts';
+import { Copies, type MineAnswer } from './copies.ts';
+
+const IDLE_MS = 15_000;
+const MAX_KEPT_BYTES = 128 * 2 ** 20;
+
+/** Reads the mine. Questions take turns, so that those who ask together share one read of the store. */
+export class Mine {
+  #copies: Copies | undefined;
+  readonly #queues = new Queues();
+  readonly #idle = setTimeout(() => (this.#copies = undefined), IDLE_MS).unref();
+
+  constructor(
+    private readonly db: Database,
+    private readonly nodegroups: Dict,
+  ) {}
+
+  /** Without a `reader`, the master itself asks, and sees every entry. */
+  get(question: MineQuestion, reader?: Reader, payer?: TimeShare): Promise<MineAnswer> {
+    const askedAt = performance.now();
+    return this.#queues.run('all', async () => {
+      await nextTurn();
+      const began = performance.now();
+      if (!this.#copies || this.#copies.bytes > MAX_KEPT_BYTES)
+        this.#copies = new Copies(this.db, this.nodegroups);
+      this.#idle.refresh();
+      return this.#copies.answer(question, reader, askedAt).finally(() => payer?.charge(began));
+    });
+  }
+}
+
+const mines = new WeakMap<Store, Mine>();
+
+/** The one reader of a store's mine, which minions' requests and templates share. */
+export const mineOf = (store: Store, nodegroups: Dict): Mine =>
+  remembered(mines, store, () => new Mine(store.db, nodegroups));

@@ -1,0 +1,104 @@
+import { setTimeout as wait } from 'node:timers/promises';
+import { Queues } from '@brine/common/async/keyed-queue.ts';
+import { TimeShare } from '@brine/common/async/time-share.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { decode } from '@brine/common/protocol/codec.ts';
+import { checkMineSize, MAX_MINE_NODES } from '@brine/common/protocol/mine.ts';
+import type { MineEntry, MineQuestion, mineService } from '@brine/common/protocol/mine.ts';
+import { Malformed } from '@brine/common/protocol/scan.ts';
+import type { Ask } from '@brine/common/protocol/service.ts';
+import { compileTarget } from '@brine/common/targeting/matcher.ts';
+import { remembered } from '@brine/common/values/remember.ts';
+import type { MasterParts } from '../../parts.ts';
+import { removeMine, saveMine, type MineInput } from '../../store/mine.ts';
+import type { Database } from '../../store/schema.ts';
+import type { Session } from '../../transports/brine/session.ts';
+import { ruleOf } from './access.ts';
+import type { MineAnswer } from './copies.ts';
+import { mineOf } from './mine.ts';
+
+/** Others will decode it, and must not fail for this minion's sake. */
+function checkValue({ name, value }: MineEntry): void {
+  try {
+    if (value) decode(value, MAX_MINE_NODES);
+  } catch (error) {
+    if (!(error instanceof Malformed)) throw error;
+    throw new BrineError(`the mine cannot hold '${name}': ${error.message}`);
+  }
+}
+
+function charging<T>(share: TimeShare, work: () => T): T {
+  const began = performance.now();
+  try {
+    return work();
+  } finally {
+    share.charge(began);
+  }
+}
+
+/** What minions ask of the mine. Each changes its own entries alone. */
+export class MineRequests {
+  readonly #queues = new Queues();
+  /** Apart from the session's own share, so that a costly question holds up no beat or return. */
+  readonly #shares = new Map<string, TimeShare>();
+
+  constructor(private readonly parts: Pick<MasterParts, 'store' | 'config'>) {}
+
+  read(question: MineQuestion, { id }: Session): Promise<MineAnswer> {
+    const { store, config } = this.parts;
+    const { nodegroups } = config;
+    return this.#inTurn(id, (share) => {
+      const { target, type } = question;
+      charging(share, () => compileTarget(target, type, { nodegroups, exactPillar: true }));
+      return mineOf(store, nodegroups).get(
+        question,
+        { id, trusted: config.pillar_trust.grains },
+        share,
+      );
+    });
+  }
+
+  store({ entries, clear }: Ask<typeof mineService, 'storeMine'>, session: Session): Promise<null> {
+    const { nodegroups } = this.parts.config;
+    const checked = (entry: MineEntry): MineInput => {
+      checkValue(entry);
+      return { ...entry, allow: ruleOf(entry.allow, nodegroups) };
+    };
+    return this.#inTurn(session.id, (share) => {
+      checkMineSize(entries);
+      const rows = charging(share, () => entries.map(checked));
+      return this.#write(session, share, (db) => saveMine(db, session.id, rows, clear));
+    });
+  }
+
+  delete(name: string, session: Session): Promise<null> {
+    return this.#inTurn(session.id, (share) =>
+      this.#write(session, share, (db) => removeMine(db, [session.id], [name])),
+    );
+  }
+
+  #inTurn<T>(id: string, work: (share: TimeShare) => Promise<T>): Promise<T> {
+    const share = remembered(this.#shares, id, () => new TimeShare());
+    return this.#queues.run(id, async () => {
+      const { restMs } = share;
+      if (restMs > 0) await wait(restMs, undefined, { ref: false });
+      return work(share);
+    });
+  }
+
+  #write(
+    session: Session,
+    share: TimeShare,
+    change: (db: Database) => Promise<void>,
+  ): Promise<null> {
+    return this.parts.store.write(async (db) => {
+      const began = performance.now();
+      // brine-key deletes a key and its mine before this master hears of it.
+      const key = db.selectFrom('keys').select('id').where('id', '=', session.id);
+      if (session.ended || !(await key.where('status', '=', 'accepted').executeTakeFirst()))
+        throw new BrineError('the session has ended');
+      await change(db).finally(() => share.charge(began));
+      return null;
+    });
+  }
+}

@@ -1,0 +1,17 @@
+import { setTimeout as wait } from 'node:timers/promises';
+import type { Session } from '../transports/brine/session.ts';
+import { StoreLost } from './backend.ts';
+
+const RETRY_MS = 500;
+
+/** Repeats a minion's write, which must bear that, while the database is away and the minion waits. */
+export async function outwaitStore<T>(session: Session, write: () => Promise<T>): Promise<T> {
+  for (;;) {
+    try {
+      return await write();
+    } catch (error) {
+      if (!(error instanceof StoreLost) || session.ended) throw error;
+      await wait(RETRY_MS);
+    }
+  }
+}

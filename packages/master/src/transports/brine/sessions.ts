@@ -1,0 +1,336 @@
+import { randomBytes } from 'node:crypto';
+import { TokenBucket } from '@brine/common/async/token-bucket.ts';
+import { BrineError, messageOf, stackOf } from '@brine/common/errors/error.ts';
+import type { Log } from '@brine/common/log/log.ts';
+import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
+import { loginParts } from '@brine/common/protocol/enrolment.ts';
+import { Assembler } from '@brine/common/protocol/frames.ts';
+import { FEW_NODES, MAX_GRAINS_BYTES } from '@brine/common/protocol/limits.ts';
+import { MISSED_BEATS, REQUEST_WINDOW } from '@brine/common/protocol/limits.ts';
+import { upMessage, type DownMessage, type UpMessage } from '@brine/common/protocol/messages.ts';
+import { Malformed } from '@brine/common/protocol/scan.ts';
+import { generatePair, isSignedBy } from '@brine/common/protocol/signing.ts';
+import { dict, type Dict } from '@brine/common/values/value.ts';
+import type { EventBus } from '../../events/bus.ts';
+import type { Keyring } from '../../keys/keyring.ts';
+import { measurements } from '../../measurements.ts';
+import type { Presence } from '../../minions/presence.ts';
+import { Allowance } from './allowance.ts';
+import { MultipartGuard, wireBytes } from './multipart.ts';
+import { Router } from './router.ts';
+import { Session, type Login } from './session.ts';
+
+const TICK_MS = 500;
+const MIN_BEAT_MS = 2000;
+/** Beats slow down in a large fleet, so that they never come faster than this. */
+const BEATS_PER_SECOND = 500;
+/** A `call` session may be busy for long. One that has gone is found by the beats sent to it. */
+const CALL_SILENCE_MS = 600_000;
+const LOGIN_SILENCE_MS = 30_000;
+
+const MAX_LOGIN_BYTES = 1024;
+const MAX_LOGINS_UNDER_WAY = 20_000;
+const MAX_SESSIONS_PER_ID = 256;
+/** Only a return is longer than this, and it has few parts, as its value travels encoded. */
+const MAX_REQUEST_BYTES = 2 * MAX_GRAINS_BYTES + 2 ** 16;
+const MAX_REQUEST_NODES = 20_000;
+const MAX_UNFINISHED_BYTES = 512 * 2 ** 20;
+const FRAMES_PER_SECOND = 5000;
+const FRAMES_BURST = 10_000;
+
+/** One connection, by its routing id. */
+interface Peer {
+  readonly key: string;
+  readonly assembler: Assembler;
+  readonly frames: TokenBucket;
+  /** Null once it has been used. */
+  nonce?: Buffer | null;
+  session?: Session;
+  allowance?: Allowance;
+  /** A ROUTER cannot close a connection, so a closed peer's frames are dropped unread. */
+  closed: boolean;
+  silentMs: number;
+  unspokenMs: number;
+  wireBytes: number;
+}
+
+export interface SessionsSetup {
+  readonly keyring: Keyring;
+  readonly presence: Presence;
+  readonly events: EventBus;
+  readonly log: Log;
+  /** The master's settings that bear on a minion's state runs. */
+  readonly settings: Dict;
+  serve(request: { name: string; body: unknown }, session: Session): Promise<unknown>;
+}
+
+/** The gate on the job port: logs peers in, holds them to the limits, and notices when they go. */
+export class Sessions {
+  /** New with each start. A minion learns it, signed, when it enrols. */
+  readonly curve = generatePair('x25519');
+  readonly #router: Router;
+  readonly #peers = new Map<string, Peer>();
+  readonly #anonymous = new Set<Peer>();
+  readonly #byId = new Map<string, Set<Peer>>();
+  /** By id. Each outlasts its sessions, or a new login would clear its debt. */
+  readonly #allowances = new Map<string, Allowance>();
+  readonly #ticker = setInterval(() => this.#tick(), TICK_MS);
+  /** By CURVE key: the address that it last connected from. */
+  readonly #hosts = new Map<string, string>();
+  #multipart: MultipartGuard | undefined;
+  #unfinishedBytes = 0;
+
+  constructor(private readonly setup: SessionsSetup) {
+    this.#router = new Router({
+      curve: this.curve,
+      admits: (key, host) => setup.keyring.admits(key) && Boolean(this.#hosts.set(key, host)),
+      onMessage: (key, frames) => this.#onMessage(key, frames),
+      onUnreachable: (key) => this.#end(this.#peers.get(key), 'its connection closed'),
+    });
+    setup.keyring.on('revoked', (id) => {
+      this.#allowances.delete(id);
+      for (const peer of this.#byId.get(id) ?? [])
+        this.#close(peer, 'its key is no longer accepted');
+    });
+  }
+
+  listen(host: string, port: number): Promise<void> {
+    const { keyring, log } = this.setup;
+    this.#multipart = new MultipartGuard({
+      port,
+      log,
+      delivered: () => new Map(Array.from(this.#peers, ([key, peer]) => [key, peer.wireBytes])),
+      idsAt: (address) =>
+        keyring
+          .acceptedIds()
+          .filter((id) => this.#hosts.get(keyring.accepted(id)?.curve_key ?? '') === address),
+    });
+    return this.#router.listen(host, port);
+  }
+
+  close(): void {
+    clearInterval(this.#ticker);
+    this.#router.close();
+  }
+
+  get #beatMs(): number {
+    return Math.max(MIN_BEAT_MS, Math.ceil(this.#peers.size / BEATS_PER_SECOND) * 1000);
+  }
+
+  async #send(peer: Peer, message: DownMessage): Promise<boolean> {
+    if (peer.closed) return false;
+    peer.unspokenMs = 0;
+    const bytes = encode(message);
+    const sent = this.#router.send(peer.key, bytes);
+    const { allowance } = peer;
+    if (!allowance) return sent;
+    allowance.heldBytes += bytes.length;
+    return sent.finally(() => (allowance.heldBytes -= bytes.length));
+  }
+
+  #countUnfinished({ allowance }: Peer, bytes: number): void {
+    this.#unfinishedBytes += bytes;
+    if (allowance) allowance.heldBytes += bytes;
+  }
+
+  #end(peer: Peer | undefined, why: string): void {
+    if (!peer || peer.closed) return;
+    peer.closed = true;
+    this.#countUnfinished(peer, -peer.assembler.held);
+    peer.assembler.clear();
+    this.#router.discard(peer.key);
+    this.#leaveAnonymous(peer);
+    const { session } = peer;
+    if (!session) return;
+    session.ended = true;
+    this.setup.presence.remove(session);
+    const siblings = this.#byId.get(session.id);
+    if (siblings?.delete(peer) && siblings.size === 0) this.#byId.delete(session.id);
+    for (const wake of session.watchers) wake();
+    if (session.role === 'daemon') this.setup.log.info(`${session.id} has gone: ${why}`);
+  }
+
+  /** Ends a session, and tells the peer why. */
+  #close(peer: Peer, reason: string): void {
+    this.#end(peer, reason);
+    void this.#router.send(peer.key, encode({ type: 'closed', reason } satisfies DownMessage));
+  }
+
+  /** Keeps a peer without a session on the books, within a limit. The oldest gives way. */
+  #leaveAnonymous(peer: Peer): void {
+    this.#anonymous.add(peer);
+    if (this.#anonymous.size <= MAX_LOGINS_UNDER_WAY) return;
+    const [oldest = peer] = this.#anonymous;
+    this.#forget(oldest);
+  }
+
+  #forget(peer: Peer): void {
+    peer.closed = true;
+    this.#anonymous.delete(peer);
+    this.#peers.delete(peer.key);
+    this.#router.discard(peer.key);
+  }
+
+  #meet(key: string): Peer {
+    const frames = new TokenBucket(FRAMES_PER_SECOND, FRAMES_BURST);
+    const peer = {
+      key,
+      frames,
+      assembler: new Assembler(),
+      closed: false,
+      silentMs: 0,
+      unspokenMs: 0,
+      wireBytes: 0,
+    };
+    this.#peers.set(key, peer);
+    this.#leaveAnonymous(peer);
+    return peer;
+  }
+
+  #onMessage(key: string, frames: Buffer[]): void {
+    const peer = this.#peers.get(key) ?? this.#meet(key);
+    const [frame] = frames;
+    peer.silentMs = 0;
+    for (const one of frames) peer.wireBytes += wireBytes(one);
+    if (peer.closed) return;
+    try {
+      if (!frame || frames.length > 1) throw new Malformed('a multipart message');
+      if (!peer.frames.take()) throw new Malformed(`over ${FRAMES_PER_SECOND} messages a second`);
+      if (!peer.session && frame.length > MAX_LOGIN_BYTES) throw new Malformed('no session');
+      const held = peer.assembler.held;
+      const message = peer.assembler.add(frame);
+      this.#countUnfinished(peer, peer.assembler.held - held);
+      if (this.#unfinishedBytes > MAX_UNFINISHED_BYTES && !message) {
+        throw new Malformed('the master is receiving too many large messages');
+      }
+      const { session, allowance } = peer;
+      allowance?.check();
+      for (const wake of session?.watchers ?? []) wake();
+      if (!message) return;
+      if (session) allowance?.submit(message, () => this.#read(peer, session, message));
+      else this.#greet(peer, conform(upMessage, decode(message, FEW_NODES)));
+    } catch (error) {
+      this.#refuse(peer, error);
+    }
+  }
+
+  #refuse(peer: Peer, error: unknown): void {
+    if (peer.closed) return;
+    const { log } = this.setup;
+    measurements.emit('refusal', peer.session ? 'session' : 'login');
+    if (peer.session) log.warn(`ending a session of ${peer.session.id}: ${stackOf(error)}`);
+    else log.debug(`refusing a connection: ${stackOf(error)}`);
+    this.#close(peer, messageOf(error));
+  }
+
+  /** Before its login, a peer may say two things, once each. */
+  #greet(peer: Peer, message: UpMessage): void {
+    if (message.type === 'hello' && peer.nonce === undefined) {
+      peer.nonce = randomBytes(16);
+      void this.#send(peer, { type: 'challenge', nonce: peer.nonce });
+    } else if (message.type === 'login') {
+      this.#logIn(peer, message).catch((error) => this.#refuse(peer, error));
+    } else throw new Malformed('no session');
+  }
+
+  /** A session's message. It is over once a request has been served, not when the answer is read. */
+  #read(peer: Peer, session: Session, bytes: Buffer): Promise<void> | undefined {
+    if (peer.closed) return undefined;
+    try {
+      const maxNodes = bytes.length > MAX_REQUEST_BYTES ? FEW_NODES : MAX_REQUEST_NODES;
+      const message = conform(upMessage, decode(bytes, maxNodes));
+      if (message.type === 'beat') session.readClock(message.clock);
+      else if (message.type === 'bye') this.#end(peer, 'it stopped');
+      else if (message.type !== 'ask') throw new Malformed('a second login');
+      else {
+        peer.allowance?.check();
+        // A minion may have an answer a moment before it is counted here, hence the slack.
+        if (++session.asking > 2 * REQUEST_WINDOW)
+          throw new Malformed(`over ${REQUEST_WINDOW} requests at once`);
+        return this.#answer(peer, session, message.n, this.setup.serve(message, session));
+      }
+    } catch (error) {
+      this.#refuse(peer, error);
+    }
+    return undefined;
+  }
+
+  async #logIn(peer: Peer, login: Login): Promise<void> {
+    const { keyring, presence, settings } = this.setup;
+    const { nonce } = peer;
+    peer.nonce = null;
+    const key = keyring.accepted(login.id);
+    const parts = nonce && loginParts(this.curve.public, nonce, login);
+    if (!key || !parts || !isSignedBy(key.signing_key, 'login', parts, login.signature)) {
+      throw new Malformed('the login is not signed by an accepted key');
+    }
+    const session = new Session(login, (message) => this.#send(peer, message));
+    if (login.role === 'daemon') {
+      for (let rival; (rival = presence.daemon(login.id));) await this.#displace(rival, login);
+    }
+    const siblings = this.#byId.get(login.id) ?? new Set();
+    if (peer.closed || keyring.accepted(login.id) !== key) throw new Malformed('no session');
+    if (siblings.size >= MAX_SESSIONS_PER_ID) {
+      throw new BrineError(`one minion may have at most ${MAX_SESSIONS_PER_ID} sessions`);
+    }
+    peer.session = session;
+    peer.allowance = this.#allowances.get(login.id) ?? new Allowance();
+    this.#allowances.set(login.id, peer.allowance);
+    this.#anonymous.delete(peer);
+    this.#byId.set(login.id, siblings.add(peer));
+    if (login.role === 'daemon') presence.add(session);
+    session.beatMs = this.#beatMs;
+    void session.send({ type: 'welcome', beatMs: session.beatMs, settings });
+  }
+
+  /** Ends the session that a daemon's login replaces, unless another host is alive on it. */
+  async #displace(rival: Session, { id, instance }: Login): Promise<void> {
+    // What a dead daemon had sent may still arrive, and pass for one answer.
+    if (rival.instance !== instance && (await rival.probe()) && (await rival.probe())) {
+      const reason = `another host is connected as ${id} with the same key, and keeps its jobs`;
+      this.setup.log.error(`${reason}; give one of the two a new id and key`);
+      this.setup.events.emit('salt/auth', () => dict({ id, act: 'clone', result: false }));
+      throw new BrineError(reason);
+    }
+    for (const peer of this.#byId.get(id) ?? []) {
+      if (peer.session === rival) this.#close(peer, 'it connected again');
+    }
+  }
+
+  async #answer(peer: Peer, session: Session, n: number, served: Promise<unknown>): Promise<void> {
+    const answered = (): void => void (session.asking -= 1);
+    const explain = (error: unknown): void => {
+      if (error instanceof Malformed) return this.#refuse(peer, error);
+      const ours = !(error instanceof BrineError);
+      if (ours) this.setup.log.error(`a request of ${session.id} failed: ${stackOf(error)}`);
+      const message = ours ? "the master failed; see the master's log" : messageOf(error);
+      void session.send({ type: 'error', n, message }).then(answered);
+    };
+    await served.then((body) => {
+      session.send({ type: 'answer', n, body }).then(answered, explain);
+    }, explain);
+  }
+
+  /** Counts ticks rather than time, so that a pause of the master's own costs no minion its session. */
+  #tick(): void {
+    this.#multipart?.check();
+    const beatMs = this.#beatMs;
+    for (const peer of this.#peers.values()) {
+      peer.silentMs += TICK_MS;
+      peer.unspokenMs += TICK_MS;
+      const { session } = peer;
+      if (!session || peer.closed) {
+        if (peer.silentMs > LOGIN_SILENCE_MS) this.#forget(peer);
+        continue;
+      }
+      const patience =
+        session.role === 'call' ? CALL_SILENCE_MS : session.beatMs * (MISSED_BEATS + 1);
+      if (peer.silentMs > patience) this.#close(peer, 'it fell silent');
+      else if (peer.unspokenMs >= session.beatMs) {
+        // It never shortens, or the silence of the longer interval would count against the minion.
+        session.beatMs = Math.max(session.beatMs, beatMs);
+        void session.send({ type: 'beat', beatMs: session.beatMs, probe: false });
+      }
+    }
+  }
+}

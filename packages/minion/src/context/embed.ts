@@ -1,0 +1,145 @@
+import * as z from 'zod';
+import type { Call } from '@brine/common/cli/arguments.ts';
+import type { Loaded } from '@brine/common/config/load.ts';
+import type { MasterConfig } from '@brine/common/config/master.ts';
+import { minionShape } from '@brine/common/config/minion.ts';
+import { formatPlace } from '@brine/common/errors/source-error.ts';
+import { warnOnce, type Log } from '@brine/common/log/log.ts';
+import type { CheckReport } from '@brine/common/output/findings.ts';
+import type { PillarHost } from '@brine/common/pillar/compilation.ts';
+import { fileRoots } from '@brine/common/trees/file-roots.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import type { CallObserver, CallRunner, Context } from '../define/context.ts';
+import type { CheckLimits, CheckRequest } from '../engine/check/check.ts';
+import { withExtensions } from '../extensions/extensions.ts';
+import {
+  mastersAnswer,
+  pillarFunctions,
+  pillarSoFar,
+  type HostContext,
+} from '../pillar/template-functions.ts';
+import type { Kind } from '../sync/installed.ts';
+import { syncExtensions } from '../sync/sync.ts';
+
+function warnOfMastersHost(log: Log): CallObserver {
+  return (name, definition, from) => {
+    const message = mastersAnswer(name, definition);
+    if (message) warnOnce(log, `${formatPlace(from)}: ${message}`);
+  };
+}
+
+export function hostContext(config: MasterConfig, log: Log): HostContext {
+  return {
+    config: { ...z.object(minionShape).parse({}), ...config, file_client: 'local' },
+    log,
+    tree: fileRoots(config),
+    jid: '',
+    environment: { ...process.env },
+  };
+}
+
+/** Always from base: a minion chooses its environment, and must not choose the master's code. */
+export async function syncMastersModules(host: HostContext, ...more: Kind[]): Promise<void> {
+  for (const kind of ['modules', 'pillar', ...more] as const)
+    await syncExtensions(host, kind, ['base']);
+}
+
+/** The id under which the master is its own minion. */
+export async function masterId({ id }: MasterConfig): Promise<string> {
+  return id ?? `${await (await import('../host/names.ts')).fullyQualifiedName()}_master`;
+}
+
+/** From pillar, it is given the grains of that compile, which stand in for the minion's stored ones. */
+type RunnerOfTemplates = (...call: [...Parameters<CallRunner>, grains?: Dict]) => Promise<Value>;
+
+export interface MasterHost extends PillarHost {
+  readonly config: MasterConfig;
+  readonly runner?: CallRunner;
+}
+
+/** The master as a host for pillar templates. It uses the minion package through this file alone. */
+export function masterPillarHost(
+  { config, opts }: Pick<Loaded<MasterConfig>, 'config' | 'opts'>,
+  log: Log,
+  runner?: RunnerOfTemplates,
+): MasterHost {
+  const context = { ...hostContext(config, log), runner };
+  let id: Promise<string> | undefined;
+  return {
+    config,
+    runner,
+    opts: new Dict([['__cli', 'salt-master'], ['__role', 'master'], ...opts]),
+    log,
+    id: () => (id ??= masterId(config)),
+    async functions(view) {
+      await syncMastersModules(context);
+      const reading: CallRunner | undefined =
+        runner && (async (...call) => runner(...call, await view.grains()));
+      return pillarFunctions({ ...context, runner: reading }, view, warnOfMastersHost(log));
+    },
+  };
+}
+
+interface Minion {
+  readonly id: string;
+  readonly grains: Dict;
+}
+
+/** A minion's context as the master can have it: with no pillar yet, and none of the minion's host. */
+async function standIn(master: MasterHost, minion: Minion): Promise<Context> {
+  const { config, opts, log, signal, runner } = master;
+  const grains = async (): Promise<Dict> => minion.grains.set('id', minion.id);
+  const host = hostContext(config, log);
+  await syncMastersModules(host, 'states');
+  return withExtensions({
+    ...host,
+    pillar: pillarSoFar({ pillar: async () => new Dict() }),
+    id: minion.id,
+    opts: deepCopy(opts).set('id', minion.id).set('__cli', 'salt-minion').set('__role', 'minion'),
+    grains: { current: grains, reload: grains, refresh: grains },
+    saltenv: 'base',
+    caller: 'tree',
+    signal,
+    runner,
+    deadline: performance.now() + config.pillar_timeout * 1000,
+    progress: () => {},
+    note: () => {},
+  });
+}
+
+/** The master renders a minion's states without letting them touch its own host. */
+const limitsOn = ({ opts, id }: MasterHost): CheckLimits => ({
+  allowed: ['pure'],
+  advice: "it depends on the minion's host, so run 'brine-call state.check' there",
+  elsewhere: true,
+  pillarHost: { opts, id },
+});
+
+/** Checks one minion's pillar and states on the master. */
+export async function checkOnMaster(
+  master: MasterHost,
+  minion: Minion,
+  request: Pick<CheckRequest, 'mods' | 'strict' | 'saltenv' | 'pillarenv'>,
+): Promise<CheckReport> {
+  const { checkTree } = await import('../engine/check/check.ts');
+  // The check compiles its own pillar, and loads no module through this context.
+  const { pillar: _, ...context } = await standIn(master, minion);
+  return checkTree(context, { ...request, ...limitsOn(master) });
+}
+
+/** A minion's grains, with those changes that `calls` make to them and that `reported` bears out. */
+export async function grainsAfterJobs(
+  master: MasterHost,
+  minion: Minion,
+  calls: readonly Call[],
+  reported: Dict,
+): Promise<Dict> {
+  const { foreseeGrains } = await import('../engine/check/foresee-grains.ts');
+  return foreseeGrains(await standIn(master, minion), calls, reported, limitsOn(master));
+}
+
+export type { Fleet, FleetAnswer, FleetEnd, FleetJob } from '../define/fleet.ts';
+
+/** Functions and states on the master's own host. Pillar workers have no need to load it. */
+export const onMaster = (): Promise<typeof import('./on-master.ts')> => import('./on-master.ts');

@@ -1,0 +1,71 @@
+import type { Call } from '@brine/common/cli/arguments.ts';
+import type { Loaded } from '@brine/common/config/load.ts';
+import type { MasterConfig } from '@brine/common/config/master.ts';
+import type { Log } from '@brine/common/log/log.ts';
+import { deepCopy } from '@brine/common/values/copy.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import type { Context } from '../define/context.ts';
+import { withExtensions } from '../extensions/extensions.ts';
+import { createGrains, type Grains, type GrainsSetup } from '../grains/grains.ts';
+import { localPillarSource } from '../pillar/local-source.ts';
+import { createPillar } from '../pillar/pillar.ts';
+import { pillarSoFar } from '../pillar/template-functions.ts';
+import type { Kind } from '../sync/installed.ts';
+import { syncExtensions } from '../sync/sync.ts';
+import { hostContext, masterId, syncMastersModules } from './embed.ts';
+import { runJob, type Result } from './run-job.ts';
+
+export interface MasterRun extends Pick<
+  Context,
+  'jid' | 'signal' | 'progress' | 'runner' | 'fleet'
+> {
+  readonly loaded: Loaded<MasterConfig>;
+  readonly log: Log;
+  /** Whether it has the pillar that the top file gives the master's id, or none. */
+  readonly withPillar: boolean;
+}
+
+/** A reload must not read the config of a minion that shares the master's folder. */
+function mastersGrains(setup: GrainsSetup): Grains {
+  let held = createGrains(setup);
+  const reload = (): Promise<Dict> => (held = createGrains(setup)).current();
+  return { current: () => held.current(), reload, refresh: reload };
+}
+
+/** Runs an execution function on the master's host, with the master's trees and config. */
+export async function callOnMaster(run: MasterRun, call: Call): Promise<Result> {
+  const { loaded, log, withPillar, ...hooks } = run;
+  const id = await masterId(loaded.config);
+  const host = hostContext(loaded.config, log);
+  await syncMastersModules(host, 'states');
+  const { config } = host;
+  const opts = deepCopy(loaded.opts).set('id', id).set('file_client', 'local');
+  opts.set('__cli', 'salt-run').set('__role', 'master');
+  const source = localPillarSource(() => context);
+  const context: Context = withExtensions({
+    ...host,
+    ...hooks,
+    id,
+    opts,
+    grains: mastersGrains({
+      id,
+      log,
+      loaded: { ...loaded, config, opts },
+      announce: async () => {},
+    }),
+    pillar: withPillar
+      ? createPillar({ config, source, recompiles: false })
+      : pillarSoFar({ pillar: async () => new Dict() }),
+    environment: { ...process.env },
+    saltenv: config.saltenv ?? 'base',
+    caller: 'operator',
+    reportsToMaster: true,
+    note: () => {},
+  });
+  return runJob(context, [call]).finally(() => context.extensions.close());
+}
+
+/** Fetches the master's own modules of one kind, and gives those that changed. */
+export async function syncOnMaster(config: MasterConfig, log: Log, kind: Kind): Promise<string[]> {
+  return (await syncExtensions(hostContext(config, log), kind, ['base'])).updated;
+}

@@ -1,0 +1,28 @@
+import type { Source } from '@brine/common/template/scope.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
+import type { Context } from '../../define/context.ts';
+import { defineFunction } from '../../define/define-function.ts';
+import { jobFrame } from './job-frame.ts';
+import { request } from './request.ts';
+
+/** What the `run()` of a `#!py` SLS or a `py` template returns. */
+export async function runPython(
+  context: Context,
+  { label, path, text }: Source,
+  variables: ReadonlyMap<Value, Value>,
+): Promise<Value> {
+  const from = { file: label };
+  const run = async (): Promise<Value> =>
+    request(
+      await jobFrame(context, from),
+      'render',
+      label,
+      path ?? label,
+      text,
+      new Dict(variables),
+    );
+  // To whoever watches a render's calls, Python is one call that may do anything.
+  const call = defineFunction({ summary: '', args: {}, effect: 'changes-host', run });
+  context.observe?.('#!py', call, from);
+  return run();
+}

@@ -1,0 +1,3 @@
+export * from './fetch.ts';
+export * from './list.ts';
+export * from './receive.ts';

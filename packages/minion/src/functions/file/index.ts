@@ -1,0 +1,7 @@
+export * from './backups.ts';
+export * from './changing.ts';
+export * from './editing.ts';
+export * from './find.ts';
+export * from './paths.ts';
+export * from './reading.ts';
+export * from './status.ts';

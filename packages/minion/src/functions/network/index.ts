@@ -1,0 +1,5 @@
+export * from './arithmetic.ts';
+export * from './interfaces.ts';
+export * from './names.ts';
+export * from './routes.ts';
+export * from './reach.ts';

@@ -1,0 +1,3 @@
+export * from './change.ts';
+export * from './control.ts';
+export * from './show.ts';

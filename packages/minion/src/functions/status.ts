@@ -1,2 +1,0 @@
-export * from './status/counters.ts';
-export * from './status/host.ts';

@@ -1,0 +1,115 @@
+import { closeSync, openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BrineError } from '@brine/common/errors/error.ts';
+import { scratchFolder } from '@brine/common/process/full-disk.ts';
+import { runProcess } from '@brine/common/process/run.ts';
+import { requireProgram, searchPath, which } from '@brine/common/process/which.ts';
+import { truthy } from '@brine/common/values/value.ts';
+import { invoke } from '../../define/call.ts';
+import type { Context } from '../../define/context.ts';
+import { asIdentity, findIdentity, type Environment, type Launch } from '../accounts/run-as.ts';
+import { withPrivateFolder } from '../files/folders.ts';
+import { isBooted } from '../services/systemctl.ts';
+import type { PackageOptions } from './options.ts';
+
+const LOCK_WAIT_MS = 15 * 60_000;
+const LOCK_RETRY_MS = 1000;
+
+/** apt's, dpkg's and dnf 5's words for a lock that another holds. */
+const LOCKED =
+  /^(E: Could not get lock|dpkg: error: .* (is|was) locked by another process|.*Failed to obtain rpm transaction lock)/m;
+
+/** After this, any such words came from a package's own script. */
+const DPKG_FAILED = /^E: Sub-process \/usr\/bin\/dpkg returned/m;
+
+const UNATTENDED = {
+  DEBIAN_FRONTEND: 'noninteractive',
+  APT_LISTBUGS_FRONTEND: 'none',
+  APT_LISTCHANGES_FRONTEND: 'none',
+  UCF_FORCE_CONFFOLD: '1',
+  LC_ALL: 'C.UTF-8',
+  LANGUAGE: 'C',
+};
+
+/** A package tool failed. The message is what it said. */
+export class ToolFailure extends BrineError {}
+
+export interface Output {
+  readonly code: number;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+function checked(program: string, output: Output, allowed: readonly number[] = []): Output {
+  if (output.code === 0 || allowed.includes(output.code)) return output;
+  const said = output.stderr.trim() || output.stdout.trim();
+  throw new ToolFailure(said || `${program} failed with status ${output.code}`);
+}
+
+/**
+ * Output goes to files. A pipe would break the tool if this process died, and would be held open by
+ * a daemon that a package starts.
+ */
+function runApart({ argv, env }: Launch): Promise<Output> {
+  return withPrivateFolder(scratchFolder(), async (folder) => {
+    const [out, err] = [join(folder, 'out'), join(folder, 'err')];
+    const descriptors = [openSync(out, 'w'), openSync(err, 'w')];
+    try {
+      const redirected = ['/bin/sh', '-c', 'exec "$@" >&3 2>&4 3>&- 4>&-', 'sh', ...argv];
+      const { code } = await runProcess(redirected, { cwd: '/', env, descriptors });
+      return { code, stdout: readFileSync(out, 'utf8'), stderr: readFileSync(err, 'utf8') };
+    } finally {
+      for (const descriptor of descriptors) closeSync(descriptor);
+    }
+  });
+}
+
+/** Runs a package system's programs, which can ask no questions and answer in English. */
+export class Tools {
+  constructor(
+    private readonly context: Context,
+    private readonly options: PackageOptions,
+  ) {}
+
+  get #env(): Environment {
+    const { NOTIFY_SOCKET: _, PATH, ...inherited } = this.context.environment;
+    return { ...inherited, PATH: searchPath(PATH).join(':'), ...UNATTENDED, ...this.options.env };
+  }
+
+  /** For a program that changes no package. An exit status that is not `allowed` is a failure. */
+  async ask(
+    [program = '', ...args]: readonly string[],
+    allowed?: readonly number[],
+  ): Promise<Output> {
+    const { signal } = this.context;
+    const ran = await runProcess([requireProgram(program), ...args], { env: this.#env, signal });
+    const output = { code: ran.code, stdout: ran.stdout.toString(), stderr: ran.stderr.toString() };
+    return checked(program, output, allowed);
+  }
+
+  /** In a scope of its own, a tool outlives the minion's service, which a package may restart. */
+  async #scope(): Promise<string[]> {
+    const program = isBooted() && process.geteuid?.() === 0 && which('systemd-run');
+    if (!program) return [];
+    const { value } = await invoke(this.context, 'config.get', ['systemd.scope', true]);
+    return truthy(value) ? [program, '--scope', '--quiet', '--description=Brine packages'] : [];
+  }
+
+  /** For a program that takes the package lock. It waits for that, and is never cut short. */
+  async act([program = '', ...args]: readonly string[]): Promise<Output> {
+    const own = { argv: [requireProgram(program), ...args], env: this.#env };
+    const identity = await findIdentity(this.options.runas);
+    const { argv, env } = identity ? asIdentity(identity, own) : own;
+    const launch = { argv: [...(await this.#scope()), ...argv], env };
+    const deadline = performance.now() + LOCK_WAIT_MS;
+    for (;;) {
+      const output = await runApart(launch);
+      const waits =
+        output.code !== 0 && LOCKED.test(output.stderr) && !DPKG_FAILED.test(output.stderr);
+      if (!waits || performance.now() > deadline) return checked(program, output);
+      this.context.progress('waiting for the package lock');
+      await sleep(LOCK_RETRY_MS, undefined, { signal: this.context.signal });
+    }
+  }
+}

@@ -1,0 +1,38 @@
+import { messageOf } from '@brine/common/errors/error.ts';
+import { warnOnce, type Log } from '@brine/common/log/log.ts';
+import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
+import type { Context } from '../define/context.ts';
+import { maskedRun } from '../engine/mask.ts';
+import type { Journal } from './journal.ts';
+
+const isUneventful = (result: Value): boolean =>
+  result instanceof Dict && result.get('result') === true && !truthy(result.get('changes') ?? null);
+
+/**
+ * Notes a job's finished states in the journal. A string of states that found nothing to do shares
+ * one write, which comes before the job next changes anything or waits for anything.
+ */
+export function checkpoints(
+  { journal, log }: { readonly journal: Journal; readonly log: Log },
+  ticket: string,
+): Required<Pick<Context, 'checkpoint' | 'beforeChange'>> {
+  let unwritten = new Dict();
+
+  function flush(): void {
+    if (unwritten.size === 0) return;
+    try {
+      journal.noteStates(ticket, maskedRun(unwritten));
+    } catch (error) {
+      warnOnce(log, `finished states cannot be noted: ${messageOf(error)}`);
+    }
+    unwritten = new Dict();
+  }
+
+  function checkpoint(key: string, result: Value): void {
+    unwritten.set(key, result);
+    if (!isUneventful(result)) flush();
+    else if (unwritten.size === 1) setImmediate(flush);
+  }
+
+  return { checkpoint, beforeChange: flush };
+}

@@ -1,1 +1,0 @@
-export { extracted } from './archive/extracted.ts';

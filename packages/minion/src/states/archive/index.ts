@@ -1,0 +1,1 @@
+export { extracted } from './extracted.ts';

@@ -1,0 +1,4 @@
+export { held, unheld } from './held.ts';
+export { installed } from './installed.ts';
+export { latest, uptodate } from './latest.ts';
+export { purged, removed } from './removed.ts';

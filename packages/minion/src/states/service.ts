@@ -1,2 +1,0 @@
-export { disabled, enabled, masked, unmasked } from './service/boot.ts';
-export { dead, running } from './service/running.ts';

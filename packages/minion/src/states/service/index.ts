@@ -1,0 +1,2 @@
+export { disabled, enabled, masked, unmasked } from './boot.ts';
+export { dead, running } from './running.ts';

@@ -1,0 +1,35 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { unsupported } from '@brine/common/registry/bind-arguments.ts';
+import { flag } from '@brine/common/values/schemas.ts';
+import { Dict } from '@brine/common/values/value.ts';
+import { change, defineState, unchanged } from '../../define/define-state.ts';
+import { findGroup, findUser } from '../../host/accounts/lookup.ts';
+import { accountName } from '../../host/accounts/parameters.ts';
+import { faultOf } from '../../host/accounts/tools.ts';
+import { deleteUser, groupNamesOf } from '../../host/accounts/users.ts';
+
+export { present } from './present.ts';
+
+export const absent = defineState({
+  summary: 'Keep a user off the host. `purge` removes their home, and `force` ignores a login.',
+  args: {
+    name: accountName,
+    purge: flag.default(false),
+    force: flag.default(false),
+    local: unsupported,
+  },
+  async plan({ name, purge, force }) {
+    const user = await findUser(name);
+    if (!user) return unchanged(`User ${name} is not present`);
+    const comments = { would: `User ${name} set for removal`, did: `Removed user ${name}` };
+    return change(new Dict(), comments, async () => {
+      const groups = await groupNamesOf(user);
+      const fault = await faultOf(deleteUser(name, purge, force));
+      if (fault) throw new BrineError(`Failed to remove user ${name}: ${fault}`);
+      const changes = new Dict();
+      for (const group of groups)
+        if (!(await findGroup(group))) changes.set(`${group} group`, 'removed');
+      return { changes: changes.set(name, 'removed') };
+    });
+  },
+});
