@@ -13,9 +13,9 @@ const LENGTH_DIGITS = 8;
  * How much of a function's bytecode runs before V8 optimises it. Node 20 is so eager that a third of
  * a state run's processor time went on code that was never used. Later versions have no such flag.
  */
-const BUDGET = { standard: 67_584, patient: 1_500_000 };
+const BUDGET = { standard: 67_584, reluctant: 1_500_000 };
 /** After this much processor time, a process is taken to have much more of the same to do. */
-const PATIENCE_MS = { brine: 250, 'pillar-worker': 250, other: 3000 };
+const EAGER_AFTER_MS = { brine: 250, 'pillar-worker': 250, other: 3000 };
 
 const name = path.basename(__filename, '.cjs');
 const filename = path.join(__dirname, 'lib', `${name}.pack`);
@@ -54,17 +54,17 @@ function importChunk(number) {
   if (loaded.has(number)) return loaded.get(number);
   setBudget(BUDGET.standard);
   const exported = chunk(number);
-  setBudget(BUDGET.patient);
+  setBudget(BUDGET.reluctant);
   return exported;
 }
 
-const patienceMs = PATIENCE_MS[name] ?? PATIENCE_MS.other;
+const eagerAfterMs = EAGER_AFTER_MS[name] ?? EAGER_AFTER_MS.other;
 const watch = setInterval(() => {
-  if (process.cpuUsage().user < patienceMs * 1000) return;
-  BUDGET.patient = BUDGET.standard;
+  if (process.cpuUsage().user < eagerAfterMs * 1000) return;
+  BUDGET.reluctant = BUDGET.standard;
   setBudget(BUDGET.standard);
   clearInterval(watch);
-}, patienceMs / 2).unref();
+}, eagerAfterMs / 2).unref();
 
 // Its heap has its limit by now, and V8 would refuse the stored code under that flag.
 if (name === 'pillar-worker') setFlagsFromString('--max-old-space-size=0');

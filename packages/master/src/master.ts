@@ -10,7 +10,7 @@ import { dispatch } from '@brine/common/protocol/service.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { joinCluster } from './cluster/join.ts';
-import { Duty } from './cluster/reconciler.ts';
+import { Reconciler } from './cluster/reconciler.ts';
 import { controlService, controlSocket } from './control/service.ts';
 import { EventBus } from './events/bus.ts';
 import { startEvents } from './events/start.ts';
@@ -50,7 +50,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
     identity = await loadIdentity(config.pki_dir);
     await keyring.reload();
   }
-  const keyChanges = new Duty({ cluster, log }, 'keys', reloadKeys);
+  const keyChanges = new Reconciler({ cluster, log }, 'keys', reloadKeys);
   keyring.on('changed', (id) => {
     cluster.tell('keys');
     // It may have been waiting at another master.
@@ -97,7 +97,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
     keyring,
     log,
     identity: () => identity,
-    door: { curveKey: sessions.curve.public, port: config.publish_port },
+    jobEndpoint: { curveKey: sessions.curve.public, port: config.publish_port },
     onAdmitted: (id) => presence.expect(id),
   });
 

@@ -1,5 +1,5 @@
 /** Runs the work that is given under one key in order, one piece at a time. */
-export class Queues {
+export class KeyedQueue {
   readonly #last = new Map<string, Promise<unknown>>();
 
   run<T>(key: string, work: () => Promise<T>): Promise<T> {

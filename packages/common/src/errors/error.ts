@@ -50,3 +50,14 @@ export function unlessExpected<T>(work: () => T): T | undefined {
     throw error;
   }
 }
+
+/** Why `work` failed, or undefined if it did not. */
+export async function failureOf(work: Promise<unknown>): Promise<string | undefined> {
+  try {
+    await work;
+    return undefined;
+  } catch (error) {
+    if (error instanceof BrineError) return error.message;
+    throw error;
+  }
+}

@@ -134,7 +134,7 @@ async function connect(path: string): Promise<Socket> {
 export interface LocalOptions<S extends Service, Name extends keyof S> {
   onItem?(item: Item<S, Name>): void | Promise<void>;
   /** How long the daemon may give no sign of life. */
-  readonly patienceMs?: number;
+  readonly timeoutMs?: number;
   /** Hangs up, and fails the request with the signal's reason. */
   readonly signal?: AbortSignal;
 }
@@ -147,13 +147,13 @@ export async function askLocal<S extends Service, Name extends keyof S & string>
   body: Ask<S, Name>,
   options: LocalOptions<S, Name> = {},
 ): Promise<Answer<S, Name>> {
-  const { patienceMs = 30_000, signal } = options;
+  const { timeoutMs = 30_000, signal } = options;
   const socket = await connect(path);
   // Ticks are counted, rather than time, so that this process's own pauses do not count.
   let quiet = 0;
   const watchdog = setInterval(() => {
     quiet += BEAT_MS;
-    if (quiet > patienceMs) socket.destroy(new Unreachable('frozen', 'it has stopped answering'));
+    if (quiet > timeoutMs) socket.destroy(new Unreachable('frozen', 'it has stopped answering'));
   }, BEAT_MS);
   const hangUp = (): void => void socket.destroy();
   signal?.addEventListener('abort', hangUp);

@@ -22,7 +22,7 @@ export function operator(): string {
 export class MasterClient {
   constructor(private readonly config: MasterConfig) {}
 
-  get #patienceMs(): number {
+  get #timeoutMs(): number {
     return this.config.gather_job_timeout * 1000;
   }
 
@@ -32,8 +32,8 @@ export class MasterClient {
     options: LocalOptions<ControlService, Name> = {},
   ): Promise<Answer<ControlService, Name>> {
     try {
-      const patient = { patienceMs: this.#patienceMs, ...options };
-      return await askLocal(controlSocket(this.config), controlService, name, body, patient);
+      const withTimeout = { timeoutMs: this.#timeoutMs, ...options };
+      return await askLocal(controlSocket(this.config), controlService, name, body, withTimeout);
     } catch (error) {
       if (error instanceof Unreachable)
         error.message = `The master is not responding: ${error.message}`;
@@ -49,7 +49,7 @@ export class MasterClient {
       } catch (error) {
         if (!(error instanceof Unreachable) || error.stage === 'frozen') throw error;
         if (error.stage === 'closed' || lostAt === undefined) lostAt = performance.now();
-        if (performance.now() - lostAt > this.#patienceMs) throw error;
+        if (performance.now() - lostAt > this.#timeoutMs) throw error;
       }
     }
   }

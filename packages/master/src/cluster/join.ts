@@ -4,14 +4,14 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { sqliteFile } from '../store/store.ts';
 import type { Cluster } from './cluster.ts';
 import type { SharedSetup } from './shared.ts';
-import { alone } from './standalone.ts';
+import { standalone } from './standalone.ts';
 
 export async function joinCluster(
   config: MasterConfig,
   setup: Omit<SharedSetup, 'url'>,
 ): Promise<Cluster> {
   const url = config.database_url;
-  if (!url) return alone();
+  if (!url) return standalone();
   // Without its keys, the master would take every minion for a stranger.
   if (existsSync(sqliteFile(config))) {
     throw new BrineError(

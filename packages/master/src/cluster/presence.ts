@@ -1,16 +1,16 @@
 import type { MasterParts } from '../parts.ts';
 
-export interface Whereabouts {
+export interface ClusterPresence {
   /** To this master or to another. */
   readonly connected: Set<string>;
   /** Neither connected nor on their way, as minions are whose master has just started or died. */
   readonly absent: Set<string>;
 }
 
-export async function whereabouts(
+export async function presenceOf(
   { presence, cluster, store }: Pick<MasterParts, 'presence' | 'cluster' | 'store'>,
   ids: readonly string[],
-): Promise<Whereabouts> {
+): Promise<ClusterPresence> {
   const connected = new Set(ids.filter((id) => presence.ready(id)));
   const others = ids.filter((id) => !connected.has(id));
   // Asked before anything is awaited: a minion that arrives meanwhile is no longer arriving.

@@ -2,17 +2,17 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { Cluster } from './cluster.ts';
 
-/** How soon a lost notice, a dead master or a failed look is made up for. */
+/** How soon a lost notice, a dead master or a failed pass is made up for. */
 const POLL_MS = 1000;
 
 /**
- * Work that the store's tables call for. `look` reads them and acts: at once, whenever any master
- * says that they have changed, and on a shared store every second besides. Looks never overlap.
+ * Runs `reconcile`, which reads some of the store's tables and acts on them: at once, whenever any
+ * master says that they have changed, and every second on a shared store. Passes never overlap.
  */
-export class Duty {
+export class Reconciler {
   readonly #stopListening: () => void;
   #timer: NodeJS.Timeout | undefined;
-  #looking: Promise<void> | undefined;
+  #running: Promise<void> | undefined;
   #due = false;
   #stopped = false;
   #lastFault = '';
@@ -20,33 +20,33 @@ export class Duty {
   constructor(
     private readonly parts: { readonly cluster: Cluster; readonly log: Log },
     private readonly topic: string,
-    private readonly look: () => Promise<void>,
+    private readonly reconcile: () => Promise<void>,
   ) {
     this.#stopListening = parts.cluster.listen(topic, () => this.wake());
     this.#timer = setTimeout(() => this.wake(), 0);
   }
 
-  /** Has this master look. */
+  /** Starts a pass on this master. */
   wake(): void {
     this.#due = true;
-    if (!this.#stopped) this.#looking ??= this.#lookWhileDue();
+    if (!this.#stopped) this.#running ??= this.#reconcileWhileDue();
   }
 
-  /** Has every master look. */
+  /** Starts a pass on every master. */
   wakeAll(): void {
     this.parts.cluster.tell(this.topic);
     this.wake();
   }
 
-  async #lookWhileDue(): Promise<void> {
+  async #reconcileWhileDue(): Promise<void> {
     clearTimeout(this.#timer);
     while (this.#due && !this.#stopped) {
       this.#due = false;
-      const fault = await this.look().then(() => '', messageOf);
+      const fault = await this.reconcile().then(() => '', messageOf);
       if (fault && fault !== this.#lastFault) this.parts.log.error(`${this.topic}: ${fault}`);
       this.#lastFault = fault;
     }
-    this.#looking = undefined;
+    this.#running = undefined;
     if (!this.#stopped && (this.parts.cluster.shared || this.#lastFault))
       this.#timer = setTimeout(() => this.wake(), POLL_MS);
   }
@@ -55,6 +55,6 @@ export class Duty {
     this.#stopped = true;
     this.#stopListening();
     clearTimeout(this.#timer);
-    await this.#looking;
+    await this.#running;
   }
 }

@@ -26,7 +26,7 @@ export class Roster {
       await dropConnections(db, master, gone);
       return [];
     });
-    // A row that stays is dropped by `square`.
+    // A row that stays is dropped by `resync`.
     presence.on('gone', ({ id }) => void drop(id).catch(() => {}));
   }
 
@@ -59,7 +59,7 @@ export class Roster {
   }
 
   /** Within a write: makes up for the changes that the database missed. */
-  async square(db: Database): Promise<void> {
+  async resync(db: Database): Promise<void> {
     const listed = new Set(await minionsOf(db, this.master));
     const gone = [...listed].filter((id) => !this.presence.daemon(id));
     if (gone.length > 0) await dropConnections(db, this.master, gone);

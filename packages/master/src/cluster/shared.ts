@@ -122,7 +122,7 @@ export class SharedCluster implements Cluster {
     // After the database was away, every master looks dead until its next beat.
     const mayForget = now - this.#steadySince >= TIDY_MS;
     const tidying = store.write(async (db) => {
-      await this.#roster.square(db);
+      await this.#roster.resync(db);
       if (mayForget) await forgetMasters(db, FORGET_MS);
     });
     tidying.catch(() => (this.#tidiedAt = 0));

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Cluster } from './cluster.ts';
 
-export function alone(): Cluster {
+export function standalone(): Cluster {
   const id = randomUUID();
   return {
     id,

@@ -15,7 +15,7 @@ export interface Origin {
 }
 
 /** Keeps the events that it wants in the store. */
-export interface Keeper {
+export interface DurableConsumer {
   wants(tag: string): boolean;
   keep(db: Database, tag: string, data: Dict, origin: Origin): Promise<void>;
 }
@@ -29,7 +29,7 @@ const stamped = (data: Dict): Dict =>
  */
 export class EventBus {
   /** The reactor, if there is one. */
-  keeper: Keeper | undefined;
+  consumer: DurableConsumer | undefined;
   readonly #listeners = new Set<Listener>();
 
   constructor(private readonly parts: Pick<MasterParts, 'store' | 'log'>) {}
@@ -42,7 +42,7 @@ export class EventBus {
 
   isWanted(tag: string): boolean {
     for (const listener of this.#listeners) if (listener.wants(tag)) return true;
-    return this.keeper?.wants(tag) ?? false;
+    return this.consumer?.wants(tag) ?? false;
   }
 
   /** Within a write: the event happens if and when the write is committed. */
@@ -55,18 +55,18 @@ export class EventBus {
   ): Promise<void> {
     if (!this.isWanted(tag)) return;
     const data = stamped(build());
-    if (this.keeper?.wants(tag)) await this.keeper.keep(db, tag, data, { jid, call });
+    if (this.consumer?.wants(tag)) await this.consumer.keep(db, tag, data, { jid, call });
     this.parts.store.afterCommit(() => this.#deliver(tag, data));
   }
 
   /** Resolves once a reaction to the event would survive this master. */
   async fire(tag: string, build: () => Dict, jid?: string): Promise<void> {
     if (!this.isWanted(tag)) return;
-    const { keeper } = this;
+    const { consumer } = this;
     const data = stamped(build());
     this.#deliver(tag, data);
-    if (keeper?.wants(tag))
-      await this.parts.store.write((db) => keeper.keep(db, tag, data, { jid }));
+    if (consumer?.wants(tag))
+      await this.parts.store.write((db) => consumer.keep(db, tag, data, { jid }));
   }
 
   /** Like `fire`, for a caller that cannot wait. */

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
-import { Duty } from '../cluster/reconciler.ts';
+import { Reconciler } from '../cluster/reconciler.ts';
 import { eventNews, type EventNews } from '../control/events.ts';
 import type { MasterParts } from '../parts.ts';
 import { addListener, addRelayed, allListeners, nextRelayed } from './relay-queries.ts';
 import { removeListener, removeRelayed, type ListenerRow, type Relayed } from './relay-queries.ts';
-import { MAX_BACKLOG_BYTES, tellOfEvents, type Tell } from './stream.ts';
+import { MAX_BACKLOG_BYTES, subscribeToNews, type SendNews } from './stream.ts';
 
 const BATCHES_AT_ONCE = 4;
 const batch = z.array(eventNews);
@@ -14,10 +14,10 @@ const batch = z.array(eventNews);
 type Batch = Pick<Relayed, 'n' | 'news'>;
 
 /** A listener on this master. */
-interface Near {
+interface LocalListener {
   id: string;
   readonly tagmatch: string;
-  readonly tell: Tell;
+  readonly tell: SendNews;
   listening: boolean;
   /** The last batch that it has had from each master. */
   readonly heard: Map<string, number>;
@@ -55,18 +55,18 @@ class Outbox {
  * masters store for it the events that it wants. So no event is stored while nobody listens.
  */
 export class Relay {
-  readonly #near = new Set<Near>();
-  readonly #far = new Map<string, { outbox: Outbox; stop: () => void }>();
-  readonly #duty: Duty;
+  readonly #local = new Set<LocalListener>();
+  readonly #remote = new Map<string, { outbox: Outbox; stop: () => void }>();
+  readonly #reconciler: Reconciler;
 
   constructor(private readonly parts: MasterParts) {
-    this.#duty = new Duty(parts, 'listeners', () => this.#look());
+    this.#reconciler = new Reconciler(parts, 'listeners', () => this.#reconcile());
   }
 
   /** Tells of the other masters' events, and of when all of them know. Gives the function that stops it. */
-  add(tagmatch: string, tell: Tell): () => void {
+  add(tagmatch: string, tell: SendNews): () => void {
     const id = randomUUID();
-    const near: Near = {
+    const local: LocalListener = {
       id,
       tagmatch,
       tell,
@@ -74,90 +74,91 @@ export class Relay {
       heard: new Map(),
       senders: new Set(),
     };
-    this.#near.add(near);
-    this.#duty.wake();
+    this.#local.add(local);
+    this.#reconciler.wake();
     return () => {
-      this.#near.delete(near);
-      this.#duty.wake();
+      this.#local.delete(local);
+      this.#reconciler.wake();
     };
   }
 
   async stop(): Promise<void> {
-    await this.#duty.stop();
-    for (const { stop } of this.#far.values()) stop();
+    await this.#reconciler.stop();
+    for (const { stop } of this.#remote.values()) stop();
   }
 
-  async #look(): Promise<void> {
+  async #reconcile(): Promise<void> {
     const { store, cluster } = this.parts;
     const rows = await allListeners(store.db);
-    if (rows.length + this.#near.size + this.#far.size === 0) return;
+    if (rows.length + this.#local.size + this.#remote.size === 0) return;
     const living = await cluster.living(store.db);
     const others = living.filter((id) => id !== cluster.id);
-    const nearIds = new Set(Array.from(this.#near, ({ id }) => id));
-    const far = rows.filter(({ master }) => others.includes(master));
-    for (const row of rows) if (!far.includes(row) && !nearIds.has(row.id)) await this.#remove(row);
-    await this.#serve(far);
-    for (const near of this.#near) {
-      if (rows.some(({ id }) => id === near.id)) await this.#collect(near, others);
-      else await this.#register(near);
+    const localIds = new Set(Array.from(this.#local, ({ id }) => id));
+    const remote = rows.filter(({ master }) => others.includes(master));
+    for (const row of rows)
+      if (!remote.includes(row) && !localIds.has(row.id)) await this.#remove(row);
+    await this.#serve(remote);
+    for (const local of this.#local) {
+      if (rows.some(({ id }) => id === local.id)) await this.#collect(local, others);
+      else await this.#register(local);
     }
   }
 
   async #remove({ id }: ListenerRow): Promise<void> {
     await this.parts.store.write((db) => removeListener(db, id));
-    this.#duty.wakeAll();
+    this.#reconciler.wakeAll();
   }
 
-  async #register(near: Near): Promise<void> {
+  async #register(local: LocalListener): Promise<void> {
     const { store, cluster } = this.parts;
-    if (near.listening)
-      near.tell({ kind: 'gap', reason: 'this master was cut off from the others' });
-    near.id = randomUUID();
-    near.heard.clear();
-    const row = { id: near.id, master: cluster.id, tagmatch: near.tagmatch };
+    if (local.listening)
+      local.tell({ kind: 'gap', reason: 'this master was cut off from the others' });
+    local.id = randomUUID();
+    local.heard.clear();
+    const row = { id: local.id, master: cluster.id, tagmatch: local.tagmatch };
     await store.write((db) => addListener(db, row));
-    this.#duty.wakeAll();
+    this.#reconciler.wakeAll();
   }
 
-  async #collect(near: Near, others: readonly string[]): Promise<void> {
+  async #collect(local: LocalListener, others: readonly string[]): Promise<void> {
     const { store } = this.parts;
-    const rows = await nextRelayed(store.db, near.id, BATCHES_AT_ONCE);
+    const rows = await nextRelayed(store.db, local.id, BATCHES_AT_ONCE);
     for (const { sender, n, news } of rows) {
-      if (n <= (near.heard.get(sender) ?? 0)) continue;
-      near.heard.set(sender, n);
-      near.senders.add(sender);
+      if (n <= (local.heard.get(sender) ?? 0)) continue;
+      local.heard.set(sender, n);
+      local.senders.add(sender);
       for (const item of conform(batch, decode(news, Infinity)))
-        if (item.kind !== 'listening') near.tell(item);
+        if (item.kind !== 'listening') local.tell(item);
     }
     if (rows.length > 0) await store.write((db) => removeRelayed(db, rows));
-    if (rows.length === BATCHES_AT_ONCE) this.#duty.wake();
-    for (const sender of near.senders) {
-      if (!others.includes(sender) && near.senders.delete(sender))
-        near.tell({ kind: 'gap', reason: 'another master has stopped' });
+    if (rows.length === BATCHES_AT_ONCE) this.#reconciler.wake();
+    for (const sender of local.senders) {
+      if (!others.includes(sender) && local.senders.delete(sender))
+        local.tell({ kind: 'gap', reason: 'another master has stopped' });
     }
-    if (!near.listening && others.every((id) => near.heard.has(id))) {
-      near.listening = true;
-      near.tell({ kind: 'listening' });
+    if (!local.listening && others.every((id) => local.heard.has(id))) {
+      local.listening = true;
+      local.tell({ kind: 'listening' });
     }
   }
 
   async #serve(listeners: readonly ListenerRow[]): Promise<void> {
-    for (const [id, { stop }] of this.#far) {
-      if (!listeners.some((listener) => listener.id === id) && this.#far.delete(id)) stop();
+    for (const [id, { stop }] of this.#remote) {
+      if (!listeners.some((listener) => listener.id === id) && this.#remote.delete(id)) stop();
     }
     for (const { id, tagmatch } of listeners) {
-      const outbox = this.#far.get(id)?.outbox ?? this.#open(id, tagmatch);
+      const outbox = this.#remote.get(id)?.outbox ?? this.#open(id, tagmatch);
       await outbox.flush((due) => this.#store(id, due));
     }
   }
 
   #open(id: string, tagmatch: string): Outbox {
     const outbox = new Outbox();
-    const stop = tellOfEvents(this.parts.events, tagmatch, (news) => {
+    const stop = subscribeToNews(this.parts.events, tagmatch, (news) => {
       outbox.add(news);
-      this.#duty.wake();
+      this.#reconciler.wake();
     });
-    this.#far.set(id, { outbox, stop });
+    this.#remote.set(id, { outbox, stop });
     return outbox;
   }
 

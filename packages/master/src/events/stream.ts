@@ -9,10 +9,10 @@ import type { Relay } from './relay.ts';
 /** How much a master holds for one listener that does not keep up. */
 export const MAX_BACKLOG_BYTES = 32 * 2 ** 20;
 
-export type Tell = (news: EventNews) => void;
+export type SendNews = (news: EventNews) => void;
 
 /** Tells of this master's events that match. Gives the function that stops it. */
-export function tellOfEvents(events: EventBus, tagmatch: string, tell: Tell): () => void {
+export function subscribeToNews(events: EventBus, tagmatch: string, tell: SendNews): () => void {
   const matches = globOrRegexMatcher(tagmatch);
   let fault: string | undefined;
   return events.subscribe({
@@ -38,7 +38,7 @@ export function streamEvents(
   caller: Caller,
 ): Promise<null> {
   return new Promise((resolve) => {
-    const stops = [tellOfEvents(events, tagmatch, tell)];
+    const stops = [subscribeToNews(events, tagmatch, tell)];
     if (relay) stops.push(relay.add(tagmatch, tell));
     else tell({ kind: 'listening' });
     caller.signal.addEventListener('abort', end);

@@ -5,7 +5,7 @@ import type { JobSpec } from '@brine/common/protocol/job.ts';
 import { measurements } from '../measurements.ts';
 import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
-import { findJob, insertJob, takeBack, type Delivery, type Job } from '../store/jobs.ts';
+import { findJob, insertJob, undoSend, type Delivery, type Job } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
 import { encodeSpec } from './describe.ts';
 import { recordNewJob } from './job-events.ts';
@@ -16,14 +16,19 @@ import { Reports } from './reports.ts';
 /** A closed connection shows at once. A minion that is slow to read is not waited for. */
 const FIRST_SENDS_MS = 100;
 
-export interface Terms {
+export interface DispatchOptions {
   readonly withinMs: number;
   /** Whether the job waits for minions that are not connected now. */
   readonly awaitOffline: boolean;
   /** Listed ids that have no accepted key. */
   readonly missing: string[];
   /** Runs in the commit that stores the job. If it throws, there is no job. */
-  alongside?(this: void, db: Database, jid: string, minions: readonly string[]): Promise<void>;
+  inSameTransaction?(
+    this: void,
+    db: Database,
+    jid: string,
+    minions: readonly string[],
+  ): Promise<void>;
 }
 
 export interface Dispatched {
@@ -51,7 +56,7 @@ export class Dispatcher {
     return this.#observers.add(jid, observer);
   }
 
-  async dispatch(spec: JobSpec, minions: string[], terms: Terms): Promise<Dispatched> {
+  async dispatch(spec: JobSpec, minions: string[], terms: DispatchOptions): Promise<Dispatched> {
     const { cluster, events, presence } = this.parts;
     const created = Date.now();
     const job = {
@@ -73,7 +78,7 @@ export class Dispatcher {
         const { minion } = delivery;
         return elsewhere.has(minion) ? { minion, status: 'queued', journal: null } : delivery;
       });
-      await terms.alongside?.(db, job.jid, minions);
+      await terms.inSameTransaction?.(db, job.jid, minions);
       await insertJob(db, job, all);
       await recordNewJob(db, events, { jid: job.jid, spec, minions, missing: terms.missing });
       return all;
@@ -88,13 +93,13 @@ export class Dispatcher {
       if (!session || deliveries[i]?.status !== 'sent') return;
       if ((await sendJob(session, job)) || presence.ready(session.id)) return;
       const delivery = this.#unsent(session.id, terms);
-      if ((await this.#takeBack(job, delivery)) && final(delivery)) unreached.push(session.id);
+      if ((await this.#undoSend(job, delivery)) && final(delivery)) unreached.push(session.id);
     });
     await Promise.race([Promise.all(sends), wait(FIRST_SENDS_MS)]);
     return { jid: job.jid, unreached };
   }
 
-  #unsent(minion: string, { awaitOffline }: Terms): Delivery {
+  #unsent(minion: string, { awaitOffline }: DispatchOptions): Delivery {
     const waits = awaitOffline || this.parts.presence.isArriving(minion);
     return { minion, status: waits ? 'queued' : 'undelivered', journal: null };
   }
@@ -112,10 +117,10 @@ export class Dispatcher {
   }
 
   /** Undoes a first send that never left. False if the job has since gone by another way. */
-  async #takeBack(job: Job, { minion, status }: Delivery): Promise<boolean> {
+  async #undoSend(job: Job, { minion, status }: Delivery): Promise<boolean> {
     const { store, log } = this.parts;
     const undone = await store
-      .write((db) => takeBack(db, job, minion, status))
+      .write((db) => undoSend(db, job, minion, status))
       .catch((error) => log.error(`job ${job.jid} for ${minion}: ${messageOf(error)}`));
     this.#observers.changed([{ jid: job.jid, minion }]);
     return undone === true;

@@ -1,6 +1,6 @@
 import type { StartNotice } from '@brine/common/protocol/events.ts';
-import { Duty } from '../cluster/reconciler.ts';
-import { advance, findJob, markSent, openDeliveries, owedBy } from '../store/jobs.ts';
+import { Reconciler } from '../cluster/reconciler.ts';
+import { advance, findJob, markSent, openDeliveries, pendingDeliveries } from '../store/jobs.ts';
 import type { Delivery, DeliveryKey, Job, OpenDelivery } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
 import type { Session } from '../transports/brine/session.ts';
@@ -48,14 +48,14 @@ async function reconcile(
 
 /** Sends minions the jobs that wait in the store: from before they connected, or from another master. */
 export class Offers {
-  readonly #duty: Duty;
+  readonly #reconciler: Reconciler;
   #inDoubt = false;
 
   constructor(
     private readonly parts: DispatchParts,
     private readonly observers: Observers,
   ) {
-    this.#duty = new Duty(parts, 'jobs', () => this.#sendOwed());
+    this.#reconciler = new Reconciler(parts, 'jobs', () => this.#sendPending());
   }
 
   /** Tells the other masters that jobs are queued. */
@@ -66,11 +66,11 @@ export class Offers {
   /** After a commit of unknown outcome, a job may be marked as sent that never was. */
   sendAgain(): void {
     this.#inDoubt = true;
-    this.#duty.wake();
+    this.#reconciler.wake();
   }
 
   stop(): Promise<void> {
-    return this.#duty.stop();
+    return this.#reconciler.stop();
   }
 
   /** Starts sending a daemon its jobs. `held` are the jids in its journal. */
@@ -97,12 +97,16 @@ export class Offers {
     log.info(`${session.id} is connected`);
   }
 
-  async #sendOwed(): Promise<void> {
+  async #sendPending(): Promise<void> {
     const { store, cluster } = this.parts;
     const again = this.#inDoubt;
     this.#inDoubt = false;
     try {
-      const owed = await owedBy(store.db, cluster.id, again ? ['queued', 'sent'] : ['queued']);
+      const owed = await pendingDeliveries(
+        store.db,
+        cluster.id,
+        again ? ['queued', 'sent'] : ['queued'],
+      );
       if (owed.length === 0) return;
       for (const [session, jobs] of await store.write((db) => this.#take(db, owed)))
         void sendInTurn(session, jobs);

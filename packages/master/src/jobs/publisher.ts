@@ -5,7 +5,7 @@ import { compareText } from '@brine/common/values/compare.ts';
 import type { Publication, Published, Target, Targeted } from '../control/service.ts';
 import { RecentVerdicts, select, subsetOf } from '../minions/targets.ts';
 import type { MasterParts } from '../parts.ts';
-import type { Terms } from './dispatcher.ts';
+import type { DispatchOptions } from './dispatcher.ts';
 
 const ARRIVAL_POLL_MS = 50;
 const MAX_ARRIVAL_WAIT_MS = 3000;
@@ -40,8 +40,8 @@ export class Publisher {
     const verdicts = matcher.needs.size > 0 ? this.#verdicts.of(key) : undefined;
     let { matched, unjudged } = await select(store.db, matcher, keyring.acceptedIds(), verdicts);
     // A minion whose key was accepted a moment ago is about to give its data.
-    const patience = performance.now() + MAX_ARRIVAL_WAIT_MS;
-    while (unjudged.some((id) => presence.isArriving(id)) && performance.now() < patience) {
+    const deadline = performance.now() + MAX_ARRIVAL_WAIT_MS;
+    while (unjudged.some((id) => presence.isArriving(id)) && performance.now() < deadline) {
       await wait(ARRIVAL_POLL_MS);
       const later = await select(store.db, matcher, unjudged);
       [matched, unjudged] = [[...matched, ...later.matched], later.unjudged];
@@ -58,7 +58,10 @@ export class Publisher {
   }
 
   /** The job is on disk when this resolves. It has no jid when nothing matched. */
-  async publish(request: Publication, alongside?: Terms['alongside']): Promise<Published> {
+  async publish(
+    request: Publication,
+    inSameTransaction?: DispatchOptions['inSameTransaction'],
+  ): Promise<Published> {
     const targeted = await this.resolve(request);
     const { subset, calls, target, targetType, user, secrets } = request;
     const minions = subset ? await this.#subset(targeted.minions, subset) : targeted.minions;
@@ -70,7 +73,7 @@ export class Publisher {
         withinMs: request.deliverWithinMs ?? request.timeoutMs,
         awaitOffline: request.deliverWithinMs !== undefined,
         missing: targeted.missing,
-        alongside,
+        inSameTransaction,
       },
     );
     return { ...targeted, minions, ...sent };

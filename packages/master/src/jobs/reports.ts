@@ -2,17 +2,17 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import { measurements } from '../measurements.ts';
 import { advanceSent, storeReturns, type DeliveryKey, type ReturnOf } from '../store/jobs.ts';
-import { outwaitStore } from '../store/retry.ts';
+import { retryWhileStoreIsDown } from '../store/retry.ts';
 import type { Session } from '../transports/brine/session.ts';
 import type { DispatchParts } from './dispatcher.ts';
 import { recordReturns } from './job-events.ts';
 import type { Observers } from './observers.ts';
 
-type Word = DeliveryKey & { readonly status: 'running' | 'undelivered' };
+type Acknowledgement = DeliveryKey & { readonly status: 'running' | 'undelivered' };
 
 /** Stores what minions say of their jobs. */
 export class Reports {
-  readonly #storeWord: (word: Word) => Promise<void>;
+  readonly #storeAcknowledgement: (acknowledgement: Acknowledgement) => Promise<void>;
   readonly #storeReturn: (returned: ReturnOf) => Promise<void>;
 
   constructor(
@@ -20,10 +20,10 @@ export class Reports {
     private readonly observers: Observers,
   ) {
     const { store, events } = parts;
-    this.#storeWord = store.batched(async (db, words) => {
-      await advanceSent(db, words);
+    this.#storeAcknowledgement = store.batched(async (db, acknowledgements) => {
+      await advanceSent(db, acknowledgements);
       store.afterCommit(() =>
-        observers.changed(words.filter(({ status }) => status !== 'running')),
+        observers.changed(acknowledgements.filter(({ status }) => status !== 'running')),
       );
       return [];
     });
@@ -41,16 +41,18 @@ export class Reports {
   }
 
   /** A minion says these once, so they wait for a database that is restarting. */
-  #hear(session: Session, jid: string, status: Word['status']): Promise<void> {
-    return outwaitStore(session, () => this.#storeWord({ jid, minion: session.id, status }));
+  #acknowledge(session: Session, jid: string, status: Acknowledgement['status']): Promise<void> {
+    return retryWhileStoreIsDown(session, () =>
+      this.#storeAcknowledgement({ jid, minion: session.id, status }),
+    );
   }
 
   started(session: Session, jid: string): Promise<void> {
-    return this.#hear(session, jid, 'running');
+    return this.#acknowledge(session, jid, 'running');
   }
 
   late(session: Session, jid: string): Promise<void> {
-    return this.#hear(session, jid, 'undelivered');
+    return this.#acknowledge(session, jid, 'undelivered');
   }
 
   progress({ id: minion }: Session, jid: string, text: string): void {

@@ -28,7 +28,7 @@ class Watch {
   readonly #changed = new Map<string, Return | undefined>();
   readonly #lastSeen = new Map<string, number>();
   /** How long a minion that has the job may be disconnected, or the store away, before the wait ends. */
-  readonly #patienceMs: number;
+  readonly #timeoutMs: number;
   #waiting = new Set<string>();
   #deadline = 0;
   #began = performance.now();
@@ -40,7 +40,7 @@ class Watch {
     private readonly jid: string,
     private readonly caller: Caller,
   ) {
-    this.#patienceMs = parts.config.gather_job_timeout * 1000;
+    this.#timeoutMs = parts.config.gather_job_timeout * 1000;
   }
 
   changed(minion: string, returned?: Return): void {
@@ -55,9 +55,9 @@ class Watch {
   }
 
   async run(): Promise<void> {
-    await this.#throughOutage(() => this.#begin());
+    await this.#retryWhileStoreIsDown(() => this.#begin());
     while (this.#waiting.size > 0 && !this.caller.signal.aborted) {
-      await this.#throughOutage(() => this.#look());
+      await this.#retryWhileStoreIsDown(() => this.#reconcile());
       if (this.#waiting.size === 0 || this.#changed.size > 0) continue;
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, this.#surveyAt - performance.now());
@@ -66,8 +66,8 @@ class Watch {
     }
   }
 
-  async #throughOutage(step: () => Promise<void>): Promise<void> {
-    for (const giveUpAt = performance.now() + this.#patienceMs; ;) {
+  async #retryWhileStoreIsDown(step: () => Promise<void>): Promise<void> {
+    for (const giveUpAt = performance.now() + this.#timeoutMs; ;) {
       try {
         return await step();
       } catch (error) {
@@ -92,7 +92,7 @@ class Watch {
     this.#waiting = new Set((await statusesOf(db, this.jid)).keys());
   }
 
-  async #look(): Promise<void> {
+  async #reconcile(): Promise<void> {
     const [kept, unread]: [JobNews[], string[]] = [[], []];
     this.#changed.forEach((returned, id) => {
       if (!this.#waiting.has(id)) return;
@@ -140,7 +140,7 @@ class Watch {
 
     const mayStillAnswer = (minion: string, status: DeliveryStatus): boolean => {
       if (presence.ready(minion) || elsewhere.has(minion)) this.#lastSeen.set(minion, now);
-      const recentlyThere = now - (this.#lastSeen.get(minion) ?? this.#began) < this.#patienceMs;
+      const recentlyThere = now - (this.#lastSeen.get(minion) ?? this.#began) < this.#timeoutMs;
       if (status === 'running') return recentlyThere;
       if (status !== 'queued' && status !== 'sent') return false;
       // Word of a job that was sent may be on its way back with a minion that is reconnecting.

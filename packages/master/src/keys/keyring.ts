@@ -38,12 +38,12 @@ const ACTS: Readonly<Record<KeyStatus, string>> = {
   denied: 'denied',
 };
 
-export type Ruling = Pick<EnrolReply, 'status' | 'reason'>;
+export type Decision = Pick<EnrolReply, 'status' | 'reason'>;
 type Offered = Omit<Key, 'status'>;
 
 const same = (a: Offered, b: Offered): boolean =>
   a.id === b.id && a.signing_key === b.signing_key && a.curve_key === b.curve_key;
-const refusal = (reason: string): Ruling => ({ status: 'refused', reason });
+const refusal = (reason: string): Decision => ({ status: 'refused', reason });
 
 /**
  * The master's view of the keys in the store. It emits `revoked` with an id whose accepted key has
@@ -142,14 +142,14 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
   }
 
   /** Rules on a request whose signature has been checked, and records a key that is new. */
-  async enrol(request: EnrolRequest): Promise<Ruling> {
-    const ruling = await this.#rule(request);
-    if (ruling.status !== 'accepted' && ruling.status !== 'pending')
+  async enrol(request: EnrolRequest): Promise<Decision> {
+    const decision = await this.#decide(request);
+    if (decision.status !== 'accepted' && decision.status !== 'pending')
       measurements.emit('refusal', 'key');
-    return ruling;
+    return decision;
   }
 
-  async #rule(request: EnrolRequest): Promise<Ruling> {
+  async #decide(request: EnrolRequest): Promise<Decision> {
     const { id, signingKey: signing_key, curveKey: curve_key } = request;
     const offered = { id, signing_key, curve_key };
     const settled = this.#byId.get(id)?.find((key) => same(key, offered))?.status;
@@ -158,18 +158,18 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
     if (settled === 'pending' && automatic === 'pending') return { status: settled, reason: '' };
     if (!this.#newKeys.take()) return refusal('the master is taking too many new keys; try later');
 
-    const { ruling, now } = await this.store.write(async (db) => {
+    const { decision, now } = await this.store.write(async (db) => {
       const near = await keysNear(db, offered);
       const decided = await this.#record(db, request, offered, near, automatic);
       if (decided.status !== 'refused' && decided.status !== settled)
         await this.#announce(db, offered, decided.status);
-      return { ruling: decided, now: await keysNear(db, offered) };
+      return { decision: decided, now: await keysNear(db, offered) };
     });
     this.#follow(
       id,
       now.filter((key) => key.id === id),
     );
-    return ruling;
+    return decision;
   }
 
   async #record(
@@ -178,7 +178,7 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
     offered: Offered,
     near: readonly Key[],
     automatic: KeyStatus,
-  ): Promise<Ruling> {
+  ): Promise<Decision> {
     const holder = near.find((key) => key.id !== offered.id);
     if (holder) {
       return refusal(`this key belongs to the id ${holder.id}; delete it there, or make a new key`);

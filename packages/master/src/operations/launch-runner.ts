@@ -33,7 +33,7 @@ const report = fields(
     }),
     z.object({ type: z.literal('return'), value: anyValue, retcode: z.int() }),
     /** Another process has claimed its reaction. */
-    z.object({ type: z.literal('forestalled') }),
+    z.object({ type: z.literal('alreadyClaimed') }),
   ]),
 );
 export type Report = z.output<typeof report>;
@@ -52,7 +52,7 @@ export interface RunOutcome {
   /** The runner's value, or why there is none. */
   readonly value: Value;
   readonly retcode: number;
-  readonly forestalled?: true;
+  readonly alreadyClaimed?: true;
 }
 
 /**
@@ -84,8 +84,8 @@ export function launchRunner(
     child.on('message', (bytes: Uint8Array) => {
       const said = conform(report, decode(bytes, Infinity));
       if (said.type === 'log') log[said.level](`${call.fun} (${runJid}): ${said.text}`);
-      else if (said.type === 'forestalled')
-        resolve({ jid: runJid, value: null, retcode: 0, forestalled: true });
+      else if (said.type === 'alreadyClaimed')
+        resolve({ jid: runJid, value: null, retcode: 0, alreadyClaimed: true });
       else resolve({ jid: runJid, value: said.value, retcode: said.retcode });
     });
     if (child.connected) child.send(message, () => {});

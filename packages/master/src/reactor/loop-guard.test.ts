@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { Dict } from '@brine/common/values/value.ts';
 import { insertJob } from '../store/jobs.ts';
 import { Store } from '../store/store.ts';
-import { Echoes } from './loop-guard.ts';
+import { LoopGuard } from './loop-guard.ts';
 import { addCause } from './queries.ts';
 
 const data_dir = mkdtempSync(join(tmpdir(), 'brine-'));
@@ -23,7 +23,7 @@ afterAll(async () => {
 
 /** Gives a function that counts how many of these minions' events are refused. */
 async function guardAfterJobToAll(jid: string) {
-  const echoes = new Echoes(300);
+  const guard = new LoopGuard(300);
   const [call, empty] = [{ fun: 'f.f', args: [], kwargs: new Dict() }, Buffer.alloc(1)];
   const reaction = { kind: 'runner', file: 'r.sls', fun: 'f.f', call } as const;
   await store.write(async (db) => {
@@ -37,7 +37,7 @@ async function guardAfterJobToAll(jid: string) {
     let refused = 0;
     for (const minion of Array.from({ length: times }, () => senders).flat()) {
       const step = { reaction, tag: 't', root: '', before: [], traced: false, minion };
-      refused += Number(await echoes.refuses(store.db, step, hosts));
+      refused += Number(await guard.refuses(store.db, step, hosts));
     }
     return refused;
   };
@@ -49,14 +49,14 @@ test('a fleet that starts three times is no loop, nor is a busy minion that gets
   expect(await refusals(['ci'], 1000, minions.length)).toBe(0);
 });
 
-test('one minion that echoes rests for a minute, and the others do not', async () => {
+test('one minion that guard rests for a minute, and the others do not', async () => {
   const refusals = await guardAfterJobToAll('2');
   expect([await refusals(['m1'], 310, 1), await refusals(['m2'], 1, 1)]).toEqual([10, 0]);
   vi.advanceTimersByTime(61_000);
   expect(await refusals(['m1'], 1, 1)).toBe(0);
 });
 
-test('echoes that fan out are stopped much sooner, and for all', async () => {
+test('guard that fan out are stopped much sooner, and for all', async () => {
   const refusals = await guardAfterJobToAll('3');
   expect(await refusals(['m1', 'm2', 'm3'], 21, 3)).toBe(1);
   expect(await refusals(['m4'], 1, 3)).toBe(1);

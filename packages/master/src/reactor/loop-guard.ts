@@ -21,7 +21,7 @@ interface Tally {
  * known job, and sets off a reaction again, from a minion that reactions have sent jobs to.
  * However many minions each send a few events, there is none.
  */
-export class Echoes {
+export class LoopGuard {
   /** By reaction. */
   readonly #tallies = new Map<string, Tally>();
   /** By reaction, or by reaction and source. */

@@ -5,7 +5,7 @@ import { newJid } from '@brine/common/protocol/jid.ts';
 import { MINION_ID } from '@brine/common/protocol/limits.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import type { Keeper, Origin } from '../events/bus.ts';
+import type { DurableConsumer, Origin } from '../events/bus.ts';
 import type { MasterParts } from '../parts.ts';
 import type { QueuedEvent } from '../render/reactor/work.ts';
 import type { Database } from '../store/schema.ts';
@@ -26,7 +26,7 @@ export function minionIn(data: Dict): string | undefined {
 }
 
 /** Puts the events that have reactor files into the store, up to a limit. */
-export class Queue implements Keeper {
+export class Queue implements DurableConsumer {
   readonly #rules: { matches: (tag: string) => boolean; files: string[] }[];
   /** What was last weighed, with all that has been added since. */
   #weights = new Map<string, number>();
@@ -65,7 +65,7 @@ export class Queue implements Keeper {
     return this.#total < limit && (this.#weights.get(source) ?? 0) < limit * SOURCE_SHARE;
   }
 
-  async #weigh(db: Database): Promise<void> {
+  async #measure(db: Database): Promise<void> {
     if (performance.now() - this.#weighedAt < WEIGH_MS) return;
     this.#weights = await weightsBySource(db, this.parts.cluster.id);
     this.#total = [...this.#weights.values()].reduce((sum, weight) => sum + weight, 0);
@@ -78,7 +78,7 @@ export class Queue implements Keeper {
     if (/^salt\/(run|wheel)\/\d+\/(new|ret)$/.test(tag) && data.get('user') === REACTOR_USER)
       return;
     const source = minionIn(data) ?? tag;
-    if (!this.#hasRoom(source)) await this.#weigh(db);
+    if (!this.#hasRoom(source)) await this.#measure(db);
     if (!this.#hasRoom(source)) return store.afterCommit(() => this.reports.full(tag));
 
     const files = this.#rules.flatMap((rule) => (rule.matches(tag) ? rule.files : []));

@@ -1,6 +1,6 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { messageOf } from '@brine/common/errors/error.ts';
-import { Duty } from '../cluster/reconciler.ts';
+import { Reconciler } from '../cluster/reconciler.ts';
 import type { Stage } from '../events/queries.ts';
 import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
@@ -32,7 +32,7 @@ interface Lane {
 export class Reactor {
   readonly #reports: Reports;
   readonly #steps: Steps;
-  readonly #duty: Duty;
+  readonly #reconciler: Reconciler;
   readonly #lanes: readonly Lane[];
   /** By event: its last job that is in hand. One event's jobs are published in their order. */
   readonly #lastJobs = new Map<string, Promise<void>>();
@@ -56,20 +56,20 @@ export class Reactor {
       lane('runner', width, (row) => steps.launch(row)),
       lane('started', width + 1, (row) => steps.follow(row)),
     ];
-    parts.events.keeper = new Queue(parts, this.#reports, () => this.#duty.wake());
-    this.#duty = new Duty(parts, 'reactor', () => this.#look());
+    parts.events.consumer = new Queue(parts, this.#reports, () => this.#reconciler.wake());
+    this.#reconciler = new Reconciler(parts, 'reactor', () => this.#reconcile());
   }
 
   /** What is left in the queue is the next master's. Runners go on by themselves. */
   stop(): Promise<void> {
     this.#steps.stopped = true;
-    return this.#duty.stop();
+    return this.#reconciler.stop();
   }
 
-  async #look(): Promise<void> {
+  async #reconcile(): Promise<void> {
     const { store, cluster } = this.parts;
     await this.#adopt();
-    await this.#tidy();
+    await this.#expire();
     for (const lane of this.#lanes) {
       if (lane.busy.size >= lane.width) continue;
       for (const id of await nextReactions(store.db, cluster.id, lane.stage, lane.width)) {
@@ -87,7 +87,7 @@ export class Reactor {
     this.#adoptedAt = performance.now();
   }
 
-  async #tidy(): Promise<void> {
+  async #expire(): Promise<void> {
     if (performance.now() - this.#tidiedAt < TIDY_MS) return;
     this.#tidiedAt = performance.now();
     await this.parts.store.write((db) => forgetCauses(db, Date.now() - KEEP_CAUSES_MS));
@@ -103,7 +103,7 @@ export class Reactor {
       .then(() => {
         lane.busy.delete(id);
         if (this.#lastJobs.get(event) === done) this.#lastJobs.delete(event);
-        this.#duty.wake();
+        this.#reconciler.wake();
       });
     if (lane.stage === 'job') this.#lastJobs.set(event, done);
   }

@@ -14,7 +14,7 @@ import type { Rendering, Step } from '../render/reactor/work.ts';
 import type { Database } from '../store/schema.ts';
 import { admit, historyOf, linkOf } from './causes.ts';
 import { faultOf } from './claimed-run.ts';
-import { Echoes } from './loop-guard.ts';
+import { LoopGuard } from './loop-guard.ts';
 import { addReaction, findReaction, takeReaction, type ReactionRow } from './queries.ts';
 import { minionIn, ROW_WEIGHT } from './queue.ts';
 import type { Reports } from './reports.ts';
@@ -40,13 +40,13 @@ const stepIn = (row: ReactionRow): Step => conform(stepSchema, decode(row.work))
 /** Takes each row of the queue one stage on. A row is removed in the commit of its effect. */
 export class Steps {
   stopped = false;
-  readonly #echoes: Echoes;
+  readonly #loopGuard: LoopGuard;
 
   constructor(
     private readonly parts: MasterParts,
     private readonly reports: Reports,
   ) {
-    this.#echoes = new Echoes(parts.config.reactor_max_echoes);
+    this.#loopGuard = new LoopGuard(parts.config.reactor_max_echoes);
   }
 
   /** Removes a row that has come to nothing more, and then reports it. */
@@ -98,7 +98,7 @@ export class Steps {
     hosts: number,
   ): Promise<Withheld | undefined> {
     if (!(await takeReaction(db, row))) return new Withheld();
-    if (await this.#echoes.refuses(db, step, hosts)) {
+    if (await this.#loopGuard.refuses(db, step, hosts)) {
       const why = 'reactor_max_echoes: its events keep coming back, so it rests for a minute';
       return new Withheld(() => this.reports.loop([linkOf(step)], why));
     }
@@ -154,7 +154,7 @@ export class Steps {
     }
     const order = { call: step.reaction.call, user: REACTOR_USER, jid, cause: jid };
     const outcome = await launchRunner(this.parts, { ...order, reaction: row.id });
-    if (this.stopped || outcome.forestalled) return;
+    if (this.stopped || outcome.alreadyClaimed) return;
     const left = await findReaction(store.db, row.id);
     const fault = faultOf(outcome);
     if (left?.stage === 'runner') throw new BrineError(fault ?? 'its runner did not begin');

@@ -69,9 +69,9 @@ export class WorkerProcess {
         // Ctrl-C reaches the master's workers too.
         if (signal === 'SIGINT') this.#reason ??= masterStopping();
         const how = signal ? `got ${signal}` : `exited with status ${code}`;
-        void this.#lastWords().then(() => resolve(how));
+        void this.#drainStderr().then(() => resolve(how));
       });
-    }).then((how) => this.#bury(how));
+    }).then((how) => this.#onExit(how));
     this.#send({ type: 'setup', loaded: setup.loaded });
   }
 
@@ -146,13 +146,13 @@ export class WorkerProcess {
   }
 
   /** Waits for the rest of its stderr, which a program that it left behind may hold open. */
-  async #lastWords(): Promise<void> {
+  async #drainStderr(): Promise<void> {
     const { stderr } = this.#child;
     if (!stderr) return;
     await finished(stderr, { signal: AbortSignal.timeout(GRACE_MS) }).catch(() => stderr.destroy());
   }
 
-  #bury(how: string): void {
+  #onExit(how: string): void {
     this.#lastFile = this.#progress.file;
     this.#gone = true;
     closeSync(this.#progress.descriptor);

@@ -1,7 +1,7 @@
 import { newJid } from '@brine/common/protocol/jid.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import { compareText } from '@brine/common/values/compare.ts';
-import { whereabouts } from '../cluster/presence.ts';
+import { presenceOf } from '../cluster/presence.ts';
 import type { Entry, Plan, View } from '../control/rollout-record.ts';
 import type { RolloutRequest, StartedRollout } from '../control/rollouts.ts';
 import { encodeSpec } from '../jobs/describe.ts';
@@ -37,7 +37,7 @@ export async function beginRollout(
   const { missing } = targeted;
   if (targeted.minions.length + missing.length === 0)
     return { ...targeted, id: null, unreached: [] };
-  const { connected, absent } = await whereabouts(parts, targeted.minions);
+  const { connected, absent } = await presenceOf(parts, targeted.minions);
   const minions = subset
     ? subsetOf(targeted.minions, subset, (id) => connected.has(id)).sort(compareText)
     : targeted.minions;

@@ -1,5 +1,5 @@
 import { remembered } from '@brine/common/values/remember.ts';
-import { whereabouts, type Whereabouts } from '../cluster/presence.ts';
+import { presenceOf, type ClusterPresence } from '../cluster/presence.ts';
 import type { Entry } from '../control/rollout-record.ts';
 import type { MasterParts } from '../parts.ts';
 import { inheritCause } from '../reactor/queries.ts';
@@ -30,7 +30,7 @@ export class Driver {
   #line: string[];
   readonly #away = new Set<string>();
   readonly #missedSince = new Map<string, number>();
-  readonly #patientUntil: number;
+  readonly #graceUntil: number;
   readonly #changed = new Set<string>();
   /** For each job that some minion has yet to finish, the function that stops observing it. */
   readonly #observed = new Map<string, () => void>();
@@ -46,7 +46,7 @@ export class Driver {
   ) {
     this.#line = [...progress.waiting].reverse();
     const longestOutage = Math.max(0, since - progress.lastAt);
-    this.#patientUntil = since + RETURN_MS + Math.min(LONGEST_PAUSE_MS, longestOutage / 20);
+    this.#graceUntil = since + RETURN_MS + Math.min(LONGEST_PAUSE_MS, longestOutage / 20);
     for (const { jid } of progress.active.values()) this.#observe(jid);
   }
 
@@ -63,7 +63,7 @@ export class Driver {
     this.#changed.clear();
     await this.#review(due);
     if (surveying) {
-      await this.#recallAway();
+      await this.#retryAbsent();
       this.#forgetFinishedJobs();
       this.#surveyAt = performance.now() + SURVEY_MS;
     }
@@ -102,8 +102,8 @@ export class Driver {
   }
 
   #isOverdue(id: string, missed: boolean): boolean {
-    const patienceMs = this.parts.config.gather_job_timeout * 1000;
-    return this.#missedFor(id, missed) > patienceMs && Date.now() > this.#patientUntil;
+    const timeoutMs = this.parts.config.gather_job_timeout * 1000;
+    return this.#missedFor(id, missed) > timeoutMs && Date.now() > this.#graceUntil;
   }
 
   async #review(ids: readonly string[]): Promise<void> {
@@ -112,14 +112,14 @@ export class Driver {
       const place = this.progress.active.get(id);
       if (place) remembered(byJob, place.jid, () => []).push(id);
     }
-    const where = await whereabouts(this.parts, ids);
+    const where = await presenceOf(this.parts, ids);
     for (const [jid, minions] of byJob) {
       for (const attempt of await attemptsOf(this.parts.store.db, jid, minions))
         await this.#judge(jid, attempt, where);
     }
   }
 
-  async #judge(jid: string, attempt: Attempt, where: Whereabouts): Promise<void> {
+  async #judge(jid: string, attempt: Attempt, where: ClusterPresence): Promise<void> {
     const { minion: id, status, retcode, success } = attempt;
     const { active, lost, plan } = this.progress;
     const inTime = Date.now() < (active.get(id)?.sentAt ?? 0) + plan.timeoutMs;
@@ -156,11 +156,11 @@ export class Driver {
   }
 
   /** When all others have had their turn, those that were away get another, or are given up. */
-  async #recallAway(): Promise<void> {
+  async #retryAbsent(): Promise<void> {
     const { stopped, plan } = this.progress;
     if (stopped || this.#line.length > 0) return;
     const away = [...this.#away];
-    const { connected, absent } = await whereabouts(this.parts, away);
+    const { connected, absent } = await presenceOf(this.parts, away);
     const awaited = Date.now() < plan.created + plan.deliverWithinMs;
     const gone = away.filter((id) => this.#isOverdue(id, absent.has(id)) && !awaited);
     for (const id of [...connected, ...gone]) this.#away.delete(id);
@@ -178,7 +178,7 @@ export class Driver {
         done.get(id)?.outcome === 'failed' ? 'returned with non-zero exit code' : 'did not return';
       return `Minion ${id} ${what}. Batch run stopped due to failhard`;
     }
-    const givenUpAt = Math.max(lastAt + plan.lostWaitMs, this.#patientUntil);
+    const givenUpAt = Math.max(lastAt + plan.lostWaitMs, this.#graceUntil);
     if (lost.size < plan.size || Date.now() < givenUpAt) return undefined;
     return 'Every place is held by a minion that is out of touch. Batch run stopped';
   }
@@ -205,7 +205,7 @@ export class Driver {
     const chosen: string[] = [];
     while (chosen.length < free && this.#line.length > 0) {
       const next = this.#line.splice(chosen.length - free).reverse();
-      const { connected, absent } = await whereabouts(this.parts, next);
+      const { connected, absent } = await presenceOf(this.parts, next);
       for (const id of next) {
         this.#missedFor(id, absent.has(id));
         if (connected.has(id)) chosen.push(id);
@@ -230,7 +230,7 @@ export class Driver {
       withinMs: plan.timeoutMs,
       awaitOffline: false,
       missing: [],
-      async alongside(db, sent) {
+      async inSameTransaction(db, sent) {
         await appendLog(db, id, length, [...decided, { kind: 'sent', jid: sent, minions }]);
         await inheritCause(db, id, sent);
       },

@@ -17,7 +17,7 @@ export function startRollouts(parts: MasterParts): {
       async startRollout(request, caller) {
         const { beginRollout } = await import('./begin.ts');
         // A commit that reports failure may still have stored it.
-        return beginRollout(parts, request, caller).finally(() => supervisor.duty.wakeAll());
+        return beginRollout(parts, request, caller).finally(() => supervisor.reconciler.wakeAll());
       },
       async describeRollout({ id }) {
         const { minions, view } = await readPlan(parts.store.db, id);
@@ -25,7 +25,7 @@ export function startRollouts(parts: MasterParts): {
       },
       watchRollout: ({ id, from }, caller) => watchers.watch(id, from, caller).then(() => null),
       rolloutChanged() {
-        supervisor.duty.wakeAll();
+        supervisor.reconciler.wakeAll();
         watchers.announce();
         return null;
       },

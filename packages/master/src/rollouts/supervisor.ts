@@ -1,4 +1,4 @@
-import { Duty } from '../cluster/reconciler.ts';
+import { Reconciler } from '../cluster/reconciler.ts';
 import type { MasterParts } from '../parts.ts';
 import type { Driver } from './driver.ts';
 import { deleteRollout, firstEnded, openRollouts, Overtaken } from './queries.ts';
@@ -13,7 +13,7 @@ const LONGEST_SLEEP_MS = 3_600_000;
  * Should two masters both believe that they are the oldest, the log lets only one take each step.
  */
 export class Supervisor {
-  readonly duty: Duty;
+  readonly reconciler: Reconciler;
   readonly #drivers = new Map<string, Driver>();
   #timer: NodeJS.Timeout | undefined;
   /** Since when this master has been driving with the store in reach. */
@@ -23,61 +23,61 @@ export class Supervisor {
     private readonly parts: MasterParts,
     private readonly announce: () => void,
   ) {
-    this.duty = new Duty(parts, 'rollouts', () =>
-      this.#look().catch((error) => {
-        this.#standDown();
+    this.reconciler = new Reconciler(parts, 'rollouts', () =>
+      this.#reconcile().catch((error) => {
+        this.#stopDriving();
         throw error;
       }),
     );
   }
 
   async stop(): Promise<void> {
-    await this.duty.stop();
-    this.#standDown();
+    await this.reconciler.stop();
+    this.#stopDriving();
   }
 
-  #standDown(): void {
+  #stopDriving(): void {
     clearTimeout(this.#timer);
     this.#since = undefined;
-    for (const id of this.#drivers.keys()) this.#dismiss(id);
+    for (const id of this.#drivers.keys()) this.#dropDriver(id);
   }
 
-  #dismiss(id: string): void {
+  #dropDriver(id: string): void {
     this.#drivers.get(id)?.close();
     this.#drivers.delete(id);
   }
 
-  async #look(): Promise<void> {
+  async #reconcile(): Promise<void> {
     const { store, cluster } = this.parts;
     clearTimeout(this.#timer);
     const [oldest] = await cluster.living(store.db);
-    if (oldest !== cluster.id) return this.#standDown();
+    if (oldest !== cluster.id) return this.#stopDriving();
     const since = (this.#since ??= Date.now());
     const open = await openRollouts(store.db);
     const ids = new Set(open.map(({ id }) => id));
-    for (const id of this.#drivers.keys()) if (!ids.has(id)) this.#dismiss(id);
+    for (const id of this.#drivers.keys()) if (!ids.has(id)) this.#dropDriver(id);
     const steps = await Promise.allSettled(open.map((rollout) => this.#drive(rollout, since)));
     for (const step of steps) if (step.status === 'rejected') throw step.reason;
     const sleepMs = Math.min(await this.#expire(), open.length > 0 ? TICK_MS : LONGEST_SLEEP_MS);
-    this.#timer = setTimeout(() => this.duty.wake(), sleepMs);
+    this.#timer = setTimeout(() => this.reconciler.wake(), sleepMs);
   }
 
   async #drive({ id, entries }: Rollout, since: number): Promise<void> {
     let driver = this.#drivers.get(id);
     if (driver?.progress.length !== entries) {
-      this.#dismiss(id);
+      this.#dropDriver(id);
       const { Driver } = await import('./driver.ts');
       const { Progress } = await import('./progress.ts');
       const progress = await Progress.read(this.parts.store.db, id);
       if (progress.ended) return;
-      driver = new Driver(this.parts, progress, since, () => this.duty.wake());
+      driver = new Driver(this.parts, progress, since, () => this.reconciler.wake());
       this.#drivers.set(id, driver);
     }
     try {
       if (await driver.step()) this.announce();
     } catch (error) {
       if (!(error instanceof Overtaken)) throw error;
-      this.#dismiss(id);
+      this.#dropDriver(id);
     }
   }
 

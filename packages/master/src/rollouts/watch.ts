@@ -1,5 +1,5 @@
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
-import { Duty } from '../cluster/reconciler.ts';
+import { Reconciler } from '../cluster/reconciler.ts';
 import type { RolloutNews } from '../control/rollouts.ts';
 import type { MasterParts } from '../parts.ts';
 import { readReturn } from '../store/jobs.ts';
@@ -9,14 +9,14 @@ const TOPIC = 'rollout news';
 
 /** Streams rollouts' logs to those who watch them on this master. */
 export class Watchers {
-  readonly #duties = new Set<Duty>();
+  readonly #reconcilers = new Set<Reconciler>();
 
   constructor(private readonly parts: MasterParts) {}
 
   /** Has the watchers on every master look for new entries. */
   announce(): void {
     this.parts.cluster.tell(TOPIC);
-    for (const duty of this.#duties) duty.wake();
+    for (const reconciler of this.#reconcilers) reconciler.wake();
   }
 
   async watch(id: string, from: number, caller: Caller): Promise<void> {
@@ -24,7 +24,7 @@ export class Watchers {
     let next = from;
     let end: (known: boolean) => void;
     const ended = new Promise<boolean>((resolve) => (end = resolve));
-    const duty = new Duty(this.parts, TOPIC, async () => {
+    const reconciler = new Reconciler(this.parts, TOPIC, async () => {
       const rollout = await findRollout(db, id);
       if (!rollout || caller.signal.aborted) return end(rollout !== undefined);
       for await (const { entry } of readLog(db, id, next)) {
@@ -38,10 +38,10 @@ export class Watchers {
       if (rollout.ended !== null) end(next >= rollout.entries);
     });
     caller.signal.addEventListener('abort', () => end(true));
-    this.#duties.add(duty);
+    this.#reconcilers.add(reconciler);
     const known = await ended;
-    this.#duties.delete(duty);
-    await duty.stop();
+    this.#reconcilers.delete(reconciler);
+    await reconciler.stop();
     if (!known) throw new NoSuchRollout(id);
   }
 }

@@ -44,7 +44,7 @@ export async function serveLauncher(): Promise<number> {
   await tell(
     outcome
       ? { type: 'return', value: outcome.value, retcode: outcome.retcode }
-      : { type: 'forestalled' },
+      : { type: 'alreadyClaimed' },
   );
   return outcome?.retcode ?? 0;
 }

@@ -14,7 +14,7 @@ import type { RunnerContext, RunnerDefinition, RunnerResult } from './define.ts'
 
 const MAX_NESTING = 16;
 /** Many runners work without the master, and one that hangs must not hold them up for long. */
-const ANNOUNCE_PATIENCE_MS = 2000;
+const ANNOUNCE_TIMEOUT_MS = 2000;
 /** The master decodes an event, and holds it for each listener. */
 const MAX_RETURN_BYTES = 8 * 2 ** 20;
 const TOO_LARGE = `The value is left out, as it is over ${MAX_RETURN_BYTES} bytes.`;
@@ -28,7 +28,7 @@ export async function announce(
 ): Promise<void> {
   try {
     const event = { tag, data: mapping.parse(maskedValue(data)) };
-    await master.ask('emit', [event], { patienceMs: ANNOUNCE_PATIENCE_MS });
+    await master.ask('emit', [event], { timeoutMs: ANNOUNCE_TIMEOUT_MS });
   } catch (error) {
     log[error instanceof Unreachable ? 'debug' : 'warn'](`no event ${tag}: ${messageOf(error)}`);
   }

@@ -8,7 +8,7 @@ import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { isUnderWay, noteFired } from '../events/queries.ts';
 import type { MasterParts } from '../parts.ts';
-import { outwaitStore } from '../store/retry.ts';
+import { retryWhileStoreIsDown } from '../store/retry.ts';
 import type { Database } from '../store/schema.ts';
 import type { Session } from '../transports/brine/session.ts';
 
@@ -60,7 +60,7 @@ export function minionEvents({
         const cause = jid !== null && (await isUnderWay(db, jid, id)) ? jid : undefined;
         await events.record(db, tag, build, cause, jid ?? undefined);
       }
-      await outwaitStore(session, () => store.write(fireOnce));
+      await retryWhileStoreIsDown(session, () => store.write(fireOnce));
       return null;
     },
   };

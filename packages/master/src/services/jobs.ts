@@ -1,4 +1,4 @@
-import { Queues } from '@brine/common/async/keyed-queue.ts';
+import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
@@ -56,7 +56,7 @@ export function minionHandlers(
     total: DECODED_AT_ONCE,
     slowAfterMs: 1000,
   });
-  const compiles = new Queues();
+  const compiles = new KeyedQueue();
   const approvals = new Approvals(store, parts.config);
 
   /** One compile at a time for each minion: it cannot crowd the workers, and results are stored in order. */

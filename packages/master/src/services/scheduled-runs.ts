@@ -63,7 +63,7 @@ export class ScheduledRuns {
       const returns = await storeReturns(db, [{ ...returned, jid, minion: id }]);
       await recordReturns(db, events, returns, { schedule, metadata });
     });
-    await this.#tidy();
+    await this.#expire();
   }
 
   #charge(id: string, bytes: number): void {
@@ -72,7 +72,7 @@ export class ScheduledRuns {
     throw new BrineError('this minion reports scheduled runs faster than the master takes them');
   }
 
-  async #tidy(): Promise<void> {
+  async #expire(): Promise<void> {
     if (performance.now() - this.#tidiedAt < TIDY_MS) return;
     this.#tidiedAt = performance.now();
     this.#buckets.clear();

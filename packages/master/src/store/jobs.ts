@@ -61,7 +61,7 @@ export async function statusesOf(db: Database, jid: string): Promise<Map<string,
 }
 
 /** What is sent, or queued and still in time, for the minions that `master` has on a shared store. */
-export async function owedBy(
+export async function pendingDeliveries(
   db: Database,
   master: string,
   statuses: DeliveryStatus[],
@@ -100,7 +100,7 @@ export async function advance(
 }
 
 /** Undoes a job's first send, unless it has been sent again or answered. */
-export async function takeBack(
+export async function undoSend(
   db: Database,
   job: Job,
   minion: string,

@@ -5,7 +5,10 @@ import { StoreLost } from './backend.ts';
 const RETRY_MS = 500;
 
 /** Repeats a minion's write, which must bear that, while the database is away and the minion waits. */
-export async function outwaitStore<T>(session: Session, write: () => Promise<T>): Promise<T> {
+export async function retryWhileStoreIsDown<T>(
+  session: Session,
+  write: () => Promise<T>,
+): Promise<T> {
   for (;;) {
     try {
       return await write();

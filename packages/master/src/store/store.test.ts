@@ -17,7 +17,7 @@ import {
   markSent,
   readReturns,
   storeReturns,
-  takeBack,
+  undoSend,
   type Delivery,
 } from './jobs.ts';
 import {
@@ -153,7 +153,7 @@ describe.for(['SQLite', 'PostgreSQL'])('on %s', (kind) => {
     ];
     expect(await store.write((db) => markSent(db, offers))).toEqual([{ jid: JID, minion: 'same' }]);
     for (const { minion } of offers)
-      await store.write((db) => takeBack(db, jobOf(), minion, 'undelivered'));
+      await store.write((db) => undoSend(db, jobOf(), minion, 'undelivered'));
     expect(await deliveriesOf(store.db, JID)).toEqual([
       { minion: 'other', status: 'undelivered', journal: null },
       sent('same'),

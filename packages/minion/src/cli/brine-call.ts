@@ -22,7 +22,7 @@ import { dict, type Dict } from '@brine/common/values/value.ts';
 import { runCall } from '../context/run-job.ts';
 import { checkId, minionId } from '../enrolment/minion-id.ts';
 import { builtInFunctions } from '../functions/built-in.ts';
-import { runAsGuest, type GuestSetup } from '../jobs/outside-daemon.ts';
+import { runOutsideDaemon, type OutsideDaemonSetup } from '../jobs/outside-daemon.ts';
 
 const EXIT_NOT_AVAILABLE = 255;
 
@@ -79,7 +79,7 @@ function settingsOf({ local, id, master, fileRoot, pillarRoot }: Flags): Dict {
   });
 }
 
-async function joinMaster(setup: GuestSetup, log: Log): Promise<GuestSetup> {
+async function joinMaster(setup: OutsideDaemonSetup, log: Log): Promise<OutsideDaemonSetup> {
   const { id, loaded } = setup;
   checkId(id);
   const { MasterLink } = await import('../link/master-link.ts');
@@ -104,7 +104,12 @@ async function main(): Promise<number> {
   const printer = new Printer(flags, config);
   const log = terminalLog(flags.logLevel ?? config.log_level, printer.status);
   for (const warning of loaded.warnings) log.warn(warning);
-  const alone: GuestSetup = { id: (await minionId(config)).id, loaded, log, program: 'salt-call' };
+  const alone: OutsideDaemonSetup = {
+    id: (await minionId(config)).id,
+    loaded,
+    log,
+    program: 'salt-call',
+  };
   const setup = config.file_client === 'local' ? alone : await joinMaster(alone, log);
 
   try {
@@ -112,7 +117,7 @@ async function main(): Promise<number> {
       jid: newJid(),
       progress: (text: string) => printer.status.show(text),
     };
-    const { value, retcode, out } = await runAsGuest(setup, hooks, (context) =>
+    const { value, retcode, out } = await runOutsideDaemon(setup, hooks, (context) =>
       runCall(context, call),
     );
     await printer.result(dict({ local: value }), out, retcode !== 0);

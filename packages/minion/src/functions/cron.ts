@@ -3,7 +3,6 @@ import { scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../define/define-function.ts';
 import { accountName as user } from '../host/accounts/parameters.ts';
-import { succeeded } from '../host/accounts/tools.ts';
 import { changesTable, readCrontab, readTable, writeCrontab } from '../host/cron/crontab.ts';
 import {
   cronCommand as cmd,
@@ -18,6 +17,7 @@ import {
   type Job,
 } from '../host/cron/job.ts';
 import type { CronTable, Edit } from '../host/cron/table.ts';
+import { succeeded } from './succeeded.ts';
 
 const identifier = jobIdentifier.default(null);
 

@@ -13,8 +13,8 @@ import {
 } from '../host/accounts/groups.ts';
 import { allGroups, findGroup } from '../host/accounts/lookup.ts';
 import { accountId, accountName as name, unlessBlank } from '../host/accounts/parameters.ts';
-import { succeeded } from '../host/accounts/tools.ts';
 import { commaList } from '../host/command-options.ts';
+import { succeeded } from './succeeded.ts';
 
 const off = flag.default(false);
 

@@ -1,6 +1,5 @@
 import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { defineFunction } from '../define/define-function.ts';
-import { succeeded } from '../host/accounts/tools.ts';
 import {
   generateLocale,
   installedLocales,
@@ -10,6 +9,7 @@ import {
   setSystemLocale,
   systemLocales,
 } from '../host/locale.ts';
+import { succeeded } from './succeeded.ts';
 
 export const list_avail = defineFunction({
   summary: 'The locales that the host has.',

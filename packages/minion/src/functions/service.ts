@@ -8,10 +8,10 @@ import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
-import { succeeded } from '../host/accounts/tools.ts';
 import { allServices, runningServices, servicesAtBoot } from '../host/services/listing.ts';
 import { daemonReload, isBooted } from '../host/services/systemctl.ts';
 import { startOptions, Unit, unitName as name, type Action } from '../host/services/unit.ts';
+import { succeeded } from './succeeded.ts';
 
 const runtime = flag.default(false);
 

@@ -15,7 +15,7 @@ import {
   shadowDatabase,
   type Ageing,
 } from '../host/accounts/shadow.ts';
-import { succeeded } from '../host/accounts/tools.ts';
+import { succeeded } from './succeeded.ts';
 
 export const info = defineFunction({
   summary: "A user's password hash and ageing. Every field is empty if there is no such user.",

@@ -12,7 +12,6 @@ import {
   groupReference,
   unlessBlank,
 } from '../host/accounts/parameters.ts';
-import { succeeded } from '../host/accounts/tools.ts';
 import {
   addUser,
   deleteUser,
@@ -25,6 +24,7 @@ import {
   type UserEdit,
 } from '../host/accounts/users.ts';
 import { commaList } from '../host/command-options.ts';
+import { succeeded } from './succeeded.ts';
 
 const off = flag.default(false);
 

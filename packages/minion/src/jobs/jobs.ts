@@ -117,7 +117,7 @@ export class Jobs {
         continue;
       }
       const job = journal.isQueued(ticket) && (own ? specOfRun(own, id) : journal.spec(ticket));
-      void this.#see(ticket, own, (running) =>
+      void this.#track(ticket, own, (running) =>
         job
           ? this.#run(ticket, job, running, () => journal.noteBegun(ticket))
           : this.#limiters.ordinary.count(() => this.#awaitOrphan(ticket)),
@@ -141,7 +141,7 @@ export class Jobs {
     const withinMs = startBy - steadyClock();
     if (journal.hasTaken(jid)) return this.#outbox.add(jid, asReturn(failure(RUN_BEFORE)));
     if (withinMs <= 0) return this.#tell('late', jid);
-    void this.#see(jid, undefined, (running) => {
+    void this.#track(jid, undefined, (running) => {
       let timer: NodeJS.Timeout | undefined;
       return this.#run(jid, job, running, (harmless) => {
         journal.take(jid, spec, withinMs, harmless);
@@ -158,7 +158,7 @@ export class Jobs {
     let ticket = ownTicket(newJid());
     // The clock may have been set back since an earlier daemon ran.
     while (journal.hasTaken(ticket)) ticket = ownTicket(newJid());
-    return this.#see(ticket, own, (running) =>
+    return this.#track(ticket, own, (running) =>
       this.#run(ticket, job, running, (harmless) => journal.take(ticket, encode(own), 0, harmless)),
     );
   }
@@ -177,7 +177,7 @@ export class Jobs {
     const lane = await laneOf(job, minion);
     take(lane === 'light');
     // Running a light job again after a power cut harms nothing, so it need not wait for the disk.
-    if (lane === 'light') return this.#runHere(ticket, job, signal);
+    if (lane === 'light') return this.#runInDaemon(ticket, job, signal);
     const limiter = this.#limiters[lane];
     running.queued = limiter.isFull;
     if (running.queued) {
@@ -188,14 +188,14 @@ export class Jobs {
     const returned = await limiter.run(signal, () => {
       if (running.queued) journal.noteBegun(ticket);
       running.queued = false;
-      return this.#runApart(ticket, job, running);
+      return this.#runInWorker(ticket, job, running);
     });
     journal.noteBegun(ticket);
     return returned ?? this.#interrupted(ticket, 'it was told to stop before it began');
   }
 
   /** Sees a job through, from `work` to the outbox. */
-  async #see(
+  async #track(
     ticket: string,
     own: OwnRun | undefined,
     work: (running: Running) => Promise<Return>,
@@ -232,7 +232,7 @@ export class Jobs {
     return keep(this.setup, ticket, interruption(why, this.setup.journal.states(ticket)));
   }
 
-  async #runHere(
+  async #runInDaemon(
     ticket: string,
     { calls, secrets = [] }: JobSpec,
     signal: AbortSignal,
@@ -244,7 +244,7 @@ export class Jobs {
     return keep(this.setup, ticket, asReturn(result), false);
   }
 
-  async #runApart(ticket: string, spec: JobSpec, running: Running): Promise<Return> {
+  async #runInWorker(ticket: string, spec: JobSpec, running: Running): Promise<Return> {
     const { id, minion, grains, journal } = this.setup;
     const { config, raw } = minion.loaded;
     const job = {

@@ -8,7 +8,7 @@ import { createGrains, type Grains } from '../grains/grains.ts';
 import { dropOverflow } from '../sync/overflow.ts';
 import { Minion, type JobHooks, type MinionSetup } from './minion.ts';
 
-export interface GuestSetup extends Pick<
+export interface OutsideDaemonSetup extends Pick<
   MinionSetup,
   'id' | 'loaded' | 'log' | 'program' | 'link'
 > {
@@ -33,8 +33,8 @@ function startingFrom(held: Dict | undefined, grains: Grains): Grains {
  * Runs one job outside the daemon, in a worker or in `brine-call`. A daemon that runs on this host
  * is told of new grains and pillar before the job ends, so that its next answers agree.
  */
-export async function runAsGuest<T>(
-  setup: GuestSetup,
+export async function runOutsideDaemon<T>(
+  setup: OutsideDaemonSetup,
   hooks: JobHooks,
   work: (context: Context) => Promise<T>,
 ): Promise<T> {

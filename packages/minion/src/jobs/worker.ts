@@ -19,7 +19,7 @@ import { Journal } from '../journal/journal.ts';
 import { jidOf } from '../journal/own-run.ts';
 import { asReturn, keep } from '../journal/returns.ts';
 import { MasterLink } from '../link/master-link.ts';
-import { runAsGuest } from './outside-daemon.ts';
+import { runOutsideDaemon } from './outside-daemon.ts';
 import { assignment, type Assignment, type Report } from './worker-messages.ts';
 
 const PROGRESS_MS = 200;
@@ -57,7 +57,7 @@ async function work(job: Assignment): Promise<void> {
     `job ${jidOf(ticket)}: ${calls.map(({ fun }) => fun).join()}`,
   ]);
   if (user === REACTOR_USER) environment[CAUSE_VARIABLE] = jidOf(ticket);
-  const result = await runAsGuest(
+  const result = await runOutsideDaemon(
     { id, loaded, log, program: 'salt-minion', link, grains },
     {
       jid: jidOf(ticket),

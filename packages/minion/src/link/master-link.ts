@@ -9,7 +9,7 @@ import { firstToAnswer, inOrderOfTrial } from '../enrolment/master-list.ts';
 import { Connection, Disconnected, type JobMessage } from './connection.ts';
 
 /** How long a request waits for a master that has gone away. */
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const MAX_TRIES = 5;
 const SHORT_OUTAGE_MS = 60_000;
 const SHORT_PAUSE_MS = 1000;
@@ -106,7 +106,7 @@ export class MasterLink {
       } catch (error) {
         const outageMs = performance.now() - began;
         const refused = error instanceof Refused;
-        if (role === 'call' && (refused || outageMs > PATIENCE_MS)) throw error;
+        if (role === 'call' && (refused || outageMs > TIMEOUT_MS)) throw error;
         this.#stopped.signal.throwIfAborted();
         if (messageOf(error) !== this.#lastFault) log.warn(messageOf(error));
         this.#lastFault = messageOf(error);
@@ -140,7 +140,7 @@ export class MasterLink {
     body: Ask<MinionService, Name>,
   ): Promise<Answer<MinionService, Name>> {
     for (let tries = 1; ; tries += 1) {
-      const connection = this.current ?? (await this.#withinPatience());
+      const connection = this.current ?? (await this.#connectedInTime());
       try {
         return await connection.ask(name, body);
       } catch (error) {
@@ -151,11 +151,11 @@ export class MasterLink {
     }
   }
 
-  #withinPatience(): Promise<Connection> {
+  #connectedInTime(): Promise<Connection> {
     return new Promise((resolve, reject) => {
       const timer = setTimeout(
         () => reject(new BrineError(this.#lastFault || 'no master answers')),
-        PATIENCE_MS,
+        TIMEOUT_MS,
       );
       this.connected()
         .then(resolve, reject)

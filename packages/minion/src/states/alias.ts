@@ -1,8 +1,8 @@
+import { failureOf } from '@brine/common/errors/error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { change, defineState, unchanged, type Applied } from '../define/define-state.ts';
-import { faultOf } from '../host/accounts/tools.ts';
 import { aliasName, aliasTarget, MailAliases, rebuildAliases } from '../host/mail-aliases.ts';
 
 async function write(
@@ -12,7 +12,7 @@ async function write(
   target?: string,
 ): Promise<Applied> {
   await file.set(name, target);
-  const fault = await faultOf(rebuildAliases(context));
+  const fault = await failureOf(rebuildAliases(context));
   const comment = fault && `${file.path} was changed, but newaliases failed: ${fault}`;
   return { result: !fault, changes: dict({ alias: name }), comment };
 }

@@ -1,6 +1,6 @@
+import { failureOf } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../define/define-state.ts';
-import { faultOf } from '../host/accounts/tools.ts';
 import {
   alter,
   choiceParameters,
@@ -23,7 +23,7 @@ export const install = defineState({
     const would = `Alternative will be set for ${name} to ${path} with priority ${priority}`;
     const did = `Alternative for ${name} set to path ${path} with priority ${priority}`;
     return change(new Dict(), { would, did }, async () => {
-      const fault = await faultOf(installChoice(args, context));
+      const fault = await failureOf(installChoice(args, context));
       if (fault)
         return { result: false, comment: `Alternative for ${name} not installed: ${fault}` };
       const comment =

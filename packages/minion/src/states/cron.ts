@@ -1,11 +1,10 @@
 import * as z from 'zod';
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged, type Plan } from '../define/define-state.ts';
 import { accountName } from '../host/accounts/parameters.ts';
-import { faultOf } from '../host/accounts/tools.ts';
 import { optionalName } from '../host/command-options.ts';
 import { changesTable, readCrontab, readTable, writeCrontab } from '../host/cron/crontab.ts';
 import {
@@ -51,7 +50,7 @@ async function planEdit(
   const comments = { would: `${subject} ${would}`, did: `${subject} ${did}` };
   if (!changesTable(outcome)) return { ...unchanged(comments.did), would: comments.would };
   return change(new Dict(), comments, async () => {
-    const fault = await faultOf(writeCrontab(args.user, table.bytes()));
+    const fault = await failureOf(writeCrontab(args.user, table.bytes()));
     if (!fault) return { changes: new Dict([[args.user, args.name]]) };
     throw new BrineError(`${subject} for user ${args.user} failed to commit with error \n${fault}`);
   });

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { failureOf } from '@brine/common/errors/error.ts';
 import { fields, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged } from '../define/define-state.ts';
-import { faultOf } from '../host/accounts/tools.ts';
 import { optionalName } from '../host/command-options.ts';
 import {
   answerText,
@@ -49,7 +49,7 @@ export const set = defineState({
       requireDebconfUtils();
       const changes = new Dict();
       for (const selection of pending) {
-        const fault = await faultOf(setSelection(context, selection));
+        const fault = await failureOf(setSelection(context, selection));
         if (fault) return { result: false, changes, comment: fault };
         changes.set(selection.question, shown(selection));
       }

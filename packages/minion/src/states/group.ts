@@ -1,4 +1,4 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag } from '@brine/common/values/schemas.ts';
@@ -22,7 +22,6 @@ import {
 } from '../host/accounts/groups.ts';
 import { findGroup, type Group } from '../host/accounts/lookup.ts';
 import { accountId, accountName, unlessBlank } from '../host/accounts/parameters.ts';
-import { faultOf } from '../host/accounts/tools.ts';
 import { commaList } from '../host/command-options.ts';
 
 const users = unlessBlank(commaList(accountName));
@@ -62,10 +61,10 @@ async function correct(wanted: Wanted): Promise<{ group: Group; faults: string; 
   };
   const { gid, members, addusers = [], delusers = [] } = differences(await current(), wanted);
   const faults = [];
-  if (gid !== undefined) faults.push(await faultOf(setGroupId(name, wanted)));
-  if (members) faults.push(await faultOf(setMembers(name, members)));
-  for (const user of addusers) faults.push(await faultOf(addMember(name, user)));
-  for (const user of delusers) faults.push(await faultOf(removeMember(name, user)));
+  if (gid !== undefined) faults.push(await failureOf(setGroupId(name, wanted)));
+  if (members) faults.push(await failureOf(setMembers(name, members)));
+  for (const user of addusers) faults.push(await failureOf(addMember(name, user)));
+  for (const user of delusers) faults.push(await failureOf(removeMember(name, user)));
   const group = await current();
   return {
     group,
@@ -88,7 +87,7 @@ function planNew(wanted: Wanted): Plan {
         `Group ${name} is not present but gid ${gid} is already taken by group ${holder.name}`,
       );
     }
-    const fault = await faultOf(addGroup(name, wanted));
+    const fault = await failureOf(addGroup(name, wanted));
     if (fault) throw new BrineError(`Failed to create new group ${name}: ${fault}`);
     const { group, faults, left } = await correct(wanted);
     if (left.size === 0) return { changes: describeGroup(group) };
@@ -133,7 +132,7 @@ export const absent = defineState({
     if (!(await findGroup(name))) return unchanged('Group not present');
     const comments = { would: `Group ${name} is set for removal`, did: `Removed group ${name}` };
     return change(new Dict(), comments, async () => {
-      const fault = await faultOf(deleteGroup(name));
+      const fault = await failureOf(deleteGroup(name));
       if (fault) throw new BrineError(`Failed to remove group ${name}: ${fault}`);
       return { changes: new Dict([[name, '']]) };
     });

@@ -1,8 +1,7 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied } from '../define/define-state.ts';
-import { faultOf } from '../host/accounts/tools.ts';
 import {
   availableModules,
   BootModules,
@@ -49,7 +48,7 @@ async function forEach(
     for (const name of changed) changes.set(name, WORDS[verb].change);
   };
   for (const name of names) {
-    const fault = await faultOf(act(name).then(record));
+    const fault = await failureOf(act(name).then(record));
     if (fault) faults.push(`Failed to ${verb} kernel module ${name}: ${fault}`);
     else done.push(name);
   }

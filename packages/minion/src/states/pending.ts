@@ -1,7 +1,6 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, type Applied, type Plan } from '../define/define-state.ts';
-import { faultOf } from '../host/accounts/tools.ts';
 
 /**
  * The plan, if the host can be read. An earlier state may yet provide the program or server that
@@ -32,7 +31,7 @@ export function attempt(
 ): Plan {
   return change(new Dict(), comments, async (): Promise<Applied> => {
     const work = act();
-    const fault = await faultOf(work);
+    const fault = await failureOf(work);
     if (fault !== undefined) return { result: false, comment: `${comments.failure}\n${fault}` };
     return { changes, comment: (await work) ?? undefined };
   });

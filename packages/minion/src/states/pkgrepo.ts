@@ -1,10 +1,9 @@
-import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { BadArguments, bindArguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type StateContext } from '../define/define-state.ts';
-import { faultOf } from '../host/accounts/tools.ts';
 import { openPackages } from '../host/packages/open.ts';
 import { refreshForRun } from '../host/packages/refresh.ts';
 import {
@@ -75,7 +74,7 @@ export const managed = defineState({
     return change(edit.changes ?? dict({ repo: name }), comments, async () => {
       await configuring(name, () => edit.save());
       const fault =
-        needsRefresh(system, args) && (await faultOf(refreshForRun(system, context, true)));
+        needsRefresh(system, args) && (await failureOf(refreshForRun(system, context, true)));
       return fault ? { result: false, comment: cannotConfigure(name, fault) } : {};
     });
   },

@@ -1,6 +1,6 @@
+import { failureOf } from '@brine/common/errors/error.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../define/define-state.ts';
-import { faultOf } from '../host/accounts/tools.ts';
 import { oneLine } from '../host/line-file.ts';
 import { absolutePath } from '../host/program.ts';
 import { inspectSetting, parameterName, type Setting } from '../host/sysctl.ts';
@@ -26,7 +26,7 @@ export const present = defineState({
     const did = `Updated sysctl value ${name} = ${value}`;
     const would = forecast(name, value, setting) + (lost ? `\n${lost}` : '');
     return change(new Dict(), { would, did }, async () => {
-      const fault = await faultOf(setting.persist());
+      const fault = await failureOf(setting.persist());
       if (fault) return { result: false, comment: `Failed to set ${name} to ${value}: ${fault}` };
       const written = declaration.get('value') ?? value;
       const changes = new Dict([[name, typeof written === 'string' ? value : written]]);

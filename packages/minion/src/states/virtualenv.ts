@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { failureOf } from '@brine/common/errors/error.ts';
 import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied } from '../define/define-state.ts';
 import { namedPath } from '../define/edited-paths.ts';
-import { faultOf } from '../host/accounts/tools.ts';
 import { optionalName } from '../host/command-options.ts';
 import {
   installParameters,
@@ -53,7 +53,7 @@ async function fill(
   comment: string,
 ): Promise<Applied> {
   const work = pip.installAndCompare(args.pip_pkgs ?? [], installOptions(args));
-  const fault = await faultOf(work);
+  const fault = await failureOf(work);
   if (fault !== undefined) return { result: false, changes, comment: fault };
   const { retcode, stdout, stderr, added, removed } = await work;
   if (added.length + removed.length > 0) {
@@ -83,7 +83,7 @@ export const managed = defineState({
       const would = `Packages are set to be installed in virtualenv ${name}`;
       const predict = async (): Promise<Applied> => {
         const satisfied = pip.isSatisfied(pip_pkgs, installOptions(args));
-        return !(await faultOf(satisfied)) && (await satisfied)
+        return !(await failureOf(satisfied)) && (await satisfied)
           ? { result: true, comment: created }
           : {};
       };

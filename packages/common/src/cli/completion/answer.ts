@@ -4,7 +4,7 @@ import { split } from 'shlex';
 import type { Candidate, Completer, Offer } from './offer.ts';
 
 /** The shell waits meanwhile, so a master or a database that hangs is given up. */
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 3000;
 /** No shell reads more than text into these, so a candidate needs no quoting. Others are left out. */
 const PLAIN_WORD = /^[\w.@=-]+$/;
 /** Stands at the cursor, so that the last word is there even when it is empty. */
@@ -77,7 +77,7 @@ export async function answer(
   line: string,
   completer: Completer,
 ): Promise<string> {
-  setTimeout(() => process.exit(1), PATIENCE_MS).unref();
+  setTimeout(() => process.exit(1), TIMEOUT_MS).unref();
   const { typed, offer } = await offerAt(program, line, completer);
   if (typeof offer === 'string') return `${offer}\n\n`;
   const lines = offer.flatMap((candidate) => {

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Queues } from '@brine/common/async/keyed-queue.ts';
+import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
 import type { TimeShare } from '@brine/common/async/time-share.ts';
 import type { MineQuestion } from '@brine/common/protocol/mine.ts';
 import { remembered } from '@brine/common/values/remember.ts';
@@ -15,7 +15,7 @@ const MAX_KEPT_BYTES = 128 * 2 ** 20;
 /** Reads the mine. Questions take turns, so that those who ask together share one read of the store. */
 export class Mine {
   #copies: Copies | undefined;
-  readonly #queues = new Queues();
+  readonly #queues = new KeyedQueue();
   readonly #idle = setTimeout(() => (this.#copies = undefined), IDLE_MS).unref();
 
   constructor(

@@ -1,5 +1,5 @@
 import { setTimeout as wait } from 'node:timers/promises';
-import { Queues } from '@brine/common/async/keyed-queue.ts';
+import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
 import { TimeShare } from '@brine/common/async/time-share.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
@@ -38,7 +38,7 @@ function charging<T>(share: TimeShare, work: () => T): T {
 
 /** What minions ask of the mine. Each changes its own entries alone. */
 export class MineRequests {
-  readonly #queues = new Queues();
+  readonly #queues = new KeyedQueue();
   /** Apart from the session's own share, so that a costly question holds up no beat or return. */
   readonly #shares = new Map<string, TimeShare>();
 

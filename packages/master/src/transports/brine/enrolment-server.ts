@@ -16,7 +16,7 @@ import { Malformed } from '@brine/common/protocol/scan.ts';
 import { isSignedBy, signWith } from '@brine/common/protocol/signing.ts';
 import { readMessage, writeMessage } from '@brine/common/protocol/stream.ts';
 import type { Identity } from '../../keys/identity.ts';
-import type { Keyring, Ruling } from '../../keys/keyring.ts';
+import type { Keyring, Decision } from '../../keys/keyring.ts';
 import { measurements } from '../../measurements.ts';
 
 const REQUEST_TIMEOUT_MS = 5000;
@@ -34,7 +34,7 @@ export interface EnrolmentSetup {
   readonly log: Log;
   identity(): Identity;
   /** How to reach the job port. */
-  readonly door: Pick<EnrolReply, 'curveKey' | 'port'>;
+  readonly jobEndpoint: Pick<EnrolReply, 'curveKey' | 'port'>;
   /** Told of a daemon that is about to log in. */
   onAdmitted(id: string): void;
 }
@@ -98,36 +98,40 @@ export class EnrolmentServer {
   }
 
   async #answer(request: EnrolRequest): Promise<EnrolReply> {
-    const { keyring, door } = this.setup;
+    const { keyring, jobEndpoint } = this.setup;
     const known = keyring.accepted(request.id)?.signing_key === request.signingKey;
     if (!known && !this.#strangers.take()) throw new Malformed('too many enrolments');
     if (!isSignedBy(request.signingKey, 'enrol', requestParts(request), request.signature)) {
       throw new Malformed('the signature is wrong');
     }
-    let ruling: Ruling = await keyring.enrol(request);
-    if (ruling.status === 'pending' && request.waitMs > 0 && this.#waiting.size < MAX_WAITING) {
-      await this.#ruledOn(request);
+    let decision: Decision = await keyring.enrol(request);
+    if (decision.status === 'pending' && request.waitMs > 0 && this.#waiting.size < MAX_WAITING) {
+      await this.#awaitDecision(request);
       // A key that was deleted meanwhile is not offered again until the minion next asks.
-      if (keyring.accepted(request.id)) ruling = await keyring.enrol(request);
+      if (keyring.accepted(request.id)) decision = await keyring.enrol(request);
     }
-    if (ruling.status === 'accepted' && request.role === 'daemon')
+    if (decision.status === 'accepted' && request.role === 'daemon')
       this.setup.onAdmitted(request.id);
 
     const { signing, predecessors } = this.setup.identity();
     return {
       version: PROTOCOL_VERSION,
-      ...ruling,
-      ...door,
+      ...decision,
+      ...jobEndpoint,
       signingKey: signing.public,
       predecessors: predecessors.map(({ key, signature }) => ({
         key,
         signature: Buffer.from(signature, 'base64url'),
       })),
-      signature: signWith(signing, 'enrolled', replyParts(request, { ...ruling, ...door })),
+      signature: signWith(
+        signing,
+        'enrolled',
+        replyParts(request, { ...decision, ...jobEndpoint }),
+      ),
     };
   }
 
-  #ruledOn({ id, waitMs }: EnrolRequest): Promise<void> {
+  #awaitDecision({ id, waitMs }: EnrolRequest): Promise<void> {
     this.#waiting.get(id)?.();
     return new Promise((resolve) => {
       const wake = (): void => {

@@ -20,7 +20,7 @@ const BATCH_SIZE_OPTIONS = [101, 102];
 /** The default, 8 KB, takes 26 KB for each connection. A long message passes these buffers by. */
 const BATCH_BYTES = 1024;
 
-class ThriftySocket extends RouterSocket {
+class SmallBufferSocket extends RouterSocket {
   constructor(options: ConstructorParameters<typeof RouterSocket>[0]) {
     super(options);
     for (const option of BATCH_SIZE_OPTIONS) this.setInt32Option(option, BATCH_BYTES);
@@ -49,7 +49,7 @@ export class Router {
   #pumping = false;
 
   constructor(private readonly setup: RouterSetup) {
-    this.#socket = new ThriftySocket({
+    this.#socket = new SmallBufferSocket({
       curveServer: true,
       curveSecretKey: z85(setup.curve.secret),
       zapDomain: 'brine',

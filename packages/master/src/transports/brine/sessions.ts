@@ -128,7 +128,7 @@ export class Sessions {
     return sent.finally(() => (allowance.heldBytes -= bytes.length));
   }
 
-  #countUnfinished({ allowance }: Peer, bytes: number): void {
+  #countPartialBytes({ allowance }: Peer, bytes: number): void {
     this.#unfinishedBytes += bytes;
     if (allowance) allowance.heldBytes += bytes;
   }
@@ -136,10 +136,10 @@ export class Sessions {
   #end(peer: Peer | undefined, why: string): void {
     if (!peer || peer.closed) return;
     peer.closed = true;
-    this.#countUnfinished(peer, -peer.assembler.held);
+    this.#countPartialBytes(peer, -peer.assembler.held);
     peer.assembler.clear();
     this.#router.discard(peer.key);
-    this.#leaveAnonymous(peer);
+    this.#markAnonymous(peer);
     const { session } = peer;
     if (!session) return;
     session.ended = true;
@@ -157,7 +157,7 @@ export class Sessions {
   }
 
   /** Keeps a peer without a session on the books, within a limit. The oldest gives way. */
-  #leaveAnonymous(peer: Peer): void {
+  #markAnonymous(peer: Peer): void {
     this.#anonymous.add(peer);
     if (this.#anonymous.size <= MAX_LOGINS_UNDER_WAY) return;
     const [oldest = peer] = this.#anonymous;
@@ -171,7 +171,7 @@ export class Sessions {
     this.#router.discard(peer.key);
   }
 
-  #meet(key: string): Peer {
+  #addPeer(key: string): Peer {
     const frames = new TokenBucket(FRAMES_PER_SECOND, FRAMES_BURST);
     const peer = {
       key,
@@ -183,12 +183,12 @@ export class Sessions {
       wireBytes: 0,
     };
     this.#peers.set(key, peer);
-    this.#leaveAnonymous(peer);
+    this.#markAnonymous(peer);
     return peer;
   }
 
   #onMessage(key: string, frames: Buffer[]): void {
-    const peer = this.#peers.get(key) ?? this.#meet(key);
+    const peer = this.#peers.get(key) ?? this.#addPeer(key);
     const [frame] = frames;
     peer.silentMs = 0;
     for (const one of frames) peer.wireBytes += wireBytes(one);
@@ -199,7 +199,7 @@ export class Sessions {
       if (!peer.session && frame.length > MAX_LOGIN_BYTES) throw new Malformed('no session');
       const held = peer.assembler.held;
       const message = peer.assembler.add(frame);
-      this.#countUnfinished(peer, peer.assembler.held - held);
+      this.#countPartialBytes(peer, peer.assembler.held - held);
       if (this.#unfinishedBytes > MAX_UNFINISHED_BYTES && !message) {
         throw new Malformed('the master is receiving too many large messages');
       }
@@ -208,7 +208,7 @@ export class Sessions {
       for (const wake of session?.watchers ?? []) wake();
       if (!message) return;
       if (session) allowance?.submit(message, () => this.#read(peer, session, message));
-      else this.#greet(peer, conform(upMessage, decode(message, FEW_NODES)));
+      else this.#handshake(peer, conform(upMessage, decode(message, FEW_NODES)));
     } catch (error) {
       this.#refuse(peer, error);
     }
@@ -224,7 +224,7 @@ export class Sessions {
   }
 
   /** Before its login, a peer may say two things, once each. */
-  #greet(peer: Peer, message: UpMessage): void {
+  #handshake(peer: Peer, message: UpMessage): void {
     if (message.type === 'hello' && peer.nonce === undefined) {
       peer.nonce = randomBytes(16);
       void this.#send(peer, { type: 'challenge', nonce: peer.nonce });
@@ -323,9 +323,9 @@ export class Sessions {
         if (peer.silentMs > LOGIN_SILENCE_MS) this.#forget(peer);
         continue;
       }
-      const patience =
+      const timeoutMs =
         session.role === 'call' ? CALL_SILENCE_MS : session.beatMs * (MISSED_BEATS + 1);
-      if (peer.silentMs > patience) this.#close(peer, 'it fell silent');
+      if (peer.silentMs > timeoutMs) this.#close(peer, 'it fell silent');
       else if (peer.unspokenMs >= session.beatMs) {
         // It never shortens, or the silence of the longer interval would count against the minion.
         session.beatMs = Math.max(session.beatMs, beatMs);

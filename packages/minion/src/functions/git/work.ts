@@ -1,7 +1,7 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { flagsFor } from '../../host/accounts/tools.ts';
 import { commaList } from '../../host/command-options.ts';
+import { flagsFor } from '../../host/flags.ts';
 import { gitWord, type Git } from '../../host/git/git.ts';
 import { inRepository, off, opts } from './in-repository.ts';
 

@@ -10,7 +10,7 @@ import type { Context } from '../../define/context.ts';
 import { defineFunction } from '../../define/define-function.ts';
 import { mineFunctions } from './configured.ts';
 import { definitionOf, writtenDefinition, type Definition } from './definition.ts';
-import { keeperOf } from './mine-store.ts';
+import { mineStoreOf } from './mine-store.ts';
 
 async function collect(context: Context, definition: Definition): Promise<MineEntry> {
   const { name, aliased, args, kwargs, allow } = definition;
@@ -23,7 +23,7 @@ export const get = defineFunction({
   args: { ...questionArguments, exclude_minion: flag.default(false) },
   effect: 'reads-host',
   async run(args, context) {
-    const found = await (await keeperOf(context)).get(questionOf(args));
+    const found = await (await mineStoreOf(context)).get(questionOf(args));
     if (!args.exclude_minion) return found;
     if (!args.fun.grouped) found.delete(context.id);
     for (const [name, group] of args.fun.grouped ? found : []) {
@@ -44,7 +44,7 @@ export const update = defineFunction({
   },
   effect: 'changes-host',
   async run({ clear, mine_functions }, context) {
-    const keeper = await keeperOf(context);
+    const store = await mineStoreOf(context);
     const wanted = mine_functions?.size ? mine_functions : await configured(context);
     if (wanted.size === 0 && !clear) return null;
     const entries: MineEntry[] = [];
@@ -58,7 +58,7 @@ export const update = defineFunction({
       };
       entries.push(await collect(context, definition).catch(failed));
     }
-    await keeper.store(entries, clear);
+    await store.store(entries, clear);
     if (faults.length === 0) return true;
     throw new BrineError(
       ['These mine functions failed, and keep their last values:', ...faults].join('\n'),
@@ -85,9 +85,9 @@ export const send = defineFunction({
   args: { name: scalarText, args: restArguments, kwargs: otherKeywords },
   effect: 'changes-host',
   async run({ name, args, kwargs }, context) {
-    const keeper = await keeperOf(context);
+    const store = await mineStoreOf(context);
     const definition = await toSend(context, definitionOf(name, args, kwargs));
-    await keeper.store([await collect(context, definition)], false);
+    await store.store([await collect(context, definition)], false);
     return true;
   },
 });
@@ -96,7 +96,7 @@ const remove = defineFunction({
   summary: "Remove one of this minion's entries from the mine.",
   args: { fun: scalarText.pipe(mineName) },
   effect: 'changes-host',
-  run: async ({ fun }, context) => (await keeperOf(context)).delete(fun).then(() => true),
+  run: async ({ fun }, context) => (await mineStoreOf(context)).delete(fun).then(() => true),
 });
 export { remove as delete };
 
@@ -104,7 +104,7 @@ export const flush = defineFunction({
   summary: "Remove all of this minion's entries from the mine.",
   args: {},
   effect: 'changes-host',
-  run: async (_, context) => (await keeperOf(context)).store([], true).then(() => true),
+  run: async (_, context) => (await mineStoreOf(context)).store([], true).then(() => true),
 });
 
 export const valid = defineFunction({

@@ -7,10 +7,10 @@ import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { minionMatches } from '../../engine/compile/top.ts';
-import type { Keeper } from './mine-store.ts';
+import type { MineStore } from './mine-store.ts';
 
 /** A masterless minion's mine: a file of its own entries, which no other minion can ask for. */
-export function localMine(context: Context): Keeper {
+export function localMine(context: Context): MineStore {
   const path = join(context.config.cachedir, 'mine');
 
   function read(): Dict {

@@ -6,14 +6,17 @@ import { Dict } from '@brine/common/values/value.ts';
 import type { CallRunner, Context } from '../../define/context.ts';
 
 /** Whoever keeps the mine. */
-export interface Keeper {
+export interface MineStore {
   get(question: MineQuestion): Promise<Dict>;
   /** Stores entries beside the others, or with `clear` in their place. One that failed keeps its value. */
   store(entries: MineEntry[], clear: boolean): Promise<unknown>;
   delete(name: string): Promise<unknown>;
 }
 
-function throughMaster(master: NonNullable<Context['master']>, { pillar, log }: Context): Keeper {
+function throughMaster(
+  master: NonNullable<Context['master']>,
+  { pillar, log }: Context,
+): MineStore {
   // Targets read the grains and pillar that the master stores as it compiles.
   const known = (): Promise<Dict> => pillar.current();
   return {
@@ -32,7 +35,7 @@ function throughMaster(master: NonNullable<Context['master']>, { pillar, log }: 
   };
 }
 
-function onMaster(runner: CallRunner): Keeper {
+function onMaster(runner: CallRunner): MineStore {
   const refuse = (): Promise<never> =>
     Promise.reject(new BrineError('only a minion can change its mine, and this is the master'));
   return {
@@ -45,7 +48,7 @@ function onMaster(runner: CallRunner): Keeper {
   };
 }
 
-export async function keeperOf(context: Context): Promise<Keeper> {
+export async function mineStoreOf(context: Context): Promise<MineStore> {
   if (context.runner) return onMaster(context.runner);
   if (context.master) return throughMaster(context.master, context);
   // An empty answer here would quietly drop every other host from a generated config.

@@ -1,6 +1,7 @@
 import { dict, type Dict } from '@brine/common/values/value.ts';
+import { flagsFor } from '../flags.ts';
+import { runAccountProgram } from './account-program.ts';
 import type { Group } from './lookup.ts';
-import { flagsFor, runTool } from './tools.ts';
 
 export interface GroupSettings {
   readonly gid?: number;
@@ -17,18 +18,22 @@ const idFlags = ({ gid, non_unique }: GroupSettings): string[] =>
   flagsFor({ '-g': gid, '-o': non_unique && gid !== undefined });
 
 export const addGroup = (name: string, settings: GroupSettings): Promise<void> =>
-  runTool('groupadd', [...idFlags(settings), ...flagsFor({ '-r': settings.system })], name);
+  runAccountProgram(
+    'groupadd',
+    [...idFlags(settings), ...flagsFor({ '-r': settings.system })],
+    name,
+  );
 
 export const setGroupId = (name: string, settings: GroupSettings): Promise<void> =>
-  runTool('groupmod', idFlags(settings), name);
+  runAccountProgram('groupmod', idFlags(settings), name);
 
-export const deleteGroup = (name: string): Promise<void> => runTool('groupdel', [], name);
+export const deleteGroup = (name: string): Promise<void> => runAccountProgram('groupdel', [], name);
 
 export const addMember = (name: string, user: string): Promise<void> =>
-  runTool('gpasswd', ['-a', user], name);
+  runAccountProgram('gpasswd', ['-a', user], name);
 
 export const removeMember = (name: string, user: string): Promise<void> =>
-  runTool('gpasswd', ['-d', user], name);
+  runAccountProgram('gpasswd', ['-d', user], name);
 
 export const setMembers = (name: string, users: readonly string[]): Promise<void> =>
-  runTool('gpasswd', ['-M', users.join(',')], name);
+  runAccountProgram('gpasswd', ['-M', users.join(',')], name);

@@ -2,8 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { runChecked } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
+import { flagsFor } from '../flags.ts';
+import { runAccountProgram } from './account-program.ts';
 import { AccountDatabase } from './database.ts';
-import { flagsFor, runTool } from './tools.ts';
 
 /** Each ageing argument of `user.present`, with its field in `shadow.info` and its `chage` flag. */
 export const AGEING = [
@@ -41,19 +42,19 @@ export async function findShadow(name: string): Promise<Shadow | undefined> {
 
 export async function setAgeing(name: string, ageing: Ageing): Promise<void> {
   const flags = AGEING.flatMap(({ argument, flag }) => flagsFor({ [flag]: ageing[argument] }));
-  if (flags.length > 0) await runTool('chage', flags, name);
+  if (flags.length > 0) await runAccountProgram('chage', flags, name);
 }
 
 /** The hash goes by standard input, since anyone can read a program's arguments. */
 export async function setHash(name: string, hash: string): Promise<void> {
-  if (hash === '') return runTool('passwd', ['-d'], name);
+  if (hash === '') return runAccountProgram('passwd', ['-d'], name);
   if (/[:\n]/.test(hash))
     throw new BrineError('A password hash cannot hold a colon or a line break');
   await runChecked([requireProgram('chpasswd'), '-e'], { stdin: `${name}:${hash}\n` });
 }
 
 export function setLocked(name: string, locked: boolean): Promise<void> {
-  return runTool('passwd', [locked ? '-l' : '-u'], name);
+  return runAccountProgram('passwd', [locked ? '-l' : '-u'], name);
 }
 
 /** The system's crypt(3), which Node lacks. Undefined for a setting that it does not know. */

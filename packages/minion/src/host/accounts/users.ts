@@ -1,8 +1,10 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { commaList } from '../command-options.ts';
+import { flagsFor } from '../flags.ts';
+import { runAccountProgram } from './account-program.ts';
 import { findGroup, findUser, groupsOf, type User } from './lookup.ts';
 import {
   accountField,
@@ -12,7 +14,6 @@ import {
   triState,
   unlessBlank,
 } from './parameters.ts';
-import { faultOf, flagsFor, runTool } from './tools.ts';
 
 export const GECOS_FIELDS = ['fullname', 'roomnumber', 'workphone', 'homephone', 'other'] as const;
 export type Gecos = Partial<Record<(typeof GECOS_FIELDS)[number], string>>;
@@ -87,7 +88,7 @@ export async function setGroups(
 ): Promise<void> {
   const current = await groupNamesOf(user);
   if (current.join() === [...new Set(groups)].sort().join()) return;
-  await runTool('usermod', flagsFor({ '-a': append, '-G': groups.join(',') }), user.name);
+  await runAccountProgram('usermod', flagsFor({ '-a': append, '-G': groups.join(',') }), user.name);
 }
 
 export async function addUser(user: NewUser): Promise<void> {
@@ -108,7 +109,7 @@ export async function addUser(user: NewUser): Promise<void> {
     '-r': user.system,
     '-c': joinGecos(user) || undefined,
   });
-  await runTool('useradd', flags, name);
+  await runAccountProgram('useradd', flags, name);
   if (groups.length > 0) await setGroups(await requireUser(name), groups);
 }
 
@@ -124,11 +125,13 @@ export async function editUser(user: User, edit: UserEdit, unique = true): Promi
     '-s': edit.shell,
     '-c': editsGecos && joinGecos(edit, user.gecos),
   });
-  if (flags.length > 0) await runTool('usermod', flags, user.name);
+  if (flags.length > 0) await runAccountProgram('usermod', flags, user.name);
 }
 
 export async function deleteUser(name: string, purge: boolean, force: boolean): Promise<void> {
-  const fault = await faultOf(runTool('userdel', flagsFor({ '-r': purge, '-f': force }), name));
+  const fault = await failureOf(
+    runAccountProgram('userdel', flagsFor({ '-r': purge, '-f': force }), name),
+  );
   // Some releases exit with 12 only because the user never had mail.
   const onlyMail = /status 12: [^\n]*\/mail\/[^\n]*$/;
   if (fault !== undefined && !onlyMail.test(fault)) throw new BrineError(fault);

@@ -1,5 +1,5 @@
+import { failureOf } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { faultOf } from '../accounts/tools.ts';
 import type { PackageSystem } from './system.ts';
 
 /** How one package came out of being held or released. */
@@ -55,7 +55,7 @@ export async function setHolds(
 ): Promise<HoldReport[]> {
   const { free, released } = WORDS[system.kind];
   const pending = await pendingHolds(system, names, held);
-  const fault = pending.length > 0 ? await faultOf(system.setHeld(pending, held)) : undefined;
+  const fault = pending.length > 0 ? await failureOf(system.setHeld(pending, held)) : undefined;
   const failed = pending.length > 0 ? await pendingHolds(system, pending, held) : [];
   return names.map((name) => {
     const idle = { name, changes: new Dict(), result: true };

@@ -33,7 +33,7 @@ const UNATTENDED = {
 };
 
 /** A package tool failed. The message is what it said. */
-export class ToolFailure extends BrineError {}
+export class ProgramFailure extends BrineError {}
 
 export interface Output {
   readonly code: number;
@@ -44,7 +44,7 @@ export interface Output {
 function checked(program: string, output: Output, allowed: readonly number[] = []): Output {
   if (output.code === 0 || allowed.includes(output.code)) return output;
   const said = output.stderr.trim() || output.stdout.trim();
-  throw new ToolFailure(said || `${program} failed with status ${output.code}`);
+  throw new ProgramFailure(said || `${program} failed with status ${output.code}`);
 }
 
 /**
@@ -66,7 +66,7 @@ function runApart({ argv, env }: Launch): Promise<Output> {
 }
 
 /** Runs a package system's programs, which can ask no questions and answer in English. */
-export class Tools {
+export class PackagePrograms {
   constructor(
     private readonly context: Context,
     private readonly options: PackageOptions,

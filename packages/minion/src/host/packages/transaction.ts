@@ -1,9 +1,8 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { nestedLines } from '@brine/common/output/nested.ts';
 import { plain } from '@brine/common/output/palette.ts';
 import { globMatcher, isGlob } from '@brine/common/text/glob.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { faultOf } from '../accounts/tools.ts';
 import type { Target } from './targets.ts';
 import type { Inventory, PackageSystem, Choice, Versions } from './system.ts';
 import { VersionRule } from './version.ts';
@@ -38,7 +37,7 @@ export async function transact(
   changesBetween = installedChanges,
 ): Promise<Transaction> {
   const before = await system.inventory();
-  const fault = await faultOf(work());
+  const fault = await failureOf(work());
   const changes = changesBetween(before, await system.inventory());
   if (fault === undefined) return { changes };
   const errors = nested(dict({ errors: [fault] }));

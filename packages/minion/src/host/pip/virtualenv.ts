@@ -3,9 +3,9 @@ import { requireProgram } from '@brine/common/process/which.ts';
 import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../../define/context.ts';
-import { flagsFor } from '../accounts/tools.ts';
 import { optionalName } from '../command-options.ts';
 import { runCommand, type CommandResult } from '../command.ts';
+import { flagsFor } from '../flags.ts';
 import { readSetting } from '../setting.ts';
 import { texts } from './parameters.ts';
 

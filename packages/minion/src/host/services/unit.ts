@@ -3,8 +3,8 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../../define/context.ts';
-import { flagsFor } from '../accounts/tools.ts';
 import { entryAt, linkTarget } from '../files/status.ts';
+import { flagsFor } from '../flags.ts';
 import { askSystemctl, daemonReload, isBooted, systemctl } from './systemctl.ts';
 import { companionsOf, hasRuntimeLink, unitBehind, unitFile } from './unit-files.ts';
 

@@ -3,7 +3,7 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { defineState, unchanged, type Plan } from '../../define/define-state.ts';
 import { noPaths } from '../../define/edited-paths.ts';
-import { flagsFor } from '../../host/accounts/tools.ts';
+import { flagsFor } from '../../host/flags.ts';
 import { servesFor } from '../../host/git/address.ts';
 import { gitWord } from '../../host/git/git.ts';
 import {

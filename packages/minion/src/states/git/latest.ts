@@ -2,7 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { defineState, failed, unchanged, type Plan } from '../../define/define-state.ts';
 import { noPaths } from '../../define/edited-paths.ts';
-import { flagsFor } from '../../host/accounts/tools.ts';
+import { flagsFor } from '../../host/flags.ts';
 import { servesFor } from '../../host/git/address.ts';
 import {
   commitOf,

@@ -1,9 +1,8 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { which } from '@brine/common/process/which.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, type Applied, type Plan } from '../../define/define-state.ts';
 import { findUser } from '../../host/accounts/lookup.ts';
-import { faultOf } from '../../host/accounts/tools.ts';
 
 export const sentences = (parts: readonly string[]): string =>
   parts.join('. ') + (parts.length > 1 ? '.' : '');
@@ -17,7 +16,7 @@ export class Steps {
 
   static async take(work: (steps: Steps) => Promise<void>): Promise<Applied> {
     const steps = new Steps();
-    const fault = await faultOf(work(steps));
+    const fault = await failureOf(work(steps));
     const { changes, done, summary } = steps;
     if (fault === undefined) return { changes, comment: summary ?? sentences(done) };
     const made = done.length > 0 ? `\n\nChanges already made: ${sentences(done)}` : '';

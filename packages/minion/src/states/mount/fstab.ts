@@ -1,11 +1,10 @@
 import * as z from 'zod';
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { change, defineState, unchanged } from '../../define/define-state.ts';
-import { faultOf } from '../../host/accounts/tools.ts';
 import { mountAt } from '../../host/mounts/active.ts';
 import { renameDevice } from '../../host/mounts/devices.ts';
 import { Fstab } from '../../host/mounts/fstab.ts';
@@ -63,7 +62,7 @@ export const fstab_present = defineState({
     const comments = { would: would + also('Will mount'), did: did + also('Mounted') };
     return change(new Dict(), comments, async () => {
       await file.save();
-      const fault = mounts ? await faultOf(attach(context, entry)) : undefined;
+      const fault = mounts ? await failureOf(attach(context, entry)) : undefined;
       const comment = fault && `${did}\nError while mounting: ${fault}`;
       return { result: !fault, changes: dict({ persist: status }), comment };
     });

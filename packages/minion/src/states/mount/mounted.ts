@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { fields, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type StateContext } from '../../define/define-state.ts';
-import { faultOf } from '../../host/accounts/tools.ts';
 import { optionalName } from '../../host/command-options.ts';
 import { mountAt, mountHolding, optionsOf, type Mount } from '../../host/mounts/active.ts';
 import { findDevice, isMountOf } from '../../host/mounts/devices.ts';
@@ -97,7 +96,7 @@ function remount(args: Args, mount: Mount, context: StateContext): Promise<void>
 
 async function replace(args: Args, mount: Mount, context: StateContext): Promise<void> {
   await detach(context, mount, { user: args.user });
-  const fault = await faultOf(attach(context, args));
+  const fault = await failureOf(attach(context, args));
   if (fault)
     throw new BrineError(`${mount.source} was unmounted from ${args.name}, and then: ${fault}`);
 }

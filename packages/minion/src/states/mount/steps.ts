@@ -1,6 +1,6 @@
+import { failureOf } from '@brine/common/errors/error.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { change, unchanged, type Plan } from '../../define/define-state.ts';
-import { faultOf } from '../../host/accounts/tools.ts';
 import type { EntryStatus, Fstab } from '../../host/mounts/fstab.ts';
 
 /** One half of a mount state: what is mounted now, or what fstab says. */
@@ -25,7 +25,7 @@ export function inSteps(...given: (Step | false)[]): Plan {
       const record = async (): Promise<void> => {
         for (const [key, value] of (await act?.()) ?? []) changes.set(key, value);
       };
-      const fault = await faultOf(record());
+      const fault = await failureOf(record());
       if (fault) return { result: false, changes, comment: fault };
     }
     return { changes };

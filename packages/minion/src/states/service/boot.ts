@@ -1,4 +1,4 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { isGlob } from '@brine/common/text/glob.ts';
 import { flag } from '@brine/common/values/schemas.ts';
@@ -10,7 +10,6 @@ import {
   type Plan,
   type StateDefinition,
 } from '../../define/define-state.ts';
-import { faultOf } from '../../host/accounts/tools.ts';
 import { requireSystemctl } from '../../host/services/systemctl.ts';
 import { startOptions, Unit, unitName, type StartOptions } from '../../host/services/unit.ts';
 
@@ -49,7 +48,7 @@ export async function planBoot(
     did: `Service ${name} has been ${verb}d, and is ${condition}`,
   };
   return change(new Dict(), comments, async () => {
-    const fault = await faultOf(unit.act(verb, options));
+    const fault = await failureOf(unit.act(verb, options));
     const after = await unit.bootState();
     if (!fault && [`${verb}d`, 'fixed'].includes(after))
       return { changes: new Dict([[name, true]]) };

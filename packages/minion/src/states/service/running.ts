@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
+import { failureOf } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, numeric } from '@brine/common/values/schemas.ts';
@@ -15,7 +16,6 @@ import {
 } from '../../define/define-state.ts';
 import { noPaths } from '../../define/edited-paths.ts';
 import { triState } from '../../host/accounts/parameters.ts';
-import { faultOf } from '../../host/accounts/tools.ts';
 import { isBooted, requireSystemctl } from '../../host/services/systemctl.ts';
 import { startOptions, Unit, type Action } from '../../host/services/unit.ts';
 import { planAbsent, planBoot, planMask, serviceName } from './boot.ts';
@@ -79,7 +79,8 @@ async function bringAbout(
   let comment = wanted === 'running' ? `Started service ${name}` : `Service ${name} was killed`;
   if (enable !== undefined) {
     const boot = await planBoot(unit, enable, {}, running ? 'running' : 'dead');
-    const fault = boot.kind === 'change' ? await faultOf(Promise.resolve(boot.apply())) : undefined;
+    const fault =
+      boot.kind === 'change' ? await failureOf(Promise.resolve(boot.apply())) : undefined;
     if (fault) return { result: false, changes, comment: fault };
     if (boot.kind === 'change') changes.set(name, true);
     comment = boot.kind === 'change' ? boot.did : boot.comment;

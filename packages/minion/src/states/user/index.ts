@@ -1,11 +1,10 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged } from '../../define/define-state.ts';
 import { findGroup, findUser } from '../../host/accounts/lookup.ts';
 import { accountName } from '../../host/accounts/parameters.ts';
-import { faultOf } from '../../host/accounts/tools.ts';
 import { deleteUser, groupNamesOf } from '../../host/accounts/users.ts';
 
 export { present } from './present.ts';
@@ -24,7 +23,7 @@ export const absent = defineState({
     const comments = { would: `User ${name} set for removal`, did: `Removed user ${name}` };
     return change(new Dict(), comments, async () => {
       const groups = await groupNamesOf(user);
-      const fault = await faultOf(deleteUser(name, purge, force));
+      const fault = await failureOf(deleteUser(name, purge, force));
       if (fault) throw new BrineError(`Failed to remove user ${name}: ${fault}`);
       const changes = new Dict();
       for (const group of groups)

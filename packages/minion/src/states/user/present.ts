@@ -1,4 +1,4 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -18,7 +18,6 @@ import {
   setHash,
   setLocked,
 } from '../../host/accounts/shadow.ts';
-import { faultOf } from '../../host/accounts/tools.ts';
 import {
   addUser,
   describeUser,
@@ -71,7 +70,7 @@ async function correctShadow(name: string, found: Differences, { date }: Wanted)
 
 async function create(wanted: Wanted): Promise<Applied> {
   const { name } = wanted;
-  const fault = await faultOf(addUser(wanted));
+  const fault = await failureOf(addUser(wanted));
   const user = await findUser(name);
   if (!user) throw new BrineError(`Failed to create new user ${name}: ${fault}`);
   const changes = await describeUser(user);
@@ -83,7 +82,7 @@ async function create(wanted: Wanted): Promise<Applied> {
     if (count || (count === 0 && argument === 'date')) changes.set(argument, count);
   }
   const found = managesShadow(wanted) ? shadowDifferences(wanted, await findShadow(name)) : {};
-  const problem = fault ?? (await faultOf(correctShadow(name, found, wanted)));
+  const problem = fault ?? (await failureOf(correctShadow(name, found, wanted)));
   return problem
     ? { result: false, changes, comment: `User ${name} created but ${problem}` }
     : { changes };
@@ -107,7 +106,7 @@ async function snapshot(wanted: Wanted): Promise<Dict[]> {
 
 async function update(user: User, wanted: Wanted, found: Differences): Promise<Applied> {
   const before = await snapshot(wanted);
-  const fault = await faultOf(correct(user, wanted, found));
+  const fault = await failureOf(correct(user, wanted, found));
   const changes = new Dict();
   for (const [index, after] of (await snapshot(wanted)).entries()) {
     for (const [key, value] of after) {

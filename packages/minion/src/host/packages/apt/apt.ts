@@ -1,9 +1,9 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { flagsFor } from '../../accounts/tools.ts';
 import { statusOf } from '../../files/status.ts';
+import { flagsFor } from '../../flags.ts';
 import type { PackageOptions } from '../options.ts';
-import { Tools } from '../programs.ts';
+import { PackagePrograms } from '../programs.ts';
 import { pathsIn, stampOf } from '../stamp.ts';
 import type { Offer, Choice, SystemFactory } from '../system.ts';
 import { describeDebs, normalizeDeb, readDatabase } from './database.ts';
@@ -52,17 +52,17 @@ export const openApt: SystemFactory = (context, options, arch) => {
   if (options.security || options.exclude?.length) {
     throw new BrineError("'security' and 'exclude' are dnf's, and apt would upgrade every package");
   }
-  const tools = new Tools(context, options);
+  const programs = new PackagePrograms(context, options);
   const normalize = (name: string): string => normalizeDeb(name, arch);
   const selection = [...LITERAL_NAMES, ...flagsFor({ '--target-release': options.fromrepo })];
   const upgrade = options.dist_upgrade ? 'dist-upgrade' : 'upgrade';
 
   async function aptGet(...words: string[]): Promise<void> {
-    await tools.act(['apt-get', '-q', '-y', ...selection, ...actionFlags(options), ...words]);
+    await programs.act(['apt-get', '-q', '-y', ...selection, ...actionFlags(options), ...words]);
   }
 
   async function simulate(command: string, step: RegExp): Promise<Map<string, string>> {
-    const { stdout } = await tools.ask(['apt-get', '--simulate', ...selection, command]);
+    const { stdout } = await programs.ask(['apt-get', '--simulate', ...selection, command]);
     return new Map(
       Array.from(stdout.matchAll(step), ([, name = '', version = '']) => [
         normalize(name),
@@ -76,22 +76,22 @@ export const openApt: SystemFactory = (context, options, arch) => {
     compare: compareDebVersions,
     normalize,
 
-    inventory: () => readDatabase(tools, arch),
-    provides: async (name) => (await readDatabase(tools, arch)).provided.has(name),
-    holds: async () => (await readDatabase(tools, arch)).held,
-    describe: (names) => describeDebs(tools, arch, names),
+    inventory: () => readDatabase(programs, arch),
+    provides: async (name) => (await readDatabase(programs, arch)).provided.has(name),
+    holds: async () => (await readDatabase(programs, arch)).held,
+    describe: (names) => describeDebs(programs, arch, names),
     async inspect(file) {
       const format = '--showformat=${Package}:${Architecture} ${Version}';
-      const { stdout } = await tools.ask(['dpkg-deb', '--show', format, '--', file]);
+      const { stdout } = await programs.ask(['dpkg-deb', '--show', format, '--', file]);
       const [name = '', version = ''] = stdout.split(' ');
       return { name: normalize(name), version };
     },
     async files(name) {
-      const { stdout } = await tools.ask(['dpkg-query', '--listfiles', '--', name]);
+      const { stdout } = await programs.ask(['dpkg-query', '--listfiles', '--', name]);
       return stdout.match(/^\/.*/gm) ?? [];
     },
     async owner(path) {
-      const { stdout } = await tools.ask(['dpkg-query', '--search', '--', path], [1]);
+      const { stdout } = await programs.ask(['dpkg-query', '--search', '--', path], [1]);
       return /^(?!diversion |local diversion )[^:\n]+/m.exec(stdout)?.[0];
     },
 
@@ -101,10 +101,10 @@ export const openApt: SystemFactory = (context, options, arch) => {
       const age = Date.now() - (statusOf('/var/lib/apt/lists')?.mtimeMs ?? 0);
       if (options.cache_valid_time && age < options.cache_valid_time * 1000) return new Dict();
       const flags = strict ? ['-o', 'APT::Update::Error-Mode=any'] : [];
-      return parseUpdate((await tools.act(['apt-get', '-q', ...flags, 'update'])).stdout);
+      return parseUpdate((await programs.act(['apt-get', '-q', ...flags, 'update'])).stdout);
     },
     async offers(names) {
-      const { stdout } = await tools.ask([
+      const { stdout } = await programs.ask([
         'apt-cache',
         '-q',
         ...selection,
@@ -129,7 +129,7 @@ export const openApt: SystemFactory = (context, options, arch) => {
     unneeded: async () => [...(await simulate('autoremove', /^Remv (\S+)/gm)).keys()],
     autoremove: (purge) => aptGet(...flagsFor({ '--purge': purge }), 'autoremove'),
     async setHeld(names, held) {
-      await tools.act(['apt-mark', held ? 'hold' : 'unhold', '--', ...names]);
+      await programs.act(['apt-mark', held ? 'hold' : 'unhold', '--', ...names]);
     },
   };
 };

@@ -1,6 +1,6 @@
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { statusOf } from '../../files/status.ts';
-import type { Tools } from '../programs.ts';
+import type { PackagePrograms } from '../programs.ts';
 import { pathsIn, Stamped } from '../stamp.ts';
 import type { Inventory } from '../system.ts';
 import { versionsByName } from '../version.ts';
@@ -28,12 +28,12 @@ export function normalizeDeb(name: string, arch: string): string {
 
 /** Rows of dpkg-query's fields. */
 async function query(
-  tools: Tools,
+  programs: PackagePrograms,
   fields: readonly string[],
   names: readonly string[],
 ): Promise<string[][]> {
   const format = `${fields.map((field) => `\${${field}}`).join('\x1f')}\x1e`;
-  const { stdout } = await tools.ask(
+  const { stdout } = await programs.ask(
     ['dpkg-query', '--show', `--showformat=${format}`, '--', ...names],
     [1],
   );
@@ -43,7 +43,7 @@ async function query(
     .map((row) => row.split('\x1f'));
 }
 
-async function load(tools: Tools, arch: string): Promise<Database> {
+async function load(programs: PackagePrograms, arch: string): Promise<Database> {
   const fields = [
     'Package',
     'Architecture',
@@ -52,7 +52,7 @@ async function load(tools: Tools, arch: string): Promise<Database> {
     'db:Status-Status',
     'Provides',
   ];
-  const rows = (await query(tools, fields, ['*'])).map(
+  const rows = (await query(programs, fields, ['*'])).map(
     ([bare = '', own, version = '', want, state = '', provides = '']) => {
       return { name: normalizeDeb(`${bare}:${own || arch}`, arch), version, want, state, provides };
     },
@@ -73,8 +73,10 @@ async function load(tools: Tools, arch: string): Promise<Database> {
 
 const database = new Stamped<Database>();
 
-export function readDatabase(tools: Tools, arch: string): Promise<Database> {
-  return database.get([`${DPKG}/status`, ...pathsIn(`${DPKG}/updates`)], () => load(tools, arch));
+export function readDatabase(programs: PackagePrograms, arch: string): Promise<Database> {
+  return database.get([`${DPKG}/status`, ...pathsIn(`${DPKG}/updates`)], () =>
+    load(programs, arch),
+  );
 }
 
 /** dpkg's fields, under the names that Salt gives them. */
@@ -92,11 +94,11 @@ const DESCRIPTION = {
 };
 
 export async function describeDebs(
-  tools: Tools,
+  programs: PackagePrograms,
   arch: string,
   names: readonly string[],
 ): Promise<Map<string, Dict>> {
-  const rows = await query(tools, ['binary:Package', ...Object.values(DESCRIPTION)], names);
+  const rows = await query(programs, ['binary:Package', ...Object.values(DESCRIPTION)], names);
   return new Map(
     rows.map(([id = '', ...values]) => {
       const info = dict(

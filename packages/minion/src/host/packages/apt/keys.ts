@@ -7,7 +7,7 @@ import { redacted } from '../../../sources/credentials.ts';
 import { isRemote } from '../../../sources/download.ts';
 import { fetchSource } from '../../../sources/fetch.ts';
 import { withPrivateFolder } from '../../files/folders.ts';
-import { Tools } from '../programs.ts';
+import { PackagePrograms } from '../programs.ts';
 import type { RepositoryOptions } from '../repositories.ts';
 import {
   isBrines,
@@ -42,14 +42,14 @@ export function checkKeyOptions(options: RepositoryOptions, source: Source): voi
 }
 
 function receiveKeys(context: Context, ids: readonly string[], keyserver = ''): Promise<Buffer> {
-  const tools = new Tools(context, {});
+  const programs = new PackagePrograms(context, {});
   return withPrivateFolder(scratchFolder(), async (home) => {
     const gpg = ['gpg', '--batch', `--homedir=${home}`];
     try {
-      await tools.ask([...gpg, `--keyserver=${keyserver}`, '--recv-keys', '--', ...ids]);
-      return Buffer.from((await tools.ask([...gpg, '--armor', '--export'])).stdout);
+      await programs.ask([...gpg, `--keyserver=${keyserver}`, '--recv-keys', '--', ...ids]);
+      return Buffer.from((await programs.ask([...gpg, '--armor', '--export'])).stdout);
     } finally {
-      await tools.ask(['gpgconf', `--homedir=${home}`, '--kill', 'all']);
+      await programs.ask(['gpgconf', `--homedir=${home}`, '--kill', 'all']);
     }
   });
 }
@@ -111,7 +111,7 @@ export class RepositoryKey {
   async #isPackaged(): Promise<boolean> {
     if (this.#held.length === 0 || isBrines(this.path)) return false;
     const search = ['dpkg-query', '--search', '--', this.path];
-    return (await new Tools(this.context, {}).ask(search, [1])).code === 0;
+    return (await new PackagePrograms(this.context, {}).ask(search, [1])).code === 0;
   }
 
   /** Whether there is some key that the source could do with. */

@@ -4,7 +4,7 @@ import { str } from '@brine/common/values/repr.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../../define/context.ts';
 import { redacted } from '../../../sources/credentials.ts';
-import { Tools } from '../programs.ts';
+import { PackagePrograms } from '../programs.ts';
 import type {
   Repositories,
   RepositoryEdit,
@@ -123,7 +123,7 @@ async function planSource(
   return {
     changes,
     async save() {
-      if (edited.length > 0) await files.check(new Tools(context, {}));
+      if (edited.length > 0) await files.check(new PackagePrograms(context, {}));
       if (key && (lacksKey ?? !(await key.isCurrent()))) await key.install();
       await files.save();
       for (const path of orphanedKeyrings(files.sources())) await writeKeyring(path, []);
@@ -138,7 +138,7 @@ const ppaSources = (ppa: string): FiledSource[] =>
   );
 
 export function aptRepositories(context: Context, grains: Dict): Repositories {
-  const tools = new Tools(context, {});
+  const programs = new PackagePrograms(context, {});
   const native = str(grains.get('osarch') ?? null);
 
   /** `owner/archive`, if the repository is one of Launchpad's. */
@@ -149,7 +149,7 @@ export function aptRepositories(context: Context, grains: Dict): Repositories {
   }
 
   async function changePpa(ppa: string, ...flags: string[]): Promise<void> {
-    await tools.act(['add-apt-repository', '--yes', '--no-update', ...flags, `ppa:${ppa}`]);
+    await programs.act(['add-apt-repository', '--yes', '--no-update', ...flags, `ppa:${ppa}`]);
   }
 
   return {

@@ -1,13 +1,12 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { scratchFolder } from '@brine/common/process/full-disk.ts';
-import { faultOf } from '../../accounts/tools.ts';
 import { fromRaw, toRaw } from '../../files/edit/text-file.ts';
 import { makeFolders, withPrivateFolder } from '../../files/folders.ts';
 import { isFile } from '../../files/status.ts';
 import { StoredLineFile } from '../../line-file.ts';
-import type { Tools } from '../programs.ts';
+import type { PackagePrograms } from '../programs.ts';
 import { pathsIn } from '../stamp.ts';
 import { formatSource, parseSource, type Source } from './source.ts';
 import { formatStanzas, parseStanza } from './stanza.ts';
@@ -143,23 +142,23 @@ export class SourceFiles {
   }
 
   /** What apt has against these sources. It is shown a copy. */
-  #fault(tools: Tools): Promise<string | undefined> {
+  #fault(programs: PackagePrograms): Promise<string | undefined> {
     return withPrivateFolder(scratchFolder(), async (root) => {
       mkdirSync(join(root, SOURCES_FOLDER), { recursive: true });
       for (const [path, file] of this.#files) writeFileSync(join(root, path), file.bytes());
       const places = [`SourceList=${root}${SOURCES_LIST}`, `SourceParts=${root}${SOURCES_FOLDER}`];
       const flags = places.flatMap((place) => ['-o', `Dir::Etc::${place}`]);
-      const reading = tools.ask(['apt-get', ...flags, 'indextargets', '--no-release-info']);
-      const said = (await faultOf(reading))?.replaceAll(root, '');
+      const reading = programs.ask(['apt-get', ...flags, 'indextargets', '--no-release-info']);
+      const said = (await failureOf(reading))?.replaceAll(root, '');
       return said && [...new Set(said.split('\n'))].join('\n');
     });
   }
 
   /** Refuses edits after which apt could not read its sources, and so would do nothing at all. */
-  async check(tools: Tools): Promise<void> {
-    const fault = await this.#fault(tools);
+  async check(programs: PackagePrograms): Promise<void> {
+    const fault = await this.#fault(programs);
     // A fault that is already there may be for a later state to mend.
-    if (fault === undefined || fault === (await new SourceFiles().#fault(tools))) return;
+    if (fault === undefined || fault === (await new SourceFiles().#fault(programs))) return;
     throw new BrineError(`apt could not read its sources with it, so none was changed:\n${fault}`);
   }
 

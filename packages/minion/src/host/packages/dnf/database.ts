@@ -1,5 +1,5 @@
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import type { Tools } from '../programs.ts';
+import type { PackagePrograms } from '../programs.ts';
 import { Stamped } from '../stamp.ts';
 import type { Inventory } from '../system.ts';
 import { versionsByName } from '../version.ts';
@@ -39,12 +39,12 @@ export function parseListing(output: string, arch: string): { name: string; vers
 const inventory = new Stamped<Inventory>();
 let folder: string | undefined;
 
-export async function readInventory(tools: Tools, arch: string): Promise<Inventory> {
-  folder ??= (await tools.ask(['rpm', '--eval', '%{_dbpath}'])).stdout.trim();
+export async function readInventory(programs: PackagePrograms, arch: string): Promise<Inventory> {
+  folder ??= (await programs.ask(['rpm', '--eval', '%{_dbpath}'])).stdout.trim();
   return inventory.get(
     DATABASE_FILES.map((name) => `${folder}/${name}`),
     async () => {
-      const { stdout } = await tools.ask(['rpm', '--query', '--all', '--queryformat', LISTING]);
+      const { stdout } = await programs.ask(['rpm', '--query', '--all', '--queryformat', LISTING]);
       const installed = versionsByName(parseListing(stdout, arch), compareRpmVersions);
       return { installed, broken: new Map(), residual: new Map() };
     },
@@ -71,13 +71,20 @@ const DESCRIPTION = {
 };
 
 export async function describeRpms(
-  tools: Tools,
+  programs: PackagePrograms,
   arch: string,
   names: readonly string[],
 ): Promise<Map<string, Dict>> {
   const tags = ['installtime', ...Object.values(DESCRIPTION)];
   const format = `${tags.map((tag) => `%|${tag}?{%{${tag}}}|`).join('\x1f')}\x1e`;
-  const { stdout } = await tools.ask(['rpm', '--query', '--queryformat', format, '--', ...names]);
+  const { stdout } = await programs.ask([
+    'rpm',
+    '--query',
+    '--queryformat',
+    format,
+    '--',
+    ...names,
+  ]);
   const rows = stdout
     .split('\x1e')
     .slice(0, -1)

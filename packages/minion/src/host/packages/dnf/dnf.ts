@@ -1,7 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
-import { flagsFor } from '../../accounts/tools.ts';
+import { flagsFor } from '../../flags.ts';
 import type { PackageOptions } from '../options.ts';
-import { Tools } from '../programs.ts';
+import { PackagePrograms } from '../programs.ts';
 import { pathsIn, stampOf } from '../stamp.ts';
 import type { Choice, SystemFactory } from '../system.ts';
 import { versionsByName } from '../version.ts';
@@ -58,18 +58,24 @@ function wordFor({ name, version, file }: Choice): string {
 }
 
 export const openDnf: SystemFactory = (context, options, arch) => {
-  const tools = new Tools(context, options);
+  const programs = new PackagePrograms(context, options);
   const normalize = (name: string): string => normalizeRpm(name, arch);
   const dnf = ['dnf', '--quiet', '--assumeyes', ...selectionFlags(options)];
 
   const kinds = flagsFor({ '--security': options.security });
 
   async function transact(command: string, ...words: string[]): Promise<void> {
-    await tools.act([...dnf, command, ...actionFlags(options), ...words]);
+    await programs.act([...dnf, command, ...actionFlags(options), ...words]);
   }
 
   async function repoquery(...words: string[]): Promise<Map<string, string[]>> {
-    const { stdout } = await tools.ask([...dnf, 'repoquery', '--queryformat', LISTING, ...words]);
+    const { stdout } = await programs.ask([
+      ...dnf,
+      'repoquery',
+      '--queryformat',
+      LISTING,
+      ...words,
+    ]);
     return versionsByName(parseListing(stdout, arch), compareRpmVersions);
   }
 
@@ -78,10 +84,10 @@ export const openDnf: SystemFactory = (context, options, arch) => {
     compare: compareRpmVersions,
     normalize,
 
-    inventory: () => readInventory(tools, arch),
-    describe: (names) => describeRpms(tools, arch, names),
+    inventory: () => readInventory(programs, arch),
+    describe: (names) => describeRpms(programs, arch, names),
     async provides(name) {
-      return (await tools.ask(['rpm', '--query', '--whatprovides', '--', name], [1])).code === 0;
+      return (await programs.ask(['rpm', '--query', '--whatprovides', '--', name], [1])).code === 0;
     },
     async inspect(file) {
       const flags = [
@@ -92,24 +98,27 @@ export const openDnf: SystemFactory = (context, options, arch) => {
         '--queryformat',
         LISTING,
       ];
-      const [found] = parseListing((await tools.ask(['rpm', ...flags, '--', file])).stdout, arch);
+      const [found] = parseListing(
+        (await programs.ask(['rpm', ...flags, '--', file])).stdout,
+        arch,
+      );
       if (!found) throw new BrineError(`${file} is not a package`);
       return found;
     },
     async files(name) {
       return (
-        (await tools.ask(['rpm', '--query', '--list', '--', name])).stdout.match(/^\/.*/gm) ?? []
+        (await programs.ask(['rpm', '--query', '--list', '--', name])).stdout.match(/^\/.*/gm) ?? []
       );
     },
     async owner(path) {
-      const { code, stdout } = await tools.ask(
+      const { code, stdout } = await programs.ask(
         ['rpm', '--query', '--file', '--queryformat', '%{name}\n', '--', path],
         [1],
       );
       return code === 0 ? stdout.split('\n')[0] : undefined;
     },
     async holds() {
-      const { stdout } = await tools.ask([...dnf, 'versionlock', 'list']);
+      const { stdout } = await programs.ask([...dnf, 'versionlock', 'list']);
       return [...new Set(stdout.match(HELD))];
     },
 
@@ -118,7 +127,7 @@ export const openDnf: SystemFactory = (context, options, arch) => {
       const flags = flagsFor({ '--setopt=*.skip_if_unavailable=False': strict });
       // The lists have expired even so, and whatever needs them will fail in its turn.
       const allowed = strict ? [HAS_UPDATES] : [HAS_UPDATES, 1];
-      const { code, stderr } = await tools.ask(
+      const { code, stderr } = await programs.ask(
         [...dnf, ...flags, '--refresh', 'check-update'],
         allowed,
       );
@@ -135,7 +144,7 @@ export const openDnf: SystemFactory = (context, options, arch) => {
       );
     },
     async upgrades() {
-      const { stdout } = await tools.ask([...dnf, 'check-update', ...kinds], [HAS_UPDATES]);
+      const { stdout } = await programs.ask([...dnf, 'check-update', ...kinds], [HAS_UPDATES]);
       // A long name pushes the rest of its row onto the next line.
       const rows = stdout
         .replace(/^Obsoleting .*/ms, '')
@@ -149,7 +158,7 @@ export const openDnf: SystemFactory = (context, options, arch) => {
     unneeded: async () => [...(await repoquery('--unneeded')).keys()],
     autoremove: () => transact('autoremove'),
     async setHeld(names, held) {
-      await tools.act([...dnf, 'versionlock', held ? 'add' : 'delete', ...names]);
+      await programs.act([...dnf, 'versionlock', held ? 'add' : 'delete', ...names]);
     },
   };
 };
