@@ -1,6 +1,6 @@
 import { BrineError } from '../errors/error.ts';
-import type { Frame } from '../template/runtime/frame.ts';
 import type { Dict, Value } from '../values/value.ts';
+import type { CallingFrame } from './calling-frame.ts';
 import { formatValue } from './format-spec.ts';
 import { checkLimit } from './limits.ts';
 import { convert } from './percent-format.ts';
@@ -15,7 +15,7 @@ export function braceFormat(
   text: string,
   args: Value[],
   kwargs: Dict | undefined,
-  frame: Frame,
+  frame: CallingFrame,
 ): string {
   let automatic = 0;
   let isNumbered = false;

@@ -1,8 +1,8 @@
 import { BrineError } from '../errors/error.ts';
-import type { Frame } from '../template/runtime/frame.ts';
 import { equals } from '../values/compare.ts';
 import { repr } from '../values/repr.ts';
 import { truthy, type Value } from '../values/value.ts';
+import type { CallingFrame } from './calling-frame.ts';
 import { ValueSet } from './collections.ts';
 import { asInteger, refusal } from './expect.ts';
 import { checkLimit } from './limits.ts';
@@ -28,7 +28,7 @@ function indexOf(list: Value[], value: Value, start = 0, stop = list.length): nu
   return offset + index;
 }
 
-function sortKey(key: Value, item: Value, frame: Frame): Value {
+function sortKey(key: Value, item: Value, frame: CallingFrame): Value {
   if (!(key instanceof PythonObject && key.call)) throw refusal('key must be a function', key);
   const result = key.call([item], undefined, frame, 0);
   if (!(result instanceof Promise)) return result;

@@ -1,6 +1,6 @@
 import { BrineError } from '../errors/error.ts';
-import type { Frame } from '../template/runtime/frame.ts';
 import { type Dict, Opaque, type Value } from '../values/value.ts';
+import type { CallingFrame } from './calling-frame.ts';
 import type { Builtin } from './signature.ts';
 
 /** A template's own kind of value. It supports the operations for which it has a method. */
@@ -13,7 +13,12 @@ export abstract class PythonObject extends Opaque {
   iterate?(): Iterable<Value>;
   size?(): number;
   contains?(value: Value): boolean;
-  call?(args: Value[], kwargs: Dict | undefined, frame: Frame, at: number): Value | Promise<Value>;
+  call?(
+    args: Value[],
+    kwargs: Dict | undefined,
+    frame: CallingFrame,
+    at: number,
+  ): Value | Promise<Value>;
   /** For the message about a missing member: `'x' is not WHAT`, and the members there are. */
   lacks?(key: Value): { what: string; known: Iterable<string> };
 
@@ -37,7 +42,7 @@ export class BuiltinFunction<Self> extends PythonObject {
   override call(
     args: Value[],
     kwargs: Dict | undefined,
-    frame: Frame,
+    frame: CallingFrame,
     at: number,
   ): Value | Promise<Value> {
     return this.run(this.self, args, kwargs, frame, at);

@@ -1,15 +1,15 @@
 import { BrineError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
-import type { Frame } from '../template/runtime/frame.ts';
 import { str } from '../values/repr.ts';
 import type { Dict, Value } from '../values/value.ts';
+import type { CallingFrame } from './calling-frame.ts';
 
 /** A filter, test, method or global function. `self` is the value before the `|`, `is` or dot. */
 export type Builtin<Self = Value, Result = Value> = (
   self: Self,
   args: Value[],
   kwargs: Dict | undefined,
-  frame: Frame,
+  frame: CallingFrame,
   at?: number,
 ) => Result;
 
@@ -43,7 +43,7 @@ function bind(signature: string, args: Value[], kwargs: Dict | undefined): Value
  */
 export function define<Self = Value, Result = Value>(
   signature: string,
-  run: (this: Frame, self: Self, ...args: Value[]) => NoInfer<Result>,
+  run: (this: CallingFrame, self: Self, ...args: Value[]) => NoInfer<Result>,
 ): Builtin<Self, Result> {
   const names = signature === '' ? [] : signature.split(' ');
   const required = names.filter((name) => !name.endsWith('?')).length;
@@ -56,7 +56,7 @@ export function define<Self = Value, Result = Value>(
 /** A builtin that takes any number of positional arguments, and the keywords of `signature`. */
 export function variadic<Self = Value>(
   signature: string,
-  run: (this: Frame, values: [Self, ...Value[]], ...keywords: Value[]) => Value,
+  run: (this: CallingFrame, values: [Self, ...Value[]], ...keywords: Value[]) => Value,
 ): Builtin<Self> {
   return (self, args, kwargs, frame) =>
     run.call(frame, [self, ...args], ...bind(signature, [], kwargs));

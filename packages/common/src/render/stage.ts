@@ -1,5 +1,6 @@
 import { SourceError, type Excerpt } from '../errors/source-error.ts';
-import type { Rendered, Scope, Source } from '../template/scope.ts';
+import type { Rendered, Scope } from '../template/scope.ts';
+import type { Source } from '../trees/source.ts';
 import { typeName, type Value } from '../values/value.ts';
 
 export interface RenderOptions {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
+import type { Source } from '../trees/source.ts';
 import type { Value } from '../values/value.ts';
-import type { Source } from './scope.ts';
 
 /** The folder of a name in a tree; empty at the root. */
 export function folderOf(name: string): string {

@@ -1,4 +1,5 @@
 import type { Excerpt } from '../errors/source-error.ts';
+import type { Source } from '../trees/source.ts';
 import { compileTemplate } from './compiler/compile.ts';
 import { folderOf } from './path-variables.ts';
 import { runTemplate } from './runtime/composition.ts';
@@ -6,7 +7,7 @@ import { Context, Frame } from './runtime/frame.ts';
 import { Output } from './runtime/output.ts';
 import { Render } from './runtime/render.ts';
 import type { Template } from './runtime/template.ts';
-import type { Scope, Source } from './scope.ts';
+import type { Scope } from './scope.ts';
 import { headerSyntax, syntaxOf, type Syntax } from './syntax/options.ts';
 
 export interface RenderedText {

@@ -1,19 +1,9 @@
 import type { Place } from '../errors/source-error.ts';
 import type { Log } from '../log/log.ts';
+import type { Source } from '../trees/source.ts';
 import type { Tree } from '../trees/tree.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { Instrument } from './runtime/instrument.ts';
-
-/** Text to render. */
-export interface Source {
-  /** Its name within its tree, which relative imports start from. Absent outside any tree. */
-  readonly name?: string;
-  /** Where it lies on this host. Absent for inline text. */
-  readonly path?: string;
-  /** What messages call it. */
-  readonly label: string;
-  readonly text: string;
-}
 
 /** The execution functions, as a template's `salt` offers them. */
 export interface FunctionTable {

@@ -1,7 +1,7 @@
 import { readText } from '../files/read-text.ts';
-import type { Source } from '../template/scope.ts';
 import { globMatcher, isGlob } from '../text/glob.ts';
 import { compareText } from '../values/compare.ts';
+import type { Source } from './source.ts';
 import type { Tree, TreeFile } from './tree.ts';
 
 export function readSource({ name, path, label }: TreeFile): Source {

@@ -1,6 +1,5 @@
 import { BrineError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
-import { warnOnce, type Log } from '../log/log.ts';
 import { AggregateDict, AggregateList } from './aggregate.ts';
 import { deepCopy, emptyLike } from './copy.ts';
 import { MAX_DEPTH, TOO_DEEP } from './limits.ts';
@@ -149,12 +148,9 @@ export function mergeIntoBy(
 }
 
 /** A strategy that a tree names. As in Salt, an unknown one draws a warning and means `recurse`. */
-export function strategyNamed(name: string, log: Log): string {
+export function strategyNamed(name: string, warn: (text: string) => void): string {
   if ([...MERGE_STRATEGIES, 'list'].includes(name)) return name;
-  warnOnce(
-    log,
-    `unknown merge strategy '${name}'${didYouMean(name, MERGE_STRATEGIES)}; using recurse`,
-  );
+  warn(`unknown merge strategy '${name}'${didYouMean(name, MERGE_STRATEGIES)}; using recurse`);
   return 'recurse';
 }
 

@@ -1,3 +1,4 @@
+import { warnOnce } from '@brine/common/log/log.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { merge as mergeBy, strategyNamed } from '@brine/common/values/merge.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -49,7 +50,12 @@ export const get = defineFunction({
     for await (const layer of layers(context, args, str(key).split(delimiter)[0])) {
       const lists = context.config.pillar_merge_lists;
       if (strategy)
-        merged = mergeBy(layer, merged, strategyNamed(strategy, context.log), { lists });
+        merged = mergeBy(
+          layer,
+          merged,
+          strategyNamed(strategy, (text) => warnOnce(context.log, text)),
+          { lists },
+        );
       const found = strategy ? undefined : traverse(layer, key, delimiter);
       if (found !== undefined) return found;
     }

@@ -2,11 +2,11 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { readText } from '@brine/common/files/read-text.ts';
+import { warnOnce } from '@brine/common/log/log.ts';
 import { otherKeywords } from '@brine/common/registry/bind-arguments.ts';
 import { render } from '@brine/common/render/render.ts';
 import * as serializers from '@brine/common/render/serializers.ts';
 import { pathVariables } from '@brine/common/template/path-variables.ts';
-import type { Source } from '@brine/common/template/scope.ts';
 import { bannerLines } from '@brine/common/text/banner.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
@@ -29,6 +29,7 @@ import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 import { templateScope } from '../define/template-scope.ts';
+import type { Source } from '@brine/common/trees/source.ts';
 
 const MAX_NESTED_RENDERS = 50;
 
@@ -56,7 +57,12 @@ export const merge = defineFunction({
   args: { obj_a: mapping, obj_b: mapping, ...merging },
   effect: 'pure',
   run: ({ obj_a, obj_b, strategy, renderer, merge_lists: lists }, { log }) =>
-    merged(obj_a, obj_b, strategyNamed(strategy, log), { lists, renderer }),
+    merged(
+      obj_a,
+      obj_b,
+      strategyNamed(strategy, (text) => warnOnce(log, text)),
+      { lists, renderer },
+    ),
 });
 
 export const merge_all = defineFunction({
@@ -66,7 +72,12 @@ export const merge_all = defineFunction({
   run: ({ lst, strategy, renderer, merge_lists: lists }, { log }) =>
     lst.reduce(
       (all, next) =>
-        mergeIntoBy(all, deepCopy(next), strategyNamed(strategy, log), { lists, renderer }),
+        mergeIntoBy(
+          all,
+          deepCopy(next),
+          strategyNamed(strategy, (text) => warnOnce(log, text)),
+          { lists, renderer },
+        ),
       new Dict(),
     ),
 });

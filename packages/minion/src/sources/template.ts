@@ -2,7 +2,6 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { SourceError } from '@brine/common/errors/source-error.ts';
-import type { Source } from '@brine/common/template/scope.ts';
 import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -12,6 +11,7 @@ import { templateScope } from '../define/template-scope.ts';
 import { headOf, type Body } from '../host/files/content.ts';
 import { isText } from '../host/files/diff.ts';
 import { entryAt, statusOf } from '../host/files/status.ts';
+import type { Source } from '@brine/common/trees/source.ts';
 
 export interface Templating {
   /** The engine's name, as the `template` argument gives it. */

@@ -1,5 +1,5 @@
 import { SourceError } from '../../errors/source-error.ts';
-import type { Source } from '../../template/scope.ts';
+import type { Source } from '../../trees/source.ts';
 import { remembered } from '../../values/remember.ts';
 import { str } from '../../values/repr.ts';
 import { Dict, magnitude, Opaque, type Value } from '../../values/value.ts';

@@ -1,11 +1,11 @@
 import { SourceError } from '../../errors/source-error.ts';
 import { overLimit } from '../../python/limits.ts';
 import { TemplateText } from '../../python/template-text.ts';
+import type { Source } from '../../trees/source.ts';
 import { remembered } from '../../values/remember.ts';
 import type { AnyBuiltin, Instrument } from '../runtime/instrument.ts';
 import { INTRINSICS } from '../runtime/intrinsics.ts';
 import type { Code, Template } from '../runtime/template.ts';
-import type { Source } from '../scope.ts';
 import type { Syntax } from '../syntax/options.ts';
 import { TemplateParser } from '../syntax/parser.ts';
 import { TextCache } from '../text-cache.ts';

@@ -1,16 +1,16 @@
 import { BrineError } from '../../errors/error.ts';
+import type { CallingFrame } from '../../python/calling-frame.ts';
 import { Generator } from '../../python/collections.ts';
 import { asText } from '../../python/expect.ts';
 import { iterate } from '../../python/sequences.ts';
 import { type Builtin, type Builtins, define } from '../../python/signature.ts';
 import { Undefined } from '../../python/undefined.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
-import type { Frame } from '../runtime/frame.ts';
 
 export type Reader = (value: Value) => Value;
 
 /** Reads a path such as `user.groups.0` from each value. With no path it gives the value. */
-export function pathReader(path: Value, frame: Frame, fallback: Value = null): Reader {
+export function pathReader(path: Value, frame: CallingFrame, fallback: Value = null): Reader {
   if (path === null) return (value) => value;
   const steps =
     typeof path === 'string'

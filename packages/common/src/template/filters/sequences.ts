@@ -1,4 +1,5 @@
 import { BrineError } from '../../errors/error.ts';
+import type { CallingFrame } from '../../python/calling-frame.ts';
 import { DictView, Generator, Range } from '../../python/collections.ts';
 import { asDict, asInteger, asText, wrongType } from '../../python/expect.ts';
 import { add, comparisons, multiply } from '../../python/operators.ts';
@@ -18,7 +19,6 @@ import { Undefined } from '../../python/undefined.ts';
 import { equals } from '../../values/compare.ts';
 import { truthy, tuple, type Value } from '../../values/value.ts';
 import { missingMember, ownAttribute } from '../runtime/access.ts';
-import type { Frame } from '../runtime/frame.ts';
 import { pathReader, type Reader } from './selection.ts';
 
 export function folding(read: Reader, caseSensitive: Value): Reader {
@@ -29,7 +29,7 @@ export function folding(read: Reader, caseSensitive: Value): Reader {
   };
 }
 
-function orMissing(item: Value | undefined, frame: Frame): Value {
+function orMissing(item: Value | undefined, frame: CallingFrame): Value {
   return item === undefined ? frame.missing(() => 'the sequence is empty') : item;
 }
 

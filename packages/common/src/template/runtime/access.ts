@@ -1,5 +1,6 @@
 import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
+import type { CallingFrame } from '../../python/calling-frame.ts';
 import { refusal } from '../../python/expect.ts';
 import { methodsOf, numberAttribute } from '../../python/methods.ts';
 import { BuiltinFunction, PythonObject } from '../../python/object.ts';
@@ -7,7 +8,6 @@ import { elementAt, NamedPair } from '../../python/sequences.ts';
 import { Undefined } from '../../python/undefined.ts';
 import { repr } from '../../values/repr.ts';
 import { Dict, Opaque, Tuple, typeName, type Value } from '../../values/value.ts';
-import type { Frame } from './frame.ts';
 
 // Every look-up ends in a Map or a switch. None reads a JavaScript property by a template's name.
 
@@ -35,7 +35,7 @@ function ownItem(target: Value, key: Value): Value | undefined {
 }
 
 /** The variable or key written just before position `at`, such as `site` in `site.port`. */
-function ownerBefore(frame: Frame, at: number | undefined): string | undefined {
+function ownerBefore(frame: CallingFrame, at: number | undefined): string | undefined {
   const before = at === undefined ? '' : frame.source.text.slice(Math.max(0, at - 80), at);
   return /(?<![\w.)\]])([A-Za-z_][\w.]*|[A-Za-z_][\w.]*(?:\[[^[\]]*\][\w.]*)+)[.[]$/.exec(
     before,
@@ -55,7 +55,12 @@ function describeLack(
   return [what, methodsOf(target)?.keys() ?? []];
 }
 
-export function missingMember(target: Value, key: Value, frame: Frame, at?: number): Undefined {
+export function missingMember(
+  target: Value,
+  key: Value,
+  frame: CallingFrame,
+  at?: number,
+): Undefined {
   return frame.missing(() => {
     if (key instanceof Undefined) return key.error().message;
     const [what, known] = describeLack(target, key, ownerBefore(frame, at));
@@ -65,14 +70,14 @@ export function missingMember(target: Value, key: Value, frame: Frame, at?: numb
 }
 
 /** `target.name`: an attribute, or else an item. */
-export function attribute(target: Value, name: string, frame: Frame, at?: number): Value {
+export function attribute(target: Value, name: string, frame: CallingFrame, at?: number): Value {
   let found = ownAttribute(target, name);
   if (found === undefined) found = ownItem(target, name);
   return found === undefined ? missingMember(target, name, frame, at) : found;
 }
 
 /** `target[key]`: an item, or else an attribute. */
-export function item(target: Value, key: Value, frame: Frame, at?: number): Value {
+export function item(target: Value, key: Value, frame: CallingFrame, at?: number): Value {
   let found = ownItem(target, key);
   if (found === undefined && typeof key === 'string') found = ownAttribute(target, key);
   return found === undefined ? missingMember(target, key, frame, at) : found;
@@ -82,7 +87,7 @@ export function call(
   callee: Value,
   args: Value[],
   kwargs: Dict | undefined,
-  frame: Frame,
+  frame: CallingFrame,
   at: number,
 ): Value | Promise<Value> {
   if (callee instanceof PythonObject && callee.call) return callee.call(args, kwargs, frame, at);
@@ -94,7 +99,7 @@ export function callMethod(
   name: string,
   args: Value[],
   kwargs: Dict | undefined,
-  frame: Frame,
+  frame: CallingFrame,
   at: number,
 ): Value | Promise<Value> {
   const method = methodsOf(target)?.get(name);

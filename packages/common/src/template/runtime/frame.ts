@@ -1,5 +1,6 @@
 import { messageOf } from '../../errors/error.ts';
 import { formatPlace, SourceError } from '../../errors/source-error.ts';
+import type { CallingFrame } from '../../python/calling-frame.ts';
 import { overLimit } from '../../python/limits.ts';
 import type { TemplateText } from '../../python/template-text.ts';
 import { Undefined, UndefinedError } from '../../python/undefined.ts';
@@ -7,6 +8,7 @@ import { moduleOf } from '../../registry/registry.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { attribute, item } from './access.ts';
 import { Blocks } from './blocks.ts';
+import { Output } from './output.ts';
 import type { Render } from './render.ts';
 import type { Block, TemplateFile } from './template.ts';
 
@@ -31,7 +33,7 @@ export class Context {
 }
 
 /** One run of a template or block: the `F` of generated code. */
-export class Frame {
+export class Frame implements CallingFrame {
   /** The template that this one extends, and where it says so. */
   parent: { readonly file: TemplateFile; readonly at: number } | undefined;
 
@@ -57,6 +59,15 @@ export class Frame {
 
   item(target: Value, key: Value): Value {
     return item(target, key, this);
+  }
+
+  variables(): [string, Value][] {
+    const names = [...this.render.globalNames(), ...this.context.variables.keys()];
+    return names.map((name) => [name, this.get(name) ?? null]);
+  }
+
+  outputOf(text: string): Output | undefined {
+    return this.render.outputOf(text);
   }
 
   /** Runs an execution function for a filter or a global. */

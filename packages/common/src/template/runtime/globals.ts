@@ -1,4 +1,5 @@
 import { BrineError } from '../../errors/error.ts';
+import type { CallingFrame } from '../../python/calling-frame.ts';
 import { Range } from '../../python/collections.ts';
 import { DICT_METHODS, updateDict } from '../../python/dict-methods.ts';
 import { asInteger, refusal } from '../../python/expect.ts';
@@ -8,7 +9,6 @@ import { type Builtins, define } from '../../python/signature.ts';
 import { OrderedDict } from '../../values/ordered.ts';
 import { repr } from '../../values/repr.ts';
 import { Dict, Opaque, truthy, tuple, type Value } from '../../values/value.ts';
-import type { Frame } from './frame.ts';
 
 const LOREM =
   'lorem ipsum dolor sit amet consectetur adipiscing elit sed do tempor ut labore magna';
@@ -84,16 +84,15 @@ function lipsum(paragraphs: number, html: boolean, least: number, most: number):
 }
 
 /** `ifelse(target, value, target, value, ..., default)`, where a target may be a boolean too. */
-function ifelse(args: Value[], kwargs: Dict | undefined, frame: Frame): Promise<Value> {
+function ifelse(args: Value[], kwargs: Dict | undefined, frame: CallingFrame): Promise<Value> {
   const asTarget = (test: Value): Value => (test === true ? '*' : test === false ? 'not *' : test);
   const isTest = (i: number): boolean => i % 2 === 0 && i < args.length - 1;
   const targeted = args.map((value, i) => (isTest(i) ? asTarget(value) : value));
   return frame.callFunction('match.ifelse', targeted, kwargs);
 }
 
-function fullContext(frame: Frame): Dict {
-  const names = [...frame.render.globalNames(), ...frame.context.variables.keys()];
-  const entries = names.map((name) => [name, frame.get(name) ?? null] as const);
+function fullContext(frame: CallingFrame): Dict {
+  const entries = frame.variables();
   return new Dict(
     entries.map(([key, value]) => [key, value instanceof Opaque ? value.repr() : value]),
   );

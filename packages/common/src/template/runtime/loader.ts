@@ -3,8 +3,9 @@ import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { normalName } from '../../trees/normal-name.ts';
 import { readSource } from '../../trees/sls.ts';
+import type { Source } from '../../trees/source.ts';
 import { folderOf } from '../path-variables.ts';
-import type { Scope, Source } from '../scope.ts';
+import type { Scope } from '../scope.ts';
 import type { Template, TemplateFile } from './template.ts';
 
 const RELATIVE = /^\.\.?\//;

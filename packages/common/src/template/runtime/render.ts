@@ -1,8 +1,9 @@
 import { BrineError } from '../../errors/error.ts';
 import { checkLimit } from '../../python/limits.ts';
+import type { Source } from '../../trees/source.ts';
 import type { Value } from '../../values/value.ts';
 import { SaltFunctions } from '../salt/functions.ts';
-import type { FunctionTable, Scope, Source } from '../scope.ts';
+import type { FunctionTable, Scope } from '../scope.ts';
 import { GLOBALS } from './globals.ts';
 import { Loader } from './loader.ts';
 import type { Module } from './module.ts';

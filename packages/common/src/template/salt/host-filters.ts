@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { BrineError, unlessMissing } from '../../errors/error.ts';
 import { hashFile } from '../../files/hash-file.ts';
 import { which } from '../../process/which.ts';
+import type { CallingFrame } from '../../python/calling-frame.ts';
 import { asText } from '../../python/expect.ts';
 import { type Builtins, define } from '../../python/signature.ts';
 import { hashAlgorithm } from '../../text/digest.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
-import type { Frame } from '../runtime/frame.ts';
 
 const continuesCharacter = (byte = 0): boolean => (byte & 0xc0) === 0x80;
 
@@ -60,7 +60,7 @@ export const HOST_FILTERS: Builtins = {
   list_files: define('', (folder) => listFiles(asText(folder))),
 };
 
-async function userId(frame: Frame, name: Value): Promise<Value> {
+async function userId(frame: CallingFrame, name: Value): Promise<Value> {
   if (name === null) return process.geteuid?.() ?? null;
   const user = await frame.callFunction('user.info', [asText(name)]);
   return (user instanceof Dict ? user.get('uid') : null) ?? null;

@@ -32,7 +32,7 @@ function loader(parse: (text: string, label: string) => Value): Builtin {
     try {
       return parse(text, 'the loaded text');
     } catch (error) {
-      const output = isModule ? value.output : this.render.outputOf(text);
+      const output = isModule ? value.output : this.outputOf(text);
       if (!(error instanceof SourceError)) throw error;
       const { line = 1, source, column, length } = error.place;
       const place = output?.placeOfLine(line);

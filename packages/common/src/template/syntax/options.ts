@@ -2,10 +2,11 @@ import { BrineError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { loadJson } from '../../json/load.ts';
 import type { Log } from '../../log/log.ts';
+import type { Source } from '../../trees/source.ts';
 import { remembered } from '../../values/remember.ts';
 import { str } from '../../values/repr.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
-import type { RenderSettings, Source } from '../scope.ts';
+import type { RenderSettings } from '../scope.ts';
 
 const TEXTS = {
   block_start_string: '{%',

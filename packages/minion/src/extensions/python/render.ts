@@ -1,7 +1,7 @@
-import type { Source } from '@brine/common/template/scope.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction } from '../../define/define-function.ts';
+import type { Source } from '@brine/common/trees/source.ts';
 import { jobFrame } from './job-frame.ts';
 import { request } from './request.ts';
 

@@ -1,9 +1,9 @@
+import type { CallingFrame } from '@brine/common/python/calling-frame.ts';
 import { Generator } from '@brine/common/python/collections.ts';
 import { BuiltinFunction } from '@brine/common/python/object.ts';
 import { toList } from '@brine/common/python/sequences.ts';
 import { checkExtent, show } from '@brine/common/python/show.ts';
 import { findFilter } from '@brine/common/template/filters/table.ts';
-import type { Frame } from '@brine/common/template/runtime/frame.ts';
 import type {
   AnyBuiltin,
   Instrument,
@@ -147,7 +147,7 @@ export class EventTextInstrument implements Instrument {
     name: string,
     args: Value[],
     kwargs: Dict | undefined,
-    frame: Frame,
+    frame: CallingFrame,
   ): Generator {
     const filter = (item: Value): Value =>
       this.builtin(findFilter(name))(item, args, kwargs, frame) as Value;

@@ -1,6 +1,7 @@
+import type { Source } from '@brine/common/trees/source.ts';
 import { SourceError } from '@brine/common/errors/source-error.ts';
 import { render } from '@brine/common/render/render.ts';
-import type { FunctionTable, Scope, Source } from '@brine/common/template/scope.ts';
+import type { FunctionTable, Scope } from '@brine/common/template/scope.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { parseReactions } from '../parse.ts';
 import type { Reaction } from '../work.ts';
