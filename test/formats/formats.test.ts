@@ -7,25 +7,17 @@ import { toPlain } from '../../packages/common/src/values/convert.ts';
 import { keptPart } from '../../packages/minion/src/functions/schedule/pillar-part.ts';
 import { Journal } from '../../packages/minion/src/journal/journal.ts';
 import { checkout, Fleet, run, until, type Host } from '../support/fleet.ts';
-import { journalOf, linesIn, publish, returnsOf, statusOf } from '../support/jobs.ts';
+import { journalOf, linesIn, publish, returnsOf } from '../support/jobs.ts';
 import { stoppedAfter, storeOf, untilStored } from '../support/jobs.ts';
 import { need } from '../support/needs.ts';
 
-const JOBS = {
-  returned: '20261225143912479500',
-  cutOff: '20261225143913646108',
-  inJournal: '20261225143914229831',
-  queued: '20261225143920621101',
-  missed: '20261225143920766182',
-};
-
 const dataOf = (host: Host) => join(host.root, 'var/lib/brine', host.role);
 
-async function restored(t: TestContext, format = 1) {
+async function restored(t: TestContext) {
   const config = { auto_accept: false, keep_jobs_seconds: 0 };
   const fleet = await stoppedAfter(t, Fleet.create({ config }));
   const web = fleet.addMinion('web');
-  const fixture = join(checkout, `test/formats/${format}`);
+  const fixture = join(checkout, 'test/formats/2');
   for (const host of fleet.hosts) {
     cpSync(join(fixture, host.role), dataOf(host), { recursive: true, verbatimSymlinks: true });
   }
@@ -33,43 +25,35 @@ async function restored(t: TestContext, format = 1) {
   return { fleet, web };
 }
 
-test.concurrent('a master and a minion carry on from the files of format 1', async (t) => {
-  const { fleet, web } = await restored(t);
-  expect(new Journal(loadMinionConfig(web.etc).config).hasTaken(JOBS.returned)).toBe(true);
-  await fleet.master.start();
-  // It may as well be a backup that was restored on a new host.
-  expect(fleet.master.log).toContain('this host has no record of deleted keys');
-  expect((await fleet.key('--out=json')).json()).toEqual({
-    minions: ['web'],
-    minions_pre: ['new'],
-    minions_rejected: ['old'],
-    minions_denied: ['web'],
-  });
-  expect(await fleet.ask('--preview-target', '-C', 'G@rack:row:7 and I@port:80')).toEqual(['web']);
-  const { stdout } = await fleet.runner('--out=raw', 'jobs.lookup_jid', JOBS.returned);
-  expect(stdout).toContain("[1.0, 18446744073709551616, {2: 'two', 1: 'one'}]");
-  expect(await statusOf(fleet, JOBS.missed)).toEqual({ web: 'never delivered' });
+test.concurrent('a job that was cut off is read from a journal of format 1', async (t) => {
+  const { web } = await restored(t);
+  cpSync(join(checkout, 'test/formats/journal-1'), journalOf(web), { recursive: true });
+  const [journal, jid] = [new Journal(loadMinionConfig(web.etc).config), '20261225143913646108'];
+  expect(journal.unfinished()).toContain(jid);
+  expect(Object.values(toPlain(journal.states(jid)))).toMatchObject([{ __id__: 'first' }]);
+});
 
-  await web.start();
-  await untilStored(fleet, JOBS.cutOff, 'interrupted');
-  expect(Object.values((await returnsOf(fleet, JOBS.cutOff)).web)).toMatchObject([
-    { __id__: 'first', result: true },
-    { __id__: 'interrupted' },
-  ]);
-  for (const [jid, value] of [
-    [JOBS.inJournal, 'kept'],
-    [JOBS.queued, 'queued'],
-  ] as const) {
-    await untilStored(fleet, jid, 'returned');
-    expect(await returnsOf(fleet, jid)).toEqual({ web: value });
+test.concurrent('a new store has the tables and indexes of one that was migrated', async (t) => {
+  const fleets = [(await restored(t)).fleet, await stoppedAfter(t, Fleet.create())];
+  const shapes = [];
+  for (const fleet of fleets) {
+    expect((await fleet.key('-L')).code).toBe(0);
+    const all = (text) => new Database(storeOf(fleet)).prepare(text).all();
+    shapes.push([
+      all(
+        `select t.name as tab, c.* from sqlite_schema t, pragma_table_info(t.name) c order by 1, 2`,
+      ),
+      all(`select t.name as tab, i.name as idx, i."unique", i.partial, c.name
+           from sqlite_schema t, pragma_index_list(t.name) i, pragma_index_info(i.name) c
+           order by 1, 2, c.seqno`),
+    ]);
   }
-  expect(await fleet.ask('web', 'grains.item', 'roles', 'rack')).toEqual({
-    web: { roles: ['web', 'café'], rack: { row: 7, load: 1, spare: null, mode: '0644' } },
-  });
+  expect(shapes[1].flat().length).toBeGreaterThan(100);
+  expect(shapes[1]).toEqual(shapes[0]);
 });
 
 test.concurrent('a master and a minion carry on from the files of format 2', async (t) => {
-  const { fleet, web } = await restored(t, 2);
+  const { fleet, web } = await restored(t);
   const asked = async (...args: string[]) => (await fleet.runner(...args)).json();
   const [finished, unfinished] = ['20261225194759551443', '20261225194802575237'];
   fleet.write({
@@ -91,6 +75,8 @@ test.concurrent('a master and a minion carry on from the files of format 2', asy
   });
 
   await fleet.master.start();
+  // It may as well be a backup that was restored on a new host.
+  expect(fleet.master.log).toContain('this host has no record of deleted keys');
   expect(await fleet.ask('--preview-target', '-C', 'G@os:Debian and I@port:80')).toEqual(['web']);
   await web.start();
   expect(await asked('rollouts.watch', unfinished)).toMatchObject({ web: 'awaited', retcode: 0 });
@@ -141,14 +127,15 @@ test.concurrent.for([
   },
 );
 
-test.concurrent('a newer store is refused by name', async (t) => {
+test.concurrent.for([
+  [99, '; this release of Brine reads up to 3'],
+  [1, ', which no release of Brine wrote'],
+])('a store of format %i is refused by name', async ([format, why], t) => {
   const { fleet } = await restored(t);
-  new Database(storeOf(fleet)).exec('update meta set format = 99');
+  new Database(storeOf(fleet)).exec(`update meta set format = ${format}`);
   expect(await run(fleet.master.command('brine-master'))).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining(
-      `${storeOf(fleet)} has format 99; this release of Brine reads up to 3`,
-    ),
+    stderr: expect.stringContaining(`${storeOf(fleet)} has format ${format}${why}`),
   });
 });
 

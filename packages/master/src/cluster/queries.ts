@@ -1,23 +1,9 @@
 // Which masters share the store, and which minions each has. These queries run on PostgreSQL alone.
 import { sql } from 'kysely';
-import type { Database } from '../store/schema.ts';
+import type { Database, Tables } from '../store/schema.ts';
 
-export interface ClusterTables {
-  /** One row for each run of a master. Its times are on the database's clock. */
-  masters: {
-    id: string;
-    host: string;
-    release: string;
-    signing_key: string;
-    started: number;
-    seen: number;
-  };
-  /** The session that takes each minion's jobs. */
-  connections: { minion: string; master: string; journal: string; release: string; since: number };
-}
-
-export type Master = ClusterTables['masters'];
-export type Connection = ClusterTables['connections'];
+export type Master = Tables['masters'];
+export type Connection = Tables['connections'];
 
 /** A master that has not been seen for this long is taken for dead. */
 const LIVING_MS = 6000;

@@ -1,7 +1,8 @@
+import { batches } from '@brine/common/async/batches.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Presence } from '../minions/presence.ts';
 import type { Database } from '../store/schema.ts';
-import { batches, type Store } from '../store/store.ts';
+import type { Store } from '../store/store.ts';
 import type { Session } from '../transports/brine/session.ts';
 import {
   addConnections,

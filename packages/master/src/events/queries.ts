@@ -1,37 +1,5 @@
 import type { Database } from '../store/schema.ts';
 
-/** `event` waits to be rendered, `job` and `runner` to be done, and `started` to end. */
-export type Stage = 'event' | 'job' | 'runner' | 'started';
-
-export interface EventsTables {
-  /** The events that minions have fired lately, so that a repeated request fires nothing. */
-  fired_events: { minion: string; token: string; created: number };
-  listeners: { id: string; master: string; tagmatch: string };
-  /** The `n`th batch from the master `sender` to a listener on another. */
-  relayed_events: { listener: string; sender: string; n: number; news: Uint8Array };
-  /** One row: the ids last announced, a line each, and when they were last listed in full. */
-  announced_presence: { minions: string; listed: number };
-  reactions: {
-    id: string;
-    master: string;
-    stage: Stage;
-    /** The minion that the event is about, or else its tag. */
-    source: string;
-    /** What it counts for against the limit of the queue, in bytes. */
-    weight: number;
-    work: Uint8Array;
-    /** The run of a runner that has passed the checks for loops. */
-    jid?: string | null;
-    /** Until when the process of a `started` runner counts as alive. It moves this on by itself. */
-    lease?: number | null;
-    /** How that runner failed. */
-    fault?: string | null;
-  };
-  /** The reactions that led to a job or run. `root` names the event that began them. */
-  causes: { jid: string; root: string; chain: Uint8Array; created: number };
-  repeat_credits: { root: string; credit: number; created: number };
-}
-
 /** Far longer than a minion goes on repeating a request. */
 const REMEMBER_MS = 5 * 60_000;
 let sweptAt = 0;

@@ -1,8 +1,7 @@
-import type { Database } from '../store/schema.ts';
-import type { EventsTables } from './queries.ts';
+import type { Database, Tables } from '../store/schema.ts';
 
-export type ListenerRow = EventsTables['listeners'];
-export type Relayed = EventsTables['relayed_events'];
+export type ListenerRow = Tables['listeners'];
+export type Relayed = Tables['relayed_events'];
 
 export function allListeners(db: Database): Promise<ListenerRow[]> {
   return db.selectFrom('listeners').selectAll().execute();

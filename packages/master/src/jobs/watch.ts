@@ -1,4 +1,5 @@
 import { setTimeout as wait } from 'node:timers/promises';
+import { batches } from '@brine/common/async/batches.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
@@ -8,7 +9,6 @@ import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
 import { findJob, readReturns, statusesOf } from '../store/jobs.ts';
 import type { DeliveryStatus } from '../store/schema.ts';
-import { batches } from '../store/store.ts';
 import { standingOf } from './describe.ts';
 
 const SURVEY_MS = 500;

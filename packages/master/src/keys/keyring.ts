@@ -17,11 +17,11 @@ import {
   putKey,
   type Key,
 } from '../store/keys.ts';
-import type { Database } from '../store/schema.ts';
+import type { Database, Revocation } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 import { automaticStatus } from './automatic.ts';
 import { RevocationLog } from './revocation-log.ts';
-import { addRevocation, revocationsSince, type Revocation } from './revocations.ts';
+import { addRevocation, revocationsSince } from './revocations.ts';
 
 /** Anyone who can reach the port can offer a key, so there is a limit to how many are kept. */
 const MAX_UNACCEPTED = 20_000;
@@ -151,7 +151,7 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
 
   async #decide(request: EnrolRequest): Promise<Decision> {
     const { id, signingKey: signing_key, curveKey: curve_key } = request;
-    const offered = { id, signing_key, curve_key };
+    const offered = { id, kind: 'brine', signing_key, curve_key } as const;
     const settled = this.#byId.get(id)?.find((key) => same(key, offered))?.status;
     if (settled === 'accepted' || settled === 'rejected') return { status: settled, reason: '' };
     const automatic = automaticStatus(this.config, id, this.log);

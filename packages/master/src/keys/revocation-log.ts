@@ -7,8 +7,8 @@ import { SourceError } from '@brine/common/errors/source-error.ts';
 import { syncFolder } from '@brine/common/files/atomic-write.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { deleteKey, forgetMinion, keysNear, putKey } from '../store/keys.ts';
-import type { Database } from '../store/schema.ts';
-import { addRevocation, noteOrigin, revocationsSince, type Revocation } from './revocations.ts';
+import type { Database, Revocation } from '../store/schema.ts';
+import { addRevocation, noteOrigin, revocationsSince } from './revocations.ts';
 
 const entry = z.object({
   uuid: z.uuid(),
@@ -27,7 +27,7 @@ async function redo(db: Database, revocation: Revocation): Promise<boolean> {
   if (key) await deleteKey(db, key);
   // Without its rejection, `auto_accept` would let the key back in.
   if (action === 'reject' && near.every((one) => one === key))
-    await putKey(db, { id, signing_key, curve_key }, 'rejected');
+    await putKey(db, { id, kind: key?.kind ?? 'brine', signing_key, curve_key }, 'rejected');
   await addRevocation(db, revocation);
   return key?.status === 'accepted';
 }

@@ -2,25 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { sql } from 'kysely';
 import type { MasterConfig } from '@brine/common/config/master.ts';
-import { OLDER_FORMAT } from '../store/format-3/revocations.ts';
-import type { Database } from '../store/schema.ts';
+import { OLDER_FORMAT } from '../store/migrations/format-3.ts';
+import type { Database, Revocation } from '../store/schema.ts';
 import { sqliteFile } from '../store/store.ts';
-
-/** A key was deleted, rejected, or replaced by another. */
-export interface Revocation {
-  uuid: string;
-  id: string;
-  signing_key: string;
-  curve_key: string;
-  action: 'delete' | 'reject';
-}
-
-export interface RevocationsTables {
-  /** `n` is the number of the change, as in `key_changes`. */
-  revocations: Revocation & { n: number };
-  /** At most one row: where the store lay when a master last started on it. */
-  origin: { identity: string };
-}
 
 export async function addRevocation(
   db: Database,

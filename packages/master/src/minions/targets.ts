@@ -1,10 +1,10 @@
 import { randomInt } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { batches } from '@brine/common/async/batches.ts';
 import { ReadsSecret } from '@brine/common/targeting/match-data.ts';
 import type { Candidate, Matcher } from '@brine/common/targeting/matcher.ts';
 import { readStamps } from '../store/minions.ts';
 import type { Database } from '../store/schema.ts';
-import { batches } from '../store/store.ts';
 import { candidatesAmong, withinTime } from './candidates.ts';
 
 const MINIONS_PER_TURN = 100;

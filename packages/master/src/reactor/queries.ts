@@ -1,8 +1,7 @@
-import type { EventsTables, Stage } from '../events/queries.ts';
-import type { Database } from '../store/schema.ts';
+import type { Database, ReactionStage, Tables } from '../store/schema.ts';
 
-export type ReactionRow = EventsTables['reactions'];
-type CauseRow = EventsTables['causes'];
+export type ReactionRow = Tables['reactions'];
+type CauseRow = Tables['causes'];
 
 export async function addReaction(db: Database, row: ReactionRow): Promise<void> {
   await db.insertInto('reactions').values(row).execute();
@@ -49,7 +48,7 @@ export async function endReaction(db: Database, id: string, fault?: string): Pro
 export async function nextReactions(
   db: Database,
   master: string,
-  stage: Stage,
+  stage: ReactionStage,
   limit: number,
 ): Promise<string[]> {
   const rows = await db
@@ -86,7 +85,7 @@ export async function weightsBySource(db: Database, master: string): Promise<Map
   return new Map(rows.map(({ source, weight }) => [source, Number(weight)]));
 }
 
-export async function countByStage(db: Database): Promise<Map<Stage, number>> {
+export async function countByStage(db: Database): Promise<Map<ReactionStage, number>> {
   const rows = await db
     .selectFrom('reactions')
     .select(({ fn }) => ['stage', fn.countAll().as('count')])

@@ -1,9 +1,9 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { Reconciler } from '../cluster/reconciler.ts';
-import type { Stage } from '../events/queries.ts';
 import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
+import type { ReactionStage } from '../store/schema.ts';
 import { adoptOrphans, findReaction, forgetCauses, hasOrphans } from './queries.ts';
 import { nextReactions, type ReactionRow } from './queries.ts';
 import { Queue } from './queue.ts';
@@ -21,7 +21,7 @@ const TIDY_MS = 3600_000;
 const KEEP_CAUSES_MS = 24 * 3600_000;
 
 interface Lane {
-  readonly stage: Stage;
+  readonly stage: ReactionStage;
   readonly width: number;
   /** The ids of its rows that are in hand. */
   readonly busy: Set<string>;
@@ -43,7 +43,7 @@ export class Reactor {
   constructor(private readonly parts: MasterParts) {
     this.#reports = new Reports(parts);
     const steps = (this.#steps = new Steps(parts, this.#reports));
-    const lane = (stage: Stage, width: number, handle: Lane['handle']): Lane => ({
+    const lane = (stage: ReactionStage, width: number, handle: Lane['handle']): Lane => ({
       stage,
       width,
       handle,

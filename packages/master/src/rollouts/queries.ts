@@ -1,18 +1,10 @@
+import { batches } from '@brine/common/async/batches.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { entry, plan, type Entry, type Plan } from '../control/rollout-record.ts';
 import type { Database, Tables } from '../store/schema.ts';
-import { batches } from '../store/store.ts';
 
-export interface RolloutsTables {
-  /** `entries` is the length of the log. */
-  rollouts: { id: string; entries: number; ended: number | null };
-  rollout_plans: { rollout: string; plan: Uint8Array };
-  /** `jid` is a job that the entry published. It does not expire before the rollout does. */
-  rollout_log: { rollout: string; n: number; at: number; jid: string | null; entry: Uint8Array };
-}
-
-export type Rollout = RolloutsTables['rollouts'];
+export type Rollout = Tables['rollouts'];
 export type Attempt = Pick<Tables['deliveries'], 'minion' | 'status' | 'retcode' | 'success'>;
 
 export class NoSuchRollout extends BrineError {

@@ -1,10 +1,10 @@
+import { batches } from '@brine/common/async/batches.ts';
 import { mineName } from '@brine/common/protocol/mine.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { removeMine } from '../store/mine.ts';
 import { clearMinions } from '../store/minions.ts';
 import type { Database } from '../store/schema.ts';
-import { batches } from '../store/store.ts';
 import {
   defineRunner,
   type RunnerContext,

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { batches } from '@brine/common/async/batches.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
@@ -19,7 +20,7 @@ import { mineOf } from '../services/mine/mine.ts';
 import { allKeys } from '../store/keys.ts';
 import { readMine } from '../store/mine.ts';
 import { readMinions } from '../store/minions.ts';
-import { batches, type Store } from '../store/store.ts';
+import type { Store } from '../store/store.ts';
 import { defineRunner, type RunnerDefinition } from './define.ts';
 
 export interface Source {

@@ -1,18 +1,6 @@
-import type { Database } from '../store/schema.ts';
+import type { Database, Tables } from '../store/schema.ts';
 
-export interface ScheduleTables {
-  /** The runs that minions have reported, so that a repeated report is known. */
-  scheduled_runs: { minion: string; token: string; stored: number };
-  /** For each job of the masters' own schedule: each master's last run, and how many it has going. */
-  schedule_turns: Turn;
-}
-
-export interface Turn {
-  name: string;
-  master: string;
-  due: number;
-  running: number;
-}
+export type Turn = Tables['schedule_turns'];
 
 const REMEMBER_MS = 86_400_000;
 

@@ -1,18 +1,7 @@
 import { sql } from 'kysely';
 import * as z from 'zod';
 import { withGiven } from './given-rows.ts';
-import type { Database } from './schema.ts';
-
-export interface ApprovalsTables {
-  approvals: {
-    id: string;
-    grains: Uint8Array;
-    /** JSON. */
-    environments: string;
-    /** Whether the grains are those from after its first sync of `_grains`. */
-    synced: number;
-  };
-}
+import type { Database, Tables } from './schema.ts';
 
 const name = z.string().nullable();
 const pair = z.object({ saltenv: name, pillarenv: name });
@@ -48,7 +37,7 @@ export async function approveFirstGrains(
 }
 
 export async function readApproval(db: Database, id: string): Promise<Approval | undefined> {
-  const { rows } = await sql<ApprovalsTables['approvals']>`
+  const { rows } = await sql<Tables['approvals']>`
     select * from approvals where id = ${id}
   `.execute(db);
   const [row] = rows;

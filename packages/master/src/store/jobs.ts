@@ -1,9 +1,9 @@
 import { sql } from 'kysely';
+import { batches } from '@brine/common/async/batches.ts';
 import { secrets, type Return } from '@brine/common/protocol/job.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { withGiven } from './given-rows.ts';
 import type { Database, DeliveryStatus, Tables } from './schema.ts';
-import { batches } from './store.ts';
 
 export type Job = Tables['jobs'];
 export type Delivery = Pick<Tables['deliveries'], 'minion' | 'status' | 'journal'>;

@@ -43,7 +43,7 @@ async function noteChange(db: Database, id: string): Promise<void> {
 }
 
 /** The keys that an enrolment could collide with. */
-export function keysNear(db: Database, key: Omit<Key, 'status'>): Promise<Key[]> {
+export function keysNear(db: Database, key: Omit<Key, 'status' | 'kind'>): Promise<Key[]> {
   return db
     .selectFrom('keys')
     .selectAll()

@@ -1,30 +1,7 @@
 import { checkMineSize } from '@brine/common/protocol/mine.ts';
-import type { Database } from './schema.ts';
+import type { Database, MineClock, Tables } from './schema.ts';
 
-/** Counts the mine's changes, so that a reader need fetch only what is new to it. */
-export interface MineClock {
-  revision: number;
-  /** The last revision that removed an entry. */
-  removed: number;
-}
-
-export interface MineTables {
-  mine: {
-    minion: string;
-    name: string;
-    /** When the entry, or its minion's grains or pillar, last changed. */
-    revision: number;
-    /** Who may read it, as the JSON of a target and its type. Null for everyone. */
-    allow: string | null;
-    /** 1 when its function failed at the last update. `value` is then the earlier one, if any. */
-    failed: number;
-    size: number;
-    value: Uint8Array | null;
-  };
-  mine_clock: MineClock & { id: number };
-}
-
-type Row = MineTables['mine'];
+type Row = Tables['mine'];
 export type MineInput = Pick<Row, 'name' | 'allow' | 'value'>;
 export type MineHead = Pick<Row, 'minion' | 'allow' | 'failed' | 'size'>;
 

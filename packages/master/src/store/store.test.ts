@@ -47,7 +47,7 @@ async function newStore(t: TestContext, kind: string) {
 const JID = '20260101000000000000';
 const jobOf = (jid = JID) => ({ jid, spec: Buffer.from([0]), created: 1, deadline: 2 });
 const sent = (minion: string): Delivery => ({ minion, status: 'sent', journal: 'j' });
-const keyOf = (id: string) => ({ id, signing_key: `s-${id}`, curve_key: `c-${id}` });
+const keyOf = (id: string) => ({ id, kind: 'brine', signing_key: `s-${id}`, curve_key: `c-${id}` });
 const returnOf = (value: Uint8Array): Return => ({
   value,
   retcode: -3,

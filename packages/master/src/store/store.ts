@@ -5,7 +5,7 @@ import { Kysely } from 'kysely';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { measurements } from '../measurements.ts';
 import { StoreLost, type Backend } from './backend.ts';
-import { migrate } from './migrations.ts';
+import { migrate } from './migrations/index.ts';
 import { Pace } from './pace.ts';
 import type { Database, Tables } from './schema.ts';
 
@@ -130,9 +130,4 @@ export class Store {
     await this.#flushing;
     await this.db.destroy();
   }
-}
-
-/** `items` in runs of at most `size`, since a statement takes only so many parameters. */
-export function* batches<T>(items: readonly T[], size = 500): Generator<T[]> {
-  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }

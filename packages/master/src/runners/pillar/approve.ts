@@ -1,3 +1,4 @@
+import { batches } from '@brine/common/async/batches.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { changedGrains } from '@brine/common/pillar/approval/changed-grains.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
@@ -8,7 +9,6 @@ import { allowing } from '../../services/pillar/approvals.ts';
 import { readApproval, saveApproval } from '../../store/approvals.ts';
 import { readMinions } from '../../store/minions.ts';
 import type { Database } from '../../store/schema.ts';
-import { batches } from '../../store/store.ts';
 import { defineRunner } from '../define.ts';
 import { targeted, targeting } from '../read-only.ts';
 

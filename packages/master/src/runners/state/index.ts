@@ -1,3 +1,4 @@
+import { batches } from '@brine/common/async/batches.ts';
 import { BadConfig } from '@brine/common/config/faults.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { checkReport, reportAsValue, SEVERITIES } from '@brine/common/output/findings.ts';
@@ -11,7 +12,6 @@ import { PillarPool } from '../../render/pool.ts';
 import { readApproval } from '../../store/approvals.ts';
 import { allKeys } from '../../store/keys.ts';
 import { readMinions } from '../../store/minions.ts';
-import { batches } from '../../store/store.ts';
 import { defineRunner } from '../define.ts';
 
 export { drift } from './drift/index.ts';

@@ -1,7 +1,7 @@
+import { batches } from '@brine/common/async/batches.ts';
 import { compareText } from '@brine/common/values/compare.ts';
-import { readMine, readMineHeads, type MineClock, type MineHead } from '../../store/mine.ts';
-import type { Database } from '../../store/schema.ts';
-import { batches } from '../../store/store.ts';
+import { readMine, readMineHeads, type MineHead } from '../../store/mine.ts';
+import type { Database, MineClock } from '../../store/schema.ts';
 
 /** One minion's entry. It is replaced, not changed, when the entry or the minion's data changes. */
 export interface Entry extends MineHead {

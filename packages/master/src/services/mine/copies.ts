@@ -8,8 +8,8 @@ import { someOf } from '@brine/common/text/some-of.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import { select } from '../../minions/targets.ts';
-import { readMineClock, type MineClock } from '../../store/mine.ts';
-import type { Database } from '../../store/schema.ts';
+import { readMineClock } from '../../store/mine.ts';
+import type { Database, MineClock } from '../../store/schema.ts';
 import { Access, readerMatches, type Reader } from './access.ts';
 import { Column, type Entry } from './column.ts';
 

@@ -1,3 +1,4 @@
+import { batches } from '@brine/common/async/batches.ts';
 import { positive } from '@brine/common/config/shared.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
@@ -7,7 +8,6 @@ import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { sendJob } from '../../../client/send-job.ts';
 import { readMinions } from '../../../store/minions.ts';
 import type { Database } from '../../../store/schema.ts';
-import { batches } from '../../../store/store.ts';
 import { defineRunner } from '../../define.ts';
 import { DriftGroups } from './groups.ts';
 
