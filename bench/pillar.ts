@@ -32,7 +32,12 @@ async function main(minions: number): Promise<void> {
   writeWorkload(root);
   writeFileSync(join(root, 'master'), `root_dir: ${root}\npillar_roots: {base: [${root}/pillar]}`);
   const worker = join(__dirname, '../pillar-worker.cjs');
-  const pool = new PillarPool(loadMasterConfig(root), terminalLog(), worker);
+  const pool = new PillarPool(
+    loadMasterConfig(root),
+    terminalLog(),
+    () => Promise.reject(new Error('no runners here')),
+    worker,
+  );
   const [started, used] = [performance.now(), processorMs()];
   try {
     await compileAll(pool, minions);

@@ -13,7 +13,7 @@ const HANG = 'sleep 600 & echo $! > @ROOT@/pid; wait';
 function poolOf(files, settings = {}) {
   const top = { 'pillar/top.sls': "base: {'*': [{{ opts.id }}]}", 'pillar/good.sls': 'good: 1' };
   const tree = pillarTree({ ...top, ...files }, { worker_threads: 1, ...settings });
-  const pool = new PillarPool(tree.loaded, tree.log, WORKER);
+  const pool = new PillarPool(tree.loaded, tree.log, undefined, WORKER);
   onTestFinished(() => pool.close());
   async function compile(id, grains = {}, request = {}) {
     const minion = { id, grains: toValue(grains) };
@@ -168,7 +168,7 @@ test('a worker is used again, ends when idle, and is replaced if it is killed', 
 
 test('a worker that cannot start is an error, not a wait', async () => {
   const { loaded, log } = pillarTree({});
-  const pool = new PillarPool(loaded, log, `${WORKER}.absent`);
+  const pool = new PillarPool(loaded, log, undefined, `${WORKER}.absent`);
   onTestFinished(() => pool.close());
   const minion = { id: 'web1', grains: toValue({}) };
   const { errors } = await pool.compile(minion, NO_ENVIRONMENTS);

@@ -207,15 +207,14 @@ test.concurrent(
   'memory and the journal stay flat while jobs and returns pass through',
   async (t) => {
     const fleet = await stoppedAfter(t, Fleet.start({ web: {} }));
-    const { client, publish: send } = controlOf(fleet);
+    const { returners, publish: send } = controlOf(fleet);
     const megabytes = ({ pid }: Host) =>
       Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
     const text = 'x'.repeat(500_000);
     async function pass(jobs: number) {
       const lowest = fleet.hosts.map(() => Infinity);
       for (let n = 0; n < jobs; n += 1) {
-        const { jid } = await send('web', 'test.echo', [text]);
-        await client.follow(jid!, ['web'], ({ kind }) => expect(kind).toBe('return'));
+        expect(await returners(await send('web', 'test.echo', [text]))).toEqual(['web']);
         fleet.hosts.forEach((host, i) => (lowest[i] = Math.min(lowest[i]!, megabytes(host))));
       }
       return lowest;

@@ -140,14 +140,8 @@ class Run {
     const survivor = this.#controls[(master + 1) % this.#controls.length]!;
     const minions = Array.from({ length: this.plan.minions }, (_, n) => `m${n}`);
     const pingAll = async () => {
-      const { jid } = await survivor.publish(minions.join(), 'test.ping', []);
-      let answers = 0;
-      await survivor.client.follow(
-        jid!,
-        minions,
-        (news) => void (answers += Number(news.kind === 'return')),
-      );
-      return answers === minions.length;
+      const published = await survivor.publish(minions.join(), 'test.ping', []);
+      return (await survivor.returners(published)).length === minions.length;
     };
     await until('every minion is back from the faults before', pingAll);
     const died = performance.now();

@@ -22,15 +22,18 @@ answer: {local.test.echo: [tgt: {{ data.id }}, arg: ['{{ data.jid }} {{ data.id 
 /** Each minion marks its own file with `name`. */
 export function startRollout(fleet: Fleet, { client }: ReturnType<typeof controlOf>, name: string) {
   const command = `echo ${name} >> ${fleet.root}/{{ grains.id }}/rolled; sleep 0.2`;
-  return client.ask('startRollout', {
-    target: '*',
-    targetType: 'glob',
-    calls: [{ fun: 'cmd.run', args: [command], kwargs: dict({ template: 'jinja' }) }],
-    user: name,
-    timeoutMs: 60_000,
-    deliverWithinMs: 3_600_000,
-    batch: '2',
-  });
+  return client.ask(
+    'startRollout',
+    {
+      target: '*',
+      targetType: 'glob',
+      calls: [{ fun: 'cmd.run', args: [command], kwargs: dict({ template: 'jinja' }) }],
+      timeoutMs: 60_000,
+      deliverWithinMs: 3_600_000,
+      batch: '2',
+    },
+    { sender: { user: name, via: 'cli' } },
+  );
 }
 
 async function auditRollouts(fleet: Fleet, db: Database, violations: string[]) {

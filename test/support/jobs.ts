@@ -2,8 +2,9 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadMasterConfig } from '../../packages/common/src/config/master.ts';
 import { Dict, type Value } from '../../packages/common/src/values/value.ts';
+import { followJob } from '../../packages/master/src/client/jobs.ts';
 import { MasterClient } from '../../packages/master/src/client/master-client.ts';
-import type { Publication } from '../../packages/master/src/control/service.ts';
+import type { Publication, Published } from '../../packages/master/src/control/service.ts';
 import type { Database } from '../../packages/master/src/store/schema.ts';
 import { Store } from '../../packages/master/src/store/store.ts';
 import { until, type Fleet, type Host } from './fleet.ts';
@@ -33,10 +34,8 @@ export async function publish(fleet: Fleet, ...args: string[]): Promise<string> 
 
 /** The master's socket, for more jobs than there is time to start programs for. */
 export function controlOf({ master }: Pick<Fleet, 'master'>) {
-  const client = new MasterClient({
-    ...loadMasterConfig(master.etc).config,
-    gather_job_timeout: 60,
-  });
+  const config = { ...loadMasterConfig(master.etc).config, gather_job_timeout: 60 };
+  const client = new MasterClient(config, { user: 'test', via: 'cli' });
   return {
     client,
     publish: (target: string, fun: string, args: Value[], terms: Partial<Publication> = {}) =>
@@ -44,10 +43,17 @@ export function controlOf({ master }: Pick<Fleet, 'master'>) {
         target,
         targetType: 'list',
         calls: [{ fun, args, kwargs: new Dict() }],
-        user: 'test',
         timeoutMs: 60_000,
         ...terms,
       }),
+    /** Waits for a job's end, and gives the minions that returned. */
+    returners: async (published: Published) => {
+      const ids: string[] = [];
+      await followJob(client, published, {
+        answer: ({ id, returned }) => void ids.push(...(returned ? [id] : [])),
+      });
+      return ids;
+    },
   };
 }
 

@@ -6,7 +6,6 @@ import { conform, decode, encode } from '../../packages/common/src/protocol/code
 import { enrolReply, loginParts } from '../../packages/common/src/protocol/enrolment.ts';
 import { requestParts } from '../../packages/common/src/protocol/enrolment.ts';
 import { Assembler, toFrames } from '../../packages/common/src/protocol/frames.ts';
-import { PROTOCOL_VERSION } from '../../packages/common/src/protocol/limits.ts';
 import { downMessage, type DownMessage } from '../../packages/common/src/protocol/messages.ts';
 import { generatePair, signWith, z85 } from '../../packages/common/src/protocol/signing.ts';
 import { readMessage, writeMessage } from '../../packages/common/src/protocol/stream.ts';
@@ -25,7 +24,7 @@ export function enrolment(id: string, keys: Keys) {
     curveKey: keys.curve.public,
   };
   const signature = signWith(keys.signing, 'enrol', requestParts(offer));
-  return { ...offer, signature, version: PROTOCOL_VERSION, role: 'call', waitMs: 0 };
+  return { ...offer, signature, version: 1, role: 'call', waitMs: 0 };
 }
 
 export const enrolmentSocket = (fleet: Fleet) =>

@@ -20,10 +20,9 @@ async function session(t: TestContext, id: string, keys = newKeys()) {
 
 async function expectHonestIsServed() {
   const control = controlOf(fleet);
-  const news: string[] = [];
-  const { jid } = await control.publish('honest', 'test.ping', []);
-  await control.client.follow(jid!, ['honest'], ({ kind }) => void news.push(kind));
-  expect(news).toEqual(['return']);
+  expect(await control.returners(await control.publish('honest', 'test.ping', []))).toEqual([
+    'honest',
+  ]);
   expect(fleet.minion('honest').log).not.toContain('lost the master');
 }
 
@@ -135,7 +134,14 @@ test('enrolment hangs up on what is oversize, malformed, forged or badly named',
     ...['../x', 'a b', 'x\n', '', 'x'.repeat(256)].map((id) => enrolment(id, newKeys())),
   ];
   for (const message of refused) expect(await knock(fleet, message)).toBeUndefined();
-  expect(toPlain((await knock(fleet, { ...sound, version: 2 }))!)).toEqual({ version: 1 });
+  expect(toPlain((await knock(fleet, { ...sound, version: 2 }))!)).toEqual({
+    version: 1,
+    newest: 1,
+  });
+  expect(toPlain((await knock(fleet, { ...sound, newest: 9 }))!)).toMatchObject({
+    version: 1,
+    status: expect.any(String),
+  });
   expect((await fleet.key('-L')).stdout).not.toMatch(/stranger|forger/);
 });
 

@@ -24,11 +24,11 @@ async function stoppedMaster(t: TestContext) {
   const store = await Store.open(config);
   const events = new EventBus({ store, log });
   const keyring = new Keyring(config, store, events, log);
-  const door = { curveKey: identity.signing.public, port: 1 };
+  const jobEndpoint = { curveKey: identity.signing.public, port: 1 };
   const server = new EnrolmentServer({
     keyring,
     log,
-    door,
+    jobEndpoint,
     identity: () => identity,
     onAdmitted() {},
   });
@@ -55,7 +55,11 @@ test('strangers get 2,000 enrolments at once, and a known key is served past tha
 test('a session ends at 10,000 messages at once', async (t) => {
   const { fleet, keyring, known, log, events } = await stoppedMaster(t);
   const parts = { keyring, log, presence: new Presence(), events };
-  const sessions = new Sessions({ ...parts, settings: new Dict(), serve: async () => null });
+  const sessions = new Sessions({
+    ...parts,
+    settings: new Dict(),
+    services: { environments: () => null },
+  });
   t.onTestFinished(() => sessions.close());
   await sessions.listen('127.0.0.1', fleet.ports.publish_port);
   const peer = await stoppedAfter(t, new Peer(fleet, known, sessions.curve.public).logIn('known'));

@@ -27,6 +27,7 @@ const masterShape = {
   keep_jobs_seconds: numeric.pipe(z.number().min(0)).default(86_400),
   /** Salt's older key, in hours. */
   keep_jobs: numeric.pipe(z.number().min(0)).optional(),
+  keep_audit_days: numeric.pipe(z.number().min(0)).default(90),
   cli_summary: flag.default(false),
   show_jid: flag.default(false),
   show_timeout: flag.default(true),

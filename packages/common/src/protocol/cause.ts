@@ -1,8 +1,5 @@
 import { jid } from './job.ts';
 
-/** The user of the jobs and runners that the reactor starts. */
-export const REACTOR_USER = 'Reactor';
-
 /** Holds a reaction's jid for the programs under it, so that a loop can be traced through them. */
 export const CAUSE_VARIABLE = 'BRINE_CAUSE';
 

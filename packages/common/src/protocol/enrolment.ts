@@ -9,8 +9,17 @@ export const signature = bytesOf(64);
 export const minionId = z.string().regex(MINION_ID, 'not a valid minion id');
 export const role = z.enum(['daemon', 'call']);
 
-/** Read first, so that a peer of another version is told so. */
-export const versioned = record({ version: z.int() });
+/** The versions of the wire protocol, on both ports, that this release speaks. */
+export const PROTOCOL_VERSIONS = { version: 1, newest: 1 };
+
+/** Read first, so that a peer of other versions is told so. It speaks from `version` to `newest`. */
+export const versioned = record({ version: z.int(), newest: z.int().optional() });
+
+/** The newest version that a peer speaks too, if there is one. */
+export function sharedVersion(peer: z.output<typeof versioned>): number | undefined {
+  const best = Math.min(PROTOCOL_VERSIONS.newest, peer.newest ?? peer.version);
+  return best >= Math.max(PROTOCOL_VERSIONS.version, peer.version) ? best : undefined;
+}
 
 export const enrolRequest = record({
   version: z.int(),

@@ -10,12 +10,18 @@ export const calls = z.array(record({ fun: z.string(), args: list, kwargs: mappi
 /** The texts in a message that were decrypted, for its readers to keep out of events and logs. */
 export const secrets = z.array(z.string()).optional();
 
+/** How a request reached the master. A `template` is one of pillar, or a reactor file. */
+export const via = z.enum(['cli', 'reactor', 'schedule', 'template']);
+export type Via = z.output<typeof via>;
+
 /** What a minion learns of a job. */
 export const jobSpec = record({
   calls,
   target: z.union([z.string(), z.array(z.string())]),
   targetType: z.string(),
   user: z.string(),
+  /** A `Via`, as text, since a newer master may know more of them. */
+  via: z.string().optional(),
   secrets,
 });
 export type JobSpec = z.output<typeof jobSpec>;

@@ -1,6 +1,3 @@
-/** The version of the wire protocol, on both ports. */
-export const PROTOCOL_VERSION = 1;
-
 /** Ids reach paths, commands and event tags. */
 export const MINION_ID = /^\w[\w.@-]{0,254}$/;
 

@@ -6,9 +6,7 @@ import * as z from 'zod';
 import { BrineError, hasCode, messageOf, stackOf } from '../errors/error.ts';
 import type { Log } from '../log/log.ts';
 import { anyValue } from '../values/schemas.ts';
-import { causeIn } from './cause.ts';
 import { conform } from './codec.ts';
-import { jid } from './job.ts';
 import { MAX_MESSAGE_BYTES } from './limits.ts';
 import { checkAnswer, dispatch, record } from './service.ts';
 import type { Answer, Ask, Handlers, Item, Service } from './service.ts';
@@ -16,7 +14,7 @@ import { readMessage, readMessages, writeMessage } from './stream.ts';
 
 const BEAT_MS = 1000;
 
-const request = record({ name: z.string(), body: anyValue, cause: jid.nullish() });
+const request = record({ name: z.string(), body: anyValue, sender: anyValue.optional() });
 const reply = record({ kind: z.enum(['beat', 'item', 'answer', 'error']), body: anyValue });
 
 /** The daemon is not running, or has stopped answering. */
@@ -36,8 +34,8 @@ export interface Caller {
   readonly signal: AbortSignal;
   /** Bytes sent to it that it has not read. */
   readonly backlog: number;
-  /** The reaction that started it, if one did. */
-  cause?: string;
+  /** What it says of itself. */
+  sender?: unknown;
   /** Streams one item, and resolves when there is room for another. */
   send(item: unknown): Promise<void>;
 }
@@ -86,7 +84,7 @@ export async function serveLocal<S extends Service>(
     try {
       const asked = conform(request, await readMessage(socket, MAX_MESSAGE_BYTES));
       socket.resume();
-      caller.cause = asked.cause ?? undefined;
+      caller.sender = asked.sender;
       writeMessage(socket, {
         kind: 'answer',
         body: await dispatch(service, handlers, asked, caller),
@@ -133,6 +131,7 @@ async function connect(path: string): Promise<Socket> {
 
 export interface LocalOptions<S extends Service, Name extends keyof S> {
   onItem?(item: Item<S, Name>): void | Promise<void>;
+  readonly sender?: unknown;
   /** How long the daemon may give no sign of life. */
   readonly timeoutMs?: number;
   /** Hangs up, and fails the request with the signal's reason. */
@@ -159,7 +158,7 @@ export async function askLocal<S extends Service, Name extends keyof S & string>
   signal?.addEventListener('abort', hangUp);
   try {
     signal?.throwIfAborted();
-    writeMessage(socket, { name, body, cause: causeIn(process.env) ?? null });
+    writeMessage(socket, { name, body, sender: options.sender });
     for await (const message of readMessages(socket, MAX_MESSAGE_BYTES)) {
       signal?.throwIfAborted();
       // The time that `onItem` takes is no silence of the daemon's.

@@ -12,9 +12,10 @@ import {
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { followJob, publish, withTargeted } from '../client/attend.ts';
-import { JobReport } from '../client/job-report.ts';
-import { MasterClient, operator } from '../client/master-client.ts';
+import { publish } from '../client/jobs.ts';
+import { MasterClient } from '../client/master-client.ts';
+import { showJob, withTargeted } from '../output/attend.ts';
+import { JobReport } from '../output/job-report.ts';
 import { addTargetOptions, targetOf } from './target-options.ts';
 
 /** The content travels in the job, and is stored with it. */
@@ -71,13 +72,12 @@ async function main(): Promise<number> {
   const published = await publish(master, {
     ...targetOf(program, text),
     calls: [{ fun: 'cp.recv', args: [files, destination], kwargs: dict({ modes }) }],
-    user: operator(),
     timeoutMs: flags.timeout ?? Math.ceil(config.timeout * 1000),
   });
   return withTargeted(printer, published, async () => {
     const targeted = published.minions.length + published.missing.length;
     const report = new JobReport(printer, targeted, { together: true, hideAbsent: false });
-    await followJob(master, printer, published, report).finally(() => report.finish());
+    await showJob(master, printer, published, report);
     return Number(!report.succeeded);
   });
 }

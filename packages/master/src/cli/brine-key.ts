@@ -8,16 +8,17 @@ import {
   runProgram,
   type CommonFlags,
 } from '@brine/common/cli/program.ts';
-import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
+import { terminalLog } from '@brine/common/cli/terminal-log.ts';
+import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
-import { groupsNamed, listingText, printKeys, type Listed } from '../client/key-listing.ts';
-import { MasterClient } from '../client/master-client.ts';
-import { loadIdentity, rotateIdentity } from '../keys/identity.ts';
+import { operator } from '../access/principal.ts';
+import { loadIdentity } from '../keys/identity.ts';
 import { eligible, matching } from '../operations/key-selection.ts';
-import { changeKeys, RESULTS, tellMaster, type KeyAction } from '../operations/keys.ts';
+import { changeKeys, RESULTS, rotateMasterKey, type KeyAction } from '../operations/keys.ts';
+import { withLocalParts, type LocalParts } from '../operations/local.ts';
+import { groupsNamed, listingText, printKeys, type Listed } from '../output/key-listing.ts';
 import { allKeys, fingerprintOf, type Key } from '../store/keys.ts';
-import { Store } from '../store/store.ts';
 
 type ByGlob = KeyAction | 'finger' | 'print';
 type Flags = CommonFlags &
@@ -28,11 +29,9 @@ type Flags = CommonFlags &
   > &
   Partial<Record<'yes' | 'quiet' | 'rotateMaster', boolean>>;
 
-interface Session {
+interface Session extends LocalParts {
   readonly flags: Flags;
-  readonly config: MasterConfig;
   readonly printer: Printer;
-  readonly store: Store;
 }
 
 const ACTIONS = [
@@ -93,7 +92,7 @@ async function confirm(
 }
 
 async function change(session: Session, action: KeyAction, keys: readonly Key[]): Promise<number> {
-  const { flags, config, printer, store } = session;
+  const { flags, printer } = session;
   const glob = flags[action];
   const statuses = eligible(action, {
     accepted: flags.includeAccepted ?? flags.includeAll,
@@ -112,11 +111,7 @@ async function change(session: Session, action: KeyAction, keys: readonly Key[])
     const question = `The following keys are going to be ${DONE[action]}:\n${listingText(printer, chosen)}`;
     await confirm(session, question, action !== 'delete');
   }
-  const changed = await changeKeys(
-    { config, store, master: new MasterClient(config) },
-    action,
-    chosen,
-  );
+  const changed = await changeKeys(session, action, chosen);
   if (!flags.quiet) {
     for (const { id } of changed) printer.remark(`Key for minion ${id} ${DONE[action]}.`);
     const after = changed.map(({ id, status }) => ({ id, status: RESULTS[action] ?? status }));
@@ -149,10 +144,9 @@ async function show(
 }
 
 async function rotate(session: Session): Promise<number> {
-  const { config, printer, flags } = session;
+  const { printer, flags } = session;
   await confirm(session, "The master's key is going to be replaced.", false);
-  const { signing } = await rotateIdentity(config.pki_dir);
-  await tellMaster(new MasterClient(config));
+  const { signing } = await rotateMasterKey(session);
   const detail = fingerprint(signing.public);
   if (!flags.quiet) await printKeys(printer, [{ id: 'master.pub', status: 'local', detail }]);
   return 0;
@@ -176,11 +170,10 @@ async function act(session: Session): Promise<number> {
 
 async function main(): Promise<number> {
   const flags = parseFlags();
-  const { config } = loadMasterConfig(flags.configDir);
-  const store = await Store.open(config);
-  return act({ flags, config, store, printer: new Printer(flags, config) }).finally(() =>
-    store.close(),
-  );
+  const loaded = loadMasterConfig(flags.configDir);
+  const printer = new Printer(flags, loaded.config);
+  const given = { loaded, log: terminalLog(), principal: operator() };
+  return withLocalParts(given, (parts) => act({ ...parts, flags, printer }));
 }
 
 runProgram(main, async (cursor) => (await import('./complete-key.ts')).complete(cursor));

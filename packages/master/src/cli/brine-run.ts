@@ -13,11 +13,11 @@ import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { describeAll } from '@brine/common/registry/describe.ts';
-import { MasterClient, operator } from '../client/master-client.ts';
+import { operator } from '../access/principal.ts';
 import { LAUNCHED } from '../operations/launch-runner.ts';
+import { withLocalParts } from '../operations/local.ts';
 import { builtInRunners } from '../runners/built-in.ts';
 import { runRunner } from '../runners/run.ts';
-import { Store } from '../store/store.ts';
 import { parseDuration } from './target-options.ts';
 
 interface Flags extends CommonFlags, OutputFlags {
@@ -59,10 +59,13 @@ async function main(): Promise<number> {
 
   const log = terminalLog(flags.logLevel, printer.status);
   const call = parseCall(name, words, flags.untyped);
-  const store = await Store.open(config);
-  const master = new MasterClient(config);
-  const context = { loaded, config, log, store, master, printer, user: operator(), jid: newJid() };
-  const { value, retcode = 0, out } = await runRunner(context, call).finally(() => store.close());
+  const {
+    value,
+    retcode = 0,
+    out,
+  } = await withLocalParts({ loaded: { ...loaded, config }, log, principal: operator() }, (parts) =>
+    runRunner({ ...parts, printer, jid: newJid() }, call),
+  );
   if (value !== undefined) await printer.result(value, out);
   return retcode;
 }

@@ -12,20 +12,14 @@ import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
 import { someOf } from '@brine/common/text/some-of.ts';
 import { dict } from '@brine/common/values/value.ts';
-import {
-  followJob,
-  inDoubt,
-  interruptibly,
-  NOT_ALL_SUCCEEDED,
-  publish,
-  withTargeted,
-} from '../client/attend.ts';
-import { JobReport } from '../client/job-report.ts';
-import { MasterClient, operator } from '../client/master-client.ts';
-import { howToReturn, showRollout } from '../client/show-rollout.ts';
+import { inDoubt, publish } from '../client/jobs.ts';
+import { MasterClient } from '../client/master-client.ts';
 import type { View } from '../control/rollout-record.ts';
 import type { RolloutRequest } from '../control/rollouts.ts';
 import type { Publication, Published } from '../control/service.ts';
+import { interruptibly, NOT_ALL_SUCCEEDED, showJob, withTargeted } from '../output/attend.ts';
+import { JobReport } from '../output/job-report.ts';
+import { howToReturn, showRollout } from '../output/show-rollout.ts';
 import { addBatchOptions, batchTermsOf, type BatchFlags } from './batch-options.ts';
 import { addTargetOptions, parseCount, parseDuration, targetOf } from './target-options.ts';
 
@@ -112,7 +106,7 @@ async function runJob(
     const { jid, minions, missing } = published;
     const report = new JobReport(printer, minions.length + missing.length, view);
     if (jid !== null) report.introduce(jid);
-    await followJob(master, printer, published, report).finally(() => report.finish());
+    await showJob(master, printer, published, report);
     report.summarise();
     if (!report.succeeded) throw new Exit(NOT_ALL_SUCCEEDED, 1);
     return 0;
@@ -158,7 +152,6 @@ async function main(): Promise<number> {
   const request = {
     ...target,
     calls: parseCalls(fun, words, flags.untyped),
-    user: operator(),
     timeoutMs: flags.timeout ?? Math.ceil(config.timeout * 1000),
     deliverWithinMs: flags.deliverWithin,
     subset: flags.subset,

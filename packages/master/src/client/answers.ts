@@ -1,7 +1,8 @@
 import { keepSecrets } from '@brine/common/log/secrets.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { valueOf, type Standing } from '../jobs/describe.ts';
+import type { Standing } from '../control/standing.ts';
+import { valueOf } from '../jobs/describe.ts';
 
 /** What an operator is shown for one minion. */
 export interface MinionAnswer {

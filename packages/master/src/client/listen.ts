@@ -4,7 +4,7 @@ import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { EventNews } from '../control/events.ts';
 import { valueOf } from '../jobs/describe.ts';
-import type { RunnerContext } from '../runners/define.ts';
+import type { ClientParts } from './master-client.ts';
 
 const RETRY_MS = 100;
 
@@ -24,7 +24,7 @@ export interface Listening {
  * ended it, and false when `signal` did. It warns wherever events may have been missed.
  */
 export async function listenForEvents(
-  { master, config, log }: Pick<RunnerContext, 'master' | 'config' | 'log'>,
+  { master, config, log }: ClientParts,
   listening: Listening,
 ): Promise<boolean> {
   const enough = new AbortController();

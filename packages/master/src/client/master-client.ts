@@ -1,26 +1,19 @@
-import { userInfo } from 'node:os';
 import { setTimeout as wait } from 'node:timers/promises';
 import type { MasterConfig } from '@brine/common/config/master.ts';
+import type { Log } from '@brine/common/log/log.ts';
 import { askLocal, Unreachable, type LocalOptions } from '@brine/common/protocol/local-socket.ts';
 import type { Answer, Ask } from '@brine/common/protocol/service.ts';
-import {
-  controlService,
-  controlSocket,
-  type ControlService,
-  type JobNews,
-} from '../control/service.ts';
+import { operator } from '../access/principal.ts';
+import { controlService, controlSocket, type ControlService } from '../control/service.ts';
 
 const RETRY_MS = 200;
 
-/** Who is publishing, as Salt records it. */
-export function operator(): string {
-  const { SUDO_USER } = process.env;
-  return SUDO_USER ? `sudo_${SUDO_USER}` : userInfo().username;
-}
-
 /** The running master, as a program on its host sees it. */
 export class MasterClient {
-  constructor(private readonly config: MasterConfig) {}
+  constructor(
+    private readonly config: MasterConfig,
+    private readonly principal = operator(),
+  ) {}
 
   get #timeoutMs(): number {
     return this.config.gather_job_timeout * 1000;
@@ -32,7 +25,7 @@ export class MasterClient {
     options: LocalOptions<ControlService, Name> = {},
   ): Promise<Answer<ControlService, Name>> {
     try {
-      const withTimeout = { timeoutMs: this.#timeoutMs, ...options };
+      const withTimeout = { timeoutMs: this.#timeoutMs, sender: this.principal, ...options };
       return await askLocal(controlSocket(this.config), controlService, name, body, withTimeout);
     } catch (error) {
       if (error instanceof Unreachable)
@@ -53,20 +46,10 @@ export class MasterClient {
       }
     }
   }
+}
 
-  /** Gives each of `minions` its outcome once, through a restart of the master. */
-  async follow(
-    jid: string,
-    minions: readonly string[],
-    onNews: (news: JobNews) => void | Promise<void>,
-  ): Promise<void> {
-    const waiting = new Set(minions);
-    const onItem = async (batch: JobNews[]): Promise<void> => {
-      for (const news of batch) {
-        if (news.kind === 'progress' ? waiting.has(news.id) : waiting.delete(news.id))
-          await onNews(news);
-      }
-    };
-    await this.persist(async () => waiting.size > 0 && this.ask('watch', { jid }, { onItem }));
-  }
+export interface ClientParts {
+  readonly config: MasterConfig;
+  readonly log: Log;
+  readonly master: MasterClient;
 }

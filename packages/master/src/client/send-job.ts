@@ -4,32 +4,26 @@ import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import type { FleetEnd, FleetJob } from '@brine/minion/context/embed.ts';
 import type { ControlService, Publication, Targeted } from '../control/service.ts';
-import type { RunnerContext } from '../runners/define.ts';
-import {
-  absentMinion,
-  answerFrom,
-  unjudgedMinion,
-  unknownMinion,
-  type MinionAnswer,
-} from './answers.ts';
-import { inDoubt, publish } from './attend.ts';
+import { unjudgedMinion, unknownMinion, type MinionAnswer } from './answers.ts';
 import { followRollout } from './follow-rollout.ts';
+import { followJob, inDoubt, publish } from './jobs.ts';
+import { MasterClient, type ClientParts } from './master-client.ts';
 
-export interface JobListener {
+export interface SendListener {
   /** Comes before any answer. */
   targeted?(targeted: Targeted): void | Promise<void>;
-  /** Comes once for each minion that matched or could not be judged, and each listed id that has no key. */
+  /** As in `JobListener`, and also for each minion that the target could not be judged for. */
   answer(answer: MinionAnswer): void;
 }
 
-async function introduce(targeted: Targeted, listener: JobListener): Promise<void> {
+async function introduce(targeted: Targeted, listener: SendListener): Promise<void> {
   if (targeted.fault) throw new BrineError(targeted.fault);
   await listener.targeted?.(targeted);
   for (const id of targeted.unjudged) listener.answer(unjudgedMinion(id));
 }
 
 /** A lost master does not end the job, so the error says where to look for it. */
-async function following<T>(jid: string, followed: Promise<T>): Promise<T> {
+async function following<T>(jid: string | null, followed: Promise<T>): Promise<T> {
   try {
     return await followed;
   } catch (error) {
@@ -41,30 +35,22 @@ async function following<T>(jid: string, followed: Promise<T>): Promise<T> {
 }
 
 async function allAtOnce(
-  context: RunnerContext,
+  master: MasterClient,
   publication: Publication,
-  listener: JobListener,
+  listener: SendListener,
 ): Promise<FleetEnd> {
-  const { master } = context;
   const published = await publish(master, publication);
   await introduce(published, listener);
-  const { jid, minions, missing } = published;
-  for (const id of missing) listener.answer(unknownMinion(id));
-  if (jid === null) return {};
-  const followed = master.follow(jid, minions, (news) => {
-    if (news.kind === 'return') listener.answer(answerFrom(news.id, news));
-    if (news.kind === 'absent') listener.answer(absentMinion(news.id, news.standing, jid));
-  });
-  await following(jid, followed);
-  return { jid };
+  const { jid } = published;
+  await following(jid, followJob(master, published, listener));
+  return jid === null ? {} : { jid };
 }
 
 async function inBatches(
-  context: RunnerContext,
+  master: MasterClient,
   rollout: Ask<ControlService, 'startRollout'>,
-  listener: JobListener,
+  listener: SendListener,
 ): Promise<FleetEnd> {
-  const { master } = context;
   const advice = "The batches may have begun; see 'brine-run rollouts.list'.";
   const started = await inDoubt(master.ask('startRollout', rollout), advice);
   await introduce(started, listener);
@@ -76,11 +62,11 @@ async function inBatches(
 
 /** Publishes a job for a runner, and follows it to its end. */
 export function sendJob(
-  context: RunnerContext,
+  { master, config }: ClientParts,
   job: FleetJob,
-  listener: JobListener,
+  listener: SendListener,
 ): Promise<FleetEnd> {
-  const { target, targetType, call, subset, batch, timeout = context.config.timeout } = job;
+  const { target, targetType, call, subset, batch, timeout = config.timeout } = job;
   const timeoutMs = Math.ceil(timeout * 1000);
   const publication = {
     target,
@@ -88,10 +74,9 @@ export function sendJob(
     calls: [call],
     subset,
     timeoutMs,
-    user: context.user,
     ...secretsField([...call.args, call.kwargs]),
   };
-  if (batch === undefined) return allAtOnce(context, publication, listener);
+  if (batch === undefined) return allAtOnce(master, publication, listener);
   const maxFailures = job.failhard ? 1 : undefined;
-  return inBatches(context, { ...publication, batch, maxFailures }, listener);
+  return inBatches(master, { ...publication, batch, maxFailures }, listener);
 }

@@ -1,5 +1,9 @@
+import type { MasterConfig } from '@brine/common/config/master.ts';
+import type { Log } from '@brine/common/log/log.ts';
+import type { MinionLink } from '../minions/link.ts';
+import type { Presence } from '../minions/presence.ts';
 import type { Database } from '../store/schema.ts';
-import type { Session } from '../transports/brine/session.ts';
+import type { Store } from '../store/store.ts';
 
 /** The masters that share this one's store. On SQLite there is no other. */
 export interface Cluster {
@@ -17,7 +21,16 @@ export interface Cluster {
   elsewhere(db: Database, among?: readonly string[]): Promise<Map<string, string>>;
   /** Those of `among` that another master has, or had when it died a moment ago. */
   expected(db: Database, among: readonly string[]): Promise<Set<string>>;
-  /** Makes this the session that takes its minion's jobs. It fails if another host holds that place. */
-  claim(session: Session): Promise<void>;
+  /** Makes this the link that takes its minion's jobs. It fails if another host holds that place. */
+  claim(link: MinionLink): Promise<void>;
   stop(): Promise<void>;
+}
+
+/** What all of a running master's work is built on. */
+export interface ClusterParts {
+  readonly config: MasterConfig;
+  readonly log: Log;
+  readonly store: Store;
+  readonly presence: Presence;
+  readonly cluster: Cluster;
 }

@@ -1,4 +1,4 @@
-import type { MasterParts } from '../parts.ts';
+import type { ClusterParts } from './cluster.ts';
 
 export interface ClusterPresence {
   /** To this master or to another. */
@@ -8,7 +8,7 @@ export interface ClusterPresence {
 }
 
 export async function presenceOf(
-  { presence, cluster, store }: Pick<MasterParts, 'presence' | 'cluster' | 'store'>,
+  { presence, cluster, store }: Pick<ClusterParts, 'presence' | 'cluster' | 'store'>,
   ids: readonly string[],
 ): Promise<ClusterPresence> {
   const connected = new Set(ids.filter((id) => presence.ready(id)));

@@ -4,11 +4,10 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
 import { VERSION } from '@brine/common/version.ts';
-import type { Identity } from '../keys/identity.ts';
+import type { MinionLink } from '../minions/link.ts';
 import type { Presence } from '../minions/presence.ts';
 import type { Database } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
-import type { Session } from '../transports/brine/session.ts';
 import type { Cluster } from './cluster.ts';
 import { Notices } from './notices.ts';
 import {
@@ -32,7 +31,8 @@ export interface SharedSetup {
   readonly store: Store;
   readonly presence: Presence;
   readonly log: Log;
-  identity(): Identity;
+  /** This master's public key, and then its earlier ones. */
+  signingKeys(): readonly [string, ...string[]];
 }
 
 /** One master among those that share a PostgreSQL store. */
@@ -56,7 +56,7 @@ export class SharedCluster implements Cluster {
   static async join(setup: SharedSetup): Promise<SharedCluster> {
     const cluster = new SharedCluster(setup);
     await setup.store.write(async (db) => {
-      await checkKey(db, setup.identity());
+      await checkKey(db, setup.signingKeys());
       await cluster.#markSeen(db);
     });
     await cluster.#notices.connect();
@@ -86,12 +86,12 @@ export class SharedCluster implements Cluster {
     return new Set((await connectionsElsewhere(db, this.id, among)).map(({ minion }) => minion));
   }
 
-  claim(session: Session): Promise<void> {
-    return this.#roster.claim(session);
+  claim(link: MinionLink): Promise<void> {
+    return this.#roster.claim(link);
   }
 
   #markSeen(db: Database): Promise<void> {
-    const signing_key = this.setup.identity().signing.public;
+    const [signing_key] = this.setup.signingKeys();
     return markSeen(db, { id: this.id, host: hostname(), release: VERSION, signing_key });
   }
 
@@ -104,8 +104,7 @@ export class SharedCluster implements Cluster {
       })
       .finally(() => (this.#beating = undefined));
     if (this.#steadySince !== undefined || performance.now() - this.#reachedAt < CUT_OFF_MS) return;
-    for (const session of presence.everyReady())
-      void session.send({ type: 'closed', reason: 'it cannot reach its store' });
+    for (const link of presence.everyReady()) link.dismiss('it cannot reach its store');
   }
 
   async #beat(): Promise<void> {
@@ -138,9 +137,8 @@ export class SharedCluster implements Cluster {
 }
 
 /** A minion trusts one key, so it could not fail over to a master that has another. */
-async function checkKey(db: Database, { signing, predecessors }: Identity): Promise<void> {
-  const lineage = new Set([signing.public, ...predecessors.map(({ key }) => key)]);
-  const other = (await livingMasters(db)).find(({ signing_key }) => !lineage.has(signing_key));
+async function checkKey(db: Database, own: readonly string[]): Promise<void> {
+  const other = (await livingMasters(db)).find(({ signing_key }) => !own.includes(signing_key));
   if (!other) return;
   throw new BrineError(
     `the master on ${other.host} shares this store and has another key, ${fingerprint(other.signing_key)}; ` +

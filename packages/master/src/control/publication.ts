@@ -23,7 +23,6 @@ export const targetedShape = {
 export const publicationShape = {
   ...targetShape,
   calls,
-  user: z.string(),
   secrets,
   timeoutMs: milliseconds,
   deliverWithinMs: milliseconds.optional(),

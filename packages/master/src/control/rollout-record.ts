@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { jid, jobSpec } from '@brine/common/protocol/job.ts';
 import { record } from '@brine/common/protocol/service.ts';
 import { fields } from '@brine/common/values/schemas.ts';
-import { STANDINGS } from '../jobs/describe.ts';
+import { STANDINGS } from './standing.ts';
 
 const id = z.string();
 const ids = z.array(id);

@@ -4,10 +4,10 @@ import type { MasterConfig } from '@brine/common/config/master.ts';
 import { jid, returnShape } from '@brine/common/protocol/job.ts';
 import { nothing, record, type Service } from '@brine/common/protocol/service.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
-import { STANDINGS } from '../jobs/describe.ts';
 import { eventsControl } from './events.ts';
 import { publicationShape, targetedShape, targetShape } from './publication.ts';
 import { rolloutsControl } from './rollouts.ts';
+import { STANDINGS } from './standing.ts';
 
 export const controlSocket = (config: MasterConfig): string => join(config.sock_dir, 'master.sock');
 

@@ -1,6 +1,7 @@
 import { messageOf } from '@brine/common/errors/error.ts';
+import type { Via } from '@brine/common/protocol/job.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import type { MasterParts } from '../parts.ts';
+import type { ClusterParts } from '../cluster/cluster.ts';
 import type { Database } from '../store/schema.ts';
 
 export interface Listener {
@@ -12,9 +13,11 @@ export interface Listener {
 export interface Origin {
   readonly jid?: string;
   readonly call?: string;
+  /** For an event that a program on this host sent: what started that program. */
+  readonly via?: Via;
 }
 
-/** Keeps the events that it wants in the store. */
+/** Stores the events that it wants, in the commit that causes them, so that a crash loses none. */
 export interface DurableConsumer {
   wants(tag: string): boolean;
   keep(db: Database, tag: string, data: Dict, origin: Origin): Promise<void>;
@@ -28,11 +31,10 @@ const stamped = (data: Dict): Dict =>
  * `jid` is the job or run that it comes of.
  */
 export class EventBus {
-  /** The reactor, if there is one. */
-  consumer: DurableConsumer | undefined;
+  readonly consumers: DurableConsumer[] = [];
   readonly #listeners = new Set<Listener>();
 
-  constructor(private readonly parts: Pick<MasterParts, 'store' | 'log'>) {}
+  constructor(private readonly parts: Pick<ClusterParts, 'store' | 'log'>) {}
 
   /** Gives the function that ends the subscription. */
   subscribe(listener: Listener): () => void {
@@ -42,7 +44,7 @@ export class EventBus {
 
   isWanted(tag: string): boolean {
     for (const listener of this.#listeners) if (listener.wants(tag)) return true;
-    return this.consumer?.wants(tag) ?? false;
+    return this.consumers.some((consumer) => consumer.wants(tag));
   }
 
   /** Within a write: the event happens if and when the write is committed. */
@@ -55,23 +57,24 @@ export class EventBus {
   ): Promise<void> {
     if (!this.isWanted(tag)) return;
     const data = stamped(build());
-    if (this.consumer?.wants(tag)) await this.consumer.keep(db, tag, data, { jid, call });
+    for (const consumer of this.consumers)
+      if (consumer.wants(tag)) await consumer.keep(db, tag, data, { jid, call });
     this.parts.store.afterCommit(() => this.#deliver(tag, data));
   }
 
   /** Resolves once a reaction to the event would survive this master. */
-  async fire(tag: string, build: () => Dict, jid?: string): Promise<void> {
+  async fire(tag: string, build: () => Dict, origin: Origin = {}): Promise<void> {
     if (!this.isWanted(tag)) return;
-    const { consumer } = this;
     const data = stamped(build());
     this.#deliver(tag, data);
-    if (consumer?.wants(tag))
-      await this.parts.store.write((db) => consumer.keep(db, tag, data, { jid }));
+    const { store } = this.parts;
+    const consumers = this.consumers.filter((consumer) => consumer.wants(tag));
+    await Promise.all(consumers.map((one) => store.write((db) => one.keep(db, tag, data, origin))));
   }
 
   /** Like `fire`, for a caller that cannot wait. */
-  emit(tag: string, build: () => Dict, jid?: string): void {
-    this.fire(tag, build, jid).catch((error) =>
+  emit(tag: string, build: () => Dict): void {
+    this.fire(tag, build).catch((error) =>
       this.parts.log.error(`the event ${tag} gets no reaction: ${messageOf(error)}`),
     );
   }
@@ -79,4 +82,8 @@ export class EventBus {
   #deliver(tag: string, data: Dict): void {
     for (const listener of this.#listeners) if (listener.wants(tag)) listener.receive(tag, data);
   }
+}
+
+export interface EventParts extends ClusterParts {
+  readonly events: EventBus;
 }

@@ -1,8 +1,8 @@
 import { messageOf } from '@brine/common/errors/error.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { dict } from '@brine/common/values/value.ts';
-import type { MasterParts } from '../parts.ts';
 import type { Database } from '../store/schema.ts';
+import type { EventParts } from './bus.ts';
 import { lastAnnounced, noteAnnounced } from './queries.ts';
 
 const MAX_SURVEY_MS = 5000;
@@ -11,7 +11,7 @@ const MAX_SURVEY_MS = 5000;
  * Fires `salt/presence/change` and `salt/presence/present`, for the minions of all masters. The
  * store holds what was last announced, so each happens once. Gives the function that stops it.
  */
-export function announcePresence(parts: MasterParts): () => void {
+export function announcePresence(parts: EventParts): () => void {
   const { config, store, cluster, presence, events, log } = parts;
   const intervalMs = config.loop_interval * 1000;
   const surveyMs = Math.min(intervalMs, MAX_SURVEY_MS);

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { Reconciler } from '../cluster/reconciler.ts';
 import { eventNews, type EventNews } from '../control/events.ts';
-import type { MasterParts } from '../parts.ts';
+import type { EventParts } from './bus.ts';
 import { addListener, addRelayed, allListeners, nextRelayed } from './relay-queries.ts';
 import { removeListener, removeRelayed, type ListenerRow, type Relayed } from './relay-queries.ts';
 import { MAX_BACKLOG_BYTES, subscribeToNews, type SendNews } from './stream.ts';
@@ -59,7 +59,7 @@ export class Relay {
   readonly #remote = new Map<string, { outbox: Outbox; stop: () => void }>();
   readonly #reconciler: Reconciler;
 
-  constructor(private readonly parts: MasterParts) {
+  constructor(private readonly parts: EventParts) {
     this.#reconciler = new Reconciler(parts, 'listeners', () => this.#reconcile());
   }
 

@@ -3,6 +3,7 @@ import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { jobSpec, type JobSpec } from '@brine/common/protocol/job.ts';
 import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
 import type { Value } from '@brine/common/values/value.ts';
+import type { Standing } from '../control/standing.ts';
 import type { Job } from '../store/jobs.ts';
 import type { DeliveryStatus } from '../store/schema.ts';
 
@@ -13,16 +14,6 @@ export function encodeSpec(spec: JobSpec): Buffer {
   if (bytes.length <= MAX_PAYLOAD_BYTES) return bytes;
   throw new BrineError(`the job's arguments are over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
 }
-
-export const STANDINGS = [
-  'queued',
-  'running',
-  'returned',
-  'interrupted',
-  'never delivered',
-  'unknown',
-] as const;
-export type Standing = (typeof STANDINGS)[number];
 
 /** What can truly be said of a job on one minion. */
 export function standingOf(status: DeliveryStatus, { deadline }: Pick<Job, 'deadline'>): Standing {

@@ -2,15 +2,15 @@ import { setTimeout as wait } from 'node:timers/promises';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import type { JobSpec } from '@brine/common/protocol/job.ts';
+import type { EventParts } from '../events/bus.ts';
 import { measurements } from '../measurements.ts';
-import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
 import { findJob, insertJob, undoSend, type Delivery, type Job } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
 import { encodeSpec } from './describe.ts';
 import { recordNewJob } from './job-events.ts';
 import { Observers, type JobObserver } from './observers.ts';
-import { Offers, sendJob } from './offers.ts';
+import { Offers } from './offers.ts';
 import { Reports } from './reports.ts';
 
 /** A closed connection shows at once. A minion that is slow to read is not waited for. */
@@ -37,15 +37,13 @@ export interface Dispatched {
   readonly unreached: string[];
 }
 
-export type DispatchParts = Pick<MasterParts, 'store' | 'cluster' | 'presence' | 'events' | 'log'>;
-
 /** Gets jobs to minions, and their returns into the store. Each step is on disk before the next. */
 export class Dispatcher {
   readonly offers: Offers;
   readonly reports: Reports;
   readonly #observers: Observers;
 
-  constructor(private readonly parts: DispatchParts) {
+  constructor(private readonly parts: EventParts) {
     this.#observers = new Observers(parts.cluster);
     this.offers = new Offers(parts, this.#observers);
     this.reports = new Reports(parts, this.#observers);
@@ -65,9 +63,9 @@ export class Dispatcher {
       created,
       deadline: created + terms.withinMs,
     };
-    const sessions = minions.map((minion) => presence.ready(minion));
+    const links = minions.map((minion) => presence.ready(minion));
     const here = minions.map((minion, i): Delivery => {
-      const journal = sessions[i]?.journal;
+      const journal = links[i]?.journal;
       return journal ? { minion, status: 'sent', journal } : this.#unsent(minion, terms);
     });
     const deliveries = await this.#store(async (db) => {
@@ -88,12 +86,12 @@ export class Dispatcher {
 
     const final = ({ status }: Delivery): boolean => status === 'undelivered';
     const unreached = deliveries.filter(final).map(({ minion }) => minion);
-    // A minion that has become ready since was offered the job by `welcome`.
-    const sends = sessions.map(async (session, i) => {
-      if (!session || deliveries[i]?.status !== 'sent') return;
-      if ((await sendJob(session, job)) || presence.ready(session.id)) return;
-      const delivery = this.#unsent(session.id, terms);
-      if ((await this.#undoSend(job, delivery)) && final(delivery)) unreached.push(session.id);
+    // A minion that has become ready since was offered the job by `attach`.
+    const sends = links.map(async (link, i) => {
+      if (!link || deliveries[i]?.status !== 'sent') return;
+      if ((await link.sendJob(job)) || presence.ready(link.id)) return;
+      const delivery = this.#unsent(link.id, terms);
+      if ((await this.#undoSend(job, delivery)) && final(delivery)) unreached.push(link.id);
     });
     await Promise.race([Promise.all(sends), wait(FIRST_SENDS_MS)]);
     return { jid: job.jid, unreached };

@@ -1,36 +1,23 @@
 import type { StartNotice } from '@brine/common/protocol/events.ts';
 import { Reconciler } from '../cluster/reconciler.ts';
+import type { EventParts } from '../events/bus.ts';
+import type { MinionLink } from '../minions/link.ts';
 import { advance, findJob, markSent, openDeliveries, pendingDeliveries } from '../store/jobs.ts';
 import type { Delivery, DeliveryKey, Job, OpenDelivery } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
-import type { Session } from '../transports/brine/session.ts';
-import type { DispatchParts } from './dispatcher.ts';
 import { recordMinionStart } from './job-events.ts';
 import type { Observers } from './observers.ts';
 
-/**
- * Resolves to false when the job certainly did not arrive. One whose deadline passed while it was
- * being marked as sent still goes, so that the minion says that it is late.
- */
-export function sendJob(session: Session, { jid, spec, deadline }: Job): Promise<boolean> {
-  return session.send({
-    type: 'job',
-    jid,
-    spec,
-    startBy: session.clockAfter(deadline - Date.now()),
-  });
-}
-
 /** Sent all at once, large jobs would be more than a minion may have waiting. */
-async function sendInTurn(session: Session, jobs: readonly Job[]): Promise<void> {
-  for (const job of jobs) await sendJob(session, job);
+async function sendInTurn(link: MinionLink, jobs: readonly Job[]): Promise<void> {
+  for (const job of jobs) await link.sendJob(job);
 }
 
-/** Squares one open delivery with what a minion's journal holds. True if the job is to be sent. */
+/** Brings one open delivery into line with what a minion's journal holds. True if the job is to be sent. */
 async function reconcile(
   db: Database,
   open: OpenDelivery,
-  { journal }: Session,
+  { journal, mayResend }: MinionLink,
   held: boolean,
 ): Promise<boolean> {
   const move = (status: Delivery['status']): Promise<boolean> =>
@@ -38,7 +25,7 @@ async function reconcile(
   if (open.status === 'running') {
     if (!held) await move('interrupted');
   } else if (open.status === 'sent' && held) await move('running');
-  else if (open.status === 'queued' || open.journal === journal) {
+  else if (open.status === 'queued' || (mayResend && open.journal === journal)) {
     if (Date.now() < open.deadline)
       return advance(db, open, open.status, { status: 'sent', journal });
     await move('undelivered');
@@ -52,7 +39,7 @@ export class Offers {
   #inDoubt = false;
 
   constructor(
-    private readonly parts: DispatchParts,
+    private readonly parts: EventParts,
     private readonly observers: Observers,
   ) {
     this.#reconciler = new Reconciler(parts, 'jobs', () => this.#sendPending());
@@ -74,27 +61,27 @@ export class Offers {
   }
 
   /** Starts sending a daemon its jobs. `held` are the jids in its journal. */
-  async welcome(session: Session, held: ReadonlySet<string>, start?: StartNotice): Promise<void> {
+  async attach(link: MinionLink, held: ReadonlySet<string>, start?: StartNotice): Promise<void> {
     const { store, events, log } = this.parts;
-    if (session.ready) return;
+    if (link.ready) return;
     // In one step with queueing the write, so that each job is seen either here or by `dispatch`.
-    session.ready = true;
+    link.ready = true;
     const offering = store.write(async (db) => {
-      const open = await openDeliveries(db, session.id);
+      const open = await openDeliveries(db, link.id);
       const due: Job[] = [];
       for (const job of open) {
-        if (await reconcile(db, job, session, held.has(job.jid))) due.push(job);
+        if (await reconcile(db, job, link, held.has(job.jid))) due.push(job);
       }
-      if (start) await recordMinionStart(db, events, session.id, start);
+      if (start) await recordMinionStart(db, events, link.id, start);
       return { open, due };
     });
     const { open, due } = await offering.catch((error) => {
-      session.ready = false;
+      link.ready = false;
       throw error;
     });
-    void sendInTurn(session, due);
+    void sendInTurn(link, due);
     this.observers.changed(open);
-    log.info(`${session.id} is connected`);
+    log.info(`${link.id} is connected`);
   }
 
   async #sendPending(): Promise<void> {
@@ -108,28 +95,28 @@ export class Offers {
         again ? ['queued', 'sent'] : ['queued'],
       );
       if (owed.length === 0) return;
-      for (const [session, jobs] of await store.write((db) => this.#take(db, owed)))
-        void sendInTurn(session, jobs);
+      for (const [link, jobs] of await store.write((db) => this.#take(db, owed)))
+        void sendInTurn(link, jobs);
     } catch (error) {
       this.#inDoubt = true;
       throw error;
     }
   }
 
-  /** Marks as sent what is still owed to a minion that is here. A minion ignores a job that it has had. */
-  async #take(db: Database, owed: readonly DeliveryKey[]): Promise<Map<Session, Job[]>> {
-    const sessions = new Map(owed.map(({ minion }) => [minion, this.parts.presence.ready(minion)]));
+  /** Marks as sent what is still owed to a minion that is here. */
+  async #take(db: Database, owed: readonly DeliveryKey[]): Promise<Map<MinionLink, Job[]>> {
+    const links = new Map(owed.map(({ minion }) => [minion, this.parts.presence.ready(minion)]));
     const rows = owed.flatMap(({ jid, minion }) => {
-      const journal = sessions.get(minion)?.journal;
-      return journal ? [{ jid, minion, journal }] : [];
+      const link = links.get(minion);
+      return link ? [{ jid, minion, journal: link.journal, resend: Number(link.mayResend) }] : [];
     });
     const taken = await markSent(db, rows);
     const jobs = new Map<string, Job | undefined>();
-    const due = new Map<Session, Job[]>();
+    const due = new Map<MinionLink, Job[]>();
     for (const { jid, minion } of taken.sort((a, b) => a.jid.localeCompare(b.jid))) {
       if (!jobs.has(jid)) jobs.set(jid, await findJob(db, jid));
-      const [session, job] = [sessions.get(minion), jobs.get(jid)];
-      if (session && job && !due.get(session)?.push(job)) due.set(session, [job]);
+      const [link, job] = [links.get(minion), jobs.get(jid)];
+      if (link && job && !due.get(link)?.push(job)) due.set(link, [job]);
     }
     return due;
   }

@@ -1,11 +1,16 @@
 import { setTimeout as wait } from 'node:timers/promises';
+import type { JobSpec } from '@brine/common/protocol/job.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
-import { compileTarget } from '@brine/common/targeting/matcher.ts';
 import { compareText } from '@brine/common/values/compare.ts';
+import type { Principal } from '../access/principal.ts';
+import { presenceOf } from '../cluster/presence.ts';
 import type { Publication, Published, Target, Targeted } from '../control/service.ts';
-import { RecentVerdicts, select, subsetOf } from '../minions/targets.ts';
-import type { MasterParts } from '../parts.ts';
-import type { DispatchOptions } from './dispatcher.ts';
+import type { EventParts } from '../events/bus.ts';
+import type { Keyring } from '../keys/keyring.ts';
+import { resolveTarget } from '../minions/resolve-target.ts';
+import { RecentVerdicts, subsetOf } from '../minions/targets.ts';
+import { inheritCause } from './causes.ts';
+import { Dispatcher, type DispatchOptions } from './dispatcher.ts';
 
 const ARRIVAL_POLL_MS = 50;
 const MAX_ARRIVAL_WAIT_MS = 3000;
@@ -14,68 +19,64 @@ const MAX_ARRIVAL_WAIT_MS = 3000;
 export class Publisher {
   readonly #verdicts = new RecentVerdicts();
 
-  constructor(
-    private readonly parts: Pick<
-      MasterParts,
-      'config' | 'store' | 'cluster' | 'keyring' | 'presence' | 'dispatcher'
-    >,
-  ) {}
+  constructor(private readonly parts: Omit<JobParts, 'publisher'>) {}
 
+  /** A malformed target matches nothing, and `fault` says why. */
   async resolve(target: Target): Promise<Targeted> {
+    const { keyring, presence } = this.parts;
+    const deadline = performance.now() + MAX_ARRIVAL_WAIT_MS;
     try {
-      return await this.#match(target);
+      for (; ; await wait(ARRIVAL_POLL_MS)) {
+        const options = { accepted: keyring.acceptedIds(), verdicts: this.#verdicts };
+        const targeted = await resolveTarget(this.parts, target, options);
+        // A minion whose key was accepted a moment ago is about to give its data.
+        const isAwaited = targeted.unjudged.some((id) => presence.isArriving(id));
+        if (!isAwaited || performance.now() > deadline) return targeted;
+      }
     } catch (error) {
       if (!(error instanceof BadTarget)) throw error;
       return { minions: [], missing: [], unjudged: [], fault: error.message };
     }
   }
 
-  async #match({ target, targetType, delimiter }: Target): Promise<Targeted> {
-    const { config, keyring, presence, store } = this.parts;
-    const matcher = compileTarget(target, targetType, {
-      nodegroups: config.nodegroups,
-      delimiter,
-    });
-    const key = JSON.stringify([target, targetType, delimiter]);
-    const verdicts = matcher.needs.size > 0 ? this.#verdicts.of(key) : undefined;
-    let { matched, unjudged } = await select(store.db, matcher, keyring.acceptedIds(), verdicts);
-    // A minion whose key was accepted a moment ago is about to give its data.
-    const deadline = performance.now() + MAX_ARRIVAL_WAIT_MS;
-    while (unjudged.some((id) => presence.isArriving(id)) && performance.now() < deadline) {
-      await wait(ARRIVAL_POLL_MS);
-      const later = await select(store.db, matcher, unjudged);
-      [matched, unjudged] = [[...matched, ...later.matched], later.unjudged];
-    }
-    const listed = targetType === 'list' ? [...matcher.listed] : [];
-    const missing = listed.filter((id) => !keyring.accepted(id));
-    return { minions: matched.sort(compareText), missing, unjudged };
-  }
-
-  async #subset(ids: string[], count: number): Promise<string[]> {
-    const { store, cluster, presence } = this.parts;
-    const elsewhere = await cluster.elsewhere(store.db, ids);
-    return subsetOf(ids, count, (id) => elsewhere.has(id) || presence.ready(id) !== undefined);
+  /** `resolve`, narrowed to the `subset` that was asked for. Connected minions are taken first. */
+  async choose(request: Publication): Promise<Targeted> {
+    const targeted = await this.resolve(request);
+    if (!request.subset) return targeted;
+    const { connected } = await presenceOf(this.parts, targeted.minions);
+    const minions = subsetOf(targeted.minions, request.subset, (id) => connected.has(id));
+    return { ...targeted, minions: minions.sort(compareText) };
   }
 
   /** The job is on disk when this resolves. It has no jid when nothing matched. */
   async publish(
+    principal: Principal,
     request: Publication,
-    inSameTransaction?: DispatchOptions['inSameTransaction'],
+    inSameTransaction: DispatchOptions['inSameTransaction'] = (db, jid) =>
+      inheritCause(db, principal.cause, jid),
   ): Promise<Published> {
-    const targeted = await this.resolve(request);
-    const { subset, calls, target, targetType, user, secrets } = request;
-    const minions = subset ? await this.#subset(targeted.minions, subset) : targeted.minions;
+    const targeted = await this.choose(request);
+    const { minions, missing } = targeted;
     if (minions.length === 0) return { ...targeted, jid: null, unreached: [] };
-    const sent = await this.parts.dispatcher.dispatch(
-      { calls, target, targetType, user, secrets },
-      minions,
-      {
-        withinMs: request.deliverWithinMs ?? request.timeoutMs,
-        awaitOffline: request.deliverWithinMs !== undefined,
-        missing: targeted.missing,
-        inSameTransaction,
-      },
-    );
-    return { ...targeted, minions, ...sent };
+    const sent = await this.parts.dispatcher.dispatch(specFor(principal, request), minions, {
+      withinMs: request.deliverWithinMs ?? request.timeoutMs,
+      awaitOffline: request.deliverWithinMs !== undefined,
+      missing,
+      inSameTransaction,
+    });
+    return { ...targeted, ...sent };
   }
+}
+
+export function specFor(
+  { user, via }: Principal,
+  { calls, target, targetType, secrets }: Publication,
+): JobSpec {
+  return { calls, target, targetType, user, via, secrets };
+}
+
+export interface JobParts extends EventParts {
+  readonly keyring: Keyring;
+  readonly dispatcher: Dispatcher;
+  readonly publisher: Publisher;
 }

@@ -1,10 +1,10 @@
 import { messageOf } from '@brine/common/errors/error.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
+import type { EventParts } from '../events/bus.ts';
 import { measurements } from '../measurements.ts';
+import type { Requester } from '../minions/link.ts';
 import { advanceSent, storeReturns, type DeliveryKey, type ReturnOf } from '../store/jobs.ts';
 import { retryWhileStoreIsDown } from '../store/retry.ts';
-import type { Session } from '../transports/brine/session.ts';
-import type { DispatchParts } from './dispatcher.ts';
 import { recordReturns } from './job-events.ts';
 import type { Observers } from './observers.ts';
 
@@ -16,7 +16,7 @@ export class Reports {
   readonly #storeReturn: (returned: ReturnOf) => Promise<void>;
 
   constructor(
-    private readonly parts: DispatchParts,
+    private readonly parts: EventParts,
     private readonly observers: Observers,
   ) {
     const { store, events } = parts;
@@ -41,25 +41,29 @@ export class Reports {
   }
 
   /** A minion says these once, so they wait for a database that is restarting. */
-  #acknowledge(session: Session, jid: string, status: Acknowledgement['status']): Promise<void> {
-    return retryWhileStoreIsDown(session, () =>
-      this.#storeAcknowledgement({ jid, minion: session.id, status }),
+  #acknowledge(
+    requester: Requester,
+    jid: string,
+    status: Acknowledgement['status'],
+  ): Promise<void> {
+    return retryWhileStoreIsDown(requester, () =>
+      this.#storeAcknowledgement({ jid, minion: requester.id, status }),
     );
   }
 
-  started(session: Session, jid: string): Promise<void> {
-    return this.#acknowledge(session, jid, 'running');
+  started(requester: Requester, jid: string): Promise<void> {
+    return this.#acknowledge(requester, jid, 'running');
   }
 
-  late(session: Session, jid: string): Promise<void> {
-    return this.#acknowledge(session, jid, 'undelivered');
+  late(requester: Requester, jid: string): Promise<void> {
+    return this.#acknowledge(requester, jid, 'undelivered');
   }
 
-  progress({ id: minion }: Session, jid: string, text: string): void {
+  progress({ id: minion }: Requester, jid: string, text: string): void {
     this.observers.progress({ jid, minion }, text);
   }
 
-  async returned({ id: minion }: Session, jid: string, returned: Return): Promise<void> {
+  async returned({ id: minion }: Requester, jid: string, returned: Return): Promise<void> {
     await this.#storeReturn({ ...returned, jid, minion }).catch((error) => {
       this.parts.log.error(
         `cannot store the return of ${minion} for job ${jid}: ${messageOf(error)}`,

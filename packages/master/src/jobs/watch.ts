@@ -5,11 +5,11 @@ import type { Return } from '@brine/common/protocol/job.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import type { JobNews } from '../control/service.ts';
-import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
 import { findJob, readReturns, statusesOf } from '../store/jobs.ts';
 import type { DeliveryStatus } from '../store/schema.ts';
 import { standingOf } from './describe.ts';
+import type { JobParts } from './publisher.ts';
 
 const SURVEY_MS = 500;
 /** A survey costs in step with the fleet, so a long job of a large one has them less often. */
@@ -36,7 +36,7 @@ class Watch {
   #wake = (): void => {};
 
   constructor(
-    private readonly parts: MasterParts,
+    private readonly parts: JobParts,
     private readonly jid: string,
     private readonly caller: Caller,
   ) {
@@ -159,7 +159,7 @@ class Watch {
 }
 
 /** Tells `caller` the outcome of a job on each of its minions, as soon as there is one. */
-export async function watchJob(parts: MasterParts, jid: string, caller: Caller): Promise<void> {
+export async function watchJob(parts: JobParts, jid: string, caller: Caller): Promise<void> {
   const watch = new Watch(parts, jid, caller);
   await watch.run().finally(parts.dispatcher.observe(jid, watch));
 }

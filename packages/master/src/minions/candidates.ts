@@ -2,6 +2,7 @@ import { Script, createContext, type Context } from 'node:vm';
 import { hasCode } from '@brine/common/errors/error.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
+import { ReadsSecret } from '@brine/common/targeting/match-data.ts';
 import type { Candidate, Matcher } from '@brine/common/targeting/matcher.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
@@ -49,4 +50,44 @@ export async function candidatesAmong(
       pillar: decoded(pillar),
       masked: true,
     }));
+}
+
+/** Whether a minion matches, or undefined if only its secrets could tell. */
+export function judge(matches: Matcher['matches'], minion: Candidate): boolean | undefined {
+  try {
+    return matches(minion);
+  } catch (error) {
+    if (error instanceof ReadsSecret) return undefined;
+    throw error;
+  }
+}
+
+/** The minion that will see an answer. `grains` are newer than the stored ones. */
+export interface Reader {
+  readonly id: string;
+  readonly grains?: Dict;
+  /** Globs of the grains that count without approval. */
+  readonly trusted: readonly string[];
+}
+
+/** The reader, as a target sees it. */
+export async function viewOf(
+  db: Database,
+  { id, grains }: Reader,
+  needs: Matcher['needs'],
+): Promise<Candidate | undefined> {
+  const lacking = new Set([...needs].filter((column) => column === 'pillar' || !grains));
+  const [stored] = await candidatesAmong(db, [id], lacking);
+  return stored && grains ? { ...stored, grains: new Dict([...grains, ['id', id]]) } : stored;
+}
+
+/** Whether the reader itself matches by the grains of its compile; undefined if the stored verdict stands. */
+export async function readerMatches(
+  db: Database,
+  matcher: Matcher,
+  reader?: Reader,
+): Promise<boolean | undefined> {
+  const view =
+    reader?.grains && matcher.needs.has('grains') && (await viewOf(db, reader, matcher.needs));
+  return view ? withinTime(() => judge(matcher.matches, view)) : undefined;
 }

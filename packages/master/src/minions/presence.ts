@@ -1,27 +1,27 @@
 import { EventEmitter } from 'node:events';
-import type { Session } from '../transports/brine/session.ts';
+import type { MinionLink } from './link.ts';
 
 /** How long a daemon that has enrolled is expected to take to be ready. */
 const ARRIVAL_MS = 5000;
 
-/** The daemon session of each minion, and the minions that are about to have one. */
-export class Presence extends EventEmitter<{ gone: [Session] }> {
-  readonly #daemons = new Map<string, Session>();
+/** The link of each minion, and the minions that are about to have one. */
+export class Presence extends EventEmitter<{ gone: [MinionLink] }> {
+  readonly #links = new Map<string, MinionLink>();
   readonly #since = new Map<string, number>();
   readonly #expectedUntil = new Map<string, number>();
 
-  daemon(id: string): Session | undefined {
-    return this.#daemons.get(id);
+  link(id: string): MinionLink | undefined {
+    return this.#links.get(id);
   }
 
-  /** The session that takes this minion's jobs. */
-  ready(id: string): Session | undefined {
-    const session = this.#daemons.get(id);
-    return session?.ready ? session : undefined;
+  /** The link that takes this minion's jobs. */
+  ready(id: string): MinionLink | undefined {
+    const link = this.#links.get(id);
+    return link?.ready ? link : undefined;
   }
 
-  everyReady(): Session[] {
-    return [...this.#daemons.values()].filter((session) => session.ready);
+  everyReady(): MinionLink[] {
+    return [...this.#links.values()].filter((link) => link.ready);
   }
 
   /** When its daemon logged in, in milliseconds since the epoch. */
@@ -35,20 +35,20 @@ export class Presence extends EventEmitter<{ gone: [Session] }> {
 
   /** Whether a job for a minion that is not ready is worth holding for a moment. */
   isArriving(id: string): boolean {
-    if (this.#daemons.has(id)) return !this.ready(id);
+    if (this.#links.has(id)) return !this.ready(id);
     return performance.now() < (this.#expectedUntil.get(id) ?? 0);
   }
 
-  add(session: Session): void {
-    this.#daemons.set(session.id, session);
-    this.#since.set(session.id, Date.now());
-    this.#expectedUntil.delete(session.id);
+  add(link: MinionLink): void {
+    this.#links.set(link.id, link);
+    this.#since.set(link.id, Date.now());
+    this.#expectedUntil.delete(link.id);
   }
 
-  remove(session: Session): void {
-    if (this.#daemons.get(session.id) !== session) return;
-    this.#daemons.delete(session.id);
-    this.#since.delete(session.id);
-    this.emit('gone', session);
+  remove(link: MinionLink): void {
+    if (this.#links.get(link.id) !== link) return;
+    this.#links.delete(link.id);
+    this.#since.delete(link.id);
+    this.emit('gone', link);
   }
 }

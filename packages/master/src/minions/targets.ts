@@ -1,11 +1,10 @@
 import { randomInt } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { batches } from '@brine/common/async/batches.ts';
-import { ReadsSecret } from '@brine/common/targeting/match-data.ts';
-import type { Candidate, Matcher } from '@brine/common/targeting/matcher.ts';
+import type { Matcher } from '@brine/common/targeting/matcher.ts';
 import { readStamps } from '../store/minions.ts';
 import type { Database } from '../store/schema.ts';
-import { candidatesAmong, withinTime } from './candidates.ts';
+import { candidatesAmong, judge, withinTime } from './candidates.ts';
 
 const MINIONS_PER_TURN = 100;
 const IDS_PER_TURN = 10_000;
@@ -34,16 +33,6 @@ export class RecentVerdicts {
     if (this.#byTarget.size === MAX_RECENT_TARGETS) this.#byTarget.delete(oldest);
     this.#byTarget.set(target, verdicts);
     return verdicts;
-  }
-}
-
-/** Whether a minion matches, or undefined if only its secrets could tell. */
-export function judge(matches: Matcher['matches'], minion: Candidate): boolean | undefined {
-  try {
-    return matches(minion);
-  } catch (error) {
-    if (error instanceof ReadsSecret) return undefined;
-    throw error;
   }
 }
 

@@ -1,9 +1,10 @@
-import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import { dict } from '@brine/common/values/value.ts';
+import { passGate } from '../access/gate.ts';
 import type { MasterClient } from '../client/master-client.ts';
+import { rotateIdentity, type Identity } from '../keys/identity.ts';
 import { RevocationLog } from '../keys/revocation-log.ts';
 import { addRevocation, revocationsSince } from '../keys/revocations.ts';
 import {
@@ -15,7 +16,7 @@ import {
   type Key,
 } from '../store/keys.ts';
 import type { Database } from '../store/schema.ts';
-import type { Store } from '../store/store.ts';
+import type { LocalParts } from './local.ts';
 
 export type KeyAction = 'accept' | 'reject' | 'delete';
 
@@ -44,7 +45,7 @@ async function apply(db: Database, action: KeyAction, key: Key): Promise<boolean
 }
 
 /** Has a running master act on the keys as they now are. One that is down reads them as it starts. */
-export async function tellMaster(master: MasterClient): Promise<boolean> {
+async function tellMaster(master: MasterClient): Promise<boolean> {
   try {
     await master.ask('reloadKeys', null);
     return true;
@@ -57,10 +58,13 @@ export async function tellMaster(master: MasterClient): Promise<boolean> {
 
 /** Accepts, rejects or deletes keys, and gives those that were still there to be changed. */
 export async function changeKeys(
-  { config, store, master }: { config: MasterConfig; store: Store; master: MasterClient },
+  parts: LocalParts,
   action: KeyAction,
   keys: readonly Key[],
 ): Promise<Key[]> {
+  const { config, store, master, principal } = parts;
+  const subjects = keys.map(({ id }) => `${action} ${id}`);
+  await passGate(parts, principal, { operation: 'keys', effect: 'changes', subjects });
   const { changed, revocations } = await store.write(async (db) => {
     const before = await lastKeyChange(db);
     const done: Key[] = [];
@@ -80,4 +84,12 @@ export async function changeKeys(
     if (revocations.length > 0) new RevocationLog(config).record(revocations);
   }
   return changed;
+}
+
+export async function rotateMasterKey(parts: LocalParts): Promise<Identity> {
+  const subjects = ["rotate the master's key"];
+  await passGate(parts, parts.principal, { operation: 'keys', effect: 'changes', subjects });
+  const identity = await rotateIdentity(parts.config.pki_dir);
+  await tellMaster(parts.master);
+  return identity;
 }

@@ -10,6 +10,7 @@ import { jid } from '@brine/common/protocol/job.ts';
 import { record } from '@brine/common/protocol/service.ts';
 import { anyValue, fields, list, mapping } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
+import { principalSchema } from '../access/principal.ts';
 
 /** Makes `brine-run` take its order from the process that forked it. */
 export const LAUNCHED = '--launched';
@@ -17,7 +18,7 @@ export const LAUNCHED = '--launched';
 export const order = record({
   configDir: z.string(),
   call: record({ fun: z.string(), args: list, kwargs: mapping }),
-  user: z.string(),
+  principal: principalSchema,
   jid,
   /** The row of the reactor's queue that the run must claim before it begins. */
   reaction: z.string().optional(),
@@ -38,10 +39,8 @@ const report = fields(
 );
 export type Report = z.output<typeof report>;
 
-export interface Launch extends Pick<Order, 'call' | 'user' | 'reaction'> {
+export interface Launch extends Pick<Order, 'call' | 'principal' | 'reaction'> {
   readonly jid?: string;
-  /** The reaction that the run, and all that it publishes, is traced to. */
-  readonly cause?: string;
   readonly signal?: AbortSignal;
   /** The descriptor of a lock that the run is to hold while it lives. */
   readonly lock?: number;
@@ -63,14 +62,20 @@ export function launchRunner(
   { config, log }: { readonly config: MasterConfig; readonly log: Log },
   request: Launch,
 ): Promise<RunOutcome> {
-  const { call, user, reaction, cause, signal, jid: runJid = newJid() } = request;
+  const { call, principal, reaction, signal, jid: runJid = newJid() } = request;
   return new Promise((resolve) => {
     const fail = (why: string): void =>
       resolve({ jid: runJid, value: `${call.fun} gave no result: ${why}`, retcode: 1 });
-    const message = encode({ configDir: config.config_dir, call, user, jid: runJid, reaction });
+    const message = encode({
+      configDir: config.config_dir,
+      call,
+      principal,
+      jid: runJid,
+      reaction,
+    });
     const child = fork(join(__dirname, 'brine-run.cjs'), [LAUNCHED], {
       cwd: '/',
-      env: { ...process.env, [CAUSE_VARIABLE]: cause },
+      env: { ...process.env, [CAUSE_VARIABLE]: principal.cause },
       detached: true,
       stdio: ['ignore', 'ignore', 'ignore', 'ipc', request.lock ?? 'ignore'],
       serialization: 'advanced',

@@ -1,8 +1,9 @@
 import { formatPlace } from '@brine/common/errors/source-error.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
+import { addCause, findCause } from '../jobs/causes.ts';
 import { chain, type Link, type Step } from '../render/reactor/work.ts';
 import type { Database } from '../store/schema.ts';
-import { addCause, addCredit, creditOf, findCause } from './queries.ts';
+import { addCredit, creditOf } from './queries.ts';
 
 export function linkOf({ tag, reaction: { file, line, fun } }: Step): Link {
   return { tag, file, line, fun };

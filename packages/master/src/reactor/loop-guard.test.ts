@@ -6,7 +6,7 @@ import { Dict } from '@brine/common/values/value.ts';
 import { insertJob } from '../store/jobs.ts';
 import { Store } from '../store/store.ts';
 import { LoopGuard } from './loop-guard.ts';
-import { addCause } from './queries.ts';
+import { addCause } from '../jobs/causes.ts';
 
 const data_dir = mkdtempSync(join(tmpdir(), 'brine-'));
 const minions = Array.from({ length: 10_000 }, (_, n) => `m${n}`);

@@ -1,7 +1,6 @@
 import type { Database, ReactionStage, Tables } from '../store/schema.ts';
 
 export type ReactionRow = Tables['reactions'];
-type CauseRow = Tables['causes'];
 
 export async function addReaction(db: Database, row: ReactionRow): Promise<void> {
   await db.insertInto('reactions').values(row).execute();
@@ -92,27 +91,6 @@ export async function countByStage(db: Database): Promise<Map<ReactionStage, num
     .groupBy('stage')
     .execute();
   return new Map(rows.map(({ stage, count }) => [stage, Number(count)]));
-}
-
-export function findCause(db: Database, jid: string): Promise<CauseRow | undefined> {
-  return db.selectFrom('causes').selectAll().where('jid', '=', jid).executeTakeFirst();
-}
-
-export async function addCause(db: Database, cause: Omit<CauseRow, 'created'>): Promise<void> {
-  await db
-    .insertInto('causes')
-    .values({ ...cause, created: Date.now() })
-    .execute();
-}
-
-/** If the job, run or rollout `from` came of a reaction, so does `jid`, which it started. */
-export async function inheritCause(
-  db: Database,
-  from: string | undefined,
-  jid: string,
-): Promise<void> {
-  const cause = from === undefined ? undefined : await findCause(db, from);
-  if (cause) await addCause(db, { ...cause, jid });
 }
 
 export async function creditOf(db: Database, root: string): Promise<number> {

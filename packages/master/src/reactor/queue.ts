@@ -1,14 +1,13 @@
 import { isLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
-import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { MINION_ID } from '@brine/common/protocol/limits.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { DurableConsumer, Origin } from '../events/bus.ts';
-import type { MasterParts } from '../parts.ts';
 import type { QueuedEvent } from '../render/reactor/work.ts';
 import type { Database } from '../store/schema.ts';
+import type { ReactorParts } from './parts.ts';
 import { addReaction, weightsBySource } from './queries.ts';
 import { OWN_TAGS, type Reports } from './reports.ts';
 import { reactorRules } from './rules.ts';
@@ -35,7 +34,7 @@ export class Queue implements DurableConsumer {
   #salt = { reacts: false, checkedAt: -Infinity };
 
   constructor(
-    private readonly parts: MasterParts,
+    private readonly parts: ReactorParts,
     private readonly reports: Reports,
     private readonly onKept: () => void,
   ) {
@@ -72,11 +71,10 @@ export class Queue implements DurableConsumer {
     this.#weighedAt = performance.now();
   }
 
-  async keep(db: Database, tag: string, data: Dict, origin: Origin): Promise<void> {
+  async keep(db: Database, tag: string, data: Dict, { via, ...origin }: Origin): Promise<void> {
     const { store, cluster } = this.parts;
     // As in Salt, so that a runner may answer the events of all other runs.
-    if (/^salt\/(run|wheel)\/\d+\/(new|ret)$/.test(tag) && data.get('user') === REACTOR_USER)
-      return;
+    if (/^salt\/(run|wheel)\/\d+\/(new|ret)$/.test(tag) && via === 'reactor') return;
     const source = minionIn(data) ?? tag;
     if (!this.#hasRoom(source)) await this.#measure(db);
     if (!this.#hasRoom(source)) return store.afterCommit(() => this.reports.full(tag));

@@ -1,9 +1,9 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { Reconciler } from '../cluster/reconciler.ts';
-import type { MasterParts } from '../parts.ts';
 import { StoreLost } from '../store/backend.ts';
 import type { ReactionStage } from '../store/schema.ts';
+import type { ReactorParts } from './parts.ts';
 import { adoptOrphans, findReaction, forgetCauses, hasOrphans } from './queries.ts';
 import { nextReactions, type ReactionRow } from './queries.ts';
 import { Queue } from './queue.ts';
@@ -40,7 +40,7 @@ export class Reactor {
   #adoptedAt = -Infinity;
   #tidiedAt = -Infinity;
 
-  constructor(private readonly parts: MasterParts) {
+  constructor(private readonly parts: ReactorParts) {
     this.#reports = new Reports(parts);
     const steps = (this.#steps = new Steps(parts, this.#reports));
     const lane = (stage: ReactionStage, width: number, handle: Lane['handle']): Lane => ({
@@ -56,7 +56,7 @@ export class Reactor {
       lane('runner', width, (row) => steps.launch(row)),
       lane('started', width + 1, (row) => steps.follow(row)),
     ];
-    parts.events.consumer = new Queue(parts, this.#reports, () => this.#reconciler.wake());
+    parts.events.consumers.push(new Queue(parts, this.#reports, () => this.#reconciler.wake()));
     this.#reconciler = new Reconciler(parts, 'reactor', () => this.#reconcile());
   }
 

@@ -1,5 +1,5 @@
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import type { MasterParts } from '../parts.ts';
+import type { EventParts } from '../events/bus.ts';
 import type { Link } from '../render/reactor/work.ts';
 import { describeLink } from './causes.ts';
 
@@ -13,7 +13,7 @@ export class Reports {
   /** How many more like each there have been, since one was told. */
   readonly #untold = new Map<string, number>();
 
-  constructor(private readonly parts: Pick<MasterParts, 'log' | 'events'>) {}
+  constructor(private readonly parts: Pick<EventParts, 'log' | 'events'>) {}
 
   #tell(kind: string, message: string, fields: Dict): void {
     this.parts.log.error(`reactor: ${message}`);

@@ -1,20 +1,20 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { formatPlace } from '@brine/common/errors/source-error.ts';
-import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { someOf } from '@brine/common/text/some-of.ts';
+import { REACTOR } from '../access/principal.ts';
 import { UNJUDGED } from '../client/answers.ts';
 import { valueOf } from '../jobs/describe.ts';
 import { launchRunner } from '../operations/launch-runner.ts';
-import type { MasterParts } from '../parts.ts';
 import { queuedEvent, rendering, step as stepSchema } from '../render/reactor/work.ts';
 import type { Rendering, Step } from '../render/reactor/work.ts';
 import type { Database } from '../store/schema.ts';
 import { admit, historyOf, linkOf } from './causes.ts';
 import { faultOf } from './claimed-run.ts';
 import { LoopGuard } from './loop-guard.ts';
+import type { ReactorParts } from './parts.ts';
 import { addReaction, findReaction, takeReaction, type ReactionRow } from './queries.ts';
 import { minionIn, ROW_WEIGHT } from './queue.ts';
 import type { Reports } from './reports.ts';
@@ -43,7 +43,7 @@ export class Steps {
   readonly #loopGuard: LoopGuard;
 
   constructor(
-    private readonly parts: MasterParts,
+    private readonly parts: ReactorParts,
     private readonly reports: Reports,
   ) {
     this.#loopGuard = new LoopGuard(parts.config.reactor_max_echoes);
@@ -108,19 +108,19 @@ export class Steps {
   }
 
   async publish(row: ReactionRow): Promise<void> {
-    const { publisher, log } = this.parts;
+    const { operations, log } = this.parts;
     const step = stepIn(row);
     const { reaction } = step;
     if (reaction.kind !== 'local') return;
     const request = {
       ...reaction.target,
       calls: [reaction.call],
-      user: REACTOR_USER,
       timeoutMs: DELIVER_WITHIN_MS,
       deliverWithinMs: DELIVER_WITHIN_MS,
     };
     try {
-      const { jid, fault, unjudged } = await publisher.publish(
+      const { jid, fault, unjudged } = await operations.publish(
+        REACTOR,
         request,
         async (db, stored, minions) => {
           const withheld = await this.#begin(db, row, step, stored, minions.length);
@@ -152,7 +152,7 @@ export class Steps {
       );
       if (withheld) return withheld.report?.();
     }
-    const order = { call: step.reaction.call, user: REACTOR_USER, jid, cause: jid };
+    const order = { call: step.reaction.call, principal: { ...REACTOR, cause: jid }, jid };
     const outcome = await launchRunner(this.parts, { ...order, reaction: row.id });
     if (this.stopped || outcome.alreadyClaimed) return;
     const left = await findReaction(store.db, row.id);

@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import type { Call } from '@brine/common/cli/arguments.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
-import { BrineError } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { faultOf, masterStopping, type Audience } from '@brine/common/pillar/fault.ts';
 import { resolveRequest, type CompileRequest } from '@brine/common/pillar/request.ts';
@@ -10,7 +10,7 @@ import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
 import { measurements } from '../measurements.ts';
-import type { Store } from '../store/store.ts';
+import type { Reader } from '../minions/candidates.ts';
 import { runnerCall, type Approved, type Outcome, type Task } from './task.ts';
 import { Turns } from './turns.ts';
 import { Workers } from './workers.ts';
@@ -24,6 +24,9 @@ const PATIENCE = { tasks: 8, ms: 250 };
 
 const audienceOf = (approved?: Approved): Audience => (approved ? 'minion' : 'operator');
 
+/** Runs a runner for a template, and gives an encoded `Stored`. */
+export type TemplateRunner = (call: Call, reader?: Reader) => Promise<Uint8Array>;
+
 export interface CompiledPillar extends Omit<Outcome, 'data'> {
   readonly encoded: Uint8Array;
   /** Decoded each time that it is read. */
@@ -34,12 +37,12 @@ export interface CompiledPillar extends Omit<Outcome, 'data'> {
 export class PillarPool {
   readonly #turns: Turns;
   readonly #workers: Workers;
-  #store: Store | undefined;
   #closed = false;
 
   constructor(
     private readonly loaded: Loaded<MasterConfig>,
     private readonly log: Log,
+    private readonly runner: TemplateRunner,
     /** The bundle of `worker.ts`. */
     workerFile = join(__dirname, 'pillar-worker.cjs'),
   ) {
@@ -57,12 +60,6 @@ export class PillarPool {
       loaded: encode({ config, opts }),
       log,
     });
-  }
-
-  /** Lets templates read the mine, and minions' grains and pillar. */
-  readFrom(store: Store): this {
-    this.#store = store;
-    return this;
   }
 
   /** With `approved`, it is the minion that asks, and it may not gain by what it reports. */
@@ -171,13 +168,10 @@ export class PillarPool {
   }
 
   async #serve(call: Uint8Array, { minion, work }: Task): Promise<Uint8Array> {
-    if (!this.#store) throw new BrineError("the master's store cannot be read here");
-    const { runForTemplate } = await import('../runners/read-only.ts');
     // What pillar reads, its minion may see.
-    const { grains = minion.grains, ...asked } = runnerCall.parse(decode(call));
+    const { grains = minion.grains, name, args, kwargs } = runnerCall.parse(decode(call));
     const trusted = this.loaded.config.pillar_trust.grains;
     const reader = work.kind === 'react' ? undefined : { id: minion.id, grains, trusted };
-    const source = { store: this.#store, config: this.loaded.config, log: this.log, reader };
-    return runForTemplate(asked, source);
+    return this.runner({ fun: name, args, kwargs }, reader);
   }
 }

@@ -1,13 +1,11 @@
 import { newJid } from '@brine/common/protocol/jid.ts';
-import type { Caller } from '@brine/common/protocol/local-socket.ts';
-import { compareText } from '@brine/common/values/compare.ts';
+import type { Principal } from '../access/principal.ts';
 import { presenceOf } from '../cluster/presence.ts';
 import type { Entry, Plan, View } from '../control/rollout-record.ts';
 import type { RolloutRequest, StartedRollout } from '../control/rollouts.ts';
+import { inheritCause } from '../jobs/causes.ts';
 import { encodeSpec } from '../jobs/describe.ts';
-import { subsetOf } from '../minions/targets.ts';
-import type { MasterParts } from '../parts.ts';
-import { inheritCause } from '../reactor/queries.ts';
+import { specFor, type JobParts } from '../jobs/publisher.ts';
 import { parseBatchSize } from './batch-size.ts';
 import { appendLog, insertRollout } from './queries.ts';
 
@@ -23,24 +21,22 @@ const PLAIN: View = {
 
 /** Matches the target, once and for all, and stores the rollout for a driver to find. */
 export async function beginRollout(
-  parts: MasterParts,
+  parts: JobParts,
+  principal: Principal,
   request: RolloutRequest,
-  { signal: hungUp, cause }: Caller,
+  hungUp: AbortSignal,
 ): Promise<StartedRollout> {
-  const { calls, target, targetType, user, subset, timeoutMs, deliverWithinMs = 0 } = request;
+  const { timeoutMs, deliverWithinMs = 0 } = request;
   const sizeFor = parseBatchSize(request.batch);
-  const spec = { calls, target, targetType, user, secrets: request.secrets };
+  const spec = specFor(principal, request);
   // Too large a job is refused now, and not in each turn.
   encodeSpec(spec);
 
-  const targeted = await parts.publisher.resolve(request);
-  const { missing } = targeted;
-  if (targeted.minions.length + missing.length === 0)
-    return { ...targeted, id: null, unreached: [] };
-  const { connected, absent } = await presenceOf(parts, targeted.minions);
-  const minions = subset
-    ? subsetOf(targeted.minions, subset, (id) => connected.has(id)).sort(compareText)
-    : targeted.minions;
+  const targeted = await parts.publisher.choose(request);
+  const { minions, missing } = targeted;
+  if (minions.length + missing.length === 0) return { ...targeted, id: null, unreached: [] };
+
+  const { absent } = await presenceOf(parts, minions);
   const unreached = deliverWithinMs ? [] : minions.filter((id) => absent.has(id));
 
   const id = newJid();
@@ -63,8 +59,8 @@ export async function beginRollout(
   hungUp.throwIfAborted();
   await parts.store.write(async (db) => {
     await insertRollout(db, id, plan);
-    await inheritCause(db, cause, id);
+    await inheritCause(db, principal.cause, id);
     await appendLog(db, id, 0, leftOut);
   });
-  return { ...targeted, minions, id, unreached };
+  return { ...targeted, id, unreached };
 }

@@ -1,8 +1,8 @@
 import { remembered } from '@brine/common/values/remember.ts';
 import { presenceOf, type ClusterPresence } from '../cluster/presence.ts';
 import type { Entry } from '../control/rollout-record.ts';
-import type { MasterParts } from '../parts.ts';
-import { inheritCause } from '../reactor/queries.ts';
+import { inheritCause } from '../jobs/causes.ts';
+import type { JobParts } from '../jobs/publisher.ts';
 import { advance } from '../store/jobs.ts';
 import type { Progress } from './progress.ts';
 import { appendLog, attemptsOf, type Attempt } from './queries.ts';
@@ -17,7 +17,7 @@ const RETURN_MS = 10_000;
 const LONGEST_PAUSE_MS = 30_000;
 
 export type DriverParts = Pick<
-  MasterParts,
+  JobParts,
   'config' | 'store' | 'cluster' | 'presence' | 'dispatcher'
 >;
 

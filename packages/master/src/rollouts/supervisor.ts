@@ -1,5 +1,5 @@
 import { Reconciler } from '../cluster/reconciler.ts';
-import type { MasterParts } from '../parts.ts';
+import type { JobParts } from '../jobs/publisher.ts';
 import type { Driver } from './driver.ts';
 import { deleteRollout, firstEnded, openRollouts, Overtaken } from './queries.ts';
 import type { Rollout } from './queries.ts';
@@ -20,7 +20,7 @@ export class Supervisor {
   #since: number | undefined;
 
   constructor(
-    private readonly parts: MasterParts,
+    private readonly parts: JobParts,
     private readonly announce: () => void,
   ) {
     this.reconciler = new Reconciler(parts, 'rollouts', () =>

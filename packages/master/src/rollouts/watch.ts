@@ -1,7 +1,7 @@
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
+import type { ClusterParts } from '../cluster/cluster.ts';
 import { Reconciler } from '../cluster/reconciler.ts';
 import type { RolloutNews } from '../control/rollouts.ts';
-import type { MasterParts } from '../parts.ts';
 import { readReturn } from '../store/jobs.ts';
 import { findRollout, NoSuchRollout, readLog } from './queries.ts';
 
@@ -11,7 +11,7 @@ const TOPIC = 'rollout news';
 export class Watchers {
   readonly #reconcilers = new Set<Reconciler>();
 
-  constructor(private readonly parts: MasterParts) {}
+  constructor(private readonly parts: ClusterParts) {}
 
   /** Has the watchers on every master look for new entries. */
   announce(): void {

@@ -2,6 +2,7 @@ import { Registry } from '@brine/common/registry/registry.ts';
 import type { RunnerDefinition } from './define.ts';
 
 export const builtInRunners = new Registry<RunnerDefinition>('runner', {
+  audit: () => import('./audit.ts'),
   cache: () => import('./cache.ts'),
   event: () => import('./event.ts'),
   jobs: () => import('./jobs.ts'),

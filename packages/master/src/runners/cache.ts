@@ -1,9 +1,17 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { batches } from '@brine/common/async/batches.ts';
+import { warnOnce } from '@brine/common/log/log.ts';
+import type { Stored } from '@brine/common/mine/answer.ts';
+import { targetArgument } from '@brine/common/mine/question.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
 import { mineName } from '@brine/common/protocol/mine.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { compareText } from '@brine/common/values/compare.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import { removeMine } from '../store/mine.ts';
-import { clearMinions } from '../store/minions.ts';
+import { Access } from '../services/mine/access.ts';
+import { readMine, removeMine } from '../store/mine.ts';
+import { clearMinions, readMinions } from '../store/minions.ts';
 import type { Database } from '../store/schema.ts';
 import {
   defineRunner,
@@ -11,11 +19,63 @@ import {
   type RunnerDefinition,
   type RunnerResult,
 } from './define.ts';
-import { asRunner, READ_ONLY, targeted, targeting } from './read-only.ts';
+import { targeted, targeting } from './targeting.ts';
 
-export const grains = asRunner(READ_ONLY['cache.grains']);
-export const pillar = asRunner(READ_ONLY['cache.pillar']);
-export const mine = asRunner(READ_ONLY['cache.mine']);
+const everyoneUnlessTargeted = { ...targeting, tgt: targetArgument.default('*') };
+
+/** A mapping of each minion to what `read` finds, or else to an empty mapping. */
+async function byMinion(
+  ids: readonly string[],
+  read: (ids: string[]) => Promise<ReadonlyMap<string, Stored | Uint8Array | null | undefined>>,
+): Promise<RunnerResult> {
+  const all: Stored = new Map();
+  for (const batch of batches(ids)) {
+    const found = await read(batch);
+    for (const id of batch) all.set(id, found.get(id) ?? new Map());
+    await nextTurn();
+  }
+  return { stored: encode(all) };
+}
+
+const cached = (
+  column: 'grains' | 'pillar',
+  args: typeof targeting | typeof everyoneUnlessTargeted,
+): RunnerDefinition =>
+  defineRunner({
+    summary: `The ${column} that the master last stored for each minion that matches.`,
+    args,
+    effect: 'reads-minion-data',
+    run: async (given, context) =>
+      byMinion(await targeted(given, context), async (ids) => {
+        const minions = await readMinions(context.store.db, ids, [column]);
+        const found = new Map(minions.map((minion) => [minion.id, minion[column]]));
+        const { id = '', grains: own } = context.reader ?? {};
+        return column === 'grains' && own ? found.set(id, encode(own)) : found;
+      }),
+  });
+
+export const grains = cached('grains', targeting);
+export const pillar = cached('pillar', everyoneUnlessTargeted);
+
+export const mine = defineRunner({
+  summary: 'All entries of the mine for each minion that matches.',
+  args: everyoneUnlessTargeted,
+  effect: 'reads-minion-data',
+  async run(args, context) {
+    const { store, config, log, reader } = context;
+    const access = new Access(store.db, config.nodegroups);
+    const warn = (text: string): void => warnOnce(log, `cache.mine: ${text}`);
+    return byMinion(await targeted(args, context), async (ids) => {
+      const rows = (await readMine(store.db, ids)).sort((a, b) => compareText(a.name, b.name));
+      const mines = new Map<string, Stored>();
+      for (const { minion, name, value } of reader
+        ? await access.visible(rows, reader, warn)
+        : rows)
+        if (value) remembered(mines, minion, (): Stored => new Map()).set(name, value);
+      return mines;
+    });
+  },
+});
 
 type Clear = (db: Database, ids: string[]) => Promise<void>;
 
@@ -39,6 +99,7 @@ const clearing = (what: string, ...steps: Clear[]): RunnerDefinition =>
   defineRunner({
     summary: `Forget the stored ${what} of the minions that match.`,
     args: targeting,
+    effect: 'changes',
     run: (args, context) => clear(args, context, steps),
   });
 
@@ -50,6 +111,7 @@ export const clear_all = clearing('grains, pillar and mine', itsGrains, itsPilla
 export const clear_mine_func = defineRunner({
   summary: 'Remove one entry from the mine of the minions that match.',
   args: { ...targeting, clear_mine_func_flag: scalarText.pipe(mineName) },
+  effect: 'changes',
   run: (args, context) =>
     clear(args, context, [(db, ids) => removeMine(db, ids, [args.clear_mine_func_flag])]),
 });

@@ -1,25 +1,18 @@
 import type { Printer } from '@brine/common/cli/printer.ts';
-import type { Loaded } from '@brine/common/config/load.ts';
-import type { MasterConfig } from '@brine/common/config/master.ts';
-import type { Log } from '@brine/common/log/log.ts';
 import type { Format } from '@brine/common/output/format.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import type { MasterClient } from '../client/master-client.ts';
-import type { Store } from '../store/store.ts';
+import type { Effect } from '../access/gate.ts';
+import type { Reader } from '../minions/candidates.ts';
+import type { LocalParts } from '../operations/local.ts';
 
 /** A runner runs in `brine-run`, on the master's host, and works with the master down if it can. */
-export interface RunnerContext {
-  readonly loaded: Loaded<MasterConfig>;
-  readonly config: MasterConfig;
-  readonly log: Log;
-  readonly store: Store;
-  readonly master: MasterClient;
-  /** Who started the run, and so publishes its jobs. */
-  readonly user: string;
+export interface RunnerContext extends LocalParts {
   readonly jid: string;
   /** The jids of the runs that this one is part of, the outermost first. */
   readonly within?: readonly string[];
+  /** The minion whose pillar calls the runner, if one does. */
+  readonly reader?: Reader | undefined;
   /** For a runner that prints as it goes. Absent unless an operator ran this very runner. */
   readonly printer?: Printer;
 }
@@ -27,6 +20,8 @@ export interface RunnerContext {
 export interface RunnerResult {
   /** Absent when the runner has printed all that it has to say. */
   readonly value?: Value;
+  /** In place of `value`: an encoded `Stored`, which the master passes to a template unread. */
+  readonly stored?: Uint8Array;
   /** The exit code. */
   readonly retcode?: number;
   /** The format that suits the value. */
@@ -36,6 +31,7 @@ export interface RunnerResult {
 export interface RunnerSpec<P extends Parameters> {
   readonly summary: string;
   readonly args: P;
+  readonly effect: Effect;
   /** Whether its result is stored, for `jobs.lookup_jid`. */
   readonly kept?: boolean;
   run(args: Arguments<P>, context: RunnerContext): Promise<RunnerResult>;

@@ -7,7 +7,8 @@ import { str } from '@brine/common/values/repr.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { absentMinion, answerFrom } from '../client/answers.ts';
-import { specOf, standingOf, type Standing } from '../jobs/describe.ts';
+import type { Standing } from '../control/standing.ts';
+import { specOf, standingOf } from '../jobs/describe.ts';
 import { attemptsOf, findRollout } from '../rollouts/queries.ts';
 import { allJobs, deliveriesOf, findJob, readReturn, runningJids } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
@@ -90,6 +91,7 @@ export const lookup_jid = defineRunner({
     missing: flag.default(false),
     display_progress: noEffect,
   },
+  effect: 'reads',
   async run({ jid, returned, missing }, { store, log }) {
     const { outcomes } = await lookUp(store.db, jid);
     const shown = outcomes.filter((outcome) => (outcome.returned ? returned : missing));
@@ -111,6 +113,7 @@ export const status = defineRunner({
   summary:
     'What became of a job on each minion: queued, running, returned, interrupted, never delivered, or unknown (sent, but no word yet).',
   args: { jid: scalarText },
+  effect: 'reads',
   run: async ({ jid }, { store }) => ({
     value: byMinion((await lookUp(store.db, jid)).outcomes, ({ standing }) => standing),
   }),
@@ -119,6 +122,7 @@ export const status = defineRunner({
 export const exit_success = defineRunner({
   summary: 'For each minion, whether a job has returned without error.',
   args: { jid: scalarText, ext_source: unsupported },
+  effect: 'reads',
   run: async ({ jid }, { store }) => ({
     value: byMinion((await lookUp(store.db, jid)).outcomes, succeeded),
   }),
@@ -127,6 +131,7 @@ export const exit_success = defineRunner({
 export const list_job = defineRunner({
   summary: 'All that is known of a job.',
   args: { jid: scalarText, ...stock },
+  effect: 'reads',
   async run({ jid }, { store }) {
     const { spec, outcomes } = await lookUp(store.db, jid);
     const results = new Dict();
@@ -169,6 +174,7 @@ export const list_jobs = defineRunner({
     end_time: time,
     display_progress: noEffect,
   },
+  effect: 'reads',
   async run({ search_function, search_target, start_time = 0, end_time = Infinity }, { store }) {
     const value = new Dict();
     for (const job of await allJobs(store.db)) {
@@ -185,6 +191,7 @@ export const list_jobs = defineRunner({
 export const active = defineRunner({
   summary: 'The jobs that some minion has started and not yet returned.',
   args: { display_progress: noEffect },
+  effect: 'reads',
   async run(_, { store }) {
     const value = new Dict();
     for (const jid of await runningJids(store.db)) {

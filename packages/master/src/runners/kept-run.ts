@@ -8,7 +8,7 @@ import { endRun, insertRun, LEASE_MS, renewRun } from './run-queries.ts';
 
 /** Stores that a run has begun. Gives the function that stores how it ended. */
 export async function keepRun(
-  { store, config, log, jid, user }: RunnerContext,
+  { store, config, log, jid, principal: { user } }: RunnerContext,
   call: Call,
 ): Promise<(ending: Dict, retcode: number) => Promise<void>> {
   const id = await masterId(config);

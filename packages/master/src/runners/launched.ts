@@ -4,10 +4,9 @@ import { logTo } from '@brine/common/log/log.ts';
 import { reportActivityTo } from '@brine/common/process/activity.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { bytes } from '@brine/common/protocol/service.ts';
-import { MasterClient } from '../client/master-client.ts';
 import { order, type Order, type Report, type RunOutcome } from '../operations/launch-runner.ts';
+import { withLocalParts } from '../operations/local.ts';
 import { runClaimed } from '../reactor/claimed-run.ts';
-import { Store } from '../store/store.ts';
 import { runUnattended } from './run.ts';
 
 /** The run goes on when nobody is left to tell. */
@@ -22,16 +21,14 @@ const log = logTo('info', (level, text) => {
 async function carryOut({
   configDir,
   call,
-  user,
+  principal,
   jid,
   reaction,
 }: Order): Promise<RunOutcome | undefined> {
-  const loaded = loadMasterConfig(configDir);
-  const { config } = loaded;
-  const store = await Store.open(config);
-  const context = { loaded, config, log, store, master: new MasterClient(config), user, jid };
-  const run = (): Promise<RunOutcome> => runUnattended(context, call);
-  return (reaction ? runClaimed(store, reaction, run) : run()).finally(() => store.close());
+  return withLocalParts({ loaded: loadMasterConfig(configDir), log, principal }, (parts) => {
+    const run = (): Promise<RunOutcome> => runUnattended({ ...parts, jid }, call);
+    return reaction ? runClaimed(parts.store, reaction, run) : run();
+  });
 }
 
 /** The far end of `launchRunner`. Gives the exit code. */

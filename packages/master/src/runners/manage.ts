@@ -4,7 +4,7 @@ import { Dict, dict } from '@brine/common/values/value.ts';
 import { VERSION } from '@brine/common/version.ts';
 import { sendJob } from '../client/send-job.ts';
 import { changeKeys } from '../operations/keys.ts';
-import { allKeys } from '../store/keys.ts';
+import { acceptedIds, allKeys } from '../store/keys.ts';
 import { defineRunner, type RunnerContext, type RunnerDefinition } from './define.ts';
 
 const who = {
@@ -43,18 +43,21 @@ async function ping(
 export const status = defineRunner({
   summary: 'Which minions answer a ping, and which do not.',
   args: { output: flag.optional(), ...who },
+  effect: 'reads',
   run: async (args, context) => ({ value: dict(await ping(args, context)) }),
 });
 
 export const up = defineRunner({
   summary: 'The minions that answer a ping.',
   args: who,
+  effect: 'reads',
   run: async (args, context) => ({ value: (await ping(args, context)).up }),
 });
 
 export const down = defineRunner({
   summary: 'The minions that do not answer a ping. `removekeys=True` deletes their keys.',
   args: { removekeys: flag.default(false), ...who },
+  effect: 'changes',
   async run(args, context) {
     const silent = new Set((await ping(args, context)).down);
     if (args.removekeys) {
@@ -65,20 +68,17 @@ export const down = defineRunner({
   },
 });
 
-async function acceptedIds({ store }: RunnerContext): Promise<string[]> {
-  return (await allKeys(store.db)).filter((key) => key.status === 'accepted').map(({ id }) => id);
-}
-
 const listing = (summary: string, connected: boolean): RunnerDefinition =>
   defineRunner({
     summary: `${summary} It sends them nothing.`,
     args: { subset: oneOrMany(scalarText).optional(), show_ip: unsupported },
+    effect: 'reads',
     async run({ subset }, context) {
       const there = await context.master.ask('present', null);
       const only = subset && new Set(subset.flatMap((ids) => ids.split(',')));
       const wanted = (id: string): boolean =>
         there.has(id) === connected && (only?.has(id) ?? true);
-      return { value: (await acceptedIds(context)).filter(wanted).sort() };
+      return { value: (await acceptedIds(context.store.db)).filter(wanted).sort() };
     },
   });
 
@@ -95,10 +95,11 @@ export {
 export const versions = defineRunner({
   summary: "Each minion's release of Brine, against the master's.",
   args: {},
+  effect: 'reads',
   async run(_, context) {
     const releases = await context.master.ask('present', null);
     const groups = new Map<string, Dict>();
-    for (const id of await acceptedIds(context)) {
+    for (const id of await acceptedIds(context.store.db)) {
       const release = releases.get(id);
       const order = release?.localeCompare(VERSION, 'en', { numeric: true });
       const label =

@@ -3,8 +3,8 @@ import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, Float } from '@brine/common/values/value.ts';
 import { followRollout } from '../client/follow-rollout.ts';
-import { showRollout } from '../client/show-rollout.ts';
 import type { Entry } from '../control/rollout-record.ts';
+import { showRollout } from '../output/show-rollout.ts';
 import { Progress } from '../rollouts/progress.ts';
 import { allRollouts, appendLog, NoSuchRollout } from '../rollouts/queries.ts';
 import { defineRunner, type RunnerContext } from './define.ts';
@@ -59,6 +59,7 @@ async function intervene(
 export const list = defineRunner({
   summary: 'The rollouts that are kept, by id, with how far each has got.',
   args: {},
+  effect: 'reads',
   async run(_, { store }) {
     const value = new Dict();
     for (const { id } of await allRollouts(store.db)) {
@@ -77,6 +78,7 @@ export const status = defineRunner({
   summary:
     'How a rollout stands on each minion: waiting, running, lost, succeeded, failed, no return or not sent. It also gives their jobs.',
   args: { id: scalarText },
+  effect: 'reads',
   async run({ id }, { store }) {
     const progress = await Progress.read(store.db, id);
     const [minions, jobs] = [new Dict(), new Dict()];
@@ -92,6 +94,7 @@ export const status = defineRunner({
 export const watch = defineRunner({
   summary: 'Print a rollout from its start, wait for its end, and exit as `brine -b` does.',
   args: { id: scalarText },
+  effect: 'reads',
   async run({ id }, { master, printer }) {
     if (printer) return { retcode: await showRollout(master, printer, id) };
     const value = new Dict();
@@ -109,8 +112,9 @@ export const watch = defineRunner({
 export const cancel = defineRunner({
   summary: "Send a rollout's job to no more minions. Those that have it finish it.",
   args: { id: scalarText },
+  effect: 'changes',
   async run({ id }, context) {
-    const reason = `Batch run cancelled by ${context.user}`;
+    const reason = `Batch run cancelled by ${context.principal.user}`;
     const { waiting, active } = await intervene(context, id, ({ stopped }) =>
       stopped ? [] : [{ kind: 'stopped', reason, cancelled: true }],
     );
@@ -121,6 +125,7 @@ export const cancel = defineRunner({
 export const release = defineRunner({
   summary: 'Give up on a lost minion, so that its place in a rollout goes to the next.',
   args: { id: scalarText, minion: scalarText },
+  effect: 'changes',
   async run({ id, minion }, context) {
     await intervene(context, id, ({ lost }) => {
       const entry = lost.get(minion);

@@ -1,14 +1,21 @@
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { BrineError, isExpected, messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { masked, maskedValue } from '@brine/common/log/secrets.ts';
+import { decodeStored } from '@brine/common/mine/answer.ts';
 import { noteActivity } from '@brine/common/process/activity.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
+import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { bindCall } from '@brine/common/registry/bind-call.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
+import { passGate } from '../access/gate.ts';
+import { REACTOR, type Principal } from '../access/principal.ts';
+import { MasterClient } from '../client/master-client.ts';
 import type { RunOutcome } from '../operations/launch-runner.ts';
+import type { LocalParts } from '../operations/local.ts';
+import type { TemplateRunner } from '../render/pool.ts';
 import { builtInRunners, wheelFunctions } from './built-in.ts';
 import type { RunnerContext, RunnerDefinition, RunnerResult } from './define.ts';
 
@@ -40,13 +47,46 @@ export function findRunner(name: string): Promise<RunnerDefinition> {
     : builtInRunners.require(name);
 }
 
+/** Finds a runner, checks its arguments, and passes the gate. */
+async function admit(
+  context: RunnerContext,
+  { fun, args, kwargs }: Call,
+): Promise<{ runner: RunnerDefinition; values: Arguments<Parameters> }> {
+  const runner = await findRunner(fun);
+  const values = bindCall(fun, runner.args, args, kwargs, context.log);
+  await passGate(context, context.principal, {
+    operation: 'runner',
+    effect: runner.effect,
+    subjects: [fun],
+  });
+  return { runner, values };
+}
+
+/** Answers the `saltutil.runner` of templates in a pool's workers. Such a call fires no events. */
+export function runnerForTemplates(
+  parts: Pick<LocalParts, 'loaded' | 'config' | 'log' | 'store'>,
+): TemplateRunner {
+  return async (call, reader) => {
+    const principal: Principal = { user: reader?.id ?? REACTOR.user, via: 'template' };
+    const context = {
+      ...parts,
+      principal,
+      master: new MasterClient(parts.config, principal),
+      jid: '',
+      reader,
+    };
+    const { runner, values } = await admit(context, call);
+    const { stored, value = null } = await runner.run(values, context);
+    return stored ?? encode(encode(value));
+  };
+}
+
 /** Runs a runner in this process, as the run `context.jid`. What it throws is passed on. */
 export async function runRunner(context: RunnerContext, call: Call): Promise<RunnerResult> {
-  const { jid, user, log } = context;
+  const { jid } = context;
+  const { user } = context.principal;
   const { args, kwargs } = call;
-  const runner = await findRunner(call.fun);
-  const values = bindCall(call.fun, runner.args, args, kwargs, log);
-
+  const { runner, values } = await admit(context, call);
   const isWheel = call.fun.startsWith(WHEEL);
   const fun = isWheel ? call.fun : `runner.${call.fun}`;
   const tag = `salt/${isWheel ? 'wheel' : 'run'}/${jid}`;
@@ -65,6 +105,7 @@ export async function runRunner(context: RunnerContext, call: Call): Promise<Run
   const forget = noteActivity(() => [`run ${jid}: ${fun}`]);
   const result = await runner
     .run(values, context)
+    .then(({ stored, ...rest }) => (stored ? { ...rest, value: decodeStored(stored) } : rest))
     .finally(forget)
     .catch(async (error) => {
       await end({ value: masked(messageOf(error)), retcode: 1 });

@@ -19,6 +19,7 @@ export const cmd = defineRunner({
     with_pillar: flag.default(false),
     kwargs: otherKeywords,
   },
+  effect: 'changes',
   run: ({ fun, args, kwargs, with_pillar }, context) =>
     callHere(context, { fun, args, kwargs }, { withPillar: with_pillar }),
 });
@@ -35,6 +36,7 @@ export const execute = defineRunner({
     jid: unsupported,
     kwarg: mapping.optional(),
   },
+  effect: 'changes',
   async run({ tgt, tgt_type, fun, arg, kwarg = new Dict(), timeout }, context) {
     const value = new Dict();
     let retcode = 0;

@@ -21,6 +21,7 @@ const syncing = (kind: (typeof KINDS)[number]): RunnerDefinition =>
   defineRunner({
     summary: `Fetch the modules in \`_${kind}\` for the master's own use. Gives those that changed.`,
     args,
+    effect: 'changes',
     run: async (_, { config, log }) => ({
       value: await (await onMaster()).syncOnMaster(config, log, kind),
     }),
@@ -34,6 +35,7 @@ export const sync_pillar = syncing('pillar');
 export const sync_all = defineRunner({
   summary: "Fetch the tree's modules for the master's own use. Gives those that changed, by kind.",
   args,
+  effect: 'changes',
   async run(_, { config, log }) {
     const { syncOnMaster } = await onMaster();
     const value = new Dict(SALT_KINDS.map((kind): [string, Value] => [kind, []]));

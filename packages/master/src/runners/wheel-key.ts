@@ -2,9 +2,9 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { KEY_STATUSES, type KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import { groupsNamed, keysAsValue } from '../client/key-listing.ts';
 import { eligible, matching } from '../operations/key-selection.ts';
 import { changeKeys, RESULTS, type KeyAction } from '../operations/keys.ts';
+import { groupsNamed, keysAsValue } from '../output/key-listing.ts';
 import { allKeys, fingerprintOf, type Key } from '../store/keys.ts';
 import { defineRunner, type RunnerContext, type RunnerResult } from './define.ts';
 
@@ -34,6 +34,7 @@ async function change(
 export const accept = defineRunner({
   summary: 'Accept the pending keys that match.',
   args: { match, include_rejected: include, include_denied: include },
+  effect: 'changes',
   run: ({ match: globs, include_rejected: rejected, include_denied: denied }, context) =>
     change(context, 'accept', globs, { rejected, denied }),
 });
@@ -41,6 +42,7 @@ export const accept = defineRunner({
 export const reject = defineRunner({
   summary: 'Reject the pending keys that match.',
   args: { match, include_accepted: include, include_denied: include },
+  effect: 'changes',
   run: ({ match: globs, include_accepted: accepted, include_denied: denied }, context) =>
     change(context, 'reject', globs, { accepted, denied }),
 });
@@ -48,6 +50,7 @@ export const reject = defineRunner({
 const remove = defineRunner({
   summary: 'Delete the keys that match.',
   args: { match },
+  effect: 'changes',
   run: (args, context) => change(context, 'delete', args.match),
 });
 export { remove as delete };
@@ -55,12 +58,14 @@ export { remove as delete };
 export const name_match = defineRunner({
   summary: 'The keys that match.',
   args: { match },
+  effect: 'reads',
   run: async (args, context) => ({ value: keysAsValue(await keysLike(args.match, context)) }),
 });
 
 export const finger = defineRunner({
   summary: 'The fingerprints of the keys that match.',
   args: { match, hash_type: z.literal('sha256').optional() },
+  effect: 'reads',
   async run(args, context) {
     const keys = await keysLike(args.match, context);
     return { value: keysAsValue(keys.map((key) => ({ ...key, detail: fingerprintOf(key) }))) };
@@ -70,6 +75,7 @@ export const finger = defineRunner({
 export const list = defineRunner({
   summary: 'The accepted, unaccepted, rejected or denied keys.',
   args: { match: scalarText },
+  effect: 'reads',
   async run(args, { store }) {
     const groups = groupsNamed(args.match);
     if (!groups)
@@ -81,5 +87,6 @@ export const list = defineRunner({
 export const list_all = defineRunner({
   summary: 'Every key.',
   args: {},
+  effect: 'reads',
   run: async (_, { store }) => ({ value: keysAsValue(await allKeys(store.db), [...KEY_STATUSES]) }),
 });

@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import type { Loaded } from '@brine/common/config/load.ts';
+import type { MasterConfig } from '@brine/common/config/master.ts';
 import { isJobLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { tryLock, type Release } from '@brine/common/files/lock.ts';
@@ -7,8 +9,9 @@ import { readSchedule } from '@brine/common/schedule/read-schedule.ts';
 import type { ScheduledJob } from '@brine/common/schedule/scheduled-job.ts';
 import { Timetable } from '@brine/common/schedule/timetable.ts';
 import { Dict } from '@brine/common/values/value.ts';
+import { SCHEDULE } from '../access/principal.ts';
+import type { ClusterParts } from '../cluster/cluster.ts';
 import { launchRunner } from '../operations/launch-runner.ts';
-import type { MasterParts } from '../parts.ts';
 import { noteRunning, takeTurn, turnsOfOthers, type Turn } from './queries.ts';
 
 /** Runs of two masters that are due this close together are the same run. */
@@ -29,7 +32,9 @@ async function freeLock(
 }
 
 /** Starts the runners of the master's `schedule`. Of several masters, the first to claim a run has it. */
-export function scheduleRunners(parts: MasterParts): Timetable {
+export function scheduleRunners(
+  parts: ClusterParts & { readonly loaded: Loaded<MasterConfig> },
+): Timetable {
   const { config, cluster, store, log } = parts;
   const counts = new Map<string, number>();
   const running = ({ call }: ScheduledJob): number => counts.get(call.schedule) ?? 0;
@@ -63,7 +68,7 @@ export function scheduleRunners(parts: MasterParts): Timetable {
       if (cluster.shared && !(await claim(job, turnAt(job, due)))) return;
       const { jid, value, retcode } = await launchRunner(parts, {
         call: { fun, args, kwargs },
-        user: 'root',
+        principal: SCHEDULE,
         lock: lock.descriptor,
       });
       const why = typeof value === 'string' ? value : `retcode ${retcode}`;

@@ -6,11 +6,11 @@ import { MAX_EVENT_NODES, type eventsService } from '@brine/common/protocol/even
 import type { Handlers } from '@brine/common/protocol/service.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
+import type { EventParts } from '../events/bus.ts';
 import { isUnderWay, noteFired } from '../events/queries.ts';
-import type { MasterParts } from '../parts.ts';
+import type { Requester } from '../minions/link.ts';
 import { retryWhileStoreIsDown } from '../store/retry.ts';
 import type { Database } from '../store/schema.ts';
-import type { Session } from '../transports/brine/session.ts';
 
 const [PER_SECOND, BURST] = [100, 1000];
 const PACE_MS = 100;
@@ -27,32 +27,32 @@ function mayFire(id: string, tag: string): boolean {
 }
 
 /** Fires the events that minions send. */
-export function minionEvents({
+export function eventHandlers({
   store,
   events,
-}: MasterParts): Handlers<typeof eventsService, Session> {
+}: EventParts): Handlers<typeof eventsService, Requester> {
   const buckets = new Map<string, TokenBucket>();
 
   /** Past its rate a minion waits, so that a long state run loses no event. */
-  async function turnOf(session: Session): Promise<void> {
-    const bucket = buckets.get(session.id) ?? new TokenBucket(PER_SECOND, BURST);
-    buckets.set(session.id, bucket);
+  async function turnOf(requester: Requester): Promise<void> {
+    const bucket = buckets.get(requester.id) ?? new TokenBucket(PER_SECOND, BURST);
+    buckets.set(requester.id, bucket);
     while (!bucket.take()) {
-      if (session.ended) throw new BrineError('the session has ended');
+      if (requester.ended) throw new BrineError('the session has ended');
       await wait(PACE_MS);
     }
   }
 
   return {
-    async event({ token, tag, fields, jid }, session) {
-      const { id } = session;
+    async event({ token, tag, fields, jid }, requester) {
+      const { id } = requester;
       if (!mayFire(id, tag))
         throw new BrineError(`the tag '${tag}' is the master's, or another minion's`);
       if (!events.isWanted(tag)) return null;
       // Decoded at once, the time counts against the minion's share. It is not held while waiting.
       const given = (): Dict => conform(mapping, decode(fields, MAX_EVENT_NODES));
       given();
-      await turnOf(session);
+      await turnOf(requester);
       const own = dict({ id, tag, cmd: '_minion_event' });
       const build = (): Dict => new Dict([...own, ...given(), ...own]);
       async function fireOnce(db: Database): Promise<void> {
@@ -60,7 +60,7 @@ export function minionEvents({
         const cause = jid !== null && (await isUnderWay(db, jid, id)) ? jid : undefined;
         await events.record(db, tag, build, cause, jid ?? undefined);
       }
-      await retryWhileStoreIsDown(session, () => store.write(fireOnce));
+      await retryWhileStoreIsDown(requester, () => store.write(fireOnce));
       return null;
     },
   };

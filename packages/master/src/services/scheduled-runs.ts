@@ -10,9 +10,8 @@ import {
 } from '@brine/common/protocol/schedule.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import { remembered } from '@brine/common/values/remember.ts';
+import type { EventParts } from '../events/bus.ts';
 import { recordReturns } from '../jobs/job-events.ts';
-import type { MasterParts } from '../parts.ts';
-import { forgetRunsOfFormerMinions, noteRun } from '../schedule/queries.ts';
 import { findJob, insertJob, storeReturns } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
 
@@ -39,12 +38,41 @@ async function freeJid(db: Database, wanted: string): Promise<string> {
   }
 }
 
+const REMEMBER_MS = 86_400_000;
+
+/**
+ * Notes a run, and gives false if it was known. A minion repeats its oldest reports first, so its
+ * old notes go only when it brings a new one, however long it has been away.
+ */
+async function noteRun(db: Database, minion: string, token: string): Promise<boolean> {
+  const stored = Date.now();
+  const { numInsertedOrUpdatedRows } = await db
+    .insertInto('scheduled_runs')
+    .values({ minion, token, stored })
+    .onConflict((conflict) => conflict.doNothing())
+    .executeTakeFirst();
+  if (!numInsertedOrUpdatedRows) return false;
+  await db
+    .deleteFrom('scheduled_runs')
+    .where('minion', '=', minion)
+    .where('stored', '<', stored - REMEMBER_MS)
+    .execute();
+  return true;
+}
+
+async function forgetRunsOfFormerMinions(db: Database): Promise<void> {
+  await db
+    .deleteFrom('scheduled_runs')
+    .where('minion', 'not in', db.selectFrom('keys').select('id').where('status', '=', 'accepted'))
+    .execute();
+}
+
 /** Stores the runs that minions started by themselves, each as a job of its own. */
 export class ScheduledRuns {
   readonly #buckets = new Map<string, TokenBucket>();
   #tidiedAt = performance.now();
 
-  constructor(private readonly parts: Pick<MasterParts, 'store' | 'events'>) {}
+  constructor(private readonly parts: Pick<EventParts, 'store' | 'events'>) {}
 
   async take(id: string, { token, jid: wanted, call, ...returned }: Report): Promise<void> {
     const { store, events } = this.parts;

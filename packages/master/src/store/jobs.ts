@@ -113,17 +113,17 @@ export async function undoSend(
   return numAffectedRows > 0n;
 }
 
-/** Gives those that may now be sent: they were queued, or were sent to the same journal. */
+/** Gives those that may now be sent: they were queued, or with `resend` were sent to the same journal. */
 export function markSent(
   db: Database,
-  rows: readonly (DeliveryKey & { journal: string })[],
+  rows: readonly (DeliveryKey & { journal: string; resend: number })[],
 ): Promise<DeliveryKey[]> {
   const update = sql<DeliveryKey>`
     update deliveries set status = 'sent', journal = given.journal, updated = ${Date.now()}
     from given where ${IS_GIVEN}
-      and (status = 'queued' or status = 'sent' and deliveries.journal = given.journal)
+      and (status = 'queued' or status = 'sent' and resend = 1 and deliveries.journal = given.journal)
     returning deliveries.jid, deliveries.minion`;
-  return withGiven(db, { ...KEY_COLUMNS, journal: 'text' }, rows, update);
+  return withGiven(db, { ...KEY_COLUMNS, journal: 'text', resend: 'integer' }, rows, update);
 }
 
 /** Moves on those of these deliveries that are `sent`. */

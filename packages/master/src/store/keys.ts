@@ -18,6 +18,10 @@ export async function allKeys(db: Database): Promise<Key[]> {
   );
 }
 
+export async function acceptedIds(db: Database): Promise<string[]> {
+  return (await allKeys(db)).filter(({ status }) => status === 'accepted').map(({ id }) => id);
+}
+
 export async function lastKeyChange(db: Database): Promise<number> {
   const last = db.selectFrom('key_changes').select('n').orderBy('n', 'desc').limit(1);
   return (await last.executeTakeFirst())?.n ?? 0;

@@ -1,19 +1,18 @@
 import { setTimeout as wait } from 'node:timers/promises';
-import type { Session } from '../transports/brine/session.ts';
 import { StoreLost } from './backend.ts';
 
 const RETRY_MS = 500;
 
 /** Repeats a minion's write, which must bear that, while the database is away and the minion waits. */
 export async function retryWhileStoreIsDown<T>(
-  session: Session,
+  requester: { readonly ended: boolean },
   write: () => Promise<T>,
 ): Promise<T> {
   for (;;) {
     try {
       return await write();
     } catch (error) {
-      if (!(error instanceof StoreLost) || session.ended) throw error;
+      if (!(error instanceof StoreLost) || requester.ended) throw error;
       await wait(RETRY_MS);
     }
   }

@@ -148,9 +148,10 @@ describe.for(['SQLite', 'PostgreSQL'])('on %s', (kind) => {
     const store = await (await newStore(t, kind))();
     await store.write((db) => insertJob(db, jobOf(), ['same', 'other'].map(sent)));
     const offers = [
-      { jid: JID, minion: 'same', journal: 'j' },
-      { jid: JID, minion: 'other', journal: 'k' },
+      { jid: JID, minion: 'same', journal: 'j', resend: 1 },
+      { jid: JID, minion: 'other', journal: 'k', resend: 1 },
     ];
+    expect(await store.write((db) => markSent(db, [{ ...offers[0], resend: 0 }]))).toEqual([]);
     expect(await store.write((db) => markSent(db, offers))).toEqual([{ jid: JID, minion: 'same' }]);
     for (const { minion } of offers)
       await store.write((db) => undoSend(db, jobOf(), minion, 'undelivered'));

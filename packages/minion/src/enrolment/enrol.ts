@@ -6,12 +6,14 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { conform } from '@brine/common/protocol/codec.ts';
 import {
   enrolReply,
+  PROTOCOL_VERSIONS,
   replyParts,
   requestParts,
+  sharedVersion,
   versioned,
 } from '@brine/common/protocol/enrolment.ts';
 import type { EnrolReply, EnrolRequest } from '@brine/common/protocol/enrolment.ts';
-import { MAX_ENROLMENT_BYTES, PROTOCOL_VERSION } from '@brine/common/protocol/limits.ts';
+import { MAX_ENROLMENT_BYTES } from '@brine/common/protocol/limits.ts';
 import { fingerprint, isSignedBy, signWith } from '@brine/common/protocol/signing.ts';
 import { readMessage, writeMessage } from '@brine/common/protocol/stream.ts';
 import {
@@ -138,7 +140,7 @@ export async function enrol(
     hostAndPort(master, config.master_port),
     () => ({
       ...offer,
-      version: PROTOCOL_VERSION,
+      ...PROTOCOL_VERSIONS,
       role,
       waitMs,
       signature: signWith(keys.signing, 'enrol', requestParts(offer)),
@@ -146,10 +148,10 @@ export async function enrol(
     }),
     signal,
   );
-  const { version } = conform(versioned, message);
-  if (version !== PROTOCOL_VERSION) {
+  const spoken = conform(versioned, message);
+  if (!sharedVersion(spoken)) {
     throw new Refused(
-      `it speaks protocol ${version}, and this minion ${PROTOCOL_VERSION}; upgrade the older`,
+      `it speaks protocol ${spoken.version}, and this minion ${PROTOCOL_VERSIONS.version}; upgrade the older`,
     );
   }
   const reply = conform(enrolReply, message);

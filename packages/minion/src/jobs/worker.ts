@@ -10,7 +10,7 @@ import {
   reportActivityOnSignal,
   reportActivityTo,
 } from '@brine/common/process/activity.ts';
-import { CAUSE_VARIABLE, REACTOR_USER } from '@brine/common/protocol/cause.ts';
+import { CAUSE_VARIABLE } from '@brine/common/protocol/cause.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { jobSpec } from '@brine/common/protocol/job.ts';
 import { runJob } from '../context/run-job.ts';
@@ -51,12 +51,12 @@ async function work(job: Assignment): Promise<void> {
   const journal = new Journal(loaded.config);
   link ??= new MasterLink({ id, role: 'call', config: loaded.config, journal: 'none', log });
   const progress = progressReporter();
-  const { calls, user, secrets = [] } = conform(jobSpec, decode(spec));
+  const { calls, via, secrets = [] } = conform(jobSpec, decode(spec));
   keepSecrets([...job.secrets, ...secrets]);
   const forget = noteActivity(() => [
     `job ${jidOf(ticket)}: ${calls.map(({ fun }) => fun).join()}`,
   ]);
-  if (user === REACTOR_USER) environment[CAUSE_VARIABLE] = jidOf(ticket);
+  if (via === 'reactor') environment[CAUSE_VARIABLE] = jidOf(ticket);
   const result = await runOutsideDaemon(
     { id, loaded, log, program: 'salt-minion', link, grains },
     {

@@ -3,8 +3,8 @@ import { createServer } from 'node:http';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { momentOfJid } from '@brine/common/protocol/jid.ts';
+import type { JobParts } from '../../jobs/publisher.ts';
 import { measurements } from '../../measurements.ts';
-import type { MasterParts } from '../../parts.ts';
 
 const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 60, 300, 1800];
 const REFUSALS = ['key', 'enrolment', 'connection', 'login', 'session'];
@@ -13,7 +13,7 @@ const MAX_CONNECTIONS = 64;
 const IDLE_MS = 10_000;
 
 /** No label holds a minion's or an operator's text, so the number of series is fixed. */
-function createRegistry({ presence, keyring }: MasterParts): Registry {
+function createRegistry({ presence, keyring }: JobParts): Registry {
   const registry = new Registry();
   const named = (
     name: string,
@@ -70,7 +70,7 @@ function createRegistry({ presence, keyring }: MasterParts): Registry {
 }
 
 /** Serves `/metrics` for Prometheus. Gives the function that stops it. */
-export async function serveMetrics(parts: MasterParts, port: number): Promise<() => void> {
+export async function serveMetrics(parts: JobParts, port: number): Promise<() => void> {
   const registry = createRegistry(parts);
   const server = createServer(({ url = '' }, response) => {
     if (url.split('?')[0] !== '/metrics') return void response.writeHead(404).end();

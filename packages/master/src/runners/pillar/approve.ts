@@ -10,7 +10,7 @@ import { readApproval, saveApproval } from '../../store/approvals.ts';
 import { readMinions } from '../../store/minions.ts';
 import type { Database } from '../../store/schema.ts';
 import { defineRunner } from '../define.ts';
-import { targeted, targeting } from '../read-only.ts';
+import { targeted, targeting } from '../targeting.ts';
 
 const NOTHING_NEW = 'It has reported nothing new.';
 
@@ -57,6 +57,7 @@ export const approve = defineRunner({
   summary:
     'Let the minions that match have pillar for the grains that they last reported, and for the environments given. One that is named by its id, and was refused only an environment, gets that too. `test=True` only shows what would be approved.',
   args: parameters,
+  effect: 'changes',
   async run(args, context) {
     const ids = await targeted(args, context);
     if (ids.length === 0) throw new BrineError(`no accepted minion matches '${String(args.tgt)}'`);

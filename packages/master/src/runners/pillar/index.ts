@@ -11,6 +11,7 @@ import { PillarPool } from '../../render/pool.ts';
 import type { Task } from '../../render/task.ts';
 import { readMinions } from '../../store/minions.ts';
 import { defineRunner, type RunnerContext, type RunnerResult } from '../define.ts';
+import { runnerForTemplates } from '../run.ts';
 
 export { approve } from './approve.ts';
 
@@ -50,7 +51,7 @@ async function ask(
 ): Promise<RunnerResult> {
   const id = asked.minion ?? ANY_MINION;
   const grains = new Dict([...(await storedGrains(id, context)), ...(asked.grains ?? [])]);
-  const pool = new PillarPool(context.loaded, context.log).readFrom(context.store);
+  const pool = new PillarPool(context.loaded, context.log, runnerForTemplates(context));
   try {
     const value = await question(pool, { id, grains }, resolveRequest(asked, context.config));
     return { value, retcode: Number(!(value instanceof Dict) || value.has('_errors')) };
@@ -62,6 +63,7 @@ async function ask(
 export const show_pillar = defineRunner({
   summary: "A minion's pillar, from the grains that it last reported. Other keywords are grains.",
   args: { minion: minion.optional(), ...environments, grains: otherKeywords },
+  effect: 'reads',
   run: (args, context) =>
     ask(args, context, async (pool, who, request) => {
       const { data, errors, secrets } = await pool.compile(who, request);
@@ -73,6 +75,7 @@ export const show_pillar = defineRunner({
 export const show_top = defineRunner({
   summary: "Pillar's top files as rendered for a minion, with every target, in merge order.",
   args: { minion: minion.optional(), ...environments },
+  effect: 'reads',
   run: (args, context) =>
     ask(args, context, (pool, who, request) => pool.showTop(who, request)).then(inOrder),
 });
@@ -81,6 +84,7 @@ export const explain = defineRunner({
   summary:
     "Where a value of a minion's pillar comes from: each source that set it, in order, and what it overrode.",
   args: { minion, key: scalarText, delimiter: scalarText.default(':'), ...environments },
+  effect: 'reads',
   run: (args, context) =>
     ask(args, context, async (pool, who, request) => {
       const { value, secrets } = await pool.explain(who, request, args);

@@ -32,6 +32,7 @@ export const event = defineRunner({
     pretty: flag.default(false),
     node: z.literal('master', "only the master's events can be heard").default('master'),
   },
+  effect: 'reads',
   async run({ tagmatch, count, quiet, pretty }, context) {
     let heard = 0;
     await listenForEvents(context, {

@@ -5,14 +5,13 @@ import { checkReport, reportAsValue, SEVERITIES } from '@brine/common/output/fin
 import type { CheckReport, Finding } from '@brine/common/output/findings.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
-import { compileTarget } from '@brine/common/targeting/matcher.ts';
 import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import { select } from '../../minions/targets.ts';
+import { resolveTarget } from '../../minions/resolve-target.ts';
 import { PillarPool } from '../../render/pool.ts';
 import { readApproval } from '../../store/approvals.ts';
-import { allKeys } from '../../store/keys.ts';
 import { readMinions } from '../../store/minions.ts';
 import { defineRunner } from '../define.ts';
+import { runnerForTemplates } from '../run.ts';
 
 export { drift } from './drift/index.ts';
 export { event } from './event.ts';
@@ -71,12 +70,11 @@ export const check = defineRunner({
     pillarenv: scalarText.optional(),
     strict: flag.optional(),
   },
-  async run(args, { loaded, config, store, log }) {
-    const accepted = (await allKeys(store.db))
-      .filter(({ status }) => status === 'accepted')
-      .map(({ id }) => id);
-    const matcher = compileTarget(args.tgt, args.tgt_type, { nodegroups: config.nodegroups });
-    const { matched, unjudged } = await select(store.db, matcher, accepted);
+  effect: 'reads',
+  async run(args, context) {
+    const { loaded, config, store, log } = context;
+    const target = { target: args.tgt, targetType: args.tgt_type };
+    const { minions: matched, unjudged } = await resolveTarget(context, target);
     if (matched.length === 0) {
       const none = { message: 'No minions matched the target.' };
       throw loaded.refusals.length > 0
@@ -88,7 +86,7 @@ export const check = defineRunner({
     for (const { place, message } of loaded.refusals)
       fleet.report.errors.push({ file: place?.file ?? null, line: place?.line ?? null, message });
     const options = { mods: args.mods.flatMap((names) => names.split(',')), strict: args.strict };
-    const pool = new PillarPool(loaded, log).readFrom(store);
+    const pool = new PillarPool(loaded, log, runnerForTemplates(context));
     async function checkOne(id: string): Promise<[string, CheckReport]> {
       const [stored] = await readMinions(store.db, [id], ['grains']);
       if (!stored?.grains) return [id, NO_GRAINS];

@@ -21,6 +21,7 @@ export const orchestrate = defineRunner({
     pillar_enc: unsupported,
     orchestration_jid: scalarText.optional(),
   },
+  effect: 'changes',
   kept: true,
   async run({ orchestration_jid: announceAs, ...request }, context) {
     const call = { fun: 'state.sls', args: [], kwargs: dict({ ...request, concurrent: true }) };
@@ -33,6 +34,7 @@ export const orchestrate = defineRunner({
 export const orchestrate_high = defineRunner({
   summary: 'Orchestrate states given as a mapping, in the form of an SLS.',
   args: { data: mapping, test: passedOn, kwargs: otherKeywords },
+  effect: 'changes',
   kept: true,
   async run({ data, test, kwargs }, context) {
     const all = new Dict([...dict({ test, concurrent: true }), ...kwargs]);
@@ -53,6 +55,7 @@ export const orchestrate_show_sls = defineRunner({
     pillarenv: environment,
     pillar_enc: unsupported,
   },
+  effect: 'reads',
   async run(request, context) {
     const call = { fun: 'state.show_sls', args: [], kwargs: dict(request) };
     const { id, value, retcode } = await callHere(context, call);

@@ -8,12 +8,14 @@ export const move = defineRunner({
   summary:
     "Move this host's SQLite store to the empty PostgreSQL database that `database_url` names, and give the rows of each table. The master must be stopped.",
   args: {},
+  effect: 'changes',
   run: async (_, { config, store }) => ({ value: new Dict(await moveStore(config, store)) }),
 });
 
 export const masters = defineRunner({
   summary: 'The masters that are running on this PostgreSQL store, and how many minions each has.',
   args: {},
+  effect: 'reads',
   async run(_, { config, store }) {
     if (!config.database_url) throw new BrineError('without database_url there is one master');
     const value = [];

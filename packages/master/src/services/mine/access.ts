@@ -8,22 +8,13 @@ import { someOf } from '@brine/common/text/some-of.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { candidatesAmong, withinTime } from '../../minions/candidates.ts';
-import { judge } from '../../minions/targets.ts';
+import { judge, viewOf, withinTime, type Reader } from '../../minions/candidates.ts';
 import { readApproval } from '../../store/approvals.ts';
 import type { MineHead } from '../../store/mine.ts';
 import type { Database } from '../../store/schema.ts';
 
 /** Up to this length, a list or glob of ids cannot be slow. */
 const SHORT_RULE = 1024;
-
-/** The minion that will see an answer. `grains` are newer than the stored ones. */
-export interface Reader {
-  readonly id: string;
-  readonly grains?: Dict;
-  /** Globs of the grains that count without approval. */
-  readonly trusted: readonly string[];
-}
 
 /** Whether the reader may see an entry, or why that cannot be told. */
 type Permission = boolean | string;
@@ -35,27 +26,6 @@ export function ruleOf(allow: MineEntry['allow'], nodegroups: Dict): string | nu
   if (!allow) return null;
   compileTarget(allow.target, allow.type, { nodegroups });
   return JSON.stringify([allow.target, allow.type]);
-}
-
-async function viewOf(
-  db: Database,
-  { id, grains }: Reader,
-  needs: Matcher['needs'],
-): Promise<Candidate | undefined> {
-  const lacking = new Set([...needs].filter((column) => column === 'pillar' || !grains));
-  const [stored] = await candidatesAmong(db, [id], lacking);
-  return stored && grains ? { ...stored, grains: new Dict([...grains, ['id', id]]) } : stored;
-}
-
-/** Whether the reader itself matches by the grains of its compile; undefined if the stored verdict stands. */
-export async function readerMatches(
-  db: Database,
-  matcher: Matcher,
-  reader?: Reader,
-): Promise<boolean | undefined> {
-  const view =
-    reader?.grains && matcher.needs.has('grains') && (await viewOf(db, reader, matcher.needs));
-  return view ? withinTime(() => judge(matcher.matches, view)) : undefined;
 }
 
 /** Judges entries' `allow_tgt`. Many entries share a rule, so each is compiled once. */

@@ -7,10 +7,11 @@ import { compileTarget, type Matcher } from '@brine/common/targeting/matcher.ts'
 import { someOf } from '@brine/common/text/some-of.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import type { Dict } from '@brine/common/values/value.ts';
+import { readerMatches, type Reader } from '../../minions/candidates.ts';
 import { select } from '../../minions/targets.ts';
 import { readMineClock } from '../../store/mine.ts';
 import type { Database, MineClock } from '../../store/schema.ts';
-import { Access, readerMatches, type Reader } from './access.ts';
+import { Access } from './access.ts';
 import { Column, type Entry } from './column.ts';
 
 /** Roughly what each takes in memory. */

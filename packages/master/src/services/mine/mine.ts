@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
-import type { TimeShare } from '@brine/common/async/time-share.ts';
 import type { MineQuestion } from '@brine/common/protocol/mine.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import type { Dict } from '@brine/common/values/value.ts';
+import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
+import type { TimeShare } from '@brine/common/async/time-share.ts';
+import type { Reader } from '../../minions/candidates.ts';
 import type { Database } from '../../store/schema.ts';
 import type { Store } from '../../store/store.ts';
-import type { Reader } from './access.ts';
 import { Copies, type MineAnswer } from './copies.ts';
 
 const IDLE_MS = 15_000;

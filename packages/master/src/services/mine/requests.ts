@@ -1,6 +1,4 @@
 import { setTimeout as wait } from 'node:timers/promises';
-import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
-import { TimeShare } from '@brine/common/async/time-share.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
 import { checkMineSize, MAX_MINE_NODES } from '@brine/common/protocol/mine.ts';
@@ -9,10 +7,12 @@ import { Malformed } from '@brine/common/protocol/scan.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import { compileTarget } from '@brine/common/targeting/matcher.ts';
 import { remembered } from '@brine/common/values/remember.ts';
-import type { MasterParts } from '../../parts.ts';
+import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
+import { TimeShare } from '@brine/common/async/time-share.ts';
+import type { EventParts } from '../../events/bus.ts';
+import type { Requester } from '../../minions/link.ts';
 import { removeMine, saveMine, type MineInput } from '../../store/mine.ts';
 import type { Database } from '../../store/schema.ts';
-import type { Session } from '../../transports/brine/session.ts';
 import { ruleOf } from './access.ts';
 import type { MineAnswer } from './copies.ts';
 import { mineOf } from './mine.ts';
@@ -42,9 +42,9 @@ export class MineRequests {
   /** Apart from the session's own share, so that a costly question holds up no beat or return. */
   readonly #shares = new Map<string, TimeShare>();
 
-  constructor(private readonly parts: Pick<MasterParts, 'store' | 'config'>) {}
+  constructor(private readonly parts: Pick<EventParts, 'store' | 'config'>) {}
 
-  read(question: MineQuestion, { id }: Session): Promise<MineAnswer> {
+  read(question: MineQuestion, { id }: Requester): Promise<MineAnswer> {
     const { store, config } = this.parts;
     const { nodegroups } = config;
     return this.#inTurn(id, (share) => {
@@ -58,22 +58,25 @@ export class MineRequests {
     });
   }
 
-  store({ entries, clear }: Ask<typeof mineService, 'storeMine'>, session: Session): Promise<null> {
+  store(
+    { entries, clear }: Ask<typeof mineService, 'storeMine'>,
+    requester: Requester,
+  ): Promise<null> {
     const { nodegroups } = this.parts.config;
     const checked = (entry: MineEntry): MineInput => {
       checkValue(entry);
       return { ...entry, allow: ruleOf(entry.allow, nodegroups) };
     };
-    return this.#inTurn(session.id, (share) => {
+    return this.#inTurn(requester.id, (share) => {
       checkMineSize(entries);
       const rows = charging(share, () => entries.map(checked));
-      return this.#write(session, share, (db) => saveMine(db, session.id, rows, clear));
+      return this.#write(requester, share, (db) => saveMine(db, requester.id, rows, clear));
     });
   }
 
-  delete(name: string, session: Session): Promise<null> {
-    return this.#inTurn(session.id, (share) =>
-      this.#write(session, share, (db) => removeMine(db, [session.id], [name])),
+  delete(name: string, requester: Requester): Promise<null> {
+    return this.#inTurn(requester.id, (share) =>
+      this.#write(requester, share, (db) => removeMine(db, [requester.id], [name])),
     );
   }
 
@@ -87,15 +90,15 @@ export class MineRequests {
   }
 
   #write(
-    session: Session,
+    requester: Requester,
     share: TimeShare,
     change: (db: Database) => Promise<void>,
   ): Promise<null> {
     return this.parts.store.write(async (db) => {
       const began = performance.now();
       // brine-key deletes a key and its mine before this master hears of it.
-      const key = db.selectFrom('keys').select('id').where('id', '=', session.id);
-      if (session.ended || !(await key.where('status', '=', 'accepted').executeTakeFirst()))
+      const key = db.selectFrom('keys').select('id').where('id', '=', requester.id);
+      if (requester.ended || !(await key.where('status', '=', 'accepted').executeTakeFirst()))
         throw new BrineError('the session has ended');
       await change(db).finally(() => share.charge(began));
       return null;

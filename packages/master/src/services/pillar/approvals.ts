@@ -2,7 +2,6 @@ import type { Call } from '@brine/common/cli/arguments.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { CompileRequest } from '@brine/common/pillar/request.ts';
-import { REACTOR_USER } from '@brine/common/protocol/cause.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { fileRoots } from '@brine/common/trees/file-roots.ts';
@@ -114,7 +113,7 @@ export class Approvals {
     return (await openDeliveries(this.store.db, id))
       .filter(({ status }) => status !== 'queued')
       .map(specOf)
-      .flatMap(({ user, calls }) => (user === REACTOR_USER ? [] : calls));
+      .flatMap(({ via = 'reactor', calls }) => (via === 'reactor' ? [] : calls));
   }
 
   /** The stored approval, with what a first report, a first sync or a job adds to it. */

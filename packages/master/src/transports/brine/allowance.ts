@@ -1,6 +1,6 @@
-import { TimeShare } from '@brine/common/async/time-share.ts';
 import { MAX_MESSAGE_BYTES, REQUEST_WINDOW } from '@brine/common/protocol/limits.ts';
 import { Malformed } from '@brine/common/protocol/scan.ts';
+import { TimeShare } from '@brine/common/async/time-share.ts';
 
 const MAX_HELD_BYTES = 3 * MAX_MESSAGE_BYTES;
 /** What it costs to keep a message, however short. */

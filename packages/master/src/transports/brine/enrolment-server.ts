@@ -6,12 +6,14 @@ import type { Log } from '@brine/common/log/log.ts';
 import { conform } from '@brine/common/protocol/codec.ts';
 import {
   enrolRequest,
+  PROTOCOL_VERSIONS,
   replyParts,
   requestParts,
+  sharedVersion,
   versioned,
 } from '@brine/common/protocol/enrolment.ts';
 import type { EnrolReply, EnrolRequest } from '@brine/common/protocol/enrolment.ts';
-import { FEW_NODES, MAX_ENROLMENT_BYTES, PROTOCOL_VERSION } from '@brine/common/protocol/limits.ts';
+import { FEW_NODES, MAX_ENROLMENT_BYTES } from '@brine/common/protocol/limits.ts';
 import { Malformed } from '@brine/common/protocol/scan.ts';
 import { isSignedBy, signWith } from '@brine/common/protocol/signing.ts';
 import { readMessage, writeMessage } from '@brine/common/protocol/stream.ts';
@@ -85,9 +87,9 @@ export class EnrolmentServer {
     const from = socket.remoteAddress;
     try {
       const message = await this.#read(socket);
-      const speaksOurs = conform(versioned, message).version === PROTOCOL_VERSION;
-      const reply = speaksOurs ? await this.#answer(conform(enrolRequest, message)) : undefined;
-      writeMessage(socket, reply ?? { version: PROTOCOL_VERSION });
+      const version = sharedVersion(conform(versioned, message));
+      const reply = version && (await this.#answer(conform(enrolRequest, message), version));
+      writeMessage(socket, reply ?? PROTOCOL_VERSIONS);
       socket.destroySoon();
     } catch (error) {
       const peersFault = error instanceof Malformed || socket.destroyed;
@@ -97,7 +99,7 @@ export class EnrolmentServer {
     }
   }
 
-  async #answer(request: EnrolRequest): Promise<EnrolReply> {
+  async #answer(request: EnrolRequest, version: number): Promise<EnrolReply> {
     const { keyring, jobEndpoint } = this.setup;
     const known = keyring.accepted(request.id)?.signing_key === request.signingKey;
     if (!known && !this.#strangers.take()) throw new Malformed('too many enrolments');
@@ -115,7 +117,7 @@ export class EnrolmentServer {
 
     const { signing, predecessors } = this.setup.identity();
     return {
-      version: PROTOCOL_VERSION,
+      version,
       ...decision,
       ...jobEndpoint,
       signingKey: signing.public,

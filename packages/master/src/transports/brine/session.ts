@@ -1,4 +1,6 @@
 import type { DownMessage, UpMessage } from '@brine/common/protocol/messages.ts';
+import type { MinionLink } from '../../minions/link.ts';
+import type { Job } from '../../store/jobs.ts';
 
 export type Login = Extract<UpMessage, { type: 'login' }>;
 
@@ -7,13 +9,13 @@ const DRIFT = 0.001;
 const PROBE_MS = 2000;
 
 /** A minion that has proved who it is. Its identity comes from here, never from a later message. */
-export class Session {
+export class Session implements MinionLink {
   readonly id: string;
   readonly role: Login['role'];
   readonly instance: string;
   readonly journal: string;
   readonly release: string;
-  /** Whether it takes jobs. */
+  readonly mayResend = true;
   ready = false;
   ended = false;
   /** How many of its requests are unanswered. */
@@ -32,6 +34,14 @@ export class Session {
     ({ id: this.id, role: this.role, instance: this.instance } = login);
     ({ journal: this.journal, release: this.release } = login);
     this.readClock(login.clock);
+  }
+
+  sendJob({ jid, spec, deadline }: Job): Promise<boolean> {
+    return this.send({ type: 'job', jid, spec, startBy: this.#clockAfter(deadline - Date.now()) });
+  }
+
+  dismiss(reason: string): void {
+    void this.send({ type: 'closed', reason });
   }
 
   /** Whether the minion answers a beat. */
@@ -60,7 +70,7 @@ export class Session {
   }
 
   /** A time on the minion's clock that comes no later than `ms` from now. */
-  clockAfter(ms: number): number {
+  #clockAfter(ms: number): number {
     const then = performance.now() + ms;
     return Math.floor(then + this.#lead(then));
   }

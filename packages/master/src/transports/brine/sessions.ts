@@ -7,13 +7,23 @@ import { loginParts } from '@brine/common/protocol/enrolment.ts';
 import { Assembler } from '@brine/common/protocol/frames.ts';
 import { FEW_NODES, MAX_GRAINS_BYTES } from '@brine/common/protocol/limits.ts';
 import { MISSED_BEATS, REQUEST_WINDOW } from '@brine/common/protocol/limits.ts';
-import { upMessage, type DownMessage, type UpMessage } from '@brine/common/protocol/messages.ts';
+import {
+  jobService,
+  minionService,
+  upMessage,
+  type DownMessage,
+  type MinionService,
+  type UpMessage,
+} from '@brine/common/protocol/messages.ts';
 import { Malformed } from '@brine/common/protocol/scan.ts';
+import { scheduleService } from '@brine/common/protocol/schedule.ts';
+import { dispatch, type Handlers } from '@brine/common/protocol/service.ts';
 import { generatePair, isSignedBy } from '@brine/common/protocol/signing.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { EventBus } from '../../events/bus.ts';
 import type { Keyring } from '../../keys/keyring.ts';
 import { measurements } from '../../measurements.ts';
+import type { MinionLink } from '../../minions/link.ts';
 import type { Presence } from '../../minions/presence.ts';
 import { Allowance } from './allowance.ts';
 import { MultipartGuard, wireBytes } from './multipart.ts';
@@ -38,6 +48,8 @@ const MAX_UNFINISHED_BYTES = 512 * 2 ** 20;
 const FRAMES_PER_SECOND = 5000;
 const FRAMES_BURST = 10_000;
 
+const DAEMON_REQUESTS = new Set([...Object.keys(jobService), ...Object.keys(scheduleService)]);
+
 /** One connection, by its routing id. */
 interface Peer {
   readonly key: string;
@@ -61,10 +73,10 @@ export interface SessionsSetup {
   readonly log: Log;
   /** The master's settings that bear on a minion's state runs. */
   readonly settings: Dict;
-  serve(request: { name: string; body: unknown }, session: Session): Promise<unknown>;
+  readonly services: Handlers<MinionService, MinionLink>;
 }
 
-/** The gate on the job port: logs peers in, holds them to the limits, and notices when they go. */
+/** Serves the job port: logs peers in, holds them to the limits, and notices when they go. */
 export class Sessions {
   /** New with each start. A minion learns it, signed, when it enrols. */
   readonly curve = generatePair('x25519');
@@ -247,7 +259,10 @@ export class Sessions {
         // A minion may have an answer a moment before it is counted here, hence the slack.
         if (++session.asking > 2 * REQUEST_WINDOW)
           throw new Malformed(`over ${REQUEST_WINDOW} requests at once`);
-        return this.#answer(peer, session, message.n, this.setup.serve(message, session));
+        if (session.role !== 'daemon' && DAEMON_REQUESTS.has(message.name))
+          throw new Malformed('only a daemon takes jobs');
+        const served = dispatch(minionService, this.setup.services, message, session);
+        return this.#answer(peer, session, message.n, served);
       }
     } catch (error) {
       this.#refuse(peer, error);
@@ -266,7 +281,7 @@ export class Sessions {
     }
     const session = new Session(login, (message) => this.#send(peer, message));
     if (login.role === 'daemon') {
-      for (let rival; (rival = presence.daemon(login.id));) await this.#displace(rival, login);
+      for (let rival; (rival = this.#daemonOf(login.id));) await this.#displace(rival, login);
     }
     const siblings = this.#byId.get(login.id) ?? new Set();
     if (peer.closed || keyring.accepted(login.id) !== key) throw new Malformed('no session');
@@ -281,6 +296,11 @@ export class Sessions {
     if (login.role === 'daemon') presence.add(session);
     session.beatMs = this.#beatMs;
     void session.send({ type: 'welcome', beatMs: session.beatMs, settings });
+  }
+
+  #daemonOf(id: string): Session | undefined {
+    const link = this.setup.presence.link(id);
+    return link instanceof Session ? link : undefined;
   }
 
   /** Ends the session that a daemon's login replaces, unless another host is alive on it. */

@@ -43,6 +43,7 @@ export const drift = defineRunner({
     timeout: positive.optional(),
     batch: scalarText.optional(),
   },
+  effect: 'reads',
   async run({ tgt, tgt_type, timeout, batch, ...request }, context) {
     // With `terse`, the states that are in order never leave the minion.
     const kwargs = dict({ ...request, test: true, terse: true });

@@ -1,11 +1,11 @@
 import type { fileService } from '@brine/common/protocol/files.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
 import { fileRoots } from '@brine/common/trees/file-roots.ts';
-import type { MasterParts } from '../../parts.ts';
-import type { Session } from '../../transports/brine/session.ts';
+import type { EventParts } from '../../events/bus.ts';
+import type { Requester } from '../../minions/link.ts';
 import { FileServer } from './file-server.ts';
 
-export function fileHandlers({ config }: MasterParts): Handlers<typeof fileService, Session> {
+export function fileHandlers({ config }: EventParts): Handlers<typeof fileService, Requester> {
   const files = new FileServer(fileRoots(config));
   return {
     environments: () => files.environments(),

@@ -1,7 +1,7 @@
 import type { Printer } from '@brine/common/cli/printer.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import type { MinionAnswer } from './answers.ts';
+import type { MinionAnswer } from '../client/answers.ts';
 
 const RULE = '-'.repeat(43);
 

@@ -3,11 +3,11 @@ import { Exit } from '@brine/common/cli/program.ts';
 import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { someOf } from '@brine/common/text/some-of.ts';
 import { repr } from '@brine/common/values/repr.ts';
+import { followRollout } from '../client/follow-rollout.ts';
+import type { MasterClient } from '../client/master-client.ts';
 import type { Entry } from '../control/rollout-record.ts';
 import { attend, NOT_ALL_SUCCEEDED } from './attend.ts';
-import { followRollout } from './follow-rollout.ts';
 import { JobReport } from './job-report.ts';
-import type { MasterClient } from './master-client.ts';
 
 export const howToReturn = (id: string): string =>
   `Rollout ${id} goes on. To watch it, or to cancel it, run:\n\n` +

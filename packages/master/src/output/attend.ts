@@ -4,10 +4,11 @@ import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import { someOf } from '@brine/common/text/some-of.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Publication, Published, Targeted } from '../control/service.ts';
-import { absentMinion, answerFrom, UNJUDGED, unknownMinion } from './answers.ts';
+import { UNJUDGED } from '../client/answers.ts';
+import { followJob } from '../client/jobs.ts';
+import type { MasterClient } from '../client/master-client.ts';
+import type { Published, Targeted } from '../control/service.ts';
 import type { JobReport } from './job-report.ts';
-import type { MasterClient } from './master-client.ts';
 
 const EXIT_NO_MATCH = 2;
 const EXIT_INTERRUPTED = 130;
@@ -44,21 +45,6 @@ export function interruptibly<T>(printer: Printer, parting: string, work: Promis
   return work.finally(() => process.off('SIGINT', onInterrupt));
 }
 
-/** For a request that starts something: if the master is lost midway, says how to find out. */
-export async function inDoubt<T>(asked: Promise<T>, advice: string): Promise<T> {
-  try {
-    return await asked;
-  } catch (error) {
-    if (!(error instanceof Unreachable) || error.stage === 'absent') throw error;
-    throw new Exit(`${error.message}\n${advice}`, 1);
-  }
-}
-
-export function publish(master: MasterClient, request: Publication): Promise<Published> {
-  const advice = "The job may have been published; see 'brine-run jobs.list_jobs'.";
-  return inDoubt(master.ask('publish', request), advice);
-}
-
 /** Follows what goes on without this program. On Ctrl-C, or with the master lost, it says `later`. */
 export function attend<T>(printer: Printer, later: string, follow: () => Promise<T>): Promise<T> {
   return interruptibly(printer, later, follow()).catch((error) => {
@@ -67,21 +53,17 @@ export function attend<T>(printer: Printer, later: string, follow: () => Promise
   });
 }
 
-/** Feeds a job's answers to a report, until the last is in. */
-export async function followJob(
+/** Prints a job's answers, until the last is in. */
+export function showJob(
   master: MasterClient,
   printer: Printer,
-  { jid, minions, missing }: Published,
-  report: Pick<JobReport, 'add' | 'progress'>,
+  published: Published,
+  report: JobReport,
 ): Promise<void> {
-  for (const id of missing) await report.add(unknownMinion(id));
-  if (jid === null) return;
+  const { jid } = published;
   const later = `Job ${jid} goes on. To see its returns, run:\n\nbrine-run jobs.lookup_jid ${jid}`;
-  await attend(printer, later, () =>
-    master.follow(jid, minions, async (news) => {
-      if (news.kind === 'progress') report.progress(news.id, news.text);
-      else if (news.kind === 'return') await report.add(answerFrom(news.id, news));
-      else await report.add(absentMinion(news.id, news.standing, jid));
-    }),
+  const listener = { answer: report.add.bind(report), progress: report.progress.bind(report) };
+  return attend(printer, later, () => followJob(master, published, listener)).finally(() =>
+    report.finish(),
   );
 }

@@ -1,0 +1,25 @@
+import type { MinionService } from '@brine/common/protocol/messages.ts';
+import type { Handlers } from '@brine/common/protocol/service.ts';
+import type { JobParts } from '../jobs/publisher.ts';
+import type { MinionLink } from '../minions/link.ts';
+import { PillarPool } from '../render/pool.ts';
+import { eventHandlers } from './events.ts';
+import { fileHandlers } from './files/index.ts';
+import { jobHandlers } from './jobs.ts';
+import { mineHandlers } from './mine/index.ts';
+import { minionDataSaver } from './minion-data.ts';
+import { pillarHandlers } from './pillar/index.ts';
+
+/** All that a minion may ask, on any transport. Each answer is about the minion that asks. */
+export function minionServices(
+  parts: JobParts & { readonly pillar: PillarPool },
+): Handlers<MinionService, MinionLink> {
+  const save = minionDataSaver(parts.store);
+  return {
+    ...jobHandlers(parts, save),
+    ...pillarHandlers(parts, save),
+    ...fileHandlers(parts),
+    ...eventHandlers(parts),
+    ...mineHandlers(parts),
+  };
+}

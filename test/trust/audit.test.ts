@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { Fleet, run, until } from '../support/fleet.ts';
+import { stoppedAfter } from '../support/jobs.ts';
+
+test('every way in leaves an audit record, without arguments', async (t) => {
+  const fleet = await stoppedAfter(
+    t,
+    Fleet.start(
+      { web: {} },
+      {
+        'salt/react.sls':
+          'a: {local.test.echo: [tgt: web, arg: [x]]}\nb: {runner.salt.execute: [tgt: web, fun: test.true]}',
+        'pillar/top.sls': "base: {'*': [p]}",
+        'pillar/p.sls': "{% do salt.saltutil.runner('cache.clear_all', tgt='*') %}",
+      },
+      {
+        config: {
+          reactor: [{ go: ['salt://react.sls'] }],
+          schedule: { tick: { function: 'test.arg', seconds: 3600, run_on_start: true } },
+        },
+      },
+    ),
+  );
+  await run([...fleet.master.command('brine'), 'web', 'test.echo', 'hunter2'], {
+    env: { SUDO_USER: 'ann' },
+  });
+  await fleet.brine('-b', '1', 'web', 'test.ping');
+  await fleet.runner('event.send', 'go');
+  const lines = async () =>
+    (await fleet.runner('audit.list', '1000'))
+      .json()
+      .map(({ user, via, operation, subject, refusal }) =>
+        [
+          via === 'cli' && user !== 'sudo_ann' ? 'me' : user,
+          via,
+          operation,
+          subject,
+          ...(refusal ? ['refused'] : []),
+        ].join(' '),
+      );
+  const wanted = [
+    'sudo_ann cli publish test.echo on web',
+    expect.stringMatching(/^sudo_ann cli watch \d{20}$/),
+    'me cli rollout test.ping on web',
+    'me cli runner event.send',
+    'Reactor reactor publish test.echo on web',
+    'Reactor reactor runner salt.execute',
+    'Reactor reactor publish test.true on web',
+    'root schedule runner test.arg',
+    'web template runner cache.clear_all refused',
+  ];
+  await until('the reactions have run', async () => (await lines()).includes(wanted[6]));
+  await fleet.master.stop();
+  await fleet.key('-y', '-d', 'web');
+  expect(await lines()).toEqual(expect.arrayContaining([...wanted, 'me cli keys delete web']));
+  expect((await fleet.runner('audit.list', '1000')).stdout).not.toContain('hunter2');
+});
