@@ -50,7 +50,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const keyChanges = new Reconciler({ cluster, log }, 'keys', reloadKeys);
   keyring.on('changed', (id) => {
     cluster.tell('keys');
-    // It may have been waiting at another master.
+    // The minion may have been waiting at another master, and will now connect.
     if (cluster.shared && keyring.accepted(id)) presence.expect(id);
   });
 

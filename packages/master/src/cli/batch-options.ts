@@ -69,7 +69,7 @@ function objectToStrayFlags(flags: BatchFlags): void {
     terminalLog().warn('--failhard and --batch-wait have no effect without -b');
 }
 
-/** The terms of the rollout that a command line calls for, if any. `count` gives how many it targets. */
+/** The rollout that the flags ask for, if any. `count` gives the number of targeted minions. */
 export async function batchTermsOf(
   flags: BatchFlags,
   config: MasterConfig,

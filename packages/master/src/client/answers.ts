@@ -18,7 +18,7 @@ export function answerFrom(
   id: string,
   { value: bytes, retcode, success, out, secrets }: Return,
 ): MinionAnswer {
-  // A runner's own return is an event too.
+  // A runner's return is sent as an event, where these must be masked.
   if (secrets) keepSecrets(secrets);
   const { value, readable } = valueOf(bytes);
   const failed = !readable || !success;

@@ -4,9 +4,9 @@ import { absentMinion, answerFrom, unknownMinion, type MinionAnswer } from './an
 import type { MasterClient } from './master-client.ts';
 
 export interface RolloutListener {
-  /** Hears of each minion once. `jid` is the job that it was sent, if any. */
+  /** Called once for each minion. `jid` is the job that it was sent, if any. */
   answer(answer: MinionAnswer & { readonly jid?: string }): void | Promise<void>;
-  /** Hears each entry of the log, before the answers that it holds. */
+  /** Called for each entry of the log, before the answers that it holds. */
   entry?(entry: Entry): void;
 }
 

@@ -4,7 +4,7 @@ import type { JobNews, Publication, Published } from '../control/service.ts';
 import { absentMinion, answerFrom, unknownMinion, type MinionAnswer } from './answers.ts';
 import { MasterClient } from './master-client.ts';
 
-/** For a request that starts something: if the master is lost midway, says how to find out. */
+/** If the connection breaks after a request was sent, adds `advice` on how to check its outcome. */
 export async function inDoubt<T>(asked: Promise<T>, advice: string): Promise<T> {
   try {
     return await asked;

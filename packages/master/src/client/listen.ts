@@ -11,7 +11,7 @@ const RETRY_MS = 100;
 export interface Listening {
   /** A glob or a regular expression for the whole tag. */
   readonly tagmatch: string;
-  /** Gives true once it has heard enough. */
+  /** Returns true to stop listening. */
   onEvent(tag: string, data: Dict): boolean | Promise<boolean>;
   /** Called once, when the subscription is in force on every master. */
   onListening?(): void;

@@ -34,7 +34,7 @@ export class MasterClient {
     }
   }
 
-  /** Makes an attempt again each time that the master is lost and soon back. */
+  /** Retries `attempt` while the master restarts, for up to `gather_job_timeout`. */
   async persist<T>(attempt: () => Promise<T>): Promise<T> {
     for (let lostAt: number | undefined; ; await wait(RETRY_MS)) {
       try {

@@ -7,21 +7,25 @@ import type { Store } from '../store/store.ts';
 
 /** The masters that share this one's store. On SQLite there is no other. */
 export interface Cluster {
-  /** One run of this master. */
+  /** Identifies this master process. It is new at each start. */
   readonly id: string;
   /** Whether there can be other masters. */
   readonly shared: boolean;
-  /** Has the other masters' listeners hear `text`, of at most 4 KB. It is a hint, and may be lost. */
+  /**
+   * Notifies the other masters. `text` is at most 4 KB, and may be lost: the store is the truth.
+   */
   tell(topic: string, text?: string): void;
-  /** Hears what other masters tell. Gives the function that stops it. */
+  /** Subscribes to the other masters' notifications. Returns the function that unsubscribes. */
   listen(topic: string, hear: (text: string) => void): () => void;
-  /** The ids of the masters that are running, the oldest first. Work that another had claimed is free. */
+  /**
+   * The ids of the running masters, the oldest first. Work claimed by any other id may be adopted.
+   */
   living(db: Database): Promise<string[]>;
   /** The minions that are connected to other masters, with the release that each runs. */
   elsewhere(db: Database, among?: readonly string[]): Promise<Map<string, string>>;
   /** Those of `among` that another master has, or had when it died a moment ago. */
   expected(db: Database, among: readonly string[]): Promise<Set<string>>;
-  /** Makes this the link that takes its minion's jobs. It fails if another host holds that place. */
+  /** Registers `link` as the one for its minion's jobs. Fails if another host has the same key. */
   claim(link: MinionLink): Promise<void>;
   stop(): Promise<void>;
 }

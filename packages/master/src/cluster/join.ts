@@ -12,7 +12,7 @@ export async function joinCluster(
 ): Promise<Cluster> {
   const url = config.database_url;
   if (!url) return standalone();
-  // Without its keys, the master would take every minion for a stranger.
+  // The new database has no keys yet, so the master would refuse every minion.
   if (existsSync(sqliteFile(config))) {
     throw new BrineError(
       `database_url is set, and ${sqliteFile(config)} is still here; ` +

@@ -14,7 +14,7 @@ const PROBE_MS = 5000;
 
 const notice = z.tuple([z.string(), z.string(), z.string()]);
 
-/** LISTEN and NOTIFY between masters. What is told while the database is away is dropped. */
+/** PostgreSQL's LISTEN and NOTIFY. Notifications are dropped while the database is down. */
 export class Notices {
   readonly #listeners = new Map<string, Set<(text: string) => void>>();
   readonly #unsent = new Set<string>();

@@ -3,7 +3,9 @@ import type { ClusterParts } from './cluster.ts';
 export interface ClusterPresence {
   /** To this master or to another. */
   readonly connected: Set<string>;
-  /** Neither connected nor on their way, as minions are whose master has just started or died. */
+  /**
+   * Neither connected nor expected. Minions are expected just after their master starts or dies.
+   */
   readonly absent: Set<string>;
 }
 

@@ -2,7 +2,7 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { Cluster } from './cluster.ts';
 
-/** How soon a lost notice, a dead master or a failed pass is made up for. */
+/** The poll that makes up for a lost notification, a dead master or a failed pass. */
 const POLL_MS = 1000;
 
 /**

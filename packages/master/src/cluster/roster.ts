@@ -27,7 +27,7 @@ export class Roster {
       await dropConnections(db, master, gone);
       return [];
     });
-    // A row that stays is dropped by `resync`.
+    // If this write fails, `resync` deletes the row later.
     presence.on('gone', ({ id }) => void drop(id).catch(() => {}));
   }
 
@@ -50,7 +50,7 @@ export class Roster {
       const rival = rivals.get(id);
       if (rival && rival.journal !== journal)
         return `another host is connected as ${id} with the same key, and keeps its jobs`;
-      // This master was held up, and what the link says of its journal is out of date.
+      // The minion has since connected to another master, so this link is out of date.
       const overtaken = rival && rival.since > this.presence.since(id);
       return ended || overtaken ? 'it has connected again since' : undefined;
     });
@@ -59,7 +59,7 @@ export class Roster {
     return refusals;
   }
 
-  /** Within a write: makes up for the changes that the database missed. */
+  /** Within a write: applies the changes that were lost while the database was down. */
   async resync(db: Database): Promise<void> {
     const listed = new Set(await minionsOf(db, this.master));
     const gone = [...listed].filter((id) => !this.presence.link(id));

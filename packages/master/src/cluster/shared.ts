@@ -21,7 +21,7 @@ import { Roster } from './roster.ts';
 
 const BEAT_MS = 1000;
 const TIDY_MS = 10_000;
-/** Until then, a job waits for the minions of a dead master, as they are on their way to another. */
+/** How long jobs wait for a dead master's minions to connect to another master. */
 const FORGET_MS = 30_000;
 /** A master that has been without the store for this long sends its minions to the others. */
 const CUT_OFF_MS = 15_000;
@@ -44,7 +44,7 @@ export class SharedCluster implements Cluster {
   #timer: NodeJS.Timeout | undefined;
   #beating: Promise<void> | undefined;
   #reachedAt = performance.now();
-  /** Since when every beat has reached the store. */
+  /** Since when every heartbeat has reached the store. */
   #steadySince: number | undefined = performance.now();
   #tidiedAt = 0;
 
@@ -109,7 +109,7 @@ export class SharedCluster implements Cluster {
 
   async #beat(): Promise<void> {
     const { store, log } = this.setup;
-    // Outside the order of writes, so that a long queue of them is not taken for death.
+    // Bypasses the write queue, so that a long queue does not make this master look dead.
     await this.#markSeen(store.db);
     const now = performance.now();
     if (this.#steadySince === undefined) log.info(`${store.label} is back`);

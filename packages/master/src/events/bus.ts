@@ -9,7 +9,7 @@ export interface Listener {
   receive(tag: string, data: Dict): void;
 }
 
-/** What an event comes of: a job or run of the master's, or else a call that a minion made itself. */
+/** What caused an event: a job or run (`jid`), or a call that a minion made itself (`call`). */
 export interface Origin {
   readonly jid?: string;
   readonly call?: string;
@@ -26,10 +26,7 @@ export interface DurableConsumer {
 const stamped = (data: Dict): Dict =>
   data.set('_stamp', new Date().toISOString().replace('Z', '000'));
 
-/**
- * What happens on this master, under Salt's tags. `build` runs only if someone wants the event, and
- * `jid` is the job or run that it comes of.
- */
+/** This master's events, with Salt's tags. An event's `build` runs only if someone wants it. */
 export class EventBus {
   readonly consumers: DurableConsumer[] = [];
   readonly #listeners = new Set<Listener>();
@@ -62,7 +59,7 @@ export class EventBus {
     this.parts.store.afterCommit(() => this.#deliver(tag, data));
   }
 
-  /** Resolves once a reaction to the event would survive this master. */
+  /** Resolves once every durable consumer has stored the event. */
   async fire(tag: string, build: () => Dict, origin: Origin = {}): Promise<void> {
     if (!this.isWanted(tag)) return;
     const data = stamped(build());

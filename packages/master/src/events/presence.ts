@@ -15,7 +15,7 @@ export function announcePresence(parts: EventParts): () => void {
   const { config, store, cluster, presence, events, log } = parts;
   const intervalMs = config.loop_interval * 1000;
   const surveyMs = Math.min(intervalMs, MAX_SURVEY_MS);
-  /** A minion is lost at the second survey that misses it, as it may be between two masters. */
+  /** A minion counts as lost only after two polls, as it may be moving between masters. */
   let missed = new Set<string>();
 
   async function announce(db: Database, here: ReadonlySet<string>): Promise<Set<string>> {

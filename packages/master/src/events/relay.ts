@@ -25,7 +25,7 @@ interface LocalListener {
   readonly senders: Set<string>;
 }
 
-/** What this master has for a listener on another. */
+/** The events that this master has yet to pass to a listener on another master. */
 class Outbox {
   #news: EventNews[] = [{ kind: 'listening' }];
   #bytes = 0;
@@ -63,7 +63,7 @@ export class Relay {
     this.#reconciler = new Reconciler(parts, 'listeners', () => this.#reconcile());
   }
 
-  /** Tells of the other masters' events, and of when all of them know. Gives the function that stops it. */
+  /** Subscribes to the other masters' events. Sends `listening` once they all know of it. */
   add(tagmatch: string, tell: SendNews): () => void {
     const id = randomUUID();
     const local: LocalListener = {

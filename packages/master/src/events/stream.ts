@@ -11,7 +11,7 @@ export const MAX_BACKLOG_BYTES = 32 * 2 ** 20;
 
 export type SendNews = (news: EventNews) => void;
 
-/** Tells of this master's events that match. Gives the function that stops it. */
+/** Subscribes to this master's events that match. Returns the function that unsubscribes. */
 export function subscribeToNews(events: EventBus, tagmatch: string, tell: SendNews): () => void {
   const matches = globOrRegexMatcher(tagmatch);
   let fault: string | undefined;

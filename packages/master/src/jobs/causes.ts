@@ -15,7 +15,9 @@ export async function addCause(db: Database, cause: Omit<CauseRow, 'created'>): 
     .execute();
 }
 
-/** If the job, run or rollout `from` came of a reaction, so does `jid`, which it started. */
+/**
+ * If a reaction caused the job, run or rollout `from`, it also caused `jid`, which that started.
+ */
 export async function inheritCause(
   db: Database,
   from: string | undefined,

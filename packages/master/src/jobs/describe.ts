@@ -15,14 +15,14 @@ export function encodeSpec(spec: JobSpec): Buffer {
   throw new BrineError(`the job's arguments are over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
 }
 
-/** What can truly be said of a job on one minion. */
+/** A delivery's status as `jobs.status` shows it, with the deadline taken into account. */
 export function standingOf(status: DeliveryStatus, { deadline }: Pick<Job, 'deadline'>): Standing {
   if (status === 'sent') return 'unknown';
   const expired = status === 'queued' && Date.now() >= deadline;
   return status === 'undelivered' || expired ? 'never delivered' : status;
 }
 
-/** A minion's value, which the master stored unread. */
+/** Decodes a return. The master stores returns unchecked, so this one may be unreadable. */
 export function valueOf(bytes: Uint8Array): { value: Value; readable: boolean } {
   try {
     return { value: decode(bytes), readable: true };

@@ -13,7 +13,7 @@ import { Observers, type JobObserver } from './observers.ts';
 import { Offers } from './offers.ts';
 import { Reports } from './reports.ts';
 
-/** A closed connection shows at once. A minion that is slow to read is not waited for. */
+/** How long `dispatch` waits to learn of closed connections. It does not wait for slow readers. */
 const FIRST_SENDS_MS = 100;
 
 export interface DispatchOptions {
@@ -86,7 +86,7 @@ export class Dispatcher {
 
     const final = ({ status }: Delivery): boolean => status === 'undelivered';
     const unreached = deliveries.filter(final).map(({ minion }) => minion);
-    // A minion that has become ready since was offered the job by `attach`.
+    // A minion that became ready during the write gets the job from `attach`.
     const sends = links.map(async (link, i) => {
       if (!link || deliveries[i]?.status !== 'sent') return;
       if ((await link.sendJob(job)) || presence.ready(link.id)) return;
@@ -114,7 +114,7 @@ export class Dispatcher {
     }
   }
 
-  /** Undoes a first send that never left. False if the job has since gone by another way. */
+  /** Marks a job as unsent after its send failed. False if it has been sent again meanwhile. */
   async #undoSend(job: Job, { minion, status }: Delivery): Promise<boolean> {
     const { store, log } = this.parts;
     const undone = await store

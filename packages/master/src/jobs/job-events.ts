@@ -10,7 +10,7 @@ import type { Database } from '../store/schema.ts';
 import { specOf, valueOf } from './describe.ts';
 import { recordFailures } from './failure-events.ts';
 
-/** Secrets times bytes: what a minion that chooses both can cost the main thread. */
+/** The most secrets times bytes to search. A minion chooses both, and could stall the master. */
 const MAX_MASKING_WORK = 100_000_000;
 
 /** An event's copy of a return. One whose secrets would take too long to find is left out whole. */

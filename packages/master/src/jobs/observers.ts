@@ -4,17 +4,17 @@ import type { Cluster } from '../cluster/cluster.ts';
 import type { DeliveryKey } from '../store/jobs.ts';
 
 const MAX_NOTICE_LENGTH = 3500;
-/** To other masters. A terminal shows no more. */
+/** The rate at which progress is passed to other masters. A terminal can show no more. */
 const PROGRESS_PER_SECOND = 10;
 
-/** Hears of one job. The store says what has changed. */
+/** Told when a job's delivery to a minion changes. The new status is in the store. */
 export interface JobObserver {
   /** `returned` comes with a return that this master has just stored. */
   changed(minion: string, returned?: Return): void;
   progress(minion: string, text: string): void;
 }
 
-/** Passes word of jobs to those who watch them, on any master. From another, it may be lost. */
+/** Notifies those who watch a job, on any master. A notification from another may be lost. */
 export class Observers {
   readonly #byJid = new Map<string, Set<JobObserver>>();
   readonly #progress = new TokenBucket(PROGRESS_PER_SECOND, PROGRESS_PER_SECOND);

@@ -8,7 +8,7 @@ import type { Database } from '../store/schema.ts';
 import { recordMinionStart } from './job-events.ts';
 import type { Observers } from './observers.ts';
 
-/** Sent all at once, large jobs would be more than a minion may have waiting. */
+/** One at a time, as several large jobs at once would pass the minion's memory quota. */
 async function sendInTurn(link: MinionLink, jobs: readonly Job[]): Promise<void> {
   for (const job of jobs) await link.sendJob(job);
 }
@@ -64,7 +64,7 @@ export class Offers {
   async attach(link: MinionLink, held: ReadonlySet<string>, start?: StartNotice): Promise<void> {
     const { store, events, log } = this.parts;
     if (link.ready) return;
-    // In one step with queueing the write, so that each job is seen either here or by `dispatch`.
+    // Set in the same tick as the write is queued, so each job is sent here or by `dispatch`.
     link.ready = true;
     const offering = store.write(async (db) => {
       const open = await openDeliveries(db, link.id);
@@ -103,7 +103,7 @@ export class Offers {
     }
   }
 
-  /** Marks as sent what is still owed to a minion that is here. */
+  /** Marks the pending jobs of this master's minions as sent, and returns them by link. */
   async #take(db: Database, owed: readonly DeliveryKey[]): Promise<Map<MinionLink, Job[]>> {
     const links = new Map(owed.map(({ minion }) => [minion, this.parts.presence.ready(minion)]));
     const rows = owed.flatMap(({ jid, minion }) => {

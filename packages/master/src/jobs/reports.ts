@@ -10,7 +10,7 @@ import type { Observers } from './observers.ts';
 
 type Acknowledgement = DeliveryKey & { readonly status: 'running' | 'undelivered' };
 
-/** Stores what minions say of their jobs. */
+/** Stores minions' acknowledgements and returns. */
 export class Reports {
   readonly #storeAcknowledgement: (acknowledgement: Acknowledgement) => Promise<void>;
   readonly #storeReturn: (returned: ReturnOf) => Promise<void>;
@@ -40,7 +40,9 @@ export class Reports {
     });
   }
 
-  /** A minion says these once, so they wait for a database that is restarting. */
+  /**
+   * A minion does not repeat an acknowledgement, so the write is retried while the store is down.
+   */
   #acknowledge(
     requester: Requester,
     jid: string,

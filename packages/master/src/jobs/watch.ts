@@ -12,14 +12,14 @@ import { standingOf } from './describe.ts';
 import type { JobParts } from './publisher.ts';
 
 const SURVEY_MS = 500;
-/** A survey costs in step with the fleet, so a long job of a large one has them less often. */
+/** A poll of the store costs more for more minions, so a large job is polled less often. */
 const SURVEY_MS_PER_MINION = 0.2;
 /** A return up to this size is passed on from memory, in one message with others. */
 const MAX_KEPT_BYTES = 1024;
 const NEWS_AT_ONCE = 256;
 /** Progress is dropped for a caller that is this many bytes behind. */
 const MAX_PROGRESS_BACKLOG = 4096;
-/** After the database was away, how long minions have to say again what it missed. */
+/** After a database outage, how long minions get to repeat what was not stored. */
 const CATCH_UP_MS = 3000;
 
 /** One caller's wait for one job. */
@@ -114,7 +114,7 @@ class Watch {
     return this.caller.send(news);
   }
 
-  /** Tells the outcomes of those that are still waited for. */
+  /** Sends the caller the outcomes of the minions that it still waits for. */
   async #settle(outcomes: readonly JobNews[]): Promise<void> {
     const news = outcomes.filter(({ id }) => this.#waiting.delete(id));
     for (const batch of batches(news, NEWS_AT_ONCE)) await this.#tell(batch);
@@ -143,7 +143,7 @@ class Watch {
       const recentlyThere = now - (this.#lastSeen.get(minion) ?? this.#began) < this.#timeoutMs;
       if (status === 'running') return recentlyThere;
       if (status !== 'queued' && status !== 'sent') return false;
-      // Word of a job that was sent may be on its way back with a minion that is reconnecting.
+      // A minion that is reconnecting may yet acknowledge the job.
       const arriving = presence.isArriving(minion) || moving.has(minion);
       return Date.now() < this.#deadline || (status === 'sent' && arriving && recentlyThere);
     };

@@ -45,7 +45,7 @@ function lists(file: string, id: string, log: Log): boolean | undefined {
   return verdict;
 }
 
-/** The status that the config gives a key that nobody has yet ruled on. */
+/** The status that the config gives a key that no operator has accepted or rejected. */
 export function automaticStatus(config: MasterConfig, id: string, log: Log): KeyStatus {
   const isIn = (file: string | undefined): boolean | undefined =>
     file !== undefined && lists(underRoot(config.root_dir, file), id, log);

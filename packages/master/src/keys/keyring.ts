@@ -116,7 +116,7 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
     }
   }
 
-  /** Takes these as all the keys of an id. */
+  /** Replaces this view's keys for `id`, and emits the change. */
   #follow(id: string, keys: readonly Key[]): void {
     const describe = (all: readonly Key[] = []): string =>
       all
@@ -141,7 +141,7 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
     this.emit('changed', id);
   }
 
-  /** Rules on a request whose signature has been checked, and records a key that is new. */
+  /** Decides on an enrolment whose signature has been checked, and stores its key if new. */
   async enrol(request: EnrolRequest): Promise<Decision> {
     const decision = await this.#decide(request);
     if (decision.status !== 'accepted' && decision.status !== 'pending')

@@ -60,7 +60,7 @@ export class RevocationLog {
     });
   }
 
-  /** Adds those that it lacks. The file is made even for none, to show that none is missing. */
+  /** Appends the revocations that the file lacks. An empty file shows that there are none. */
   record(revocations: readonly Revocation[]): void {
     if (revocations.length === 0 && existsSync(this.path)) return;
     const known = new Set(this.#read().map(({ uuid }) => uuid));
@@ -78,7 +78,7 @@ export class RevocationLog {
     }
   }
 
-  /** Revokes again what the store has forgotten. Gives the ids whose accepted keys that took away. */
+  /** Repeats the revocations that a restore undid. Returns the ids that lose an accepted key. */
   async replay(db: Database, log: Log): Promise<string[]> {
     const origin = await noteOrigin(db, this.config);
     if (origin === 'unknown' && !existsSync(this.path)) {

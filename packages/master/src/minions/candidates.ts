@@ -30,7 +30,7 @@ export function withinTime<T>(work: () => T): T {
   }
 }
 
-/** Those of `ids` of which the master has all that a target `needs`, with that data. */
+/** The minions among `ids` for which the store has the grains or pillar that a target `needs`. */
 export async function candidatesAmong(
   db: Database,
   ids: readonly string[],
@@ -81,7 +81,7 @@ export async function viewOf(
   return stored && grains ? { ...stored, grains: new Dict([...grains, ['id', id]]) } : stored;
 }
 
-/** Whether the reader itself matches by the grains of its compile; undefined if the stored verdict stands. */
+/** Whether the reader matches by the grains that it just sent. Undefined if it sent none. */
 export async function readerMatches(
   db: Database,
   matcher: Matcher,

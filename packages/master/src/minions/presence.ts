@@ -33,7 +33,7 @@ export class Presence extends EventEmitter<{ gone: [MinionLink] }> {
     this.#expectedUntil.set(id, performance.now() + withinMs);
   }
 
-  /** Whether a job for a minion that is not ready is worth holding for a moment. */
+  /** Whether the minion is expected to be ready soon, so that a job should wait for it. */
   isArriving(id: string): boolean {
     if (this.#links.has(id)) return !this.ready(id);
     return performance.now() < (this.#expectedUntil.get(id) ?? 0);

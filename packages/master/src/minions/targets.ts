@@ -18,10 +18,10 @@ export interface Selection {
   readonly unjudged: string[];
 }
 
-/** By id: what one target said of a minion, and the stamp of the data that it read. */
+/** By minion id: whether one target matched, and the version of the data that it was matched on. */
 export type Verdicts = Map<string, { readonly stamp: string; readonly matches: boolean }>;
 
-/** The verdicts of the targets that were last used. */
+/** A cache of match results, for the targets that were last used. */
 export class RecentVerdicts {
   readonly #byTarget = new Map<string, Verdicts>();
 
@@ -52,8 +52,8 @@ async function inSlices<T>(items: readonly T[], visit: (item: T) => void): Promi
 }
 
 /**
- * Holds a target against each of `ids`, with the data that the minions last gave. One of `earlier`
- * verdicts stands while the store has its stamp, so a change by any master or program is seen.
+ * Matches each of `ids` by its stored grains and pillar. A result in `earlier` is reused only while
+ * the minion's stamp in the store is the same, so a change by any master is seen.
  */
 export async function select(
   db: Database,
@@ -69,7 +69,7 @@ export async function select(
   }
   const unknown = ids.filter((id) => !now.has(id));
   for (const batch of batches(unknown, needs.size > 0 ? MINIONS_PER_TURN : IDS_PER_TURN)) {
-    // On no data, `not G@role:db` would match a database.
+    // Minions without data are left out, or `not G@role:db` would match a database host.
     const candidates = await candidatesAmong(db, batch, needs);
     await inSlices(candidates, (minion) => {
       const verdict = judge(matches, minion);

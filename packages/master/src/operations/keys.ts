@@ -27,7 +27,7 @@ export const RESULTS: Readonly<Record<KeyAction, KeyStatus | undefined>> = {
   delete: undefined,
 };
 
-/** False if the key is no longer there: the operator ruled on that key, not on its id. */
+/** False if the key has been replaced since it was listed. Its successor is left alone. */
 async function apply(db: Database, action: KeyAction, key: Key): Promise<boolean> {
   const near = await keysNear(db, key);
   const current = near.find(
@@ -44,7 +44,7 @@ async function apply(db: Database, action: KeyAction, key: Key): Promise<boolean
   return true;
 }
 
-/** Has a running master act on the keys as they now are. One that is down reads them as it starts. */
+/** Has a running master reload its keys. False if it is down: it then reads them as it starts. */
 async function tellMaster(master: MasterClient): Promise<boolean> {
   try {
     await master.ask('reloadKeys', null);

@@ -45,7 +45,7 @@ export function interruptibly<T>(printer: Printer, parting: string, work: Promis
   return work.finally(() => process.off('SIGINT', onInterrupt));
 }
 
-/** Follows what goes on without this program. On Ctrl-C, or with the master lost, it says `later`. */
+/** Follows a job that continues without this program. Prints `later` on Ctrl-C or a lost master. */
 export function attend<T>(printer: Printer, later: string, follow: () => Promise<T>): Promise<T> {
   return interruptibly(printer, later, follow()).catch((error) => {
     printer.status.clear();

@@ -14,7 +14,7 @@ export interface ReportOptions {
   readonly showJid?: boolean;
 }
 
-/** Prints minions' answers, with how many are still to come, and keeps the score. */
+/** Prints minions' answers as they come, and counts the failures. */
 export class JobReport {
   readonly #held: { id: string; value: Value; text: string }[] = [];
   readonly #absent: string[] = [];
@@ -58,7 +58,7 @@ export class JobReport {
     this.#showStatus();
   }
 
-  /** The answer's text. One that cannot be shown becomes a failure, and costs no other. */
+  /** Formats an answer. One that cannot be formatted becomes a failure of that minion alone. */
   async #show(answer: MinionAnswer, jid?: string): Promise<{ shown: MinionAnswer; text: string }> {
     const { id, value, retcode, out } = answer;
     // YAML's pieces join into one mapping, whose keys must not repeat.
@@ -86,7 +86,7 @@ export class JobReport {
     this.#showStatus();
   }
 
-  /** Counts a minion that a remark has accounted for. It has an answer only among those held. */
+  /** Counts a minion that was not sent the job. Only `--static` output lists it as an answer. */
   async addUnsent(answer: MinionAnswer): Promise<void> {
     if (this.options.together) return this.add(answer);
     this.#count += 1;

@@ -25,10 +25,9 @@ export async function historyOf(
 }
 
 /**
- * Within a write: records that `step` runs as `jid` on so many hosts, or else gives the loop that
- * it would prolong. A step repeats when it follows from one like itself. Each first step earns its
- * root `maxRepeats` runs for each host, and repeats spend them, so a loop that fans out ends
- * after as much work as a straight one.
+ * Within a write: records that `step` runs as `jid`, or returns the loop that it would continue. A
+ * repeat is a step caused by one like itself. A chain's first steps earn `maxRepeats` credits a
+ * host, and repeats spend them, so a loop that fans out ends after as much work as a simple one.
  */
 export async function admit(
   db: Database,

@@ -5,7 +5,7 @@ import { wasReactedOn } from './queries.ts';
 
 const WINDOW_MS = 10 * 60_000;
 const PAUSE_MS = 60_000;
-/** A loop that fans out shows as this many minions, each at this share of the limit. */
+/** A loop that fans out is assumed when this many minions each reach this share of the limit. */
 const CROWD = 3;
 const CROWD_SHARE = 1 / 15;
 
@@ -17,9 +17,8 @@ interface Tally {
 }
 
 /**
- * The backstop for loops whose causes cannot be followed. An echo is an event that comes of no
- * known job, and sets off a reaction again, from a minion that reactions have sent jobs to.
- * However many minions each send a few events, there is none.
+ * Stops loops whose causes cannot be traced. It counts echoes: events of no known job that set off
+ * the same reaction again, from a minion that reactions have sent jobs to.
  */
 export class LoopGuard {
   /** By reaction. */
@@ -47,7 +46,7 @@ export class LoopGuard {
     return tally;
   }
 
-  /** Counts a step that is about to run on so many hosts. True if it must not. */
+  /** Counts a step that is about to run on `hosts` minions. True if it must not run. */
   async refuses(db: Database, step: Step, hosts: number): Promise<boolean> {
     if (step.traced || this.limit === 0) return false;
     const { file, line, fun } = linkOf(step);

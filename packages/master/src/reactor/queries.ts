@@ -73,7 +73,7 @@ export async function adoptOrphans(
   await db.updateTable('reactions').set({ master }).where('master', 'not in', living).execute();
 }
 
-/** What each source has in one master's queue. */
+/** The bytes that each minion or tag has in one master's queue. */
 export async function weightsBySource(db: Database, master: string): Promise<Map<string, number>> {
   const rows = await db
     .selectFrom('reactions')

@@ -12,7 +12,7 @@ import { addReaction, weightsBySource } from './queries.ts';
 import { OWN_TAGS, type Reports } from './reports.ts';
 import { reactorRules } from './rules.ts';
 
-/** What a row counts for beyond its bytes, so that the limit bounds their number too. */
+/** Added to each row's size, so that the queue's limit in bytes also bounds its rows. */
 export const ROW_WEIGHT = 4096;
 /** One minion cannot fill the queue for the others. */
 const SOURCE_SHARE = 1 / 8;
@@ -27,7 +27,7 @@ export function minionIn(data: Dict): string | undefined {
 /** Puts the events that have reactor files into the store, up to a limit. */
 export class Queue implements DurableConsumer {
   readonly #rules: { matches: (tag: string) => boolean; files: string[] }[];
-  /** What was last weighed, with all that has been added since. */
+  /** Bytes by source, as last read from the store, plus what was added since. */
   #weights = new Map<string, number>();
   #total = 0;
   #weighedAt = -Infinity;
@@ -73,7 +73,7 @@ export class Queue implements DurableConsumer {
 
   async keep(db: Database, tag: string, data: Dict, { via, ...origin }: Origin): Promise<void> {
     const { store, cluster } = this.parts;
-    // As in Salt, so that a runner may answer the events of all other runs.
+    // As in Salt, a reaction's own runner sets off no reaction, or one to all runs would loop.
     if (/^salt\/(run|wheel)\/\d+\/(new|ret)$/.test(tag) && via === 'reactor') return;
     const source = minionIn(data) ?? tag;
     if (!this.#hasRoom(source)) await this.#measure(db);

@@ -10,7 +10,7 @@ import { Queue } from './queue.ts';
 import { Reports } from './reports.ts';
 import { Steps } from './steps.ts';
 
-/** Few, as minions' pillar waits its turn behind them. */
+/** Kept low, as these renders share the workers with minions' pillar. */
 const RENDERS_AT_ONCE = 16;
 const JOBS_AT_ONCE = 64;
 /** For a fault that may pass, such as a busy disk. A database that is away is waited for. */
@@ -23,7 +23,7 @@ const KEEP_CAUSES_MS = 24 * 3600_000;
 interface Lane {
   readonly stage: ReactionStage;
   readonly width: number;
-  /** The ids of its rows that are in hand. */
+  /** The ids of the rows that are being handled. */
   readonly busy: Set<string>;
   handle(row: ReactionRow): Promise<void>;
 }
@@ -34,7 +34,7 @@ export class Reactor {
   readonly #steps: Steps;
   readonly #reconciler: Reconciler;
   readonly #lanes: readonly Lane[];
-  /** By event: its last job that is in hand. One event's jobs are published in their order. */
+  /** By event: its last job that is being published. One event's jobs go out in order. */
   readonly #lastJobs = new Map<string, Promise<void>>();
   readonly #failures = new Map<string, number>();
   #adoptedAt = -Infinity;
@@ -60,7 +60,7 @@ export class Reactor {
     this.#reconciler = new Reconciler(parts, 'reactor', () => this.#reconcile());
   }
 
-  /** What is left in the queue is the next master's. Runners go on by themselves. */
+  /** Queued rows stay for the next master. Runners that have started go on by themselves. */
   stop(): Promise<void> {
     this.#steps.stopped = true;
     return this.#reconciler.stop();

@@ -8,9 +8,9 @@ export const OWN_TAGS = 'salt/reactor/';
 
 const QUIET_MS = 5000;
 
-/** Tells the log and the event bus of each reaction that does not happen. */
+/** Logs, and fires an event for, each reaction that fails or is dropped. */
 export class Reports {
-  /** How many more like each there have been, since one was told. */
+  /** By kind of fault: how many were suppressed since one was reported. */
   readonly #untold = new Map<string, number>();
 
   constructor(private readonly parts: Pick<EventParts, 'log' | 'events'>) {}
@@ -20,7 +20,7 @@ export class Reports {
     this.parts.events.emit(`${OWN_TAGS}${kind}`, () => fields.set('message', message));
   }
 
-  /** For what comes in floods: the first is told, and then how many followed it. */
+  /** For faults that come in floods: reports the first, and later how many followed. */
   #tellOnce(key: string, kind: string, message: string, fields: Dict): void {
     const untold = this.#untold.get(key);
     this.#untold.set(key, untold === undefined ? 0 : untold + 1);

@@ -27,7 +27,7 @@ const FOLLOW_MS = 1000;
 /** Such a runner may have had its effect, so it is not started again. */
 const UNSEEN = 'its process ended without a result, so it may not have finished';
 
-/** Keeps a job from being stored. */
+/** Thrown within the transaction that stores a job, to cancel that job. */
 class Withheld extends Error {
   /** Says why, unless the step has simply been done already. */
   constructor(readonly report?: () => void) {
@@ -37,7 +37,7 @@ class Withheld extends Error {
 
 const stepIn = (row: ReactionRow): Step => conform(stepSchema, decode(row.work));
 
-/** Takes each row of the queue one stage on. A row is removed in the commit of its effect. */
+/** Moves a queued row to its next stage. The row is deleted in the commit that has its effect. */
 export class Steps {
   stopped = false;
   readonly #loopGuard: LoopGuard;
@@ -49,7 +49,7 @@ export class Steps {
     this.#loopGuard = new LoopGuard(parts.config.reactor_max_echoes);
   }
 
-  /** Removes a row that has come to nothing more, and then reports it. */
+  /** Deletes a row that leads to nothing more, and then reports why. */
   async #end(row: ReactionRow, report: () => void): Promise<void> {
     if (await this.parts.store.write((db) => takeReaction(db, row))) report();
   }
@@ -138,8 +138,8 @@ export class Steps {
   }
 
   /**
-   * A runner is no part of a commit. Its row stays a `runner` until its own process claims it, so one
-   * that never began is launched again, and one that began is not.
+   * A process cannot be started within a commit. So the row stays a `runner` until that process
+   * claims it: a runner that never began is launched again, and one that began is not.
    */
   async launch(row: ReactionRow): Promise<void> {
     const { store } = this.parts;

@@ -7,13 +7,13 @@ import { advance } from '../store/jobs.ts';
 import type { Progress } from './progress.ts';
 import { appendLog, attemptsOf, type Attempt } from './queries.ts';
 
-/** How often every active minion is looked at, besides those of which there is news. */
+/** How often all active minions are checked. Those with news are checked at once. */
 const SURVEY_MS = 500;
 /** A minion that takes no job in time must not be offered it for ever. */
 const MAX_UNDELIVERED = 5;
 /** How long minions get to find a master that has started or taken over. */
 const RETURN_MS = 10_000;
-/** In an outage, a minion pauses between tries for a twentieth of it, up to this. */
+/** A minion's longest pause between reconnections. It pauses for a twentieth of the outage. */
 const LONGEST_PAUSE_MS = 30_000;
 
 export type DriverParts = Pick<
@@ -26,7 +26,7 @@ export type DriverParts = Pick<
  * sends. After a step that failed it is ahead of the store, and must be replaced.
  */
 export class Driver {
-  /** The waiting minions, the next last, but for those that were `#away` at their turn. */
+  /** The waiting minions in reverse order, without those that were `#away` at their turn. */
   #line: string[];
   readonly #away = new Set<string>();
   readonly #missedSince = new Map<string, number>();
@@ -95,7 +95,7 @@ export class Driver {
     }
   }
 
-  /** Notes whether a minion is missed, and gives for how long it has been. */
+  /** Records whether a minion is missing, and returns for how many milliseconds it has been. */
   #missedFor(id: string, missed: boolean): number {
     if (!missed) this.#missedSince.delete(id);
     return missed ? Date.now() - remembered(this.#missedSince, id, Date.now) : 0;
@@ -224,7 +224,7 @@ export class Driver {
       if (decided.length > 0) await store.write((db) => appendLog(db, id, length, decided));
       return;
     }
-    // A whole list in every job would make the cost grow with the square of its length.
+    // Each job names only its own minions, or storing a list of n would cost n squared.
     const spec = plan.spec.targetType === 'list' ? { ...plan.spec, target: minions } : plan.spec;
     const { jid } = await dispatcher.dispatch(spec, minions, {
       withinMs: plan.timeoutMs,

@@ -10,17 +10,17 @@ export class Progress {
   length = 0;
   lastAt: number;
   readonly waiting: Set<string>;
-  /** The minions that hold a place. */
+  /** The minions that have the job, each of which takes one of the batch's slots. */
   readonly active = new Map<string, { readonly jid: string; readonly sentAt: number }>();
   /** Those of them that are out of touch. */
   readonly lost = new Map<string, Extract<Entry, { kind: 'lost' }>>();
   readonly done = new Map<string, { readonly outcome: Outcome; readonly jid?: string }>();
-  /** What counts towards `maxFailures`, the lost among them. */
+  /** The minions that count towards `maxFailures`, which includes lost ones. */
   readonly failures = new Set<string>();
   readonly undelivered = new Map<string, number>();
   stopped: Extract<Entry, { kind: 'stopped' }> | undefined;
   ended = false;
-  /** When each place that was given up may be taken again, the earliest first. */
+  /** When each freed slot may be used again under `--batch-wait`, the earliest first. */
   readonly #resting: number[] = [];
   #rested = 0;
 

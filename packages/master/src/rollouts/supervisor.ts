@@ -4,7 +4,7 @@ import type { Driver } from './driver.ts';
 import { deleteRollout, firstEnded, openRollouts, Overtaken } from './queries.ts';
 import type { Rollout } from './queries.ts';
 
-/** How often open rollouts are looked at for what time alone brings about. */
+/** How often open rollouts are checked for time-outs and ended waits. */
 const TICK_MS = 100;
 const LONGEST_SLEEP_MS = 3_600_000;
 

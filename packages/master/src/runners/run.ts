@@ -27,7 +27,7 @@ const MAX_RETURN_BYTES = 8 * 2 ** 20;
 const TOO_LARGE = `The value is left out, as it is over ${MAX_RETURN_BYTES} bytes.`;
 const WHEEL = 'wheel.';
 
-/** Emits an event if the master is there to take it. No run fails for want of that. */
+/** Emits an event if the master is up. A run never fails because it is not. */
 export async function announce(
   { master, log }: RunnerContext,
   tag: string,

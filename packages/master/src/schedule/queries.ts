@@ -7,7 +7,7 @@ export function turnsOfOthers(db: Database, { name, master }: Turn): Promise<Tur
   return turns.where('name', '=', name).where('master', '!=', master).execute();
 }
 
-/** Stores a master's turn, which makes those of masters that are gone needless. */
+/** Records this master's run of a scheduled job, and deletes the records of dead masters. */
 export async function takeTurn(db: Database, turn: Turn, living: string[]): Promise<void> {
   const others = living.filter((master) => master !== turn.master);
   await db

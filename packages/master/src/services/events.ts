@@ -49,7 +49,8 @@ export function eventHandlers({
       if (!mayFire(id, tag))
         throw new BrineError(`the tag '${tag}' is the master's, or another minion's`);
       if (!events.isWanted(tag)) return null;
-      // Decoded at once, the time counts against the minion's share. It is not held while waiting.
+      // Decoded now so that the time counts against the minion's quota, and again later to hold no
+      // memory while it waits.
       const given = (): Dict => conform(mapping, decode(fields, MAX_EVENT_NODES));
       given();
       await turnOf(requester);

@@ -41,8 +41,8 @@ async function freeJid(db: Database, wanted: string): Promise<string> {
 const REMEMBER_MS = 86_400_000;
 
 /**
- * Notes a run, and gives false if it was known. A minion repeats its oldest reports first, so its
- * old notes go only when it brings a new one, however long it has been away.
+ * Records a run's token, and returns false for a repeated report. Old tokens are deleted only when
+ * a new one comes, as a minion that was away repeats its oldest reports first.
  */
 async function noteRun(db: Database, minion: string, token: string): Promise<boolean> {
   const stored = Date.now();

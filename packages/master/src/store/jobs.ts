@@ -82,7 +82,7 @@ export async function openDeliveries(db: Database, minion: string): Promise<Open
   return rows;
 }
 
-/** Moves a delivery on, if it is where the caller believes. */
+/** Changes a delivery's status, if it is still `from`. */
 export async function advance(
   db: Database,
   { jid, minion }: DeliveryKey,
@@ -126,7 +126,7 @@ export function markSent(
   return withGiven(db, { ...KEY_COLUMNS, journal: 'text', resend: 'integer' }, rows, update);
 }
 
-/** Moves on those of these deliveries that are `sent`. */
+/** Changes the status of those deliveries that are still `sent`. */
 export async function advanceSent(
   db: Database,
   rows: readonly (DeliveryKey & Pick<Delivery, 'status'>)[],

@@ -61,7 +61,7 @@ export function keysNear(db: Database, key: Omit<Key, 'status' | 'kind'>): Promi
     .execute();
 }
 
-/** Gives a key this status, in place of any other key of its id that it would rival. */
+/** Gives a key this status, and deletes any key of its id that may not exist beside it. */
 export async function putKey(
   db: Database,
   key: Omit<Key, 'status'>,

@@ -49,7 +49,7 @@ export async function removeMine(
   if (gone.numDeletedRows > 0) await tick(db, true);
 }
 
-/** Has readers hold their targets against these minions again, as their grains or pillar changed. */
+/** Makes cached mine queries match these minions again, as their grains or pillar changed. */
 export async function touchMine(db: Database, minions: readonly string[]): Promise<void> {
   const touched = await db
     .updateTable('mine')

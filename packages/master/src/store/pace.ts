@@ -1,11 +1,11 @@
-/** So many shared commits in close succession are a stream. A lone writer, or a few, never wait. */
+/** Throttling starts after this many shared commits in a row. A few writers never wait. */
 const STREAM = 4;
 const REST_PER_COMMIT = 4;
 const MAX_REST_MS = 60;
 
 /**
- * A commit holds up this thread, or the other masters, and a turn of the event loop takes only one
- * new connection. So under a stream of writes, most of the time is left between commits.
+ * Pauses between commits under a stream of writes. A commit blocks this thread or the other
+ * masters, and Node accepts only one connection for each turn of its event loop.
  */
 export class Pace {
   /** When the next commit may begin. */

@@ -3,7 +3,7 @@ import { StoreLost } from './backend.ts';
 
 const RETRY_MS = 500;
 
-/** Repeats a minion's write, which must bear that, while the database is away and the minion waits. */
+/** Retries an idempotent write while the database is down and its minion is still connected. */
 export async function retryWhileStoreIsDown<T>(
   requester: { readonly ended: boolean },
   write: () => Promise<T>,

@@ -33,7 +33,8 @@ async function approveOne(
   const grains = minion?.grains ?? approval.grains;
   const [now, before] = [mapping.parse(decode(grains)), mapping.parse(decode(approval.grains))];
   const { refused, grainsRefused, ...environments } = approval.environments;
-  // A minion can ask for any environment at any time, in the hope of an approval that is meant for something else.
+  // An environment is approved only when named or plainly meant. A minion could otherwise ask for
+  // one just before an approval of its grains.
   const meant = args.tgt === id && !grainsRefused ? refused : undefined;
   const { saltenv = meant?.saltenv, pillarenv = meant?.pillarenv } = args;
   if (!args.test)

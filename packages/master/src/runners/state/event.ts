@@ -8,7 +8,9 @@ import { dict, type Dict } from '@brine/common/values/value.ts';
 import { listenForEvents } from '../../client/listen.ts';
 import { defineRunner } from '../define.ts';
 
-/** Waits for the reader, so that it is the master that bounds a backlog. False once it has gone. */
+/**
+ * Waits for stdout to drain, so that the master bounds the backlog. False once stdout is closed.
+ */
 const print = (line: string): Promise<boolean> =>
   new Promise((resolve) => process.stdout.write(line, (error) => resolve(!error)));
 

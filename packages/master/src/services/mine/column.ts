@@ -9,7 +9,7 @@ export interface Entry extends MineHead {
   value?: Uint8Array;
 }
 
-/** A copy of every minion's entry of one name, which follows the store. */
+/** A cache of all minions' mine entries of one name. */
 export class Column {
   /** In the order of their ids. It is another array after each change. */
   entries: readonly Entry[] = [];

@@ -28,7 +28,7 @@ export interface MineAnswer {
 /** For each name that was asked for, its entries. */
 type Found = (readonly Entry[])[];
 
-/** One target, with what it has said of each entry. */
+/** A compiled target, with its cached results. */
 interface Selection {
   readonly matcher: Matcher;
   readonly verdicts: Map<Entry, boolean>;
@@ -38,7 +38,9 @@ interface Selection {
   readonly answers: Map<string, { readonly found: Found; readonly data: Uint8Array }>;
 }
 
-/** Answers one question at a time, from copies that it first checks against the store's clock. */
+/**
+ * Answers one mine query at a time, from a cache that it first checks against the store's revision.
+ */
 export class Copies {
   /** Roughly what the copies have taken so far. */
   bytes = 0;
@@ -89,7 +91,7 @@ export class Copies {
     return { data: this.#encoded(question, found, selection), warnings };
   }
 
-  /** Questions that waited together share one reading, however fast the mine changes meanwhile. */
+  /** Queries that waited together share one read of the revision, however fast the mine changes. */
   async #clockAfter(time: number): Promise<MineClock> {
     if (!this.#reading || this.#reading.at <= time)
       this.#reading = { at: performance.now(), clock: await readMineClock(this.db) };

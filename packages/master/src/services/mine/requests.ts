@@ -17,7 +17,7 @@ import { ruleOf } from './access.ts';
 import type { MineAnswer } from './copies.ts';
 import { mineOf } from './mine.ts';
 
-/** Others will decode it, and must not fail for this minion's sake. */
+/** Other minions will decode this value, so it is checked before it is stored. */
 function checkValue({ name, value }: MineEntry): void {
   try {
     if (value) decode(value, MAX_MINE_NODES);
@@ -39,7 +39,7 @@ function charging<T>(share: TimeShare, work: () => T): T {
 /** What minions ask of the mine. Each changes its own entries alone. */
 export class MineRequests {
   readonly #queues = new KeyedQueue();
-  /** Apart from the session's own share, so that a costly question holds up no beat or return. */
+  /** Separate from the session's quota, so that a costly query delays no heartbeat or return. */
   readonly #shares = new Map<string, TimeShare>();
 
   constructor(private readonly parts: Pick<EventParts, 'store' | 'config'>) {}

@@ -108,7 +108,10 @@ export class Approvals {
     return result;
   }
 
-  /** The calls of the minion's jobs that are under way. A reaction is a minion's doing. */
+  /**
+   * The calls of the operators' jobs that the minion is running. A minion can cause a reaction, so
+   * those do not count.
+   */
   async #operatorsCalls(id: string): Promise<Call[]> {
     return (await openDeliveries(this.store.db, id))
       .filter(({ status }) => status !== 'queued')

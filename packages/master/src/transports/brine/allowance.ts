@@ -13,8 +13,8 @@ interface Waiting {
 }
 
 /**
- * What one minion, with all its sessions, may take of the master. Past its share of time its
- * messages wait, unread. Past its share of memory they are refused.
+ * The time and memory that one minion, with all its sessions, may take of the master. Past its
+ * time, its messages wait unread. Past its memory, they are refused.
  */
 export class Allowance {
   /** Its messages that the master holds, in either direction. */

@@ -23,9 +23,9 @@ import { measurements } from '../../measurements.ts';
 
 const REQUEST_TIMEOUT_MS = 5000;
 const MAX_WAIT_MS = 60_000;
-/** Connections that have not yet sent their request. The oldest gives way. */
+/** Connections that have not yet sent their request. Past this, the oldest is closed. */
 const MAX_UNREAD = 1000;
-/** Pending minions whose answer is held back until their key is ruled on. */
+/** Pending minions whose answer is held back until their key is accepted or rejected. */
 const MAX_WAITING = 2000;
 /** Keys that are not accepted have a budget of their own, so that a flood of them costs others nothing. */
 const STRANGERS_PER_SECOND = 500;

@@ -17,7 +17,7 @@ const MAX_BACKLOG_BYTES = 2 * MAX_MESSAGE_BYTES;
 
 /** libzmq's options ZMQ_IN_BATCH_SIZE and ZMQ_OUT_BATCH_SIZE, which zeromq.js does not name. */
 const BATCH_SIZE_OPTIONS = [101, 102];
-/** The default, 8 KB, takes 26 KB for each connection. A long message passes these buffers by. */
+/** The default, 8 KB, takes 26 KB for each connection. Long messages bypass these buffers. */
 const BATCH_BYTES = 1024;
 
 class SmallBufferSocket extends RouterSocket {

@@ -20,7 +20,7 @@ export class Session implements MinionLink {
   ended = false;
   /** How many of its requests are unanswered. */
   asking = 0;
-  /** How often each side speaks, as last agreed. */
+  /** The heartbeat interval, as last agreed. */
   beatMs = 0;
   /** Called when it is next heard from, or ends. */
   readonly watchers = new Set<() => void>();
@@ -44,7 +44,7 @@ export class Session implements MinionLink {
     void this.send({ type: 'closed', reason });
   }
 
-  /** Whether the minion answers a beat. */
+  /** Whether the minion answers a heartbeat. */
   async probe(): Promise<boolean> {
     const heard = await new Promise<boolean>((resolve) => {
       const settle = (answered = true): void => {

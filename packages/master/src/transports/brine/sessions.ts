@@ -32,9 +32,9 @@ import { Session, type Login } from './session.ts';
 
 const TICK_MS = 500;
 const MIN_BEAT_MS = 2000;
-/** Beats slow down in a large fleet, so that they never come faster than this. */
+/** Heartbeats slow down in a large fleet, so that they never come faster than this. */
 const BEATS_PER_SECOND = 500;
-/** A `call` session may be busy for long. One that has gone is found by the beats sent to it. */
+/** A `call` session may be busy for long. A failed heartbeat shows when it has gone. */
 const CALL_SILENCE_MS = 600_000;
 const LOGIN_SILENCE_MS = 30_000;
 
@@ -84,7 +84,7 @@ export class Sessions {
   readonly #peers = new Map<string, Peer>();
   readonly #anonymous = new Set<Peer>();
   readonly #byId = new Map<string, Set<Peer>>();
-  /** By id. Each outlasts its sessions, or a new login would clear its debt. */
+  /** Kept per minion, not per session, so that reconnecting does not reset the quota. */
   readonly #allowances = new Map<string, Allowance>();
   readonly #ticker = setInterval(() => this.#tick(), TICK_MS);
   /** By CURVE key: the address that it last connected from. */
@@ -168,7 +168,7 @@ export class Sessions {
     void this.#router.send(peer.key, encode({ type: 'closed', reason } satisfies DownMessage));
   }
 
-  /** Keeps a peer without a session on the books, within a limit. The oldest gives way. */
+  /** Tracks a peer that has no session. Past the limit, the oldest such peer is dropped. */
   #markAnonymous(peer: Peer): void {
     this.#anonymous.add(peer);
     if (this.#anonymous.size <= MAX_LOGINS_UNDER_WAY) return;
@@ -245,7 +245,7 @@ export class Sessions {
     } else throw new Malformed('no session');
   }
 
-  /** A session's message. It is over once a request has been served, not when the answer is read. */
+  /** Handles a session's message. Resolves once a request is served, before its answer is read. */
   #read(peer: Peer, session: Session, bytes: Buffer): Promise<void> | undefined {
     if (peer.closed) return undefined;
     try {
@@ -305,7 +305,7 @@ export class Sessions {
 
   /** Ends the session that a daemon's login replaces, unless another host is alive on it. */
   async #displace(rival: Session, { id, instance }: Login): Promise<void> {
-    // What a dead daemon had sent may still arrive, and pass for one answer.
+    // Probes twice, as a late message from a dead daemon could pass for one answer.
     if (rival.instance !== instance && (await rival.probe()) && (await rival.probe())) {
       const reason = `another host is connected as ${id} with the same key, and keeps its jobs`;
       this.setup.log.error(`${reason}; give one of the two a new id and key`);
@@ -347,7 +347,8 @@ export class Sessions {
         session.role === 'call' ? CALL_SILENCE_MS : session.beatMs * (MISSED_BEATS + 1);
       if (peer.silentMs > timeoutMs) this.#close(peer, 'it fell silent');
       else if (peer.unspokenMs >= session.beatMs) {
-        // It never shortens, or the silence of the longer interval would count against the minion.
+        // The interval never shortens, or the silence of the longer one would count as missed
+        // heartbeats.
         session.beatMs = Math.max(session.beatMs, beatMs);
         void session.send({ type: 'beat', beatMs: session.beatMs, probe: false });
       }

@@ -13,7 +13,10 @@ const PLACEHOLDERS = ['<id>', '<host>', '<fqdn>'];
 
 export type Names = readonly [id: string, host?: string, fqdn?: string];
 
-/** Of a gap's readings, a bit for each: the same name on all minions, then each of their own. */
+/**
+ * A bit for each way to read a gap: as the same text on all minions, or as each one's id, host or
+ * fqdn.
+ */
 const SAME = 1;
 const OWN = PLACEHOLDERS.map((_, i) => 2 << i);
 
@@ -37,7 +40,9 @@ interface Group {
   readonly readings: Uint8Array;
 }
 
-/** The groups of one status and the same outlines, which differ in the names in their gaps. */
+/**
+ * Groups with the same status and outlines, which differ only in the names that fill their gaps.
+ */
 interface Kin {
   readonly groups: Group[];
   readonly naming: Map<string, Group[]>;
@@ -49,7 +54,7 @@ const OTHER_RUN = /^(The function \S+ is running) as PID .*/;
 type Answer = Pick<MinionAnswer, 'id' | 'value' | 'retcode' | 'returned'>;
 
 function findingOf({ value, retcode, returned }: Answer): Finding {
-  // The rest names a job, and each batch is another.
+  // Only the first line is compared: the rest names a jid, which differs between batches.
   if (!returned) return { status: 'failed', items: str(value).split('\n', 1) };
   const entries = stateEntries(value);
   if (!entries) {
@@ -124,7 +129,7 @@ export class DriftGroups {
 
     const key = `${status} ${outlines.map((outline) => this.#shared(outline).number).join()}`;
     const kin = remembered(this.#kins, key, () => ({ groups: [], naming: new Map() }));
-    // A name that is not the minion's own must be its group's too, which leaves few to compare.
+    // A name that is not the minion's own must appear in its group, which narrows the search.
     const candidates = names.reduce((fewest, name, gap) => {
       const naming = own[gap] ? fewest : (kin.naming.get(name) ?? []);
       return naming.length < fewest.length ? naming : fewest;

@@ -35,7 +35,7 @@ export function fillGaps(text: string, names: readonly string[]): string {
 
 /** Finds the names of a fleet's minions in values, at a cost that does not grow with the fleet. */
 export class Outliner {
-  /** Each name under itself. A piece cut from a return would keep all of that in memory. */
+  /** Interned names. A substring of a return would keep the whole return in memory. */
   readonly #names = new Map<string, string>();
   /** By first word, the lengths of the names that begin with it, the longest first. */
   readonly #lengths = new Map<string, number[]>();
