@@ -96,7 +96,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       for (const stop of stoppers.toReversed()) stop?.();
       schedule?.stop();
       await Promise.all([relay?.stop(), reactor?.stop(), rollouts.stop(), pillar.close()]);
-      await Promise.all([keyChanges.stop(), dispatcher.offers.stop(), cluster.stop()]);
+      await Promise.all([keyChanges.stop(), dispatcher.pending.stop(), cluster.stop()]);
       await store.close();
     },
   };

@@ -14,8 +14,8 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { publish } from '../client/jobs.ts';
 import { MasterClient } from '../client/master-client.ts';
-import { showJob, withTargeted } from '../output/attend.ts';
 import { JobReport } from '../output/job-report.ts';
+import { showJob, withTargeted } from '../output/show-job.ts';
 import { addTargetOptions, targetOf } from './target-options.ts';
 
 /** The content travels in the job, and is stored with it. */

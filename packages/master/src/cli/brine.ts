@@ -12,13 +12,13 @@ import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
 import { someOf } from '@brine/common/text/some-of.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { inDoubt, publish } from '../client/jobs.ts';
+import { withAdviceIfLost, publish } from '../client/jobs.ts';
 import { MasterClient } from '../client/master-client.ts';
 import type { View } from '../control/rollout-record.ts';
 import type { RolloutRequest } from '../control/rollouts.ts';
 import type { Publication, Published } from '../control/service.ts';
-import { interruptibly, NOT_ALL_SUCCEEDED, showJob, withTargeted } from '../output/attend.ts';
 import { JobReport } from '../output/job-report.ts';
+import { interruptibly, NOT_ALL_SUCCEEDED, showJob, withTargeted } from '../output/show-job.ts';
 import { howToReturn, showRollout } from '../output/show-rollout.ts';
 import { addBatchOptions, batchTermsOf, type BatchFlags } from './batch-options.ts';
 import { addTargetOptions, parseCount, parseDuration, targetOf } from './target-options.ts';
@@ -118,7 +118,7 @@ async function runRollout(
   request: RolloutRequest,
 ): Promise<number> {
   const advice = "The rollout may have started; see 'brine-run rollouts.list'.";
-  const asked = inDoubt(master.ask('startRollout', { ...request, view }), advice);
+  const asked = withAdviceIfLost(master.ask('startRollout', { ...request, view }), advice);
   const { id, ...started } = await interruptibly(printer, advice, asked);
   return withTargeted(printer, started, () => {
     if (id !== null && waits) return showRollout(master, printer, id);

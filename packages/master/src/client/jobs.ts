@@ -5,7 +5,7 @@ import { absentMinion, answerFrom, unknownMinion, type MinionAnswer } from './an
 import { MasterClient } from './master-client.ts';
 
 /** If the connection breaks after a request was sent, adds `advice` on how to check its outcome. */
-export async function inDoubt<T>(asked: Promise<T>, advice: string): Promise<T> {
+export async function withAdviceIfLost<T>(asked: Promise<T>, advice: string): Promise<T> {
   try {
     return await asked;
   } catch (error) {
@@ -16,7 +16,7 @@ export async function inDoubt<T>(asked: Promise<T>, advice: string): Promise<T> 
 
 export function publish(master: MasterClient, request: Publication): Promise<Published> {
   const advice = "The job may have been published; see 'brine-run jobs.list_jobs'.";
-  return inDoubt(master.ask('publish', request), advice);
+  return withAdviceIfLost(master.ask('publish', request), advice);
 }
 
 export interface JobListener {

@@ -6,7 +6,7 @@ import type { FleetEnd, FleetJob } from '@brine/minion/context/embed.ts';
 import type { ControlService, Publication, Targeted } from '../control/service.ts';
 import { unjudgedMinion, unknownMinion, type MinionAnswer } from './answers.ts';
 import { followRollout } from './follow-rollout.ts';
-import { followJob, inDoubt, publish } from './jobs.ts';
+import { followJob, withAdviceIfLost, publish } from './jobs.ts';
 import { MasterClient, type ClientParts } from './master-client.ts';
 
 export interface SendListener {
@@ -52,7 +52,7 @@ async function inBatches(
   listener: SendListener,
 ): Promise<FleetEnd> {
   const advice = "The batches may have begun; see 'brine-run rollouts.list'.";
-  const started = await inDoubt(master.ask('startRollout', rollout), advice);
+  const started = await withAdviceIfLost(master.ask('startRollout', rollout), advice);
   await introduce(started, listener);
   const { id: jid, missing } = started;
   if (jid !== null) return { jid, ...(await following(jid, followRollout(master, jid, listener))) };

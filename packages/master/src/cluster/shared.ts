@@ -9,7 +9,8 @@ import type { Presence } from '../minions/presence.ts';
 import type { Database } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 import type { Cluster } from './cluster.ts';
-import { Notices } from './notices.ts';
+import { ConnectionTable } from './connection-table.ts';
+import { Notifications } from './notifications.ts';
 import {
   connectionsElsewhere,
   forgetMasters,
@@ -17,7 +18,6 @@ import {
   markSeen,
   markStopped,
 } from './queries.ts';
-import { Roster } from './roster.ts';
 
 const BEAT_MS = 1000;
 const TIDY_MS = 10_000;
@@ -39,8 +39,8 @@ export interface SharedSetup {
 export class SharedCluster implements Cluster {
   readonly id = randomUUID();
   readonly shared = true;
-  readonly #notices: Notices;
-  readonly #roster: Roster;
+  readonly #notifications: Notifications;
+  readonly #connections: ConnectionTable;
   #timer: NodeJS.Timeout | undefined;
   #beating: Promise<void> | undefined;
   #reachedAt = performance.now();
@@ -49,8 +49,8 @@ export class SharedCluster implements Cluster {
   #tidiedAt = 0;
 
   private constructor(private readonly setup: SharedSetup) {
-    this.#notices = new Notices(setup.url, this.id);
-    this.#roster = new Roster(this.id, setup.store, setup.presence);
+    this.#notifications = new Notifications(setup.url, this.id);
+    this.#connections = new ConnectionTable(this.id, setup.store, setup.presence);
   }
 
   static async join(setup: SharedSetup): Promise<SharedCluster> {
@@ -59,17 +59,17 @@ export class SharedCluster implements Cluster {
       await checkKey(db, setup.signingKeys());
       await cluster.#markSeen(db);
     });
-    await cluster.#notices.connect();
+    await cluster.#notifications.connect();
     cluster.#timer = setInterval(() => cluster.#tick(), BEAT_MS);
     return cluster;
   }
 
   tell(topic: string, text?: string): void {
-    this.#notices.tell(topic, text);
+    this.#notifications.tell(topic, text);
   }
 
   listen(topic: string, hear: (text: string) => void): () => void {
-    return this.#notices.listen(topic, hear);
+    return this.#notifications.listen(topic, hear);
   }
 
   /** This master is among them even when its own beat is late. */
@@ -87,7 +87,7 @@ export class SharedCluster implements Cluster {
   }
 
   claim(link: MinionLink): Promise<void> {
-    return this.#roster.claim(link);
+    return this.#connections.claim(link);
   }
 
   #markSeen(db: Database): Promise<void> {
@@ -121,7 +121,7 @@ export class SharedCluster implements Cluster {
     // After the database was away, every master looks dead until its next beat.
     const mayForget = now - this.#steadySince >= TIDY_MS;
     const tidying = store.write(async (db) => {
-      await this.#roster.resync(db);
+      await this.#connections.resync(db);
       if (mayForget) await forgetMasters(db, FORGET_MS);
     });
     tidying.catch(() => (this.#tidiedAt = 0));
@@ -132,7 +132,7 @@ export class SharedCluster implements Cluster {
     clearInterval(this.#timer);
     await this.#beating;
     await markStopped(this.setup.store.db, this.id).catch(() => {});
-    await this.#notices.stop();
+    await this.#notifications.stop();
   }
 }
 

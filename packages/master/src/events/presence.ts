@@ -5,7 +5,7 @@ import type { Database } from '../store/schema.ts';
 import type { EventParts } from './bus.ts';
 import { lastAnnounced, noteAnnounced } from './queries.ts';
 
-const MAX_SURVEY_MS = 5000;
+const MAX_POLL_MS = 5000;
 
 /**
  * Fires `salt/presence/change` and `salt/presence/present`, for the minions of all masters. The
@@ -14,7 +14,7 @@ const MAX_SURVEY_MS = 5000;
 export function announcePresence(parts: EventParts): () => void {
   const { config, store, cluster, presence, events, log } = parts;
   const intervalMs = config.loop_interval * 1000;
-  const surveyMs = Math.min(intervalMs, MAX_SURVEY_MS);
+  const pollMs = Math.min(intervalMs, MAX_POLL_MS);
   /** A minion counts as lost only after two polls, as it may be moving between masters. */
   let missed = new Set<string>();
 
@@ -26,7 +26,7 @@ export function announcePresence(parts: EventParts): () => void {
     const added = [...here].filter((id) => !before.has(id)).sort(compareText);
     const present = [...before, ...added].filter((id) => !lost.has(id)).sort(compareText);
     const changed = added.length + lost.size > 0;
-    const due = Math.abs(Date.now() - last.listed) > intervalMs - surveyMs / 2;
+    const due = Math.abs(Date.now() - last.listed) > intervalMs - pollMs / 2;
     if (changed)
       await events.record(db, 'salt/presence/change', () => dict({ new: added, lost: [...lost] }));
     if (changed || due) {
@@ -36,7 +36,7 @@ export function announcePresence(parts: EventParts): () => void {
     return new Set(absent);
   }
 
-  async function survey(): Promise<void> {
+  async function poll(): Promise<void> {
     const [oldest] = await cluster.living(store.db);
     if (oldest !== cluster.id) return missed.clear();
     const elsewhere = await cluster.elsewhere(store.db);
@@ -45,8 +45,8 @@ export function announcePresence(parts: EventParts): () => void {
   }
 
   const timer = setInterval(
-    () => void survey().catch((error) => log.error(`presence events: ${messageOf(error)}`)),
-    surveyMs,
+    () => void poll().catch((error) => log.error(`presence events: ${messageOf(error)}`)),
+    pollMs,
   );
   return () => clearInterval(timer);
 }

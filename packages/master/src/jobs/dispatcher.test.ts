@@ -33,7 +33,7 @@ async function started() {
     events,
     cluster: standalone(),
   });
-  onTestFinished(() => dispatcher.offers.stop().then(() => store.close()));
+  onTestFinished(() => dispatcher.pending.stop().then(() => store.close()));
   return {
     store,
     reports: dispatcher.reports,
@@ -56,7 +56,7 @@ async function started() {
         ...traits,
       };
       presence.add(link);
-      await dispatcher.offers.attach(link, new Set(held));
+      await dispatcher.pending.attach(link, new Set(held));
       return link;
     },
     publish: (options = {}) =>

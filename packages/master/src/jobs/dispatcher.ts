@@ -10,7 +10,7 @@ import type { Database } from '../store/schema.ts';
 import { encodeSpec } from './describe.ts';
 import { recordNewJob } from './job-events.ts';
 import { Observers, type JobObserver } from './observers.ts';
-import { Offers } from './offers.ts';
+import { PendingJobs } from './pending-jobs.ts';
 import { Reports } from './reports.ts';
 
 /** How long `dispatch` waits to learn of closed connections. It does not wait for slow readers. */
@@ -39,13 +39,13 @@ export interface Dispatched {
 
 /** Gets jobs to minions, and their returns into the store. Each step is on disk before the next. */
 export class Dispatcher {
-  readonly offers: Offers;
+  readonly pending: PendingJobs;
   readonly reports: Reports;
   readonly #observers: Observers;
 
   constructor(private readonly parts: EventParts) {
     this.#observers = new Observers(parts.cluster);
-    this.offers = new Offers(parts, this.#observers);
+    this.pending = new PendingJobs(parts, this.#observers);
     this.reports = new Reports(parts, this.#observers);
   }
 
@@ -82,7 +82,7 @@ export class Dispatcher {
       return all;
     });
     measurements.emit('job');
-    if (deliveries.some(({ status }) => status === 'queued')) this.offers.announce();
+    if (deliveries.some(({ status }) => status === 'queued')) this.pending.announce();
 
     const final = ({ status }: Delivery): boolean => status === 'undelivered';
     const unreached = deliveries.filter(final).map(({ minion }) => minion);
@@ -108,7 +108,7 @@ export class Dispatcher {
       return await this.parts.store.write((db) => work(db).finally(() => (written = true)));
     } catch (error) {
       if (!written || !(error instanceof StoreLost)) throw error;
-      this.offers.sendAgain();
+      this.pending.sendAgain();
       const doubt = "The job may have been published; see 'brine-run jobs.list_jobs'.";
       throw new StoreLost(`${error.message}\n${doubt}`);
     }

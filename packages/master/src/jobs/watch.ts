@@ -11,9 +11,9 @@ import type { DeliveryStatus } from '../store/schema.ts';
 import { standingOf } from './describe.ts';
 import type { JobParts } from './publisher.ts';
 
-const SURVEY_MS = 500;
+const POLL_MS = 500;
 /** A poll of the store costs more for more minions, so a large job is polled less often. */
-const SURVEY_MS_PER_MINION = 0.2;
+const POLL_MS_PER_MINION = 0.2;
 /** A return up to this size is passed on from memory, in one message with others. */
 const MAX_KEPT_BYTES = 1024;
 const NEWS_AT_ONCE = 256;
@@ -32,7 +32,7 @@ class Watch {
   #waiting = new Set<string>();
   #deadline = 0;
   #began = performance.now();
-  #surveyAt = 0;
+  #pollAt = 0;
   #wake = (): void => {};
 
   constructor(
@@ -60,7 +60,7 @@ class Watch {
       await this.#retryWhileStoreIsDown(() => this.#reconcile());
       if (this.#waiting.size === 0 || this.#changed.size > 0) continue;
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, this.#surveyAt - performance.now());
+        const timer = setTimeout(resolve, this.#pollAt - performance.now());
         this.#wake = () => resolve(clearTimeout(timer));
       });
     }
@@ -76,10 +76,10 @@ class Watch {
           const advice = `To see its returns, run:\n\nbrine-run jobs.lookup_jid ${this.jid}`;
           throw new StoreLost(`${error.message}\nJob ${this.jid} goes on. ${advice}`);
         }
-        await wait(SURVEY_MS);
+        await wait(POLL_MS);
         this.#lastSeen.clear();
         this.#began = performance.now();
-        this.#surveyAt = this.#began + CATCH_UP_MS;
+        this.#pollAt = this.#began + CATCH_UP_MS;
       }
     }
   }
@@ -103,11 +103,10 @@ class Watch {
     await this.#settle(kept);
     await this.#tellReturns(unread);
     const returnsOnly = !unread.some((id) => this.#waiting.has(id));
-    if (!returnsOnly) this.#surveyAt = Math.min(this.#surveyAt, performance.now() + SURVEY_MS / 10);
-    if (performance.now() < this.#surveyAt) return;
-    await this.#survey();
-    this.#surveyAt =
-      performance.now() + Math.max(SURVEY_MS, this.#waiting.size * SURVEY_MS_PER_MINION);
+    if (!returnsOnly) this.#pollAt = Math.min(this.#pollAt, performance.now() + POLL_MS / 10);
+    if (performance.now() < this.#pollAt) return;
+    await this.#poll();
+    this.#pollAt = performance.now() + Math.max(POLL_MS, this.#waiting.size * POLL_MS_PER_MINION);
   }
 
   #tell(news: JobNews[]): Promise<void> {
@@ -130,7 +129,7 @@ class Watch {
     await this.#settle(small);
   }
 
-  async #survey(): Promise<void> {
+  async #poll(): Promise<void> {
     const { store, cluster, presence } = this.parts;
     const now = performance.now();
     const away = [...this.#waiting].filter((id) => !presence.ready(id));

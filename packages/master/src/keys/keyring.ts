@@ -12,7 +12,7 @@ import {
   allKeys,
   fingerprintOf,
   keysChangedSince,
-  keysNear,
+  conflictingKeys,
   lastKeyChange,
   putKey,
   type Key,
@@ -159,11 +159,11 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
     if (!this.#newKeys.take()) return refusal('the master is taking too many new keys; try later');
 
     const { decision, now } = await this.store.write(async (db) => {
-      const near = await keysNear(db, offered);
+      const near = await conflictingKeys(db, offered);
       const decided = await this.#record(db, request, offered, near, automatic);
       if (decided.status !== 'refused' && decided.status !== settled)
         await this.#announce(db, offered, decided.status);
-      return { decision: decided, now: await keysNear(db, offered) };
+      return { decision: decided, now: await conflictingKeys(db, offered) };
     });
     this.#follow(
       id,

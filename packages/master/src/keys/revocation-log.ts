@@ -6,7 +6,7 @@ import { BrineError, messageOf, unlessMissing } from '@brine/common/errors/error
 import { SourceError } from '@brine/common/errors/source-error.ts';
 import { syncFolder } from '@brine/common/files/atomic-write.ts';
 import type { Log } from '@brine/common/log/log.ts';
-import { deleteKey, forgetMinion, keysNear, putKey } from '../store/keys.ts';
+import { deleteKey, forgetMinion, conflictingKeys, putKey } from '../store/keys.ts';
 import type { Database, Revocation } from '../store/schema.ts';
 import { addRevocation, noteOrigin, revocationsSince } from './revocations.ts';
 
@@ -21,7 +21,7 @@ const entry = z.object({
 /** Does again what a restore undid. True if that took an accepted key away. */
 async function redo(db: Database, revocation: Revocation): Promise<boolean> {
   const { id, signing_key, curve_key, action } = revocation;
-  const near = await keysNear(db, revocation);
+  const near = await conflictingKeys(db, revocation);
   const key = near.find((one) => one.id === id && one.signing_key === signing_key);
   if (key?.status === 'accepted') await forgetMinion(db, id);
   if (key) await deleteKey(db, key);

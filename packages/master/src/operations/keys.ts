@@ -10,7 +10,7 @@ import { addRevocation, revocationsSince } from '../keys/revocations.ts';
 import {
   deleteKey,
   forgetMinion,
-  keysNear,
+  conflictingKeys,
   lastKeyChange,
   putKey,
   type Key,
@@ -29,7 +29,7 @@ export const RESULTS: Readonly<Record<KeyAction, KeyStatus | undefined>> = {
 
 /** False if the key has been replaced since it was listed. Its successor is left alone. */
 async function apply(db: Database, action: KeyAction, key: Key): Promise<boolean> {
-  const near = await keysNear(db, key);
+  const near = await conflictingKeys(db, key);
   const current = near.find(
     ({ id, signing_key }) => id === key.id && signing_key === key.signing_key,
   );

@@ -6,8 +6,8 @@ import { repr } from '@brine/common/values/repr.ts';
 import { followRollout } from '../client/follow-rollout.ts';
 import type { MasterClient } from '../client/master-client.ts';
 import type { Entry } from '../control/rollout-record.ts';
-import { attend, NOT_ALL_SUCCEEDED } from './attend.ts';
 import { JobReport } from './job-report.ts';
+import { followInForeground, NOT_ALL_SUCCEEDED } from './show-job.ts';
 
 export const howToReturn = (id: string): string =>
   `Rollout ${id} goes on. To watch it, or to cancel it, run:\n\n` +
@@ -25,7 +25,7 @@ function remarksOn(entry: Entry): string[] {
 
 /** Prints a rollout from its start to its end. It gives 0, or throws the `Exit` that it calls for. */
 export function showRollout(master: MasterClient, printer: Printer, id: string): Promise<number> {
-  return attend(printer, howToReturn(id), async () => {
+  return followInForeground(printer, howToReturn(id), async () => {
     const { targeted, view } = await master.persist(() => master.ask('describeRollout', { id }));
     const log = terminalLog(undefined, printer.status);
     const report = new JobReport(printer, targeted, view);

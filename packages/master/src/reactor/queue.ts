@@ -7,9 +7,9 @@ import type { Dict } from '@brine/common/values/value.ts';
 import type { DurableConsumer, Origin } from '../events/bus.ts';
 import type { QueuedEvent } from '../render/reactor/work.ts';
 import type { Database } from '../store/schema.ts';
+import { OWN_TAGS, type FaultReporter } from './fault-reporter.ts';
 import type { ReactorParts } from './parts.ts';
 import { addReaction, weightsBySource } from './queries.ts';
-import { OWN_TAGS, type Reports } from './reports.ts';
 import { reactorRules } from './rules.ts';
 
 /** Added to each row's size, so that the queue's limit in bytes also bounds its rows. */
@@ -25,7 +25,7 @@ export function minionIn(data: Dict): string | undefined {
 }
 
 /** Puts the events that have reactor files into the store, up to a limit. */
-export class Queue implements DurableConsumer {
+export class ReactionQueue implements DurableConsumer {
   readonly #rules: { matches: (tag: string) => boolean; files: string[] }[];
   /** Bytes by source, as last read from the store, plus what was added since. */
   #weights = new Map<string, number>();
@@ -35,7 +35,7 @@ export class Queue implements DurableConsumer {
 
   constructor(
     private readonly parts: ReactorParts,
-    private readonly reports: Reports,
+    private readonly reporter: FaultReporter,
     private readonly onKept: () => void,
   ) {
     const rules = reactorRules(parts.config);
@@ -77,7 +77,7 @@ export class Queue implements DurableConsumer {
     if (/^salt\/(run|wheel)\/\d+\/(new|ret)$/.test(tag) && via === 'reactor') return;
     const source = minionIn(data) ?? tag;
     if (!this.#hasRoom(source)) await this.#measure(db);
-    if (!this.#hasRoom(source)) return store.afterCommit(() => this.reports.full(tag));
+    if (!this.#hasRoom(source)) return store.afterCommit(() => this.reporter.full(tag));
 
     const files = this.#rules.flatMap((rule) => (rule.matches(tag) ? rule.files : []));
     const event: QueuedEvent = { tag, data, files: [...new Set(files)], ...origin };

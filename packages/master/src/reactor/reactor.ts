@@ -3,11 +3,11 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import { Reconciler } from '../cluster/reconciler.ts';
 import { StoreLost } from '../store/backend.ts';
 import type { ReactionStage } from '../store/schema.ts';
+import { FaultReporter } from './fault-reporter.ts';
 import type { ReactorParts } from './parts.ts';
 import { adoptOrphans, findReaction, forgetCauses, hasOrphans } from './queries.ts';
 import { nextReactions, type ReactionRow } from './queries.ts';
-import { Queue } from './queue.ts';
-import { Reports } from './reports.ts';
+import { ReactionQueue } from './queue.ts';
 import { Steps } from './steps.ts';
 
 /** Kept low, as these renders share the workers with minions' pillar. */
@@ -30,7 +30,7 @@ interface Lane {
 
 /** Works through the rows that this master queued, and those that a dead master left. */
 export class Reactor {
-  readonly #reports: Reports;
+  readonly #reporter: FaultReporter;
   readonly #steps: Steps;
   readonly #reconciler: Reconciler;
   readonly #lanes: readonly Lane[];
@@ -41,8 +41,8 @@ export class Reactor {
   #tidiedAt = -Infinity;
 
   constructor(private readonly parts: ReactorParts) {
-    this.#reports = new Reports(parts);
-    const steps = (this.#steps = new Steps(parts, this.#reports));
+    this.#reporter = new FaultReporter(parts);
+    const steps = (this.#steps = new Steps(parts, this.#reporter));
     const lane = (stage: ReactionStage, width: number, handle: Lane['handle']): Lane => ({
       stage,
       width,
@@ -56,7 +56,9 @@ export class Reactor {
       lane('runner', width, (row) => steps.launch(row)),
       lane('started', width + 1, (row) => steps.follow(row)),
     ];
-    parts.events.consumers.push(new Queue(parts, this.#reports, () => this.#reconciler.wake()));
+    parts.events.consumers.push(
+      new ReactionQueue(parts, this.#reporter, () => this.#reconciler.wake()),
+    );
     this.#reconciler = new Reconciler(parts, 'reactor', () => this.#reconcile());
   }
 
@@ -125,7 +127,7 @@ export class Reactor {
   /** The row is still there, and is tried again. */
   async #rest(error: unknown): Promise<void> {
     if (this.#steps.stopped) return;
-    this.#reports.delay(messageOf(error));
+    this.#reporter.delay(messageOf(error));
     await wait(RETRY_MS);
   }
 }

@@ -13,11 +13,11 @@ import type { Rendering, Step } from '../render/reactor/work.ts';
 import type { Database } from '../store/schema.ts';
 import { admit, historyOf, linkOf } from './causes.ts';
 import { faultOf } from './claimed-run.ts';
+import type { FaultReporter } from './fault-reporter.ts';
 import { LoopGuard } from './loop-guard.ts';
 import type { ReactorParts } from './parts.ts';
 import { addReaction, findReaction, takeReaction, type ReactionRow } from './queries.ts';
 import { minionIn, ROW_WEIGHT } from './queue.ts';
-import type { Reports } from './reports.ts';
 
 /** Long enough for a minion whose master has died to reach another. */
 const DELIVER_WITHIN_MS = 30_000;
@@ -44,7 +44,7 @@ export class Steps {
 
   constructor(
     private readonly parts: ReactorParts,
-    private readonly reports: Reports,
+    private readonly reporter: FaultReporter,
   ) {
     this.#loopGuard = new LoopGuard(parts.config.reactor_max_echoes);
   }
@@ -56,7 +56,7 @@ export class Steps {
 
   #fault(step: Step, why: string): void {
     const { tag, fun, ...place } = linkOf(step);
-    this.reports.fault(tag, `${formatPlace(place)}: ${fun}: ${why}`);
+    this.reporter.fault(tag, `${formatPlace(place)}: ${fun}: ${why}`);
   }
 
   /** Replaces an event with its reactions. */
@@ -85,7 +85,7 @@ export class Steps {
         const stage = reaction.kind === 'local' ? 'job' : 'runner';
         await addReaction(db, { ...row, id, stage, work, weight: work.length + ROW_WEIGHT });
       }
-      for (const fault of rendered.faults) store.afterCommit(() => this.reports.fault(tag, fault));
+      for (const fault of rendered.faults) store.afterCommit(() => this.reporter.fault(tag, fault));
     });
   }
 
@@ -100,11 +100,11 @@ export class Steps {
     if (!(await takeReaction(db, row))) return new Withheld();
     if (await this.#loopGuard.refuses(db, step, hosts)) {
       const why = 'reactor_max_echoes: its events keep coming back, so it rests for a minute';
-      return new Withheld(() => this.reports.loop([linkOf(step)], why));
+      return new Withheld(() => this.reporter.loop([linkOf(step)], why));
     }
     const maxRepeats = this.parts.config.reactor_max_repeats;
     const loop = await admit(db, step, { jid, hosts, maxRepeats });
-    return loop && new Withheld(() => this.reports.loop(loop, 'reactor_max_repeats'));
+    return loop && new Withheld(() => this.reporter.loop(loop, 'reactor_max_repeats'));
   }
 
   async publish(row: ReactionRow): Promise<void> {
@@ -171,7 +171,7 @@ export class Steps {
   giveUp(row: ReactionRow, why: string): Promise<void> {
     const step = stepSchema.safeParse(valueOf(row.work).value).data;
     return this.#end(row, () =>
-      step ? this.#fault(step, why) : this.reports.fault(`an event of ${row.source}`, why),
+      step ? this.#fault(step, why) : this.reporter.fault(`an event of ${row.source}`, why),
     );
   }
 }

@@ -8,7 +8,7 @@ import type { Progress } from './progress.ts';
 import { appendLog, attemptsOf, type Attempt } from './queries.ts';
 
 /** How often all active minions are checked. Those with news are checked at once. */
-const SURVEY_MS = 500;
+const POLL_MS = 500;
 /** A minion that takes no job in time must not be offered it for ever. */
 const MAX_UNDELIVERED = 5;
 /** How long minions get to find a master that has started or taken over. */
@@ -27,15 +27,15 @@ export type DriverParts = Pick<
  */
 export class Driver {
   /** The waiting minions in reverse order, without those that were `#away` at their turn. */
-  #line: string[];
-  readonly #away = new Set<string>();
+  #waiting: string[];
+  readonly #absent = new Set<string>();
   readonly #missedSince = new Map<string, number>();
   readonly #graceUntil: number;
   readonly #changed = new Set<string>();
   /** For each job that some minion has yet to finish, the function that stops observing it. */
   readonly #observed = new Map<string, () => void>();
   #decided: Entry[] = [];
-  #surveyAt = 0;
+  #pollAt = 0;
 
   /** `since` is when this master was last able to begin driving. */
   constructor(
@@ -44,7 +44,7 @@ export class Driver {
     since: number,
     private readonly wake: () => void,
   ) {
-    this.#line = [...progress.waiting].reverse();
+    this.#waiting = [...progress.waiting].reverse();
     const longestOutage = Math.max(0, since - progress.lastAt);
     this.#graceUntil = since + RETURN_MS + Math.min(LONGEST_PAUSE_MS, longestOutage / 20);
     for (const { jid } of progress.active.values()) this.#observe(jid);
@@ -58,14 +58,14 @@ export class Driver {
   async step(): Promise<boolean> {
     const { progress } = this;
     const length = progress.length;
-    const surveying = performance.now() >= this.#surveyAt;
-    const due = [...(surveying ? progress.active.keys() : this.#changed)];
+    const polling = performance.now() >= this.#pollAt;
+    const due = [...(polling ? progress.active.keys() : this.#changed)];
     this.#changed.clear();
     await this.#review(due);
-    if (surveying) {
+    if (polling) {
       await this.#retryAbsent();
       this.#forgetFinishedJobs();
-      this.#surveyAt = performance.now() + SURVEY_MS;
+      this.#pollAt = performance.now() + POLL_MS;
     }
     this.#stopIfDue();
     this.#endIfDue();
@@ -151,20 +151,20 @@ export class Driver {
 
   #requeue(id: string): void {
     this.#decide({ kind: 'requeued', id });
-    if ((this.progress.undelivered.get(id) ?? 0) < MAX_UNDELIVERED) this.#away.add(id);
+    if ((this.progress.undelivered.get(id) ?? 0) < MAX_UNDELIVERED) this.#absent.add(id);
     else this.#decide({ kind: 'skipped', minions: [id], why: 'gone' });
   }
 
   /** When all others have had their turn, those that were away get another, or are given up. */
   async #retryAbsent(): Promise<void> {
     const { stopped, plan } = this.progress;
-    if (stopped || this.#line.length > 0) return;
-    const away = [...this.#away];
+    if (stopped || this.#waiting.length > 0) return;
+    const away = [...this.#absent];
     const { connected, absent } = await presenceOf(this.parts, away);
     const awaited = Date.now() < plan.created + plan.deliverWithinMs;
     const gone = away.filter((id) => this.#isOverdue(id, absent.has(id)) && !awaited);
-    for (const id of [...connected, ...gone]) this.#away.delete(id);
-    this.#line = away.filter((id) => connected.has(id)).reverse();
+    for (const id of [...connected, ...gone]) this.#absent.delete(id);
+    this.#waiting = away.filter((id) => connected.has(id)).reverse();
     if (gone.length > 0) this.#decide({ kind: 'skipped', minions: gone, why: 'gone' });
   }
 
@@ -201,15 +201,15 @@ export class Driver {
 
   /** The minions to send the job to now. */
   async #takeTurns(): Promise<string[]> {
-    const free = this.progress.stopped ? 0 : this.progress.freePlaces(Date.now());
+    const free = this.progress.stopped ? 0 : this.progress.freeSlots(Date.now());
     const chosen: string[] = [];
-    while (chosen.length < free && this.#line.length > 0) {
-      const next = this.#line.splice(chosen.length - free).reverse();
+    while (chosen.length < free && this.#waiting.length > 0) {
+      const next = this.#waiting.splice(chosen.length - free).reverse();
       const { connected, absent } = await presenceOf(this.parts, next);
       for (const id of next) {
         this.#missedFor(id, absent.has(id));
         if (connected.has(id)) chosen.push(id);
-        else this.#away.add(id);
+        else this.#absent.add(id);
       }
     }
     return chosen;

@@ -96,7 +96,7 @@ export class Progress {
   }
 
   /** How many minions may be sent the job now. */
-  freePlaces(now: number): number {
+  freeSlots(now: number): number {
     while ((this.#resting[this.#rested] ?? Infinity) <= now) this.#rested += 1;
     return this.plan.size - this.active.size - (this.#resting.length - this.#rested);
   }

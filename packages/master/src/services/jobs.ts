@@ -14,13 +14,13 @@ export function jobHandlers(
   save: SaveMinionData,
 ): Handlers<typeof jobService & typeof scheduleService, MinionLink> {
   const { store, cluster } = parts;
-  const { offers, reports } = parts.dispatcher;
+  const { pending, reports } = parts.dispatcher;
   const scheduledRuns = new ScheduledRuns(parts);
   return {
     async ready({ grains, jids, start, hasPillar }, link) {
       if (!link.ready) await cluster.claim(link);
       await save(link, { grains: encode(reportedGrains(grains, link)) });
-      await offers.attach(link, new Set(jids), start);
+      await pending.attach(link, new Set(jids), start);
       return hasPillar ? lacksPillar(store.db, link.id) : null;
     },
     started: ({ jid }, link) => reports.started(link, jid).then(() => null),

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import * as z from 'zod';
-import { withGiven } from './given-rows.ts';
 import type { Database, Tables } from './schema.ts';
+import { withValuesTable } from './values-table.ts';
 
 const name = z.string().nullable();
 const pair = z.object({ saltenv: name, pillarenv: name });
@@ -33,7 +33,7 @@ export async function approveFirstGrains(
   const insert = sql`
     insert into approvals (id, grains, synced) select id, grains, 0 from given where true
     on conflict (id) do nothing`;
-  await withGiven(db, { id: 'text', grains: 'bytea' }, given, insert);
+  await withValuesTable(db, { id: 'text', grains: 'bytea' }, given, insert);
 }
 
 export async function readApproval(db: Database, id: string): Promise<Approval | undefined> {

@@ -2,8 +2,8 @@ import { sql } from 'kysely';
 import { batches } from '@brine/common/async/batches.ts';
 import { secrets, type Return } from '@brine/common/protocol/job.ts';
 import { compareText } from '@brine/common/values/compare.ts';
-import { withGiven } from './given-rows.ts';
 import type { Database, DeliveryStatus, Tables } from './schema.ts';
+import { withValuesTable } from './values-table.ts';
 
 export type Job = Tables['jobs'];
 export type Delivery = Pick<Tables['deliveries'], 'minion' | 'status' | 'journal'>;
@@ -24,7 +24,12 @@ export async function insertJob(db: Database, job: Job, deliveries: Delivery[]):
   const insert = sql`
     insert into deliveries (jid, updated, minion, status, journal)
     select ${job.jid}, ${job.created}, minion, status, journal from given`;
-  await withGiven(db, { minion: 'text', status: 'text', journal: 'text' }, deliveries, insert);
+  await withValuesTable(
+    db,
+    { minion: 'text', status: 'text', journal: 'text' },
+    deliveries,
+    insert,
+  );
 }
 
 export function findJob(db: Database, jid: string): Promise<Job | undefined> {
@@ -123,7 +128,7 @@ export function markSent(
     from given where ${IS_GIVEN}
       and (status = 'queued' or status = 'sent' and resend = 1 and deliveries.journal = given.journal)
     returning deliveries.jid, deliveries.minion`;
-  return withGiven(db, { ...KEY_COLUMNS, journal: 'text', resend: 'integer' }, rows, update);
+  return withValuesTable(db, { ...KEY_COLUMNS, journal: 'text', resend: 'integer' }, rows, update);
 }
 
 /** Changes the status of those deliveries that are still `sent`. */
@@ -134,7 +139,7 @@ export async function advanceSent(
   const update = sql`
     update deliveries set status = given.status, updated = ${Date.now()}
     from given where ${IS_GIVEN} and deliveries.status = 'sent'`;
-  await withGiven(db, { ...KEY_COLUMNS, status: 'text' }, rows, update);
+  await withValuesTable(db, { ...KEY_COLUMNS, status: 'text' }, rows, update);
 }
 
 /** Gives those that it stored: not a second return, nor one from a minion that was never sent the job. */
@@ -173,7 +178,7 @@ export async function storeReturns(
     from given where ${IS_GIVEN} and deliveries.value is null and journal is not null
     returning deliveries.jid, deliveries.minion`;
   const stored = new Set(
-    (await withGiven(db, { ...KEY_COLUMNS, ...columns }, rows, update)).map(keyOf),
+    (await withValuesTable(db, { ...KEY_COLUMNS, ...columns }, rows, update)).map(keyOf),
   );
   return returns.filter((returned) => stored.delete(keyOf(returned)));
 }
@@ -218,7 +223,7 @@ export async function* readReturns(
     from given cross join deliveries where ${IS_GIVEN} and value is not null`;
   for (const batch of batches(minions, 256)) {
     const keys = batch.map((minion) => ({ jid, minion }));
-    for (const row of await withGiven(db, KEY_COLUMNS, keys, select)) {
+    for (const row of await withValuesTable(db, KEY_COLUMNS, keys, select)) {
       const returned = asReturn(row) ?? (await readReturn(db, jid, row.minion));
       if (returned) yield [row.minion, returned];
     }

@@ -47,7 +47,7 @@ async function noteChange(db: Database, id: string): Promise<void> {
 }
 
 /** The keys that an enrolment could collide with. */
-export function keysNear(db: Database, key: Omit<Key, 'status' | 'kind'>): Promise<Key[]> {
+export function conflictingKeys(db: Database, key: Omit<Key, 'status' | 'kind'>): Promise<Key[]> {
   return db
     .selectFrom('keys')
     .selectAll()

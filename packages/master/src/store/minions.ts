@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import { approveFirstGrains } from './approvals.ts';
-import { withGiven } from './given-rows.ts';
 import { touchMine } from './mine.ts';
 import type { Database } from './schema.ts';
+import { withValuesTable } from './values-table.ts';
 
 export interface MinionData {
   readonly id: string;
@@ -36,7 +36,7 @@ export async function saveMinions(db: Database, given: readonly GivenData[]): Pr
       or excluded.pillar is not null and (minions.pillar is null or minions.pillar <> excluded.pillar)
     returning id`;
   const columns = { id: 'text', grains: 'bytea', pillar: 'bytea' } as const;
-  const changed = await withGiven(db, columns, [...latest.values()], upsert);
+  const changed = await withValuesTable(db, columns, [...latest.values()], upsert);
   if (changed.length === 0) return;
   const ids = new Set(changed.map(({ id }) => id));
   // A minion that was given a pillar has its approval already.

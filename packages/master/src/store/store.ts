@@ -5,8 +5,8 @@ import { Kysely } from 'kysely';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { measurements } from '../measurements.ts';
 import { StoreLost, type Backend } from './backend.ts';
+import { CommitThrottle } from './commit-throttle.ts';
 import { migrate } from './migrations/index.ts';
-import { Pace } from './pace.ts';
 import type { Database, Tables } from './schema.ts';
 
 /** Bounds how long one commit keeps the master from its sockets. */
@@ -36,7 +36,7 @@ export class Store {
   readonly #waiting: Write[] = [];
   #confirmations: (() => void)[] = [];
   #flushing: Promise<void> | undefined;
-  readonly #pace = new Pace();
+  readonly #throttle = new CommitThrottle();
 
   private constructor(
     readonly db: Database,
@@ -80,11 +80,11 @@ export class Store {
     do {
       await nextTurn();
       const restMs =
-        this.#waiting.length < MAX_GROUP ? this.#pace.restUntil - performance.now() : 0;
+        this.#waiting.length < MAX_GROUP ? this.#throttle.restUntil - performance.now() : 0;
       if (restMs > 0) await wait(restMs);
       const [group, began] = [this.#waiting.splice(0, MAX_GROUP), performance.now()];
       await this.#commit(group);
-      this.#pace.committed(group.length, began, performance.now());
+      this.#throttle.committed(group.length, began, performance.now());
     } while (this.#waiting.length > 0);
     this.#flushing = undefined;
   }

@@ -1,22 +1,22 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
+import type { TimeShare } from '@brine/common/async/time-share.ts';
 import type { MineQuestion } from '@brine/common/protocol/mine.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
-import type { TimeShare } from '@brine/common/async/time-share.ts';
 import type { Reader } from '../../minions/candidates.ts';
 import type { Database } from '../../store/schema.ts';
 import type { Store } from '../../store/store.ts';
-import { Copies, type MineAnswer } from './copies.ts';
+import { MineCache, type MineAnswer } from './cache.ts';
 
 const IDLE_MS = 15_000;
 const MAX_KEPT_BYTES = 128 * 2 ** 20;
 
 /** Reads the mine. Questions take turns, so that those who ask together share one read of the store. */
 export class Mine {
-  #copies: Copies | undefined;
+  #cache: MineCache | undefined;
   readonly #queues = new KeyedQueue();
-  readonly #idle = setTimeout(() => (this.#copies = undefined), IDLE_MS).unref();
+  readonly #idle = setTimeout(() => (this.#cache = undefined), IDLE_MS).unref();
 
   constructor(
     private readonly db: Database,
@@ -29,10 +29,10 @@ export class Mine {
     return this.#queues.run('all', async () => {
       await nextTurn();
       const began = performance.now();
-      if (!this.#copies || this.#copies.bytes > MAX_KEPT_BYTES)
-        this.#copies = new Copies(this.db, this.nodegroups);
+      if (!this.#cache || this.#cache.bytes > MAX_KEPT_BYTES)
+        this.#cache = new MineCache(this.db, this.nodegroups);
       this.#idle.refresh();
-      return this.#copies.answer(question, reader, askedAt).finally(() => payer?.charge(began));
+      return this.#cache.answer(question, reader, askedAt).finally(() => payer?.charge(began));
     });
   }
 }

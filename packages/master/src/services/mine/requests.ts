@@ -1,4 +1,6 @@
 import { setTimeout as wait } from 'node:timers/promises';
+import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
+import { TimeShare } from '@brine/common/async/time-share.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
 import { checkMineSize, MAX_MINE_NODES } from '@brine/common/protocol/mine.ts';
@@ -7,14 +9,12 @@ import { Malformed } from '@brine/common/protocol/scan.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import { compileTarget } from '@brine/common/targeting/matcher.ts';
 import { remembered } from '@brine/common/values/remember.ts';
-import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
-import { TimeShare } from '@brine/common/async/time-share.ts';
 import type { EventParts } from '../../events/bus.ts';
 import type { Requester } from '../../minions/link.ts';
 import { removeMine, saveMine, type MineInput } from '../../store/mine.ts';
 import type { Database } from '../../store/schema.ts';
 import { ruleOf } from './access.ts';
-import type { MineAnswer } from './copies.ts';
+import type { MineAnswer } from './cache.ts';
 import { mineOf } from './mine.ts';
 
 /** Other minions will decode this value, so it is checked before it is stored. */

@@ -25,8 +25,8 @@ import type { Keyring } from '../../keys/keyring.ts';
 import { measurements } from '../../measurements.ts';
 import type { MinionLink } from '../../minions/link.ts';
 import type { Presence } from '../../minions/presence.ts';
-import { Allowance } from './allowance.ts';
 import { MultipartGuard, wireBytes } from './multipart.ts';
+import { Quota } from './quota.ts';
 import { Router } from './router.ts';
 import { Session, type Login } from './session.ts';
 
@@ -58,7 +58,7 @@ interface Peer {
   /** Null once it has been used. */
   nonce?: Buffer | null;
   session?: Session;
-  allowance?: Allowance;
+  quota?: Quota;
   /** A ROUTER cannot close a connection, so a closed peer's frames are dropped unread. */
   closed: boolean;
   silentMs: number;
@@ -85,7 +85,7 @@ export class Sessions {
   readonly #anonymous = new Set<Peer>();
   readonly #byId = new Map<string, Set<Peer>>();
   /** Kept per minion, not per session, so that reconnecting does not reset the quota. */
-  readonly #allowances = new Map<string, Allowance>();
+  readonly #quotas = new Map<string, Quota>();
   readonly #ticker = setInterval(() => this.#tick(), TICK_MS);
   /** By CURVE key: the address that it last connected from. */
   readonly #hosts = new Map<string, string>();
@@ -100,7 +100,7 @@ export class Sessions {
       onUnreachable: (key) => this.#end(this.#peers.get(key), 'its connection closed'),
     });
     setup.keyring.on('revoked', (id) => {
-      this.#allowances.delete(id);
+      this.#quotas.delete(id);
       for (const peer of this.#byId.get(id) ?? [])
         this.#close(peer, 'its key is no longer accepted');
     });
@@ -134,15 +134,15 @@ export class Sessions {
     peer.unspokenMs = 0;
     const bytes = encode(message);
     const sent = this.#router.send(peer.key, bytes);
-    const { allowance } = peer;
-    if (!allowance) return sent;
-    allowance.heldBytes += bytes.length;
-    return sent.finally(() => (allowance.heldBytes -= bytes.length));
+    const { quota } = peer;
+    if (!quota) return sent;
+    quota.heldBytes += bytes.length;
+    return sent.finally(() => (quota.heldBytes -= bytes.length));
   }
 
-  #countPartialBytes({ allowance }: Peer, bytes: number): void {
+  #countPartialBytes({ quota }: Peer, bytes: number): void {
     this.#unfinishedBytes += bytes;
-    if (allowance) allowance.heldBytes += bytes;
+    if (quota) quota.heldBytes += bytes;
   }
 
   #end(peer: Peer | undefined, why: string): void {
@@ -215,11 +215,11 @@ export class Sessions {
       if (this.#unfinishedBytes > MAX_UNFINISHED_BYTES && !message) {
         throw new Malformed('the master is receiving too many large messages');
       }
-      const { session, allowance } = peer;
-      allowance?.check();
+      const { session, quota } = peer;
+      quota?.check();
       for (const wake of session?.watchers ?? []) wake();
       if (!message) return;
-      if (session) allowance?.submit(message, () => this.#read(peer, session, message));
+      if (session) quota?.submit(message, () => this.#read(peer, session, message));
       else this.#handshake(peer, conform(upMessage, decode(message, FEW_NODES)));
     } catch (error) {
       this.#refuse(peer, error);
@@ -255,7 +255,7 @@ export class Sessions {
       else if (message.type === 'bye') this.#end(peer, 'it stopped');
       else if (message.type !== 'ask') throw new Malformed('a second login');
       else {
-        peer.allowance?.check();
+        peer.quota?.check();
         // A minion may have an answer a moment before it is counted here, hence the slack.
         if (++session.asking > 2 * REQUEST_WINDOW)
           throw new Malformed(`over ${REQUEST_WINDOW} requests at once`);
@@ -289,8 +289,8 @@ export class Sessions {
       throw new BrineError(`one minion may have at most ${MAX_SESSIONS_PER_ID} sessions`);
     }
     peer.session = session;
-    peer.allowance = this.#allowances.get(login.id) ?? new Allowance();
-    this.#allowances.set(login.id, peer.allowance);
+    peer.quota = this.#quotas.get(login.id) ?? new Quota();
+    this.#quotas.set(login.id, peer.quota);
     this.#anonymous.delete(peer);
     this.#byId.set(login.id, siblings.add(peer));
     if (login.role === 'daemon') presence.add(session);

@@ -43,7 +43,7 @@ interface Group {
 /**
  * Groups with the same status and outlines, which differ only in the names that fill their gaps.
  */
-interface Kin {
+interface SimilarGroups {
   readonly groups: Group[];
   readonly naming: Map<string, Group[]>;
 }
@@ -104,7 +104,7 @@ export class DriftGroups {
   readonly #outliner = new Outliner();
   readonly #names = new Map<string, Names>();
   readonly #texts = new Map<string, { readonly text: string; readonly number: number }>();
-  readonly #kins = new Map<string, Kin>();
+  readonly #kins = new Map<string, SimilarGroups>();
 
   /** Every minion's names must be known before the first answer. */
   know(names: Names): void {

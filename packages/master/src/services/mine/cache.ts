@@ -41,7 +41,7 @@ interface Selection {
 /**
  * Answers one mine query at a time, from a cache that it first checks against the store's revision.
  */
-export class Copies {
+export class MineCache {
   /** Roughly what the copies have taken so far. */
   bytes = 0;
   readonly #columns = new Map<string, Column>();

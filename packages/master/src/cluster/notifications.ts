@@ -15,7 +15,7 @@ const PROBE_MS = 5000;
 const notice = z.tuple([z.string(), z.string(), z.string()]);
 
 /** PostgreSQL's LISTEN and NOTIFY. Notifications are dropped while the database is down. */
-export class Notices {
+export class Notifications {
   readonly #listeners = new Map<string, Set<(text: string) => void>>();
   readonly #unsent = new Set<string>();
   #client: Client | undefined;

@@ -9,7 +9,7 @@ type ColumnType = 'text' | 'integer' | 'double precision' | 'bytea';
  * Runs `statement`, which may read `rows` as the table `given`, and gives what it returns. One
  * statement for many rows spares PostgreSQL a round trip for each.
  */
-export async function withGiven<Row, Result>(
+export async function withValuesTable<Row, Result>(
   db: Database,
   columns: { readonly [Name in keyof Row & string]: ColumnType },
   rows: readonly Row[],

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { Pace } from './pace.ts';
+import { CommitThrottle } from './commit-throttle.ts';
 
 /** The rest after each commit, when each has so many writes and begins `gap` after it may. */
 function rests(writes: number[], { ms = 2, gap = 0 } = {}) {
-  const pace = new Pace();
+  const throttle = new CommitThrottle();
   return writes.map((count) => {
-    const began = pace.restUntil + gap;
-    pace.committed(count, began, began + ms);
-    return pace.restUntil - began - ms;
+    const began = throttle.restUntil + gap;
+    throttle.committed(count, began, began + ms);
+    return throttle.restUntil - began - ms;
   });
 }
 

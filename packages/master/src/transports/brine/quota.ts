@@ -16,7 +16,7 @@ interface Waiting {
  * The time and memory that one minion, with all its sessions, may take of the master. Past its
  * time, its messages wait unread. Past its memory, they are refused.
  */
-export class Allowance {
+export class Quota {
   /** Its messages that the master holds, in either direction. */
   heldBytes = 0;
   readonly #waiting: Waiting[] = [];

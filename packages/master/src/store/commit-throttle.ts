@@ -7,7 +7,7 @@ const MAX_REST_MS = 60;
  * Pauses between commits under a stream of writes. A commit blocks this thread or the other
  * masters, and Node accepts only one connection for each turn of its event loop.
  */
-export class Pace {
+export class CommitThrottle {
   /** When the next commit may begin. */
   restUntil = 0;
   #crowded = 0;

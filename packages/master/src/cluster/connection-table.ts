@@ -13,7 +13,7 @@ import {
 } from './queries.ts';
 
 /** Keeps this master's rows in `connections` the same as its links. */
-export class Roster {
+export class ConnectionTable {
   readonly #claim: (link: MinionLink) => Promise<string | undefined>;
 
   constructor(

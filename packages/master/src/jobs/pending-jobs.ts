@@ -34,7 +34,7 @@ async function reconcile(
 }
 
 /** Sends minions the jobs that wait in the store: from before they connected, or from another master. */
-export class Offers {
+export class PendingJobs {
   readonly #reconciler: Reconciler;
   #inDoubt = false;
 

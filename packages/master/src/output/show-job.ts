@@ -46,7 +46,11 @@ export function interruptibly<T>(printer: Printer, parting: string, work: Promis
 }
 
 /** Follows a job that continues without this program. Prints `later` on Ctrl-C or a lost master. */
-export function attend<T>(printer: Printer, later: string, follow: () => Promise<T>): Promise<T> {
+export function followInForeground<T>(
+  printer: Printer,
+  later: string,
+  follow: () => Promise<T>,
+): Promise<T> {
   return interruptibly(printer, later, follow()).catch((error) => {
     printer.status.clear();
     throw error instanceof Unreachable ? new Exit(`${error.message}\n${later}`, 1) : error;
@@ -63,7 +67,7 @@ export function showJob(
   const { jid } = published;
   const later = `Job ${jid} goes on. To see its returns, run:\n\nbrine-run jobs.lookup_jid ${jid}`;
   const listener = { answer: report.add.bind(report), progress: report.progress.bind(report) };
-  return attend(printer, later, () => followJob(master, published, listener)).finally(() =>
-    report.finish(),
+  return followInForeground(printer, later, () => followJob(master, published, listener)).finally(
+    () => report.finish(),
   );
 }

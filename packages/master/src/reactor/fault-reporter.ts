@@ -9,7 +9,7 @@ export const OWN_TAGS = 'salt/reactor/';
 const QUIET_MS = 5000;
 
 /** Logs, and fires an event for, each reaction that fails or is dropped. */
-export class Reports {
+export class FaultReporter {
   /** By kind of fault: how many were suppressed since one was reported. */
   readonly #untold = new Map<string, number>();
 
