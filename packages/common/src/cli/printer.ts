@@ -98,7 +98,7 @@ export class Printer {
     return [undefined, 'nested', 'highstate', 'findings', 'drift', 'txt'].includes(this.format);
   }
 
-  /** `suits` is the format to use unless the user chose one. */
+  /** Formats `data` in the format that the user chose, or else in `suits`. */
   text(data: Value, suits: Format = 'nested', failed = false): Promise<string> {
     return formatOutput(this.format ?? suits, data, this.style, failed);
   }

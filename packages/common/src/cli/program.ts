@@ -25,7 +25,7 @@ export interface CommonFlags {
   readonly logLevel?: LevelName;
 }
 
-/** Takes a program from the parsing of its command line to shell completion, whose text it prints. */
+/** Thrown to leave the parsing of the command line, and print a shell completion instead. */
 class Completing extends Error {
   constructor(readonly text: (completer: Completer) => Promise<string>) {
     super();

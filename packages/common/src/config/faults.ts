@@ -15,7 +15,7 @@ export interface Refusal {
   readonly place?: Place;
 }
 
-/** The faults, and after them the one `ignored_settings` line that lifts all that can be lifted. */
+/** The faults, followed by the `ignored_settings` line that would silence the ignorable ones. */
 export function withAdvice(faults: readonly ConfigFault[], ignored: readonly string[]): Refusal[] {
   const keys = faults.filter(({ kind }) => kind === 'ignorable').map(({ key }) => key);
   const line = `ignored_settings: [${[...ignored, ...keys].join(', ')}]`;

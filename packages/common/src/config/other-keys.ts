@@ -6,7 +6,7 @@ import type { Role } from './load.ts';
 import { SALT_KEYS } from './salt-keys.ts';
 
 export interface Verdict {
-  /** `ignorable` is a refusal that `ignored_settings` lifts. */
+  /** An `ignorable` key is refused unless `ignored_settings` lists it. */
   readonly kind: 'warning' | 'ignorable' | 'refused';
   readonly message: string;
 }
@@ -114,7 +114,7 @@ function refusal(key: string, role: Role, config: Dict): Verdict | undefined {
   return { kind: 'ignorable', message: `${key}: Brine does not implement this setting` };
 }
 
-/** What to say of a key that Brine does not implement. A key of the user's own draws nothing. */
+/** The warning or refusal for a key of Salt's that Brine lacks. A user's own key gets neither. */
 export function judgeOtherKey(
   role: Role,
   key: string,

@@ -23,7 +23,7 @@ export function unlessUnreadable<T>(read: () => T): T | undefined {
   }
 }
 
-/** The command line of a live process of Salt's. Salt tells its own by the same word. */
+/** The command line of a live Salt process, which Salt too recognises by the word "salt". */
 export function saltCommandLine(pid: number): string | undefined {
   const line = unlessUnreadable(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8'));
   return line?.includes('salt') ? line.replaceAll('\0', ' ') : undefined;

@@ -5,8 +5,8 @@ import { runChecked } from '../process/run.ts';
 const PINGS_PER_TIMEOUT = 4;
 
 /**
- * Takes systemd's variables out of the environment, so that no program that a job starts speaks in
- * the daemon's name. Gives the function that reports the daemon ready, and then feeds its watchdog.
+ * Removes systemd's variables from the environment, so that a job's programs cannot notify systemd
+ * as the daemon. Returns the function that reports readiness and then feeds the watchdog.
  */
 export function systemdNotifier(log: Log): () => Promise<void> {
   const { NOTIFY_SOCKET, WATCHDOG_USEC, PATH } = process.env;

@@ -2,14 +2,14 @@ import { distance } from 'fastest-levenshtein';
 
 const sortedLetters = (word: string): string => word.split('').sort().join('');
 
-/** The known name that `typed` is most likely a slip for, if any is close. */
+/** The known name that `typed` most likely misspells, if any is close. */
 export function nearest(typed: string, known: Iterable<string>): string | undefined {
   let best: string | undefined;
   let allowed = typed.length < 3 ? 0 : typed.length < 8 ? 1 : 2;
   for (const name of known) {
     if (name === typed || Math.abs(name.length - typed.length) > allowed) continue;
     let edits = distance(typed.toLowerCase(), name.toLowerCase());
-    // Two swapped letters are one slip.
+    // Two swapped letters count as one edit.
     if (edits === 2 && sortedLetters(typed) === sortedLetters(name)) edits = 1;
     if (edits > allowed) continue;
     best = name;

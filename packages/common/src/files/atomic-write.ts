@@ -77,7 +77,7 @@ export function linkEnd(path: string): string {
   return link ? linkEnd(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
 }
 
-/** `linkEnd`, for one who will change what is there. */
+/** `linkEnd`, for a caller that will write there: it refuses another user's untrusted link. */
 export function linkEndToChange(path: string): string {
   checkLinkOwners(path);
   return linkEnd(path);
@@ -130,8 +130,8 @@ function renamed(temporary: string, path: string): boolean {
 }
 
 /**
- * Whether a container has this very file mounted, and so would never see a new one. A program or
- * library must not change under those who run it, and whoever loses access must not see the change.
+ * Whether to write in place, because a container has this file mounted and would never see a new
+ * one. Not for programs and libraries, which may be running, nor when access is narrowed.
  */
 async function isShared(path: string, old: Stats, temporary: string): Promise<boolean> {
   const { uid, gid, mode, size } = lstatSync(temporary);

@@ -92,8 +92,8 @@ function hideAt(hidden: string, path: string): 'link' | 'rename' {
 }
 
 /**
- * Attributes are set by path, and whoever owns the folder could put another file at that path. So
- * `work` gets the open file under a name that nobody else can reach.
+ * Attributes are set by path, and the folder's owner could swap the file at that path. So `work`
+ * gets a private path to the open file.
  */
 function outOfReach(path: string, descriptor: number, work: (path: string) => void): void {
   const folder = makePrivateFolder(dirname(path));

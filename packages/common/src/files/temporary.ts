@@ -64,7 +64,7 @@ function sweep(folder: string): void {
   }
   for (const name of names) {
     const match = NAME.exec(name);
-    // A visible name without a process is a script that runs in the background.
+    // A name that is not hidden and has no process id belongs to a background script.
     if (!match || !(match[2] || name.startsWith('.'))) continue;
     unlessExpected(() => {
       const path = join(folder, name);

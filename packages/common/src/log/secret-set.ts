@@ -3,10 +3,10 @@ import { str } from '../values/repr.ts';
 import { Dict, type Value } from '../values/value.ts';
 
 export const MASK = '**********';
-/** Masking anything shorter within a text would hide much else, and tell the secret by where it stood. */
+/** Masking a shorter secret inside texts would hide much else, and its context would reveal it. */
 export const MIN_LENGTH = 4;
 
-/** A secret such as `deploy` may well be there by chance. */
+/** A secret such as `deploy` may also occur in a text by chance. */
 export const isOrdinaryWord = (text: string): boolean => /^[a-z]{1,12}$/.test(text);
 
 /** A letter that belongs to an option or an escape, as in `-pSECRET`, `\nSECRET` and `%3ASECRET`. */

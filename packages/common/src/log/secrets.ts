@@ -1,4 +1,4 @@
-// What `gpg` has decrypted, for this thread to keep out of logs, events and state results.
+// The texts that `gpg` has decrypted, which this process keeps out of logs, events and results.
 import { escape } from 'node:querystring';
 import { escapeHtml } from '../text/html.ts';
 import { str } from '../values/repr.ts';
@@ -73,7 +73,7 @@ export function keepPartsOfSecrets(data: Value): void {
   keepSecrets(lines.filter((line) => known.holds(line.trim())));
 }
 
-/** Those that `data` holds. Others were decrypted on the way to it, and are not its reader's to see. */
+/** The secrets that occur in `data`. Its reader must not learn of the others. */
 export function secretsIn(data: Value): string[] {
   return hasSecrets() ? [...new Set(textsIn(data).flatMap((text) => known.within(text)))] : [];
 }

@@ -1,7 +1,7 @@
 import { decode } from '../protocol/codec.ts';
 import { Dict, type Value } from '../values/value.ts';
 
-/** Mappings whose leaves are still encoded: the master has no time to decode what a fleet stored. */
+/** Mappings whose leaves are still encoded, so that the master need not decode a fleet's data. */
 export type Stored = Map<string, Uint8Array | Stored>;
 
 function decodeLeaves(value: Value): Value {

@@ -89,7 +89,7 @@ export class Compilation {
   readonly trace: Trace | undefined;
   readonly observer: CompileObserver | undefined;
   readonly deadline: number;
-  /** Whether the time limit, or the host, cut it short. */
+  /** Whether the time limit or the host's signal stopped it. */
   stopped = false;
   /** The pillar that templates, targets and selectors see at this stage. */
   pillar = once(async () => new Dict());

@@ -16,7 +16,7 @@ export interface Compiled {
   readonly errors: string[];
 }
 
-/** A minion chooses the names, and they reach paths and templates. */
+/** A minion chooses these names, which end up in paths and templates. */
 function refuseOddEnvironments(compilation: Compilation): boolean {
   const { config, request } = compilation;
   const isOdd = (name: string | null): boolean =>
@@ -102,7 +102,7 @@ export function compileLayers(compilation: Compilation): Promise<Layer> {
       ? compilation.merge(await externalFirst(compilation), await compileTree(compilation))
       : await externalLast(compilation);
     if (!request.override) return pillar;
-    // The override is the minion's word, so nothing that chooses files may see it.
+    // The minion sends the override, so nothing that chooses files may see it.
     const strategy = config.pillar_source_merging_strategy;
     const origin = { kind: 'override', name: 'pillar=', strategy } as const;
     return compilation.merge(pillar, Layer.of({ value: request.override }, origin, trace));

@@ -54,7 +54,7 @@ function survives(part: Value | undefined, whole: Value | undefined): boolean {
   return equals(part, whole);
 }
 
-/** A value that was overridden for this minion may be the secret that other minions keep. */
+/** Hides overridden values from a minion, as they may be other minions' secrets. */
 function forMinion(step: Step, final: Value | undefined): Dict {
   const sources = Array.from(new Set(step.overrode.map(sourceOf)), (source) => dict({ source }));
   return describe(step, survives(step.value, final) ? step.value : undefined, sources);

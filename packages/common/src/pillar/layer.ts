@@ -17,7 +17,9 @@ export class Layer {
     private readonly trace: Trace | undefined,
   ) {}
 
-  /** A layer of one source. The copy parts what YAML aliases share, since merging changes it. */
+  /**
+   * A layer of one source. It is copied, since a merge would change values that YAML aliases share.
+   */
   static of(
     written: Written,
     origin: Origin,

@@ -86,7 +86,7 @@ export class Trace {
     return { origin, place, near, value: this.valueIn(data), overrode: [] };
   }
 
-  /** Charges what a merge lost to the later sources, and credits it to the earlier ones. */
+  /** Records which later source overrode which earlier source's values. */
   recordLosses(before: Value | undefined, merged: Dict, earlier: Step[], later: Step[]): void {
     if (before === undefined) return;
     for (const [path, value] of lost(before, this.valueIn(merged), [])) {

@@ -16,7 +16,7 @@ export const eventTag = z
   .refine((tag) => !NOT_IN_TAG.test(tag), 'a tag cannot hold tabs, newlines or other controls');
 
 const encoded = bytes.refine(({ length }) => length <= MAX_EVENT_BYTES, 'the event is too large');
-/** A request that is repeated has the same, and fires once. */
+/** A retried request has the same token, so that its event fires once. */
 const token = z.uuid();
 
 /** What a daemon has for its start event. `grains` are those of `start_event_grains`, encoded. */

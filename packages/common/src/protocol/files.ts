@@ -12,7 +12,9 @@ export const fileFacts = record({
 });
 export type FileFacts = z.output<typeof fileFacts>;
 
-/** A file's facts, null if there is no such file, why it is refused, or false if it was passed over. */
+/**
+ * A file's facts; null if it does not exist; the reason if it is refused; false if it was skipped.
+ */
 const finding = z.union([fileFacts, z.null(), z.string(), z.literal(false)]);
 export type Finding = z.output<typeof finding>;
 
@@ -40,7 +42,7 @@ export const fileService = {
       settled: z.boolean(),
     }),
   },
-  /** Names after the first `needed` are only likely, and are passed over if hashing them is costly. */
+  /** Names after the first `needed` are prefetched, and are skipped if hashing them is costly. */
   findFiles: {
     ask: record({
       saltenv: environment,

@@ -10,7 +10,7 @@ export const MAX_GRAINS_BYTES = 4 * 2 ** 20;
 export const MAX_DEPTH = 256;
 /** Decoded, an empty mapping of one byte takes some 200. */
 export const MAX_NODES = 2_000_000;
-/** For a message from a stranger, or one that is no more than a wrapper. */
+/** For a message from a peer that has not logged in, or one that only wraps encoded bytes. */
 export const FEW_NODES = 128;
 /** In hexadecimal. Printing an integer takes more than linear time. */
 export const MAX_INTEGER_DIGITS = 16_400;

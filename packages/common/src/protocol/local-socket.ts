@@ -34,7 +34,7 @@ export interface Caller {
   readonly signal: AbortSignal;
   /** Bytes sent to it that it has not read. */
   readonly backlog: number;
-  /** What it says of itself. */
+  /** Whom the program says that it acts for. The daemon decides whether to believe it. */
   sender?: unknown;
   /** Streams one item, and resolves when there is room for another. */
   send(item: unknown): Promise<void>;
@@ -161,7 +161,7 @@ export async function askLocal<S extends Service, Name extends keyof S & string>
     writeMessage(socket, { name, body, sender: options.sender });
     for await (const message of readMessages(socket, MAX_MESSAGE_BYTES)) {
       signal?.throwIfAborted();
-      // The time that `onItem` takes is no silence of the daemon's.
+      // Time spent in `onItem` does not count as the daemon's silence.
       quiet = -Infinity;
       const { kind, body: content } = conform(reply, message);
       if (kind === 'answer') return checkAnswer(service, name, content);

@@ -10,7 +10,7 @@ import { scheduleService } from './schedule.ts';
 import { bytes, bytesOf, nothing, record, type Service } from './service.ts';
 
 const token = z.string().regex(/^[\w-]{1,64}$/);
-/** Milliseconds on the minion's own steady clock. The two hosts' clocks are never compared. */
+/** Milliseconds on the minion's monotonic clock. The two hosts' dates are never compared. */
 const clock = z.int();
 
 /** From a minion to the master, on the job port. */
@@ -54,7 +54,9 @@ export const downMessage = fields(
 export type DownMessage = z.output<typeof downMessage>;
 
 export const jobService = {
-  /** A daemon is ready for jobs. `jids` are those in its journal. `start` comes until it is answered. */
+  /**
+   * A daemon is ready for jobs. `jids` are those in its journal. `start` is resent until answered.
+   */
   ready: {
     ask: record({
       grains: encodedGrains,
@@ -62,7 +64,9 @@ export const jobService = {
       start: startNotice.optional(),
       hasPillar: z.boolean().optional(),
     }),
-    /** To one that says `hasPillar`: whether the master has lost it, as when its key was deleted. */
+    /**
+     * If the minion said `hasPillar`: whether the master has lost it, as when its key was deleted.
+     */
     answer: z.boolean().nullable(),
   },
   started: { ask: record({ jid }), answer: nothing },

@@ -12,7 +12,7 @@ export const scheduleService = {
   /** A job that the minion started by itself, with its return. Answered only once it is stored. */
   scheduledReturn: {
     ask: record({
-      /** Tells a repeat from a new run, which a jid from the minion's clock cannot. */
+      /** Identifies a retried report. The jid cannot, as the minion's clock may repeat one. */
       token: z.uuid(),
       /** When it began. The master keeps this jid only if it is free. */
       jid,

@@ -2,7 +2,10 @@ import { BrineError } from '../errors/error.ts';
 import { Dict, magnitude, typeName, type Value } from '../values/value.ts';
 import { Undefined } from './undefined.ts';
 
-/** The error for an operation that cannot take these values. A missing one is the better reason. */
+/**
+ * The error for an operation on unsuitable values. If one is undefined, the error says that
+ * instead.
+ */
 export function refusal(message: string, ...operands: Value[]): BrineError {
   return operands.find((value) => value instanceof Undefined)?.error() ?? new BrineError(message);
 }

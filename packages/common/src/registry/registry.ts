@@ -11,7 +11,7 @@ type Exports = Readonly<Record<string, unknown>>;
 /** Loads a module, whose exports are its definitions. */
 export type ModuleLoader = () => Exports | Promise<Exports>;
 
-/** Definitions from outside Brine. They win over built-in ones of the same name. */
+/** Definitions from a tree's own modules. They override built-in ones of the same name. */
 export interface Supplement<T> {
   /** The modules that it may add to. This runs none of its code. */
   modules(): readonly string[];

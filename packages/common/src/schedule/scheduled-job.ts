@@ -26,7 +26,7 @@ import { cronTimes } from './cron.ts';
 import { firstAfter, hasPassed, lastUpTo, recurrenceOf, type Moment } from './moment.ts';
 import { parseFormatted, parseMoment } from './parse-moment.ts';
 
-/** Why a job that is due does not run, in the words of Salt's `schedule.job_status`. */
+/** Why a job that is due is skipped, as Salt's `schedule.job_status` words it. */
 export type Bar = 'not_in_range' | 'in_skip_range' | 'until_passed' | 'after_not_passed';
 
 export type Timing =
@@ -47,7 +47,7 @@ export interface ScheduledJob {
   /** Times to leave out, and times to run besides. */
   readonly skips: readonly number[];
   readonly extras: readonly number[];
-  /** `waits` is whether the run is made up for as soon as the bar lifts. */
+  /** `waits` says whether the skipped run takes place as soon as that reason no longer holds. */
   barAt(now: number): { readonly bar: Bar; readonly waits: boolean } | undefined;
 }
 

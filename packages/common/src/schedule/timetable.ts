@@ -162,7 +162,7 @@ export class Timetable {
     else this.#startUnlessBarred(slot, Date.now());
   }
 
-  /** Does what is due, and gives how long it is until more may be. */
+  /** Starts what is due, and returns the milliseconds until the next check. */
   #attend(slot: Slot): number {
     const now = this.#now(slot);
     if (now < slot.since - CLOCK_TOLERANCE_MS) this.#plan(slot, now);

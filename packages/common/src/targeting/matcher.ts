@@ -9,7 +9,9 @@ import { BadTarget, compileCompound, OPERATORS, type Test } from './compound.ts'
 import { dataMatcher, MAX_PARTS, type LeafTest } from './match-data.ts';
 import { TARGET_TYPES, type TargetType } from './target-types.ts';
 
-/** What a target is held against. `grains` and `pillar` are read only when the target needs them. */
+/**
+ * What a target is matched against. `grains` and `pillar` are read only if the target needs them.
+ */
 export interface Candidate {
   readonly id: string;
   readonly grains: Dict;
@@ -160,7 +162,7 @@ export function compileTarget(target: Value, type: string, options: TargetOption
     if (parts > MAX_PARTS) throw new BadTarget(`a target may have at most ${MAX_PARTS} parts`);
     const [source, leafTest] = DATA_TYPES[kind];
     const isPattern = leafTest === byRegex || (leafTest === byGlob && isGlob(text));
-    // A nodegroup is the master's own word.
+    // A nodegroup comes from the master's config, so its patterns are trusted.
     if (
       options.exactPillar &&
       source === 'pillar' &&

@@ -5,7 +5,7 @@ import type { Candidate, Completer, Offer } from './offer.ts';
 
 /** The shell waits meanwhile, so a master or a database that hangs is given up. */
 const TIMEOUT_MS = 3000;
-/** No shell reads more than text into these, so a candidate needs no quoting. Others are left out. */
+/** Only words that need no quoting in any shell are offered. */
 const PLAIN_WORD = /^[\w.@=-]+$/;
 /** Stands at the cursor, so that the last word is there even when it is empty. */
 const CURSOR = '\0';

@@ -14,7 +14,7 @@ export interface Cursor {
   readonly option: Option | undefined;
 }
 
-/** What a program knows that its options' declarations do not say. */
+/** Completes what the options' declarations cannot, such as minions' ids. */
 export type Completer = (cursor: Cursor) => Offer | Promise<Offer>;
 
 interface Definitions {

@@ -63,7 +63,7 @@ function* newTexts(given: Value[], approved: Value[], under = ''): Generator<[st
   if (underNewKeys.length > 0) yield* newTexts(underNewKeys, [...before.members.values()]);
 }
 
-/** Whether each word of `text` is known, but for one piece of the minion's own text. */
+/** Whether every word of `text` is already known, apart from one piece of the minion's own text. */
 function isComposed(text: string, known: Known, own: ReadonlySet<string>): boolean {
   const pieces = [...own].filter((piece) => piece !== '' && text.includes(piece));
   return [...text.matchAll(WORD)].every(({ 0: word, index: start }) => {
@@ -80,7 +80,7 @@ function isComposed(text: string, known: Known, own: ReadonlySet<string>): boole
   });
 }
 
-/** Whether `given` has text of the tree's, or of an external source's, that `approved` does not get. */
+/** Whether `given` has text from the tree or an external source that `approved` lacks. */
 export function gains(given: TracedPillar, approved: TracedPillar): boolean {
   const news = [...newTexts([given.data], [approved.data])];
   if (news.length === 0) return false;
@@ -99,7 +99,7 @@ export function gains(given: TracedPillar, approved: TracedPillar): boolean {
     (sources.some((source) => source.includes(text)) || !isComposed(text, known, own));
   if (news.some(isHeld)) return true;
 
-  // What the minion's own text was mixed with must be what the approved pillar is mixed with too.
+  // Fixed text that was combined with the minion's own must also occur in the approved pillar.
   const [had, before] = [scalarsIn(approved.data).map(str), approved.provenance.ingredients()];
   const known = (texts: Iterable<string>): Known => new Known([...texts, ...had]);
   const [operands, members] = [

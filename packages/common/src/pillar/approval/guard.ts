@@ -10,7 +10,7 @@ import { gains, type TracedPillar } from './gain.ts';
 import { Provenance } from './provenance.ts';
 import type { Answers } from './replay.ts';
 
-/** What a minion says of itself, and so can lie about. */
+/** A minion reports these itself, so a compromised one can report any. */
 export interface Claims {
   readonly grains: Dict;
   readonly request: CompileRequest;
@@ -26,7 +26,7 @@ export interface Guarded extends Compiled {
   readonly unapproved: readonly Difference[];
 }
 
-/** Past this many, all are named together, as each costs a compile. */
+/** Finding the grain to blame costs a compile for each. Past this many, all are named. */
 const MAX_TRIED_ALONE = 6;
 /** Grains that Python pillar does sums with, and that no table of secrets is keyed by. */
 const SIZES: readonly Value[] = ['num_cpus', 'num_gpus', 'mem_total', 'swap_total'];

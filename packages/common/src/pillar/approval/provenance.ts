@@ -5,7 +5,7 @@ import { str } from '../../values/repr.ts';
 import { Dict, magnitude, Opaque, type Value } from '../../values/value.ts';
 import { loadYaml } from '../../yaml/load.ts';
 
-/** A hash of the tree's text and a grain is a password for whoever has that grain. */
+/** A digest of a grain and the tree's text may be a password, so it never counts as derived. */
 const DIGEST = /^[\da-f-]{32,}$/;
 
 export const WORD = /[\p{L}\p{N}]+/gu;
@@ -22,7 +22,7 @@ export function leavesOf(value: Value, seen = new Set<Value>()): Value[] {
 export const scalarsIn = (value: Value): Value[] =>
   leavesOf(value).filter((leaf) => !(leaf instanceof Opaque));
 
-/** None and the booleans carry no text of anybody's. */
+/** None and the booleans are left out, as they cannot hold a secret. */
 const textsIn = (value: Value): string[] =>
   scalarsIn(value)
     .filter((scalar) => scalar !== null && typeof scalar !== 'boolean')
@@ -63,8 +63,9 @@ const numbersIn = (text: string): string[] => text.match(/\d+(\.\d+)?/g) ?? [];
 const isCollection = (value: Value): boolean => value instanceof Dict || Array.isArray(value);
 
 /**
- * Where the text in one compile came from. Text is the minion's own if it reported it, or a
- * template worked it out from such text. All other text is held by the tree or an external source.
+ * Tracks where the text in one compile came from. Text is the minion's "own" if the minion reported
+ * it or a template derived it from such text. All other text is "held" by the tree or an external
+ * source.
  */
 export class Provenance {
   /** The text of each file that was read, by its label. */
@@ -107,7 +108,10 @@ export class Provenance {
     return this.#flags.has(`${key}: ${text}`);
   }
 
-  /** Takes what code gave whose workings cannot be seen: it may have used any grain that was read. */
+  /**
+   * Records the result of code that cannot be traced, such as Python. It may use any grain that was
+   * read.
+   */
   answered(value: Value): void {
     const answer = textsIn(value).join('\n');
     for (const text of this.#derived) if (answer.includes(text)) this.#printed.add(text);
