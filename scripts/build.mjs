@@ -13,10 +13,6 @@ const PROGRAMS = {
   'minion-worker': 'packages/minion/src/cli/minion-worker.ts',
   'pillar-worker': 'packages/master/src/render/worker.ts',
 };
-/** These use `import()` on files outside the build, which packed code cannot. */
-const UNPACKED = {
-  'import-module': 'packages/common/src/files/import-module.ts',
-};
 
 /**
  * A shell script and JavaScript at once. Node raises its soft limit on open files as it starts, so
@@ -29,19 +25,16 @@ const PREAMBLE = `#!/bin/sh
 const PUBLIC = `${root}packages/minion/src/extensions/public/`;
 const PYTHON = `${root}packages/minion/src/extensions/python/runtime/`;
 
-async function writeProgram([name, entryPoint]) {
-  const launcher = readFileSync(`${root}scripts/launcher.cjs`, 'utf8');
-  writeOutput(`lib/${name}.pack`, await pack(name, entryPoint));
-  if (!name.startsWith('brine')) writeOutput(`${name}.cjs`, launcher);
-  else writeOutput(`${name}.cjs`, PREAMBLE + launcher, 0o755);
-}
-
-const [unpacked, api] = await Promise.all([
-  bundle(UNPACKED),
+const [packed, api] = await Promise.all([
+  pack(PROGRAMS),
   bundle({ api: `${PUBLIC}entry.ts` }, { format: 'esm' }),
-  ...Object.entries(PROGRAMS).map(writeProgram),
 ]);
-for (const [name, text] of unpacked) writeOutput(`${name}.cjs`, text);
+writeOutput('lib/brine.pack', packed);
+const launcher = readFileSync(`${root}scripts/launcher.cjs`, 'utf8');
+for (const name of Object.keys(PROGRAMS)) {
+  if (name.startsWith('brine')) writeOutput(`${name}.cjs`, PREAMBLE + launcher, 0o755);
+  else writeOutput(`${name}.cjs`, launcher);
+}
 writeOutput('api.mjs', api.get('api'));
 writeOutput('api.d.mts', readFileSync(`${PUBLIC}brine.d.ts`));
 for (const name of readdirSync(PYTHON, { recursive: true, encoding: 'utf8' })) {

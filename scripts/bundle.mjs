@@ -43,7 +43,7 @@ export async function bundle(entryPoints, options) {
   return new Map(outputFiles.map(({ path, text }) => [basename(path, '.js'), text]));
 }
 
-/** By rename, since a running daemon may be about to start a worker from the same file. */
+/** By rename, since a running daemon goes on reading the file that it has open. */
 export function writeOutput(name, content, mode = 0o644) {
   const path = `${root}dist/${name}`;
   mkdirSync(dirname(path), { recursive: true });

@@ -1,9 +1,11 @@
-// Starts the pack in lib/ that has this file's name; scripts/pack.mjs gives its layout. Under another
-// version of Node, V8 refuses the stored code and compiles the source.
+// Starts the program that has this file's name, from lib/brine.pack; scripts/pack.mjs gives the layout.
+// Under another version of Node, V8 refuses the stored code and compiles the source.
+
 // Without a listener, Node answers this signal by opening a debugger's port, which has no login.
 process.on('SIGUSR1', () => {});
 
 const { openSync, readSync } = require('node:fs');
+const { createRequire } = require('node:module');
 const path = require('node:path');
 const { setFlagsFromString } = require('node:v8');
 const { Script } = require('node:vm');
@@ -17,10 +19,17 @@ const BUDGET = { standard: 67_584, reluctant: 1_500_000 };
 /** After this much processor time, a process is taken to have much more of the same to do. */
 const EAGER_AFTER_MS = { brine: 250, 'pillar-worker': 250, other: 3000 };
 
-const name = path.basename(__filename, '.cjs');
-const filename = path.join(__dirname, 'lib', `${name}.pack`);
-// It stays open, so that a program goes on with its own build while an upgrade replaces the file.
-const file = openSync(filename, 'r');
+// A child process gets this file and the pack from its parent, as descriptors 4 and 5, and the name
+// of its program and the parent's folder as arguments: see packages/common/src/child/build.ts.
+const isChild = __filename === '/proc/self/fd/4';
+const [name, folder] = isChild
+  ? process.argv.slice(2)
+  : [path.basename(__filename, '.cjs'), __dirname];
+const filename = path.join(folder, 'lib', 'brine.pack');
+// Both stay open, so that a program and its children keep their build when an upgrade replaces it.
+const descriptors = isChild ? [4, 5] : [openSync(__filename, 'r'), openSync(filename, 'r')];
+const [, file] = descriptors;
+globalThis.brineBuild = { folder, descriptors };
 
 function read(position, length) {
   const bytes = Buffer.allocUnsafe(length);
@@ -30,17 +39,19 @@ function read(position, length) {
 }
 
 const indexLength = Number(read(0, LENGTH_DIGITS).toString());
-const index = JSON.parse(read(LENGTH_DIGITS, indexLength).toString());
+const { programs, chunks } = JSON.parse(read(LENGTH_DIGITS, indexLength).toString());
 const start = LENGTH_DIGITS + indexLength;
 const loaded = new Map();
+const requireInstalled = createRequire(filename);
+const importFile = (url) => import(url);
 
 function chunk(number) {
   if (!loaded.has(number)) {
-    const [lineOffset, textAt, textLength, codeAt, codeLength] = index[number];
+    const [lineOffset, textAt, textLength, codeAt, codeLength] = chunks[number];
     const source = read(start + textAt, textLength).toString();
     const cachedData = read(start + codeAt, codeLength);
     const evaluate = new Script(source, { filename, lineOffset, cachedData }).runInThisContext();
-    loaded.set(number, evaluate(chunk, importChunk, require, __filename, __dirname));
+    loaded.set(number, evaluate(chunk, importChunk, importFile, requireInstalled, folder));
   }
   return loaded.get(number);
 }
@@ -68,4 +79,4 @@ const watch = setInterval(() => {
 
 // Its heap has its limit by now, and V8 would refuse the stored code under that flag.
 if (name === 'pillar-worker') setFlagsFromString('--max-old-space-size=0');
-importChunk(0);
+importChunk(programs[name]);

@@ -1,4 +1,4 @@
-// A program is split into chunks at each `import()`, and the chunks are kept in one file with V8's
+// The programs are split into chunks at each `import()`, and all chunks are kept in one file with V8's
 // code for each. So a run reads and sets up only what it uses. launcher.cjs is the reader.
 //
 // The file is: the index's length in 8 digits, the index as one line of JSON, every chunk's source
@@ -21,16 +21,11 @@ const PLUGINS = [
   patch('registries', /[/]built-in\.ts$/, (source) =>
     source.replace(/import\('[^']+'\)/g, 'atOnce($&)'),
   ),
+  // Code that V8 restores from its cache cannot use `import()`, so the launcher does it.
+  patch('import-file', /[/]import-module\.ts$/, (source) =>
+    source.replace('return import(', 'return $importFile('),
+  ),
   ...PATCHES,
-  {
-    name: 'imports-apart',
-    setup(bundler) {
-      bundler.onResolve({ filter: /[/]import-module\.ts$/ }, () => ({
-        path: './import-module.cjs',
-        external: true,
-      }));
-    },
-  },
 ];
 
 /** The `var` pattern that binds what an import clause does. */
@@ -56,7 +51,7 @@ function toFunction(text, numbers) {
       (_, names) => `return ${names.replace(/(\S+) as ([\w$]+)/g, '$2: $1')};`,
     )
     .replace(COMMONJS_EXPORT, 'return { ...$1, default: $1 };');
-  return `(function ($chunk, $import, require, __filename, __dirname) {"use strict";\n${body}})\n`;
+  return `(function ($chunk, $import, $importFile, require, __dirname) {"use strict";\n${body}})\n`;
 }
 
 /** Exports are copied from chunk to chunk, so a later assignment to one would not be seen. */
@@ -78,40 +73,36 @@ function codeOf(source, options) {
   return script.createCachedData();
 }
 
-function layOut(name, sources) {
+function layOut(programs, sources) {
   const texts = sources.map((source) => Buffer.from(source));
   const codes = [];
-  const index = [];
+  const chunks = [];
   let [lineOffset, textAt, codeAt] = [1, 0, texts.reduce((sum, { length }) => sum + length, 0)];
   for (const [i, source] of sources.entries()) {
-    codes.push(codeOf(source, { filename: `brine/dist/lib/${name}.pack`, lineOffset }));
-    index.push([lineOffset, textAt, texts[i].length, codeAt, codes[i].length]);
+    codes.push(codeOf(source, { filename: 'brine/dist/lib/brine.pack', lineOffset }));
+    chunks.push([lineOffset, textAt, texts[i].length, codeAt, codes[i].length]);
     lineOffset += source.split('\n').length - 1;
     textAt += texts[i].length;
     codeAt += codes[i].length;
   }
-  const line = `${JSON.stringify(index)}\n`;
+  const line = `${JSON.stringify({ programs, chunks })}\n`;
   return Buffer.concat([Buffer.from(String(line.length).padStart(8) + line), ...texts, ...codes]);
 }
 
-/** The pack of a program. Chunk 0 is its entry point. */
-export async function pack(name, entryPoint) {
-  const { outputFiles, metafile } = await runEsbuild(
-    { [name]: entryPoint },
-    {
-      format: 'esm',
-      splitting: true,
-      metafile: true,
-      plugins: PLUGINS,
-      define: { BUNDLED: 'true' },
-    },
-  );
+/** The pack of all the programs, from the entry point of each by its name. */
+export async function pack(entryPoints) {
+  const { outputFiles, metafile } = await runEsbuild(entryPoints, {
+    format: 'esm',
+    splitting: true,
+    metafile: true,
+    plugins: PLUGINS,
+    define: { BUNDLED: 'true' },
+  });
   Object.values(metafile.outputs).forEach(refuseSharedVariables);
-  const isEntry = ({ path }) => basename(path) === `${name}.js`;
-  const chunks = outputFiles.toSorted((a, b) => isEntry(b) - isEntry(a));
-  const numbers = new Map(chunks.map(({ path }, i) => [`./${basename(path)}`, i]));
+  const numbers = new Map(outputFiles.map(({ path }, i) => [`./${basename(path)}`, i]));
+  const programs = Object.keys(entryPoints).map((name) => [name, numbers.get(`./${name}.js`)]);
   return layOut(
-    name,
-    chunks.map(({ text }) => withSharedShapes(toFunction(text, numbers))),
+    Object.fromEntries(programs),
+    outputFiles.map(({ text }) => withSharedShapes(toFunction(text, numbers))),
   );
 }

@@ -1,9 +1,6 @@
 import { pathToFileURL } from 'node:url';
 
-/**
- * Loads a user's ES module. The build keeps this file apart, as code that V8 restores from its cache
- * cannot use `import()`.
- */
+/** Loads a user's ES module. The build hands this `import()` to the launcher: see scripts/pack.mjs. */
 export function importModule(path: string): Promise<Readonly<Record<string, unknown>>> {
   return import(pathToFileURL(path).href);
 }
