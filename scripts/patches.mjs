@@ -1,31 +1,26 @@
-// Edits to pinned libraries, made for the bundles and the tests alike.
-import { JS_YAML_EDITS } from './js-yaml-edits.mjs';
+// Applies patches/*.patch in memory, for the bundles and the tests alike. node_modules is not changed.
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { applyPatch, parsePatch } from 'diff';
 
-const MSGPACKR_EDITS = [
-  {
-    why: 'Node reads a text several times faster, and keeps the byte order mark that TextDecoder drops',
-    from: '\tif (length > 64 && decoder)\n\t\treturn decoder.decode(src.subarray(position, position += length));\n',
-    to: "\treturn src.toString('utf8', position, position += length);\n",
-  },
-];
+const root = new URL('..', import.meta.url);
 
-/** Any other source than the pinned one is refused. */
-function patched(name, file, edits) {
-  const edit = (source) =>
-    edits.reduce((text, { why, from, to, count = 1 }) => {
-      const parts = text.split(from);
-      if (parts.length - 1 !== count) {
-        throw new Error(
-          `${name} has changed: the edit "${why}" fits ${parts.length - 1} places, not ${count}. ` +
-            'See scripts/patches.mjs.',
-        );
-      }
-      return parts.join(to);
-    }, source);
-  return { name, file, edit };
+/** Each patch is a unified diff of one file, and is named after its library. */
+function readPatch(fileName) {
+  const name = basename(fileName, '.patch');
+  const [patch, ...others] = parsePatch(readFileSync(new URL(`patches/${fileName}`, root), 'utf8'));
+  if (others.length > 0) throw new Error(`patches/${fileName} may change only one file`);
+  const path = patch.oldFileName.replace(/^a\//, '');
+  function edit(source) {
+    const patched = applyPatch(source, patch);
+    if (patched === false) throw new Error(`patches/${fileName} no longer fits ${path}`);
+    return patched;
+  }
+  // Tried at once, since a library that has renamed the file would never ask for the edit.
+  edit(readFileSync(new URL(path, root), 'utf8'));
+  return { name, file: new RegExp(`/${path.replaceAll('.', '\\.')}$`), edit };
 }
 
-export const PATCHED_LIBRARIES = [
-  patched('js-yaml', /js-yaml[/]dist[/]js-yaml\.mjs$/, JS_YAML_EDITS),
-  patched('msgpackr', /msgpackr[/]unpack\.js$/, MSGPACKR_EDITS),
-];
+export const PATCHED_LIBRARIES = readdirSync(new URL('patches', root))
+  .filter((fileName) => fileName.endsWith('.patch'))
+  .map(readPatch);

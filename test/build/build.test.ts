@@ -14,5 +14,5 @@ test('only object literals that start with a spread are rewritten, and they keep
 });
 
 test.each(PATCHED_LIBRARIES)('the patch of $name refuses any other source', ({ name, edit }) => {
-  expect(() => edit('function read() {}')).toThrow(`${name} has changed`);
+  expect(() => edit('function read() {}')).toThrow(`patches/${name}.patch no longer fits`);
 });
