@@ -90,6 +90,22 @@ test('every usual compression unpacks, and a damaged archive leaves nothing', as
   expect(printed).toEqual(good.toSorted());
 });
 
+test('a zip is read whole if padding follows it, or its count of members has wrapped', async (t) => {
+  need(t, 'root', 'namespaces', 'zip');
+  const good = ['padded.zip', 'wrapped.zip', 'zip64.zip'];
+  const { runs, printed } = await onHost(
+    extracting([...good, 'deflated.zip']),
+    `mkdir top; seq 30000 > top/a; : > top/b; zip -qr a.zip top; zip -qr -fz zip64.zip top
+    spoil() { cp a.zip $1; printf $3 | dd of=$1 bs=1 seek=$2 conv=notrunc status=none; }
+    spoil wrapped.zip $(($(stat -c %s a.zip) - 14)) '\\1\\0\\1\\0'; spoil deflated.zip 9000 damage
+    head -c 500 /dev/zero | cat a.zip - > padded.zip
+    apply; for d in in/*; do diff -r top $d/top; done; ls in`,
+  );
+  expect(resultsOf(runs[0])).toEqual([true, true, true, false]);
+  expect(runs[0]?.['deflated.zip']?.comment).toContain("member 'top/a' is damaged");
+  expect(printed).toEqual(good);
+});
+
 test('source_hash_update unpacks a new archive over the old', async (t) => {
   need(t, 'root', 'namespaces');
   const { runs, printed } = await onHost(

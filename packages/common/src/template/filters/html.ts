@@ -8,11 +8,12 @@ import { trim } from '../../python/text.ts';
 import { Undefined } from '../../python/undefined.ts';
 import { escapeHtml } from '../../text/html.ts';
 import { Dict, truthy, type Value } from '../../values/value.ts';
-import { decodeEntities } from './entities.ts';
 
 function stripTags(html: string): string {
+  // Not `import()`, because a filter that `map` can apply may not wait.
+  const { decodeHTML } = require('entities/decode') as typeof import('entities/decode');
   const text = trim(html.replace(/<!--.*?-->/gs, '').replace(/<[^>]*>/g, ''));
-  return decodeEntities(text.replace(/\s+/g, ' '));
+  return decodeHTML(text.replace(/\s+/g, ' '));
 }
 
 function percentEncode(value: Value, unsafe: RegExp): string {

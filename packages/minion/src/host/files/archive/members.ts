@@ -32,7 +32,7 @@ export interface Reading {
 }
 
 export interface ArchiveFormat {
-  list(reading: Reading): Member[] | Promise<Member[]>;
+  list(reading: Reading): Promise<Member[]>;
   /** Unpacks into an empty folder, and gives the names to report. */
   unpack(reading: Reading, members: readonly Member[], folder: string): Promise<string[]>;
   /** Whether the options say that files already in place are to stay. */

@@ -1,7 +1,6 @@
 import {
   chmodSync,
   constants,
-  createReadStream,
   createWriteStream,
   mkdirSync,
   readFileSync,
@@ -10,56 +9,98 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { crc32, createInflateRaw } from 'node:zlib';
-import { BrineError, hasCode } from '@brine/common/errors/error.ts';
+import { crc32 } from 'node:zlib';
+import yauzl, { type Entry, type ZipFile } from 'yauzl';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { runChecked } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
 import type { ArchiveFormat, Member, Reading } from './members.ts';
-import { readZipEntries, type ZipEntry } from './zip-directory.ts';
-
-const [STORED, DEFLATED] = [0, 8];
 
 /** These would have unzip look or write elsewhere than in the empty folder that it is given. */
 const REFUSED = /^-[a-zA-Z]*[dfu:]/;
 
-function kindOf({ name, mode }: ZipEntry): Member['kind'] {
-  if (name.endsWith('/')) return 'folder';
-  return (mode & constants.S_IFMT) === constants.S_IFLNK ? 'link' : 'file';
+/** The archive's directory is held in memory. */
+const MAX_DIRECTORY_BYTES = 256 * 2 ** 20;
+
+/** UTF-8, which Linux's `zip` writes without saying so. yauzl would read that as CP437. */
+const nameOf = (entry: Entry): string => entry.fileNameRaw.toString();
+
+/** The Unix type and permissions, or 0 where the archive has none. */
+const modeOf = (entry: Entry): number => entry.externalFileAttributes >>> 16;
+
+function kindOf(entry: Entry): Member['kind'] {
+  if (nameOf(entry).endsWith('/')) return 'folder';
+  return (modeOf(entry) & constants.S_IFMT) === constants.S_IFLNK ? 'link' : 'file';
 }
 
-async function writeEntry({ path, signal }: Reading, entry: ZipEntry, file: string): Promise<void> {
-  const { start, packedSize, name } = entry;
-  if (packedSize === 0) return writeFileSync(file, '');
-  const damaged = new BrineError(`The archive's member '${name}' is damaged`);
-  let crc = 0;
-  const unpacked = entry.method === DEFLATED ? createInflateRaw() : new PassThrough();
-  unpacked.on('data', (chunk: Buffer) => (crc = crc32(chunk, crc)));
+/** Handles an error: one of the system's, such as a full disk, stays, and any other gets `message`. */
+const blameArchive =
+  (message: string) =>
+  (error: Error): never => {
+    throw 'syscall' in error || error.name === 'AbortError' ? error : new BrineError(message);
+  };
+
+async function withEntries<T>(
+  path: string,
+  use: (entries: Entry[], archive: ZipFile) => T | Promise<T>,
+): Promise<T> {
+  const notZip = blameArchive(`${path} is not a ZIP file`);
+  const options = { autoClose: false, decodeStrings: false };
+  const archive = await yauzl.openPromise(path, options).catch(notZip);
   try {
-    const packed = createReadStream(path, { start, end: start + packedSize - 1 });
-    await pipeline(packed, unpacked, createWriteStream(file), { signal });
-  } catch (error) {
-    throw hasCode(error, 'Z_DATA_ERROR', 'Z_BUF_ERROR') ? damaged : error;
+    return await use(await entriesOf(archive).catch(notZip), archive);
+  } finally {
+    archive.close();
   }
-  if (crc !== entry.crc) throw damaged;
 }
 
-async function unpackHere(reading: Reading, entries: ZipEntry[], folder: string): Promise<void> {
+async function entriesOf(archive: ZipFile): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  let size = 0;
+  for await (const entry of archive.eachEntry()) {
+    size += 46 + entry.fileNameLength + entry.extraFieldLength + entry.fileCommentLength;
+    if (size > MAX_DIRECTORY_BYTES) throw new Error('the directory is too large');
+    entries.push(entry);
+  }
+  return entries;
+}
+
+async function writeEntry(
+  archive: ZipFile,
+  entry: Entry,
+  file: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  if (entry.compressedSize === 0) return writeFileSync(file, '');
+  const content = await archive.openReadStreamPromise(entry);
+  // yauzl checks the size, but not the sum.
+  let crc = 0;
+  content.on('data', (chunk: Buffer) => (crc = crc32(chunk, crc)));
+  await pipeline(content, createWriteStream(file), { signal });
+  if (crc !== entry.crc32) throw new Error('wrong checksum');
+}
+
+async function unpackHere(
+  { extract_perms, signal }: Reading,
+  archive: ZipFile,
+  entries: Entry[],
+  folder: string,
+): Promise<void> {
+  const pathOf = (entry: Entry): string => join(folder, nameOf(entry));
   for (const entry of entries) {
-    const path = join(folder, entry.name);
-    mkdirSync(kindOf(entry) === 'folder' ? path : dirname(path), { recursive: true });
-    if (kindOf(entry) !== 'folder') await writeEntry(reading, entry, path);
+    const isFolder = kindOf(entry) === 'folder';
+    mkdirSync(isFolder ? pathOf(entry) : dirname(pathOf(entry)), { recursive: true });
+    if (isFolder) continue;
+    const damaged = blameArchive(`The archive's member '${nameOf(entry)}' is damaged`);
+    await writeEntry(archive, entry, pathOf(entry), signal).catch(damaged);
   }
   for (const entry of entries.toReversed()) {
-    const mode = entry.mode & 0o7777;
-    if (mode !== 0 && reading.extract_perms !== false) chmodSync(join(folder, entry.name), mode);
+    const mode = modeOf(entry) & 0o7777;
+    if (mode !== 0 && extract_perms !== false) chmodSync(pathOf(entry), mode);
   }
   // Links come last, so that nothing above can have gone through one.
-  for (const name of new Set(
-    entries.filter((entry) => kindOf(entry) === 'link').map((entry) => entry.name),
-  )) {
-    const path = join(folder, name);
+  for (const path of new Set(entries.filter((entry) => kindOf(entry) === 'link').map(pathOf))) {
     const target = readFileSync(path);
     rmSync(path);
     symlinkSync(target, path);
@@ -86,23 +127,23 @@ async function unpackWithUnzip(
 /** The usual archive needs no program. Passwords, options and rare compressions need `unzip`. */
 export const zip: ArchiveFormat = {
   list: ({ path }) =>
-    readZipEntries(path).map((entry) => ({
-      name: entry.name.replace(/(?<=.)\/$/, ''),
-      kind: kindOf(entry),
-    })),
-  async unpack(reading, _members, folder) {
-    const entries = readZipEntries(reading.path);
-    const encrypted = entries.some((entry) => entry.encrypted);
-    if (encrypted && !reading.password) {
-      throw new BrineError(
-        "The archive is password-protected, but no password was specified. Please set the 'password' argument.",
-      );
-    }
-    const usual = entries.every(({ method }) => method === STORED || method === DEFLATED);
-    if (usual && !encrypted && reading.options.length === 0)
-      await unpackHere(reading, entries, folder);
-    else await unpackWithUnzip(reading, folder);
-    return entries.map(({ name }) => name);
-  },
+    withEntries(path, (entries) =>
+      entries.map((entry) => ({
+        name: nameOf(entry).replace(/(?<=.)\/$/, ''),
+        kind: kindOf(entry),
+      })),
+    ),
+  unpack: (reading, _members, folder) =>
+    withEntries(reading.path, async (entries, archive) => {
+      if (entries.some((entry) => entry.isEncrypted()) && !reading.password) {
+        throw new BrineError(
+          "The archive is password-protected, but no password was specified. Please set the 'password' argument.",
+        );
+      }
+      if (entries.every((entry) => entry.canDecodeFileData()) && reading.options.length === 0)
+        await unpackHere(reading, archive, entries, folder);
+      else await unpackWithUnzip(reading, folder);
+      return entries.map(nameOf);
+    }),
   keepsExisting: (options) => options.some((word) => /^-[a-zA-Z]*n/.test(word)),
 };
