@@ -59,9 +59,7 @@ function utf32(order: 'LE' | 'BE'): Codec {
 const CODECS = new Map<string, Codec>([
   ['utf8', UTF8],
   ['ascii', ASCII],
-  ['usascii', ASCII],
   ['latin1', LATIN1],
-  ['iso88591', LATIN1],
   ['utf16le', utf16('le')],
   ['utf16be', utf16('be')],
   ['utf32le', utf32('LE')],
@@ -76,19 +74,25 @@ const MARKED = new Map<string, readonly [usual: string, ...others: string[]]>([
 ]);
 export const BYTE_ORDER_MARK = '\ufeff';
 
-const normal = (encoding: string): string => encoding.toLowerCase().replace(/[-_ ]/g, '');
+const ALIASES = new Map([
+  ['usascii', 'ascii'],
+  ['iso88591', 'latin1'],
+]);
+
+function normal(encoding: string): string {
+  const name = encoding.toLowerCase().replace(/[-_ ]/g, '');
+  return ALIASES.get(name) ?? name;
+}
 
 export const isMarked = (encoding: string): boolean => MARKED.has(normal(encoding));
 
-/** The encoding in which the byte order mark of `bytes`, if they have one, is a character. */
+/** The encoding's name in `CODECS`. For `utf-16`, the byte order mark of `bytes` picks the order. */
 export function unmarked(encoding: string, bytes: Uint8Array = new Uint8Array()): string {
   const orders = MARKED.get(normal(encoding));
   const head = Buffer.from(bytes.subarray(0, 4));
   const fits = (name: string): boolean => codecFor(name).read(head).startsWith(BYTE_ORDER_MARK);
   return orders ? (orders.find(fits) ?? orders[0]) : normal(encoding);
 }
-
-export const isEncoding = (encoding: string): boolean => CODECS.has(unmarked(encoding));
 
 function codecFor(encoding: string, bytes?: Uint8Array): Codec {
   const codec = CODECS.get(unmarked(encoding, bytes));
@@ -120,6 +124,14 @@ export function decode(bytes: Uint8Array, encoding = 'utf-8', errors = 'strict')
     codec === ASCII ? ASCII.unencodable : /\ufffd/g,
     errors === 'ignore' ? '' : '\ufffd',
   );
+}
+
+/** Reads any bytes, with U+FFFD for bad ones. It also knows the web's encodings, such as cp1252. */
+export function lenientDecoder(encoding: string): (bytes: Uint8Array) => string {
+  if (CODECS.has(unmarked(encoding))) return (bytes) => decode(bytes, encoding, 'replace');
+  const label = encoding.replaceAll('_', '-').replace(/^latin-/i, 'latin');
+  const decoder = new TextDecoder(label, { ignoreBOM: true });
+  return (bytes) => decoder.decode(bytes);
 }
 
 /** Bytes as they are, and text as UTF-8. */

@@ -4,7 +4,7 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { masked } from '@brine/common/log/secrets.ts';
 import { MissingProgram, runProcess, startDetached } from '@brine/common/process/run.ts';
 import { findProgram, which } from '@brine/common/process/which.ts';
-import { decode, isEncoding } from '@brine/common/python/encodings.ts';
+import { lenientDecoder } from '@brine/common/python/encodings.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
@@ -82,11 +82,8 @@ async function environmentFor(
 }
 
 function decoderFor(encoding = 'utf-8'): (bytes: Uint8Array) => string {
-  if (isEncoding(encoding)) return (bytes) => decode(bytes, encoding, 'replace');
   try {
-    const label = encoding.replaceAll('_', '-').replace(/^(latin|utf-16)-/i, '$1');
-    const decoder = new TextDecoder(label, { ignoreBOM: true });
-    return (bytes) => decoder.decode(bytes);
+    return lenientDecoder(encoding);
   } catch (error) {
     throw new BrineError(`output_encoding: ${messageOf(error)}`);
   }

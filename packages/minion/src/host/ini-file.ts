@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { encode } from '@brine/common/python/encodings.ts';
+import { encode, unmarked } from '@brine/common/python/encodings.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { fromRaw, toRaw } from './files/edit/text-file.ts';
@@ -14,7 +14,10 @@ export const iniSeparator = z
 /** Text that an edit leaves alone keeps its bytes, so this matters only to names and values. */
 export const iniEncoding = z
   .string()
-  .regex(/^(utf[-_]?8(-sig)?|ascii|latin[-_]?1|iso[-_]?8859[-_]1)$/i, 'expected utf-8 or latin-1')
+  .refine(
+    (name) => ['utf8', 'ascii', 'latin1'].includes(unmarked(name)),
+    'expected utf-8 or latin-1',
+  )
   .optional();
 
 export interface IniStyle {
@@ -98,7 +101,7 @@ export class IniFile extends StoredLineFile {
   }
 
   get #isLatin1(): boolean {
-    return /^(latin|iso)/i.test(this.style.encoding ?? '');
+    return unmarked(this.style.encoding ?? 'utf-8') === 'latin1';
   }
 
   /** What is written between a name and its value. */

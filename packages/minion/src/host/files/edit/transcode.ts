@@ -27,7 +27,7 @@ export function transcode(
 ): Editable {
   const plain = encoding === undefined ? 'utf8' : unmarked(encoding, bytes);
   const mark = encoding && isMarked(encoding) && bytes.length === 0 ? BYTE_ORDER_MARK : '';
-  if (['utf8', 'ascii', 'usascii'].includes(plain)) {
+  if (plain === 'utf8' || plain === 'ascii') {
     return { before: mark ? Buffer.from(mark) : bytes, stored: (after) => after };
   }
   const text = decode(bytes, plain, 'replace');
