@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { terminalLog } from '../packages/common/src/cli/terminal-log.ts';
 import { loadMinionConfig } from '../packages/common/src/config/minion.ts';
-import { createGrains } from '../packages/minion/src/grains/grains.ts';
+import { createGrains } from '../packages/minion/src/context/grains.ts';
 import { childrenCpuMs, cpuMs, median } from './timing.ts';
 
 const ROUNDS = 41;

@@ -22,7 +22,7 @@ const PREAMBLE = `#!/bin/sh
 ':' //; BRINE_NOFILE=$(ulimit -Sn) exec node "$0" "$@"
 `;
 
-const PUBLIC = `${root}packages/minion/src/extensions/public/`;
+const PUBLIC = `${root}packages/minion/src/public-api/`;
 const PYTHON = `${root}packages/minion/src/extensions/python/runtime/`;
 
 const [packed, api] = await Promise.all([

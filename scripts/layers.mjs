@@ -13,7 +13,7 @@ export const LAYERS = {
     cli daemon`,
   minion: `
     host
-    define
+    define public-api
     client enrolment sync sources grains pillar
     engine
     functions states

@@ -5,7 +5,7 @@ import { setTimeout as wait } from 'node:timers/promises';
 import { context } from 'zeromq';
 import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { loadMinionConfig } from '@brine/common/config/minion.ts';
-import { createGrains } from '@brine/minion/grains/grains.ts';
+import { createGrains } from '@brine/minion/context/grains.ts';
 import { grainsOf, idOf } from './identities.ts';
 import { SimulatedMinion } from './simulated-minion.ts';
 

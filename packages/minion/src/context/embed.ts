@@ -13,14 +13,14 @@ import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { CallObserver, CallRunner, Context } from '../define/context.ts';
 import type { CheckLimits, CheckRequest } from '../engine/check/check.ts';
 import { withExtensions } from '../extensions/extensions.ts';
+import type { Kind } from '../sync/installed.ts';
+import { syncExtensions } from '../sync/sync.ts';
 import {
   mastersAnswer,
   pillarFunctions,
   pillarSoFar,
   type HostContext,
-} from '../pillar/template-functions.ts';
-import type { Kind } from '../sync/installed.ts';
-import { syncExtensions } from '../sync/sync.ts';
+} from './pillar-functions.ts';
 
 function warnOfMastersHost(log: Log): CallObserver {
   return (name, definition, from) => {

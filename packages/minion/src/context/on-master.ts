@@ -6,13 +6,13 @@ import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { withExtensions } from '../extensions/extensions.ts';
-import { createGrains, type Grains, type GrainsSetup } from '../grains/grains.ts';
 import { localPillarSource } from '../pillar/local-source.ts';
 import { createPillar } from '../pillar/pillar.ts';
-import { pillarSoFar } from '../pillar/template-functions.ts';
 import type { Kind } from '../sync/installed.ts';
 import { syncExtensions } from '../sync/sync.ts';
 import { hostContext, masterId, syncMastersModules } from './embed.ts';
+import { createGrains, type Grains, type GrainsSetup } from './grains.ts';
+import { pillarSoFar } from './pillar-functions.ts';
 import { runJob, type Result } from './run-job.ts';
 
 export interface MasterRun extends Pick<

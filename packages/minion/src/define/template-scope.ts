@@ -1,9 +1,9 @@
 import { NotAvailable } from '@brine/common/registry/registry.ts';
 import type { FunctionTable, Scope } from '@brine/common/template/scope.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { completeOnly } from '../grains/faults.ts';
 import { READ_ON_HOST, runDefinition, valueOf } from './call.ts';
 import type { Context } from './context.ts';
+import { completeOnly } from './grain-faults.ts';
 
 /** The functions of `context`, as a template's `salt` offers them. */
 export async function functionTable(

@@ -8,7 +8,7 @@ import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { Outcome } from '../define/define-function.ts';
-import { completeOnly, evenIfIncomplete, grainFaults } from '../grains/faults.ts';
+import { completeOnly, evenIfIncomplete, grainFaults } from '../define/grain-faults.ts';
 import { BROKEN_PILLAR, BrokenPillar } from '../pillar/pillar.ts';
 import { compile, type CompileOptions } from './compile/compile.ts';
 import type { High } from './compile/declaration.ts';

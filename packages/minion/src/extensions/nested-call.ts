@@ -5,7 +5,7 @@ import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { runDefinition, valueOf } from '../define/call.ts';
 import type { Context } from '../define/context.ts';
-import { WouldAct } from '../define/would-act.ts';
+import { WouldAct } from '../host/would-act.ts';
 
 /** These can change a host, but are also how a state looks at one. */
 const USED_TO_LOOK =

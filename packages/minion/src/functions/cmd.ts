@@ -13,6 +13,8 @@ import { findIdentity } from '../host/accounts/run-as.ts';
 import type { CommandOptions } from '../host/command-options.ts';
 import { describeResult, runCommand, type CommandResult } from '../host/command.ts';
 import { withPrivateFile } from '../host/private-file.ts';
+import { savedCommandLimits } from '../pillar/command-limits.ts';
+import { errorsOf } from '../pillar/pillar.ts';
 import {
   checkUser,
   cmdParameters,
@@ -20,9 +22,7 @@ import {
   runScript,
   runTemplated,
   scriptParameters,
-} from '../host/script.ts';
-import { savedCommandLimits } from '../pillar/command-limits.ts';
-import { errorsOf } from '../pillar/pillar.ts';
+} from '../sources/script.ts';
 
 const shared = { ...cmdParameters, python_shell: flag.optional() };
 type Shared = Arguments<typeof shared>;

@@ -10,7 +10,7 @@ import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { loadYaml } from '@brine/common/yaml/load.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction } from '../define/define-function.ts';
-import { redacted } from '../sources/credentials.ts';
+import { redacted } from '../host/network/web-address.ts';
 import { request } from '../sources/request.ts';
 
 const MAX_BODY_BYTES = 100 * 2 ** 20;

@@ -1,10 +1,10 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { dict, Dict, typeName, type Value } from '@brine/common/values/value.ts';
+import type { Grains } from '../context/grains.ts';
 import type { Context } from '../define/context.ts';
+import { ERRORS_GRAIN } from '../define/grain-faults.ts';
 import { installedExtensions, type Extension } from '../sync/installed.ts';
-import { ERRORS_GRAIN } from './faults.ts';
-import type { Grains } from './grains.ts';
 import { combine, type Layer } from './layers.ts';
 
 const TIME_LIMIT_SECONDS = 10;

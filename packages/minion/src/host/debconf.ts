@@ -4,10 +4,10 @@ import { which } from '@brine/common/process/which.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../define/context.ts';
 import { notFound } from '../sources/choose.ts';
+import { readSource } from '../sources/script.ts';
 import { fromRaw, plainText } from './files/edit/text-file.ts';
 import { oneWord } from './line-file.ts';
 import { runProgram, tryProgram } from './program.ts';
-import { readSource } from './script.ts';
 
 export const debconfName = oneWord.pipe(z.string().regex(/^[^#]/, 'it cannot start with #'));
 

@@ -1,9 +1,9 @@
 // Runs the programs of a tree's own state, in a dry run, where no file can be changed.
 import { spawnSync } from 'node:child_process';
 import { which } from '@brine/common/process/which.ts';
-import { WouldAct } from '../define/would-act.ts';
 import { activeMounts } from './mounts/active.ts';
 import { serviceChangeIn } from './service-commands.ts';
+import { WouldAct } from './would-act.ts';
 
 /** Taken now, since a JavaScript state's dry run replaces the module's own. */
 const runSync = spawnSync;

@@ -18,9 +18,9 @@ import {
 import type { ScheduledCall } from '@brine/common/protocol/schedule.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
+import type { Grains } from '../context/grains.ts';
 import { failure, runJob } from '../context/run-job.ts';
 import { builtInFunctions } from '../functions/built-in.ts';
-import type { Grains } from '../grains/grains.ts';
 import type { Journal } from '../journal/journal.ts';
 import { isOwn, jidOf, ownTicket, specOfRun, type OwnRun } from '../journal/own-run.ts';
 import { asReturn, interruption, keep } from '../journal/returns.ts';

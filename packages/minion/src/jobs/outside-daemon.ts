@@ -3,8 +3,8 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import { masked, secretsIn } from '@brine/common/log/secrets.ts';
 import { noteActivity } from '@brine/common/process/activity.ts';
 import type { Dict } from '@brine/common/values/value.ts';
+import { createGrains, type Grains } from '../context/grains.ts';
 import type { Context } from '../define/context.ts';
-import { createGrains, type Grains } from '../grains/grains.ts';
 import { dropOverflow } from '../sync/overflow.ts';
 import { Minion, type JobHooks, type MinionSetup } from './minion.ts';
 

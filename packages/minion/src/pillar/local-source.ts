@@ -1,7 +1,7 @@
 import type { Minion, PillarHost } from '@brine/common/pillar/compilation.ts';
+import { pillarFunctions } from '../context/pillar-functions.ts';
 import type { Context } from '../define/context.ts';
 import type { PillarSource } from './source.ts';
-import { pillarFunctions } from './template-functions.ts';
 
 function compileFor(context: Context): [PillarHost, Minion] {
   const { id, config, opts, log, grains, signal } = context;

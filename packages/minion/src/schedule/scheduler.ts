@@ -8,6 +8,7 @@ import type { Timetable } from '@brine/common/schedule/timetable.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { SchedulerService } from '../client/schedule-service.ts';
+import type { Grains } from '../context/grains.ts';
 import { LocalSchedule } from '../functions/schedule/local-schedule.ts';
 import {
   jobsIn,
@@ -16,7 +17,6 @@ import {
   schedulePart,
   whensOf,
 } from '../functions/schedule/pillar-part.ts';
-import type { Grains } from '../grains/grains.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import { steadyClock } from '../link/steady-clock.ts';
 

@@ -10,7 +10,7 @@ import type { Context } from '../define/context.ts';
 import type { Plan } from '../define/define-state.ts';
 import type { Digest } from '../host/files/digest.ts';
 import { blankable } from '../host/files/parameters.ts';
-import { maskCredentials, redacted } from './credentials.ts';
+import { maskCredentials, redacted } from '../host/network/web-address.ts';
 import { isRemote } from './download.ts';
 import { fetchSource, forgetSource, resolveHash } from './fetch.ts';
 import { request } from './request.ts';

@@ -9,7 +9,7 @@ import { hasDigest, hashFile, type Digest } from '../host/files/digest.ts';
 import { removePath, walk } from '../host/files/folders.ts';
 import { isFile } from '../host/files/status.ts';
 import { touchPath } from '../host/files/touch.ts';
-import { redacted } from './credentials.ts';
+import { redacted } from '../host/network/web-address.ts';
 import { request } from './request.ts';
 import { checkDigest } from './source-hash.ts';
 

@@ -7,7 +7,7 @@ import type { TreeFile } from '@brine/common/trees/tree.ts';
 import type { Context } from '../define/context.ts';
 import type { Digest } from '../host/files/digest.ts';
 import { expandHome, permissionsOf, statusOf } from '../host/files/status.ts';
-import { maskCredentials, redacted } from './credentials.ts';
+import { maskCredentials, redacted } from '../host/network/web-address.ts';
 import {
   download,
   forgetDownload,

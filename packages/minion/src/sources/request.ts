@@ -5,7 +5,7 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { VERSION } from '@brine/common/version.ts';
 import type { Context } from '../define/context.ts';
 import { isFile } from '../host/files/status.ts';
-import { redacted } from './credentials.ts';
+import { redacted } from '../host/network/web-address.ts';
 import { proxyFor } from './proxy.ts';
 
 const MAX_REDIRECTS = 10;

@@ -1,6 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { hashFile, type Digest } from '../host/files/digest.ts';
-import { redacted } from './credentials.ts';
+import { redacted } from '../host/network/web-address.ts';
 
 const TYPES = new Map([
   [32, 'md5'],

@@ -7,7 +7,7 @@ import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../define/context.ts';
 import type { Body } from '../host/files/content.ts';
 import { anyPath, blankable } from '../host/files/parameters.ts';
-import { redacted } from './credentials.ts';
+import { redacted } from '../host/network/web-address.ts';
 import { fetchSource, type HashOptions } from './fetch.ts';
 import type { Signed, Signers } from './signature.ts';
 

@@ -20,8 +20,8 @@ import type { CronTable, Edit } from '../host/cron/table.ts';
 import { diffStandIn } from '../host/files/diff-privacy.ts';
 import { unifiedDiff } from '../host/files/diff.ts';
 import { plainText, withFinalNewline } from '../host/files/edit/text-file.ts';
-import { readSource, scriptParameters } from '../host/script.ts';
-import { redacted } from '../sources/credentials.ts';
+import { redacted } from '../host/network/web-address.ts';
+import { readSource, scriptParameters } from '../sources/script.ts';
 
 const user = accountName.default('root');
 const jobArgs = {

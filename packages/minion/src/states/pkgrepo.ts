@@ -4,8 +4,8 @@ import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type StateContext } from '../define/define-state.ts';
+import { maskCredentials } from '../host/network/web-address.ts';
 import { openPackages } from '../host/packages/open.ts';
-import { refreshForRun } from '../host/packages/refresh.ts';
 import {
   needsRefresh,
   openRepositories,
@@ -13,7 +13,7 @@ import {
   type RepositoryOptions,
   type RepositoryRun,
 } from '../host/packages/repositories.ts';
-import { maskCredentials } from '../sources/credentials.ts';
+import { refreshForRun } from './pkg/refresh.ts';
 
 const parameters = { name: scalarText, ...repositoryParameters };
 

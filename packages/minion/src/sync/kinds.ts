@@ -2,7 +2,7 @@ import { str } from '@brine/common/values/repr.ts';
 import { dict, Dict } from '@brine/common/values/value.ts';
 import { invoke } from '../define/call.ts';
 import type { Context } from '../define/context.ts';
-import { grainFaults } from '../grains/faults.ts';
+import { grainFaults } from '../define/grain-faults.ts';
 import { KINDS, type Kind } from './installed.ts';
 import { syncExtensions } from './sync.ts';
 

@@ -1,8 +1,8 @@
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
+import { mastersAnswer, pillarFunctions } from '../../context/pillar-functions.ts';
 import type { CallObserver, Context } from '../../define/context.ts';
 import { pillarSourceOn } from '../../pillar/local-source.ts';
 import { createPillar, type Pillar } from '../../pillar/pillar.ts';
-import { mastersAnswer, pillarFunctions } from '../../pillar/template-functions.ts';
 import type { Findings } from './findings.ts';
 
 /** Pillar that is compiled on this host, with each call that depends on the host noted. */

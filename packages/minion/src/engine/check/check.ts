@@ -9,7 +9,7 @@ import { str } from '@brine/common/values/repr.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { CallObserver, Context } from '../../define/context.ts';
 import type { FunctionDefinition } from '../../define/define-function.ts';
-import { evenIfIncomplete, grainFaults } from '../../grains/faults.ts';
+import { evenIfIncomplete, grainFaults } from '../../define/grain-faults.ts';
 import { errorsOf } from '../../pillar/pillar.ts';
 import { unsupportedInPillar } from '../../pillar/unsupported.ts';
 import { compile, type Compiled } from '../compile/compile.ts';

@@ -6,13 +6,13 @@ import { toValue } from '@brine/common/values/convert.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
-import { WouldAct } from '../../define/would-act.ts';
 import { builtInFunctions } from '../../functions/built-in.ts';
 import type { GrainsHost } from '../../grains/module-layers.ts';
 import { checkWroteNothing, readOnlyPrefix } from '../../host/read-only.ts';
+import { WouldAct } from '../../host/would-act.ts';
+import type * as Published from '../../public-api/brine.d.ts';
 import type { Extension } from '../../sync/installed.ts';
 import { callNested } from '../nested-call.ts';
-import type * as Published from '../public/brine.d.ts';
 import { exempt } from './dry-run.ts';
 import { checked, plainMapping } from './shapes.ts';
 

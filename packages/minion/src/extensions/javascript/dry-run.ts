@@ -3,8 +3,8 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
-import { WouldAct } from '../../define/would-act.ts';
 import { readOnlyPrefix } from '../../host/read-only.ts';
+import { WouldAct } from '../../host/would-act.ts';
 
 type Callable = (...args: unknown[]) => unknown;
 

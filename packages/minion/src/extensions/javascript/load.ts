@@ -5,8 +5,8 @@ import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { importModule } from '@brine/common/files/import-module.ts';
 import { runProcess } from '@brine/common/process/run.ts';
+import { API } from '../../public-api/api.ts';
 import { placeInTree, type Extension } from '../../sync/installed.ts';
-import { API } from '../public/api.ts';
 
 export type ModuleFile = Pick<Extension, 'path' | 'label'>;
 

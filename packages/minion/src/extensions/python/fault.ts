@@ -4,7 +4,7 @@ import { SourceError } from '@brine/common/errors/source-error.ts';
 import { BadArguments } from '@brine/common/registry/bind-arguments.ts';
 import { fields } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { WouldAct } from '../../define/would-act.ts';
+import { WouldAct } from '../../host/would-act.ts';
 import { placeInTree } from '../../sync/installed.ts';
 
 const fault = fields(

@@ -5,8 +5,8 @@ import { str } from '@brine/common/values/repr.ts';
 import { list, mapping } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
-import { WouldAct } from '../../define/would-act.ts';
 import { readOnlyPrefix } from '../../host/read-only.ts';
+import { WouldAct } from '../../host/would-act.ts';
 import { callNested } from '../nested-call.ts';
 import type { Frame } from './request.ts';
 

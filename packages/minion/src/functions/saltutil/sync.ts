@@ -5,7 +5,7 @@ import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schem
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
-import { grainFaults, requireComplete } from '../../grains/faults.ts';
+import { grainFaults, requireComplete } from '../../define/grain-faults.ts';
 import { isLoadFault } from '../../grains/module-layers.ts';
 import type { Kind } from '../../sync/installed.ts';
 import { environmentsToSync, followSync, kindsOf } from '../../sync/kinds.ts';

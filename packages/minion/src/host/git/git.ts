@@ -5,6 +5,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../../define/context.ts';
+import { readSource } from '../../sources/script.ts';
 import { findUser } from '../accounts/lookup.ts';
 import { unlessBlank } from '../accounts/parameters.ts';
 import { optionalName } from '../command-options.ts';
@@ -12,7 +13,6 @@ import { commandRunner, type Command, type CommandResult } from '../command.ts';
 import { expandHome, isFile } from '../files/status.ts';
 import { oneLine } from '../line-file.ts';
 import { withPrivateFile } from '../private-file.ts';
-import { readSource } from '../script.ts';
 import { withoutSecrets, type Address } from './address.ts';
 
 /** An address, revision, branch or key, which git must not take for an option. */

@@ -4,6 +4,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import type { Context } from '../../define/context.ts';
+import { withRequirementFiles } from '../../sources/pip.ts';
 import { proxyAddress } from '../../sources/proxy.ts';
 import { findIdentity } from '../accounts/run-as.ts';
 import { runCommand, type CommandResult } from '../command.ts';
@@ -12,7 +13,6 @@ import { flagsFor } from '../flags.ts';
 import { withPrivateFile } from '../private-file.ts';
 import { withoutCredentials } from './credentials.ts';
 import type { InstallOptions, pipParameters } from './parameters.ts';
-import { withRequirementFiles } from './requirement-files.ts';
 import type { Installed } from './requirement.ts';
 
 const listing = z.array(z.object({ name: z.string(), version: z.string() }));

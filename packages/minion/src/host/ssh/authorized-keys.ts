@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Context } from '../../define/context.ts';
-import { redacted } from '../../sources/credentials.ts';
+import { readSource } from '../../sources/script.ts';
 import { findUser, type User } from '../accounts/lookup.ts';
 import { readUserFile, writeUserFile } from '../accounts/user-file.ts';
 import { fromRaw, toRaw } from '../files/edit/text-file.ts';
 import { isWithin } from '../files/folders.ts';
 import { isFolder } from '../files/status.ts';
 import { LineFile } from '../line-file.ts';
-import { readSource } from '../script.ts';
+import { redacted } from '../network/web-address.ts';
 import { checkedKey, formatKey, parseKey, type Key } from './key.ts';
 
 /** What setting a key does, in the words of `ssh.check_key`. */

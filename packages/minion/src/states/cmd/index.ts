@@ -21,7 +21,7 @@ import {
   runScript,
   runTemplated,
   scriptParameters,
-} from '../../host/script.ts';
+} from '../../sources/script.ts';
 import { readReport } from './stateful.ts';
 
 const runArgs = {

@@ -3,8 +3,8 @@ import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied } from '../../define/define-state.ts';
 import { namedPath } from '../../define/edited-paths.ts';
 import { hashFile } from '../../host/files/digest.ts';
+import { redacted } from '../../host/network/web-address.ts';
 import { chooseSource, sourceParameters } from '../../sources/choose.ts';
-import { redacted } from '../../sources/credentials.ts';
 import { earlierDownload, isCurrent, isRemote } from '../../sources/download.ts';
 import { signatureParameters } from '../../sources/verify.ts';
 

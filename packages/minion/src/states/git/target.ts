@@ -9,7 +9,7 @@ import { isFile, isFolder } from '../../host/files/status.ts';
 import { parseAddress, withoutSecrets, type Address } from '../../host/git/address.ts';
 import { Git, gitFolder, gitWord, networkParameters } from '../../host/git/git.ts';
 import { checkTopLevel } from '../../host/git/repository.ts';
-import { maskCredentials } from '../../sources/credentials.ts';
+import { maskCredentials } from '../../host/network/web-address.ts';
 import { explained, type Steps } from './steps.ts';
 
 export const off = flag.default(false);

@@ -13,9 +13,9 @@ import { packageDatabase } from '../../define/edited-paths.ts';
 import { installPackages, newerVersions } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import { upgradeOptions } from '../../host/packages/options.ts';
-import { refreshForRun } from '../../host/packages/refresh.ts';
 import { namesOf, targetsOf } from '../../host/packages/targets.ts';
 import { transact, versionText } from '../../host/packages/transaction.ts';
+import { refreshForRun } from './refresh.ts';
 import { listed, NOTHING_TO_INSTALL, requestParameters, toolFailed } from './request.ts';
 
 /** Salt counts packages, rather than name them, above this many. */

@@ -1,9 +1,9 @@
 import type { StateContext } from '../../define/define-state.ts';
 import { fetchPackage, newerVersions, type InstallOptions } from '../../host/packages/install.ts';
-import { refreshForRun } from '../../host/packages/refresh.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
 import { namesOf, type Target } from '../../host/packages/targets.ts';
 import { VersionRule } from '../../host/packages/version.ts';
+import { refreshForRun } from './refresh.ts';
 
 interface SurveyOptions extends InstallOptions {
   readonly refresh?: boolean;

@@ -3,10 +3,10 @@ import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts
 import { scratchFolder } from '@brine/common/process/full-disk.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../../define/context.ts';
-import { redacted } from '../../../sources/credentials.ts';
 import { isRemote } from '../../../sources/download.ts';
 import { fetchSource } from '../../../sources/fetch.ts';
 import { withPrivateFolder } from '../../files/folders.ts';
+import { redacted } from '../../network/web-address.ts';
 import { PackagePrograms } from '../programs.ts';
 import type { RepositoryOptions } from '../repositories.ts';
 import {

@@ -3,7 +3,7 @@ import { warnOnce } from '@brine/common/log/log.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../../define/context.ts';
-import { redacted } from '../../../sources/credentials.ts';
+import { redacted } from '../../network/web-address.ts';
 import { PackagePrograms } from '../programs.ts';
 import type {
   Repositories,

@@ -6,7 +6,7 @@ import type { CallObserver, Context } from '../define/context.ts';
 import type { FunctionDefinition } from '../define/define-function.ts';
 import { functionTable } from '../define/template-scope.ts';
 import { withExtensions } from '../extensions/extensions.ts';
-import type { Pillar } from './pillar.ts';
+import type { Pillar } from '../pillar/pillar.ts';
 
 /** The part of a context that belongs to the host that compiles, and not to the minion. */
 export type HostContext = Pick<

@@ -6,15 +6,15 @@ import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bi
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
-import { fetchSource, type FetchOptions } from '../sources/fetch.ts';
-import { renderFile, renderText, type Templating as Rendering } from '../sources/template.ts';
-import { currentUser, findUser } from './accounts/lookup.ts';
-import { findIdentity } from './accounts/run-as.ts';
-import { commandOptions, optionalName, type CommandOptions } from './command-options.ts';
-import { runCommand, splitWords, type CommandResult } from './command.ts';
-import { bytesOf } from './files/content.ts';
-import { statusOf } from './files/status.ts';
-import { withPrivateFile, writePrivateFile } from './private-file.ts';
+import { currentUser, findUser } from '../host/accounts/lookup.ts';
+import { findIdentity } from '../host/accounts/run-as.ts';
+import { commandOptions, optionalName, type CommandOptions } from '../host/command-options.ts';
+import { runCommand, splitWords, type CommandResult } from '../host/command.ts';
+import { bytesOf } from '../host/files/content.ts';
+import { statusOf } from '../host/files/status.ts';
+import { withPrivateFile, writePrivateFile } from '../host/private-file.ts';
+import { fetchSource, type FetchOptions } from './fetch.ts';
+import { renderFile, renderText, type Templating as Rendering } from './template.ts';
 
 /** What the `cmd` functions and states all take. */
 export const cmdParameters = {

@@ -4,10 +4,10 @@ import type { RawConfig } from '@brine/common/config/read.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Edit } from './edits.ts';
-import { combine, PRECEDENCE, type Layer, type LayerName } from './layers.ts';
-import { moduleLayers } from './module-layers.ts';
-import { configLayer, fileLayer } from './static-layers.ts';
+import type { Edit } from '../grains/edits.ts';
+import { combine, PRECEDENCE, type Layer, type LayerName } from '../grains/layers.ts';
+import { moduleLayers } from '../grains/module-layers.ts';
+import { configLayer, fileLayer } from '../grains/static-layers.ts';
 
 export interface Grains {
   /** Collected when first asked for, then held. */
@@ -45,7 +45,7 @@ interface Collected {
 async function collect({ id, loaded, log }: GrainsSetup, raw: RawConfig): Promise<Collected> {
   const { config } = loaded;
   const opts = new Dict(loaded.opts).set('id', id);
-  const { collectCore } = await import('./core/collect.ts');
+  const { collectCore } = await import('../grains/core/collect.ts');
   const layers: Layer[] = [];
   const sources: Record<LayerName, () => Layer[] | Promise<Layer[]>> = {
     core: async () => [{ name: 'core', data: await collectCore({ id, config, log }) }],

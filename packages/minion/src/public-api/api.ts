@@ -4,7 +4,7 @@ import { toPlain } from '@brine/common/values/convert.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import * as schemas from '@brine/common/values/schemas.ts';
 import { Dict, Float } from '@brine/common/values/value.ts';
-import { failed, unchanged } from '../../define/define-state.ts';
+import { failed, unchanged } from '../define/define-state.ts';
 import type * as Published from './brine.d.ts';
 
 const z = {

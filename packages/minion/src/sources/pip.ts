@@ -3,9 +3,9 @@ import { posix } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { readText } from '@brine/common/files/read-text.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
-import type { Context } from '../../define/context.ts';
-import { findIdentity } from '../accounts/run-as.ts';
-import { writePrivateFile } from '../private-file.ts';
+import type { Context } from '../define/context.ts';
+import { findIdentity } from '../host/accounts/run-as.ts';
+import { writePrivateFile } from '../host/private-file.ts';
 
 /** A line that names another file of requirements or constraints, by a relative path. */
 const INCLUDE = /^(\s*(?:-[rc]|--requirement|--constraint)[ =]*)(?![/ =]|\w+:)(\S+)/;

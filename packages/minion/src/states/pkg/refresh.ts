@@ -1,5 +1,5 @@
 import type { StateContext } from '../../define/define-state.ts';
-import type { PackageSystem } from './system.ts';
+import type { PackageSystem } from '../../host/packages/system.ts';
 
 const REFRESHED = Symbol('the repositories, as they were when this run last refreshed them');
 
