@@ -46,6 +46,8 @@ export interface PillarHost {
   readonly log: Log;
   /** The master's own id. A minion that has no master is its own host. */
   id?(this: void): Promise<string>;
+  /** What a minion without a master keeps under `pillar` in its config. All else overrides it. */
+  readonly configuredPillar?: Value | undefined;
   functions(view: MinionView): Promise<PillarFunctions>;
   /** Stops the compile early, with its commands. */
   readonly signal?: AbortSignal;

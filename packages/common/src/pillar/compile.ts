@@ -82,10 +82,9 @@ async function externalFirst(compilation: Compilation): Promise<Layer> {
   return external;
 }
 
-/** A minion without a master may keep data under `pillar` in its config. All else overrides it. */
 async function externalLast(compilation: Compilation): Promise<Layer> {
   const { config, host, trace } = compilation;
-  const value = host.opts.get('__role') === 'minion' ? host.opts.get('pillar') : undefined;
+  const value = host.configuredPillar;
   const strategy = config.pillar_source_merging_strategy;
   const origin = { kind: 'config', name: config.conf_file, strategy } as const;
   const configured = value instanceof Dict ? Layer.of({ value }, origin, trace) : undefined;

@@ -40,6 +40,11 @@ export class Registry<T extends { readonly kind: string }> {
     return new Registry(this.kind, this.loaders, supplement, this.loaded);
   }
 
+  /** The same registry without its supplement. */
+  get builtIn(): Registry<T> {
+    return new Registry(this.kind, this.loaders, undefined, this.loaded);
+  }
+
   #isDefinition(exported: unknown): exported is T {
     return exported instanceof Object && 'kind' in exported && exported.kind === this.kind;
   }
@@ -59,7 +64,7 @@ export class Registry<T extends { readonly kind: string }> {
     return exports.then((settled: Exports) => this.#keep(module, settled));
   }
 
-  #builtIn(module: string): ReadonlyMap<string, T> {
+  #builtInsOf(module: string): ReadonlyMap<string, T> {
     void this.#loadBuiltIn(module);
     return this.loaded.get(module) ?? new Map();
   }
@@ -81,14 +86,14 @@ export class Registry<T extends { readonly kind: string }> {
   /** `get` without a promise, for a module that has been prepared. */
   peek(name: string): T | undefined {
     const module = moduleOf(name);
-    return this.supplement?.definitions(module).get(name) ?? this.#builtIn(module).get(name);
+    return this.supplement?.definitions(module).get(name) ?? this.#builtInsOf(module).get(name);
   }
 
   /** The definitions of one module or of all, as far as they have been prepared. */
   known(module?: string): Map<string, T> {
     return new Map(
       (module === undefined ? this.#modules() : [module]).flatMap((each) => [
-        ...this.#builtIn(each),
+        ...this.#builtInsOf(each),
         ...(this.supplement?.definitions(each) ?? []),
       ]),
     );

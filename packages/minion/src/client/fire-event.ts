@@ -33,7 +33,7 @@ export function writtenTag(tag: string): string {
 /** Resolves once the master has the event, and has stored what reactions need. False with no master. */
 export async function fireEvent(context: Context, tag: string, data: Dict): Promise<boolean> {
   const event = mapping.parse(maskedValue(data));
-  const { id, master, runner, log, environment } = context;
+  const { id, master, onMaster: { runner } = {}, log, environment } = context;
   if (runner)
     return truthy(
       await runner('event.send', [tag, new Dict([...event, ['id', id], ['tag', tag]])], new Dict()),

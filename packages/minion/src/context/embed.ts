@@ -8,19 +8,16 @@ import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import type { CheckReport } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import { fileRoots } from '@brine/common/trees/file-roots.ts';
-import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { CallObserver, CallRunner, Context } from '../define/context.ts';
+import type { CallObserver, CallRunner, Context, MasterServices } from '../define/context.ts';
+import { fixedGrains } from '../define/grains.ts';
 import type { CheckLimits, CheckRequest } from '../engine/check/check.ts';
-import { withExtensions } from '../extensions/extensions.ts';
+import { mastersAnswer } from '../pillar/local-source.ts';
+import { NO_PILLAR } from '../pillar/pillar.ts';
 import type { Kind } from '../sync/installed.ts';
 import { syncExtensions } from '../sync/sync.ts';
-import {
-  mastersAnswer,
-  pillarFunctions,
-  pillarSoFar,
-  type HostContext,
-} from './pillar-functions.ts';
+import { createContext, optsOf } from './create-context.ts';
+import { pillarFunctions, type HostContext } from './pillar-functions.ts';
 
 function warnOfMastersHost(log: Log): CallObserver {
   return (name, definition, from) => {
@@ -29,13 +26,16 @@ function warnOfMastersHost(log: Log): CallObserver {
   };
 }
 
-export function hostContext(config: MasterConfig, log: Log): HostContext {
+export function hostContext(
+  config: MasterConfig,
+  log: Log,
+  onMaster: MasterServices = {},
+): HostContext {
   return {
     config: { ...z.object(minionShape).parse({}), ...config, file_client: 'local' },
     log,
     tree: fileRoots(config),
-    jid: '',
-    environment: { ...process.env },
+    onMaster,
   };
 }
 
@@ -64,7 +64,7 @@ export function masterPillarHost(
   log: Log,
   runner?: RunnerOfTemplates,
 ): MasterHost {
-  const context = { ...hostContext(config, log), runner };
+  const context = hostContext(config, log);
   let id: Promise<string> | undefined;
   return {
     config,
@@ -76,7 +76,11 @@ export function masterPillarHost(
       await syncMastersModules(context);
       const reading: CallRunner | undefined =
         runner && (async (...call) => runner(...call, await view.grains()));
-      return pillarFunctions({ ...context, runner: reading }, view, warnOfMastersHost(log));
+      return pillarFunctions(
+        { ...context, onMaster: { runner: reading } },
+        view,
+        warnOfMastersHost(log),
+      );
     },
   };
 }
@@ -89,22 +93,18 @@ interface Minion {
 /** A minion's context as the master can have it: with no pillar yet, and none of the minion's host. */
 async function standIn(master: MasterHost, minion: Minion): Promise<Context> {
   const { config, opts, log, signal, runner } = master;
-  const grains = async (): Promise<Dict> => minion.grains.set('id', minion.id);
-  const host = hostContext(config, log);
+  const host = hostContext(config, log, { runner });
   await syncMastersModules(host, 'states');
-  return withExtensions({
+  return createContext({
     ...host,
-    pillar: pillarSoFar({ pillar: async () => new Dict() }),
+    pillar: NO_PILLAR,
     id: minion.id,
-    opts: deepCopy(opts).set('id', minion.id).set('__cli', 'salt-minion').set('__role', 'minion'),
-    grains: { current: grains, reload: grains, refresh: grains },
+    opts: optsOf('salt-minion', minion.id, opts),
+    grains: fixedGrains(async () => minion.grains.set('id', minion.id)),
     saltenv: 'base',
     caller: 'tree',
     signal,
-    runner,
-    deadline: performance.now() + config.pillar_timeout * 1000,
-    progress: () => {},
-    note: () => {},
+    render: { deadline: performance.now() + config.pillar_timeout * 1000 },
   });
 }
 

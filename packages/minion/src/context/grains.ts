@@ -1,28 +1,12 @@
 import type { Loaded } from '@brine/common/config/load.ts';
 import { loadMinionConfig, type MinionConfig } from '@brine/common/config/minion.ts';
 import type { RawConfig } from '@brine/common/config/read.ts';
-import { BrineError } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Edit } from '../grains/edits.ts';
-import { combine, PRECEDENCE, type Layer, type LayerName } from '../grains/layers.ts';
-import { moduleLayers } from '../grains/module-layers.ts';
+import { PRECEDENCE, type Grains, type Layer, type LayerName } from '../define/grains.ts';
+import { combine } from '../grains/layers.ts';
+import { moduleLayers, type GrainsHost, type GrainsLoader } from '../grains/module-layers.ts';
 import { configLayer, fileLayer } from '../grains/static-layers.ts';
-
-export interface Grains {
-  /** Collected when first asked for, then held. */
-  current(): Promise<Dict>;
-  /** Collects afresh. If that fails, the last good grains stay. */
-  reload(): Promise<Dict>;
-  /** `reload`, and then the daemon, the master's targeting and pillar follow. */
-  refresh(): Promise<Dict>;
-  /** What `current` was made from. Absent where the grains are another host's, as on the master. */
-  layers?(): Promise<readonly Layer[]>;
-  /** Whether it matters which of them are read, as in a pillar compile. */
-  readonly watched?: boolean;
-  /** Takes the place of the grains file, where there is none. Gives the grains that it wrote. */
-  edit?(edit: Edit, destructive: boolean): Dict;
-}
 
 export interface GrainsSetup {
   readonly id: string;
@@ -32,9 +16,21 @@ export interface GrainsSetup {
   announce(): Promise<void>;
 }
 
-export function layersOf(grains: Grains): Promise<readonly Layer[]> {
-  if (!grains.layers) throw new BrineError('only the minion itself can do this with its grains');
-  return grains.layers();
+async function openLoader(setup: Omit<GrainsHost, 'grains'>): Promise<GrainsLoader> {
+  const { Python } = await import('../extensions/python/child.ts');
+  const { TreeWorker } = await import('../tree-worker/tree-worker.ts');
+  const [python, worker] = [new Python(setup), new TreeWorker(setup.log)];
+  return {
+    collectorsOf: async (file, host) =>
+      file.language === 'python'
+        ? (await import('../extensions/python/grains.ts')).grainCollectors(file, host, python)
+        : (await import('../tree-worker/grains.ts')).grainCollectors(file, host, worker),
+    interrupt: () => python.close(),
+    close() {
+      python.close();
+      worker.close();
+    },
+  };
 }
 
 interface Collected {
@@ -49,7 +45,8 @@ async function collect({ id, loaded, log }: GrainsSetup, raw: RawConfig): Promis
   const layers: Layer[] = [];
   const sources: Record<LayerName, () => Layer[] | Promise<Layer[]>> = {
     core: async () => [{ name: 'core', data: await collectCore({ id, config, log }) }],
-    module: () => moduleLayers({ id, config, opts, log, environment: process.env }, layers),
+    module: () =>
+      moduleLayers({ id, config, opts, log, environment: process.env }, layers, openLoader),
     file: () => [fileLayer(config)],
     config: () => [configLayer(raw)],
   };

@@ -2,23 +2,19 @@ import type { Call } from '@brine/common/cli/arguments.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import type { Log } from '@brine/common/log/log.ts';
-import { deepCopy } from '@brine/common/values/copy.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../define/context.ts';
-import { withExtensions } from '../extensions/extensions.ts';
+import type { Context, MasterServices } from '../define/context.ts';
+import type { Grains } from '../define/grains.ts';
 import { localPillarSource } from '../pillar/local-source.ts';
-import { createPillar } from '../pillar/pillar.ts';
+import { createPillar, NO_PILLAR } from '../pillar/pillar.ts';
 import type { Kind } from '../sync/installed.ts';
 import { syncExtensions } from '../sync/sync.ts';
+import { createContext, optsOf } from './create-context.ts';
 import { hostContext, masterId, syncMastersModules } from './embed.ts';
-import { createGrains, type Grains, type GrainsSetup } from './grains.ts';
-import { pillarSoFar } from './pillar-functions.ts';
+import { createGrains, type GrainsSetup } from './grains.ts';
 import { runJob, type Result } from './run-job.ts';
 
-export interface MasterRun extends Pick<
-  Context,
-  'jid' | 'signal' | 'progress' | 'runner' | 'fleet'
-> {
+export interface MasterRun extends MasterServices, Pick<Context, 'jid' | 'signal' | 'progress'> {
   readonly loaded: Loaded<MasterConfig>;
   readonly log: Log;
   /** Whether it has the pillar that the top file gives the master's id, or none. */
@@ -34,15 +30,14 @@ function mastersGrains(setup: GrainsSetup): Grains {
 
 /** Runs an execution function on the master's host, with the master's trees and config. */
 export async function callOnMaster(run: MasterRun, call: Call): Promise<Result> {
-  const { loaded, log, withPillar, ...hooks } = run;
+  const { loaded, log, withPillar, runner, fleet, ...hooks } = run;
   const id = await masterId(loaded.config);
-  const host = hostContext(loaded.config, log);
+  const host = hostContext(loaded.config, log, { runner, fleet });
   await syncMastersModules(host, 'states');
   const { config } = host;
-  const opts = deepCopy(loaded.opts).set('id', id).set('file_client', 'local');
-  opts.set('__cli', 'salt-run').set('__role', 'master');
+  const opts = optsOf('salt-run', id, loaded.opts).set('file_client', 'local');
   const source = localPillarSource(() => context);
-  const context: Context = withExtensions({
+  const context: Context = createContext({
     ...host,
     ...hooks,
     id,
@@ -53,14 +48,8 @@ export async function callOnMaster(run: MasterRun, call: Call): Promise<Result> 
       loaded: { ...loaded, config, opts },
       announce: async () => {},
     }),
-    pillar: withPillar
-      ? createPillar({ config, source, recompiles: false })
-      : pillarSoFar({ pillar: async () => new Dict() }),
-    environment: { ...process.env },
-    saltenv: config.saltenv ?? 'base',
-    caller: 'operator',
+    pillar: withPillar ? createPillar({ config, source, recompiles: false }) : NO_PILLAR,
     reportsToMaster: true,
-    note: () => {},
   });
   return runJob(context, [call]).finally(() => context.extensions.close());
 }

@@ -2,7 +2,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Grains } from '../context/grains.ts';
+import type { Grains } from './grains.ts';
 
 /** The grain that lists the modules and functions which failed. */
 export const ERRORS_GRAIN = '_errors';

@@ -6,14 +6,12 @@ import type { Context } from './context.ts';
 import { completeOnly } from './grain-faults.ts';
 
 /** The functions of `context`, as a template's `salt` offers them. */
-export async function functionTable(
-  context: Context,
-  observe = context.observe,
-): Promise<Required<FunctionTable>> {
+export async function functionTable(context: Context): Promise<Required<FunctionTable>> {
   const { functions } = context;
   const notes = new Set<string>();
   const note = (text: string): void => void notes.add(text);
-  const inner: Context = { ...context, ...READ_ON_HOST, caller: 'tree', observe, note };
+  const render = { ...context.render, note };
+  const inner: Context = { ...context, ...READ_ON_HOST, caller: 'tree', render };
   await functions.prepare([]);
   return {
     prepare: (modules) => functions.prepare(modules),
@@ -24,12 +22,11 @@ export async function functionTable(
     call(name, args, kwargs, from) {
       const definition = functions.peek(name);
       if (!definition) throw new NotAvailable(`'${name}' is not available.`);
-      observe?.(name, definition, from);
+      render.observe?.(name, definition, from);
       const returned = runDefinition(inner, name, definition, args, kwargs);
       return returned instanceof Promise ? returned.then(valueOf) : valueOf(returned);
     },
-    runPython: async (source, variables) =>
-      (await import('../extensions/python/render.ts')).runPython(inner, source, variables),
+    runPython: (source, variables) => context.extensions.runPython(inner, source, variables),
   };
 }
 
@@ -45,7 +42,7 @@ export function templateScope(
     tree,
     saltenv,
     log,
-    deadline: context.deadline,
+    deadline: context.render.deadline,
     variables: new Map([['opts', opts], ['saltenv', saltenv], ...variables]),
     lazy: new Map([
       ['grains', () => grains.current()],

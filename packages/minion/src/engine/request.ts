@@ -172,7 +172,8 @@ export async function applyHigh(
     mock: request.mock,
     failhard: request.failhard ?? config.failhard,
     // The states of a run within a run are part of the outer state's result.
-    onResult: (tag, result) => context.caller === 'operator' && context.checkpoint?.(tag, result),
+    onResult: (tag, result) =>
+      context.caller === 'operator' && context.job.checkpoint?.(tag, result),
     forbids: (state) => disabledBy(disabled, state),
   });
   const shown = request.terse ? new Dict([...results].filter(isNoteworthy)) : results;

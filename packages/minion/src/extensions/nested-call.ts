@@ -35,7 +35,7 @@ export async function callNested(
   functions = context.functions,
 ): Promise<Value> {
   const definition = await functions.require(name);
-  context.observe?.(name, definition, from);
+  context.render.observe?.(name, definition, from);
   const keywords = new Dict(kwargs);
   if (looking && definition.effect === 'changes-host' && !USED_TO_LOOK.test(name)) {
     if (definition.output !== 'highstate') throw new WouldAct(`${name} changes the host`);

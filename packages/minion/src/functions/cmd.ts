@@ -45,7 +45,7 @@ async function globsOf(context: Context, key: string): Promise<string[]> {
   // A command is how one looks into a host whose pillar is broken.
   const pillar = context.pillar.evenIfBroken();
   const held =
-    context.commandLimits ??
+    context.job.commandLimits ??
     (errorsOf(await pillar.current()).length > 0 ? savedCommandLimits(context.config) : undefined);
   const kwargs = dict(held ? { default: held.get(key), omit_pillar: true, omit_master: true } : {});
   const { value } = await invoke({ ...context, pillar }, 'config.get', [key], kwargs);

@@ -9,11 +9,13 @@ import {
   answerText,
   answerType,
   debconfName,
-  fetchSelections,
   loadSelections,
   readSelections,
   setSelection,
 } from '../host/debconf.ts';
+import { fromRaw, plainText } from '../host/files/edit/text-file.ts';
+import { notFound } from '../sources/choose.ts';
+import { readSource } from '../sources/script.ts';
 
 const saltenv = scalarText.default('base');
 
@@ -26,6 +28,14 @@ async function byOwner(context: Context, withEmpty: boolean): Promise<Map<string
     owners.set(owner, answers);
   }
   return owners;
+}
+
+export async function fetchSelections(
+  ...[context, source, options]: Parameters<typeof readSource>
+): Promise<string> {
+  const bytes = await readSource(context, source, options);
+  if (!bytes) throw notFound(context, source);
+  return fromRaw(plainText(bytes));
 }
 
 async function loadFile(...source: Parameters<typeof fetchSelections>): Promise<boolean> {

@@ -71,7 +71,7 @@ export function filterBy(
   table: Dict,
   criterion: Criterion,
   options: Arguments<typeof filterOptions>,
-  context: Pick<Context, 'note'>,
+  context: Pick<Context, 'render'>,
 ): Value {
   const found = traverse(criterion.data, criterion.key);
   const chosen =
@@ -81,7 +81,7 @@ export function filterBy(
   if (result === null) {
     const name = criterion.kind === 'grain' ? 'grains' : 'pillar';
     const reason = whyNone(table, criterion, found);
-    context.note(
+    context.render.note?.(
       `${name}.filter_by gave None: ${reason}, and the table has no ${repr(options.default)} entry`,
     );
   }

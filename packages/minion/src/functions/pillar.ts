@@ -1,4 +1,5 @@
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { PillarRequest } from '@brine/common/pillar/request.ts';
 import {
   restArguments,
   unsupported,
@@ -13,7 +14,7 @@ import { traverse } from '@brine/common/values/traverse.ts';
 import { dict, Dict, truthy, typeName, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction, Outcome } from '../define/define-function.ts';
-import { errorsOf, type PillarRequest } from '../pillar/pillar.ts';
+import { errorsOf } from '../pillar/pillar.ts';
 import { filterBy, filterOptions } from './filter-by.ts';
 
 const delimiter = scalarText.refine((text) => text !== '', 'expected some text').default(':');

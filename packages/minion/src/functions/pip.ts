@@ -11,10 +11,10 @@ import {
   texts,
   uninstallParameters,
 } from '../host/pip/parameters.ts';
-import { Pip } from '../host/pip/pip.ts';
 import { versionOf } from '../host/pip/requirement.ts';
+import { openPip } from '../sources/pip.ts';
 
-const { reader } = functionsOf(pipParameters, (context, args) => new Pip(context, args));
+const { reader } = functionsOf(pipParameters, (context, args) => openPip(context, args));
 
 const packages = {
   pkgs: packageList,
@@ -60,7 +60,7 @@ export const install = defineFunction({
     const { pkgs = [], saltenv = context.saltenv } = args;
     if (pkgs.length === 0 && !args.requirements && !args.editable)
       return dict({ retcode: 0, stdout: 'No packages to install.' });
-    return outcomeOf(await new Pip({ ...context, saltenv }, args).install(pkgs, args));
+    return outcomeOf(await openPip({ ...context, saltenv }, args).install(pkgs, args));
   },
 });
 
@@ -70,6 +70,6 @@ export const uninstall = defineFunction({
   effect: 'changes-host',
   async run(args, context) {
     const { pkgs = [], saltenv = context.saltenv } = args;
-    return outcomeOf(await new Pip({ ...context, saltenv }, args).uninstall(pkgs, args));
+    return outcomeOf(await openPip({ ...context, saltenv }, args).uninstall(pkgs, args));
   },
 });

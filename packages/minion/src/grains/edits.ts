@@ -3,9 +3,7 @@ import { equals } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { child, keyFor, traverse } from '@brine/common/values/traverse.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-
-/** Works out the top-level grains to write. It may change `grains`, which is a copy. */
-export type Edit = (grains: Dict) => Dict;
+import type { Edit } from '../define/grains.ts';
 
 /** The edit does not fit what the grain holds. The messages are Salt's, which scripts match on. */
 export class Misfit extends BrineError {}

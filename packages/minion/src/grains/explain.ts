@@ -1,8 +1,8 @@
 import { equals } from '@brine/common/values/compare.ts';
 import { child, keyFor, traverse } from '@brine/common/values/traverse.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
-import { layersOf } from '../context/grains.ts';
 import type { Context } from '../define/context.ts';
+import { layersOf } from '../define/grains.ts';
 import { combine } from './layers.ts';
 
 /** The path by its true keys, such as the number 80 for `80`, as far as it runs through mappings. */

@@ -2,7 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { dumpYaml } from '@brine/common/yaml/dump.ts';
 import { loadYaml } from '@brine/common/yaml/load.ts';
-import type { Layer } from './layers.ts';
+import type { Layer } from '../define/grains.ts';
 
 const dump = (data: Value): string => dumpYaml(data, { flowStyle: false, sortKeys: true });
 

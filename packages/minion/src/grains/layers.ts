@@ -1,24 +1,11 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
-import type { Place } from '@brine/common/errors/source-error.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { mergeIntoBy } from '@brine/common/values/merge.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-
-/** Where grains come from, lowest first. A later layer overrides an earlier one. */
-export const PRECEDENCE = ['core', 'module', 'file', 'config'] as const;
-export type LayerName = (typeof PRECEDENCE)[number];
-
-/** What one source gave. Each function of a module is a source of its own. */
-export interface Layer {
-  readonly name: LayerName;
-  readonly data: Dict;
-  /** The module's function. */
-  readonly function?: string;
-  placeOf?(path: readonly Value[]): Place | undefined;
-}
+import type { Layer } from '../define/grains.ts';
 
 export type Rules = Pick<MinionConfig, 'grains_deep_merge' | 'grains_blacklist'>;
 

@@ -1,11 +1,11 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { dict, Dict, typeName, type Value } from '@brine/common/values/value.ts';
-import type { Grains } from '../context/grains.ts';
 import type { Context } from '../define/context.ts';
 import { ERRORS_GRAIN } from '../define/grain-faults.ts';
+import type { Grains, Layer } from '../define/grains.ts';
 import { installedExtensions, type Extension } from '../sync/installed.ts';
-import { combine, type Layer } from './layers.ts';
+import { combine } from './layers.ts';
 
 const TIME_LIMIT_SECONDS = 10;
 
@@ -23,6 +23,14 @@ export interface Collector<Host = GrainsHost> {
   readonly name: string;
   readonly line?: number;
   collect(host: Host): Promise<Value>;
+}
+
+/** Turns grain modules into functions, which run in processes of its own. */
+export interface GrainsLoader {
+  collectorsOf(file: Extension, host: GrainsHost): Promise<Collector[]>;
+  /** Kills the code that has run past its time limit. Later modules still load. */
+  interrupt(): void;
+  close(): void;
 }
 
 /** Runs a module's code. At the time limit, the programs that it started are killed. */
@@ -54,13 +62,12 @@ export const isLoadFault = (fault: string): boolean => fault.startsWith('the gra
 export async function moduleLayers(
   setup: Omit<GrainsHost, 'grains'>,
   below: readonly Layer[],
+  openLoader: (setup: Omit<GrainsHost, 'grains'>) => Promise<GrainsLoader>,
 ): Promise<Layer[]> {
   const { config, log } = setup;
   const files = installedExtensions(config, 'grains', log);
   if (files.length === 0) return [];
-  const { Python } = await import('../extensions/python/child.ts');
-  const { TreeWorker } = await import('../tree-worker/tree-worker.ts');
-  const [python, worker] = [new Python(setup), new TreeWorker(log)];
+  const loader = await openLoader(setup);
   const layers: Layer[] = [];
   const errors: string[] = [];
   const grains = { current: async (): Promise<Dict> => combine([...below, ...layers], config) };
@@ -70,7 +77,7 @@ export async function moduleLayers(
     work: (host: GrainsHost) => Promise<T>,
   ): Promise<T | undefined> {
     const stop = new AbortController();
-    stop.signal.addEventListener('abort', () => python.close());
+    stop.signal.addEventListener('abort', () => loader.interrupt());
     try {
       return await inTime(stop, () => work({ ...setup, grains, signal: stop.signal }));
     } catch (error) {
@@ -81,13 +88,8 @@ export async function moduleLayers(
     }
   }
 
-  const collectorsOf = async (file: Extension, host: GrainsHost): Promise<Collector[]> =>
-    file.language === 'python'
-      ? (await import('../extensions/python/grains.ts')).grainCollectors(file, host, python)
-      : (await import('../tree-worker/grains.ts')).grainCollectors(file, host, worker);
-
   for (const file of files) {
-    const collectors = await attempt(file.label, (host) => collectorsOf(file, host));
+    const collectors = await attempt(file.label, (host) => loader.collectorsOf(file, host));
     for (const collector of collectors ?? []) {
       const { name, line } = collector;
       const where = line === undefined ? file.label : `${file.label}:${line}`;
@@ -98,8 +100,7 @@ export async function moduleLayers(
       if (data) layers.push({ name: 'module', function: name, data, placeOf });
     }
   }
-  python.close();
-  worker.close();
+  loader.close();
   if (errors.length > 0) layers.push({ name: 'module', data: dict({ [ERRORS_GRAIN]: errors }) });
   return layers;
 }

@@ -6,7 +6,7 @@ import { SourceError } from '@brine/common/errors/source-error.ts';
 import { readText } from '@brine/common/files/read-text.ts';
 import { Dict, typeName } from '@brine/common/values/value.ts';
 import { loadYamlDocument } from '@brine/common/yaml/load.ts';
-import type { Layer } from './layers.ts';
+import type { Layer } from '../define/grains.ts';
 
 export const grainsFile = (config: MinionConfig): string => join(config.config_dir, 'grains');
 

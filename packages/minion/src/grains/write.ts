@@ -9,11 +9,10 @@ import { equals } from '@brine/common/values/compare.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { repr } from '@brine/common/values/repr.ts';
 import type { Dict, Value } from '@brine/common/values/value.ts';
-import { layersOf } from '../context/grains.ts';
 import type { Context } from '../define/context.ts';
-import type { Edit } from './edits.ts';
+import { layersOf, type Edit, type Layer } from '../define/grains.ts';
 import { grainsText } from './file-text.ts';
-import { combine, isBlacklisted, type Layer } from './layers.ts';
+import { combine, isBlacklisted } from './layers.ts';
 import { fileLayer, grainsFile } from './static-layers.ts';
 
 type Host = Pick<Context, 'config' | 'grains'>;

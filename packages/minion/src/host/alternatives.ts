@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { whole } from '@brine/common/values/schemas.ts';
-import type { Context } from '../define/context.ts';
 import { linkTarget } from './files/status.ts';
+import type { Host } from './host.ts';
 import { oneWord } from './line-file.ts';
 import { absolutePath, runProgram, tryProgram } from './program.ts';
 
@@ -30,8 +30,8 @@ export interface Group {
   readonly priorities: ReadonlyMap<string, number>;
 }
 
-export async function readGroup(context: Context, name: string): Promise<Group> {
-  const { stdout, stderr } = await tryProgram(context, [PROGRAM, '--display', name]);
+export async function readGroup(host: Host, name: string): Promise<Group> {
+  const { stdout, stderr } = await tryProgram(host, [PROGRAM, '--display', name]);
   const choices = stdout.matchAll(/^(\/.*) - (?:family \S+ )?priority (-?\d+)$/gm);
   return {
     text: stdout || stderr,
@@ -44,11 +44,11 @@ export const currentChoice = (name: string): string | undefined =>
   linkTarget(`/etc/alternatives/${name}`);
 
 export function alter(
-  context: Context,
+  host: Host,
   action: 'install' | 'remove' | 'set' | 'auto',
   ...operands: string[]
 ): Promise<string> {
-  return runProgram(context, [PROGRAM, `--${action}`, ...operands]);
+  return runProgram(host, [PROGRAM, `--${action}`, ...operands]);
 }
 
 /** The `--slave` options that restate the links which follow a choice, such as its manual pages. */
@@ -71,8 +71,8 @@ function followersOf({ text }: Group, path: string): string[] {
 /** A choice that is there already keeps the links that follow it. */
 export async function installChoice(
   { name, link, path, priority }: Arguments<typeof installParameters>,
-  context: Context,
+  host: Host,
 ): Promise<string> {
-  const followers = followersOf(await readGroup(context, name), path);
-  return alter(context, 'install', link, name, path, String(priority), ...followers);
+  const followers = followersOf(await readGroup(host, name), path);
+  return alter(host, 'install', link, name, path, String(priority), ...followers);
 }

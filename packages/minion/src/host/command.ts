@@ -7,7 +7,6 @@ import { findProgram, which } from '@brine/common/process/which.ts';
 import { lenientDecoder } from '@brine/common/python/encodings.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../define/context.ts';
 import { currentUser } from './accounts/lookup.ts';
 import {
   asIdentity,
@@ -19,6 +18,7 @@ import {
 } from './accounts/run-as.ts';
 import type { CommandOptions } from './command-options.ts';
 import { isFolder } from './files/status.ts';
+import type { Host } from './host.ts';
 import { checkWroteNothing, readOnlyPrefix } from './read-only.ts';
 
 /** A command line, or a program and its arguments. */
@@ -60,20 +60,20 @@ function workingFolder(cwd: string | undefined, home = '/'): string {
 }
 
 async function environmentFor(
-  context: Context,
+  host: Host,
   options: CommandOptions,
   shell: string,
   identity: Identity | undefined,
   home: string | undefined,
 ): Promise<Environment> {
   // A command that inherited systemd's socket could speak for the minion's service.
-  const { NOTIFY_SOCKET: _, BRINE_NOFILE: __, ...inherited } = context.environment;
+  const { NOTIFY_SOCKET: _, BRINE_NOFILE: __, ...inherited } = host.environment;
   const user = options.runas ? identity?.user : undefined;
   const env: Environment = {
     // systemd gives a service no HOME.
     ...(options.clean_env ? {} : { ...inherited, HOME: inherited.HOME ?? home }),
     ...(options.reset_system_locale === false ? {} : C_LOCALE),
-    ...(user && (await loginEnvironment(user, shell, context.signal))),
+    ...(user && (await loginEnvironment(user, shell, host.signal))),
     ...(user && { USER: user.name, HOME: user.home }),
     ...options.env,
   };
@@ -98,7 +98,7 @@ function countsAsSuccess(options: CommandOptions, code: number, out: string, err
 }
 
 async function runToEnd(
-  context: Context,
+  host: Host,
   command: Command,
   { argv, env }: Launch,
   options: CommandOptions,
@@ -108,7 +108,7 @@ async function runToEnd(
   const limit = timeout
     ? AbortSignal.timeout(Math.min(Math.ceil(timeout * 1000), MAX_TIMER_MS))
     : undefined;
-  const signals = [limit, context.signal].filter((signal) => signal !== undefined);
+  const signals = [limit, host.signal].filter((signal) => signal !== undefined);
   const { pid, code, aborted, ...output } = await runProcess(argv, {
     cwd,
     env,
@@ -122,7 +122,7 @@ async function runToEnd(
     const stdout = `${shown} : Timed out after ${timeout} seconds`;
     return { pid, retcode: 1, stdout, stderr: '', ending: 'timed-out' };
   }
-  if (context.readOnly) checkWroteNothing(output.stdout, output.stderr);
+  if (host.readOnly) checkWroteNothing(output.stdout, output.stderr);
   const text = (bytes: Buffer): string =>
     options.rstrip === false ? decoded(bytes) : decoded(bytes).trimEnd();
   const [stdout, stderr] = [text(output.stdout), text(output.stderr)];
@@ -147,15 +147,15 @@ function launchOf(command: Command, shell: string | undefined, env: Environment)
 
 /** Checks the options and logs the user in once, for several commands that share them. */
 export async function commandRunner(
-  context: Context,
+  host: Host,
   options: CommandOptions = {},
 ): Promise<(command: Command) => Promise<CommandResult>> {
   const shell = options.shell || process.env.SHELL || '/bin/sh';
   if (!which(shell)) throw new BrineError(`The shell ${shell} is not available`);
   const identity = await findIdentity(options.runas, options.group);
-  const home = (identity?.user ?? (await currentUser()))?.home ?? context.environment.HOME;
+  const home = (identity?.user ?? (await currentUser()))?.home ?? host.environment.HOME;
   const cwd = workingFolder(options.cwd, home);
-  const env = await environmentFor(context, options, which(shell) ?? shell, identity, home);
+  const env = await environmentFor(host, options, which(shell) ?? shell, identity, home);
   const path = (env.PATH ?? '/usr/bin:/bin').split(':');
 
   return async (command) => {
@@ -170,7 +170,7 @@ export async function commandRunner(
       const umasked = ['/bin/sh', '-c', 'umask "$0" && exec "$@"', options.umask];
       launch = { ...launch, argv: [...umasked, ...launch.argv] };
     }
-    if (context.readOnly) {
+    if (host.readOnly) {
       launch = { ...launch, argv: [...readOnlyPrefix([command].flat()), ...launch.argv] };
     }
     // Node raised its own limit on open files, past what `select` and older programs can bear.
@@ -179,7 +179,7 @@ export async function commandRunner(
       const limited = [which('prlimit') ?? 'prlimit', `--nofile=${fileLimit}:`, '--'];
       launch = { ...launch, argv: [...limited, ...launch.argv] };
     }
-    if (!options.bg) return runToEnd(context, command, launch, { ...options, cwd });
+    if (!options.bg) return runToEnd(host, command, launch, { ...options, cwd });
     const pid = await startDetached(launch.argv, { cwd, env: launch.env });
     return { pid, retcode: 0, stdout: '', stderr: '', ending: 'background' };
   };
@@ -187,11 +187,11 @@ export async function commandRunner(
 
 /** Runs a user's command as Salt's `cmd` does. It throws only when the command cannot start. */
 export async function runCommand(
-  context: Context,
+  host: Host,
   command: Command,
   options?: CommandOptions,
 ): Promise<CommandResult> {
-  return (await commandRunner(context, options))(command);
+  return (await commandRunner(host, options))(command);
 }
 
 /** A result as `cmd.run_all` gives it. */

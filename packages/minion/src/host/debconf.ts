@@ -2,10 +2,7 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { which } from '@brine/common/process/which.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../define/context.ts';
-import { notFound } from '../sources/choose.ts';
-import { readSource } from '../sources/script.ts';
-import { fromRaw, plainText } from './files/edit/text-file.ts';
+import type { Host } from './host.ts';
 import { oneWord } from './line-file.ts';
 import { runProgram, tryProgram } from './program.ts';
 
@@ -49,14 +46,14 @@ export function requireDebconfUtils(): void {
   if (!canRead()) throw new BrineError('debconf needs the package debconf-utils');
 }
 
-export async function readSelections(context: Context): Promise<Selection[]> {
+export async function readSelections(host: Host): Promise<Selection[]> {
   requireDebconfUtils();
-  return parseSelections(await runProgram(context, ['debconf-get-selections']));
+  return parseSelections(await runProgram(host, ['debconf-get-selections']));
 }
 
 /** None, while there is nothing to read them with. */
-export const heldSelections = async (context: Context): Promise<Selection[]> =>
-  canRead() ? readSelections(context) : [];
+export const heldSelections = async (host: Host): Promise<Selection[]> =>
+  canRead() ? readSelections(host) : [];
 
 export function except(all: readonly Selection[], others: readonly Selection[]): Selection[] {
   const known = new Set(others.map(formatSelection));
@@ -64,26 +61,16 @@ export function except(all: readonly Selection[], others: readonly Selection[]):
 }
 
 /** Those that debconf does not hold. */
-export const lacking = async (
-  context: Context,
-  wanted: readonly Selection[],
-): Promise<Selection[]> => except(wanted, await heldSelections(context));
+export const lacking = async (host: Host, wanted: readonly Selection[]): Promise<Selection[]> =>
+  except(wanted, await heldSelections(host));
 
-export async function loadSelections(context: Context, text: string): Promise<void> {
-  const ran = await tryProgram(context, ['debconf-set-selections'], { stdin: text });
+export async function loadSelections(host: Host, text: string): Promise<void> {
+  const ran = await tryProgram(host, ['debconf-set-selections'], { stdin: text });
   // For a line of an unknown type it only warns.
   if (ran.retcode === 0 && !ran.stderr.includes('skipping line')) return;
   throw new BrineError(`debconf-set-selections failed: ${ran.stderr}`);
 }
 
 /** One at a time, since a value that ends in a backslash would take in the next line. */
-export const setSelection = (context: Context, selection: Selection): Promise<void> =>
-  loadSelections(context, formatSelection(selection));
-
-export async function fetchSelections(
-  ...[context, source, options]: Parameters<typeof readSource>
-): Promise<string> {
-  const bytes = await readSource(context, source, options);
-  if (!bytes) throw notFound(context, source);
-  return fromRaw(plainText(bytes));
-}
+export const setSelection = (host: Host, selection: Selection): Promise<void> =>
+  loadSelections(host, formatSelection(selection));

@@ -1,9 +1,8 @@
 import { isIP } from 'node:net';
 import * as z from 'zod';
 import { str } from '@brine/common/values/repr.ts';
-import { invoke } from '../define/call.ts';
-import type { Context } from '../define/context.ts';
 import { fromRaw, toRaw } from './files/edit/text-file.ts';
+import type { Host } from './host.ts';
 import { oneLine, StoredLineFile } from './line-file.ts';
 
 export const hostAddress = oneLine.refine((text) => isIP(text) !== 0, 'expected an IP address');
@@ -32,9 +31,8 @@ function formatEntry({ ip, names, comment }: HostEntry): string[] {
 
 /** The hosts file. An edit rewrites only the lines that it changes. */
 export class HostsFile extends StoredLineFile {
-  static async open(context: Context): Promise<HostsFile> {
-    const { value } = await invoke(context, 'config.option', ['hosts.file', '/etc/hosts']);
-    return new HostsFile(str(value));
+  static async open(host: Host): Promise<HostsFile> {
+    return new HostsFile(str(await host.setting('hosts.file', '/etc/hosts')));
   }
 
   /** Each address with all of its lines taken together, and each comment line, in order. */

@@ -1,7 +1,7 @@
 import { release } from 'node:os';
 import * as z from 'zod';
-import type { Context } from '../define/context.ts';
 import { walk } from './files/folders.ts';
+import type { Host } from './host.ts';
 import { oneWord } from './line-file.ts';
 import { ListFile } from './list-file.ts';
 import { rowsOf, runProgram } from './program.ts';
@@ -27,19 +27,19 @@ export function availableModules(): string[] {
 }
 
 /** The rows of `lsmod`: name, size, count of users, and perhaps their names. */
-export async function moduleRows(context: Context): Promise<string[][]> {
-  return rowsOf(await runProgram(context, ['lsmod'])).slice(1);
+export async function moduleRows(host: Host): Promise<string[][]> {
+  return rowsOf(await runProgram(host, ['lsmod'])).slice(1);
 }
 
-export async function loadedModules(context: Context): Promise<string[]> {
-  return (await moduleRows(context)).map(([name = '']) => name).sort();
+export async function loadedModules(host: Host): Promise<string[]> {
+  return (await moduleRows(host)).map(([name = '']) => name).sort();
 }
 
 const moduleOn = (line: string): string => canonical(/^\s*([^\s#;]*)/.exec(line)?.[1] ?? '');
 
 /** The modules to load at boot. */
 export class BootModules extends ListFile {
-  static async open({ grains }: Context): Promise<BootModules> {
+  static async open({ grains }: Host): Promise<BootModules> {
     const systemd = (await grains.current()).has('systemd');
     return new BootModules(systemd ? '/etc/modules-load.d/salt_managed.conf' : '/etc/modules');
   }
@@ -62,14 +62,10 @@ export class BootModules extends ListFile {
 }
 
 /** Gives the modules that it brought into the kernel or into `boot`. */
-export async function loadModule(
-  context: Context,
-  name: string,
-  boot?: BootModules,
-): Promise<string[]> {
-  const before = await loadedModules(context);
-  await runProgram(context, ['modprobe', name]);
-  const added = new Set((await loadedModules(context)).filter((one) => !before.includes(one)));
+export async function loadModule(host: Host, name: string, boot?: BootModules): Promise<string[]> {
+  const before = await loadedModules(host);
+  await runProgram(host, ['modprobe', name]);
+  const added = new Set((await loadedModules(host)).filter((one) => !before.includes(one)));
   if (boot && !boot.has(name)) {
     await boot.enable(name);
     added.add(canonical(name));
@@ -79,13 +75,13 @@ export async function loadModule(
 
 /** Gives the module, if it was in the kernel or in `boot`. */
 export async function removeModule(
-  context: Context,
+  host: Host,
   name: string,
   boot: BootModules | undefined,
   comment: boolean,
 ): Promise<string[]> {
-  const loaded = (await loadedModules(context)).includes(canonical(name));
-  if (loaded) await runProgram(context, ['rmmod', name]);
+  const loaded = (await loadedModules(host)).includes(canonical(name));
+  if (loaded) await runProgram(host, ['rmmod', name]);
   const listed = boot?.has(name);
   if (listed) await boot?.remove(name, comment);
   return loaded || listed ? [canonical(name)] : [];

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
-import type { Context } from '../define/context.ts';
 import { isFile } from './files/status.ts';
+import type { Host } from './host.ts';
 import { oneLine } from './line-file.ts';
 import { ListFile } from './list-file.ts';
 import { rowsOf, runProgram, tryProgram } from './program.ts';
@@ -29,48 +29,48 @@ function identity(entry: string, codeset = parse(entry).codeset): string {
   return `${base}.${codeset.replaceAll('-', '')}${modifier}`.toLowerCase();
 }
 
-export async function installedLocales(context: Context): Promise<string[]> {
-  return (await runProgram(context, ['locale', '-a'])).split('\n');
+export async function installedLocales(host: Host): Promise<string[]> {
+  return (await runProgram(host, ['locale', '-a'])).split('\n');
 }
 
-export async function isInstalled(context: Context, entry: string): Promise<boolean> {
-  return (await installedLocales(context)).some((name) => identity(name) === identity(entry));
+export async function isInstalled(host: Host, entry: string): Promise<boolean> {
+  return (await installedLocales(host)).some((name) => identity(name) === identity(entry));
 }
 
 /** Debian's way, which outlasts an upgrade of the C library. */
-async function generateListed(context: Context, entry: string): Promise<string> {
+async function generateListed(host: Host, entry: string): Promise<string> {
   const wanted = identity(entry);
   const listed = rowsOf(readSystemFile(SUPPORTED)).find(([name = '', charmap]) =>
     [identity(name), identity(name, charmap)].includes(wanted),
   );
   if (!listed) return `${SUPPORTED} does not list it`;
   await new ListFile('/etc/locale.gen').enable(listed.join(' '));
-  return (await tryProgram(context, ['locale-gen', '--keep-existing'])).stderr;
+  return (await tryProgram(host, ['locale-gen', '--keep-existing'])).stderr;
 }
 
-async function compile(context: Context, entry: string): Promise<string> {
+async function compile(host: Host, entry: string): Promise<string> {
   const { base, codeset, modifier, charmap } = parse(entry);
   const map = (charmap || codeset || 'UTF-8').toUpperCase().replace('UTF8', 'UTF-8');
   const name = entry.replace(/ .*/, '');
-  return (await tryProgram(context, ['localedef', '-i', base + modifier, '-f', map, name])).stderr;
+  return (await tryProgram(host, ['localedef', '-i', base + modifier, '-f', map, name])).stderr;
 }
 
-export async function generateLocale(context: Context, entry: string): Promise<void> {
+export async function generateLocale(host: Host, entry: string): Promise<void> {
   // locale-gen exits with 0 when it fails, and localedef with 1 when it only warns.
-  const said = await (isFile('/etc/locale.gen') ? generateListed : compile)(context, entry);
-  if (await isInstalled(context, entry)) return;
+  const said = await (isFile('/etc/locale.gen') ? generateListed : compile)(host, entry);
+  if (await isInstalled(host, entry)) return;
   throw new BrineError(`Failed to generate locale ${entry}${said && `: ${said}`}`);
 }
 
 /** On Debian, logins read the first and systemd reads the second, if it is there. */
-async function localeFiles({ grains }: Context): Promise<string[]> {
+async function localeFiles({ grains }: Host): Promise<string[]> {
   if ((await grains.current()).get('os_family') !== 'Debian') return ['/etc/locale.conf'];
   return ['/etc/default/locale', ...['/etc/locale.conf'].filter(isFile)];
 }
 
 /** `LANG` as each of the host's files gives it. */
-export async function systemLocales(context: Context): Promise<string[]> {
-  return (await localeFiles(context)).map(
+export async function systemLocales(host: Host): Promise<string[]> {
+  return (await localeFiles(host)).map(
     (path) =>
       new SettingsFile(path)
         .settings()
@@ -80,10 +80,10 @@ export async function systemLocales(context: Context): Promise<string[]> {
 }
 
 /** Under systemd this does what `localectl` does, which needs D-Bus and drops comments. */
-export async function setSystemLocale(context: Context, name: string): Promise<void> {
-  if (isBooted() && !(await isInstalled(context, name))) await generateLocale(context, name);
-  for (const path of await localeFiles(context)) {
+export async function setSystemLocale(host: Host, name: string): Promise<void> {
+  if (isBooted() && !(await isInstalled(host, name))) await generateLocale(host, name);
+  for (const path of await localeFiles(host)) {
     await new SettingsFile(path).put('LANG', `LANG="${name}"`);
   }
-  if (isBooted()) await daemonReload(context);
+  if (isBooted()) await daemonReload(host);
 }

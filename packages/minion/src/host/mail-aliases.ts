@@ -2,9 +2,8 @@ import * as z from 'zod';
 import { which } from '@brine/common/process/which.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { oneOrMany } from '@brine/common/values/schemas.ts';
-import { invoke } from '../define/call.ts';
-import type { Context } from '../define/context.ts';
 import { fromRaw, toRaw } from './files/edit/text-file.ts';
+import type { Host } from './host.ts';
 import { oneLine, StoredLineFile } from './line-file.ts';
 import { runProgram } from './program.ts';
 
@@ -36,9 +35,8 @@ interface Alias {
 
 /** The mail aliases file, in which an indented line continues the alias before it. */
 export class MailAliases extends StoredLineFile {
-  static async open(context: Context): Promise<MailAliases> {
-    const { value } = await invoke(context, 'config.option', ['aliases.file', '/etc/aliases']);
-    return new MailAliases(str(value));
+  static async open(host: Host): Promise<MailAliases> {
+    return new MailAliases(str(await host.setting('aliases.file', '/etc/aliases')));
   }
 
   #aliases(): Alias[] {
@@ -73,6 +71,6 @@ export class MailAliases extends StoredLineFile {
 }
 
 /** Has the mail server, if there is one, read the file. */
-export async function rebuildAliases(context: Context): Promise<void> {
-  if (which('newaliases')) await runProgram(context, ['newaliases']);
+export async function rebuildAliases(host: Host): Promise<void> {
+  if (which('newaliases')) await runProgram(host, ['newaliases']);
 }

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { searchPath } from '@brine/common/process/which.ts';
-import type { Context } from '../define/context.ts';
 import type { CommandOptions } from './command-options.ts';
 import { runCommand, type CommandResult } from './command.ts';
+import type { Host } from './host.ts';
 import { oneLine } from './line-file.ts';
 
 type Options = Pick<CommandOptions, 'stdin' | 'runas' | 'env'>;
@@ -12,25 +12,25 @@ export const absolutePath = oneLine.pipe(z.string().startsWith('/', 'expected an
 
 /** Runs one of the system's programs, in English, wherever the system keeps it. */
 export function tryProgram(
-  context: Context,
+  host: Host,
   argv: readonly string[],
   options: Options = {},
 ): Promise<CommandResult> {
   const env = {
-    PATH: searchPath(context.environment.PATH).join(':'),
+    PATH: searchPath(host.environment.PATH).join(':'),
     LC_ALL: 'C.UTF-8',
     ...options.env,
   };
-  return runCommand(context, argv, { ...options, cwd: '/', env, stdin_raw_newlines: true });
+  return runCommand(host, argv, { ...options, cwd: '/', env, stdin_raw_newlines: true });
 }
 
 /** What the program prints. If it fails, what it said is the error. */
 export async function runProgram(
-  context: Context,
+  host: Host,
   argv: readonly string[],
   options?: Options,
 ): Promise<string> {
-  const { retcode, stdout, stderr } = await tryProgram(context, argv, options);
+  const { retcode, stdout, stderr } = await tryProgram(host, argv, options);
   if (retcode === 0) return stdout;
   throw new BrineError(stderr || stdout || `${argv[0]} failed with status ${retcode}`);
 }

@@ -2,10 +2,10 @@ import { symlinkSync } from 'node:fs';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
-import type { Context } from '../define/context.ts';
 import { holds } from './files/content.ts';
 import { isFile, linkTarget } from './files/status.ts';
 import { replaceEntry } from './files/transfer.ts';
+import type { Host } from './host.ts';
 import { oneWord } from './line-file.ts';
 import { tryProgram } from './program.ts';
 import { isBooted } from './services/systemctl.ts';
@@ -42,13 +42,13 @@ export function isCurrentZone(zone: string): boolean {
 }
 
 /** systemd tells those who listen. Without it, or without D-Bus, the files alone must do. */
-async function tellSystemd(context: Context, ...words: string[]): Promise<void> {
-  if (isBooted()) await tryProgram(context, ['timedatectl', ...words]);
+async function tellSystemd(host: Host, ...words: string[]): Promise<void> {
+  if (isBooted()) await tryProgram(host, ['timedatectl', ...words]);
 }
 
-export async function setZone(context: Context, zone: string): Promise<void> {
+export async function setZone(host: Host, zone: string): Promise<void> {
   const path = zoneFile(zone);
-  await tellSystemd(context, 'set-timezone', zone);
+  await tellSystemd(host, 'set-timezone', zone);
   await replaceEntry(LOCALTIME, (staged) => symlinkSync(path, staged));
   if (isFile('/etc/timezone')) await writeAtomic('/etc/timezone', `${zone}\n`);
   const clock = new SettingsFile('/etc/sysconfig/clock');
@@ -59,8 +59,8 @@ const adjtime = (): string[] => readSystemFile('/etc/adjtime')?.split(/\r?\n/) ?
 
 export const currentClock = (): HardwareClock => (adjtime()[2] === 'LOCAL' ? 'localtime' : 'UTC');
 
-export async function setClock(context: Context, clock: HardwareClock): Promise<void> {
-  await tellSystemd(context, 'set-local-rtc', String(clock !== 'UTC'));
+export async function setClock(host: Host, clock: HardwareClock): Promise<void> {
+  await tellSystemd(host, 'set-local-rtc', String(clock !== 'UTC'));
   if (currentClock() === clock) return;
   const [drift = '0.0 0 0', calibrated = '0'] = adjtime();
   await writeAtomic(

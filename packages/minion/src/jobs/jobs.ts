@@ -18,8 +18,8 @@ import {
 import type { ScheduledCall } from '@brine/common/protocol/schedule.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import type { Grains } from '../context/grains.ts';
 import { failure, runJob } from '../context/run-job.ts';
+import type { Grains } from '../define/grains.ts';
 import { builtInFunctions } from '../functions/built-in.ts';
 import type { Journal } from '../journal/journal.ts';
 import { isOwn, jidOf, ownTicket, specOfRun, type OwnRun } from '../journal/own-run.ts';
@@ -238,7 +238,7 @@ export class Jobs {
     signal: AbortSignal,
   ): Promise<Return> {
     keepSecrets(secrets);
-    const hooks = { jid: jidOf(ticket), signal, progress: () => {} };
+    const hooks = { jid: jidOf(ticket), signal };
     const result = await this.setup.minion.run(hooks, (context) => runJob(context, calls));
     if (signal.aborted) return this.#interrupted(ticket, 'it was told to stop');
     return keep(this.setup, ticket, asReturn(result), false);

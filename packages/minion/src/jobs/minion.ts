@@ -4,15 +4,15 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { moduleOf } from '@brine/common/registry/registry.ts';
 import { fileRoots } from '@brine/common/trees/file-roots.ts';
-import { deepCopy } from '@brine/common/values/copy.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import type { Grains } from '../context/grains.ts';
-import type { Context } from '../define/context.ts';
-import { withExtensions } from '../extensions/extensions.ts';
+import { createContext, optsOf, type ContextParts } from '../context/create-context.ts';
+import type { Context, JobServices } from '../define/context.ts';
+import type { Grains } from '../define/grains.ts';
+import type { Pillar } from '../define/pillar.ts';
 import type { MasterLink } from '../link/master-link.ts';
 import { remotePillarSource } from '../link/remote-pillar.ts';
 import { localPillarSource } from '../pillar/local-source.ts';
-import { createPillar, type Pillar } from '../pillar/pillar.ts';
+import { createPillar } from '../pillar/pillar.ts';
 import { withGrainFaults, type PillarSource } from '../pillar/source.ts';
 import { LocalTree } from '../sources/local-tree.ts';
 import { NamedCopies } from '../sources/named-copies.ts';
@@ -34,11 +34,8 @@ export interface MinionSetup {
   onPillar?(this: void, pillar: Dict): void;
 }
 
-export type JobHooks = Pick<
-  Context,
-  'jid' | 'signal' | 'progress' | 'checkpoint' | 'beforeChange' | 'commandLimits'
-> &
-  Partial<Pick<Context, 'environment'>>;
+export type JobHooks = Pick<ContextParts, 'jid' | 'signal' | 'progress' | 'environment'> &
+  Pick<JobServices, 'checkpoint' | 'beforeChange' | 'commandLimits'>;
 
 /** A minion's parts, put together in the same way by the daemon, its workers and `brine-call`. */
 export class Minion {
@@ -64,30 +61,25 @@ export class Minion {
   }
 
   localPillarSource(): PillarSource {
-    const hooks = { jid: '', progress: () => {} };
-    return localPillarSource(() => this.#context(hooks, fileRoots(this.loaded.config)));
+    return localPillarSource(() => this.#context({}, fileRoots(this.loaded.config)));
   }
 
   #context(hooks: JobHooks, tree: Context['tree'], copies?: NamedCopies): Context {
     const { id, log, grains, program } = this.setup;
     const { config, opts, refusals } = this.loaded;
-    return withExtensions({
-      environment: { ...process.env },
-      ...hooks,
+    const { checkpoint, beforeChange, commandLimits, ...parts } = hooks;
+    return createContext({
+      ...parts,
       id,
       config,
-      refusals,
-      opts: deepCopy(opts).set('id', id).set('__cli', program).set('__role', 'minion'),
+      opts: optsOf(program, id, opts),
       log,
       grains,
       pillar: this.pillar,
       master: this.#link,
       tree,
-      copies,
-      saltenv: config.saltenv ?? 'base',
-      caller: 'operator',
+      job: { checkpoint, beforeChange, commandLimits, copies, refusals },
       reportsToMaster: program === 'salt-minion' && this.setup.link !== undefined,
-      note: () => {},
     });
   }
 

@@ -3,8 +3,9 @@ import { messageOf } from '@brine/common/errors/error.ts';
 import { masked, secretsIn } from '@brine/common/log/secrets.ts';
 import { noteActivity } from '@brine/common/process/activity.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import { createGrains, type Grains } from '../context/grains.ts';
+import { createGrains } from '../context/grains.ts';
 import type { Context } from '../define/context.ts';
+import type { Grains } from '../define/grains.ts';
 import { dropOverflow } from '../sync/overflow.ts';
 import { Minion, type JobHooks, type MinionSetup } from './minion.ts';
 
@@ -70,7 +71,7 @@ export async function runOutsideDaemon<T>(
   const forget = noteActivity(() => (latest === undefined ? [] : [masked(latest)]));
   function progress(text: string): void {
     latest = text;
-    hooks.progress(text);
+    hooks.progress?.(text);
   }
   try {
     return await minion.run({ ...hooks, progress }, work);

@@ -1,7 +1,7 @@
 import { messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../define/context.ts';
+import type { JobServices } from '../define/context.ts';
 import { maskedRun } from '../engine/mask.ts';
 import type { Journal } from './journal.ts';
 
@@ -15,7 +15,7 @@ const isUneventful = (result: Value): boolean =>
 export function checkpoints(
   { journal, log }: { readonly journal: Journal; readonly log: Log },
   ticket: string,
-): Required<Pick<Context, 'checkpoint' | 'beforeChange'>> {
+): Required<Pick<JobServices, 'checkpoint' | 'beforeChange'>> {
   let unwritten = new Dict();
 
   function flush(): void {

@@ -1,22 +1,23 @@
 import type { Minion, PillarHost } from '@brine/common/pillar/compilation.ts';
-import { pillarFunctions } from '../context/pillar-functions.ts';
 import type { Context } from '../define/context.ts';
+import type { FunctionDefinition } from '../define/define-function.ts';
 import type { PillarSource } from './source.ts';
 
-function compileFor(context: Context): [PillarHost, Minion] {
-  const { id, config, opts, log, grains, signal } = context;
-  return [
-    { config, opts, log, signal, functions: (view) => pillarFunctions(context, view) },
-    { id, grains: () => grains.current() },
-  ];
-}
-
 /** Compiles pillar on this host, from its own `pillar_roots`. Its user can read those anyway. */
-export function localPillarSource(context: () => Context): PillarSource {
-  return pillarSourceOn(() => compileFor(context()));
-}
-
-export function pillarSourceOn(parties: () => [PillarHost, Minion]): PillarSource {
+export function localPillarSource(
+  contextOf: () => Omit<Context, 'pillar'>,
+  overrides?: Partial<PillarHost>,
+): PillarSource {
+  function parties(): [PillarHost, Minion] {
+    const context = contextOf();
+    const { id, config, opts, log, grains, signal, onMaster } = context;
+    const configuredPillar = onMaster ? undefined : opts.get('pillar');
+    const functions: PillarHost['functions'] = (view) => context.pillarFunctions(view);
+    return [
+      { config, opts, log, signal, configuredPillar, functions, ...overrides },
+      { id, grains: () => grains.current() },
+    ];
+  }
   return {
     async compile(request) {
       const { compilePillar } = await import('@brine/common/pillar/compile.ts');
@@ -28,4 +29,14 @@ export function pillarSourceOn(parties: () => [PillarHost, Minion]): PillarSourc
       return explainPillar(...parties(), request, question);
     },
   };
+}
+
+/** What to tell someone whose pillar calls a function that depends on the host, if this one does. */
+export function mastersAnswer(
+  name: string,
+  { effect, grain }: FunctionDefinition,
+): string | undefined {
+  if (effect === 'pure' || name === 'mine.get' || name === 'saltutil.runner') return undefined;
+  const advice = grain === undefined ? '' : `; for the minion's, use grains['${grain}']`;
+  return `in pillar, ${name} runs on the master, so its answer is the master's${advice}`;
 }

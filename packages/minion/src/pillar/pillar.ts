@@ -1,4 +1,5 @@
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { MinionView } from '@brine/common/pillar/compilation.ts';
 import type { Compiled } from '@brine/common/pillar/compile.ts';
 import { withErrors } from '@brine/common/pillar/fault.ts';
 import {
@@ -9,11 +10,10 @@ import {
 } from '@brine/common/pillar/request.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
+import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
+import type { Pillar } from '../define/pillar.ts';
 import { onceEach, standardCopies, type Copies } from './copies.ts';
 import type { PillarSource } from './source.ts';
-
-export type { PillarRequest };
 
 export const BROKEN_PILLAR = 'Pillar failed to render with the following messages:';
 
@@ -28,23 +28,6 @@ export class BrokenPillar extends BrineError {
 export function errorsOf(pillar: Dict): string[] {
   const errors = pillar.get('_errors') ?? null;
   return truthy(errors) ? [errors].flat().map(str) : [];
-}
-
-export interface Pillar {
-  /** What all readers use: the held copy, compiled when first needed. Throws `BrokenPillar`. */
-  current(request?: PillarRequest): Promise<Dict>;
-  /** For `pillar.items`. Faults are listed under `_errors`. */
-  fresh(request?: PillarRequest): Promise<Dict>;
-  /** Compiles again and holds the result. On a fault it throws, and the last good copy stays. */
-  refresh(): Promise<Dict>;
-  /** Compiles again, to show where one key's value comes from. */
-  explain(request: PillarRequest, key: string, delimiter: string): Promise<Value>;
-  /** Makes the held copy a clean, standard pillar that another process compiled. */
-  hold(data: Dict): void;
-  /** The pillar of one state run: `current` gives `fresh(request)`, and `refresh` compiles that again. */
-  pinned(request: PillarRequest): Pillar;
-  /** The same pillar, whose `current` gives what the sound sources gave in place of throwing. */
-  evenIfBroken(): Pillar;
 }
 
 export interface PillarSetup {
@@ -131,3 +114,21 @@ export function createPillar(setup: PillarSetup): Pillar {
   const pillar = new MinionPillar(setup, standardCopies(setup), {});
   return setup.recompiles ? pillar : pillar.pinned({});
 }
+
+/** Inside a compile, `pillar.*` reads what the variable `pillar` holds, and never compiles. */
+export function pillarSoFar(view: Pick<MinionView, 'pillar'>): Pillar {
+  const refuse = (): Promise<never> =>
+    Promise.reject(new BrineError('pillar cannot be compiled from within pillar'));
+  const pillar: Pillar = {
+    current: () => view.pillar(),
+    fresh: () => view.pillar(),
+    refresh: refuse,
+    explain: refuse,
+    hold: () => {},
+    pinned: () => pillar,
+    evenIfBroken: () => pillar,
+  };
+  return pillar;
+}
+
+export const NO_PILLAR = pillarSoFar({ pillar: async () => new Dict() });

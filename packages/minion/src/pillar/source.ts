@@ -1,8 +1,8 @@
 import type { Compiled } from '@brine/common/pillar/compile.ts';
 import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import type { Grains } from '../context/grains.ts';
 import { grainFaults } from '../define/grain-faults.ts';
+import type { Grains } from '../define/grains.ts';
 
 /** Where a minion's pillar is compiled: on the master, or here. */
 export interface PillarSource {

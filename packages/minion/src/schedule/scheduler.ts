@@ -8,7 +8,7 @@ import type { Timetable } from '@brine/common/schedule/timetable.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { SchedulerService } from '../client/schedule-service.ts';
-import type { Grains } from '../context/grains.ts';
+import type { Grains } from '../define/grains.ts';
 import { LocalSchedule } from '../functions/schedule/local-schedule.ts';
 import {
   jobsIn,

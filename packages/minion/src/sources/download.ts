@@ -21,8 +21,6 @@ export interface DownloadOptions {
   readonly reuse?: 'by-etag';
 }
 
-export const isRemote = (address: string): boolean => /^https?:\/\//i.test(address);
-
 /** An address without its scheme, login and query. */
 export const pathIn = (address: string): string =>
   address.replace(/^\w+:\/\/([^/]*@)?/, '').replace(/[?#].*/s, '');

@@ -7,15 +7,9 @@ import type { TreeFile } from '@brine/common/trees/tree.ts';
 import type { Context } from '../define/context.ts';
 import type { Digest } from '../host/files/digest.ts';
 import { expandHome, permissionsOf, statusOf } from '../host/files/status.ts';
-import { maskCredentials, redacted } from '../host/network/web-address.ts';
-import {
-  download,
-  forgetDownload,
-  isRemote,
-  nameIn,
-  pathIn,
-  type DownloadOptions,
-} from './download.ts';
+import type { Fetch } from '../host/host.ts';
+import { isRemote, maskCredentials, redacted } from '../host/network/web-address.ts';
+import { download, forgetDownload, nameIn, pathIn, type DownloadOptions } from './download.ts';
 import { checkDigest, findDigest, parseDigest } from './source-hash.ts';
 
 export interface HashOptions extends Pick<DownloadOptions, 'verifySsl'> {
@@ -96,6 +90,12 @@ export async function fetchSource(
   if (file && digest) checkDigest(file.path, digest, address);
   return file;
 }
+
+/** `fetchSource`, for code in `host/`. A download is kept for as long as its server's ETag holds. */
+export const fetcher =
+  (context: Context, verifySsl?: boolean): Fetch =>
+  (address) =>
+    fetchSource(context, address, { verifySsl, reuse: 'by-etag' });
 
 /** Drops the cached copy of what `fetchSource` gave. */
 export function forgetSource(context: Context, address: string, digest?: Digest): void {

@@ -5,7 +5,9 @@ import { readText } from '@brine/common/files/read-text.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import type { Context } from '../define/context.ts';
 import { findIdentity } from '../host/accounts/run-as.ts';
+import { Pip, type PipPlace } from '../host/pip/pip.ts';
 import { writePrivateFile } from '../host/private-file.ts';
+import { proxyAddress } from './proxy.ts';
 
 /** A line that names another file of requirements or constraints, by a relative path. */
 const INCLUDE = /^(\s*(?:-[rc]|--requirement|--constraint)[ =]*)(?![/ =]|\w+:)(\S+)/;
@@ -14,7 +16,7 @@ const INCLUDE = /^(\s*(?:-[rc]|--requirement|--constraint)[ =]*)(?![/ =]|\w+:)(\
  * Lends `work` a path for each file. Those of the state tree, and the ones that they include, are
  * copied to where `user` alone can read them, since they may hold an index's password.
  */
-export async function withRequirementFiles<T>(
+async function withRequirementFiles<T>(
   context: Context,
   addresses: readonly string[],
   user: string | undefined,
@@ -50,3 +52,10 @@ export async function withRequirementFiles<T>(
     for (const path of copies) rmSync(path, { force: true });
   }
 }
+
+export const openPip = (context: Context, place: PipPlace): Pip =>
+  new Pip(context, place, {
+    proxy: () => proxyAddress(context.config),
+    withRequirements: (addresses, work) =>
+      withRequirementFiles(context, addresses, place.user, work),
+  });

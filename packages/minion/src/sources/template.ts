@@ -20,9 +20,8 @@ export interface Templating {
 }
 
 async function renderPython(context: Context, source: Source, variables: Dict): Promise<string> {
-  const { runPython } = await import('../extensions/python/render.ts');
   const names = new Dict([['saltenv', context.saltenv], ...variables, ['context', variables]]);
-  const text = await runPython(context, source, names);
+  const text = await context.extensions.runPython(context, source, names);
   if (typeof text === 'string') return text;
   throw new BrineError(`${source.label}: run() must return text, not a ${typeName(text)}`);
 }

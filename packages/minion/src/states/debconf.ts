@@ -3,13 +3,13 @@ import { failureOf } from '@brine/common/errors/error.ts';
 import { fields, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged } from '../define/define-state.ts';
+import { fetchSelections } from '../functions/debconf.ts';
 import { optionalName } from '../host/command-options.ts';
 import {
   answerText,
   answerType,
   debconfName,
   except,
-  fetchSelections,
   heldSelections,
   lacking,
   loadSelections,

@@ -6,15 +6,8 @@ import { traverse } from '@brine/common/values/traverse.ts';
 import { dict, truthy, type Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { change, defineState, failed, unchanged, type Plan } from '../define/define-state.ts';
-import {
-  asList,
-  includes,
-  Misfit,
-  revising,
-  setting,
-  type Edit,
-  type Path,
-} from '../grains/edits.ts';
+import type { Edit } from '../define/grains.ts';
+import { asList, includes, Misfit, revising, setting, type Path } from '../grains/edits.ts';
 import { checkEdit, writeGrains } from '../grains/write.ts';
 
 const off = flag.default(false);

@@ -22,6 +22,7 @@ import {
   type Installed,
   type Requirement,
 } from '../host/pip/requirement.ts';
+import { openPip } from '../sources/pip.ts';
 import { attempt, planOrPend } from './pending.ts';
 
 const errorOf = ({ stdout, stderr }: CommandResult): string => `Error: ${stdout} ${stderr}`;
@@ -151,7 +152,7 @@ export const installed = defineState({
   edits: noPaths,
   plan(args, context) {
     const { name, pkgs = [], requirements = [], editable = [] } = args;
-    const pip = new Pip(context, {
+    const pip = openPip(context, {
       ...args,
       bin_env: args.bin_env ?? args.pip_bin,
       user: args.user ?? args.runas,
@@ -170,7 +171,7 @@ export const removed = defineState({
   edits: noPaths,
   plan(args, context) {
     const { name } = args;
-    const pip = new Pip(context, args);
+    const pip = openPip(context, args);
     const requirement = parseRequirement(name);
     const present = async (): Promise<boolean> => isInstalled(await pip.list(), requirement);
     const comments = {

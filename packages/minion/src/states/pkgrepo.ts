@@ -13,6 +13,7 @@ import {
   type RepositoryOptions,
   type RepositoryRun,
 } from '../host/packages/repositories.ts';
+import { fetcher } from '../sources/fetch.ts';
 import { refreshForRun } from './pkg/refresh.ts';
 
 const parameters = { name: scalarText, ...repositoryParameters };
@@ -50,7 +51,7 @@ function runOf(context: StateContext): RepositoryRun {
         throw error;
       }
     });
-  return { others, warn: (message) => context.warn(message) };
+  return { others, fetch: fetcher(context), warn: (message) => context.warn(message) };
 }
 
 export const managed = defineState({

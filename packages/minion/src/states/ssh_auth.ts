@@ -6,8 +6,9 @@ import { change, defineState, unchanged, type Change, type Plan } from '../defin
 import { accountName } from '../host/accounts/parameters.ts';
 import { optionalName } from '../host/command-options.ts';
 import { oneLine } from '../host/line-file.ts';
-import { AuthorizedKeys, fetchKeys, type KeyStatus } from '../host/ssh/authorized-keys.ts';
+import { AuthorizedKeys, type KeyStatus } from '../host/ssh/authorized-keys.ts';
 import { formatKey, keyFrom, keyParameters, type Key } from '../host/ssh/key.ts';
+import { fetchKeys } from '../sources/ssh-keys.ts';
 
 const keyArgs = { name: oneLine, user: accountName, source: optionalName, ...keyParameters };
 type KeyArgs = Arguments<typeof keyArgs>;

@@ -15,6 +15,7 @@ import {
 } from '../host/pip/parameters.ts';
 import { Pip } from '../host/pip/pip.ts';
 import { createVirtualenv, creationParameters } from '../host/pip/virtualenv.ts';
+import { openPip } from '../sources/pip.ts';
 import { planOrPend } from './pending.ts';
 
 const managedArgs = {
@@ -73,7 +74,7 @@ export const managed = defineState({
   plan(given, context) {
     const args = { ...given, user: given.user ?? given.runas };
     const { name, clear, pip_pkgs = [], requirements = [], editable = [] } = args;
-    const pip = new Pip(context, { ...args, bin_env: name });
+    const pip = openPip(context, { ...args, bin_env: name });
     const exists = existsSync(join(name, 'bin/python'));
     const hasPackages = pip_pkgs.length + requirements.length + editable.length > 0;
 

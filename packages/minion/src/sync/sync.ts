@@ -82,7 +82,7 @@ async function install(link: string, files: Files, previous: string | undefined)
   }
   // Loading would do this too, but by then the disk may be full.
   if ([...files.keys()].some((file) => file.endsWith('.mjs'))) {
-    await (await import('../extensions/javascript/load.ts')).offerApi(join(home, name));
+    await (await import('../public-api/offer.ts')).offerApi(join(home, name));
   }
   symlinkSync(name, join(home, `${name}.link`));
   renameSync(join(home, `${name}.link`), link);

@@ -1,8 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { moduleOf, type Supplement } from '@brine/common/registry/registry.ts';
 import type { Context } from '../../define/context.ts';
-import { builtInFunctions } from '../../functions/built-in.ts';
-import { builtInStates } from '../../states/built-in.ts';
 import { installedExtensions, type Cache, type Kind } from '../../sync/installed.ts';
 
 export const NOT_CALLED = 'a check does not call';
@@ -20,7 +18,7 @@ export function refusalToLoad(config: Cache, advice: string): Refusal {
 
 /** Built-in functions and states alone. A template that may reach one of the tree's is refused. */
 export function withoutLoading(
-  config: Cache,
+  { config, functions, states }: Context,
   refusal: Refusal,
 ): Pick<Context, 'functions' | 'states'> {
   const refusing: Supplement<never> = {
@@ -32,5 +30,5 @@ export function withoutLoading(
     definitions: () => new Map<string, never>(),
     reasons: () => [],
   };
-  return { functions: builtInFunctions.with(refusing), states: builtInStates };
+  return { functions: functions.with(refusing), states: states.builtIn };
 }

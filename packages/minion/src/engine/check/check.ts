@@ -97,13 +97,13 @@ class Check {
     const narrowed = narrow({ ...outer, grains, pillar: pillar.evenIfBroken() }, request);
     narrowed.opts.set('test', true);
     this.#refusal = request.elsewhere ? refusalToLoad(outer.config, request.advice) : undefined;
-    const registries = this.#refusal && withoutLoading(outer.config, this.#refusal);
+    const registries = this.#refusal && withoutLoading(narrowed, this.#refusal);
     this.#context = {
       ...narrowed,
       ...registries,
       tree: listedOnce(outer.tree),
       caller: 'tree',
-      observe,
+      render: { ...outer.render, observe },
     };
   }
 
@@ -136,7 +136,7 @@ class Check {
 
   async run(): Promise<void> {
     const { pillar, config, extensions, states } = this.#context;
-    for (const refusal of this.#context.refusals ?? []) this.#add('errors', refusal);
+    for (const refusal of this.#context.job.refusals ?? []) this.#add('errors', refusal);
     const broken = this.#refusal ? [] : await extensions.faults();
     const missing = grainFaults(await this.outer.grains.current());
     for (const message of [...missing, ...broken]) {

@@ -7,13 +7,11 @@ import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { Grains } from '../../context/grains.ts';
 import { runDefinition } from '../../define/call.ts';
 import type { Context } from '../../define/context.ts';
-import { builtInFunctions } from '../../functions/built-in.ts';
-import { names } from '../../functions/state/arguments.ts';
-import { builtInStates } from '../../states/built-in.ts';
+import { fixedGrains, type Grains } from '../../define/grains.ts';
 import { showLow } from '../compile/low.ts';
+import { names } from '../name-lists.ts';
 import { REQUEST } from '../request.ts';
 import { ownArguments } from '../run/execute.ts';
 import { statesOf, type CheckLimits } from './check.ts';
@@ -30,11 +28,8 @@ function isPartOf(part: Value | undefined, whole: Value | undefined): boolean {
 
 /** Grains in memory. A write is kept only if `reported` shows that the minion has made it too. */
 function following(approved: Dict, reported: Dict): Grains {
-  const current = async (): Promise<Dict> => approved;
   return {
-    current,
-    reload: current,
-    refresh: current,
+    ...fixedGrains(async () => approved),
     edit(edit, destructive) {
       const written = edit(deepCopy(approved));
       for (const [name, given] of written) {
@@ -59,12 +54,14 @@ function writesGrains(name: string, args: Dict): boolean {
 }
 
 async function applyState(context: Context, name: string, declaration: Dict): Promise<void> {
-  const definition = writesGrains(name, declaration) ? await builtInStates.get(name) : undefined;
+  const definition = writesGrains(name, declaration)
+    ? await context.states.builtIn.get(name)
+    : undefined;
   if (!definition) return;
   const own = ownArguments({ args: declaration }, definition);
   const plan = await definition.plan(bindArguments(definition.args, [], own).values, {
     ...context,
-    functions: builtInFunctions,
+    functions: context.functions.builtIn,
     declaration,
     declarations: [declaration],
     shared: new Map(),
@@ -91,7 +88,7 @@ async function follow(
   limits: CheckLimits,
 ): Promise<void> {
   if (fun.startsWith('grains.')) {
-    const definition = await builtInFunctions.require(fun);
+    const definition = await context.functions.builtIn.require(fun);
     if (definition.effect === 'changes-host')
       await runDefinition(context, fun, definition, args, kwargs);
     return;

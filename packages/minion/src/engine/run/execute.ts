@@ -160,7 +160,7 @@ class Execution {
   }
 
   async #carryOut(plan: Plan): Promise<StateResult> {
-    if (plan.kind === 'change') this.#context.beforeChange?.();
+    if (plan.kind === 'change') this.#context.job.beforeChange?.();
     try {
       return await carryOut(plan, this.task.dry);
     } finally {

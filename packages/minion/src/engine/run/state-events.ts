@@ -32,7 +32,7 @@ export class StateEvents {
 
   /** `len` counts the run's states. */
   async fire(state: LowState, result: Dict, len: number): Promise<void> {
-    const { id, jid, fleet } = this.context;
+    const { id, jid, onMaster: { fleet } = {} } = this.context;
     const asked = state.args.get('fire_event') ?? null;
     const data = maskedRun(dict({ ret: result, len: truthy(asked) ? undefined : len }));
     // As in Salt, an orchestration's results are the event's own fields.

@@ -6,7 +6,6 @@ import { toValue } from '@brine/common/values/convert.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
-import { builtInFunctions } from '../../functions/built-in.ts';
 import type { GrainsHost } from '../../grains/module-layers.ts';
 import { checkWroteNothing, readOnlyPrefix } from '../../host/read-only.ts';
 import { WouldAct } from '../../host/would-act.ts';
@@ -71,7 +70,7 @@ export function publishedContext(
       { file: caller.file.label },
       caller.looking?.() ?? context.readOnly ?? false,
     ];
-    const functions = name === caller.name ? builtInFunctions : context.functions;
+    const functions = name === caller.name ? context.functions.builtIn : context.functions;
     if (context.readOnly && name.startsWith('temp.')) throw new WouldAct(`${name} makes a file`);
     try {
       const nested = { name, args: args.map(toValue), kwargs, from, looking };

@@ -1,31 +1,13 @@
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, unlessMissing } from '@brine/common/errors/error.ts';
+import { messageOf } from '@brine/common/errors/error.ts';
 import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
-import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { importModule } from '@brine/common/files/import-module.ts';
 import { runProcess } from '@brine/common/process/run.ts';
-import { API } from '../../public-api/api.ts';
+import { offerApi } from '../../public-api/offer.ts';
 import { placeInTree, type Extension } from '../../sync/installed.ts';
 
 export type ModuleFile = Pick<Extension, 'path' | 'label'>;
-
-const API_KEY = 'brine.api';
-
-/** Node finds `brine` above a folder of installed modules. It hands over this very process's classes. */
-export async function offerApi(modules: string): Promise<void> {
-  Reflect.set(globalThis, Symbol.for(API_KEY), API);
-  const folder = join(modules, '..', '..', 'node_modules', 'brine');
-  const files = {
-    'package.json': JSON.stringify({ name: 'brine', exports: './index.mjs' }),
-    'index.mjs': `export const { ${Object.keys(API).join(', ')} } = globalThis[Symbol.for('${API_KEY}')];\n`,
-  };
-  for (const [name, text] of Object.entries(files)) {
-    if (unlessMissing(() => readFileSync(join(folder, name), 'utf8')) === text) continue;
-    mkdirSync(folder, { recursive: true });
-    await writeAtomic(join(folder, name), text);
-  }
-}
 
 /** The first line of an installed module that a stack trace names. */
 function placeIn(trace: string): Place | undefined {

@@ -8,11 +8,9 @@ import { bindGroup, kill } from '@brine/common/process/groups.ts';
 import { anyValue, list } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
+import type { Callbacks, PythonProcess } from '../../define/extensions.ts';
 import { faultFrom, faultToSend } from './fault.ts';
 import { decodeLine, encodeLine } from './wire.ts';
-
-/** Answers what Python asks while it works on one request. */
-export type Callbacks = (operation: string, args: Value[]) => Promise<Value>;
 
 interface Pending {
   readonly callbacks: Callbacks;
@@ -133,7 +131,7 @@ class Child {
 }
 
 /** Python for one job. It starts at the first request, and again if a module has crashed it. */
-export class Python {
+export class Python implements PythonProcess {
   #child: Child | undefined;
   /** Python loads a module again when this has changed. */
   #generation = 0;
@@ -153,7 +151,6 @@ export class Python {
     return this.#child.request(operation, [this.#generation, ...args], callbacks);
   }
 
-  /** `value` for the child to hold as `name`, or None if what it holds is the same. */
   ifChanged(name: string, value: Value): Value {
     const text = encodeLine(value);
     if (this.#sent.get(name) === text) return null;

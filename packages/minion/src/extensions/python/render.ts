@@ -5,7 +5,6 @@ import type { Source } from '@brine/common/trees/source.ts';
 import { jobFrame } from './job-frame.ts';
 import { request } from './request.ts';
 
-/** What the `run()` of a `#!py` SLS or a `py` template returns. */
 export async function runPython(
   context: Context,
   { label, path, text }: Source,
@@ -23,6 +22,6 @@ export async function runPython(
     );
   // To whoever watches a render's calls, Python is one call that may do anything.
   const call = defineFunction({ summary: '', args: {}, effect: 'changes-host', run });
-  context.observe?.('#!py', call, from);
+  context.render.observe?.('#!py', call, from);
   return run();
 }

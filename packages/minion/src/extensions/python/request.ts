@@ -4,13 +4,13 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { toValue } from '@brine/common/values/convert.ts';
 import { anyValue, fields } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
+import type { PythonProcess } from '../../define/extensions.ts';
 import type { GrainsHost } from '../../grains/module-layers.ts';
 import type { Extension } from '../../sync/installed.ts';
-import type { Python } from './child.ts';
 
 /** What one piece of Python work sees, and how its questions are answered. */
 export interface Frame {
-  readonly python: Python;
+  readonly python: PythonProcess;
   readonly host: GrainsHost;
   readonly saltenv?: string;
   readonly test?: boolean;

@@ -14,11 +14,11 @@ import type { Context } from '../../define/context.ts';
 import { defineFunction, Outcome } from '../../define/define-function.ts';
 import { contentOf, holds, type Body } from '../../host/files/content.ts';
 import { parentsOf, removePath } from '../../host/files/folders.ts';
+import { pathPatterns, type PathTest } from '../../host/files/path-patterns.ts';
 import { isFile, isFolder } from '../../host/files/status.ts';
 import { fetchSource, type FetchOptions } from '../../sources/fetch.ts';
 import { copiesFolder } from '../../sources/named-copies.ts';
 import { refuseOwnTemplate, renderFile, renderText } from '../../sources/template.ts';
-import { pathPatterns, type PathTest } from '../../states/file/clean.ts';
 import { inEnvironment, saltenv } from './environment.ts';
 
 const path = scalarText;
@@ -64,7 +64,7 @@ async function keep(context: Context, body: Body, name: TreeName): Promise<strin
   for (const parent of parentsOf(path))
     if (parent.startsWith(top) && isFile(parent)) removePath(parent);
   const write = (): Promise<string> => put(body, path);
-  await (context.copies ? context.copies.keep(path, write) : write());
+  await (context.job.copies?.keep(path, write) ?? write());
   return path;
 }
 

@@ -18,8 +18,8 @@ import { findsPattern } from '../../host/files/edit/replace.ts';
 import { readForEdit } from '../../host/files/edit/text-file.ts';
 import { anyPath, hashType, patternFlags } from '../../host/files/parameters.ts';
 import { isFile, statusOf } from '../../host/files/status.ts';
+import { isRemote } from '../../host/network/web-address.ts';
 import { notFound } from '../../sources/choose.ts';
-import { isRemote } from '../../sources/download.ts';
 import { fetchSource, localPath } from '../../sources/fetch.ts';
 import { parseDigest } from '../../sources/source-hash.ts';
 

@@ -10,6 +10,7 @@ import { defineFunction, type FunctionDefinition } from '../../define/define-fun
 import { commaList } from '../../host/command-options.ts';
 import { splitWords } from '../../host/command.ts';
 import { Git, gitFolder, networkParameters } from '../../host/git/git.ts';
+import { fetcher } from '../../sources/fetch.ts';
 
 export const off = flag.default(false);
 export const opts = scalarText.transform(splitWords).or(commaList(scalarText)).default([]);
@@ -28,6 +29,9 @@ export function inRepository<P extends Parameters>(
     args,
     effect,
     run: async (given, context) =>
-      run(await Git.open(context, given.cwd, given), given as Arguments<P>),
+      run(
+        await Git.open(context, given.cwd, given, { fetch: fetcher(context) }),
+        given as Arguments<P>,
+      ),
   });
 }

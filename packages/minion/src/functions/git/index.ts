@@ -8,6 +8,7 @@ import { parseAddress, withoutSecrets } from '../../host/git/address.ts';
 import { GitConfig } from '../../host/git/config.ts';
 import { Git, gitFolder, gitWord, localParameters } from '../../host/git/git.ts';
 import { refNames, remoteRefs } from '../../host/git/repository.ts';
+import { fetcher } from '../../sources/fetch.ts';
 import { inRepository, network, off, opts } from './in-repository.ts';
 
 export * from './work.ts';
@@ -78,7 +79,10 @@ export const clone = defineFunction({
   effect: 'changes-host',
   async run(args, context) {
     const address = parseAddress(args.url, args);
-    const git = await Git.open(context, args.name ? args.cwd : '/', args, address);
+    const git = await Git.open(context, args.name ? args.cwd : '/', args, {
+      address,
+      fetch: fetcher(context),
+    });
     await git.connect('clone', ...args.opts, '--', address.url, args.name ?? args.cwd);
     return true;
   },
@@ -90,7 +94,7 @@ export const remote_refs = defineFunction({
   effect: 'reads-host',
   async run(args, context) {
     const address = parseAddress(args.url, args);
-    const git = await Git.open(context, '/', args, address);
+    const git = await Git.open(context, '/', args, { address, fetch: fetcher(context) });
     return new Dict(
       await remoteRefs(git, address.url, flagsFor({ '--heads': args.heads, '--tags': args.tags })),
     );

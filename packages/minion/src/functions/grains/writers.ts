@@ -5,13 +5,13 @@ import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schema
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction } from '../../define/define-function.ts';
+import type { Edit } from '../../define/grains.ts';
 import {
   asList,
   includes,
   Misfit,
   revising,
   setting,
-  type Edit,
   type Path,
   type SetOptions,
 } from '../../grains/edits.ts';

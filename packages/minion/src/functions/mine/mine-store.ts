@@ -3,7 +3,7 @@ import { decodeStored } from '@brine/common/mine/answer.ts';
 import { checkMineSize, type MineEntry, type MineQuestion } from '@brine/common/protocol/mine.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { CallRunner, Context } from '../../define/context.ts';
+import type { CallRunner, Context, MasterClient } from '../../define/context.ts';
 
 /** Whoever keeps the mine. */
 export interface MineStore {
@@ -13,10 +13,7 @@ export interface MineStore {
   delete(name: string): Promise<unknown>;
 }
 
-function throughMaster(
-  master: NonNullable<Context['master']>,
-  { pillar, log }: Context,
-): MineStore {
+function throughMaster(master: MasterClient, { pillar, log }: Context): MineStore {
   // Targets read the grains and pillar that the master stores as it compiles.
   const known = (): Promise<Dict> => pillar.current();
   return {
@@ -49,10 +46,9 @@ function onMaster(runner: CallRunner): MineStore {
 }
 
 export async function mineStoreOf(context: Context): Promise<MineStore> {
-  if (context.runner) return onMaster(context.runner);
+  if (context.onMaster?.runner) return onMaster(context.onMaster.runner);
   if (context.master) return throughMaster(context.master, context);
   // An empty answer here would quietly drop every other host from a generated config.
-  if (context.opts.get('__cli') === 'salt-master')
-    throw new BrineError('the mine cannot be read here');
+  if (context.onMaster) throw new BrineError('the mine cannot be read here');
   return (await import('./local.ts')).localMine(context);
 }

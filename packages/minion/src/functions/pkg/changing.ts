@@ -15,6 +15,7 @@ import {
   transact,
   type Removal,
 } from '../../host/packages/transaction.ts';
+import { fetcher } from '../../sources/fetch.ts';
 import { openRefreshed } from './available.ts';
 
 const off = flag.default(false);
@@ -38,10 +39,11 @@ export const install = defineFunction({
   heavy: true,
   async run(args, context) {
     const system = await openRefreshed(context, { ...args, download_only: args.downloadonly });
-    const saltenv = args.saltenv ?? context.saltenv;
-    return changesOrThrow(
-      await installPackages({ ...context, saltenv }, system, targetsOf(system, args), args),
+    const fetch = fetcher(
+      { ...context, saltenv: args.saltenv ?? context.saltenv },
+      args.verify_ssl,
     );
+    return changesOrThrow(await installPackages(fetch, system, targetsOf(system, args), args));
   },
 });
 

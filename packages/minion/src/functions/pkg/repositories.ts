@@ -8,7 +8,9 @@ import {
   needsRefresh,
   openRepositories,
   repositoryParameters,
+  type RepositoryRun,
 } from '../../host/packages/repositories.ts';
+import { fetcher } from '../../sources/fetch.ts';
 
 export const list_repos = defineFunction({
   summary: "The configured repositories: apt's by address, dnf's by id.",
@@ -32,7 +34,11 @@ export const mod_repo = defineFunction({
   async run({ repo, ...options }, context) {
     const system = await openPackages(context);
     const repositories = await openRepositories(context, system);
-    const run = { others: [], warn: (message: string) => context.log.warn(message) };
+    const run: RepositoryRun = {
+      others: [],
+      fetch: fetcher(context),
+      warn: (message) => context.log.warn(message),
+    };
     await (await repositories.planEdit(repo, options, run))?.save();
     if (needsRefresh(system, options)) await system.refresh();
     return new Dict([[repo, repositories.get(repo)]]);

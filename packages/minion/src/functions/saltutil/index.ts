@@ -29,7 +29,8 @@ export const runner = defineFunction({
   },
   effect: 'reads-host',
   run({ name, arg, kwarg, kwargs }, context) {
-    if (context.runner) return context.runner(name, arg, new Dict([...(kwarg ?? []), ...kwargs]));
+    const runner = context.onMaster?.runner;
+    if (runner) return runner(name, arg, new Dict([...(kwarg ?? []), ...kwargs]));
     throw new BrineError(
       'saltutil.runner works only in templates that the master renders; use brine-run',
     );

@@ -6,8 +6,9 @@ import { Dict, dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../../define/define-function.ts';
 import { allUsers } from '../../host/accounts/lookup.ts';
 import { accountName as user } from '../../host/accounts/parameters.ts';
-import { AuthorizedKeys, fetchKeys } from '../../host/ssh/authorized-keys.ts';
+import { AuthorizedKeys } from '../../host/ssh/authorized-keys.ts';
 import { fingerprintOf, keyParameters, type Key } from '../../host/ssh/key.ts';
+import { fetchKeys } from '../../sources/ssh-keys.ts';
 
 export * from './known-hosts.ts';
 

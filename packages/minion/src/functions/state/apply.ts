@@ -5,6 +5,7 @@ import {
   type Parameters,
 } from '@brine/common/registry/bind-arguments.ts';
 import { render } from '@brine/common/render/render.ts';
+import type { Source } from '@brine/common/trees/source.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
@@ -15,11 +16,10 @@ import { templateScope } from '../../define/template-scope.ts';
 import { emptyHigh, type High } from '../../engine/compile/declaration.ts';
 import { loadRendered, loadSls } from '../../engine/compile/load.ts';
 import { applyTop } from '../../engine/highstate.ts';
+import { items, names, someNames } from '../../engine/name-lists.ts';
 import { answer, applyHigh, COMPILE_ERROR, disabledPatterns } from '../../engine/request.ts';
 import { exclusively, refusal, REQUEST, type Request } from '../../engine/request.ts';
-import type { Source } from '@brine/common/trees/source.ts';
 import { syncBeforeRun } from '../../sync/kinds.ts';
-import { items, names, someNames } from './arguments.ts';
 
 type Answer = Promise<Value | Outcome>;
 

@@ -1,9 +1,9 @@
 import { reportAsValue } from '@brine/common/output/findings.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { defineFunction, Outcome } from '../../define/define-function.ts';
+import { names } from '../../engine/name-lists.ts';
 import { REQUEST } from '../../engine/request.ts';
 import { syncBeforeRun } from '../../sync/kinds.ts';
-import { names } from './arguments.ts';
 
 const { saltenv, pillarenv, pillar } = REQUEST;
 

@@ -3,9 +3,9 @@ import { dict, type Dict } from '@brine/common/values/value.ts';
 import { invoke } from '../../define/call.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction } from '../../define/define-function.ts';
+import { names } from '../../engine/name-lists.ts';
 import { DISABLED_GRAIN, disabledPatterns } from '../../engine/request.ts';
 import { describeHolder } from '../../engine/run/run-lock.ts';
-import { names } from './arguments.ts';
 
 export * from './apply.ts';
 export * from './check.ts';

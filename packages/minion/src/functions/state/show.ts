@@ -7,8 +7,8 @@ import { showHigh, type High } from '../../engine/compile/declaration.ts';
 import { loadSelection, loadSls } from '../../engine/compile/load.ts';
 import { lowStates, showLow, type LowState } from '../../engine/compile/low.ts';
 import { withTop } from '../../engine/highstate.ts';
+import { names, someNames } from '../../engine/name-lists.ts';
 import { answer, refusal, REQUEST } from '../../engine/request.ts';
-import { names, someNames } from './arguments.ts';
 
 const showing = <P extends Parameters>(spec: Omit<FunctionSpec<P>, 'effect'>): FunctionDefinition =>
   defineFunction({ ...spec, effect: 'reads-host', heavy: true });

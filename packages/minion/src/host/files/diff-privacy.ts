@@ -1,6 +1,6 @@
 // Whether a file's content may appear in a result.
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
-import type { Context } from '../../define/context.ts';
+import type { Host } from '../host.ts';
 import { isWithin, parentsOf } from './folders.ts';
 import { statusOf } from './status.ts';
 
@@ -8,7 +8,13 @@ export const HIDDEN = '<show_changes=False>';
 export const WITHHELD =
   '<withheld, since others cannot read this file; show_changes=True shows it>';
 
-export type Audience = Pick<Context, 'config' | 'reportsToMaster' | 'showChanges'>;
+/** Who will read a result. */
+export interface Audience extends Pick<Host, 'config'> {
+  /** Whether the result goes to a master, which stores it and tells its listeners. */
+  readonly reportsToMaster?: boolean;
+  /** The `show_changes` of the call that started this state run. */
+  readonly showChanges?: boolean | undefined;
+}
 
 export interface Asked {
   readonly show_changes?: boolean | undefined;

@@ -5,7 +5,7 @@ import { requireProgram, which } from '@brine/common/process/which.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../define/context.ts';
+import type { Host } from '../host.ts';
 import { readSetting } from '../setting.ts';
 import type { Chain, Firewall, Place, Snapshot } from './firewall.ts';
 
@@ -31,7 +31,7 @@ export class Iptables implements Firewall<Words> {
   readonly #program: string;
 
   constructor(
-    private readonly context: Context,
+    private readonly host: Host,
     readonly family: 'ipv4' | 'ipv6',
   ) {
     this.#program = family === 'ipv6' ? 'ip6tables' : 'iptables';
@@ -48,11 +48,11 @@ export class Iptables implements Firewall<Words> {
   }
 
   async #run(table: string, ...words: Words): Promise<void> {
-    await runChecked(this.#argv(table, words), { signal: this.context.signal });
+    await runChecked(this.#argv(table, words), { signal: this.host.signal });
   }
 
   async #listing(table: string): Promise<string[][]> {
-    const text = await runChecked(this.#argv(table, ['-S']), { signal: this.context.signal });
+    const text = await runChecked(this.#argv(table, ['-S']), { signal: this.host.signal });
     return text.split('\n').map((line) => line.split(' ', 3));
   }
 
@@ -73,14 +73,14 @@ export class Iptables implements Firewall<Words> {
 
   /** A chain's rules, in order, as `iptables -S` prints them. */
   async rules({ table, chain }: Place): Promise<string[]> {
-    const text = await runChecked(this.#argv(table, ['-S']), { signal: this.context.signal });
+    const text = await runChecked(this.#argv(table, ['-S']), { signal: this.host.signal });
     return text
       .split('\n')
       .filter((line) => line.startsWith(`-A ${chain} `) || line === `-A ${chain}`);
   }
 
   async has({ table, chain }: Place, rule: Words): Promise<boolean> {
-    const { signal } = this.context;
+    const { signal } = this.host;
     const { code, stderr } = await runProcess(this.#argv(table, ['-C', chain, ...rule]), {
       signal,
     });
@@ -121,7 +121,7 @@ export class Iptables implements Firewall<Words> {
   async removeChain({ table, chain }: Place): Promise<void> {
     await runChecked([requireProgram(`${this.#program}-restore`), '--wait', '--noflush'], {
       stdin: `*${table}\n-F ${chain}\n-X ${chain}\nCOMMIT\n`,
-      signal: this.context.signal,
+      signal: this.host.signal,
     });
   }
 
@@ -134,14 +134,14 @@ export class Iptables implements Firewall<Words> {
   }
 
   async #usualPath(): Promise<string> {
-    const system = str((await this.context.grains.current()).get('os_family') ?? null);
+    const system = str((await this.host.grains.current()).get('os_family') ?? null);
     const path = SAVED_RULES.get(system)?.[this.family];
     if (path) return path;
     throw new BrineError(`Brine does not know where ${system} saves its rules: name a file`);
   }
 
   async snapshot(path?: string): Promise<Snapshot> {
-    const filters = await readSetting(this.context, 'iptables.save_filters', oneOrMany(scalarText));
+    const filters = await readSetting(this.host, 'iptables.save_filters', oneOrMany(scalarText));
     const unwanted = (filters ?? []).map((filter) => compilePattern(filter));
     const lines = (await runChecked([requireProgram(`${this.#program}-save`)])).split('\n');
     const text = lines.filter((line) => !unwanted.some((filter) => filter.search(line))).join('\n');

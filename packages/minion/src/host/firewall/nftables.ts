@@ -4,8 +4,8 @@ import { runChecked } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../define/context.ts';
 import { isFolder } from '../files/status.ts';
+import type { Host } from '../host.ts';
 import type { Firewall, Place, Snapshot } from './firewall.ts';
 
 /** nft joins its arguments and parses them again, so each is held to what its place allows. */
@@ -62,14 +62,14 @@ export class Nftables implements Firewall<string> {
   readonly #family: string;
 
   constructor(
-    private readonly context: Context,
+    private readonly host: Host,
     readonly family: string,
   ) {
     this.#family = kernelFamily(family);
   }
 
   #nft(command: string, flags: readonly string[] = []): Promise<string> {
-    const { signal } = this.context;
+    const { signal } = this.host;
     return runChecked([requireProgram('nft'), ...flags, '--', command], { signal });
   }
 
@@ -110,7 +110,7 @@ export class Nftables implements Firewall<string> {
     const script = `"$0" -- "$1" && exec "$0" ${LIST_FLAGS.join(' ')} -- "$2"`;
     const words = [requireProgram('nft'), load, `list chain ${this.#at(table, chain)}`];
     const argv = [requireProgram('unshare'), '--net', '/bin/sh', '-c', script, ...words];
-    return rulesIn(await runChecked(argv, { signal: this.context.signal }))[0]?.text;
+    return rulesIn(await runChecked(argv, { signal: this.host.signal }))[0]?.text;
   }
 
   /** Of every copy of the rule. */
@@ -211,7 +211,7 @@ export class Nftables implements Firewall<string> {
   /** It holds every family, and takes the place of whatever was loaded before it. */
   async snapshot(given?: string): Promise<Snapshot> {
     const path = given ?? '/etc/nftables';
-    const isRedHat = (await this.context.grains.current()).get('os_family') === 'RedHat';
+    const isRedHat = (await this.host.grains.current()).get('os_family') === 'RedHat';
     const bootFile = isRedHat ? '/etc/sysconfig/nftables.conf' : '/etc/nftables.conf';
     return {
       path: isFolder(path) ? `${path}/salt-all-in-one.nft` : path,

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
-import type { Context } from '../../define/context.ts';
+import type { Host } from '../host.ts';
 import { Git, type GitOptions } from './git.ts';
 import { isSecret, StandIns } from './stand-ins.ts';
 
@@ -12,14 +12,14 @@ export class GitConfig {
   ) {}
 
   static async open(
-    context: Context,
+    host: Host,
     repo: string | undefined,
     options: GitOptions & { global: boolean },
   ): Promise<GitConfig> {
     const folder = options.global ? '/' : repo;
     if (!folder)
       throw new BrineError("Non-global config options require the 'repo' argument to be set");
-    return new GitConfig(await Git.open(context, folder, options), [
+    return new GitConfig(await Git.open(host, folder, options), [
       'config',
       options.global ? '--global' : '--local',
     ]);

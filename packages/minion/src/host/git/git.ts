@@ -4,13 +4,13 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../define/context.ts';
-import { readSource } from '../../sources/script.ts';
 import { findUser } from '../accounts/lookup.ts';
 import { unlessBlank } from '../accounts/parameters.ts';
 import { optionalName } from '../command-options.ts';
 import { commandRunner, type Command, type CommandResult } from '../command.ts';
+import { bytesOf } from '../files/content.ts';
 import { expandHome, isFile } from '../files/status.ts';
+import type { Fetch, Host } from '../host.ts';
 import { oneLine } from '../line-file.ts';
 import { withPrivateFile } from '../private-file.ts';
 import { withoutSecrets, type Address } from './address.ts';
@@ -47,24 +47,30 @@ function credentialFlags(address: Address | undefined): string[] {
   return ['-c', `${key}=`, '-c', `${key}=${HELPER}`];
 }
 
+/** What a `Git` needs to reach another repository. */
+export interface Remote {
+  readonly address?: Address | undefined;
+  /** For an `identity` in the state tree. */
+  readonly fetch: Fetch;
+}
+
 /** Runs git in one folder, as one user. */
 export class Git {
   private constructor(
-    private readonly context: Context,
     private readonly options: GitOptions,
     private readonly start: (command: Command) => Promise<CommandResult>,
-    private readonly flags: readonly string[],
+    private readonly remote: Remote | undefined,
     readonly folder: string,
   ) {}
 
   static async open(
-    context: Context,
+    host: Host,
     folder: string,
     options: GitOptions,
-    address?: Address,
+    remote?: Remote,
   ): Promise<Git> {
-    const { user, password } = address?.credentials ?? {};
-    const start = await commandRunner(context, {
+    const { user, password } = remote?.address?.credentials ?? {};
+    const start = await commandRunner(host, {
       runas: options.user,
       cwd: '/',
       rstrip: false,
@@ -76,16 +82,17 @@ export class Git {
         ...(user !== undefined && { BRINE_GIT_USER: user, BRINE_GIT_PASSWORD: password ?? '' }),
       },
     });
-    return new Git(context, options, start, credentialFlags(address), folder);
+    return new Git(options, start, remote, folder);
   }
 
   /** For what runs before the folder exists. */
   outside(): Git {
-    return new Git(this.context, this.options, this.start, this.flags, '/');
+    return new Git(this.options, this.start, this.remote, '/');
   }
 
   attempt(args: readonly string[], flags: readonly string[] = []): Promise<CommandResult> {
-    return this.start(['git', '-C', this.folder, ...this.flags, ...flags, ...args]);
+    const login = credentialFlags(this.remote?.address);
+    return this.start(['git', '-C', this.folder, ...login, ...flags, ...args]);
   }
 
   static outputOf({ retcode, stdout, stderr }: CommandResult, args: readonly string[]): string {
@@ -116,9 +123,9 @@ export class Git {
       if (!isAbsolute(path)) throw new BrineError(`identity '${path}' is not an absolute path`);
       return isFile(path) ? using(path) : undefined;
     }
-    const content = await readSource(this.context, identity);
+    const file = await this.remote?.fetch(identity);
     const owner = this.options.user === undefined ? undefined : await findUser(this.options.user);
-    return content && withPrivateFile({ content, mode: 0o400, owner }, using);
+    return file && withPrivateFile({ content: bytesOf(file), mode: 0o400, owner }, using);
   }
 
   /** Runs a command that reaches a remote, with each `identity` in turn until one works. */

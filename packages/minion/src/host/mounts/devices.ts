@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
-import type { Context } from '../../define/context.ts';
 import { statusOf } from '../files/status.ts';
+import type { Host } from '../host.ts';
 import { tryProgram } from '../program.ts';
 import { readSystemFile } from '../system-file.ts';
 import type { Mount } from './active.ts';
@@ -12,21 +12,17 @@ function tagIn(device: string): { tag: string; value: string } | undefined {
 }
 
 /** Such as its `UUID` or `LABEL`. */
-export async function tagOf(
-  context: Context,
-  path: string,
-  tag: string,
-): Promise<string | undefined> {
-  const { stdout } = await tryProgram(context, ['blkid', '-o', 'value', '-s', tag, '--', path]);
+export async function tagOf(host: Host, path: string, tag: string): Promise<string | undefined> {
+  const { stdout } = await tryProgram(host, ['blkid', '-o', 'value', '-s', tag, '--', path]);
   return stdout || undefined;
 }
 
 /** A tag or a path as the path that it leads to, if any. Other names stay as they are. */
-export async function findDevice(context: Context, device: string): Promise<string | undefined> {
+export async function findDevice(host: Host, device: string): Promise<string | undefined> {
   const tagged = tagIn(device);
   if (tagged) {
     const argv = ['blkid', '-l', '-o', 'device', '-t', `${tagged.tag}=${tagged.value}`];
-    const { stdout } = await tryProgram(context, argv);
+    const { stdout } = await tryProgram(host, argv);
     return stdout ? linkEnd(stdout) : undefined;
   }
   if (!/^\/(?!\/)/.test(device)) return device;
@@ -35,15 +31,15 @@ export async function findDevice(context: Context, device: string): Promise<stri
 
 /** The device by its path, or by the tag that `kind` names. */
 export async function renameDevice(
-  context: Context,
+  host: Host,
   device: string,
   kind?: string,
 ): Promise<string | undefined> {
   const tag = kind?.toUpperCase();
   if (!tag || tag === (tagIn(device)?.tag ?? 'DEVICE')) return device;
-  const path = await findDevice(context, device);
+  const path = await findDevice(host, device);
   if (!path || tag === 'DEVICE') return path;
-  const value = await tagOf(context, path, tag);
+  const value = await tagOf(host, path, tag);
   return value && `${tag}=${value}`;
 }
 
@@ -67,7 +63,7 @@ function isBound(path: string, { point }: Mount): boolean {
   return from !== undefined && from.dev === to?.dev && from.ino === to.ino;
 }
 
-export async function isMountOf(context: Context, mount: Mount, device: string): Promise<boolean> {
+export async function isMountOf(host: Host, mount: Mount, device: string): Promise<boolean> {
   const [names, tagged] = [namesOf(mount), tagIn(device)];
   if (!tagged) {
     if (names.some((name) => comparable(name) === comparable(device))) return true;
@@ -75,7 +71,7 @@ export async function isMountOf(context: Context, mount: Mount, device: string):
   }
   // The mounted device is asked, since several of one btrfs share a tag.
   for (const name of names) {
-    const value = await tagOf(context, name, tagged.tag);
+    const value = await tagOf(host, name, tagged.tag);
     if (value?.toLowerCase() === tagged.value.toLowerCase()) return true;
   }
   return false;

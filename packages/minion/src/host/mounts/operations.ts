@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../define/context.ts';
 import { findUser } from '../accounts/lookup.ts';
 import { makeFolders } from '../files/folders.ts';
+import type { Host } from '../host.ts';
 import { withPrivateFile } from '../private-file.ts';
 import { rowsOf, runProgram } from '../program.ts';
 import { readSystemFile } from '../system-file.ts';
@@ -33,12 +33,12 @@ const SECRET_OPTIONS = new Map([
 ]);
 
 /** Runs `mount`, with a password where its helper takes one that the process list does not show. */
-function runMount(context: Context, request: MountRequest): Promise<string> {
+function runMount(host: Host, request: MountRequest): Promise<string> {
   const { name, device, fstype = '', opts, user } = request;
   const run = (options: readonly string[], env?: Record<string, string>): Promise<string> => {
     const type = fstype ? ['-t', fstype] : [];
     const words = device ? ['-o', options.join(',') || 'defaults', ...type, '--', device] : ['--'];
-    return runProgram(context, ['mount', ...words, name], { runas: user, env });
+    return runProgram(host, ['mount', ...words, name], { runas: user, env });
   };
   const hiding = SECRET_OPTIONS.get(fstype);
   const option = opts.findLast((each) => hiding?.test(each));
@@ -53,28 +53,28 @@ function runMount(context: Context, request: MountRequest): Promise<string> {
   );
 }
 
-export async function attach(context: Context, request: MountRequest): Promise<void> {
+export async function attach(host: Host, request: MountRequest): Promise<void> {
   const { name } = request;
   if (request.mkmnt && !existsSync(name)) await makeMountPoint(request);
-  await runMount(context, request);
+  await runMount(host, request);
   // With `nofail`, mount succeeds though the device is missing.
   if (!mountAt(name)) throw new BrineError(`mount left nothing mounted at ${name}`);
 }
 
-export function reattach(context: Context, request: MountRequest): Promise<void> {
-  return attach(context, { ...request, opts: [...request.opts, 'remount'] });
+export function reattach(host: Host, request: MountRequest): Promise<void> {
+  return attach(host, { ...request, opts: [...request.opts, 'remount'] });
 }
 
 /** With `device`, it is an error if the mount is of any other. */
 export async function detach(
-  context: Context,
+  host: Host,
   mount: Mount,
   { device, user }: Pick<MountRequest, 'device' | 'user'>,
 ): Promise<void> {
-  if (device && !(await isMountOf(context, mount, device))) {
+  if (device && !(await isMountOf(host, mount, device))) {
     throw new BrineError(`${mount.source} is mounted at ${mount.point}, not ${device}`);
   }
-  await runProgram(context, ['umount', '--', mount.point], { runas: user });
+  await runProgram(host, ['umount', '--', mount.point], { runas: user });
 }
 
 /** The figures of each swap area in use, by its real path. */
@@ -89,9 +89,9 @@ export function activeSwaps(): Map<string, Dict> {
 }
 
 /** Gives the area's figures. */
-export async function enableSwap(context: Context, path: string, priority?: number): Promise<Dict> {
+export async function enableSwap(host: Host, path: string, priority?: number): Promise<Dict> {
   const rank = priority === undefined ? [] : ['-p', String(priority)];
-  await runProgram(context, ['swapon', ...rank, '--', path]);
+  await runProgram(host, ['swapon', ...rank, '--', path]);
   const figures = activeSwaps().get(path);
   if (!figures) throw new BrineError(`the kernel does not list ${path} as swap`);
   return figures;

@@ -1,7 +1,9 @@
-// The passwords and tokens that a web address may hold.
+// Web addresses, and the passwords and tokens that they may hold.
 import { keepSecrets } from '@brine/common/log/secrets.ts';
 
 const CREDENTIAL = /^[^=]*(token|key|secret|sig|pass|pwd|auth|credential|jwt)[^=]*=./i;
+
+export const isRemote = (address: string): boolean => /^https?:\/\//i.test(address);
 
 /** An address, or a line that has one, fit for messages: without its login and its query. */
 export function redacted(text: string): string {

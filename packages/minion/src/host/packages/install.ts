@@ -3,9 +3,8 @@ import { tmpdir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../define/context.ts';
-import { fetchSource } from '../../sources/fetch.ts';
 import { withPrivateFolder } from '../files/folders.ts';
+import type { Fetch } from '../host.ts';
 import { redacted } from '../network/web-address.ts';
 import type { PackageOptions } from './options.ts';
 import type { Offer, PackageSystem, Choice } from './system.ts';
@@ -38,15 +37,14 @@ export async function newerVersions(
 
 /** The package file at `source`, and what is in it. */
 export async function fetchPackage(
-  context: Context,
+  fetch: Fetch,
   system: PackageSystem,
   source: string,
-  { verify_ssl: verifySsl }: InstallOptions,
 ): Promise<Required<Choice>> {
   if (!isAbsolute(source) && !source.includes('://')) {
     throw new BrineError(`The package file ${source} is neither an absolute path nor a URL`);
   }
-  const file = await fetchSource(context, source, { verifySsl, reuse: 'by-etag' });
+  const file = await fetch(source);
   if (!file) throw new BrineError(`Unable to cache ${redacted(source)}: file not found`);
   return { ...(await system.inspect(file.path)), file: file.path };
 }
@@ -87,7 +85,7 @@ async function despiteHolds(
 }
 
 async function chooseAll(
-  context: Context,
+  fetch: Fetch,
   system: PackageSystem,
   targets: readonly Target[],
   options: InstallOptions,
@@ -101,7 +99,7 @@ async function chooseAll(
       choices.push(chooseVersion(system, target, offers?.get(target.name), options));
       continue;
     }
-    const fetched = await fetchPackage(context, system, target.source, options);
+    const fetched = await fetchPackage(fetch, system, target.source);
     // The tools know a package file by its ending.
     const file = join(folder, `${choices.length}.${system.kind === 'apt' ? 'deb' : 'rpm'}`);
     symlinkSync(fetched.file, file);
@@ -111,7 +109,7 @@ async function chooseAll(
 }
 
 export async function installPackages(
-  context: Context,
+  fetch: Fetch,
   system: PackageSystem,
   targets: readonly Target[],
   options: InstallOptions,
@@ -122,7 +120,7 @@ export async function installPackages(
   let again: Choice[] = [];
   const done = await transact(system, 'installing', () =>
     withPrivateFolder(tmpdir(), async (folder) => {
-      const choices = await chooseAll(context, system, targets, options, folder);
+      const choices = await chooseAll(fetch, system, targets, options, folder);
       if (options.reinstall) again = choices.filter(isRepeat);
       const fresh = choices.filter((choice) => !again.includes(choice));
       await despiteHolds(system, choices, options, async () => {

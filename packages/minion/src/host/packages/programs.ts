@@ -6,10 +6,9 @@ import { scratchFolder } from '@brine/common/process/full-disk.ts';
 import { runProcess } from '@brine/common/process/run.ts';
 import { requireProgram, searchPath, which } from '@brine/common/process/which.ts';
 import { truthy } from '@brine/common/values/value.ts';
-import { invoke } from '../../define/call.ts';
-import type { Context } from '../../define/context.ts';
 import { asIdentity, findIdentity, type Environment, type Launch } from '../accounts/run-as.ts';
 import { withPrivateFolder } from '../files/folders.ts';
+import type { Host } from '../host.ts';
 import { isBooted } from '../services/systemctl.ts';
 import type { PackageOptions } from './options.ts';
 
@@ -68,12 +67,12 @@ function runApart({ argv, env }: Launch): Promise<Output> {
 /** Runs a package system's programs, which can ask no questions and answer in English. */
 export class PackagePrograms {
   constructor(
-    private readonly context: Context,
+    private readonly host: Host,
     private readonly options: PackageOptions,
   ) {}
 
   get #env(): Environment {
-    const { NOTIFY_SOCKET: _, PATH, ...inherited } = this.context.environment;
+    const { NOTIFY_SOCKET: _, PATH, ...inherited } = this.host.environment;
     return { ...inherited, PATH: searchPath(PATH).join(':'), ...UNATTENDED, ...this.options.env };
   }
 
@@ -82,7 +81,7 @@ export class PackagePrograms {
     [program = '', ...args]: readonly string[],
     allowed?: readonly number[],
   ): Promise<Output> {
-    const { signal } = this.context;
+    const { signal } = this.host;
     const ran = await runProcess([requireProgram(program), ...args], { env: this.#env, signal });
     const output = { code: ran.code, stdout: ran.stdout.toString(), stderr: ran.stderr.toString() };
     return checked(program, output, allowed);
@@ -92,8 +91,8 @@ export class PackagePrograms {
   async #scope(): Promise<string[]> {
     const program = isBooted() && process.geteuid?.() === 0 && which('systemd-run');
     if (!program) return [];
-    const { value } = await invoke(this.context, 'config.get', ['systemd.scope', true]);
-    return truthy(value) ? [program, '--scope', '--quiet', '--description=Brine packages'] : [];
+    const isWanted = truthy(await this.host.setting('systemd.scope', true));
+    return isWanted ? [program, '--scope', '--quiet', '--description=Brine packages'] : [];
   }
 
   /** For a program that takes the package lock. It waits for that, and is never cut short. */
@@ -108,8 +107,8 @@ export class PackagePrograms {
       const waits =
         output.code !== 0 && LOCKED.test(output.stderr) && !DPKG_FAILED.test(output.stderr);
       if (!waits || performance.now() > deadline) return checked(program, output);
-      this.context.progress('waiting for the package lock');
-      await sleep(LOCK_RETRY_MS, undefined, { signal: this.context.signal });
+      this.host.progress('waiting for the package lock');
+      await sleep(LOCK_RETRY_MS, undefined, { signal: this.host.signal });
     }
   }
 }

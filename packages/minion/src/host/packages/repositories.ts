@@ -5,9 +5,9 @@ import {
 } from '@brine/common/registry/bind-arguments.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../define/context.ts';
 import { triState, unlessBlank } from '../accounts/parameters.ts';
 import { commaList, optionalName } from '../command-options.ts';
+import type { Fetch, Host } from '../host.ts';
 import { oneLine, oneWord } from '../line-file.ts';
 import { aptRepositories } from './apt/repositories.ts';
 import { dnfRepositories } from './dnf/repositories.ts';
@@ -55,6 +55,8 @@ export interface RepositoryEdit {
 export interface RepositoryRun {
   /** The names and options of its other `pkgrepo.managed` states. */
   readonly others: readonly (readonly [string, RepositoryOptions])[];
+  /** For `key_url`. */
+  readonly fetch: Fetch;
   warn(message: string): void;
 }
 
@@ -72,13 +74,10 @@ export interface Repositories {
   planRemoval(name: string, options: RepositoryOptions): (() => Promise<string[]>) | undefined;
 }
 
-export async function openRepositories(
-  context: Context,
-  system: PackageSystem,
-): Promise<Repositories> {
+export async function openRepositories(host: Host, system: PackageSystem): Promise<Repositories> {
   return system.kind === 'apt'
-    ? aptRepositories(context, await context.grains.current())
-    : dnfRepositories(context);
+    ? aptRepositories(host, await host.grains.current())
+    : dnfRepositories(host);
 }
 
 /** apt knows nothing of a repository until it is refreshed, while dnf fetches what it lacks. */

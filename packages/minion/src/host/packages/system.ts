@@ -1,5 +1,5 @@
 import type { Dict, Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../define/context.ts';
+import type { Host } from '../host.ts';
 import type { PackageOptions } from './options.ts';
 
 /** Below, at or above zero as `a` is older than, the same as or newer than `b`. */
@@ -66,8 +66,4 @@ export interface PackageSystem {
   setHeld(names: readonly string[], held: boolean): Promise<void>;
 }
 
-export type SystemFactory = (
-  context: Context,
-  options: PackageOptions,
-  arch: string,
-) => PackageSystem;
+export type SystemFactory = (host: Host, options: PackageOptions, arch: string) => PackageSystem;

@@ -3,13 +3,11 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
-import type { Context } from '../../define/context.ts';
-import { withRequirementFiles } from '../../sources/pip.ts';
-import { proxyAddress } from '../../sources/proxy.ts';
 import { findIdentity } from '../accounts/run-as.ts';
 import { runCommand, type CommandResult } from '../command.ts';
 import { isFolder } from '../files/status.ts';
 import { flagsFor } from '../flags.ts';
+import type { Host } from '../host.ts';
 import { withPrivateFile } from '../private-file.ts';
 import { withoutCredentials } from './credentials.ts';
 import type { InstallOptions, pipParameters } from './parameters.ts';
@@ -63,11 +61,25 @@ function installFlags(options: InstallOptions): string[] {
 export const didNothing = ({ stdout }: CommandResult): boolean =>
   /^Requirement already satisfied/m.test(stdout) && !/^Installing collected/m.test(stdout);
 
+export type PipPlace = Partial<Arguments<typeof pipParameters>> & { target?: string };
+
+/** What pip needs from beyond this host. */
+export interface PipSources {
+  /** The address of the config's HTTP proxy. */
+  proxy(): string | undefined;
+  /** Lends `work` a local path for each file of requirements. */
+  withRequirements<T>(
+    addresses: readonly string[],
+    work: (paths: string[]) => Promise<T>,
+  ): Promise<T>;
+}
+
 /** One Python environment's pip. */
 export class Pip {
   constructor(
-    private readonly context: Context,
-    private readonly place: Partial<Arguments<typeof pipParameters>> & { target?: string },
+    private readonly host: Host,
+    private readonly place: PipPlace,
+    private readonly sources: PipSources,
   ) {}
 
   #run(words: readonly string[], variables?: Record<string, string>): Promise<CommandResult> {
@@ -78,7 +90,7 @@ export class Pip {
       ...env_vars,
       ...variables,
     };
-    return runCommand(this.context, [...programFor(bin_env), ...words], { runas: user, cwd, env });
+    return runCommand(this.host, [...programFor(bin_env), ...words], { runas: user, cwd, env });
   }
 
   async #read(...words: string[]): Promise<string> {
@@ -112,9 +124,9 @@ export class Pip {
     const { requirements = [], log, timeout } = options;
     const { user } = this.place;
     // A proxy's password stays out of the process list.
-    const proxy = options.proxy ?? proxyAddress(this.context.config);
+    const proxy = options.proxy ?? this.sources.proxy();
     const common = [...words, ...flagsFor({ '--log': log, '--timeout': timeout })];
-    return withRequirementFiles(this.context, requirements, user, async (paths) => {
+    return this.sources.withRequirements(requirements, async (paths) => {
       const given = [...common, ...repeated('--requirement', paths)];
       const { flags, packages, variables, lines } = withoutCredentials(given, named);
       const run = (...more: string[]): Promise<CommandResult> =>

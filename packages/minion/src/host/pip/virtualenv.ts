@@ -2,10 +2,10 @@ import { basename } from 'node:path';
 import { requireProgram } from '@brine/common/process/which.ts';
 import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../define/context.ts';
 import { optionalName } from '../command-options.ts';
 import { runCommand, type CommandResult } from '../command.ts';
 import { flagsFor } from '../flags.ts';
+import type { Host } from '../host.ts';
 import { readSetting } from '../setting.ts';
 import { texts } from './parameters.ts';
 
@@ -26,12 +26,12 @@ export const creationParameters = {
 };
 
 export async function createVirtualenv(
-  context: Context,
+  host: Host,
   path: string,
   options: Arguments<typeof creationParameters>,
 ): Promise<CommandResult> {
   const tool =
-    options.venv_bin ?? (await readSetting(context, 'venv_bin', scalarText)) ?? 'virtualenv';
+    options.venv_bin ?? (await readSetting(host, 'venv_bin', scalarText)) ?? 'virtualenv';
   const isPython = /^(python|pypy)[\d.]*$/.test(basename(tool));
   const standard = isPython || /^(py)?venv/.test(basename(tool));
   const program = standard
@@ -46,7 +46,7 @@ export async function createVirtualenv(
     '--system-site-packages': options.system_site_packages,
   });
   const folders = (options.extra_search_dir ?? []).map((folder) => `--extra-search-dir=${folder}`);
-  return runCommand(context, [...program, ...flags, ...folders, '--', path], {
+  return runCommand(host, [...program, ...flags, ...folders, '--', path], {
     runas: options.user,
   });
 }

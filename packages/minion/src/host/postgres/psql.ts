@@ -4,9 +4,9 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { numeric, scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../define/context.ts';
 import { optionalName } from '../command-options.ts';
 import { commandRunner } from '../command.ts';
+import type { Host } from '../host.ts';
 import { readSetting } from '../setting.ts';
 
 /** How the functions name a connection, in their order. `runas` is the account that runs psql. */
@@ -30,10 +30,10 @@ export const dbParameters = {
 };
 
 export function connect(
-  context: Context,
+  host: Host,
   args: Arguments<typeof dbParameters> & { maintenance_db?: string; dbname?: string },
 ): Psql {
-  return new Psql(context, {
+  return new Psql(host, {
     runas: args.user,
     user: args.db_user,
     password: args.db_password,
@@ -61,24 +61,24 @@ const databaseOption = (name: string): string =>
 /** Runs SQL through psql. Statements go by its standard input, and a password by its environment. */
 export class Psql {
   constructor(
-    private readonly context: Context,
+    private readonly host: Host,
     private readonly connection: Connection,
   ) {}
 
   /** The same server, with another database. */
   in(database: string): Psql {
-    return new Psql(this.context, { ...this.connection, maintenance_db: database });
+    return new Psql(this.host, { ...this.connection, maintenance_db: database });
   }
 
   #setting(key: string): Promise<string | undefined> {
-    return readSetting(this.context, `postgres.${key}`, scalarText);
+    return readSetting(this.host, `postgres.${key}`, scalarText);
   }
 
-  async #argv(host: string | undefined): Promise<string[]> {
+  async #argv(server: string | undefined): Promise<string[]> {
     const { connection } = this;
     const folder = await this.#setting('bins_dir');
     const options = Object.entries({
-      host,
+      host: server,
       port: connection.port ?? (await this.#setting('port')),
       username: connection.user ?? (await this.#setting('user')),
     }).flatMap(([option, value]) => (value ? `--${option}=${value}` : []));
@@ -89,15 +89,15 @@ export class Psql {
 
   /** What the statements print. The first that fails ends them. */
   async run(...statements: string[]): Promise<string> {
-    const { context, connection } = this;
-    const host = connection.host ?? (await this.#setting('host'));
+    const { host, connection } = this;
+    const server = connection.host ?? (await this.#setting('host'));
     const password = connection.password ?? (await this.#setting('pass'));
-    const argv = await this.#argv(host);
-    const run = await commandRunner(context, {
-      runas: connection.runas ?? (!host || host.startsWith('/') ? 'postgres' : undefined),
+    const argv = await this.#argv(server);
+    const run = await commandRunner(host, {
+      runas: connection.runas ?? (!server || server.startsWith('/') ? 'postgres' : undefined),
       clean_env: true,
       env: { PGCLIENTENCODING: 'UTF8', ...(password && { PGPASSWORD: password }) },
-      timeout: await readSetting(context, 'postgres.timeout', numeric),
+      timeout: await readSetting(host, 'postgres.timeout', numeric),
       stdin: statements.map((statement) => `${statement};\n`).join(''),
       stdin_raw_newlines: true,
       rstrip: false,

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { compareText } from '@brine/common/values/compare.ts';
-import type { Context } from '../../define/context.ts';
 import { statusOf } from '../files/status.ts';
+import type { Host } from '../host.ts';
 import { pathsIn } from '../packages/stamp.ts';
 import { systemctl } from './systemctl.ts';
 import { UNIT_FOLDERS } from './unit-files.ts';
@@ -29,25 +29,25 @@ function initScripts(): string[] {
 export const allServices = (): string[] => shortNames([...unitFiles(), ...initScripts()]);
 
 /** The first column of the rows of a listing of the units that are in `state`. */
-async function list(context: Context, command: string, state: string): Promise<string[]> {
-  const output = await systemctl(context, [command, '--full', '--plain', '--no-legend']);
+async function list(host: Host, command: string, state: string): Promise<string[]> {
+  const output = await systemctl(host, [command, '--full', '--plain', '--no-legend']);
   const rows = output.split('\n').map((row) => row.trim().split(/\s+/));
   return rows
     .filter((row) => row[command === 'list-units' ? 3 : 1] === state)
     .map(([name = '']) => name);
 }
 
-export async function runningServices(context: Context): Promise<string[]> {
-  return shortNames(await list(context, 'list-units', 'running'));
+export async function runningServices(host: Host): Promise<string[]> {
+  return shortNames(await list(host, 'list-units', 'running'));
 }
 
 export async function servicesAtBoot(
-  context: Context,
+  host: Host,
   state: 'enabled' | 'disabled' | 'static',
 ): Promise<string[]> {
-  const found = await list(context, 'list-unit-files', state);
+  const found = await list(host, 'list-unit-files', state);
   for (const script of initScripts()) {
-    if ((await new Unit(context, script).bootState()) === state) found.push(script);
+    if ((await new Unit(host, script).bootState()) === state) found.push(script);
   }
   return shortNames(found);
 }

@@ -2,9 +2,9 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import type { Context } from '../../define/context.ts';
 import { entryAt, linkTarget } from '../files/status.ts';
 import { flagsFor } from '../flags.ts';
+import type { Host } from '../host.ts';
 import { askSystemctl, daemonReload, isBooted, systemctl } from './systemctl.ts';
 import { companionsOf, hasRuntimeLink, unitBehind, unitFile } from './unit-files.ts';
 
@@ -47,7 +47,7 @@ export class Unit {
   #resolved: string | undefined;
 
   constructor(
-    private readonly context: Context,
+    private readonly host: Host,
     readonly name: string,
   ) {
     this.#id = UNIT_TYPE.test(name) ? name : `${name}.service`;
@@ -55,7 +55,7 @@ export class Unit {
 
   async properties(...names: string[]): Promise<Map<string, string>> {
     const output = await systemctl(
-      this.context,
+      this.host,
       ['show', ...names.map((name) => `--property=${name}`)],
       this.#id,
     );
@@ -94,7 +94,7 @@ export class Unit {
   /** `within` are the units whose `Also=` led here. */
   async bootState(within: readonly string[] = []): Promise<BootState> {
     const id = this.#real;
-    const { ok, stdout } = await askSystemctl(this.context, ['is-enabled'], id);
+    const { ok, stdout } = await askSystemctl(this.host, ['is-enabled'], id);
     if (!ok) return 'disabled';
     // A generator makes its links again at each boot.
     if (stdout === 'enabled-runtime') return hasRuntimeLink(id) ? 'partial' : 'fixed';
@@ -104,7 +104,7 @@ export class Unit {
     if (companions.length === 0) return 'partial';
     const states = new Set<BootState>();
     for (const name of companions.filter((other) => !within.includes(other))) {
-      states.add(await new Unit(this.context, name).bootState([...within, id]));
+      states.add(await new Unit(this.host, name).bootState([...within, id]));
     }
     states.delete('fixed');
     return states.size > 1 ? 'partial' : ([...states][0] ?? 'fixed');
@@ -121,14 +121,14 @@ export class Unit {
   async setMasked(masked: boolean, runtime: boolean): Promise<void> {
     if (this.isMasked(runtime) === masked) return;
     const verb = masked ? 'mask' : 'unmask';
-    await systemctl(this.context, [verb, ...flagsFor({ '--runtime': runtime })], this.#id);
+    await systemctl(this.host, [verb, ...flagsFor({ '--runtime': runtime })], this.#id);
     if (this.isMasked(runtime) !== masked)
       throw new BrineError(`Failed to ${verb} service ${this.name}`);
   }
 
   /** Has systemd read the unit's files again, if they have changed. */
   async freshen(): Promise<void> {
-    if ((await this.status()).stale) await daemonReload(this.context);
+    if ((await this.status()).stale) await daemonReload(this.host);
   }
 
   async act(action: Action, options: StartOptions = {}): Promise<void> {
@@ -141,12 +141,12 @@ export class Unit {
     if (options.unmask_runtime) await this.setMasked(false, true);
     await this.freshen();
     await systemctl(
-      this.context,
+      this.host,
       [action, ...flagsFor({ '--no-block': options.no_block })],
       isBoot ? this.#real : this.#id,
     );
     if (action === 'disable' && hasRuntimeLink(this.#real)) {
-      await systemctl(this.context, ['disable', '--runtime'], this.#real);
+      await systemctl(this.host, ['disable', '--runtime'], this.#real);
     }
   }
 }

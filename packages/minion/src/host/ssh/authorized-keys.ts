@@ -1,14 +1,11 @@
 import { resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
-import type { Context } from '../../define/context.ts';
-import { readSource } from '../../sources/script.ts';
 import { findUser, type User } from '../accounts/lookup.ts';
 import { readUserFile, writeUserFile } from '../accounts/user-file.ts';
 import { fromRaw, toRaw } from '../files/edit/text-file.ts';
 import { isWithin } from '../files/folders.ts';
 import { isFolder } from '../files/status.ts';
 import { LineFile } from '../line-file.ts';
-import { redacted } from '../network/web-address.ts';
 import { checkedKey, formatKey, parseKey, type Key } from './key.ts';
 
 /** What setting a key does, in the words of `ssh.check_key`. */
@@ -33,18 +30,10 @@ const keyIn = (raw: string): Key | undefined => parseKey(fromRaw(raw));
 const spelling = (key: Key): string =>
   formatKey({ ...key, comment: key.comment.replace(/\s+/g, ' ') });
 
-class KeyFile extends LineFile {
+export class KeyFile extends LineFile {
   keys(): Key[] {
     return this.lines.map(keyIn).filter((key) => key !== undefined);
   }
-}
-
-export async function fetchKeys(context: Context, source: string): Promise<Key[]> {
-  const bytes = await readSource(context, source);
-  if (!bytes) throw new BrineError(`Source file ${redacted(source)} is missing`);
-  const keys = new KeyFile(bytes).keys();
-  if (keys.length > 0) return keys;
-  throw new BrineError(`No keys detected in ${redacted(source)}. Is file properly formatted?`);
 }
 
 /** A user's `authorized_keys`, empty if they are yet to be added. Edits are in memory until `save`. */

@@ -3,8 +3,8 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../define/context.ts';
 import { accountName, unlessBlank } from '../accounts/parameters.ts';
+import type { Host } from '../host.ts';
 import { oneWord } from '../line-file.ts';
 import { tryProgram } from '../program.ts';
 import { fingerprintOf, isBase64, keyType } from './key.ts';
@@ -54,29 +54,29 @@ export function fitting(keys: readonly HostKey[], pins: Pins): HostKey[] {
 
 /** The keys that a host offers; none if it does not answer. */
 export async function scanKeys(
-  context: Context,
-  host: string,
+  host: Host,
+  hostname: string,
   request: Pick<Request, 'enc' | 'port' | 'timeout' | 'hash_known_hosts'>,
 ): Promise<HostKey[]> {
   const { enc, port = 22, timeout } = request;
   const flags = [...(enc ? ['-t', enc] : []), ...(request.hash_known_hosts ? ['-H'] : [])];
-  const argv = ['ssh-keyscan', '-p', String(port), '-T', String(timeout), ...flags, '--', host];
-  const { stdout, stderr, retcode } = await tryProgram(context, argv);
+  const argv = ['ssh-keyscan', '-p', String(port), '-T', String(timeout), ...flags, '--', hostname];
+  const { stdout, stderr, retcode } = await tryProgram(host, argv);
   // It exits with 1 when it gets no key, and with 255 when it refuses its arguments.
   if (retcode > 1) throw new BrineError(`ssh-keyscan failed: ${stderr}`);
   return stdout.split('\n').flatMap((line) => parseHostKey(line) ?? []);
 }
 
-async function wantedKeys(context: Context, host: string, request: Request): Promise<HostKey[]> {
+async function wantedKeys(host: Host, hostname: string, request: Request): Promise<HostKey[]> {
   const { key, enc } = request;
   if (key) {
     if (!enc) throw new BrineError('Required argument "enc" if using "key" argument.');
-    const label = hostLabel(host, request.port);
+    const label = hostLabel(hostname, request.port);
     // A pattern that was hashed would match nothing.
-    const hostname = request.hash_known_hosts && !/[*?]/.test(label) ? hashed(label) : label;
-    return [{ hostname, enc: keyType(enc), key }];
+    const written = request.hash_known_hosts && !/[*?]/.test(label) ? hashed(label) : label;
+    return [{ hostname: written, enc: keyType(enc), key }];
   }
-  const offered = await scanKeys(context, host, request);
+  const offered = await scanKeys(host, hostname, request);
   if (offered.length === 0) throw new BrineError('Unable to receive remote host keys');
   const trusted = fitting(offered, request);
   if (trusted.length > 0) return trusted;
@@ -87,7 +87,7 @@ async function wantedKeys(context: Context, host: string, request: Request): Pro
 
 /** With nothing to check a new key against, only the first that a host offers is trusted. */
 function refuseChanged(
-  host: string,
+  hostname: string,
   path: string,
   stored: readonly HostKey[],
   offered: readonly HostKey[],
@@ -99,7 +99,7 @@ function refuseChanged(
   if (changed.length === 0 && offered.some(isStored)) return;
   const { enc, key = '' } = changed[0] ?? offered[0] ?? {};
   throw new BrineError(
-    `The key of ${host} has changed: it offers the ${enc} key ${fingerprintOf(key, 'sha256')}, which ${path} does not have. If that is expected, give the new key's fingerprint, or remove the old key`,
+    `The key of ${hostname} has changed: it offers the ${enc} key ${fingerprintOf(key, 'sha256')}, which ${path} does not have. If that is expected, give the new key's fingerprint, or remove the old key`,
   );
 }
 
@@ -121,22 +121,22 @@ function refuseWrongKey(stored: readonly HostKey[], request: Request): void {
 
 /** The keys that the file needs for a host. Only a key or a fingerprint replaces a stored key. */
 export async function missingKeys(
-  context: Context,
+  host: Host,
   file: KnownHosts,
-  host: string,
+  hostname: string,
   request: Request,
 ): Promise<HostKey[]> {
-  const stored = file.keysOf(hostLabel(host, request.port));
+  const stored = file.keysOf(hostLabel(hostname, request.port));
   refuseWrongKey(stored, request);
   const isPinned = Boolean(request.key ?? request.fingerprint);
   if (isPinned && fitting(stored, request).length > 0) return [];
-  const wanted = await wantedKeys(context, host, request);
+  const wanted = await wantedKeys(host, hostname, request);
   const isKnown = wanted.some(({ key }) => stored.some((old) => old.key === key));
   if (!isPinned && stored.length > 0) {
     // A key of a new type is added only while the host still offers one that is stored.
     const others =
-      request.enc && !isKnown ? await scanKeys(context, host, { ...request, enc: undefined }) : [];
-    refuseChanged(host, file.path, stored, [...wanted, ...others]);
+      request.enc && !isKnown ? await scanKeys(host, hostname, { ...request, enc: undefined }) : [];
+    refuseChanged(hostname, file.path, stored, [...wanted, ...others]);
   }
   return isKnown ? [] : wanted;
 }
@@ -144,15 +144,15 @@ export async function missingKeys(
 /** Gives the host's keys as they were, and those stored. */
 export async function storeKeys(
   file: KnownHosts,
-  host: string,
+  hostname: string,
   keys: readonly HostKey[],
   { key, port, fingerprint_hash_type: hashType }: Request,
 ): Promise<Dict> {
-  const label = hostLabel(host, port);
+  const label = hostLabel(hostname, port);
   const old = describeKeys(file.keysOf(label), hashType);
   file.replace(label, keys);
   await file.save();
-  const given = keys.map((one) => ({ ...one, hostname: host }));
+  const given = keys.map((one) => ({ ...one, hostname }));
   return dict({ old, new: key ? describeKeys(given) : describeKeys(keys, hashType) });
 }
 

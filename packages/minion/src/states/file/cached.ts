@@ -3,9 +3,9 @@ import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied } from '../../define/define-state.ts';
 import { namedPath } from '../../define/edited-paths.ts';
 import { hashFile } from '../../host/files/digest.ts';
-import { redacted } from '../../host/network/web-address.ts';
+import { isRemote, redacted } from '../../host/network/web-address.ts';
 import { chooseSource, sourceParameters } from '../../sources/choose.ts';
-import { earlierDownload, isCurrent, isRemote } from '../../sources/download.ts';
+import { earlierDownload, isCurrent } from '../../sources/download.ts';
 import { signatureParameters } from '../../sources/verify.ts';
 
 const { source_hash, source_hash_name, skip_verify, use_etag, verify_ssl } = sourceParameters;

@@ -1,28 +1,10 @@
 import { relative, resolve } from 'node:path';
-import { compilePattern } from '@brine/common/regex/pattern.ts';
-import { globMatcher } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { StateContext } from '../../define/define-state.ts';
 import { isWithin, walk } from '../../host/files/folders.ts';
-import { blankable } from '../../host/files/parameters.ts';
+import type { PathTest } from '../../host/files/path-patterns.ts';
 import { expandHome, isFolder } from '../../host/files/status.ts';
 import { fileStatesNamed } from './requisites.ts';
-
-export type PathTest = (relativePath: string) => boolean;
-
-function patternTest(pattern: string): PathTest {
-  if (!pattern.startsWith('E@')) return globMatcher(pattern);
-  return (path) => compilePattern(pattern.slice(2)).search(path) !== undefined;
-}
-
-/** Globs, or regular expressions after `E@`. */
-export const pathPatterns = blankable(oneOrMany(scalarText)).transform(
-  (patterns = []): PathTest | undefined => {
-    const tests = patterns.map(patternTest);
-    return tests.length > 0 ? (path) => tests.some((test) => test(path)) : undefined;
-  },
-);
 
 class Copied extends Set<string> {}
 

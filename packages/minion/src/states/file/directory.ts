@@ -25,10 +25,11 @@ import {
   optionalMode,
   windowsParameters,
 } from '../../host/files/parameters.ts';
+import { pathPatterns } from '../../host/files/path-patterns.ts';
 import { setPermissions } from '../../host/files/permissions.ts';
 import { entryAt, isFolder, isLink, statusOf } from '../../host/files/status.ts';
 import { move } from '../../host/files/transfer.ts';
-import { findStale, pathPatterns, type Stale } from './clean.ts';
+import { findStale, type Stale } from './clean.ts';
 import { ownerOf, ownerParameters, requireAbsolute } from './parameters.ts';
 
 const parameters = {

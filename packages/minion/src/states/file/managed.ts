@@ -17,8 +17,8 @@ import {
   windowsParameters,
 } from '../../host/files/parameters.ts';
 import { isFile, modeText, statusOf } from '../../host/files/status.ts';
+import { isRemote } from '../../host/network/web-address.ts';
 import { chooseSource, sourceParameters, thenRelease } from '../../sources/choose.ts';
-import { isRemote } from '../../sources/download.ts';
 import { refuseOwnTemplate, renderFile } from '../../sources/template.ts';
 import { verifyContent } from '../../sources/verify.ts';
 import { accumulatorVariable } from './accumulated.ts';

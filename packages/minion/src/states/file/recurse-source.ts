@@ -4,7 +4,7 @@ import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import type { Listing } from '@brine/common/trees/tree.ts';
 import type { Context } from '../../define/context.ts';
 import { parentsOf } from '../../host/files/folders.ts';
-import type { PathTest } from './clean.ts';
+import type { PathTest } from '../../host/files/path-patterns.ts';
 
 export interface Selection {
   readonly source: readonly string[];

@@ -25,10 +25,11 @@ import {
   optionalMode,
   windowsParameters,
 } from '../../host/files/parameters.ts';
+import { pathPatterns } from '../../host/files/path-patterns.ts';
 import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
 import { notFound } from '../../sources/choose.ts';
 import { refuseOwnTemplate, renderFile } from '../../sources/template.ts';
-import { findStale, noteCopied, pathPatterns } from './clean.ts';
+import { findStale, noteCopied } from './clean.ts';
 import { fixesFor, planFixes, planNewFolder } from './directory.ts';
 import { planSymlink } from './links.ts';
 import { checkParameters, ownVariables } from './managed.ts';

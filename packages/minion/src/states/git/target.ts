@@ -10,6 +10,7 @@ import { parseAddress, withoutSecrets, type Address } from '../../host/git/addre
 import { Git, gitFolder, gitWord, networkParameters } from '../../host/git/git.ts';
 import { checkTopLevel } from '../../host/git/repository.ts';
 import { maskCredentials } from '../../host/network/web-address.ts';
+import { fetcher } from '../../sources/fetch.ts';
 import { explained, type Steps } from './steps.ts';
 
 export const off = flag.default(false);
@@ -40,7 +41,7 @@ export class Target {
     const address = parseAddress(args.name, args);
     if (address.credentials) maskCredentials(args.name);
     return new Target(
-      await Git.open(context, args.target, args, address),
+      await Git.open(context, args.target, args, { address, fetch: fetcher(context) }),
       address,
       withoutSecrets(args.name),
     );

@@ -22,6 +22,7 @@ import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
 import { namesOf, targetParameters, targetsOf, type Target } from '../../host/packages/targets.ts';
 import { withoutEpoch } from '../../host/packages/version.ts';
+import { fetcher } from '../../sources/fetch.ts';
 import { refuseAmbiguous } from '../unquoted-version.ts';
 import { NOTHING_TO_INSTALL, requestParameters, toolFailed } from './request.ts';
 import { Survey } from './survey.ts';
@@ -135,7 +136,7 @@ async function plan(args: Arguments<typeof parameters>, context: StateContext): 
   async function apply(): Promise<Applied> {
     await survey.refresh();
     await checkUnquotedVersions(system, args, context);
-    const done = await installPackages(context, system, work, args);
+    const done = await installPackages(fetcher(context, args.verify_ssl), system, work, args);
     if (done.problem) return toolFailed(done);
     const failed = args.sources?.length
       ? due.filter(({ name }) => !done.changes.has(name))

@@ -15,6 +15,7 @@ import { openPackages } from '../../host/packages/open.ts';
 import { upgradeOptions } from '../../host/packages/options.ts';
 import { namesOf, targetsOf } from '../../host/packages/targets.ts';
 import { transact, versionText } from '../../host/packages/transaction.ts';
+import { fetcher } from '../../sources/fetch.ts';
 import { refreshForRun } from './refresh.ts';
 import { listed, NOTHING_TO_INSTALL, requestParameters, toolFailed } from './request.ts';
 
@@ -69,7 +70,7 @@ async function planLatest(
   ].join('\n');
   return change(new Dict(), { would, did: '' }, async () => {
     const done = await installPackages(
-      context,
+      fetcher(context),
       system,
       due.map((name) => ({ name })),
       args,

@@ -3,6 +3,7 @@ import { fetchPackage, newerVersions, type InstallOptions } from '../../host/pac
 import type { PackageSystem } from '../../host/packages/system.ts';
 import { namesOf, type Target } from '../../host/packages/targets.ts';
 import { VersionRule } from '../../host/packages/version.ts';
+import { fetcher } from '../../sources/fetch.ts';
 import { refreshForRun } from './refresh.ts';
 
 interface SurveyOptions extends InstallOptions {
@@ -55,7 +56,8 @@ export class Survey {
     const found = (await system.inventory()).installed.get(name);
     if (!found) return !rule && !source && this.#isProvided(name);
     if (source) {
-      const filed = (await fetchPackage(context, system, source, options)).version;
+      const filed = (await fetchPackage(fetcher(context, options.verify_ssl), system, source))
+        .version;
       const isNewer = (each: string): boolean => system.compare(each, filed) > 0;
       return found.some((each) => each === filed || (options.allow_updates && isNewer(each)));
     }

@@ -9,7 +9,7 @@ import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { StateContext } from '../../define/define-state.ts';
 import type { FleetAnswer, FleetEnd } from '../../define/fleet.ts';
-import { names } from '../../functions/state/arguments.ts';
+import { names } from '../../engine/name-lists.ts';
 import { begin } from './step.ts';
 
 /** The arguments of a step that sends minions a job. */

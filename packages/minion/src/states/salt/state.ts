@@ -6,8 +6,8 @@ import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { failed, type Applied, type StateContext } from '../../define/define-state.ts';
 import type { FleetAnswer } from '../../define/fleet.ts';
+import { names } from '../../engine/name-lists.ts';
 import { REQUEST } from '../../engine/request.ts';
-import { names } from '../../functions/state/arguments.ts';
 import { askMinions, idsOf, TO_MINIONS } from './minions.ts';
 import { defineStep, pending } from './step.ts';
 

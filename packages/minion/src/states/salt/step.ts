@@ -8,7 +8,7 @@ import { noPaths } from '../../define/edited-paths.ts';
 import type { Fleet } from '../../define/fleet.ts';
 import { backlogOf } from './backlog.ts';
 
-export function fleetOf({ fleet }: Context): Fleet {
+export function fleetOf({ onMaster: { fleet } = {} }: Context): Fleet {
   if (fleet) return fleet;
   throw new BrineError(
     "This is a step of orchestration, which only the master runs: use 'brine-run state.orchestrate'",

@@ -48,11 +48,11 @@ function parsePolicy(output: string): [string, Offer][] {
   });
 }
 
-export const openApt: SystemFactory = (context, options, arch) => {
+export const openApt: SystemFactory = (host, options, arch) => {
   if (options.security || options.exclude?.length) {
     throw new BrineError("'security' and 'exclude' are dnf's, and apt would upgrade every package");
   }
-  const programs = new PackagePrograms(context, options);
+  const programs = new PackagePrograms(host, options);
   const normalize = (name: string): string => normalizeDeb(name, arch);
   const selection = [...LITERAL_NAMES, ...flagsFor({ '--target-release': options.fromrepo })];
   const upgrade = options.dist_upgrade ? 'dist-upgrade' : 'upgrade';

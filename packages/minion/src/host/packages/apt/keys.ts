@@ -2,11 +2,9 @@ import { readFileSync } from 'node:fs';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { scratchFolder } from '@brine/common/process/full-disk.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../../define/context.ts';
-import { isRemote } from '../../../sources/download.ts';
-import { fetchSource } from '../../../sources/fetch.ts';
 import { withPrivateFolder } from '../../files/folders.ts';
-import { redacted } from '../../network/web-address.ts';
+import type { Fetch, Host } from '../../host.ts';
+import { isRemote, redacted } from '../../network/web-address.ts';
 import { PackagePrograms } from '../programs.ts';
 import type { RepositoryOptions } from '../repositories.ts';
 import {
@@ -41,8 +39,8 @@ export function checkKeyOptions(options: RepositoryOptions, source: Source): voi
   }
 }
 
-function receiveKeys(context: Context, ids: readonly string[], keyserver = ''): Promise<Buffer> {
-  const programs = new PackagePrograms(context, {});
+function receiveKeys(host: Host, ids: readonly string[], keyserver = ''): Promise<Buffer> {
+  const programs = new PackagePrograms(host, {});
   return withPrivateFolder(scratchFolder(), async (home) => {
     const gpg = ['gpg', '--batch', `--homedir=${home}`];
     try {
@@ -58,13 +56,14 @@ function receiveKeys(context: Context, ids: readonly string[], keyserver = ''): 
 export class KeyOutOfReach extends BrineError {}
 
 async function fetchBytes(
-  context: Context,
+  host: Host,
+  fetch: Fetch,
   { key_url, key_text = '', keyid, keyserver }: RepositoryOptions,
 ): Promise<Buffer> {
-  if (keyid) return receiveKeys(context, keyid, keyserver);
+  if (keyid) return receiveKeys(host, keyid, keyserver);
   if (!key_url) return Buffer.from(key_text);
   const address = key_url.trim();
-  const file = await fetchSource(context, address, { reuse: 'by-etag' }).catch((error) => {
+  const file = await fetch(address).catch((error) => {
     throw isRemote(address) && isExpected(error) ? new KeyOutOfReach(messageOf(error)) : error;
   });
   if (!file) throw new BrineError(`Error: file not found: ${redacted(key_url)}`);
@@ -82,7 +81,8 @@ export class RepositoryKey {
   #fetched: Promise<PublicKey[]> | undefined;
 
   constructor(
-    private readonly context: Context,
+    private readonly host: Host,
+    private readonly fetch: Fetch,
     private readonly options: RepositoryOptions,
     readonly path: string,
     /** Whether the keyring's other keys are to stay. */
@@ -100,7 +100,7 @@ export class RepositoryKey {
   }
 
   #keys(): Promise<PublicKey[]> {
-    return (this.#fetched ??= fetchBytes(this.context, this.options).then((bytes) => {
+    return (this.#fetched ??= fetchBytes(this.host, this.fetch, this.options).then((bytes) => {
       const keys = parseKeys(bytes);
       if (keys.length > 0) return keys;
       throw new BrineError('the key is not an OpenPGP public key');
@@ -111,7 +111,7 @@ export class RepositoryKey {
   async #isPackaged(): Promise<boolean> {
     if (this.#held.length === 0 || isBrines(this.path)) return false;
     const search = ['dpkg-query', '--search', '--', this.path];
-    return (await new PackagePrograms(this.context, {}).ask(search, [1])).code === 0;
+    return (await new PackagePrograms(this.host, {}).ask(search, [1])).code === 0;
   }
 
   /** Whether there is some key that the source could do with. */

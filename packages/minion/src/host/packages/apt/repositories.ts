@@ -2,7 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Context } from '../../../define/context.ts';
+import type { Host } from '../../host.ts';
 import { redacted } from '../../network/web-address.ts';
 import { PackagePrograms } from '../programs.ts';
 import type {
@@ -97,7 +97,7 @@ async function needsKey(key: RepositoryKey, run: RepositoryRun): Promise<boolean
 }
 
 async function planSource(
-  context: Context,
+  host: Host,
   given: Source,
   options: RepositoryOptions & { readonly native: string },
   run: RepositoryRun,
@@ -112,7 +112,7 @@ async function planSource(
   const isShared =
     keyring !== keyringFor(given) ||
     peers.some((peer) => peer.key && peer.key !== origin && keyringFor(peer) === keyring);
-  const key = origin ? new RepositoryKey(context, options, keyring, isShared) : undefined;
+  const key = origin ? new RepositoryKey(host, run.fetch, options, keyring, isShared) : undefined;
   const edited = files.edited();
   // The key of a new entry is not fetched yet, as an earlier state may be what provides it.
   const lacksKey = key && old && (await needsKey(key, run));
@@ -123,7 +123,7 @@ async function planSource(
   return {
     changes,
     async save() {
-      if (edited.length > 0) await files.check(new PackagePrograms(context, {}));
+      if (edited.length > 0) await files.check(new PackagePrograms(host, {}));
       if (key && (lacksKey ?? !(await key.isCurrent()))) await key.install();
       await files.save();
       for (const path of orphanedKeyrings(files.sources())) await writeKeyring(path, []);
@@ -137,8 +137,8 @@ const ppaSources = (ppa: string): FiledSource[] =>
       !disabled && /\/ppa\.launchpad(?:content)?\.net\/([^/]+\/[^/]+)/.exec(uri)?.[1] === ppa,
   );
 
-export function aptRepositories(context: Context, grains: Dict): Repositories {
-  const programs = new PackagePrograms(context, {});
+export function aptRepositories(host: Host, grains: Dict): Repositories {
+  const programs = new PackagePrograms(host, {});
   const native = str(grains.get('osarch') ?? null);
 
   /** `owner/archive`, if the repository is one of Launchpad's. */
@@ -168,10 +168,9 @@ export function aptRepositories(context: Context, grains: Dict): Repositories {
     },
     async planEdit(name, options, run) {
       for (const key of options.settings.keys())
-        warnOnce(context.log, `${str(key)} has no effect on an apt repository`);
+        warnOnce(host.log, `${str(key)} has no effect on an apt repository`);
       const ppa = ppaOf(name, options.ppa);
-      if (!ppa)
-        return planSource(context, wantedSource(name, options), { ...options, native }, run);
+      if (!ppa) return planSource(host, wantedSource(name, options), { ...options, native }, run);
       if (wantsEnabled(options) === false)
         throw new BrineError('Brine cannot disable a PPA; use pkgrepo.absent');
       return ppaSources(ppa).length > 0 ? undefined : { save: () => changePpa(ppa) };

@@ -57,8 +57,8 @@ function wordFor({ name, version, file }: Choice): string {
   return file ?? (version ? `${bare}-${version}${suffix}` : name);
 }
 
-export const openDnf: SystemFactory = (context, options, arch) => {
-  const programs = new PackagePrograms(context, options);
+export const openDnf: SystemFactory = (host, options, arch) => {
+  const programs = new PackagePrograms(host, options);
   const normalize = (name: string): string => normalizeRpm(name, arch);
   const dnf = ['dnf', '--quiet', '--assumeyes', ...selectionFlags(options)];
 
@@ -131,7 +131,7 @@ export const openDnf: SystemFactory = (context, options, arch) => {
         [...dnf, ...flags, '--refresh', 'check-update'],
         allowed,
       );
-      if (code === 1) context.log.warn(stderr.trim());
+      if (code === 1) host.log.warn(stderr.trim());
       return code === 0 ? null : code === HAS_UPDATES;
     },
     async offers(names) {

@@ -4,7 +4,7 @@ import { warnOnce } from '@brine/common/log/log.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../../define/context.ts';
+import type { Host } from '../../host.ts';
 import type { Repositories, RepositoryOptions } from '../repositories.ts';
 import { settingChanges, wantsEnabled } from '../settings.ts';
 import {
@@ -107,7 +107,7 @@ function setInEffect(
   throw new BrineError(`${key} is decided by a file of dnf's that Brine cannot override`);
 }
 
-export const dnfRepositories = ({ log }: Context): Repositories => ({
+export const dnfRepositories = ({ log }: Host): Repositories => ({
   list() {
     const overrides = overrideFiles();
     return new Dict(
