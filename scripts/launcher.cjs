@@ -5,7 +5,7 @@
 process.on('SIGUSR1', () => {});
 
 const { openSync, readSync } = require('node:fs');
-const { createRequire } = require('node:module');
+const { createRequire, SourceMap } = require('node:module');
 const path = require('node:path');
 const { setFlagsFromString } = require('node:v8');
 const { Script } = require('node:vm');
@@ -39,7 +39,7 @@ function read(position, length) {
 }
 
 const indexLength = Number(read(0, LENGTH_DIGITS).toString());
-const { programs, chunks } = JSON.parse(read(LENGTH_DIGITS, indexLength).toString());
+const { programs, chunks, sourceMaps } = JSON.parse(read(LENGTH_DIGITS, indexLength).toString());
 const start = LENGTH_DIGITS + indexLength;
 const loaded = new Map();
 const requireInstalled = createRequire(filename);
@@ -55,6 +55,27 @@ function chunk(number) {
   }
   return loaded.get(number);
 }
+
+const PLACE_IN_PACK = /(?:\/[^(\n]*|brine\/dist\/lib)\/brine\.pack:(\d+):(\d+)/g;
+let maps;
+
+/** A stack trace with each place in the pack as `packages/….ts:LINE:COLUMN`. */
+globalThis.brineMapStack = (stack) =>
+  stack.replace(PLACE_IN_PACK, (place, line, column) => {
+    const [at, length] = sourceMaps;
+    maps ??= JSON.parse(require('node:zlib').gunzipSync(read(start + at, length)));
+    const number = chunks.findLastIndex(([lineOffset]) => lineOffset < line);
+    if (!(maps[number] instanceof SourceMap)) maps[number] = new SourceMap(maps[number]);
+    // Maps count from 0, and lack the first line of a chunk.
+    const found = maps[number].findEntry(line - chunks[number][0] - 2, column - 1);
+    if (!found.originalSource) return place;
+    const source = found.originalSource.replace(/^\.\.\//, '');
+    return `${source}:${found.originalLine + 1}:${found.originalColumn + 1}`;
+  });
+
+process.on('uncaughtExceptionMonitor', (error) => {
+  if (typeof error?.stack === 'string') error.stack = globalThis.brineMapStack(error.stack);
+});
 
 function setBudget(bytes) {
   if (process.version.startsWith('v20.')) setFlagsFromString(`--interrupt-budget=${bytes}`);

@@ -2,11 +2,13 @@
 // code for each. So a run reads and sets up only what it uses. launcher.cjs is the reader.
 //
 // The file is: the index's length in 8 digits, the index as one line of JSON, every chunk's source
-// (so that the lines in a stack trace are this file's), and every chunk's code.
+// (so that the lines in a stack trace are this file's), every chunk's code, and a gzipped list of the
+// chunks' source maps.
 import { readFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
+import { gzipSync } from 'node:zlib';
 import { patch, PATCHES, root, runEsbuild } from './bundle.mjs';
 import { withSharedShapes } from './spreads.mjs';
 
@@ -33,7 +35,10 @@ function patternOf(clause) {
   return clause.startsWith('{') ? clause.replaceAll(' as ', ': ') : clause.replace('* as ', '');
 }
 
-/** A chunk, as a function that gives its exports. `numbers` has the other chunks by path. */
+/**
+ * A chunk, as a function that gives its exports. `numbers` has the other chunks by path.
+ * It gains a first line and no other, so that its source map still fits.
+ */
 function toFunction(text, numbers) {
   const fetch = (path, loader) =>
     numbers.has(path) ? `${loader}(${numbers.get(path)})` : `require("${path}")`;
@@ -73,7 +78,7 @@ function codeOf(source, options) {
   return script.createCachedData();
 }
 
-function layOut(programs, sources) {
+function layOut(programs, sources, sourceMaps) {
   const texts = sources.map((source) => Buffer.from(source));
   const codes = [];
   const chunks = [];
@@ -85,8 +90,10 @@ function layOut(programs, sources) {
     textAt += texts[i].length;
     codeAt += codes[i].length;
   }
-  const line = `${JSON.stringify({ programs, chunks })}\n`;
-  return Buffer.concat([Buffer.from(String(line.length).padStart(8) + line), ...texts, ...codes]);
+  const zipped = gzipSync(`[${sourceMaps.join(',')}]`);
+  const line = `${JSON.stringify({ programs, chunks, sourceMaps: [codeAt, zipped.length] })}\n`;
+  const index = Buffer.from(String(line.length).padStart(8) + line);
+  return Buffer.concat([index, ...texts, ...codes, zipped]);
 }
 
 /** The pack of all the programs, from the entry point of each by its name. */
@@ -95,14 +102,20 @@ export async function pack(entryPoints) {
     format: 'esm',
     splitting: true,
     metafile: true,
+    sourcemap: 'external',
+    sourcesContent: false,
     plugins: PLUGINS,
     define: { BUNDLED: 'true' },
   });
-  Object.values(metafile.outputs).forEach(refuseSharedVariables);
-  const numbers = new Map(outputFiles.map(({ path }, i) => [`./${basename(path)}`, i]));
+  const outputs = Object.entries(metafile.outputs);
+  for (const [path, output] of outputs) if (path.endsWith('.js')) refuseSharedVariables(output);
+  const texts = new Map(outputFiles.map(({ path, text }) => [path, text]));
+  const scripts = outputFiles.filter(({ path }) => path.endsWith('.js'));
+  const numbers = new Map(scripts.map(({ path }, i) => [`./${basename(path)}`, i]));
   const programs = Object.keys(entryPoints).map((name) => [name, numbers.get(`./${name}.js`)]);
   return layOut(
     Object.fromEntries(programs),
-    outputFiles.map(({ text }) => withSharedShapes(toFunction(text, numbers))),
+    scripts.map(({ text }) => withSharedShapes(toFunction(text, numbers))),
+    scripts.map(({ path }) => texts.get(`${path}.map`)),
   );
 }

@@ -1,3 +1,6 @@
+/** Set by the launcher of a built program. It gives each place in a stack trace as a source file's. */
+declare const brineMapStack: ((stack: string) => string) | undefined;
+
 /** A fault in what a user gave, or on their host. It is shown as its message, with no stack. */
 export class BrineError extends Error {}
 
@@ -38,7 +41,9 @@ export function isExpected(error: unknown): boolean {
 
 /** The text to log for anything thrown: a fault in Brine itself comes with its stack. */
 export function stackOf(error: unknown): string {
-  return error instanceof Error && !isExpected(error) ? String(error.stack) : messageOf(error);
+  if (!(error instanceof Error) || isExpected(error)) return messageOf(error);
+  const stack = String(error.stack);
+  return typeof brineMapStack === 'undefined' ? stack : brineMapStack(stack);
 }
 
 /** What `work` gives, or undefined if the system refuses it or its file is gone. */
