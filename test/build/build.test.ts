@@ -1,7 +1,11 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
+import { instrument } from '../../scripts/coverage/instrument.mjs';
 import { PATCHED_LIBRARIES } from '../../scripts/patches.mjs';
 import { withSharedShapes } from '../../scripts/spreads.mjs';
+import { checkout, program, run } from '../support/fleet.ts';
 
 test('only object literals that start with a spread are rewritten, and they keep their meaning', () => {
   const source = `
@@ -15,4 +19,40 @@ test('only object literals that start with a spread are rewritten, and they keep
 
 test.each(PATCHED_LIBRARIES)('the patch of $name refuses any other source', ({ name, edit }) => {
   expect(() => edit('function read() {}')).toThrow(`patches/${name}.patch no longer fits`);
+});
+
+test.each([
+  ['caught', 'throw error'],
+  ['uncaught', 'setImmediate(() => { throw error })'],
+])('the stack trace of a fault that is %s names lines of the source', async (_, raise) => {
+  const fault = `process.stdout.write = () => { const error = new TypeError("planted"); ${raise} }`;
+  const [node, script] = program('brine-call');
+  const args = ['-c', '/nonexistent', '--local', '--id=web1', 'test.ping'];
+  const { stderr } = await run([node!, `--import=data:text/javascript,${fault}`, script!, ...args]);
+  expect(stderr).toContain('TypeError: planted');
+  expect(stderr).not.toContain('brine.pack');
+  const [, file, line] = /(packages\/\S+\.ts):(\d+):\d+/.exec(stderr)!;
+  const lines = readFileSync(join(checkout, file!), 'utf8').split('\n');
+  expect(lines[Number(line) - 1]).toContain('.write(');
+});
+
+test('probes for coverage keep the meaning of the code, and tell what did not run', () => {
+  const source = `const wrap = (a) => () => ({ a });
+    function sum(list) {
+      let total = 0;
+      for (const item of list) if (item > 0) total += item;
+        else if (item < -5) return 'unused';
+      switch (total) { case 3: return wrap(total)();
+        default: return list.map((item) => item); }
+    }
+    JSON.stringify(sum([1, -1, 2]));`;
+  const [probes, ran] = [[], new Set()];
+  const $ran = (number) => ran.add(number);
+  expect(runInNewContext(instrument('a.ts', source, probes), { $ran })).toBe('{"a":3}');
+  const missed = probes.filter((_, number) => !ran.has(number));
+  expect(missed.map(({ kind, line }) => `${kind} ${line}`)).toEqual([
+    'statement 5',
+    'statement 7',
+    'function 7',
+  ]);
 });

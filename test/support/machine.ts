@@ -65,6 +65,7 @@ export class Machine {
     const cgroup = join(ownCgroup(), basename(folder));
     const script = join(checkout, 'test/support/machine.sh');
     const binds = [`ro:${checkout}`, ...shared.map((path) => `rw:${path}`)];
+    if (process.env.TEST_COVERAGE) binds.push(`rw:${process.env.TEST_COVERAGE}`);
     const init = systemd ? 'systemd' : 'idle';
     const keeper = spawn('unshare', ['--mount', 'sh', script, folder, cgroup, init, ...binds]);
     let said = '';
