@@ -57,7 +57,7 @@ execFileSync('cp', ['--archive', '--link', `${root}node_modules`, copy]);
 
 const probes = [];
 const lines = new Map();
-for (const name of readdirSync(`${copy}packages`, { recursive: true }).sort()) {
+for (const name of readdirSync(`${copy}packages`, { recursive: true, encoding: 'utf8' }).sort()) {
   if (!/^\w+\/src\/.*(?<!\.test|\.d)\.ts$/.test(name)) continue;
   const file = `packages/${name}`;
   const source = readFileSync(copy + file, 'utf8');

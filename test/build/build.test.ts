@@ -50,7 +50,7 @@ test('probes for coverage keep the meaning of the code, and tell what did not ru
   const $ran = (number) => ran.add(number);
   expect(runInNewContext(instrument('a.ts', source, probes), { $ran })).toBe('{"a":3}');
   const missed = probes.filter((_, number) => !ran.has(number));
-  expect(missed.map(({ kind, line }) => `${kind} ${line}`)).toEqual([
+  expect(missed.map(({ kind, line }) => [kind, line].join(' '))).toEqual([
     'statement 5',
     'statement 7',
     'function 7',
