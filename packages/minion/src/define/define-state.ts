@@ -85,7 +85,7 @@ export interface StateSpec<P extends Parameters> {
    * The files and folders that it reads and then rewrites. In a run with parallel states, those
    * whose paths overlap take turns. Without this, it may edit any file.
    */
-  edits?(args: Arguments<P>): readonly string[];
+  locks?(args: Arguments<P>): readonly string[];
   /**
    * Looks at the host and says what would change. It must change nothing itself. What an earlier
    * state may yet provide (a user, a parent folder) is best left for `apply` to find missing, so

@@ -4,7 +4,7 @@ import { Dict, dict } from '@brine/common/values/value.ts';
 import { invoke } from '../define/call.ts';
 import type { Context } from '../define/context.ts';
 import { change, defineState, unchanged, type Plan } from '../define/define-state.ts';
-import { noPaths } from '../define/edited-paths.ts';
+import { noPaths } from '../define/locks.ts';
 
 const args = {
   name: scalarText,
@@ -29,7 +29,7 @@ function fire(
 export const send = defineState({
   summary: 'Fire an event on the master. It takes the arguments of the function `event.send`.',
   args,
-  edits: noPaths,
+  locks: noPaths,
   plan: fire,
   onWatch: fire,
 });
@@ -39,7 +39,7 @@ export const fire_master = send;
 export const wait = defineState({
   summary: 'Like `event.send`, but only when a watched state has changed.',
   args,
-  edits: noPaths,
+  locks: noPaths,
   plan: () => unchanged(''),
   onWatch: fire,
 });

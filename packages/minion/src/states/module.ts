@@ -182,13 +182,13 @@ async function check(args: Arguments<typeof ARGS>, context: StateContext): Promi
 /** The functions of these modules rewrite files. */
 const EDITORS = /^(aliases|cron|file|group|hosts|ini|kmod|mount|shadow|ssh|sysctl|user)\./;
 
-const edits = ({ name, kwargs }: Arguments<typeof ARGS>): string[] =>
+const locks = ({ name, kwargs }: Arguments<typeof ARGS>): string[] =>
   [name, ...kwargs.keys()].some((key) => EDITORS.test(str(key))) ? ['/'] : [];
 
 export const run = defineState({
   summary: 'Call execution functions: the one that `name` gives, or each that is a key.',
   args: ARGS,
-  edits,
+  locks,
   plan: planCalls,
   onWatch: planCalls,
   check,
@@ -197,7 +197,7 @@ export const run = defineState({
 export const wait = defineState({
   summary: '`module.run`, but only when a watched state has changed.',
   args: ARGS,
-  edits,
+  locks,
   plan: () => unchanged(''),
   onWatch: planCalls,
   check,

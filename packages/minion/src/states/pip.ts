@@ -3,7 +3,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied, type Plan } from '../define/define-state.ts';
-import { noPaths } from '../define/edited-paths.ts';
+import { noPaths } from '../define/locks.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { optionalName } from '../host/command-options.ts';
 import type { CommandResult } from '../host/command.ts';
@@ -149,7 +149,7 @@ export const installed = defineState({
     ...pipParameters,
     ...installParameters,
   },
-  edits: noPaths,
+  locks: noPaths,
   plan(args, context) {
     const { name, pkgs = [], requirements = [], editable = [] } = args;
     const pip = openPip(context, {
@@ -168,7 +168,7 @@ export const installed = defineState({
 export const removed = defineState({
   summary: 'Keep a Python package uninstalled. What `requirements` lists goes with it.',
   args: { name: scalarText, requirements: texts, ...pipParameters, ...uninstallParameters },
-  edits: noPaths,
+  locks: noPaths,
   plan(args, context) {
     const { name } = args;
     const pip = openPip(context, args);

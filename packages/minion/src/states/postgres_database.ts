@@ -1,5 +1,5 @@
 import { defineState, failed, unchanged } from '../define/define-state.ts';
-import { noPaths } from '../define/edited-paths.ts';
+import { noPaths } from '../define/locks.ts';
 import {
   alterationParameters,
   alterDatabase,
@@ -20,7 +20,7 @@ export const present = defineState({
   summary:
     'Keep a database. Its owner and tablespace can change later; its encoding and locale cannot.',
   args: { ...commonArgs, ...creationParameters, ...alterationParameters },
-  edits: noPaths,
+  locks: noPaths,
   plan(args, context) {
     const { name, encoding, owner_recurse } = args;
     const psql = connect(context, args);
@@ -56,7 +56,7 @@ export const present = defineState({
 export const absent = defineState({
   summary: 'Keep a database away. Its sessions are ended first.',
   args: commonArgs,
-  edits: noPaths,
+  locks: noPaths,
   plan(args, context) {
     const psql = connect(context, args);
     return planRemoval('Database', args.name, {

@@ -1,5 +1,5 @@
 import { defineState, unchanged } from '../define/define-state.ts';
-import { noPaths } from '../define/edited-paths.ts';
+import { noPaths } from '../define/locks.ts';
 import {
   dropExtension,
   dropParameters,
@@ -14,7 +14,7 @@ import { changeOf, commonArgs, planRemoval } from './postgres/plans.ts';
 export const present = defineState({
   summary: 'Keep an extension in the database `maintenance_db`, at `ext_version` or later.',
   args: { ...commonArgs, ...installParameters },
-  edits: noPaths,
+  locks: noPaths,
   plan(args, context) {
     const { name, schema } = args;
     const psql = connect(context, args);
@@ -39,7 +39,7 @@ export const present = defineState({
 export const absent = defineState({
   summary: 'Keep an extension out of a database. What depends on it goes too, unless `restrict`.',
   args: { ...commonArgs, ...dropParameters },
-  edits: noPaths,
+  locks: noPaths,
   plan(args, context) {
     const psql = connect(context, args);
     return planRemoval('Extension', args.name, {

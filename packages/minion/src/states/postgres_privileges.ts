@@ -1,7 +1,7 @@
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { defineState, unchanged } from '../define/define-state.ts';
-import { noPaths } from '../define/edited-paths.ts';
+import { noPaths } from '../define/locks.ts';
 import { prepend, privilegeParameters, Privileges } from '../host/postgres/privileges.ts';
 import { connect, unlessNoDatabase } from '../host/postgres/psql.ts';
 import { attempt, planOrPend, type Comments } from './pending.ts';
@@ -24,7 +24,7 @@ export const present = defineState({
   summary:
     'Keep privileges granted to a role. An `object_name` of ALL is every table or sequence in the schema `prepend`.',
   args: { ...privilegeArgs, grant_option: flag.default(false) },
-  edits: noPaths,
+  locks: noPaths,
   plan(args, context) {
     const privileges = new Privileges(connect(context, args), args);
     const comments = commentsFor(args, 'grant');
@@ -39,7 +39,7 @@ export const present = defineState({
 export const absent = defineState({
   summary: 'Keep each of the privileges from a role.',
   args: privilegeArgs,
-  edits: noPaths,
+  locks: noPaths,
   plan(args, context) {
     const privileges = new Privileges(connect(context, args), args);
     const comments = commentsFor(args, 'revoke');

@@ -1,6 +1,6 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { defineState, unchanged } from '../define/define-state.ts';
-import { noPaths } from '../define/edited-paths.ts';
+import { noPaths } from '../define/locks.ts';
 import { optionalName } from '../host/command-options.ts';
 import { connect, dbParameters, unlessNoDatabase } from '../host/postgres/psql.ts';
 import { createSchema, dropSchema, hasSchema, readSchemas } from '../host/postgres/schemas.ts';
@@ -12,7 +12,7 @@ const schemaArgs = { dbname: scalarText, name: scalarText, ...dbParameters };
 export const present = defineState({
   summary: 'Keep a schema in a database. Its owner is set only when it is made.',
   args: { ...schemaArgs, owner: optionalName },
-  edits: noPaths,
+  locks: noPaths,
   plan(args, context) {
     const { name, dbname, owner } = args;
     const psql = connect(context, args);
@@ -38,7 +38,7 @@ export const present = defineState({
 export const absent = defineState({
   summary: 'Keep a schema out of a database. One that holds anything is not dropped.',
   args: schemaArgs,
-  edits: noPaths,
+  locks: noPaths,
   plan(args, context) {
     const psql = connect(context, args);
     return planRemoval('Schema', args.name, {

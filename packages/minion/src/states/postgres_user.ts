@@ -1,5 +1,5 @@
 import { defineState } from '../define/define-state.ts';
-import { noPaths } from '../define/edited-paths.ts';
+import { noPaths } from '../define/locks.ts';
 import { optionalName } from '../host/command-options.ts';
 import { commonArgs } from './postgres/plans.ts';
 import { planNoRole, planRole, roleArgs } from './postgres/role.ts';
@@ -7,13 +7,13 @@ import { planNoRole, planRole, roleArgs } from './postgres/role.ts';
 export const present = defineState({
   summary: 'Keep a role that can log in. `default_password` is set only when the role is made.',
   args: { ...roleArgs, default_password: optionalName, valid_until: optionalName },
-  edits: noPaths,
+  locks: noPaths,
   plan: (args, context) => planRole(context, 'user', args),
 });
 
 export const absent = defineState({
   summary: 'Keep a user out of a PostgreSQL server.',
   args: commonArgs,
-  edits: noPaths,
+  locks: noPaths,
   plan: (args, context) => planNoRole(context, 'user', args),
 });

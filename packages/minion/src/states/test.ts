@@ -10,7 +10,7 @@ import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, typeName } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../define/define-state.ts';
 import type { Plan, StateDefinition, StateSpec } from '../define/define-state.ts';
-import { noPaths } from '../define/edited-paths.ts';
+import { noPaths } from '../define/locks.ts';
 
 const text = anyValue.transform(str);
 const ANYTHING = { name: scalarText, comment: text.optional(), kwargs: otherKeywords };
@@ -27,7 +27,7 @@ function pretend(changes: Dict, result: boolean, comment: string, would = commen
 function testState<P extends Parameters>(spec: StateSpec<P>): StateDefinition {
   return defineState<P>({
     ...spec,
-    edits: noPaths,
+    locks: noPaths,
     onWatch(_args: Arguments<P>, { declaration }, triggers) {
       const fired = dict({ 'Requisites with changes': triggers() });
       return {

@@ -5,7 +5,7 @@ import { unsupported, type Arguments } from '@brine/common/registry/bind-argumen
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied } from '../define/define-state.ts';
-import { namedPath } from '../define/edited-paths.ts';
+import { namedPath } from '../define/locks.ts';
 import { optionalName } from '../host/command-options.ts';
 import {
   installParameters,
@@ -70,7 +70,7 @@ async function fill(
 export const managed = defineState({
   summary: 'Keep a Python virtual environment, with `requirements` and `pip_pkgs` installed in it.',
   args: managedArgs,
-  edits: namedPath,
+  locks: namedPath,
   plan(given, context) {
     const args = { ...given, user: given.user ?? given.runas };
     const { name, clear, pip_pkgs = [], requirements = [], editable = [] } = args;

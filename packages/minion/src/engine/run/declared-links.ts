@@ -1,6 +1,6 @@
 import type { Link } from '@brine/common/files/link-owners.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { namedPath } from '../../define/edited-paths.ts';
+import { namedPath } from '../../define/locks.ts';
 import type { LowState } from '../compile/low.ts';
 
 /** The links that the `file.symlink` states of a run ask for. */

@@ -80,7 +80,7 @@ export function inTurn<T>(
   work: () => Promise<T>,
 ): Promise<T> {
   const locks = shared.get(PathLocks);
-  return locks instanceof PathLocks ? locks.hold(definition.edits?.(args) ?? ['/'], work) : work();
+  return locks instanceof PathLocks ? locks.hold(definition.locks?.(args) ?? ['/'], work) : work();
 }
 
 /** What the engine does not take itself. A copy, since `names` and YAML aliases share their values. */

@@ -7,7 +7,7 @@ import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 import { change, defineState, type Plan, type StateDefinition } from '../../define/define-state.ts';
-import { namedPath } from '../../define/edited-paths.ts';
+import { namedPath } from '../../define/locks.ts';
 import type { Collector } from '../../grains/module-layers.ts';
 import { WouldAct } from '../../host/would-act.ts';
 import type { Extension } from '../../sync/installed.ts';
@@ -93,7 +93,7 @@ export const loadStates: Loader<StateDefinition> = async (file) => {
     const { summary, args } = spec;
     definitions.set(
       name,
-      defineState({ summary, args, untrusted: true, edits: namedPath, plan, onWatch }),
+      defineState({ summary, args, untrusted: true, locks: namedPath, plan, onWatch }),
     );
   }
   return { module: file.name, definitions };

@@ -6,7 +6,7 @@ import { anyValue } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { defineFunction, Outcome, type FunctionDefinition } from '../../define/define-function.ts';
 import { defineState, type StateDefinition } from '../../define/define-state.ts';
-import { noPaths } from '../../define/edited-paths.ts';
+import { noPaths } from '../../define/locks.ts';
 import type { Extension } from '../../sync/installed.ts';
 import type { Loader } from '../extensions.ts';
 import { jobFrame, pythonOrigins } from './job-frame.ts';
@@ -92,7 +92,7 @@ export const loadStates = loader<StateDefinition>((file, described, all) => {
     summary: doc,
     args: parametersOf(described),
     // The states that it calls take their own turns.
-    edits: noPaths,
+    locks: noPaths,
     plan: (args, context) => blindPlan(file, context, ['run_state', name, given(args)]),
     onWatch: watches ? (_, context) => blindPlan(file, context, ['run_watch', name]) : undefined,
   });

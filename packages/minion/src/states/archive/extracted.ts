@@ -12,7 +12,7 @@ import {
   type Plan,
   type StateContext,
 } from '../../define/define-state.ts';
-import { namedPath } from '../../define/edited-paths.ts';
+import { namedPath } from '../../define/locks.ts';
 import { splitWords } from '../../host/command.ts';
 import {
   extract,
@@ -182,7 +182,7 @@ async function planJob(job: Job): Promise<Plan> {
 export const extracted = defineState({
   summary: 'Unpack a tar or zip archive into a folder, unless all its files are there.',
   args: parameters,
-  edits: namedPath,
+  locks: namedPath,
   async plan(args, context) {
     checkArguments(args);
     if (args.if_missing && statusOf(args.if_missing))

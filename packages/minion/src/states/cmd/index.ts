@@ -11,7 +11,7 @@ import {
   type Change,
   type Plan,
 } from '../../define/define-state.ts';
-import { noPaths } from '../../define/edited-paths.ts';
+import { noPaths } from '../../define/locks.ts';
 import { describeResult, type CommandResult } from '../../host/command.ts';
 import { isFolder } from '../../host/files/status.ts';
 import {
@@ -108,7 +108,7 @@ async function planWaiting(args: RunArgs): Promise<Plan> {
 export const run = defineState({
   summary: 'Run a shell command. Guard it with `unless`, `onlyif`, `creates` or `onchanges`.',
   args: runArgs,
-  edits: noPaths,
+  locks: noPaths,
   check: checkUser,
   plan: planRun,
   onWatch: planRun,
@@ -117,7 +117,7 @@ export const run = defineState({
 export const wait = defineState({
   summary: 'Run a shell command when a watched state changes.',
   args: runArgs,
-  edits: noPaths,
+  locks: noPaths,
   check: checkUser,
   plan: planWaiting,
   onWatch: planRun,
@@ -127,7 +127,7 @@ export { wait as watch };
 export const script = defineState({
   summary: 'Fetch a script and run it. What follows the first word of `name` is its arguments.',
   args: scriptArgs,
-  edits: noPaths,
+  locks: noPaths,
   check: checkUser,
   plan: planScript,
   onWatch: planScript,
@@ -136,7 +136,7 @@ export const script = defineState({
 export const wait_script = defineState({
   summary: 'Fetch a script and run it when a watched state changes.',
   args: scriptArgs,
-  edits: noPaths,
+  locks: noPaths,
   check: checkUser,
   plan: planWaiting,
   onWatch: planScript,

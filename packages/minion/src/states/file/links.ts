@@ -11,7 +11,7 @@ import {
   type Applied,
   type Plan,
 } from '../../define/define-state.ts';
-import { namedPath } from '../../define/edited-paths.ts';
+import { namedPath } from '../../define/locks.ts';
 import { makeFolders } from '../../host/files/folders.ts';
 import { groupName, userName, Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import {
@@ -131,7 +131,7 @@ export const symlink = defineState({
     follow_symlinks: flag.optional(),
     ...windowsParameters,
   },
-  edits: namedPath,
+  locks: namedPath,
   async plan(args) {
     requireAbsolute(args.name);
     let { user, group } = ownerOf(args);
@@ -156,7 +156,7 @@ export const hardlink = defineState({
     ...ownerParameters,
     dir_mode: optionalMode,
   },
-  edits: namedPath,
+  locks: namedPath,
   async plan(args) {
     const { name, target } = args;
     for (const path of [name, target]) requireAbsolute(path);

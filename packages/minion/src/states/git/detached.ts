@@ -2,7 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { defineState, unchanged, type Plan } from '../../define/define-state.ts';
-import { noPaths } from '../../define/edited-paths.ts';
+import { noPaths } from '../../define/locks.ts';
 import { flagsFor } from '../../host/flags.ts';
 import { servesFor } from '../../host/git/address.ts';
 import { gitWord } from '../../host/git/git.ts';
@@ -117,7 +117,7 @@ async function planMove(target: Target, args: Args): Promise<Plan> {
 export const detached = defineState({
   summary: 'Keep a clone of `name` in `target`, with `rev` checked out on no branch.',
   args: detachedArgs,
-  edits: noPaths,
+  locks: noPaths,
   async plan(args, context) {
     const unready = await whileUnready(args.user);
     if (unready) return unready;

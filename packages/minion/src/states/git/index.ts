@@ -4,7 +4,7 @@ import { str } from '@brine/common/values/repr.ts';
 import { anyValue } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { defineState, failed, unchanged } from '../../define/define-state.ts';
-import { noPaths } from '../../define/edited-paths.ts';
+import { noPaths } from '../../define/locks.ts';
 import { unlessBlank } from '../../host/accounts/parameters.ts';
 import { optionalName } from '../../host/command-options.ts';
 import { isFolder } from '../../host/files/status.ts';
@@ -35,7 +35,7 @@ export const present = defineState({
     shared: sharing.optional(),
     ...localParameters,
   },
-  edits: noPaths,
+  locks: noPaths,
   plan(args, context) {
     const { name, bare, template, separate_git_dir, shared } = args;
     if (existsSync(join(name, bare ? 'HEAD' : '.git'))) return unchanged('');
@@ -74,7 +74,7 @@ export const present = defineState({
 export const cloned = defineState({
   summary: 'Keep a clone of `name` in `target`, on `branch` if that is given. It is never updated.',
   args: { ...targetParameters, branch: unlessBlank(gitWord) },
-  edits: noPaths,
+  locks: noPaths,
   async plan(args, context) {
     const { branch } = args;
     const unready = await whileUnready(args.user);

@@ -1,7 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { defineState, failed, unchanged, type Plan } from '../../define/define-state.ts';
-import { noPaths } from '../../define/edited-paths.ts';
+import { noPaths } from '../../define/locks.ts';
 import { flagsFor } from '../../host/flags.ts';
 import { servesFor } from '../../host/git/address.ts';
 import {
@@ -98,7 +98,7 @@ async function planBareFetch(target: Target, args: LatestArgs, refs: Refs): Prom
 export const latest = defineState({
   summary: 'Keep a clone of `name` in `target`, at the branch, tag or commit `rev`.',
   args: latestArgs,
-  edits: noPaths,
+  locks: noPaths,
   async plan(args, context) {
     const bare = args.bare || args.mirror;
     if (bare && args.rev !== 'HEAD')

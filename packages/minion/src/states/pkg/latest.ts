@@ -9,7 +9,7 @@ import {
   type Plan,
   type StateContext,
 } from '../../define/define-state.ts';
-import { packageDatabase } from '../../define/edited-paths.ts';
+import { packageDatabase } from '../../define/locks.ts';
 import { installPackages, newerVersions } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import { upgradeOptions } from '../../host/packages/options.ts';
@@ -97,7 +97,7 @@ export const latest = defineState({
   summary:
     'Keep `name`, or the packages of `pkgs`, at the newest version that the repositories offer.',
   args: latestParameters,
-  edits: packageDatabase,
+  locks: packageDatabase,
   plan: planLatest,
   onWatch: planLatest,
 });
@@ -112,7 +112,7 @@ export const uptodate = defineState({
     downloadonly: unsupported,
     download_only: unsupported,
   },
-  edits: packageDatabase,
+  locks: packageDatabase,
   async plan(args, context) {
     // Naming packages lets apt add what they need, as only a full upgrade otherwise does.
     const system = await openPackages(context, {

@@ -4,8 +4,8 @@ import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineState, type Applied, type Change } from '../../define/define-state.ts';
 import type { StateContext, StateDefinition, StateSpec } from '../../define/define-state.ts';
-import { noPaths } from '../../define/edited-paths.ts';
 import type { Fleet } from '../../define/fleet.ts';
+import { noPaths } from '../../define/locks.ts';
 import { backlogOf } from './backlog.ts';
 
 export function fleetOf({ onMaster: { fleet } = {} }: Context): Fleet {
@@ -19,7 +19,7 @@ export function fleetOf({ onMaster: { fleet } = {} }: Context): Fleet {
 export function defineStep<P extends Parameters>(spec: StateSpec<P>): StateDefinition {
   return defineState({
     ...spec,
-    edits: noPaths,
+    locks: noPaths,
     orchestrates: true,
     plan(args, context) {
       fleetOf(context);

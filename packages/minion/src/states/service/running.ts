@@ -14,7 +14,7 @@ import {
   type StateContext,
   type StateDefinition,
 } from '../../define/define-state.ts';
-import { noPaths } from '../../define/edited-paths.ts';
+import { noPaths } from '../../define/locks.ts';
 import { triState } from '../../host/accounts/parameters.ts';
 import { isBooted, requireSystemctl } from '../../host/services/systemctl.ts';
 import { startOptions, Unit, type Action } from '../../host/services/unit.ts';
@@ -126,7 +126,7 @@ function lifeCycle(wanted: Condition, summary: string): StateDefinition {
   return defineState({
     summary,
     args: parameters,
-    edits: noPaths,
+    locks: noPaths,
     async plan(args, context) {
       if (!isBooted()) return planOffline(args, context);
       const unit = new Unit(context, args.name);

@@ -1,4 +1,4 @@
-// The usual values of a state's `edits`.
+// The usual values of a state's `locks`.
 import { isAbsolute, resolve } from 'node:path';
 import { expandHome } from '../host/files/status.ts';
 
