@@ -8,7 +8,7 @@ export class NotAvailable extends BrineError {}
 
 type Exports = Readonly<Record<string, unknown>>;
 
-/** Loads a module, whose exports are its definitions. */
+/** Loads a module. It exports its definitions, and as `traits` any fields that they all share. */
 export type ModuleLoader = () => Exports | Promise<Exports>;
 
 /** Definitions from a tree's own modules. They override built-in ones of the same name. */
@@ -22,6 +22,11 @@ export interface Supplement<T> {
   reasons(module: string): readonly string[];
 }
 
+interface BuiltInModule<T> {
+  readonly definitions: ReadonlyMap<string, T>;
+  readonly traits?: Partial<T>;
+}
+
 export const moduleOf = (name: string): string => {
   const dot = name.indexOf('.');
   return dot < 0 ? name : name.slice(0, dot);
@@ -33,7 +38,7 @@ export class Registry<T extends { readonly kind: string }> {
     private readonly kind: T['kind'],
     private readonly loaders: Readonly<Record<string, ModuleLoader>>,
     private readonly supplement?: Supplement<T>,
-    private readonly loaded = new Map<string, ReadonlyMap<string, T>>(),
+    private readonly loaded = new Map<string, BuiltInModule<T>>(),
   ) {}
 
   with(supplement: Supplement<T>): Registry<T> {
@@ -54,7 +59,7 @@ export class Registry<T extends { readonly kind: string }> {
     for (const [name, exported] of Object.entries(exports)) {
       if (this.#isDefinition(exported)) found.set(`${module}.${name}`, exported);
     }
-    this.loaded.set(module, found);
+    this.loaded.set(module, { definitions: found, traits: exports['traits'] as Partial<T> });
   }
 
   #loadBuiltIn(module: string): void | Promise<void> {
@@ -66,7 +71,7 @@ export class Registry<T extends { readonly kind: string }> {
 
   #builtInsOf(module: string): ReadonlyMap<string, T> {
     void this.#loadBuiltIn(module);
-    return this.loaded.get(module) ?? new Map();
+    return this.loaded.get(module)?.definitions ?? new Map();
   }
 
   #modules(): string[] {
@@ -103,6 +108,22 @@ export class Registry<T extends { readonly kind: string }> {
     await this.#loadBuiltIn(moduleOf(name));
     await this.supplement?.load(moduleOf(name));
     return this.peek(name);
+  }
+
+  /**
+   * The fields of the built-in definition of this name, over its module's `traits`. They also hold
+   * for a supplement's definition that overrides it, or that joins its module.
+   */
+  async traitsOf(name: string): Promise<Partial<T>> {
+    await this.#loadBuiltIn(moduleOf(name));
+    return this.peekTraits(name);
+  }
+
+  /** `traitsOf` without a promise, for a module that has been prepared. */
+  peekTraits(name: string): Partial<T> {
+    const own = this.#builtInsOf(moduleOf(name)).get(name);
+    const shared: Partial<T> = this.loaded.get(moduleOf(name))?.traits ?? {};
+    return { ...shared, ...own };
   }
 
   async all(): Promise<ReadonlyMap<string, T>> {

@@ -5,6 +5,14 @@ import type { Tree } from '../trees/tree.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { Instrument } from './runtime/instrument.ts';
 
+/** How a function comes by its answer, which the master needs when it compares two pillar compiles. */
+export interface AnswerTraits {
+  /** The answer is made from the arguments alone. */
+  readonly calculation?: boolean;
+  /** It reads no grain and may answer differently each time, so the first answer is replayed. */
+  readonly unsteady?: boolean;
+}
+
 /** The execution functions, as a template's `salt` offers them. */
 export interface FunctionTable {
   /** Makes the other methods right for these modules, or for all. */
@@ -13,6 +21,7 @@ export interface FunctionTable {
   names(module?: string): readonly string[];
   has(name: string): boolean;
   call(name: string, args: Value[], kwargs: Dict, from: Place): Value | Promise<Value>;
+  traitsOf?(name: string): AnswerTraits;
   /** Why calls in this render gave None, for an error about None to pass on. */
   notes?(): readonly string[];
   /** Why a tree's own module could not be loaded. */

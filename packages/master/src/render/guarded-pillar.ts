@@ -4,7 +4,11 @@ import { compileGuarded, type Guarded } from '@brine/common/pillar/approval/guar
 import { resolveRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
-import { grainsAfterJobs, type MasterHost } from '@brine/minion/context/embed.ts';
+import {
+  callsThatSetGrains,
+  grainsAfterJobs,
+  type MasterHost,
+} from '@brine/minion/context/embed.ts';
 import type { Approved, Task, Verdict } from './task.ts';
 
 /** In a worker: compiles the pillar that a minion asked for, within what is approved for it. */
@@ -25,19 +29,19 @@ export async function compileForMinion(
       { grains: reported, request },
       { grains: withTrusted(grains, reported, approved.trusted), request: baseline },
     );
-  /** Whether the jobs that call this module have approved anything. */
-  async function follow(module: string): Promise<boolean> {
-    const calls = approved.calls.filter(({ fun }) => fun.startsWith(`${module}.`));
+  /** Whether the jobs that set grains in this way have approved anything. */
+  async function follow(how: 'itself' | 'by-states'): Promise<boolean> {
+    const calls = await callsThatSetGrains(approved.calls, how);
     if (calls.length === 0) return false;
     const before = grains;
     grains = await grainsAfterJobs(host, { id, grains }, calls, reported);
     return changedGrains(grains, before).length > 0;
   }
 
-  await follow('grains');
+  await follow('itself');
   let compiled = await compile();
   // Rendering a job's states costs more than its pillar, so it waits until it would matter.
-  if (compiled.unapproved.some(({ kind }) => kind === 'grain') && (await follow('state')))
+  if (compiled.unapproved.some(({ kind }) => kind === 'grain') && (await follow('by-states')))
     compiled = await compile();
   if (compiled.unapproved.length > 0) log.error(`pillar of ${id}: ${compiled.errors.join()}`);
   const verdict = {

@@ -7,7 +7,7 @@ import { anyValue, fields, list, mapping } from '@brine/common/values/schemas.ts
 const audience = z.enum(['minion', 'operator']);
 const environment = z.string().nullable();
 
-/** What a minion may have pillar for, and the operators' calls on it that may set grains. */
+/** What a minion may have pillar for, and the calls of the operators' jobs that it is running. */
 const approved = fields(
   z.object({
     grains: bytes,

@@ -10,8 +10,10 @@ import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import { fileRoots } from '@brine/common/trees/file-roots.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { CallObserver, CallRunner, Context, MasterServices } from '../define/context.ts';
+import type { FunctionTraits } from '../define/define-function.ts';
 import { fixedGrains } from '../define/grains.ts';
 import type { CheckLimits, CheckRequest } from '../engine/check/check.ts';
+import { builtInFunctions } from '../functions/built-in.ts';
 import { mastersAnswer } from '../pillar/local-source.ts';
 import { NO_PILLAR } from '../pillar/pillar.ts';
 import type { Kind } from '../sync/installed.ts';
@@ -126,6 +128,14 @@ export async function checkOnMaster(
   // The check compiles its own pillar, and loads no module through this context.
   const { pillar: _, ...context } = await standIn(master, minion);
   return checkTree(context, { ...request, ...limitsOn(master) });
+}
+
+export async function callsThatSetGrains(
+  calls: readonly Call[],
+  how: FunctionTraits['setsGrains'],
+): Promise<Call[]> {
+  const traits = await Promise.all(calls.map(({ fun }) => builtInFunctions.traitsOf(fun)));
+  return calls.filter((_, at) => traits[at]?.setsGrains === how);
 }
 
 /** A minion's grains, with those changes that `calls` make to them and that `reported` bears out. */

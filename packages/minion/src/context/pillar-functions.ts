@@ -11,9 +11,6 @@ import { createContext, type ContextParts } from './create-context.ts';
 /** The part of a context that belongs to the host that compiles, and not to the minion. */
 export type HostContext = Omit<ContextParts, 'id' | 'opts' | 'grains' | 'pillar'>;
 
-/** What these modules change outlasts a compile, and would reach the next minion's. */
-const SHARED_STATE = /^(environ|grains|mine|saltutil|state)\./;
-
 /** Runs a `_pillar` module. Its settings are keywords, a list of arguments, or one alone. */
 async function fetchExternal(
   context: Context,
@@ -40,12 +37,12 @@ export async function pillarFunctions(
 ): Promise<PillarFunctions> {
   const { id, opts, saltenv, signal, deadline } = view;
   const observe: CallObserver = (name, definition, from) => {
-    if (definition.effect === 'changes-host' && SHARED_STATE.test(name)) {
+    if (definition.effect === 'changes-host' && context.functions.peekTraits(name).changesMinion) {
       throw new BrineError(`${name} cannot be called from pillar`);
     }
     onCall?.(name, definition, from);
   };
-  const context = createContext({
+  const context: Context = createContext({
     ...host,
     id,
     opts,

@@ -1,4 +1,5 @@
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
+import type { AnswerTraits } from '@brine/common/template/scope.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from './context.ts';
 
@@ -10,7 +11,33 @@ export class Outcome {
   ) {}
 }
 
-export interface FunctionSpec<P extends Parameters> {
+/**
+ * How the rest of Brine treats a function. A module may export, as `traits`, those that hold for all
+ * of its functions, so read them with the registry's `traitsOf`.
+ */
+export interface FunctionTraits<P extends Parameters = Parameters> extends AnswerTraits {
+  /**
+   * It can change the host, but is also how a tree's own state looks at one, so a dry run may call it.
+   * `asks`: it runs a program or queries a server. `caches`: it fills a cache. `scratch`: it makes a
+   * temporary file, and gives its path.
+   */
+  readonly probe?: 'asks' | 'caches' | 'scratch';
+  /** For a `probe`: whether this call does more than look, which stops a dry run. */
+  acts?(args: Arguments<P>): boolean;
+  /** What it changes is the minion's own and outlasts a compile, so pillar may not change it. */
+  readonly changesMinion?: boolean;
+  /** What it reads is the fleet's and not one host's, so pillar may call it without a warning. */
+  readonly readsFleet?: boolean;
+  /** It rewrites files, so a `module.run` of it takes turns with parallel states. */
+  readonly editsFiles?: boolean;
+  /**
+   * It writes grains, by itself or by the states that it applies. The master follows an operator's
+   * job of it, in order to approve those grains for pillar.
+   */
+  readonly setsGrains?: 'itself' | 'by-states';
+}
+
+export interface FunctionSpec<P extends Parameters> extends FunctionTraits<P> {
   /** One or two sentences, for `sys.doc` and the reference. */
   readonly summary: string;
   readonly args: P;

@@ -74,7 +74,22 @@ export function change(
   return { kind: 'change', changes, ...comments, apply };
 }
 
-export interface StateSpec<P extends Parameters> {
+/**
+ * How the rest of Brine treats a state. A module may export, as `traits`, those that hold for all of
+ * its states, so read them with the registry's `traitsOf`.
+ */
+export interface StateTraits {
+  /** Its change may install what a tree's own module was lacking, so those are then loaded afresh. */
+  readonly reloadsModules?: boolean;
+  /** It changes what later templates see, so a check only warns of one that does not render. */
+  readonly feedsTemplates?: boolean;
+  /** It does nothing but write grains, so the master may run it on a copy to approve them. */
+  readonly setsGrains?: boolean;
+  /** For a state that does nothing but call functions: their names. */
+  calls?(declaration: Dict): string[];
+}
+
+export interface StateSpec<P extends Parameters> extends StateTraits {
   readonly summary: string;
   readonly args: P;
   /** It is a step of orchestration, and fails anywhere else. */
@@ -85,7 +100,7 @@ export interface StateSpec<P extends Parameters> {
    * The files and folders that it reads and then rewrites. In a run with parallel states, those
    * whose paths overlap take turns. Without this, it may edit any file.
    */
-  locks?(args: Arguments<P>): readonly string[];
+  locks?(args: Arguments<P>, context: StateContext): readonly string[] | Promise<readonly string[]>;
   /**
    * Looks at the host and says what would change. It must change nothing itself. What an earlier
    * state may yet provide (a user, a parent folder) is best left for `apply` to find missing, so

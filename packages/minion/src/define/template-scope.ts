@@ -17,6 +17,7 @@ export async function functionTable(context: Context): Promise<Required<Function
     prepare: (modules) => functions.prepare(modules),
     names: (module) => [...functions.known(module).keys()],
     has: (name) => functions.peek(name) !== undefined,
+    traitsOf: (name) => functions.peekTraits(name),
     notes: () => [...notes],
     reasons: (module) => functions.reasons(module),
     call(name, args, kwargs, from) {

@@ -1,7 +1,9 @@
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
-import { defineFunction } from '../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
 import { aliasName, aliasTarget, MailAliases, rebuildAliases } from '../host/mail-aliases.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };
 
 const targetsOf = async (context: Context): Promise<Map<string, string>> =>
   (await MailAliases.open(context)).targets();

@@ -8,7 +8,12 @@ import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { invoke } from '../define/call.ts';
 import type { Context } from '../define/context.ts';
-import { defineFunction, Outcome, type FunctionDefinition } from '../define/define-function.ts';
+import {
+  defineFunction,
+  Outcome,
+  type FunctionDefinition,
+  type FunctionTraits,
+} from '../define/define-function.ts';
 import { findIdentity } from '../host/accounts/run-as.ts';
 import type { CommandOptions } from '../host/command-options.ts';
 import { describeResult, runCommand, type CommandResult } from '../host/command.ts';
@@ -23,6 +28,8 @@ import {
   runTemplated,
   scriptParameters,
 } from '../sources/script.ts';
+
+export const traits: FunctionTraits = { probe: 'asks', acts: ({ bg }) => bg === true };
 
 const shared = { ...cmdParameters, python_shell: flag.optional() };
 type Shared = Arguments<typeof shared>;
@@ -72,6 +79,8 @@ function runner(summary: string, show: Show, presets: CommandOptions = {}): Func
       raise_err: flag.default(false),
     },
     effect: 'changes-host',
+    unsteady: true,
+    acts: ({ bg }) => Boolean(presets.bg ?? bg),
     async run({ cmd, ...args }, context) {
       await checkPermitted(context, [cmd].flat().join(' '), args);
       const python_shell = args.python_shell ?? presets.python_shell ?? usesShell(context);
@@ -98,7 +107,10 @@ export const run_all = runner(
   'Run a command, for its `pid`, `retcode`, `stdout` and `stderr`.',
   describeResult,
 );
-export const retcode = runner('Run a command, for its exit status.', (r) => r.retcode, merged);
+export const retcode: FunctionDefinition = {
+  ...runner('Run a command, for its exit status.', (r) => r.retcode, merged),
+  unsteady: false,
+};
 export const run_bg = runner(
   'Start a command in the background, and give its `pid`.',
   ({ pid }) => dict({ pid }),

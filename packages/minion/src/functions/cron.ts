@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
 import { accountName as user } from '../host/accounts/parameters.ts';
 import { changesTable, readCrontab, readTable, writeCrontab } from '../host/cron/crontab.ts';
 import {
@@ -18,6 +18,8 @@ import {
 } from '../host/cron/job.ts';
 import type { CronTable, Edit } from '../host/cron/table.ts';
 import { succeeded } from './succeeded.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };
 
 const identifier = jobIdentifier.default(null);
 

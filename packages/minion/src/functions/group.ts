@@ -1,7 +1,7 @@
 import { noEffect, unsupported as root } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
 import {
   addGroup,
   addMember,
@@ -15,6 +15,8 @@ import { allGroups, findGroup } from '../host/accounts/lookup.ts';
 import { accountId, accountName as name, unlessBlank } from '../host/accounts/parameters.ts';
 import { commaList } from '../host/command-options.ts';
 import { succeeded } from './succeeded.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };
 
 const off = flag.default(false);
 

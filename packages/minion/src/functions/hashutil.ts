@@ -22,6 +22,7 @@ function converter(
     summary,
     args: { instr: data },
     effect: 'pure',
+    calculation: true,
     run: ({ instr }) => convert(instr),
   });
 }
@@ -37,6 +38,7 @@ export const digest = defineFunction({
   summary: 'The digest of a text, in hex.',
   args: { instr: data, checksum },
   effect: 'pure',
+  calculation: true,
   run: (args) => hexDigest(args.checksum, args.instr),
 });
 

@@ -1,9 +1,11 @@
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
-import { defineFunction } from '../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
 import { hostAddress, hostNames, HostsFile } from '../host/hosts-file.ts';
 import { oneLine } from '../host/line-file.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };
 
 async function edit(context: Context, change: (file: HostsFile) => void): Promise<boolean> {
   const file = await HostsFile.open(context);

@@ -105,6 +105,9 @@ export const query = defineFunction({
     'Make an HTTP(S) request. The answer has `body`, and on request `status`, `headers` and `dict`.',
   args: parameters,
   effect: 'changes-host',
+  probe: 'asks',
+  acts: ({ method }) => !/^(GET|HEAD|OPTIONS)$/i.test(method),
+  unsteady: true,
   async run(args, context) {
     const answer = await exchange(args, context).catch(messageOf);
     if (typeof answer === 'string')

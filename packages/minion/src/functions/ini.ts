@@ -1,6 +1,6 @@
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
 import { fileDiffStandIn } from '../host/files/diff-privacy.ts';
 import {
   iniEncoding as encoding,
@@ -9,6 +9,8 @@ import {
   TOP,
   type IniStyle,
 } from '../host/ini-file.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };
 
 const sectionArgs = { file_name: scalarText, section: scalarText, separator, encoding };
 const optionArgs = {

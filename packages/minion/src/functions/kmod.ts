@@ -1,6 +1,6 @@
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
 import {
   availableModules,
   BootModules,
@@ -11,6 +11,8 @@ import {
   moduleRows,
   removeModule,
 } from '../host/kernel-modules.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };
 
 const off = flag.default(false);
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { flag, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
-import { defineFunction } from '../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { optionalName } from '../host/command-options.ts';
 import { activeMounts, mountAt, mountHolding, type Mount } from '../host/mounts/active.ts';
@@ -20,6 +20,8 @@ import {
   mountPoint,
 } from '../host/mounts/parameters.ts';
 import { absolutePath, runProgram } from '../host/program.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };
 
 const off = flag.default(false);
 const util = z.literal('mount', 'Brine supports only `mount`').optional();

@@ -7,7 +7,9 @@ import { Random, sampleWithSeed } from '@brine/common/text/random.ts';
 import { anyValue, flag, list, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { invoke } from '../define/call.ts';
-import { defineFunction } from '../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
+
+export const traits: FunctionTraits = { unsteady: true };
 
 const ALPHABETS = {
   lowercase: 'abcdefghijklmnopqrstuvwxyz',
@@ -48,6 +50,7 @@ export const hash = defineFunction({
   summary: 'The digest of a text, in hex.',
   args: { value: z.string(), algorithm: scalarText.default('sha512') },
   effect: 'pure',
+  calculation: true,
   run: ({ value, algorithm }) => hexDigest(algorithm, value),
 });
 
@@ -75,6 +78,7 @@ export const rand_int = defineFunction({
   summary: 'A whole number from `start` to `end`. A seed always gives the same one.',
   args: { start: whole.default(1), end: whole.default(10), seed: anyValue.default(null) },
   effect: 'pure',
+  calculation: true,
   run: ({ start, end, seed }) => start + new Random(seed).below(end - start + 1),
 });
 
@@ -82,6 +86,7 @@ export const seed = defineFunction({
   summary: "A whole number below `range` that follows from `hash`, or else from the minion's id.",
   args: { range: whole.default(10), hash: anyValue.default(null) },
   effect: 'pure',
+  calculation: true,
   run: (args, { id }) => new Random(args.hash ?? id).below(args.range),
 });
 

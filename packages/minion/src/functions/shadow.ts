@@ -3,7 +3,11 @@ import { noEffect, unsupported as root } from '@brine/common/registry/bind-argum
 import { compareText } from '@brine/common/values/compare.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
+import {
+  defineFunction,
+  type FunctionDefinition,
+  type FunctionTraits,
+} from '../define/define-function.ts';
 import { accountName as name, days } from '../host/accounts/parameters.ts';
 import {
   AGEING,
@@ -16,6 +20,8 @@ import {
   type Ageing,
 } from '../host/accounts/shadow.ts';
 import { succeeded } from './succeeded.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };
 
 export const info = defineFunction({
   summary: "A user's password hash and ageing. Every field is empty if there is no such user.",
@@ -50,6 +56,7 @@ export const gen_password = defineFunction({
     algorithm: z.enum(['md5', 'sha256', 'sha512']).optional(),
   },
   effect: 'pure',
+  unsteady: true,
   run: (args) => hashPassword(args.password, args.algorithm, args.crypt_salt),
 });
 

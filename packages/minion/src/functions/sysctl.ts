@@ -1,6 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction, Outcome } from '../define/define-function.ts';
+import { defineFunction, Outcome, type FunctionTraits } from '../define/define-function.ts';
 import { optionalName } from '../host/command-options.ts';
 import { oneLine } from '../host/line-file.ts';
 import { absolutePath, tryProgram } from '../host/program.ts';
@@ -12,6 +12,8 @@ import {
   parameterName as name,
   readParameter,
 } from '../host/sysctl.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };
 
 export const default_config = defineFunction({
   summary: 'The file in which `sysctl.persist` keeps values.',

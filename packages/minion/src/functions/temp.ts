@@ -3,7 +3,13 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
+import {
+  defineFunction,
+  type FunctionDefinition,
+  type FunctionTraits,
+} from '../define/define-function.ts';
+
+export const traits: FunctionTraits = { probe: 'scratch' };
 
 function temporary(summary: string, make: (path: string) => void): FunctionDefinition {
   return defineFunction({

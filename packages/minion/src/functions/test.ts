@@ -115,6 +115,7 @@ export const rand_sleep = defineFunction({
   summary: 'Wait for up to `max` seconds, then answer True.',
   args: { max: numeric.default(60) },
   effect: 'pure',
+  unsteady: true,
   run: ({ max }, { signal }) => wait(Math.random() * max * 1000, true, { signal }),
 });
 
@@ -162,6 +163,7 @@ export const random_hash = defineFunction({
   summary: 'A random hash.',
   args: { size: noEffect, hash_type: scalarText.optional() },
   effect: 'pure',
+  unsteady: true,
   async run({ hash_type }, { config }) {
     const { createHash, randomBytes } = await import('node:crypto');
     return createHash(hash_type ?? config.hash_type)

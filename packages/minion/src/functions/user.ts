@@ -3,7 +3,11 @@ import { noEffect, unsupported as root } from '@brine/common/registry/bind-argum
 import { compareText } from '@brine/common/values/compare.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
+import {
+  defineFunction,
+  type FunctionDefinition,
+  type FunctionTraits,
+} from '../define/define-function.ts';
 import { allUsers, findGroup, findUser } from '../host/accounts/lookup.ts';
 import {
   accountField,
@@ -25,6 +29,8 @@ import {
 } from '../host/accounts/users.ts';
 import { commaList } from '../host/command-options.ts';
 import { succeeded } from './succeeded.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };
 
 const off = flag.default(false);
 

@@ -34,9 +34,9 @@ export function localPillarSource(
 /** What to tell someone whose pillar calls a function that depends on the host, if this one does. */
 export function mastersAnswer(
   name: string,
-  { effect, grain }: FunctionDefinition,
+  { effect, grain, readsFleet }: FunctionDefinition,
 ): string | undefined {
-  if (effect === 'pure' || name === 'mine.get' || name === 'saltutil.runner') return undefined;
+  if (effect === 'pure' || readsFleet) return undefined;
   const advice = grain === undefined ? '' : `; for the minion's, use grains['${grain}']`;
   return `in pillar, ${name} runs on the master, so its answer is the master's${advice}`;
 }

@@ -5,10 +5,19 @@ import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { dict, truthy, type Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
-import { change, defineState, failed, unchanged, type Plan } from '../define/define-state.ts';
+import {
+  change,
+  defineState,
+  failed,
+  unchanged,
+  type Plan,
+  type StateTraits,
+} from '../define/define-state.ts';
 import type { Edit } from '../define/grains.ts';
 import { asList, includes, Misfit, revising, setting, type Path } from '../grains/edits.ts';
 import { checkEdit, writeGrains } from '../grains/write.ts';
+
+export const traits: StateTraits = { setsGrains: true, feedsTemplates: true };
 
 const off = flag.default(false);
 const delimiter = scalarText.default(':');

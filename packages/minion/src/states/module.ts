@@ -179,16 +179,25 @@ async function check(args: Arguments<typeof ARGS>, context: StateContext): Promi
   if (plan.kind === 'settled') throw new BrineError(plan.comment);
 }
 
-/** The functions of these modules rewrite files. */
-const EDITORS = /^(aliases|cron|file|group|hosts|ini|kmod|mount|shadow|ssh|sysctl|user)\./;
+function calledBy(declaration: Dict): string[] {
+  const keys = Array.from(declaration.keys(), str).filter((key) => key.includes('.'));
+  return keys.length > 0 ? keys : [str(declaration.get('name') ?? '')];
+}
 
-const locks = ({ name, kwargs }: Arguments<typeof ARGS>): string[] =>
-  [name, ...kwargs.keys()].some((key) => EDITORS.test(str(key))) ? ['/'] : [];
+async function locks(
+  { name, kwargs }: Arguments<typeof ARGS>,
+  { functions }: StateContext,
+): Promise<string[]> {
+  const called = calledBy(new Dict(kwargs).set('name', name));
+  const traits = await Promise.all(called.map((fun) => functions.traitsOf(fun)));
+  return traits.some(({ editsFiles }) => editsFiles) ? ['/'] : [];
+}
 
 export const run = defineState({
   summary: 'Call execution functions: the one that `name` gives, or each that is a key.',
   args: ARGS,
   locks,
+  calls: calledBy,
   plan: planCalls,
   onWatch: planCalls,
   check,

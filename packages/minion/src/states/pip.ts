@@ -2,7 +2,14 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged, type Applied, type Plan } from '../define/define-state.ts';
+import {
+  change,
+  defineState,
+  unchanged,
+  type Applied,
+  type Plan,
+  type StateTraits,
+} from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
 import { unlessBlank } from '../host/accounts/parameters.ts';
 import { optionalName } from '../host/command-options.ts';
@@ -24,6 +31,8 @@ import {
 } from '../host/pip/requirement.ts';
 import { openPip } from '../sources/pip.ts';
 import { attempt, planOrPend } from './pending.ts';
+
+export const traits: StateTraits = { reloadsModules: true };
 
 const errorOf = ({ stdout, stderr }: CommandResult): string => `Error: ${stdout} ${stderr}`;
 const reinstalls = (options: InstallOptions): boolean =>

@@ -4,13 +4,6 @@ import { instrumentFor } from './instrument.ts';
 import type { Provenance } from './provenance.ts';
 import { Replay, type Answers } from './replay.ts';
 
-/** The functions whose answer is made from their arguments alone. */
-const CALCULATION =
-  /^(hashutil\.(base64_(b64|encodestring|decodestring)|digest$|\w+_digest)|random\.(hash|seed|rand_int)|network\.(calc_net|convert_cidr|is_|reverse_ip|ip_in_subnet))/;
-
-/** Those that read no grain, and may answer differently each time. */
-const UNSTEADY = /^(cmd\.(run|shell)|http\.query|random\.|shadow\.gen_password|test\.rand)/;
-
 function observedFunctions(
   functions: PillarFunctions,
   provenance: Provenance,
@@ -24,14 +17,15 @@ function observedFunctions(
   return {
     ...functions,
     call(name, args, kwargs, from) {
+      const { calculation, unsteady } = functions.traitsOf?.(name) ?? {};
       function observed(value: Value): Value {
-        if (!CALCULATION.test(name)) return answered(value);
+        if (!calculation) return answered(value);
         provenance.computed([...args, ...kwargs.values()], value);
         return value;
       }
       const ask = (): Value | Promise<Value> => functions.call(name, args, kwargs, from);
       // A command that is a template reads the grains.
-      const repeats = UNSTEADY.test(name) && !kwargs.has('template') && !args.includes('jinja');
+      const repeats = unsteady && !kwargs.has('template') && !args.includes('jinja');
       const result = repeats ? replay.answer(name, [args, kwargs], ask) : ask();
       return result instanceof Promise ? result.then(observed) : observed(result);
     },

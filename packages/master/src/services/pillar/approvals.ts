@@ -17,7 +17,6 @@ import type { Store } from '../../store/store.ts';
 
 const KINDS = ['saltenv', 'pillarenv'] as const;
 const OPEN: Environments = { saltenv: null, pillarenv: null };
-const MAY_SET_GRAINS = /^(grains\.|state\.(apply|sls|sls_id|highstate|single)$)/;
 
 /** What a minion says when it asks for pillar. */
 export interface Report {
@@ -87,7 +86,7 @@ export class Approvals {
       trusted: this.config.pillar_trust.grains,
       saltenv: environment('saltenv'),
       pillarenv: environment('pillarenv'),
-      calls: calls.filter(({ fun }) => MAY_SET_GRAINS.test(fun)),
+      calls,
     });
 
     const { grains, refused = [] } = result.verdict ?? {};

@@ -59,9 +59,8 @@ function listedOnce(tree: StateTree): StateTree {
 
 const wasRefused = ({ message }: Problem): boolean => message.includes(NOT_CALLED);
 
-const changesWhatTemplatesSee = ({ module, fun, args }: LowState): boolean =>
-  module === 'grains' ||
-  fun === 'accumulated' ||
+const changesWhatTemplatesSee = ({ module, fun, args }: LowState, { states }: Context): boolean =>
+  states.peekTraits(`${module}.${fun}`).feedsTemplates ||
   args.has('reload_grains') ||
   args.has('reload_pillar');
 
@@ -168,7 +167,7 @@ class Check {
     }
     this.findings.states = compiled.states.length;
     const declarations = compiled.states.map(showLow);
-    const steady = !compiled.states.some(changesWhatTemplatesSee);
+    const steady = !compiled.states.some((state) => changesWhatTemplatesSee(state, this.#context));
     for (const state of compiled.states) {
       for (const warning of state.warnings) this.#add('warnings', warning);
       for (const fault of state.faults) this.#add('errors', fault);

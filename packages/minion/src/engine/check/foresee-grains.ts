@@ -4,7 +4,6 @@ import { isExpected } from '@brine/common/errors/error.ts';
 import { bindArguments } from '@brine/common/registry/bind-arguments.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
-import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { runDefinition } from '../../define/call.ts';
@@ -46,15 +45,19 @@ function following(approved: Dict, reported: Dict): Grains {
 }
 
 /** Whether a state does nothing but write grains. */
-function writesGrains(name: string, args: Dict): boolean {
-  if (name !== 'module.run') return name.startsWith('grains.');
-  const keys = [...args.keys()].map(str).filter((key) => key.includes('.'));
-  const called = keys.length > 0 ? keys : [str(args.get('name') ?? '')];
-  return called.every((fun) => fun.startsWith('grains.'));
+async function writesGrains(
+  { states, functions }: Context,
+  name: string,
+  declaration: Dict,
+): Promise<boolean> {
+  const traits = await states.traitsOf(name);
+  if (!traits.calls) return traits.setsGrains ?? false;
+  const called = await Promise.all(traits.calls(declaration).map((fun) => functions.traitsOf(fun)));
+  return called.every(({ setsGrains }) => setsGrains === 'itself');
 }
 
 async function applyState(context: Context, name: string, declaration: Dict): Promise<void> {
-  const definition = writesGrains(name, declaration)
+  const definition = (await writesGrains(context, name, declaration))
     ? await context.states.builtIn.get(name)
     : undefined;
   if (!definition) return;
@@ -87,7 +90,7 @@ async function follow(
   { fun, args, kwargs }: Call,
   limits: CheckLimits,
 ): Promise<void> {
-  if (fun.startsWith('grains.')) {
+  if ((await context.functions.traitsOf(fun)).setsGrains === 'itself') {
     const definition = await context.functions.builtIn.require(fun);
     if (definition.effect === 'changes-host')
       await runDefinition(context, fun, definition, args, kwargs);

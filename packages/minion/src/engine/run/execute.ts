@@ -73,14 +73,15 @@ export async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
 }
 
 /** Does a state's planning and acting as one, while no parallel state edits the same files. */
-export function inTurn<T>(
+export async function inTurn<T>(
   definition: StateDefinition,
   args: Arguments<Parameters>,
-  { shared }: StateContext,
+  context: StateContext,
   work: () => Promise<T>,
 ): Promise<T> {
-  const locks = shared.get(PathLocks);
-  return locks instanceof PathLocks ? locks.hold(definition.locks?.(args) ?? ['/'], work) : work();
+  const locks = context.shared.get(PathLocks);
+  if (!(locks instanceof PathLocks)) return work();
+  return locks.hold((await definition.locks?.(args, context)) ?? ['/'], work);
 }
 
 /** What the engine does not take itself. A copy, since `names` and YAML aliases share their values. */

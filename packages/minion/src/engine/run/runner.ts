@@ -182,7 +182,7 @@ class Runner {
     try {
       if (task.options.reload_grains) await grains.reload();
       if (task.options.reload_pillar) await pillar.refresh();
-      if (reloadsModules(task, outcome)) await extensions.reload();
+      if (reloadsModules(task, outcome, this.context)) await extensions.reload();
       return outcome;
     } catch (error) {
       return { ...outcome, ...failureFrom(error, this.context), changes: outcome.changes };
@@ -246,12 +246,17 @@ class Runner {
 }
 
 /** A new package, grain or pillar may be just what one of the tree's own modules was lacking. */
-function reloadsModules({ state, options }: Task, { changes }: StateResult): boolean {
+function reloadsModules(
+  { state, options }: Task,
+  { changes }: StateResult,
+  { states }: Context,
+): boolean {
+  if (options.force_reload_modules) return true;
+  if (changes.size === 0) return false;
   const asked = options.reload_modules || options.reload_grains || options.reload_pillar;
   const installs =
-    /^(pkg\.|pip\.|file\.recurse$)/.test(`${state.module}.${state.fun}`) ||
-    state.name.endsWith('.py');
-  return options.force_reload_modules || (changes.size > 0 && (asked || installs));
+    states.peekTraits(`${state.module}.${state.fun}`).reloadsModules || state.name.endsWith('.py');
+  return asked || installs;
 }
 
 function asListener(state: LowState): LowState {

@@ -71,7 +71,8 @@ export function publishedContext(
       caller.looking?.() ?? context.readOnly ?? false,
     ];
     const functions = name === caller.name ? context.functions.builtIn : context.functions;
-    if (context.readOnly && name.startsWith('temp.')) throw new WouldAct(`${name} makes a file`);
+    if (context.readOnly && (await functions.traitsOf(name)).probe === 'scratch')
+      throw new WouldAct(`${name} makes a file`);
     try {
       const nested = { name, args: args.map(toValue), kwargs, from, looking };
       return await callNested(context, nested, functions);

@@ -42,9 +42,15 @@ export async function jobFrame(context: Context, from: Place): Promise<Frame> {
       salt: (given) => lookUp(context.functions, given),
       would_act: ([reason]) => Promise.reject(new WouldAct(str(reason ?? null))),
       read_only_prefix: async (command) => readOnlyPrefix(command),
-      call_salt(given) {
+      async call_salt([ignoresDryRun, ...given]) {
         const [name, args, kwargs] = nestedCall.parse(given);
-        return callNested(context, { name, args, kwargs, from, looking });
+        const { probe, changesMinion = false } = await context.functions.traitsOf(name);
+        if (ignoresDryRun === true && probe === 'asks')
+          throw new WouldAct(
+            `${name} may change something, and the state never reads __opts__['test']`,
+          );
+        const value = await callNested(context, { name, args, kwargs, from, looking });
+        return [value, probe === 'scratch', changesMinion];
       },
     },
   };

@@ -192,6 +192,8 @@ export const get_url = defineFunction({
   summary: 'Fetch a URL to a path, to the cache if `dest` is empty, or as text if it is None.',
   args: { path, dest: path.nullable().default(''), saltenv, makedirs, source_hash },
   effect: 'changes-host',
+  probe: 'caches',
+  acts: ({ dest }) => Boolean(dest),
   async run(args, outer) {
     const context = inEnvironment(outer, args);
     const options = { hash: args.source_hash };

@@ -1,8 +1,10 @@
 import { anyValue, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
-import { defineFunction } from '../../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../../define/define-function.ts';
 import { applySettings, settingOptions, settingsFor, variableValue } from './settings.ts';
+
+export const traits: FunctionTraits = { changesMinion: true };
 
 const fallback = anyValue.default('');
 

@@ -1,3 +1,5 @@
+import type { FunctionTraits } from '../../define/define-function.ts';
+
 export * from './backups.ts';
 export * from './changing.ts';
 export * from './editing.ts';
@@ -5,3 +7,5 @@ export * from './find.ts';
 export * from './paths.ts';
 export * from './reading.ts';
 export * from './status.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };

@@ -5,11 +5,13 @@ import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../../define/define-function.ts';
 import { explainGrain } from '../../grains/explain.ts';
 import { filterBy, filterOptions } from '../filter-by.ts';
 
 export * from './writers.ts';
+
+export const traits: FunctionTraits = { changesMinion: true, setsGrains: 'itself' };
 
 const delimiter = scalarText.default(':');
 const sanitize = flag.default(false);

@@ -7,10 +7,12 @@ import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schem
 import { dict, Dict } from '@brine/common/values/value.ts';
 import { invoke } from '../../define/call.ts';
 import type { Context } from '../../define/context.ts';
-import { defineFunction } from '../../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../../define/define-function.ts';
 import { mineFunctions } from './configured.ts';
 import { definitionOf, writtenDefinition, type Definition } from './definition.ts';
 import { mineStoreOf } from './mine-store.ts';
+
+export const traits: FunctionTraits = { changesMinion: true };
 
 async function collect(context: Context, definition: Definition): Promise<MineEntry> {
   const { name, aliased, args, kwargs, allow } = definition;
@@ -22,6 +24,7 @@ export const get = defineFunction({
   summary: 'Entries of the mine by minion, or for several functions by function and then minion.',
   args: { ...questionArguments, exclude_minion: flag.default(false) },
   effect: 'reads-host',
+  readsFleet: true,
   async run(args, context) {
     const found = await (await mineStoreOf(context)).get(questionOf(args));
     if (!args.exclude_minion) return found;

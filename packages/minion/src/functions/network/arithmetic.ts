@@ -37,6 +37,7 @@ export const ip_in_subnet = defineFunction({
   summary: 'Whether an address, or any of a list, lies in a network.',
   args: { ip_addr: oneOrMany(scalarText), cidr: scalarText },
   effect: 'pure',
+  calculation: true,
   run: ({ ip_addr, cidr }, { log }) => inside(cidr, ip_addr, log).length > 0,
 });
 
@@ -44,6 +45,7 @@ export const calc_net = defineFunction({
   summary: 'The network of an address, given its netmask or prefix length.',
   args: { ip_addr: scalarText, netmask: scalarText.optional() },
   effect: 'pure',
+  calculation: true,
   run: ({ ip_addr, netmask }) =>
     formatCidr(networkOf(requireCidr(netmask === undefined ? ip_addr : `${ip_addr}/${netmask}`))),
 });
@@ -52,6 +54,7 @@ export const convert_cidr = defineFunction({
   summary: "A network's first address, netmask and broadcast address.",
   args: { cidr: scalarText },
   effect: 'pure',
+  calculation: true,
   run({ cidr }) {
     const network = networkOf(requireCidr(cidr));
     return dict({
@@ -66,6 +69,7 @@ export const is_private = defineFunction({
   summary: 'Whether an address lies in a range that is not globally reachable.',
   args: { ip_addr: scalarText },
   effect: 'pure',
+  calculation: true,
   run: ({ ip_addr }) => isPrivate(requireAddress(ip_addr)),
 });
 
@@ -73,6 +77,7 @@ export const is_loopback = defineFunction({
   summary: 'Whether an address is a loopback address.',
   args: { ip_addr: scalarText },
   effect: 'pure',
+  calculation: true,
   run: ({ ip_addr }) => isLoopback(requireAddress(ip_addr)),
 });
 
@@ -80,6 +85,7 @@ export const reverse_ip = defineFunction({
   summary: "The name of an address's PTR record.",
   args: { ip_addr: scalarText },
   effect: 'pure',
+  calculation: true,
   run: ({ ip_addr }) => reversePointer(requireAddress(ip_addr)),
 });
 

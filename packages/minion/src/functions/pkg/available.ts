@@ -26,6 +26,7 @@ export const refresh_db = defineFunction({
     "Fetch the repositories' lists of packages. With `failhard`, one that is out of reach is an error.",
   args: { failhard: flag.default(false), ...repositoryOptions },
   effect: 'changes-host',
+  probe: 'caches',
   async run(args, context) {
     const answer = await (await openPackages(context, args)).refresh(args.failhard);
     return new Outcome(answer, Number(answer === false));

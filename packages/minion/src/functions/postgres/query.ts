@@ -1,5 +1,6 @@
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
+import type { FunctionDefinition } from '../../define/define-function.ts';
 import { connectionParameters } from '../../host/postgres/psql.ts';
 import { reader, writer } from './define.ts';
 
@@ -18,7 +19,7 @@ export const version = reader("The server's version.", {}, async (psql) =>
   (await psql.run('SHOW server_version')).trim(),
 );
 
-export const psql_query = writer(
+const queryRows = writer(
   'The rows of a query, with every value as text. `write` opens a transaction that may write.',
   { query: scalarText, ...connectionParameters, write: flag.default(false) },
   async (psql, { query, write }) => {
@@ -28,3 +29,9 @@ export const psql_query = writer(
     return rows.map((row) => new Dict(header.map((column, i) => [column, row[i] ?? ''])));
   },
 );
+
+export const psql_query: FunctionDefinition = {
+  ...queryRows,
+  probe: 'asks',
+  acts: ({ write }) => write === true,
+};

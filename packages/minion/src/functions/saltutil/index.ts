@@ -2,10 +2,12 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { noEffect, otherKeywords, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { flag, list, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../../define/define-function.ts';
 
 export * from './jobs.ts';
 export * from './sync.ts';
+
+export const traits: FunctionTraits = { changesMinion: true };
 
 export const refresh_pillar = defineFunction({
   summary: 'Compile pillar again. It always waits, and on a fault the last good copy stays.',
@@ -28,6 +30,7 @@ export const runner = defineFunction({
     kwargs: otherKeywords,
   },
   effect: 'reads-host',
+  readsFleet: true,
   run({ name, arg, kwarg, kwargs }, context) {
     const runner = context.onMaster?.runner;
     if (runner) return runner(name, arg, new Dict([...(kwarg ?? []), ...kwargs]));

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../../define/define-function.ts';
 import { allUsers } from '../../host/accounts/lookup.ts';
 import { accountName as user } from '../../host/accounts/parameters.ts';
 import { AuthorizedKeys } from '../../host/ssh/authorized-keys.ts';
@@ -11,6 +11,8 @@ import { fingerprintOf, keyParameters, type Key } from '../../host/ssh/key.ts';
 import { fetchKeys } from '../../sources/ssh-keys.ts';
 
 export * from './known-hosts.ts';
+
+export const traits: FunctionTraits = { editsFiles: true };
 
 const { config, fingerprint_hash_type, ...lineParameters } = keyParameters;
 const keyArgs = {

@@ -106,6 +106,7 @@ function applyEither(context: Context, fun: string, args: Arguments<typeof APPLY
 export const apply = applying({
   summary: 'Apply the SLS files named in `mods`, or without any, all that the top file assigns.',
   args: APPLY,
+  setsGrains: 'by-states',
   run: (args, context) => applyEither(context, 'state.apply', args),
 });
 
@@ -118,6 +119,7 @@ export const test = applying({
 export const highstate = applying({
   summary: 'Apply all that the top file assigns to this minion.',
   args: HIGHSTATE,
+  setsGrains: 'by-states',
   run: (args, context) => applyHighstate(context, 'state.highstate', args),
 });
 
@@ -133,12 +135,14 @@ export const top = applying({
 export const sls = applying({
   summary: 'Apply some SLS files.',
   args: { mods: someNames, ...SLS, ...REQUEST },
+  setsGrains: 'by-states',
   run: (args, context) => applySls(context, 'state.sls', args),
 });
 
 export const sls_id = applying({
   summary: 'Apply one ID of some SLS files, with what it requires.',
   args: { id_: scalarText, mods: someNames, ...REQUEST },
+  setsGrains: 'by-states',
   run: (args, context) => applySls(context, 'state.sls_id', args),
 });
 
@@ -150,6 +154,7 @@ const SHARED_WITH_STATE = ['show_changes'] as const;
 export const single = applying({
   summary: 'Apply one state, with its arguments given as keywords.',
   args: { fun: scalarText, name: scalarText, ...SINGLE, kwargs: otherKeywords },
+  setsGrains: 'by-states',
   async run(args, outer) {
     const { fun, name, kwargs } = args;
     const definition = await outer.states.get(fun);

@@ -2,7 +2,7 @@ import { flag } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { invoke } from '../../define/call.ts';
 import type { Context } from '../../define/context.ts';
-import { defineFunction } from '../../define/define-function.ts';
+import { defineFunction, type FunctionTraits } from '../../define/define-function.ts';
 import { names } from '../../engine/name-lists.ts';
 import { DISABLED_GRAIN, disabledPatterns } from '../../engine/request.ts';
 import { describeHolder } from '../../engine/run/run-lock.ts';
@@ -10,6 +10,8 @@ import { describeHolder } from '../../engine/run/run-lock.ts';
 export * from './apply.ts';
 export * from './check.ts';
 export * from './show.ts';
+
+export const traits: FunctionTraits = { changesMinion: true };
 
 export const running = defineFunction({
   summary: 'A line on the state run that is under way on this host, if there is one.',

@@ -42,6 +42,7 @@ export const accumulated = defineState({
     "Gather text for a later file.managed template's `accumulator`, or for a file.blockreplace.",
   args: { name: scalarText, filename: anyPath, text: anyValue },
   locks: namedPath,
+  feedsTemplates: true,
   plan({ name, filename, text }, context) {
     if (text === null) return failed('No text supplied for accumulator');
     const targets = fileStatesNamed(['require_in', 'watch_in'], context);

@@ -210,6 +210,7 @@ export const recurse = defineState({
   summary: 'Keep a copy of a folder of the state tree, with each file rendered if asked.',
   args: parameters,
   locks: namedPath,
+  reloadsModules: true,
   async plan(args, context) {
     if (args.mode !== undefined) {
       return failed(

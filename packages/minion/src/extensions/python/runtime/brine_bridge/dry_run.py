@@ -37,7 +37,6 @@ _FILE_CHANGES = {
 }
 _UNCONFINED = {"os.exec", "os.fork", "os.forkpty", "os.spawn", "os.system", "socket.sethostname"}
 _CONTACTS = {"socket.connect", "socket.sendmsg", "socket.sendto", "ctypes.dlsym"}
-_CONTACTING_FUNCTIONS = ("cmd.", "http.", "postgres.psql_query")
 
 
 class _DryRun:
@@ -230,12 +229,11 @@ def note_test_was_read():
         _current().heeded = True
 
 
-def call_function(name, call):
-    """Calls one of Brine's functions. Brine itself refuses those that only ever act."""
-    run = _current()
-    if run and name.startswith(_CONTACTING_FUNCTIONS):
-        _check_contact(run, name)
-    value = call()
-    if run and name in ("temp.file", "temp.dir"):
-        run.scratch.append(_real_path(value, None))
-    return value
+def is_ignored():
+    """Whether this is a dry run of a state that has not read `__opts__['test']`."""
+    return bool(_current()) and not _current().heeded
+
+
+def allow_changes_to(scratch):
+    if _current():
+        _current().scratch.append(_real_path(scratch, None))

@@ -130,8 +130,11 @@ class _ToBrine(logging.Handler):
 
 
 def _call_salt(name, args, kwargs):
-    value = dry_run.call_function(name, lambda: channel.ask("call_salt", name, args, kwargs))
-    if name.startswith(("grains.", "saltutil.")):
+    answer = channel.ask("call_salt", dry_run.is_ignored(), name, args, kwargs)
+    value, is_scratch, changes_minion = answer
+    if is_scratch:
+        dry_run.allow_changes_to(value)
+    if changes_minion:
         for changed in ("grains", "pillar"):
             _frames[-1].pop(changed, None)
     return value
