@@ -14,7 +14,7 @@ import type { Context } from '../../define/context.ts';
 import type { StateDefinition } from '../../define/define-state.ts';
 import { showLow, type LowState } from '../compile/low.ts';
 import type { Problem } from '../problem.ts';
-import { ownArguments } from '../run/execute.ts';
+import { outsideRun, ownArguments } from '../run/execute.ts';
 import { runOptionsOf } from '../run/options.ts';
 import { hasSlot } from '../run/slots.ts';
 import type { Findings } from './findings.ts';
@@ -101,13 +101,7 @@ export async function ownFault(
   const declaration = showLow(state);
   try {
     const { values } = bindArguments(definition.args, [], ownArguments(state, definition));
-    await definition.check?.(values, {
-      ...context,
-      declaration,
-      declarations,
-      shared: new Map(),
-      warn: () => {},
-    });
+    await definition.check?.(values, outsideRun(context, declaration, declarations));
     return undefined;
   } catch (error) {
     if (!isExpected(error)) throw error;

@@ -12,7 +12,8 @@ import { fixedGrains, type Grains } from '../../define/grains.ts';
 import { showLow } from '../compile/low.ts';
 import { names } from '../name-lists.ts';
 import { REQUEST } from '../request.ts';
-import { ownArguments } from '../run/execute.ts';
+import { act } from '../run/act.ts';
+import { outsideRun, ownArguments } from '../run/execute.ts';
 import { statesOf, type CheckLimits } from './check.ts';
 
 /** Whether all of `part` is in `whole`. Undefined is a grain that is not set. */
@@ -62,15 +63,9 @@ async function applyState(context: Context, name: string, declaration: Dict): Pr
     : undefined;
   if (!definition) return;
   const own = ownArguments({ args: declaration }, definition);
-  const plan = await definition.plan(bindArguments(definition.args, [], own).values, {
-    ...context,
-    functions: context.functions.builtIn,
-    declaration,
-    declarations: [declaration],
-    shared: new Map(),
-    warn: () => {},
-  });
-  if (plan.kind === 'change') await plan.apply();
+  const { values: args } = bindArguments(definition.args, [], own);
+  const builtIn = { ...context, functions: context.functions.builtIn };
+  await act({ name, definition, args, dry: false }, outsideRun(builtIn, declaration));
 }
 
 const { saltenv, pillarenv, pillar } = REQUEST;

@@ -1,4 +1,3 @@
-import { BrineError, stackOf, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import {
   BadArguments,
@@ -12,12 +11,12 @@ import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
-import type { Applied, Plan, StateContext, StateDefinition } from '../../define/define-state.ts';
+import type { StateContext, StateDefinition } from '../../define/define-state.ts';
 import { NO_FUNCTION, showLow, type LowState } from '../compile/low.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
+import { act, failureFrom } from './act.ts';
 import { checkGuards, checkOutcome } from './guards.ts';
 import type { RunOptions } from './options.ts';
-import { PathLocks } from './path-locks.ts';
 import { failure, type StateResult } from './result.ts';
 import { announceRetry, withRetry } from './retry.ts';
 import { fillSlots } from './slots.ts';
@@ -49,40 +48,12 @@ const shown = new WeakMap<LowState, Dict>();
 export const declarationOf = (state: LowState): Dict =>
   remembered(shown, state, () => showLow(state));
 
-/** A state that throws fails alone. */
-export function failureFrom(error: unknown, { log }: Context): StateResult {
-  if (isExpected(error)) return failure(messageOf(error));
-  log.debug(stackOf(error));
-  return failure(`An exception occurred in this state: ${messageOf(error)}`);
-}
-
-export async function carryOut(plan: Plan, dry: boolean): Promise<StateResult> {
-  if (plan.kind === 'settled') {
-    const comment = (dry ? plan.would : undefined) ?? plan.comment;
-    return { result: plan.result, changes: plan.changes, comment };
-  }
-  if (dry) {
-    const foreseen = await plan.predict?.();
-    const expected = plan.fails ? false : null;
-    const { result = expected, changes = plan.changes, comment = plan.would } = foreseen ?? {};
-    return { result, changes, comment, jid: foreseen?.jid, cosmetic: plan.cosmetic };
-  }
-  const applied: Applied = (await plan.apply()) ?? {};
-  const { result = true, changes = plan.changes, comment = plan.did, jid } = applied;
-  return { result, changes, comment, jid, cosmetic: plan.cosmetic };
-}
-
-/** Does a state's planning and acting as one, while no parallel state edits the same files. */
-export async function inTurn<T>(
-  definition: StateDefinition,
-  args: Arguments<Parameters>,
-  context: StateContext,
-  work: () => Promise<T>,
-): Promise<T> {
-  const locks = context.shared.get(PathLocks);
-  if (!(locks instanceof PathLocks)) return work();
-  return locks.hold((await definition.locks?.(args, context)) ?? ['/'], work);
-}
+/** The context of a state that is looked at by itself, as in a check. Its warnings are dropped. */
+export const outsideRun = (
+  context: Context,
+  declaration: Dict,
+  declarations: readonly Dict[] = [declaration],
+): StateContext => ({ ...context, declaration, declarations, shared: new Map(), warn: () => {} });
 
 /** What the engine does not take itself. A copy, since `names` and YAML aliases share their values. */
 export function ownArguments(
@@ -151,58 +122,19 @@ class Execution {
     }
   }
 
-  async #watch(args: Arguments<Parameters>): Promise<StateResult> {
-    const { definition, task } = this;
-    if (!definition.onWatch) {
-      throw new BrineError(`${this.#function} has no action to take for listen`);
-    }
-    const triggers = (): string[] => task.triggers.flat().map((s) => `${s.module}: ${s.id}`);
-    return this.#carryOut(await definition.onWatch(args, this.#context, triggers));
-  }
-
-  async #carryOut(plan: Plan): Promise<StateResult> {
-    if (plan.kind === 'change') this.#context.job.beforeChange?.();
-    try {
-      return await carryOut(plan, this.task.dry);
-    } finally {
-      // On the master's own host, a state may write into the state tree.
-      if (!this.task.dry && (plan.kind === 'change' || plan.changes.size > 0))
-        this.#context.tree.refresh?.();
-    }
-  }
-
-  async #planAndWatch(args: Arguments<Parameters>): Promise<StateResult> {
-    const { definition, task } = this;
-    if (task.listener) return this.#watch(args);
-    const plan = await definition.plan(args, this.#context);
-    const own = await this.#carryOut(plan);
-    const idle = own.result === true && own.changes.size === 0;
-    const follows = plan.kind === 'change' && plan.thenWatch;
-    // As in Salt, the watch action also speaks for a pending state that predicts no changes.
-    const vague = own.result === null && own.changes.size === 0;
-    const watches = plan.kind === 'settled' || plan.blind ? idle : follows || vague;
-    if (!watches || own.result === false || task.triggers.length === 0 || !definition.onWatch) {
-      return own;
-    }
-    const watched = await this.#watch(args).catch((error) => failureFrom(error, this.#context));
-    // A watch action with nothing to do does not make a pending state clean.
-    if (vague && watched.result === true && watched.changes.size === 0) return own;
-    if (idle || !follows) return watched;
-    return {
-      result: watched.result && own.result,
-      changes: new Dict([...own.changes, ...watched.changes]),
-      comment: `${own.comment}\n${watched.comment}`,
-    };
-  }
-
   async #act(args: Arguments<Parameters>): Promise<StateResult> {
     const { umask } = this.task.options;
     const sets = umask !== undefined && !this.#declares('umask');
     const before = sets ? process.umask(umask) : undefined;
+    const { definition, task } = this;
+    const { dry, listener } = task;
+    const changed = (): string[] => task.triggers.flat().map((s) => `${s.module}: ${s.id}`);
+    const triggers = task.triggers.length > 0 ? changed : undefined;
     try {
-      return await inTurn(this.definition, args, this.#context, () => this.#planAndWatch(args));
-    } catch (error) {
-      return failureFrom(error, this.#context);
+      return await act(
+        { name: this.#function, definition, args, dry, listener, triggers },
+        this.#context,
+      );
     } finally {
       if (before !== undefined) process.umask(before);
     }

@@ -6,8 +6,8 @@ import { anyValue, describeIssue, fields, mapping } from '@brine/common/values/s
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
 import type { Applied, Plan, StateContext } from '../../define/define-state.ts';
 import { droppedSafeguard } from '../../engine/compile/safeguards.ts';
-import { GLOBAL_ARGUMENTS } from '../../engine/keywords.ts';
-import { carryOut, failureFrom, inTurn } from '../../engine/run/execute.ts';
+import { act } from '../../engine/run/act.ts';
+import { ownArguments } from '../../engine/run/execute.ts';
 import { WouldAct } from '../../host/would-act.ts';
 import type { Extension } from '../../sync/installed.ts';
 import { jobFrame, lookUp, nestedCall } from './job-frame.ts';
@@ -28,13 +28,7 @@ const stateResult = fields(
 async function callState(outer: StateContext, given: Value[], dry: boolean): Promise<Dict> {
   const [dotted, args, keywords] = nestedCall.parse(given);
   const definition = await outer.states.require(dotted);
-  const kwargs = new Dict(
-    [...keywords].filter(([key]) => {
-      const text = str(key);
-      const isEngines = GLOBAL_ARGUMENTS.has(text) || text.startsWith('__');
-      return !isEngines || Object.hasOwn(definition.args, text);
-    }),
-  );
+  const kwargs = ownArguments({ args: keywords }, definition);
   const { values, unknown } = bindArguments(definition.args, args, kwargs);
   for (const key of unknown) {
     const stray = `'${key}' is not an argument of ${dotted}`;
@@ -46,10 +40,9 @@ async function callState(outer: StateContext, given: Value[], dry: boolean): Pro
   const origin = [...outer.declaration].filter(([key]) => str(key).startsWith('__'));
   const declaration = new Dict([...origin, ...keywords, ...dict({ state, fun, name })]);
   const context = { ...outer, declaration, readOnly: dry && definition.untrusted };
-  const run = async (): ReturnType<typeof carryOut> =>
-    carryOut(await definition.plan(values, context), dry);
-  const { result, changes, comment } = await inTurn(definition, values, context, run).catch(
-    (error) => failureFrom(error, context),
+  const { result, changes, comment } = await act(
+    { name: dotted, definition, args: values, dry },
+    context,
   );
   return dict({ name, changes, result, comment });
 }
