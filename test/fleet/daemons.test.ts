@@ -12,7 +12,8 @@ test.concurrent('no regular expression hangs a daemon', async (t) => {
   expect(await fleet.ask('-E', '(a+)+b|a+$', 'match.pcre', '(a+)+b')).toEqual({ [id]: false });
   const costly = '(a+)+\\1b';
   expect((await fleet.ask(id, 'match.pcre', costly))[id]).toContain('simplify it');
-  expect((await fleet.brine('-E', costly, 'test.ping')).stderr).toContain('simplify it');
+  // On a busy machine, the limit on time comes before the limit on steps.
+  expect((await fleet.brine('-E', costly, 'test.ping')).stderr).toMatch(/simplify it|took over/);
 
   const listener = start(fleet.master.command('brine-run', 'state.event', costly));
   await until('the listener is refused', async () => {

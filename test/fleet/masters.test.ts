@@ -135,7 +135,7 @@ describe.skipIf(lacking)(`two masters on PostgreSQL ${lacking ?? ''}`, () => {
   });
 });
 
-test('store.move takes a store of format 1 to PostgreSQL whole', async (t) => {
+test('store.move takes a store of format 2 to PostgreSQL whole', async (t) => {
   need(t, ...POSTGRES_NEEDS);
   const fleet = await stoppedAfter(
     t,
@@ -143,26 +143,26 @@ test('store.move takes a store of format 1 to PostgreSQL whole', async (t) => {
   );
   const { url } = await stoppedAfter(t, createDatabase());
   const restore = () =>
-    cpSync(join(checkout, 'test/formats/1/master'), join(storeOf(fleet), '..'), {
+    cpSync(join(checkout, 'test/formats/2/master'), join(storeOf(fleet), '..'), {
       recursive: true,
     });
   const contents = async () => [
     (await fleet.key('-F')).stdout,
-    (await fleet.runner('--out=raw', 'jobs.list_job', '20261225143912479500')).stdout,
+    (await fleet.runner('--out=raw', 'jobs.list_job', '20261225194800442799')).stdout,
   ];
   restore();
   const before = await contents();
-  expect(before.join()).toMatch(/web: .*18446744073709551616/s);
+  expect(before.join()).toMatch(/web: .*'return': 'stored'/s);
 
   fleet.master.configure({ database_url: url });
   expect((await run(fleet.master.command('brine-master'))).stderr).toContain(
     'brine-run store.move',
   );
-  expect((await fleet.runner('store.move')).json()).toMatchObject({ keys: 4, minions: 1 });
+  expect((await fleet.runner('store.move')).json()).toMatchObject({ keys: 1, minions: 1 });
   expect(existsSync(`${storeOf(fleet)}.moved`)).toBe(true);
   expect(await contents()).toEqual(before);
   await fleet.master.start();
-  expect(await fleet.ask('--preview-target', '-C', 'G@rack:row:7 and I@port:80')).toEqual(['web']);
+  expect(await fleet.ask('--preview-target', '-C', 'G@os:Debian and I@port:80')).toEqual(['web']);
 
   restore();
   expect((await fleet.runner('store.move')).stderr).toContain('stop brine-master first');

@@ -138,7 +138,9 @@ test('enrolment hangs up on what is oversize, malformed, forged or badly named',
     version: 1,
     newest: 1,
   });
-  expect(toPlain((await knock(fleet, { ...sound, newest: 9 }))!)).toMatchObject({
+  expect(
+    toPlain((await knock(fleet, { ...enrolment('newer', newKeys()), newest: 9 }))!),
+  ).toMatchObject({
     version: 1,
     status: expect.any(String),
   });
