@@ -1,43 +1,95 @@
-/** Lets so many tasks run at once. The others wait, in the order that they came. */
-export class Limiter {
-  readonly #waiting = new Set<() => void>();
-  #running = 0;
+export interface LimiterOptions {
+  /** A task that has run for `afterMs` goes on, but lets another start: up to `spare` beyond the width. */
+  readonly slow?: { readonly afterMs: number; readonly spare: number };
+  /** While at most `tasks` wait, each waits up to `ms` for the chance to run alone. */
+  readonly holdBack?: { readonly tasks: number; readonly ms: number };
+}
 
-  constructor(private readonly width: number) {}
+interface Waiter {
+  start(): void;
+  /** Runs while it is held back. */
+  timer?: NodeJS.Timeout;
+}
+
+/** Lets `width` tasks run at once. The others wait, in the order that they came. */
+export class Limiter {
+  readonly #waiting = new Set<Waiter>();
+  /** For each key in use, settles when its latest task has ended. */
+  readonly #latest = new Map<string, Promise<unknown>>();
+  #running = 0;
+  #slow = 0;
+
+  constructor(
+    private readonly width = Infinity,
+    private readonly options: LimiterOptions = {},
+  ) {}
 
   get isFull(): boolean {
-    return this.#running >= this.width;
+    return this.#running >= this.width + Math.min(this.#slow, this.options.slow?.spare ?? 0);
   }
 
-  /** Gives undefined, without running `task`, if `signal` aborts before its turn. */
-  async run<T>(signal: AbortSignal, task: () => Promise<T>): Promise<T | undefined> {
+  run<T>(task: () => Promise<T>): Promise<T> {
+    return new Promise((resolve) => this.#enqueue({ start: () => resolve(this.runNow(task)) }));
+  }
+
+  /** Like `run`, but tasks with the same key run one at a time, and only one of them waits in line. */
+  runInOrder<T>(key: string, task: () => Promise<T>): Promise<T> {
+    const result = (this.#latest.get(key) ?? Promise.resolve()).then(() => this.run(task));
+    const forget = (): boolean => this.#latest.get(key) === ended && this.#latest.delete(key);
+    const ended: Promise<unknown> = result.then(forget, forget);
+    this.#latest.set(key, ended);
+    return result;
+  }
+
+  /** Like `run`, but gives undefined, without running `task`, if `signal` aborts before its turn. */
+  async runUnlessAborted<T>(signal: AbortSignal, task: () => Promise<T>): Promise<T | undefined> {
     if (signal.aborted) return undefined;
-    if (!this.isFull) return this.count(task);
     return new Promise((resolve) => {
-      const start = (): void => resolve(this.count(task));
-      this.#waiting.add(start);
-      signal.addEventListener('abort', () => this.#waiting.delete(start) && resolve(undefined));
+      const waiter = { start: (): void => resolve(this.runNow(task)) };
+      signal.addEventListener('abort', () => this.#waiting.delete(waiter) && resolve(undefined));
+      this.#enqueue(waiter);
     });
   }
 
-  /** `run`, for a task that nobody cancels. */
-  inTurn<T>(task: () => Promise<T>): Promise<T> {
-    if (!this.isFull) return this.count(task);
-    return new Promise((resolve) => this.#waiting.add(() => resolve(this.count(task))));
-  }
-
-  /** Runs `task` at once, even past the limit, and has it take a place. */
-  async count<T>(task: () => Promise<T>): Promise<T> {
+  /** Runs `task` at once, even past the limit, and counts it towards the limit. */
+  async runNow<T>(task: () => Promise<T>): Promise<T> {
+    const { slow } = this.options;
+    let isSlow = false;
+    const becomeSlow = (): void => {
+      isSlow = true;
+      this.#slow += 1;
+      this.#advance();
+    };
+    const timer = slow && setTimeout(becomeSlow, slow.afterMs);
     this.#running += 1;
     try {
       return await task();
     } finally {
+      clearTimeout(timer);
       this.#running -= 1;
-      const [next] = this.#waiting;
-      if (next && !this.isFull) {
-        this.#waiting.delete(next);
-        next();
-      }
+      if (isSlow) this.#slow -= 1;
+      this.#advance();
+    }
+  }
+
+  #enqueue(waiter: Waiter): void {
+    const { holdBack } = this.options;
+    const release = (): void => {
+      waiter.timer = undefined;
+      this.#advance();
+    };
+    waiter.timer = holdBack && setTimeout(release, holdBack.ms);
+    this.#waiting.add(waiter);
+    this.#advance();
+  }
+
+  #advance(): void {
+    for (const waiter of this.#waiting) {
+      const areFew = this.#waiting.size <= (this.options.holdBack?.tasks ?? 0);
+      if (this.isFull || (waiter.timer && areFew && this.#running > this.#slow)) return;
+      clearTimeout(waiter.timer);
+      this.#waiting.delete(waiter);
+      waiter.start();
     }
   }
 }

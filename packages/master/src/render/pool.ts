@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { Limiter } from '@brine/common/async/limiter.ts';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
@@ -12,15 +13,13 @@ import { dict, Dict, type Value } from '@brine/common/values/value.ts';
 import { measurements } from '../measurements.ts';
 import type { Reader } from '../minions/candidates.ts';
 import { runnerCall, type Approved, type Outcome, type Task } from './task.ts';
-import { Turns } from './turns.ts';
 import { Workers } from './workers.ts';
 
 const MAX_DEFAULT_WORKERS = 8;
 /** Workers beyond `worker_threads`, for compiles that are slow or stuck. */
-const SPARE_WORKERS = 8;
-const SLOW_AFTER_MS = 1000;
+const SLOW = { afterMs: 1000, spare: 8 };
 /** One warm worker ends a few compiles sooner than several that V8 has yet to optimise. */
-const PATIENCE = { tasks: 8, ms: 250 };
+const HOLD_BACK = { tasks: 8, ms: 250 };
 
 const audienceOf = (approved?: Approved): Audience => (approved ? 'minion' : 'operator');
 
@@ -35,7 +34,7 @@ export interface CompiledPillar extends Omit<Outcome, 'data'> {
 
 /** Compiles pillar, and renders reactor files, away from the process that routes jobs. */
 export class PillarPool {
-  readonly #turns: Turns;
+  readonly #limiter: Limiter;
   readonly #workers: Workers;
   #closed = false;
 
@@ -48,12 +47,7 @@ export class PillarPool {
   ) {
     const { config, opts } = loaded;
     const ordinary = config.worker_threads ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
-    this.#turns = new Turns({
-      ordinary,
-      total: ordinary + SPARE_WORKERS,
-      slowAfterMs: SLOW_AFTER_MS,
-      patience: PATIENCE,
-    });
+    this.#limiter = new Limiter(ordinary, { slow: SLOW, holdBack: HOLD_BACK });
     this.#workers = new Workers({
       file: workerFile,
       config,
@@ -151,7 +145,7 @@ export class PillarPool {
   }
 
   #send(task: Task, onFailure?: (file: string | undefined) => void): Promise<Outcome> {
-    return this.#turns.take(async () => {
+    return this.#limiter.run(async () => {
       if (this.#closed) throw masterStopping();
       return this.#workers.use(async (worker) => {
         const began = performance.now();

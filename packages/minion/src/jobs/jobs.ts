@@ -120,7 +120,7 @@ export class Jobs {
       void this.#track(ticket, own, (running) =>
         job
           ? this.#run(ticket, job, running, () => journal.noteBegun(ticket))
-          : this.#limiters.ordinary.count(() => this.#awaitOrphan(ticket)),
+          : this.#limiters.ordinary.runNow(() => this.#awaitOrphan(ticket)),
       );
     }
   }
@@ -185,7 +185,7 @@ export class Jobs {
       this.#tellProgress(ticket, 'waiting for a worker: process_count_max is reached');
     }
     journal.sync();
-    const returned = await limiter.run(signal, () => {
+    const returned = await limiter.runUnlessAborted(signal, () => {
       if (running.queued) journal.noteBegun(ticket);
       running.queued = false;
       return this.#runInWorker(ticket, job, running);

@@ -1,3 +1,4 @@
+import { Limiter } from '@brine/common/async/limiter.ts';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -20,7 +21,7 @@ export interface MineSetup {
 export class MineUpdates {
   #pillar = new Dict();
   #timer: NodeJS.Timeout | undefined;
-  #turn = Promise.resolve();
+  readonly #limiter = new Limiter(1);
   #queued = false;
   /** Whether the last update found no master, or there has been none. */
   #owed = true;
@@ -49,8 +50,9 @@ export class MineUpdates {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
       this.#updateIn(this.#intervalMs);
-      if (!this.#queued) this.#turn = this.#turn.then(() => this.#update());
+      if (this.#queued) return;
       this.#queued = true;
+      void this.#limiter.run(() => this.#update());
     }, ms);
   }
 

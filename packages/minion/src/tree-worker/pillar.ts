@@ -31,7 +31,7 @@ export function workerPillarSource({
   });
 
   const inWorker = <T>(work: (worker: TreeWorker, limit: AbortSignal) => Promise<T>): Promise<T> =>
-    limiter.inTurn(async () => {
+    limiter.run(async () => {
       const worker = new TreeWorker(log);
       const limit = AbortSignal.timeout(Math.ceil(pillar_timeout * 1000) + GRACE_MS);
       try {

@@ -1,6 +1,7 @@
 import { statSync, type Stats } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Limiter } from '@brine/common/async/limiter.ts';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { hashFile } from '@brine/common/files/hash-file.ts';
 import { GONE, type fileService, type Finding } from '@brine/common/protocol/files.ts';
@@ -9,7 +10,7 @@ import type { Answer } from '@brine/common/protocol/service.ts';
 import type { Roots } from '@brine/common/trees/roots.ts';
 import type { Listing } from '@brine/common/trees/tree.ts';
 import { listingsDiffer, stampOf } from '@brine/common/trees/walk.ts';
-import { SharedWalks } from './shared-walks.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 
 type Listed = Answer<typeof fileService, 'listFiles'>;
 type Snapshotted = Answer<typeof fileService, 'snapshotFiles'>;
@@ -29,26 +30,34 @@ const listed = ({ files, folders, links }: Listing): Listed => ({
   links: new Map(links),
 });
 
+type Walk<T> = (saltenv: string, under: string) => Promise<T>;
+
+/** Those who ask together share one walk. It begins after the last has asked, so none is stale. */
+function shared<T>(walk: Walk<T>): Walk<T> {
+  const limiter = new Limiter();
+  const waiting = new Map<string, Promise<T>>();
+  return (saltenv, under) => {
+    const key = JSON.stringify([saltenv, under]);
+    return remembered(waiting, key, () =>
+      limiter.runInOrder(key, async () => {
+        await nextTurn();
+        waiting.delete(key);
+        return walk(saltenv, under);
+      }),
+    );
+  };
+}
+
 /** Serves `file_roots` to minions. Every answer is read from the disk as it is now. */
 export class FileServer {
   readonly #hashes = new Map<string, { stamp: string; sha256: Promise<string>; ready: boolean }>();
-  readonly #listings = new SharedWalks(async (saltenv, under) =>
-    listed(await this.roots.list(saltenv, under)),
-  );
-  readonly #snapshots = new SharedWalks((saltenv, under) => this.#snapshot(saltenv, under));
+  readonly list = shared(async (saltenv, under) => listed(await this.roots.list(saltenv, under)));
+  readonly snapshot = shared((saltenv, under) => this.#snapshot(saltenv, under));
 
   constructor(private readonly roots: Roots) {}
 
   async environments(): Promise<string[]> {
     return [...(await this.roots.environments())];
-  }
-
-  list(saltenv: string, under: string): Promise<Listed> {
-    return this.#listings.join(saltenv, under);
-  }
-
-  snapshot(saltenv: string, under: string): Promise<Snapshotted> {
-    return this.#snapshots.join(saltenv, under);
   }
 
   async #snapshot(saltenv: string, under: string): Promise<Snapshotted> {

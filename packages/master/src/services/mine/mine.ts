@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
+import { Limiter } from '@brine/common/async/limiter.ts';
 import type { TimeShare } from '@brine/common/async/time-share.ts';
 import type { MineQuestion } from '@brine/common/protocol/mine.ts';
 import { remembered } from '@brine/common/values/remember.ts';
@@ -15,7 +15,7 @@ const MAX_KEPT_BYTES = 128 * 2 ** 20;
 /** Reads the mine. Questions take turns, so that those who ask together share one read of the store. */
 export class Mine {
   #cache: MineCache | undefined;
-  readonly #queues = new KeyedQueue();
+  readonly #limiter = new Limiter(1);
   readonly #idle = setTimeout(() => (this.#cache = undefined), IDLE_MS).unref();
 
   constructor(
@@ -26,7 +26,7 @@ export class Mine {
   /** Without a `reader`, the master itself asks, and sees every entry. */
   get(question: MineQuestion, reader?: Reader, payer?: TimeShare): Promise<MineAnswer> {
     const askedAt = performance.now();
-    return this.#queues.run('all', async () => {
+    return this.#limiter.run(async () => {
       await nextTurn();
       const began = performance.now();
       if (!this.#cache || this.#cache.bytes > MAX_KEPT_BYTES)

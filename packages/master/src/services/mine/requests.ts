@@ -1,5 +1,5 @@
 import { setTimeout as wait } from 'node:timers/promises';
-import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
+import { Limiter } from '@brine/common/async/limiter.ts';
 import { TimeShare } from '@brine/common/async/time-share.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
@@ -38,7 +38,7 @@ function charging<T>(share: TimeShare, work: () => T): T {
 
 /** What minions ask of the mine. Each changes its own entries alone. */
 export class MineRequests {
-  readonly #queues = new KeyedQueue();
+  readonly #limiter = new Limiter();
   /** Separate from the session's quota, so that a costly query delays no heartbeat or return. */
   readonly #shares = new Map<string, TimeShare>();
 
@@ -82,7 +82,7 @@ export class MineRequests {
 
   #inTurn<T>(id: string, work: (share: TimeShare) => Promise<T>): Promise<T> {
     const share = remembered(this.#shares, id, () => new TimeShare());
-    return this.#queues.run(id, async () => {
+    return this.#limiter.runInOrder(id, async () => {
       const { restMs } = share;
       if (restMs > 0) await wait(restMs, undefined, { ref: false });
       return work(share);

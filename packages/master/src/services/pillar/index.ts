@@ -1,4 +1,4 @@
-import { KeyedQueue } from '@brine/common/async/keyed-queue.ts';
+import { Limiter } from '@brine/common/async/limiter.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
@@ -10,7 +10,6 @@ import type { EventParts } from '../../events/bus.ts';
 import type { Requester } from '../../minions/link.ts';
 import { PillarPool } from '../../render/pool.ts';
 import type { Approved } from '../../render/task.ts';
-import { Turns } from '../../render/turns.ts';
 import { decodeMapping, reportedGrains, type SaveMinionData } from '../minion-data.ts';
 import { Approvals, type Report } from './approvals.ts';
 
@@ -42,22 +41,15 @@ export function pillarHandlers(
   save: SaveMinionData,
 ): Handlers<typeof pillarService, Requester> {
   const { store, pillar, events } = parts;
-  const admissions = new Turns({
-    ordinary: DECODED_AT_ONCE,
-    total: DECODED_AT_ONCE,
-    slowAfterMs: 1000,
-  });
-  const compiles = new KeyedQueue();
+  const limiter = new Limiter(DECODED_AT_ONCE);
   const approvals = new Approvals(store, parts.config);
 
   /** One compile at a time for each minion: it cannot crowd the workers, and results are stored in order. */
   function inTurn<T>(requester: Requester, compile: () => Promise<T>): Promise<T> {
-    return compiles.run(requester.id, () =>
-      admissions.take(() => {
-        if (requester.ended) throw new BrineError('the session has ended');
-        return compile();
-      }),
-    );
+    return limiter.runInOrder(requester.id, () => {
+      if (requester.ended) throw new BrineError('the session has ended');
+      return compile();
+    });
   }
 
   return {
