@@ -9,7 +9,7 @@ import {
   grainsAfterJobs,
   type MasterHost,
 } from '@brine/minion/context/embed.ts';
-import type { Approved, Task, Verdict } from './task.ts';
+import type { Approved, Task, Verdict } from './service.ts';
 
 /** In a worker: compiles the pillar that a minion asked for, within what is approved for it. */
 export async function compileForMinion(

@@ -12,7 +12,7 @@ import { mapping } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
 import { measurements } from '../measurements.ts';
 import type { Reader } from '../minions/candidates.ts';
-import { runnerCall, type Approved, type Outcome, type Task } from './task.ts';
+import { runnerCall, type Approved, type Outcome, type Task } from './service.ts';
 import { Workers } from './workers.ts';
 
 const MAX_DEFAULT_WORKERS = 8;

@@ -6,7 +6,7 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import { masterStopping, Stopped, timeLimit } from '@brine/common/pillar/fault.ts';
 import { Progress } from './progress.ts';
-import type { FromWorker, Outcome, ToWorker } from './task.ts';
+import type { FromWorker, Outcome, ToWorker } from './service.ts';
 
 /** A worker keeps the time limit itself, and kills its commands. One that fails to is killed. */
 const GRACE_MS = 2000;

@@ -26,7 +26,7 @@ import { Dict, Float, type Value } from '@brine/common/values/value.ts';
 import { checkOnMaster, masterPillarHost, type MasterHost } from '@brine/minion/context/embed.ts';
 import { compileForMinion, refusalsOf } from './guarded-pillar.ts';
 import { Progress, PROGRESS_DESCRIPTOR } from './progress.ts';
-import { taskSchema, type FromWorker, type Outcome, type Task, type ToWorker } from './task.ts';
+import { taskSchema, type FromWorker, type Outcome, type Task, type ToWorker } from './service.ts';
 
 const NICER_BY = 5;
 

@@ -20,7 +20,7 @@ import { jidOf } from '../journal/own-run.ts';
 import { asReturn, keep } from '../journal/returns.ts';
 import { MasterLink } from '../link/master-link.ts';
 import { runOutsideDaemon } from './outside-daemon.ts';
-import { assignment, type Assignment, type Report } from './worker-messages.ts';
+import { assignment, type Assignment, type Report } from './worker-service.ts';
 
 const PROGRESS_MS = 200;
 

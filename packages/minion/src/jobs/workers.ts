@@ -4,7 +4,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
-import { report, type Assignment } from './worker-messages.ts';
+import { report, type Assignment } from './worker-service.ts';
 
 /** How long an idle worker stays, before it exits and gives its memory back. */
 const WARM_MS = 30_000;

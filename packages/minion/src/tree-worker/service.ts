@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { record, type Service } from '@brine/common/protocol/service.ts';
 import { anyValue, fields, mapping } from '@brine/common/values/schemas.ts';
-import { logReport } from '../jobs/worker-messages.ts';
+import { logReport } from '../jobs/worker-service.ts';
 
 const file = record({ path: z.string(), label: z.string() });
 

@@ -8,7 +8,7 @@ import { OrderedDict } from '@brine/common/values/ordered.ts';
 import { mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { PillarPool } from '../../render/pool.ts';
-import type { Task } from '../../render/task.ts';
+import type { Task } from '../../render/service.ts';
 import { readMinions } from '../../store/minions.ts';
 import { defineRunner, type RunnerContext, type RunnerResult } from '../define.ts';
 import { runnerForTemplates } from '../run.ts';

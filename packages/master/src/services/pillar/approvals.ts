@@ -9,7 +9,7 @@ import { str } from '@brine/common/values/repr.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { truthy, type Dict } from '@brine/common/values/value.ts';
 import { specOf } from '../../jobs/describe.ts';
-import type { Approved, Verdict } from '../../render/task.ts';
+import type { Approved, Verdict } from '../../render/service.ts';
 import { readApproval, saveApproval } from '../../store/approvals.ts';
 import type { Approval, Environments } from '../../store/approvals.ts';
 import { openDeliveries } from '../../store/jobs.ts';

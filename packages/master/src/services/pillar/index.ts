@@ -9,7 +9,7 @@ import { dict } from '@brine/common/values/value.ts';
 import type { EventParts } from '../../events/bus.ts';
 import type { Requester } from '../../minions/link.ts';
 import { PillarPool } from '../../render/pool.ts';
-import type { Approved } from '../../render/task.ts';
+import type { Approved } from '../../render/service.ts';
 import { decodeMapping, reportedGrains, type SaveMinionData } from '../minion-data.ts';
 import { Approvals, type Report } from './approvals.ts';
 

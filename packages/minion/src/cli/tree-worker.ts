@@ -9,7 +9,7 @@ import { dispatch, type Ask, type Handlers } from '@brine/common/protocol/servic
 import type { Dict } from '@brine/common/values/value.ts';
 import { grainCollectors } from '../extensions/javascript/definitions.ts';
 import type { PillarSource } from '../pillar/source.ts';
-import { treeRequest, treeService, type TreeService } from './service.ts';
+import { treeRequest, treeService, type TreeService } from '../tree-worker/service.ts';
 
 const tell = (message: object): void => void process.send?.(encode(message), () => {});
 
