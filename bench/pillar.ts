@@ -5,8 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { PillarPool } from '@brine/master/render/pool.ts';
+import { useBuild } from '../test/support/build.ts';
 import { writeWorkload } from './workload.ts';
 
 const MS_PER_TICK = 10;
@@ -20,8 +22,8 @@ function processorMs(): number {
 async function compileAll(pool: PillarPool, minions: number): Promise<void> {
   const request = { saltenv: null, pillarenv: null, override: null };
   const compiles = Array.from({ length: minions }, async (_, i) => {
-    const minion = { id: `web${i}`, grains: dict({ os_family: 'Debian', num_cpus: 1 + (i % 8) }) };
-    const [error] = (await pool.compile(minion, request)).errors;
+    const grains = encode(dict({ os_family: 'Debian', num_cpus: 1 + (i % 8) }));
+    const [error] = (await pool.compile({ id: `web${i}`, grains, request })).errors;
     if (error) throw new Error(error);
   });
   await Promise.all(compiles);
@@ -31,12 +33,9 @@ async function main(minions: number): Promise<void> {
   const root = mkdtempSync(join(tmpdir(), 'brine-bench-'));
   writeWorkload(root);
   writeFileSync(join(root, 'master'), `root_dir: ${root}\npillar_roots: {base: [${root}/pillar]}`);
-  const worker = join(__dirname, '../pillar-worker.cjs');
-  const pool = new PillarPool(
-    loadMasterConfig(root),
-    terminalLog(),
-    () => Promise.reject(new Error('no runners here')),
-    worker,
+  useBuild(join(__dirname, '..'));
+  const pool = new PillarPool(loadMasterConfig(root), terminalLog(), () =>
+    Promise.reject(new Error('no runners here')),
   );
   const [started, used] = [performance.now(), processorMs()];
   try {

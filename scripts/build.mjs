@@ -10,8 +10,13 @@ const PROGRAMS = {
   'brine-master': 'packages/master/src/cli/brine-master.ts',
   'brine-minion': 'packages/minion/src/cli/brine-minion.ts',
   'brine-run': 'packages/master/src/cli/brine-run.ts',
-  'minion-worker': 'packages/minion/src/cli/minion-worker.ts',
+};
+/** A parent starts these from the pack that it has open. */
+const CHILDREN = {
+  'minion-worker': 'packages/minion/src/jobs/worker.ts',
+  'tree-worker': 'packages/minion/src/cli/tree-worker.ts',
   'pillar-worker': 'packages/master/src/render/worker.ts',
+  'runner-worker': 'packages/master/src/runners/launched.ts',
 };
 
 /**
@@ -26,15 +31,14 @@ const PUBLIC = `${root}packages/minion/src/public-api/`;
 const PYTHON = `${root}packages/minion/src/extensions/python/runtime/`;
 
 const [packed, api] = await Promise.all([
-  pack(PROGRAMS),
+  pack({ ...PROGRAMS, ...CHILDREN }),
   bundle({ api: `${PUBLIC}entry.ts` }, { format: 'esm' }),
 ]);
 writeOutput('lib/brine.pack', packed);
 const launcher = readFileSync(`${root}scripts/launcher.cjs`, 'utf8');
-for (const name of Object.keys(PROGRAMS)) {
-  if (name.startsWith('brine')) writeOutput(`${name}.cjs`, PREAMBLE + launcher, 0o755);
-  else writeOutput(`${name}.cjs`, launcher);
-}
+for (const name of Object.keys(PROGRAMS)) writeOutput(`${name}.cjs`, PREAMBLE + launcher, 0o755);
+// A running minion of 0.1.0 starts its workers by this path.
+writeOutput('minion-worker.cjs', launcher);
 writeOutput('api.mjs', api.get('api'));
 writeOutput('api.d.mts', readFileSync(`${PUBLIC}brine.d.ts`));
 for (const name of readdirSync(PYTHON, { recursive: true, encoding: 'utf8' })) {

@@ -9,7 +9,7 @@ export const LAYERS = {
     regex yaml json network log output python
     process files config trees
     registry template render targeting
-    protocol mine schedule pillar
+    protocol child mine schedule pillar
     cli daemon`,
   minion: `
     host
@@ -17,7 +17,7 @@ export const LAYERS = {
     client enrolment sync sources grains pillar
     engine
     functions states
-    extensions
+    extensions tree-worker
     context
     link journal jobs schedule
     daemon cli`,

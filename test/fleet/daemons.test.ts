@@ -49,7 +49,7 @@ test.concurrent("a reaction's runner is run once, whenever its master dies", asy
   fleet.write({
     'salt/go.sls': `work: {caller.cmd.run: [args: [cmd: '${job.text}']]}`,
     // While the flag is there, a runner's process stops before it has done anything.
-    'hold.cjs': `if (process.argv.includes('--launched') && require('fs').existsSync('@ROOT@/flag')) {
+    'hold.cjs': `if (process.argv.includes('runner-worker') && require('fs').existsSync('@ROOT@/flag')) {
       require('fs').writeFileSync('@ROOT@/held', process.pid + '\\n');
       process.kill(process.pid, 'SIGSTOP');
     }`,

@@ -1,26 +1,31 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { encode } from '../../packages/common/src/protocol/codec.ts';
+import { decode, encode } from '../../packages/common/src/protocol/codec.ts';
 import { toPlain, toValue } from '../../packages/common/src/values/convert.ts';
 import { PillarPool } from '../../packages/master/src/render/pool.ts';
+import { useBuild } from '../support/build.ts';
 import { NO_ENVIRONMENTS, pillarTree } from '../support/pillar-tree.ts';
 
-const WORKER = join(import.meta.dirname, '../../dist/pillar-worker.cjs');
+useBuild(join(import.meta.dirname, '../../dist'));
+
 const HANG = 'sleep 600 & echo $! > @ROOT@/pid; wait';
 
 /** A pool of one worker, in which each minion gets the SLS that has its id. */
 function poolOf(files, settings = {}) {
   const top = { 'pillar/top.sls': "base: {'*': [{{ opts.id }}]}", 'pillar/good.sls': 'good: 1' };
   const tree = pillarTree({ ...top, ...files }, { worker_threads: 1, ...settings });
-  const pool = new PillarPool(tree.loaded, tree.log, undefined, WORKER);
+  const pool = new PillarPool(tree.loaded, tree.log, undefined);
   onTestFinished(() => pool.close());
   async function compile(id, grains = {}, request = {}) {
-    const minion = { id, grains: toValue(grains) };
-    const asked = { ...NO_ENVIRONMENTS, ...request };
-    const approved = { ...asked, grains: encode(minion.grains), trusted: [], calls: [] };
-    const { data, errors } = await pool.compile(minion, asked, approved);
-    return { data: toPlain(data), errors };
+    const subject = {
+      id,
+      grains: encode(toValue(grains)),
+      request: { ...NO_ENVIRONMENTS, ...request },
+    };
+    const approved = { ...subject.request, grains: subject.grains, trusted: [], calls: [] };
+    const { data, errors } = await pool.compile({ ...subject, approved });
+    return { data: toPlain(decode(data)), errors };
   }
   const hungPid = () =>
     vi.waitUntil(
@@ -166,11 +171,17 @@ test('a worker is used again, ends when idle, and is replaced if it is killed', 
   expect((await compile('good')).data).toEqual({ good: 1 });
 });
 
-test('a worker that cannot start is an error, not a wait', async () => {
-  const { loaded, log } = pillarTree({});
-  const pool = new PillarPool(loaded, log, undefined, `${WORKER}.absent`);
-  onTestFinished(() => pool.close());
-  const minion = { id: 'web1', grains: toValue({}) };
-  const { errors } = await pool.compile(minion, NO_ENVIRONMENTS);
-  expect(errors).toEqual([expect.stringContaining('Cannot find module')]);
+test.for([
+  ['NODE_OPTIONS', '--require=/absent.cjs', 'Cannot find module'],
+  ['PATH', '/absent', 'could not be started: spawn setpriv ENOENT'],
+])('a worker that cannot start for its %s is an error, not a wait', async ([name, value, why]) => {
+  const { pool } = poolOf({});
+  vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { errors } = await pool.compile({
+    id: 'web1',
+    grains: encode({}),
+    request: NO_ENVIRONMENTS,
+  });
+  expect(errors).toEqual([expect.stringContaining(why)]);
 });

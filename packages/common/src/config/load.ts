@@ -58,24 +58,25 @@ function foldersOf(role: Role, folder: string, given: Paths): Folders {
   };
 }
 
+/** Checks what the config files in `folder` say. */
+export type ConfigCheck<Config> = (
+  folder: string,
+  raw: RawConfig,
+  options?: LoadOptions,
+) => Loaded<Config>;
+
 /** Reads and checks a daemon's config. */
-export function loadConfig<S extends Shape>(
+export function loadConfig<Config>(
   role: Role,
   configDir: string,
-  shape: S,
-  options: LoadOptions = {},
-): Loaded<z.output<z.ZodObject<S>> & Folders> {
+  check: ConfigCheck<Config>,
+  options?: LoadOptions,
+): Loaded<Config> {
   const folder = resolve(configDir);
   if (folder !== '/etc/brine' && !existsSync(folder)) {
     throw new BrineError(`the config folder ${folder} does not exist`);
   }
-  return checkConfig(
-    role,
-    folder,
-    shape,
-    readConfig(join(folder, role), `${role}.d/*.conf`),
-    options,
-  );
+  return check(folder, readConfig(join(folder, role), `${role}.d/*.conf`), options);
 }
 
 export function checkConfig<S extends Shape>(

@@ -2,7 +2,13 @@ import * as z from 'zod';
 import { flag, numeric, scalarText } from '../values/schemas.ts';
 import { masterEventKeys } from './events.ts';
 import { proxyKeys } from './files.ts';
-import { loadConfig, type Loaded, type LoadOptions } from './load.ts';
+import {
+  checkConfig,
+  loadConfig,
+  type ConfigCheck,
+  type Loaded,
+  type LoadOptions,
+} from './load.ts';
 import { masterPillarKeys } from './pillar.ts';
 import { masterScheduleKeys } from './schedule.ts';
 import { masterMineKeys } from './mine.ts';
@@ -44,11 +50,15 @@ const masterShape = {
 
 export type MasterConfig = z.output<z.ZodObject<typeof masterShape>> & Folders;
 
-export function loadMasterConfig(folder: string, options?: LoadOptions): Loaded<MasterConfig> {
-  const loaded = loadConfig('master', folder, masterShape, options);
+export const checkMasterConfig: ConfigCheck<MasterConfig> = (folder, raw, options) => {
+  const loaded = checkConfig('master', folder, masterShape, raw, options);
   const { keep_jobs: hours } = loaded.config;
   if (hours === undefined || loaded.raw.data.has('keep_jobs_seconds')) return loaded;
   const keep_jobs_seconds = Math.ceil(hours * 3600);
   loaded.opts.set('keep_jobs_seconds', keep_jobs_seconds);
   return { ...loaded, config: { ...loaded.config, keep_jobs_seconds } };
+};
+
+export function loadMasterConfig(folder: string, options?: LoadOptions): Loaded<MasterConfig> {
+  return loadConfig('master', folder, checkMasterConfig, options);
 }

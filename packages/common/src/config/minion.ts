@@ -5,7 +5,13 @@ import { minionEventKeys } from './events.ts';
 import { fileClientKeys } from './file-client.ts';
 import { minionFileKeys } from './files.ts';
 import { minionJobKeys } from './jobs.ts';
-import { checkConfig, loadConfig, type Loaded, type LoadOptions } from './load.ts';
+import {
+  checkConfig,
+  loadConfig,
+  type ConfigCheck,
+  type Loaded,
+  type LoadOptions,
+} from './load.ts';
 import { scheduleKeys } from './schedule.ts';
 import { emptyMapping, port, positive, sharedShape, text, type Folders } from './shared.ts';
 
@@ -47,8 +53,11 @@ export const minionShape = {
 
 export type MinionConfig = z.output<z.ZodObject<typeof minionShape>> & Folders;
 
+export const checkMinionConfig: ConfigCheck<MinionConfig> = (folder, raw, options) =>
+  checkConfig('minion', folder, minionShape, raw, options);
+
 export function loadMinionConfig(folder: string, options?: LoadOptions): Loaded<MinionConfig> {
-  return loadConfig('minion', folder, minionShape, options);
+  return loadConfig('minion', folder, checkMinionConfig, options);
 }
 
 /** A config with some keys set otherwise, by a flag or by the master. */
@@ -58,5 +67,5 @@ export function withSettings(
   options?: LoadOptions,
 ): Loaded<MinionConfig> {
   const data = new Dict([...raw.data, ...settings]);
-  return checkConfig('minion', config.config_dir, minionShape, { ...raw, data }, options);
+  return checkMinionConfig(config.config_dir, { ...raw, data }, options);
 }

@@ -12,8 +12,8 @@ export interface Log {
 }
 
 /** A log that hands each message at `threshold` or above to `write`, without its secrets. */
-export function logTo(threshold: Level, write: (level: Level, message: string) => void): Log {
-  const at = (level: Level) => (message: string) => {
+export function logTo(threshold: Level, write: (level: keyof Log, message: string) => void): Log {
+  const at = (level: keyof Log) => (message: string) => {
     if (LEVELS.indexOf(level) >= LEVELS.indexOf(threshold)) write(level, masked(message));
   };
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };

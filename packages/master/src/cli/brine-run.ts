@@ -14,7 +14,6 @@ import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { describeAll } from '@brine/common/registry/describe.ts';
 import { operator } from '../access/principal.ts';
-import { LAUNCHED } from '../operations/launch-runner.ts';
 import { withLocalParts } from '../operations/local.ts';
 import { builtInRunners } from '../runners/built-in.ts';
 import { runRunner } from '../runners/run.ts';
@@ -27,8 +26,6 @@ interface Flags extends CommonFlags, OutputFlags {
 }
 
 async function main(): Promise<number> {
-  if (process.send && process.argv[2] === LAUNCHED)
-    return (await import('../runners/launched.ts')).serveLauncher();
   const program = createProgram('brine-run', 'Run a function on the master.')
     .usage('[options] FUNCTION [ARGUMENT...] [KEY=VALUE...]')
     .argument('[words...]')

@@ -1,24 +1,30 @@
 import { logTo } from '@brine/common/log/log.ts';
 import { changedGrains, withTrusted } from '@brine/common/pillar/approval/changed-grains.ts';
 import { compileGuarded, type Guarded } from '@brine/common/pillar/approval/guard.ts';
-import { resolveRequest } from '@brine/common/pillar/request.ts';
+import { resolveRequest, type CompileRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
+import type { Dict } from '@brine/common/values/value.ts';
 import {
   callsThatSetGrains,
   grainsAfterJobs,
   type MasterHost,
 } from '@brine/minion/context/embed.ts';
-import type { Approved, Task, Verdict } from './service.ts';
+import type { Approved, Verdict } from './service.ts';
+
+export interface Minion {
+  readonly id: string;
+  readonly grains: Dict;
+}
 
 /** In a worker: compiles the pillar that a minion asked for, within what is approved for it. */
 export async function compileForMinion(
   host: MasterHost,
-  { minion, request }: Pick<Task, 'minion' | 'request'>,
+  { id, grains: reported }: Minion,
+  request: CompileRequest,
   approved: Approved,
 ): Promise<Guarded & { verdict: Verdict }> {
   const { config, log } = host;
-  const { id, grains: reported } = minion;
   const stored = mapping.parse(decode(approved.grains));
   const baseline = resolveRequest({ ...approved, override: request.override }, config);
   let grains = stored;
@@ -55,12 +61,12 @@ export async function compileForMinion(
 /** Why the minion would be refused its pillar, if it would. */
 export async function refusalsOf(
   host: MasterHost,
-  task: Task,
+  minion: Minion,
+  request: CompileRequest,
   approved: Approved,
 ): Promise<string[]> {
-  if (changedGrains(task.minion.grains, mapping.parse(decode(approved.grains))).length === 0)
-    return [];
+  if (changedGrains(minion.grains, mapping.parse(decode(approved.grains))).length === 0) return [];
   const quiet = { ...host, log: logTo('silent', () => {}) };
-  const { unapproved, errors } = await compileForMinion(quiet, task, approved);
+  const { unapproved, errors } = await compileForMinion(quiet, minion, request, approved);
   return unapproved.length > 0 ? errors : [];
 }

@@ -5,9 +5,6 @@ import { join } from 'node:path';
 
 const MAX_PATH_BYTES = 1024;
 
-/** Where a worker finds its `Progress`. */
-export const PROGRESS_DESCRIPTOR = 4;
-
 /** Which file a worker is rendering. It lies in a nameless file, as a stuck or dead one cannot say. */
 export class Progress {
   constructor(readonly descriptor: number) {}

@@ -1,83 +1,72 @@
 import * as z from 'zod';
-import type { Level } from '@brine/common/log/log.ts';
+import { configFields } from '@brine/common/child/messages.ts';
 import { calls } from '@brine/common/protocol/job.ts';
-import { bytes } from '@brine/common/protocol/service.ts';
-import { anyValue, fields, list, mapping } from '@brine/common/values/schemas.ts';
+import { bytes, record, type Service } from '@brine/common/protocol/service.ts';
+import { anyValue, list, mapping } from '@brine/common/values/schemas.ts';
 
-const audience = z.enum(['minion', 'operator']);
 const environment = z.string().nullable();
+const texts = z.array(z.string());
 
 /** What a minion may have pillar for, and the calls of the operators' jobs that it is running. */
-const approved = fields(
-  z.object({
-    grains: bytes,
-    /** Globs of the grains that need no approval. */
-    trusted: z.array(z.string()),
-    saltenv: environment,
-    pillarenv: environment,
-    calls: z.array(calls.element),
-  }),
-);
+const approved = record({
+  grains: bytes,
+  /** Globs of the grains that need no approval. */
+  trusted: texts,
+  saltenv: environment,
+  pillarenv: environment,
+  calls: z.array(calls.element),
+});
 export type Approved = z.output<typeof approved>;
 
 /** What a compile found, for the master to store. */
-export interface Verdict {
+const verdict = record({
   /** The approved grains, if an operator's job has changed them. */
-  readonly grains: Uint8Array | undefined;
+  grains: bytes.optional(),
   /** What the pillar was withheld for. */
-  readonly refused: readonly ('grain' | 'environment')[];
-}
+  refused: z.array(z.enum(['grain', 'environment'])),
+});
+export type Verdict = z.output<typeof verdict>;
 
-export const taskSchema = fields(
-  z.object({
-    minion: fields(z.object({ id: z.string(), grains: mapping })),
-    request: fields(
-      z.object({ saltenv: environment, pillarenv: environment, override: mapping.nullable() }),
-    ),
-    /** Present when the minion itself asks. */
-    approved: approved.optional(),
-    work: fields(
-      z.discriminatedUnion('kind', [
-        z.object({ kind: z.literal('compile'), audience }),
-        z.object({ kind: z.literal('explain'), audience, key: z.string(), delimiter: z.string() }),
-        z.object({ kind: z.literal('showTop'), audience }),
-        z.object({ kind: z.literal('react'), audience, input: anyValue }),
-        z.object({
-          kind: z.literal('check'),
-          audience,
-          mods: z.array(z.string()),
-          strict: z.boolean().optional(),
-        }),
-      ]),
-    ),
-  }),
-);
-export type Task = z.output<typeof taskSchema>;
+/** Whose pillar is wanted. */
+const subject = z.object({
+  id: z.string(),
+  /** Encoded, as they came from the minion or the store. */
+  grains: bytes,
+  request: record({ saltenv: environment, pillarenv: environment, override: mapping.nullable() }),
+  /** Present when the minion itself asks, which may not gain by what it reports. */
+  approved: approved.optional(),
+});
+export type Subject = z.output<typeof subject>;
 
-export const runnerCall = fields(
-  z.object({ name: z.string(), args: list, kwargs: mapping, grains: mapping.optional() }),
-);
+const outcome = { errors: texts, secrets: texts, verdict: verdict.optional() };
+/** Whoever asked checks it. */
+const report = record({ value: z.unknown() });
 
-/** What a task came to. Only a compile has errors beside its data, or secrets in it. */
-export interface Outcome {
-  /** Encoded, as the master passes a pillar on without reading it. */
-  readonly data: Uint8Array;
-  readonly errors: string[];
-  readonly secrets: string[];
-  /** `data` without the secrets, if it has any. */
-  readonly masked?: Uint8Array;
-  readonly verdict?: Verdict;
-}
+/** What a pillar worker may be asked. */
+export const renderService = {
+  configure: { ask: record(configFields), answer: record({}) },
+  compile: {
+    ask: record(subject.shape),
+    /** Encoded, as the master passes a pillar on without reading it. `masked` lacks its secrets. */
+    answer: record({ ...outcome, data: bytes, masked: bytes.optional() }),
+  },
+  explain: {
+    ask: record({ ...subject.shape, key: z.string(), delimiter: z.string() }),
+    answer: record({ ...outcome, value: anyValue }),
+  },
+  showTop: { ask: record(subject.shape), answer: record({ value: anyValue }) },
+  check: {
+    ask: record({ ...subject.shape, mods: texts, strict: z.boolean().optional() }),
+    answer: report,
+  },
+  react: { ask: record({ input: anyValue }), answer: report },
+} satisfies Service;
+export type RenderService = typeof renderService;
 
-export type ToWorker =
-  | { type: 'setup'; loaded: Uint8Array }
-  | { type: 'task'; task: Uint8Array }
-  /** A runner's encoded value, or its error. */
-  | { type: 'answer'; n: number; answer: Uint8Array | string };
-
-export type FromWorker =
-  | { type: 'ready' }
-  | { type: 'log'; level: Level; text: string }
-  | { type: 'call'; n: number; call: Uint8Array }
-  | { type: 'done'; outcome: Outcome }
-  | { type: 'failed'; error: string };
+/** A template's call of a runner, which a worker hands to its parent. */
+export const runnerCall = record({
+  name: z.string(),
+  args: list,
+  kwargs: mapping,
+  grains: mapping.optional(),
+});

@@ -1,4 +1,3 @@
-import { encode } from '@brine/common/protocol/codec.ts';
 import { jobService } from '@brine/common/protocol/messages.ts';
 import type { scheduleService } from '@brine/common/protocol/schedule.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
@@ -19,7 +18,7 @@ export function jobHandlers(
   return {
     async ready({ grains, jids, start, hasPillar }, link) {
       if (!link.ready) await cluster.claim(link);
-      await save(link, { grains: encode(reportedGrains(grains, link)) });
+      await save(link, { grains: reportedGrains(grains, link) });
       await pending.attach(link, new Set(jids), start);
       return hasPillar ? lacksPillar(store.db, link.id) : null;
     },

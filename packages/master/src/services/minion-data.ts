@@ -1,4 +1,4 @@
-import { decode } from '@brine/common/protocol/codec.ts';
+import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { Malformed } from '@brine/common/protocol/scan.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Requester } from '../minions/link.ts';
@@ -13,9 +13,11 @@ export function decodeMapping(bytes: Uint8Array, what: string): Dict {
   return data;
 }
 
-/** The grains that a minion reports, with the id that its key proves. */
-export const reportedGrains = (bytes: Uint8Array, { id }: Requester): Dict =>
-  decodeMapping(bytes, 'grains').set('id', id);
+/** Checks the grains that a minion reports, and gives them the id that its key proves. */
+export function reportedGrains(bytes: Uint8Array, { id }: Requester): Uint8Array {
+  const grains = decodeMapping(bytes, 'grains');
+  return grains.get('id') === id ? bytes : encode(grains.set('id', id));
+}
 
 export type SaveMinionData = (requester: Requester, data: Omit<GivenData, 'id'>) => Promise<void>;
 

@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { constants } from 'node:os';
 import { setTimeout as wait } from 'node:timers/promises';
 import { Limiter } from '@brine/common/async/limiter.ts';
-import { messageOf, stackOf } from '@brine/common/errors/error.ts';
+import { ChildDied } from '@brine/common/child/child.ts';
+import { configToSend } from '@brine/common/child/messages.ts';
+import { BrineError, messageOf, stackOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { keepSecrets, keptSecrets } from '@brine/common/log/secrets.ts';
 import { noteActivity } from '@brine/common/process/activity.ts';
@@ -29,7 +31,7 @@ import type { MasterLink } from '../link/master-link.ts';
 import { steadyClock } from '../link/steady-clock.ts';
 import type { Minion } from './minion.ts';
 import { Outbox } from './outbox.ts';
-import { Workers } from './workers.ts';
+import { jobWorkers, type Workers } from './workers.ts';
 
 /** A job that ends sooner than this is acknowledged by its return alone. */
 const ACKNOWLEDGE_MS = 50;
@@ -81,7 +83,7 @@ export class Jobs {
 
   constructor(private readonly setup: JobsSetup) {
     this.#outbox = new Outbox(setup.link, setup.journal, setup.log);
-    this.#workers = new Workers(setup.log);
+    this.#workers = jobWorkers(setup.log);
     const { process_count_max: most } = setup.minion.loaded.config;
     const ordinary = new Limiter(most > 0 ? most : Infinity);
     this.#limiters = { ordinary, urgent: new Limiter(URGENT_WORKERS) };
@@ -246,28 +248,29 @@ export class Jobs {
 
   async #runInWorker(ticket: string, spec: JobSpec, running: Running): Promise<Return> {
     const { id, minion, grains, journal } = this.setup;
-    const { config, raw } = minion.loaded;
     const job = {
       ticket,
       spec: encode(spec),
       id,
-      configDir: config.config_dir,
-      config: raw.data,
+      ...configToSend(minion.loaded),
       grains: await grains.current(),
       secrets: keptSecrets(),
       environment: { ...process.env },
       commandLimits: this.setup.commandLimits(isOwn(ticket)),
     };
     if (running.stop.signal.aborted) return this.#interrupted(ticket, 'it was told to stop');
-    const outcome = await this.#workers.run(job, {
-      onStart(pid) {
-        running.worker = identify(pid) ?? String(pid);
+    const onProgress = (text: string): void => this.#tellProgress(ticket, text);
+    try {
+      return await this.#workers.use((worker) => {
+        if (worker.pid === undefined) throw new BrineError('no process could be started for it');
+        running.worker = identify(worker.pid) ?? String(worker.pid);
         journal.noteWorker(ticket, running.worker);
-      },
-      onProgress: (text) => this.#tellProgress(ticket, text),
-    });
-    if (typeof outcome !== 'string') return outcome;
-    return journal.keptReturn(ticket) ?? this.#interrupted(ticket, outcome);
+        return worker.ask('run', job, { onProgress });
+      });
+    } catch (error) {
+      if (!(error instanceof ChildDied)) throw error;
+      return journal.keptReturn(ticket) ?? this.#interrupted(ticket, error.message);
+    }
   }
 
   /** The running jobs, as `saltutil.running` gives them. */

@@ -1,38 +1,29 @@
 import * as z from 'zod';
+import { configFields } from '@brine/common/child/messages.ts';
 import { returnShape } from '@brine/common/protocol/job.ts';
-import { bytes, record } from '@brine/common/protocol/service.ts';
+import { bytes, record, type Ask, type Service } from '@brine/common/protocol/service.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
 import { TICKET } from '../journal/own-run.ts';
 
 /**
- * One job, with the daemon's own id, config and grains: the files may have changed since it started.
- * A daemon of 0.1.0 starts the newest installed worker, so a field that it lacks needs a default.
+ * What a job's worker is asked. A running daemon of 0.1.0 starts the installed `minion-worker.cjs`, and
+ * must be able to run the job that restarts it. It sends `run` without a `type`, so a field that it
+ * lacks needs a default. It takes only `log`, `progress` and `return` messages.
  */
-export const assignment = record({
-  ticket: z.string().regex(TICKET),
-  spec: bytes,
-  id: z.string(),
-  configDir: z.string(),
-  config: mapping,
-  grains: mapping,
-  /** What the daemon knows to have been decrypted. */
-  secrets: z.array(z.string()).default([]),
-  commandLimits: mapping.optional(),
-  environment: fields(z.record(z.string(), z.string().optional())),
-});
-export type Assignment = z.output<typeof assignment>;
-
-export const logReport = z.object({
-  type: z.literal('log'),
-  level: z.enum(['debug', 'info', 'warn', 'error']),
-  text: z.string(),
-});
-
-export const report = fields(
-  z.discriminatedUnion('type', [
-    logReport,
-    z.object({ type: z.literal('progress'), text: z.string() }),
-    z.object({ type: z.literal('return'), ...returnShape }),
-  ]),
-);
-export type Report = z.output<typeof report>;
+export const jobService = {
+  run: {
+    ask: record({
+      ...configFields,
+      ticket: z.string().regex(TICKET),
+      spec: bytes,
+      id: z.string(),
+      grains: mapping,
+      /** What the daemon knows to have been decrypted. */
+      secrets: z.array(z.string()).default([]),
+      commandLimits: mapping.optional(),
+      environment: fields(z.record(z.string(), z.string().optional())),
+    }),
+    answer: record(returnShape),
+  },
+} satisfies Service;
+export type Assignment = Ask<typeof jobService, 'run'>;

@@ -1,18 +1,14 @@
 // The process in which a daemon runs a job that touches the host. It takes one job at a time. If the
 // daemon dies it finishes the job, leaves the return in the journal, and exits.
-import { checkConfig } from '@brine/common/config/load.ts';
-import { minionShape } from '@brine/common/config/minion.ts';
+import { receivedConfig } from '@brine/common/child/messages.ts';
+import { parentLog as log, serveParent, tellParent } from '@brine/common/child/parent.ts';
+import { checkMinionConfig } from '@brine/common/config/minion.ts';
 import { stackOf } from '@brine/common/errors/error.ts';
-import { logTo } from '@brine/common/log/log.ts';
 import { keepSecrets, masked } from '@brine/common/log/secrets.ts';
-import {
-  noteActivity,
-  reportActivityOnSignal,
-  reportActivityTo,
-} from '@brine/common/process/activity.ts';
+import { noteActivity } from '@brine/common/process/activity.ts';
 import { CAUSE_VARIABLE } from '@brine/common/protocol/cause.ts';
-import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
-import { jobSpec } from '@brine/common/protocol/job.ts';
+import { conform, decode } from '@brine/common/protocol/codec.ts';
+import { jobSpec, type Return } from '@brine/common/protocol/job.ts';
 import { runJob } from '../context/run-job.ts';
 import { checkpoints } from '../journal/checkpoints.ts';
 import { Journal } from '../journal/journal.ts';
@@ -20,34 +16,25 @@ import { jidOf } from '../journal/own-run.ts';
 import { asReturn, keep } from '../journal/returns.ts';
 import { MasterLink } from '../link/master-link.ts';
 import { runOutsideDaemon } from './outside-daemon.ts';
-import { assignment, type Assignment, type Report } from './worker-service.ts';
+import { jobService, type Assignment } from './worker-service.ts';
 
 const PROGRESS_MS = 200;
 
-function tell(message: Report): void {
-  if (process.connected) process.send?.(encode(message), () => {});
-}
-
-const log = logTo(
-  'debug',
-  (level, text) => level !== 'silent' && tell({ type: 'log', level, text }),
-);
 let link: MasterLink | undefined;
-let busy = false;
 
 /** Passes on the latest text at most every `PROGRESS_MS`. */
 function progressReporter(): { report: (text: string) => void; stop: () => void } {
   let latest: string | undefined;
   const timer = setInterval(() => {
-    if (latest !== undefined) tell({ type: 'progress', text: masked(latest) });
+    if (latest !== undefined) void tellParent({ type: 'progress', text: masked(latest) });
     latest = undefined;
   }, PROGRESS_MS);
   return { report: (text) => (latest = text), stop: () => clearInterval(timer) };
 }
 
-async function work(job: Assignment): Promise<void> {
-  const { ticket, spec, id, configDir, config: data, grains, environment } = job;
-  const loaded = checkConfig('minion', configDir, minionShape, { data, files: [], warnings: [] });
+async function work(job: Assignment): Promise<Return> {
+  const { ticket, spec, id, grains, environment } = job;
+  const loaded = receivedConfig(job, checkMinionConfig);
   const journal = new Journal(loaded.config);
   link ??= new MasterLink({ id, role: 'call', config: loaded.config, journal: 'none', log });
   const progress = progressReporter();
@@ -70,29 +57,18 @@ async function work(job: Assignment): Promise<void> {
   );
   progress.stop();
   forget();
-  tell({ type: 'return', ...(await keep({ journal, log }, ticket, asReturn(result))) });
+  return keep({ journal, log }, ticket, asReturn(result));
 }
 
-function leaveIfDone(): void {
-  if (busy || process.connected) return;
-  void Promise.resolve(link?.close()).finally(() => process.exit(0));
-}
-
-function crash(error: unknown): void {
-  const text = masked(stackOf(error));
-  process.send?.(encode({ type: 'log', level: 'error', text }), () => process.exit(1));
+/** After a fault in Brine itself, the process is not fit for another job. */
+async function crash(error: unknown): Promise<never> {
+  await tellParent({ type: 'log', level: 'error', text: masked(stackOf(error)) });
+  process.exit(1);
 }
 
 process.title = 'brine-minion worker';
-process.on('uncaughtException', crash);
+process.on('uncaughtException', (error) => void crash(error));
 process.on('unhandledRejection', (error) => log.error(stackOf(error)));
-reportActivityOnSignal(process.title);
-reportActivityTo((text) => log.warn(text));
-process.on('disconnect', leaveIfDone);
-process.on('message', (message: Uint8Array) => {
-  busy = true;
-  work(conform(assignment, decode(message))).then(() => {
-    busy = false;
-    leaveIfDone();
-  }, crash);
-});
+void serveParent(process.title, jobService, { run: (job) => work(job).catch(crash) })
+  .then(() => link?.close())
+  .finally(() => process.exit(0));

@@ -1,10 +1,14 @@
 import { Limiter } from '@brine/common/async/limiter.ts';
+import { configToSend } from '@brine/common/child/messages.ts';
+import type { Loaded } from '@brine/common/config/load.ts';
+import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { Log } from '@brine/common/log/log.ts';
 import { faultOf, timeLimit } from '@brine/common/pillar/fault.ts';
 import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { MinionSetup } from '../jobs/minion.ts';
+import type { Grains } from '../grains/grains.ts';
 import type { PillarSource } from '../pillar/source.ts';
 import type { TreeService } from './service.ts';
 import { TreeWorker } from './tree-worker.ts';
@@ -13,19 +17,20 @@ const COMPILES_AT_ONCE = 4;
 /** A compile that stops by itself at the time limit can name its file. */
 const GRACE_MS = 3000;
 
+interface Setup {
+  readonly id: string;
+  readonly loaded: Loaded<MinionConfig>;
+  readonly grains: Grains;
+  readonly log: Log;
+}
+
 /** A masterless daemon's pillar. Each compile has a process of its own. */
-export function workerPillarSource({
-  id,
-  loaded,
-  grains,
-  log,
-}: Pick<MinionSetup, 'id' | 'loaded' | 'grains' | 'log'>): PillarSource {
-  const { config_dir: configDir, pillar_timeout } = loaded.config;
+export function workerPillarSource({ id, loaded, grains, log }: Setup): PillarSource {
+  const { pillar_timeout } = loaded.config;
   const limiter = new Limiter(COMPILES_AT_ONCE);
   const asked = async (request: CompileRequest): Promise<Ask<TreeService, 'compilePillar'>> => ({
     id,
-    configDir,
-    config: loaded.raw.data,
+    ...configToSend(loaded),
     grains: await grains.current(),
     request,
   });

@@ -1,14 +1,14 @@
 import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { withErrors } from '@brine/common/pillar/fault.ts';
-import { resolveRequest, type CompileRequest } from '@brine/common/pillar/request.ts';
-import { decode } from '@brine/common/protocol/codec.ts';
+import { resolveRequest } from '@brine/common/pillar/request.ts';
+import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { MINION_ID } from '@brine/common/protocol/limits.ts';
 import { otherKeywords, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { OrderedDict } from '@brine/common/values/ordered.ts';
 import { mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { PillarPool } from '../../render/pool.ts';
-import type { Task } from '../../render/service.ts';
+import type { Subject } from '../../render/service.ts';
 import { readMinions } from '../../store/minions.ts';
 import { defineRunner, type RunnerContext, type RunnerResult } from '../define.ts';
 import { runnerForTemplates } from '../run.ts';
@@ -47,13 +47,14 @@ function inOrder(result: RunnerResult): RunnerResult {
 async function ask(
   asked: Asked,
   context: RunnerContext,
-  question: (pool: PillarPool, who: Task['minion'], request: CompileRequest) => Promise<Value>,
+  question: (pool: PillarPool, subject: Subject) => Promise<Value>,
 ): Promise<RunnerResult> {
   const id = asked.minion ?? ANY_MINION;
   const grains = new Dict([...(await storedGrains(id, context)), ...(asked.grains ?? [])]);
   const pool = new PillarPool(context.loaded, context.log, runnerForTemplates(context));
   try {
-    const value = await question(pool, { id, grains }, resolveRequest(asked, context.config));
+    const request = resolveRequest(asked, context.config);
+    const value = await question(pool, { id, grains: encode(grains), request });
     return { value, retcode: Number(!(value instanceof Dict) || value.has('_errors')) };
   } finally {
     await pool.close();
@@ -65,10 +66,10 @@ export const show_pillar = defineRunner({
   args: { minion: minion.optional(), ...environments, grains: otherKeywords },
   effect: 'reads',
   run: (args, context) =>
-    ask(args, context, async (pool, who, request) => {
-      const { data, errors, secrets } = await pool.compile(who, request);
+    ask(args, context, async (pool, subject) => {
+      const { data, errors, secrets } = await pool.compile(subject);
       keepSecrets(secrets);
-      return withErrors(data, errors);
+      return withErrors(mapping.parse(decode(data)), errors);
     }),
 });
 
@@ -77,7 +78,7 @@ export const show_top = defineRunner({
   args: { minion: minion.optional(), ...environments },
   effect: 'reads',
   run: (args, context) =>
-    ask(args, context, (pool, who, request) => pool.showTop(who, request)).then(inOrder),
+    ask(args, context, (pool, subject) => pool.showTop(subject)).then(inOrder),
 });
 
 export const explain = defineRunner({
@@ -86,8 +87,12 @@ export const explain = defineRunner({
   args: { minion, key: scalarText, delimiter: scalarText.default(':'), ...environments },
   effect: 'reads',
   run: (args, context) =>
-    ask(args, context, async (pool, who, request) => {
-      const { value, secrets } = await pool.explain(who, request, args);
+    ask(args, context, async (pool, subject) => {
+      const { value, secrets } = await pool.explain({
+        ...subject,
+        key: args.key,
+        delimiter: args.delimiter,
+      });
       keepSecrets(secrets);
       return value;
     }).then(inOrder),

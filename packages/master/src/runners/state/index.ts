@@ -4,8 +4,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { checkReport, reportAsValue, SEVERITIES } from '@brine/common/output/findings.ts';
 import type { CheckReport, Finding } from '@brine/common/output/findings.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
-import { decode } from '@brine/common/protocol/codec.ts';
-import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { resolveTarget } from '../../minions/resolve-target.ts';
 import { PillarPool } from '../../render/pool.ts';
 import { readApproval } from '../../store/approvals.ts';
@@ -90,12 +89,12 @@ export const check = defineRunner({
     async function checkOne(id: string): Promise<[string, CheckReport]> {
       const [stored] = await readMinions(store.db, [id], ['grains']);
       if (!stored?.grains) return [id, NO_GRAINS];
-      const minion = { id, grains: mapping.parse(decode(stored.grains)) };
       const request = resolveRequest(args, config);
       const approval = await readApproval(store.db, id);
       const trusted = config.pillar_trust.grains;
       const approved = approval && { ...request, grains: approval.grains, trusted, calls: [] };
-      return [id, checkReport.parse(await pool.check(minion, request, options, approved))];
+      const report = await pool.check({ ...options, id, grains: stored.grains, request, approved });
+      return [id, checkReport.parse(report)];
     }
     try {
       for (const batch of batches(matched, MINIONS_AT_ONCE)) {

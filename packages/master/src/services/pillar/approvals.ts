@@ -7,9 +7,9 @@ import { matchesGlob } from '@brine/common/text/glob.ts';
 import { fileRoots } from '@brine/common/trees/file-roots.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
-import { truthy, type Dict } from '@brine/common/values/value.ts';
+import { truthy } from '@brine/common/values/value.ts';
 import { specOf } from '../../jobs/describe.ts';
-import type { Approved, Verdict } from '../../render/service.ts';
+import type { Subject, Verdict } from '../../render/service.ts';
 import { readApproval, saveApproval } from '../../store/approvals.ts';
 import type { Approval, Environments } from '../../store/approvals.ts';
 import { openDeliveries } from '../../store/jobs.ts';
@@ -21,7 +21,8 @@ const OPEN: Environments = { saltenv: null, pillarenv: null };
 /** What a minion says when it asks for pillar. */
 export interface Report {
   readonly id: string;
-  readonly grains: Dict;
+  /** Encoded. */
+  readonly grains: Uint8Array;
   readonly request: CompileRequest;
   /** Whether the environments are those of its config. */
   readonly standard: boolean;
@@ -66,11 +67,11 @@ export class Approvals {
   /** Runs `compile` with what is approved for this report, and stores what it finds. */
   async guard<T extends { verdict?: Verdict }>(
     report: Report,
-    compile: (approved: Approved) => Promise<T>,
+    compile: (subject: Subject) => Promise<T>,
   ): Promise<T> {
     const calls = await this.#operatorsCalls(report.id);
     const approval = await this.#current(report, calls);
-    const { request } = report;
+    const { id, request } = report;
     const trusted = (name: string | null): boolean =>
       this.config.pillar_trust.environments.some((glob) => matchesGlob(glob, name ?? ''));
     // Under `pillarenv_from_saltenv`, which only the minion knows of, a job's saltenv is its pillarenv too.
@@ -81,13 +82,14 @@ export class Approvals {
       followsSaltenv || isApproved(approval, kind, request[kind]) || trusted(request[kind])
         ? request[kind]
         : (approval.environments.first ?? OPEN)[kind];
-    const result = await compile({
+    const approved = {
       grains: approval.grains,
       trusted: this.config.pillar_trust.grains,
       saltenv: environment('saltenv'),
       pillarenv: environment('pillarenv'),
       calls,
-    });
+    };
+    const result = await compile({ id, grains: report.grains, request, approved });
 
     const { grains, refused = [] } = result.verdict ?? {};
     // An operator who approved others meanwhile has the last word.
@@ -120,7 +122,7 @@ export class Approvals {
 
   /** The stored approval, with what a first report, a first sync or a job adds to it. */
   async #current(report: Report, calls: readonly Call[]): Promise<Approval> {
-    const { request, standard, fromModules, grains } = report;
+    const { request, standard, fromModules } = report;
     const stored = await readApproval(this.store.db, report.id);
     const changes: Change[] = [];
     if (standard && !stored?.environments.first) {
@@ -130,6 +132,7 @@ export class Approvals {
     if (fromModules && !stored?.synced && (await this.#treeHasGrains())) {
       changes.push((now) => {
         const approved = mapping.parse(decode(now.grains));
+        const grains = mapping.parse(decode(report.grains));
         for (const name of now.synced ? [] : fromModules)
           approved.set(name, grains.get(name) ?? null);
         return { ...now, grains: encode(approved), synced: true };
@@ -159,7 +162,7 @@ export class Approvals {
       // The next holder of its id must inherit nothing.
       if (!report.isCurrent()) throw new BrineError('the session has ended');
       const first = {
-        grains: encode(report.grains),
+        grains: report.grains,
         environments: { saltenv: [], pillarenv: [] },
         synced: false,
       };

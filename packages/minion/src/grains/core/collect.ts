@@ -3,7 +3,7 @@ import { dict, Dict } from '@brine/common/values/value.ts';
 import { readLinks, type Link } from '../../host/network/interfaces.ts';
 import type { Collector, CollectorInput } from './collector.ts';
 import { cpu, disks, firmware, gpus, memory } from './hardware.ts';
-import { account, identity, locale, python } from './minion.ts';
+import { account, identity, locale, python, workingFolder } from './minion.ts';
 import { addresses, dns, gateways, hostNames, reverseNames } from './network.ts';
 import { os } from './os.ts';
 import { init, kernel, selinux, systemd } from './system.ts';
@@ -22,6 +22,7 @@ const COLLECTORS: Readonly<Record<string, Collector>> = {
   os,
   identity,
   account,
+  workingFolder,
   python,
   kernel,
   init,

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { realpathSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { which } from '@brine/common/process/which.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { SALT_VERSION, VERSION } from '@brine/common/version.ts';
@@ -16,7 +15,7 @@ export const identity: Collector = ({ id, config }) => {
     append_domain: config.append_domain,
     saltversion: SALT_VERSION.join('.'),
     saltversioninfo: [...SALT_VERSION],
-    saltpath: dirname(realpathSync.native(process.argv[1] ?? process.execPath)),
+    saltpath: __dirname,
     brineversion: VERSION,
     pid: process.pid,
     path: PATH,
@@ -28,8 +27,11 @@ export const identity: Collector = ({ id, config }) => {
 export const account: Collector = async () => {
   const [uid, gid] = [process.geteuid?.() ?? 0, process.getegid?.() ?? 0];
   const [user, group] = await Promise.all([findUser(uid), findGroup(gid)]);
-  return { username: user?.name ?? '', uid, groupname: group?.name ?? '', gid, cwd: process.cwd() };
+  return { username: user?.name ?? '', uid, groupname: group?.name ?? '', gid };
 };
+
+/** Apart from the others, as it fails once the folder has been removed. */
+export const workingFolder: Collector = () => ({ cwd: process.cwd() });
 
 /** The release that Salt's own packages carry, for a host without Python. */
 const BUNDLED_MINOR = 10;
