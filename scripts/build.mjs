@@ -30,17 +30,20 @@ const PREAMBLE = `#!/bin/sh
 const PUBLIC = `${root}packages/minion/src/public-api/`;
 const PYTHON = `${root}packages/minion/src/extensions/python/runtime/`;
 
+const pythonFiles = readdirSync(PYTHON, { recursive: true, encoding: 'utf8' })
+  .filter((name) => name.endsWith('.py'))
+  .map((name) => [name, readFileSync(PYTHON + name, 'utf8')]);
+const { 'main.py': main, ...sources } = Object.fromEntries(pythonFiles);
+const PYTHON_RUNTIME = JSON.stringify(`SOURCES = ${JSON.stringify(sources)}\n${main}`);
+
 const [packed, api] = await Promise.all([
-  pack({ ...PROGRAMS, ...CHILDREN }),
+  pack({ ...PROGRAMS, ...CHILDREN }, { PYTHON_RUNTIME }),
   bundle({ api: `${PUBLIC}entry.ts` }, { format: 'esm' }),
 ]);
 writeOutput('lib/brine.pack', packed);
 const launcher = readFileSync(`${root}scripts/launcher.cjs`, 'utf8');
 for (const name of Object.keys(PROGRAMS)) writeOutput(`${name}.cjs`, PREAMBLE + launcher, 0o755);
-// A running minion of 0.1.0 starts its workers by this path.
-writeOutput('minion-worker.cjs', launcher);
 writeOutput('api.mjs', api.get('api'));
 writeOutput('api.d.mts', readFileSync(`${PUBLIC}brine.d.ts`));
-for (const name of readdirSync(PYTHON, { recursive: true, encoding: 'utf8' })) {
-  if (name.endsWith('.py')) writeOutput(`python/${name}`, readFileSync(PYTHON + name));
-}
+// A minion of 0.1.0 that is still running starts its workers by this path.
+writeOutput('minion-worker.cjs', launcher);

@@ -97,7 +97,7 @@ function layOut(programs, sources, sourceMaps) {
 }
 
 /** The pack of all the programs, from the entry point of each by its name. */
-export async function pack(entryPoints) {
+export async function pack(entryPoints, constants) {
   const { outputFiles, metafile } = await runEsbuild(entryPoints, {
     format: 'esm',
     splitting: true,
@@ -105,7 +105,7 @@ export async function pack(entryPoints) {
     sourcemap: 'external',
     sourcesContent: false,
     plugins: PLUGINS,
-    define: { BUNDLED: 'true' },
+    define: { BUNDLED: 'true', ...constants },
   });
   const outputs = Object.entries(metafile.outputs);
   for (const [path, output] of outputs) if (path.endsWith('.js')) refuseSharedVariables(output);

@@ -8,7 +8,7 @@ import { faultOf, timeLimit } from '@brine/common/pillar/fault.ts';
 import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Grains } from '../grains/grains.ts';
+import type { Grains } from '../define/grains.ts';
 import type { PillarSource } from '../pillar/source.ts';
 import type { TreeService } from './service.ts';
 import { TreeWorker } from './tree-worker.ts';

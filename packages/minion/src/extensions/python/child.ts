@@ -1,16 +1,20 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import * as z from 'zod';
 import { BrineError, hasCode, messageOf } from '@brine/common/errors/error.ts';
 import { bindGroup, kill } from '@brine/common/process/groups.ts';
+import { inputFile } from '@brine/common/process/stdio.ts';
 import { anyValue, list } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import type { Callbacks, PythonProcess } from '../../define/extensions.ts';
 import { faultFrom, faultToSend } from './fault.ts';
 import { decodeLine, encodeLine } from './wire.ts';
+
+/** The folder runtime/ as one script. The build sets it. */
+declare const PYTHON_RUNTIME: string;
 
 interface Pending {
   readonly callbacks: Callbacks;
@@ -39,13 +43,15 @@ class Child {
   #unbind: (() => void) | undefined;
 
   constructor(private readonly owner: Owner) {
+    const script = inputFile(PYTHON_RUNTIME);
     // In a session of its own, so that what it starts can be killed with it.
-    this.#process = spawn('python3', ['-B', '-u', join(__dirname, 'python', 'main.py')], {
+    this.#process = spawn('python3', ['-B', '-u', '/proc/self/fd/4'], {
       // With a fixed seed, text that is made from a set is the same on every run.
       env: { PYTHONHASHSEED: '0', ...owner.environment },
-      stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+      stdio: ['ignore', 'pipe', 'pipe', 'pipe', script],
       detached: true,
     });
+    closeSync(script);
     this.#process.on('error', (error) =>
       this.end(hasCode(error, 'ENOENT') ? 'python3 is not installed' : messageOf(error)),
     );
