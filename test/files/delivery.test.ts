@@ -12,21 +12,22 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { readFolder } from '../../packages/common/src/files/read-folder.ts';
-import { Roots } from '../../packages/common/src/trees/roots.ts';
+import { fileRoots } from '../../packages/common/src/trees/roots.ts';
 import type { StateTree } from '../../packages/common/src/trees/tree.ts';
 import { FileServer } from '../../packages/master/src/services/files/file-server.ts';
 import type { MasterLink } from '../../packages/minion/src/link/master-link.ts';
 import { RemoteTree } from '../../packages/minion/src/link/remote-tree.ts';
 
 let top: string;
-let roots: Roots;
+let roots;
 let server: FileServer;
 /** Each name that the master looked at, and whether it gave a hash for it. */
 let looked: [string, boolean][];
 
 beforeEach(() => {
   top = mkdtempSync(join(tmpdir(), 'brine-'));
-  roots = new Roots(new Map([['base', [join(top, 'live')]]]));
+  const file_roots = new Map([['base', [join(top, 'live')]]]);
+  roots = fileRoots({ file_roots, file_ignore_glob: [], file_ignore_regex: [] });
   server = new FileServer(roots);
   looked = [];
   release('v1');

@@ -3,6 +3,7 @@ import { formatPlace, SourceError, type Place } from '../errors/source-error.ts'
 import { warnOnce, type Log } from '../log/log.ts';
 import { matchesTarget } from '../targeting/matcher.ts';
 import type { FunctionTable, Scope } from '../template/scope.ts';
+import { pillarRoots, type DiskTree } from '../trees/roots.ts';
 import type { Tree } from '../trees/tree.ts';
 import { deepCopy } from '../values/copy.ts';
 import { mergeIntoBy } from '../values/merge.ts';
@@ -83,6 +84,8 @@ function once<T>(make: () => Promise<T>): () => Promise<T> {
 export class Compilation {
   readonly id: string;
   readonly config: SharedConfig;
+  /** The pillar tree, which all parts of one compile share. */
+  readonly tree: DiskTree;
   readonly opts: Dict;
   readonly grains: () => Promise<Dict>;
   /** `opts` as functions and external pillars see it: with the id of the host that compiles. */
@@ -109,6 +112,7 @@ export class Compilation {
   ) {
     this.id = minion.id;
     this.config = host.config;
+    this.tree = pillarRoots(this.config);
     this.trace = trace;
     this.observer = observer;
     this.deadline = deadline ?? performance.now() + host.config.pillar_timeout * 1000;

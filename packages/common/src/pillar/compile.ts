@@ -8,6 +8,7 @@ import type { Audience } from './fault.ts';
 import { Layer } from './layer.ts';
 import type { CompileRequest } from './request.ts';
 import { SlsReader } from './sls.ts';
+import { fileRoots } from '../trees/roots.ts';
 import { environmentsOf, readTop } from './top.ts';
 
 export interface Compiled {
@@ -18,12 +19,11 @@ export interface Compiled {
 
 /** A minion chooses these names, which end up in paths and templates. */
 function refuseOddEnvironments(compilation: Compilation): boolean {
-  const { config, request } = compilation;
+  const { config, request, tree } = compilation;
   const isOdd = (name: string | null): boolean =>
     name !== null &&
-    !config.pillar_roots.has(name) &&
-    !config.file_roots.has(name) &&
-    !/^(?!.*\.\.)[\p{L}\p{N}_][\p{L}\p{N}_.@+/-]{0,254}$/u.test(name);
+    !/^(?!.*\.\.)[\p{L}\p{N}_][\p{L}\p{N}_.@+/-]{0,254}$/u.test(name) &&
+    ![tree, fileRoots(config)].some(({ source }) => source.names().includes(name));
   if (!isOdd(request.saltenv) && !isOdd(request.pillarenv)) return false;
   const text = "An environment's name may hold only letters, digits and _.@+/-, and no '..'";
   compilation.fail({ operator: text, minion: text });

@@ -1,7 +1,6 @@
 import { formatPlace, SourceError, type Place } from '../errors/source-error.ts';
 import { render } from '../render/render.ts';
 import type { TopEntry } from '../targeting/top-file.ts';
-import type { Roots } from '../trees/roots.ts';
 import { expandSls, findSls, readSource, resolveInclude } from '../trees/sls.ts';
 import type { TreeFile } from '../trees/tree.ts';
 import { equals } from '../values/compare.ts';
@@ -11,7 +10,6 @@ import { Dict, truthy, typeName } from '../values/value.ts';
 import type { Compilation } from './compilation.ts';
 import { parseIncludes, type Include } from './include.ts';
 import { Layer } from './layer.ts';
-import { pillarTree } from './top.ts';
 import type { Written } from './trace.ts';
 
 const MAX_INCLUDE_DEPTH = 100;
@@ -35,7 +33,6 @@ interface Route {
 
 /** Reads the SLS files of one environment, with what they include. */
 export class SlsReader {
-  readonly #tree: Roots;
   /** The latest rendering of each file; undefined when it is missing or broken. */
   readonly #read = new Map<string, Sls | undefined>();
 
@@ -43,9 +40,7 @@ export class SlsReader {
     private readonly compilation: Compilation,
     private readonly saltenv: string,
     private readonly optional: ReadonlySet<string>,
-  ) {
-    this.#tree = pillarTree(compilation);
-  }
+  ) {}
 
   /** Merges what one name or glob of the top file stands for into `pillar`. */
   async mergeListed(pillar: Layer, pattern: string, entry: TopEntry): Promise<void> {
@@ -57,7 +52,7 @@ export class SlsReader {
 
   async #expand(pattern: string): Promise<string[]> {
     const found = await this.compilation.attempt(`Listing SLS '${pattern}' failed`, () =>
-      expandSls(this.#tree, this.saltenv, pattern),
+      expandSls(this.compilation.tree, this.saltenv, pattern),
     );
     return found ?? [];
   }
@@ -100,7 +95,8 @@ export class SlsReader {
     const atRoot = dotted.replace(/^\.+/, '');
     const names = await this.#expand(resolveInclude(dotted, from) ?? atRoot);
     const exists = async (sls = ''): Promise<boolean> =>
-      (await findSls(this.#tree, this.saltenv, sls).catch(() => undefined)) !== undefined;
+      (await findSls(this.compilation.tree, this.saltenv, sls).catch(() => undefined)) !==
+      undefined;
     return dotted !== atRoot && !(await exists(names[0])) && (await exists(atRoot))
       ? [atRoot]
       : names;
@@ -111,7 +107,7 @@ export class SlsReader {
     if (route.includers.length > MAX_INCLUDE_DEPTH) {
       throw new SourceError(`includes may nest at most ${MAX_INCLUDE_DEPTH} deep`, listedAt);
     }
-    const file = await findSls(this.#tree, this.saltenv, name);
+    const file = await findSls(this.compilation.tree, this.saltenv, name);
     if (!file) {
       const text = `Specified SLS '${name}' in environment '${this.saltenv}' is not available on the salt master`;
       const logged = `${formatPlace(listedAt)}: ${text}`;
@@ -121,7 +117,7 @@ export class SlsReader {
 
     this.compilation.entering(file.label);
     const variables = Array.from(deepCopy(defaults), ([key, item]) => [str(key), item] as const);
-    const scope = this.compilation.scope(this.#tree, this.saltenv, variables);
+    const scope = this.compilation.scope(this.compilation.tree, this.saltenv, variables);
     const rendered = await render(readSource(file), scope, { sls: name });
     const value = truthy(rendered.value) ? rendered.value : new Dict();
     if (!(value instanceof Dict)) {

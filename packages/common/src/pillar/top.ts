@@ -1,7 +1,6 @@
 import { type Place } from '../errors/source-error.ts';
 import { render } from '../render/render.ts';
 import { parseTopFile, type TopEntry, type TopFile } from '../targeting/top-file.ts';
-import { Roots } from '../trees/roots.ts';
 import { parseSaltUrl } from '../trees/salt-url.ts';
 import { findSls, readSource } from '../trees/sls.ts';
 import type { TreeFile } from '../trees/tree.ts';
@@ -17,20 +16,12 @@ export interface TopEnvironment {
   readonly optional: ReadonlySet<string>;
 }
 
-export function pillarTree({ config }: Compilation): Roots {
-  return new Roots(config.pillar_roots, { linksMayLeave: true });
-}
-
 /** The environments of `pillar_roots`, in order. `__env__` stands for the one that was asked for. */
-export function environmentsOf({ config, request }: Compilation): string[] {
-  const dynamic = dynamicEnvironment(request);
-  return [...config.pillar_roots.keys()].flatMap((name) => {
-    if (name !== '__env__') return name;
-    return config.pillar_roots.has(dynamic) ? [] : dynamic;
-  });
+export function environmentsOf({ tree, request }: Compilation): readonly string[] {
+  return tree.source.names(dynamicEnvironment(request));
 }
 
-function environmentsToRead(compilation: Compilation): string[] {
+function environmentsToRead(compilation: Compilation): readonly string[] {
   const { config, request } = compilation;
   const readsOne = request.pillarenv !== null || config.pillar_source_merging_strategy === 'none';
   const all = environmentsOf(compilation);
@@ -39,7 +30,7 @@ function environmentsToRead(compilation: Compilation): string[] {
 
 /** An environment's top file, then those that it includes. */
 async function readTopFiles(compilation: Compilation, saltenv: string): Promise<TopFile[]> {
-  const tree = pillarTree(compilation);
+  const { tree } = compilation;
   const read = async (file: TreeFile): Promise<TopFile> => {
     compilation.entering(file.label);
     const rendered = await render(readSource(file), compilation.scope(tree, saltenv), {});

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { Roots } from './roots.ts';
+import { fileRoots, pillarRoots } from './roots.ts';
 
 const top = mkdtempSync(join(tmpdir(), 'brine-'));
 afterAll(() => rmSync(top, { recursive: true }));
@@ -17,7 +17,7 @@ const folders = new Map([
   ['base', [`${top}/formulas/*`]],
   ['__env__', [`${top}/branches/__env__`]],
 ]);
-const roots = new Roots(folders);
+const roots = fileRoots({ file_roots: folders, file_ignore_glob: [], file_ignore_regex: [] });
 
 test('a glob stands for its folders, in order', async () => {
   expect((await roots.find('base', './x/../file'))?.path).toBe(`${top}/formulas/a/file`);
@@ -33,7 +33,7 @@ test("an environment's name cannot lead out of the roots", async () => {
 test('a listing ends at loops, and links leave the roots only where allowed', async () => {
   expect((await roots.list('base')).files).toEqual(['file']);
   await expect(roots.find('base', 'out/file')).rejects.toThrow('leads out of file_roots');
-  expect((await new Roots(folders, { linksMayLeave: true }).list('base')).files).toEqual([
+  expect((await pillarRoots({ pillar_roots: folders }).list('base')).files).toEqual([
     'file',
     'out/file',
   ]);

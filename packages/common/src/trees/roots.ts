@@ -1,16 +1,23 @@
 import { realpathSync, statSync, type Stats } from 'node:fs';
-import { isAbsolute, join, resolve } from 'node:path';
+import { join } from 'node:path';
+import type { SharedConfig } from '../config/shared.ts';
 import { BrineError, hasCode, unlessMissing } from '../errors/error.ts';
-import { expandPath } from '../files/expand-path.ts';
-import { isGlob } from '../text/glob.ts';
+import { compilePattern } from '../regex/pattern.ts';
+import { globMatcher } from '../text/glob.ts';
 import { normalName } from './normal-name.ts';
+import { listedRoots, type RootSource } from './root-source.ts';
 import type { Listing, Snapshot, StateTree, TreeFile } from './tree.ts';
 import { listingsDiffer, NOT_UTF8, walkRoots, type StampedListing } from './walk.ts';
 
-/** The entry of `file_roots` or `pillar_roots` that serves every environment not listed. */
-const ANY_ENVIRONMENT = '__env__';
+/** A tree whose files are read where they lie on this host. */
+export interface DiskTree extends StateTree {
+  readonly source: RootSource;
+  /** `find`, with the file's status. */
+  locate(saltenv: string, name: string): { file: TreeFile; stats: Stats } | undefined;
+  stampedList(saltenv: string, under: string): Promise<StampedListing>;
+}
 
-export interface RootsOptions {
+interface RootsOptions {
   /** Whether a symbolic link may lead out of all the roots. Never so for what minions may fetch. */
   readonly linksMayLeave?: boolean;
   /** Names to treat as absent. */
@@ -34,54 +41,32 @@ function statOf(path: string): Stats | undefined {
 
 const within = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, '/'));
 
-/** Environments of folders on this host. The first root that has a name supplies it. */
-export class Roots implements StateTree {
-  /** The folders of environments that name them in full, with no glob to expand afresh. */
-  readonly #fixed = new Map<string, readonly string[]>();
-
+class Roots implements DiskTree {
   constructor(
-    private readonly roots: ReadonlyMap<string, readonly string[]>,
-    private readonly options: RootsOptions = {},
+    readonly source: RootSource,
+    private readonly options: RootsOptions,
   ) {}
 
-  environments(): Promise<readonly string[]> {
-    return Promise.resolve([...this.roots.keys()].filter((name) => name !== ANY_ENVIRONMENT));
-  }
-
-  /** The folders of one environment; none when it is unknown. */
-  folders(saltenv: string): readonly string[] {
-    const fixed = this.#fixed.get(saltenv);
-    if (fixed) return fixed;
-    let patterns = saltenv === ANY_ENVIRONMENT ? [] : this.roots.get(saltenv);
-    // The name goes into a path, and may come from a minion.
-    if (!patterns && /^\w[\w.@+-]*(\/\w[\w.@+-]*)*$/.test(saltenv)) {
-      patterns = this.roots
-        .get(ANY_ENVIRONMENT)
-        ?.map((p) => p.replaceAll(ANY_ENVIRONMENT, saltenv));
-    }
-    const folders = (patterns ?? []).flatMap((p) => (isGlob(p) ? expandPath(p) : [resolve(p)]));
-    if (this.roots.get(saltenv)?.every((p) => isAbsolute(p) && !isGlob(p)))
-      this.#fixed.set(saltenv, folders);
-    return folders;
+  async environments(): Promise<readonly string[]> {
+    return this.source.names();
   }
 
   #staysInside(path: string, saltenv: string): boolean {
     if (this.options.linksMayLeave) return true;
     const real = unlessMissing(() => realpathSync.native(path));
     if (real === undefined) return true;
-    return [saltenv, ...this.roots.keys()].some((environment) =>
-      this.folders(environment).some((folder) => {
+    return [saltenv, ...this.source.names()].some((environment) =>
+      this.source.folders(environment).some((folder) => {
         const root = unlessMissing(() => realpathSync.native(folder));
         return root !== undefined && within(root, real);
       }),
     );
   }
 
-  /** `find`, with the file's status. */
   locate(saltenv: string, wanted: string): { file: TreeFile; stats: Stats } | undefined {
     const name = confinedName(wanted);
     if (name === undefined || this.options.ignored?.(name)) return undefined;
-    for (const folder of this.folders(saltenv)) {
+    for (const folder of this.source.folders(saltenv)) {
       const path = normalName(`${folder}/${name}`);
       const stats = statOf(path);
       if (!stats?.isFile()) continue;
@@ -104,7 +89,7 @@ export class Roots implements StateTree {
   #walk(saltenv: string, under: string, stamped: boolean): Promise<StampedListing> {
     const mayFollow = (real: string): boolean => this.#staysInside(real, saltenv);
     const { ignored } = this.options;
-    return walkRoots(this.folders(saltenv), { under, ignored, mayFollow, stamped });
+    return walkRoots(this.source.folders(saltenv), { under, ignored, mayFollow, stamped });
   }
 
   list(saltenv: string, under = ''): Promise<Listing> {
@@ -121,4 +106,27 @@ export class Roots implements StateTree {
       listingsDiffer(listing, await this.stampedList(saltenv, under), matters);
     return { ...listing, changed };
   }
+}
+
+/** The state tree that a config describes. */
+export function fileRoots(
+  config: Pick<SharedConfig, 'file_roots' | 'file_ignore_glob' | 'file_ignore_regex'>,
+): DiskTree {
+  const globs = config.file_ignore_glob.map(globMatcher);
+  const patterns = config.file_ignore_regex.map((pattern) => compilePattern(pattern));
+  const hides = (name: string): boolean =>
+    globs.some((matches) => matches(name)) || patterns.some((pattern) => pattern.search(name));
+  // People write these for names in the tree and for full paths, as in `*/.git/*`.
+  const ignored = (name: string): boolean => hides(name) || hides(`/${name}`);
+  return new Roots(listedRoots(config.file_roots), { ignored });
+}
+
+/** The pillar tree that a config describes. */
+export function pillarRoots(config: Pick<SharedConfig, 'pillar_roots'>): DiskTree {
+  return new Roots(listedRoots(config.pillar_roots), { linksMayLeave: true });
+}
+
+/** One folder as an environment, for templates that lie outside both trees. */
+export function folderTree(saltenv: string, folder: string): DiskTree {
+  return new Roots(listedRoots(new Map([[saltenv, [folder]]])), { linksMayLeave: true });
 }

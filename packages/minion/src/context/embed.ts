@@ -7,7 +7,7 @@ import { formatPlace } from '@brine/common/errors/source-error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import type { CheckReport } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
-import { fileRoots } from '@brine/common/trees/file-roots.ts';
+import { fileRoots } from '@brine/common/trees/roots.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { CallObserver, CallRunner, Context, MasterServices } from '../define/context.ts';
 import type { FunctionTraits } from '../define/define-function.ts';

@@ -5,7 +5,7 @@ import {
   unsupported,
   type Arguments,
 } from '@brine/common/registry/bind-arguments.ts';
-import { Roots } from '@brine/common/trees/roots.ts';
+import { pillarRoots } from '@brine/common/trees/roots.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { merge } from '@brine/common/values/merge.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -168,9 +168,9 @@ export const file_exists = defineFunction({
   args: { path: scalarText, saltenv: scalarText.optional() },
   effect: 'pure',
   run({ path, saltenv }, { config, opts }) {
-    const roots = new Roots(config.pillar_roots, { linksMayLeave: true });
+    const roots = pillarRoots(config);
     const dynamic = str(opts.get('pillarenv') ?? opts.get('saltenv') ?? 'base');
-    const names = saltenv === undefined ? [...config.pillar_roots.keys(), dynamic] : [saltenv];
+    const names = saltenv === undefined ? roots.source.names(dynamic) : [saltenv];
     return names.some((name) => roots.locate(name, path) !== undefined);
   },
 });

@@ -3,7 +3,7 @@ import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { moduleOf } from '@brine/common/registry/registry.ts';
-import { fileRoots } from '@brine/common/trees/file-roots.ts';
+import { fileRoots } from '@brine/common/trees/roots.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import { createContext, optsOf, type ContextParts } from '../context/create-context.ts';
 import type { Context, JobServices } from '../define/context.ts';

@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { hasCode, unlessMissing } from '@brine/common/errors/error.ts';
 import { isDiskFull } from '@brine/common/process/full-disk.ts';
-import { fileRoots } from '@brine/common/trees/file-roots.ts';
-import type { Roots } from '@brine/common/trees/roots.ts';
+import { fileRoots, type DiskTree } from '@brine/common/trees/roots.ts';
 import type { Listing, Snapshot, StateTree, TreeFile } from '@brine/common/trees/tree.ts';
 
 const lineOf = (saltenv: string, name: string): string => JSON.stringify([saltenv, name]);
@@ -14,7 +13,7 @@ const lineOf = (saltenv: string, name: string): string => JSON.stringify([salten
  * their names are kept, for `cp.is_cached`.
  */
 export class LocalTree implements StateTree {
-  readonly #roots: Roots;
+  readonly #roots: DiskTree;
   readonly #record: string;
   readonly #used = new Set<string>();
 

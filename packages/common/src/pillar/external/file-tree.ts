@@ -13,7 +13,6 @@ import { Dict, type Value } from '../../values/value.ts';
 import type { Compilation } from '../compilation.ts';
 import { Layer } from '../layer.ts';
 import { dynamicEnvironment } from '../request.ts';
-import { pillarTree } from '../top.ts';
 import type { Written } from '../trace.ts';
 import { parseSettings, type ExternalPillar } from './external-pillar.ts';
 
@@ -90,10 +89,7 @@ class FolderReader {
     if (!template || (render_default === undefined && !shebangOf(text))) return text;
 
     const { compilation } = this;
-    const scope = compilation.scope(
-      pillarTree(compilation),
-      dynamicEnvironment(compilation.request),
-    );
+    const scope = compilation.scope(compilation.tree, dynamicEnvironment(compilation.request));
     const settings = { ...scope.settings, renderer: render_default ?? scope.settings.renderer };
     return (await render({ path, label: path, text }, { ...scope, settings }, {})).value;
   }
@@ -110,9 +106,7 @@ function rootsOf({ root_dir }: Settings, compilation: Compilation): string[] {
     compilation.warn({ file: root_dir }, 'a relative root_dir gives no data without a pillarenv');
     return [];
   }
-  return pillarTree(compilation)
-    .folders(pillarenv)
-    .map((folder) => join(folder, root_dir));
+  return compilation.tree.source.folders(pillarenv).map((folder) => join(folder, root_dir));
 }
 
 /** The folders of the minion's nodegroups, by name, and then its own. */

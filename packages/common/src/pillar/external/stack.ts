@@ -8,7 +8,7 @@ import { BuiltinFunction } from '../../python/object.ts';
 import { render } from '../../render/render.ts';
 import { DATA_FILTERS } from '../../template/salt/data-filters.ts';
 import type { Rendered } from '../../template/scope.ts';
-import { confinedName, Roots } from '../../trees/roots.ts';
+import { confinedName, folderTree } from '../../trees/roots.ts';
 import { deepCopy } from '../../values/copy.ts';
 import { str } from '../../values/repr.ts';
 import { traverse } from '../../values/traverse.ts';
@@ -129,7 +129,7 @@ class StackConfig {
     const path = resolve(this.#folder, name);
     compilation.entering(path);
     const saltenv = dynamicEnvironment(compilation.request);
-    const tree = new Roots(new Map([[saltenv, [this.#folder]]]), { linksMayLeave: true });
+    const tree = folderTree(saltenv, this.#folder);
     const scope = compilation.scope(tree, saltenv, [
       ['saltenv', compilation.request.saltenv],
       ['minion_id', compilation.id],

@@ -5,7 +5,7 @@ import { readText } from '@brine/common/files/read-text.ts';
 import { masked } from '@brine/common/log/secrets.ts';
 import { Compilation } from '@brine/common/pillar/compilation.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
-import { fileRoots } from '@brine/common/trees/file-roots.ts';
+import { fileRoots } from '@brine/common/trees/roots.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import type { Tree } from '@brine/common/trees/tree.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';

@@ -7,7 +7,7 @@ import { hashFile } from '@brine/common/files/hash-file.ts';
 import { GONE, type fileService, type Finding } from '@brine/common/protocol/files.ts';
 import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
 import type { Answer } from '@brine/common/protocol/service.ts';
-import type { Roots } from '@brine/common/trees/roots.ts';
+import type { DiskTree } from '@brine/common/trees/roots.ts';
 import type { Listing } from '@brine/common/trees/tree.ts';
 import { listingsDiffer, stampOf } from '@brine/common/trees/walk.ts';
 import { remembered } from '@brine/common/values/remember.ts';
@@ -54,7 +54,7 @@ export class FileServer {
   readonly list = shared(async (saltenv, under) => listed(await this.roots.list(saltenv, under)));
   readonly snapshot = shared((saltenv, under) => this.#snapshot(saltenv, under));
 
-  constructor(private readonly roots: Roots) {}
+  constructor(private readonly roots: DiskTree) {}
 
   async environments(): Promise<string[]> {
     return [...(await this.roots.environments())];

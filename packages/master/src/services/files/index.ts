@@ -1,6 +1,6 @@
 import type { fileService } from '@brine/common/protocol/files.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
-import { fileRoots } from '@brine/common/trees/file-roots.ts';
+import { fileRoots } from '@brine/common/trees/roots.ts';
 import type { EventParts } from '../../events/bus.ts';
 import type { Requester } from '../../minions/link.ts';
 import { FileServer } from './file-server.ts';

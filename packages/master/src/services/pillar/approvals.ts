@@ -4,7 +4,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
-import { fileRoots } from '@brine/common/trees/file-roots.ts';
+import { fileRoots } from '@brine/common/trees/roots.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { truthy } from '@brine/common/values/value.ts';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { loadJson } from '@brine/common/json/load.ts';
-import { Roots } from '@brine/common/trees/roots.ts';
+import { folderTree } from '@brine/common/trees/roots.ts';
 import { toPlain } from '@brine/common/values/convert.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import { templateScope } from '../../../../../../test/support/template-scope.ts';
@@ -26,7 +26,7 @@ async function reactions(text: string, v: unknown, tag = 'app/done') {
       ['tag', tag],
       ['data', data],
     ]),
-    tree: new Roots(new Map([['base', [top]]])),
+    tree: folderTree('base', top),
     functions: async () => ({
       names: () => ['cmd.run'],
       has: () => true,
