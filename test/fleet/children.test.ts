@@ -80,6 +80,7 @@ test.concurrent('reactions and scheduled runners outlast a half-edited config', 
   const runs = () => linesIn(join(fleet.root, 'scheduled')).length;
   const before = runs();
   await until('it has run twice more', () => runs() > before + 1, 20_000);
+  expect(master.log).not.toContain('failed');
 });
 
 test.concurrent('a grain module that never yields dies with its daemon', async (t) => {
@@ -98,7 +99,9 @@ test.concurrent('a grain module that never yields dies with its daemon', async (
   web.launch();
   const pid = Number(await until('it spins', () => linesIn(join(fleet.root, 'pid'))[0]));
   const worker = identify(pid);
-  t.onTestFinished(() => void (livePid(worker) && process.kill(pid, 'SIGKILL')));
+  t.onTestFinished(() => {
+    if (livePid(worker)) process.kill(pid, 'SIGKILL');
+  });
   expect(livePid(worker)).toBe(pid);
   await web.stop('SIGKILL');
   await until('it has gone', () => !livePid(worker), 5000);
