@@ -67,7 +67,7 @@ export const lacking = async (host: Host, wanted: readonly Selection[]): Promise
 export async function loadSelections(host: Host, text: string): Promise<void> {
   const ran = await tryProgram(host, ['debconf-set-selections'], { stdin: text });
   // For a line of an unknown type it only warns.
-  if (ran.retcode === 0 && !ran.stderr.includes('skipping line')) return;
+  if (ran.code === 0 && !ran.stderr.includes('skipping line')) return;
   throw new BrineError(`debconf-set-selections failed: ${ran.stderr}`);
 }
 

@@ -1,38 +1,72 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { runProcess } from '@brine/common/process/run.ts';
 import { searchPath } from '@brine/common/process/which.ts';
-import type { CommandOptions } from './command-options.ts';
-import { runCommand, type CommandResult } from './command.ts';
+import type { Environment } from './accounts/run-as.ts';
 import type { Host } from './host.ts';
 import { oneLine } from './line-file.ts';
 
-type Options = Pick<CommandOptions, 'stdin' | 'runas' | 'env'>;
+export interface ProgramOptions {
+  readonly stdin?: string;
+  readonly env?: Environment | undefined;
+  /** False keeps the white space at the end of what it prints. */
+  readonly rstrip?: boolean;
+}
+
+export interface Output {
+  readonly code: number;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+type Caller = Pick<Host, 'environment' | 'signal'>;
 
 export const absolutePath = oneLine.pipe(z.string().startsWith('/', 'expected an absolute path'));
 
-/** Runs one of the system's programs, in English, wherever the system keeps it. */
-export function tryProgram(
-  host: Host,
-  argv: readonly string[],
-  options: Options = {},
-): Promise<CommandResult> {
-  const env = {
-    PATH: searchPath(host.environment.PATH).join(':'),
-    LC_ALL: 'C.UTF-8',
-    ...options.env,
-  };
-  return runCommand(host, argv, { ...options, cwd: '/', env, stdin_raw_newlines: true });
+/** The variables with which a program is found wherever the system keeps it, and answers in English. */
+export const systemVariables = ({ environment }: Caller): Record<string, string> => ({
+  PATH: searchPath(environment.PATH).join(':'),
+  LC_ALL: 'C.UTF-8',
+  LANGUAGE: 'C',
+});
+
+export function programEnvironment(host: Caller, more?: Environment): Environment {
+  // A program that inherited systemd's socket could speak for the minion's service.
+  const { NOTIFY_SOCKET: _, ...inherited } = host.environment;
+  return { ...inherited, ...systemVariables(host), ...more };
 }
 
-/** What the program prints. If it fails, what it said is the error. */
-export async function runProgram(
-  host: Host,
+/** Runs one of the system's programs, whatever its exit status. A user's command is for `runCommand`. */
+export async function tryProgram(
+  host: Caller,
   argv: readonly string[],
-  options?: Options,
+  { stdin, env, rstrip = true }: ProgramOptions = {},
+): Promise<Output> {
+  const options = { cwd: '/', env: programEnvironment(host, env), stdin, signal: host.signal };
+  const { code, stdout, stderr, aborted } = await runProcess(argv, options);
+  if (aborted) throw new BrineError('the command was killed, as its job was stopped');
+  const text = (bytes: Buffer): string => (rstrip ? bytes.toString().trimEnd() : bytes.toString());
+  return { code, stdout: text(stdout), stderr: text(stderr) };
+}
+
+/** Unless the program succeeded, or its status is `allowed`, what it said is the error. */
+export function checked(
+  [program]: readonly string[],
+  output: Output,
+  allowed: readonly number[] = [],
+): Output {
+  if (output.code === 0 || allowed.includes(output.code)) return output;
+  const said = output.stderr.trim() || output.stdout.trim();
+  throw new BrineError(said || `${program} failed with status ${output.code}`);
+}
+
+/** What a program prints, if it succeeds. */
+export async function runProgram(
+  host: Caller,
+  argv: readonly string[],
+  options?: ProgramOptions,
 ): Promise<string> {
-  const { retcode, stdout, stderr } = await tryProgram(host, argv, options);
-  if (retcode === 0) return stdout;
-  throw new BrineError(stderr || stdout || `${argv[0]} failed with status ${retcode}`);
+  return checked(argv, await tryProgram(host, argv, options)).stdout;
 }
 
 /** The words of each line that has any. */

@@ -1,5 +1,7 @@
-import { runChecked } from '@brine/common/process/run.ts';
-import { requireProgram } from '@brine/common/process/which.ts';
+import { runProgram } from '../program.ts';
+
+/** Stopping a job does not kill these programs, which would leave the account files locked. */
+export const OUTSIDE_JOB = { environment: process.env };
 
 /** Runs one of shadow's programs on an account. */
 export async function runAccountProgram(
@@ -7,5 +9,5 @@ export async function runAccountProgram(
   flags: readonly string[],
   name: string,
 ): Promise<void> {
-  await runChecked([requireProgram(program), ...flags, '--', name]);
+  await runProgram(OUTSIDE_JOB, [program, ...flags, '--', name]);
 }

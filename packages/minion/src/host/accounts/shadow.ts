@@ -3,7 +3,8 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { runChecked } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
 import { flagsFor } from '../flags.ts';
-import { runAccountProgram } from './account-program.ts';
+import { runProgram } from '../program.ts';
+import { OUTSIDE_JOB, runAccountProgram } from './account-program.ts';
 import { AccountDatabase } from './database.ts';
 
 /** Each ageing argument of `user.present`, with its field in `shadow.info` and its `chage` flag. */
@@ -50,7 +51,7 @@ export async function setHash(name: string, hash: string): Promise<void> {
   if (hash === '') return runAccountProgram('passwd', ['-d'], name);
   if (/[:\n]/.test(hash))
     throw new BrineError('A password hash cannot hold a colon or a line break');
-  await runChecked([requireProgram('chpasswd'), '-e'], { stdin: `${name}:${hash}\n` });
+  await runProgram(OUTSIDE_JOB, ['chpasswd', '-e'], { stdin: `${name}:${hash}\n` });
 }
 
 export function setLocked(name: string, locked: boolean): Promise<void> {

@@ -1,10 +1,11 @@
-import { BrineError, failureOf } from '@brine/common/errors/error.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { commaList } from '../command-options.ts';
 import { flagsFor } from '../flags.ts';
-import { runAccountProgram } from './account-program.ts';
+import { checked, tryProgram } from '../program.ts';
+import { OUTSIDE_JOB, runAccountProgram } from './account-program.ts';
 import { findGroup, findUser, groupsOf, type User } from './lookup.ts';
 import {
   accountField,
@@ -129,10 +130,8 @@ export async function editUser(user: User, edit: UserEdit, unique = true): Promi
 }
 
 export async function deleteUser(name: string, purge: boolean, force: boolean): Promise<void> {
-  const fault = await failureOf(
-    runAccountProgram('userdel', flagsFor({ '-r': purge, '-f': force }), name),
-  );
+  const argv = ['userdel', ...flagsFor({ '-r': purge, '-f': force }), '--', name];
+  const output = await tryProgram(OUTSIDE_JOB, argv);
   // Some releases exit with 12 only because the user never had mail.
-  const onlyMail = /status 12: [^\n]*\/mail\/[^\n]*$/;
-  if (fault !== undefined && !onlyMail.test(fault)) throw new BrineError(fault);
+  checked(argv, output, /^[^\n]*\/mail\/[^\n]*$/.test(output.stderr) ? [12] : []);
 }

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { runChecked, runProcess } from '@brine/common/process/run.ts';
-import { requireProgram, which } from '@brine/common/process/which.ts';
+import { which } from '@brine/common/process/which.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { Host } from '../host.ts';
+import { runProgram, tryProgram } from '../program.ts';
 import { readSetting } from '../setting.ts';
 import type { Chain, Firewall, Place, Snapshot } from './firewall.ts';
 
@@ -44,20 +44,20 @@ export class Iptables implements Firewall<Words> {
   }
 
   #argv(table: string, words: Words): string[] {
-    return [requireProgram(this.#program), '--wait', '-t', table, ...words];
+    return [this.#program, '--wait', '-t', table, ...words];
   }
 
   async #run(table: string, ...words: Words): Promise<void> {
-    await runChecked(this.#argv(table, words), { signal: this.host.signal });
+    await runProgram(this.host, this.#argv(table, words));
   }
 
   async #listing(table: string): Promise<string[][]> {
-    const text = await runChecked(this.#argv(table, ['-S']), { signal: this.host.signal });
+    const text = await runProgram(this.host, this.#argv(table, ['-S']));
     return text.split('\n').map((line) => line.split(' ', 3));
   }
 
   async version(): Promise<string> {
-    return (await runChecked([requireProgram(this.#program), '--version'])).split(/\s/)[1] ?? '';
+    return (await runProgram(this.host, [this.#program, '--version'])).split(/\s/)[1] ?? '';
   }
 
   async chain({ table, chain }: Place): Promise<Chain | undefined> {
@@ -73,21 +73,17 @@ export class Iptables implements Firewall<Words> {
 
   /** A chain's rules, in order, as `iptables -S` prints them. */
   async rules({ table, chain }: Place): Promise<string[]> {
-    const text = await runChecked(this.#argv(table, ['-S']), { signal: this.host.signal });
+    const text = await runProgram(this.host, this.#argv(table, ['-S']));
     return text
       .split('\n')
       .filter((line) => line.startsWith(`-A ${chain} `) || line === `-A ${chain}`);
   }
 
   async has({ table, chain }: Place, rule: Words): Promise<boolean> {
-    const { signal } = this.host;
-    const { code, stderr } = await runProcess(this.#argv(table, ['-C', chain, ...rule]), {
-      signal,
-    });
-    const said = stderr.toString().trim();
+    const { code, stderr } = await tryProgram(this.host, this.#argv(table, ['-C', chain, ...rule]));
     if (code === 0) return true;
-    if (code === 1 || (code === 2 && NAMES_NOTHING.test(said))) return false;
-    throw new BrineError(said);
+    if (code === 1 || (code === 2 && NAMES_NOTHING.test(stderr))) return false;
+    throw new BrineError(stderr);
   }
 
   append({ table, chain }: Place, rule: Words): Promise<void> {
@@ -119,9 +115,8 @@ export class Iptables implements Firewall<Words> {
 
   /** A chain that cannot go keeps its rules, since packets still pass through it. */
   async removeChain({ table, chain }: Place): Promise<void> {
-    await runChecked([requireProgram(`${this.#program}-restore`), '--wait', '--noflush'], {
+    await runProgram(this.host, [`${this.#program}-restore`, '--wait', '--noflush'], {
       stdin: `*${table}\n-F ${chain}\n-X ${chain}\nCOMMIT\n`,
-      signal: this.host.signal,
     });
   }
 
@@ -143,7 +138,9 @@ export class Iptables implements Firewall<Words> {
   async snapshot(path?: string): Promise<Snapshot> {
     const filters = await readSetting(this.host, 'iptables.save_filters', oneOrMany(scalarText));
     const unwanted = (filters ?? []).map((filter) => compilePattern(filter));
-    const lines = (await runChecked([requireProgram(`${this.#program}-save`)])).split('\n');
+    const lines = (await runProgram(this.host, [`${this.#program}-save`], { rstrip: false })).split(
+      '\n',
+    );
     const text = lines.filter((line) => !unwanted.some((filter) => filter.search(line))).join('\n');
     return { path: path ?? (await this.#usualPath()), text };
   }

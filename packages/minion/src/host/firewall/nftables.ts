@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { runChecked } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { isFolder } from '../files/status.ts';
 import type { Host } from '../host.ts';
+import { runProgram } from '../program.ts';
 import type { Firewall, Place, Snapshot } from './firewall.ts';
 
 /** nft joins its arguments and parses them again, so each is held to what its place allows. */
@@ -69,8 +69,7 @@ export class Nftables implements Firewall<string> {
   }
 
   #nft(command: string, flags: readonly string[] = []): Promise<string> {
-    const { signal } = this.host;
-    return runChecked([requireProgram('nft'), ...flags, '--', command], { signal });
+    return runProgram(this.host, ['nft', ...flags, '--', command], { rstrip: false });
   }
 
   /** The commands take effect together or not at all. */
@@ -109,8 +108,8 @@ export class Nftables implements Firewall<string> {
     ].join('\n');
     const script = `"$0" -- "$1" && exec "$0" ${LIST_FLAGS.join(' ')} -- "$2"`;
     const words = [requireProgram('nft'), load, `list chain ${this.#at(table, chain)}`];
-    const argv = [requireProgram('unshare'), '--net', '/bin/sh', '-c', script, ...words];
-    return rulesIn(await runChecked(argv, { signal: this.host.signal }))[0]?.text;
+    const argv = ['unshare', '--net', '/bin/sh', '-c', script, ...words];
+    return rulesIn(await runProgram(this.host, argv, { rstrip: false }))[0]?.text;
   }
 
   /** Of every copy of the rule. */
@@ -122,7 +121,7 @@ export class Nftables implements Firewall<string> {
   }
 
   async version(): Promise<string> {
-    return (await runChecked([requireProgram('nft'), '--version'])).split(/\s/)[1] ?? '';
+    return (await runProgram(this.host, ['nft', '--version'])).split(/\s/)[1] ?? '';
   }
 
   async tables(): Promise<string[]> {

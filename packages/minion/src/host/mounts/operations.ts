@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { findUser } from '../accounts/lookup.ts';
+import { runCommand } from '../command.ts';
 import { makeFolders } from '../files/folders.ts';
 import type { Host } from '../host.ts';
 import { withPrivateFile } from '../private-file.ts';
-import { rowsOf, runProgram } from '../program.ts';
+import { checked, rowsOf, runProgram, systemVariables } from '../program.ts';
 import { readSystemFile } from '../system-file.ts';
 import { mountAt, unescapeField, type Mount } from './active.ts';
 import { isMountOf } from './devices.ts';
@@ -32,13 +33,25 @@ const SECRET_OPTIONS = new Map([
   ['ceph', /^secret=./],
 ]);
 
+/** Runs it as a user's command, since its helper may be a script or a daemon that needs a login. */
+async function runMounter(
+  host: Host,
+  argv: readonly string[],
+  runas: string | undefined,
+  variables?: Record<string, string>,
+): Promise<void> {
+  const env = { ...systemVariables(host), ...variables };
+  const ran = await runCommand(host, argv, { runas, cwd: '/', env });
+  checked(argv, { ...ran, code: ran.retcode });
+}
+
 /** Runs `mount`, with a password where its helper takes one that the process list does not show. */
-function runMount(host: Host, request: MountRequest): Promise<string> {
+function runMount(host: Host, request: MountRequest): Promise<void> {
   const { name, device, fstype = '', opts, user } = request;
-  const run = (options: readonly string[], env?: Record<string, string>): Promise<string> => {
+  const run = (options: readonly string[], env?: Record<string, string>): Promise<void> => {
     const type = fstype ? ['-t', fstype] : [];
     const words = device ? ['-o', options.join(',') || 'defaults', ...type, '--', device] : ['--'];
-    return runProgram(host, ['mount', ...words, name], { runas: user, env });
+    return runMounter(host, ['mount', ...words, name], user, env);
   };
   const hiding = SECRET_OPTIONS.get(fstype);
   const option = opts.findLast((each) => hiding?.test(each));
@@ -74,7 +87,7 @@ export async function detach(
   if (device && !(await isMountOf(host, mount, device))) {
     throw new BrineError(`${mount.source} is mounted at ${mount.point}, not ${device}`);
   }
-  await runProgram(host, ['umount', '--', mount.point], { runas: user });
+  await runMounter(host, ['umount', '--', mount.point], user);
 }
 
 /** The figures of each swap area in use, by its real path. */

@@ -1,14 +1,14 @@
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BrineError } from '@brine/common/errors/error.ts';
 import { scratchFolder } from '@brine/common/process/full-disk.ts';
 import { runProcess } from '@brine/common/process/run.ts';
-import { requireProgram, searchPath, which } from '@brine/common/process/which.ts';
+import { requireProgram, which } from '@brine/common/process/which.ts';
 import { truthy } from '@brine/common/values/value.ts';
 import { asIdentity, findIdentity, type Environment, type Launch } from '../accounts/run-as.ts';
 import { withPrivateFolder } from '../files/folders.ts';
 import type { Host } from '../host.ts';
+import { checked, programEnvironment, tryProgram, type Output } from '../program.ts';
 import { isBooted } from '../services/systemctl.ts';
 import type { PackageOptions } from './options.ts';
 
@@ -27,24 +27,7 @@ const UNATTENDED = {
   APT_LISTBUGS_FRONTEND: 'none',
   APT_LISTCHANGES_FRONTEND: 'none',
   UCF_FORCE_CONFFOLD: '1',
-  LC_ALL: 'C.UTF-8',
-  LANGUAGE: 'C',
 };
-
-/** A package tool failed. The message is what it said. */
-export class ProgramFailure extends BrineError {}
-
-export interface Output {
-  readonly code: number;
-  readonly stdout: string;
-  readonly stderr: string;
-}
-
-function checked(program: string, output: Output, allowed: readonly number[] = []): Output {
-  if (output.code === 0 || allowed.includes(output.code)) return output;
-  const said = output.stderr.trim() || output.stdout.trim();
-  throw new ProgramFailure(said || `${program} failed with status ${output.code}`);
-}
 
 /**
  * Output goes to files. A pipe would break the tool if this process died, and would be held open by
@@ -71,9 +54,8 @@ export class PackagePrograms {
     private readonly options: PackageOptions,
   ) {}
 
-  get #env(): Environment {
-    const { NOTIFY_SOCKET: _, PATH, ...inherited } = this.host.environment;
-    return { ...inherited, PATH: searchPath(PATH).join(':'), ...UNATTENDED, ...this.options.env };
+  get #variables(): Environment {
+    return { ...UNATTENDED, ...this.options.env };
   }
 
   /** For a program that changes no package. An exit status that is not `allowed` is a failure. */
@@ -81,10 +63,9 @@ export class PackagePrograms {
     [program = '', ...args]: readonly string[],
     allowed?: readonly number[],
   ): Promise<Output> {
-    const { signal } = this.host;
-    const ran = await runProcess([requireProgram(program), ...args], { env: this.#env, signal });
-    const output = { code: ran.code, stdout: ran.stdout.toString(), stderr: ran.stderr.toString() };
-    return checked(program, output, allowed);
+    const argv = [requireProgram(program), ...args];
+    const output = await tryProgram(this.host, argv, { env: this.#variables, rstrip: false });
+    return checked([program], output, allowed);
   }
 
   /** In a scope of its own, a tool outlives the minion's service, which a package may restart. */
@@ -97,7 +78,10 @@ export class PackagePrograms {
 
   /** For a program that takes the package lock. It waits for that, and is never cut short. */
   async act([program = '', ...args]: readonly string[]): Promise<Output> {
-    const own = { argv: [requireProgram(program), ...args], env: this.#env };
+    const own = {
+      argv: [requireProgram(program), ...args],
+      env: programEnvironment(this.host, this.#variables),
+    };
     const identity = await findIdentity(this.options.runas);
     const { argv, env } = identity ? asIdentity(identity, own) : own;
     const launch = { argv: [...(await this.#scope()), ...argv], env };
@@ -106,7 +90,7 @@ export class PackagePrograms {
       const output = await runApart(launch);
       const waits =
         output.code !== 0 && LOCKED.test(output.stderr) && !DPKG_FAILED.test(output.stderr);
-      if (!waits || performance.now() > deadline) return checked(program, output);
+      if (!waits || performance.now() > deadline) return checked([program], output);
       this.host.progress('waiting for the package lock');
       await sleep(LOCK_RETRY_MS, undefined, { signal: this.host.signal });
     }

@@ -31,7 +31,7 @@ export interface Choice {
   readonly file?: string;
 }
 
-/** apt or dnf. An action throws a `ProgramFailure` when its program fails. */
+/** apt or dnf. When an action's program fails, what it said is the error. */
 export interface PackageSystem {
   readonly kind: 'apt' | 'dnf';
   readonly compare: VersionOrder;

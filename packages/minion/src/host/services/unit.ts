@@ -5,7 +5,8 @@ import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { entryAt, linkTarget } from '../files/status.ts';
 import { flagsFor } from '../flags.ts';
 import type { Host } from '../host.ts';
-import { askSystemctl, daemonReload, isBooted, systemctl } from './systemctl.ts';
+import { tryProgram } from '../program.ts';
+import { daemonReload, isBooted, systemctl, systemctlArgv } from './systemctl.ts';
 import { companionsOf, hasRuntimeLink, unitBehind, unitFile } from './unit-files.ts';
 
 export const UNIT_TYPE =
@@ -94,8 +95,8 @@ export class Unit {
   /** `within` are the units whose `Also=` led here. */
   async bootState(within: readonly string[] = []): Promise<BootState> {
     const id = this.#real;
-    const { ok, stdout } = await askSystemctl(this.host, ['is-enabled'], id);
-    if (!ok) return 'disabled';
+    const { code, stdout } = await tryProgram(this.host, systemctlArgv(['is-enabled'], id));
+    if (code !== 0) return 'disabled';
     // A generator makes its links again at each boot.
     if (stdout === 'enabled-runtime') return hasRuntimeLink(id) ? 'partial' : 'fixed';
     if (['static', 'generated', 'transient'].includes(stdout)) return 'fixed';

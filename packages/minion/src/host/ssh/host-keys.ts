@@ -61,9 +61,9 @@ export async function scanKeys(
   const { enc, port = 22, timeout } = request;
   const flags = [...(enc ? ['-t', enc] : []), ...(request.hash_known_hosts ? ['-H'] : [])];
   const argv = ['ssh-keyscan', '-p', String(port), '-T', String(timeout), ...flags, '--', hostname];
-  const { stdout, stderr, retcode } = await tryProgram(host, argv);
+  const { stdout, stderr, code } = await tryProgram(host, argv);
   // It exits with 1 when it gets no key, and with 255 when it refuses its arguments.
-  if (retcode > 1) throw new BrineError(`ssh-keyscan failed: ${stderr}`);
+  if (code > 1) throw new BrineError(`ssh-keyscan failed: ${stderr}`);
   return stdout.split('\n').flatMap((line) => parseHostKey(line) ?? []);
 }
 
