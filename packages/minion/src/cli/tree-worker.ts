@@ -5,7 +5,7 @@ import { checkMinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { keptSecrets } from '@brine/common/log/secrets.ts';
 import type { Ask, Handlers } from '@brine/common/protocol/service.ts';
-import type { Dict } from '@brine/common/values/value.ts';
+import { fixedGrains } from '../define/grains.ts';
 import { grainCollectors } from '../extensions/javascript/definitions.ts';
 import type { PillarSource } from '../pillar/source.ts';
 import { treeService, type TreeService } from '../tree-worker/service.ts';
@@ -21,8 +21,7 @@ async function withPillar<T>(
   const { Minion } = await import('../jobs/minion.ts');
   const { id, grains: held } = ask;
   const loaded = receivedConfig(ask, checkMinionConfig);
-  const current = async (): Promise<Dict> => held;
-  const grains = { current, reload: current, refresh: current };
+  const grains = fixedGrains(async () => held);
   const minion = new Minion({ id, loaded, log, program: 'salt-minion', grains, lasting: false });
   return work(minion.localPillarSource());
 }

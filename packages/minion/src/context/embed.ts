@@ -78,11 +78,8 @@ export function masterPillarHost(
       await syncMastersModules(context);
       const reading: CallRunner | undefined =
         runner && (async (...call) => runner(...call, await view.grains()));
-      return pillarFunctions(
-        { ...context, onMaster: { runner: reading } },
-        view,
-        warnOfMastersHost(log),
-      );
+      const host = { ...context, onMaster: { runner: reading } };
+      return pillarFunctions(host, view, warnOfMastersHost(log));
     },
   };
 }
@@ -130,6 +127,7 @@ export async function checkOnMaster(
   return checkTree(context, { ...request, ...limitsOn(master) });
 }
 
+/** Those of `calls` whose functions declare that they set grains in this way. */
 export async function callsThatSetGrains(
   calls: readonly Call[],
   how: FunctionTraits['setsGrains'],

@@ -78,7 +78,12 @@ export function change(
  * How the rest of Brine treats a state. A module may export, as `traits`, those that hold for all of
  * its states, so read them with the registry's `traitsOf`.
  */
-export interface StateTraits {
+export interface StateTraits<P extends Parameters = Parameters> {
+  /**
+   * The files and folders that it reads and then rewrites. In a run with parallel states, those
+   * whose paths overlap take turns. Without this, it may edit any file.
+   */
+  locks?(args: Arguments<P>, context: StateContext): readonly string[] | Promise<readonly string[]>;
   /** Its change may install what a tree's own module was lacking, so those are then loaded afresh. */
   readonly reloadsModules?: boolean;
   /** It changes what later templates see, so a check only warns of one that does not render. */
@@ -89,18 +94,13 @@ export interface StateTraits {
   calls?(declaration: Dict): string[];
 }
 
-export interface StateSpec<P extends Parameters> extends StateTraits {
+export interface StateSpec<P extends Parameters> extends StateTraits<P> {
   readonly summary: string;
   readonly args: P;
   /** It is a step of orchestration, and fails anywhere else. */
   readonly orchestrates?: boolean;
   /** Its `plan` is a tree's own code, which gets a `readOnly` context in a dry run. */
   readonly untrusted?: boolean;
-  /**
-   * The files and folders that it reads and then rewrites. In a run with parallel states, those
-   * whose paths overlap take turns. Without this, it may edit any file.
-   */
-  locks?(args: Arguments<P>, context: StateContext): readonly string[] | Promise<readonly string[]>;
   /**
    * Looks at the host and says what would change. It must change nothing itself. What an earlier
    * state may yet provide (a user, a parent folder) is best left for `apply` to find missing, so

@@ -159,15 +159,17 @@ export async function applyHigh(
   const { config } = context;
   // What a broken file would have declared is missing, and errors about that would only mislead.
   if (high.problems.length > 0) return refusal(high.problems);
-  const registry = context.states;
-  const compiled = await compile(high, { ...limits, registry, strict: config.state_strict_args });
+  const compiled = await compile(high, {
+    ...limits,
+    registry: context.states,
+    strict: config.state_strict_args,
+  });
   if (compiled.problems.length > 0) return refusal(compiled.problems);
   if (limits.only !== undefined && compiled.schedule.steps.length === 0) {
     throw new BrineError(`No matches for ID '${limits.only}' within saltenv '${context.saltenv}'`);
   }
   const disabled = await disabledPatterns(context);
   const { results, failed } = await runStates(compiled, context, {
-    registry,
     dry: config.test,
     mock: request.mock,
     failhard: request.failhard ?? config.failhard,

@@ -3,8 +3,16 @@ import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { invoke } from '../define/call.ts';
 import type { Context } from '../define/context.ts';
-import { change, defineState, unchanged, type Plan } from '../define/define-state.ts';
+import {
+  change,
+  defineState,
+  unchanged,
+  type Plan,
+  type StateTraits,
+} from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
+
+export const traits: StateTraits = { locks: noPaths };
 
 const args = {
   name: scalarText,
@@ -29,7 +37,6 @@ function fire(
 export const send = defineState({
   summary: 'Fire an event on the master. It takes the arguments of the function `event.send`.',
   args,
-  locks: noPaths,
   plan: fire,
   onWatch: fire,
 });
@@ -39,7 +46,6 @@ export const fire_master = send;
 export const wait = defineState({
   summary: 'Like `event.send`, but only when a watched state has changed.',
   args,
-  locks: noPaths,
   plan: () => unchanged(''),
   onWatch: fire,
 });

@@ -9,10 +9,13 @@ import {
   unchanged,
   type Plan,
   type StateContext,
+  type StateTraits,
 } from '../define/define-state.ts';
 import { namedPath } from '../define/locks.ts';
 import { fileDiffStandIn } from '../host/files/diff-privacy.ts';
 import { iniEncoding, IniFile, iniSeparator, TOP } from '../host/ini-file.ts';
+
+export const traits: StateTraits = { locks: namedPath };
 
 const optionArgs = {
   name: scalarText,
@@ -75,7 +78,6 @@ export const options_present = defineState({
   summary:
     'Keep options in an INI file. `strict` removes the other options of the named sections and of the top, and the sections that no `ini` state of the run names.',
   args: { ...optionArgs, strict: flag.default(false), no_spaces: flag.default(false) },
-  locks: namedPath,
   plan({ name, sections = new Dict(), strict, show_changes, ...style }, context) {
     const file = new IniFile(name, style);
     const wanted = [...(sections.size > 0 ? bySection(sections) : [])];
@@ -118,7 +120,6 @@ function namedOptions(file: IniFile, name: Value, body: Value): [string, string]
 export const options_absent = defineState({
   summary: 'Keep options out of an INI file. `sections` maps each section to a list of them.',
   args: optionArgs,
-  locks: namedPath,
   plan({ name, sections = new Dict(), show_changes, ...style }, context) {
     const file = new IniFile(name, style);
     const changes = new Dict();
@@ -137,7 +138,6 @@ export const options_absent = defineState({
 export const sections_present = defineState({
   summary: 'Keep sections in an INI file.',
   args: sectionArgs,
-  locks: namedPath,
   plan({ name, sections, show_changes, ...style }, context) {
     const file = new IniFile(name, style);
     const changes = file.update(new Dict(sections.map((section) => [section, new Dict()])));
@@ -152,7 +152,6 @@ export const sections_present = defineState({
 export const sections_absent = defineState({
   summary: 'Keep sections out of an INI file.',
   args: sectionArgs,
-  locks: namedPath,
   plan({ name, sections, show_changes, ...style }, context) {
     const file = new IniFile(name, style);
     const changes = new Dict();

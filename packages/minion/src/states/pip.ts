@@ -32,7 +32,7 @@ import {
 import { openPip } from '../sources/pip.ts';
 import { attempt, planOrPend } from './pending.ts';
 
-export const traits: StateTraits = { reloadsModules: true };
+export const traits: StateTraits = { reloadsModules: true, locks: noPaths };
 
 const errorOf = ({ stdout, stderr }: CommandResult): string => `Error: ${stdout} ${stderr}`;
 const reinstalls = (options: InstallOptions): boolean =>
@@ -158,7 +158,6 @@ export const installed = defineState({
     ...pipParameters,
     ...installParameters,
   },
-  locks: noPaths,
   plan(args, context) {
     const { name, pkgs = [], requirements = [], editable = [] } = args;
     const pip = openPip(context, {
@@ -177,7 +176,6 @@ export const installed = defineState({
 export const removed = defineState({
   summary: 'Keep a Python package uninstalled. What `requirements` lists goes with it.',
   args: { name: scalarText, requirements: texts, ...pipParameters, ...uninstallParameters },
-  locks: noPaths,
   plan(args, context) {
     const { name } = args;
     const pip = openPip(context, args);

@@ -83,7 +83,9 @@ export async function act(action: Action, context: StateContext): Promise<StateR
   const locks = context.shared.get(PathLocks);
   try {
     if (!(locks instanceof PathLocks)) return await planAndWatch(action, context);
-    const paths = (await action.definition.locks?.(action.args, context)) ?? ['/'];
+    const { name, definition, args } = action;
+    const traits = definition.locks ? definition : await context.states.traitsOf(name);
+    const paths = (await traits.locks?.(args, context)) ?? ['/'];
     return await locks.hold(paths, () => planAndWatch(action, context));
   } catch (error) {
     return failureFrom(error, context);

@@ -5,7 +5,6 @@ import {
   type Arguments,
   type Parameters,
 } from '@brine/common/registry/bind-arguments.ts';
-import type { Registry } from '@brine/common/registry/registry.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -25,7 +24,6 @@ import { sendsEventToMaster } from './state-events.ts';
 /** What the states of one run have in common. */
 export interface Stage extends Pick<StateContext, 'declarations' | 'shared'> {
   readonly context: Context;
-  readonly registry: Registry<StateDefinition>;
   readonly mock?: boolean;
 }
 
@@ -163,20 +161,20 @@ class Execution {
   }
 }
 
-async function notFound({ module, fun, sls }: LowState, { registry }: Stage): Promise<StateResult> {
+async function notFound({ module, fun, sls }: LowState, { states }: Context): Promise<StateResult> {
   if (fun === NO_FUNCTION) {
     return failure(`No function declared in state '${module}' in SLS '${sls}'`);
   }
   const name = `${module}.${fun}`;
-  const reason = await registry.explainMissing(name);
+  const reason = await states.explainMissing(name);
   return failure(`State '${name}' was not found in SLS '${sls}'\nReason: ${reason}\n`);
 }
 
 /** Runs a state that its requisites allow. Whatever goes wrong is in the result. */
 export async function execute(stage: Stage, task: Task): Promise<StateResult> {
   const { state } = task;
-  const definition = await stage.registry.get(`${state.module}.${state.fun}`);
-  if (!definition) return notFound(state, stage);
+  const definition = await stage.context.states.get(`${state.module}.${state.fun}`);
+  if (!definition) return notFound(state, stage.context);
   if (stage.mock) return { result: true, changes: new Dict(), comment: 'Not called, mocked' };
   const execution = new Execution(stage, task, definition);
   const outcome = await execution.run().catch((error) => failureFrom(error, stage.context));

@@ -1,9 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { withDeclaredLinks } from '@brine/common/files/link-owners.ts';
-import type { Registry } from '@brine/common/registry/registry.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
-import type { StateDefinition } from '../../define/define-state.ts';
 import type { Compiled } from '../compile/compile.ts';
 import { tagOf, type LowState } from '../compile/low.ts';
 import type { Group, Step } from '../order/graph.ts';
@@ -20,7 +18,6 @@ import { missingTargets, tallyOf, verdictOf, watchedChanges } from './verdict.ts
 import type { Judged, Tally } from './verdict.ts';
 
 export interface RunSettings {
-  readonly registry: Registry<StateDefinition>;
   readonly dry: boolean;
   /** Orders the states and checks that they exist, but calls none, nor their guards. */
   readonly mock?: boolean;
@@ -69,8 +66,7 @@ class Runner {
     private readonly settings: RunSettings,
   ) {
     const declarations = compiled.states.map(declarationOf);
-    const { registry, mock } = settings;
-    this.#stage = { context, registry, mock, declarations, shared: new Map() };
+    this.#stage = { context, mock: settings.mock, declarations, shared: new Map() };
     if (compiled.states.some(runsAside)) this.#stage.shared.set(PathLocks, new PathLocks());
     this.#events = new StateEvents(context);
     this.#total = compiled.schedule.steps.filter(({ trial }) => !trial).length;

@@ -10,6 +10,7 @@ import {
   type Applied,
   type Change,
   type Plan,
+  type StateTraits,
 } from '../../define/define-state.ts';
 import { noPaths } from '../../define/locks.ts';
 import { describeResult, type CommandResult } from '../../host/command.ts';
@@ -23,6 +24,8 @@ import {
   scriptParameters,
 } from '../../sources/script.ts';
 import { readReport } from './stateful.ts';
+
+export const traits: StateTraits = { locks: noPaths };
 
 const runArgs = {
   name: scalarText,
@@ -108,7 +111,6 @@ async function planWaiting(args: RunArgs): Promise<Plan> {
 export const run = defineState({
   summary: 'Run a shell command. Guard it with `unless`, `onlyif`, `creates` or `onchanges`.',
   args: runArgs,
-  locks: noPaths,
   check: checkUser,
   plan: planRun,
   onWatch: planRun,
@@ -117,7 +119,6 @@ export const run = defineState({
 export const wait = defineState({
   summary: 'Run a shell command when a watched state changes.',
   args: runArgs,
-  locks: noPaths,
   check: checkUser,
   plan: planWaiting,
   onWatch: planRun,
@@ -127,7 +128,6 @@ export { wait as watch };
 export const script = defineState({
   summary: 'Fetch a script and run it. What follows the first word of `name` is its arguments.',
   args: scriptArgs,
-  locks: noPaths,
   check: checkUser,
   plan: planScript,
   onWatch: planScript,
@@ -136,7 +136,6 @@ export const script = defineState({
 export const wait_script = defineState({
   summary: 'Fetch a script and run it when a watched state changes.',
   args: scriptArgs,
-  locks: noPaths,
   check: checkUser,
   plan: planWaiting,
   onWatch: planScript,

@@ -3,7 +3,6 @@ import { str } from '@brine/common/values/repr.ts';
 import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { defineState, failed, unchanged, type StateContext } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { anyPath } from '../../host/files/parameters.ts';
 import { fileStatesNamed } from './requisites.ts';
 
@@ -41,7 +40,6 @@ export const accumulated = defineState({
   summary:
     "Gather text for a later file.managed template's `accumulator`, or for a file.blockreplace.",
   args: { name: scalarText, filename: anyPath, text: anyValue },
-  locks: namedPath,
   feedsTemplates: true,
   plan({ name, filename, text }, context) {
     if (text === null) return failed('No text supplied for accumulator');

@@ -7,7 +7,6 @@ import { anyValue, flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { change, defineState, unchanged, type Plan } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { fileDiffStandIn } from '../../host/files/diff-privacy.ts';
 import { describeChange, diffRows } from '../../host/files/diff.ts';
 import { hasPassage } from '../../host/files/edit/passage.ts';
@@ -98,7 +97,6 @@ const absentFrom = (raw: string, passages: string[]): string[] =>
 export const append = defineState({
   summary: 'Add text to the end of a file, unless the file already has it.',
   args: { ...parameters, ignore_whitespace: flag.default(true) },
-  locks: namedPath,
   plan: (args, context) =>
     planAddition(args, context, {
       verb: 'Appended',
@@ -117,7 +115,6 @@ export const prepend = defineState({
   summary:
     'Add text to the start of a file, unless the file has it: anywhere, or with header at its start.',
   args: { ...parameters, header: flag.default(false) },
-  locks: namedPath,
   plan: (args, context) =>
     planAddition(args, context, {
       verb: 'Prepended',

@@ -1,7 +1,6 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { hashFile } from '../../host/files/digest.ts';
 import { isRemote, redacted } from '../../host/network/web-address.ts';
 import { chooseSource, sourceParameters } from '../../sources/choose.ts';
@@ -22,7 +21,6 @@ export const cached = defineState({
     ...signatureParameters,
     saltenv: scalarText.optional(),
   },
-  locks: namedPath,
   async plan(args, outer) {
     const { name: address, saltenv = outer.saltenv } = args;
     const context = { ...outer, saltenv };

@@ -6,7 +6,6 @@ import { scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { hashFile } from '../../host/files/digest.ts';
 import { anyPath, blankable, hashType } from '../../host/files/parameters.ts';
 import { isFile } from '../../host/files/status.ts';
@@ -21,7 +20,6 @@ export const decode = defineState({
     encoding_type: z.literal('base64').optional(),
     checksum: hashType.default('md5'),
   },
-  locks: namedPath,
   async plan({ name, encoded_data, contents_pillar, checksum }, context) {
     requireAbsolute(name);
     if (!encoded_data === !contents_pillar) {

@@ -16,7 +16,6 @@ import {
   type Plan,
   type StateContext,
 } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { isWithin, makeFolders, removePath, walk, type Entry } from '../../host/files/folders.ts';
 import { Wanted } from '../../host/files/owner.ts';
 import {
@@ -201,7 +200,6 @@ function checkArguments(args: Directory, context: StateContext): void {
 export const directory = defineState({
   summary: 'Keep a folder, with its owner and mode, and if asked those of all that it holds.',
   args: parameters,
-  locks: namedPath,
   async plan(args, context) {
     checkArguments(args, context);
     const name = resolve(args.name);

@@ -7,7 +7,6 @@ import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { change, defineState, failed, unchanged, type Plan } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { fileDiffStandIn, HIDDEN, type Asked } from '../../host/files/diff-privacy.ts';
 import { describeChange } from '../../host/files/diff.ts';
 import { blockEdit } from '../../host/files/edit/block.ts';
@@ -73,7 +72,6 @@ function planEdit(args: Edited, edit: TextEdit, context: Context, comments = COM
 export const replace = defineState({
   summary: 'Replace what a regular expression matches in a file.',
   args: { name: anyPath, ...replaceParameters, encoding: encodingParameters.encoding },
-  locks: namedPath,
   plan(args, context) {
     requireAbsolute(args.name);
     if (args.ignore_if_missing && !statusOf(args.name)) return unchanged(NO_CHANGES);
@@ -94,7 +92,6 @@ export const line = defineState({
     group: account,
     file_mode: optionalMode,
   },
-  locks: namedPath,
   async plan(args, context) {
     const { name } = args;
     requireAbsolute(name);
@@ -124,7 +121,6 @@ export const line = defineState({
 export const blockreplace = defineState({
   summary: 'Keep the text between two marker lines of a file.',
   args: { name: anyPath, ...blockParameters, ...textSourceParameters },
-  locks: namedPath,
   async plan(args, context) {
     const all = [...accumulatorsFor(args.name, context).values()];
     const own = all.filter(({ targets }) => targets.has(context.declaration.get('__id__') ?? null));
@@ -169,7 +165,6 @@ function planToggle(
 export const comment = defineState({
   summary: 'Comment out the lines that start with a match of a regular expression.',
   args: { ...commentParameters, ignore_missing: flag.default(false) },
-  locks: namedPath,
   plan(args, context) {
     const file = openExisting(args.name, args);
     const lines = new CommentedLines(args.regex, args.char);
@@ -193,7 +188,6 @@ export const comment = defineState({
 export const uncomment = defineState({
   summary: 'Take the comment character from the lines that match a regular expression.',
   args: commentParameters,
-  locks: namedPath,
   plan(args, context) {
     const file = openExisting(args.name, args);
     const lines = new CommentedLines(args.regex, args.char);
@@ -230,7 +224,6 @@ export const keyvalue = defineState({
     create_if_missing: flag.default(false),
     prune: flag.default(false),
   },
-  locks: namedPath,
   plan(args, context) {
     const { name, key, value = null, key_values } = args;
     const single = key !== undefined && value !== null;

@@ -1,3 +1,6 @@
+import type { StateTraits } from '../../define/define-state.ts';
+import { namedPath } from '../../define/locks.ts';
+
 export { accumulated } from './accumulated.ts';
 export { append, prepend } from './additions.ts';
 export { cached } from './cached.ts';
@@ -12,3 +15,5 @@ export { recurse } from './recurse.ts';
 export { serialize } from './serialize.ts';
 export { tidied } from './tidied.ts';
 export { copy, rename } from './transfers.ts';
+
+export const traits: StateTraits = { locks: namedPath };

@@ -11,7 +11,6 @@ import {
   type Applied,
   type Plan,
 } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { makeFolders } from '../../host/files/folders.ts';
 import { groupName, userName, Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import {
@@ -131,7 +130,6 @@ export const symlink = defineState({
     follow_symlinks: flag.optional(),
     ...windowsParameters,
   },
-  locks: namedPath,
   async plan(args) {
     requireAbsolute(args.name);
     let { user, group } = ownerOf(args);
@@ -156,7 +154,6 @@ export const hardlink = defineState({
     ...ownerParameters,
     dir_mode: optionalMode,
   },
-  locks: namedPath,
   async plan(args) {
     const { name, target } = args;
     for (const path of [name, target]) requireAbsolute(path);

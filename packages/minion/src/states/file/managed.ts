@@ -5,7 +5,6 @@ import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { defineState, unchanged, type Plan, type StateContext } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import type { Body } from '../../host/files/content.ts';
 import { hasDigest } from '../../host/files/digest.ts';
 import { Wanted, type Ownership } from '../../host/files/owner.ts';
@@ -136,7 +135,6 @@ const UNVERIFIED = {
 export const managed = defineState({
   summary: 'Keep the content, owner and mode of a file, from a source, a template or inline text.',
   args: parameters,
-  locks: namedPath,
   async check(args, context) {
     await findContents(args, context);
     const addresses = [args.source ?? []].flat().map(({ address }) => address);

@@ -5,7 +5,6 @@ import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { splitWords } from '../../host/command.ts';
 import { bytesOf } from '../../host/files/content.ts';
 import { anyPath } from '../../host/files/parameters.ts';
@@ -71,7 +70,6 @@ export const patch = defineState({
     strip: whole.optional(),
     reject_file: unsupported,
   },
-  locks: namedPath,
   async plan(args, context) {
     const { name, template } = args;
     if (!isAbsolute(name)) return failed(`${name} is not an absolute path`);

@@ -3,7 +3,6 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, numeric } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { makeFolders, removePath } from '../../host/files/folders.ts';
 import { anyPath } from '../../host/files/parameters.ts';
 import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
@@ -13,7 +12,6 @@ import { requireAbsolute } from './parameters.ts';
 export const exists = defineState({
   summary: 'Fail unless a path exists.',
   args: { name: anyPath },
-  locks: namedPath,
   plan: ({ name }) =>
     statusOf(name)
       ? unchanged(`Path ${name} exists`)
@@ -23,7 +21,6 @@ export const exists = defineState({
 export const missing = defineState({
   summary: 'Fail if a path exists.',
   args: { name: anyPath },
-  locks: namedPath,
   plan: ({ name }) =>
     statusOf(name) ? failed(`Specified path ${name} exists`) : unchanged(`Path ${name} is missing`),
 });
@@ -32,7 +29,6 @@ export const absent = defineState({
   summary: 'Remove a file, a link, or a folder with all that it holds.',
   // Removal is always forced.
   args: { name: anyPath, force: flag.optional() },
-  locks: namedPath,
   plan({ name }) {
     requireAbsolute(name);
     if (resolve(name) === '/') return failed('Refusing to make "/" absent');
@@ -55,7 +51,6 @@ export const touch = defineState({
     mtime: numeric.optional(),
     makedirs: flag.default(false),
   },
-  locks: namedPath,
   plan({ name, atime, mtime, makedirs }) {
     requireAbsolute(name);
     const apply = (): void => {

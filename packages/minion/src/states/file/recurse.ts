@@ -16,7 +16,6 @@ import {
   type Settled,
   type StateContext,
 } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { isWithin, makeFolders, parentsOf, removePath } from '../../host/files/folders.ts';
 import { Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import {
@@ -209,7 +208,6 @@ async function applyAll(job: Job, plans: Map<string, Plan>, stale: string[]): Pr
 export const recurse = defineState({
   summary: 'Keep a copy of a folder of the state tree, with each file rendered if asked.',
   args: parameters,
-  locks: namedPath,
   reloadsModules: true,
   async plan(args, context) {
     if (args.mode !== undefined) {

@@ -10,7 +10,6 @@ import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, truthy, tuple, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineState, unchanged } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { Wanted } from '../../host/files/owner.ts';
 import {
   anyPath,
@@ -99,7 +98,6 @@ function parseOld(format: string, text: string, name: string, standIn: string | 
 export const serialize = defineState({
   summary: 'Keep data in a file as YAML or JSON, or merge it into what the file holds.',
   args: parameters,
-  locks: namedPath,
   async plan(args, context) {
     const { name, serializer, formatter } = args;
     if (!args.create && !isFile(name))

@@ -5,7 +5,6 @@ import { unsupported, type Arguments } from '@brine/common/registry/bind-argumen
 import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { parentsOf, removePath, walk, type Entry } from '../../host/files/folders.ts';
 import { anyPath, lowerCase } from '../../host/files/parameters.ts';
 import { isFolder } from '../../host/files/status.ts';
@@ -74,7 +73,6 @@ function findDue(args: Tidied): string[] {
 export const tidied = defineState({
   summary: 'Remove the files under a folder that are old enough or big enough.',
   args: parameters,
-  locks: namedPath,
   plan(args) {
     const { name } = args;
     requireAbsolute(name);

@@ -4,7 +4,6 @@ import { linkEnd, writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged, type Plan } from '../../define/define-state.ts';
-import { namedPath } from '../../define/locks.ts';
 import { contentOf } from '../../host/files/content.ts';
 import { isWithin, makeFolders } from '../../host/files/folders.ts';
 import { Wanted, withDefaultOwner } from '../../host/files/owner.ts';
@@ -40,7 +39,6 @@ export const copy = defineState({
     dir_mode: optionalMode,
     subdir: flag.default(false),
   },
-  locks: namedPath,
   async plan(args) {
     const { source, preserve } = args;
     requireAbsolute(args.name);
@@ -90,7 +88,6 @@ const withVariables = (path: string): string =>
 export const rename = defineState({
   summary: 'Move a local file or folder, if the destination is missing or with force.',
   args: parameters,
-  locks: namedPath,
   plan(args) {
     const [name, source] = [withVariables(args.name), withVariables(args.source)];
     requireAbsolute(name);

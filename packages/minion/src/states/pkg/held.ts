@@ -2,7 +2,6 @@ import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Plan } from '../../define/define-state.ts';
-import { packageDatabase } from '../../define/locks.ts';
 import { describeHolds, pendingHolds, setHolds } from '../../host/packages/holds.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
@@ -37,7 +36,6 @@ export const held = defineState({
   summary:
     'Keep `name`, or the packages of `pkgs`, from being upgraded. `replace` releases all others.',
   args: { ...parameters, replace: flag.default(false) },
-  locks: packageDatabase,
   async plan({ name, pkgs, replace }, context) {
     const system = await openPackages(context);
     const names = namesOf(targetsOf(system, { name, pkgs }));
@@ -50,7 +48,6 @@ export const held = defineState({
 export const unheld = defineState({
   summary: 'Keep `name`, the packages of `pkgs`, or `all` packages free to be upgraded.',
   args: { ...parameters, all: flag.default(false) },
-  locks: packageDatabase,
   async plan({ name, pkgs, all }, context) {
     const system = await openPackages(context);
     if (all) return planHolds(system, [], await system.holds());

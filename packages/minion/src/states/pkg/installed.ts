@@ -10,7 +10,6 @@ import {
   type Plan,
   type StateContext,
 } from '../../define/define-state.ts';
-import { packageDatabase } from '../../define/locks.ts';
 import {
   holdForecast,
   pendingHolds,
@@ -173,7 +172,6 @@ export const installed = defineState({
   summary:
     'Keep packages installed: `name`, or those of `pkgs`, or the files of `sources`. A version may be exact, a wildcard, comparisons or `latest`.',
   args: parameters,
-  locks: packageDatabase,
   plan,
   onWatch: plan,
 });

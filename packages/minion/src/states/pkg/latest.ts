@@ -9,7 +9,6 @@ import {
   type Plan,
   type StateContext,
 } from '../../define/define-state.ts';
-import { packageDatabase } from '../../define/locks.ts';
 import { installPackages, newerVersions } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import { upgradeOptions } from '../../host/packages/options.ts';
@@ -97,7 +96,6 @@ export const latest = defineState({
   summary:
     'Keep `name`, or the packages of `pkgs`, at the newest version that the repositories offer.',
   args: latestParameters,
-  locks: packageDatabase,
   plan: planLatest,
   onWatch: planLatest,
 });
@@ -112,7 +110,6 @@ export const uptodate = defineState({
     downloadonly: unsupported,
     download_only: unsupported,
   },
-  locks: packageDatabase,
   async plan(args, context) {
     // Naming packages lets apt add what they need, as only a full upgrade otherwise does.
     const system = await openPackages(context, {

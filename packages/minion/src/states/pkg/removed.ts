@@ -9,7 +9,6 @@ import {
   type StateContext,
   type StateDefinition,
 } from '../../define/define-state.ts';
-import { packageDatabase } from '../../define/locks.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import { namesOf, targetParameters, targetsOf } from '../../host/packages/targets.ts';
 import { findRemovable, removePackages, type Removal } from '../../host/packages/transaction.ts';
@@ -52,7 +51,7 @@ function removal(mode: Removal, summary: string): StateDefinition {
       };
     });
   }
-  return defineState({ summary, args: parameters, locks: packageDatabase, plan, onWatch: plan });
+  return defineState({ summary, args: parameters, plan, onWatch: plan });
 }
 
 export const removed = removal(
