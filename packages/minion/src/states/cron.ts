@@ -28,7 +28,7 @@ const jobArgs = {
   name: cronCommand,
   user,
   // False stands for the command, and None for no identifier.
-  identifier: z.union([z.literal(false), jobIdentifier]).default(false),
+  identifier: z.union([z.literal(false), jobIdentifier], 'expected a single line').default(false),
   special: specialTime.optional(),
 };
 
