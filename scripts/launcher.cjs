@@ -20,7 +20,7 @@ const BUDGET = { standard: 67_584, reluctant: 1_500_000 };
 const EAGER_AFTER_MS = { brine: 250, 'pillar-worker': 250, other: 3000 };
 
 // A child process gets this file and the pack from its parent, as descriptors 4 and 5, and the name
-// of its program and the parent's folder as arguments: see packages/common/src/child/build.ts.
+// of its program and the parent's folder as arguments: see packages/common/src/child/child.ts.
 const isChild = __filename === '/proc/self/fd/4';
 const [name, folder] = isChild
   ? process.argv.slice(2)

@@ -5,8 +5,13 @@ import { BrineError, messageOf } from '../errors/error.ts';
 import type { Log } from '../log/log.ts';
 import { conform, decode, encode } from '../protocol/codec.ts';
 import { checkAnswer, type Answer, type Ask, type Service } from '../protocol/service.ts';
-import { ownProgram } from './build.ts';
 import { fromChild } from './messages.ts';
+
+/**
+ * The build that this process runs: where it was installed, and the open launcher and pack, which a
+ * child gets as descriptors 4 and 5. scripts/launcher.cjs sets it.
+ */
+declare const brineBuild: { readonly folder: string; readonly descriptors: readonly number[] };
 
 const KEPT_STDERR = 8192;
 /** How long a child has to exit when it is told to, and its pipes to close when it has. */
@@ -66,7 +71,9 @@ export class Child<S extends Service> {
 
   constructor(private readonly setup: ChildSetup<S>) {
     const { program, outlivesParent, detached, env, heapMb, descriptor = 'ignore' } = setup;
-    const { args, descriptors } = ownProgram(program);
+    const { folder, descriptors } = brineBuild;
+    // Without the flag, Node would follow the link to the path where the launcher once was.
+    const args = ['--preserve-symlinks-main', '/proc/self/fd/4', program, folder];
     if (heapMb) args.unshift(`--max-old-space-size=${heapMb}`);
     if (!outlivesParent) args.unshift('--pdeathsig=KILL', process.execPath);
     // One that outlives this process must not write to a pipe to it, nor keep its folder in use.

@@ -6,7 +6,6 @@ import type { ConfigCheck, Loaded } from '../config/load.ts';
 import { LEVELS } from '../log/log.ts';
 import { bytes } from '../protocol/service.ts';
 import { fields, mapping } from '../values/schemas.ts';
-import type { Dict } from '../values/value.ts';
 
 export const fromChild = fields(
   z.discriminatedUnion('type', [
@@ -28,11 +27,7 @@ export const reply = fields(z.object({ id: z.int(), answer: z.union([bytes, z.st
 
 /** The fields of a request that carry the parent's config. Its files may have been edited since. */
 export const configFields = { configDir: z.string(), config: mapping };
-
-interface SentConfig {
-  readonly configDir: string;
-  readonly config: Dict;
-}
+type SentConfig = z.output<z.ZodObject<typeof configFields>>;
 
 export function configToSend({ config, raw }: Loaded<{ config_dir: string }>): SentConfig {
   return { configDir: config.config_dir, config: raw.data };

@@ -4,18 +4,13 @@ import { compileGuarded, type Guarded } from '@brine/common/pillar/approval/guar
 import { resolveRequest, type CompileRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
-import type { Dict } from '@brine/common/values/value.ts';
 import {
   callsThatSetGrains,
   grainsAfterJobs,
   type MasterHost,
+  type Minion,
 } from '@brine/minion/context/embed.ts';
 import type { Approved, Verdict } from './service.ts';
-
-export interface Minion {
-  readonly id: string;
-  readonly grains: Dict;
-}
 
 /** In a worker: compiles the pillar that a minion asked for, within what is approved for it. */
 export async function compileForMinion(

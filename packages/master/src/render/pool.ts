@@ -47,20 +47,13 @@ export class PillarPool {
   }
 
   compile(subject: Subject): Promise<Answer<RenderService, 'compile'>> {
-    return this.#ask('compile', subject, (error) => ({
-      data: encode(new Dict()),
-      errors: [error],
-      secrets: [],
-    }));
+    const data = encode(new Dict());
+    return this.#ask('compile', subject, (error) => ({ data, errors: [error], secrets: [] }));
   }
 
   async explain(ask: Ask<RenderService, 'explain'>): Promise<Answer<RenderService, 'explain'>> {
-    const failed = (error: string): Answer<RenderService, 'explain'> => ({
-      value: null,
-      errors: [error],
-      secrets: [],
-    });
-    const answer = await this.#ask('explain', ask, failed);
+    const nothing = { value: null, secrets: [] };
+    const answer = await this.#ask('explain', ask, (error) => ({ ...nothing, errors: [error] }));
     if (answer.errors.length === 0) return answer;
     return { ...answer, value: dict({ key: ask.key, _errors: answer.errors }) };
   }

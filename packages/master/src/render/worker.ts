@@ -19,8 +19,13 @@ import { noteActivity } from '@brine/common/process/activity.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { checkOnMaster, masterPillarHost, type MasterHost } from '@brine/minion/context/embed.ts';
-import { compileForMinion, refusalsOf, type Minion } from './guarded-pillar.ts';
+import {
+  checkOnMaster,
+  masterPillarHost,
+  type MasterHost,
+  type Minion,
+} from '@brine/minion/context/embed.ts';
+import { compileForMinion, refusalsOf } from './guarded-pillar.ts';
 import { Progress } from './progress.ts';
 import { renderService, type Subject } from './service.ts';
 

@@ -84,7 +84,7 @@ export function masterPillarHost(
   };
 }
 
-interface Minion {
+export interface Minion {
   readonly id: string;
   readonly grains: Dict;
 }

@@ -56,10 +56,6 @@ export class FileServer {
 
   constructor(private readonly roots: DiskTree) {}
 
-  async environments(): Promise<string[]> {
-    return [...(await this.roots.environments())];
-  }
-
   async #snapshot(saltenv: string, under: string): Promise<Snapshotted> {
     const before = await this.roots.stampedList(saltenv, under);
     const findings = await this.find(saltenv, before.files.slice(0, MAX_SNAPSHOT_FINDINGS), 0);

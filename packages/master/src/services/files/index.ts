@@ -6,9 +6,10 @@ import type { Requester } from '../../minions/link.ts';
 import { FileServer } from './file-server.ts';
 
 export function fileHandlers({ config }: EventParts): Handlers<typeof fileService, Requester> {
-  const files = new FileServer(fileRoots(config));
+  const roots = fileRoots(config);
+  const files = new FileServer(roots);
   return {
-    environments: () => files.environments(),
+    environments: async () => [...(await roots.environments())],
     listFiles: ({ saltenv, under }) => files.list(saltenv, under),
     snapshotFiles: ({ saltenv, under }) => files.snapshot(saltenv, under),
     findFiles: ({ saltenv, names, needed }) => files.find(saltenv, names, needed),

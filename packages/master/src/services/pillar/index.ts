@@ -20,16 +20,12 @@ const REQUESTS_AT_ONCE = 128;
 type PillarAsk = Ask<MinionService, 'pillar' | 'explainPillar'>;
 
 function reportOf(ask: PillarAsk, requester: Requester): Report {
-  const { saltenv, pillarenv, fromModules } = ask;
+  const { saltenv, pillarenv, override, fromModules } = ask;
   return {
     id: requester.id,
     grains: reportedGrains(ask.grains, requester),
-    request: {
-      saltenv,
-      pillarenv,
-      override: ask.override && decodeMapping(ask.override, 'override'),
-    },
-    standard: 'standard' in ask && ask.standard && ask.override === null,
+    request: { saltenv, pillarenv, override: override && decodeMapping(override, 'override') },
+    standard: 'standard' in ask && ask.standard && override === null,
     fromModules,
     isCurrent: () => !requester.ended,
   };
