@@ -66,7 +66,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   const grains = createGrains({ id, loaded, log, announce });
   const localPillar =
     config.file_client === 'local'
-      ? (await import('../tree-worker/pillar.ts')).workerPillarSource({ id, loaded, grains, log })
+      ? (await import('./local-pillar.ts')).workerPillarSource({ id, loaded, grains, log })
       : undefined;
   const minion = new Minion({
     id,

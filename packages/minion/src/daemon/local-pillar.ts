@@ -10,8 +10,8 @@ import type { Ask } from '@brine/common/protocol/service.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Grains } from '../define/grains.ts';
 import type { PillarSource } from '../pillar/source.ts';
-import type { TreeService } from './service.ts';
-import { TreeWorker } from './tree-worker.ts';
+import type { TreeService } from '../tree-worker/service.ts';
+import { TreeWorker } from '../tree-worker/tree-worker.ts';
 
 const COMPILES_AT_ONCE = 4;
 /** A compile that stops by itself at the time limit can name its file. */
