@@ -12,6 +12,7 @@ import {
   secretsIn,
 } from '@brine/common/log/secrets.ts';
 import { decodeStored } from '@brine/common/mine/answer.ts';
+import type { Minion as Asker } from '@brine/common/pillar/compilation.ts';
 import { compilePillar, showTop } from '@brine/common/pillar/compile.ts';
 import { explainPillar } from '@brine/common/pillar/explain.ts';
 import { masterStopping } from '@brine/common/pillar/fault.ts';
@@ -60,10 +61,7 @@ function forMinion<Ask extends Subject, T>(
   };
 }
 
-const askerOf = ({ id, grains }: Minion): { id: string; grains: () => Dict } => ({
-  id,
-  grains: () => grains,
-});
+const askerOf = ({ id, grains }: Minion): Asker => ({ id, grains: () => grains });
 
 // A fleet's pillar can fill every core for minutes, and jobs must get past it.
 setPriority(Math.min(getPriority() + NICER_BY, constants.priority.PRIORITY_LOW));

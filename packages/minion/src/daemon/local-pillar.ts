@@ -1,14 +1,11 @@
 import { Limiter } from '@brine/common/async/limiter.ts';
 import { configToSend } from '@brine/common/child/messages.ts';
-import type { Loaded } from '@brine/common/config/load.ts';
-import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import type { Log } from '@brine/common/log/log.ts';
 import { faultOf, timeLimit } from '@brine/common/pillar/fault.ts';
 import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import type { Ask } from '@brine/common/protocol/service.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Grains } from '../define/grains.ts';
+import type { MinionSetup } from '../jobs/minion.ts';
 import type { PillarSource } from '../pillar/source.ts';
 import type { TreeService } from '../tree-worker/service.ts';
 import { TreeWorker } from '../tree-worker/tree-worker.ts';
@@ -17,12 +14,7 @@ const COMPILES_AT_ONCE = 4;
 /** A compile that stops by itself at the time limit can name its file. */
 const GRACE_MS = 3000;
 
-interface Setup {
-  readonly id: string;
-  readonly loaded: Loaded<MinionConfig>;
-  readonly grains: Grains;
-  readonly log: Log;
-}
+type Setup = Pick<MinionSetup, 'id' | 'loaded' | 'grains' | 'log'>;
 
 /** A masterless daemon's pillar. Each compile has a process of its own. */
 export function workerPillarSource({ id, loaded, grains, log }: Setup): PillarSource {
