@@ -56,8 +56,10 @@ test.concurrent('children run the build of their daemon, when it is off the disk
 test.concurrent("grains outlast the daemon's launcher and working folder", async (t) => {
   const fleet = await stoppedAfter(t, Fleet.start({}));
   const dist = await startCopy(fleet.addMinion('web'));
+  // With a worker that is already warm, this tests the grains alone.
+  await fleet.ask('web', 'cmd.run', 'true');
   rmSync(dist, { recursive: true });
-  await fleet.ask('web', 'saltutil.refresh_grains');
+  expect(await fleet.ask('web', 'saltutil.refresh_grains')).toEqual({ web: true });
   expect(await fleet.ask('web', 'grains.item', 'id', 'saltpath')).toEqual({
     web: { id: 'web', saltpath: dist },
   });
