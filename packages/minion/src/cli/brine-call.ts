@@ -99,7 +99,7 @@ async function main(): Promise<number> {
     options,
   );
   const { config, refusals } = loaded;
-  // A refused setting may be the one that was to prove the master.
+  // A refused setting may be the one that authenticates the master.
   if (refusals.length > 0 && config.file_client !== 'local') throw new BadConfig(refusals);
   const printer = new Printer(flags, config);
   const log = terminalLog(flags.logLevel ?? config.log_level, printer.status);

@@ -30,7 +30,9 @@ import { MineUpdates } from '../schedule/mine-updates.ts';
 import { Scheduler } from '../schedule/scheduler.ts';
 import { startupCall } from '../schedule/startup.ts';
 
-/** How long the first jobs wait for pillar, so that pillar targets find a minion that has just come. */
+/**
+ * How long the first jobs wait for pillar, so that pillar targets match a minion that just started.
+ */
 const FIRST_PILLAR_MS = 2000;
 /** How long the schedule waits for a master, whose pillar may have changed it. */
 const MASTERLESS_START_MS = 3000;
@@ -124,7 +126,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     return isForgotten === true;
   }
 
-  /** Has the master and pillar follow new grains, now or when next connected. */
+  /** Sends new grains to the master and refreshes pillar, now or at the next connection. */
   async function announce(): Promise<void> {
     pillarIsCurrent = false;
     if (link.current) await Promise.all([reportReady(link.current), refreshPillar()]);

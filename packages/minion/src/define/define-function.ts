@@ -24,9 +24,9 @@ export interface FunctionTraits<P extends Parameters = Parameters> extends Answe
   readonly probe?: 'asks' | 'caches' | 'scratch';
   /** For a `probe`: whether this call does more than look, which stops a dry run. */
   acts?(args: Arguments<P>): boolean;
-  /** What it changes is the minion's own and outlasts a compile, so pillar may not change it. */
+  /** It changes the minion's own data, which outlasts a compile, so pillar may not call it. */
   readonly changesMinion?: boolean;
-  /** What it reads is the fleet's and not one host's, so pillar may call it without a warning. */
+  /** It reads the fleet's data and not one host's, so pillar may call it without a warning. */
   readonly readsFleet?: boolean;
   /** It rewrites files, so a `module.run` of it takes turns with parallel states. */
   readonly editsFiles?: boolean;
@@ -48,9 +48,9 @@ export interface FunctionSpec<P extends Parameters> extends FunctionTraits<P> {
   readonly effect: 'pure' | 'reads-host' | 'changes-host';
   /** For a function that reads the host: the grain that holds the same answer. */
   readonly grain?: string;
-  /** A daemon runs it in a child process, since it can keep the processor busy for long. */
+  /** It can keep the processor busy for long, so a daemon runs it in a worker. */
   readonly heavy?: boolean;
-  /** It does not wait behind other jobs for a worker, since it is how they are seen or ended. */
+  /** It lists or ends jobs, so it does not wait behind them for a worker. */
   readonly urgent?: boolean;
   /** The format that suits its result. */
   readonly output?: 'highstate' | 'findings';

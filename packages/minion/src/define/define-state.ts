@@ -14,7 +14,7 @@ export interface StateContext extends Context {
   warn(message: string): void;
 }
 
-/** What really came about, where it differs from the plan. */
+/** The actual result, where it differs from the plan. */
 export interface Applied {
   readonly result?: boolean | null;
   readonly changes?: Dict;
@@ -42,11 +42,11 @@ export interface Change {
   readonly did: string;
   /** Part of the work is known to fail, so a dry run fails too. A real run still does the rest. */
   readonly fails?: boolean;
-  /** This change does not stand in for `onWatch`, which follows it if a watched state changed. */
+  /** If a watched state changed, `onWatch` still runs after this change. */
   readonly thenWatch?: boolean;
   /** The changes are reported, but trigger no `watch`, `listen`, `onchanges` or `prereq`. */
   readonly cosmetic?: boolean;
-  /** Only running it tells whether anything changes. If nothing does, a watch action follows. */
+  /** Only running it shows whether anything changes. If nothing does, `onWatch` may follow. */
   readonly blind?: boolean;
   apply(): Applied | void | Promise<Applied | void>;
   /**

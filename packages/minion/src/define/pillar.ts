@@ -14,6 +14,8 @@ export interface Pillar {
   hold(data: Dict): void;
   /** The pillar of one state run: `current` gives `fresh(request)`, and `refresh` compiles that again. */
   pinned(request: PillarRequest): Pillar;
-  /** The same pillar, whose `current` gives what the sound sources gave in place of throwing. */
+  /**
+   * The same pillar, but `current` gives the data of the sources that worked, and does not throw.
+   */
   evenIfBroken(): Pillar;
 }

@@ -14,7 +14,7 @@ export const REQUISITES = [
 ] as const;
 export type RequisiteKind = (typeof REQUISITES)[number];
 
-/** The requisites that have an `_in` form which the compiler turns round. */
+/** The requisites that have an `_in` form, which the compiler reverses. */
 export const REVERSIBLE = ['require', 'watch', 'prereq', 'onfail', 'onchanges'] as const;
 
 /** Every argument whose value is a list of references to states. */

@@ -5,7 +5,7 @@ import { child, keyFor, traverse } from '@brine/common/values/traverse.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Edit } from '../define/grains.ts';
 
-/** The edit does not fit what the grain holds. The messages are Salt's, which scripts match on. */
+/** The edit does not fit the grain's type. The messages are Salt's, which scripts match on. */
 export class Misfit extends BrineError {}
 
 export interface Path {
@@ -70,7 +70,7 @@ function put(grains: Dict, { key, delimiter }: Path, value: Value, options: SetO
 
 const isComplex = (value: Value): boolean => value instanceof Dict || Array.isArray(value);
 
-/** Gives no grains when the value is already there. */
+/** An edit that sets a grain. It writes nothing if the value is already there. */
 export function setting(path: Path, value: Value, options: SetOptions): Edit {
   return (grains) => {
     const old = traverse(grains, path.key, path.delimiter);

@@ -196,7 +196,7 @@ export class Jobs {
     return returned ?? this.#interrupted(ticket, 'it was told to stop before it began');
   }
 
-  /** Sees a job through, from `work` to the outbox. */
+  /** Runs a job's `work`, and puts its return in the outbox. */
   async #track(
     ticket: string,
     own: OwnRun | undefined,
@@ -218,7 +218,7 @@ export class Jobs {
     log.warn(`the scheduled job ${own.call.schedule} failed: ${why}`);
   }
 
-  /** If this is lost with the connection, the next login tells the master the same. */
+  /** If this message is lost with the connection, the next login carries the same news. */
   #tell(name: 'started' | 'late', jid: string): void {
     this.setup.link.current?.ask(name, { jid }).catch(() => {});
   }

@@ -12,13 +12,13 @@ import type { MasterLink } from '../link/master-link.ts';
 
 const RETRY_MS = 1000;
 const RETURNS_AT_ONCE = 16;
-/** The minion's own runs never stop coming, and must leave room for the master's jobs. */
+/** Scheduled runs keep coming while the master is down, and must leave room for its jobs. */
 const MAX_OWN_RETURNS = 1000;
 const OWN_SHARE_OF_JOURNAL = 0.5;
 const DAMAGED = "The job ended, but its return was lost: it is damaged in the minion's journal";
 
 interface Waiting {
-  /** One that has had to wait is left on the disk, if it took it. */
+  /** Undefined once it has had to wait: it is then read from the journal, to save memory. */
   readonly returned: Return | undefined;
   readonly own: OwnRun | undefined;
   readonly bytes: number;
@@ -46,7 +46,7 @@ export class Outbox {
     return this.#ofJobs.has(jid);
   }
 
-  /** The two kinds go apart, so that a backlog of scheduled runs keeps no operator waiting. */
+  /** Two queues, so that a backlog of scheduled runs delays no operator's job. */
   add(ticket: string, returned: Return, own?: OwnRun): void {
     const queue = own ? this.#ofOwnRuns : this.#ofJobs;
     const waits = this.#flushing.has(queue) || !this.link.current;

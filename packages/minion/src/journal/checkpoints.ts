@@ -9,8 +9,8 @@ const isUneventful = (result: Value): boolean =>
   result instanceof Dict && result.get('result') === true && !truthy(result.get('changes') ?? null);
 
 /**
- * Notes a job's finished states in the journal. A string of states that found nothing to do shares
- * one write, which comes before the job next changes anything or waits for anything.
+ * Records a job's finished states in the journal. Consecutive states that changed nothing share one
+ * write, which is made before the job next changes or waits for anything.
  */
 export function checkpoints(
   { journal, log }: { readonly journal: Journal; readonly log: Log },

@@ -18,7 +18,7 @@ const PARTS = ['return', 'states', 'worker', 'queued'] as const;
 /** Beyond a job's deadline, for a wall clock that is set back meanwhile. */
 const MARGIN_MS = 3_600_000;
 
-/** Empty files that are kept to become marks when the disk has no inode left. */
+/** Empty files kept in reserve, to mark jobs with when the disk has no inode left. */
 const SPARE_MARKS = 32;
 
 /** A hypervisor changes the second when it clones a machine. */
@@ -112,7 +112,7 @@ export class Journal {
     return Array.from({ length: SPARE_MARKS }, (_, i) => join(this.#folder, 'spare', String(i)));
   }
 
-  /** Makes up the spare marks, as far as the disk allows. */
+  /** Refills the reserve of empty files, as far as the disk allows. */
   #keepSpares(): void {
     if (!this.#lacksSpares) return;
     unlessDiskFull(() => {
@@ -211,7 +211,7 @@ export class Journal {
     this.#keepSpares();
   }
 
-  /** Removes the marks that have served their time, and what a crash left half written. */
+  /** Removes expired marks, and files that a crash left half written. */
   forgetOld(): void {
     const removeIfOlder = (time: number, ...names: string[]): void => {
       const path = join(this.#folder, ...names);

@@ -163,7 +163,9 @@ export class Connection {
       .catch((error) => this.#end(messageOf(error)));
   }
 
-  /** Counts beats rather than time, so that a pause of this process is not taken for silence. */
+  /**
+   * Counts heartbeats rather than time, so that a pause of this process is not taken for silence.
+   */
   #beatEvery(ms: number): void {
     if (this.#heart?.ms === ms) return;
     clearInterval(this.#heart?.timer);

@@ -35,7 +35,7 @@ export interface LinkSetup extends Applicant {
   onJob?(this: void, job: JobMessage): void;
 }
 
-/** A minion's way to its master, through however many connections that takes. */
+/** A minion's link to its master, which reconnects as needed. */
 export class MasterLink {
   readonly #instance = randomUUID();
   readonly #stopped = new AbortController();
@@ -110,7 +110,8 @@ export class MasterLink {
         this.#stopped.signal.throwIfAborted();
         if (messageOf(error) !== this.#lastFault) log.warn(messageOf(error));
         this.#lastFault = messageOf(error);
-        // The master holds a pending minion's request until it rules, which serves as the pause.
+        // The master holds a pending minion's request until its key is decided, which serves as the
+        // pause.
         const pending = refused && error.pending;
         pause = pending
           ? tried + waitMs - performance.now()
@@ -134,7 +135,7 @@ export class MasterLink {
     return this.#connecting;
   }
 
-  /** Asks, and asks again on a new connection if this one ends. Every request bears repeating. */
+  /** Sends a request, and resends it on a new connection if this one ends. All are idempotent. */
   async ask<Name extends keyof MinionService>(
     name: Name,
     body: Ask<MinionService, Name>,

@@ -5,7 +5,7 @@ import { repr } from '@brine/common/values/repr.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import type { PillarSetup } from './pillar.ts';
 
-/** Compiled pillars, which nobody may change. */
+/** A cache of compiled pillars. Callers must not change them. */
 export interface Copies {
   /** The one to read: any that is held will do. */
   held(request: CompileRequest): Promise<Compiled>;
@@ -33,7 +33,7 @@ function share<T>(
   return made;
 }
 
-/** A minion's copies: it holds the standard pillar, and compiles any other each time. */
+/** A minion's cache: it holds the standard pillar, and compiles any other each time. */
 export function standardCopies(setup: PillarSetup): Copies {
   const held = new Map<string, Promise<Compiled>>();
   let [started, newestHeld] = [0, 0];
@@ -67,7 +67,7 @@ export function standardCopies(setup: PillarSetup): Copies {
   };
 }
 
-/** The copies of one call or state run, which asks `outer` once for each request. */
+/** The cache of one call or state run, which asks `outer` once for each request. */
 export function onceEach(outer: Copies): Copies {
   const results = new Map<string, Promise<Compiled>>();
   const fresh = (request: CompileRequest): Promise<Compiled> =>

@@ -15,7 +15,7 @@ export function kindsOf({ config }: Context): Kind[] {
 export async function environmentsToSync(context: Context): Promise<string[] | undefined> {
   const { tree, saltenv } = context;
   const all = await tree.environments();
-  // The top file is rendered only if need be: it costs time, and may need the very grains to come.
+  // The top file is rendered only if needed: it costs time, and may need the grains being synced.
   if (all.every((name) => name === saltenv)) return [saltenv];
   const folders = all.flatMap((name) =>
     kindsOf(context).map((kind) => [name, `_${kind}/`] as const),

@@ -3,7 +3,7 @@ import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { masterId, onMaster, type MasterHost } from '@brine/minion/context/embed.ts';
 
-/** A busy worker may live for ever. */
+/** A busy worker may never exit, so the grains that it holds must expire. */
 const FRESH_MS = 60_000;
 
 let held: { readonly minion: Promise<Minion>; readonly at: number } | undefined;

@@ -16,7 +16,7 @@ import { act } from '../run/act.ts';
 import { outsideRun, ownArguments } from '../run/execute.ts';
 import { statesOf, type CheckLimits } from './check.ts';
 
-/** Whether all of `part` is in `whole`. Undefined is a grain that is not set. */
+/** Whether `whole` contains all of `part`. Undefined stands for a grain that is not set. */
 function isPartOf(part: Value | undefined, whole: Value | undefined): boolean {
   if (part === undefined || whole === undefined) return part === undefined;
   if (part instanceof Dict && whole instanceof Dict)
@@ -72,7 +72,7 @@ const { saltenv, pillarenv, pillar } = REQUEST;
 const stateRun = z.object({ saltenv, pillarenv, pillar, test: flag.optional() });
 const single = z.tuple([scalarText, scalarText]);
 
-/** What went wrong on the master goes wrong on the minion too, or cannot be foreseen. */
+/** An error here either happens on the minion too, or cannot be predicted. Nothing is approved. */
 const passingOverFaults = (work: () => unknown): Promise<unknown> =>
   Promise.resolve()
     .then(work)
@@ -111,8 +111,8 @@ async function follow(
 }
 
 /**
- * The grains of `context`, with those changes that `calls` make to them and that `reported` bears out.
- * This runs on the master, which so need not take a minion's word for what its job did.
+ * The grains of `context`, with the changes that `calls` make and that `reported` confirms. It runs
+ * on the master, which therefore need not trust a minion about what its job did.
  */
 export async function foreseeGrains(
   context: Context,

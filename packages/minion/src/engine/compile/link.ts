@@ -16,7 +16,7 @@ const TURNED_ROUND = new Map(REVERSIBLE.map((kind) => [`${kind}_in`, kind]));
 
 const isLent = (key: string): boolean => !REFERRING.has(key) && key !== 'name' && key !== 'names';
 
-/** Moves what one state says about another to that other state. */
+/** Moves requisites such as `require_in` to the states that they point at. */
 class Linker {
   readonly problems: Problem[] = [];
   readonly #targets: Targets;
@@ -76,7 +76,7 @@ class Linker {
   }
 }
 
-/** Applies `use`, and turns the `_in` requisites and `prereq` round, in place. */
+/** Applies `use`, and reverses the `_in` requisites and `prereq`, in place. */
 export function linkDeclarations(high: High, excluded: Exclusion): Problem[] {
   const linker = new Linker(high);
   for (const source of high.declarations) {

@@ -68,7 +68,7 @@ function repeatedGuards(declaration: Declaration): Problem[] {
     .map(({ key, place }) => ({ message: `'${key}' is given twice: write one list`, place }));
 }
 
-/** What Salt passes over in silence, though the writer can hardly have meant that. */
+/** Likely mistakes that Salt ignores silently. */
 function oversights(declaration: Declaration): Problem[] {
   return declaration.args.flatMap((argument) => {
     const { key, value, place } = argument;
@@ -131,7 +131,7 @@ function rankOf(order: Value, unnumbered: number): number {
   return rank < 0 ? unnumbered + LAST + rank : rank;
 }
 
-/** The states of some declarations in the order of the run, before requisites have their say. */
+/** The states of some declarations in run order, before requisites reorder them. */
 export function lowStates(declarations: readonly Declaration[]): LowState[] {
   const states = declarations.flatMap(expand);
   const unnumbered = unnumberedOrder(states);

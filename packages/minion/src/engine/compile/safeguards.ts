@@ -1,4 +1,4 @@
-// The arguments that keep a state from doing harm. A slip in one of their names fails the state.
+// The arguments that keep a state from doing harm. Misspelling one of them fails the state.
 import { userInfo } from 'node:os';
 import { nearest } from '@brine/common/errors/suggest.ts';
 import type { Parameters } from '@brine/common/registry/bind-arguments.ts';
@@ -21,7 +21,7 @@ const OF_EVERY_STATE = [
 const SIGNATURES = ['signature', 'source_hash_sig', 'signed_by_any', 'signed_by_all'];
 const SUMS = ['source_hash', 'source_hashes'];
 const ACCESS = ['user', 'group', 'owner', 'mode', 'dir_mode', 'file_mode', 'keyring', 'gnupghome'];
-/** These spare what is there: files, lines, accounts, a pinned version. */
+/** These protect what already exists: files, lines, accounts, a pinned version. */
 const SPARING = `append_if_not_found backup backupname children_only count create createhome
   enforce_password exclude exclude_pat excludes follow_symlinks hold identifier if_missing include_pat keep
   keep_symlinks max_depth maxdepth merge_if_exists only_upgrade overwrite preserve reload remove_groups
@@ -34,10 +34,10 @@ const SCOPE = `batch clean_env cwd bin_env root subset timeout`.split(/\s+/);
 /** They count only on a state that declares them. */
 const OF_SOME_STATES = new Set([...ACCESS, ...SPARING, ...PRIVACY, ...SCOPE]);
 
-/** One letter from `watch` or `use`, and honest words. */
+/** Real argument names that are one letter from `watch` or `use`. */
 const OTHER_WORDS = ['match', 'batch', 'patch', 'catch', 'user', 'users'];
 
-/** Honest words that lie one letter from `cwd`, `keep`, `hold`, `root` or `rev`. */
+/** Real argument names that are one letter from `cwd`, `keep`, `hold`, `root` or `rev`. */
 const NO_SLIPS = ['cmd', 'deep', 'old', 'boot', 'dev', 'used'];
 
 /** What other tools and commands call them, each with the arguments that it may stand for. */

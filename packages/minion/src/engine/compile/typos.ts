@@ -9,7 +9,7 @@ import { isBadRetrySetting, RETRY_KEYS } from '../run/options.ts';
 import type { LowState } from './low.ts';
 import { droppedSafeguard } from './safeguards.ts';
 
-/** Shorter names lie too close to honest words (`use` and `user`) to call those slips. */
+/** Shorter names are too close to real ones (`use` and `user`) to count as misspellings. */
 const MIN_DISTINCT_LENGTH = 4;
 
 const isGlobal = (key: string): boolean => GLOBAL_ARGUMENTS.has(key) || key.startsWith('__');
@@ -24,7 +24,9 @@ export interface Strays {
   readonly faults: Problem[];
 }
 
-/** The arguments that nothing takes. Of a function that takes any keyword, only likely slips. */
+/**
+ * The arguments that nothing takes. If the function takes any keyword, only likely misspellings.
+ */
 function strayKeywords(state: LowState, { args: parameters }: StateDefinition): Strays {
   const found: Strays = { warnings: [], faults: [] };
   const strays = Array.from(state.args.keys(), str).filter(
@@ -64,7 +66,7 @@ function strayRetrySettings(state: LowState): Problem[] {
   });
 }
 
-/** A guard whose value a template left out holds nothing back. */
+/** A guard whose value a template left empty would let its state run. */
 function emptyGuards(state: LowState): Problem[] {
   return ['onlyif', 'unless', 'creates']
     .filter((key) => state.args.get(key) === null)

@@ -49,8 +49,8 @@ export class Graph {
   );
 
   /**
-   * What a trial requires is really run first, except for the `held` states: those may be waiting
-   * for the very `prereq` state that the trial decides on, so they too are only tried.
+   * A `prereq` dry run first really runs what it requires. The `held` states are only dry-run too,
+   * since they may be waiting for the very state that this dry run decides on.
    */
   constructor(
     readonly index: StateIndex<LowState>,

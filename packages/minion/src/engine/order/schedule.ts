@@ -14,7 +14,7 @@ export interface Schedule {
 
 type Node = Step | Group;
 
-/** A tangle has many cycles, and the first few say what is wrong. */
+/** A graph may have very many cycles, and the first few show what is wrong. */
 const MAX_CYCLES = 10;
 const MAX_SHOWN_STATES = 40;
 

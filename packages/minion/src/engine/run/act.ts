@@ -63,7 +63,7 @@ async function planAndWatch(action: Action, context: StateContext): Promise<Stat
   const own = await carryOut(plan, dry, context);
   const idle = own.result === true && own.changes.size === 0;
   const follows = plan.kind === 'change' && plan.thenWatch;
-  // As in Salt, the watch action also speaks for a pending state that predicts no changes.
+  // As in Salt, the watch action's result replaces a pending one that predicts no changes.
   const vague = own.result === null && own.changes.size === 0;
   const watches = plan.kind === 'settled' || plan.blind ? idle : follows || vague;
   if (!watches || own.result === false || !triggers || !definition.onWatch) return own;

@@ -41,11 +41,12 @@ export function describeHolder(context: Context): string | undefined {
   return salts && describe(salts);
 }
 
-/** Gets past Salt's state runs, and holds off its next. Gives the function that ends that. */
+/** Waits for Salt's state runs, and blocks its next. Returns the function that unblocks it. */
 async function excludeSalt(context: Context, fun: string, waits: boolean): Promise<() => void> {
   const folders = saltJobFolders(context);
   for (;;) {
-    // Each side shows itself before it looks, so two runs that start together cannot both go ahead.
+    // Each side announces itself before it checks, so two runs that start together cannot both go
+    // ahead.
     const hide = showToSalt(folders, fun, context.jid);
     const other = saltStateRun(folders);
     if (!other) return hide;

@@ -33,7 +33,9 @@ export function saltStateRun(folders: readonly string[]): StateRun | undefined {
     );
 }
 
-/** Has Salt take this process for a state run of its own, until the function that it gives is called. */
+/**
+ * Makes Salt see this process as one of its own state runs, until the returned function is called.
+ */
 export function showToSalt(folders: readonly string[], fun: string, jid: string): () => void {
   if (folders.length === 0) return () => {};
   const { title, pid } = process;

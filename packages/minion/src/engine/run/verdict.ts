@@ -37,7 +37,7 @@ const anyFailed = ({ failed }: Tally): boolean => failed.length > 0;
 const anyChanged = ({ changed }: Tally): boolean => changed.length > 0;
 const mayHaveFailed = (tally: Tally): boolean => anyFailed(tally) || tally.pending;
 
-/** For each kind that a failed target blocks: what another target must show to make up for it. */
+/** For each requisite that a failed target blocks: what another target must do to unblock it. */
 const BLOCKING: readonly (readonly [RequisiteKind, ((tally: Tally) => boolean)?])[] = [
   ['require'],
   ['require_any', ({ ran }) => ran],
@@ -91,7 +91,7 @@ export function verdictOf(
     );
     if (blockers.length > 0) return blockedBy(blockers);
     const unprepared = of('prerequired').flatMap(({ failed }) => failed);
-    // A trial that found nothing to do still holds, and one that failed is itself the cause.
+    // If the `prereq` dry run changed nothing or failed, its result is the state's.
     if (unprepared.length > 0) return trial && !hasChanged(trial) ? trial : blockedBy(unprepared);
   }
   if (noneShows(of('prereq'), anyChanged)) return skipped('No changes detected');

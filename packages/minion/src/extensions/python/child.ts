@@ -56,7 +56,7 @@ class Child {
       this.end(hasCode(error, 'ENOENT') ? 'python3 is not installed' : messageOf(error)),
     );
     this.#process.on('exit', (code, signal) => {
-      // Its last words may still be in the pipes.
+      // Its last output may still be in the pipes.
       setImmediate(() =>
         this.end(`python3 ended with ${signal ?? `status ${code}`} ${this.#output}`),
       );

@@ -62,7 +62,7 @@ export const loadFunctions = loader<FunctionDefinition>((file, described) =>
   defineFunction({
     summary: described.doc,
     args: parametersOf(described),
-    // Python does not say, so the worst is assumed.
+    // A Python function declares no effect, so it is taken to change the host.
     effect: 'changes-host',
     async run(args, context) {
       const frame = await jobFrame(context, { file: file.label });
@@ -91,7 +91,7 @@ export const loadStates = loader<StateDefinition>((file, described, all) => {
   return defineState({
     summary: doc,
     args: parametersOf(described),
-    // The states that it calls take their own turns.
+    // The states that it calls take their own locks.
     locks: noPaths,
     plan: (args, context) => blindPlan(file, context, ['run_state', name, given(args)]),
     onWatch: watches ? (_, context) => blindPlan(file, context, ['run_watch', name]) : undefined,

@@ -54,8 +54,8 @@ const KEEP_TEXT = new Set(['get', 'pop', 'append', 'items', 'keys', 'values', 's
 type Call = (self: Value, args: Value[], kwargs: Dict | undefined) => Value | Promise<Value>;
 
 /**
- * Follows an event's text through a render, and prints placeholders for it. The parser then sees only
- * the author's text and single words, whatever way the event's text took to the output.
+ * Tracks an event's text through a render, and prints placeholders in its place. So the YAML parser
+ * sees only the author's text and single words, however the event's text reached the output.
  */
 export class EventTextInstrument implements Instrument {
   readonly intrinsics: Intrinsics;
@@ -154,7 +154,7 @@ export class EventTextInstrument implements Instrument {
     return this.tracker.generator(truthy(items) ? toList(this.#characters(items)).map(filter) : []);
   }
 
-  /** A text that is about to be taken apart. */
+  /** Call before a text is split into characters, so that those count as the event's too. */
   #characters(value: Value): Value {
     if (typeof value === 'string' && this.tracker.isDerived(value))
       for (const character of value) this.tracker.taint(character);
@@ -169,7 +169,9 @@ export class EventTextInstrument implements Instrument {
       : found;
   }
 
-  /** A macro's own prints have been followed already. Any other function transforms its arguments. */
+  /**
+   * A macro's output is already tracked. Any other function is taken to transform its arguments.
+   */
   #callObject(
     callee: Value,
     args: Value[],

@@ -10,7 +10,7 @@ import type { TaintTracker, Survey } from './taint-tracker.ts';
 /** An operation of a template, as a function of its operands. */
 export type Operation = (operands: Value[]) => Value | Promise<Value>;
 
-/** Runs an operation, and records what of its result came of the event. */
+/** Runs an operation, and records which parts of its result came from the event. */
 export type Rule = (
   tracker: TaintTracker,
   operands: Value[],
@@ -20,7 +20,7 @@ export type Rule = (
 const holdsNoText = (value: Value): boolean =>
   value === null || (typeof value !== 'string' && typeof value !== 'object');
 
-/** The rule for all that has no other: whatever it makes from the event's text is the event's. */
+/** The default rule: whatever an operation makes from the event's text counts as the event's. */
 export const transforming: Rule = (tracker, operands, run) => {
   const record = (given: Value): Value => {
     if (holdsNoText(given)) return given;
@@ -51,12 +51,12 @@ function runMasked(run: Operation, masked: () => Value[]): unknown {
   try {
     return run(masked());
   } catch {
-    // The real operands gave a result, so this one looks into what the placeholders hide.
+    // The real operands gave a result, so the operation reads the text that the placeholders hide.
     return undefined;
   }
 }
 
-/** If only words went in, anything more that comes out is not the author's. */
+/** If only plain words went in, any other text that comes out was not written by the author. */
 const hasOnlyWords = ({ texts }: Survey): boolean => [...texts].every(isWord);
 
 const CHARACTER_FORMAT = /%(?:\([^)]*\))?[-+ #*.\d]*[hlL]?c|:[^{}]*(?:\{[^{}]*\})?c\}/;
@@ -91,8 +91,9 @@ function assemble(mask: (tracker: TaintTracker, operands: Value[]) => Value[]): 
 }
 
 /**
- * For what puts texts together, as `~` and `format` do. It is run again on placeholders. If that gives
- * the same text, it shows which parts are the author's; if not, all of it is the event's.
+ * For operations that join texts, such as `~` and `format`. Each is run again on placeholders. If
+ * that gives the same text, it shows which parts are the author's. If not, all of it is the
+ * event's.
  */
 export const assembling = assemble((tracker, operands) => operands.map((one) => tracker.mask(one)));
 

@@ -22,17 +22,19 @@ export interface Survey {
 }
 
 /**
- * Which values of a render came of its event. Text carries no mark, so it is known by its content:
- * the author's text that is the same as one that was read from the event counts as the event's.
+ * Tracks which values of a render came from its event. A string cannot be tagged, so it is known by
+ * content: the author's text counts as the event's if it equals a text read from the event.
  */
 export class TaintTracker {
   readonly placeholders = new Placeholders();
   readonly #derived = new Set<string>();
-  /** Text that is the event's from end to end, and more than a word. */
+  /** Text that came wholly from the event, and is more than one plain word. */
   readonly #raw = new Set<string>();
   /** The event's words, and the words made of them. */
   readonly #words = new Set<string>();
-  /** Text that was made of the author's and the event's. An event that also holds it does not clear it. */
+  /**
+   * Text that mixes the author's with the event's. It stays mixed even if the event holds the same.
+   */
   readonly #mixed = new Set<string>();
   /** Text that the author put together, with placeholders for the event's parts. */
   readonly #masks = new Map<string, string>();
@@ -113,7 +115,7 @@ export class TaintTracker {
     return found;
   }
 
-  /** Takes all of a value as the event's; or, of an operation's result, what its operands did not hold. */
+  /** Marks a value as the event's. With `operands`, only the parts that they did not hold. */
   taint(value: Value, operands?: Survey): void {
     if (typeof value === 'string' && !operands?.texts.has(value)) {
       this.#derived.add(value);
@@ -133,8 +135,8 @@ export class TaintTracker {
   }
 
   /**
-   * Notes the texts of a result that may hold the author's: all but a part of the event's text
-   * `subject`, and what was made of that alone.
+   * Marks the texts of a result that may include the author's: all that do not derive from
+   * `subject` alone.
    */
   noteMixed(result: Value, subject: Value, operands: Survey): void {
     const isPure = typeof subject === 'string' && !this.#mixed.has(subject);
