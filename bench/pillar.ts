@@ -7,7 +7,7 @@ import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { PillarPool } from '@brine/master/render/pool.ts';
+import { RenderPool } from '@brine/master/render/pool.ts';
 import { useBuild } from '../test/support/build.ts';
 import { writeWorkload } from './workload.ts';
 
@@ -19,7 +19,7 @@ function processorMs(): number {
   return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * MS_PER_TICK, 0);
 }
 
-async function compileAll(pool: PillarPool, minions: number): Promise<void> {
+async function compileAll(pool: RenderPool, minions: number): Promise<void> {
   const request = { saltenv: null, pillarenv: null, override: null };
   const compiles = Array.from({ length: minions }, async (_, i) => {
     const grains = encode(dict({ os_family: 'Debian', num_cpus: 1 + (i % 8) }));
@@ -34,7 +34,7 @@ async function main(minions: number): Promise<void> {
   writeWorkload(root);
   writeFileSync(join(root, 'master'), `root_dir: ${root}\npillar_roots: {base: [${root}/pillar]}`);
   useBuild(join(__dirname, '..'));
-  const pool = new PillarPool(loadMasterConfig(root), terminalLog(), () =>
+  const pool = new RenderPool(loadMasterConfig(root), terminalLog(), () =>
     Promise.reject(new Error('no runners here')),
   );
   const [started, used] = [performance.now(), processorMs()];

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { decode, encode } from '../../packages/common/src/protocol/codec.ts';
 import { toPlain, toValue } from '../../packages/common/src/values/convert.ts';
-import { PillarPool } from '../../packages/master/src/render/pool.ts';
+import { RenderPool } from '../../packages/master/src/render/pool.ts';
 import { useBuild } from '../support/build.ts';
 import { NO_ENVIRONMENTS, pillarTree } from '../support/pillar-tree.ts';
 
@@ -15,7 +15,7 @@ const HANG = 'sleep 600 & echo $! > @ROOT@/pid; wait';
 function poolOf(files, settings = {}) {
   const top = { 'pillar/top.sls': "base: {'*': [{{ opts.id }}]}", 'pillar/good.sls': 'good: 1' };
   const tree = pillarTree({ ...top, ...files }, { worker_threads: 1, ...settings });
-  const pool = new PillarPool(tree.loaded, tree.log, undefined);
+  const pool = new RenderPool(tree.loaded, tree.log, undefined);
   onTestFinished(() => pool.close());
   async function compile(id, grains = {}, request = {}) {
     const subject = {

@@ -17,7 +17,7 @@ import { loadIdentity } from './keys/identity.ts';
 import { Keyring } from './keys/keyring.ts';
 import { Presence } from './minions/presence.ts';
 import { Operations } from './operations/operations.ts';
-import { PillarPool } from './render/pool.ts';
+import { RenderPool } from './render/pool.ts';
 import { Rollouts } from './rollouts/rollouts.ts';
 import { minionServices } from './services/index.ts';
 import { Store } from './store/store.ts';
@@ -60,10 +60,10 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const rollouts = new Rollouts(jobs);
   const relay = cluster.shared ? new Relay(core) : undefined;
   const operations = new Operations({ ...jobs, rollouts, relay });
-  const pillar = new PillarPool(loaded, log, async (call, reader) =>
+  const renderPool = new RenderPool(loaded, log, async (call, reader) =>
     (await import('./runners/run.ts')).runnerForTemplates(core)(call, reader),
   );
-  const parts = { ...jobs, rollouts, relay, operations, pillar };
+  const parts = { ...jobs, rollouts, relay, operations, renderPool };
 
   // What the config leaves off is never loaded.
   const reactor =
@@ -95,7 +95,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
     async stop() {
       for (const stop of stoppers.toReversed()) stop?.();
       schedule?.stop();
-      await Promise.all([relay?.stop(), reactor?.stop(), rollouts.stop(), pillar.close()]);
+      await Promise.all([relay?.stop(), reactor?.stop(), rollouts.stop(), renderPool.close()]);
       await Promise.all([keyChanges.stop(), dispatcher.pending.stop(), cluster.stop()]);
       await store.close();
     },

@@ -61,14 +61,14 @@ export class Steps {
 
   /** Replaces an event with its reactions. */
   async render(row: ReactionRow): Promise<void> {
-    const { store, pillar } = this.parts;
+    const { store, renderPool } = this.parts;
     const sent = decode(row.work);
     const { tag, data, files, jid, call } = conform(queuedEvent, sent);
     const failed = (why: string): Rendering => ({
       reactions: [],
       faults: [`${files.join(', ')}: ${why}`],
     });
-    let rendered = await pillar.react(sent).then(
+    let rendered = await renderPool.react(sent).then(
       (value) => conform(rendering, value),
       (error) => failed(messageOf(error)),
     );

@@ -30,7 +30,7 @@ export type TemplateRunner = (call: Call, reader?: Reader) => Promise<Uint8Array
 type AboutMinion = Exclude<keyof RenderService, 'configure' | 'react'>;
 
 /** Compiles pillar, and renders reactor files, away from the process that routes jobs. */
-export class PillarPool {
+export class RenderPool {
   readonly #limiter: Limiter;
   readonly #workers: ChildPool<WorkerProcess>;
   #closed = false;

@@ -1,4 +1,4 @@
-// The process that compiles pillar, and renders reactor files, for `PillarPool`.
+// The process that compiles pillar, and renders reactor files, for `RenderPool`.
 import { constants, getPriority, setPriority } from 'node:os';
 import { GIVEN_DESCRIPTOR } from '@brine/common/child/child.ts';
 import { receivedConfig } from '@brine/common/child/messages.ts';

@@ -2,7 +2,7 @@ import type { MinionService } from '@brine/common/protocol/messages.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
 import type { JobParts } from '../jobs/publisher.ts';
 import type { MinionLink } from '../minions/link.ts';
-import { PillarPool } from '../render/pool.ts';
+import { RenderPool } from '../render/pool.ts';
 import { eventHandlers } from './events.ts';
 import { fileHandlers } from './files/index.ts';
 import { jobHandlers } from './jobs.ts';
@@ -12,7 +12,7 @@ import { pillarHandlers } from './pillar/index.ts';
 
 /** All that a minion may ask, on any transport. Each answer is about the minion that asks. */
 export function minionServices(
-  parts: JobParts & { readonly pillar: PillarPool },
+  parts: JobParts & { readonly renderPool: RenderPool },
 ): Handlers<MinionService, MinionLink> {
   const save = minionDataSaver(parts.store);
   return {

@@ -10,7 +10,7 @@ import { TICKET } from '../journal/own-run.ts';
  * must be able to run the job that restarts it. It sends `run` without a `type`, so a field that it
  * lacks needs a default. It takes only `log`, `progress` and `return` messages.
  */
-export const jobService = {
+export const workerService = {
   run: {
     ask: record({
       ...configFields,
@@ -26,4 +26,4 @@ export const jobService = {
     answer: record(returnShape),
   },
 } satisfies Service;
-export type Assignment = Ask<typeof jobService, 'run'>;
+export type Assignment = Ask<typeof workerService, 'run'>;

@@ -16,7 +16,7 @@ import { jidOf } from '../journal/own-run.ts';
 import { asReturn, keep } from '../journal/returns.ts';
 import { MasterLink } from '../link/master-link.ts';
 import { runOutsideDaemon } from './outside-daemon.ts';
-import { jobService, type Assignment } from './worker-service.ts';
+import { workerService, type Assignment } from './worker-service.ts';
 
 const PROGRESS_MS = 200;
 
@@ -69,6 +69,6 @@ async function crash(error: unknown): Promise<never> {
 process.title = 'brine-minion worker';
 process.on('uncaughtException', (error) => void crash(error));
 process.on('unhandledRejection', (error) => log.error(stackOf(error)));
-void serveParent(process.title, jobService, { run: (job) => work(job).catch(crash) })
+void serveParent(process.title, workerService, { run: (job) => work(job).catch(crash) })
   .then(() => link?.close())
   .finally(() => process.exit(0));

@@ -1,9 +1,9 @@
 import { Child } from '@brine/common/child/child.ts';
 import { ChildPool } from '@brine/common/child/pool.ts';
 import type { Log } from '@brine/common/log/log.ts';
-import { jobService } from './worker-service.ts';
+import { workerService } from './worker-service.ts';
 
-export type Workers = ChildPool<Child<typeof jobService>>;
+export type Workers = ChildPool<Child<typeof workerService>>;
 
 /** The processes of a daemon's jobs. Each busy job has one to itself, and one is kept warm. */
 export function jobWorkers(log: Log): Workers {
@@ -12,7 +12,7 @@ export function jobWorkers(log: Log): Workers {
   delete process.env.NODE_OPTIONS;
   const setup = {
     program: 'minion-worker',
-    service: jobService,
+    service: workerService,
     log,
     env: { NODE_OPTIONS },
     outlivesParent: true,

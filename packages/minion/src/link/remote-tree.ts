@@ -16,7 +16,7 @@ const EXTENSIONS = /^_\w+\//;
 const idOf = (saltenv: string, name: string): string => `${saltenv}\0${name}`;
 
 /** What a job has learnt of the tree since it last changed anything. */
-class Knowledge {
+class KnownFiles {
   readonly findings = new Map<string, Finding>();
   readonly files = new Map<string, Promise<TreeFile | undefined>>();
   readonly listings = new Map<string, Promise<Listing>>();
@@ -29,7 +29,7 @@ class Knowledge {
 export class RemoteTree implements StateTree {
   readonly #cache: FileCache;
   readonly #readAheads = new Map<string, ReadAhead>();
-  #known = new Knowledge();
+  #known = new KnownFiles();
   #lookUps = 0;
   #environments: Promise<string[]> | undefined;
 
@@ -45,7 +45,7 @@ export class RemoteTree implements StateTree {
   }
 
   refresh(): void {
-    this.#known = new Knowledge();
+    this.#known = new KnownFiles();
     for (const readAhead of this.#readAheads.values()) readAhead.shrink();
   }
 

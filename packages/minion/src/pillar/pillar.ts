@@ -12,7 +12,7 @@ import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import type { Pillar } from '../define/pillar.ts';
-import { onceEach, standardCopies, type Copies } from './copies.ts';
+import { onceEach, standardCache, type PillarCache } from './cache.ts';
 import type { PillarSource } from './source.ts';
 
 export const BROKEN_PILLAR = 'Pillar failed to render with the following messages:';
@@ -44,7 +44,7 @@ const copyOf = ({ data, errors }: Compiled): Dict => withErrors(deepCopy(data), 
 class MinionPillar implements Pillar {
   constructor(
     private readonly setup: PillarSetup,
-    private readonly copies: Copies,
+    private readonly cache: PillarCache,
     private readonly base: PillarRequest,
     /**
      * Templates change the pillar that they read, and expect later ones to see it. One call or run
@@ -67,7 +67,7 @@ class MinionPillar implements Pillar {
   }
 
   async current(request: PillarRequest = {}): Promise<Dict> {
-    const compiled = await this.copies.held(this.#resolve(request));
+    const compiled = await this.cache.held(this.#resolve(request));
     const pillar = this.working?.get(compiled) ?? copyOf(compiled);
     this.working?.set(compiled, pillar);
     const errors = this.mayBeBroken ? [] : errorsOf(pillar);
@@ -76,11 +76,11 @@ class MinionPillar implements Pillar {
   }
 
   async fresh(request: PillarRequest = {}): Promise<Dict> {
-    return copyOf(await this.copies.fresh(this.#resolve(request)));
+    return copyOf(await this.cache.fresh(this.#resolve(request)));
   }
 
   async refresh(): Promise<Dict> {
-    const compiled = await this.copies.compile(this.#resolve({}));
+    const compiled = await this.cache.compile(this.#resolve({}));
     if (compiled.errors.length === 0) return copyOf(compiled);
     const heading = 'Pillar failed to render, so the minion keeps its last good copy, if any:';
     throw new BrineError([heading, ...compiled.errors].join('\n'));
@@ -91,14 +91,14 @@ class MinionPillar implements Pillar {
   }
 
   hold(data: Dict): void {
-    this.copies.hold(data);
+    this.cache.hold(data);
   }
 
   pinned(request: PillarRequest): Pillar {
-    const { setup, copies, mayBeBroken } = this;
+    const { setup, cache, mayBeBroken } = this;
     return new MinionPillar(
       setup,
-      onceEach(copies),
+      onceEach(cache),
       this.#over(request),
       new WeakMap(),
       mayBeBroken,
@@ -106,12 +106,12 @@ class MinionPillar implements Pillar {
   }
 
   evenIfBroken(): Pillar {
-    return new MinionPillar(this.setup, this.copies, this.base, this.working, true);
+    return new MinionPillar(this.setup, this.cache, this.base, this.working, true);
   }
 }
 
 export function createPillar(setup: PillarSetup): Pillar {
-  const pillar = new MinionPillar(setup, standardCopies(setup), {});
+  const pillar = new MinionPillar(setup, standardCache(setup), {});
   return setup.recompiles ? pillar : pillar.pinned({});
 }
 

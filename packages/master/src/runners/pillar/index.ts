@@ -7,7 +7,7 @@ import { otherKeywords, type Arguments } from '@brine/common/registry/bind-argum
 import { OrderedDict } from '@brine/common/values/ordered.ts';
 import { mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { PillarPool } from '../../render/pool.ts';
+import { RenderPool } from '../../render/pool.ts';
 import type { Subject } from '../../render/service.ts';
 import { readMinions } from '../../store/minions.ts';
 import { defineRunner, type RunnerContext, type RunnerResult } from '../define.ts';
@@ -47,11 +47,11 @@ function inOrder(result: RunnerResult): RunnerResult {
 async function ask(
   asked: Asked,
   context: RunnerContext,
-  question: (pool: PillarPool, subject: Subject) => Promise<Value>,
+  question: (pool: RenderPool, subject: Subject) => Promise<Value>,
 ): Promise<RunnerResult> {
   const id = asked.minion ?? ANY_MINION;
   const grains = new Dict([...(await storedGrains(id, context)), ...(asked.grains ?? [])]);
-  const pool = new PillarPool(context.loaded, context.log, runnerForTemplates(context));
+  const pool = new RenderPool(context.loaded, context.log, runnerForTemplates(context));
   try {
     const request = resolveRequest(asked, context.config);
     const value = await question(pool, { id, grains: encode(grains), request });

@@ -6,7 +6,7 @@ import type { CheckReport, Finding } from '@brine/common/output/findings.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { resolveTarget } from '../../minions/resolve-target.ts';
-import { PillarPool } from '../../render/pool.ts';
+import { RenderPool } from '../../render/pool.ts';
 import { readApproval } from '../../store/approvals.ts';
 import { readMinions } from '../../store/minions.ts';
 import { defineRunner } from '../define.ts';
@@ -85,7 +85,7 @@ export const check = defineRunner({
     for (const { place, message } of loaded.refusals)
       fleet.report.errors.push({ file: place?.file ?? null, line: place?.line ?? null, message });
     const options = { mods: args.mods.flatMap((names) => names.split(',')), strict: args.strict };
-    const pool = new PillarPool(loaded, log, runnerForTemplates(context));
+    const pool = new RenderPool(loaded, log, runnerForTemplates(context));
     async function checkOne(id: string): Promise<[string, CheckReport]> {
       const [stored] = await readMinions(store.db, [id], ['grains']);
       if (!stored?.grains) return [id, NO_GRAINS];

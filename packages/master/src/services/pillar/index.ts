@@ -7,7 +7,7 @@ import type { Ask, Handlers } from '@brine/common/protocol/service.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { EventParts } from '../../events/bus.ts';
 import type { Requester } from '../../minions/link.ts';
-import { PillarPool } from '../../render/pool.ts';
+import { RenderPool } from '../../render/pool.ts';
 import { decodeMapping, reportedGrains, type SaveMinionData } from '../minion-data.ts';
 import { Approvals, type Report } from './approvals.ts';
 
@@ -33,10 +33,10 @@ function reportOf(ask: PillarAsk, requester: Requester): Report {
 
 /** Compiles a minion's pillar for it, within what is approved. */
 export function pillarHandlers(
-  parts: EventParts & { readonly pillar: PillarPool },
+  parts: EventParts & { readonly renderPool: RenderPool },
   save: SaveMinionData,
 ): Handlers<typeof pillarService, Requester> {
-  const { store, pillar, events } = parts;
+  const { store, renderPool, events } = parts;
   const limiter = new Limiter(REQUESTS_AT_ONCE);
   const approvals = new Approvals(store, parts.config);
 
@@ -56,7 +56,7 @@ export function pillarHandlers(
     pillar: (ask, requester) =>
       inOrder(ask, requester, async (report) => {
         const { id, grains, standard } = report;
-        const compiled = await approvals.guard(report, (subject) => pillar.compile(subject));
+        const compiled = await approvals.guard(report, (subject) => renderPool.compile(subject));
         const { data, masked = data, errors, secrets } = compiled;
         if (data.length > MAX_PAYLOAD_BYTES) {
           throw new BrineError(`the pillar is over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
@@ -71,7 +71,7 @@ export function pillarHandlers(
       inOrder(ask, requester, async (report) => {
         const { key, delimiter } = ask;
         const explained = await approvals.guard(report, (subject) =>
-          pillar.explain({ ...subject, key, delimiter }),
+          renderPool.explain({ ...subject, key, delimiter }),
         );
         return explained.value;
       }),

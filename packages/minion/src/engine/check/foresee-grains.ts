@@ -73,7 +73,7 @@ const stateRun = z.object({ saltenv, pillarenv, pillar, test: flag.optional() })
 const single = z.tuple([scalarText, scalarText]);
 
 /** An error here either happens on the minion too, or cannot be predicted. Nothing is approved. */
-const passingOverFaults = (work: () => unknown): Promise<unknown> =>
+const ignoringErrors = (work: () => unknown): Promise<unknown> =>
   Promise.resolve()
     .then(work)
     .catch((error: unknown) => {
@@ -106,7 +106,7 @@ async function follow(
   for (const state of await statesOf(compilingItsOwn, { ...limits, ...request, mods })) {
     const declaration = showLow(state);
     if (only !== undefined && declaration.get('__id__') !== only) continue;
-    await passingOverFaults(() => applyState(context, `${state.module}.${state.fun}`, declaration));
+    await ignoringErrors(() => applyState(context, `${state.module}.${state.fun}`, declaration));
   }
 }
 
@@ -122,6 +122,6 @@ export async function foreseeGrains(
 ): Promise<Dict> {
   const grains = following(deepCopy(await context.grains.current()), reported);
   for (const call of calls)
-    await passingOverFaults(() => follow({ ...context, grains }, call, limits));
+    await ignoringErrors(() => follow({ ...context, grains }, call, limits));
   return grains.current();
 }

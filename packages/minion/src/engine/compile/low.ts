@@ -69,7 +69,7 @@ function repeatedGuards(declaration: Declaration): Problem[] {
 }
 
 /** Likely mistakes that Salt ignores silently. */
-function oversights(declaration: Declaration): Problem[] {
+function likelyMistakes(declaration: Declaration): Problem[] {
   return declaration.args.flatMap((argument) => {
     const { key, value, place } = argument;
     if (isOverridden(declaration, argument)) {
@@ -89,7 +89,7 @@ function oversights(declaration: Declaration): Problem[] {
 function expand(declaration: Declaration): LowState[] {
   const { id, module, sls, saltenv, place, fun = NO_FUNCTION } = declaration;
   const shared = declaration.args.filter(({ key }) => !NOT_ARGUMENTS.has(key));
-  const warnings = [...declaration.warnings, ...oversights(declaration)];
+  const warnings = [...declaration.warnings, ...likelyMistakes(declaration)];
   const faults = repeatedGuards(declaration);
   const placeOf = (key: string): Place => argumentOf(declaration, key)?.place ?? place;
   return instancesOf(declaration).map(({ name, position, own }) => {

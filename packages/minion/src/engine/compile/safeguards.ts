@@ -38,7 +38,7 @@ const OF_SOME_STATES = new Set([...ACCESS, ...SPARING, ...PRIVACY, ...SCOPE]);
 const OTHER_WORDS = ['match', 'batch', 'patch', 'catch', 'user', 'users'];
 
 /** Real argument names that are one letter from `cwd`, `keep`, `hold`, `root` or `rev`. */
-const NO_SLIPS = ['cmd', 'deep', 'old', 'boot', 'dev', 'used'];
+const NOT_MISSPELLINGS = ['cmd', 'deep', 'old', 'boot', 'dev', 'used'];
 
 /** What other tools and commands call them, each with the arguments that it may stand for. */
 const SYNONYMS = new Map([
@@ -103,7 +103,7 @@ function misspelt(key: string, given: Dict, parameters: Parameters): string | un
     );
   if (meant === undefined || meant === key || !names.includes(meant)) return undefined;
   if (
-    NO_SLIPS.includes(key) ||
+    NOT_MISSPELLINGS.includes(key) ||
     (typeof given.get(key) === 'boolean' && NEVER_FLAGS.includes(meant))
   ) {
     return undefined;

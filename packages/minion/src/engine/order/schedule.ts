@@ -39,7 +39,7 @@ function childrenOf(graph: Graph, node: Node): readonly Node[] {
 
 interface Sequence extends Schedule {
   /** The states that lie on a cycle, or depend on one that does. */
-  readonly tangled: ReadonlySet<LowState>;
+  readonly onCycles: ReadonlySet<LowState>;
 }
 
 /** Depth first, on a stack of its own, since a chain of requisites may be very long. */
@@ -47,7 +47,7 @@ function sequence(graph: Graph, wanted: readonly LowState[]): Sequence {
   const steps: Step[] = [];
   const cycles: Problem[] = [];
   const done = new Set<Node>();
-  const tangled = new Set<Node>();
+  const onCycles = new Set<Node>();
   const depths = new Map<Node, number>();
   const roots: Group = wanted.map(graph.stepOf);
   const stack: { node: Node; rest: Iterator<Node> }[] = [{ node: roots, rest: roots.values() }];
@@ -57,7 +57,7 @@ function sequence(graph: Graph, wanted: readonly LowState[]): Sequence {
       stack.pop();
       done.add(top.node);
       if (isStep(top.node)) steps.push(top.node);
-      if (tangled.has(top.node)) tangled.add(stack.at(-1)?.node ?? roots);
+      if (onCycles.has(top.node)) onCycles.add(stack.at(-1)?.node ?? roots);
       continue;
     }
     const depth = depths.get(next.value);
@@ -65,13 +65,13 @@ function sequence(graph: Graph, wanted: readonly LowState[]): Sequence {
       depths.set(next.value, stack.length);
       stack.push({ node: next.value, rest: childrenOf(graph, next.value).values() });
     } else if (!done.has(next.value)) {
-      tangled.add(top.node);
+      onCycles.add(top.node);
       if (cycles.length >= MAX_CYCLES) continue;
       cycles.push(describeCycle(stack.slice(depth).map(({ node }) => node)));
-    } else if (tangled.has(next.value)) tangled.add(top.node);
+    } else if (onCycles.has(next.value)) onCycles.add(top.node);
   }
-  const states = [...tangled].filter(isStep).map(({ state }) => state);
-  return { graph, steps, cycles, tangled: new Set(states) };
+  const states = [...onCycles].filter(isStep).map(({ state }) => state);
+  return { graph, steps, cycles, onCycles: new Set(states) };
 }
 
 /** Keeps the states in their order, except that each pulls its requisites in front of itself. */
@@ -84,5 +84,5 @@ export function buildSchedule(
   const wanted = states.filter(({ id }) => only === undefined || id === only);
   const plain = sequence(new Graph(index), wanted);
   const throughTrials = plain.cycles.length > 0 && plain.steps.some(({ trial }) => trial);
-  return throughTrials ? sequence(new Graph(index, plain.tangled), wanted) : plain;
+  return throughTrials ? sequence(new Graph(index, plain.onCycles), wanted) : plain;
 }

@@ -22,7 +22,7 @@ import { fillSlots } from './slots.ts';
 import { sendsEventToMaster } from './state-events.ts';
 
 /** What the states of one run have in common. */
-export interface Stage extends Pick<StateContext, 'declarations' | 'shared'> {
+export interface RunState extends Pick<StateContext, 'declarations' | 'shared'> {
   readonly context: Context;
   readonly mock?: boolean;
 }
@@ -74,7 +74,7 @@ class Execution {
   readonly #function: string;
 
   constructor(
-    { context, declarations, shared }: Stage,
+    { context, declarations, shared }: RunState,
     private readonly task: Task,
     private readonly definition: StateDefinition,
   ) {
@@ -171,12 +171,12 @@ async function notFound({ module, fun, sls }: LowState, { states }: Context): Pr
 }
 
 /** Runs a state that its requisites allow. Whatever goes wrong is in the result. */
-export async function execute(stage: Stage, task: Task): Promise<StateResult> {
+export async function execute(runState: RunState, task: Task): Promise<StateResult> {
   const { state } = task;
-  const definition = await stage.context.states.get(`${state.module}.${state.fun}`);
-  if (!definition) return notFound(state, stage.context);
-  if (stage.mock) return { result: true, changes: new Dict(), comment: 'Not called, mocked' };
-  const execution = new Execution(stage, task, definition);
-  const outcome = await execution.run().catch((error) => failureFrom(error, stage.context));
+  const definition = await runState.context.states.get(`${state.module}.${state.fun}`);
+  if (!definition) return notFound(state, runState.context);
+  if (runState.mock) return { result: true, changes: new Dict(), comment: 'Not called, mocked' };
+  const execution = new Execution(runState, task, definition);
+  const outcome = await execution.run().catch((error) => failureFrom(error, runState.context));
   return { ...outcome, warnings: execution.warnings };
 }

@@ -52,7 +52,7 @@ export function runOptionsOf({ args }: LowState): RunOptions {
 }
 
 /** Whether a state runs beside those that follow. One with a `umask` cannot: that is the process's. */
-export function runsAside({ args }: LowState): boolean {
+export function runsInParallel({ args }: LowState): boolean {
   return (
     args.has('parallel') && !args.has('umask') && flag.safeParse(args.get('parallel')).data === true
   );

@@ -8,9 +8,9 @@ import type { Group, Step } from '../order/graph.ts';
 import { describeProblem } from '../problem.ts';
 import { failureFrom } from './act.ts';
 import { declaredLinks } from './declared-links.ts';
-import { declarationOf, execute, type Stage, type Task } from './execute.ts';
+import { declarationOf, execute, type RunState, type Task } from './execute.ts';
 import { findListeners } from './listeners.ts';
-import { runOptionsOf, runsAside, type RunOptions } from './options.ts';
+import { runOptionsOf, runsInParallel, type RunOptions } from './options.ts';
 import { PathLocks } from './path-locks.ts';
 import { failure, hasChanged, showResult, withoutDetails, type StateResult } from './result.ts';
 import { StateEvents } from './state-events.ts';
@@ -43,7 +43,7 @@ const HALTED = failure('State was not run because an earlier one failed hard');
 type Decision = Pick<Task, 'triggers' | 'listener'> & { readonly verdict?: StateResult };
 
 class Runner {
-  readonly #stage: Stage;
+  readonly #stage: RunState;
   readonly #events: StateEvents;
   readonly #results = new Dict();
   readonly #outcomes = new Map<Step, Promise<StateResult>>();
@@ -67,7 +67,7 @@ class Runner {
   ) {
     const declarations = compiled.states.map(declarationOf);
     this.#stage = { context, mock: settings.mock, declarations, shared: new Map() };
-    if (compiled.states.some(runsAside)) this.#stage.shared.set(PathLocks, new PathLocks());
+    if (compiled.states.some(runsInParallel)) this.#stage.shared.set(PathLocks, new PathLocks());
     this.#events = new StateEvents(context);
     this.#total = compiled.schedule.steps.filter(({ trial }) => !trial).length;
   }
@@ -75,7 +75,7 @@ class Runner {
   async run(): Promise<RunReport> {
     for (const step of this.compiled.schedule.steps) {
       const { state, trial } = step;
-      const aside = !trial && runsAside(state);
+      const aside = !trial && runsInParallel(state);
       const decision = aside && this.#mustWait(step) ? undefined : await this.#decide(step);
       if (this.#halted) break;
       let outcome: Promise<StateResult>;
@@ -106,7 +106,7 @@ class Runner {
   }
 
   /** Keeps to `state_max_parallel`. */
-  async #executeAside(task: Task): Promise<StateResult> {
+  async #executeInParallel(task: Task): Promise<StateResult> {
     const limit = this.context.config.state_max_parallel || Infinity;
     while (this.#working.size >= limit) await Promise.race(this.#working);
     const work = execute(this.#stage, task).finally(() => this.#working.delete(work));
@@ -116,7 +116,7 @@ class Runner {
 
   /** Waits for a step, unless it is to go on in the background. */
   async #settle(state: LowState, outcome: Promise<StateResult>, trial = false): Promise<void> {
-    if (!trial && runsAside(state)) this.#background.push(outcome);
+    if (!trial && runsInParallel(state)) this.#background.push(outcome);
     else await outcome;
     if (performance.now() - this.#lastTurn < MAX_BUSY_MILLISECONDS) return;
     await nextTurn();
@@ -172,8 +172,8 @@ class Runner {
     const { extensions, grains, pillar } = this.context;
     // The umask is the whole process's.
     if (task.options.umask !== undefined) await Promise.all(this.#background);
-    const told = await (runsAside(task.state)
-      ? this.#executeAside(task)
+    const told = await (runsInParallel(task.state)
+      ? this.#executeInParallel(task)
       : execute(this.#stage, task));
     const outcome = task.options.no_log ? withoutDetails(told) : told;
     try {
@@ -211,7 +211,7 @@ class Runner {
     }
     const warnings = [...shown.warnings.map(describeProblem), ...(outcome.warnings ?? [])];
     const milliseconds = performance.now() - clock;
-    const timing = { number, started, milliseconds, parallel: runsAside(state) };
+    const timing = { number, started, milliseconds, parallel: runsInParallel(state) };
     const result = showResult(shown, { ...outcome, warnings }, timing);
     this.#results.set(tag, result);
     if (this.#events.isDue(state)) await this.#events.fire(shown, result, this.#total);

@@ -24,7 +24,7 @@ import {
   type Operation,
   type Rule,
 } from './operations.ts';
-import { losesTextInYaml } from './ordinary.ts';
+import { losesTextInYaml } from './plain-text.ts';
 import type { TaintTracker } from './taint-tracker.ts';
 
 const named = (rule: Rule, names: string): [string, Rule][] =>
@@ -93,7 +93,7 @@ export class EventTextInstrument implements Instrument {
       callMethod: (...call) => this.#callMethod(...call),
       print: (output, value, origin, frame) => {
         const masked = this.#maskPrinted(value, output);
-        for (const text of tracker.survey([masked]).texts) {
+        for (const text of tracker.summarise([masked]).texts) {
           for (const { piece } of tracker.placeholders.within(text))
             piece.place ??= origin.source.line(origin.at);
         }
@@ -218,12 +218,12 @@ export class EventTextInstrument implements Instrument {
   #maskPrinted(value: Value, output: Output): Value {
     // What a module printed has its placeholders, and printing a generator is an error.
     if (value instanceof Module || value instanceof Generator) return value;
-    const survey = this.tracker.survey([checkExtent(value)]);
-    if (!survey.derived) return value;
+    const summarise = this.tracker.summarise([checkExtent(value)]);
+    if (!summarise.derived) return value;
     this.#hasPrintedEvent = true;
     if (typeof value === 'string' && this.#wouldLoseText(value, output))
       return this.tracker.placeholders.issue({ text: value });
-    if (!survey.hasOpaque) return this.tracker.mask(value);
+    if (!summarise.hasOpaque) return this.tracker.mask(value);
     return this.tracker.placeholders.issue({ text: show(value) });
   }
 }

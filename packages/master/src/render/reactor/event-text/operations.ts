@@ -2,10 +2,10 @@ import { dumpJson } from '@brine/common/json/dump.ts';
 import { Generator } from '@brine/common/python/collections.ts';
 import { checkExtent } from '@brine/common/python/show.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { isWord } from './ordinary.ts';
 import type { Occurrence, Piece } from './placeholders.ts';
+import { isWord } from './plain-text.ts';
 import { isInertInShell } from './shell-script.ts';
-import type { TaintTracker, Survey } from './taint-tracker.ts';
+import type { TaintTracker, OperandSummary } from './taint-tracker.ts';
 
 /** An operation of a template, as a function of its operands. */
 export type Operation = (operands: Value[]) => Value | Promise<Value>;
@@ -25,10 +25,10 @@ export const transforming: Rule = (tracker, operands, run) => {
   const record = (given: Value): Value => {
     if (holdsNoText(given)) return given;
     const result = given instanceof Generator ? given.toData() : given;
-    const survey = tracker.survey(operands);
-    if (survey.derived) {
-      tracker.taint(result, survey);
-      tracker.noteMixed(result, operands[0] ?? null, survey);
+    const summarise = tracker.summarise(operands);
+    if (summarise.derived) {
+      tracker.taint(result, summarise);
+      tracker.noteMixed(result, operands[0] ?? null, summarise);
     }
     return given instanceof Generator && Array.isArray(result) ? tracker.generator(result) : result;
   };
@@ -39,11 +39,11 @@ export const transforming: Rule = (tracker, operands, run) => {
 /** For `extend` and `update`, whose result is their first operand. */
 export const changing: Rule = (tracker, operands, run) => {
   const [target = null, ...given] = operands;
-  if (!tracker.survey(given).derived) return run(operands);
-  const survey = tracker.survey(operands);
+  if (!tracker.summarise(given).derived) return run(operands);
+  const summarise = tracker.summarise(operands);
   const result = run(operands);
-  if (typeof target === 'object' && target !== null) survey.objects.delete(target);
-  tracker.taint(target, survey);
+  if (typeof target === 'object' && target !== null) summarise.objects.delete(target);
+  tracker.taint(target, summarise);
   return result;
 };
 
@@ -57,35 +57,35 @@ function runMasked(run: Operation, masked: () => Value[]): unknown {
 }
 
 /** If only plain words went in, any other text that comes out was not written by the author. */
-const hasOnlyWords = ({ texts }: Survey): boolean => [...texts].every(isWord);
+const hasOnlyWords = ({ texts }: OperandSummary): boolean => [...texts].every(isWord);
 
 const CHARACTER_FORMAT = /%(?:\([^)]*\))?[-+ #*.\d]*[hlL]?c|:[^{}]*(?:\{[^{}]*\})?c\}/;
 
 /** `'%c' % 59` is `;`. Numbers are not followed, so any may be the event's. */
-const makesCharacter = ({ texts, numbers }: Survey, result: string): boolean =>
+const makesCharacter = ({ texts, numbers }: OperandSummary, result: string): boolean =>
   numbers.size > 0 &&
   [...texts].some((text) => CHARACTER_FORMAT.test(text)) &&
   Array.from(result).some((one) => numbers.has(one.codePointAt(0) ?? 0) && !isWord(one));
 
 function assemble(mask: (tracker: TaintTracker, operands: Value[]) => Value[]): Rule {
   return (tracker, operands, run) => {
-    const survey = tracker.survey(operands);
+    const summarise = tracker.summarise(operands);
     const result = run(operands);
     if (typeof result !== 'string') return transforming(tracker, operands, () => result);
-    const hasCharacter = makesCharacter(survey, result);
-    if (!survey.derived && !hasCharacter) return result;
-    tracker.noteMixed(result, hasCharacter ? null : (operands[0] ?? null), survey);
-    if (survey.texts.has(result)) return result;
-    const canMask = !survey.hasOpaque && !hasCharacter;
+    const hasCharacter = makesCharacter(summarise, result);
+    if (!summarise.derived && !hasCharacter) return result;
+    tracker.noteMixed(result, hasCharacter ? null : (operands[0] ?? null), summarise);
+    if (summarise.texts.has(result)) return result;
+    const canMask = !summarise.hasOpaque && !hasCharacter;
     const masked = canMask ? runMasked(run, () => mask(tracker, operands)) : undefined;
     if (
       !isWord(result) &&
       typeof masked === 'string' &&
       tracker.placeholders.expand(masked) === result &&
-      !hasOnlyWords(survey)
+      !hasOnlyWords(summarise)
     )
       return tracker.unmask(masked);
-    tracker.taint(result, survey);
+    tracker.taint(result, summarise);
     return result;
   };
 }
@@ -113,10 +113,14 @@ function serialized({ text, piece: { quoted, mixed } }: Occurrence, alone: unkno
 
 /** For `json` and its like. They are given placeholders, which remember that. */
 export const serializing: Rule = (tracker, [input = null, ...rest], run) => {
-  const survey = tracker.survey([checkExtent(input)]);
+  const summarise = tracker.summarise([checkExtent(input)]);
   // Its options, such as `indent`, are printed as they are.
-  const options = tracker.survey(rest);
-  if (!survey.derived || survey.hasOpaque || [...options.texts].some((text) => tracker.isRaw(text)))
+  const options = tracker.summarise(rest);
+  if (
+    !summarise.derived ||
+    summarise.hasOpaque ||
+    [...options.texts].some((text) => tracker.isRaw(text))
+  )
     return transforming(tracker, [input, ...rest], run);
   const { placeholders } = tracker;
   const runOn = (text: string): unknown => runMasked(run, () => [text, ...rest]);

@@ -4,9 +4,9 @@ import { MASK } from '@brine/common/log/secret-set.ts';
 import { emptyLike } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { isInertInShell, isScriptAt } from './shell-script.ts';
-import { isOrdinary, isWord } from './ordinary.ts';
 import type { Occurrence, Piece, Placeholders } from './placeholders.ts';
+import { isOrdinary, isWord } from './plain-text.ts';
+import { isInertInShell, isScriptAt } from './shell-script.ts';
 
 /** How a text will be read. In a payload, such as `pillar`, no key has a meaning at any depth. */
 type Role = 'data' | 'payload' | 'command' | 'target';

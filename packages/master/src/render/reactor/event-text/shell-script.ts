@@ -1,5 +1,5 @@
-import { isWord } from './ordinary.ts';
 import type { Occurrence } from './placeholders.ts';
+import { isWord } from './plain-text.ts';
 
 /** Shell text that ends within single quotes, and not in other quotes, a comment or a here-document. */
 const IN_SINGLE_QUOTES =

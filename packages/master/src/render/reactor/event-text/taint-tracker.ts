@@ -6,11 +6,11 @@ import { emptyLike } from '@brine/common/values/copy.ts';
 import { repr } from '@brine/common/values/repr.ts';
 import { Dict, Opaque, tuple, Tuple, type Value } from '@brine/common/values/value.ts';
 import { WatchedDict } from '@brine/common/values/watched-dict.ts';
-import { isWord } from './ordinary.ts';
 import { Placeholders } from './placeholders.ts';
+import { isWord } from './plain-text.ts';
 
 /** What the operands of an operation hold. */
-export interface Survey {
+export interface OperandSummary {
   readonly texts: Set<string>;
   readonly numbers: Set<number>;
   readonly objects: Set<object>;
@@ -87,8 +87,8 @@ export class TaintTracker {
     return Array.isArray(value) ? value : undefined;
   }
 
-  survey(operands: readonly Value[]): Survey {
-    const found: Survey = {
+  summarise(operands: readonly Value[]): OperandSummary {
+    const found: OperandSummary = {
       texts: new Set(),
       numbers: new Set(),
       objects: new Set(),
@@ -116,7 +116,7 @@ export class TaintTracker {
   }
 
   /** Marks a value as the event's. With `operands`, only the parts that they did not hold. */
-  taint(value: Value, operands?: Survey): void {
+  taint(value: Value, operands?: OperandSummary): void {
     if (typeof value === 'string' && !operands?.texts.has(value)) {
       this.#derived.add(value);
       (isWord(value) ? this.#words : this.#raw).add(value);
@@ -138,10 +138,10 @@ export class TaintTracker {
    * Marks the texts of a result that may include the author's: all that do not derive from
    * `subject` alone.
    */
-  noteMixed(result: Value, subject: Value, operands: Survey): void {
+  noteMixed(result: Value, subject: Value, operands: OperandSummary): void {
     const isPure = typeof subject === 'string' && !this.#mixed.has(subject);
     if (isPure && operands.texts.size === 1) return;
-    for (const text of this.survey([result]).texts) {
+    for (const text of this.summarise([result]).texts) {
       // What is picked out of a list or mapping stays as it was.
       const isKept =
         typeof subject === 'string' ? isPure && subject.includes(text) : operands.texts.has(text);

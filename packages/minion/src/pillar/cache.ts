@@ -6,7 +6,7 @@ import type { Dict } from '@brine/common/values/value.ts';
 import type { PillarSetup } from './pillar.ts';
 
 /** A cache of compiled pillars. Callers must not change them. */
-export interface Copies {
+export interface PillarCache {
   /** The one to read: any that is held will do. */
   held(request: CompileRequest): Promise<Compiled>;
   /** One that is new enough for a state run. */
@@ -34,7 +34,7 @@ function share<T>(
 }
 
 /** A minion's cache: it holds the standard pillar, and compiles any other each time. */
-export function standardCopies(setup: PillarSetup): Copies {
+export function standardCache(setup: PillarSetup): PillarCache {
   const held = new Map<string, Promise<Compiled>>();
   let [started, newestHeld] = [0, 0];
   function hold(data: Dict, turn: number): void {
@@ -68,7 +68,7 @@ export function standardCopies(setup: PillarSetup): Copies {
 }
 
 /** The cache of one call or state run, which asks `outer` once for each request. */
-export function onceEach(outer: Copies): Copies {
+export function onceEach(outer: PillarCache): PillarCache {
   const results = new Map<string, Promise<Compiled>>();
   const fresh = (request: CompileRequest): Promise<Compiled> =>
     share(results, keyOf(request), () => outer.fresh(request));
