@@ -57,7 +57,7 @@ test.concurrent("grains outlast the daemon's launcher and working folder", async
   const fleet = await stoppedAfter(t, Fleet.start({}));
   const dist = await startCopy(fleet.addMinion('web'));
   // With a worker that is already warm, this tests the grains alone.
-  await fleet.ask('web', 'cmd.run', 'true');
+  await fleet.ask('web', 'cmd.run', 'echo');
   rmSync(dist, { recursive: true });
   expect(await fleet.ask('web', 'saltutil.refresh_grains')).toEqual({ web: true });
   expect(await fleet.ask('web', 'grains.item', 'id', 'saltpath')).toEqual({
