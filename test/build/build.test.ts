@@ -1,7 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { instrument } from '../../scripts/coverage/instrument.mjs';
 import { PATCHED_LIBRARIES } from '../../scripts/patches.mjs';
 import { withSharedShapes } from '../../scripts/spreads.mjs';
@@ -27,7 +28,10 @@ test.each([
 ])('the stack trace of a fault that is %s names lines of the source', async (_, raise) => {
   const fault = `process.stdout.write = () => { const error = new TypeError("planted"); ${raise} }`;
   const [node, script] = program('brine-call');
-  const args = ['-c', '/nonexistent', '--local', '--id=web1', 'test.ping'];
+  const etc = mkdtempSync(join(tmpdir(), 'brine-'));
+  onTestFinished(() => rmSync(etc, { recursive: true }));
+  writeFileSync(join(etc, 'minion'), `id: web1\nroot_dir: ${etc}\n`);
+  const args = ['-c', etc, '--local', 'test.ping'];
   const { stderr } = await run([node!, `--import=data:text/javascript,${fault}`, script!, ...args]);
   expect(stderr).toContain('TypeError: planted');
   expect(stderr).not.toContain('brine.pack');
