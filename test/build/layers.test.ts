@@ -7,17 +7,15 @@ import { checkout } from '../support/fleet.ts';
 const page = readFileSync(join(checkout, 'docs/architecture.md'), 'utf8');
 
 test.for([
-  ['master/src/jobs/watch.ts', '../store/jobs.ts', undefined],
-  ['master/src/jobs/watch.ts', '@brine/minion/context/embed.ts', undefined],
+  ['master/src/jobs/watch.ts', '../store/jobs.ts', 'allowed'],
+  ['master/src/jobs/watch.ts', '@brine/minion/context/embed.ts', 'allowed'],
   ['master/src/store/jobs.ts', '../jobs/watch.ts', 'store may not import from jobs'],
   ['minion/src/host/files/owner.ts', '../../define/context.ts', 'host may not import from define'],
   ['master/src/jobs/watch.ts', '@brine/minion/host/host.ts', 'master may not import'],
   ['common/src/text/glob.ts', '../../../minion/src/host/host.ts', 'as @brine/minion'],
   ['common/src/novel/a.ts', '../text/glob.ts', 'give novel a place'],
 ])('the linter on %s importing %s', ([file, specifier, fault]) => {
-  expect(faultOfImport(`/packages/${file}`, specifier)).toEqual(
-    fault && expect.stringContaining(fault),
-  );
+  expect(faultOfImport(`/packages/${file}`, specifier) ?? 'allowed').toContain(fault);
 });
 
 test.for(Object.keys(LAYERS))('the architecture page shows the layers of %s', (name) => {

@@ -63,7 +63,12 @@ const STEPS = {
   call: async (words, body) => [(await call(words)).json().local, JSON.parse(body)],
   async state(words, body) {
     const states = Object.entries((await call(words)).json().local);
-    const rows = states.map(([key, { result, changes }]) => [key, result, changes]);
+    const rows = states.map(([key, { result, changes, comment }]) => [
+      key,
+      result,
+      changes,
+      comment,
+    ]);
     return [new Set(rows), new Set(JSON.parse(body))];
   },
   async fails(words, body) {
@@ -71,7 +76,7 @@ const STEPS = {
     const { code, stdout, stderr } = await call(words);
     // The reasons that a minion is not told are in the master's log.
     const said = stdout + stderr + fleet.master.log.slice(from);
-    const parts = body.split('\n');
+    const parts = body.split('\n').map((line) => line.replace(/^brine: /, ''));
     return [code !== 0 && parts.filter((part) => said.includes(part)), parts];
   },
   sh: async (command, body) => [
