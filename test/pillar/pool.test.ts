@@ -171,17 +171,14 @@ test('a worker is used again, ends when idle, and is replaced if it is killed', 
   expect((await compile('good')).data).toEqual({ good: 1 });
 });
 
-test.for([
-  ['NODE_OPTIONS', '--require=/absent.cjs', 'Cannot find module'],
-  ['PATH', '/absent', 'could not be started: spawn setpriv ENOENT'],
-])('a worker that cannot start for its %s is an error, not a wait', async ([name, value, why]) => {
+test('a worker that cannot start is an error, not a wait', async () => {
   const { pool } = poolOf({});
-  vi.stubEnv(name, value);
+  vi.stubEnv('NODE_OPTIONS', '--require=/absent.cjs');
   onTestFinished(() => void vi.unstubAllEnvs());
   const { errors } = await pool.compile({
     id: 'web1',
     grains: encode({}),
     request: NO_ENVIRONMENTS,
   });
-  expect(errors).toEqual([expect.stringContaining(why)]);
+  expect(errors).toEqual([expect.stringContaining('Cannot find module')]);
 });

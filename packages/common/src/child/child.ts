@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
 import { BrineError, messageOf } from '../errors/error.ts';
 import type { Log } from '../log/log.ts';
@@ -17,6 +18,12 @@ const KEPT_STDERR = 8192;
 /** How long a child has to exit when it is told to, and its pipes to close when it has. */
 const EXIT_MS = 2000;
 
+/**
+ * Runs a command beside a watchdog, which kills it if descriptor 7 closes before a line comes. The
+ * kernel could do that, but RHEL 8's `setpriv` cannot ask it to.
+ */
+const WATCHED = '{ read _ <&7 || kill -KILL $$; } 2>&- 3>&- & exec "$@" 7<&-';
+
 /** Where a child finds the `descriptor` of its setup. */
 export const GIVEN_DESCRIPTOR = 6;
 
@@ -26,7 +33,7 @@ export interface ChildSetup<S extends Service> {
   /** What it may be asked. Each request and answer is a `record` with no field named `type`. */
   readonly service: S;
   readonly log: Log;
-  /** Without this, the kernel kills it when this process ends, even in a loop that never yields. */
+  /** Without this, it is killed when this process ends, even in a loop that never yields. */
   readonly outlivesParent?: boolean;
   /** Whether it leads a session of its own, which Ctrl-C does not reach. */
   readonly detached?: boolean;
@@ -75,11 +82,11 @@ export class Child<S extends Service> {
     // Without the flag, Node would follow the link to the path where the launcher once was.
     const args = ['--preserve-symlinks-main', '/proc/self/fd/4', program, folder];
     if (heapMb) args.unshift(`--max-old-space-size=${heapMb}`);
-    if (!outlivesParent) args.unshift('--pdeathsig=KILL', process.execPath);
+    if (!outlivesParent) args.unshift('-c', WATCHED, 'sh', process.execPath);
     // One that outlives this process must not write to a pipe to it, nor keep its folder in use.
-    const [stderr, cwd] = outlivesParent ? (['ignore', '/'] as const) : (['pipe'] as const);
-    this.#process = spawn(outlivesParent ? process.execPath : 'setpriv', args, {
-      stdio: ['ignore', 'ignore', stderr, 'ipc', ...descriptors, descriptor],
+    const [pipe, cwd] = outlivesParent ? (['ignore', '/'] as const) : (['pipe'] as const);
+    this.#process = spawn(outlivesParent ? process.execPath : '/bin/sh', args, {
+      stdio: ['ignore', 'ignore', pipe, 'ipc', ...descriptors, descriptor, pipe],
       serialization: 'advanced',
       env: { ...process.env, ...env },
       cwd,
@@ -91,6 +98,8 @@ export class Child<S extends Service> {
     this.#process.on('message', (message: Uint8Array) => {
       this.#receive(message).catch((error) => this.#request?.reject(error));
     });
+    const watchdog = this.#process.stdio.at(7)?.on('error', () => {});
+    if (watchdog instanceof Socket) this.#process.on('exit', () => watchdog.end('\n'));
     this.ended = this.#death().then((death) => this.#onExit(death));
   }
 
