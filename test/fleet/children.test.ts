@@ -147,3 +147,20 @@ test.concurrent('a daemon of 0.1.0 can run a job in the installed worker', async
   worker.disconnect();
   expect(await once(worker, 'exit')).toEqual([0, null]);
 });
+
+test.concurrent("a module's own message never gives its answer to the next job", async (t) => {
+  const module = `import { defineFunction } from 'brine';
+    const sending = (message) => defineFunction({ summary: 'Sends.', args: {}, effect: 'changes-host',
+      async run() {
+        process.send(message);
+        return new Promise((resolve) => setTimeout(resolve, 1000, 'sent'));
+      },
+    });
+    export const [text, bytes] = [sending('ready'), sending(Buffer.from('ready'))];`;
+  const files = { 'salt/_modules/noisy.mjs': module };
+  const fleet = await stoppedAfter(t, Fleet.start({ web: {} }, files));
+  await fleet.ask('web', 'saltutil.sync_modules');
+  expect(await fleet.ask('web', 'noisy.text')).toEqual({ web: 'sent' });
+  expect((await fleet.brine('web', 'noisy.bytes')).stdout).toContain('could not run the job');
+  expect(await fleet.ask('web', 'cmd.run', 'sleep 1; echo next')).toEqual({ web: 'next' });
+});

@@ -95,8 +95,11 @@ export class Child<S extends Service> {
     this.#process.stderr?.on('data', (chunk: Buffer) => {
       this.#stderr = (this.#stderr + chunk.toString()).slice(-KEPT_STDERR);
     });
-    this.#process.on('message', (message: Uint8Array) => {
-      this.#receive(message).catch((error) => this.#request?.reject(error));
+    this.#process.on('message', (message) => {
+      // A library that a tree's module uses may send its own, as with `process.send('ready')`.
+      if (!(message instanceof Uint8Array)) return;
+      // If it lived on, its answer to this request would be taken for that to the next.
+      this.#receive(message).catch((error: Error) => this.kill(error));
     });
     const watchdog = this.#process.stdio.at(7)?.on('error', () => {});
     if (watchdog instanceof Socket) this.#process.on('exit', () => watchdog.end('\n'));
