@@ -40,8 +40,13 @@ export class Operations {
     request: Publication,
     inSameTransaction?: DispatchOptions['inSameTransaction'],
   ): Promise<Published> {
+    const began = performance.now();
     await this.#pass(principal, 'publish', 'changes', describe(request));
-    return this.parts.publisher.publish(principal, request, inSameTransaction);
+    // The wait for a stalled store counts towards the deadline, or the job could start long after it.
+    const left = (ms: number): number => ms - (performance.now() - began);
+    const { timeoutMs, deliverWithinMs: within } = request;
+    const terms = { timeoutMs: left(timeoutMs), deliverWithinMs: within && left(within) };
+    return this.parts.publisher.publish(principal, { ...request, ...terms }, inSameTransaction);
   }
 
   async startRollout(
