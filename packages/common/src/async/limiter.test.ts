@@ -64,3 +64,17 @@ test('an abort cancels a task that waits, and not one that runs', async () => {
   expect(await Promise.all(results)).toEqual(['ran', undefined]);
   expect(never).not.toHaveBeenCalled();
 });
+
+test('a long line of tasks that throw at once all settle, and leave their keys free', async () => {
+  const limiter = new Limiter(1);
+  const fail = () => {
+    throw new Error('the session has ended');
+  };
+  void limiter.run(() => new Promise((resolve) => setTimeout(resolve, 10)));
+  const reasons = [];
+  for (let i = 0; i < 20_000; i += 1)
+    limiter.runInOrder(`web${i}`, fail).catch(({ message }) => reasons.push(message));
+  await vi.advanceTimersByTimeAsync(10);
+  expect(reasons.length).toBe(20_000);
+  expect(new Set(reasons)).toEqual(new Set(['the session has ended']));
+});

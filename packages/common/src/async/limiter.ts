@@ -63,7 +63,8 @@ export class Limiter {
     const timer = slow && setTimeout(becomeSlow, slow.afterMs);
     this.#running += 1;
     try {
-      return await task();
+      // A task that throws at once must not start the next from this stack, which would overflow.
+      return await new Promise<T>((resolve) => resolve(task()));
     } finally {
       clearTimeout(timer);
       this.#running -= 1;
