@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { Fleet, run, until } from '../support/fleet.ts';
 import { stoppedAfter } from '../support/jobs.ts';
+import { need } from '../support/needs.ts';
 
 test('every way in leaves an audit record, without arguments', async (t) => {
   const fleet = await stoppedAfter(
@@ -54,4 +55,16 @@ test('every way in leaves an audit record, without arguments', async (t) => {
   await fleet.key('-y', '-d', 'web');
   expect(await lines()).toEqual(expect.arrayContaining([...wanted, 'me cli keys delete web']));
   expect((await fleet.runner('audit.list', '1000')).stdout).not.toContain('hunter2');
+});
+
+test('a user without a name is recorded by number', async (t) => {
+  need(t, 'root', 'namespaces');
+  const fleet = await stoppedAfter(t, Fleet.create());
+  const nameless = ['unshare', '--user', '--map-user=54321'];
+  const rotate = [...fleet.master.command('brine-key'), '-y', '--rotate-master'];
+  await fleet.master.start();
+  expect(await run([...nameless, ...rotate], { env: { SUDO_USER: '' } })).toMatchObject({
+    code: 0,
+  });
+  expect((await fleet.runner('audit.list')).json()[0]).toMatchObject({ user: '54321' });
 });

@@ -17,9 +17,18 @@ export type Principal = z.output<typeof principalSchema>;
 export const REACTOR: Principal = { user: 'Reactor', via: 'reactor' };
 export const SCHEDULE: Principal = { user: 'root', via: 'schedule' };
 
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run as a user that /etc/passwd lacks.
+    return String(process.geteuid?.());
+  }
+}
+
 /** The person or script that started this program, named as Salt names them. */
 export function operator(): Principal {
   const { SUDO_USER } = process.env;
-  const user = SUDO_USER ? `sudo_${SUDO_USER}` : userInfo().username;
+  const user = SUDO_USER ? `sudo_${SUDO_USER}` : userName();
   return { user, via: 'cli', cause: causeIn(process.env) };
 }
