@@ -18,7 +18,7 @@ export function linesOf(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-/** Edits, grouped where their host would touch. */
+/** Edits, grouped where their context would touch. */
 function hunksOf(before: readonly string[], after: readonly string[]): [Edit, ...Edit[]][] {
   const hunks: [Edit, ...Edit[]][] = [];
   let [a, b] = [0, 0];

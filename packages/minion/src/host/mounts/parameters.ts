@@ -21,7 +21,7 @@ export const fstabPoint = deviceName.transform((text) =>
 
 export const fileSystem = oneLine.pipe(z.string().regex(/^\w[\w.,-]*$/, 'expected a file system'));
 
-/** A comma within quotes, as in an SELinux host, separates nothing. */
+/** A comma within quotes, as in an SELinux context, separates nothing. */
 export const splitOptions = (text: string): string[] => text.match(/(?:"[^"]*"|[^,])+/g) ?? [];
 
 export const optionList = oneOrMany(oneLine).transform((texts) =>
