@@ -10,6 +10,7 @@ import { decode, encode } from '../../packages/common/src/protocol/codec.ts';
 import { toPlain } from '../../packages/common/src/values/convert.ts';
 import { checkout, Fleet, until, type Host } from '../support/fleet.ts';
 import { linesIn, stoppedAfter } from '../support/jobs.ts';
+import { need } from '../support/needs.ts';
 
 const reactor = [{ go: ['salt://go.sls'] }];
 const reaction = { 'salt/go.sls': "go: {caller.cmd.run: [args: [cmd: 'echo >> @ROOT@/reacted']]}" };
@@ -163,4 +164,17 @@ test.concurrent("a module's own message never gives its answer to the next job",
   expect(await fleet.ask('web', 'noisy.text')).toEqual({ web: 'sent' });
   expect((await fleet.brine('web', 'noisy.bytes')).stdout).toContain('could not run the job');
   expect(await fleet.ask('web', 'cmd.run', 'sleep 1; echo next')).toEqual({ web: 'next' });
+});
+
+test.concurrent("a child leaves no zombie under a container's first process", async (t) => {
+  need(t, 'root', 'namespaces');
+  const fleet = await stoppedAfter(t, Fleet.create());
+  const config = { file_client: 'local', file_roots: { base: ['@ROOT@/salt'] } };
+  const web = fleet.addMinion('web', { config, prefix: ['unshare', '-pf', '--mount-proc'] });
+  fleet.write({ 'salt/_grains/a.mjs': 'export const a = () => ({ a: 1 });' });
+  await web.call('saltutil.sync_grains');
+  const command = 'sleep {{ grains.a }}; grep -h ^State: /proc/[0-9]*/status';
+  const { local: states } = (await web.call('cmd.run', command, 'template=jinja')).json();
+  expect(states).toContain('sleeping');
+  expect(states).not.toContain('zombie');
 });

@@ -1,6 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
 import { BrineError, messageOf } from '../errors/error.ts';
 import type { Log } from '../log/log.ts';
@@ -19,10 +18,15 @@ const KEPT_STDERR = 8192;
 const EXIT_MS = 2000;
 
 /**
- * Runs a command beside a watchdog, which kills it if descriptor 7 closes before a line comes. The
- * kernel could do that, but RHEL 8's `setpriv` cannot ask it to.
+ * Has a shell kill `child` if this process ends first. RHEL 8's `setpriv` cannot ask the kernel to.
+ * The shell is this process's own child, since in a container nobody may reap an orphan.
  */
-const WATCHED = '{ read _ <&7 || kill -KILL $$; } 2>&- 3>&- & exec "$@" 7<&-';
+function killOnOwnExit(child: ChildProcess): void {
+  const args = ['-c', 'read _ || kill -KILL "$0"', String(child.pid)];
+  const watchdog = spawn('/bin/sh', args, { stdio: ['pipe', 'ignore', 'ignore'], detached: true });
+  watchdog.on('error', () => {}).stdin?.on('error', () => {});
+  child.on('exit', () => watchdog.stdin?.end('\n'));
+}
 
 /** Where a child finds the `descriptor` of its setup. */
 export const GIVEN_DESCRIPTOR = 6;
@@ -82,11 +86,10 @@ export class Child<S extends Service> {
     // Without the flag, Node would follow the link to the path where the launcher once was.
     const args = ['--preserve-symlinks-main', '/proc/self/fd/4', program, folder];
     if (heapMb) args.unshift(`--max-old-space-size=${heapMb}`);
-    if (!outlivesParent) args.unshift('-c', WATCHED, 'sh', process.execPath);
     // One that outlives this process must not write to a pipe to it, nor keep its folder in use.
-    const [pipe, cwd] = outlivesParent ? (['ignore', '/'] as const) : (['pipe'] as const);
-    this.#process = spawn(outlivesParent ? process.execPath : '/bin/sh', args, {
-      stdio: ['ignore', 'ignore', pipe, 'ipc', ...descriptors, descriptor, pipe],
+    const [stderr, cwd] = outlivesParent ? (['ignore', '/'] as const) : (['pipe'] as const);
+    this.#process = spawn(process.execPath, args, {
+      stdio: ['ignore', 'ignore', stderr, 'ipc', ...descriptors, descriptor],
       serialization: 'advanced',
       env: { ...process.env, ...env },
       cwd,
@@ -101,8 +104,7 @@ export class Child<S extends Service> {
       // If it lived on, its answer to this request would be taken for that to the next.
       this.#receive(message).catch((error: Error) => this.kill(error));
     });
-    const watchdog = this.#process.stdio.at(7)?.on('error', () => {});
-    if (watchdog instanceof Socket) this.#process.on('exit', () => watchdog.end('\n'));
+    if (!outlivesParent && this.pid) killOnOwnExit(this.#process);
     this.ended = this.#death().then((death) => this.#onExit(death));
   }
 
