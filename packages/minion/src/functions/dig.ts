@@ -1,7 +1,7 @@
 import { lookup, Resolver } from 'node:dns/promises';
 import { hasCode, messageOf } from '@brine/common/errors/error.ts';
 import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
-import { oneWord } from '../host/line-file.ts';
+import { oneWord } from '../host/parameters.ts';
 
 const addresses = (type: 'A' | 'AAAA'): FunctionDefinition =>
   defineFunction({

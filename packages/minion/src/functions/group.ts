@@ -1,5 +1,5 @@
 import { noEffect, unsupported as root } from '@brine/common/registry/bind-arguments.ts';
-import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
 import {
@@ -12,13 +12,11 @@ import {
   setMembers,
 } from '../host/accounts/groups.ts';
 import { allGroups, findGroup } from '../host/accounts/lookup.ts';
-import { accountId, accountName as name, unlessBlank } from '../host/accounts/parameters.ts';
-import { commaList } from '../host/command-options.ts';
+import { accountId, accountName as name } from '../host/accounts/parameters.ts';
+import { commaList, off, unlessBlank } from '../host/parameters.ts';
 import { succeeded } from './succeeded.ts';
 
 export const traits: FunctionTraits = { editsFiles: true };
-
-const off = flag.default(false);
 
 export const info = defineFunction({
   summary: "A group's id and members; empty if there is no such group.",

@@ -3,7 +3,7 @@ import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
 import { hostAddress, hostNames, HostsFile } from '../host/hosts-file.ts';
-import { oneLine } from '../host/line-file.ts';
+import { oneLine } from '../host/parameters.ts';
 
 export const traits: FunctionTraits = { editsFiles: true };
 

@@ -2,7 +2,6 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { defineFunction } from '../define/define-function.ts';
 import { functionsOf } from '../define/functions-of.ts';
-import { unlessBlank } from '../host/accounts/parameters.ts';
 import { splitWords } from '../host/command.ts';
 import { buildIptablesRule, iptablesRuleParameters } from '../host/firewall/iptables-rule.ts';
 import {
@@ -12,6 +11,7 @@ import {
   iptablesTable,
 } from '../host/firewall/iptables.ts';
 import { writeSnapshot } from '../host/firewall/saved.ts';
+import { optionalName, unlessBlank } from '../host/parameters.ts';
 
 const family = iptablesFamily;
 const place = { table: iptablesTable, chain: iptablesName };
@@ -111,6 +111,6 @@ export const flush = writer(
 
 export const save = writer(
   'Write the running rules to the file that the system loads at boot, or to `filename`.',
-  { filename: unlessBlank(scalarText) },
+  { filename: optionalName },
   async (firewall, { filename }) => writeSnapshot(await firewall.snapshot(filename)),
 );

@@ -11,10 +11,9 @@ import {
   moduleRows,
   removeModule,
 } from '../host/kernel-modules.ts';
+import { off } from '../host/parameters.ts';
 
 export const traits: FunctionTraits = { editsFiles: true };
-
-const off = flag.default(false);
 
 export const available = defineFunction({
   summary: 'The modules that the running kernel has or can load.',

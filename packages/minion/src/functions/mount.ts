@@ -1,10 +1,8 @@
 import * as z from 'zod';
-import { flag, whole } from '@brine/common/values/schemas.ts';
+import { whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
-import { unlessBlank } from '../host/accounts/parameters.ts';
-import { optionalName } from '../host/command-options.ts';
 import { activeMounts, mountAt, mountHolding, type Mount } from '../host/mounts/active.ts';
 import { findDevice, tagOf } from '../host/mounts/devices.ts';
 import { Fstab } from '../host/mounts/fstab.ts';
@@ -19,11 +17,11 @@ import {
   mountOptions,
   mountPoint,
 } from '../host/mounts/parameters.ts';
-import { absolutePath, runProgram } from '../host/program.ts';
+import { absolutePath, off, optionalName, unlessBlank } from '../host/parameters.ts';
+import { runProgram } from '../host/program.ts';
 
 export const traits: FunctionTraits = { editsFiles: true };
 
-const off = flag.default(false);
 const util = z.literal('mount', 'Brine supports only `mount`').optional();
 
 const mountParameters = {

@@ -1,9 +1,8 @@
 import { BrineError } from '@brine/common/errors/error.ts';
-import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { flag, whole } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../define/define-function.ts';
 import { functionsOf } from '../define/functions-of.ts';
-import { unlessBlank } from '../host/accounts/parameters.ts';
 import type { Place } from '../host/firewall/firewall.ts';
 import {
   buildNftRule,
@@ -20,6 +19,7 @@ import {
   nftTable,
 } from '../host/firewall/nftables.ts';
 import { writeSnapshot } from '../host/firewall/saved.ts';
+import { optionalName, unlessBlank } from '../host/parameters.ts';
 
 const { reader, writer } = functionsOf(
   { family: nftFamily },
@@ -174,7 +174,7 @@ export const flush = writer(
 
 export const save = writer(
   'Write the running rules of every family to /etc/nftables, or to `filename`.',
-  { filename: unlessBlank(scalarText) },
+  { filename: optionalName },
   async (nft, { filename }) => {
     const snapshot = await nft.snapshot(filename);
     await writeSnapshot(snapshot);

@@ -2,8 +2,8 @@ import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { defineFunction, Outcome } from '../define/define-function.ts';
 import { functionsOf } from '../define/functions-of.ts';
-import { optionalName } from '../host/command-options.ts';
 import { describeResult, type CommandResult } from '../host/command.ts';
+import { optionalName } from '../host/parameters.ts';
 import {
   installParameters,
   packageList,

@@ -1,9 +1,8 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { defineFunction, Outcome, type FunctionTraits } from '../define/define-function.ts';
-import { optionalName } from '../host/command-options.ts';
-import { oneLine } from '../host/line-file.ts';
-import { absolutePath, tryProgram } from '../host/program.ts';
+import { absolutePath, oneLine, optionalName } from '../host/parameters.ts';
+import { tryProgram } from '../host/program.ts';
 import { SettingsFile } from '../host/settings-file.ts';
 import {
   assignParameter,

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { noEffect, unsupported as root } from '@brine/common/registry/bind-arguments.ts';
 import { compareText } from '@brine/common/values/compare.ts';
-import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import {
   defineFunction,
@@ -14,7 +14,6 @@ import {
   accountId,
   accountName as name,
   groupReference,
-  unlessBlank,
 } from '../host/accounts/parameters.ts';
 import {
   addUser,
@@ -27,12 +26,10 @@ import {
   setGroups,
   type UserEdit,
 } from '../host/accounts/users.ts';
-import { commaList } from '../host/command-options.ts';
+import { commaList, off, unlessBlank } from '../host/parameters.ts';
 import { succeeded } from './succeeded.ts';
 
 export const traits: FunctionTraits = { editsFiles: true };
-
-const off = flag.default(false);
 
 export const info = defineFunction({
   summary: "A user's ids, groups, home, shell and contact fields; empty if there is no such user.",

@@ -4,8 +4,8 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { whole } from '@brine/common/values/schemas.ts';
 import { linkTarget } from './files/status.ts';
 import type { Host } from './host.ts';
-import { oneWord } from './line-file.ts';
-import { absolutePath, runProgram, tryProgram } from './program.ts';
+import { absolutePath, oneWord } from './parameters.ts';
+import { runProgram, tryProgram } from './program.ts';
 
 /** Red Hat's `alternatives` goes by this name too, and takes the same actions. */
 const PROGRAM = 'update-alternatives';

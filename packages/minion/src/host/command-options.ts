@@ -3,14 +3,7 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
-
-/** A list, or its items in one text with commas between them. */
-export function commaList<T>(item: z.ZodType<T>): z.ZodType<T[]> {
-  return z.preprocess((value): unknown => {
-    if (typeof value === 'string') return value.split(',').map((part) => part.trim());
-    return Array.isArray(value) || value === undefined ? value : [value];
-  }, z.array(item));
-}
+import { commaList, optionalName } from './parameters.ts';
 
 function variablesOf(given: Value): (readonly [string, string])[] {
   if (Array.isArray(given)) return given.flatMap(variablesOf);
@@ -31,12 +24,6 @@ const variables = anyValue
 const umask = scalarText
   .pipe(z.string().regex(/^(0o)?0*[0-7]{1,3}$/, 'expected an octal mask, such as 022'))
   .transform((digits) => digits.replace('0o', ''));
-
-/** A name, where an empty or false value means none. */
-export const optionalName = z.preprocess(
-  (value) => (value === false || value === '' ? undefined : value),
-  scalarText.optional(),
-);
 
 /** How a command is run, under Salt's names. Spread it into a function's or state's arguments. */
 export const commandOptions = {

@@ -3,7 +3,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { which } from '@brine/common/process/which.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import type { Host } from './host.ts';
-import { oneWord } from './line-file.ts';
+import { oneWord } from './parameters.ts';
 import { runProgram, tryProgram } from './program.ts';
 
 export const debconfName = oneWord.pipe(z.string().regex(/^[^#]/, 'it cannot start with #'));

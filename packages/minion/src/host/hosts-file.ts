@@ -3,7 +3,8 @@ import * as z from 'zod';
 import { str } from '@brine/common/values/repr.ts';
 import { fromRaw, toRaw } from './files/edit/text-file.ts';
 import type { Host } from './host.ts';
-import { oneLine, StoredLineFile } from './line-file.ts';
+import { StoredLineFile } from './line-file.ts';
+import { oneLine } from './parameters.ts';
 
 export const hostAddress = oneLine.refine((text) => isIP(text) !== 0, 'expected an IP address');
 

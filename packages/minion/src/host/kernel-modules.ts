@@ -2,8 +2,8 @@ import { release } from 'node:os';
 import * as z from 'zod';
 import { walk } from './files/folders.ts';
 import type { Host } from './host.ts';
-import { oneWord } from './line-file.ts';
 import { ListFile } from './list-file.ts';
+import { oneWord } from './parameters.ts';
 import { rowsOf, runProgram } from './program.ts';
 import { readSystemFile } from './system-file.ts';
 

@@ -1,17 +1,5 @@
 import { existsSync } from 'node:fs';
-import * as z from 'zod';
-import { scalarText } from '@brine/common/values/schemas.ts';
 import { applyEdit, readForEdit, saveEdit, withoutEnding } from './files/edit/text-file.ts';
-
-/** Text that cannot start a line of its own. A block scalar's final newline is dropped. */
-export const oneLine = scalarText.pipe(
-  z
-    .string()
-    .trim()
-    .regex(/^[^\n\r\0]*$/, 'expected a single line'),
-);
-
-export const oneWord = oneLine.pipe(z.string().regex(/^\S+$/, 'expected one word'));
 
 /** A file's content as lines of raw text, to edit in memory. It keeps its BOM and line endings. */
 export class LineFile {

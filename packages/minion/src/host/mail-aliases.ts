@@ -4,7 +4,8 @@ import { str } from '@brine/common/values/repr.ts';
 import { oneOrMany } from '@brine/common/values/schemas.ts';
 import { fromRaw, toRaw } from './files/edit/text-file.ts';
 import type { Host } from './host.ts';
-import { oneLine, StoredLineFile } from './line-file.ts';
+import { StoredLineFile } from './line-file.ts';
+import { oneLine } from './parameters.ts';
 import { runProgram } from './program.ts';
 
 const NAME = String.raw`"[^"]+"|[^\s:#"][^:#"]*`;

@@ -1,10 +1,8 @@
-import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { runProcess } from '@brine/common/process/run.ts';
 import { searchPath } from '@brine/common/process/which.ts';
 import type { Environment } from './accounts/run-as.ts';
 import type { Host } from './host.ts';
-import { oneLine } from './line-file.ts';
 
 export interface ProgramOptions {
   readonly stdin?: string;
@@ -20,8 +18,6 @@ export interface Output {
 }
 
 type Caller = Pick<Host, 'environment' | 'signal'>;
-
-export const absolutePath = oneLine.pipe(z.string().startsWith('/', 'expected an absolute path'));
 
 /** The variables with which a program is found wherever the system keeps it, and answers in English. */
 export const systemVariables = ({ environment }: Caller): Record<string, string> => ({

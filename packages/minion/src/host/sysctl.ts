@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { BrineError, hasCode, messageOf } from '@brine/common/errors/error.ts';
 import { which } from '@brine/common/process/which.ts';
 import { isFile } from './files/status.ts';
-import { oneWord } from './line-file.ts';
+import { oneWord } from './parameters.ts';
 import { isBooted } from './services/systemctl.ts';
 import { SettingsFile } from './settings-file.ts';
 import { CLASSIC_CONFIG, filesAfter } from './sysctl-boot.ts';

@@ -4,13 +4,13 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { flag, mapping } from '@brine/common/values/schemas.ts';
 import { truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import type { Plan } from '../define/define-state.ts';
 import type { Digest } from '../host/files/digest.ts';
-import { blankable } from '../host/files/parameters.ts';
 import { isRemote, maskCredentials, redacted } from '../host/network/web-address.ts';
+import { optionalName, unlessBlank } from '../host/parameters.ts';
 import { fetchSource, forgetSource, resolveHash } from './fetch.ts';
 import { request } from './request.ts';
 import { signatureParameters, signedSums, verifyContent } from './verify.ts';
@@ -31,12 +31,12 @@ const candidate = z.union([
 
 /** The arguments with which a state names a file and says how to verify it. */
 export const sourceParameters = {
-  source: blankable(
+  source: unlessBlank(
     z.union([z.array(candidate), candidate], 'expected an address or a list of them'),
   ),
   /** Jinja writes an unset hash as `None`, which YAML reads as text. */
-  source_hash: blankable(scalarText).transform((hash) => (hash === 'None' ? undefined : hash)),
-  source_hash_name: blankable(scalarText),
+  source_hash: optionalName.transform((hash) => (hash === 'None' ? undefined : hash)),
+  source_hash_name: optionalName,
   skip_verify: flag.default(false),
   verify_ssl: flag.default(true),
   use_etag: flag.default(false),

@@ -6,8 +6,9 @@ import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../define/context.ts';
 import type { Body } from '../host/files/content.ts';
-import { anyPath, blankable } from '../host/files/parameters.ts';
+import { anyPath } from '../host/files/parameters.ts';
 import { redacted } from '../host/network/web-address.ts';
+import { unlessBlank } from '../host/parameters.ts';
 import { fetchSource, type HashOptions } from './fetch.ts';
 import type { Signed, Signers } from './signature.ts';
 
@@ -27,8 +28,8 @@ export const signatureParameters = {
   source_hash_sig: signature,
   signed_by_any: fingerprints,
   signed_by_all: fingerprints,
-  keyring: blankable(anyPath),
-  gnupghome: blankable(anyPath),
+  keyring: unlessBlank(anyPath),
+  gnupghome: unlessBlank(anyPath),
   sig_backend: z.literal('gpg', 'Brine verifies signatures with gpg alone').optional(),
 };
 

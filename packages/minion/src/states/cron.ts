@@ -5,7 +5,6 @@ import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged, type Plan } from '../define/define-state.ts';
 import { accountName } from '../host/accounts/parameters.ts';
-import { optionalName } from '../host/command-options.ts';
 import { changesTable, readCrontab, readTable, writeCrontab } from '../host/cron/crontab.ts';
 import {
   cronCommand,
@@ -21,6 +20,7 @@ import { diffStandIn } from '../host/files/diff-privacy.ts';
 import { unifiedDiff } from '../host/files/diff.ts';
 import { plainText, withFinalNewline } from '../host/files/edit/text-file.ts';
 import { redacted } from '../host/network/web-address.ts';
+import { optionalName } from '../host/parameters.ts';
 import { readSource, scriptParameters } from '../sources/script.ts';
 
 const user = accountName.default('root');

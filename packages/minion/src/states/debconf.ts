@@ -4,7 +4,6 @@ import { fields, flag, mapping, scalarText } from '@brine/common/values/schemas.
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged } from '../define/define-state.ts';
 import { fetchSelections } from '../functions/debconf.ts';
-import { optionalName } from '../host/command-options.ts';
 import {
   answerText,
   answerType,
@@ -19,6 +18,7 @@ import {
   type Selection,
 } from '../host/debconf.ts';
 import { isFile } from '../host/files/status.ts';
+import { optionalName } from '../host/parameters.ts';
 
 const ALREADY_SET = 'All specified answers are already set';
 

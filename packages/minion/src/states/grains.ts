@@ -1,7 +1,7 @@
 import { equals } from '@brine/common/values/compare.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
+import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { dict, truthy, type Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
@@ -16,10 +16,10 @@ import {
 import type { Edit } from '../define/grains.ts';
 import { asList, includes, Misfit, revising, setting, type Path } from '../grains/edits.ts';
 import { checkEdit, writeGrains } from '../grains/write.ts';
+import { off } from '../host/parameters.ts';
 
 export const traits: StateTraits = { setsGrains: true, feedsTemplates: true };
 
-const off = flag.default(false);
 const delimiter = scalarText.default(':');
 
 interface Grain extends Path {

@@ -21,8 +21,8 @@ import {
   setMembers,
 } from '../host/accounts/groups.ts';
 import { findGroup, type Group } from '../host/accounts/lookup.ts';
-import { accountId, accountName, unlessBlank } from '../host/accounts/parameters.ts';
-import { commaList } from '../host/command-options.ts';
+import { accountId, accountName } from '../host/accounts/parameters.ts';
+import { commaList, unlessBlank } from '../host/parameters.ts';
 
 const users = unlessBlank(commaList(accountName));
 const presentArgs = {

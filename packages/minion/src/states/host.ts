@@ -2,7 +2,7 @@ import { flag, oneOrMany } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged } from '../define/define-state.ts';
 import { hostAddress, hostNames, HostsFile } from '../host/hosts-file.ts';
-import { oneLine } from '../host/line-file.ts';
+import { oneLine } from '../host/parameters.ts';
 
 const someNames = hostNames.refine((names) => names.length > 0, 'expected a name');
 

@@ -4,7 +4,6 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
 import { defineState, type StateContext } from '../define/define-state.ts';
-import { unlessBlank } from '../host/accounts/parameters.ts';
 import { buildIptablesRule, iptablesRuleParameters } from '../host/firewall/iptables-rule.ts';
 import {
   Iptables,
@@ -12,6 +11,7 @@ import {
   iptablesName,
   iptablesTable,
 } from '../host/firewall/iptables.ts';
+import { unlessBlank } from '../host/parameters.ts';
 import { StoredRecord } from '../host/stored-record.ts';
 import {
   planAddition,

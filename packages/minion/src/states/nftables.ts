@@ -3,7 +3,6 @@ import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import type { Context } from '../define/context.ts';
 import { defineState, type Plan, type StateContext } from '../define/define-state.ts';
-import { unlessBlank } from '../host/accounts/parameters.ts';
 import { buildNftRule, nftPolicy, nftRuleParameters } from '../host/firewall/nftables-rule.ts';
 import {
   hookParameters,
@@ -12,6 +11,7 @@ import {
   Nftables,
   nftTable,
 } from '../host/firewall/nftables.ts';
+import { unlessBlank } from '../host/parameters.ts';
 import {
   planAddition,
   planChain,

@@ -11,9 +11,8 @@ import {
   type StateTraits,
 } from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
-import { unlessBlank } from '../host/accounts/parameters.ts';
-import { optionalName } from '../host/command-options.ts';
 import type { CommandResult } from '../host/command.ts';
+import { optionalName, unlessBlank } from '../host/parameters.ts';
 import {
   installParameters,
   uninstallParameters,

@@ -1,7 +1,7 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { defineState, unchanged } from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
-import { optionalName } from '../host/command-options.ts';
+import { optionalName } from '../host/parameters.ts';
 import { connect, dbParameters, unlessNoDatabase } from '../host/postgres/psql.ts';
 import { createSchema, dropSchema, hasSchema, readSchemas } from '../host/postgres/schemas.ts';
 import { attempt, planOrPend } from './pending.ts';

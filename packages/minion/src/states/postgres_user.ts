@@ -1,6 +1,6 @@
 import { defineState } from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
-import { optionalName } from '../host/command-options.ts';
+import { optionalName } from '../host/parameters.ts';
 import { commonArgs } from './postgres/plans.ts';
 import { planNoRole, planRole, roleArgs } from './postgres/role.ts';
 

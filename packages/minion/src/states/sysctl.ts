@@ -1,8 +1,7 @@
 import { failureOf } from '@brine/common/errors/error.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../define/define-state.ts';
-import { oneLine } from '../host/line-file.ts';
-import { absolutePath } from '../host/program.ts';
+import { absolutePath, oneLine } from '../host/parameters.ts';
 import { inspectSetting, parameterName, type Setting } from '../host/sysctl.ts';
 
 function forecast(name: string, value: string, { listed, live }: Setting): string {

@@ -6,7 +6,7 @@ import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied } from '../define/define-state.ts';
 import { namedPath } from '../define/locks.ts';
-import { optionalName } from '../host/command-options.ts';
+import { optionalName } from '../host/parameters.ts';
 import {
   installParameters,
   packageList,

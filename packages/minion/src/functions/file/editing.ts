@@ -28,6 +28,7 @@ import {
   anyPath,
   backupSuffix,
   blockParameters,
+  commentParameters,
   encodingParameters,
   lineParameters,
   replaceParameters,
@@ -128,13 +129,7 @@ export const sed = defineFunction({
 function toggling(summary: string, how: 'comment' | 'uncomment'): FunctionDefinition {
   return defineFunction({
     summary,
-    args: {
-      path: anyPath,
-      regex: scalarText,
-      char: scalarText.default('#'),
-      backup: backupSuffix,
-      show_changes: flag.optional(),
-    },
+    args: { path: anyPath, ...commentParameters },
     effect: 'changes-host',
     run: async (args, context) =>
       (await runEdit(

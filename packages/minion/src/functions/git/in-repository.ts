@@ -4,15 +4,14 @@ import {
   type Arguments,
   type Parameters,
 } from '@brine/common/registry/bind-arguments.ts';
-import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
-import { commaList } from '../../host/command-options.ts';
 import { splitWords } from '../../host/command.ts';
 import { Git, gitFolder, networkParameters } from '../../host/git/git.ts';
+import { commaList } from '../../host/parameters.ts';
 import { fetcher } from '../../sources/fetch.ts';
 
-export const off = flag.default(false);
 export const opts = scalarText.transform(splitWords).or(commaList(scalarText)).default([]);
 export const network = { ...networkParameters, ignore_retcode: noEffect, git_opts: unsupported };
 

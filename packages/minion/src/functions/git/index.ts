@@ -2,14 +2,14 @@ import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../../define/define-function.ts';
-import { commaList, optionalName } from '../../host/command-options.ts';
 import { flagsFor } from '../../host/flags.ts';
 import { parseAddress, withoutSecrets } from '../../host/git/address.ts';
 import { GitConfig } from '../../host/git/config.ts';
 import { Git, gitFolder, gitWord, localParameters } from '../../host/git/git.ts';
 import { refNames, remoteRefs } from '../../host/git/repository.ts';
+import { commaList, off, optionalName } from '../../host/parameters.ts';
 import { fetcher } from '../../sources/fetch.ts';
-import { inRepository, network, off, opts } from './in-repository.ts';
+import { inRepository, network, opts } from './in-repository.ts';
 
 export * from './work.ts';
 

@@ -1,9 +1,9 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { commaList } from '../../host/command-options.ts';
 import { flagsFor } from '../../host/flags.ts';
 import { gitWord, type Git } from '../../host/git/git.ts';
-import { inRepository, off, opts } from './in-repository.ts';
+import { commaList, off } from '../../host/parameters.ts';
+import { inRepository, opts } from './in-repository.ts';
 
 const word = gitWord.optional();
 const given = (...words: (string | undefined)[]): string[] =>

@@ -1,7 +1,7 @@
 import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { anyValue, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction } from '../../define/define-function.ts';
@@ -16,8 +16,8 @@ import {
   type SetOptions,
 } from '../../grains/edits.ts';
 import { HiddenWrite, writeGrains } from '../../grains/write.ts';
+import { off } from '../../host/parameters.ts';
 
-const off = flag.default(false);
 const delimiter = scalarText.default(':');
 
 export const setvals = defineFunction({

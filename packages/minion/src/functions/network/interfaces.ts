@@ -4,7 +4,7 @@ import { netmaskOf, sizeOf, type Cidr } from '@brine/common/network/cidr.ts';
 import { isPrivate } from '@brine/common/network/ranges.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
-import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, Dict, integer, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
@@ -15,9 +15,9 @@ import {
   type Link,
   type LinkAddress,
 } from '../../host/network/interfaces.ts';
+import { off } from '../../host/parameters.ts';
 import { inside } from './arithmetic.ts';
 
-const off = flag.default(false);
 const linkNames = oneOrMany(scalarText).optional();
 
 /** The links that match any of the globs, which may be joined by commas; all when none is given. */

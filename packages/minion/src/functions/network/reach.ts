@@ -5,9 +5,9 @@ import { runProcess } from '@brine/common/process/run.ts';
 import { flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { defineFunction, Outcome } from '../../define/define-function.ts';
-import { blankable } from '../../host/files/parameters.ts';
 import { resolveName } from '../../host/names.ts';
 import { ip } from '../../host/network/ip.ts';
+import { unlessBlank } from '../../host/parameters.ts';
 
 const seconds = numeric.pipe(z.number().positive().max(3600));
 
@@ -56,7 +56,7 @@ export const connect = defineFunction({
 
 export const ping = defineFunction({
   summary: 'What `ping` prints for four packets, or with `return_boolean` whether one came back.',
-  args: { host: scalarText, timeout: blankable(seconds), return_boolean: flag.default(false) },
+  args: { host: scalarText, timeout: unlessBlank(seconds), return_boolean: flag.default(false) },
   effect: 'reads-host',
   async run({ host, timeout, return_boolean }, { signal }) {
     if (!/^[\w:][\w.:%-]*$/.test(host)) throw new BrineError(`'${host}' is not a host's name`);

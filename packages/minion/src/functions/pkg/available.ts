@@ -8,9 +8,8 @@ import { newerVersions } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import { repositoryOptions, type PackageOptions } from '../../host/packages/options.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
+import { on } from '../../host/parameters.ts';
 import { oneOrAll, packageNames } from './answers.ts';
-
-const on = flag.default(true);
 
 export async function openRefreshed(
   context: Context,

@@ -15,10 +15,10 @@ import {
   transact,
   type Removal,
 } from '../../host/packages/transaction.ts';
+import { off } from '../../host/parameters.ts';
 import { fetcher } from '../../sources/fetch.ts';
 import { openRefreshed } from './available.ts';
 
-const off = flag.default(false);
 const name = scalarText.optional();
 const { pkgs, sources, version } = targetParameters;
 

@@ -7,14 +7,12 @@ import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction } from '../../define/define-function.ts';
-import { commaList } from '../../host/command-options.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
 import { versionText } from '../../host/packages/transaction.ts';
 import { withoutEpoch } from '../../host/packages/version.ts';
+import { commaList, off } from '../../host/parameters.ts';
 import { oneOrAll, packageNames } from './answers.ts';
-
-const off = flag.default(false);
 
 const shown = (versions: readonly string[], asList: boolean): Value =>
   asList ? [...versions] : versionText(versions);

@@ -1,7 +1,7 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { functionsOf } from '../../define/functions-of.ts';
-import { optionalName } from '../../host/command-options.ts';
+import { optionalName } from '../../host/parameters.ts';
 import {
   alterationParameters,
   alterDatabase,

@@ -1,5 +1,5 @@
 import { flag } from '@brine/common/values/schemas.ts';
-import { optionalName } from '../../host/command-options.ts';
+import { optionalName } from '../../host/parameters.ts';
 import { prepend, privilegeParameters, Privileges } from '../../host/postgres/privileges.ts';
 import { reader, succeeds, writer } from './define.ts';
 

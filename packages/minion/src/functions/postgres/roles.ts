@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { optionalName } from '../../host/command-options.ts';
+import { optionalName } from '../../host/parameters.ts';
 import { connectionParameters, type Psql } from '../../host/postgres/psql.ts';
 import {
   createRole,

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { scalarText, whole } from '@brine/common/values/schemas.ts';
 
 /** Text for one field of an account database. */
 export const accountField = scalarText.pipe(
@@ -9,14 +9,6 @@ export const accountField = scalarText.pipe(
 export const accountName = scalarText.pipe(
   z.string().regex(/^[^-:,\n\0][^:,\n\0]*$/, 'expected the name of a user or a group'),
 );
-
-/** Trees pass empty text or False for a value that their pillar lacks. */
-export function unlessBlank<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
-  return z.preprocess(
-    (value) => (value === '' || value === false ? undefined : value),
-    schema.optional(),
-  );
-}
 
 export const accountId = whole.pipe(z.number().nonnegative());
 
@@ -29,6 +21,3 @@ export const days = z.union(
   [whole, z.iso.date().transform((date) => Date.parse(date) / DAY_MS)],
   'expected a number of days or a date',
 );
-
-/** True or False, where None leaves the matter alone. */
-export const triState = z.preprocess((value) => value ?? undefined, flag.optional()).optional();

@@ -2,19 +2,12 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { commaList } from '../command-options.ts';
 import { flagsFor } from '../flags.ts';
+import { commaList, triState, unlessBlank } from '../parameters.ts';
 import { checked, tryProgram } from '../program.ts';
 import { OUTSIDE_JOB, runAccountProgram } from './account-program.ts';
 import { findGroup, findUser, groupsOf, type User } from './lookup.ts';
-import {
-  accountField,
-  accountId,
-  accountName,
-  groupReference,
-  triState,
-  unlessBlank,
-} from './parameters.ts';
+import { accountField, accountId, accountName, groupReference } from './parameters.ts';
 
 export const GECOS_FIELDS = ['fullname', 'roomnumber', 'workphone', 'homephone', 'other'] as const;
 export type Gecos = Partial<Record<(typeof GECOS_FIELDS)[number], string>>;

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import * as z from 'zod';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import { oneLine, oneWord } from '../line-file.ts';
+import { oneLine, oneWord } from '../parameters.ts';
 
 /** Each field with the span that `random` draws from. Every month has 28 days. */
 const RANGES = {

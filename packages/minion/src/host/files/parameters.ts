@@ -2,19 +2,14 @@ import * as z from 'zod';
 import type { PatternFlags } from '@brine/common/regex/syntax.ts';
 import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { anyValue, flag, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { lowerCase, optionalName, unlessBlank } from '../parameters.ts';
 import { expandHome } from './status.ts';
-
-/** Formulas pass an empty or false value to mean "not given". */
-export function blankable<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
-  return z.preprocess(
-    (value) => (value === '' || value === false ? undefined : value),
-    schema.optional(),
-  );
-}
 
 export const anyPath = scalarText.transform(expandHome);
 
-export const account = blankable(z.union([z.int().min(0), z.string()], 'expected a name or an id'));
+export const account = unlessBlank(
+  z.union([z.int().min(0), z.string()], 'expected a name or an id'),
+);
 
 /** Octal digits, whether YAML read them as text or as a number. */
 export const octalMode = scalarText
@@ -22,9 +17,9 @@ export const octalMode = scalarText
   .pipe(z.string().regex(/^0*[0-7]{1,4}$/, 'expected an octal mode, such as 0644'))
   .transform((digits) => parseInt(digits, 8));
 
-export const optionalMode = blankable(octalMode);
+export const optionalMode = unlessBlank(octalMode);
 
-export const modeOrKeep = blankable(
+export const modeOrKeep = unlessBlank(
   z.union(
     [
       z
@@ -68,11 +63,8 @@ export const patternFlags = oneOrMany(flagBits)
     return { ignoreCase: has(2), multiline: has(8), dotAll: has(16), verbose: has(64) };
   });
 
-export const lowerCase = <T>(schema: z.ZodType<T>): z.ZodType<T> =>
-  z.preprocess((value) => (typeof value === 'string' ? value.toLowerCase() : value), schema);
-
 export const encodingParameters = {
-  encoding: blankable(scalarText),
+  encoding: optionalName,
   encoding_errors: z.string().default('strict'),
 };
 
@@ -114,9 +106,17 @@ export const blockParameters = {
   prepend_if_not_found: flag.default(false),
   backup: backupSuffix,
   show_changes: flag.optional(),
+  /** When absent, a newline is added if the content lacks one. */
   append_newline: flag.nullish().transform((on) => on ?? undefined),
   insert_before_match: scalarText.optional(),
   insert_after_match: scalarText.optional(),
+};
+
+export const commentParameters = {
+  regex: scalarText,
+  char: scalarText.default('#'),
+  backup: backupSuffix,
+  show_changes: flag.optional(),
 };
 
 export const windowsParameters = {
@@ -127,10 +127,10 @@ export const windowsParameters = {
   win_perms_reset: noEffect,
 };
 
+export const hashType = z.enum(['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']);
+
 function localTimestamp(): string {
   const now = new Date();
   const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
   return local.toISOString().slice(0, 19).replace(/[T:]/g, '-');
 }
-
-export const hashType = z.enum(['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']);

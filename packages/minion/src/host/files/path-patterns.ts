@@ -1,7 +1,7 @@
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import { blankable } from './parameters.ts';
+import { unlessBlank } from '../parameters.ts';
 
 export type PathTest = (relativePath: string) => boolean;
 
@@ -11,7 +11,7 @@ function patternTest(pattern: string): PathTest {
 }
 
 /** Globs, or regular expressions after `E@`. */
-export const pathPatterns = blankable(oneOrMany(scalarText)).transform(
+export const pathPatterns = unlessBlank(oneOrMany(scalarText)).transform(
   (patterns = []): PathTest | undefined => {
     const tests = patterns.map(patternTest);
     return tests.length > 0 ? (path) => tests.some((test) => test(path)) : undefined;

@@ -3,8 +3,8 @@ import { otherKeywords, type Arguments } from '@brine/common/registry/bind-argum
 import { str } from '@brine/common/values/repr.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
-import { commaList } from '../command-options.ts';
 import { splitWords } from '../command.ts';
+import { commaList } from '../parameters.ts';
 
 const text = scalarText.optional();
 const ports = commaList(scalarText).optional();

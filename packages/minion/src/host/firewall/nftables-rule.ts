@@ -8,7 +8,7 @@ import {
 } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import { commaList } from '../command-options.ts';
+import { commaList } from '../parameters.ts';
 import { kernelFamily, nftText } from './nftables.ts';
 
 const NEGATION = /^\s*!=?/;

@@ -5,13 +5,11 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { findUser } from '../accounts/lookup.ts';
-import { unlessBlank } from '../accounts/parameters.ts';
-import { optionalName } from '../command-options.ts';
 import { commandRunner, type Command, type CommandResult } from '../command.ts';
 import { bytesOf } from '../files/content.ts';
 import { expandHome, isFile } from '../files/status.ts';
 import type { Fetch, Host } from '../host.ts';
-import { oneLine } from '../line-file.ts';
+import { oneLine, optionalName, unlessBlank } from '../parameters.ts';
 import { withPrivateFile } from '../private-file.ts';
 import { withoutSecrets, type Address } from './address.ts';
 

@@ -1,8 +1,7 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { oneOrMany, whole } from '@brine/common/values/schemas.ts';
-import { oneLine } from '../line-file.ts';
-import { absolutePath } from '../program.ts';
+import { absolutePath, oneLine } from '../parameters.ts';
 import { unescapeField } from './active.ts';
 
 /** Trees write a space as itself, as `\ ` or as `\040`. */

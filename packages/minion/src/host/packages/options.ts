@@ -1,7 +1,7 @@
 import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, numeric, scalarText } from '@brine/common/values/schemas.ts';
-import { triState } from '../accounts/parameters.ts';
-import { commaList, commandOptions, optionalName } from '../command-options.ts';
+import { commandOptions } from '../command-options.ts';
+import { commaList, optionalName, triState } from '../parameters.ts';
 
 const words = commaList(scalarText).optional();
 

@@ -3,12 +3,10 @@ import {
   unsupported,
   type Arguments,
 } from '@brine/common/registry/bind-arguments.ts';
-import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { flag, oneOrMany } from '@brine/common/values/schemas.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import { triState, unlessBlank } from '../accounts/parameters.ts';
-import { commaList, optionalName } from '../command-options.ts';
 import type { Fetch, Host } from '../host.ts';
-import { oneLine, oneWord } from '../line-file.ts';
+import { commaList, oneLine, oneWord, optionalName, triState, unlessBlank } from '../parameters.ts';
 import { aptRepositories } from './apt/repositories.ts';
 import { dnfRepositories } from './dnf/repositories.ts';
 import type { PackageSystem } from './system.ts';
@@ -34,7 +32,7 @@ export const repositoryParameters = {
   keyserver: unlessBlank(oneWord),
   aptkey: flag.default(true),
   allow_insecure_key: flag.default(true),
-  ppa: unlessBlank(scalarText),
+  ppa: optionalName,
   ppa_auth: unsupported,
   keyid_ppa: unsupported,
   consolidate: unsupported,

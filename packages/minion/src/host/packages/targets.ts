@@ -4,7 +4,7 @@ import { repr, str } from '@brine/common/values/repr.ts';
 import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { loadYaml } from '@brine/common/yaml/load.ts';
-import { optionalName } from '../command-options.ts';
+import { optionalName } from '../parameters.ts';
 import type { PackageSystem } from './system.ts';
 
 /** A package that a tree or an operator names. */

@@ -3,8 +3,8 @@ import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bi
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { unlessBlank } from '../accounts/parameters.ts';
-import { commaList, commandOptions, optionalName } from '../command-options.ts';
+import { commandOptions } from '../command-options.ts';
+import { commaList, optionalName, unlessBlank } from '../parameters.ts';
 
 export const texts = unlessBlank(commaList(scalarText));
 

@@ -2,10 +2,10 @@ import { basename } from 'node:path';
 import { requireProgram } from '@brine/common/process/which.ts';
 import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import { optionalName } from '../command-options.ts';
 import { runCommand, type CommandResult } from '../command.ts';
 import { flagsFor } from '../flags.ts';
 import type { Host } from '../host.ts';
+import { optionalName } from '../parameters.ts';
 import { readSetting } from '../setting.ts';
 import { texts } from './parameters.ts';
 

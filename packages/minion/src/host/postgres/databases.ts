@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
-import { optionalName } from '../command-options.ts';
+import { optionalName } from '../parameters.ts';
 import type { Psql } from './psql.ts';
 import { clauses, identifier, literal } from './sql.ts';
 

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
-import { triState } from '../accounts/parameters.ts';
-import { optionalName } from '../command-options.ts';
+import { optionalName, triState } from '../parameters.ts';
 import type { Psql } from './psql.ts';
 import { clauses, identifier, literal } from './sql.ts';
 

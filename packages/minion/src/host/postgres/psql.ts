@@ -4,9 +4,9 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { numeric, scalarText } from '@brine/common/values/schemas.ts';
-import { optionalName } from '../command-options.ts';
 import { commandRunner } from '../command.ts';
 import type { Host } from '../host.ts';
+import { optionalName } from '../parameters.ts';
 import { readSetting } from '../setting.ts';
 
 /** How the functions name a connection, in their order. `runas` is the account that runs psql. */

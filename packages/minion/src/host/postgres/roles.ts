@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
-import { triState, unlessBlank } from '../accounts/parameters.ts';
-import { commaList } from '../command-options.ts';
+import { commaList, triState, unlessBlank } from '../parameters.ts';
 import { methodOf, verifier, type Method } from './password.ts';
 import type { Psql } from './psql.ts';
 import { clauses, identifier, literal } from './sql.ts';

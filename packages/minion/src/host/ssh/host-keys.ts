@@ -3,9 +3,9 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
-import { accountName, unlessBlank } from '../accounts/parameters.ts';
+import { accountName } from '../accounts/parameters.ts';
 import type { Host } from '../host.ts';
-import { oneWord } from '../line-file.ts';
+import { oneWord, optionalName, unlessBlank } from '../parameters.ts';
 import { tryProgram } from '../program.ts';
 import { fingerprintOf, isBase64, keyType } from './key.ts';
 import { hashed, hostLabel, parseHostKey, type HostKey, type KnownHosts } from './known-hosts.ts';
@@ -20,7 +20,7 @@ export const hostKeyParameters = {
   key: unlessBlank(oneWord),
   port: unlessBlank(whole.pipe(z.number().min(1).max(65_535))),
   enc: unlessBlank(oneWord),
-  config: unlessBlank(scalarText),
+  config: optionalName,
   hash_known_hosts: flag.default(true),
   timeout: whole.pipe(z.number().positive()).default(5),
   fingerprint_hash_type: scalarText.default('sha256'),

@@ -1,8 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { hexDigest } from '@brine/common/text/digest.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import { unlessBlank } from '../accounts/parameters.ts';
-import { oneLine } from '../line-file.ts';
+import { oneLine, unlessBlank } from '../parameters.ts';
 
 /** A line of `authorized_keys`. */
 export interface Key {

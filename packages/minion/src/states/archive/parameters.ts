@@ -2,10 +2,11 @@ import { isAbsolute, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
-import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
+import { flag, whole } from '@brine/common/values/schemas.ts';
 import { isWithin } from '../../host/files/folders.ts';
-import { account, anyPath, blankable, lowerCase } from '../../host/files/parameters.ts';
+import { account, anyPath } from '../../host/files/parameters.ts';
 import { entryAt, isFolder } from '../../host/files/status.ts';
+import { lowerCase, optionalName, unlessBlank } from '../../host/parameters.ts';
 import { sourceParameters } from '../../sources/choose.ts';
 import { signatureAskedBy } from '../../sources/verify.ts';
 
@@ -16,20 +17,20 @@ export const parameters = {
   keep: flag.default(true),
   source_hash_update: flag.default(false),
   skip_files_list_verify: flag.default(false),
-  archive_format: blankable(lowerCase(z.enum(['tar', 'zip']))),
-  password: blankable(scalarText),
-  options: blankable(scalarText),
+  archive_format: unlessBlank(lowerCase(z.enum(['tar', 'zip']))),
+  password: optionalName,
+  options: optionalName,
   force: flag.default(false),
   overwrite: flag.default(false),
   clean: flag.default(false),
   clean_parent: flag.default(false),
   user: account,
   group: account,
-  if_missing: blankable(anyPath),
+  if_missing: unlessBlank(anyPath),
   trim_output: z.union([whole, flag]).default(false),
   extract_perms: flag.default(true),
   enforce_toplevel: flag.default(true),
-  enforce_ownership_on: blankable(anyPath),
+  enforce_ownership_on: unlessBlank(anyPath),
   list_options: noEffect,
   use_cmd_unzip: noEffect,
   tar_options: noEffect,

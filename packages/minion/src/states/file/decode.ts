@@ -2,21 +2,21 @@ import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { decodeBase64 } from '@brine/common/text/base64.ts';
-import { scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
 import { hashFile } from '../../host/files/digest.ts';
-import { anyPath, blankable, hashType } from '../../host/files/parameters.ts';
+import { anyPath, hashType } from '../../host/files/parameters.ts';
 import { isFile } from '../../host/files/status.ts';
+import { optionalName } from '../../host/parameters.ts';
 import { requireAbsolute } from './parameters.ts';
 
 export const decode = defineState({
   summary: 'Keep a file whose content is given in base64, inline or in pillar.',
   args: {
     name: anyPath,
-    encoded_data: blankable(scalarText),
-    contents_pillar: blankable(scalarText),
+    encoded_data: optionalName,
+    contents_pillar: optionalName,
     encoding_type: z.literal('base64').optional(),
     checksum: hashType.default('md5'),
   },

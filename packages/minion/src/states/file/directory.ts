@@ -18,16 +18,12 @@ import {
 } from '../../define/define-state.ts';
 import { isWithin, makeFolders, removePath, walk, type Entry } from '../../host/files/folders.ts';
 import { Wanted } from '../../host/files/owner.ts';
-import {
-  anyPath,
-  blankable,
-  optionalMode,
-  windowsParameters,
-} from '../../host/files/parameters.ts';
+import { anyPath, optionalMode, windowsParameters } from '../../host/files/parameters.ts';
 import { pathPatterns } from '../../host/files/path-patterns.ts';
 import { setPermissions } from '../../host/files/permissions.ts';
 import { entryAt, isFolder, isLink, statusOf } from '../../host/files/status.ts';
 import { move } from '../../host/files/transfer.ts';
+import { unlessBlank } from '../../host/parameters.ts';
 import { findStale, type Stale } from './clean.ts';
 import { ownerOf, ownerParameters, requireAbsolute } from './parameters.ts';
 
@@ -37,7 +33,7 @@ const parameters = {
   mode: optionalMode,
   dir_mode: optionalMode,
   file_mode: optionalMode,
-  recurse: blankable(
+  recurse: unlessBlank(
     z.array(z.enum(['user', 'group', 'mode', 'ignore_files', 'ignore_dirs', 'silent'])),
   ),
   max_depth: whole.optional(),
@@ -46,7 +42,7 @@ const parameters = {
   exclude_pat: pathPatterns,
   follow_symlinks: flag.default(false),
   force: flag.default(false),
-  backupname: blankable(anyPath),
+  backupname: unlessBlank(anyPath),
   allow_symlink: flag.default(true),
   children_only: flag.default(false),
   ...windowsParameters,

@@ -26,8 +26,8 @@ import { Wanted } from '../../host/files/owner.ts';
 import {
   account,
   anyPath,
-  backupSuffix,
   blockParameters,
+  commentParameters,
   encodingParameters,
   lineParameters,
   optionalMode,
@@ -131,14 +131,7 @@ export const blockreplace = defineState({
   },
 });
 
-const commentParameters = {
-  name: anyPath,
-  regex: scalarText,
-  char: scalarText.default('#'),
-  backup: backupSuffix,
-  show_changes: flag.optional(),
-  ...encodingParameters,
-};
+const toggleParameters = { name: anyPath, ...commentParameters, ...encodingParameters };
 
 function planToggle(
   args: Edited,
@@ -164,7 +157,7 @@ function planToggle(
 
 export const comment = defineState({
   summary: 'Comment out the lines that start with a match of a regular expression.',
-  args: { ...commentParameters, ignore_missing: flag.default(false) },
+  args: { ...toggleParameters, ignore_missing: flag.default(false) },
   plan(args, context) {
     const file = openExisting(args.name, args);
     const lines = new CommentedLines(args.regex, args.char);
@@ -187,7 +180,7 @@ export const comment = defineState({
 
 export const uncomment = defineState({
   summary: 'Take the comment character from the lines that match a regular expression.',
-  args: commentParameters,
+  args: toggleParameters,
   plan(args, context) {
     const file = openExisting(args.name, args);
     const lines = new CommentedLines(args.regex, args.char);

@@ -13,15 +13,11 @@ import {
 } from '../../define/define-state.ts';
 import { makeFolders } from '../../host/files/folders.ts';
 import { groupName, userName, Wanted, withDefaultOwner } from '../../host/files/owner.ts';
-import {
-  anyPath,
-  blankable,
-  optionalMode,
-  windowsParameters,
-} from '../../host/files/parameters.ts';
+import { anyPath, optionalMode, windowsParameters } from '../../host/files/parameters.ts';
 import { setPermissions } from '../../host/files/permissions.ts';
 import { entryAt, isFolder, linkTarget, statusOf } from '../../host/files/status.ts';
 import { move, replaceEntry } from '../../host/files/transfer.ts';
+import { unlessBlank } from '../../host/parameters.ts';
 import { ownerOf, ownerParameters, requireAbsolute } from './parameters.ts';
 
 export interface Symlink {
@@ -119,7 +115,7 @@ export const symlink = defineState({
     name: anyPath,
     target: scalarText,
     force: flag.default(false),
-    backupname: blankable(anyPath),
+    backupname: unlessBlank(anyPath),
     makedirs: flag.default(false),
     ...ownerParameters,
     mode: optionalMode,

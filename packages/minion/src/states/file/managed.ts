@@ -10,13 +10,13 @@ import { hasDigest } from '../../host/files/digest.ts';
 import { Wanted, type Ownership } from '../../host/files/owner.ts';
 import {
   anyPath,
-  blankable,
   modeOrKeep,
   optionalMode,
   windowsParameters,
 } from '../../host/files/parameters.ts';
 import { isFile, modeText, statusOf } from '../../host/files/status.ts';
 import { isRemote } from '../../host/network/web-address.ts';
+import { unlessBlank } from '../../host/parameters.ts';
 import { chooseSource, sourceParameters, thenRelease } from '../../sources/choose.ts';
 import { refuseOwnTemplate, renderFile } from '../../sources/template.ts';
 import { verifyContent } from '../../sources/verify.ts';
@@ -34,8 +34,8 @@ import {
 import { inCorrectState, planWholeFile, type WholeFile } from './whole-file.ts';
 
 export const checkParameters = {
-  check_cmd: blankable(oneOrMany(scalarText)),
-  tmp_dir: blankable(anyPath),
+  check_cmd: unlessBlank(oneOrMany(scalarText)),
+  tmp_dir: unlessBlank(anyPath),
   tmp_ext: scalarText.optional(),
 };
 
@@ -55,7 +55,7 @@ const parameters = {
   new_file_diff: flag.default(false),
   ignore_ordering: flag.default(false),
   ignore_whitespace: flag.default(false),
-  ignore_comment_characters: blankable(oneOrMany(scalarText)),
+  ignore_comment_characters: unlessBlank(oneOrMany(scalarText)),
   attrs: unsupported,
   selinux: unsupported,
   ...windowsParameters,

@@ -2,12 +2,13 @@ import { isAbsolute } from 'node:path';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
-import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
+import { flag, mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { StateContext } from '../../define/define-state.ts';
 import { GLOBAL_ARGUMENTS } from '../../engine/keywords.ts';
 import type { Ownership } from '../../host/files/owner.ts';
-import { account, blankable } from '../../host/files/parameters.ts';
+import { account } from '../../host/files/parameters.ts';
+import { optionalName, unlessBlank } from '../../host/parameters.ts';
 
 export function requireAbsolute(name: string): void {
   if (!isAbsolute(name)) throw new BrineError(`Specified file ${name} is not an absolute path`);
@@ -20,12 +21,12 @@ export function ownerOf({ user, group, owner }: Arguments<typeof ownerParameters
   return { user: user ?? owner, group };
 }
 
-const variables = blankable(
+const variables = unlessBlank(
   z.union([mapping, z.tuple([]).transform(() => undefined)], 'expected a mapping'),
 );
 
 export const templateParameters = {
-  template: blankable(scalarText),
+  template: optionalName,
   context: variables,
   defaults: variables,
 };
@@ -51,7 +52,7 @@ export function strayArguments({ declaration }: StateContext, parameters: Parame
 /** How a whole file is written. */
 export const writeParameters = {
   makedirs: flag.default(false),
-  backup: blankable(scalarText),
+  backup: optionalName,
   show_changes: flag.optional(),
   /** An old name for `show_changes`. */
   show_diff: flag.optional(),

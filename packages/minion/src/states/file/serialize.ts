@@ -5,19 +5,15 @@ import { unsupported, type Arguments } from '@brine/common/registry/bind-argumen
 import { deserialize, serialize as serializeData } from '@brine/common/render/serializers.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { merge } from '@brine/common/values/merge.ts';
-import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { anyValue, flag, mapping, oneOrMany } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, truthy, tuple, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineState, unchanged } from '../../define/define-state.ts';
 import { Wanted } from '../../host/files/owner.ts';
-import {
-  anyPath,
-  blankable,
-  encodingParameters,
-  optionalMode,
-} from '../../host/files/parameters.ts';
+import { anyPath, encodingParameters, optionalMode } from '../../host/files/parameters.ts';
 import { isFile } from '../../host/files/status.ts';
+import { optionalName } from '../../host/parameters.ts';
 import { encodeText } from './contents.ts';
 import { checkParameters } from './managed.ts';
 import { ownerOf, ownerParameters, requireAbsolute, writeParameters } from './parameters.ts';
@@ -26,9 +22,9 @@ import { planWholeFile, standInFor } from './whole-file.ts';
 const parameters = {
   name: anyPath,
   dataset: anyValue.optional(),
-  dataset_pillar: blankable(scalarText),
-  serializer: blankable(scalarText),
-  formatter: blankable(scalarText),
+  dataset_pillar: optionalName,
+  serializer: optionalName,
+  formatter: optionalName,
   serializer_opts: oneOrMany(mapping).default([]),
   deserializer_opts: unsupported,
   merge_if_exists: flag.default(false),

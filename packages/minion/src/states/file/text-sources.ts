@@ -4,7 +4,7 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { readSource } from '@brine/common/trees/sls.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../../define/context.ts';
-import { blankable } from '../../host/files/parameters.ts';
+import { optionalName } from '../../host/parameters.ts';
 import { notFound } from '../../sources/choose.ts';
 import { fetchSource } from '../../sources/fetch.ts';
 import { renderText } from '../../sources/template.ts';
@@ -12,8 +12,8 @@ import { templateParameters, templateVariables } from './parameters.ts';
 
 /** The arguments with which an edit takes its text from files. */
 export const textSourceParameters = {
-  source: blankable(scalarText),
-  source_hash: blankable(scalarText),
+  source: optionalName,
+  source_hash: optionalName,
   sources: z.array(scalarText).default([]),
   source_hashes: z.array(scalarText.nullable()).default([]),
   ...templateParameters,

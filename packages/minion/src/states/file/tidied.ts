@@ -6,8 +6,9 @@ import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schem
 import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
 import { parentsOf, removePath, walk, type Entry } from '../../host/files/folders.ts';
-import { anyPath, lowerCase } from '../../host/files/parameters.ts';
+import { anyPath } from '../../host/files/parameters.ts';
 import { isFolder } from '../../host/files/status.ts';
+import { lowerCase } from '../../host/parameters.ts';
 import { requireAbsolute } from './parameters.ts';
 
 const DAY_MS = 86_400_000;

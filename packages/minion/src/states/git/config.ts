@@ -2,13 +2,12 @@ import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
-import { commaList } from '../../host/command-options.ts';
 import { isFolder } from '../../host/files/status.ts';
 import { withoutSecrets } from '../../host/git/address.ts';
 import { GitConfig } from '../../host/git/config.ts';
 import { gitFolder, gitWord, localParameters } from '../../host/git/git.ts';
+import { commaList, off } from '../../host/parameters.ts';
 import { whileUnready } from './steps.ts';
-import { off } from './target.ts';
 
 const configArgs = { name: gitWord, repo: gitFolder.optional(), global: off, ...localParameters };
 

@@ -15,9 +15,10 @@ import {
   submodulesLag,
   updateSubmodules,
 } from '../../host/git/repository.ts';
+import { off, on } from '../../host/parameters.ts';
 import { checkUnquotedRev, findRevision, looksLikeCommit, refspecsFor } from './revision.ts';
 import { explained, planSteps, whileUnready, type Steps } from './steps.ts';
-import { off, on, Target, targetParameters } from './target.ts';
+import { Target, targetParameters } from './target.ts';
 
 const detachedArgs = {
   ...targetParameters,

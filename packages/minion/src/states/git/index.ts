@@ -5,14 +5,13 @@ import { anyValue } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { defineState, failed, unchanged } from '../../define/define-state.ts';
 import { noPaths } from '../../define/locks.ts';
-import { unlessBlank } from '../../host/accounts/parameters.ts';
-import { optionalName } from '../../host/command-options.ts';
 import { isFolder } from '../../host/files/status.ts';
 import { flagsFor } from '../../host/flags.ts';
 import { Git, gitFolder, gitWord, localParameters } from '../../host/git/git.ts';
 import { currentBranch } from '../../host/git/repository.ts';
+import { off, on, optionalName, unlessBlank } from '../../host/parameters.ts';
 import { explained, planSteps, whileUnready } from './steps.ts';
-import { emptyFolder, hasContents, off, on, Target, targetParameters } from './target.ts';
+import { emptyFolder, hasContents, Target, targetParameters } from './target.ts';
 
 export { config_set, config_unset } from './config.ts';
 export { detached } from './detached.ts';

@@ -4,12 +4,12 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { whole } from '@brine/common/values/schemas.ts';
 import { Float } from '@brine/common/values/value.ts';
 import type { StateContext } from '../../define/define-state.ts';
-import { unlessBlank } from '../../host/accounts/parameters.ts';
 import { gitWord, type Git } from '../../host/git/git.ts';
 import { currentBranch, upstreamOf } from '../../host/git/repository.ts';
+import { off, on, unlessBlank } from '../../host/parameters.ts';
 import { refuseAmbiguous } from '../unquoted-version.ts';
 import type { Steps } from './steps.ts';
-import { off, on, targetParameters } from './target.ts';
+import { targetParameters } from './target.ts';
 
 export const latestArgs = {
   ...targetParameters,

@@ -2,7 +2,6 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
-import { flag } from '@brine/common/values/schemas.ts';
 import type { Context } from '../../define/context.ts';
 import { removePath } from '../../host/files/folders.ts';
 import { isFile, isFolder } from '../../host/files/status.ts';
@@ -13,8 +12,6 @@ import { maskCredentials } from '../../host/network/web-address.ts';
 import { fetcher } from '../../sources/fetch.ts';
 import { explained, type Steps } from './steps.ts';
 
-export const off = flag.default(false);
-export const on = flag.default(true);
 export const targetParameters = { name: gitWord, target: gitFolder, ...networkParameters };
 
 export const hasContents = (folder: string): boolean =>

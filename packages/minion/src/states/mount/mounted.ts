@@ -6,7 +6,6 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { fields, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type StateContext } from '../../define/define-state.ts';
-import { optionalName } from '../../host/command-options.ts';
 import { mountAt, mountHolding, optionsOf, type Mount } from '../../host/mounts/active.ts';
 import { findDevice, isMountOf } from '../../host/mounts/devices.ts';
 import { Fstab } from '../../host/mounts/fstab.ts';
@@ -22,6 +21,7 @@ import {
   mountPoint,
   optionList,
 } from '../../host/mounts/parameters.ts';
+import { optionalName } from '../../host/parameters.ts';
 import { SettledOptions, type Applying } from './settled.ts';
 import { entryStep, inSteps, type Step } from './steps.ts';
 

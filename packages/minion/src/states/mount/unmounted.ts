@@ -3,12 +3,11 @@ import { flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineState } from '../../define/define-state.ts';
-import { unlessBlank } from '../../host/accounts/parameters.ts';
-import { optionalName } from '../../host/command-options.ts';
 import { mountAt } from '../../host/mounts/active.ts';
 import { Fstab } from '../../host/mounts/fstab.ts';
 import { detach } from '../../host/mounts/operations.ts';
 import { deviceName, fstabPath, mountPoint } from '../../host/mounts/parameters.ts';
+import { optionalName, unlessBlank } from '../../host/parameters.ts';
 import { inSteps, saving, type Step } from './steps.ts';
 
 const parameters = {

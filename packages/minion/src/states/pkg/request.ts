@@ -1,10 +1,10 @@
 import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import type { Applied } from '../../define/define-state.ts';
-import { triState } from '../../host/accounts/parameters.ts';
 import { actionOptions } from '../../host/packages/options.ts';
 import { targetParameters } from '../../host/packages/targets.ts';
 import type { Transaction } from '../../host/packages/transaction.ts';
+import { triState } from '../../host/parameters.ts';
 
 export const requestParameters = {
   name: scalarText,

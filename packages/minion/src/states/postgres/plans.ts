@@ -1,7 +1,7 @@
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { unchanged, type Plan } from '../../define/define-state.ts';
-import { optionalName } from '../../host/command-options.ts';
+import { optionalName } from '../../host/parameters.ts';
 import { dbParameters } from '../../host/postgres/psql.ts';
 import { attempt, planOrPend } from '../pending.ts';
 

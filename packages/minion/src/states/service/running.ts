@@ -15,7 +15,7 @@ import {
   type StateDefinition,
 } from '../../define/define-state.ts';
 import { noPaths } from '../../define/locks.ts';
-import { triState } from '../../host/accounts/parameters.ts';
+import { triState } from '../../host/parameters.ts';
 import { isBooted, requireSystemctl } from '../../host/services/systemctl.ts';
 import { startOptions, Unit, type Action } from '../../host/services/unit.ts';
 import { planAbsent, planBoot, planMask, serviceName } from './boot.ts';

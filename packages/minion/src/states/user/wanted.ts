@@ -1,13 +1,14 @@
 import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
-import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import { days, triState, unlessBlank } from '../../host/accounts/parameters.ts';
+import { flag } from '@brine/common/values/schemas.ts';
+import { days } from '../../host/accounts/parameters.ts';
 import { newUserParameters } from '../../host/accounts/users.ts';
+import { optionalName, triState, unlessBlank } from '../../host/parameters.ts';
 
 export const presentArgs = {
   ...newUserParameters,
   optional_groups: newUserParameters.groups,
   remove_groups: flag.default(true),
-  password: unlessBlank(scalarText),
+  password: optionalName,
   hash_password: flag.default(false),
   enforce_password: flag.default(true),
   empty_password: flag.default(false),

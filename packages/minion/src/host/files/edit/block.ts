@@ -1,19 +1,11 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { linesOf } from '../diff.ts';
+import { blockParameters } from '../parameters.ts';
 import { fromRaw, toRaw, withFinalNewline, type TextEdit } from './text-file.ts';
 
-export interface Block {
-  readonly marker_start: string;
-  readonly marker_end: string;
-  readonly content: string;
-  /** When absent, a newline is added if the content lacks one. */
-  readonly append_newline?: boolean | undefined;
-  readonly append_if_not_found: boolean;
-  readonly prepend_if_not_found: boolean;
-  readonly insert_before_match?: string | undefined;
-  readonly insert_after_match?: string | undefined;
-}
+type Block = Arguments<typeof blockParameters>;
 
 /** The text with `body` between each pair of markers, or undefined if it has none. */
 function refill(lines: string[], start: string, end: string, body: string): string | undefined {

@@ -1,6 +1,8 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { linesOf } from '../diff.ts';
+import { lineParameters } from '../parameters.ts';
 import {
   fromRaw,
   toRaw,
@@ -11,15 +13,7 @@ import {
   type TextEdit,
 } from './text-file.ts';
 
-export interface LineChange {
-  readonly mode: 'ensure' | 'replace' | 'delete' | 'insert';
-  readonly content?: string | undefined;
-  readonly match?: string | undefined;
-  readonly location?: 'start' | 'end' | undefined;
-  readonly before?: string | undefined;
-  readonly after?: string | undefined;
-  readonly indent: boolean;
-}
+type LineChange = Arguments<typeof lineParameters>;
 
 /** The numbers of the lines that hold `wanted`, as a pattern or as plain text. */
 function matching(lines: readonly string[], wanted: string | undefined): number[] {

@@ -1,18 +1,9 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { compilePattern, type Pattern } from '@brine/common/regex/pattern.ts';
 import type { PatternFlags } from '@brine/common/regex/syntax.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { replaceParameters } from '../parameters.ts';
 import { plainText, toRaw, withFinalNewline, type TextEdit } from './text-file.ts';
-
-export interface Replacement {
-  readonly pattern: string;
-  readonly repl: string;
-  readonly count: number;
-  readonly flags: PatternFlags;
-  readonly append_if_not_found: boolean;
-  readonly prepend_if_not_found: boolean;
-  readonly not_found_content?: string | undefined;
-  readonly backslash_literal: boolean;
-}
 
 const namesCarriageReturn = (text: string): boolean => /\r|\\(r|x0d|015)/i.test(text);
 
@@ -24,7 +15,7 @@ export function findsPattern(bytes: Buffer, source: string, flags: PatternFlags)
   return bytePattern(source, flags).search(raw) !== undefined;
 }
 
-export function replaceEdit(wanted: Replacement): TextEdit {
+export function replaceEdit(wanted: Arguments<typeof replaceParameters>): TextEdit {
   const { append_if_not_found: append, prepend_if_not_found: prepend } = wanted;
   if (append && prepend) {
     throw new BrineError('Only one of append and prepend_if_not_found is permitted');
