@@ -1,16 +1,8 @@
 import { BrineError } from '../errors/error.ts';
+import { CONTROL_ESCAPES } from '../text/escapes.ts';
 import { repr } from '../values/repr.ts';
 
 const MAX_SHOWN = 200;
-const CONTROLS: Readonly<Record<string, string>> = {
-  a: '\x07',
-  b: '\b',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
-};
 
 /** A reading position in a pattern or a replacement. */
 export class Cursor {
@@ -58,7 +50,7 @@ export class Cursor {
       return String.fromCharCode(code);
     }
     const letter = this.character('it ends with a lone backslash');
-    const character = /[a-zA-Z\d]/.test(letter) ? CONTROLS[letter] : letter;
+    const character = /[a-zA-Z\d]/.test(letter) ? CONTROL_ESCAPES[letter] : letter;
     if (character === undefined) throw this.fault(`bad escape \\${letter}`);
     return character;
   }

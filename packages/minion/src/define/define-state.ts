@@ -58,11 +58,12 @@ export interface Change {
 
 export type Plan = Settled | Change;
 
-export function unchanged(comment: string): Plan {
-  return { kind: 'settled', result: true, changes: new Dict(), comment };
+/** `would` is the comment of a dry run, where that differs. */
+export function unchanged(comment: string, would?: string): Settled {
+  return { kind: 'settled', result: true, changes: new Dict(), comment, would };
 }
 
-export function failed(comment: string): Plan {
+export function failed(comment: string): Settled {
   return { kind: 'settled', result: false, changes: new Dict(), comment };
 }
 
@@ -72,6 +73,15 @@ export function change(
   apply: Change['apply'],
 ): Change {
   return { kind: 'change', changes, ...comments, apply };
+}
+
+/** Like `change`, for the many states of Salt's whose dry run reports no `changes`. */
+export function changeWithoutPreview(
+  changes: Dict,
+  comments: Pick<Change, 'would' | 'did'>,
+  apply: () => Promise<unknown>,
+): Change {
+  return change(new Dict(), comments, () => apply().then(() => ({ changes })));
 }
 
 /**

@@ -1,9 +1,9 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { defineFunction, Outcome, type FunctionTraits } from '../define/define-function.ts';
+import { SettingsFile } from '../host/line-file.ts';
 import { absolutePath, oneLine, optionalName } from '../host/parameters.ts';
 import { tryProgram } from '../host/program.ts';
-import { SettingsFile } from '../host/settings-file.ts';
 import {
   assignParameter,
   defaultConfig,

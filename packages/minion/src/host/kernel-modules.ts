@@ -2,7 +2,7 @@ import { release } from 'node:os';
 import * as z from 'zod';
 import { walk } from './files/folders.ts';
 import type { Host } from './host.ts';
-import { ListFile } from './list-file.ts';
+import { ListFile } from './line-file.ts';
 import { oneWord } from './parameters.ts';
 import { rowsOf, runProgram } from './program.ts';
 import { readSystemFile } from './system-file.ts';

@@ -2,11 +2,10 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { isFile } from './files/status.ts';
 import type { Host } from './host.ts';
-import { ListFile } from './list-file.ts';
+import { ListFile, SettingsFile } from './line-file.ts';
 import { oneLine } from './parameters.ts';
 import { rowsOf, runProgram, tryProgram } from './program.ts';
 import { daemonReload, isBooted } from './services/systemctl.ts';
-import { SettingsFile } from './settings-file.ts';
 import { readSystemFile } from './system-file.ts';
 
 const LOCALE = /^(\w+)(?:\.([\w-]+))?(@\w+)?(?: +(\w[\w-]*))?$/;

@@ -2,9 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { BrineError, hasCode, messageOf } from '@brine/common/errors/error.ts';
 import { which } from '@brine/common/process/which.ts';
 import { isFile } from './files/status.ts';
+import { SettingsFile } from './line-file.ts';
 import { oneWord } from './parameters.ts';
 import { isBooted } from './services/systemctl.ts';
-import { SettingsFile } from './settings-file.ts';
 import { CLASSIC_CONFIG, filesAfter } from './sysctl-boot.ts';
 
 /** Dots separate the parts and a slash stands for a dot, unless a slash comes first. */

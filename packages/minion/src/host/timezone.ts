@@ -6,10 +6,10 @@ import { holds } from './files/content.ts';
 import { isFile, linkTarget } from './files/status.ts';
 import { replaceEntry } from './files/transfer.ts';
 import type { Host } from './host.ts';
+import { SettingsFile } from './line-file.ts';
 import { oneWord } from './parameters.ts';
 import { tryProgram } from './program.ts';
 import { isBooted } from './services/systemctl.ts';
-import { SettingsFile } from './settings-file.ts';
 import { readSystemFile } from './system-file.ts';
 
 const LOCALTIME = '/etc/localtime';

@@ -4,11 +4,12 @@ import type { IncomingMessage } from 'node:http';
 import { basename, dirname, join } from 'node:path';
 import { BrineError, hasCode, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { hexDigest } from '@brine/common/text/digest.ts';
 import type { Context } from '../define/context.ts';
+import { touchPath } from '../host/files/content.ts';
 import { hasDigest, hashFile, type Digest } from '../host/files/digest.ts';
 import { removePath, walk } from '../host/files/folders.ts';
 import { isFile } from '../host/files/status.ts';
-import { touchPath } from '../host/files/touch.ts';
 import { redacted } from '../host/network/web-address.ts';
 import { request } from './request.ts';
 import { checkDigest } from './source-hash.ts';
@@ -31,10 +32,7 @@ export const nameIn = (address: string): string => basename(pathIn(address));
 const cacheFolder = ({ config }: Context): string => join(config.cachedir, 'downloads');
 
 function cachePath(context: Context, address: string, digest: Digest | undefined): string {
-  const { type, sum } = digest ?? {
-    type: 'url',
-    sum: createHash('sha256').update(address).digest('hex'),
-  };
+  const { type, sum } = digest ?? { type: 'url', sum: hexDigest('sha256', address) };
   const name = nameIn(address).replace(/^\.*$/, 'index').slice(-100);
   return join(cacheFolder(context), `${type}-${sum}`, name);
 }

@@ -3,7 +3,14 @@ import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, failed, unchanged, type Plan } from '../define/define-state.ts';
+import {
+  change,
+  changeWithoutPreview,
+  defineState,
+  failed,
+  unchanged,
+  type Plan,
+} from '../define/define-state.ts';
 import { accountName } from '../host/accounts/parameters.ts';
 import { changesTable, readCrontab, readTable, writeCrontab } from '../host/cron/crontab.ts';
 import {
@@ -48,7 +55,7 @@ async function planEdit(
   }[outcome];
   const subject = `${kind} ${args.name}`;
   const comments = { would: `${subject} ${would}`, did: `${subject} ${did}` };
-  if (!changesTable(outcome)) return { ...unchanged(comments.did), would: comments.would };
+  if (!changesTable(outcome)) return unchanged(comments.did, comments.would);
   return change(new Dict(), comments, async () => {
     const fault = await failureOf(writeCrontab(args.user, table.bytes()));
     if (!fault) return { changes: new Dict([[args.user, args.name]]) };
@@ -129,13 +136,9 @@ export const file = defineState({
       diffStandIn(context, args, () => false) ??
       unifiedDiff(current.toString() || '\n', table.toString());
     const would = `The following values are set to be changed:\ndiff: ${diff}\n`;
-    return change(
-      new Dict(),
-      { would, did: `Crontab for user ${args.user} was updated` },
-      async () => {
-        await writeCrontab(args.user, table);
-        return { changes: dict({ diff }) };
-      },
+    const did = `Crontab for user ${args.user} was updated`;
+    return changeWithoutPreview(dict({ diff }), { would, did }, () =>
+      writeCrontab(args.user, table),
     );
   },
 });

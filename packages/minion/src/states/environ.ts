@@ -21,7 +21,7 @@ export const setenv = defineState({
     const differing = [...settings].filter(([key, text]) => (current[key] ?? null) !== text);
     if (differing.length === 0) {
       const would = 'Environ values are already set with the correct values';
-      return { ...unchanged('Environ values were already set with the correct values'), would };
+      return unchanged('Environ values were already set with the correct values', would);
     }
     return {
       kind: 'change',

@@ -1,6 +1,6 @@
 import { flag, oneOrMany } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged } from '../define/define-state.ts';
+import { change, changeWithoutPreview, defineState, unchanged } from '../define/define-state.ts';
 import { hostAddress, hostNames, HostsFile } from '../host/hosts-file.ts';
 import { oneLine } from '../host/parameters.ts';
 
@@ -77,11 +77,8 @@ export const absent = defineState({
     const did = comment((pair) => `Removed host ${pair}`);
     if (found.length === 0) return unchanged(did);
     const would = comment((pair) => `Host ${pair} needs to be removed`);
-    return change(new Dict(), { would, did }, async () => {
-      for (const ip of found) file.remove(ip, names);
-      await file.save();
-      return { changes: dict({ host: name }) };
-    });
+    for (const ip of found) file.remove(ip, names);
+    return changeWithoutPreview(dict({ host: name }), { would, did }, () => file.save());
   },
 });
 
@@ -94,10 +91,8 @@ export const only = defineState({
     if (old === wanted) return unchanged(`IP address ${ip} already set to "${wanted}"`);
     const step = `${ip} from "${old}" to "${wanted}"`;
     const comments = { would: `Would change ${step}`, did: `successfully changed ${step}` };
-    return change(new Dict(), comments, async () => {
-      file.replace(ip, hostnames.flat());
-      await file.save();
-      return { changes: new Dict([[ip, dict({ old, new: wanted })]]) };
-    });
+    const changes = new Dict([[ip, dict({ old, new: wanted })]]);
+    file.replace(ip, hostnames.flat());
+    return changeWithoutPreview(changes, comments, () => file.save());
   },
 });

@@ -4,7 +4,7 @@ import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import {
-  change,
+  changeWithoutPreview,
   defineState,
   unchanged,
   type Plan,
@@ -39,11 +39,9 @@ function planSave(
   standIn: string | undefined,
 ): Plan {
   const would = notes.map((note) => `${note}.\n`).join('') || 'No changes detected.';
-  if (changes.size === 0) return { ...unchanged('No anomaly detected'), would };
-  return change(new Dict(), { would, did: 'Changes take effect' }, async () => {
-    await file.save();
-    return { changes: standIn ? dict({ diff: standIn }) : changes };
-  });
+  if (changes.size === 0) return unchanged('No anomaly detected', would);
+  const shown = standIn ? dict({ diff: standIn }) : changes;
+  return changeWithoutPreview(shown, { would, did: 'Changes take effect' }, () => file.save());
 }
 
 const placed = (section: string, key: Value): string =>

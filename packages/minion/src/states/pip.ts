@@ -133,16 +133,12 @@ function planPackages(pip: Pip, lines: readonly string[], options: InstallOption
     if (targets.length === 0) return unchanged(allInstalled(wanted, options));
     const predict = async (): Promise<Applied> => {
       const maybe = targets.every((item) => isMet(item) || item.conditional);
-      const idle =
-        maybe &&
-        (await pip.isSatisfied(
-          targets.map(({ text }) => text),
-          options,
-        ));
+      const asked = targets.map(({ text }) => text);
+      const idle = maybe && (await pip.isSatisfied(asked, options));
       return idle ? { result: true, comment: allInstalled(wanted, options) } : {};
     };
     const job = { wanted, targets, before };
-    return { ...change(new Dict(), { would, did: '' }, () => install(pip, job, options)), predict };
+    return change(new Dict(), { would, did: '', predict }, () => install(pip, job, options));
   });
 }
 

@@ -1,5 +1,11 @@
-import { BrineError, failureOf, isExpected, messageOf } from '@brine/common/errors/error.ts';
-import { BadArguments, bindArguments } from '@brine/common/registry/bind-arguments.ts';
+import {
+  BrineError,
+  failureOf,
+  isExpected,
+  messageOf,
+  unlessExpected,
+} from '@brine/common/errors/error.ts';
+import { bindArguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -43,13 +49,8 @@ function runOf(context: StateContext): RepositoryRun {
     .filter((state) => state !== context.declaration)
     .filter((state) => state.get('state') === 'pkgrepo' && state.get('fun') === 'managed')
     .flatMap((state): RepositoryRun['others'] => {
-      try {
-        const { name, ...options } = bindArguments(parameters, [], state).values;
-        return [[name, options]];
-      } catch (error) {
-        if (error instanceof BadArguments) return [];
-        throw error;
-      }
+      const bound = unlessExpected(() => bindArguments(parameters, [], state).values);
+      return bound ? [[bound.name, bound]] : [];
     });
   return { others, fetch: fetcher(context), warn: (message) => context.warn(message) };
 }
@@ -61,7 +62,7 @@ export const managed = defineState({
   async plan({ name, ...args }, context) {
     maskLogins(name, args);
     const system = await openPackages(context);
-    const repositories = await openRepositories(context, system);
+    const repositories = await openRepositories(context);
     const isUnsaid =
       args.enabled === undefined && args.disabled === undefined && !name.startsWith('#');
     const edit = await configuring(name, () =>
@@ -86,7 +87,7 @@ export const absent = defineState({
   args: parameters,
   async plan({ name, ...args }, context) {
     maskLogins(name, args);
-    const repositories = await openRepositories(context, await openPackages(context));
+    const repositories = await openRepositories(context);
     const remove = await configuring(name, () => repositories.planRemoval(name, args));
     if (!remove) return unchanged(`Package repo ${name} is absent`);
     const comments = {

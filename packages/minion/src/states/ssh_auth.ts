@@ -2,7 +2,7 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
-import { change, defineState, unchanged, type Change, type Plan } from '../define/define-state.ts';
+import { changeWithoutPreview, defineState, unchanged } from '../define/define-state.ts';
 import { accountName } from '../host/accounts/parameters.ts';
 import { oneLine, optionalName } from '../host/parameters.ts';
 import { AuthorizedKeys, type KeyStatus } from '../host/ssh/authorized-keys.ts';
@@ -29,17 +29,6 @@ const labelOf = (args: KeyArgs): string => (args.source ? args.name : keyFrom(ar
 const alreadyPresent = (key: string, user: string): string =>
   `The authorized host key ${key} is already present for user ${user}`;
 
-function planSave(
-  file: AuthorizedKeys,
-  changes: Dict,
-  comments: Pick<Change, 'would' | 'did'>,
-): Plan {
-  return change(new Dict(), comments, async () => {
-    await file.save();
-    return { changes };
-  });
-}
-
 /** The last line of a key wins, so that a list with two of them settles. */
 function setAll(file: AuthorizedKeys, keys: readonly Key[]): [string, KeyStatus][] {
   const distinct = new Map(keys.map((key) => [key.key, key]));
@@ -60,14 +49,16 @@ export const present = defineState({
       const would = source
         ? `All host keys in file ${source} are already present`
         : alreadyPresent(label, user);
-      return { ...unchanged(alreadyPresent(label, user)), would };
+      return unchanged(alreadyPresent(label, user), would);
     }
     const words = WORDS[pending.some(([, status]) => status === 'update') ? 'update' : 'add'];
     const would = source
       ? pending.map(([key, status]) => `Set to ${status}: ${key}\n`).join('')
       : `Key ${label} for user ${user} ${words.would}`;
     const did = `The authorized host key ${label} for user ${user} ${words.did}`;
-    return planSave(file, new Dict([[label, words.change]]), { would, did });
+    return changeWithoutPreview(new Dict([[label, words.change]]), { would, did }, () =>
+      file.save(),
+    );
   },
 });
 
@@ -83,12 +74,13 @@ export const absent = defineState({
       const would = source
         ? `All host keys in file ${source} are already absent`
         : 'Key is already absent';
-      return { ...unchanged('Key not present'), would };
+      return unchanged('Key not present', would);
     }
     const would = source
       ? removed.map(({ key }) => `Set to remove: ${key}\n`).join('')
       : `Key ${label} for user ${user} is set for removal`;
-    return planSave(file, new Dict([[label, 'Removed']]), { would, did: 'Key removed' });
+    const changes = new Dict([[label, 'Removed']]);
+    return changeWithoutPreview(changes, { would, did: 'Key removed' }, () => file.save());
   },
 });
 
@@ -120,6 +112,7 @@ export const manage = defineState({
       );
     }
     if (changes.size === 0) return unchanged(did.join('\n'));
-    return planSave(file, changes, { would: would.join('\n'), did: did.join('\n') });
+    const comments = { would: would.join('\n'), did: did.join('\n') };
+    return changeWithoutPreview(changes, comments, () => file.save());
   },
 });

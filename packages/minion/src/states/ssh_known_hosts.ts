@@ -1,5 +1,5 @@
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged } from '../define/define-state.ts';
+import { change, changeWithoutPreview, defineState, unchanged } from '../define/define-state.ts';
 import {
   describeKeys,
   hostKeyParameters,
@@ -25,7 +25,7 @@ export const present = defineState({
     const found = known || key ? await missingKeys(context, file, name, args) : undefined;
     if (found?.length === 0) {
       const would = `Host ${name} is already in ${config}`;
-      return { ...unchanged(`${name} already exists in ${config}`), would };
+      return unchanged(`${name} already exists in ${config}`, would);
     }
     const would = `Key for ${name} is set to be ${known ? 'updated in' : 'added to'} ${config}`;
     return change(new Dict(), { would, did: '' }, async () => {
@@ -48,9 +48,7 @@ export const absent = defineState({
     const lines = file.remove(label);
     if (lines.length === 0) return unchanged('Host is already absent');
     const would = `Key for ${name} is set to be removed from ${config}`;
-    return change(new Dict(), { would, did: removalNote(file, label, lines) }, async () => {
-      await file.save();
-      return { changes: dict({ old, new: null }) };
-    });
+    const did = removalNote(file, label, lines);
+    return changeWithoutPreview(dict({ old, new: null }), { would, did }, () => file.save());
   },
 });

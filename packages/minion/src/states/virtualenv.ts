@@ -80,7 +80,7 @@ export const managed = defineState({
 
     if (exists && !clear) {
       const [did, created] = ['virtualenv exists', `Virtualenv ${name} is already created`];
-      if (!hasPackages) return { ...unchanged(did), would: created };
+      if (!hasPackages) return unchanged(did, created);
       const would = `Packages are set to be installed in virtualenv ${name}`;
       const predict = async (): Promise<Applied> => {
         const satisfied = pip.isSatisfied(pip_pkgs, installOptions(args));
@@ -88,10 +88,7 @@ export const managed = defineState({
           ? { result: true, comment: created }
           : {};
       };
-      return {
-        ...change(new Dict(), { would, did }, () => fill(pip, args, new Dict(), did)),
-        predict,
-      };
+      return change(new Dict(), { would, did, predict }, () => fill(pip, args, new Dict(), did));
     }
 
     const would = `Virtualenv ${name} is set to be ${exists ? 'cleared' : 'created'}`;

@@ -1,4 +1,5 @@
 import { BrineError } from '../../errors/error.ts';
+import { CONTROL_ESCAPES } from '../../text/escapes.ts';
 
 const ESCAPE = /\\(?:([0-7]{1,3})|(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8})|(.))/gs;
 const LETTERS: Readonly<Record<string, string>> = {
@@ -6,13 +7,7 @@ const LETTERS: Readonly<Record<string, string>> = {
   '\\': '\\',
   "'": "'",
   '"': '"',
-  a: '\x07',
-  b: '\b',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
+  ...CONTROL_ESCAPES,
 };
 
 /** The text between a literal's quotes, with Python's escapes read. `\d` stays as it is. */

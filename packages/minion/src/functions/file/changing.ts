@@ -6,7 +6,7 @@ import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../../define/define-function.ts';
-import { contentOf } from '../../host/files/content.ts';
+import { contentOf, touchPath } from '../../host/files/content.ts';
 import { makeFolders, removePath, walk } from '../../host/files/folders.ts';
 import { Wanted, type Ownership } from '../../host/files/owner.ts';
 import { account, anyPath, octalMode, optionalMode } from '../../host/files/parameters.ts';
@@ -19,7 +19,6 @@ import {
   permissionsOf,
   statusOf,
 } from '../../host/files/status.ts';
-import { touchPath } from '../../host/files/touch.ts';
 import { copyFolder, move as moveEntry, replaceEntry } from '../../host/files/transfer.ts';
 
 const absolutePath = anyPath.refine(isAbsolute, 'File path must be absolute');

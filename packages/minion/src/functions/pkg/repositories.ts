@@ -16,15 +16,14 @@ export const list_repos = defineFunction({
   summary: "The configured repositories: apt's by address, dnf's by id.",
   args: { basedir },
   effect: 'reads-host',
-  run: async (_, context) => (await openRepositories(context, await openPackages(context))).list(),
+  run: async (_, context) => (await openRepositories(context)).list(),
 });
 
 export const get_repo = defineFunction({
   summary: "A repository's settings; empty if there is no such repository.",
   args: { repo: scalarText, basedir },
   effect: 'reads-host',
-  run: async ({ repo }, context) =>
-    (await openRepositories(context, await openPackages(context))).get(repo),
+  run: async ({ repo }, context) => (await openRepositories(context)).get(repo),
 });
 
 export const mod_repo = defineFunction({
@@ -33,7 +32,7 @@ export const mod_repo = defineFunction({
   effect: 'changes-host',
   async run({ repo, ...options }, context) {
     const system = await openPackages(context);
-    const repositories = await openRepositories(context, system);
+    const repositories = await openRepositories(context);
     const run: RepositoryRun = {
       others: [],
       fetch: fetcher(context),
@@ -50,7 +49,7 @@ export const del_repo = defineFunction({
   args: { repo: scalarText, ...repositoryParameters },
   effect: 'changes-host',
   async run({ repo, ...options }, context) {
-    const repositories = await openRepositories(context, await openPackages(context));
+    const repositories = await openRepositories(context);
     const remove = repositories.planRemoval(repo, options);
     if (!remove) throw new BrineError(`Repo ${repo} doesn't exist`);
     await remove();

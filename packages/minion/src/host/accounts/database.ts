@@ -41,7 +41,8 @@ export class AccountDatabase {
     return snapshot;
   }
 
-  async #ask(...keys: string[]): Promise<Row[]> {
+  /** The rows that the name services give for `keys`, or all that they will list. */
+  async rows(...keys: string[]): Promise<Row[]> {
     const getent = which('getent');
     if (!getent) return [];
     return parseRows((await runProcess([getent, '--', this.name, ...keys])).stdout.toString());
@@ -51,16 +52,11 @@ export class AccountDatabase {
     return this.#local().rows;
   }
 
-  /** Every row that the name services will list. */
-  rows(): Promise<Row[]> {
-    return this.#ask();
-  }
-
   /** Text is a name and a number an id. */
   async find(key: string | number): Promise<Row | undefined> {
     const local = this.#local().byKey.get(key);
     // `getent` would read a name made of digits as an id.
     if (local || (typeof key === 'string' && /^\s*[-+]?\d*$/.test(key))) return local;
-    return (await this.#ask(String(key)))[0];
+    return (await this.rows(String(key)))[0];
   }
 }

@@ -69,10 +69,8 @@ export interface WantedJob extends Partial<Times> {
 function chooseTime(field: keyof Times, wanted = '*', current = '*'): string {
   const bounds = /^(\d{1,2}):(\d{1,2})$/.exec(wanted)?.slice(1).map(Number);
   if (!bounds && wanted !== 'random') return wanted;
-  const [low, high] = [
-    Math.min(...(bounds ?? RANGES[field])),
-    Math.max(...(bounds ?? RANGES[field])),
-  ];
+  const span = bounds ?? RANGES[field];
+  const [low, high] = [Math.min(...span), Math.max(...span)];
   const fits = bounds ? Number(current) >= low && Number(current) <= high : current !== '*';
   return fits ? current : String(randomInt(low, high + 1));
 }

@@ -1,3 +1,5 @@
+import { remembered } from '@brine/common/values/remember.ts';
+
 /** Lines that two texts share: `size` of them, from line `a` of one and line `b` of the other. */
 export interface Run {
   readonly a: number;
@@ -5,7 +7,8 @@ export interface Run {
   readonly size: number;
 }
 
-interface Region {
+/** Lines `a` up to `aEnd` of one text, and `b` up to `bEnd` of the other. */
+export interface Region {
   readonly a: number;
   readonly aEnd: number;
   readonly b: number;
@@ -19,9 +22,7 @@ const BUDGET = 5_000_000;
 function indexLines(lines: readonly string[]): Map<string, number[]> {
   const places = new Map<string, number[]>();
   for (const [at, line] of lines.entries()) {
-    const found = places.get(line);
-    if (found) found.push(at);
-    else places.set(line, [at]);
+    remembered(places, line, () => []).push(at);
   }
   const limit = lines.length < 200 ? Infinity : Math.floor(lines.length / 100) + 1;
   for (const [line, found] of places) if (found.length > limit) places.delete(line);

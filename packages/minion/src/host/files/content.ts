@@ -1,5 +1,15 @@
-import { closeSync, openSync, readFileSync, readSync, statSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  openSync,
+  readFileSync,
+  readSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import type { Content } from '@brine/common/files/atomic-write.ts';
+import { statusOf } from './status.ts';
 
 const CHUNK_BYTES = 2 ** 16;
 
@@ -66,4 +76,10 @@ export function lastByteOf(path: string): number | undefined {
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** Times are in seconds since 1970, and the present unless given. */
+export function touchPath(path: string, atime?: number, mtime?: number): void {
+  if (!statusOf(path)) appendFileSync(path, '');
+  utimesSync(path, atime ?? new Date(), mtime ?? new Date());
 }

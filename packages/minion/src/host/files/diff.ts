@@ -1,26 +1,18 @@
 import { isUtf8 } from 'node:buffer';
-import { commonRuns } from './common-runs.ts';
+import { commonRuns, type Region } from './common-runs.ts';
 import { bytesOf, headOf, sizeOf, type Body } from './content.ts';
 
 const CONTEXT = 3;
 export const MAX_DIFF_BYTES = 8 * 2 ** 20;
-
-/** Lines `a` up to `aEnd` give way to lines `b` up to `bEnd`. */
-interface Edit {
-  readonly a: number;
-  readonly aEnd: number;
-  readonly b: number;
-  readonly bEnd: number;
-}
 
 /** The lines of a text, each with its ending. */
 export function linesOf(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-/** Edits, grouped where their context would touch. */
-function hunksOf(before: readonly string[], after: readonly string[]): [Edit, ...Edit[]][] {
-  const hunks: [Edit, ...Edit[]][] = [];
+/** Edits, grouped where their host would touch. */
+function hunksOf(before: readonly string[], after: readonly string[]): [Region, ...Region[]][] {
+  const hunks: [Region, ...Region[]][] = [];
   let [a, b] = [0, 0];
   for (const run of [
     ...commonRuns(before, after),

@@ -51,9 +51,8 @@ export class Iptables implements Firewall<Words> {
     await runProgram(this.host, this.#argv(table, words));
   }
 
-  async #listing(table: string): Promise<string[][]> {
-    const text = await runProgram(this.host, this.#argv(table, ['-S']));
-    return text.split('\n').map((line) => line.split(' ', 3));
+  async #listing(table: string): Promise<string[]> {
+    return (await runProgram(this.host, this.#argv(table, ['-S']))).split('\n');
   }
 
   async version(): Promise<string> {
@@ -61,22 +60,19 @@ export class Iptables implements Firewall<Words> {
   }
 
   async chain({ table, chain }: Place): Promise<Chain | undefined> {
-    const lines = await this.#listing(table);
+    const lines = (await this.#listing(table)).map((line) => line.split(' ', 3));
     const found = lines.find(([action, name]) => action !== '-A' && name === chain);
     return found && { policy: found[2] };
   }
 
   async countRules(table: string, chain?: string): Promise<number> {
-    const lines = await this.#listing(table);
-    return lines.filter(([action, name]) => action === '-A' && (!chain || name === chain)).length;
+    return (await this.rules({ table, chain })).length;
   }
 
-  /** A chain's rules, in order, as `iptables -S` prints them. */
-  async rules({ table, chain }: Place): Promise<string[]> {
-    const text = await runProgram(this.host, this.#argv(table, ['-S']));
-    return text
-      .split('\n')
-      .filter((line) => line.startsWith(`-A ${chain} `) || line === `-A ${chain}`);
+  /** The rules of a chain or of a whole table, in order, as `iptables -S` prints them. */
+  async rules({ table, chain }: { table: string; chain?: string }): Promise<string[]> {
+    const start = chain ? `-A ${chain} ` : '-A ';
+    return (await this.#listing(table)).filter((line) => `${line} `.startsWith(start));
   }
 
   async has({ table, chain }: Place, rule: Words): Promise<boolean> {
@@ -138,9 +134,8 @@ export class Iptables implements Firewall<Words> {
   async snapshot(path?: string): Promise<Snapshot> {
     const filters = await readSetting(this.host, 'iptables.save_filters', oneOrMany(scalarText));
     const unwanted = (filters ?? []).map((filter) => compilePattern(filter));
-    const lines = (await runProgram(this.host, [`${this.#program}-save`], { rstrip: false })).split(
-      '\n',
-    );
+    const saved = await runProgram(this.host, [`${this.#program}-save`], { rstrip: false });
+    const lines = saved.split('\n');
     const text = lines.filter((line) => !unwanted.some((filter) => filter.search(line))).join('\n');
     return { path: path ?? (await this.#usualPath()), text };
   }

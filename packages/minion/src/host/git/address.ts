@@ -29,7 +29,8 @@ export function parseAddress(given: string, { https_user, https_pass = '' }: Log
 }
 
 /** Whether a remote's stored address will do. Credentials in it would win over the given ones. */
-export function servesFor(stored: string, wanted: Address): boolean {
+export function servesFor(stored: string | undefined, wanted: Address): boolean {
+  if (stored === undefined) return false;
   const { url, credentials } = parseAddress(stored);
   return (
     url === wanted.url &&

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 import type { Host } from '../host.ts';
 import { Git, type GitOptions } from './git.ts';
 import { isSecret, StandIns } from './stand-ins.ts';
@@ -42,14 +43,10 @@ export class GitConfig {
 
   async matching(keyPattern: string, valuePattern?: string): Promise<Map<string, string[]>> {
     const found = new Map<string, string[]>();
-    for (const entry of await this.#query(
-      '--get-regexp',
-      '--',
-      keyPattern,
-      ...(valuePattern ? [valuePattern] : []),
-    )) {
+    const patterns = valuePattern ? [keyPattern, valuePattern] : [keyPattern];
+    for (const entry of await this.#query('--get-regexp', '--', ...patterns)) {
       const [key = '', ...lines] = entry.split('\n');
-      found.set(key, [...(found.get(key) ?? []), lines.join('\n')]);
+      remembered(found, key, () => []).push(lines.join('\n'));
     }
     return found;
   }

@@ -44,12 +44,8 @@ export async function remoteRefs(
 }
 
 export async function setRemote(git: Git, remote: string, url: string): Promise<void> {
-  await git.run(
-    'remote',
-    (await remoteUrl(git, remote)) === undefined ? 'add' : 'set-url',
-    remote,
-    url,
-  );
+  const verb = (await remoteUrl(git, remote)) === undefined ? 'add' : 'set-url';
+  await git.run('remote', verb, remote, url);
 }
 
 /** With a broken `.git`, git would go on to work in a repository further up. */

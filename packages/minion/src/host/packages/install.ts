@@ -14,7 +14,6 @@ import { VersionRule } from './version.ts';
 
 export interface InstallOptions extends PackageOptions {
   readonly reinstall?: boolean;
-  readonly verify_ssl?: boolean;
 }
 
 /** For each name, the candidate if that is newer than what is installed. */

@@ -68,6 +68,17 @@ export class PackagePrograms {
     return checked([program], output, allowed);
   }
 
+  /** Records of `fields`, which are in the syntax of the format that `argvFor` gives the program. */
+  async query(
+    fields: readonly string[],
+    argvFor: (format: string) => string[],
+    allowed?: readonly number[],
+  ): Promise<string[][]> {
+    const { stdout } = await this.ask(argvFor(`${fields.join('\x1f')}\x1e`), allowed);
+    const records = stdout.split('\x1e').slice(0, -1);
+    return records.map((record) => record.split('\x1f'));
+  }
+
   /** In a scope of its own, a tool outlives the minion's service, which a package may restart. */
   async #scope(): Promise<string[]> {
     const program = isBooted() && process.geteuid?.() === 0 && which('systemd-run');

@@ -9,6 +9,7 @@ import type { Fetch, Host } from '../host.ts';
 import { commaList, oneLine, oneWord, optionalName, triState, unlessBlank } from '../parameters.ts';
 import { aptRepositories } from './apt/repositories.ts';
 import { dnfRepositories } from './dnf/repositories.ts';
+import { openPackages } from './open.ts';
 import type { PackageSystem } from './system.ts';
 
 /** Any other keyword is a setting of a dnf repository. */
@@ -72,8 +73,8 @@ export interface Repositories {
   planRemoval(name: string, options: RepositoryOptions): (() => Promise<string[]>) | undefined;
 }
 
-export async function openRepositories(host: Host, system: PackageSystem): Promise<Repositories> {
-  return system.kind === 'apt'
+export async function openRepositories(host: Host): Promise<Repositories> {
+  return (await openPackages(host)).kind === 'apt'
     ? aptRepositories(host, await host.grains.current())
     : dnfRepositories(host);
 }

@@ -5,11 +5,7 @@ import type { VersionOrder } from './system.ts';
 export const withoutEpoch = (version: string): string => version.replace(/^\d+:/, '');
 
 /** The parts of `epoch:upstream-release`. One that is absent is empty. */
-export function splitVersion(version: string): {
-  epoch: string;
-  upstream: string;
-  release: string;
-} {
+export function splitVersion(version: string): Record<'epoch' | 'upstream' | 'release', string> {
   const [, epoch = '', upstream = '', release = ''] =
     /^(?:(\d+):)?(.*?)(?:-([^-]*))?$/s.exec(version.trim()) ?? [];
   return { epoch, upstream, release };

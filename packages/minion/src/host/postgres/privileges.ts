@@ -29,16 +29,7 @@ const CATALOGUES = {
 } as const;
 type ObjectType = keyof typeof CATALOGUES;
 
-const objectType = z.enum([
-  'table',
-  'sequence',
-  'function',
-  'schema',
-  'database',
-  'tablespace',
-  'language',
-  'group',
-]);
+const objectType = z.enum([...(Object.keys(CATALOGUES) as ObjectType[]), 'group']);
 
 export const privilegeParameters = {
   name: scalarText,

@@ -5,10 +5,10 @@ import { fields, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import {
+  change,
   defineState,
   unchanged,
   type Applied,
-  type Change,
   type Plan,
   type StateTraits,
 } from '../../define/define-state.ts';
@@ -69,8 +69,8 @@ async function planExecution(
     return execute(name, `${described(name)} run`);
   };
   const would = `${described(args.name)} would have been executed`;
-  const apply = (): Promise<Applied> => attempt(args.name);
-  const plan: Change = { kind: 'change', changes, would, did: '', apply };
+
+  const plan = change(changes, { would, did: '' }, () => attempt(args.name));
   const rehearsal = Array.isArray(args.stateful) ? args.stateful[0]?.test_name : undefined;
   if (rehearsal === undefined) return plan;
   const predict = async (): Promise<Applied> => {

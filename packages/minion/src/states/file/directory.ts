@@ -73,17 +73,14 @@ export function planNewFolder(
   clear?: () => void | Promise<void>,
 ): Change {
   const changes = new Dict([[name, dict({ directory: 'new' })]]);
-  return change(
-    changes,
-    { would: describe(changes), did: `Directory ${name} created` },
-    async () => {
-      const permissions = wanted.permissions();
-      if (!makedirs && !isFolder(dirname(name)))
-        throw new BrineError(`No directory to create ${name} in`);
-      await clear?.();
-      makeFolders(name, permissions);
-    },
-  );
+  const comments = { would: describe(changes), did: `Directory ${name} created` };
+  return change(changes, comments, async () => {
+    const permissions = wanted.permissions();
+    if (!makedirs && !isFolder(dirname(name)))
+      throw new BrineError(`No directory to create ${name} in`);
+    await clear?.();
+    makeFolders(name, permissions);
+  });
 }
 
 function planInPlaceOf(name: string, args: Directory, wanted: Wanted): Plan {

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
-import { unsupported } from '@brine/common/registry/bind-arguments.ts';
+import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -133,68 +133,50 @@ export const blockreplace = defineState({
 
 const toggleParameters = { name: anyPath, ...commentParameters, ...encodingParameters };
 
+/** `explain` gives the plan for a file in which no line changes. */
 function planToggle(
-  args: Edited,
-  { before, stored }: Editable,
-  edit: TextEdit,
-  did: string,
+  args: Arguments<typeof toggleParameters>,
+  how: 'comment' | 'uncomment',
   context: Context,
-): Plan | undefined {
+  explain: (lines: CommentedLines, raw: string) => Plan,
+): Plan {
   const { name, backup } = args;
-  const after = applyEdit(before, edit);
-  if (after.equals(before)) return undefined;
+  const { before, stored } = openExisting(name, args);
+  const lines = new CommentedLines(args.regex, args.char);
+  const after = applyEdit(before, (raw) => lines[how](raw));
+  if (after.equals(before)) return explain(lines, plainText(before));
   const bytes = stored(after);
-  return change(
-    new Dict([[name, 'updated']]),
-    { would: `File ${name} is set to be updated`, did },
-    async () => {
-      await saveEdit(name, bytes, backup);
-      const diff = fileDiffStandIn(context, args, name) ?? describeChange(before, after);
-      return { changes: dict({ diff }) };
-    },
-  );
+  const did = `${how === 'comment' ? 'Commented' : 'Uncommented'} lines successfully`;
+  const comments = { would: `File ${name} is set to be updated`, did };
+  return change(new Dict([[name, 'updated']]), comments, async () => {
+    await saveEdit(name, bytes, backup);
+    const diff = fileDiffStandIn(context, args, name) ?? describeChange(before, after);
+    return { changes: dict({ diff }) };
+  });
 }
 
 export const comment = defineState({
   summary: 'Comment out the lines that start with a match of a regular expression.',
   args: { ...toggleParameters, ignore_missing: flag.default(false) },
-  plan(args, context) {
-    const file = openExisting(args.name, args);
-    const lines = new CommentedLines(args.regex, args.char);
-    const plan = planToggle(
-      args,
-      file,
-      (raw) => lines.comment(raw),
-      'Commented lines successfully',
-      context,
-    );
-    if (plan) return plan;
-    const raw = plainText(file.before);
-    if (lines.anyCommented(raw)) return unchanged('Pattern already commented');
-    if (args.ignore_missing) return unchanged('Pattern not found and ignore_missing set to True');
-    if (lines.anyMention(raw))
-      return failed(`${args.regex}: Pattern not found at the start of a line`);
-    return failed(`${args.regex.replace(/^\^|\$$/g, '')}: Pattern not found`);
-  },
+  plan: (args, context) =>
+    planToggle(args, 'comment', context, (lines, raw) => {
+      if (lines.anyCommented(raw)) return unchanged('Pattern already commented');
+      if (args.ignore_missing) return unchanged('Pattern not found and ignore_missing set to True');
+      if (lines.anyMention(raw))
+        return failed(`${args.regex}: Pattern not found at the start of a line`);
+      return failed(`${args.regex.replace(/^\^|\$$/g, '')}: Pattern not found`);
+    }),
 });
 
 export const uncomment = defineState({
   summary: 'Take the comment character from the lines that match a regular expression.',
   args: toggleParameters,
-  plan(args, context) {
-    const file = openExisting(args.name, args);
-    const lines = new CommentedLines(args.regex, args.char);
-    const plan = planToggle(
-      args,
-      file,
-      (raw) => lines.uncomment(raw),
-      'Uncommented lines successfully',
-      context,
-    );
-    if (plan) return plan;
-    if (lines.anyActive(plainText(file.before))) return unchanged('Pattern already uncommented');
-    return failed(`${args.regex}: Pattern not found`);
-  },
+  plan: (args, context) =>
+    planToggle(args, 'uncomment', context, (lines, raw) =>
+      lines.anyActive(raw)
+        ? unchanged('Pattern already uncommented')
+        : failed(`${args.regex}: Pattern not found`),
+    ),
 });
 
 export const keyvalue = defineState({

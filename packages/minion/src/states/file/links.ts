@@ -2,7 +2,7 @@ import { linkSync, lstatSync, symlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
-import { dict } from '@brine/common/values/value.ts';
+import { dict, Dict } from '@brine/common/values/value.ts';
 import {
   change,
   defineState,
@@ -92,21 +92,12 @@ export function planSymlink(link: Symlink): Plan | Promise<Plan> {
     });
     return { changes: dict({ new: name }) };
   };
-  if (!old)
-    return change(
-      dict({ new: name }),
-      { would: `Symlink ${name} to ${target} is set for creation`, did },
-      apply,
-    );
-  if (oldTarget !== undefined) {
-    return change(
-      dict({ change: name }),
-      { would: `Link ${name} target is set to be changed to ${target}`, did },
-      apply,
-    );
-  }
+  const planned = (changes: Dict, would: string): Plan => change(changes, { would, did }, apply);
+  if (!old) return planned(dict({ new: name }), `Symlink ${name} to ${target} is set for creation`);
+  if (oldTarget !== undefined)
+    return planned(dict({ change: name }), `Link ${name} target is set to be changed to ${target}`);
   const would = `The file or directory ${name} is set for removal to make way for a new symlink targeting ${target}`;
-  return change(dict(), { would, did }, apply);
+  return planned(dict(), would);
 }
 
 export const symlink = defineState({

@@ -31,13 +31,7 @@ import {
   templateVariables,
   writeParameters,
 } from './parameters.ts';
-import { inCorrectState, planWholeFile, type WholeFile } from './whole-file.ts';
-
-export const checkParameters = {
-  check_cmd: unlessBlank(oneOrMany(scalarText)),
-  tmp_dir: unlessBlank(anyPath),
-  tmp_ext: scalarText.optional(),
-};
+import { planWholeFile, type WholeFile } from './whole-file.ts';
 
 const parameters = {
   name: anyPath,
@@ -46,7 +40,6 @@ const parameters = {
   ...templateParameters,
   ...ownerParameters,
   ...writeParameters,
-  ...checkParameters,
   mode: modeOrKeep,
   dir_mode: optionalMode,
   replace: flag.default(true),
@@ -163,7 +156,7 @@ export const managed = defineState({
     if (!args.replace || !(hasSource || inline)) {
       const plan = statusOf(name) && planWholeFile(file, context);
       if (plan?.kind === 'settled' && plan.result) {
-        return inCorrectState(
+        return unchanged(
           `File ${name} exists with proper permissions. No changes made.`,
           `File ${name} not updated`,
         );

@@ -2,12 +2,12 @@ import { isAbsolute } from 'node:path';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
-import { flag, mapping } from '@brine/common/values/schemas.ts';
+import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { StateContext } from '../../define/define-state.ts';
 import { GLOBAL_ARGUMENTS } from '../../engine/keywords.ts';
 import type { Ownership } from '../../host/files/owner.ts';
-import { account } from '../../host/files/parameters.ts';
+import { account, anyPath } from '../../host/files/parameters.ts';
 import { optionalName, unlessBlank } from '../../host/parameters.ts';
 
 export function requireAbsolute(name: string): void {
@@ -56,4 +56,7 @@ export const writeParameters = {
   show_changes: flag.optional(),
   /** An old name for `show_changes`. */
   show_diff: flag.optional(),
+  check_cmd: unlessBlank(oneOrMany(scalarText)),
+  tmp_dir: unlessBlank(anyPath),
+  tmp_ext: scalarText.optional(),
 };

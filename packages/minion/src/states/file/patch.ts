@@ -77,11 +77,8 @@ export const patch = defineState({
     const command = commandFor(name, args.options, args.strip);
     const source = await chooseSource(context, args);
     const file = await source.fetch();
-    const stdin = bytesOf(
-      template
-        ? await renderFile(context, file, { template, variables: templateVariables(args) })
-        : file,
-    );
+    const templating = template && { template, variables: templateVariables(args) };
+    const stdin = bytesOf(templating ? await renderFile(context, file, templating) : file);
     source.release();
     const run: Run = (...flags) =>
       runProcess([...command, ...flags], { stdin, signal: context.signal });
@@ -97,16 +94,13 @@ export const patch = defineState({
         `Patch would not apply cleanly, no changes made. Results of dry-run are below.\n\n${output}`,
       );
     }
-    return change(
-      reportOf(trial),
-      { would: 'The patch would be applied', did: 'Patch successfully applied' },
-      async () => {
-        const ran = await keepingAttributes(await patchedFiles(name, run), run);
-        const changes = reportOf(ran);
-        return ran.code === 0
-          ? { changes }
-          : { changes, result: false, comment: 'Failed to apply patch' };
-      },
-    );
+    const comments = { would: 'The patch would be applied', did: 'Patch successfully applied' };
+    return change(reportOf(trial), comments, async () => {
+      const ran = await keepingAttributes(await patchedFiles(name, run), run);
+      const changes = reportOf(ran);
+      return ran.code === 0
+        ? { changes }
+        : { changes, result: false, comment: 'Failed to apply patch' };
+    });
   },
 });

@@ -3,10 +3,10 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { flag, numeric } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
+import { touchPath } from '../../host/files/content.ts';
 import { makeFolders, removePath } from '../../host/files/folders.ts';
 import { anyPath } from '../../host/files/parameters.ts';
 import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
-import { touchPath } from '../../host/files/touch.ts';
 import { requireAbsolute } from './parameters.ts';
 
 export const exists = defineState({
@@ -67,10 +67,7 @@ export const touch = defineState({
       return change(dict({ new: name }), comments, apply);
     }
     const did = `Updated times on ${isFolder(name) ? 'directory' : 'file'} ${name}`;
-    return change(
-      dict({ touched: name }),
-      { would: `Times set to be updated on file ${name}`, did },
-      apply,
-    );
+    const would = `Times set to be updated on file ${name}`;
+    return change(dict({ touched: name }), { would, did }, apply);
   },
 });

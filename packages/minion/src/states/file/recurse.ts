@@ -31,7 +31,7 @@ import { refuseOwnTemplate, renderFile } from '../../sources/template.ts';
 import { findStale, noteCopied } from './clean.ts';
 import { fixesFor, planFixes, planNewFolder } from './directory.ts';
 import { planSymlink } from './links.ts';
-import { checkParameters, ownVariables } from './managed.ts';
+import { ownVariables } from './managed.ts';
 import {
   ownerOf,
   ownerParameters,
@@ -55,7 +55,6 @@ const parameters = {
   mode: anyValue.optional(),
   ...templateParameters,
   ...writeParameters,
-  ...checkParameters,
   replace: flag.default(true),
   include_empty: flag.default(false),
   include_pat: pathPatterns,
@@ -92,9 +91,7 @@ async function contained<T>(work: () => T | Promise<T>): Promise<T | Settled> {
   try {
     return await work();
   } catch (error) {
-    if (isExpected(error)) {
-      return { kind: 'settled', result: false, changes: new Dict(), comment: messageOf(error) };
-    }
+    if (isExpected(error)) return failed(messageOf(error));
     throw error;
   }
 }
@@ -157,20 +154,12 @@ async function planPaths(job: Job): Promise<Map<string, Plan>> {
   }
   const wanted = await Wanted.of(await withDefaultOwner({ ...ownerOf(args), mode: args.sym_mode }));
   for (const [relative, target] of source.links) {
-    const link = {
-      name: join(root, relative),
-      target,
-      wanted,
-      makedirs: true,
-      force: args.force_symlinks,
-    };
-    plans.set(
-      link.name,
-      await contained(() => {
-        refuseForeignLinks(dirname(link.name), job);
-        return planSymlink(link);
-      }),
-    );
+    const name = join(root, relative);
+    const plan = await contained(() => {
+      refuseForeignLinks(dirname(name), job);
+      return planSymlink({ name, target, wanted, makedirs: true, force: args.force_symlinks });
+    });
+    plans.set(name, plan);
   }
   for (const [relative, origin] of source.files) {
     plans.set(join(root, relative), await contained(() => planFile(relative, origin, job)));

@@ -15,7 +15,6 @@ import { anyPath, encodingParameters, optionalMode } from '../../host/files/para
 import { isFile } from '../../host/files/status.ts';
 import { optionalName } from '../../host/parameters.ts';
 import { encodeText } from './contents.ts';
-import { checkParameters } from './managed.ts';
 import { ownerOf, ownerParameters, requireAbsolute, writeParameters } from './parameters.ts';
 import { planWholeFile, standInFor } from './whole-file.ts';
 
@@ -33,7 +32,6 @@ const parameters = {
   ...ownerParameters,
   ...writeParameters,
   ...encodingParameters,
-  ...checkParameters,
 };
 
 type Serialize = Arguments<typeof parameters>;

@@ -6,7 +6,13 @@ import { checkLinkOwners } from '@brine/common/files/link-owners.ts';
 import { temporaryIn } from '@brine/common/files/temporary.ts';
 import { scratchFolder } from '@brine/common/process/full-disk.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { change, failed, type Plan, type StateContext } from '../../define/define-state.ts';
+import {
+  change,
+  failed,
+  unchanged,
+  type Plan,
+  type StateContext,
+} from '../../define/define-state.ts';
 import { runCommand } from '../../host/command.ts';
 import { saveMinionBackup } from '../../host/files/backup.ts';
 import { contentOf, holds, sizeOf, type Body } from '../../host/files/content.ts';
@@ -122,14 +128,10 @@ export function planNewFile(
   });
 }
 
-export function inCorrectState(comment: string, would: string): Plan {
-  return { kind: 'settled', result: true, changes: new Dict(), comment, would };
-}
-
 function planPermissions({ name, wanted, body }: WholeFile, path: string, old: Stats): Plan {
   const changes = wanted.differences(old);
   if (changes.size === 0)
-    return inCorrectState(
+    return unchanged(
       `File ${name} is in the correct state`,
       `The file ${name} is in the correct state`,
     );

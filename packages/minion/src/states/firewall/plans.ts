@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict, truthy } from '@brine/common/values/value.ts';
-import { change, unchanged, type Plan } from '../../define/define-state.ts';
+import { changeWithoutPreview, unchanged, type Plan } from '../../define/define-state.ts';
 import type { Firewall, Place } from '../../host/firewall/firewall.ts';
 import { isSaved, writeSnapshot } from '../../host/firewall/saved.ts';
 import { attempt, planOrPend, type Comments } from '../pending.ts';
@@ -59,7 +59,7 @@ export function planStep(
       would: step.already,
       did: `${step.already}\nSaved the rules to ${running.path}`,
     };
-    const saving = change(new Dict(), comments, () => writeSnapshot(running).then(() => ({})));
+    const saving = changeWithoutPreview(new Dict(), comments, () => writeSnapshot(running));
     return { ...saving, predict: () => ({ result: true }) };
   });
 }
@@ -151,18 +151,15 @@ export function planFlush(
 ): Promise<Plan> {
   const { tool, family } = firewall;
   const rules = `${tool} rules in ${table} table ${chain ?? ''} chain ${family} family`;
-  return planStep(
-    firewall,
-    { name },
-    {
-      already: `There are no ${rules}`,
-      would,
-      did: `Flush ${rules}`,
-      failure: `Failed to flush ${tool} rules`,
-      needed: async () => !(await isAbsent?.()) && (await firewall.countRules(table, chain)) > 0,
-      act: () => firewall.flush(table, chain),
-    },
-  );
+  const step: Step = {
+    already: `There are no ${rules}`,
+    would,
+    did: `Flush ${rules}`,
+    failure: `Failed to flush ${tool} rules`,
+    needed: async () => !(await isAbsent?.()) && (await firewall.countRules(table, chain)) > 0,
+    act: () => firewall.flush(table, chain),
+  };
+  return planStep(firewall, { name }, step);
 }
 
 interface ChainRequest {
@@ -172,46 +169,37 @@ interface ChainRequest {
 
 export function planChain(
   firewall: Firewall<never>,
-  { name, table }: ChainRequest,
+  request: ChainRequest,
   would: string,
   add: (place: Place) => Promise<void>,
   check?: (place: Place) => Promise<void>,
 ): Promise<Plan> {
   const { tool, family } = firewall;
+  const { name, table } = request;
   const place = { table, chain: name };
-  return planStep(
-    firewall,
-    { name },
-    {
-      already: `${tool} ${name} chain is already exist in ${table} table for ${family}`,
-      would,
-      did: `${tool} ${name} chain in ${table} table create success for ${family}`,
-      failure: `Failed to create ${name} chain in ${table} table for ${family}`,
-      async needed() {
-        await check?.(place);
-        return !(await firewall.chain(place));
-      },
-      act: () => add(place),
+  return planStep(firewall, request, {
+    already: `${tool} ${name} chain is already exist in ${table} table for ${family}`,
+    would,
+    did: `${tool} ${name} chain in ${table} table create success for ${family}`,
+    failure: `Failed to create ${name} chain in ${table} table for ${family}`,
+    async needed() {
+      await check?.(place);
+      return !(await firewall.chain(place));
     },
-  );
+    act: () => add(place),
+  });
 }
 
-export function planNoChain(
-  firewall: Firewall<never>,
-  { name, table }: ChainRequest,
-): Promise<Plan> {
+export function planNoChain(firewall: Firewall<never>, request: ChainRequest): Promise<Plan> {
   const { tool, family } = firewall;
+  const { name, table } = request;
   const place = { table, chain: name };
-  return planStep(
-    firewall,
-    { name },
-    {
-      already: `${tool} ${name} chain is already absent in ${table} table for ${family}`,
-      would: `${tool} ${name} chain in ${table} table needs to be removed ${family}`,
-      did: `${tool} ${name} chain in ${table} table delete success for ${family}`,
-      failure: `Failed to delete ${name} chain in ${table} table for ${family}`,
-      needed: async () => (await firewall.chain(place)) !== undefined,
-      act: () => firewall.removeChain(place),
-    },
-  );
+  return planStep(firewall, request, {
+    already: `${tool} ${name} chain is already absent in ${table} table for ${family}`,
+    would: `${tool} ${name} chain in ${table} table needs to be removed ${family}`,
+    did: `${tool} ${name} chain in ${table} table delete success for ${family}`,
+    failure: `Failed to delete ${name} chain in ${table} table for ${family}`,
+    needed: async () => (await firewall.chain(place)) !== undefined,
+    act: () => firewall.removeChain(place),
+  });
 }

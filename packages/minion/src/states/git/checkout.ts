@@ -78,7 +78,7 @@ export async function inspect(
     switchTo: name === undefined ? undefined : { name, isNew: base === undefined },
     base,
     url,
-    urlIsRight: url !== undefined && servesFor(url, address),
+    urlIsRight: servesFor(url, address),
     hasCommit: isFetched || (await commitOf(git, commit)) !== undefined,
     copy,
     isFetched,

@@ -31,14 +31,11 @@ export const config_set = defineState({
     const old = current.length > 0 ? current.map(withoutSecrets) : null;
     const changes = dict({ old, new: wanted.map(withoutSecrets) });
     const step = `${old ? 'set to' : 'added as'} ${shown}`;
-    return change(
-      changes,
-      { would: `${key} would be ${step}`, did: `${key} was ${step}` },
-      async () => {
-        await config.set(name, wanted);
-        return { changes: new Dict([[withoutSecrets(name), changes]]) };
-      },
-    );
+    const comments = { would: `${key} would be ${step}`, did: `${key} was ${step}` };
+    return change(changes, comments, async () => {
+      await config.set(name, wanted);
+      return { changes: new Dict([[withoutSecrets(name), changes]]) };
+    });
   },
 });
 

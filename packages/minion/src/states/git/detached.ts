@@ -58,13 +58,8 @@ async function checkOut(
   }
   if (commit === old) steps.done.push(IN_PLACE);
   else {
-    await git.connect(
-      'checkout',
-      ...flagsFor({ '--force': args.force_checkout }),
-      '--detach',
-      commit,
-      '--',
-    );
+    const force = flagsFor({ '--force': args.force_checkout });
+    await git.connect('checkout', ...force, '--detach', commit, '--');
     steps.done.push(`Commit ID ${commit} was checked out at ${path}`);
     steps.changes.set('HEAD', dict({ old: old ?? null, new: commit }));
   }
@@ -87,7 +82,7 @@ async function planMove(target: Target, args: Args): Promise<Plan> {
     localCommit(target, args),
     remoteUrl(git, remote),
   ]);
-  const repoints = url === undefined || !servesFor(url, address);
+  const repoints = !servesFor(url, address);
   const fetches = await needsFetch(target, args, known);
   if (!fetches && !known) throw new BrineError(`Revision '${args.rev}' does not exist`);
   const would = [
@@ -105,10 +100,8 @@ async function planMove(target: Target, args: Args): Promise<Plan> {
       steps.done.push(`Remote ${remote} updated to '${label}'`);
     }
     if (fetches) {
-      await explained(
-        'Fetch failed:\n\n',
-        git.connect('fetch', '--force', '--', remote, ...refspecsFor(remote)),
-      );
+      const fetching = git.connect('fetch', '--force', '--', remote, ...refspecsFor(remote));
+      await explained('Fetch failed:\n\n', fetching);
       steps.done.push(`Remote ${remote} was fetched, resulting in updated refs`);
     }
     await checkOut(target, args, old, steps);

@@ -48,25 +48,22 @@ export const present = defineState({
     const would = forced
       ? `Target directory ${name} exists. Since force=True, the contents of ${name} would be deleted, and a ${kind} would be initialized in its place.`
       : `New ${kind} would be created`;
-    return planSteps(
-      dict({ new: name, 'forced init': forced || undefined }),
-      would,
-      async (steps) => {
-        const git = await Git.open(context, '/', args);
-        if (forced) {
-          emptyFolder(name);
-          steps.changes.set('forced init', true);
-        }
-        const flags = flagsFor({
-          '--bare': bare,
-          '--template': template,
-          '--separate-git-dir': separate_git_dir,
-        });
-        await git.run('init', ...flags, ...(shared ? [`--shared=${shared}`] : []), '--', name);
-        steps.changes.set('new', name);
-        steps.done.push(`Initialized ${kind} in ${name}`);
-      },
-    );
+    const changes = dict({ new: name, 'forced init': forced || undefined });
+    return planSteps(changes, would, async (steps) => {
+      const git = await Git.open(context, '/', args);
+      if (forced) {
+        emptyFolder(name);
+        steps.changes.set('forced init', true);
+      }
+      const flags = flagsFor({
+        '--bare': bare,
+        '--template': template,
+        '--separate-git-dir': separate_git_dir,
+      });
+      await git.run('init', ...flags, ...(shared ? [`--shared=${shared}`] : []), '--', name);
+      steps.changes.set('new', name);
+      steps.done.push(`Initialized ${kind} in ${name}`);
+    });
   },
 });
 
@@ -84,31 +81,25 @@ export const cloned = defineState({
       if (hasContents(path))
         return failed(`Target '${path}' exists, is non-empty and is not a git repository`);
       const note = branch ? ` with branch '${branch}'` : '';
-      return planSteps(
-        dict({ new: arrow }),
-        `${label} would be cloned to ${path}${note}`,
-        async (steps) => {
-          await target.clone(steps, flagsFor({ '--branch': branch }), { note });
-          steps.changes.set('new', arrow);
-        },
-      );
+      const would = `${label} would be cloned to ${path}${note}`;
+      return planSteps(dict({ new: arrow }), would, async (steps) => {
+        await target.clone(steps, flagsFor({ '--branch': branch }), { note });
+        steps.changes.set('new', arrow);
+      });
     }
     const exists = `Repository already exists at ${path}`;
     if (!branch) return unchanged(exists);
     const old = (await currentBranch(git)) ?? 'HEAD';
     if (old === branch) return unchanged(`${exists} and is checked out to branch '${branch}'`);
     const step = dict({ old, new: branch });
-    return planSteps(
-      dict({ branch: step }),
-      `Branch would be changed to '${branch}'`,
-      async (steps) => {
-        await explained(
-          `Failed to change branch to '${branch}': `,
-          git.connect('checkout', branch, '--'),
-        );
-        steps.changes.set('branch', step);
-        steps.done.push(`Branch changed to '${branch}'`);
-      },
-    );
+    const would = `Branch would be changed to '${branch}'`;
+    return planSteps(dict({ branch: step }), would, async (steps) => {
+      await explained(
+        `Failed to change branch to '${branch}': `,
+        git.connect('checkout', branch, '--'),
+      );
+      steps.changes.set('branch', step);
+      steps.done.push(`Branch changed to '${branch}'`);
+    });
   },
 });

@@ -21,7 +21,7 @@ import {
   type Refs,
   type Revision,
 } from './revision.ts';
-import { explained, planSteps, Steps, whileUnready } from './steps.ts';
+import { explained, planSteps, type Steps, whileUnready } from './steps.ts';
 import { Target } from './target.ts';
 import { fetchRemote, planUpdate } from './update.ts';
 
@@ -57,17 +57,14 @@ function planClone(target: Target, args: LatestArgs, revision: Revision | undefi
     '--branch': depth !== undefined && args.rev,
   });
   const note = mirror ? ' as mirror' : bare ? ' as bare repository' : '';
-  return planSteps(
-    dict({ 'forced clone': forced || undefined, new: target.arrow }),
-    would,
-    async (steps) => {
-      await target.clone(steps, flags, { forced, note });
-      steps.changes.set('new', target.arrow);
-      if (revision) await settleClone(target, args, revision, steps);
-      const head = await commitOf(target.git, 'HEAD');
-      if (head) steps.changes.set('revision', dict({ old: null, new: head }));
-    },
-  );
+  const changes = dict({ 'forced clone': forced || undefined, new: target.arrow });
+  return planSteps(changes, would, async (steps) => {
+    await target.clone(steps, flags, { forced, note });
+    steps.changes.set('new', target.arrow);
+    if (revision) await settleClone(target, args, revision, steps);
+    const head = await commitOf(target.git, 'HEAD');
+    if (head) steps.changes.set('revision', dict({ old: null, new: head }));
+  });
 }
 
 async function planBareFetch(target: Target, args: LatestArgs, refs: Refs): Promise<Plan> {
@@ -78,21 +75,14 @@ async function planBareFetch(target: Target, args: LatestArgs, refs: Refs): Prom
   // Only a mirror's own branches follow the remote's.
   const changes = movedTo(args.mirror ? refs.get(`refs/heads/${await currentBranch(git)}`) : old);
   const fetch = async (steps: Steps): Promise<void> => {
-    const url = await remoteUrl(git, args.remote);
-    if (url === undefined || !servesFor(url, address))
+    if (!servesFor(await remoteUrl(git, args.remote), address))
       await setRemote(git, args.remote, address.url);
     await fetchRemote(target, args);
     steps.done.push(`Bare repository at ${path} was fetched`);
     for (const [key, value] of movedTo(await commitOf(git, 'HEAD'))) steps.changes.set(key, value);
   };
-  return {
-    kind: 'change',
-    changes,
-    would: `Bare repository at ${path} would be fetched`,
-    did: '',
-    apply: () => Steps.take(fetch),
-    predict: () => (changes.size > 0 ? {} : { result: true }),
-  };
+  const plan = planSteps(changes, `Bare repository at ${path} would be fetched`, fetch);
+  return { ...plan, predict: () => (changes.size > 0 ? {} : { result: true }) };
 }
 
 export const latest = defineState({

@@ -1,35 +1,33 @@
 import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { which } from '@brine/common/process/which.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { change, type Applied, type Plan } from '../../define/define-state.ts';
+import { change, type Change, type Plan } from '../../define/define-state.ts';
 import { findUser } from '../../host/accounts/lookup.ts';
 
 export const sentences = (parts: readonly string[]): string =>
   parts.join('. ') + (parts.length > 1 ? '.' : '');
 
 /** What a state has done so far. It is reported even if a later step fails. */
-export class Steps {
-  readonly changes = new Dict();
-  readonly done: string[] = [];
+export interface Steps {
+  readonly changes: Dict;
+  readonly done: string[];
   /** Takes the place of `done` as the comment. */
-  summary: string | undefined;
+  summary?: string;
+}
 
-  static async take(work: (steps: Steps) => Promise<void>): Promise<Applied> {
-    const steps = new Steps();
+export function planSteps(
+  foreseen: Dict,
+  would: string,
+  work: (steps: Steps) => Promise<void>,
+): Change {
+  return change(foreseen, { would, did: '' }, async () => {
+    const steps: Steps = { changes: new Dict(), done: [] };
     const fault = await failureOf(work(steps));
     const { changes, done, summary } = steps;
     if (fault === undefined) return { changes, comment: summary ?? sentences(done) };
     const made = done.length > 0 ? `\n\nChanges already made: ${sentences(done)}` : '';
     return { result: false, changes, comment: fault + made };
-  }
-}
-
-export function planSteps(
-  changes: Dict,
-  would: string,
-  work: (steps: Steps) => Promise<void>,
-): Plan {
-  return change(changes, { would, did: '' }, () => Steps.take(work));
+  });
 }
 
 /** Awaits `work`, and puts `lead` before the message if it fails. */

@@ -19,7 +19,7 @@ import {
   type Refs,
   type Revision,
 } from './revision.ts';
-import { explained, sentences, Steps } from './steps.ts';
+import { explained, planSteps, sentences, type Steps } from './steps.ts';
 import type { Target } from './target.ts';
 
 export async function fetchRemote({ git }: Target, args: LatestArgs): Promise<void> {
@@ -214,11 +214,7 @@ class Update {
     if (pending.length === 0) return unchanged(this.#upToDate);
     const changes = this.#foreseen();
     return {
-      kind: 'change',
-      changes,
-      would: sentences(pending),
-      did: '',
-      apply: () => Steps.take((steps) => this.#apply(steps)),
+      ...planSteps(changes, sentences(pending), (steps) => this.#apply(steps)),
       // Upkeep that leaves the files and tags alone counts as no change, in a real run too.
       predict: () =>
         changes.size > 0

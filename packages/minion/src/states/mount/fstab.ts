@@ -4,7 +4,7 @@ import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
-import { change, defineState, unchanged } from '../../define/define-state.ts';
+import { change, changeWithoutPreview, defineState, unchanged } from '../../define/define-state.ts';
 import { mountAt } from '../../host/mounts/active.ts';
 import { renameDevice } from '../../host/mounts/devices.ts';
 import { Fstab } from '../../host/mounts/fstab.ts';
@@ -51,7 +51,7 @@ export const fstab_present = defineState({
     const status = file.set(entry, args.match_on, args.not_change);
     const saying = (what: string): string => `${name} entry ${what} in ${config}.`;
     if (status === 'present') {
-      return { ...unchanged(saying('was already')), would: saying('is already') };
+      return unchanged(saying('was already'), saying('is already'));
     }
     const mounts = status === 'new' && args.mount && fstype !== 'swap' && !mountAt(name);
     const also = (verb: string): string => (mounts ? `\n${verb} ${args.name} on ${name}` : '');
@@ -79,13 +79,7 @@ export const fstab_absent = defineState({
       return unchanged(`${point} entry is already missing in ${config}.`);
     }
     const would = `${point} entry will be removed from ${config}.`;
-    return change(
-      new Dict(),
-      { would, did: `${point} entry removed from ${config}.` },
-      async () => {
-        await file.save();
-        return { changes: dict({ persist: 'removed' }) };
-      },
-    );
+    const did = `${point} entry removed from ${config}.`;
+    return changeWithoutPreview(dict({ persist: 'removed' }), { would, did }, () => file.save());
   },
 });

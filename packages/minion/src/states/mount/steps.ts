@@ -17,8 +17,7 @@ export function inSteps(...given: (Step | false)[]): Plan {
   const steps = given.filter((step) => step !== false);
   const did = steps.map((step) => step.did).join('. ');
   const first = steps.find((step) => step.act);
-  if (!first)
-    return { ...unchanged(did), would: steps.map((step) => step.would ?? step.did).join('. ') };
+  if (!first) return unchanged(did, steps.map((step) => step.would ?? step.did).join('. '));
   return change(new Dict(), { would: first.would ?? did, did }, async () => {
     const changes = new Dict();
     for (const { act } of steps) {

@@ -8,6 +8,7 @@ import { refreshForRun } from './refresh.ts';
 
 interface SurveyOptions extends InstallOptions {
   readonly refresh?: boolean;
+  readonly verify_ssl?: boolean;
   readonly allow_updates?: boolean;
 }
 

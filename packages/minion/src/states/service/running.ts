@@ -112,14 +112,8 @@ async function planUpkeep(
   if (masks.some(Boolean)) return planMask(unit, false, !masks[0]);
   if (!stale) return unchanged(comment);
   // That systemd reads a changed unit again is not reported as a change.
-  return {
-    kind: 'change',
-    changes: new Dict(),
-    would: comment,
-    did: comment,
-    apply: () => unit.freshen(),
-    predict: () => ({ result: true }),
-  };
+  const predict = (): Applied => ({ result: true });
+  return change(new Dict(), { would: comment, did: comment, predict }, () => unit.freshen());
 }
 
 function lifeCycle(wanted: Condition, summary: string): StateDefinition {
@@ -147,18 +141,15 @@ function lifeCycle(wanted: Condition, summary: string): StateDefinition {
       const again = args.reload ? (args.force ? 'force-reload' : 'reload') : 'restart';
       const action = wanted === 'running' && running ? again : WORDS[wanted].action;
       const done = WATCH_WORDS[action] ?? `${action}ed`;
-      return change(
-        new Dict(),
-        { would: `Service is set to be ${done}`, did: `Service ${done}` },
-        async () => {
-          await act(unit, action, args, context);
-          const died = wanted === 'running' && !args.no_block && !(await unit.status()).running;
-          const changes = new Dict([[args.name, !died]]);
-          return died
-            ? { result: false, changes, comment: `Service ${done}, but is not running` }
-            : { changes };
-        },
-      );
+      const comments = { would: `Service is set to be ${done}`, did: `Service ${done}` };
+      return change(new Dict(), comments, async () => {
+        await act(unit, action, args, context);
+        const died = wanted === 'running' && !args.no_block && !(await unit.status()).running;
+        const changes = new Dict([[args.name, !died]]);
+        return died
+          ? { result: false, changes, comment: `Service ${done}, but is not running` }
+          : { changes };
+      });
     },
   });
 }

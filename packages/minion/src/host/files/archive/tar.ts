@@ -1,6 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { runChecked } from '@brine/common/process/run.ts';
 import { searchPath } from '@brine/common/process/which.ts';
+import { CONTROL_ESCAPES } from '@brine/common/text/escapes.ts';
 import { fromRaw } from '../edit/text-file.ts';
 import type { ArchiveFormat, Member, Reading } from './members.ts';
 
@@ -8,19 +9,12 @@ import type { ArchiveFormat, Member, Reading } from './members.ts';
 const REFUSED = /^(-[a-zA-Z]*[PCOf]|--(abs|dir|to-|keep-newer|file=))/;
 const KEEPING = /^(-[a-zA-Z]*k|--(skip-old|keep-old))/;
 const QUOTED = /"((?:[^"\\]|\\.)*)"/g;
-const ESCAPES: Readonly<Record<string, string>> = {
-  a: '\x07',
-  b: '\b',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
-};
 
 function unquote(quoted: string): string {
   const raw = quoted.replace(/\\([0-7]{3})|\\(.)/g, (_, octal?: string, letter = '') =>
-    octal ? String.fromCharCode(parseInt(octal, 8)) : (ESCAPES[String(letter)] ?? String(letter)),
+    octal
+      ? String.fromCharCode(parseInt(octal, 8))
+      : (CONTROL_ESCAPES[String(letter)] ?? String(letter)),
   );
   return fromRaw(raw);
 }
@@ -40,15 +34,8 @@ function optionsOf(words: readonly string[]): string[] {
 }
 
 async function runTar(flags: string[], { path, options, signal }: Reading): Promise<string[]> {
-  const argv = [
-    'tar',
-    ...flags,
-    '--quoting-style=c',
-    '--force-local',
-    '-f',
-    path,
-    ...optionsOf(options),
-  ];
+  const input = ['--quoting-style=c', '--force-local', '-f', path];
+  const argv = ['tar', ...flags, ...input, ...optionsOf(options)];
   const env = { PATH: searchPath().join(':'), LC_ALL: 'C' };
   return (await runChecked(argv, { env, signal })).split('\n');
 }
@@ -57,13 +44,8 @@ function memberOf(line: string): Member[] {
   const [name, target] = namesIn(line);
   if (!name || line.startsWith('V')) return [];
   const kind = line.startsWith('d') ? 'folder' : line.startsWith('l') ? 'link' : 'file';
-  return [
-    {
-      name: name.replace(/(?<=.)\/$/, ''),
-      kind,
-      sameAs: line.startsWith('h') ? target : undefined,
-    },
-  ];
+  const sameAs = line.startsWith('h') ? target : undefined;
+  return [{ name: name.replace(/(?<=.)\/$/, ''), kind, sameAs }];
 }
 
 /** GNU tar, which knows each compression by its first bytes. */

@@ -34,13 +34,11 @@ function placeForNew(lines: string[], block: Block): number {
 }
 
 export function blockEdit(block: Block): TextEdit {
-  const { append_if_not_found, prepend_if_not_found, insert_before_match, insert_after_match } =
-    block;
   const places = [
-    append_if_not_found,
-    prepend_if_not_found,
-    insert_before_match,
-    insert_after_match,
+    block.append_if_not_found,
+    block.prepend_if_not_found,
+    block.insert_before_match,
+    block.insert_after_match,
   ];
   if (places.filter(Boolean).length > 1) {
     throw new BrineError(

@@ -104,14 +104,8 @@ export const openApt: SystemFactory = (host, options, arch) => {
       return parseUpdate((await programs.act(['apt-get', '-q', ...flags, 'update'])).stdout);
     },
     async offers(names) {
-      const { stdout } = await programs.ask([
-        'apt-cache',
-        '-q',
-        ...selection,
-        'policy',
-        '--',
-        ...names,
-      ]);
+      const argv = ['apt-cache', '-q', ...selection, 'policy', '--', ...names];
+      const { stdout } = await programs.ask(argv);
       return new Map(parsePolicy(stdout).filter(([, { versions }]) => versions.length > 0));
     },
     upgrades: () => simulate(upgrade, /^Inst (\S+) (?:\[\S+\] )?\((\S+)/gm),

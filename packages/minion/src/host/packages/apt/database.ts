@@ -27,20 +27,17 @@ export function normalizeDeb(name: string, arch: string): string {
 }
 
 /** Rows of dpkg-query's fields. */
-async function query(
+function query(
   programs: PackagePrograms,
   fields: readonly string[],
   names: readonly string[],
 ): Promise<string[][]> {
-  const format = `${fields.map((field) => `\${${field}}`).join('\x1f')}\x1e`;
-  const { stdout } = await programs.ask(
-    ['dpkg-query', '--show', `--showformat=${format}`, '--', ...names],
+  const variables = fields.map((field) => `\${${field}}`);
+  return programs.query(
+    variables,
+    (format) => ['dpkg-query', '--show', `--showformat=${format}`, '--', ...names],
     [1],
   );
-  return stdout
-    .split('\x1e')
-    .slice(0, -1)
-    .map((row) => row.split('\x1f'));
 }
 
 async function load(programs: PackagePrograms, arch: string): Promise<Database> {

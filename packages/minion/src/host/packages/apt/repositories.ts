@@ -1,4 +1,4 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, unlessExpected } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict } from '@brine/common/values/value.ts';
@@ -71,12 +71,8 @@ const keyringFor = (source: Source): string => namedKeyring(source) ?? archiveKe
 /** A state that is at fault is left to fail in its own turn. */
 function peersIn({ others }: RepositoryRun): (Source & { readonly key?: string })[] {
   return others.flatMap(([name, options]) => {
-    try {
-      return { ...wantedSource(name, options), key: keyOrigin(options) };
-    } catch (error) {
-      if (error instanceof BrineError) return [];
-      throw error;
-    }
+    const source = unlessExpected(() => wantedSource(name, options));
+    return source ? { ...source, key: keyOrigin(options) } : [];
   });
 }
 

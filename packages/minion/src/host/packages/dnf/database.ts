@@ -76,19 +76,10 @@ export async function describeRpms(
   names: readonly string[],
 ): Promise<Map<string, Dict>> {
   const tags = ['installtime', ...Object.values(DESCRIPTION)];
-  const format = `${tags.map((tag) => `%|${tag}?{%{${tag}}}|`).join('\x1f')}\x1e`;
-  const { stdout } = await programs.ask([
-    'rpm',
-    '--query',
-    '--queryformat',
-    format,
-    '--',
-    ...names,
-  ]);
-  const rows = stdout
-    .split('\x1e')
-    .slice(0, -1)
-    .map((row) => row.split('\x1f'));
+  const rows = await programs.query(
+    tags.map((tag) => `%|${tag}?{%{${tag}}}|`),
+    (format) => ['rpm', '--query', '--queryformat', format, '--', ...names],
+  );
   return new Map(
     rows.map(([installed, ...values]) => {
       const info = dict(

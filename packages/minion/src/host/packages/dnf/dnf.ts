@@ -1,5 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { flagsFor } from '../../flags.ts';
+import type { Output } from '../../program.ts';
 import type { PackageOptions } from '../options.ts';
 import { PackagePrograms } from '../programs.ts';
 import { pathsIn, stampOf } from '../stamp.ts';
@@ -62,6 +63,8 @@ export const openDnf: SystemFactory = (host, options, arch) => {
   const normalize = (name: string): string => normalizeRpm(name, arch);
   const dnf = ['dnf', '--quiet', '--assumeyes', ...selectionFlags(options)];
 
+  const rpmQuery = (words: string[], allowed?: number[]): Promise<Output> =>
+    programs.ask(['rpm', '--query', ...words], allowed);
   const kinds = flagsFor({ '--security': options.security });
 
   async function transact(command: string, ...words: string[]): Promise<void> {
@@ -69,13 +72,8 @@ export const openDnf: SystemFactory = (host, options, arch) => {
   }
 
   async function repoquery(...words: string[]): Promise<Map<string, string[]>> {
-    const { stdout } = await programs.ask([
-      ...dnf,
-      'repoquery',
-      '--queryformat',
-      LISTING,
-      ...words,
-    ]);
+    const argv = [...dnf, 'repoquery', '--queryformat', LISTING, ...words];
+    const { stdout } = await programs.ask(argv);
     return versionsByName(parseListing(stdout, arch), compareRpmVersions);
   }
 
@@ -86,35 +84,17 @@ export const openDnf: SystemFactory = (host, options, arch) => {
 
     inventory: () => readInventory(programs, arch),
     describe: (names) => describeRpms(programs, arch, names),
-    async provides(name) {
-      return (await programs.ask(['rpm', '--query', '--whatprovides', '--', name], [1])).code === 0;
-    },
+    provides: async (name) => (await rpmQuery(['--whatprovides', '--', name], [1])).code === 0,
     async inspect(file) {
-      const flags = [
-        '--query',
-        '--package',
-        '--nomanifest',
-        '--nosignature',
-        '--queryformat',
-        LISTING,
-      ];
-      const [found] = parseListing(
-        (await programs.ask(['rpm', ...flags, '--', file])).stdout,
-        arch,
-      );
+      const flags = ['--package', '--nomanifest', '--nosignature', '--queryformat', LISTING];
+      const [found] = parseListing((await rpmQuery([...flags, '--', file])).stdout, arch);
       if (!found) throw new BrineError(`${file} is not a package`);
       return found;
     },
-    async files(name) {
-      return (
-        (await programs.ask(['rpm', '--query', '--list', '--', name])).stdout.match(/^\/.*/gm) ?? []
-      );
-    },
+    files: async (name) => (await rpmQuery(['--list', '--', name])).stdout.match(/^\/.*/gm) ?? [],
     async owner(path) {
-      const { code, stdout } = await programs.ask(
-        ['rpm', '--query', '--file', '--queryformat', '%{name}\n', '--', path],
-        [1],
-      );
+      const flags = ['--file', '--queryformat', '%{name}\n'];
+      const { code, stdout } = await rpmQuery([...flags, '--', path], [1]);
       return code === 0 ? stdout.split('\n')[0] : undefined;
     },
     async holds() {
