@@ -1,12 +1,12 @@
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from './context.ts';
-import { defineFunction, type FunctionDefinition } from './define-function.ts';
+import { defineFunction, Outcome, type FunctionDefinition } from './define-function.ts';
 
 type Define<Client> = <P extends Parameters>(
   summary: string,
   args: P,
-  run: (client: Client, args: Arguments<P>) => Promise<Value>,
+  run: (client: Client, args: Arguments<P>) => Value | Outcome | Promise<Value | Outcome>,
 ) => FunctionDefinition;
 
 /**
@@ -15,7 +15,7 @@ type Define<Client> = <P extends Parameters>(
  */
 export function functionsOf<S extends Parameters, Client>(
   shared: S,
-  open: (context: Context, args: Arguments<S>) => Client,
+  open: (context: Context, args: Arguments<S>) => Client | Promise<Client>,
 ): Record<'reader' | 'writer', Define<Client>> {
   const definer =
     (effect: FunctionDefinition['effect']): Define<Client> =>
@@ -24,7 +24,7 @@ export function functionsOf<S extends Parameters, Client>(
         summary,
         args: { ...args, ...shared },
         effect,
-        run: (given, context) => run(open(context, given), given),
+        run: async (given, context) => run(await open(context, given), given),
       });
   return { reader: definer('reads-host'), writer: definer('changes-host') };
 }

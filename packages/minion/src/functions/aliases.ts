@@ -1,12 +1,12 @@
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
+import { functionsOf } from '../define/functions-of.ts';
 import { aliasName, aliasTarget, MailAliases, rebuildAliases } from '../host/mail-aliases.ts';
 
 export const traits: FunctionTraits = { editsFiles: true };
 
-const targetsOf = async (context: Context): Promise<Map<string, string>> =>
-  (await MailAliases.open(context)).targets();
+const { reader } = functionsOf({}, async (context) => (await MailAliases.open(context)).targets());
 
 async function setAlias(context: Context, alias: string, target?: string): Promise<boolean> {
   const file = await MailAliases.open(context);
@@ -16,26 +16,23 @@ async function setAlias(context: Context, alias: string, target?: string): Promi
   return true;
 }
 
-export const list_aliases = defineFunction({
-  summary: 'The targets of all mail aliases.',
-  args: {},
-  effect: 'reads-host',
-  run: async (_, context) => new Dict(await targetsOf(context)),
-});
+export const list_aliases = reader(
+  'The targets of all mail aliases.',
+  {},
+  (targets) => new Dict(targets),
+);
 
-export const get_target = defineFunction({
-  summary: 'The target of a mail alias; empty if there is none.',
-  args: { alias: aliasName },
-  effect: 'reads-host',
-  run: async ({ alias }, context) => (await targetsOf(context)).get(alias) ?? '',
-});
+export const get_target = reader(
+  'The target of a mail alias; empty if there is none.',
+  { alias: aliasName },
+  (targets, { alias }) => targets.get(alias) ?? '',
+);
 
-export const has_target = defineFunction({
-  summary: 'Whether a mail alias has exactly this target.',
-  args: { alias: aliasName, target: aliasTarget },
-  effect: 'reads-host',
-  run: async ({ alias, target }, context) => (await targetsOf(context)).get(alias) === target,
-});
+export const has_target = reader(
+  'Whether a mail alias has exactly this target.',
+  { alias: aliasName, target: aliasTarget },
+  (targets, { alias, target }) => targets.get(alias) === target,
+);
 
 export const set_target = defineFunction({
   summary: 'Set a mail alias.',

@@ -48,14 +48,10 @@ export const get = defineFunction({
     const { merge: strategy, key, delimiter } = args;
     let merged = new Dict();
     for await (const layer of layers(context, args, str(key).split(delimiter)[0])) {
-      const lists = context.config.pillar_merge_lists;
-      if (strategy)
-        merged = mergeBy(
-          layer,
-          merged,
-          strategyNamed(strategy, (text) => warnOnce(context.log, text)),
-          { lists },
-        );
+      if (strategy) {
+        const named = strategyNamed(strategy, (text) => warnOnce(context.log, text));
+        merged = mergeBy(layer, merged, named, { lists: context.config.pillar_merge_lists });
+      }
       const found = strategy ? undefined : traverse(layer, key, delimiter);
       if (found !== undefined) return found;
     }

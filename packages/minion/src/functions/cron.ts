@@ -17,7 +17,7 @@ import {
   type Job,
 } from '../host/cron/job.ts';
 import type { CronTable, Edit } from '../host/cron/table.ts';
-import { succeeded } from './succeeded.ts';
+import { action } from './succeeded.ts';
 
 export const traits: FunctionTraits = { editsFiles: true };
 
@@ -143,9 +143,8 @@ export const rm_env = defineFunction({
   run: (args) => edit(args.user, (table) => table.removeVariable(args.name)),
 });
 
-export const write_cron_file = defineFunction({
-  summary: "Replace a user's crontab with a file on this host.",
-  args: { user, path: scalarText },
-  effect: 'changes-host',
-  run: (args, context) => succeeded(context, writeCrontab(args.user, readFileSync(args.path))),
-});
+export const write_cron_file = action(
+  "Replace a user's crontab with a file on this host.",
+  { user, path: scalarText },
+  (args) => writeCrontab(args.user, readFileSync(args.path)),
+);

@@ -1,5 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { restArguments } from '@brine/common/registry/bind-arguments.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
@@ -22,10 +23,7 @@ const saltenv = scalarText.default('base');
 async function byOwner(context: Context, withEmpty: boolean): Promise<Map<string, string[][]>> {
   const owners = new Map<string, string[][]>();
   for (const { owner, question, type, value } of await readSelections(context)) {
-    if (!value && !withEmpty) continue;
-    const answers = owners.get(owner) ?? [];
-    answers.push([question, type, value]);
-    owners.set(owner, answers);
+    if (value || withEmpty) remembered(owners, owner, () => []).push([question, type, value]);
   }
   return owners;
 }

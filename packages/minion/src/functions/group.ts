@@ -14,7 +14,7 @@ import {
 import { allGroups, findGroup } from '../host/accounts/lookup.ts';
 import { accountId, accountName as name } from '../host/accounts/parameters.ts';
 import { commaList, off, unlessBlank } from '../host/parameters.ts';
-import { succeeded } from './succeeded.ts';
+import { action, succeeded } from './succeeded.ts';
 
 export const traits: FunctionTraits = { editsFiles: true };
 
@@ -35,34 +35,24 @@ export const getent = defineFunction({
   run: async () => (await allGroups()).map(describeGroup),
 });
 
-export const add = defineFunction({
-  summary: 'Add a group.',
-  args: { name, gid: unlessBlank(accountId), system: off, root, non_unique: off },
-  effect: 'changes-host',
-  run: (args, context) => succeeded(context, addGroup(args.name, args)),
-});
+export const add = action(
+  'Add a group.',
+  { name, gid: unlessBlank(accountId), system: off, root, non_unique: off },
+  (args) => addGroup(args.name, args),
+);
 
-const remove = defineFunction({
-  summary: 'Remove a group.',
-  args: { name, root },
-  effect: 'changes-host',
-  run: (args, context) => succeeded(context, deleteGroup(args.name)),
-});
+const remove = action('Remove a group.', { name, root }, (args) => deleteGroup(args.name));
 export { remove as delete };
 
-export const chgid = defineFunction({
-  summary: "Change a group's id.",
-  args: { name, gid: accountId, root, non_unique: off },
-  effect: 'changes-host',
-  run: (args, context) => succeeded(context, setGroupId(args.name, args)),
-});
+export const chgid = action(
+  "Change a group's id.",
+  { name, gid: accountId, root, non_unique: off },
+  (args) => setGroupId(args.name, args),
+);
 
-export const adduser = defineFunction({
-  summary: 'Add a user to a group.',
-  args: { name, username: name, root },
-  effect: 'changes-host',
-  run: (args, context) => succeeded(context, addMember(args.name, args.username)),
-});
+export const adduser = action('Add a user to a group.', { name, username: name, root }, (args) =>
+  addMember(args.name, args.username),
+);
 
 export const deluser = defineFunction({
   summary: 'Take a user out of a group.',
@@ -74,9 +64,8 @@ export const deluser = defineFunction({
   },
 });
 
-export const members = defineFunction({
-  summary: "Replace a group's members.",
-  args: { name, members_list: unlessBlank(commaList(name)), root },
-  effect: 'changes-host',
-  run: (args, context) => succeeded(context, setMembers(args.name, args.members_list ?? [])),
-});
+export const members = action(
+  "Replace a group's members.",
+  { name, members_list: unlessBlank(commaList(name)), root },
+  (args) => setMembers(args.name, args.members_list ?? []),
+);

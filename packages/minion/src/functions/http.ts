@@ -41,13 +41,8 @@ type Query = Arguments<typeof parameters>;
 const pairsOf = (values = new Dict()): [string, string][] =>
   Array.from(values, ([key, value]) => [str(key), str(value)]);
 
-function headersOf({
-  header_dict,
-  header_list,
-  username,
-  password,
-  data,
-}: Query): Record<string, string> {
+function headersOf(query: Query): Record<string, string> {
+  const { header_dict, header_list, username, password, data } = query;
   const listed = header_list.map((line) => line.split(/:\s*(.*)/s));
   const credentials = Buffer.from(`${username}:${password}`).toString('base64');
   return {

@@ -9,7 +9,7 @@ import {
   setSystemLocale,
   systemLocales,
 } from '../host/locale.ts';
-import { succeeded } from './succeeded.ts';
+import { action } from './succeeded.ts';
 
 export const list_avail = defineFunction({
   summary: 'The locales that the host has.',
@@ -25,12 +25,11 @@ export const avail = defineFunction({
   run: ({ locale }, context) => isInstalled(context, locale),
 });
 
-export const gen_locale = defineFunction({
-  summary: 'Generate a locale.',
-  args: { locale: localeEntry, verbose: unsupported },
-  effect: 'changes-host',
-  run: ({ locale }, context) => succeeded(context, generateLocale(context, locale)),
-});
+export const gen_locale = action(
+  'Generate a locale.',
+  { locale: localeEntry, verbose: unsupported },
+  ({ locale }, context) => generateLocale(context, locale),
+);
 
 export const get_locale = defineFunction({
   summary: "The host's default locale, `LANG`; empty if it has none.",
@@ -39,9 +38,8 @@ export const get_locale = defineFunction({
   run: async (_, context) => (await systemLocales(context)).findLast(Boolean) ?? '',
 });
 
-export const set_locale = defineFunction({
-  summary: "Set the host's default locale.",
-  args: { locale: localeName },
-  effect: 'changes-host',
-  run: ({ locale }, context) => succeeded(context, setSystemLocale(context, locale)),
-});
+export const set_locale = action(
+  "Set the host's default locale.",
+  { locale: localeName },
+  ({ locale }, context) => setSystemLocale(context, locale),
+);

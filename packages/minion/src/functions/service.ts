@@ -148,10 +148,8 @@ function masking(wanted: boolean, summary: string): FunctionDefinition {
     summary,
     args: { name, runtime, root },
     effect: 'changes-host',
-    async run(args, context) {
-      await new Unit(context, args.name).setMasked(wanted, args.runtime);
-      return true;
-    },
+    run: (args, context) =>
+      new Unit(context, args.name).setMasked(wanted, args.runtime).then(() => true),
   });
 }
 
@@ -162,8 +160,5 @@ export const systemctl_reload = defineFunction({
   summary: 'Have systemd read all unit files again.',
   args: {},
   effect: 'changes-host',
-  async run(_, context) {
-    await daemonReload(context);
-    return true;
-  },
+  run: (_, context) => daemonReload(context).then(() => true),
 });

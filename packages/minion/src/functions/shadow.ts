@@ -19,7 +19,7 @@ import {
   shadowDatabase,
   type Ageing,
 } from '../host/accounts/shadow.ts';
-import { succeeded } from './succeeded.ts';
+import { action } from './succeeded.ts';
 
 export const traits: FunctionTraits = { editsFiles: true };
 
@@ -60,37 +60,25 @@ export const gen_password = defineFunction({
   run: (args) => hashPassword(args.password, args.algorithm, args.crypt_salt),
 });
 
-export const set_password = defineFunction({
-  summary: "Set a user's password hash.",
-  args: { name, password: scalarText, use_usermod: noEffect, root },
-  effect: 'changes-host',
-  run: (args, context) => succeeded(context, setHash(args.name, args.password)),
-});
+export const set_password = action(
+  "Set a user's password hash.",
+  { name, password: scalarText, use_usermod: noEffect, root },
+  (args) => setHash(args.name, args.password),
+);
 
-function action(summary: string, act: (user: string) => Promise<void>): FunctionDefinition {
-  return defineFunction({
-    summary,
-    args: { name, root },
-    effect: 'changes-host',
-    run: (args, context) => succeeded(context, act(args.name)),
-  });
-}
+const onUser = (summary: string, act: (user: string) => Promise<void>): FunctionDefinition =>
+  action(summary, { name, root }, (args) => act(args.name));
 
-export const del_password = action("Empty a user's password.", (user) => setHash(user, ''));
-export const lock_password = action("Lock a user's password.", (user) => setLocked(user, true));
-export const unlock_password = action("Unlock a user's password.", (user) =>
+export const del_password = onUser("Empty a user's password.", (user) => setHash(user, ''));
+export const lock_password = onUser("Lock a user's password.", (user) => setLocked(user, true));
+export const unlock_password = onUser("Unlock a user's password.", (user) =>
   setLocked(user, false),
 );
 
-function setter(argument: keyof Ageing, meaning: string): FunctionDefinition {
-  return defineFunction({
-    summary: `Set ${meaning}.`,
-    args: { name, [argument]: days, root },
-    effect: 'changes-host',
-    run: (args, context) =>
-      succeeded(context, setAgeing(args.name, { [argument]: args[argument] })),
-  });
-}
+const setter = (argument: keyof Ageing, meaning: string): FunctionDefinition =>
+  action(`Set ${meaning}.`, { name, [argument]: days, root }, (args) =>
+    setAgeing(args.name, { [argument]: args[argument] }),
+  );
 
 export const set_date = setter('date', "the day when a user's password last changed");
 export const set_mindays = setter('mindays', 'the fewest days between changes of a password');

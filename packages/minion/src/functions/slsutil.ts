@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { readText } from '@brine/common/files/read-text.ts';
-import { warnOnce } from '@brine/common/log/log.ts';
+import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import { otherKeywords } from '@brine/common/registry/bind-arguments.ts';
 import { render } from '@brine/common/render/render.ts';
 import * as serializers from '@brine/common/render/serializers.ts';
@@ -39,6 +39,9 @@ const merging = {
   merge_lists: flag.default(false),
 };
 
+const strategyOf = (name: string, log: Log): ReturnType<typeof strategyNamed> =>
+  strategyNamed(name, (text) => warnOnce(log, text));
+
 export const update = defineFunction({
   summary: 'Merges `upd` into `dest`, which changes, and returns it.',
   args: {
@@ -57,12 +60,7 @@ export const merge = defineFunction({
   args: { obj_a: mapping, obj_b: mapping, ...merging },
   effect: 'pure',
   run: ({ obj_a, obj_b, strategy, renderer, merge_lists: lists }, { log }) =>
-    merged(
-      obj_a,
-      obj_b,
-      strategyNamed(strategy, (text) => warnOnce(log, text)),
-      { lists, renderer },
-    ),
+    merged(obj_a, obj_b, strategyOf(strategy, log), { lists, renderer }),
 });
 
 export const merge_all = defineFunction({
@@ -72,12 +70,7 @@ export const merge_all = defineFunction({
   run: ({ lst, strategy, renderer, merge_lists: lists }, { log }) =>
     lst.reduce(
       (all, next) =>
-        mergeIntoBy(
-          all,
-          deepCopy(next),
-          strategyNamed(strategy, (text) => warnOnce(log, text)),
-          { lists, renderer },
-        ),
+        mergeIntoBy(all, deepCopy(next), strategyOf(strategy, log), { lists, renderer }),
       new Dict(),
     ),
 });

@@ -1,4 +1,6 @@
-import { defineFunction } from '../define/define-function.ts';
+import type { Value } from '@brine/common/values/value.ts';
+import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
+import type { Host } from '../host/host.ts';
 import { runProgram } from '../host/program.ts';
 import {
   currentClock,
@@ -10,26 +12,22 @@ import {
   zoneName,
 } from '../host/timezone.ts';
 
-export const get_zone = defineFunction({
-  summary: "The host's time zone, such as `America/Denver`.",
-  args: {},
-  effect: 'reads-host',
-  run: currentZone,
-});
+const query = (
+  summary: string,
+  answer: (host: Host) => Value | Promise<Value>,
+): FunctionDefinition =>
+  defineFunction({ summary, args: {}, effect: 'reads-host', run: (_, context) => answer(context) });
 
-export const get_zonecode = defineFunction({
-  summary: "The short name of the host's time zone, such as `MDT`.",
-  args: {},
-  effect: 'reads-host',
-  run: (_, context) => runProgram(context, ['date', '+%Z']),
-});
+export const get_zone = query("The host's time zone, such as `America/Denver`.", currentZone);
 
-export const get_offset = defineFunction({
-  summary: "The host's offset from UTC, such as `-0700`.",
-  args: {},
-  effect: 'reads-host',
-  run: (_, context) => runProgram(context, ['date', '+%z']),
-});
+export const get_zonecode = query(
+  "The short name of the host's time zone, such as `MDT`.",
+  (host) => runProgram(host, ['date', '+%Z']),
+);
+
+export const get_offset = query("The host's offset from UTC, such as `-0700`.", (host) =>
+  runProgram(host, ['date', '+%z']),
+);
 
 export const zone_compare = defineFunction({
   summary: "Whether this is the host's time zone, under any of its names.",
@@ -45,12 +43,10 @@ export const set_zone = defineFunction({
   run: ({ timezone }, context) => setZone(context, timezone).then(() => true),
 });
 
-export const get_hwclock = defineFunction({
-  summary: 'What the hardware clock keeps: `UTC` or `localtime`.',
-  args: {},
-  effect: 'reads-host',
-  run: currentClock,
-});
+export const get_hwclock = query(
+  'What the hardware clock keeps: `UTC` or `localtime`.',
+  currentClock,
+);
 
 export const set_hwclock = defineFunction({
   summary: 'Have the hardware clock keep `UTC` or `localtime`.',

@@ -27,7 +27,7 @@ import {
   type UserEdit,
 } from '../host/accounts/users.ts';
 import { commaList, off, unlessBlank } from '../host/parameters.ts';
-import { succeeded } from './succeeded.ts';
+import { action, succeeded } from './succeeded.ts';
 
 export const traits: FunctionTraits = { editsFiles: true };
 
@@ -79,19 +79,13 @@ export const primary_group = defineFunction({
   },
 });
 
-export const add = defineFunction({
-  summary: 'Add a user.',
-  args: { ...newUserParameters, root },
-  effect: 'changes-host',
-  run: (args, context) => succeeded(context, addUser(args)),
-});
+export const add = action('Add a user.', { ...newUserParameters, root }, (args) => addUser(args));
 
-const remove = defineFunction({
-  summary: 'Remove a user, and with `remove` their home and mail.',
-  args: { name, remove: off, force: off, root },
-  effect: 'changes-host',
-  run: (args, context) => succeeded(context, deleteUser(args.name, args.remove, args.force)),
-});
+const remove = action(
+  'Remove a user, and with `remove` their home and mail.',
+  { name, remove: off, force: off, root },
+  (args) => deleteUser(args.name, args.remove, args.force),
+);
 export { remove as delete };
 
 function setter<Field extends keyof UserEdit>(

@@ -1,6 +1,12 @@
+import type { Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../../define/context.ts';
+import {
+  defineFunction,
+  type FunctionDefinition,
+  type FunctionSpec,
+} from '../../define/define-function.ts';
 
 export const saltenv = scalarText.optional();
 
@@ -9,8 +15,11 @@ export function environmentOf({ opts }: Context, args: { readonly saltenv?: stri
   return args.saltenv ?? str(opts.get('saltenv') ?? 'base');
 }
 
-/** The context in which a `cp` function's `salt://` addresses are looked up. */
-export const inEnvironment = (context: Context, args: { readonly saltenv?: string }): Context => ({
-  ...context,
-  saltenv: environmentOf(context, args),
-});
+/** Declares a function that looks `salt://` addresses up in the environment that `environmentOf` gives. */
+export const inEnvironment = <P extends Parameters & { saltenv: typeof saltenv }>(
+  spec: FunctionSpec<P>,
+): FunctionDefinition =>
+  defineFunction<P>({
+    ...spec,
+    run: (args, context) => spec.run(args, { ...context, saltenv: environmentOf(context, args) }),
+  });

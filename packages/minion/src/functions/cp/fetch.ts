@@ -9,9 +9,9 @@ import { confinedName } from '@brine/common/trees/roots.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import { Dict } from '@brine/common/values/value.ts';
+import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
-import { defineFunction, Outcome } from '../../define/define-function.ts';
+import { Outcome } from '../../define/define-function.ts';
 import { contentOf, holds, type Body } from '../../host/files/content.ts';
 import { parentsOf, removePath } from '../../host/files/folders.ts';
 import { pathPatterns, type PathTest } from '../../host/files/path-patterns.ts';
@@ -100,14 +100,9 @@ function rendered(
   context: Context,
   args: { path: string; dest: string; template?: string },
 ): Promise<string[]> {
+  const { template } = args;
   const render = async (text: string): Promise<string> =>
-    args.template
-      ? renderText(
-          context,
-          { label: text, text },
-          { template: args.template, variables: new Dict() },
-        )
-      : text;
+    template ? renderText(context, { label: text, text }, { template, variables: dict() }) : text;
   return Promise.all([args.path, args.dest].map(render));
 }
 
@@ -139,22 +134,21 @@ async function copyFolder(
   return placed;
 }
 
-export const get_file_str = defineFunction({
+export const get_file_str = inEnvironment({
   summary: "A file's content, or False if there is no such file.",
   args: { path, saltenv },
   effect: 'reads-host',
   async run(args, context) {
-    const file = await fetchSource(inEnvironment(context, args), args.path);
+    const file = await fetchSource(context, args.path);
     return file ? textOrBytes(readFileSync(file.path)) : false;
   },
 });
 
-export const get_file = defineFunction({
+export const get_file = inEnvironment({
   summary: 'Copy a file from the state tree to a path.',
   args: { path, dest: path, saltenv, makedirs, template, gzip: noEffect },
   effect: 'changes-host',
-  async run(args, outer) {
-    const context = inEnvironment(outer, args);
+  async run(args, context) {
     const [source = '', dest = ''] = await rendered(context, args);
     const file = await fetchSource(context, source);
     if (!file) return notCopied(context, `there is no file ${source}`, '');
@@ -162,7 +156,7 @@ export const get_file = defineFunction({
   },
 });
 
-export const get_template = defineFunction({
+export const get_template = inEnvironment({
   summary: 'Render a file of the state tree to a path. Other keywords are its variables.',
   args: {
     path,
@@ -173,29 +167,22 @@ export const get_template = defineFunction({
     variables: otherKeywords,
   },
   effect: 'changes-host',
-  async run(args, outer) {
-    const context = inEnvironment(outer, args);
+  async run(args, context) {
     const file = await fetchSource(context, args.path);
     if (!file) return notCopied(context, `there is no file ${args.path}`, '');
     refuseOwnTemplate(file, destinationOf(file.name, args.dest));
-    return copyTo(
-      context,
-      await renderFile(context, file, args),
-      file.name,
-      args.dest,
-      args.makedirs,
-    );
+    const body = await renderFile(context, file, args);
+    return copyTo(context, body, file.name, args.dest, args.makedirs);
   },
 });
 
-export const get_url = defineFunction({
+export const get_url = inEnvironment({
   summary: 'Fetch a URL to a path, to the cache if `dest` is empty, or as text if it is None.',
   args: { path, dest: path.nullable().default(''), saltenv, makedirs, source_hash },
   effect: 'changes-host',
   probe: 'caches',
   acts: ({ dest }) => Boolean(dest),
-  async run(args, outer) {
-    const context = inEnvironment(outer, args);
+  async run(args, context) {
     const options = { hash: args.source_hash };
     const missing = (): Outcome => notCopied(context, 'there is no file at that address', false);
     if (args.dest === '') return (await cache(context, args.path, options)) ?? missing();
@@ -206,12 +193,11 @@ export const get_url = defineFunction({
   },
 });
 
-export const get_dir = defineFunction({
+export const get_dir = inEnvironment({
   summary: 'Copy a folder of the state tree into a folder. Gives the files.',
   args: { path, dest: path, saltenv, template, gzip: noEffect },
   effect: 'changes-host',
-  async run(args, outer) {
-    const context = inEnvironment(outer, args);
+  async run(args, context) {
     const [source = '', dest = ''] = await rendered(context, args);
     if (!isAbsolute(dest)) throw new BrineError(`the destination ${dest} is not an absolute path`);
     const copied = await copyFolder(context, source, (file, folder) =>
@@ -221,7 +207,7 @@ export const get_dir = defineFunction({
   },
 });
 
-export const cache_file = defineFunction({
+export const cache_file = inEnvironment({
   summary: "Fetch a file to the minion's cache. Gives its path there, or False.",
   args: {
     path,
@@ -234,25 +220,20 @@ export const cache_file = defineFunction({
   async run(args, context) {
     const reuse = args.use_etag ? 'by-etag' : undefined;
     const options = { hash: args.source_hash, verifySsl: args.verify_ssl, reuse } as const;
-    return (await cache(inEnvironment(context, args), args.path, options)) ?? new Outcome(false, 1);
+    return (await cache(context, args.path, options)) ?? new Outcome(false, 1);
   },
 });
 
-async function cacheAll(context: Context, addresses: readonly string[]): Promise<Outcome> {
-  const paths: (string | false)[] = [];
-  for (const address of addresses) paths.push((await cache(context, address)) ?? false);
-  return new Outcome(paths, Number(paths.includes(false)));
-}
-
-export const cache_files = defineFunction({
+export const cache_files = inEnvironment({
   summary: 'Fetch several files to the cache.',
   args: { paths: oneOrMany(path), saltenv },
   effect: 'reads-host',
-  run: (args, context) =>
-    cacheAll(
-      inEnvironment(context, args),
-      args.paths.flatMap((given) => given.split(',')),
-    ),
+  async run(args, context) {
+    const paths: (string | false)[] = [];
+    for (const address of args.paths.flatMap((given) => given.split(',')))
+      paths.push((await cache(context, address)) ?? false);
+    return new Outcome(paths, Number(paths.includes(false)));
+  },
 });
 
 function cacheFolder(context: Context, address: string, wanted?: PathTest): Promise<string[]> {
@@ -261,7 +242,7 @@ function cacheFolder(context: Context, address: string, wanted?: PathTest): Prom
   return copyFolder(context, address, place, wanted);
 }
 
-export const cache_dir = defineFunction({
+export const cache_dir = inEnvironment({
   summary: 'Fetch the files under a folder of the state tree to the cache.',
   args: {
     path,
@@ -273,26 +254,26 @@ export const cache_dir = defineFunction({
   effect: 'reads-host',
   run: (args, context) =>
     cacheFolder(
-      inEnvironment(context, args),
+      context,
       args.path,
       (name) => (args.include_pat?.(name) ?? true) && !args.exclude_pat?.(name),
     ),
 });
 
-export const cache_master = defineFunction({
+export const cache_master = inEnvironment({
   summary: 'Fetch a whole environment to the cache.',
   args: { saltenv },
   effect: 'reads-host',
-  run: (args, context) => cacheFolder(inEnvironment(context, args), 'salt://'),
+  run: (_, context) => cacheFolder(context, 'salt://'),
 });
 
-export const is_cached = defineFunction({
+export const is_cached = inEnvironment({
   summary:
     "The path of a `salt://` file in the minion's cache, or an empty text if no job has fetched it.",
   args: { path, saltenv },
   effect: 'reads-host',
   async run(args, context) {
-    const name = treeName(inEnvironment(context, args), args.path);
+    const name = treeName(context, args.path);
     if (!name) return '';
     const copy = await context.tree.cachedCopy?.(name.environment, name.name);
     if (copy) return keep(context, { path: copy }, name);

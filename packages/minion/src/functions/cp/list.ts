@@ -45,23 +45,23 @@ export const envs = defineFunction({
   run: async (_, { tree }) => [...(await tree.environments())],
 });
 
-export const hash_file = defineFunction({
+export const hash_file = inEnvironment({
   summary: "A file's hash, by `hash_type`, or an empty text if there is no such file.",
   args: { path: scalarText, saltenv },
   effect: 'reads-host',
   async run(args, context) {
     const { hash_type } = context.config;
-    const file = await fetchSource(inEnvironment(context, args), args.path);
+    const file = await fetchSource(context, args.path);
     return file ? dict({ hsum: await hashFile(file.path, hash_type), hash_type }) : '';
   },
 });
 
-export const stat_file = defineFunction({
+export const stat_file = inEnvironment({
   summary: "A file's mode in the state tree, or None if there is no such file.",
   args: { path: scalarText, saltenv, octal: flag.default(true) },
   effect: 'reads-host',
   async run(args, context) {
-    const file = await fetchSource(inEnvironment(context, args), args.path);
+    const file = await fetchSource(context, args.path);
     if (!file) return null;
     return args.octal ? modeText(file.mode) : constants.S_IFREG | file.mode;
   },

@@ -131,12 +131,10 @@ function toggling(summary: string, how: 'comment' | 'uncomment'): FunctionDefini
     summary,
     args: { path: anyPath, ...commentParameters },
     effect: 'changes-host',
-    run: async (args, context) =>
-      (await runEdit(
-        args,
-        (raw) => new CommentedLines(args.regex, args.char)[how](raw),
-        context,
-      )) || false,
+    async run(args, context) {
+      const edit: TextEdit = (raw) => new CommentedLines(args.regex, args.char)[how](raw);
+      return (await runEdit(args, edit, context)) || false;
+    },
   });
 }
 

@@ -110,18 +110,10 @@ async function testsOf(args: Arguments<typeof parameters>): Promise<Test[]> {
     byName((name) => compilePattern(regex, { ignoreCase: true }).match(name)),
   );
   add(args.type, typeTest);
-  add(
-    args.owner && (await Promise.all(args.owner.map(userId))),
-    (ids) =>
-      (_, { uid }) =>
-        ids.includes(uid),
-  );
-  add(
-    args.group && (await Promise.all(args.group.map(groupId))),
-    (ids) =>
-      (_, { gid }) =>
-        ids.includes(gid),
-  );
+  const uids = args.owner && (await Promise.all(args.owner.map(userId)));
+  const gids = args.group && (await Promise.all(args.group.map(groupId)));
+  if (uids) tests.push((_, { uid }) => uids.includes(uid));
+  if (gids) tests.push((_, { gid }) => gids.includes(gid));
   add(args.size, sizeTest);
   add(args.mtime, ageTest);
   add(

@@ -78,14 +78,8 @@ export const grep = defineFunction({
   effect: 'reads-host',
   async run({ path, pattern, opts }, context) {
     const found = expandPath(path);
-    const argv = [
-      'grep',
-      ...opts.map(str),
-      '-e',
-      pattern,
-      '--',
-      ...(found.length > 0 ? found : [path]),
-    ];
+    const files = found.length > 0 ? found : [path];
+    const argv = ['grep', ...opts.map(str), '-e', pattern, '--', ...files];
     return describeResult(await runCommand(context, argv));
   },
 });

@@ -16,21 +16,24 @@ export const opts = scalarText.transform(splitWords).or(commaList(scalarText)).d
 export const network = { ...networkParameters, ignore_retcode: noEffect, git_opts: unsupported };
 
 /** A function whose first argument is a repository's folder. */
-export function inRepository<P extends Parameters>(
-  effect: 'reads-host' | 'changes-host',
-  summary: string,
-  own: P,
-  run: (git: Git, args: Arguments<P>) => Promise<Value>,
-): FunctionDefinition {
-  const args: { cwd: typeof gitFolder } & typeof network = { cwd: gitFolder, ...own, ...network };
-  return defineFunction({
-    summary,
-    args,
-    effect,
-    run: async (given, context) =>
-      run(
-        await Git.open(context, given.cwd, given, { fetch: fetcher(context) }),
-        given as Arguments<P>,
-      ),
-  });
-}
+const inRepository =
+  (effect: 'reads-host' | 'changes-host') =>
+  <P extends Parameters>(
+    summary: string,
+    own: P,
+    run: (git: Git, args: Arguments<P>) => Promise<Value>,
+  ): FunctionDefinition => {
+    const args: { cwd: typeof gitFolder } & typeof network = { cwd: gitFolder, ...own, ...network };
+    return defineFunction({
+      summary,
+      args,
+      effect,
+      async run(given, context) {
+        const git = await Git.open(context, given.cwd, given, { fetch: fetcher(context) });
+        return run(git, given as Arguments<P>);
+      },
+    });
+  };
+
+export const reader = inRepository('reads-host');
+export const writer = inRepository('changes-host');

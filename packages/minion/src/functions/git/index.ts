@@ -1,4 +1,5 @@
 import { noEffect } from '@brine/common/registry/bind-arguments.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../../define/define-function.ts';
@@ -9,66 +10,47 @@ import { Git, gitFolder, gitWord, localParameters } from '../../host/git/git.ts'
 import { refNames, remoteRefs } from '../../host/git/repository.ts';
 import { commaList, off, optionalName } from '../../host/parameters.ts';
 import { fetcher } from '../../sources/fetch.ts';
-import { inRepository, network, opts } from './in-repository.ts';
+import { reader, network, opts } from './in-repository.ts';
 
 export * from './work.ts';
 
 const rev = gitWord.default('HEAD');
 const local = { ...localParameters, ignore_retcode: noEffect };
 
-export const current_branch = inRepository(
-  'reads-host',
-  'The branch that is checked out, or `HEAD`.',
-  {},
-  (git) => git.run('rev-parse', '--abbrev-ref', 'HEAD'),
+export const current_branch = reader('The branch that is checked out, or `HEAD`.', {}, (git) =>
+  git.run('rev-parse', '--abbrev-ref', 'HEAD'),
 );
 
-export const revision = inRepository(
-  'reads-host',
-  'The id of a revision.',
-  { rev, short: off },
-  (git, args) => git.run('rev-parse', ...flagsFor({ '--short': args.short }), args.rev),
+export const revision = reader('The id of a revision.', { rev, short: off }, (git, args) =>
+  git.run('rev-parse', ...flagsFor({ '--short': args.short }), args.rev),
 );
 
-export const rev_parse = inRepository(
-  'reads-host',
+export const rev_parse = reader(
   'Run `git rev-parse`.',
   { rev: gitWord.optional(), opts },
   (git, args) => git.run('rev-parse', ...args.opts, ...(args.rev ? [args.rev] : [])),
 );
 
-export const describe = inRepository(
-  'reads-host',
-  'A revision, named after the nearest tag.',
-  { rev },
-  (git, args) => git.run('describe', '--always', args.rev),
+export const describe = reader('A revision, named after the nearest tag.', { rev }, (git, args) =>
+  git.run('describe', '--always', args.rev),
 );
 
-export const list_branches = inRepository(
-  'reads-host',
+export const list_branches = reader(
   'The local branches, or the remote ones.',
   { remote: off },
   (git, args) => refNames(git, args.remote ? 'remotes' : 'heads'),
 );
 
-export const list_tags = inRepository('reads-host', 'The tags.', {}, (git) =>
-  refNames(git, 'tags'),
-);
+export const list_tags = reader('The tags.', {}, (git) => refNames(git, 'tags'));
 
-export const remotes = inRepository(
-  'reads-host',
+export const remotes = reader(
   'The `fetch` and `push` address of each remote.',
   { redact_auth: flag.default(true) },
   async (git, args) => {
     const found = new Map<string, Dict>();
-    for (const [, name = '', url = '', use = ''] of (await git.run('remote', '-v')).matchAll(
-      /^(\S+)\t(.*) \((\w+)\)/gm,
-    )) {
-      found.set(
-        name,
-        (found.get(name) ?? dict()).set(use, args.redact_auth ? withoutSecrets(url) : url),
-      );
-    }
+    const rows = (await git.run('remote', '-v')).matchAll(/^(\S+)\t(.*) \((\w+)\)/gm);
+    for (const [, name = '', url = '', use = ''] of rows)
+      remembered(found, name, dict).set(use, args.redact_auth ? withoutSecrets(url) : url);
     return new Dict(found);
   },
 );

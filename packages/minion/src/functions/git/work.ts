@@ -1,19 +1,14 @@
+import { remembered } from '@brine/common/values/remember.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { flagsFor } from '../../host/flags.ts';
 import { gitWord, type Git } from '../../host/git/git.ts';
 import { commaList, off } from '../../host/parameters.ts';
-import { inRepository, opts } from './in-repository.ts';
+import { reader, writer, opts } from './in-repository.ts';
 
 const word = gitWord.optional();
 const given = (...words: (string | undefined)[]): string[] =>
   words.filter((one) => one !== undefined);
-
-function addTo(lists: Map<string, string[]>, key: string, item: string): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
-}
 
 const STATUS_NAMES = new Map([
   ['M', 'modified'],
@@ -22,8 +17,7 @@ const STATUS_NAMES = new Map([
   ['??', 'untracked'],
 ]);
 
-export const status = inRepository(
-  'reads-host',
+export const status = reader(
   'The files that are `modified`, `new`, `deleted` or `untracked`.',
   {},
   async (git) => {
@@ -33,7 +27,7 @@ export const status = inRepository(
     for (const [whole] of listing.matchAll(/([RC].|.[RC]) [^\0]*\0[^\0]*\0|[^\0]+\0/g)) {
       const entry = whole.slice(0, whole.indexOf('\0'));
       const code = entry.slice(0, 2).trim();
-      addTo(found, STATUS_NAMES.get(code) ?? code, entry.slice(3));
+      remembered(found, STATUS_NAMES.get(code) ?? code, () => []).push(entry.slice(3));
     }
     return new Dict(found);
   },
@@ -55,15 +49,14 @@ function describeFetch(before: Map<string, string>, after: Map<string, string>):
     if (old === id) continue;
     const kind = ref.startsWith('refs/tags/') ? 'tags' : 'branches';
     const name = ref.replace(/^refs\/(remotes\/)?[^/]+\//, '');
-    const key = `updated ${kind}`;
-    if (old === undefined) addTo(added, `new ${kind}`, name);
-    else updated.set(key, (updated.get(key) ?? dict()).set(name, dict({ old, new: id })));
+
+    if (old === undefined) remembered(added, `new ${kind}`, () => []).push(name);
+    else remembered(updated, `updated ${kind}`, dict).set(name, dict({ old, new: id }));
   }
   return new Dict([...added, ...updated]);
 }
 
-export const fetch = inRepository(
-  'changes-host',
+export const fetch = writer(
   'Run `git fetch`, and give the new and the updated branches and tags.',
   { remote: word, force: off, refspecs: commaList(gitWord).default([]), opts },
   async (git, { remote, force, refspecs, opts: own }) => {
@@ -74,8 +67,7 @@ export const fetch = inRepository(
   },
 );
 
-export const checkout = inRepository(
-  'changes-host',
+export const checkout = writer(
   'Run `git checkout`.',
   { rev: word, force: off, opts },
   (git, args) =>
@@ -87,55 +79,37 @@ export const checkout = inRepository(
     ),
 );
 
-export const pull = inRepository('changes-host', 'Run `git pull`.', { opts }, (git, args) =>
+export const pull = writer('Run `git pull`.', { opts }, (git, args) =>
   git.connect('pull', ...args.opts),
 );
 
-export const reset = inRepository('changes-host', 'Run `git reset`.', { opts }, (git, args) =>
+export const reset = writer('Run `git reset`.', { opts }, (git, args) =>
   git.connect('reset', ...args.opts),
 );
 
-export const merge = inRepository(
-  'changes-host',
-  'Run `git merge`.',
-  { rev: word, opts },
-  (git, args) => git.connect('merge', ...args.opts, ...given(args.rev)),
+export const merge = writer('Run `git merge`.', { rev: word, opts }, (git, args) =>
+  git.connect('merge', ...args.opts, ...given(args.rev)),
 );
 
-export const push = inRepository(
-  'changes-host',
-  'Run `git push`.',
-  { remote: word, ref: word, opts },
-  (git, args) => git.connect('push', ...args.opts, ...given(args.remote, args.ref)),
+export const push = writer('Run `git push`.', { remote: word, ref: word, opts }, (git, args) =>
+  git.connect('push', ...args.opts, ...given(args.remote, args.ref)),
 );
 
-export const add = inRepository(
-  'changes-host',
-  'Run `git add`.',
-  { filename: scalarText, opts },
-  (git, args) => git.run('add', '--verbose', ...args.opts, '--', args.filename),
+export const add = writer('Run `git add`.', { filename: scalarText, opts }, (git, args) =>
+  git.run('add', '--verbose', ...args.opts, '--', args.filename),
 );
 
-export const commit = inRepository(
-  'changes-host',
+export const commit = writer(
   'Run `git commit`, on what is staged or on one file.',
   { message: scalarText, opts, filename: scalarText.optional() },
   (git, args) => git.run('commit', '-m', args.message, ...args.opts, '--', ...given(args.filename)),
 );
 
-export const branch = inRepository(
-  'changes-host',
-  'Run `git branch`.',
-  { name: word, opts },
-  async (git, args) => {
-    await git.run('branch', ...args.opts, ...given(args.name));
-    return true;
-  },
-);
+export const branch = writer('Run `git branch`.', { name: word, opts }, async (git, args) => {
+  await git.run('branch', ...args.opts, ...given(args.name));
+  return true;
+});
 
-export const submodule = inRepository(
-  'changes-host',
-  'Run `git submodule`.',
-  { command: gitWord, opts },
-  (git, args) => git.connect('submodule', args.command, ...args.opts),
+export const submodule = writer('Run `git submodule`.', { command: gitWord, opts }, (git, args) =>
+  git.connect('submodule', args.command, ...args.opts),
 );

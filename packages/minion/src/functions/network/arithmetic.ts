@@ -5,6 +5,7 @@ import {
   hexDigits,
   requireAddress,
   reversePointer,
+  type Address,
 } from '@brine/common/network/address.ts';
 import {
   contains,
@@ -18,8 +19,8 @@ import {
 } from '@brine/common/network/cidr.ts';
 import { isLoopback, isPrivate } from '@brine/common/network/ranges.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import { dict } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../define/define-function.ts';
+import { dict, type Value } from '@brine/common/values/value.ts';
+import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 
 /** Those of `addresses` that lie in `cidr`. As in Salt, a bad network is logged and holds none. */
 export function inside(cidr: string, addresses: readonly string[], log: Log): string[] {
@@ -32,6 +33,15 @@ export function inside(cidr: string, addresses: readonly string[], log: Log): st
   }
   return addresses.filter((address) => contains(network, requireAddress(address)));
 }
+
+const aboutAddress = (summary: string, answer: (address: Address) => Value): FunctionDefinition =>
+  defineFunction({
+    summary,
+    args: { ip_addr: scalarText },
+    effect: 'pure',
+    calculation: true,
+    run: ({ ip_addr }) => answer(requireAddress(ip_addr)),
+  });
 
 export const ip_in_subnet = defineFunction({
   summary: 'Whether an address, or any of a list, lies in a network.',
@@ -65,29 +75,14 @@ export const convert_cidr = defineFunction({
   },
 });
 
-export const is_private = defineFunction({
-  summary: 'Whether an address lies in a range that is not globally reachable.',
-  args: { ip_addr: scalarText },
-  effect: 'pure',
-  calculation: true,
-  run: ({ ip_addr }) => isPrivate(requireAddress(ip_addr)),
-});
+export const is_private = aboutAddress(
+  'Whether an address lies in a range that is not globally reachable.',
+  isPrivate,
+);
 
-export const is_loopback = defineFunction({
-  summary: 'Whether an address is a loopback address.',
-  args: { ip_addr: scalarText },
-  effect: 'pure',
-  calculation: true,
-  run: ({ ip_addr }) => isLoopback(requireAddress(ip_addr)),
-});
+export const is_loopback = aboutAddress('Whether an address is a loopback address.', isLoopback);
 
-export const reverse_ip = defineFunction({
-  summary: "The name of an address's PTR record.",
-  args: { ip_addr: scalarText },
-  effect: 'pure',
-  calculation: true,
-  run: ({ ip_addr }) => reversePointer(requireAddress(ip_addr)),
-});
+export const reverse_ip = aboutAddress("The name of an address's PTR record.", reversePointer);
 
 export const iphexval = defineFunction({
   summary: 'An address in upper-case hexadecimal, as network boot loaders name their files.',

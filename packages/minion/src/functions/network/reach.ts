@@ -43,12 +43,8 @@ export const connect = defineFunction({
     const address = addresses.find((text) => !family || text.includes(':') === (family === 'ipv6'));
     if (!address) return verdict(false, `Unable to resolve host ${host} ${where}`);
     const { answers } = await import('../../host/network/ports.ts');
-    const reached = await answers(
-      proto,
-      address,
-      port,
-      AbortSignal.timeout(Math.ceil(timeout * 1000)),
-    );
+    const limit = AbortSignal.timeout(Math.ceil(timeout * 1000));
+    const reached = await answers(proto, address, port, limit);
     const opening = reached ? 'Successfully connected' : 'Unable to connect';
     return verdict(reached, `${opening} to ${host} (${address}) ${where}`);
   },

@@ -5,14 +5,16 @@ import { compareText } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import type { Context } from '../../define/context.ts';
 import { defineFunction } from '../../define/define-function.ts';
+import { functionsOf } from '../../define/functions-of.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
 import { versionText } from '../../host/packages/transaction.ts';
 import { withoutEpoch } from '../../host/packages/version.ts';
 import { commaList, off } from '../../host/parameters.ts';
 import { oneOrAll, packageNames } from './answers.ts';
+
+const { reader } = functionsOf({}, (context) => openPackages(context));
 
 const shown = (versions: readonly string[], asList: boolean): Value =>
   asList ? [...versions] : versionText(versions);
@@ -36,10 +38,9 @@ export const normalize_name = defineFunction({
   run: async ({ name }, context) => (await openPackages(context)).normalize(name),
 });
 
-export const list_pkgs = defineFunction({
-  summary:
-    'The version of each installed package, or with `removed` of each that left its configuration.',
-  args: {
+export const list_pkgs = reader(
+  'The version of each installed package, or with `removed` of each that left its configuration.',
+  {
     versions_as_list: off,
     removed: off,
     purge_desired: unsupported,
@@ -47,9 +48,8 @@ export const list_pkgs = defineFunction({
     root: unsupported,
     use_context: noEffect,
   },
-  effect: 'reads-host',
-  async run({ versions_as_list, removed }, context) {
-    const { installed, residual } = await (await openPackages(context)).inventory();
+  async (system, { versions_as_list, removed }) => {
+    const { installed, residual } = await system.inventory();
     return new Dict(
       Array.from(removed ? residual : installed, ([name, versions]) => [
         name,
@@ -57,15 +57,12 @@ export const list_pkgs = defineFunction({
       ]),
     );
   },
-});
+);
 
-export const version = defineFunction({
-  summary:
-    'The installed version of a package, or empty text. Several names or a `*` give a mapping.',
-  args: { names: restArguments, versions_as_list: off, use_context: noEffect },
-  effect: 'reads-host',
-  async run(args, context) {
-    const system = await openPackages(context);
+export const version = reader(
+  'The installed version of a package, or empty text. Several names or a `*` give a mapping.',
+  { names: restArguments, versions_as_list: off, use_context: noEffect },
+  async (system, args) => {
     const { installed } = await system.inventory();
     const given = args.names.map(str);
     const names = given.flatMap((name) =>
@@ -79,7 +76,7 @@ export const version = defineFunction({
     );
     return given.some((name) => name.includes('*')) ? answers : oneOrAll(answers);
   },
-});
+);
 
 /** The installed packages that `given` matches, or all. */
 async function chooseInstalled(
@@ -96,18 +93,16 @@ async function chooseInstalled(
   });
 }
 
-export const info_installed = defineFunction({
-  summary: 'The details of these installed packages, or of all. `attr` chooses among them.',
-  args: {
+export const info_installed = reader(
+  'The details of these installed packages, or of all. `attr` chooses among them.',
+  {
     names: restArguments,
     attr: commaList(scalarText).optional(),
     failhard: flag.default(true),
     all_versions: unsupported,
     errors: noEffect,
   },
-  effect: 'reads-host',
-  async run({ names, attr, failhard }, context) {
-    const system = await openPackages(context);
+  async (system, { names, attr, failhard }) => {
     const chosen = await chooseInstalled(system, names, failhard);
     const found = new Dict();
     for (const [name, info] of chosen.length > 0 ? await system.describe(chosen) : []) {
@@ -118,52 +113,46 @@ export const info_installed = defineFunction({
     }
     return found;
   },
-});
+);
 
 async function filesByPackage(
-  context: Context,
+  system: PackageSystem,
   names: readonly Value[],
 ): Promise<Map<string, string[]>> {
-  const system = await openPackages(context);
   const found = new Map<string, string[]>();
   for (const name of await chooseInstalled(system, names))
     found.set(name, await system.files(name));
   return found;
 }
 
-export const file_list = defineFunction({
-  summary: 'The files of these installed packages, or of all.',
-  args: { packages: restArguments },
-  effect: 'reads-host',
-  async run({ packages }, context) {
-    const files = new Set([...(await filesByPackage(context, packages)).values()].flat());
+export const file_list = reader(
+  'The files of these installed packages, or of all.',
+  { packages: restArguments },
+  async (system, { packages }) => {
+    const files = new Set([...(await filesByPackage(system, packages)).values()].flat());
     return dict({ errors: [], files: [...files].sort(compareText) });
   },
-});
+);
 
-export const file_dict = defineFunction({
-  summary: '`pkg.file_list`, by package.',
-  args: { packages: restArguments },
-  effect: 'reads-host',
-  run: async ({ packages }, context) =>
-    dict({ errors: [], packages: new Dict(await filesByPackage(context, packages)) }),
-});
+export const file_dict = reader(
+  '`pkg.file_list`, by package.',
+  { packages: restArguments },
+  async (system, { packages }) =>
+    dict({ errors: [], packages: new Dict(await filesByPackage(system, packages)) }),
+);
 
-export const owner = defineFunction({
-  summary: 'The package that a file belongs to, or empty text. Several paths give a mapping.',
-  args: { paths: restArguments },
-  effect: 'reads-host',
-  async run({ paths }, context) {
-    const system = await openPackages(context);
+export const owner = reader(
+  'The package that a file belongs to, or empty text. Several paths give a mapping.',
+  { paths: restArguments },
+  async (system, { paths }) => {
     const answers = new Dict();
     for (const path of paths.map(str)) answers.set(path, (await system.owner(path)) ?? '');
     return paths.length > 0 ? oneOrAll(answers) : '';
   },
-});
+);
 
-export const list_holds = defineFunction({
-  summary: 'The names of the packages that are held.',
-  args: { pattern: unsupported, full: unsupported },
-  effect: 'reads-host',
-  run: async (_, context) => [...(await (await openPackages(context)).holds())],
-});
+export const list_holds = reader(
+  'The names of the packages that are held.',
+  { pattern: unsupported, full: unsupported },
+  async (system) => [...(await system.holds())],
+);
