@@ -42,14 +42,14 @@ function outcome(result: CommandResult, args: Shared, show: Show): Outcome {
   return new Outcome(show(result, args.hide_output), args.ignore_retcode ? 0 : result.retcode);
 }
 
-/** A tree may have built its command from data, so it gets a shell only by asking for one. */
+/** A template may build its command from data, so it must ask for a shell explicitly. */
 function usesShell({ caller, opts }: Context): boolean {
   return caller === 'operator' || opts.get('cmd_safe') === false;
 }
 
 /** A list of globs from the config, else the grains, else pillar. */
 async function globsOf(context: Context, key: string): Promise<string[]> {
-  // A command is how one looks into a host whose pillar is broken.
+  // Commands must still run when pillar is broken, so that an operator can investigate.
   const pillar = context.pillar.evenIfBroken();
   const held =
     context.job.commandLimits ??

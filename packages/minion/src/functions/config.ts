@@ -13,7 +13,7 @@ import { modeText } from '../host/files/status.ts';
 const omit = flag.default(false);
 const omissions = { omit_opts: omit, omit_grains: omit, omit_pillar: omit, omit_master: omit };
 
-/** Settings that have a value though no layer names them. */
+/** Built-in defaults of settings. */
 const STANDARD = dict({ 'hosts.file': '/etc/hosts', 'aliases.file': '/etc/aliases' });
 
 /** Where a setting is looked for, in order. Grains and pillar are fetched only when reached. */
@@ -22,7 +22,7 @@ async function* layers(
   omitted: Partial<Record<keyof typeof omissions, boolean>>,
   topKey: string | undefined,
 ): AsyncGenerator<Dict> {
-  // To Salt, all the grains and the pillar are settings too, so `grains:os` is a path.
+  // In Salt, `opts` also holds the grains and the pillar, so `grains:os` is a valid key.
   const whole = topKey === 'grains' ? grains : topKey === 'pillar' ? pillar : undefined;
   if (!omitted.omit_opts) yield whole ? new Dict([[topKey ?? '', await whole.current()]]) : opts;
   if (!omitted.omit_grains) yield await grains.current();

@@ -43,7 +43,7 @@ export const send = defineFunction({
       writtenTag(args.tag),
       new Dict([['data', data], ...(args.preload ?? [])]),
     );
-    // As in Salt, a tree that sends events also applies without a master.
+    // As in Salt, this is True even with no master, so such trees also work masterless.
     return true;
   },
 });

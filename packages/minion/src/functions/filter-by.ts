@@ -45,7 +45,7 @@ function withBase(entry: Value, base: Value): Value {
   return base instanceof Dict ? over(deepCopy(base), entry) : entry;
 }
 
-/** As in Salt, the table's own entry is changed, which some maps go on to read. */
+/** As in Salt, this mutates the table's entry. Some `map.jinja` files rely on that. */
 function withMerge(entry: Value, merge: Value): Value {
   if (!truthy(merge)) return entry;
   if (!(merge instanceof Dict)) {

@@ -33,7 +33,7 @@ export const rotate = defineFunction({
       Promise.any(
         [config.master].flat().map((master) => enrol({ id, role: 'call', config }, master)),
       ).catch((error: AggregateError) => Promise.reject(error.errors[0] as Error));
-    // A key that the master has not yet seen could vouch for nothing.
+    // The old key signs the new one, so the master must know the old key first.
     await show();
     const keys = await rotateKeys(config.pki_dir, id);
     await show();

@@ -18,7 +18,7 @@ import { errorsOf } from '../pillar/pillar.ts';
 import { filterBy, filterOptions } from './filter-by.ts';
 
 const delimiter = scalarText.refine((text) => text !== '', 'expected some text').default(':');
-/** Salt 3008 masks pillar unless it is asked not to, so newer trees ask. */
+/** Salt 3008 masks pillar by default, so trees written for it pass `unmask=True`. */
 const unmask = flag
   .refine((on) => on, 'Brine gives pillar unmasked; pillar.obfuscate hides its values')
   .optional();
@@ -181,7 +181,7 @@ export const explain = defineFunction({
   args: { key: scalarText, delimiter, ...requestArgs },
   effect: 'pure',
   async run(args, { pillar }) {
-    // The pillar brings word of which of its texts are secrets.
+    // Compiling pillar registers its secrets, so that they are masked in the explanation.
     await pillar.evenIfBroken().current(requestOf(args));
     const answer = await pillar.explain(requestOf(args), args.key, args.delimiter);
     return new Outcome(answer, Number(answer instanceof Dict && answer.has('_errors')));

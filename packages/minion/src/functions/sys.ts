@@ -23,7 +23,7 @@ const query = (
     summary: `${summary}: all, or those named by module, name or glob.`,
     args: { names: restArguments },
     effect: 'pure',
-    // It loads every module, which a daemon would then hold for good.
+    // This loads every module, which would stay in the daemon's memory.
     heavy: true,
     run: async (args, context) => show(await source(context), args.names.map(str)),
   });

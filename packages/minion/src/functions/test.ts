@@ -199,7 +199,7 @@ export const collatz = defineFunction({
   },
 });
 
-/** Salt's modules whose file is not named as they are. */
+/** The modules of Salt's whose file name differs from their own name. */
 const PROVIDERS = new Map(
   Object.entries({
     cmd: 'cmdmod',
@@ -224,7 +224,7 @@ export const provider = defineFunction({
   effect: 'reads-host',
   async run({ module }, { functions, grains }) {
     const family = (await grains.current()).get('os_family');
-    // There Salt uses the init scripts, which Brine does not manage.
+    // Without systemd, Salt uses init scripts on Debian. Brine does not manage those.
     if (module === 'service' && family === 'Debian' && !isBooted()) return '';
     if (module === 'pkg') {
       return family === 'Debian' ? 'aptpkg' : family === 'RedHat' ? 'yumpkg' : '';

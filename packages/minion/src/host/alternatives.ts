@@ -23,10 +23,10 @@ export const installParameters = {
 };
 
 export interface Group {
-  /** The program's own description, or its complaint. */
+  /** The output of `update-alternatives --display`, or its error. */
   readonly text: string;
   readonly automatic: boolean;
-  /** By the path of each choice. Empty if there is no such group. */
+  /** The priority of each choice, by its path. Empty if there is no such group. */
   readonly priorities: ReadonlyMap<string, number>;
 }
 
@@ -51,7 +51,7 @@ export function alter(
   return runProgram(host, [PROGRAM, `--${action}`, ...operands]);
 }
 
-/** The `--slave` options that restate the links which follow a choice, such as its manual pages. */
+/** The `--slave` options that re-register a choice's secondary links, such as manual pages. */
 function followersOf({ text }: Group, path: string): string[] {
   const own = text.split(/^(?=\S)/m).find((block) => block.startsWith(`${path} - `)) ?? '';
   const links = new Map(
@@ -68,7 +68,7 @@ function followersOf({ text }: Group, path: string): string[] {
   );
 }
 
-/** A choice that is there already keeps the links that follow it. */
+/** Reinstalling an existing choice keeps its secondary links. */
 export async function installChoice(
   { name, link, path, priority }: Arguments<typeof installParameters>,
   host: Host,

@@ -26,7 +26,7 @@ export type Command = string | readonly string[];
 
 export interface CommandResult {
   readonly pid: number;
-  /** 0 also where a `success_` option says so, and for a command left in the background. */
+  /** It is 0 if a `success_` option matches, and for a background command. */
   readonly retcode: number;
   readonly stdout: string;
   readonly stderr: string;
@@ -66,7 +66,7 @@ async function environmentFor(
   identity: Identity | undefined,
   home: string | undefined,
 ): Promise<Environment> {
-  // A command that inherited systemd's socket could speak for the minion's service.
+  // With NOTIFY_SOCKET, a command could send systemd notifications as the minion.
   const { NOTIFY_SOCKET: _, BRINE_NOFILE: __, ...inherited } = host.environment;
   const user = options.runas ? identity?.user : undefined;
   const env: Environment = {
@@ -138,7 +138,7 @@ function launchOf(command: Command, shell: string | undefined, env: Environment)
   if (masked(command) === command || !BOURNE_SHELLS.test(basename(shell))) {
     return { argv: [shell, '-c', command], env };
   }
-  // It holds a decrypted value. Any user can read a process's arguments, but not its environment.
+  // The command holds a secret. Any user can read a process's arguments, but not its environment.
   return {
     argv: [shell, '-c', 'eval "$BRINE_COMMAND"'],
     env: { ...env, BRINE_COMMAND: `unset BRINE_COMMAND; ${command}` },
@@ -173,7 +173,7 @@ export async function commandRunner(
     if (host.readOnly) {
       launch = { ...launch, argv: [...readOnlyPrefix([command].flat()), ...launch.argv] };
     }
-    // Node raised its own limit on open files, past what `select` and older programs can bear.
+    // Restore the limit on open files. Node raises it, which breaks programs that use `select`.
     const fileLimit = process.env.BRINE_NOFILE;
     if (fileLimit) {
       const limited = [which('prlimit') ?? 'prlimit', `--nofile=${fileLimit}:`, '--'];

@@ -20,7 +20,7 @@ export const answerType = z.enum([
   'seen',
 ]);
 
-/** Its spaces count, but for a block scalar's final newline. */
+/** Whitespace is kept, except the final newline of a YAML block scalar. */
 export const answerText = scalarText
   .transform((text) => text.replace(/\n$/, ''))
   .refine((text) => !/[\n\r\0]/.test(text), 'expected a single line');
@@ -51,7 +51,7 @@ export async function readSelections(host: Host): Promise<Selection[]> {
   return parseSelections(await runProgram(host, ['debconf-get-selections']));
 }
 
-/** None, while there is nothing to read them with. */
+/** The current selections, or none if debconf-utils is not installed yet. */
 export const heldSelections = async (host: Host): Promise<Selection[]> =>
   canRead() ? readSelections(host) : [];
 
@@ -60,13 +60,13 @@ export function except(all: readonly Selection[], others: readonly Selection[]):
   return all.filter((selection) => !known.has(formatSelection(selection)));
 }
 
-/** Those that debconf does not hold. */
+/** The wanted selections that debconf does not have yet. */
 export const lacking = async (host: Host, wanted: readonly Selection[]): Promise<Selection[]> =>
   except(wanted, await heldSelections(host));
 
 export async function loadSelections(host: Host, text: string): Promise<void> {
   const ran = await tryProgram(host, ['debconf-set-selections'], { stdin: text });
-  // For a line of an unknown type it only warns.
+  // A line of an unknown type is skipped with a warning and exit status 0.
   if (ran.code === 0 && !ran.stderr.includes('skipping line')) return;
   throw new BrineError(`debconf-set-selections failed: ${ran.stderr}`);
 }

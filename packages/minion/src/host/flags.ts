@@ -1,4 +1,4 @@
-/** The flags whose value is true, and the options that have a value. */
+/** Command-line words: a flag for each true value, and an option for each other value. */
 export function flagsFor(
   options: Readonly<Record<string, string | number | boolean | undefined>>,
 ): string[] {

@@ -3,14 +3,14 @@ import type { Log } from '@brine/common/log/log.ts';
 import type { TreeFile } from '@brine/common/trees/tree.ts';
 import type { Dict, Value } from '@brine/common/values/value.ts';
 
-/** All that the code which reads and changes a host may use of the job that it works for. */
+/** What the code that reads and changes a host needs from its job. */
 export interface Host {
   readonly config: MinionConfig;
   /** The environment of the programs that this job starts. Changes end with the job. */
   readonly environment: Record<string, string | undefined>;
   readonly log: Log;
   readonly grains: { current(): Promise<Dict> };
-  /** A tree's own state is in a dry run, so the programs that it starts can change no file. */
+  /** Set in the dry run of a custom state: its programs then see a read-only file system. */
   readonly readOnly?: boolean;
   /** Aborts when the work must stop. Pass it to every program that may hang. */
   readonly signal?: AbortSignal;
@@ -21,7 +21,7 @@ export interface Host {
 }
 
 /**
- * Gives the local copy of the file at a `salt://` or web address, or undefined if there is none.
- * A caller passes one in where only the work itself shows whether the file is needed.
+ * Returns the local copy of a `salt://` or web address, or undefined if there is no such file. It
+ * is a callback, so that a file is fetched only if it turns out to be needed.
  */
 export type Fetch = (address: string) => Promise<TreeFile | undefined>;

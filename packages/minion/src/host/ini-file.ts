@@ -11,7 +11,7 @@ export const iniSeparator = z
   .regex(/^[^\n\r]+$/, 'expected a separator')
   .default('=');
 
-/** Text that an edit leaves alone keeps its bytes, so this matters only to names and values. */
+/** The encoding of names and values. Text that an edit does not touch keeps its bytes. */
 export const iniEncoding = z
   .string()
   .refine(

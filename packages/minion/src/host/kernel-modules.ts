@@ -11,7 +11,7 @@ export const moduleName = oneWord.pipe(
   z.string().regex(/^\w[\w.-]*$/, 'expected the name of a kernel module'),
 );
 
-/** The kernel takes `-` and `_` for the same. */
+/** The kernel treats `-` and `_` in a module's name as equal. */
 export const canonical = (name: string): string => name.replaceAll('-', '_');
 
 const modulesAmong = (paths: readonly string[]): string[] =>
@@ -61,7 +61,7 @@ export class BootModules extends ListFile {
   }
 }
 
-/** Gives the modules that it brought into the kernel or into `boot`. */
+/** Loads a module. Returns the names that were added to the kernel or to `boot`. */
 export async function loadModule(host: Host, name: string, boot?: BootModules): Promise<string[]> {
   const before = await loadedModules(host);
   await runProgram(host, ['modprobe', name]);
@@ -73,7 +73,7 @@ export async function loadModule(host: Host, name: string, boot?: BootModules): 
   return [...added].sort();
 }
 
-/** Gives the module, if it was in the kernel or in `boot`. */
+/** Unloads a module. Returns its name if it was in the kernel or in `boot`. */
 export async function removeModule(
   host: Host,
   name: string,

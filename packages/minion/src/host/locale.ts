@@ -22,7 +22,7 @@ function parse(entry: string): Record<'base' | 'codeset' | 'modifier' | 'charmap
   return { base, codeset, modifier, charmap };
 }
 
-/** The same for `en_US.UTF-8` and `en_US.utf8`. */
+/** A key for comparing locales, equal for `en_US.UTF-8` and `en_US.utf8`. */
 function identity(entry: string, codeset = parse(entry).codeset): string {
   const { base, modifier } = parse(entry);
   return `${base}.${codeset.replaceAll('-', '')}${modifier}`.toLowerCase();
@@ -36,7 +36,7 @@ export async function isInstalled(host: Host, entry: string): Promise<boolean> {
   return (await installedLocales(host)).some((name) => identity(name) === identity(entry));
 }
 
-/** Debian's way, which outlasts an upgrade of the C library. */
+/** Debian's method: a locale listed in /etc/locale.gen survives an upgrade of libc. */
 async function generateListed(host: Host, entry: string): Promise<string> {
   const wanted = identity(entry);
   const listed = rowsOf(readSystemFile(SUPPORTED)).find(([name = '', charmap]) =>
@@ -78,7 +78,7 @@ export async function systemLocales(host: Host): Promise<string[]> {
   );
 }
 
-/** Under systemd this does what `localectl` does, which needs D-Bus and drops comments. */
+/** Writes the files directly, since `localectl` needs D-Bus and drops comments. */
 export async function setSystemLocale(host: Host, name: string): Promise<void> {
   if (isBooted() && !(await isInstalled(host, name))) await generateLocale(host, name);
   for (const path of await localeFiles(host)) {

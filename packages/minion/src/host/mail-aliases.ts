@@ -30,7 +30,7 @@ export const aliasTarget = oneOrMany(oneLine)
 interface Alias {
   readonly name: string;
   readonly comment: string;
-  /** What each of its lines gives of the target, by the line's index. */
+  /** The part of the target on each of the alias's lines, by line index. */
   readonly parts: Map<number, string>;
 }
 

@@ -4,7 +4,7 @@ import { runProcess } from '@brine/common/process/run.ts';
 import { which } from '@brine/common/process/which.ts';
 import { addressesOf, type Link } from './network/interfaces.ts';
 
-/** Many networks never answer for addresses, and little depends on those answers. */
+/** Time limits. Reverse look-ups get less, since many networks never answer them. */
 const SECONDS = { ahosts: 2, hosts: 0.5 };
 
 /**

@@ -1,4 +1,4 @@
-// The kinds of argument that many modules share.
+// Schemas of arguments that many modules share.
 
 import * as z from 'zod';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
@@ -6,7 +6,7 @@ import { flag, scalarText } from '@brine/common/values/schemas.ts';
 export const off = flag.default(false);
 export const on = flag.default(true);
 
-/** True or False, where None leaves the matter alone. */
+/** True or False, or undefined for None, which leaves the setting unmanaged. */
 export const triState = z.preprocess((value) => value ?? undefined, flag.optional()).optional();
 
 /** Trees pass empty text or False for a value that their pillar lacks. */
@@ -30,7 +30,7 @@ export function commaList<T>(item: z.ZodType<T>): z.ZodType<T[]> {
 export const lowerCase = <T>(schema: z.ZodType<T>): z.ZodType<T> =>
   z.preprocess((value) => (typeof value === 'string' ? value.toLowerCase() : value), schema);
 
-/** Text that cannot start a line of its own. A block scalar's final newline is dropped. */
+/** Text with no line break. The final newline of a YAML block scalar is dropped. */
 export const oneLine = scalarText.pipe(
   z
     .string()

@@ -19,7 +19,7 @@ export interface Output {
 
 type Caller = Pick<Host, 'environment' | 'signal'>;
 
-/** The variables with which a program is found wherever the system keeps it, and answers in English. */
+/** Variables that put the system's folders on `PATH`, and make output English. */
 export const systemVariables = ({ environment }: Caller): Record<string, string> => ({
   PATH: searchPath(environment.PATH).join(':'),
   LC_ALL: 'C.UTF-8',
@@ -27,7 +27,7 @@ export const systemVariables = ({ environment }: Caller): Record<string, string>
 });
 
 export function programEnvironment(host: Caller, more?: Environment): Environment {
-  // A program that inherited systemd's socket could speak for the minion's service.
+  // With NOTIFY_SOCKET, a program could send systemd notifications as the minion.
   const { NOTIFY_SOCKET: _, ...inherited } = host.environment;
   return { ...inherited, ...systemVariables(host), ...more };
 }
@@ -45,7 +45,7 @@ export async function tryProgram(
   return { code, stdout: text(stdout), stderr: text(stderr) };
 }
 
-/** Unless the program succeeded, or its status is `allowed`, what it said is the error. */
+/** Throws the program's output as an error, unless its status is 0 or `allowed`. */
 export function checked(
   [program]: readonly string[],
   output: Output,

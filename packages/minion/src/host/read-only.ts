@@ -1,11 +1,11 @@
-// Runs the programs of a tree's own state, in a dry run, where no file can be changed.
+// Runs the programs of a custom state's dry run in a read-only mount namespace.
 import { spawnSync } from 'node:child_process';
 import { which } from '@brine/common/process/which.ts';
 import { activeMounts } from './mounts/active.ts';
 import { serviceChangeIn } from './service-commands.ts';
 import { WouldAct } from './would-act.ts';
 
-/** Taken now, since a JavaScript state's dry run replaces the module's own. */
+/** Saved at load, since a JavaScript state's dry run patches `child_process`. */
 const runSync = spawnSync;
 
 /**
@@ -41,7 +41,7 @@ export function readOnlyPrefix(command: readonly unknown[]): string[] {
   throw new WouldAct('it runs a command, and this host allows no read-only mount namespace');
 }
 
-/** A program that was refused a write has not given the answer that a real run would get. */
+/** Throws if a program was refused a write: its output may then differ from a real run's. */
 export function checkWroteNothing(...outputs: (string | Buffer)[]): void {
   if (outputs.some((output) => output.includes('Read-only file system'))) {
     throw new WouldAct('a command tried to change a file');

@@ -21,7 +21,7 @@ function changeIn(words: readonly string[]): string | undefined {
   return verb === undefined || QUERY.test(verb) ? undefined : `${program} ${verb}`;
 }
 
-/** The first use of `systemctl` or `service` in a command that is no query, as program and verb. */
+/** The first `systemctl` or `service` call that changes something, as in `systemctl stop`. */
 export function serviceChangeIn(command: readonly string[]): string | undefined {
   return command
     .join(' ')

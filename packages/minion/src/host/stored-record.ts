@@ -5,7 +5,7 @@ import type * as z from 'zod';
 import { unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 
-/** Something that one run leaves in `folder` for the next. */
+/** A small JSON value that persists between runs, in a file of `folder` named by its key. */
 export class StoredRecord<T> {
   readonly #path: string;
 

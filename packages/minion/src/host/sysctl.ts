@@ -74,7 +74,7 @@ function lostAtBoot(name: string, value: string, config: string): string | undef
   return `${name} would be ${last.text} after a reboot, as ${last.path} is read after ${config}. Remove it from that file, or name that file as config`;
 }
 
-/** How a parameter stands against the value that it should have, now and after a reboot. */
+/** Whether a parameter has the wanted value, in the kernel and after a reboot. */
 export interface Setting {
   readonly live: boolean;
   readonly saved: boolean;

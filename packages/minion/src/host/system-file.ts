@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { hasCode } from '@brine/common/errors/error.ts';
 
-/** A file of /proc, /sys or /etc, trimmed; undefined if this host lacks it or keeps it from us. */
+/** A file of /proc, /sys or /etc, trimmed. Undefined if it is missing or access is denied. */
 export function readSystemFile(path: string): string | undefined {
   try {
     return readFileSync(path, 'utf8').trim();

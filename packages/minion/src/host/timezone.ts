@@ -41,7 +41,7 @@ export function isCurrentZone(zone: string): boolean {
   return isFile(LOCALTIME) && holds(LOCALTIME, { path });
 }
 
-/** systemd tells those who listen. Without it, or without D-Bus, the files alone must do. */
+/** Runs `timedatectl`, which notifies other services. Its failure is ignored. */
 async function tellSystemd(host: Host, ...words: string[]): Promise<void> {
   if (isBooted()) await tryProgram(host, ['timedatectl', ...words]);
 }

@@ -1,6 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 
-/** A tree's own state, while it may only look, was about to change something. */
+/** Thrown when a custom state tries to change something during a dry run. */
 export class WouldAct extends BrineError {
   /** The state's comment in a dry run. */
   get comment(): string {

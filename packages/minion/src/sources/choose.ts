@@ -91,7 +91,7 @@ export function notFound(context: Context, address: string): BrineError {
   );
 }
 
-/** The first of a state's sources that exists. One on the web needs a hash, or leave to go without. */
+/** The first of a state's sources that exists. A web source needs a hash or `skip_verify`. */
 export async function chooseSource(
   context: Context,
   args: SourceArguments,

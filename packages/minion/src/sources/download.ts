@@ -47,7 +47,7 @@ export function earlierDownload(
   return isFile(path) && (!digest || hasDigest(path, digest)) ? path : undefined;
 }
 
-/** Each release of a program has a new sum, so old ones would fill the disk. */
+/** Removes downloads unused for 30 days, which would otherwise fill the disk. */
 function pruneUnused(context: Context): void {
   for (const { path, stats } of walk(cacheFolder(context), 1)) {
     if (Date.now() - stats.mtimeMs > UNUSED_MS) removePath(path);
@@ -59,7 +59,7 @@ export function forgetDownload(context: Context, address: string, digest?: Diges
   removePath(dirname(cachePath(context, address, digest)));
 }
 
-/** An ETag is kept after the sum of the content that it came with. */
+/** This file holds the download's SHA-256, a space and its ETag. */
 const tagFile = (path: string): string => `${path}.etag`;
 
 /** The headers that ask for a file only if it differs from the copy at `path`, which has `sum`. */

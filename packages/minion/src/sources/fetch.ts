@@ -15,7 +15,7 @@ import { checkDigest, findDigest, parseDigest } from './source-hash.ts';
 export interface HashOptions extends Pick<DownloadOptions, 'verifySsl'> {
   /** The name to look for in a file of sums, before the source's own. */
   readonly hashName?: string;
-  /** Where the file is bound. A file of sums may list it by this name. */
+  /** The file's destination. A file of sums may list it by this name. */
   readonly destination?: string;
   /** Gives the text of the file of sums that may be trusted. `hash` must then name such a file. */
   readonly readSums?: ((file: TreeFile, label: string) => Promise<string>) | undefined;

@@ -59,7 +59,7 @@ export class LocalTree implements StateTree {
       mkdirSync(this.config.cachedir, { recursive: true, mode: 0o700 });
       appendFileSync(this.#record, `${added.join('\n')}\n`, { mode: 0o600 });
     } catch (error) {
-      // Any user may render a tree, with no cache of their own.
+      // An unprivileged user may render a tree, but cannot write to the cache.
       if (!isDiskFull(error) && !hasCode(error, 'EACCES', 'EROFS')) throw error;
     }
   }

@@ -5,7 +5,7 @@ import { hasCode, unlessMissing } from '@brine/common/errors/error.ts';
 import { isTemporary } from '@brine/common/files/temporary.ts';
 import { CacheLease } from './cache-lease.ts';
 
-/** What even an empty file takes of the disk. */
+/** The disk space that even an empty file takes. */
 const FILE_OVERHEAD_BYTES = 4096;
 
 export const copiesFolder = (cachedir: string): string => join(cachedir, 'files');
@@ -21,7 +21,7 @@ export class NamedCopies {
 
   constructor(private readonly config: Pick<MinionConfig, 'cachedir' | 'file_cache_max_mb'>) {}
 
-  /** Has `write` bring a copy up to date, and spares it for as long as this job runs. */
+  /** Runs `write` to update a copy, and protects the copy from pruning until this job ends. */
   async keep(path: string, write: () => Promise<unknown>): Promise<void> {
     this.#lease ??= new CacheLease(join(this.config.cachedir, 'leases'));
     this.#lease.hold(path);
@@ -33,7 +33,7 @@ export class NamedCopies {
     utimesSync(path, new Date(), mtime);
   }
 
-  /** A job that added a copy removes the least recently used of the others, down to the bound. */
+  /** If this job added a copy, prunes the least recently used down to `file_cache_max_mb`. */
   async close(): Promise<void> {
     this.#lease?.release();
     if (!this.#lease || !this.#grew) return;

@@ -11,7 +11,7 @@ import { proxyFor } from './proxy.ts';
 const MAX_REDIRECTS = 10;
 const IDLE_SECONDS = 60;
 
-/** Node would use a list of its own, without the authorities that the host's owner added. */
+/** Node's built-in list of CAs lacks those that the host's administrator added. */
 const SYSTEM_BUNDLES = [
   '/etc/ssl/certs/ca-certificates.crt',
   '/etc/pki/tls/certs/ca-bundle.crt',

@@ -32,7 +32,7 @@ export const cmdParameters = {
   user: optionalName,
 };
 
-/** `user` chooses nobody, as in Salt. A command that was meant for a user must not run as root. */
+/** As in Salt, `user` does not switch user. This throws rather than run the command as root. */
 export async function checkUser({ user, runas }: { user?: string; runas?: string }): Promise<void> {
   if (user === undefined || user === runas) return;
   const runner = await (runas ? findUser(runas) : currentUser());
@@ -101,7 +101,7 @@ export async function runScript(
   if (!content) return undefined;
   const { cwd, args = '' } = options;
   const owner = (await findIdentity(options.runas))?.user;
-  // `cwd` is the way round a /tmp mounted noexec, but whoever owns it could swap the script.
+  // Putting the script in `cwd` avoids a noexec /tmp, but the folder's owner could swap it.
   const trusted = cwd && [0, owner?.uid ?? process.geteuid?.()].includes(statusOf(cwd)?.uid ?? -1);
   const extension = extname(address.replace(/\?.*/, ''));
   const file = { content, mode: 0o500, owner, extension, folder: trusted ? cwd : undefined };

@@ -74,7 +74,7 @@ function goodSigners(status: readonly string[][]): Set<string> {
   return found;
 }
 
-/** Judged by the status lines: gpg also exits with an error for a signature that is not needed. */
+/** Throws unless the status lines show the required signatures. gpg's exit status is too strict. */
 function judge({ stderr }: Ran, report: string, signers: Signers): void {
   const { signed_by_any: any = [], signed_by_all: all = [] } = signers;
   const status = report.split('\n').map((line) => line.split(' ').slice(1));
@@ -137,7 +137,7 @@ async function runGpg(
 const unverified = (label: string, reason: string): BrineError =>
   new BrineError(`The signature of ${label} could not be verified: ${reason}`);
 
-/** gpg skips what surrounds a message, which nobody has signed. Only armour shows where one ends. */
+/** gpg ignores unsigned data around a message. Only ASCII armour shows where a message ends. */
 function isOneArmouredMessage(body: Body): boolean {
   const text = bytesOf(body).toString('latin1').trim();
   const ends = text.match(/^-----END PGP /gm)?.length;

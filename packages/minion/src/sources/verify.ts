@@ -66,7 +66,7 @@ export function signatureAskedBy(args: Arguments<typeof signatureParameters>): s
       `${keys} is given, but no signature to verify; give signature or source_hash_sig, or 'signature: False' to go without`,
     );
   }
-  // Signers without a signature to look at must not be passed over.
+  // Naming signers implies an inline signature, so that they are never silently ignored.
   return args.signature || (namesSigners && !args.source_hash_sig);
 }
 

@@ -28,7 +28,7 @@ export const setenv = defineState({
       changes: new Dict(differing),
       would: 'Environ values will be changed',
       did: 'Environ values were set',
-      // The host is not at stake, and Salt's dry run counts this as no pending change.
+      // This changes nothing on the host, so as in Salt a dry run gives True and not None.
       predict: () => ({ result: true }),
       async apply() {
         await applySettings(context, settings, options);

@@ -39,13 +39,13 @@ interface Write {
   readonly changes: Dict;
   readonly would: string;
   readonly did: string;
-  /** The changes of a real run, from the top-level grains written, where they are not `changes`. */
+  /** Builds a real run's changes from the top-level grains written. The default is `changes`. */
   readonly made?: (written: Dict) => Dict;
 }
 
 async function planWrite(context: Context, write: Write): Promise<Plan> {
   const { edit, destructive, changes, would, did, made } = write;
-  // An earlier state may yet change the grain's shape, so a misfit is left for the real run.
+  // An earlier state may still change the grain's type, so only the real run reports that.
   await checkEdit(context, edit, destructive).catch((error: unknown) => {
     if (!(error instanceof Misfit)) throw error;
   });

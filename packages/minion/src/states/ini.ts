@@ -56,7 +56,7 @@ function changesOf(all: Dict, section: string): Dict {
   return changes;
 }
 
-/** The sections of a file that the run's `ini` states name, which are theirs to keep or remove. */
+/** The sections of this file that any `ini` state of the run names. `strict` keeps those. */
 function sectionsInRun({ declarations }: StateContext, name: string): string[] {
   return declarations
     .filter((state) => state.get('state') === 'ini')

@@ -52,7 +52,7 @@ async function perform(
     }
   }
   const { value, retcode } = await invoke(context, fun, args, kwargs);
-  // A state run that did not compile gives a mere list.
+  // A state run that fails to compile returns a list, which would count as success.
   const failedRun = definition.output === 'highstate' && retcode !== 0;
   return { value: deepCopy(value), succeeded: showsSuccess(value) && !failedRun };
 }
@@ -81,7 +81,7 @@ function callByName(
       for (const [name, item] of value) call.kwargs.set(name, item);
     } else if (schema) call.kwargs.set(key, value);
     else {
-      // `perform` sees to `runas`.
+      // `perform` handles `runas`.
       const why =
         key === 'runas' ? undefined : droppedSafeguard(key, given, definition.args, false);
       if (why !== undefined) throw new BrineError(`'${key}' is not an argument of ${fun}${why}`);

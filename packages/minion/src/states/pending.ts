@@ -19,7 +19,7 @@ export async function planOrPend(would: string, plan: () => Promise<Plan>): Prom
 export interface Comments {
   readonly would: string;
   readonly did: string;
-  /** The reason follows it, on a line of its own. */
+  /** The first line of the comment when the action fails. The error follows it. */
   readonly failure: string;
 }
 

@@ -82,7 +82,7 @@ const allInstalled = (wanted: readonly Requirement[], { upgrade }: InstallOption
 
 interface Job {
   readonly wanted: readonly Requirement[];
-  /** Those that pip must see. */
+  /** The requirements to pass to pip. */
   readonly targets: readonly Requirement[];
   readonly before: Installed;
 }
@@ -105,7 +105,7 @@ async function install(
   const changed = targets.filter(({ name, conditional }) => {
     if (!name) return anyNew || /^Successfully installed/m.test(ran.stdout);
     const [old, now] = [versionOf(before, name), versionOf(after, name)];
-    // It may be missing still: pip passes over one whose marker is for other hosts.
+    // pip skips a requirement whose environment marker does not match this host.
     if (now === undefined) return !conditional;
     return old !== now || reinstalls(options) || (conditional && anyNew);
   });

@@ -29,7 +29,7 @@ const labelOf = (args: KeyArgs): string => (args.source ? args.name : keyFrom(ar
 const alreadyPresent = (key: string, user: string): string =>
   `The authorized host key ${key} is already present for user ${user}`;
 
-/** The last line of a key wins, so that a list with two of them settles. */
+/** If a key is listed twice, the last wins. Otherwise every run would report a change. */
 function setAll(file: AuthorizedKeys, keys: readonly Key[]): [string, KeyStatus][] {
   const distinct = new Map(keys.map((key) => [key.key, key]));
   return Array.from(distinct, ([text, key]) => [text, file.set(key)]);

@@ -2,7 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import type { Float } from '@brine/common/values/value.ts';
 
-/** YAML reads `1.10` as 1.1, so a number is refused where a version with other digits would give it too. */
+/** YAML reads `1.10` as 1.1, so this rejects a number that could mean another known version. */
 export function refuseAmbiguous(what: string, given: Float, versions: Iterable<string>): void {
   for (const version of versions) {
     if (!/^\d+\.\d+$/.test(version) || Number(version) !== given.value || version === str(given))

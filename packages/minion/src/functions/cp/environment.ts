@@ -15,7 +15,7 @@ export function environmentOf({ opts }: Context, args: { readonly saltenv?: stri
   return args.saltenv ?? str(opts.get('saltenv') ?? 'base');
 }
 
-/** Declares a function that looks `salt://` addresses up in the environment that `environmentOf` gives. */
+/** Declares a function whose `salt://` addresses resolve in `environmentOf` its arguments. */
 export const inEnvironment = <P extends Parameters & { saltenv: typeof saltenv }>(
   spec: FunctionSpec<P>,
 ): FunctionDefinition =>

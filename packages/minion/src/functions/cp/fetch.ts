@@ -26,7 +26,7 @@ const makedirs = flag.default(false);
 const template = scalarText.optional();
 const source_hash = scalarText.optional();
 
-/** Salt's value for a copy that was not made, with a return code that says so. */
+/** Logs why a file was not copied, and returns Salt's value for that with return code 1. */
 function notCopied(context: Context, why: string, value: '' | false): Outcome {
   context.log.warn(why);
   return new Outcome(value, 1);
@@ -106,7 +106,7 @@ function rendered(
   return Promise.all([args.path, args.dest].map(render));
 }
 
-/** Copies the files under a folder of the tree, all of one version. Gives where `place` put each. */
+/** Copies one consistent version of a tree's folder. Returns the paths that `place` chose. */
 async function copyFolder(
   context: Context,
   address: string,

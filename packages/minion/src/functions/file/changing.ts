@@ -28,7 +28,7 @@ async function setOwnership(path: string, ownership: Ownership): Promise<null> {
   const stats = entryAt(path);
   if (!stats) throw new BrineError(`${path}: File not found`);
   const permissions = (await Wanted.of(ownership)).permissions();
-  // As with chown(1), a program that changes hands loses its setuid and setgid bits.
+  // As with chown(1), a file whose owner changes loses its setuid and setgid bits.
   const kept = permissionsOf(stats) & (stats.isFile() ? 0o1777 : 0o7777);
   setPermissions(path, stats, { ...permissions, mode: permissions.mode ?? kept });
   return null;
@@ -141,7 +141,7 @@ export const symlink = defineFunction({
     path: absolutePath,
     force: flag.default(false),
     atomic: flag.default(false),
-    /** Brine always looks at the link itself. */
+    /** Ignored: Brine always inspects the link itself. */
     follow_symlinks: flag.optional(),
   },
   effect: 'changes-host',

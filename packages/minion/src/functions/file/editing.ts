@@ -41,7 +41,7 @@ interface Edited extends Asked, Encoded {
   readonly dry_run?: boolean;
 }
 
-/** Gives the diff, or without `show_changes` whether there is one. */
+/** Returns the diff, or with `show_changes=False` whether the file changed. */
 async function runEdit(args: Edited, edit: TextEdit, context: Context): Promise<Value> {
   const { path, backup, dry_run } = args;
   const { before, stored } = openForEdit(path, args);
@@ -110,7 +110,7 @@ export const sed = defineFunction({
     if (!statusOf(path)) return false;
     const lines = (limit && `/${betweenSlashes(limit)}/ `) + (negate_match ? '!' : '');
     const script = `${lines}s/${betweenSlashes(before)}/${betweenSlashes(after)}/${flags}`;
-    // Not `sed -i`, which drops extended attributes and leaves an open backup.
+    // `sed -i` would drop extended attributes and leave a backup that others can read.
     const words = splitWords(options).filter((word) => !/^(-i|--in-place)$/.test(word));
     if (words.some((word) => /^(-[nrEsuz]*i|--in)/.test(word))) {
       throw new BrineError(
@@ -169,7 +169,7 @@ export const write = writing(
   (path, text) => writeAtomic(path, text, { keepLinks: true }),
 );
 
-// A true append, since another program may be writing to the same log.
+// Appends in place, not by replacing the file: another program may be writing to it.
 export const append = writing('Add lines to the end of a file.', 'Wrote', (path, text) =>
   appendFileSync(path, (lastByteOf(path) ?? 10) === 10 ? text : `\n${text}`),
 );

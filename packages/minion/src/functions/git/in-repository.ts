@@ -15,7 +15,7 @@ import { fetcher } from '../../sources/fetch.ts';
 export const opts = scalarText.transform(splitWords).or(commaList(scalarText)).default([]);
 export const network = { ...networkParameters, ignore_retcode: noEffect, git_opts: unsupported };
 
-/** A function whose first argument is a repository's folder. */
+/** Makes a factory of functions whose first argument is a repository's folder. */
 const inRepository =
   (effect: 'reads-host' | 'changes-host') =>
   <P extends Parameters>(

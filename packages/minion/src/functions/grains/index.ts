@@ -16,7 +16,7 @@ export const traits: FunctionTraits = { changesMinion: true, setsGrains: 'itself
 const delimiter = scalarText.default(':');
 const sanitize = flag.default(false);
 
-/** A copy, so that a template that changes it leaves the grains alone. */
+/** Returns a copy, so that a template cannot mutate the grains. */
 function lookUp(grains: Dict, key: Value, fallback: Value, separator?: string): Value {
   const found = traverse(grains, key, separator);
   return found === undefined ? fallback : deepCopy(found);

@@ -10,7 +10,7 @@ export function mineFunctions(config: MinionConfig, pillar: Dict): Dict {
   throw new BrineError(`pillar's mine_functions must be a mapping, not a ${typeName(inPillar)}`);
 }
 
-/** Whether the daemon has reason to run `mine.update`. */
+/** Whether the daemon needs to run `mine.update`. */
 export const mineIsConfigured = (config: MinionConfig, pillar: Dict): boolean =>
   config.mine_enabled &&
   (config.mine_functions.size > 0 || truthy(pillar.get('mine_functions') ?? null));

@@ -5,7 +5,7 @@ import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { CallRunner, Context, MasterClient } from '../../define/context.ts';
 
-/** Whoever keeps the mine. */
+/** Where the mine is stored: on the master, or in a masterless minion's file. */
 export interface MineStore {
   get(question: MineQuestion): Promise<Dict>;
   /** Stores entries beside the others, or with `clear` in their place. One that failed keeps its value. */
@@ -14,7 +14,7 @@ export interface MineStore {
 }
 
 function throughMaster(master: MasterClient, { pillar, log }: Context): MineStore {
-  // Targets read the grains and pillar that the master stores as it compiles.
+  // Compile pillar first: mine targets match the grains and pillar that a compile stores.
   const known = (): Promise<Dict> => pillar.current();
   return {
     async get(question) {

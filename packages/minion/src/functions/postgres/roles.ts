@@ -64,7 +64,7 @@ export const user_exists = reader('Whether there is such a role.', named, (psql,
   hasRole(psql, name),
 );
 
-/** Here `password` is the connection's. */
+/** In these functions `password` is for the connection, and `rolepassword` for the role. */
 type Given = RoleSettings & { readonly rolepassword?: string };
 
 const create = async (

@@ -72,7 +72,7 @@ const signalAll = (signal: number, name: string): FunctionDefinition =>
     urgent: true,
     async run(_, context) {
       const sent: string[] = [];
-      // The newest first, or one that is queued would begin in the place of one that is ended.
+      // Newest first, or a queued job would start as soon as a running one is killed.
       for (const job of (await otherJobs(context)).toReversed())
         sent.unshift(await send(context, str(job.get('jid') ?? ''), signal));
       return sent;

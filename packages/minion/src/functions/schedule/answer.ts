@@ -4,7 +4,7 @@ import { dict, type Dict, type Value } from '@brine/common/values/value.ts';
 export const answer = (comment: Value, changes?: Dict, result = true): Dict =>
   dict({ result, comment, changes });
 
-/** These functions tell of a fault in their value, with `result: False`. */
+/** The `schedule` functions report an error in their return value, as `result: False`. */
 export async function orRefusal(work: () => Promise<Dict>, changes?: Dict): Promise<Dict> {
   try {
     return await work();

@@ -18,7 +18,7 @@ const HOW = {
 };
 const name = scalarText;
 
-/** A function that makes one edit. `plan` gives a comment in its place if there is nothing to do. */
+/** Declares a function that makes one edit. `plan` returns a comment if there is nothing to do. */
 function editing<P extends Parameters>(
   summary: string,
   args: P,
@@ -33,7 +33,7 @@ function editing<P extends Parameters>(
       return orRefusal(async () => {
         const edit = await plan(given, await viewSchedule(context, offline), context);
         if (typeof edit === 'string') return answer(edit, new Dict());
-        // A dry run shows its changes only where they are a before and an after.
+        // A dry run shows only the changes that have an old and a new value.
         const detailed = [...edit.changes].filter(([, outcome]) => outcome instanceof Dict);
         if (test) return answer(edit.would, new Dict(detailed));
         await changeSchedule(context, edit.name, edit.value, persist);

@@ -10,11 +10,11 @@ import { jobsIn } from './pillar-part.ts';
 export const NO_DAEMON = 'brine-minion is not running';
 
 export type View = Answer<SchedulerService, 'viewSchedule'> & {
-  /** Both together. A job of the config hides one of pillar that has its name. */
+  /** The jobs of the config and of pillar. The config wins where both have a name. */
   readonly all: Dict;
 };
 
-/** The schedule as the daemon has it, or with no daemon as it would start with. */
+/** The daemon's schedule, or if no daemon runs, the schedule that it would load. */
 export async function viewSchedule({ config, pillar }: Context, offline = false): Promise<View> {
   let view = await askDaemon(config, 'viewSchedule', null);
   if (!view) {

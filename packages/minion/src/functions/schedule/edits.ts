@@ -1,4 +1,4 @@
-// What the `schedule` functions and states both do, as plans.
+// Plans of edits to the schedule, shared by the `schedule` functions and states.
 import { BrineError } from '@brine/common/errors/error.ts';
 import { SETTINGS } from '@brine/common/schedule/keys.ts';
 import { equals } from '@brine/common/values/compare.ts';
@@ -8,7 +8,7 @@ import type { Context } from '../../define/context.ts';
 import type { View } from './client.ts';
 import { buildItem, listed, type ItemArguments } from './item.ts';
 
-/** One job or setting, as it is to be. Null removes it. */
+/** The new value of one job or setting. Null removes it. */
 export interface Edit {
   readonly name: string;
   readonly value: Value;
@@ -23,7 +23,7 @@ export const isJob = (view: View, name: string): boolean =>
 export const isEnabled = (job: Value | undefined): boolean =>
   job instanceof Dict && flag.safeParse(job.get('enabled') ?? true).data === true;
 
-/** A job that may be changed here. */
+/** A copy of a job of the config. Throws if the job is missing or comes from pillar. */
 export function localJob(view: View, name: string, verb: string): Dict {
   if (!isJob(view, name)) throw new BrineError(`Job ${name} does not exist.`);
   const job = view.local.get(name);
@@ -53,7 +53,7 @@ export async function addition(
   return edit(name, item, 'added', 'added to', `Added job: ${name} to schedule.`);
 }
 
-/** The job is replaced whole, but for its function. Undefined if it is so already. */
+/** Replaces a job, keeping only its function. Undefined if nothing would change. */
 export async function modification(
   context: Context,
   view: View,

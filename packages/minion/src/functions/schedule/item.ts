@@ -51,7 +51,7 @@ export function listed(name: string, job: Value): Value {
   return new Dict([...dict({ name, enabled: true }), ...shown]);
 }
 
-/** Scripts match on Salt's words for these. */
+/** These messages are Salt's, since scripts match on them. */
 function checkArguments(args: ItemArguments): void {
   const has = (key: keyof ItemArguments): boolean => (args[key] ?? null) !== null;
   const refuse = (message: string): never => {
@@ -69,7 +69,7 @@ function checkArguments(args: ItemArguments): void {
     refuse('job_kwargs is not a dict. please correct and try again.');
 }
 
-/** Throws what would keep the daemon from running a job. */
+/** Throws if the daemon would reject the job. */
 export async function checkJob(context: Context, name: string, job: Dict): Promise<void> {
   const { readScheduledJob } = await import('@brine/common/schedule/scheduled-job.ts');
   const whens = job.has('when')

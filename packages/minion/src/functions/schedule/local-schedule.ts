@@ -13,7 +13,7 @@ import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 const SALTS_OWN = /^__(mine_interval|update_grains|ping_master|master_|proxy_keepalive)/;
 
 interface Files {
-  /** What the operator's own files set, and which sets each. */
+  /** The entries of the operator's config files, each with the file that sets it. */
   readonly written: Map<string, { readonly value: Value; readonly file: string }>;
   readonly saved: Map<string, Value>;
   readonly deleted: Set<string>;
@@ -63,17 +63,17 @@ export class LocalSchedule {
     return jobs;
   }
 
-  /** Whether a job was last changed in this daemon's memory, where no Salt can see it. */
+  /** Whether a job was changed with `persist=False`, so that no file holds the change. */
   isUnsaved(name: string): boolean {
     return this.#unsaved.has(name);
   }
 
-  /** The names that will be as they are after a restart. */
+  /** The names of the jobs that have no unsaved change. */
   savedNames(): string[] {
     return Array.from(this.jobs().keys(), str).filter((name) => !this.#unsaved.has(name));
   }
 
-  /** A line on each job of the operator's files that the saved file overrules. */
+  /** A warning for each job of the operator's files that the saved file overrides. */
   overruled(): string[] {
     const { written, saved, deleted } = this.#files;
     return [...written].flatMap(([name, { value, file }]) => {

@@ -16,13 +16,13 @@ const FORMAT = 1;
 
 const pathOf = ({ data_dir }: MinionConfig): string => join(data_dir, 'pillar-schedule');
 
-/** All of a pillar that a schedule needs. No more of it reaches the disk. */
+/** The keys of pillar that the schedule needs. Only these are written to disk. */
 export function schedulePart(pillar: Dict): Dict {
   const schedule = pillar.get('schedule') ?? null;
   return truthy(schedule) ? dict({ schedule, whens: pillar.get('whens') }) : new Dict();
 }
 
-/** For a daemon that starts while the master is away. */
+/** Saves that part of pillar, for a daemon that starts while the master is unreachable. */
 export async function keepPart(config: MinionConfig, part: Dict): Promise<void> {
   if (part.size === 0) return rmSync(pathOf(config), { force: true });
   const stored = encode({ format: FORMAT, part, secrets: secretsIn(part) });

@@ -52,7 +52,7 @@ async function loadTemplate(context: Context, source: Source): Promise<High> {
   return loadRendered(context, rendered, source.label);
 }
 
-/** Runs the declarations that `load` gives, as the host's one state run. */
+/** Runs the declarations that `load` returns, while no other state run is in progress. */
 function applyLoaded(
   outer: Context,
   fun: string,
@@ -146,9 +146,9 @@ export const sls_id = applying({
   run: (args, context) => applySls(context, 'state.sls_id', args),
 });
 
-/** `force` is an argument of many states, so here it is the state's. */
+/** Many states have a `force` argument, so `state.single` passes it on to the state. */
 const { force: _, ...SINGLE } = REQUEST;
-/** Keywords of the call that are also its state's, if the state has them. */
+/** Arguments of `state.single` that are also passed to the state, if it has them. */
 const SHARED_WITH_STATE = ['show_changes'] as const;
 
 export const single = applying({

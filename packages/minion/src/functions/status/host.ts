@@ -82,7 +82,7 @@ export const diskusage = defineFunction({
 
 type Process = Record<'pid' | 'user' | 'cmd', string>;
 
-/** All but the `ps` that lists them. */
+/** Every process except the `ps` that lists them. */
 async function processes(context: Context): Promise<Process[]> {
   const argv = ['ps', '-eww', '-o', 'pid=,user:64=,args='];
   return rowsOf(await runProgram(context, argv))

@@ -1,9 +1,9 @@
 import { runProgram } from '../program.ts';
 
-/** Stopping a job does not kill these programs, which would leave the account files locked. */
+/** No abort signal: killing one of these programs would leave the account files locked. */
 export const OUTSIDE_JOB = { environment: process.env };
 
-/** Runs one of shadow's programs on an account. */
+/** Runs a program of shadow-utils, such as `useradd`, on an account. */
 export async function runAccountProgram(
   program: string,
   flags: readonly string[],

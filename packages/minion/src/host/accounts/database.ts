@@ -11,7 +11,7 @@ interface Snapshot {
   readonly byKey: ReadonlyMap<string | number, Row>;
 }
 
-/** File times move in ticks, so a file this young could change again and keep its stamp. */
+/** File times are coarse, so a file changed this recently may change again unnoticed. */
 const SETTLE_MS = 20;
 
 function parseRows(text: string): Row[] {
@@ -21,7 +21,7 @@ function parseRows(text: string): Row[] {
     .map((line) => line.split(':'));
 }
 
-/** `passwd`, `group` or `shadow`: the file in /etc, and behind it the host's other name services. */
+/** `passwd`, `group` or `shadow`: the file in /etc, then the other NSS sources. */
 export class AccountDatabase {
   #snapshot: Snapshot | undefined;
 
@@ -41,7 +41,7 @@ export class AccountDatabase {
     return snapshot;
   }
 
-  /** The rows that the name services give for `keys`, or all that they will list. */
+  /** The rows that `getent` finds for `keys`, or with no keys all that it can list. */
   async rows(...keys: string[]): Promise<Row[]> {
     const getent = which('getent');
     if (!getent) return [];
@@ -52,7 +52,7 @@ export class AccountDatabase {
     return this.#local().rows;
   }
 
-  /** Text is a name and a number an id. */
+  /** Looks up by name if `key` is a string, and by id if it is a number. */
   async find(key: string | number): Promise<Row | undefined> {
     const local = this.#local().byKey.get(key);
     // `getent` would read a name made of digits as an id.

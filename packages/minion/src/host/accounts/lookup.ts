@@ -32,13 +32,13 @@ function toGroup([name = '', passwd = '', gid, members = '']: Row): Group {
   return { name, passwd, gid: Number(gid), members: members.split(',').filter(Boolean) };
 }
 
-/** Text is a name and a number an id. */
+/** Looks up by name if `key` is a string, and by uid if it is a number. */
 export async function findUser(key: string | number): Promise<User | undefined> {
   const row = await users.find(key);
   return row && toUser(row);
 }
 
-/** Text is a name and a number an id. */
+/** Looks up by name if `key` is a string, and by gid if it is a number. */
 export async function findGroup(key: string | number): Promise<Group | undefined> {
   const row = await groups.find(key);
   return row && toGroup(row);

@@ -38,7 +38,7 @@ export async function loginEnvironment(
   signal?: AbortSignal,
 ): Promise<Environment> {
   if (!isRoot()) return {};
-  // A profile may print anything, before or after.
+  // The markers separate the variables from whatever the user's profile prints.
   const marker = randomUUID();
   const script = `echo ${marker}; /usr/bin/env -0; echo ${marker}`;
   const { stdout } = await runProcess(
@@ -51,9 +51,9 @@ export async function loginEnvironment(
 }
 
 /**
- * The same launch under another identity, with its supplementary groups, which Node cannot set.
- * The user has a say in the variables (`LD_PRELOAD`), so they pass the privileged step under inert
- * names, and `env` restores them afterwards. That also keeps their values out of the process list.
+ * Wraps a launch in `setpriv`, since Node cannot set supplementary groups. The user controls
+ * variables such as `LD_PRELOAD`, so they are renamed `V0`, `V1`… while the process is root, and
+ * `env` restores them afterwards. That also keeps their values out of the process list.
  */
 export function asIdentity({ user, gid }: Identity, { argv, env }: Launch): Launch {
   if (!isRoot()) return { argv, env };
@@ -62,7 +62,7 @@ export function asIdentity({ user, gid }: Identity, { argv, env }: Launch): Laun
   const restore = ['-i', '--', ...Object.keys(inert).map((name) => `\${${name}}`)].join(' ');
   const drop = [`--reuid=${user.uid}`, `--regid=${gid}`, '--init-groups'];
   return {
-    // uutils' env takes the text of `-S` only in the same word.
+    // The `env` of uutils needs the text of `-S` attached to the flag.
     argv: [requireProgram('setpriv'), ...drop, '/usr/bin/env', `-S${restore}`, ...argv],
     env: inert,
   };

@@ -79,7 +79,7 @@ export async function hashPassword(
   return hash;
 }
 
-/** The user's own hash if it is of this password, whatever its method, and otherwise a new one. */
+/** The user's current hash if it matches this password, and otherwise a new hash. */
 export async function hashFor(name: string, password: string): Promise<string> {
   const current = (await findShadow(name))?.passwd.replace(/^!+/, '');
   return current && (await crypt(password, current)) === current ? current : hashPassword(password);

@@ -22,8 +22,8 @@ const MAX_BYTES = 16 * 2 ** 20;
 const openFolder = (path: string): number => openSync(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
 
 /**
- * Follows a path that a user can rearrange at any moment. Each folder is held open while the next
- * step is taken, and once a link that is not root's has been followed, the end must be the user's.
+ * Resolves a path safely though its user may swap any part of it for a link. Each folder is held
+ * open during the next step, and after a link that root does not own, the user must own the target.
  */
 class Walk {
   #folder = openFolder('/');
@@ -77,7 +77,7 @@ class Walk {
     if (inHome && process.geteuid?.() === 0) fchownSync(this.#folder, this.user.uid, this.user.gid);
   }
 
-  /** A name for the file that passes through no link. Undefined if a folder is missing. */
+  /** A path to the file that contains no symbolic link. Undefined if a folder is missing. */
   reach(create: boolean): string | undefined {
     const steps = this.path.split('/').filter(Boolean);
     for (let step; (step = steps.shift()) !== undefined;) {

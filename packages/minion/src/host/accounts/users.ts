@@ -49,7 +49,7 @@ export function gecosOf({ gecos }: Pick<User, 'gecos'>): Required<Gecos> {
   return { fullname, roomnumber, workphone, homephone, other: other.join(',') };
 }
 
-/** The fields that `given` has, over those of the text `old`. */
+/** The GECOS text `old`, with the fields of `given` replaced. */
 export function joinGecos(given: Gecos, old = ''): string {
   const current = gecosOf({ gecos: old });
   const parts = GECOS_FIELDS.map((field) => given[field] ?? current[field]);
@@ -125,6 +125,6 @@ export async function editUser(user: User, edit: UserEdit, unique = true): Promi
 export async function deleteUser(name: string, purge: boolean, force: boolean): Promise<void> {
   const argv = ['userdel', ...flagsFor({ '-r': purge, '-f': force }), '--', name];
   const output = await tryProgram(OUTSIDE_JOB, argv);
-  // Some releases exit with 12 only because the user never had mail.
+  // Some versions of `userdel` exit with 12 merely because the user has no mail spool.
   checked(argv, output, /^[^\n]*\/mail\/[^\n]*$/.test(output.stderr) ? [12] : []);
 }

@@ -18,7 +18,7 @@ export async function readCrontab(user: string): Promise<Buffer> {
   const { code, stdout, stderr } = await runProcess([...(await crontabOf(user)), '-l'], {
     env: { LC_ALL: 'C' },
   });
-  // To take any other failure for an empty table would lose the jobs at the next write.
+  // Treating any other failure as an empty table would delete the jobs at the next write.
   if (code !== 0 && !stderr.includes('no crontab for')) {
     throw new BrineError(`Cannot read the crontab of ${user}: ${stderr.toString().trim()}`);
   }

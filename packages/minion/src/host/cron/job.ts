@@ -45,7 +45,7 @@ export const variableText = oneLine.default('');
 
 export const noteParameters = {
   commented: flag.default(false),
-  // The form that a comment has when it is read back.
+  // Normalised to the form in which a comment is read back from the crontab.
   comment: scalarText
     .transform((text) =>
       text
@@ -65,7 +65,7 @@ export interface WantedJob extends Partial<Times> {
   readonly commented: boolean;
 }
 
-/** `random` and `LOW:HIGH` are drawn once, and then stay. */
+/** For `random` and `LOW:HIGH`, a value is drawn once and kept in later runs. */
 function chooseTime(field: keyof Times, wanted = '*', current = '*'): string {
   const bounds = /^(\d{1,2}):(\d{1,2})$/.exec(wanted)?.slice(1).map(Number);
   if (!bounds && wanted !== 'random') return wanted;
@@ -75,7 +75,7 @@ function chooseTime(field: keyof Times, wanted = '*', current = '*'): string {
   return fits ? current : String(randomInt(low, high + 1));
 }
 
-/** The job as it should be. It keeps what `wanted` leaves open. */
+/** The job to write. What `wanted` does not specify is kept from `current`. */
 export function resolveJob(wanted: WantedJob, current?: Job): Job {
   const { special, cmd, identifier, commented } = wanted;
   const times = current && !isSpecial(current) ? current.when : [];

@@ -2,7 +2,7 @@ import { fromRaw, toRaw } from '../files/edit/text-file.ts';
 import { LineFile } from '../line-file.ts';
 import { isSpecial, resolveJob, type Job, type WantedJob } from './job.ts';
 
-// These are Salt's marks, so that a crontab can pass between the two.
+// These markers are Salt's, so that both programs can manage the same crontab.
 const MARKER = '# Lines below here are managed by Salt, do not edit';
 const IDENTIFIER = 'SALT_CRON_IDENTIFIER:';
 const DISABLED = '#DISABLED#';

@@ -16,14 +16,14 @@ export interface Backup {
   readonly time: Date;
 }
 
-/** Copies a file to `backup`, for its owner alone: the file itself may be closed to others later. */
+/** Copies a file to `backup` with mode 0600, since the file may be made private later. */
 export function saveBackup(path: string, backup: string): Promise<void> {
   const { uid, gid } = statSync(path);
   return writeAtomic(backup, contentOf({ path }), { uid, gid, mode: 0o600, followLinks: false });
 }
 
 function saveInFolder(path: string, backup: string): Promise<void> {
-  // The file may have owed its privacy to its folder.
+  // The original may be protected only by its folder's mode, so this folder is private.
   mkdirSync(dirname(backup), { recursive: true, mode: 0o700 });
   return saveBackup(path, backup);
 }

@@ -15,10 +15,10 @@ export interface Region {
   readonly bEnd: number;
 }
 
-/** Comparisons to spend on the tidiest diff, whose cost can be quadratic. */
+/** How many comparisons the quadratic search may make before `#central` takes over. */
 const BUDGET = 5_000_000;
 
-/** Where each line is. In a long text, one that makes up over 1% of it starts no run. */
+/** The indexes of each line. As in difflib, a long text's lines over 1% of it are left out. */
 function indexLines(lines: readonly string[]): Map<string, number[]> {
   const places = new Map<string, number[]>();
   for (const [at, line] of lines.entries()) {
@@ -63,7 +63,7 @@ class RunFinder {
     return best;
   }
 
-  /** A line near the middle that the new text has once. Halving keeps the cost at n log n. */
+  /** A line near the middle that is unique in the new text. Splitting there costs n log n. */
   #central(region: Region): Run {
     const middle = (region.a + region.aEnd) >> 1;
     for (let step = 0; step < region.aEnd - region.a; step += 1) {

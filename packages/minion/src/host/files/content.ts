@@ -16,7 +16,7 @@ const CHUNK_BYTES = 2 ** 16;
 /** What a file is to hold: bytes, or the path of a file that has them, which may be huge. */
 export type Body = Buffer | { readonly path: string };
 
-/** A file piece by piece. Each piece overwrites the last. */
+/** Reads a file in chunks. They share one buffer, so each overwrites the last. */
 export function* readChunks(path: string, size = CHUNK_BYTES): Generator<Buffer, void> {
   const descriptor = openSync(path, 'r');
   try {

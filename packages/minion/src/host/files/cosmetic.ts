@@ -2,7 +2,7 @@ import { bytesOf, sizeOf, type Body } from './content.ts';
 import { isText, MAX_DIFF_BYTES } from './diff.ts';
 import { toRaw, trimEnd, trimStart } from './edit/text-file.ts';
 
-/** The differences that a service does not mind. Any of them also allows lines to move. */
+/** Which differences count as cosmetic. Any of these options also ignores the order of lines. */
 export interface Ignored {
   readonly ignore_ordering?: boolean;
   readonly ignore_whitespace?: boolean;

@@ -8,7 +8,7 @@ export const HIDDEN = '<show_changes=False>';
 export const WITHHELD =
   '<withheld, since others cannot read this file; show_changes=True shows it>';
 
-/** Who will read a result. */
+/** Where a result will go, which decides whether it may show a file's content. */
 export interface Audience extends Pick<Host, 'config'> {
   /** Whether the result goes to a master, which stores it and tells its listeners. */
   readonly reportsToMaster?: boolean;
@@ -22,7 +22,7 @@ export interface Asked {
   readonly show_diff?: boolean | undefined;
 }
 
-/** Folders that hold the minion's whole `root_dir` say nothing about one of its files. */
+/** Whether any user can read a file. The modes of `root_dir` and its parents are ignored. */
 export function othersCanRead({ config }: Audience, name: string): boolean {
   const [path, root] = [linkEnd(name), linkEnd(config.root_dir)];
   const grants = (entry: string, bit: number): boolean =>
@@ -33,7 +33,7 @@ export function othersCanRead({ config }: Audience, name: string): boolean {
   );
 }
 
-/** What a result says in place of a diff, or undefined if it may have the diff. */
+/** The placeholder to show instead of a diff, or undefined if the diff may be shown. */
 export function diffStandIn(
   audience: Audience,
   { show_changes, show_diff }: Asked,
@@ -44,7 +44,7 @@ export function diffStandIn(
   return audience.reportsToMaster && !isPublic() ? WITHHELD : undefined;
 }
 
-/** The same for the file at `path`, which is private if it is so now, or will be with `mode`. */
+/** `diffStandIn` for a file, which is private if it is so now or will be with `mode`. */
 export function fileDiffStandIn(
   audience: Audience,
   asked: Asked,

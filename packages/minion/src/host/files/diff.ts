@@ -10,7 +10,7 @@ export function linesOf(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-/** Edits, grouped where their host would touch. */
+/** The edits, grouped into one hunk where their context lines would touch. */
 function hunksOf(before: readonly string[], after: readonly string[]): [Region, ...Region[]][] {
   const hunks: [Region, ...Region[]][] = [];
   let [a, b] = [0, 0];

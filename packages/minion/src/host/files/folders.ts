@@ -9,7 +9,7 @@ import { entryAt, isFolder } from './status.ts';
 
 export interface Entry {
   readonly path: string;
-  /** Of the entry itself, though it be a symbolic link. */
+  /** From `lstat`, so a symbolic link is not followed. */
   readonly stats: Stats;
   /** 1 for what lies directly in the folder that is walked. */
   readonly depth: number;
@@ -54,7 +54,7 @@ export function removePath(path: string): void {
   rmSync(whole, { recursive: true, force: true });
 }
 
-/** Lends `work` a new folder within `parent` that only this user can enter. */
+/** Runs `work` with a private temporary folder in `parent`, and removes it afterwards. */
 export async function withPrivateFolder<T>(
   parent: string,
   work: (folder: string) => Promise<T>,

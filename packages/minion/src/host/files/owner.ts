@@ -29,7 +29,7 @@ export const userName = async (uid: number): Promise<Account> => (await findUser
 export const groupName = async (gid: number): Promise<Account> =>
   (await findGroup(gid))?.name ?? gid;
 
-/** An owner whose user is this process's, and whose group is that user's, where none is given. */
+/** Fills in a missing user with this process's, and a missing group with that user's. */
 export async function withDefaultOwner(given: Ownership): Promise<Ownership> {
   const user = given.user ?? (await userName(process.geteuid?.() ?? 0));
   const gid = given.group === undefined ? (await findUser(user))?.gid : undefined;
@@ -66,7 +66,7 @@ export class Wanted {
     });
   }
 
-  /** What to report of a new file, which would else be this process's, with `usualMode`. */
+  /** The `user`, `group` and `mode` to report for a new file: those that are not defaults. */
   differencesWhenNew(usualMode: number): Dict {
     const { user, group, mode = usualMode } = this.given;
     return dict({

@@ -74,7 +74,7 @@ export const replaceParameters = {
   repl: scalarText,
   count: whole.default(0),
   flags: patternFlags,
-  /** Only Salt's use of memory depends on it. */
+  /** Ignored: it only tunes Salt's use of memory. */
   bufsize: anyValue.optional(),
   append_if_not_found: flag.default(false),
   prepend_if_not_found: flag.default(false),

@@ -12,7 +12,7 @@ import {
 import { BrineError } from '@brine/common/errors/error.ts';
 import { permissionsOf } from './status.ts';
 
-/** What is absent is left as it is. */
+/** An omitted field is left unchanged. */
 export interface Permissions {
   readonly uid?: number;
   readonly gid?: number;
@@ -30,7 +30,7 @@ function change(handle: Handle, stats: Stats, wanted: Permissions): void {
   const hasMode = !stats.isSymbolicLink();
   const newOwner = uid !== stats.uid || gid !== stats.gid;
   if (newOwner) {
-    // The new owner must never have the old mode's rights, nor the old owner the new mode's.
+    // Narrow the mode first, so that neither owner briefly has the other's permissions.
     if (hasMode && mode !== old) handle.chmod(old & mode);
     handle.chown(uid, gid);
   }
@@ -69,7 +69,7 @@ export function setPermissions(path: string, stats: Stats, wanted: Permissions):
   }
 }
 
-/** The mode for folders that hold a file of this mode: whoever has any right may enter. */
+/** The mode for the parent folders of a file of this mode: any permission adds execute. */
 export function folderModeFor(mode: number | undefined): number | undefined {
   if (mode === undefined) return undefined;
   return (mode & 0o777) | ((mode | (mode >> 1) | (mode >> 2)) & 0o111);

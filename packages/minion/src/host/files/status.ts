@@ -2,12 +2,12 @@ import { constants, lstatSync, readlinkSync, statSync, type Stats } from 'node:f
 import { homedir } from 'node:os';
 import { unlessUnreachable } from '@brine/common/errors/error.ts';
 
-/** The status of what `path` leads to. */
+/** `stat`, or undefined if the path leads nowhere. */
 export function statusOf(path: string): Stats | undefined {
   return unlessUnreachable(() => statSync(path, { throwIfNoEntry: false }));
 }
 
-/** The status of `path` itself, though it be a symbolic link. */
+/** `lstat`, or undefined if there is no such entry. */
 export function entryAt(path: string): Stats | undefined {
   return unlessUnreachable(() => lstatSync(path, { throwIfNoEntry: false }));
 }

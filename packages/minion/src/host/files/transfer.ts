@@ -8,7 +8,7 @@ import { isWithin, removePath, walk, withPrivateFolder } from './folders.ts';
 import { setPermissions, type Permissions } from './permissions.ts';
 import { entryAt } from './status.ts';
 
-/** Renames within one file system. What was at `path` goes only once `from` has taken its place. */
+/** Renames within one file system. The old entry is deleted only after the rename succeeds. */
 function swapIn(from: string, path: string): void {
   const old = entryAt(path);
   if (!old || !(old.isDirectory() || lstatSync(from).isDirectory())) return renameSync(from, path);
@@ -25,7 +25,7 @@ function swapIn(from: string, path: string): void {
   removePath(folder);
 }
 
-/** Has `make` build an entry out of sight, and then puts it in the place of whatever is at `path`. */
+/** Has `make` build an entry in a private folder, and then renames it over `path`. */
 export function replaceEntry(
   path: string,
   make: (staged: string) => void | Promise<void>,
@@ -62,7 +62,7 @@ export async function move(from: string, to: string, { mayCopy = true } = {}): P
   }
 }
 
-/** Copies a folder over whatever is at `to`. The owner goes to all within, the mode to the top. */
+/** Copies a folder over `to`. The owner is set recursively, the mode only on the top folder. */
 export function copyFolder(from: string, to: string, wanted: Permissions): Promise<void> {
   const real = realpathSync.native(from);
   refuseOverlap(real, to);

@@ -8,7 +8,7 @@ export interface Chain {
   readonly policy?: string;
 }
 
-/** One family of one firewall. Whether two rules are the same is for its own program to say. */
+/** One address family of iptables or nftables. The tool itself compares rules. */
 export interface Firewall<Rule> {
   readonly tool: 'iptables' | 'nftables';
   /** As the user named it. */

@@ -47,7 +47,7 @@ const TARGET_OPTION = new RegExp(
     '|total-nodes|tproxy-mark|type|zone|addr|delude|honeypot|prefix|reset|reuse|shift|static' +
     '|tarpit|tname|ttl|map-(set|mark|prio|queue)|zone-(orig|reply))$',
 );
-/** With any other target, `mss` is the tcpmss match's. */
+/** Options of the SYNPROXY target. With any other target, `mss` is tcpmss's. */
 const SYNPROXY_OPTIONS = ['ecn', 'mss', 'sack-perm', 'timestamp', 'wscale'];
 const TAKES_TWO_WORDS = /^(add|del|map)-set$/;
 const NAMED_MATCHES = ['pknock', 'quota2', 'recent'];
@@ -60,7 +60,7 @@ function option(name: string, values: readonly string[], shown = values.join(' '
   const flag = `${name.length === 1 ? '-' : '--'}${name}`;
   const text = `${flag} ${shown}`.trimEnd();
   if (!values.some(readsAsOption)) return { words: [flag, ...values], text };
-  // Joined to its option, a word is a value or an error, whatever it looks like.
+  // As `--name=value`, a value that starts with a dash cannot be read as an option.
   if (values.length === 1 && name.length > 1) return { words: [`${flag}=${values[0]}`], text };
   throw new BrineError(`the value of ${name} holds another option: give each its own argument`);
 }

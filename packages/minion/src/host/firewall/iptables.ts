@@ -23,7 +23,7 @@ const SAVED_RULES = new Map([
   ['Arch', { ipv4: '/etc/iptables/iptables.rules', ipv6: '/etc/iptables/ip6tables.rules' }],
 ]);
 
-/** A rule cannot be there if the chain or set that it names is not. */
+/** The errors of `iptables -C` that mean the rule is absent: it names a missing chain or set. */
 const NAMES_NOTHING = /does(n't| not) exist|Couldn't load target/;
 
 export class Iptables implements Firewall<Words> {
@@ -37,7 +37,7 @@ export class Iptables implements Firewall<Words> {
     this.#program = family === 'ipv6' ? 'ip6tables' : 'iptables';
   }
 
-  /** The command as a comment shows it. */
+  /** The command line, for a state's comment. */
   describe(action: string, { table, chain }: Place, position: string, rule: string): string {
     const program = which(this.#program) ?? this.#program;
     return `${program} --wait -t ${table} ${action} ${chain} ${position} ${rule}`.trim();
@@ -109,7 +109,7 @@ export class Iptables implements Firewall<Words> {
     return this.#run(table, '-X', chain);
   }
 
-  /** A chain that cannot go keeps its rules, since packets still pass through it. */
+  /** Flushes and deletes in one transaction, so a chain that is still in use keeps its rules. */
   async removeChain({ table, chain }: Place): Promise<void> {
     await runProgram(this.host, [`${this.#program}-restore`, '--wait', '--noflush'], {
       stdin: `*${table}\n-F ${chain}\n-X ${chain}\nCOMMIT\n`,

@@ -46,7 +46,7 @@ export const nftRuleParameters = {
   if: operand,
   of: operand,
   proto: nftText(/^[\w-]+$/, 'a protocol').optional(),
-  // nft has no matches to load, and these say nothing that their options do not.
+  // Accepted and ignored: nft has no match modules to load.
   match: commaList(z.enum(['state', 'conntrack', 'multiport', 'comment', 'tcp', 'udp'])).optional(),
   connstate: operand,
   'icmp-type': operand,
@@ -85,7 +85,7 @@ function compare(field: string, to: Operand, braces: 'always' | 'if-several'): s
 const each = (of: Operand, write: (item: string) => string): Operand =>
   of && { ...of, items: of.items.map(write) };
 
-/** Some honest names of interfaces are nft's keywords, or start with a digit. */
+/** Quoted, since an interface's name may be a keyword of nft's or start with a digit. */
 const quoted = (name: string): string => (name.startsWith('@') ? name : `"${name}"`);
 
 function addressMatch(field: string, to: Operand, family: string): string | undefined {
@@ -121,7 +121,7 @@ function statements(args: RuleArguments): (string | undefined)[] {
 /** A rule in nft's language, with its parts in Salt's order so that Salt's rules are recognised. */
 export function buildNftRule(args: RuleArguments, familyName: string): string {
   const [unknown] = args.others.keys();
-  // Without it the rule would match more packets than its author meant.
+  // Ignoring an unknown part would make the rule match more packets than intended.
   if (unknown !== undefined)
     throw new BrineError(`'${str(unknown)}' is not a part of an nftables rule`);
   const family = kernelFamily(familyName);

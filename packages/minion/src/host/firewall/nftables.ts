@@ -8,7 +8,7 @@ import type { Host } from '../host.ts';
 import { runProgram } from '../program.ts';
 import type { Firewall, Place, Snapshot } from './firewall.ts';
 
-/** nft joins its arguments and parses them again, so each is held to what its place allows. */
+/** nft joins its arguments and parses them again, so each must match a strict pattern. */
 export const nftText = (shape: RegExp, expected: string): z.ZodType<string> =>
   scalarText.pipe(z.string().trim().regex(shape, `expected ${expected}`));
 
@@ -112,7 +112,7 @@ export class Nftables implements Firewall<string> {
     return rulesIn(await runProgram(this.host, argv, { rstrip: false }))[0]?.text;
   }
 
-  /** Of every copy of the rule. */
+  /** The handle of every copy of the rule. */
   async handles(place: Place, rule: string): Promise<number[]> {
     const rules = (await this.chain(place)) ? await this.#rules(place.table, place.chain) : [];
     if (rules.length === 0) return [];
@@ -178,7 +178,7 @@ export class Nftables implements Firewall<string> {
     await this.#commit(`create chain ${this.#at(table, chain)}${body}`);
   }
 
-  /** A chain's hook cannot be changed, and with another its rules see other packets, or none. */
+  /** Throws if an existing chain has another type, hook or priority, which nft cannot change. */
   async checkHook(place: Place, base: Arguments<typeof hookParameters>): Promise<void> {
     const found = await this.chain(place);
     if (!found || base.hook === undefined) return;
@@ -207,7 +207,7 @@ export class Nftables implements Firewall<string> {
     return this.#commit(`flush ${chain ? 'chain' : 'table'} ${this.#at(table, chain)}`);
   }
 
-  /** It holds every family, and takes the place of whatever was loaded before it. */
+  /** The file holds every family, and flushes the rule set before it loads. */
   async snapshot(given?: string): Promise<Snapshot> {
     const path = given ?? '/etc/nftables';
     const isRedHat = (await this.host.grains.current()).get('os_family') === 'RedHat';

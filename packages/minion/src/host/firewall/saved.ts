@@ -6,7 +6,7 @@ import { StoredLineFile } from '../line-file.ts';
 import { readSystemFile } from '../system-file.ts';
 import type { Snapshot } from './firewall.ts';
 
-/** Without the dates and packet counts that differ each time. */
+/** Saved rules without comments and packet counters, which differ at every save. */
 const essence = (text: string): string => text.replace(/^#.*\n?| \[\d+:\d+\]$/gm, '').trim();
 
 class BootFile extends StoredLineFile {
@@ -33,7 +33,7 @@ export function isSaved({ path, text, loadedBy }: Snapshot): boolean {
   return saved !== undefined && essence(saved) === essence(text);
 }
 
-/** Gives Salt's report, which counts the whole text as one line. */
+/** Returns Salt's message, which counts the whole text as one line. */
 export async function writeSnapshot({ path, text, loadedBy }: Snapshot): Promise<string> {
   makeFolders(dirname(path));
   await writeAtomic(path, text);

@@ -28,7 +28,7 @@ export function parseAddress(given: string, { https_user, https_pass = '' }: Log
   return { url, credentials: { user: https_user, password: https_pass } };
 }
 
-/** Whether a remote's stored address will do. Credentials in it would win over the given ones. */
+/** Whether a remote's stored URL matches. Credentials in it would override the given ones. */
 export function servesFor(stored: string | undefined, wanted: Address): boolean {
   if (stored === undefined) return false;
   const { url, credentials } = parseAddress(stored);

@@ -51,7 +51,7 @@ export class GitConfig {
     return found;
   }
 
-  /** The file that git writes. One that is yet to be made has no entries to tell by. */
+  /** The config file's path. A global file is found by its entries, so an empty one is not. */
   async #path(): Promise<string | undefined> {
     if (this.command.includes('--local')) {
       return resolve(this.git.folder, await this.git.run('rev-parse', '--git-path', 'config'));

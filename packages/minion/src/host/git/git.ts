@@ -38,7 +38,7 @@ const SSH =
   'ssh -oStrictHostKeyChecking=accept-new -oPasswordAuthentication=no -oKbdInteractiveAuthentication=no';
 const HELPER = `!printf 'username=%s\\npassword=%s\\n' "$BRINE_GIT_USER" "$BRINE_GIT_PASSWORD"; :`;
 
-/** Credentials reach git by its environment, and only for their own host. No helper stores them. */
+/** Passes credentials through the environment, for their host only, and disables other helpers. */
 function credentialFlags(address: Address | undefined): string[] {
   if (!address?.credentials) return [];
   const key = `credential.${/^\w+:\/\/[^/]*/.exec(address.url)?.[0]}.helper`;
@@ -83,7 +83,7 @@ export class Git {
     return new Git(options, start, remote, folder);
   }
 
-  /** For what runs before the folder exists. */
+  /** The same git, run from `/`, for commands that precede the folder's creation. */
   outside(): Git {
     return new Git(this.options, this.start, this.remote, '/');
   }
@@ -104,7 +104,7 @@ export class Git {
     return Git.outputOf(await this.attempt(args), args);
   }
 
-  /** For a question that git answers "no" to by failing. */
+  /** The output of a command, or undefined if it fails. */
   async ask(...args: string[]): Promise<string | undefined> {
     const { retcode, stdout } = await this.attempt(args);
     return retcode === 0 ? stdout.trimEnd() : undefined;

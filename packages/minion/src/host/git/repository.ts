@@ -33,7 +33,7 @@ export const submodulesLag = async (git: Git): Promise<boolean> =>
 export const updateSubmodules = (git: Git): Promise<string> =>
   git.connect('submodule', 'update', '--init', '--recursive');
 
-/** The object that each of a remote's refs names. */
+/** The object id of each of a remote's refs. */
 export async function remoteRefs(
   git: Git,
   url: string,

@@ -14,7 +14,7 @@ const quoted = (text: string): string =>
  * random word for each secret, and the word and the secret are exchanged in the config file.
  */
 export class StandIns {
-  /** By stand-in: the secret. */
+  /** Each maps a placeholder to its secret. */
   readonly #subsections = new Map<string, string>();
   readonly #values = new Map<string, string>();
 

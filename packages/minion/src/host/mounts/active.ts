@@ -39,7 +39,7 @@ export function activeMounts(): Mount[] {
 export function mountAt(path: string): Mount | undefined {
   const mounts = activeMounts();
   const at = (place: string): Mount | undefined => mounts.findLast(({ point }) => point === place);
-  // Following links would wait on a server that is gone, so the path as given comes first.
+  // Try the path as given first: resolving links would hang on a dead NFS server.
   return at(path) ?? at(linkEnd(path));
 }
 

@@ -11,13 +11,13 @@ function tagIn(device: string): { tag: string; value: string } | undefined {
   return tag === undefined ? undefined : { tag: tag.toUpperCase(), value };
 }
 
-/** Such as its `UUID` or `LABEL`. */
+/** The value of a device's tag, such as `UUID` or `LABEL`. */
 export async function tagOf(host: Host, path: string, tag: string): Promise<string | undefined> {
   const { stdout } = await tryProgram(host, ['blkid', '-o', 'value', '-s', tag, '--', path]);
   return stdout || undefined;
 }
 
-/** A tag or a path as the path that it leads to, if any. Other names stay as they are. */
+/** Resolves `UUID=…` or a path to a device's real path. Other names are returned unchanged. */
 export async function findDevice(host: Host, device: string): Promise<string | undefined> {
   const tagged = tagIn(device);
   if (tagged) {
@@ -29,7 +29,7 @@ export async function findDevice(host: Host, device: string): Promise<string | u
   return existsSync(device) ? linkEnd(device) : undefined;
 }
 
-/** The device by its path, or by the tag that `kind` names. */
+/** The device's name in the form that `kind` asks for: a path, `UUID=…`, `LABEL=…` and so on. */
 export async function renameDevice(
   host: Host,
   device: string,
@@ -69,7 +69,7 @@ export async function isMountOf(host: Host, mount: Mount, device: string): Promi
     if (names.some((name) => comparable(name) === comparable(device))) return true;
     return device.startsWith('/') && isBound(device, mount);
   }
-  // The mounted device is asked, since several of one btrfs share a tag.
+  // Read the tag from the mounted device, since the devices of one btrfs share a tag.
   for (const name of names) {
     const value = await tagOf(host, name, tagged.tag);
     if (value?.toLowerCase() === tagged.value.toLowerCase()) return true;

@@ -55,8 +55,8 @@ export class Fstab extends StoredLineFile {
   }
 
   /**
-   * It takes the place of an entry that agrees in the fields `on`; of several, the nearest. `auto`
-   * is the mount point, which then has no other device, and for swap the device.
+   * Replaces the closest entry that matches in the fields `on`, or adds one. `auto` matches by
+   * mount point, and removes other devices' entries for it; for swap it matches by device.
    */
   set(entry: Entry, on: z.output<typeof matchOn>, keepOld = false): EntryStatus {
     const hasPoint = entry.name.startsWith('/') && entry.fstype !== 'swap';

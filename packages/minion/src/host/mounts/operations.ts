@@ -33,7 +33,7 @@ const SECRET_OPTIONS = new Map([
   ['ceph', /^secret=./],
 ]);
 
-/** Runs it as a user's command, since its helper may be a script or a daemon that needs a login. */
+/** Uses `runCommand`, since a mount helper may be a script or daemon that needs a login. */
 async function runMounter(
   host: Host,
   argv: readonly string[],
@@ -45,7 +45,7 @@ async function runMounter(
   checked(argv, { ...ran, code: ran.retcode });
 }
 
-/** Runs `mount`, with a password where its helper takes one that the process list does not show. */
+/** Runs `mount`, keeping a CIFS or Ceph password out of the process list. */
 function runMount(host: Host, request: MountRequest): Promise<void> {
   const { name, device, fstype = '', opts, user } = request;
   const run = (options: readonly string[], env?: Record<string, string>): Promise<void> => {
@@ -90,7 +90,7 @@ export async function detach(
   await runMounter(host, ['umount', '--', mount.point], user);
 }
 
-/** The figures of each swap area in use, by its real path. */
+/** The type, size, use and priority of each active swap area, by its real path. */
 export function activeSwaps(): Map<string, Dict> {
   const rows = rowsOf(readSystemFile('/proc/swaps')).slice(1);
   return new Map(
@@ -101,7 +101,7 @@ export function activeSwaps(): Map<string, Dict> {
   );
 }
 
-/** Gives the area's figures. */
+/** Returns the area's entry in `activeSwaps`. */
 export async function enableSwap(host: Host, path: string, priority?: number): Promise<Dict> {
   const rank = priority === undefined ? [] : ['-p', String(priority)];
   await runProgram(host, ['swapon', ...rank, '--', path]);

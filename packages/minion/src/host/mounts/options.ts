@@ -31,7 +31,7 @@ const SPELLINGS = new Map([
   ['compress=zstd', 'compress=zstd:3'],
 ]);
 
-/** What the kernel leaves unsaid while it holds. */
+/** Default options, which the kernel does not list. */
 const DEFAULTS: Partial<Record<string, readonly string[]>> = {
   tmpfs: ['mode=1777', 'uid=0', 'gid=0', 'size=50%', 'huge=never', 'mpol=default'],
   ramfs: ['mode=755'],
@@ -44,7 +44,7 @@ export interface Leniency {
   readonly fstype: string;
   /** Options, or their keys, that are not to be compared. */
   readonly hidden: readonly string[];
-  /** How the kernel lists an option, by how it is written. */
+  /** Maps an option as it is written to the option as the kernel lists it. */
   readonly spellings: Readonly<Record<string, string>>;
 }
 
@@ -73,7 +73,7 @@ async function asListed(option: string): Promise<string> {
   return SPELLINGS.get(option) ?? option;
 }
 
-/** With what the kernel leaves unsaid: defaults, and that NFS 4.2 is NFS 4. */
+/** The listed options and those that they imply: defaults, and `vers=4` for `vers=4.2`. */
 async function inEffect(listed: readonly string[], fstype: string): Promise<string[]> {
   const defaults = DEFAULTS[fstype] ?? [];
   const unsaid = defaults.filter((option) => !listed.map(keyOf).includes(keyOf(option)));

@@ -20,7 +20,7 @@ export const fstabPoint = deviceName.transform((text) =>
 
 export const fileSystem = oneLine.pipe(z.string().regex(/^\w[\w.,-]*$/, 'expected a file system'));
 
-/** A comma within quotes, as in an SELinux context, separates nothing. */
+/** Splits at commas, except within quotes, as in an SELinux context. */
 export const splitOptions = (text: string): string[] => text.match(/(?:"[^"]*"|[^,])+/g) ?? [];
 
 export const optionList = oneOrMany(oneLine).transform((texts) =>

@@ -41,7 +41,7 @@ class Unreadable extends Error {}
 const MAX_SHARED = 10_000;
 const sharedWords = new Map<string, string>();
 
-/** A table repeats a few gateways and names. One copy of each spares the garbage collector. */
+/** Interns a word: a large table repeats a few gateways and device names. */
 function shared(word: string): string {
   if (sharedWords.size >= MAX_SHARED) sharedWords.clear();
   // A slice would keep the whole table's text alive.
@@ -97,7 +97,7 @@ export class Words {
   }
 }
 
-/** Takes in `key` if it describes a hop. Any other key leaves the hop as it is. */
+/** Reads the value of `key` into `hop`, if it is an attribute of a next hop. */
 export function readHopAttribute(hop: Hop, key: string, words: Words): void {
   if (key === 'via') hop.gateway = shared(words.address());
   else if (key === 'dev') hop.device = shared(words.value());
@@ -153,7 +153,7 @@ function readRoute(text: string, version: Version): Route {
       route.hops.push(hop);
     } else readHopAttribute(hop, key, words);
   }
-  // An array that was pushed to has room for 17, and a copy only for what it holds.
+  // V8 reserves 17 slots in an array that was pushed to. A copy has no spare slots.
   route.hops = route.hops.length === 0 ? [hop] : route.hops.slice();
   return route;
 }

@@ -5,7 +5,7 @@ const CREDENTIAL = /^[^=]*(token|key|secret|sig|pass|pwd|auth|credential|jwt)[^=
 
 export const isRemote = (address: string): boolean => /^https?:\/\//i.test(address);
 
-/** An address, or a line that has one, fit for messages: without its login and its query. */
+/** An address, or a line that contains one, with its login and query redacted. */
 export function redacted(text: string): string {
   // An address is often invalid because its password has a `/` or a `#`.
   const login =
@@ -15,7 +15,7 @@ export function redacted(text: string): string {
     .replace(/(https?:\/\/[^\s?]*\?)\S+/gi, '$1<redacted>');
 }
 
-/** An address may also be a state's name or ID, which its result repeats. This masks them there. */
+/** Registers an address's login and tokens as secrets, since results repeat a state's name. */
 export function maskCredentials(address: string): void {
   const login = /^\w+:\/\/([^/]+@)/.exec(address)?.[1];
   const query = /\?([^#]*)/.exec(address)?.[1] ?? '';

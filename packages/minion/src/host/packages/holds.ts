@@ -2,7 +2,7 @@ import { failureOf } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { PackageSystem } from './system.ts';
 
-/** How one package came out of being held or released. */
+/** The result of holding or releasing one package. */
 export interface HoldReport {
   readonly name: string;
   readonly changes: Dict;
@@ -26,7 +26,7 @@ const WORDS = {
   },
 };
 
-/** The names that are not yet as wanted. */
+/** The packages whose hold must change. */
 export async function pendingHolds(
   system: PackageSystem,
   names: readonly string[],
@@ -36,7 +36,7 @@ export async function pendingHolds(
   return names.filter((name) => holds.includes(name) !== held);
 }
 
-/** What to say of a package before anything is done. */
+/** The comment on a package's hold in a dry run, or when nothing needs to change. */
 export function holdForecast(
   system: PackageSystem,
   name: string,

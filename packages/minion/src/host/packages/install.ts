@@ -34,7 +34,7 @@ export async function newerVersions(
   return newer;
 }
 
-/** The package file at `source`, and what is in it. */
+/** Fetches a package file, and reads its name and version. */
 export async function fetchPackage(
   fetch: Fetch,
   system: PackageSystem,
@@ -65,7 +65,7 @@ function chooseVersion(
   );
 }
 
-/** A hold gives way to a package that is named: always on apt, and on dnf with `update_holds`. */
+/** Lifts the holds on `choices` during `work`: always on apt, on dnf with `update_holds`. */
 async function despiteHolds(
   system: PackageSystem,
   choices: readonly Choice[],
@@ -99,7 +99,7 @@ async function chooseAll(
       continue;
     }
     const fetched = await fetchPackage(fetch, system, target.source);
-    // The tools know a package file by its ending.
+    // apt and dnf recognise a package file by its extension.
     const file = join(folder, `${choices.length}.${system.kind === 'apt' ? 'deb' : 'rpm'}`);
     symlinkSync(fetched.file, file);
     choices.push({ ...fetched, file });

@@ -30,7 +30,7 @@ export const actionOptions = {
   runas: commandOptions.runas,
   normalize: flag.optional(),
   root: unsupported,
-  // These belong to other systems' packages, and reach these through trees that serve several.
+  // Options for other operating systems, which cross-platform formulas pass everywhere.
   batch: noEffect,
   force: noEffect,
   update: noEffect,

@@ -15,11 +15,11 @@ import type { PackageOptions } from './options.ts';
 const LOCK_WAIT_MS = 15 * 60_000;
 const LOCK_RETRY_MS = 1000;
 
-/** apt's, dpkg's and dnf 5's words for a lock that another holds. */
+/** The errors of apt, dpkg and dnf 5 when another process holds the lock. */
 const LOCKED =
   /^(E: Could not get lock|dpkg: error: .* (is|was) locked by another process|.*Failed to obtain rpm transaction lock)/m;
 
-/** After this, any such words came from a package's own script. */
+/** If dpkg itself failed, any message about a lock came from a package's script. */
 const DPKG_FAILED = /^E: Sub-process \/usr\/bin\/dpkg returned/m;
 
 const UNATTENDED = {
@@ -47,7 +47,7 @@ function runApart({ argv, env }: Launch): Promise<Output> {
   });
 }
 
-/** Runs a package system's programs, which can ask no questions and answer in English. */
+/** Runs a package system's programs, non-interactively and with English output. */
 export class PackagePrograms {
   constructor(
     private readonly host: Host,
@@ -68,7 +68,7 @@ export class PackagePrograms {
     return checked([program], output, allowed);
   }
 
-  /** Records of `fields`, which are in the syntax of the format that `argvFor` gives the program. */
+  /** Prints `fields` for each package, by the command that `argvFor` builds. Returns the rows. */
   async query(
     fields: readonly string[],
     argvFor: (format: string) => string[],
@@ -79,7 +79,7 @@ export class PackagePrograms {
     return records.map((record) => record.split('\x1f'));
   }
 
-  /** In a scope of its own, a tool outlives the minion's service, which a package may restart. */
+  /** A systemd scope lets the tool survive a package that restarts the minion's service. */
   async #scope(): Promise<string[]> {
     const program = isBooted() && process.geteuid?.() === 0 && which('systemd-run');
     if (!program) return [];
@@ -87,7 +87,7 @@ export class PackagePrograms {
     return isWanted ? [program, '--scope', '--quiet', '--description=Brine packages'] : [];
   }
 
-  /** For a program that takes the package lock. It waits for that, and is never cut short. */
+  /** Runs a program that takes the package lock. It waits for the lock, and is never killed. */
   async act([program = '', ...args]: readonly string[]): Promise<Output> {
     const own = {
       argv: [requireProgram(program), ...args],

@@ -69,7 +69,7 @@ export interface Repositories {
     options: RepositoryOptions,
     run: RepositoryRun,
   ): Promise<RepositoryEdit | undefined>;
-  /** Its action gives the keys that it removed too. */
+  /** The returned function removes the repository, and returns the ids of removed keys. */
   planRemoval(name: string, options: RepositoryOptions): (() => Promise<string[]>) | undefined;
 }
 

@@ -18,7 +18,7 @@ export function stampOf(paths: readonly string[]): string {
     .join('\n');
 }
 
-/** An answer that holds for as long as the files that it came from stay the same. */
+/** Caches a value until one of the files that it was read from changes. */
 export class Stamped<T> {
   #held: { readonly stamp: string; readonly answer: T } | undefined;
 

@@ -31,7 +31,7 @@ export interface Choice {
   readonly file?: string;
 }
 
-/** apt or dnf. When an action's program fails, what it said is the error. */
+/** apt or dnf. When its program fails, a method throws that program's error output. */
 export interface PackageSystem {
   readonly kind: 'apt' | 'dnf';
   readonly compare: VersionOrder;
@@ -39,7 +39,7 @@ export interface PackageSystem {
   normalize(name: string): string;
 
   inventory(): Promise<Inventory>;
-  /** Whether an installed package stands in for this name. */
+  /** Whether an installed package provides this virtual name. */
   provides(name: string): Promise<boolean>;
   /** The name and version within a package file. */
   inspect(file: string): Promise<{ name: string; version: string }>;

@@ -16,7 +16,7 @@ export interface Target {
   readonly source?: string;
 }
 
-/** A leading dash would make an option of it, and to apt a final one means "remove". */
+/** A leading dash would be read as an option, and to apt a trailing one means "remove". */
 export function checkName(name: string): string {
   if (/^[\w@/*][^\0-\x1f]*$/.test(name) && !name.endsWith('-')) return name;
   throw new BrineError(`${repr(name)} cannot be the name of a package`);

@@ -29,7 +29,7 @@ const installedChanges = (before: Inventory, after: Inventory): Dict =>
 
 const nested = (info: Dict): string => nestedLines(info, { paint: plain }).join('\n');
 
-/** Runs `work`, which `doing` names, and finds what it changed. */
+/** Runs `work`, and compares the packages before and after. `doing` is the verb for errors. */
 export async function transact(
   system: PackageSystem,
   doing: string,
@@ -55,7 +55,7 @@ export function changesOrThrow({ changes, problem }: Transaction): Dict {
 
 export type Removal = 'remove' | 'purge';
 
-/** What there is to remove of the targets, whose names may be globs: for one that has a version, only what matches it. */
+/** The installed packages that match the targets' names, which may be globs, and versions. */
 export async function findRemovable(
   system: PackageSystem,
   targets: readonly Target[],

@@ -1,6 +1,6 @@
 import { masked } from '@brine/common/log/secrets.ts';
 
-/** pip's options that take an address, by where a secret one is passed instead. */
+/** The environment variable that replaces each option when its address holds a secret. */
 const VARIABLES = new Map([
   ['--index-url', 'PIP_INDEX_URL'],
   ['-i', 'PIP_INDEX_URL'],

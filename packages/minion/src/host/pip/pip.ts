@@ -57,7 +57,7 @@ function installFlags(options: InstallOptions): string[] {
   ];
 }
 
-/** Whether pip says that all was there, which saves asking it again. A quiet pip says nothing. */
+/** Whether pip's output shows that it installed nothing. With `--quiet` this is false. */
 export const didNothing = ({ stdout }: CommandResult): boolean =>
   /^Requirement already satisfied/m.test(stdout) && !/^Installing collected/m.test(stdout);
 
@@ -67,7 +67,7 @@ export type PipPlace = Partial<Arguments<typeof pipParameters>> & { target?: str
 export interface PipSources {
   /** The address of the config's HTTP proxy. */
   proxy(): string | undefined;
-  /** Lends `work` a local path for each file of requirements. */
+  /** Runs `work` with a local path for each requirements file. */
   withRequirements<T>(
     addresses: readonly string[],
     work: (paths: string[]) => Promise<T>,
@@ -147,9 +147,9 @@ export class Pip {
 
   /** Whether pip finds nothing to install. One older than 22.2 cannot tell, which counts as no. */
   async isSatisfied(packages: readonly string[], options: InstallOptions): Promise<boolean> {
-    // It would check out a repository, or build a folder, even so.
+    // Even with `--dry-run`, pip would check out a repository or build a folder.
     if (options.editable || packages.some((text) => text.includes('/'))) return false;
-    // What pip would fetch it would also build, so only a search for upgrades may use the index.
+    // pip builds what it fetches even in a dry run, so only `upgrade` may use the index.
     const limits = flagsFor({ '--no-cache-dir': true, '--no-index': !options.upgrade });
     const words = [
       'install',

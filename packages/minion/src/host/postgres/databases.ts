@@ -67,7 +67,7 @@ export async function createDatabase(
   await psql.run(`CREATE DATABASE ${identifier(name)} ${options}`);
 }
 
-/** Tables come before sequences, since one that a column owns may only follow its table. */
+/** Tables come first, since a sequence that a column owns must have its table's owner. */
 async function handOverContents(psql: Psql, owner: string): Promise<void> {
   const schemas = `SELECT oid FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'`;
   const alter = (kind: string, name: string, from: string): string =>
@@ -87,7 +87,7 @@ export async function alterDatabase(
   args: Arguments<typeof alterationParameters>,
 ): Promise<void> {
   const { owner, tablespace } = args;
-  // The contents go first: once the database has its owner, a state sees nothing left to do.
+  // The contents come first, so that a run that fails midway is retried by the next.
   if (owner && args.owner_recurse) await handOverContents(psql.in(name), owner);
   const actions = [
     clauses(['OWNER TO', identifier, owner]),

@@ -5,7 +5,7 @@ import { optionalName, triState } from '../parameters.ts';
 import type { Psql } from './psql.ts';
 import { clauses, identifier, literal } from './sql.ts';
 
-/** Brine looks before it acts, so `if_not_exists` and `if_exists` hold whatever they say. */
+/** Brine checks first whether the extension exists, so `if_not_exists` is always in effect. */
 export const installParameters = {
   if_not_exists: flag.optional(),
   schema: optionalName,

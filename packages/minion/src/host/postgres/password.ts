@@ -7,13 +7,13 @@ const MD5 = /^md5[\da-f]{32}$/;
 const SCRAM = /^SCRAM-SHA-256\$(\d+):([^$]+)\$[^:]+:.+$/;
 const SCRAM_ROUNDS = 4096;
 
-/** RFC 4013, which clients apply before they hash. PostgreSQL takes a text that it forbids as it is. */
+/** SASLprep (RFC 4013). Like PostgreSQL, it leaves a password with forbidden characters as is. */
 function saslPrepared(password: string): string {
   const prepared = password
     .replace(/[\p{Zs}\u200b]/gu, ' ')
     .replace(/[\u00ad\u1806\u2060\ufeff]|\u034f|[\u180b-\u180d]|\u200c|\u200d|[\ufe00-\ufe0f]/g, '')
     .normalize('NFKC');
-  // Its tables date from before emoji.
+  // SASLprep forbids emoji, which were unassigned when its tables were made.
   return prepared === '' || /[\p{C}\u{1f000}-\u{1ffff}]/u.test(prepared) ? password : prepared;
 }
 

@@ -119,7 +119,7 @@ export class Privileges {
             FROM ${catalogue} o WHERE ${condition}`;
   }
 
-  /** A function is looked for in `prepend`, and the server writes names for the same path. */
+  /** Function names are resolved, and printed, relative to the schema `prepend`. */
   #searchPath(): string {
     return `SET search_path = pg_catalog, ${identifier(this.request.prepend)}`;
   }

@@ -9,7 +9,7 @@ import type { Host } from '../host.ts';
 import { optionalName } from '../parameters.ts';
 import { readSetting } from '../setting.ts';
 
-/** How the functions name a connection, in their order. `runas` is the account that runs psql. */
+/** The functions' connection arguments, in order. `runas` is the account that runs psql. */
 export const connectionParameters = {
   user: optionalName,
   host: optionalName,
@@ -20,7 +20,7 @@ export const connectionParameters = {
 };
 export type Connection = Partial<Arguments<typeof connectionParameters>>;
 
-/** How the states, and the schema functions, name one. Here `user` is the account. */
+/** The connection arguments of states and schema functions. Here `user` runs psql. */
 export const dbParameters = {
   user: optionalName,
   db_user: optionalName,
@@ -54,7 +54,7 @@ const FLAGS = [
   '--set=VERBOSITY=terse',
 ];
 
-/** A database that is named plainly would be taken for a connection string if it held `=`. */
+/** Quoted as a connection string, since psql would parse a bare name that holds `=` as one. */
 const databaseOption = (name: string): string =>
   `--dbname=dbname='${name.replace(/['\\]/g, '\\$&')}'`;
 
@@ -117,7 +117,7 @@ export class Psql {
   }
 }
 
-/** A database that is not there holds nothing. The server must answer in English for this to see it. */
+/** Returns `nothing` if the database does not exist. This relies on English server messages. */
 export async function unlessNoDatabase<T>(reading: Promise<T>, nothing: T): Promise<T> {
   try {
     return await reading;

@@ -101,7 +101,7 @@ async function needsScram(psql: Psql): Promise<boolean> {
   return answer.trim() === 't';
 }
 
-/** Unless `encrypted` names a method, a hash by either will do, if the role can log in with it. */
+/** Whether the role has the password, by the method in `encrypted` or any that allows a login. */
 export async function hasPassword(
   psql: Psql,
   { name, password: hash }: Role,

@@ -4,7 +4,7 @@ import { entryAt } from '../files/status.ts';
 import { pathsIn } from '../packages/stamp.ts';
 import { readSystemFile } from '../system-file.ts';
 
-/** The first that has a unit's file decides. */
+/** In order of precedence. */
 export const UNIT_FOLDERS = ['/etc', '/run', '/usr/local/lib', '/usr/lib', '/lib'].map(
   (root) => `${root}/systemd/system`,
 );

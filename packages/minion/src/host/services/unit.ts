@@ -65,7 +65,7 @@ export class Unit {
     );
   }
 
-  /** The unit that the name may be an alias of. Disabling it can remove the alias, so it is kept. */
+  /** The unit behind an alias. It is cached, since disabling the unit can remove the alias. */
   get #real(): string {
     return (this.#resolved ??= unitBehind(this.#id));
   }
@@ -92,7 +92,7 @@ export class Unit {
     };
   }
 
-  /** `within` are the units whose `Also=` led here. */
+  /** `within` lists the units whose `Also=` led here, to stop a cycle. */
   async bootState(within: readonly string[] = []): Promise<BootState> {
     const id = this.#real;
     const { code, stdout } = await tryProgram(this.host, systemctlArgv(['is-enabled'], id));
@@ -134,7 +134,7 @@ export class Unit {
 
   async act(action: Action, options: StartOptions = {}): Promise<void> {
     const isBoot = action === 'enable' || action === 'disable';
-    // In a chroot, systemctl ignores the others and succeeds.
+    // Without a running systemd, systemctl ignores all but enable and disable, yet exits with 0.
     if (!isBooted() && !isBoot) {
       throw new BrineError(`Cannot ${action} ${this.name}, as systemd is not running`);
     }

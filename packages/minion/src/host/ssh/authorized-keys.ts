@@ -47,7 +47,7 @@ export class AuthorizedKeys extends KeyFile {
     return new AuthorizedKeys(user && { user, path: pathFor(user, config) });
   }
 
-  /** Every line of the key is set, since one that lacked its options would let it past them. */
+  /** Updates every line of the key, since a copy without the options would bypass them. */
   set(given: Key): KeyStatus {
     const key = checkedKey(given);
     const line = toRaw(formatKey(key));

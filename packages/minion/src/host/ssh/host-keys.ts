@@ -85,7 +85,7 @@ async function wantedKeys(host: Host, hostname: string, request: Request): Promi
   );
 }
 
-/** With nothing to check a new key against, only the first that a host offers is trusted. */
+/** Trust on first use: throws if the host offers keys that conflict with the stored ones. */
 function refuseChanged(
   hostname: string,
   path: string,
@@ -103,7 +103,7 @@ function refuseChanged(
   );
 }
 
-/** Text that is no key lets nobody in, so it is refused only where it would displace a key. */
+/** Throws if `key` contradicts `fingerprint`, or is malformed and would replace a valid key. */
 function refuseWrongKey(stored: readonly HostKey[], request: Request): void {
   const { key, enc = '', fingerprint, fingerprint_hash_type: hashType } = request;
   if (!key) return;
@@ -111,7 +111,7 @@ function refuseWrongKey(stored: readonly HostKey[], request: Request): void {
     if (!stored.some((old) => old.enc === keyType(enc) && isBase64(old.key))) return;
     throw new BrineError('"key" is not a public key, and would replace the one that is stored');
   }
-  // Beside a key, Salt needs no `fingerprint_hash_type` for a fingerprint of the older kind.
+  // With `key`, Salt accepts an MD5 fingerprint whatever `fingerprint_hash_type` says.
   const types = [hashType, 'md5'];
   if (!fingerprint || types.some((type) => hasFingerprint(key, fingerprint, type))) return;
   throw new BrineError(
@@ -141,7 +141,7 @@ export async function missingKeys(
   return isKnown ? [] : wanted;
 }
 
-/** Gives the host's keys as they were, and those stored. */
+/** Stores the keys. Returns the host's old and new keys. */
 export async function storeKeys(
   file: KnownHosts,
   hostname: string,

@@ -36,7 +36,7 @@ function isLabel(name: string, label: string): boolean {
 }
 
 function covers({ hostname }: HostKey, label: string): boolean {
-  // In ssh's patterns a bracket is only itself.
+  // In ssh's patterns, a bracket is a literal character.
   const fits = (name: string): boolean =>
     isLabel(name, label) || matchesGlob(name.toLowerCase().replaceAll('[', '[[]'), label);
   const names = hostname.split(',');
@@ -96,7 +96,7 @@ export class KnownHosts extends LineFile {
     return found;
   }
 
-  /** The keys take the place of the host's others of their types. */
+  /** Replaces the host's stored keys of the same types. */
   replace(label: string, keys: readonly HostKey[]): void {
     this.remove(
       label,

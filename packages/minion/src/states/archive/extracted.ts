@@ -64,7 +64,7 @@ async function readingOf(
   return { ...args, path, options: splitWords(args.options ?? ''), signal };
 }
 
-/** A download may be a new file in every run, and yet the same archive. */
+/** Identifies an archive: a download by its hash, since each run may write a new file. */
 function identityOf({ path }: TreeFile, downloaded: boolean): unknown {
   const { dev, ino, size, ctimeMs } = statSync(path);
   return downloaded ? hashFile(path, 'sha256') : [dev, ino, size, ctimeMs];
@@ -103,7 +103,7 @@ function fixOwners(job: Job): true | undefined {
   return entries.length > 0 || undefined;
 }
 
-/** What goes before the new files come, and how `changes` tells of it. */
+/** The paths to remove before extracting, and their description for `changes`. */
 function clearing(
   { args, target, places }: Job,
   conflicts: string[],

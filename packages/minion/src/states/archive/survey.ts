@@ -9,14 +9,14 @@ type Places = ReadonlyMap<string, Place>;
 
 export interface Survey {
   readonly anyMissing: boolean;
-  /** The relative paths at which something of another kind is in the way. */
+  /** The relative paths where the target has an entry of another type. */
   readonly conflicts: string[];
 }
 
 const kindOf = (stats: Stats): Place['kind'] =>
   stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : 'file';
 
-/** How the target stands against the archive. */
+/** Compares the target folder with the archive's members. */
 export function survey(target: string, places: Places): Survey {
   const conflicts: string[] = [];
   const sound = new Set(['.']);
@@ -59,7 +59,7 @@ export function* ownedEntries(
   const root = only ?? (members.some(({ name }) => name === '.') ? target : undefined);
   if (root !== undefined) return yield* entriesFrom(root, true);
   const tops = topsOf(places);
-  // An archive of usr/bin/a and etc/b has no claim on the whole of usr and etc.
+  // An archive of usr/bin/a and etc/b must not change the owner of all of usr and etc.
   const whole = new Set(tops.filter((name) => tops.length === 1 || places.get(name)?.listed));
   for (const [name, { listed }] of places) {
     if (whole.has(name)) yield* entriesFrom(join(target, name), true);

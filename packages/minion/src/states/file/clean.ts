@@ -35,7 +35,7 @@ function requiredPaths(folder: string, context: StateContext): string[] {
 
 export interface Stale {
   readonly all: string[];
-  /** Those that lie in no other of them. */
+  /** The stale paths that are not inside another stale path. */
   readonly outermost: string[];
 }
 

@@ -131,7 +131,7 @@ async function findFixesWithin(
     if (asked.has(folder ? 'ignore_dirs' : 'ignore_files') || (folder && depth > deepest)) continue;
     const wanted = folder ? forFolders : forFiles;
     if (linked && args.follow_symlinks) {
-      // What a link leads to within the folder has its own turn.
+      // A link's target inside the folder is visited by the walk anyway.
       if (statusOf(path) && !isWithin(linkEnd(name), linkEnd(path))) {
         context.warn(`${path} leads out of ${name}, and was not followed`);
       }

@@ -23,7 +23,7 @@ import { ownerOf, ownerParameters, requireAbsolute } from './parameters.ts';
 export interface Symlink {
   readonly name: string;
   readonly target: string;
-  /** Its mode is for the folders that `makedirs` makes. */
+  /** The link's owner. The mode applies to the folders that `makedirs` creates. */
   readonly wanted: Wanted;
   readonly makedirs: boolean;
   readonly force: boolean;
@@ -53,7 +53,7 @@ async function planOwnership({ name, wanted }: Symlink, link: Stats): Promise<Pl
   });
 }
 
-/** Where what is in the link's way goes, if it is to be kept. Throws if it may not be touched. */
+/** The backup path for the entry in the link's way, if any. Throws if it may not be replaced. */
 function backupFor(
   { name, target, force, atomic, backupname }: Symlink,
   old: Stats,
@@ -113,7 +113,7 @@ export const symlink = defineState({
     atomic: flag.default(false),
     inherit_user_and_group: flag.default(false),
     disallow_copy_and_unlink: flag.default(false),
-    /** Brine always looks at the link itself. */
+    /** Ignored: Brine always inspects the link itself. */
     follow_symlinks: flag.optional(),
     ...windowsParameters,
   },

@@ -116,7 +116,7 @@ async function planFromSource(
   return thenRelease(plan, source);
 }
 
-/** Keys and local sums belong to a host, which `state.check` must not look at. */
+/** Turns off verification, which needs the host's keys and files, for `state.check`. */
 const UNVERIFIED = {
   source_hash: undefined,
   signature: false,

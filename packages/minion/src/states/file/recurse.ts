@@ -86,7 +86,7 @@ interface Job {
   readonly context: StateContext;
 }
 
-/** A fault of one path fails the state, but stops none of the others. */
+/** Turns one path's error into a failed plan, so that the other paths are still managed. */
 async function contained<T>(work: () => T | Promise<T>): Promise<T | Settled> {
   try {
     return await work();
@@ -96,7 +96,7 @@ async function contained<T>(work: () => T | Promise<T>): Promise<T | Settled> {
   }
 }
 
-/** Else whoever owns the copy could have root overwrite any file, and hand it to them. */
+/** Without this, the copy's owner could plant a link, and have root overwrite any file. */
 function refuseForeignLinks(path: string, { root }: Job): void {
   for (const step of [path, ...parentsOf(path)]) {
     if (step === root) return;

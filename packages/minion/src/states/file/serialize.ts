@@ -79,7 +79,7 @@ function differences(old: Dict, merged: Dict): Dict {
   return found;
 }
 
-/** An error would quote the file, which `standIn` forbids. */
+/** A parse error quotes the file, so with `standIn` only its position is reported. */
 function parseOld(format: string, text: string, name: string, standIn: string | undefined): Value {
   try {
     return deserialize(format, text, name);

@@ -48,7 +48,7 @@ function isDue({ stats }: Entry, args: Tidied): boolean {
     args.age;
   const big = (stats.isFile() ? stats.size : 0) >= args.size;
   if (args.age_size_only) return args.age_size_only === 'age' ? old : big;
-  // Everything passes a limit of 0, so with "or" it would cancel the other limit.
+  // A limit of 0 matches everything, so "or" applies only when both limits are set.
   const either = args.age_size_logical_operator === 'or' && args.age > 0 && args.size > 0;
   return either ? old || big : old && big;
 }

@@ -64,7 +64,7 @@ async function runCheck(
     candidate,
   ]);
   if (ran.retcode === 0) return;
-  // A checker tends to quote the line that it dislikes.
+  // The command's output may quote the file, so it is hidden whenever the diff is.
   const standIn = standInFor(file, context);
   const said = standIn ? [standIn === WITHHELD && standIn] : [ran.stdout, ran.stderr];
   throw new BrineError(['check_cmd execution failed', ...said.filter(Boolean)].join('\n'));
@@ -78,7 +78,7 @@ async function checkCandidate(
 ): Promise<void> {
   const candidate =
     temporaryIn(file.tmp_dir ?? scratchFolder(), { hidden: false }) + (file.tmp_ext ?? '');
-  // The file itself may owe its privacy to its folder, so only its owner may read this one.
+  // The real file may be protected only by its folder, so only the owner may read this copy.
   const options = { ...owner, mode: mode & 0o700, durable: false, followLinks: false };
   await writeAtomic(candidate, contentOf(body), options);
   try {

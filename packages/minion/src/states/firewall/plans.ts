@@ -14,7 +14,7 @@ export const saveOption = z
 /** These parts of a rule mean something without a value. */
 const FLAGS = ['comment', 'counter', 'set'];
 
-/** A value that a template left empty is not taken for "not given": the state would reach too far. */
+/** Rejects a part that a template left empty: dropping it would widen the rule. */
 export function refuseBlanks(declaration: Dict, parts: readonly string[]): void {
   for (const key of parts.filter((part) => !FLAGS.includes(part))) {
     const value = declaration.get(key);

@@ -11,7 +11,7 @@ import {
 import { short, type LatestArgs, type Refs, type Revision } from './revision.ts';
 import type { Target } from './target.ts';
 
-/** How a checkout stands to the revision that it should be at. */
+/** The state of a checkout, compared with the wanted revision. */
 export interface Checkout {
   readonly head: string | undefined;
   readonly branch: string | undefined;

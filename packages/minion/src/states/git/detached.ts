@@ -125,7 +125,7 @@ export const detached = defineState({
     if (exists) return planMove(target, args);
     const { forced, would } = target.foresee(args.force_clone);
     return planSteps(dict(), would, async (steps) => {
-      // Nothing is deleted for a remote that cannot be reached.
+      // Check that the remote is reachable before emptying the folder.
       if (forced) await remoteRefs(target.git, target.address.url);
       await target.clone(steps, ['--no-checkout', '--origin', args.remote], { forced });
       await checkOut(target, args, undefined, steps);

@@ -65,7 +65,7 @@ export function findRevision(refs: Refs, rev: string, remote: string): Revision 
   throw new BrineError(`No revision matching '${rev}' exists in the remote repository`);
 }
 
-/** `list` gives the full names of refs, and is asked only if `rev` is a number. */
+/** Rejects an unquoted `rev` such as 1.10 if it is ambiguous. `list` returns the full refs. */
 export async function checkUnquotedRev(
   { declaration }: StateContext,
   list: () => Iterable<string> | Promise<Iterable<string>>,

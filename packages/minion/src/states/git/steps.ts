@@ -39,7 +39,7 @@ export async function explained<T>(lead: string, work: Promise<T>): Promise<T> {
   }
 }
 
-/** A plan for when git or the user is missing, as in a dry run of the states that provide them. */
+/** If git or the user is missing, a plan that is pending in a dry run and fails in a real one. */
 export async function whileUnready(user: string | undefined): Promise<Plan | undefined> {
   const lacksUser = user !== undefined && !(await findUser(user));
   if (!lacksUser && which('git')) return undefined;

@@ -61,7 +61,7 @@ class Update {
     return forward;
   }
 
-  /** Throws what can be known to stop the update before anything is fetched. */
+  /** Throws for the obstacles that can be detected without fetching. */
   async #check(): Promise<void> {
     const { now, args, revision } = this;
     if (
@@ -127,7 +127,7 @@ class Update {
     return dict({ revision: dict({ old: now.head ?? null, new: revision.commit }) });
   }
 
-  /** Gives whether it had to fetch. */
+  /** Updates the remote's URL and refs. Returns whether it fetched. */
   async #catchUp(steps: Steps): Promise<boolean> {
     const { now, args, target } = this;
     if (!now.urlIsRight) {

@@ -51,7 +51,7 @@ type Args = Arguments<typeof parameters>;
 const ALREADY = 'Target was already mounted';
 const MOUNTED = 'Target was successfully mounted';
 
-/** The options among `options` that hold, or that do not, on a mount. */
+/** Those of `options` that are in effect on a mount, or with `hold` false those that are not. */
 async function those(
   hold: boolean,
   options: readonly string[],
@@ -75,7 +75,7 @@ function inherited({ device, opts, bind_mount_copy_active_opts: copy }: Args): s
   return source ? optionsOf(source) : [];
 }
 
-/** The options still in force that fstab gave, and that the state no longer does. */
+/** The options in effect that the old fstab entry has, and the state no longer lists. */
 async function dropped(args: Args, mount: Mount): Promise<string[]> {
   const old =
     args.persist && new Fstab(args.config).entries().findLast(({ name }) => name === args.name);
@@ -101,20 +101,20 @@ async function replace(args: Args, mount: Mount, context: StateContext): Promise
     throw new BrineError(`${mount.source} was unmounted from ${args.name}, and then: ${fault}`);
 }
 
-/** A remount, unlike a mount, passes over what it cannot change. */
+/** A remount, unlike a mount, silently ignores options that it cannot change. */
 function doubt(unlisted: readonly string[], { name }: Args, context: StateContext): void {
   context.warn(
     `The kernel does not list ${unlisted.join(',')} for ${name} after a remount. Unmount it once, or add what the kernel never lists to hidden_opts.`,
   );
 }
 
-/** After the options were applied, notes any that the kernel does not list even so. */
+/** After applying the options, records the mount if the kernel still does not list them all. */
 async function settle(how: Applying, args: Args, context: StateContext): Promise<void> {
   const mount = mountAt(args.name);
   const unlisted = mount ? await those(false, args.opts, mount, args) : [];
   if (!mount || unlisted.length === 0) return;
   if (how === 'remount') doubt(unlisted, args, context);
-  // The flags that all file systems share are always listed, so one that is missing did not take.
+  // The kernel always lists flags such as `ro` and `nosuid`, so a missing one was not applied.
   if (!unlisted.some(isCommonFlag)) await new SettledOptions(context, args).note(mount, how);
 }
 

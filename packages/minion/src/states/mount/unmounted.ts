@@ -27,7 +27,7 @@ function liveStep(args: Args, context: Context): Step {
     did: 'Target was successfully unmounted',
     async act() {
       await detach(context, mount, args);
-      // Others may have lain beneath it.
+      // Several mounts may be stacked on the same point.
       for (let lower; !args.device && (lower = mountAt(args.name));)
         await detach(context, lower, args);
       return dict({ umount: true });

@@ -38,7 +38,7 @@ const parameters = {
   downloadonly: unsupported,
 };
 
-/** Salt counts packages, rather than name them, from these sizes on. */
+/** Beyond these limits (characters, then packages), Salt's comments give a count, not names. */
 const LONGEST_NEWS = 19;
 const MOST_NAMED = 20;
 

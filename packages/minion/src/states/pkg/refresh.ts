@@ -3,7 +3,7 @@ import type { PackageSystem } from '../../host/packages/system.ts';
 
 const REFRESHED = Symbol('the repositories, as they were when this run last refreshed them');
 
-/** Refreshes for a state: always or never if it says so, else once for each set of repositories. */
+/** Refreshes if `wanted` is true. By default, once a run and after the repositories change. */
 export async function refreshForRun(
   system: PackageSystem,
   { shared }: StateContext,

@@ -42,7 +42,7 @@ export class Survey {
     });
   }
 
-  /** Whether the name is provided by an installed package, and is no package's own. */
+  /** Whether the name is only virtual, and an installed package provides it. */
   async #isProvided(name: string): Promise<boolean> {
     if (!(await this.system.provides(name))) return false;
     await this.refresh();

@@ -32,7 +32,7 @@ type Wanted = Arguments<typeof roleArgs> & { default_password?: string; valid_un
 
 const TITLES = { user: 'User', group: 'Group' };
 
-/** Only what differs is set, since a role that is no superuser may not even name some abilities. */
+/** The settings that differ. Only a superuser may even restate some of the others. */
 async function differences(
   psql: Psql,
   role: Role,

@@ -17,7 +17,7 @@ function idsIn(data: Dict, key: string): string[] {
 }
 
 class Subscription {
-  /** Who has been heard of since the last step began, and not yet been waited for. */
+  /** The ids from events since the last step began, which no wait has consumed yet. */
   readonly heard = new Set<string>();
   readonly waits = new Set<(id: string) => void>();
   readonly ready: ReturnType<Fleet['listen']>;
@@ -52,7 +52,7 @@ class Backlog {
     return subscription;
   }
 
-  /** Forgets what came before: it says nothing of the work that now begins. */
+  /** Discards earlier events, which cannot have been caused by the step that now begins. */
   async restart(fleet: Fleet): Promise<void> {
     await Promise.allSettled(this.topics.map((topic) => this.subscription(fleet, topic).ready));
     for (const { heard } of this.#subscriptions.values()) heard.clear();

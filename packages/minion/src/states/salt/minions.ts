@@ -36,7 +36,7 @@ export interface Answers extends FleetEnd {
   readonly answers: FleetAnswer[];
 }
 
-/** Sends a step's job. `keep` gives what is worth holding of each return. */
+/** Sends a step's job. `keep` may shrink each return, to save memory. */
 export async function askMinions(
   context: StateContext,
   type: 'state' | 'function',

@@ -47,7 +47,7 @@ const isNoteworthy = (answer: FleetAnswer): boolean =>
   isPending(answer) ||
   (stateEntries(answer.value)?.some(({ changed }) => changed) ?? false);
 
-/** A run that changed nothing is not shown, and a large fleet's are too many to hold. */
+/** Drops the return of a run with no changes: it is not shown, and a fleet's fill memory. */
 const emptied = (answer: FleetAnswer): FleetAnswer =>
   isNoteworthy(answer) ? answer : { ...answer, value: new Dict() };
 

@@ -28,12 +28,12 @@ export function defineStep<P extends Parameters>(spec: StateSpec<P>): StateDefin
   });
 }
 
-/** The plan of a step, of which only doing it tells what changes. */
+/** The plan of a step, whose changes are known only after it has run. */
 export function pending(would: string, apply: () => Promise<Applied>): Change {
   return { kind: 'change', changes: new Dict(), would, did: '', apply };
 }
 
-/** The fleet, for a step that is about to do what `description` says. */
+/** Announces a step, and returns the fleet to run it on. */
 export async function begin(context: StateContext, description: Dict): Promise<Fleet> {
   const fleet = fleetOf(context);
   if (!context.config.test) await backlogOf(context).restart(fleet);

@@ -29,7 +29,7 @@ export function planAbsent(name: string, outcome: 'started' | 'stopped' | 'enabl
   }));
 }
 
-/** Whether the unit starts at boot. Its comments end by saying that it is in `condition`. */
+/** Plans enabling or disabling a unit. `condition` ends the comments, as in "and is dead". */
 export async function planBoot(
   unit: Unit,
   enable: boolean,

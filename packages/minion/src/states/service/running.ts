@@ -63,7 +63,7 @@ async function act(
   if (args.init_delay) await sleep(args.init_delay * 1000, undefined, { signal });
 }
 
-/** Starts or stops the unit, and then sees to `enable`. */
+/** Starts or stops the unit, and then applies `enable`. */
 async function bringAbout(
   unit: Unit,
   wanted: Condition,
@@ -90,7 +90,7 @@ async function bringAbout(
   return { result, changes, comment };
 }
 
-/** With no systemd running, as in an image that is being built, only `enable` can be seen to. */
+/** Without a running systemd, as in an image build, only `enable` can be applied. */
 async function planOffline(args: Args, context: StateContext): Promise<Plan> {
   const [idle, unit] = [offline(context), new Unit(context, args.name)];
   if (args.enable === undefined || !(await unit.status()).available) return idle;
@@ -111,7 +111,7 @@ async function planUpkeep(
   const masks = [args.unmask && unit.isMasked(false), args.unmask_runtime && unit.isMasked(true)];
   if (masks.some(Boolean)) return planMask(unit, false, !masks[0]);
   if (!stale) return unchanged(comment);
-  // That systemd reads a changed unit again is not reported as a change.
+  // A `daemon-reload` is not reported as a change.
   const predict = (): Applied => ({ result: true });
   return change(new Dict(), { would: comment, did: comment, predict }, () => unit.freshen());
 }

@@ -31,7 +31,7 @@ export const managesShadow = (wanted: Wanted): boolean =>
 
 function passwordDifferences(wanted: Wanted, hash: string): PasswordDifferences {
   const { password, password_lock: lock } = wanted;
-  // With `password_lock` in charge of the mark, the hash is what lies behind it.
+  // If `password_lock` manages the leading `!`, hashes are compared without it.
   const bare = (text: string): string => (lock === undefined ? text : text.replace(/^!+/, ''));
   const found: PasswordDifferences = {};
   if (wanted.empty_password) {
@@ -86,7 +86,7 @@ export async function differences(user: User, wanted: Wanted): Promise<Differenc
   return found;
 }
 
-/** A new id leaves the user's files behind, so it must be asked for. */
+/** Changing an id does not change the owner of the user's files, so it must be allowed. */
 export function checkIdChanges(user: User, wanted: Wanted, found: Differences): void {
   const refusals = (['uid', 'gid'] as const)
     .filter((id) => found[id] !== undefined && !wanted[`allow_${id}_change`])

@@ -64,7 +64,7 @@ async function correctShadow(name: string, found: Differences, { date }: Wanted)
   const hash = found.empty_password ? '' : found.passwd;
   if (hash !== undefined) await setHash(name, hash);
   if (found.password_lock !== undefined) await setLocked(name, found.password_lock);
-  // A new password has moved the date.
+  // Setting a password resets the date of the last change, so `date` is applied again.
   await setAgeing(name, hash === undefined ? found : { ...found, date });
 }
 
@@ -127,7 +127,7 @@ async function plan(args: Wanted): Promise<Plan> {
   const wanted = await resolved(args);
   const planned = (would: string, did: string, apply: () => Promise<Applied>): Plan =>
     change(new Dict(), { would, did }, () => {
-      // Not before: in a dry run, an earlier state or a package has yet to make the group.
+      // Checked only now, since in a dry run an earlier state has not yet created the group.
       refuseMissing(missing);
       return apply();
     });

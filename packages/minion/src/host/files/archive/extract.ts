@@ -72,8 +72,8 @@ async function install(
 }
 
 /**
- * Unpacks into an empty, private folder, where no link lies in wait, and only then moves the files
- * into the target. So a damaged archive or a full disk leaves the target as it was.
+ * Unpacks into an empty, private folder, where no symbolic link can redirect a write, and then
+ * moves the files into the target. So a damaged archive or a full disk leaves the target as it was.
  */
 export async function extract(extraction: Extraction): Promise<string[]> {
   const { format, reading, members, target, clear = [] } = extraction;

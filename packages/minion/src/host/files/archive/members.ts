@@ -7,16 +7,16 @@ export const memberSchema = z.object({
   /** As the archive has it, without a final slash. */
   name: z.string(),
   kind: z.enum(['file', 'folder', 'link']),
-  /** What a hard link is another name for. */
+  /** The target of a hard link. */
   sameAs: z.string().optional(),
 });
 
 export type Member = z.output<typeof memberSchema>;
 
-/** A place that an archive fills. */
+/** A path that extracting the archive creates. */
 export interface Place {
   readonly kind: Member['kind'];
-  /** False for a folder that is known only from the names within it. */
+  /** False for a folder that has no entry of its own, and is only implied by its contents. */
   readonly listed: boolean;
 }
 
@@ -41,7 +41,7 @@ export interface ArchiveFormat {
 
 const normal = (name: string): string => posix.normalize(name).replace(/\/$/, '');
 
-/** The places by their relative paths, folders before what they hold. Refuses any way out. */
+/** The places by relative path, parents first. Throws if a member could escape the target. */
 export function placesOf(members: readonly Member[]): Map<string, Place> {
   const links = new Set(
     members.filter(({ kind }) => kind === 'link').map(({ name }) => normal(name)),

@@ -5,7 +5,7 @@ import { CONTROL_ESCAPES } from '@brine/common/text/escapes.ts';
 import { fromRaw } from '../edit/text-file.ts';
 import type { ArchiveFormat, Member, Reading } from './members.ts';
 
-/** These would have tar look or write elsewhere than in the empty folder that it is given. */
+/** Options that would make tar read or write outside the empty folder that it is given. */
 const REFUSED = /^(-[a-zA-Z]*[PCOf]|--(abs|dir|to-|keep-newer|file=))/;
 const KEEPING = /^(-[a-zA-Z]*k|--(skip-old|keep-old))/;
 const QUOTED = /"((?:[^"\\]|\\.)*)"/g;
@@ -48,7 +48,7 @@ function memberOf(line: string): Member[] {
   return [{ name: name.replace(/(?<=.)\/$/, ''), kind, sameAs }];
 }
 
-/** GNU tar, which knows each compression by its first bytes. */
+/** GNU tar, which detects the compression from the file's first bytes. */
 export const tar: ArchiveFormat = {
   async list(reading) {
     const names = reading.options.length > 0 ? '--show-transformed-names' : '--absolute-names';

@@ -17,7 +17,7 @@ import { runChecked } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
 import type { ArchiveFormat, Member, Reading } from './members.ts';
 
-/** These would have unzip look or write elsewhere than in the empty folder that it is given. */
+/** Options that would make unzip read or write outside the empty folder that it is given. */
 const REFUSED = /^-[a-zA-Z]*[dfu:]/;
 
 /** The archive's directory is held in memory. */
@@ -34,7 +34,7 @@ function kindOf(entry: Entry): Member['kind'] {
   return (modeOf(entry) & constants.S_IFMT) === constants.S_IFLNK ? 'link' : 'file';
 }
 
-/** Handles an error: one of the system's, such as a full disk, stays, and any other gets `message`. */
+/** An error handler that rethrows system errors, and replaces any other with `message`. */
 const blameArchive =
   (message: string) =>
   (error: Error): never => {
@@ -74,7 +74,7 @@ async function writeEntry(
 ): Promise<void> {
   if (entry.compressedSize === 0) return writeFileSync(file, '');
   const content = await archive.openReadStreamPromise(entry);
-  // yauzl checks the size, but not the sum.
+  // yauzl checks the size, but not the CRC.
   let crc = 0;
   content.on('data', (chunk: Buffer) => (crc = crc32(chunk, crc)));
   await pipeline(content, createWriteStream(file), { signal });
@@ -99,7 +99,7 @@ async function unpackHere(
     const mode = modeOf(entry) & 0o7777;
     if (mode !== 0 && extract_perms !== false) chmodSync(pathOf(entry), mode);
   }
-  // Links come last, so that nothing above can have gone through one.
+  // Links are created last, so that no earlier write can have followed one.
   for (const path of new Set(entries.filter((entry) => kindOf(entry) === 'link').map(pathOf))) {
     const target = readFileSync(path);
     rmSync(path);

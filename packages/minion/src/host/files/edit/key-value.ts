@@ -7,9 +7,9 @@ import { fromRaw, toRaw, withFinalNewline } from './text-file.ts';
 
 export interface KeyRules {
   readonly separator: string;
-  /** How many lines each key is to have. Below 0, as many as it has. */
+  /** How many lines each key should have. If negative, the existing number is kept. */
   readonly count: number;
-  /** The characters that may be taken from the start of a line to revive it. */
+  /** The comment characters that may be stripped from a line to enable it. */
   readonly uncomment?: string | undefined;
   readonly append_if_not_found: boolean;
   readonly prepend_if_not_found: boolean;
@@ -70,7 +70,7 @@ function reviseLine(
   return toRaw(revised) + (raw.endsWith('\r\n') ? '\r\n' : '\n');
 }
 
-/** A setting that is not read back as it was written would be added again by every run. */
+/** Rejects a setting that would not read back as written: every run would add it again. */
 function onOneLine(key: string, given: Value, separator: string): Value {
   // A YAML block ends in a line break.
   const value = typeof given === 'string' ? given.replace(/(?<![\r\n])[\r\n]+$/, '') : given;

@@ -16,7 +16,7 @@ function wordsFollow(raw: string, start: number, words: readonly string[]): bool
   return skip(LINE_END, raw, at) !== undefined;
 }
 
-/** Whether whole lines of `raw` have the words of `passage`, however they are spaced. */
+/** Whether `raw` contains `passage` as whole lines, ignoring differences in whitespace. */
 export function hasPassage(raw: string, passage: string): boolean {
   const words = passage.match(/[^ \t-\r]+/g);
   if (!words) return true;

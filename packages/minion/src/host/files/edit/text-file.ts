@@ -59,7 +59,7 @@ export function plainText(bytes: Buffer): string {
   return raw.startsWith(BYTE_ORDER_MARK) ? raw.slice(BYTE_ORDER_MARK.length) : raw;
 }
 
-/** Writes an edited file, after a copy of the old one whose name ends in `backup`. */
+/** Writes an edited file. With the suffix `backup`, the old content is first copied aside. */
 export async function saveEdit(path: string, bytes: Buffer, backup?: string): Promise<void> {
   const real = linkEndToChange(path);
   if (backup) await saveBackup(real, real + backup);

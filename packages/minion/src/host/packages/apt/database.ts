@@ -8,7 +8,7 @@ import { compareDebVersions } from './version.ts';
 
 const DPKG = '/var/lib/dpkg';
 
-/** dpkg's states, by what they mean to a tree. Pending triggers leave a package usable. */
+/** dpkg's package states, grouped. Pending triggers leave a package usable. */
 const STATES = {
   installed: ['installed', 'triggers-pending', 'triggers-awaited'],
   broken: ['half-installed', 'unpacked', 'half-configured'],

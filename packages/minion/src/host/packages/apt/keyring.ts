@@ -40,10 +40,10 @@ export const namedKeyring = (source: Source): string | undefined =>
 export const readKeyring = (path: string): PublicKey[] =>
   isFile(path) ? parseKeys(readFileSync(path)) : [];
 
-/** A keyring goes with its last key. */
+/** Deletes the file if there are no keys. */
 export async function writeKeyring(path: string, keys: readonly PublicKey[]): Promise<void> {
   if (keys.length === 0) return rmSync(path, { force: true });
   makeFolders(dirname(path), { mode: 0o755 });
-  // apt goes by the ending, and reads keys as a user of its own.
+  // apt picks the format by the extension, and reads keys as the unprivileged user `_apt`.
   await writeAtomic(path, path.endsWith('.asc') ? armoured(keys) : binary(keys), { mode: 0o644 });
 }

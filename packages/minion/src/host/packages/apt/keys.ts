@@ -19,7 +19,7 @@ import {
 import { binary, hasId, parseKeys, type PublicKey } from './openpgp.ts';
 import type { Source } from './source.ts';
 
-/** What names a state's key, if it has one. */
+/** The URL, text or ids that identify a state's key, if it has one. */
 export const keyOrigin = ({ key_url, key_text, keyid }: RepositoryOptions): string | undefined =>
   key_url ?? key_text ?? keyid?.join();
 
@@ -52,7 +52,7 @@ function receiveKeys(host: Host, ids: readonly string[], keyserver = ''): Promis
   });
 }
 
-/** The server of `key_url` gave no answer about the key. */
+/** The server of `key_url` could not be reached, or returned an error. */
 export class KeyOutOfReach extends BrineError {}
 
 async function fetchBytes(
@@ -91,7 +91,7 @@ export class RepositoryKey {
     this.#held = readKeyring(path);
   }
 
-  /** With no `signed-by`, a key that someone else made apt trust will do. */
+  /** The keys to compare with. Without `signed-by`, any key that apt already trusts counts. */
   #usable(): PublicKey[] {
     if (!isBrines(this.path) || this.#held.length > 0) return this.#held;
     return trustedKeyrings()
@@ -114,12 +114,12 @@ export class RepositoryKey {
     return (await new PackagePrograms(this.host, {}).ask(search, [1])).code === 0;
   }
 
-  /** Whether there is some key that the source could do with. */
+  /** Whether the keyring holds any key. */
   get isInstalled(): boolean {
     return this.#held.length > 0;
   }
 
-  /** Whether anyone on the way to its server could put another key in its place. */
+  /** Whether the key comes over a protocol that lets an attacker replace it. */
   get isForgeable(): boolean {
     return /^(http|ftp):/i.test(this.options.key_url?.trim() ?? '');
   }
@@ -146,7 +146,7 @@ export class RepositoryKey {
     const keys = await this.#keys();
     const others = this.#held.filter((old) => !keys.some((key) => isSameKey(key, old)));
     await writeKeyring(this.path, [...(this.isShared ? others : []), ...keys]);
-    // A second copy of Brine's would stay trusted when this one is replaced or removed.
+    // Remove Brine's other copies, which would stay trusted after this key is replaced.
     for (const path of trustedKeyrings().filter((each) => /\/brine-[\da-f]+\.gpg$/.test(each))) {
       if (isBrines(this.path) && binary(readKeyring(path)).equals(binary(keys))) {
         await writeKeyring(path, []);
@@ -156,8 +156,8 @@ export class RepositoryKey {
 }
 
 /**
- * The keyrings that change when the entries `removed` go, with the keys that each is left with.
- * The keys of `ids` go from wherever apt trusts them, and an archive's own with its last entry.
+ * The keyrings to rewrite when the entries `removed` are deleted, with their remaining keys. The
+ * keys `ids` are removed from all of apt's keyrings, and an archive's key with its last entry.
  */
 export function keyringsWithout(
   unwanted: Source | undefined,

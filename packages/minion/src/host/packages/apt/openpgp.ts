@@ -1,4 +1,4 @@
-// As much of RFC 9580 as tells the keys of a keyring apart. A host that has apt need not have gpg.
+// Parses enough of RFC 9580 to identify the keys of a keyring, since gpg may not be installed.
 import { createHash } from 'node:crypto';
 import { decodeBase64 } from '@brine/common/text/base64.ts';
 

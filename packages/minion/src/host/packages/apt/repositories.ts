@@ -24,7 +24,7 @@ import { placeSource, removeSource } from './source-edits.ts';
 import { SourceFiles, type FiledSource } from './source-files.ts';
 import { describeSource, overlaps, parseSource, withOption, type Source } from './source.ts';
 
-/** The systems that have Launchpad's archives. Others go by the state's name, and ignore `ppa`. */
+/** The systems that support PPAs. Others ignore `ppa`, and use the state's name. */
 const WITH_PPAS = ['Ubuntu', 'Mint', 'neon'];
 
 const allSources = (): FiledSource[] => new SourceFiles().sources();
@@ -68,7 +68,7 @@ function wantedSource(name: string, options: RepositoryOptions): Source {
 
 const keyringFor = (source: Source): string => namedKeyring(source) ?? archiveKeyring(source);
 
-/** A state that is at fault is left to fail in its own turn. */
+/** The entries of the run's other states. An invalid one is skipped, and fails when it runs. */
 function peersIn({ others }: RepositoryRun): (Source & { readonly key?: string })[] {
   return others.flatMap(([name, options]) => {
     const source = unlessExpected(() => wantedSource(name, options));
@@ -76,7 +76,7 @@ function peersIn({ others }: RepositoryRun): (Source & { readonly key?: string }
   });
 }
 
-/** A host keeps the key that it has while the key's server is down, or cannot be trusted. */
+/** Whether to install the key. An installed key is kept if its server is down or insecure. */
 async function needsKey(key: RepositoryKey, run: RepositoryRun): Promise<boolean> {
   try {
     if (await key.isCurrent()) return false;

@@ -77,7 +77,7 @@ function rivalsOf(files: SourceFiles, wanted: Source, { native, file }: Placemen
 }
 
 /**
- * `given`, with what it leaves unsaid and must not lose: the key of its Release file, and the
+ * `given`, plus the options that it omits but must keep: the key of its Release file, and the
  * options of a stanza in a file that the state does not name, such as the distribution's.
  */
 function completed(files: SourceFiles, given: Source, at: Placement, old?: FiledSource): Source {
@@ -96,7 +96,7 @@ function completed(files: SourceFiles, given: Source, at: Placement, old?: Filed
   return withOption(source, 'signed-by', (key === EMBEDDED_KEY && at.ownKeyring) || key);
 }
 
-/** Puts an entry among the sources. Gives it as it then is, and the one that it replaces. */
+/** Adds or updates an entry. Returns the entry as written, and the one that it replaces. */
 export function placeSource(
   files: SourceFiles,
   given: Source,
@@ -109,14 +109,14 @@ export function placeSource(
     isSame({ ...source, comps: wanted.comps }, wanted);
   const peersOf = (source: Source): Source[] =>
     at.peers.filter((peer) => overlaps(source, peer, at.native));
-  // A stanza in another's file has components that are not this state's to remove.
+  // In a file that the state does not name, a stanza keeps its other components.
   const rest = old && isDeb822(old.file) && old.file !== at.file ? lessComponents(old, wanted) : [];
   const fits =
     old?.comment === wanted.comment &&
     (rest.length > 0
       ? hasSameSettings(old) && wanted.comps.every((comp) => old.comps.includes(comp))
       : isSame(old, wanted));
-  // A stanza stays in its file, to which a package may well write it back.
+  // A stanza is not moved to another file, since a package may write it back.
   const stays = old && (old.file === target.path || (!at.clean && (fits || isDeb822(old.file))));
   // An embedded key cannot be named, so a new entry becomes a copy of the stanza that has it.
   const needsStanza = hasEmbeddedKey(wanted) && !(stays && hasEmbeddedKey(old));

@@ -24,7 +24,7 @@ const isReadByApt = (path: string): boolean =>
   path === SOURCES_LIST ||
   (dirname(path) === SOURCES_FOLDER && /^(?!\.)[\w.:-]+\.(list|sources)$/.test(basename(path)));
 
-/** What takes an entry's place. An entry that is given back alone keeps its text. */
+/** Maps an entry to its replacements. Returning just the entry itself keeps its text. */
 export type SourceEdit = (source: FiledSource) => readonly Source[];
 
 /** A line, a stanza, or what lies between them. */
@@ -100,7 +100,7 @@ class SourceFile extends StoredLineFile {
     if (this.#differsFrom(blocks)) this.#set(blocks);
   }
 
-  /** A file of the folder goes with its last entry. */
+  /** A file in sources.list.d is deleted when its last entry is removed. */
   override async save(): Promise<void> {
     if (this.path !== SOURCES_LIST && this.sources().length === 0) {
       return rmSync(this.path, { force: true });
@@ -141,7 +141,7 @@ export class SourceFiles {
     return [...this.#files.values()].filter(({ isEdited }) => isEdited).map(({ path }) => path);
   }
 
-  /** What apt has against these sources. It is shown a copy. */
+  /** apt's error for a temporary copy of these sources, if it has one. */
   #fault(programs: PackagePrograms): Promise<string | undefined> {
     return withPrivateFolder(scratchFolder(), async (root) => {
       mkdirSync(join(root, SOURCES_FOLDER), { recursive: true });
@@ -157,7 +157,7 @@ export class SourceFiles {
   /** Refuses edits after which apt could not read its sources, and so would do nothing at all. */
   async check(programs: PackagePrograms): Promise<void> {
     const fault = await this.#fault(programs);
-    // A fault that is already there may be for a later state to mend.
+    // An error that the sources already had is allowed: a later state may fix it.
     if (fault === undefined || fault === (await new SourceFiles().#fault(programs))) return;
     throw new BrineError(`apt could not read its sources with it, so none was changed:\n${fault}`);
   }

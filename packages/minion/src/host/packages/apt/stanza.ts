@@ -31,11 +31,11 @@ const isComment = (line: string): boolean => line.startsWith('#');
 
 interface Field {
   readonly words: string[];
-  /** Its first line and those that continue it. Comments may lie between them. */
+  /** The indexes of its first line and continuation lines. Comments may lie between. */
   readonly at: number[];
 }
 
-/** By their names in lower case. */
+/** The fields of a stanza, by lower-case name. */
 function parseFields(lines: readonly string[]): Map<string, Field> {
   const fields = new Map<string, Field>();
   let open: Field | undefined;
@@ -87,7 +87,7 @@ function fieldsOf({ type, uri, dist, comps, options, disabled, comment }: Source
   ]);
 }
 
-/** Makes one of those that differ only in `name`. */
+/** Merges the stanzas that differ only in the field `name`. */
 function joinBy(stanzas: readonly Fields[], name: string): Fields[] {
   const joined = new Map<string, Fields>();
   for (const fields of stanzas) {

@@ -15,7 +15,7 @@ function compareWords(a: string, b: string): number {
 }
 
 function comparePart(a: string, b: string): number {
-  // Words lie at the even places and numbers at the odd ones.
+  // The split puts non-digits at even indexes, and numbers at odd ones.
   const [left, right] = [a.split(/(\d+)/), b.split(/(\d+)/)];
   for (let i = 0; i < Math.max(left.length, right.length); i += 1) {
     const order = (i % 2 ? compareDigits : compareWords)(left[i] ?? '', right[i] ?? '');

@@ -17,10 +17,10 @@ import {
 import { OVERRIDE_FOLDERS, REPOSITORY_FOLDERS } from './repo-files.ts';
 import { compareRpmVersions } from './version.ts';
 
-/** The exit status of `check-update` when there are some. */
+/** The exit status of `check-update` when updates are available. */
 const HAS_UPDATES = 100;
 
-/** A name in dnf 4's list of locks, or dnf 5's. One that only excludes a version is no hold. */
+/** Matches a held package in `versionlock list` of dnf 4 or 5, but not an exclusion. */
 const HELD = /^[^!\s]\S*(?=-\d+:\S+$)|(?<=^Package name: )\S+$(?!\nevr != )/gm;
 
 function selectionFlags({
@@ -105,7 +105,7 @@ export const openDnf: SystemFactory = (host, options, arch) => {
     repositoryStamp: () => stampOf([...REPOSITORY_FOLDERS, ...OVERRIDE_FOLDERS].flatMap(pathsIn)),
     async refresh(strict) {
       const flags = flagsFor({ '--setopt=*.skip_if_unavailable=False': strict });
-      // The lists have expired even so, and whatever needs them will fail in its turn.
+      // Status 1 is tolerated: the metadata is marked as expired, so its next use fails.
       const allowed = strict ? [HAS_UPDATES] : [HAS_UPDATES, 1];
       const { code, stderr } = await programs.ask(
         [...dnf, ...flags, '--refresh', 'check-update'],

@@ -23,13 +23,13 @@ export class RepoFile extends IniFile {
     super(path, { separator: '=', no_spaces: true });
   }
 
-  /** Puts the comments that it lacks under a section's heading. No other edit may follow. */
+  /** Adds comments under a section's heading. It must be the last edit before `save`. */
   addComments(id: string, comments: readonly string[]): void {
     const heading = this.lines.findIndex((raw) => fromRaw(raw).trim().startsWith(`[${id}]`));
     this.lines.splice(heading + 1, 0, ...comments.map((comment) => toRaw(`# ${comment}`)));
   }
 
-  /** Those under /usr belong to the distribution. */
+  /** Files under /usr belong to the distribution. */
   get isEditable(): boolean {
     return this.path.startsWith('/etc/');
   }

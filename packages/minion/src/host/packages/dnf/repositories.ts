@@ -39,7 +39,7 @@ const fileWith = (id: string): RepoFile | undefined =>
 
 const oneSpaced = (text: string): string => text.trim().replace(/\s*\n\s*/g, ' ');
 
-/** A setting as dnf reads it, or null for one to remove. A flag that is already so keeps its spelling. */
+/** A setting's text, or null to remove it. A boolean that is unchanged keeps its spelling. */
 function settingText(value: Value, old: Value | undefined): Value {
   if (value === null || value === '') return null;
   if (typeof value === 'boolean')
@@ -83,8 +83,8 @@ function setOption(file: RepoFile, id: string, key: string, value: Value): void 
 }
 
 /**
- * Sets an option in the repository's own file, and in each override for its id that has the option.
- * If dnf would still see another value, a last override gives it. Gives the files that changed.
+ * Sets an option in the repository's file, and in each override for its id that has the option. If
+ * another value would still win, it goes in `OWN_OVERRIDES` too. Returns the changed files.
  */
 function setInEffect(
   files: readonly [RepoFile, ...RepoFile[]],
