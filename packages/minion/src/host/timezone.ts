@@ -42,13 +42,13 @@ export function isCurrentZone(zone: string): boolean {
 }
 
 /** Runs `timedatectl`, which notifies other services. Its failure is ignored. */
-async function tellSystemd(host: Host, ...words: string[]): Promise<void> {
+async function timedatectl(host: Host, ...words: string[]): Promise<void> {
   if (isBooted()) await tryProgram(host, ['timedatectl', ...words]);
 }
 
 export async function setZone(host: Host, zone: string): Promise<void> {
   const path = zoneFile(zone);
-  await tellSystemd(host, 'set-timezone', zone);
+  await timedatectl(host, 'set-timezone', zone);
   await replaceEntry(LOCALTIME, (staged) => symlinkSync(path, staged));
   if (isFile('/etc/timezone')) await writeAtomic('/etc/timezone', `${zone}\n`);
   const clock = new SettingsFile('/etc/sysconfig/clock');
@@ -60,7 +60,7 @@ const adjtime = (): string[] => readSystemFile('/etc/adjtime')?.split(/\r?\n/) ?
 export const currentClock = (): HardwareClock => (adjtime()[2] === 'LOCAL' ? 'localtime' : 'UTC');
 
 export async function setClock(host: Host, clock: HardwareClock): Promise<void> {
-  await tellSystemd(host, 'set-local-rtc', String(clock !== 'UTC'));
+  await timedatectl(host, 'set-local-rtc', String(clock !== 'UTC'));
   if (currentClock() === clock) return;
   const [drift = '0.0 0 0', calibrated = '0'] = adjtime();
   await writeAtomic(

@@ -63,7 +63,7 @@ export function forgetDownload(context: Context, address: string, digest?: Diges
 const tagFile = (path: string): string => `${path}.etag`;
 
 /** The headers that ask for a file only if it differs from the copy at `path`, which has `sum`. */
-function unlessChanged(path: string, sum: string): Record<string, string> | undefined {
+function conditionalHeaders(path: string, sum: string): Record<string, string> | undefined {
   const noted = unlessMissing(() => readFileSync(tagFile(path), 'utf8'));
   const tag = noted?.startsWith(`${sum} `) && noted.slice(sum.length + 1);
   return tag ? { 'if-none-match': tag } : undefined;
@@ -90,7 +90,7 @@ export async function isCurrent(
 ): Promise<boolean> {
   const path = cachePath(context, address, undefined);
   const sum = hashFile(path, 'sha256');
-  const headers = unlessChanged(path, sum);
+  const headers = conditionalHeaders(path, sum);
   const response = await request(context, address, { verifySsl, headers });
   const hash = createHash('sha256');
   await receive(response, address, (chunk) => hash.update(chunk));
@@ -108,7 +108,7 @@ export async function download(
   const cached = earlierDownload(context, address, digest) !== undefined;
   if (cached) touchPath(dirname(path));
   if (cached && digest) return path;
-  const headers = cached && reuse ? unlessChanged(path, hashFile(path, 'sha256')) : undefined;
+  const headers = cached && reuse ? conditionalHeaders(path, hashFile(path, 'sha256')) : undefined;
   const response = await request(context, address, { verifySsl, headers });
   try {
     const { statusCode = 0, statusMessage } = response;

@@ -44,8 +44,8 @@ export const set = defineState({
     if (pending.length === 0) return unchanged(ALREADY_SET);
     const kept = wanted.filter((one) => !pending.includes(one)).map((one) => `${one.question} `);
     const comment = kept.length > 0 ? `Unchanged answers: ${kept.join('')}` : '';
-    const foreseen = new Dict(pending.map((one) => [one.question, `New value: ${shown(one)}`]));
-    return change(foreseen, { would: comment, did: comment }, async () => {
+    const predicted = new Dict(pending.map((one) => [one.question, `New value: ${shown(one)}`]));
+    return change(predicted, { would: comment, did: comment }, async () => {
       requireDebconfUtils();
       const changes = new Dict();
       for (const selection of pending) {

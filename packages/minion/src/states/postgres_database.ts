@@ -35,7 +35,7 @@ export const present = defineState({
         return attempt(changeOf(name, 'Present'), creation, () => createDatabase(psql, name, args));
       const locale =
         ifOther(args.lc_collate, current.collate) ?? ifOther(args.lc_ctype, current.ctype);
-      if (locale || (encoding && !current.encodedSo)) {
+      if (locale || (encoding && !current.sameEncoding)) {
         return failed(`Database ${name} has wrong parameters which couldn't be changed on fly.`);
       }
       const owner = ifOther(args.owner, current.owner);

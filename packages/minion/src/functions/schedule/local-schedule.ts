@@ -10,7 +10,7 @@ import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 
 /** The jobs that Salt saves for its own housekeeping. */
-const SALTS_OWN = /^__(mine_interval|update_grains|ping_master|master_|proxy_keepalive)/;
+const SALT_INTERNAL_JOB = /^__(mine_interval|update_grains|ping_master|master_|proxy_keepalive)/;
 
 interface Files {
   /** The entries of the operator's config files, each with the file that sets it. */
@@ -55,7 +55,7 @@ export class LocalSchedule {
     const { written, saved, deleted } = this.#files;
     const jobs = new Dict();
     for (const [name, { value }] of written) if (!deleted.has(name)) jobs.set(name, value);
-    for (const [name, value] of saved) if (!SALTS_OWN.test(name)) jobs.set(name, value);
+    for (const [name, value] of saved) if (!SALT_INTERNAL_JOB.test(name)) jobs.set(name, value);
     for (const [name, value] of this.#unsaved) {
       if (value === null) jobs.delete(name);
       else jobs.set(name, value);

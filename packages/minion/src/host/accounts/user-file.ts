@@ -28,7 +28,7 @@ const openFolder = (path: string): number => openSync(path, O_RDONLY | O_DIRECTO
 class Walk {
   #folder = openFolder('/');
   #links = 0;
-  #led = false;
+  #followedUserLink = false;
 
   constructor(
     private readonly user: User,
@@ -51,7 +51,7 @@ class Walk {
   }
 
   checkOwner(descriptor = this.#folder): void {
-    if (!this.#led || fstatSync(descriptor).uid === this.user.uid) return;
+    if (!this.#followedUserLink || fstatSync(descriptor).uid === this.user.uid) return;
     throw new BrineError(
       `A link on the way to ${this.path} leads to something that ${this.user.name} does not own`,
     );
@@ -61,7 +61,8 @@ class Walk {
     const before = lstatSync(link);
     const target = readlinkSync(link);
     const after = lstatSync(link);
-    this.#led ||= before.uid !== 0 || before.ino !== after.ino || before.ctimeMs !== after.ctimeMs;
+    this.#followedUserLink ||=
+      before.uid !== 0 || before.ino !== after.ino || before.ctimeMs !== after.ctimeMs;
     if (++this.#links > MAX_LINKS)
       throw new BrineError(`Too many links on the way to ${this.path}`);
     if (target.startsWith('/')) this.#enter('/');

@@ -9,7 +9,7 @@ export interface Ignored {
   readonly ignore_comment_characters?: readonly string[] | undefined;
 }
 
-function essence(body: Body, marks: readonly string[], trims: boolean): string {
+function normalized(body: Body, marks: readonly string[], trims: boolean): string {
   const lines = bytesOf(body).toString('latin1').split('\n');
   const bare = lines.map((line) => {
     const code = marks.reduce((rest, mark) => rest.split(mark, 1).join(''), line);
@@ -25,5 +25,7 @@ export function isCosmetic(before: Body, after: Body, ignored: Ignored): boolean
   if (!ignore_ordering && !ignore_whitespace && marks.length === 0) return false;
   if (![before, after].every((body) => sizeOf(body) <= MAX_DIFF_BYTES && isText(body)))
     return false;
-  return essence(before, marks, ignore_whitespace) === essence(after, marks, ignore_whitespace);
+  return (
+    normalized(before, marks, ignore_whitespace) === normalized(after, marks, ignore_whitespace)
+  );
 }

@@ -24,7 +24,7 @@ const SAVED_RULES = new Map([
 ]);
 
 /** The errors of `iptables -C` that mean the rule is absent: it names a missing chain or set. */
-const NAMES_NOTHING = /does(n't| not) exist|Couldn't load target/;
+const MISSING_CHAIN_OR_SET = /does(n't| not) exist|Couldn't load target/;
 
 export class Iptables implements Firewall<Words> {
   readonly tool = 'iptables';
@@ -78,7 +78,7 @@ export class Iptables implements Firewall<Words> {
   async has({ table, chain }: Place, rule: Words): Promise<boolean> {
     const { code, stderr } = await tryProgram(this.host, this.#argv(table, ['-C', chain, ...rule]));
     if (code === 0) return true;
-    if (code === 1 || (code === 2 && NAMES_NOTHING.test(stderr))) return false;
+    if (code === 1 || (code === 2 && MISSING_CHAIN_OR_SET.test(stderr))) return false;
     throw new BrineError(stderr);
   }
 

@@ -7,7 +7,7 @@ import { readSystemFile } from '../system-file.ts';
 import type { Snapshot } from './firewall.ts';
 
 /** Saved rules without comments and packet counters, which differ at every save. */
-const essence = (text: string): string => text.replace(/^#.*\n?| \[\d+:\d+\]$/gm, '').trim();
+const normalized = (text: string): string => text.replace(/^#.*\n?| \[\d+:\d+\]$/gm, '').trim();
 
 class BootFile extends StoredLineFile {
   includes(path: string): boolean {
@@ -30,7 +30,7 @@ class BootFile extends StoredLineFile {
 export function isSaved({ path, text, loadedBy }: Snapshot): boolean {
   if (loadedBy && !new BootFile(loadedBy).includes(path)) return false;
   const saved = readSystemFile(path);
-  return saved !== undefined && essence(saved) === essence(text);
+  return saved !== undefined && normalized(saved) === normalized(text);
 }
 
 /** Returns Salt's message, which counts the whole text as one line. */

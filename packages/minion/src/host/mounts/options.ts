@@ -40,7 +40,7 @@ const DEFAULTS: Partial<Record<string, readonly string[]>> = {
 
 const PAGE_BYTES = 4096;
 
-export interface Leniency {
+export interface ComparisonRules {
   readonly fstype: string;
   /** Options, or their keys, that are not to be compared. */
   readonly hidden: readonly string[];
@@ -85,7 +85,7 @@ async function inEffect(listed: readonly string[], fstype: string): Promise<stri
 export async function checkOptions(
   options: readonly string[],
   listed: readonly string[],
-  { fstype, hidden, spellings }: Leniency,
+  { fstype, hidden, spellings }: ComparisonRules,
 ): Promise<Map<string, boolean>> {
   const effective = await inEffect(listed, fstype);
   const respell = new Map(Object.entries(spellings));

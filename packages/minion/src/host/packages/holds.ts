@@ -37,7 +37,7 @@ export async function pendingHolds(
 }
 
 /** The comment on a package's hold in a dry run, or when nothing needs to change. */
-export function holdForecast(
+export function holdComment(
   system: PackageSystem,
   name: string,
   held: boolean,
@@ -60,7 +60,7 @@ export async function setHolds(
   return names.map((name) => {
     const idle = { name, changes: new Dict(), result: true };
     if (!pending.includes(name))
-      return { ...idle, comment: holdForecast(system, name, held, false) };
+      return { ...idle, comment: holdComment(system, name, held, false) };
     if (failed.includes(name)) {
       const comment = `Package ${name} was unable to be ${held ? 'held' : 'unheld'}. ${fault ?? ''}`;
       return { ...idle, result: false, comment: comment.trim() };

@@ -66,7 +66,7 @@ function chooseVersion(
 }
 
 /** Lifts the holds on `choices` during `work`: always on apt, on dnf with `update_holds`. */
-async function despiteHolds(
+async function withHoldsLifted(
   system: PackageSystem,
   choices: readonly Choice[],
   options: PackageOptions,
@@ -122,7 +122,7 @@ export async function installPackages(
       const choices = await chooseAll(fetch, system, targets, options, folder);
       if (options.reinstall) again = choices.filter(isRepeat);
       const fresh = choices.filter((choice) => !again.includes(choice));
-      await despiteHolds(system, choices, options, async () => {
+      await withHoldsLifted(system, choices, options, async () => {
         if (fresh.length > 0) await system.install(fresh, 'install');
         if (again.length > 0) await system.install(again, 'reinstall');
       });

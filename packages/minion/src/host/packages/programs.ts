@@ -33,7 +33,7 @@ const UNATTENDED = {
  * Output goes to files. A pipe would break the tool if this process died, and would be held open by
  * a daemon that a package starts.
  */
-function runApart({ argv, env }: Launch): Promise<Output> {
+function runWithOutputFiles({ argv, env }: Launch): Promise<Output> {
   return withPrivateFolder(scratchFolder(), async (folder) => {
     const [out, err] = [join(folder, 'out'), join(folder, 'err')];
     const descriptors = [openSync(out, 'w'), openSync(err, 'w')];
@@ -98,7 +98,7 @@ export class PackagePrograms {
     const launch = { argv: [...(await this.#scope()), ...argv], env };
     const deadline = performance.now() + LOCK_WAIT_MS;
     for (;;) {
-      const output = await runApart(launch);
+      const output = await runWithOutputFiles(launch);
       const waits =
         output.code !== 0 && LOCKED.test(output.stderr) && !DPKG_FAILED.test(output.stderr);
       if (!waits || performance.now() > deadline) return checked([program], output);

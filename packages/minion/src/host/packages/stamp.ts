@@ -19,7 +19,7 @@ export function stampOf(paths: readonly string[]): string {
 }
 
 /** Caches a value until one of the files that it was read from changes. */
-export class Stamped<T> {
+export class FileCache<T> {
   #held: { readonly stamp: string; readonly answer: T } | undefined;
 
   async get(paths: readonly string[], find: () => Promise<T>): Promise<T> {

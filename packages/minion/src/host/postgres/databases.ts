@@ -24,14 +24,14 @@ const database = z.object({
   name: z.string(),
   owner: z.string(),
   encoding: z.string(),
-  encodedSo: z.boolean(),
+  sameEncoding: z.boolean(),
   collate: z.string(),
   ctype: z.string(),
   acl: z.string(),
   tablespace: z.string(),
 });
 
-/** An encoding has many names, so the server compares it, as `encodedSo`. */
+/** An encoding has many names, so the server compares it, as `sameEncoding`. */
 export function readDatabases(
   psql: Psql,
   name?: string,
@@ -40,7 +40,7 @@ export function readDatabases(
   return psql.rows(
     database,
     `SELECT datname AS name, pg_get_userbyid(datdba) AS owner, pg_encoding_to_char(encoding) AS encoding,
-       encoding = pg_char_to_encoding(${literal(encoding)}) AS "encodedSo", datcollate AS collate,
+       encoding = pg_char_to_encoding(${literal(encoding)}) AS "sameEncoding", datcollate AS collate,
        datctype AS ctype, coalesce(datacl::text, '') AS acl, spcname AS tablespace
      FROM pg_database JOIN pg_tablespace t ON t.oid = dattablespace
      ${name === undefined ? '' : `WHERE datname = ${literal(name)}`}`,
@@ -68,7 +68,7 @@ export async function createDatabase(
 }
 
 /** Tables come first, since a sequence that a column owns must have its table's owner. */
-async function handOverContents(psql: Psql, owner: string): Promise<void> {
+async function reassignContents(psql: Psql, owner: string): Promise<void> {
   const schemas = `SELECT oid FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'`;
   const alter = (kind: string, name: string, from: string): string =>
     `SELECT format('ALTER ${kind} %s OWNER TO %I', ${name}, ${literal(owner)}) FROM ${from} \\gexec\n`;
@@ -88,7 +88,7 @@ export async function alterDatabase(
 ): Promise<void> {
   const { owner, tablespace } = args;
   // The contents come first, so that a run that fails midway is retried by the next.
-  if (owner && args.owner_recurse) await handOverContents(psql.in(name), owner);
+  if (owner && args.owner_recurse) await reassignContents(psql.in(name), owner);
   const actions = [
     clauses(['OWNER TO', identifier, owner]),
     clauses(['SET TABLESPACE', identifier, tablespace]),

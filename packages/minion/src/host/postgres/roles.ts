@@ -50,7 +50,7 @@ const role = z.object({
   connlimit: z.number(),
   groups: z.array(z.string()),
   expiry: z.string().nullable(),
-  expiresThen: z.boolean().nullable(),
+  sameExpiry: z.boolean().nullable(),
   variables: z.string(),
   password: z.string(),
 });
@@ -60,7 +60,7 @@ interface RoleQuery {
   readonly name?: string;
   /** Only a superuser may read the hashes. */
   readonly passwords?: boolean;
-  /** A time for the server to compare with, as `expiresThen`. */
+  /** A time for the server to compare with, as `sameExpiry`. */
   readonly expiry?: string;
 }
 
@@ -73,7 +73,7 @@ export function readRoles(psql: Psql, { name, passwords, expiry }: RoleQuery): P
        rolconnlimit AS connlimit, coalesce(rolconfig::text, '') AS variables,
        array(SELECT DISTINCT pg_get_userbyid(roleid) FROM pg_auth_members WHERE member = r.oid) AS groups,
        to_char(rolvaliduntil, 'YYYY-MM-DD HH24:MI:SS') AS expiry,
-       coalesce(rolvaliduntil, 'infinity') = ${expiry ? literal(expiry) : 'NULL'} AS "expiresThen",
+       coalesce(rolvaliduntil, 'infinity') = ${expiry ? literal(expiry) : 'NULL'} AS "sameExpiry",
        coalesce(${hash}, '') AS password
      FROM pg_roles r ${name === undefined ? '' : `WHERE rolname = ${literal(name)}`}`,
   );

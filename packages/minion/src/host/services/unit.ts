@@ -128,7 +128,7 @@ export class Unit {
   }
 
   /** Has systemd read the unit's files again, if they have changed. */
-  async freshen(): Promise<void> {
+  async reloadIfStale(): Promise<void> {
     if ((await this.status()).stale) await daemonReload(this.host);
   }
 
@@ -140,7 +140,7 @@ export class Unit {
     }
     if (options.unmask) await this.setMasked(false, false);
     if (options.unmask_runtime) await this.setMasked(false, true);
-    await this.freshen();
+    await this.reloadIfStale();
     await systemctl(
       this.host,
       [action, ...flagsFor({ '--no-block': options.no_block })],

@@ -71,10 +71,10 @@ async function planExecution(
   const would = `${described(args.name)} would have been executed`;
 
   const plan = change(changes, { would, did: '' }, () => attempt(args.name));
-  const rehearsal = Array.isArray(args.stateful) ? args.stateful[0]?.test_name : undefined;
-  if (rehearsal === undefined) return plan;
+  const testName = Array.isArray(args.stateful) ? args.stateful[0]?.test_name : undefined;
+  if (testName === undefined) return plan;
   const predict = async (): Promise<Applied> => {
-    const tried = await attempt(rehearsal);
+    const tried = await attempt(testName);
     return { ...tried, result: tried.result && tried.changes?.size ? undefined : tried.result };
   };
   return { ...plan, predict };

@@ -91,11 +91,11 @@ function planInPlaceOf(name: string, args: Directory, wanted: Wanted): Plan {
     if (entryAt(backup) && !force)
       return failed(`File exists where the backup target ${backup} should go`);
     const plan = planNewFolder(name, wanted, false, () => move(name, backup));
-    const foreseen = dict({
+    const predicted = dict({
       forced: entryAt(backup) && `Existing file at backup path ${backup} would be removed`,
       backup: `${name} would be renamed to ${backup}`,
     });
-    return { ...plan, predict: () => ({ changes: new Dict([...foreseen, ...plan.changes]) }) };
+    return { ...plan, predict: () => ({ changes: new Dict([...predicted, ...plan.changes]) }) };
   }
   if (!force) return failed(`Specified location ${name} exists and is a ${kind.toLowerCase()}`);
   const plan = planNewFolder(name, wanted, false, () => removePath(name));

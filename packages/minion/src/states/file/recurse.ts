@@ -87,7 +87,7 @@ interface Job {
 }
 
 /** Turns one path's error into a failed plan, so that the other paths are still managed. */
-async function contained<T>(work: () => T | Promise<T>): Promise<T | Settled> {
+async function orFailed<T>(work: () => T | Promise<T>): Promise<T | Settled> {
   try {
     return await work();
   } catch (error) {
@@ -150,19 +150,19 @@ async function planPaths(job: Job): Promise<Map<string, Plan>> {
   const plans = new Map<string, Plan>();
   const folders = new Set([...source.folders, ...Array.from(source.files.keys(), dirname)]);
   for (const path of [...folders].map((folder) => join(root, folder)).sort()) {
-    plans.set(path, await contained(() => planFolder(path, job)));
+    plans.set(path, await orFailed(() => planFolder(path, job)));
   }
   const wanted = await Wanted.of(await withDefaultOwner({ ...ownerOf(args), mode: args.sym_mode }));
   for (const [relative, target] of source.links) {
     const name = join(root, relative);
-    const plan = await contained(() => {
+    const plan = await orFailed(() => {
       refuseForeignLinks(dirname(name), job);
       return planSymlink({ name, target, wanted, makedirs: true, force: args.force_symlinks });
     });
     plans.set(name, plan);
   }
   for (const [relative, origin] of source.files) {
-    plans.set(join(root, relative), await contained(() => planFile(relative, origin, job)));
+    plans.set(join(root, relative), await orFailed(() => planFile(relative, origin, job)));
   }
   return plans;
 }
@@ -181,7 +181,7 @@ async function applyAll(job: Job, plans: Map<string, Plan>, stale: string[]): Pr
   makeFolders(root, permissions);
   const [changes, faults] = [new Dict(), new Map<string, string>()];
   for (const [path, plan] of plans) {
-    const done = plan.kind === 'change' ? await contained(() => plan.apply()) : plan;
+    const done = plan.kind === 'change' ? await orFailed(() => plan.apply()) : plan;
     if (done?.result === false) faults.set(path, done.comment ?? '');
     else changes.set(path, done?.changes ?? plan.changes);
   }

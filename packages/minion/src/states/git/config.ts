@@ -7,7 +7,7 @@ import { withoutSecrets } from '../../host/git/address.ts';
 import { GitConfig } from '../../host/git/config.ts';
 import { gitFolder, gitWord, localParameters } from '../../host/git/git.ts';
 import { commaList, off } from '../../host/parameters.ts';
-import { whileUnready } from './steps.ts';
+import { planIfUnready } from './steps.ts';
 
 const configArgs = { name: gitWord, repo: gitFolder.optional(), global: off, ...localParameters };
 
@@ -21,7 +21,7 @@ export const config_set = defineState({
       return failed("Only one of 'value' and 'multivar' is permitted");
     const wanted = value === undefined ? multivar : [value];
     if (!wanted?.length) return failed("One of 'value' and 'multivar' is required");
-    const unready = await whileUnready(args.user);
+    const unready = await planIfUnready(args.user);
     if (unready) return unready;
     const config = await GitConfig.open(context, repo, args);
     const current = repo && !args.global && !isFolder(repo) ? [] : await config.values(name);
@@ -44,7 +44,7 @@ export const config_unset = defineState({
   args: { ...configArgs, value_regex: scalarText.optional(), all: off },
   async plan(args, context) {
     const { name, value_regex } = args;
-    const unready = await whileUnready(args.user);
+    const unready = await planIfUnready(args.user);
     if (unready) return unready;
     const config = await GitConfig.open(context, args.repo, args);
     const found = await config.matching(`^${name.replace(/^\^+|\$+$/g, '')}$`, value_regex);

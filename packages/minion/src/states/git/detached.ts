@@ -17,7 +17,7 @@ import {
 } from '../../host/git/repository.ts';
 import { off, on } from '../../host/parameters.ts';
 import { checkUnquotedRev, findRevision, looksLikeCommit, refspecsFor } from './revision.ts';
-import { explained, planSteps, whileUnready, type Steps } from './steps.ts';
+import { explained, planSteps, planIfUnready, type Steps } from './steps.ts';
 import { Target, targetParameters } from './target.ts';
 
 const detachedArgs = {
@@ -113,7 +113,7 @@ export const detached = defineState({
   args: detachedArgs,
   locks: noPaths,
   async plan(args, context) {
-    const unready = await whileUnready(args.user);
+    const unready = await planIfUnready(args.user);
     if (unready) return unready;
     const target = await Target.open(context, args);
     const exists = await target.isRepository();
@@ -123,7 +123,7 @@ export const detached = defineState({
         : (await remoteRefs(target.git, target.address.url)).keys(),
     );
     if (exists) return planMove(target, args);
-    const { forced, would } = target.foresee(args.force_clone);
+    const { forced, would } = target.previewClone(args.force_clone);
     return planSteps(dict(), would, async (steps) => {
       // Check that the remote is reachable before emptying the folder.
       if (forced) await remoteRefs(target.git, target.address.url);

@@ -10,7 +10,7 @@ import { flagsFor } from '../../host/flags.ts';
 import { Git, gitFolder, gitWord, localParameters } from '../../host/git/git.ts';
 import { currentBranch } from '../../host/git/repository.ts';
 import { off, on, optionalName, unlessBlank } from '../../host/parameters.ts';
-import { explained, planSteps, whileUnready } from './steps.ts';
+import { explained, planSteps, planIfUnready } from './steps.ts';
 import { emptyFolder, hasContents, Target, targetParameters } from './target.ts';
 
 export { config_set, config_unset } from './config.ts';
@@ -73,7 +73,7 @@ export const cloned = defineState({
   locks: noPaths,
   async plan(args, context) {
     const { branch } = args;
-    const unready = await whileUnready(args.user);
+    const unready = await planIfUnready(args.user);
     if (unready) return unready;
     const target = await Target.open(context, args);
     const { git, path, label, arrow } = target;

@@ -21,7 +21,7 @@ import {
   type Refs,
   type Revision,
 } from './revision.ts';
-import { explained, planSteps, type Steps, whileUnready } from './steps.ts';
+import { explained, planSteps, type Steps, planIfUnready } from './steps.ts';
 import { Target } from './target.ts';
 import { fetchRemote, planUpdate } from './update.ts';
 
@@ -48,7 +48,7 @@ async function settleClone(
 
 function planClone(target: Target, args: LatestArgs, revision: Revision | undefined): Plan {
   const { bare, mirror, depth, remote } = args;
-  const { forced, would } = target.foresee(args.force_clone);
+  const { forced, would } = target.previewClone(args.force_clone);
   const flags = flagsFor({
     '--mirror': mirror,
     '--bare': bare && !mirror,
@@ -93,7 +93,7 @@ export const latest = defineState({
     const bare = args.bare || args.mirror;
     if (bare && args.rev !== 'HEAD')
       return failed("'rev' is not compatible with the 'mirror' and 'bare' arguments");
-    const unready = await whileUnready(args.user);
+    const unready = await planIfUnready(args.user);
     if (unready) return unready;
     const target = await Target.open(context, args);
     const refs = await explained(

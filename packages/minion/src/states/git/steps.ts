@@ -16,11 +16,11 @@ export interface Steps {
 }
 
 export function planSteps(
-  foreseen: Dict,
+  predicted: Dict,
   would: string,
   work: (steps: Steps) => Promise<void>,
 ): Change {
-  return change(foreseen, { would, did: '' }, async () => {
+  return change(predicted, { would, did: '' }, async () => {
     const steps: Steps = { changes: new Dict(), done: [] };
     const fault = await failureOf(work(steps));
     const { changes, done, summary } = steps;
@@ -40,7 +40,7 @@ export async function explained<T>(lead: string, work: Promise<T>): Promise<T> {
 }
 
 /** If git or the user is missing, a plan that is pending in a dry run and fails in a real one. */
-export async function whileUnready(user: string | undefined): Promise<Plan | undefined> {
+export async function planIfUnready(user: string | undefined): Promise<Plan | undefined> {
   const lacksUser = user !== undefined && !(await findUser(user));
   if (!lacksUser && which('git')) return undefined;
   const fault = lacksUser ? `User '${user}' is not available` : 'git is not installed';

@@ -60,7 +60,7 @@ export class Target {
   }
 
   /** Whether a clone will first empty the folder, and what a dry run says of it. */
-  foresee(force: boolean): { forced: boolean; would: string } {
+  previewClone(force: boolean): { forced: boolean; would: string } {
     const { path, label } = this;
     if (force && isFolder(path)) {
       const would = `Target directory ${path} exists. Since force_clone=True, the contents of ${path} would be deleted, and ${label} would be cloned into this directory.`;

@@ -120,7 +120,7 @@ class Update {
     });
   }
 
-  #foreseen(): Dict {
+  #predicted(): Dict {
     const { now, revision } = this;
     if (now.isCurrent && now.dirty) return dict({ 'forced update': true });
     if (now.isCurrent || this.#holdsHead) return this.#tagChanges();
@@ -212,7 +212,7 @@ class Update {
     await this.#check();
     const pending = await this.#pending();
     if (pending.length === 0) return unchanged(this.#upToDate);
-    const changes = this.#foreseen();
+    const changes = this.#predicted();
     return {
       ...planSteps(changes, sentences(pending), (steps) => this.#apply(steps)),
       // Upkeep that leaves the files and tags alone counts as no change, in a real run too.

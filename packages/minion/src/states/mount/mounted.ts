@@ -52,7 +52,7 @@ const ALREADY = 'Target was already mounted';
 const MOUNTED = 'Target was successfully mounted';
 
 /** Those of `options` that are in effect on a mount, or with `hold` false those that are not. */
-async function those(
+async function optionsInEffect(
   hold: boolean,
   options: readonly string[],
   mount: Mount,
@@ -81,7 +81,7 @@ async function dropped(args: Args, mount: Mount): Promise<string[]> {
     args.persist && new Fstab(args.config).entries().findLast(({ name }) => name === args.name);
   const kept = [...args.opts, ...inherited(args), 'rw', 'relatime'].map(keyOf);
   const gone = (old ? old.opts : []).filter((option) => !kept.includes(keyOf(option)));
-  return (await those(true, gone, mount, args)).filter((option) =>
+  return (await optionsInEffect(true, gone, mount, args)).filter((option) =>
     optionsOf(mount).includes(option),
   );
 }
@@ -102,7 +102,7 @@ async function replace(args: Args, mount: Mount, context: StateContext): Promise
 }
 
 /** A remount, unlike a mount, silently ignores options that it cannot change. */
-function doubt(unlisted: readonly string[], { name }: Args, context: StateContext): void {
+function warnUnlisted(unlisted: readonly string[], { name }: Args, context: StateContext): void {
   context.warn(
     `The kernel does not list ${unlisted.join(',')} for ${name} after a remount. Unmount it once, or add what the kernel never lists to hidden_opts.`,
   );
@@ -111,17 +111,17 @@ function doubt(unlisted: readonly string[], { name }: Args, context: StateContex
 /** After applying the options, records the mount if the kernel still does not list them all. */
 async function settle(how: Applying, args: Args, context: StateContext): Promise<void> {
   const mount = mountAt(args.name);
-  const unlisted = mount ? await those(false, args.opts, mount, args) : [];
+  const unlisted = mount ? await optionsInEffect(false, args.opts, mount, args) : [];
   if (!mount || unlisted.length === 0) return;
-  if (how === 'remount') doubt(unlisted, args, context);
+  if (how === 'remount') warnUnlisted(unlisted, args, context);
   // The kernel always lists flags such as `ro` and `nosuid`, so a missing one was not applied.
   if (!unlisted.some(isCommonFlag)) await new SettledOptions(context, args).note(mount, how);
 }
 
 async function optionsStep(args: Args, mount: Mount, context: StateContext): Promise<Step> {
-  const unlisted = await those(false, args.opts, mount, args);
+  const unlisted = await optionsInEffect(false, args.opts, mount, args);
   const applied = unlisted.length > 0 && new SettledOptions(context, args).appliedBy(mount);
-  if (applied === 'remount') doubt(unlisted, args, context);
+  if (applied === 'remount') warnUnlisted(unlisted, args, context);
   const differing = [...(applied ? [] : unlisted), ...(await dropped(args, mount))];
   if (differing.length === 0) return { did: ALREADY };
   const reason = `because options (${differing.sort().join(',')}) changed`;

@@ -10,12 +10,7 @@ import {
   type Plan,
   type StateContext,
 } from '../../define/define-state.ts';
-import {
-  holdForecast,
-  pendingHolds,
-  setHolds,
-  type HoldReport,
-} from '../../host/packages/holds.ts';
+import { holdComment, pendingHolds, setHolds, type HoldReport } from '../../host/packages/holds.ts';
 import { installPackages } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
@@ -39,7 +34,7 @@ const parameters = {
 };
 
 /** Beyond these limits (characters, then packages), Salt's comments give a count, not names. */
-const LONGEST_NEWS = 19;
+const MAX_LIST_LENGTH = 19;
 const MOST_NAMED = 20;
 
 const label = ({ name, version }: Target): string =>
@@ -54,7 +49,7 @@ function linesFor(...groups: [readonly Target[], string][]): string[] {
 }
 
 function freshLine(fresh: readonly Target[]): string {
-  if (labels(fresh).length > LONGEST_NEWS) return `${counted(fresh)} installed/updated.`;
+  if (labels(fresh).length > MAX_LIST_LENGTH) return `${counted(fresh)} installed/updated.`;
   return `The following packages were installed/updated: ${labels(fresh)}`;
 }
 
@@ -90,7 +85,7 @@ async function planHolds(
   const pending = await pendingHolds(system, names, hold);
   const would = [
     summary,
-    ...names.map((name) => holdForecast(system, name, hold, pending.includes(name))),
+    ...names.map((name) => holdComment(system, name, hold, pending.includes(name))),
   ].join('.\n');
   if (pending.length === 0) return unchanged(would);
   return change(new Dict(), { would, did: summary }, async () => {

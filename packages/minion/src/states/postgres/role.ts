@@ -48,7 +48,7 @@ async function differences(
   return {
     ...Object.fromEntries(abilities.map((key) => [key, wanted[key]])),
     ...(stale && { password }),
-    ...(role.expiresThen === false && { valid_until }),
+    ...(role.sameExpiry === false && { valid_until }),
     ...(groups.length > 0 && { groups }),
   };
 }

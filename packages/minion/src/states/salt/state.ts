@@ -48,7 +48,7 @@ const isNoteworthy = (answer: FleetAnswer): boolean =>
   (stateEntries(answer.value)?.some(({ changed }) => changed) ?? false);
 
 /** Drops the return of a run with no changes: it is not shown, and a fleet's fill memory. */
-const emptied = (answer: FleetAnswer): FleetAnswer =>
+const dropIfUnchanged = (answer: FleetAnswer): FleetAnswer =>
   isNoteworthy(answer) ? answer : { ...answer, value: new Dict() };
 
 async function applyStates(
@@ -62,7 +62,7 @@ async function applyStates(
   const showChanges = args.show_changes ?? context.showChanges;
   if (showChanges !== undefined) kwargs.set('show_changes', showChanges);
   const call = { ...what, kwargs };
-  const { answers, jid, stopped } = await askMinions(context, 'state', args, call, emptied);
+  const { answers, jid, stopped } = await askMinions(context, 'state', args, call, dropIfUnchanged);
   if (answers.length === 0) {
     if (args.expect_minions) return { result: false, comment: 'No minions returned' };
     context.warn('No minions returned');

@@ -64,7 +64,7 @@ async function act(
 }
 
 /** Starts or stops the unit, and then applies `enable`. */
-async function bringAbout(
+async function startOrStop(
   unit: Unit,
   wanted: Condition,
   args: Args,
@@ -113,7 +113,7 @@ async function planUpkeep(
   if (!stale) return unchanged(comment);
   // A `daemon-reload` is not reported as a change.
   const predict = (): Applied => ({ result: true });
-  return change(new Dict(), { would: comment, did: comment, predict }, () => unit.freshen());
+  return change(new Dict(), { would: comment, did: comment, predict }, () => unit.reloadIfStale());
 }
 
 function lifeCycle(wanted: Condition, summary: string): StateDefinition {
@@ -131,7 +131,7 @@ function lifeCycle(wanted: Condition, summary: string): StateDefinition {
         return upkeep.kind === 'change' ? { ...upkeep, thenWatch: true } : upkeep;
       }
       const comments = { would: `Service ${args.name} ${WORDS[wanted].would}`, did: '' };
-      return change(new Dict(), comments, () => bringAbout(unit, wanted, args, context));
+      return change(new Dict(), comments, () => startOrStop(unit, wanted, args, context));
     },
     async onWatch(args, context) {
       if (!isBooted()) return offline(context);

@@ -35,7 +35,7 @@ function kindOf(entry: Entry): Member['kind'] {
 }
 
 /** An error handler that rethrows system errors, and replaces any other with `message`. */
-const blameArchive =
+const asArchiveError =
   (message: string) =>
   (error: Error): never => {
     throw 'syscall' in error || error.name === 'AbortError' ? error : new BrineError(message);
@@ -45,7 +45,7 @@ async function withEntries<T>(
   path: string,
   use: (entries: Entry[], archive: ZipFile) => T | Promise<T>,
 ): Promise<T> {
-  const notZip = blameArchive(`${path} is not a ZIP file`);
+  const notZip = asArchiveError(`${path} is not a ZIP file`);
   const options = { autoClose: false, decodeStrings: false };
   const archive = await yauzl.openPromise(path, options).catch(notZip);
   try {
@@ -92,7 +92,7 @@ async function unpackHere(
     const isFolder = kindOf(entry) === 'folder';
     mkdirSync(isFolder ? pathOf(entry) : dirname(pathOf(entry)), { recursive: true });
     if (isFolder) continue;
-    const damaged = blameArchive(`The archive's member '${nameOf(entry)}' is damaged`);
+    const damaged = asArchiveError(`The archive's member '${nameOf(entry)}' is damaged`);
     await writeEntry(archive, entry, pathOf(entry), signal).catch(damaged);
   }
   for (const entry of entries.toReversed()) {

@@ -53,14 +53,14 @@ function reviseLine(
     return '';
   };
   if (!setting) return unwanted();
-  const [dormant, wanted] = [bare !== line, setting.seen < rules.count];
-  if (dormant && !wanted) return raw;
+  const [disabled, wanted] = [bare !== line, setting.seen < rules.count];
+  if (disabled && !wanted) return raw;
   setting.seen += 1;
   const surplus = !wanted && rules.count >= 0;
   const [has, wants] = [bare.slice(at + rules.separator.length), str(setting.value)].map((text) =>
     folded(text.trim(), rules.value_ignore_case),
   );
-  if (!dormant && !surplus && has === wants) return raw;
+  if (!disabled && !surplus && has === wants) return raw;
   report.changedLines += 1;
   report.rows.push(`- ${line}`);
   if (surplus) return '';

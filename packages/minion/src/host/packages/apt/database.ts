@@ -1,7 +1,7 @@
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { statusOf } from '../../files/status.ts';
 import type { PackagePrograms } from '../programs.ts';
-import { pathsIn, Stamped } from '../stamp.ts';
+import { pathsIn, FileCache } from '../stamp.ts';
 import type { Inventory } from '../system.ts';
 import { versionsByName } from '../version.ts';
 import { compareDebVersions } from './version.ts';
@@ -68,7 +68,7 @@ async function load(programs: PackagePrograms, arch: string): Promise<Database> 
   };
 }
 
-const database = new Stamped<Database>();
+const database = new FileCache<Database>();
 
 export function readDatabase(programs: PackagePrograms, arch: string): Promise<Database> {
   return database.get([`${DPKG}/status`, ...pathsIn(`${DPKG}/updates`)], () =>

@@ -17,7 +17,7 @@ export const LEGACY_KEYRING = '/etc/apt/trusted.gpg';
 export const trustedKeyrings = (): string[] =>
   pathsIn(TRUSTED_FOLDER).filter((path) => /\.(gpg|asc)$/.test(path));
 
-export const isBrines = (path: string): boolean => path.startsWith(`${TRUSTED_FOLDER}/brine-`);
+export const isOwnKeyring = (path: string): boolean => path.startsWith(`${TRUSTED_FOLDER}/brine-`);
 
 /** Brine's own keyring for an archive, so that a key can be replaced and removed with its sources. */
 export const archiveKeyring = (source: Source, folder = TRUSTED_FOLDER): string =>

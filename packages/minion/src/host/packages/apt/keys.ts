@@ -8,7 +8,7 @@ import { isRemote, redacted } from '../../network/web-address.ts';
 import { PackagePrograms } from '../programs.ts';
 import type { RepositoryOptions } from '../repositories.ts';
 import {
-  isBrines,
+  isOwnKeyring,
   LEGACY_KEYRING,
   namedKeyring,
   orphanedKeyrings,
@@ -53,7 +53,7 @@ function receiveKeys(host: Host, ids: readonly string[], keyserver = ''): Promis
 }
 
 /** The server of `key_url` could not be reached, or returned an error. */
-export class KeyOutOfReach extends BrineError {}
+export class KeyUnreachable extends BrineError {}
 
 async function fetchBytes(
   host: Host,
@@ -64,7 +64,7 @@ async function fetchBytes(
   if (!key_url) return Buffer.from(key_text);
   const address = key_url.trim();
   const file = await fetch(address).catch((error) => {
-    throw isRemote(address) && isExpected(error) ? new KeyOutOfReach(messageOf(error)) : error;
+    throw isRemote(address) && isExpected(error) ? new KeyUnreachable(messageOf(error)) : error;
   });
   if (!file) throw new BrineError(`Error: file not found: ${redacted(key_url)}`);
   return readFileSync(file.path);
@@ -93,9 +93,9 @@ export class RepositoryKey {
 
   /** The keys to compare with. Without `signed-by`, any key that apt already trusts counts. */
   #usable(): PublicKey[] {
-    if (!isBrines(this.path) || this.#held.length > 0) return this.#held;
+    if (!isOwnKeyring(this.path) || this.#held.length > 0) return this.#held;
     return trustedKeyrings()
-      .filter((path) => !isBrines(path))
+      .filter((path) => !isOwnKeyring(path))
       .flatMap(readKeyring);
   }
 
@@ -109,7 +109,7 @@ export class RepositoryKey {
 
   /** A vendor's package often takes over the keyring that was needed to install it. */
   async #isPackaged(): Promise<boolean> {
-    if (this.#held.length === 0 || isBrines(this.path)) return false;
+    if (this.#held.length === 0 || isOwnKeyring(this.path)) return false;
     const search = ['dpkg-query', '--search', '--', this.path];
     return (await new PackagePrograms(this.host, {}).ask(search, [1])).code === 0;
   }
@@ -148,7 +148,7 @@ export class RepositoryKey {
     await writeKeyring(this.path, [...(this.isShared ? others : []), ...keys]);
     // Remove Brine's other copies, which would stay trusted after this key is replaced.
     for (const path of trustedKeyrings().filter((each) => /\/brine-[\da-f]+\.gpg$/.test(each))) {
-      if (isBrines(this.path) && binary(readKeyring(path)).equals(binary(keys))) {
+      if (isOwnKeyring(this.path) && binary(readKeyring(path)).equals(binary(keys))) {
         await writeKeyring(path, []);
       }
     }

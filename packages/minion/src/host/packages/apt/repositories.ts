@@ -16,7 +16,7 @@ import { archiveKeyring, namedKeyring, orphanedKeyrings, writeKeyring } from './
 import {
   checkKeyOptions,
   keyOrigin,
-  KeyOutOfReach,
+  KeyUnreachable,
   keyringsWithout,
   RepositoryKey,
 } from './keys.ts';
@@ -86,7 +86,7 @@ async function needsKey(key: RepositoryKey, run: RepositoryRun): Promise<boolean
     );
     return false;
   } catch (error) {
-    if (!(error instanceof KeyOutOfReach)) throw error;
+    if (!(error instanceof KeyUnreachable)) throw error;
     if (key.isInstalled) run.warn(`The key in ${key.path} could not be checked: ${error.message}`);
     return !key.isInstalled;
   }

@@ -1,6 +1,6 @@
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import type { PackagePrograms } from '../programs.ts';
-import { Stamped } from '../stamp.ts';
+import { FileCache } from '../stamp.ts';
 import type { Inventory } from '../system.ts';
 import { versionsByName } from '../version.ts';
 import { compareRpmVersions } from './version.ts';
@@ -36,7 +36,7 @@ export function parseListing(output: string, arch: string): { name: string; vers
     .filter(({ name }) => !name.endsWith('.src'));
 }
 
-const inventory = new Stamped<Inventory>();
+const inventory = new FileCache<Inventory>();
 let folder: string | undefined;
 
 export async function readInventory(programs: PackagePrograms, arch: string): Promise<Inventory> {
