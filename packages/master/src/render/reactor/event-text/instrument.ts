@@ -218,12 +218,12 @@ export class EventTextInstrument implements Instrument {
   #maskPrinted(value: Value, output: Output): Value {
     // What a module printed has its placeholders, and printing a generator is an error.
     if (value instanceof Module || value instanceof Generator) return value;
-    const summarise = this.tracker.summarise([checkExtent(value)]);
-    if (!summarise.derived) return value;
+    const summary = this.tracker.summarise([checkExtent(value)]);
+    if (!summary.derived) return value;
     this.#hasPrintedEvent = true;
     if (typeof value === 'string' && this.#wouldLoseText(value, output))
       return this.tracker.placeholders.issue({ text: value });
-    if (!summarise.hasOpaque) return this.tracker.mask(value);
+    if (!summary.hasOpaque) return this.tracker.mask(value);
     return this.tracker.placeholders.issue({ text: show(value) });
   }
 }

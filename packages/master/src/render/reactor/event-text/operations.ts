@@ -25,10 +25,10 @@ export const transforming: Rule = (tracker, operands, run) => {
   const record = (given: Value): Value => {
     if (holdsNoText(given)) return given;
     const result = given instanceof Generator ? given.toData() : given;
-    const summarise = tracker.summarise(operands);
-    if (summarise.derived) {
-      tracker.taint(result, summarise);
-      tracker.noteMixed(result, operands[0] ?? null, summarise);
+    const summary = tracker.summarise(operands);
+    if (summary.derived) {
+      tracker.taint(result, summary);
+      tracker.noteMixed(result, operands[0] ?? null, summary);
     }
     return given instanceof Generator && Array.isArray(result) ? tracker.generator(result) : result;
   };
@@ -40,10 +40,10 @@ export const transforming: Rule = (tracker, operands, run) => {
 export const changing: Rule = (tracker, operands, run) => {
   const [target = null, ...given] = operands;
   if (!tracker.summarise(given).derived) return run(operands);
-  const summarise = tracker.summarise(operands);
+  const summary = tracker.summarise(operands);
   const result = run(operands);
-  if (typeof target === 'object' && target !== null) summarise.objects.delete(target);
-  tracker.taint(target, summarise);
+  if (typeof target === 'object' && target !== null) summary.objects.delete(target);
+  tracker.taint(target, summary);
   return result;
 };
 
@@ -69,23 +69,23 @@ const makesCharacter = ({ texts, numbers }: OperandSummary, result: string): boo
 
 function assemble(mask: (tracker: TaintTracker, operands: Value[]) => Value[]): Rule {
   return (tracker, operands, run) => {
-    const summarise = tracker.summarise(operands);
+    const summary = tracker.summarise(operands);
     const result = run(operands);
     if (typeof result !== 'string') return transforming(tracker, operands, () => result);
-    const hasCharacter = makesCharacter(summarise, result);
-    if (!summarise.derived && !hasCharacter) return result;
-    tracker.noteMixed(result, hasCharacter ? null : (operands[0] ?? null), summarise);
-    if (summarise.texts.has(result)) return result;
-    const canMask = !summarise.hasOpaque && !hasCharacter;
+    const hasCharacter = makesCharacter(summary, result);
+    if (!summary.derived && !hasCharacter) return result;
+    tracker.noteMixed(result, hasCharacter ? null : (operands[0] ?? null), summary);
+    if (summary.texts.has(result)) return result;
+    const canMask = !summary.hasOpaque && !hasCharacter;
     const masked = canMask ? runMasked(run, () => mask(tracker, operands)) : undefined;
     if (
       !isWord(result) &&
       typeof masked === 'string' &&
       tracker.placeholders.expand(masked) === result &&
-      !hasOnlyWords(summarise)
+      !hasOnlyWords(summary)
     )
       return tracker.unmask(masked);
-    tracker.taint(result, summarise);
+    tracker.taint(result, summary);
     return result;
   };
 }
@@ -113,12 +113,12 @@ function serialized({ text, piece: { quoted, mixed } }: Occurrence, alone: unkno
 
 /** For `json` and its like. They are given placeholders, which remember that. */
 export const serializing: Rule = (tracker, [input = null, ...rest], run) => {
-  const summarise = tracker.summarise([checkExtent(input)]);
+  const summary = tracker.summarise([checkExtent(input)]);
   // Its options, such as `indent`, are printed as they are.
   const options = tracker.summarise(rest);
   if (
-    !summarise.derived ||
-    summarise.hasOpaque ||
+    !summary.derived ||
+    summary.hasOpaque ||
     [...options.texts].some((text) => tracker.isRaw(text))
   )
     return transforming(tracker, [input, ...rest], run);
