@@ -18,7 +18,7 @@ import { Keyring } from './keys/keyring.ts';
 import { Presence } from './minions/presence.ts';
 import { Operations } from './operations/operations.ts';
 import { RenderPool } from './render/pool.ts';
-import { Rollouts } from './rollouts/rollouts.ts';
+import { Supervisor } from './rollouts/supervisor.ts';
 import { minionServices } from './services/index.ts';
 import { Store } from './store/store.ts';
 import { serveBrineMinions } from './transports/brine/index.ts';
@@ -57,7 +57,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const core = { loaded, config, log, store, presence, cluster, events, keyring };
   const dispatcher = new Dispatcher(core);
   const jobs = { ...core, dispatcher, publisher: new Publisher({ ...core, dispatcher }) };
-  const rollouts = new Rollouts(jobs);
+  const rollouts = new Supervisor(jobs);
   const relay = cluster.shared ? new Relay(core) : undefined;
   const operations = new Operations({ ...jobs, rollouts, relay });
   const renderPool = new RenderPool(loaded, log, async (call, reader) =>

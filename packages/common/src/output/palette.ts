@@ -6,7 +6,6 @@ const CODES = {
   magenta: '0;35',
   cyan: '0;36',
   brightRed: '1;31',
-  brightGreen: '1;32',
   brightYellow: '1;33',
 } as const;
 

@@ -10,6 +10,7 @@ const standing = z.enum(STANDINGS);
 
 /** How the operator asked to see it, so that a later watch prints the same. */
 export const view = record({
+  /** Print all answers together at the end, rather than each as it comes. */
   together: z.boolean(),
   hideAbsent: z.boolean(),
   summary: z.boolean(),

@@ -81,7 +81,7 @@ test('a job is sent, started and returned, and a second return changes nothing',
   const link = await connect();
   const { jid, unreached } = await publish();
   expect([link.got, unreached, await standing(jid)]).toEqual([[jid], [], 'unknown']);
-  await reports.started(link, jid);
+  await reports.acknowledge(link, jid, 'running');
   expect(await standing(jid)).toBe('running');
   await reports.returned(link, jid, returnOf('first'));
   await reports.returned(link, jid, returnOf('second'));
@@ -124,7 +124,7 @@ test('a job that the minion found late was never delivered', async () => {
   const { connect, publish, standing, reports } = await started();
   const link = await connect();
   const { jid } = await publish();
-  await reports.late(link, jid);
+  await reports.acknowledge(link, jid, 'undelivered');
   expect(await standing(jid)).toBe('never delivered');
 });
 
@@ -141,7 +141,7 @@ test.for([
   const { connect, disconnect, publish, standing, reports } = await started();
   const first = await connect();
   const { jid } = await publish();
-  if (isStarted) await reports.started(first, jid);
+  if (isStarted) await reports.acknowledge(first, jid, 'running');
   disconnect(first);
   if (isLate) afterDeadline();
   const second = await connect({ ...traits, held: isHeld ? [jid] : [] });

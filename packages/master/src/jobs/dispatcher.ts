@@ -9,7 +9,7 @@ import { findJob, insertJob, undoSend, type Delivery, type Job } from '../store/
 import type { Database } from '../store/schema.ts';
 import { encodeSpec } from './describe.ts';
 import { recordNewJob } from './job-events.ts';
-import { Observers, type JobObserver } from './observers.ts';
+import { Observers } from './observers.ts';
 import { PendingJobs } from './pending-jobs.ts';
 import { Reports } from './reports.ts';
 
@@ -41,17 +41,12 @@ export interface Dispatched {
 export class Dispatcher {
   readonly pending: PendingJobs;
   readonly reports: Reports;
-  readonly #observers: Observers;
+  readonly observers: Observers;
 
   constructor(private readonly parts: EventParts) {
-    this.#observers = new Observers(parts.cluster);
-    this.pending = new PendingJobs(parts, this.#observers);
-    this.reports = new Reports(parts, this.#observers);
-  }
-
-  /** Gives the function that stops observing. */
-  observe(jid: string, observer: JobObserver): () => void {
-    return this.#observers.add(jid, observer);
+    this.observers = new Observers(parts.cluster);
+    this.pending = new PendingJobs(parts, this.observers);
+    this.reports = new Reports(parts, this.observers);
   }
 
   async dispatch(spec: JobSpec, minions: string[], terms: DispatchOptions): Promise<Dispatched> {
@@ -120,7 +115,7 @@ export class Dispatcher {
     const undone = await store
       .write((db) => undoSend(db, job, minion, status))
       .catch((error) => log.error(`job ${job.jid} for ${minion}: ${messageOf(error)}`));
-    this.#observers.changed([{ jid: job.jid, minion }]);
+    this.observers.changed([{ jid: job.jid, minion }]);
     return undone === true;
   }
 }

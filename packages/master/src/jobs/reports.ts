@@ -17,7 +17,7 @@ export class Reports {
 
   constructor(
     private readonly parts: EventParts,
-    private readonly observers: Observers,
+    observers: Observers,
   ) {
     const { store, events } = parts;
     this.#storeAcknowledgement = store.batched(async (db, acknowledgements) => {
@@ -40,29 +40,11 @@ export class Reports {
     });
   }
 
-  /**
-   * A minion does not repeat an acknowledgement, so the write is retried while the store is down.
-   */
-  #acknowledge(
-    requester: Requester,
-    jid: string,
-    status: Acknowledgement['status'],
-  ): Promise<void> {
+  /** A minion does not repeat this, so the write is retried while the store is down. */
+  acknowledge(requester: Requester, jid: string, status: Acknowledgement['status']): Promise<void> {
     return retryWhileStoreIsDown(requester, () =>
       this.#storeAcknowledgement({ jid, minion: requester.id, status }),
     );
-  }
-
-  started(requester: Requester, jid: string): Promise<void> {
-    return this.#acknowledge(requester, jid, 'running');
-  }
-
-  late(requester: Requester, jid: string): Promise<void> {
-    return this.#acknowledge(requester, jid, 'undelivered');
-  }
-
-  progress({ id: minion }: Requester, jid: string, text: string): void {
-    this.observers.progress({ jid, minion }, text);
   }
 
   async returned({ id: minion }: Requester, jid: string, returned: Return): Promise<void> {

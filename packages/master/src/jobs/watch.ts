@@ -51,7 +51,7 @@ class Watch {
 
   progress(id: string, text: string): void {
     if (this.#waiting.has(id) && this.caller.backlog < MAX_PROGRESS_BACKLOG)
-      void this.#tell([{ kind: 'progress', id, text }]);
+      void this.caller.send([{ kind: 'progress', id, text }]);
   }
 
   async run(): Promise<void> {
@@ -109,14 +109,10 @@ class Watch {
     this.#pollAt = performance.now() + Math.max(POLL_MS, this.#waiting.size * POLL_MS_PER_MINION);
   }
 
-  #tell(news: JobNews[]): Promise<void> {
-    return this.caller.send(news);
-  }
-
   /** Sends the caller the outcomes of the minions that it still waits for. */
   async #settle(outcomes: readonly JobNews[]): Promise<void> {
     const news = outcomes.filter(({ id }) => this.#waiting.delete(id));
-    for (const batch of batches(news, NEWS_AT_ONCE)) await this.#tell(batch);
+    for (const batch of batches(news, NEWS_AT_ONCE)) await this.caller.send(batch);
   }
 
   async #tellReturns(ids: readonly string[]): Promise<void> {
@@ -160,5 +156,5 @@ class Watch {
 /** Tells `caller` the outcome of a job on each of its minions, as soon as there is one. */
 export async function watchJob(parts: JobParts, jid: string, caller: Caller): Promise<void> {
   const watch = new Watch(parts, jid, caller);
-  await watch.run().finally(parts.dispatcher.observe(jid, watch));
+  await watch.run().finally(parts.dispatcher.observers.add(jid, watch));
 }

@@ -1,5 +1,5 @@
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
-import { passGate, type Action, type Effect } from '../access/gate.ts';
+import { passGate, type Action } from '../access/gate.ts';
 import type { Principal } from '../access/principal.ts';
 import type { RolloutRequest, StartedRollout } from '../control/rollouts.ts';
 import type { Publication, Published } from '../control/service.ts';
@@ -8,10 +8,10 @@ import { streamEvents } from '../events/stream.ts';
 import type { DispatchOptions } from '../jobs/dispatcher.ts';
 import type { JobParts } from '../jobs/publisher.ts';
 import { watchJob } from '../jobs/watch.ts';
-import { Rollouts } from '../rollouts/rollouts.ts';
+import type { Supervisor } from '../rollouts/supervisor.ts';
 
 export interface OperationParts extends JobParts {
-  readonly rollouts: Rollouts;
+  readonly rollouts: Supervisor;
   /** Present when there may be other masters. */
   readonly relay: Relay | undefined;
 }
@@ -26,12 +26,8 @@ const describe = ({ calls, target }: Publication): string =>
 export class Operations {
   constructor(private readonly parts: OperationParts) {}
 
-  #pass(
-    principal: Principal,
-    operation: Action['operation'],
-    effect: Effect,
-    subject: string,
-  ): Promise<void> {
+  #pass(principal: Principal, operation: Action['operation'], subject: string): Promise<void> {
+    const effect = operation === 'watch' || operation === 'listen' ? 'reads' : 'changes';
     return passGate(this.parts, principal, { operation, effect, subjects: [subject] });
   }
 
@@ -41,7 +37,7 @@ export class Operations {
     inSameTransaction?: DispatchOptions['inSameTransaction'],
   ): Promise<Published> {
     const began = performance.now();
-    await this.#pass(principal, 'publish', 'changes', describe(request));
+    await this.#pass(principal, 'publish', describe(request));
     // The wait for a stalled store counts towards the deadline, or the job could start long after it.
     const left = (ms: number): number => ms - (performance.now() - began);
     const { timeoutMs, deliverWithinMs: within } = request;
@@ -54,12 +50,15 @@ export class Operations {
     request: RolloutRequest,
     hungUp: AbortSignal,
   ): Promise<StartedRollout> {
-    await this.#pass(principal, 'rollout', 'changes', describe(request));
-    return this.parts.rollouts.start(principal, request, hungUp);
+    await this.#pass(principal, 'rollout', describe(request));
+    const { beginRollout } = await import('../rollouts/begin.ts');
+    const { parts } = this;
+    // A commit that reports failure may still have stored it.
+    return beginRollout(parts, principal, request, hungUp).finally(() => parts.rollouts.changed());
   }
 
   async watchJob(principal: Principal, jid: string, caller: Caller): Promise<void> {
-    await this.#pass(principal, 'watch', 'reads', jid);
+    await this.#pass(principal, 'watch', jid);
     await watchJob(this.parts, jid, caller);
   }
 
@@ -69,12 +68,12 @@ export class Operations {
     from: number,
     caller: Caller,
   ): Promise<void> {
-    await this.#pass(principal, 'watch', 'reads', id);
+    await this.#pass(principal, 'watch', id);
     await this.parts.rollouts.watchers.watch(id, from, caller);
   }
 
   async listen(principal: Principal, tagmatch: string, caller: Caller): Promise<void> {
-    await this.#pass(principal, 'listen', 'reads', tagmatch);
+    await this.#pass(principal, 'listen', tagmatch);
     await streamEvents(this.parts.events, this.parts.relay, tagmatch, caller);
   }
 }

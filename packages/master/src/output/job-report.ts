@@ -2,17 +2,9 @@ import type { Printer } from '@brine/common/cli/printer.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { MinionAnswer } from '../client/answers.ts';
+import type { View } from '../control/rollout-record.ts';
 
 const RULE = '-'.repeat(43);
-
-export interface ReportOptions {
-  /** Print all answers together at the end, rather than each as it comes. */
-  readonly together: boolean;
-  readonly hideAbsent: boolean;
-  readonly summary?: boolean;
-  readonly verbose?: boolean;
-  readonly showJid?: boolean;
-}
 
 /** Prints minions' answers as they come, and counts the failures. */
 export class JobReport {
@@ -25,7 +17,7 @@ export class JobReport {
   constructor(
     private readonly printer: Printer,
     private readonly targeted: number,
-    private readonly options: ReportOptions,
+    private readonly options: Partial<View>,
   ) {
     this.#showStatus();
   }

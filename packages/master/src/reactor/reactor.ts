@@ -1,4 +1,5 @@
 import { setTimeout as wait } from 'node:timers/promises';
+import { Limiter } from '@brine/common/async/limiter.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { Reconciler } from '../cluster/reconciler.ts';
 import { StoreLost } from '../store/backend.ts';
@@ -34,8 +35,7 @@ export class Reactor {
   readonly #steps: Steps;
   readonly #reconciler: Reconciler;
   readonly #lanes: readonly Lane[];
-  /** By event: its last job that is being published. One event's jobs go out in order. */
-  readonly #lastJobs = new Map<string, Promise<void>>();
+  readonly #limiter = new Limiter();
   readonly #failures = new Map<string, number>();
   #adoptedAt = -Infinity;
   #tidiedAt = -Infinity;
@@ -98,16 +98,12 @@ export class Reactor {
   #start(lane: Lane, id: string): void {
     const [event = id] = id.split('.');
     lane.busy.add(id);
-    const before = lane.stage === 'job' ? this.#lastJobs.get(event) : undefined;
-    const done = Promise.resolve(before)
-      .then(() => this.#handle(lane, id))
-      .catch((error) => this.#rest(error))
-      .then(() => {
-        lane.busy.delete(id);
-        if (this.#lastJobs.get(event) === done) this.#lastJobs.delete(event);
-        this.#reconciler.wake();
-      });
-    if (lane.stage === 'job') this.#lastJobs.set(event, done);
+    // One event's jobs go out in order.
+    void this.#limiter.runInOrder(lane.stage === 'job' ? `jobs of ${event}` : id, async () => {
+      await this.#handle(lane, id).catch((error) => this.#rest(error));
+      lane.busy.delete(id);
+      this.#reconciler.wake();
+    });
   }
 
   async #handle(lane: Lane, id: string): Promise<void> {

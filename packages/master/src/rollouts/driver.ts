@@ -84,7 +84,7 @@ export class Driver {
       this.wake();
     };
     remembered(this.#observed, jid, () =>
-      this.parts.dispatcher.observe(jid, { changed, progress() {} }),
+      this.parts.dispatcher.observers.add(jid, { changed, progress() {} }),
     );
   }
 

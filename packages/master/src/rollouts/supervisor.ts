@@ -1,8 +1,8 @@
 import { Reconciler } from '../cluster/reconciler.ts';
 import type { JobParts } from '../jobs/publisher.ts';
 import type { Driver } from './driver.ts';
-import { deleteRollout, firstEnded, openRollouts, Overtaken } from './queries.ts';
-import type { Rollout } from './queries.ts';
+import { deleteRollout, firstEnded, openRollouts, Overtaken, type Rollout } from './queries.ts';
+import { Watchers } from './watch.ts';
 
 /** How often open rollouts are checked for time-outs and ended waits. */
 const TICK_MS = 100;
@@ -13,17 +13,16 @@ const LONGEST_SLEEP_MS = 3_600_000;
  * Should two masters both believe that they are the oldest, the log lets only one take each step.
  */
 export class Supervisor {
-  readonly reconciler: Reconciler;
+  readonly watchers: Watchers;
+  readonly #reconciler: Reconciler;
   readonly #drivers = new Map<string, Driver>();
   #timer: NodeJS.Timeout | undefined;
   /** Since when this master has been driving with the store in reach. */
   #since: number | undefined;
 
-  constructor(
-    private readonly parts: JobParts,
-    private readonly announce: () => void,
-  ) {
-    this.reconciler = new Reconciler(parts, 'rollouts', () =>
+  constructor(private readonly parts: JobParts) {
+    this.watchers = new Watchers(parts);
+    this.#reconciler = new Reconciler(parts, 'rollouts', () =>
       this.#reconcile().catch((error) => {
         this.#stopDriving();
         throw error;
@@ -31,8 +30,14 @@ export class Supervisor {
     );
   }
 
+  /** Has every master act on what was added to the store. */
+  changed(): void {
+    this.#reconciler.wakeAll();
+    this.watchers.announce();
+  }
+
   async stop(): Promise<void> {
-    await this.reconciler.stop();
+    await this.#reconciler.stop();
     this.#stopDriving();
   }
 
@@ -59,7 +64,7 @@ export class Supervisor {
     const steps = await Promise.allSettled(open.map((rollout) => this.#drive(rollout, since)));
     for (const step of steps) if (step.status === 'rejected') throw step.reason;
     const sleepMs = Math.min(await this.#expire(), open.length > 0 ? TICK_MS : LONGEST_SLEEP_MS);
-    this.#timer = setTimeout(() => this.reconciler.wake(), sleepMs);
+    this.#timer = setTimeout(() => this.#reconciler.wake(), sleepMs);
   }
 
   async #drive({ id, entries }: Rollout, since: number): Promise<void> {
@@ -70,11 +75,11 @@ export class Supervisor {
       const { Progress } = await import('./progress.ts');
       const progress = await Progress.read(this.parts.store.db, id);
       if (progress.ended) return;
-      driver = new Driver(this.parts, progress, since, () => this.reconciler.wake());
+      driver = new Driver(this.parts, progress, since, () => this.#reconciler.wake());
       this.#drivers.set(id, driver);
     }
     try {
-      if (await driver.step()) this.announce();
+      if (await driver.step()) this.watchers.announce();
     } catch (error) {
       if (!(error instanceof Overtaken)) throw error;
       this.#dropDriver(id);

@@ -13,7 +13,7 @@ export function jobHandlers(
   save: SaveMinionData,
 ): Handlers<typeof jobService & typeof scheduleService, MinionLink> {
   const { store, cluster } = parts;
-  const { pending, reports } = parts.dispatcher;
+  const { pending, reports, observers } = parts.dispatcher;
   const scheduledRuns = new ScheduledRuns(parts);
   return {
     async ready({ grains, jids, start, hasPillar }, link) {
@@ -22,11 +22,11 @@ export function jobHandlers(
       await pending.attach(link, new Set(jids), start);
       return hasPillar ? lacksPillar(store.db, link.id) : null;
     },
-    started: ({ jid }, link) => reports.started(link, jid).then(() => null),
-    late: ({ jid }, link) => reports.late(link, jid).then(() => null),
+    started: ({ jid }, link) => reports.acknowledge(link, jid, 'running').then(() => null),
+    late: ({ jid }, link) => reports.acknowledge(link, jid, 'undelivered').then(() => null),
     return: ({ jid, ...rest }, link) => reports.returned(link, jid, rest).then(() => null),
     progress({ jid, text }, link) {
-      reports.progress(link, jid, text);
+      observers.progress({ jid, minion: link.id }, text);
       return null;
     },
     scheduledReturn: (report, { id }) => scheduledRuns.take(id, report).then(() => null),
