@@ -51,10 +51,6 @@ export class Match {
     if (text === undefined) throw new BrineError(`no such group: ${which}`);
     return text;
   }
-
-  expand(template: string): string {
-    return fill(parseReplacement(template, this.syntax), this);
-  }
 }
 
 /** A regular expression with the syntax, meaning and methods of Python's `re`. */
@@ -78,11 +74,6 @@ export class Pattern {
 
   get groupCount(): number {
     return this.#syntax.groupCount;
-  }
-
-  /** The number of each named group. */
-  get names(): ReadonlyMap<string, number> {
-    return this.#syntax.names;
   }
 
   #execute(native: RegExp, text: string, from: number): Match | undefined {

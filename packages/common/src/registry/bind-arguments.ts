@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { BrineError } from '../errors/error.ts';
 import { remembered } from '../values/remember.ts';
 import { str } from '../values/repr.ts';
-import { anyValue, describeIssue, flag } from '../values/schemas.ts';
+import { anyValue, describeIssue } from '../values/schemas.ts';
 import { Dict, truthy, type Value } from '../values/value.ts';
 
 /** A function's or state's arguments, in their positional order. */
@@ -25,9 +25,6 @@ export const noEffect = anyValue.optional();
 
 /** An argument of Salt's that Brine lacks. Any value but an empty or false one is an error. */
 export const unsupported = anyValue.refine((value) => !truthy(value), NOT_SUPPORTED).optional();
-
-/** Like `unsupported`, for a flag that is on by default. */
-export const alwaysOn = flag.refine((on) => on, `${NOT_SUPPORTED} being off`).optional();
 
 export interface Bound<P extends Parameters> {
   readonly values: Arguments<P>;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { globMatcher, isGlob } from '../text/glob.ts';
 import { repr } from '../values/repr.ts';
 import { Dict, isValue } from '../values/value.ts';
-import { alwaysOn, noEffect, otherKeywords, restArguments, unsupported } from './bind-arguments.ts';
+import { noEffect, otherKeywords, restArguments, unsupported } from './bind-arguments.ts';
 import type { Parameters } from './bind-arguments.ts';
 
 export interface Described {
@@ -27,7 +27,6 @@ export function parametersOf({
   for (const [name, schema] of Object.entries(args)) {
     if (schema === noEffect) found.ineffective.push(name);
     else if (schema === unsupported) found.refused.push(name);
-    else if (schema === alwaysOn) found.refused.push(`${name}=False`);
     else found.taken.push(parameter(name, schema));
   }
   return found;
