@@ -95,7 +95,7 @@ function report(error: unknown): number {
  * Runs a program's `main`, and exits with what it gives once the output has been written.
  * `completer` is for the shell's completion of what the options' declarations do not give.
  */
-export function runProgram(main: () => Promise<number>, completer: Completer = () => []): void {
+export function runMain(main: () => Promise<number>, completer: Completer = () => []): void {
   // If the event loop drains before `main` settles, that must not read as success.
   process.exitCode = 1;
   reportActivityOnSignal(basename(process.argv[1] ?? '', '.cjs'));

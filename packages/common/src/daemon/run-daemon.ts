@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Option } from 'commander';
-import { createProgram, runProgram, type CommonFlags } from '../cli/program.ts';
+import { createProgram, runMain, type CommonFlags } from '../cli/program.ts';
 import type { Loaded } from '../config/load.ts';
 import type { SharedConfig } from '../config/shared.ts';
 import { BrineError, stackOf } from '../errors/error.ts';
@@ -48,7 +48,7 @@ export function runDaemon<Config extends SharedConfig>(
   load: (folder: string) => Loaded<Config>,
   start: (loaded: Loaded<Config>, log: Log) => Promise<Daemon>,
 ): void {
-  runProgram(async () => {
+  runMain(async () => {
     const flags = parseFlags(name, description);
     const loaded = load(flags.configDir);
     const { config } = loaded;

@@ -16,7 +16,7 @@ import type { CompileRequest } from './request.ts';
 import type { Trace } from './trace.ts';
 
 /** The minion whose pillar is wanted. Its grains are fetched only if the tree reads them. */
-export interface Minion {
+export interface PillarMinion {
   readonly id: string;
   grains(): Dict | Promise<Dict>;
 }
@@ -106,7 +106,7 @@ export class Compilation {
 
   constructor(
     readonly host: PillarHost,
-    minion: Minion,
+    minion: PillarMinion,
     readonly request: CompileRequest,
     { trace, observer, deadline }: CompileOptions = {},
   ) {

@@ -2,7 +2,7 @@ import { formatPlace, SourceError } from '../errors/source-error.ts';
 import { BadTarget } from '../targeting/compound.ts';
 import type { TopEntry } from '../targeting/top-file.ts';
 import { dict, Dict, type Value } from '../values/value.ts';
-import { Compilation, type Minion, type PillarHost } from './compilation.ts';
+import { Compilation, type PillarMinion, type PillarHost } from './compilation.ts';
 import { mergeExternal } from './external/run.ts';
 import type { Audience } from './fault.ts';
 import { Layer } from './layer.ts';
@@ -111,7 +111,7 @@ export function compileLayers(compilation: Compilation): Promise<Layer> {
 /** One minion's pillar. Every fault is also logged in full. */
 export async function compilePillar(
   host: PillarHost,
-  minion: Minion,
+  minion: PillarMinion,
   request: CompileRequest,
   audience: Audience,
 ): Promise<Compiled> {
@@ -125,7 +125,11 @@ function describeEntry({ target, type, sls }: TopEntry): [string, Value] {
 }
 
 /** The top files as rendered for one minion, in merge order; or else the list of their errors. */
-export function showTop(host: PillarHost, minion: Minion, request: CompileRequest): Promise<Value> {
+export function showTop(
+  host: PillarHost,
+  minion: PillarMinion,
+  request: CompileRequest,
+): Promise<Value> {
   const compilation = new Compilation(host, minion, request);
   return compilation.limited(async () => {
     const shown = new Dict();

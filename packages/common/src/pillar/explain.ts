@@ -3,7 +3,7 @@ import { equals } from '../values/compare.ts';
 import { str } from '../values/repr.ts';
 import { dict, type Dict, type Value } from '../values/value.ts';
 import { compileLayers } from './compile.ts';
-import { Compilation, type Minion, type PillarHost } from './compilation.ts';
+import { Compilation, type PillarMinion, type PillarHost } from './compilation.ts';
 import { withErrors, type Audience } from './fault.ts';
 import type { CompileRequest } from './request.ts';
 import { nameOf, Trace, type Loss, type Step } from './trace.ts';
@@ -63,7 +63,7 @@ function forMinion(step: Step, final: Value | undefined): Dict {
 /** A key's value, and every source that set or removed it, in the order that they merged. */
 export async function explainPillar(
   host: PillarHost,
-  minion: Minion,
+  minion: PillarMinion,
   request: CompileRequest,
   question: Question,
 ): Promise<Dict> {

@@ -1,6 +1,6 @@
 import { deepCopy } from '../values/copy.ts';
 import { Dict } from '../values/value.ts';
-import type { Origin, Step, Trace, Written } from './trace.ts';
+import type { PillarOrigin, Step, Trace, Written } from './trace.ts';
 
 /** `data` under a path of keys. */
 function nest(keys: readonly string[], data: Dict): Dict {
@@ -22,7 +22,7 @@ export class Layer {
    */
   static of(
     written: Written,
-    origin: Origin,
+    origin: PillarOrigin,
     trace: Trace | undefined,
     under: readonly string[] = [],
   ): Layer {

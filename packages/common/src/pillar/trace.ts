@@ -11,7 +11,7 @@ export interface Written extends Partial<Rendered> {
   readonly value: Dict;
 }
 
-export interface Origin {
+export interface PillarOrigin {
   /** An SLS name, an external pillar's type, the config's `pillar` key, or the `pillar=` argument. */
   readonly kind: 'sls' | 'ext_pillar' | 'config' | 'override';
   readonly name: string;
@@ -31,7 +31,7 @@ export interface Loss {
 
 /** What one source did to the traced key. */
 export interface Step {
-  readonly origin: Origin;
+  readonly origin: PillarOrigin;
   readonly place: Place | undefined;
   /** Whether it sets the first key of the path, and so may replace the rest. */
   readonly near: boolean;
@@ -73,7 +73,7 @@ export class Trace {
   }
 
   /** `data` is `written` as it will lie in the pillar. The place is that of the deepest key it has. */
-  step(origin: Origin, written: Written, data: Dict): Step {
+  step(origin: PillarOrigin, written: Written, data: Dict): Step {
     let place: Place | undefined = origin.file === undefined ? undefined : { file: origin.file };
     let at: Value | undefined = data;
     for (const part of this.path) {

@@ -6,7 +6,7 @@ import {
   createProgram,
   Exit,
   EXIT_NO_FUNCTION,
-  runProgram,
+  runMain,
   type CommonFlags,
 } from '@brine/common/cli/program.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
@@ -82,4 +82,4 @@ async function main(): Promise<number> {
   });
 }
 
-runProgram(main, async (cursor) => (await import('./complete-target.ts')).completeCopy(cursor));
+runMain(main, async (cursor) => (await import('./complete-target.ts')).completeCopy(cursor));

@@ -5,7 +5,7 @@ import {
   createProgram,
   Exit,
   EXIT_USAGE,
-  runProgram,
+  runMain,
   type CommonFlags,
 } from '@brine/common/cli/program.ts';
 import { terminalLog } from '@brine/common/cli/terminal-log.ts';
@@ -176,4 +176,4 @@ async function main(): Promise<number> {
   return withLocalParts(given, (parts) => act({ ...parts, flags, printer }));
 }
 
-runProgram(main, async (cursor) => (await import('./complete-key.ts')).complete(cursor));
+runMain(main, async (cursor) => (await import('./complete-key.ts')).complete(cursor));

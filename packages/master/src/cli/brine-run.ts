@@ -6,7 +6,7 @@ import {
   createProgram,
   Exit,
   EXIT_NO_FUNCTION,
-  runProgram,
+  runMain,
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { terminalLog } from '@brine/common/cli/terminal-log.ts';
@@ -67,4 +67,4 @@ async function main(): Promise<number> {
   return retcode;
 }
 
-runProgram(main, completeCalls(builtInRunners));
+runMain(main, completeCalls(builtInRunners));

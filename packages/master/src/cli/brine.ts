@@ -6,7 +6,7 @@ import {
   createProgram,
   Exit,
   EXIT_NO_FUNCTION,
-  runProgram,
+  runMain,
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
@@ -163,4 +163,4 @@ async function main(): Promise<number> {
   return terms ? runRollout(session, { ...request, ...terms }) : runJob(session, request);
 }
 
-runProgram(main, async (cursor) => (await import('./complete-target.ts')).completeJob(cursor));
+runMain(main, async (cursor) => (await import('./complete-target.ts')).completeJob(cursor));

@@ -10,7 +10,7 @@ export interface Listener {
 }
 
 /** What caused an event: a job or run (`jid`), or a call that a minion made itself (`call`). */
-export interface Origin {
+export interface EventCause {
   readonly jid?: string;
   readonly call?: string;
   /** For an event that a program on this host sent: what started that program. */
@@ -20,7 +20,7 @@ export interface Origin {
 /** Stores the events that it wants, in the commit that causes them, so that a crash loses none. */
 export interface DurableConsumer {
   wants(tag: string): boolean;
-  keep(db: Database, tag: string, data: Dict, origin: Origin): Promise<void>;
+  keep(db: Database, tag: string, data: Dict, origin: EventCause): Promise<void>;
 }
 
 const stamped = (data: Dict): Dict =>
@@ -60,7 +60,7 @@ export class EventBus {
   }
 
   /** Resolves once every durable consumer has stored the event. */
-  async fire(tag: string, build: () => Dict, origin: Origin = {}): Promise<void> {
+  async fire(tag: string, build: () => Dict, origin: EventCause = {}): Promise<void> {
     if (!this.isWanted(tag)) return;
     const data = stamped(build());
     this.#deliver(tag, data);

@@ -46,10 +46,10 @@ async function identityOf(db: Database, config: MasterConfig): Promise<string> {
 }
 
 /** Whether the store is a copy of one that lay elsewhere. One of an older format does not say. */
-export type Origin = 'original' | 'copy' | 'unknown';
+export type StoreOrigin = 'original' | 'copy' | 'unknown';
 
 /** Notes where the store lies. */
-export async function noteOrigin(db: Database, config: MasterConfig): Promise<Origin> {
+export async function noteOrigin(db: Database, config: MasterConfig): Promise<StoreOrigin> {
   const identity = await identityOf(db, config);
   const before = await db.selectFrom('origin').select('identity').executeTakeFirst();
   if (before?.identity === identity) return 'original';

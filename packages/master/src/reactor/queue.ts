@@ -4,7 +4,7 @@ import { newJid } from '@brine/common/protocol/jid.ts';
 import { MINION_ID } from '@brine/common/protocol/limits.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import type { Dict } from '@brine/common/values/value.ts';
-import type { DurableConsumer, Origin } from '../events/bus.ts';
+import type { DurableConsumer, EventCause } from '../events/bus.ts';
 import type { QueuedEvent } from '../render/reactor/work.ts';
 import type { Database } from '../store/schema.ts';
 import { OWN_TAGS, type FaultReporter } from './fault-reporter.ts';
@@ -71,7 +71,7 @@ export class ReactionQueue implements DurableConsumer {
     this.#weighedAt = performance.now();
   }
 
-  async keep(db: Database, tag: string, data: Dict, { via, ...origin }: Origin): Promise<void> {
+  async keep(db: Database, tag: string, data: Dict, { via, ...origin }: EventCause): Promise<void> {
     const { store, cluster } = this.parts;
     // As in Salt, a reaction's own runner sets off no reaction, or one to all runs would loop.
     if (/^salt\/(run|wheel)\/\d+\/(new|ret)$/.test(tag) && via === 'reactor') return;

@@ -8,14 +8,14 @@ import {
   callsThatSetGrains,
   grainsAfterJobs,
   type MasterHost,
-  type Minion,
+  type MinionData,
 } from '@brine/minion/context/embed.ts';
 import type { Approved, Verdict } from './service.ts';
 
 /** In a worker: compiles the pillar that a minion asked for, within what is approved for it. */
 export async function compileForMinion(
   host: MasterHost,
-  { id, grains: reported }: Minion,
+  { id, grains: reported }: MinionData,
   request: CompileRequest,
   approved: Approved,
 ): Promise<Guarded & { verdict: Verdict }> {
@@ -56,7 +56,7 @@ export async function compileForMinion(
 /** Why the minion would be refused its pillar, if it would. */
 export async function refusalsOf(
   host: MasterHost,
-  minion: Minion,
+  minion: MinionData,
   request: CompileRequest,
   approved: Approved,
 ): Promise<string[]> {

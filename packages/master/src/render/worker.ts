@@ -12,7 +12,7 @@ import {
   secretsIn,
 } from '@brine/common/log/secrets.ts';
 import { decodeStored } from '@brine/common/mine/answer.ts';
-import type { Minion as Asker } from '@brine/common/pillar/compilation.ts';
+import type { PillarMinion } from '@brine/common/pillar/compilation.ts';
 import { compilePillar, showTop } from '@brine/common/pillar/compile.ts';
 import { explainPillar } from '@brine/common/pillar/explain.ts';
 import { masterStopping } from '@brine/common/pillar/fault.ts';
@@ -24,7 +24,7 @@ import {
   checkOnMaster,
   masterPillarHost,
   type MasterHost,
-  type Minion,
+  type MinionData,
 } from '@brine/minion/context/embed.ts';
 import { compileForMinion, refusalsOf } from './guarded-pillar.ts';
 import { Progress } from './progress.ts';
@@ -53,7 +53,7 @@ function asTask<T>(activity: string, work: () => Promise<T>): Promise<T> {
 /** A handler of requests about one minion. */
 function forMinion<Ask extends Subject, T>(
   kind: string,
-  work: (ask: Ask, minion: Minion) => Promise<T>,
+  work: (ask: Ask, minion: MinionData) => Promise<T>,
 ): (ask: Ask) => Promise<T> {
   return (ask) => {
     const minion = { id: ask.id, grains: mapping.parse(decode(ask.grains)) };
@@ -61,7 +61,7 @@ function forMinion<Ask extends Subject, T>(
   };
 }
 
-const askerOf = ({ id, grains }: Minion): Asker => ({ id, grains: () => grains });
+const askerOf = ({ id, grains }: MinionData): PillarMinion => ({ id, grains: () => grains });
 
 // A fleet's pillar can fill every core for minutes, and jobs must get past it.
 setPriority(Math.min(getPriority() + NICER_BY, constants.priority.PRIORITY_LOW));

@@ -7,7 +7,7 @@ import {
   createProgram,
   Exit,
   EXIT_NO_FUNCTION,
-  runProgram,
+  runMain,
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { terminalLog } from '@brine/common/cli/terminal-log.ts';
@@ -133,4 +133,4 @@ async function main(): Promise<number> {
   }
 }
 
-runProgram(main, completeCalls(builtInFunctions));
+runMain(main, completeCalls(builtInFunctions));

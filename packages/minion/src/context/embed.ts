@@ -84,13 +84,13 @@ export function masterPillarHost(
   };
 }
 
-export interface Minion {
+export interface MinionData {
   readonly id: string;
   readonly grains: Dict;
 }
 
 /** A minion's context as the master can have it: with no pillar yet, and none of the minion's host. */
-async function standIn(master: MasterHost, minion: Minion): Promise<Context> {
+async function standIn(master: MasterHost, minion: MinionData): Promise<Context> {
   const { config, opts, log, signal, runner } = master;
   const host = hostContext(config, log, { runner });
   await syncMastersModules(host, 'states');
@@ -118,7 +118,7 @@ const limitsOn = ({ opts, id }: MasterHost): CheckLimits => ({
 /** Checks one minion's pillar and states on the master. */
 export async function checkOnMaster(
   master: MasterHost,
-  minion: Minion,
+  minion: MinionData,
   request: Pick<CheckRequest, 'mods' | 'strict' | 'saltenv' | 'pillarenv'>,
 ): Promise<CheckReport> {
   const { checkTree } = await import('../engine/check/check.ts');
@@ -139,7 +139,7 @@ export async function callsThatSetGrains(
 /** A minion's grains, with those changes that `calls` make to them and that `reported` bears out. */
 export async function grainsAfterJobs(
   master: MasterHost,
-  minion: Minion,
+  minion: MinionData,
   calls: readonly Call[],
   reported: Dict,
 ): Promise<Dict> {

@@ -52,7 +52,7 @@ export interface MasterServices {
 }
 
 /** How a minion asks its master for something. */
-export interface MasterClient {
+export interface MasterRequests {
   ask<Name extends keyof MinionService>(
     name: Name,
     body: Ask<MinionService, Name>,
@@ -81,7 +81,7 @@ export interface Context extends Host, Audience {
   readonly states: Registry<StateDefinition>;
   readonly extensions: Extensions;
   /** Absent on a masterless minion, and on the master itself. */
-  readonly master?: MasterClient;
+  readonly master?: MasterRequests;
   /** Present only on the master itself. */
   readonly onMaster?: MasterServices;
   readonly job: JobServices;

@@ -5,7 +5,7 @@ import { confinedName } from '@brine/common/trees/roots.ts';
 import type { Listing, Snapshot, StateTree, TreeFile } from '@brine/common/trees/tree.ts';
 import { listingsDiffer, type StampedListing } from '@brine/common/trees/walk.ts';
 import { remembered } from '@brine/common/values/remember.ts';
-import type { MasterClient } from '../define/context.ts';
+import type { MasterRequests } from '../define/context.ts';
 import { ChangedInTransit, FileCache } from './file-cache.ts';
 import { ReadAhead } from './read-ahead.ts';
 
@@ -34,7 +34,7 @@ export class RemoteTree implements StateTree {
   #environments: Promise<string[]> | undefined;
 
   constructor(
-    private readonly link: MasterClient,
+    private readonly link: MasterRequests,
     private readonly config: Pick<MinionConfig, 'cachedir' | 'file_cache_max_mb'>,
   ) {
     this.#cache = new FileCache(config.cachedir, config.file_cache_max_mb * 2 ** 20);

@@ -1,4 +1,4 @@
-import type { Minion, PillarHost } from '@brine/common/pillar/compilation.ts';
+import type { PillarMinion, PillarHost } from '@brine/common/pillar/compilation.ts';
 import type { Context } from '../define/context.ts';
 import type { FunctionDefinition } from '../define/define-function.ts';
 import type { PillarSource } from './source.ts';
@@ -8,7 +8,7 @@ export function localPillarSource(
   contextOf: () => Omit<Context, 'pillar'>,
   overrides?: Partial<PillarHost>,
 ): PillarSource {
-  function parties(): [PillarHost, Minion] {
+  function parties(): [PillarHost, PillarMinion] {
     const context = contextOf();
     const { id, config, opts, log, grains, signal, onMaster } = context;
     const configuredPillar = onMaster ? undefined : opts.get('pillar');

@@ -2,7 +2,7 @@ import { logTo } from '../../log/log.ts';
 import { someOf } from '../../text/some-of.ts';
 import { repr } from '../../values/repr.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { Compilation, type Minion, type PillarHost } from '../compilation.ts';
+import { Compilation, type PillarMinion, type PillarHost } from '../compilation.ts';
 import { compileLayers, type Compiled } from '../compile.ts';
 import type { CompileRequest } from '../request.ts';
 import { changedGrains } from './changed-grains.ts';
@@ -59,7 +59,7 @@ export async function compileGuarded(
   reported: Claims,
   approved: Claims,
 ): Promise<Guarded> {
-  const minionOf = ({ grains }: Claims): Minion => ({ id, grains: () => grains });
+  const minionOf = ({ grains }: Claims): PillarMinion => ({ id, grains: () => grains });
   const resultOf = ({ faults }: Compilation, data: Dict): Guarded => ({
     data,
     errors: faults.map((fault) => fault.minion),

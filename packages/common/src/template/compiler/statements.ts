@@ -1,4 +1,4 @@
-import type { Origin } from '../runtime/output.ts';
+import type { PrintedBy } from '../runtime/output.ts';
 import type { Body, Expression, Fields, Statement, Target } from '../syntax/nodes.ts';
 import { compileCondition, compileExpression, operation } from './expressions.ts';
 import { Level } from './level.ts';
@@ -95,7 +95,7 @@ function unlessExtending(code: string, level: Level): string {
 function compilePrint(node: Fields<'Output'>['children'][number], level: Level): string {
   const { source } = level.unit;
   const isVerbatim = node.typename === 'TemplateData' && !node.value.includes('\r');
-  const origin = level.unit.constant({ source, at: node.colno, isVerbatim } satisfies Origin);
+  const origin = level.unit.constant({ source, at: node.colno, isVerbatim } satisfies PrintedBy);
   if (node.typename === 'TemplateData')
     return `o.write(${level.unit.constant(node.value)},${origin},p=${node.colno});`;
   let code = compileExpression(node, level);

@@ -15,7 +15,7 @@ import type { Frame } from './frame.ts';
 import { setField } from './globals.ts';
 import { Loop, loopAttribute } from './loop.ts';
 import { Macro } from './macro.ts';
-import { type Origin, Output } from './output.ts';
+import { type PrintedBy, Output } from './output.ts';
 
 function named(value: Value | undefined, name: string, frame: Frame, at: number): Value {
   if (value !== undefined) return value;
@@ -26,7 +26,7 @@ function named(value: Value | undefined, name: string, frame: Frame, at: number)
   }, at);
 }
 
-function print(output: Output, value: Value, origin: Origin, frame: Frame): void {
+function print(output: Output, value: Value, origin: PrintedBy, frame: Frame): void {
   const text = value instanceof Dict ? repr(checkExtent(value), undefined, true) : show(value);
   output.write(text, frame.render.outputOf(text) ?? origin);
 }

@@ -4,7 +4,7 @@ import { checkLimit } from '../../python/limits.ts';
 import type { TemplateText } from '../../python/template-text.ts';
 
 /** The part of a template that printed a piece of output. */
-export interface Origin {
+export interface PrintedBy {
   readonly source: TemplateText;
   readonly at: number;
   /** Whether the piece is the template's own text from `at` on, character for character. */
@@ -15,11 +15,11 @@ export interface Origin {
 export class Output {
   #text = '';
   readonly #starts: number[] = [];
-  readonly #origins: (Origin | Output)[] = [];
+  readonly #origins: (PrintedBy | Output)[] = [];
   #lines: number[] | undefined;
 
   /** `origin` is an output when the text is all that a macro or another template printed. */
-  write(text: string, origin: Origin | Output): void {
+  write(text: string, origin: PrintedBy | Output): void {
     if (text === '') return;
     checkLimit('text', this.#text.length + text.length);
     this.#starts.push(this.#text.length);

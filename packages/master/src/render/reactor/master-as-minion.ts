@@ -1,4 +1,4 @@
-import type { Minion } from '@brine/common/pillar/compilation.ts';
+import type { PillarMinion } from '@brine/common/pillar/compilation.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { masterId, onMaster, type MasterHost } from '@brine/minion/context/embed.ts';
@@ -6,9 +6,9 @@ import { masterId, onMaster, type MasterHost } from '@brine/minion/context/embed
 /** A busy worker may never exit, so the grains that it holds must expire. */
 const FRESH_MS = 60_000;
 
-let held: { readonly minion: Promise<Minion>; readonly at: number } | undefined;
+let held: { readonly minion: Promise<PillarMinion>; readonly at: number } | undefined;
 
-async function describe({ config, opts, log }: MasterHost): Promise<Minion> {
+async function describe({ config, opts, log }: MasterHost): Promise<PillarMinion> {
   const { callOnMaster } = await onMaster();
   async function collect(): Promise<Dict> {
     const loaded = {
@@ -31,7 +31,7 @@ async function describe({ config, opts, log }: MasterHost): Promise<Minion> {
 }
 
 /** The master's own id and grains, which are what a reactor file sees. */
-export function masterAsMinion(host: MasterHost): Promise<Minion> {
+export function masterAsMinion(host: MasterHost): Promise<PillarMinion> {
   if (!held || performance.now() - held.at > FRESH_MS)
     held = { minion: describe(host), at: performance.now() };
   return held.minion;

@@ -33,7 +33,7 @@ const KEPT_OUTPUT_LENGTH = 1000;
 type Owner = Pick<Context, 'log' | 'signal' | 'environment'>;
 
 /** One `python3`. Messages go over descriptor 3, so that modules may print what they like. */
-class Child {
+class Interpreter {
   ended = false;
   readonly #process: ChildProcess;
   readonly #channel: Socket | undefined;
@@ -138,7 +138,7 @@ class Child {
 
 /** Python for one job. It starts at the first request, and again if a module has crashed it. */
 export class Python implements PythonProcess {
-  #child: Child | undefined;
+  #child: Interpreter | undefined;
   /** Python loads a module again when this has changed. */
   #generation = 0;
   /** The text of each mapping that the child holds a copy of. */
@@ -152,7 +152,7 @@ export class Python implements PythonProcess {
     if (this.owner.signal?.aborted) throw new BrineError('Python was stopped with its job');
     if (!this.#child || this.#child.ended) {
       this.#sent.clear();
-      this.#child = new Child(this.owner);
+      this.#child = new Interpreter(this.owner);
     }
     return this.#child.request(operation, [this.#generation, ...args], callbacks);
   }

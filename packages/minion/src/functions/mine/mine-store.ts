@@ -3,7 +3,7 @@ import { decodeStored } from '@brine/common/mine/answer.ts';
 import { checkMineSize, type MineEntry, type MineQuestion } from '@brine/common/protocol/mine.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { CallRunner, Context, MasterClient } from '../../define/context.ts';
+import type { CallRunner, Context, MasterRequests } from '../../define/context.ts';
 
 /** Where the mine is stored: on the master, or in a masterless minion's file. */
 export interface MineStore {
@@ -13,7 +13,7 @@ export interface MineStore {
   delete(name: string): Promise<unknown>;
 }
 
-function throughMaster(master: MasterClient, { pillar, log }: Context): MineStore {
+function throughMaster(master: MasterRequests, { pillar, log }: Context): MineStore {
   // Compile pillar first: mine targets match the grains and pillar that a compile stores.
   const known = (): Promise<Dict> => pillar.current();
   return {

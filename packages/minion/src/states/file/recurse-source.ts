@@ -17,14 +17,14 @@ export interface Selection {
 }
 
 /** Where a file lies in the tree. */
-export interface Origin {
+export interface TreeFile {
   readonly saltenv: string;
   readonly name: string;
 }
 
 /** What a folder of the tree has to copy, by names relative to it. */
 export interface SourceFolder extends Omit<Listing, 'files'> {
-  readonly files: ReadonlyMap<string, Origin>;
+  readonly files: ReadonlyMap<string, TreeFile>;
   /** Whether any of it has changed in the tree since it was listed. */
   changed(): Promise<boolean>;
 }

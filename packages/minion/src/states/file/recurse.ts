@@ -41,7 +41,7 @@ import {
   templateVariables,
   writeParameters,
 } from './parameters.ts';
-import { findSourceFolder, type Origin, type SourceFolder } from './recurse-source.ts';
+import { findSourceFolder, type TreeFile, type SourceFolder } from './recurse-source.ts';
 import { planNewFile, planWholeFile } from './whole-file.ts';
 
 const parameters = {
@@ -117,7 +117,7 @@ function planFolder(path: string, job: Job): Plan {
   return failed(`Specified location ${path} exists and is a file`);
 }
 
-async function planFile(relative: string, origin: Origin, job: Job): Promise<Plan> {
+async function planFile(relative: string, origin: TreeFile, job: Job): Promise<Plan> {
   const { args, context } = job;
   const { template, file_mode } = args;
   const name = join(job.root, relative);
