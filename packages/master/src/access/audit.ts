@@ -1,34 +1,44 @@
 import { batches } from '@brine/common/async/batches.ts';
+import type { MasterConfig } from '@brine/common/config/master.ts';
 import { printable } from '@brine/common/text/printable.ts';
 import type { Database, Tables } from '../store/schema.ts';
 
-export type AuditRecord = Tables['audit'];
+export type AuditRecord = Omit<Tables['audit'], 'routine'>;
 
 const MAX_SUBJECT_LENGTH = 1000;
-const DAY_MS = 86_400_000;
+const DAY_SECONDS = 86_400;
 
-/** Also deletes those that are older than `keepDays`, unless that is 0. */
+/** What the master does unasked, many times a second on a busy site. A change to keys never is. */
+const isRoutine = ({ via, operation }: Omit<AuditRecord, 'at'>): boolean =>
+  ['reactor', 'schedule', 'template'].includes(via) && operation !== 'keys';
+
+/** Also deletes those that have been kept long enough. */
 export async function addAuditRecords(
   db: Database,
   records: readonly Omit<AuditRecord, 'at'>[],
-  keepDays: number,
+  { keep_audit_days, keep_jobs_seconds }: MasterConfig,
 ): Promise<void> {
   const at = Date.now();
   const rows = records.map((record) => ({
     ...record,
     at,
     subject: printable(record.subject.slice(0, MAX_SUBJECT_LENGTH)),
+    routine: Number(isRoutine(record)),
   }));
   for (const batch of batches(rows)) await db.insertInto('audit').values(batch).execute();
-  if (keepDays > 0)
-    await db
-      .deleteFrom('audit')
-      .where('at', '<', at - keepDays * DAY_MS)
-      .execute();
+  for (const [routine, seconds] of [keep_audit_days * DAY_SECONDS, keep_jobs_seconds].entries())
+    if (seconds > 0)
+      await db
+        .deleteFrom('audit')
+        .where('routine', '=', routine)
+        .where('at', '<', at - seconds * 1000)
+        .execute();
 }
 
 /** The last `count`, the oldest first. */
 export async function lastAuditRecords(db: Database, count: number): Promise<AuditRecord[]> {
-  const newest = db.selectFrom('audit').selectAll().orderBy('at', 'desc').limit(count);
-  return (await newest.execute()).reverse();
+  const all = db
+    .selectFrom('audit')
+    .select(['at', 'actor', 'via', 'operation', 'subject', 'refusal']);
+  return (await all.orderBy('at', 'desc').limit(count).execute()).reverse();
 }

@@ -12,11 +12,11 @@ async function opened(settings = {}) {
   return {
     store,
     logged,
-    pass: (via, effect, subject = 'x.y') =>
+    pass: (via, effect, subject = 'x.y', operation = 'runner') =>
       passGate(
         { config: loaded.config, log, store },
         { user: 'ann', via },
-        { operation: 'runner', effect, subjects: [subject] },
+        { operation, effect, subjects: [subject] },
       ),
     records: () => store.write((db) => lastAuditRecords(db, 10)),
   };
@@ -49,4 +49,17 @@ test.for([
   onTestFinished(() => clock.mockRestore());
   await pass('cli', 'changes', 'new\0');
   expect((await records()).map(({ subject }) => subject)).toEqual(kept);
+});
+
+test('what the reactor and the schedule did expires with jobs, unless it changed keys', async () => {
+  const { pass, records } = await opened();
+  await pass('cli', 'changes', 'typed');
+  await pass('reactor', 'changes', 'reaction');
+  await pass('reactor', 'changes', 'delete web', 'keys');
+  await pass('schedule', 'changes', 'tick');
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 2 * 86_400_000);
+  onTestFinished(() => clock.mockRestore());
+  await pass('schedule', 'changes', 'new tick');
+  const kept = (await records()).map(({ subject }) => subject);
+  expect(kept.toSorted()).toEqual(['delete web', 'new tick', 'typed']);
 });

@@ -50,7 +50,7 @@ export async function passGate(
     subject,
     refusal,
   }));
-  const stored = store.write((db) => addAuditRecords(db, records, config.keep_audit_days));
+  const stored = store.write((db) => addAuditRecords(db, records, config));
   if (action.effect === 'changes' && !refusal) return stored;
   // An operator must be able to look while the disk is full.
   stored.catch((error) => log.warn(`an audit record is lost: ${messageOf(error)}`));

@@ -133,6 +133,8 @@ export interface Tables {
     operation: string;
     subject: string;
     refusal: string | null;
+    /** 1 if it is kept only as long as jobs are. */
+    routine: number;
   };
 }
 

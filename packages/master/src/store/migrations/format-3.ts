@@ -22,5 +22,5 @@ export const FORMAT_3 = `
 
   create table audit (
     at double precision not null, actor text not null, via text not null, operation text not null,
-    subject text not null, refusal text);
-  create index audit_in_order on audit (at)`;
+    subject text not null, refusal text, routine integer not null);
+  create index audit_by_age on audit (routine, at)`;
