@@ -1,7 +1,7 @@
 import { cpSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { addMaster, Cluster, keyFileOf } from '../support/cluster.ts';
+import { addMaster, addressOf, Cluster, keyFileOf } from '../support/cluster.ts';
 import { checkout, Fleet, run, start, until } from '../support/fleet.ts';
 import {
   heldCommand,
@@ -132,6 +132,24 @@ describe.skipIf(lacking)(`two masters on PostgreSQL ${lacking ?? ''}`, () => {
     expect(await ask(1, '*', 'test.ping')).toEqual({ web: true, db: true });
     cluster.masters[0].signal('SIGCONT');
     expect(await ask(0, '*', 'test.ping')).toEqual({ web: true, db: true });
+  });
+
+  test('a master that is cut off from the database sends its minions to another', async () => {
+    const { url } = cluster.postgres;
+    await query(url, 'create role third superuser login');
+    const database_url = url.replace('brine@', 'third@');
+    const third = await addMaster(fleet, 'master3', { config: { database_url } });
+    await third.start();
+    const master = [third, cluster.masters[0]].map(addressOf);
+    await fleet.addMinion('far', { config: { master } }).start();
+    await third.logged('far is connected');
+    await query(url, 'alter role third nologin');
+    await query(
+      url,
+      "select pg_terminate_backend(pid) from pg_stat_activity where usename = 'third'",
+    );
+    await cluster.masters[0].logged('far is connected');
+    expect(await ask(0, 'far', 'test.ping')).toEqual({ far: true });
   });
 });
 

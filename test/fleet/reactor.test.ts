@@ -42,6 +42,7 @@ absent: {runner.no.such: []}
 nobody: {${echo('x', 'nobody')}}
 `,
   'salt/keys.sls': `{% if data.id == 'stranger' %}drop: {wheel.key.delete: [match: stranger]}{% endif %}`,
+  'salt/ran.sls': `{% if data.fun == 'runner.test.arg' %}a: {runner.test.arg: [again: 1]}{% endif %}`,
   'salt/ping.sls': 'a: {local.event.send: [tgt: web, arg: [loop/pong]]}',
   'salt/pong.sls': 'a: {runner.event.send: [tag: loop/ping]}',
   'salt/fan.sls': `{% if data.fun == 'test.true' %}a: {local.test.true: [tgt: 'web,db', tgt_type: list]}{% endif %}`,
@@ -68,6 +69,7 @@ const CONFIG = {
       [`loop/${name}`]: `salt://${name}.sls`,
     })),
     { 'salt/job/*/ret/*': 'salt://fan.sls' },
+    { 'salt/run/*/ret': 'salt://ran.sls' },
     { 'salt/auth': 'salt://keys.sls' },
   ],
   reactor_max_repeats: 2,
@@ -112,6 +114,16 @@ describe('one master', () => {
   afterAll(async () => {
     await all.stop();
     await fleet.stop();
+  });
+
+  test("a runner that was typed sets off a reaction, and the reaction's own does not", async () => {
+    await fleet.runner('test.arg');
+    await all.hears(/^salt\/run\/\d+\/ret/, 2);
+    await settled(fleet);
+    const runs = all.heard(/^salt\/run\/\d+\/ret/).map(({ data }) => data);
+    expect(
+      runs.filter(({ fun, user }) => fun === 'runner.test.arg' && user === 'Reactor'),
+    ).toHaveLength(1);
   });
 
   test('local reactions in both forms, from several files, of which some are faulty', async () => {

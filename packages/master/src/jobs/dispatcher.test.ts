@@ -5,6 +5,7 @@ import { pillarTree } from '../../../../test/support/pillar-tree.ts';
 import { standalone } from '../cluster/standalone.ts';
 import { EventBus } from '../events/bus.ts';
 import { Presence } from '../minions/presence.ts';
+import { StoreLost } from '../store/backend.ts';
 import { findJob, readReturn, statusesOf } from '../store/jobs.ts';
 import { Store } from '../store/store.ts';
 import { standingOf } from './describe.ts';
@@ -25,17 +26,19 @@ async function started() {
   const store = await Store.open(loaded.config);
   const presence = new Presence();
   const events = new EventBus({ store, log });
+  const cluster = standalone();
   const dispatcher = new Dispatcher({
     config: loaded.config,
     log,
     store,
     presence,
     events,
-    cluster: standalone(),
+    cluster,
   });
   onTestFinished(() => dispatcher.pending.stop().then(() => store.close()));
   return {
     store,
+    cluster,
     reports: dispatcher.reports,
     disconnect: (link) => presence.remove(link),
     /** Connects `web`, whose journal holds the jids `held`. */
@@ -155,4 +158,26 @@ test('a job whose transaction fails is neither stored nor sent', async () => {
     publish({ inSameTransaction: () => Promise.reject(new Error('no')) }),
   ).rejects.toThrow('no');
   expect([link.got, await store.db.selectFrom('jobs').selectAll().execute()]).toEqual([[], []]);
+});
+
+test('a job whose commit went through unconfirmed is in doubt, and is sent', async () => {
+  const { store, cluster, connect, publish } = await started();
+  const link = await connect();
+  // Only a shared store can lose its connection, and that notes which master has each minion.
+  const connection = {
+    minion: 'web',
+    master: cluster.id,
+    journal: 'first',
+    release: '1',
+    since: 0,
+  };
+  await store.write((db) => db.insertInto('connections').values(connection).execute());
+  const write = store.write.bind(store);
+  vi.spyOn(store, 'write').mockImplementationOnce(async (work) => {
+    await write(work);
+    throw new StoreLost('the connection ended');
+  });
+  await expect(publish()).rejects.toThrow('The job may have been published');
+  const { jid } = await store.db.selectFrom('jobs').select('jid').executeTakeFirstOrThrow();
+  await expect.poll(() => link.got).toEqual([jid]);
 });
