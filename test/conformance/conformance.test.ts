@@ -9,7 +9,7 @@ const cli = program('brine-call').map((word) => `'${word}'`);
 
 /** What a case needs, by what it mentions. */
 const NEEDS: [RegExp, string][] = [
-  [/\btuntap\b/, 'root'],
+  [/\btuntap\b|mount -t overlay|chown/, 'root'],
   [/\.py --$|^#!py/m, 'python3'],
   [/\bgit[ .]/, 'git'],
   [/archive\.\w*zip|^zip |\.zip\b/m, 'zip'],

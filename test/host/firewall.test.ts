@@ -1,5 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { column, converge, evaluate, refusals, sls, type States } from '../support/converge.ts';
+import {
+  column,
+  converge,
+  evaluate,
+  expectAnswers,
+  refusals,
+  sls,
+  type States,
+} from '../support/converge.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
 
@@ -195,6 +203,21 @@ describe.skipIf(missing)('iptables', () => {
       'Wrote 1 lines to "/srv/rules"',
     ]);
   });
+
+  test('functions that insert, flush and set a policy', async () => {
+    await machine.sh(
+      'iptables -t mangle -A INPUT -j RETURN; iptables -t mangle -A OUTPUT -j RETURN',
+    );
+    await expectAnswers(machine, [
+      ['iptables.version()', expect.stringMatching(/^v\d+\.\d+\.\d+$/)],
+      ["iptables.insert('mangle', 'INPUT', 1, '-i lo -j ACCEPT')", ''],
+      ["iptables.flush('mangle', 'OUTPUT')", ''],
+      ["iptables.set_policy('mangle', 'FORWARD', 'DROP')", ''],
+    ]);
+    expect(await machine.sh('iptables -t mangle -S | grep -v "^-P .* ACCEPT"')).toBe(
+      '-P FORWARD DROP\n-A INPUT -i lo -j ACCEPT\n-A INPUT -j RETURN',
+    );
+  });
 });
 
 describe.skipIf(missing)('nftables', () => {
@@ -351,6 +374,35 @@ describe.skipIf(missing)('nftables', () => {
       filter: ['nftables.table_absent', { family: 'ip6' }],
     };
     expect((await converge(machine, states, RULES)).after).not.toMatch(/dport|web|ip6/);
+  });
+
+  test('functions for policies, listings and whole chains', async () => {
+    const chain = "'g', 'in', family='inet'";
+    const ok = expect.objectContaining({ result: true });
+    await expectAnswers(machine, [
+      ['nftables.version()', expect.stringMatching(/^v?\d+\.\d+/)],
+      [
+        "nftables.build_rule('g', 'in', 'add', full=True, family='inet', proto='tcp', dport=22, jump='accept').rule",
+        'nft add rule inet g in tcp dport { 22 } accept',
+      ],
+      ["nftables.new_table('g', 'inet')", ok],
+      [`nftables.new_chain(${chain}, table_type='filter', hook='input', priority=0)`, ok],
+      [`nftables.check_chain(${chain})`, ok],
+      [`nftables.set_policy(${chain}, policy='drop')`, true],
+      [`nftables.get_policy(${chain})`, 'drop'],
+      [`nftables.append(${chain}, rule='tcp dport 7 accept')`, ok],
+      [
+        "nftables.get_rules('inet')",
+        expect.arrayContaining([expect.stringMatching(/^table inet g .*dport 7 accept/s)]),
+      ],
+      ["nftables.save('/srv/saved')", expect.stringContaining('dport 7 accept')],
+      [`nftables.flush(${chain})`, ok],
+      [`nftables.check(${chain}, rule='tcp dport 7 accept').result`, false],
+      [`nftables.delete_chain(${chain})`, ok],
+      [`nftables.check_chain(${chain}).result`, false],
+    ]);
+    expect(machine.read('/srv/saved')).toMatch(/policy drop;\s+tcp dport 7 accept/);
+    expect(await machine.sh('nft list table inet g')).toBe('table inet g {\n}');
   });
 
   test('a chain with another hook is not taken for the one that is wanted', async () => {

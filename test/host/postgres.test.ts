@@ -1,5 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { column, converge, evaluate, sls, type States } from '../support/converge.ts';
+import {
+  column,
+  converge,
+  evaluate,
+  expectAnswers,
+  sls,
+  type States,
+} from '../support/converge.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
 
@@ -234,6 +241,56 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
       login: false,
     });
     expect(await machine.sh(WRITES)).toBe(before);
+  });
+
+  test('functions for roles, databases, schemas and extensions', async () => {
+    const inShop = "'pg_trgm', maintenance_db='shop'";
+    await expectAnswers(machine, [
+      ['postgres.version()', await sql('SHOW server_version')],
+      ["postgres.group_create('clerks')", true],
+      ["postgres.group_update('clerks', createdb=True)", true],
+      ["postgres.user_update('di', createdb=True)", false],
+      ["postgres.user_create('di', connlimit=2, createroles=True)", true],
+      ["postgres.user_update('di', groups='clerks', rolepassword='Fig3')", true],
+      ["postgres.user_exists('di')", true],
+      [
+        'postgres.user_list().clerks',
+        expect.objectContaining({ 'can create databases': true, 'can login': false }),
+      ],
+      [
+        'postgres.user_list().di',
+        expect.objectContaining({
+          connections: 2,
+          'can create roles': true,
+          'can login': true,
+          groups: ['clerks'],
+        }),
+      ],
+      ["postgres.db_create('shop', owner='clerks')", true],
+      ["postgres.db_exists('shop')", true],
+      ["postgres.db_alter('shop', owner='di')", true],
+      ['postgres.db_list().shop.Owner', 'di'],
+      ["postgres.schema_create('shop', 'stock', owner='di')", true],
+      ["postgres.schema_create('shop', 'stock')", false],
+      ["postgres.schema_get('shop', 'stock')", { owner: 'di', acl: '' }],
+      [`postgres.create_extension(${inShop}, schema='stock')`, true],
+      [`postgres.create_extension(${inShop}, schema='stock')`, true],
+      [`postgres.is_installed_extension(${inShop})`, true],
+      [`postgres.drop_extension(${inShop})`, true],
+      [`postgres.is_installed_extension(${inShop})`, false],
+      ["postgres.schema_remove('shop', 'stock')", true],
+      ["postgres.schema_remove('shop', 'stock')", false],
+      ["postgres.schema_exists('shop', 'stock')", false],
+      ["postgres.schema_get('shop', 'stock')", null],
+    ]);
+    expect(await logIn('di', 'Fig3')).toBe('di');
+    await expectAnswers(machine, [
+      ["postgres.db_remove('shop')", true],
+      ["postgres.db_exists('shop')", false],
+      ["postgres.group_remove('clerks')", true],
+      ["postgres.user_exists('clerks')", false],
+      ["postgres.user_remove('di')", true],
+    ]);
   });
 
   test('functions', async () => {

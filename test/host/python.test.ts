@@ -1,5 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { column, converge, evaluate, sls, type States } from '../support/converge.ts';
+import {
+  column,
+  converge,
+  evaluate,
+  expectAnswers,
+  sls,
+  type States,
+} from '../support/converge.ts';
 import { start, until } from '../support/fleet.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
@@ -148,6 +155,19 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'virtualenv', '/usr/bin/pip3'))(
         0,
         { blue: '1.0' },
         expect.stringMatching(/^\/srv\/envs\/one\/lib\/.*site-packages$/),
+      ]);
+    });
+
+    test('functions that install and list', async () => {
+      const env = "bin_env='/srv/envs/one'";
+      await expectAnswers(machine, [
+        [`pip.install(${env}).stdout`, 'No packages to install.'],
+        [`pip.install('green', ${env}, user='dev').retcode`, 0],
+        [`pip.is_installed('Green', ${env})`, true],
+        [`pip.freeze(${env})`, expect.arrayContaining(['blue==1.0', 'green==1.0'])],
+        [`pip.version(${env})`, expect.stringMatching(/^\d+\.[\d.]+$/)],
+        ["virtualenv.create('/srv/made').retcode", 0],
+        ["pip.is_installed('green', '/srv/made')", false],
       ]);
     });
 

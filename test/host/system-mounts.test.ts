@@ -1,5 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { column, converge, evaluate, refusals, sls, type States } from '../support/converge.ts';
+import {
+  column,
+  converge,
+  evaluate,
+  expectAnswers,
+  refusals,
+  sls,
+  type States,
+} from '../support/converge.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
 
@@ -219,5 +227,43 @@ LABEL=spare\t\t/mnt/l\txfs\tdefaults\t0 0
     });
     await converge(machine, { '/mnt/share': share }, 'cat /tmp/helped 2>&1 || true');
     expect(machine.read('/tmp/helped')).toBe('Pear7: //nas/a /mnt/share -o rw,seal\n');
+  });
+
+  test('the functions that change', async () => {
+    machine.write({
+      '/tmp/fstab': `${OTHERS}own /mnt/own tmpfs defaults 0 0\n`,
+      '/usr/sbin/swapoff':
+        '#!/bin/sh\nkept=$(grep -v "^$2 " /tmp/swaps); echo "$kept" >/tmp/swaps\n',
+      '/tmp/own.swap': '',
+    });
+    await expectAnswers(machine, [
+      ["mount.mount('/mnt/own', 'own', True, 'tmpfs', 'size=1M,noexec')", true],
+      ["mount.get_device_from_path('/mnt/own/x')", 'own'],
+      [
+        "mount.active(extended=True)['/mnt/own']",
+        expect.objectContaining({
+          device: 'own',
+          device_uuid: null,
+          major: '0',
+          root: '/',
+          opts: expect.arrayContaining(['rw', 'noexec']),
+          superopts: expect.arrayContaining(['size=1024k']),
+        }),
+      ],
+      ["mount.remount('/mnt/own', 'own', fstype='tmpfs', opts='ro')", true],
+      ["mount.active()['/mnt/own'].opts[0]", 'ro'],
+      ["mount.umount('/mnt/own')", true],
+      ["mount.umount('/mnt/own')", '/mnt/own does not have anything mounted'],
+      ["mount.remount('/mnt/own', 'anew', fstype='tmpfs')", true],
+      ["mount.rm_fstab('/mnt/own', 'other', '/tmp/fstab')", true],
+      ["mount.fstab('/tmp/fstab') | list", ['/', '/mnt/own']],
+      ["mount.rm_fstab('/mnt/own', 'own', '/tmp/fstab')", true],
+      ["mount.swapon('/tmp/own.swap').new", true],
+      ["mount.swaps()['/tmp/own.swap']", { type: 'file', size: '1020', used: '0', priority: '-2' }],
+      ["mount.swapoff('/tmp/own.swap')", true],
+      ["mount.swapoff('/tmp/own.swap')", null],
+    ]);
+    expect(machine.read('/tmp/fstab')).toBe(OTHERS);
+    expect(await machine.sh('findmnt -no SOURCE /mnt/own')).toBe('anew');
   });
 });

@@ -1,6 +1,14 @@
 import { release } from 'node:os';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { column, converge, evaluate, refusals, sls, type States } from '../support/converge.ts';
+import {
+  column,
+  converge,
+  evaluate,
+  expectAnswers,
+  refusals,
+  sls,
+  type States,
+} from '../support/converge.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
 
@@ -283,6 +291,61 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
     expect(Object.fromEntries(calls.map((call, at) => [call, values[at]]))).toEqual(expected);
     const [today, ...stored] = values.slice(calls.length);
     expect(stored).toEqual([today, today.replace(/01$/, '02')]);
+  });
+
+  test('the functions that change them', async () => {
+    machine.write({
+      '/srv/salt/plain': 'db db/name string main\ndb db/blank string \n',
+      '/srv/salt/templated': 'db db/port string {{ port }}\n',
+      '/etc/locale.gen': '# de_DE ISO-8859-1\n',
+    });
+    await expectAnswers(machine, [
+      ["alternatives.display('two')", expect.stringContaining('two - manual mode')],
+      ["alternatives.check_exists('two', '/opt/v1.1')", true],
+      ["alternatives.check_installed('two', '/opt/v1.1')", false],
+      ["alternatives.auto('two')", expect.stringContaining('using /opt/v1.1')],
+      ["alternatives.check_installed('two', '/opt/v1.1')", true],
+      ["alternatives.set('two', '/opt/v1')", expect.stringContaining('using /opt/v1 ')],
+      ["alternatives.remove('two', '/opt/v1')", expect.stringContaining('using /opt/v1.1')],
+      ["alternatives.check_exists('two', '/opt/v1')", false],
+      ["debconf.set_file('salt://plain')", true],
+      ["debconf.set_template('salt://templated', 'jinja', {'port': 5432}, {'port': 1})", true],
+      ["debconf.set('db', 'db/on', 'boolean', True)", true],
+      ["debconf.set('db', 'db/name', 'string', 'two', 'words')", true],
+      ['debconf.get_selections().db[0]', ['db/blank', 'string', '']],
+      [
+        'debconf.get_selections(False).db',
+        [
+          ['db/name', 'string', 'two words'],
+          ['db/on', 'boolean', 'true'],
+          ['db/port', 'string', '5432'],
+        ],
+      ],
+      ["kmod.check_available('br-netfilter')", true],
+      ["kmod.check_available('unknown')", false],
+      ["kmod.is_loaded('tun')", false],
+      ["kmod.load('tun')", ['tun']],
+      ["kmod.is_loaded('tun')", true],
+      ["kmod.load('br-netfilter', persist=True)", expect.any(Array)],
+      ['kmod.mod_list(True)', ['br_netfilter', 'loop', 'tun']],
+      ["locale.gen_locale('de_DE ISO-8859-1')", true],
+      ['locale.list_avail()', expect.arrayContaining(['C', 'de_DE'])],
+      ["locale.set_locale('de_DE')", true],
+      ['locale.get_locale()', 'de_DE'],
+      ["timezone.set_zone('Asia/Kolkata')", true],
+      ["timezone.zone_compare('Asia/Kolkata')", true],
+      ["timezone.zone_compare('Europe/Paris')", false],
+      ["environ.setval('TZ', False, false_unsets=True)", null],
+      ['timezone.get_zonecode()', 'IST'],
+      ['timezone.get_offset()', '+0530'],
+      ["timezone.set_hwclock('localtime')", true],
+      ['timezone.get_hwclock()', 'localtime'],
+      ["timezone.set_hwclock('UTC')", true],
+      ['service.offline()', false],
+    ]);
+    expect(await machine.sh('readlink /etc/alternatives/two; tail -1 /etc/adjtime')).toBe(
+      '/opt/v1.1\nUTC',
+    );
   });
 
   test("Red Hat's files and programs", async () => {

@@ -63,3 +63,9 @@ export async function evaluate(machine: Machine, ...calls: string[]) {
   if (!Array.isArray(local)) throw new Error(ran.stdout + ran.stderr);
   return local;
 }
+
+/** Makes the calls in order, as `evaluate` does, and checks each against the value beside it. */
+export async function expectAnswers(machine: Machine, expected: [string, unknown][]) {
+  const values = await evaluate(machine, ...expected.map(([call]) => call));
+  expect(expected.map(([call], at) => [call, values[at]])).toEqual(expected);
+}
