@@ -1,7 +1,6 @@
 import { defineState } from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
-import { commonArgs } from './postgres/plans.ts';
-import { planNoRole, planRole, roleArgs } from './postgres/role.ts';
+import { absentRole, planRole, roleArgs } from './postgres/role.ts';
 
 export const present = defineState({
   summary: 'Keep a role that by default cannot log in.',
@@ -10,9 +9,4 @@ export const present = defineState({
   plan: (args, context) => planRole(context, 'group', args),
 });
 
-export const absent = defineState({
-  summary: 'Keep a group out of a PostgreSQL server.',
-  args: commonArgs,
-  locks: noPaths,
-  plan: (args, context) => planNoRole(context, 'group', args),
-});
+export const absent = absentRole('group');

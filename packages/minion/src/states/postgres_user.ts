@@ -1,8 +1,7 @@
 import { defineState } from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
 import { optionalName } from '../host/parameters.ts';
-import { commonArgs } from './postgres/plans.ts';
-import { planNoRole, planRole, roleArgs } from './postgres/role.ts';
+import { absentRole, planRole, roleArgs } from './postgres/role.ts';
 
 export const present = defineState({
   summary: 'Keep a role that can log in. `default_password` is set only when the role is made.',
@@ -11,9 +10,4 @@ export const present = defineState({
   plan: (args, context) => planRole(context, 'user', args),
 });
 
-export const absent = defineState({
-  summary: 'Keep a user out of a PostgreSQL server.',
-  args: commonArgs,
-  locks: noPaths,
-  plan: (args, context) => planNoRole(context, 'user', args),
-});
+export const absent = absentRole('user');

@@ -57,14 +57,6 @@ export function currentUser(): Promise<User | undefined> {
   return findUser(process.geteuid?.() ?? 0);
 }
 
-/** The groups in /etc/group that list this user as a member. */
-export function localMemberships(name: string): Group[] {
-  return groups
-    .localRows()
-    .map(toGroup)
-    .filter(({ members }) => members.includes(name));
-}
-
 /** Whether a directory, such as LDAP, may put users in groups. */
 function hasDirectory(): boolean {
   const config = unlessMissing(() => readFileSync('/etc/nsswitch.conf', 'utf8')) ?? '';
@@ -80,7 +72,9 @@ async function directoryGroupIds(name: string): Promise<number[]> {
 
 /** All of a user's groups, the primary one included, sorted by name. */
 export async function groupsOf(user: User): Promise<Group[]> {
-  const found = new Map(localMemberships(user.name).map((group) => [group.name, group]));
+  const local = groups.localRows().map(toGroup);
+  const listing = local.filter(({ members }) => members.includes(user.name));
+  const found = new Map(listing.map((group) => [group.name, group]));
   for (const gid of [user.gid, ...(await directoryGroupIds(user.name))]) {
     const group = await findGroup(gid);
     if (group) found.set(group.name, group);

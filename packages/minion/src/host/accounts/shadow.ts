@@ -23,7 +23,7 @@ export type Shadow = Record<(typeof AGEING)[number]['field'], number> & {
   readonly passwd: string;
 };
 
-export const HASH_METHODS = { md5: '1', sha256: '5', sha512: '6' } as const;
+const HASH_METHODS = { md5: '1', sha256: '5', sha512: '6' } as const;
 
 export const shadowDatabase = new AccountDatabase('shadow');
 

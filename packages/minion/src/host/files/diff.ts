@@ -14,10 +14,8 @@ export function linesOf(text: string): string[] {
 function hunksOf(before: readonly string[], after: readonly string[]): [Region, ...Region[]][] {
   const hunks: [Region, ...Region[]][] = [];
   let [a, b] = [0, 0];
-  for (const run of [
-    ...commonRuns(before, after),
-    { a: before.length, b: after.length, size: 0 },
-  ]) {
+  const end = { a: before.length, b: after.length, size: 0 };
+  for (const run of [...commonRuns(before, after), end]) {
     if (run.a > a || run.b > b) {
       const edit = { a, aEnd: run.a, b, bEnd: run.b };
       const hunk = hunks.at(-1);

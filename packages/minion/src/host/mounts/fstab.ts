@@ -4,7 +4,7 @@ import { fromRaw, toRaw } from '../files/edit/text-file.ts';
 import { isFile } from '../files/status.ts';
 import { StoredLineFile } from '../line-file.ts';
 import { unescapeField } from './active.ts';
-import { splitOptions, type matchOn } from './parameters.ts';
+import { FSTAB_FIELDS, splitOptions, type matchOn } from './parameters.ts';
 
 export interface Entry {
   readonly device: string;
@@ -18,8 +18,6 @@ export interface Entry {
 
 /** What setting an entry does, in the words of `mount.set_fstab`. */
 export type EntryStatus = 'new' | 'change' | 'present';
-
-const FIELDS = ['device', 'name', 'fstype', 'opts', 'dump', 'pass_num'] as const;
 
 function parseEntry(raw: string): Entry | undefined {
   const words =
@@ -65,7 +63,7 @@ export class Fstab extends StoredLineFile {
     const find = (fields: readonly (keyof Entry)[]): number =>
       olds.findIndex((old) => old && agree(old, entry, fields));
     if (keepOld && find(keys) >= 0) return 'present';
-    const nearest = [FIELDS, [...keys, 'name', 'device'], [...keys, 'name'], keys] as const;
+    const nearest = [FSTAB_FIELDS, [...keys, 'name', 'device'], [...keys, 'name'], keys] as const;
     const [same = -1, ...near] = nearest.map(find);
     const at = [same, ...near].find((index) => index >= 0);
     if (same < 0) this.lines[at ?? this.lines.length] = formatEntry(entry);

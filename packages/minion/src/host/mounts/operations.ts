@@ -56,10 +56,8 @@ function runMount(host: Host, request: MountRequest): Promise<void> {
   const hiding = SECRET_OPTIONS.get(fstype);
   const option = opts.findLast((each) => hiding?.test(each));
   if (!option) return run(opts);
-  const [secret, others] = [
-    option.replace(/^\w+=/, ''),
-    opts.filter((each) => !hiding?.test(each)),
-  ];
+  const secret = option.replace(/^\w+=/, '');
+  const others = opts.filter((each) => !hiding?.test(each));
   if (fstype !== 'ceph') return run(others, { PASSWD: secret });
   return withPrivateFile({ content: secret, mode: 0o400 }, (path) =>
     run([...others, `secretfile=${path}`]),

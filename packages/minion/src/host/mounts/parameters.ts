@@ -35,8 +35,8 @@ export const fstabNumber = whole.pipe(z.number().nonnegative()).default(0);
 
 export const fstabPath = absolutePath.default('/etc/fstab');
 
-export const matchOn = oneOrMany(
-  z.enum(['auto', 'device', 'name', 'fstype', 'opts', 'dump', 'pass_num']),
-)
+export const FSTAB_FIELDS = ['device', 'name', 'fstype', 'opts', 'dump', 'pass_num'] as const;
+
+export const matchOn = oneOrMany(z.enum(['auto', ...FSTAB_FIELDS]))
   .refine((fields) => fields.length > 0, 'expected a field')
   .default(['auto']);

@@ -47,10 +47,9 @@ function parseLinkAddress(words: string[]): LinkAddress | undefined {
   };
 }
 
-/** Reads the text of `ip address show`. */
-export function parseLinks(text: string): Link[] {
+export async function readLinks(): Promise<Link[]> {
   const links: Link[] = [];
-  for (const line of text.split('\n')) {
+  for (const line of (await ip('address', 'show')).split('\n')) {
     const [, name, parent, flags = ''] = HEADING.exec(line) ?? [];
     if (name) links.push({ name, parent, up: flags.split(',').includes('UP'), addresses: [] });
     const link = links.at(-1);
@@ -64,10 +63,6 @@ export function parseLinks(text: string): Link[] {
   }
   for (const link of links) link.addresses.sort((a, b) => +a.secondary - +b.secondary);
   return links;
-}
-
-export async function readLinks(): Promise<Link[]> {
-  return parseLinks(await ip('address', 'show'));
 }
 
 export interface Selection {

@@ -15,13 +15,8 @@ function columnsFour({ type, address, prefix }: Route, { gateway, device }: Hop)
   const netmask = (netmasks[prefix] ??= formatAddress(netmaskOf(4, prefix)));
   const host = prefix === 32 ? 'H' : '';
   if (REFUSING.includes(type)) return [address, netmask, '-', `!${host}`, '-'];
-  return [
-    address,
-    netmask,
-    gateway ?? UNSPECIFIED[4],
-    (gateway ? 'UG' : 'U') + host,
-    device ?? '*',
-  ];
+  const flags = (gateway ? 'UG' : 'U') + host;
+  return [address, netmask, gateway ?? UNSPECIFIED[4], flags, device ?? '*'];
 }
 
 function flagsSix(type: string, { gateway }: Hop): string {

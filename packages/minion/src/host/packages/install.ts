@@ -12,10 +12,6 @@ import { namesOf, type Target } from './targets.ts';
 import { transact, versionText, type Transaction } from './transaction.ts';
 import { VersionRule } from './version.ts';
 
-export interface InstallOptions extends PackageOptions {
-  readonly reinstall?: boolean;
-}
-
 /** For each name, the candidate if that is newer than what is installed. */
 export async function newerVersions(
   system: PackageSystem,
@@ -87,7 +83,7 @@ async function chooseAll(
   fetch: Fetch,
   system: PackageSystem,
   targets: readonly Target[],
-  options: InstallOptions,
+  options: PackageOptions,
   folder: string,
 ): Promise<Choice[]> {
   const versioned = namesOf(targets.filter(({ version }) => version));
@@ -111,7 +107,7 @@ export async function installPackages(
   fetch: Fetch,
   system: PackageSystem,
   targets: readonly Target[],
-  options: InstallOptions,
+  options: PackageOptions,
 ): Promise<Transaction> {
   const { installed } = await system.inventory();
   const isRepeat = ({ name, version }: Choice): boolean =>

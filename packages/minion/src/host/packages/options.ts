@@ -53,6 +53,7 @@ export const upgradeOptions = {
 export interface PackageOptions extends Partial<
   Arguments<typeof actionOptions & typeof upgradeOptions>
 > {
+  readonly reinstall?: boolean;
   readonly dist_upgrade?: boolean;
   readonly download_only?: boolean;
 }

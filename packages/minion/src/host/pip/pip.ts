@@ -151,14 +151,8 @@ export class Pip {
     if (options.editable || packages.some((text) => text.includes('/'))) return false;
     // pip builds what it fetches even in a dry run, so only `upgrade` may use the index.
     const limits = flagsFor({ '--no-cache-dir': true, '--no-index': !options.upgrade });
-    const words = [
-      'install',
-      '--dry-run',
-      '--report=-',
-      '--quiet',
-      ...limits,
-      ...installFlags(options),
-    ];
+    const dryRun = ['install', '--dry-run', '--report=-', '--quiet', ...limits];
+    const words = [...dryRun, ...installFlags(options)];
     const { retcode, stdout } = await this.#act(words, packages, options);
     return retcode === 0 && /"install": \[\]/.test(stdout);
   }

@@ -4,7 +4,7 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { numeric, scalarText } from '@brine/common/values/schemas.ts';
-import { commandRunner } from '../command.ts';
+import { runCommand } from '../command.ts';
 import type { Host } from '../host.ts';
 import { optionalName } from '../parameters.ts';
 import { readSetting } from '../setting.ts';
@@ -93,7 +93,7 @@ export class Psql {
     const server = connection.host ?? (await this.#setting('host'));
     const password = connection.password ?? (await this.#setting('pass'));
     const argv = await this.#argv(server);
-    const run = await commandRunner(host, {
+    const { retcode, stdout, stderr } = await runCommand(host, argv, {
       runas: connection.runas ?? (!server || server.startsWith('/') ? 'postgres' : undefined),
       clean_env: true,
       env: { PGCLIENTENCODING: 'UTF8', ...(password && { PGPASSWORD: password }) },
@@ -102,7 +102,7 @@ export class Psql {
       stdin_raw_newlines: true,
       rstrip: false,
     });
-    const { retcode, stdout, stderr } = await run(argv);
+
     if (retcode !== 0) throw new BrineError((stderr || stdout).trim());
     return stdout;
   }

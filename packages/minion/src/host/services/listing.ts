@@ -3,6 +3,7 @@ import { compareText } from '@brine/common/values/compare.ts';
 import { statusOf } from '../files/status.ts';
 import type { Host } from '../host.ts';
 import { pathsIn } from '../packages/stamp.ts';
+import { rowsOf } from '../program.ts';
 import { systemctl } from './systemctl.ts';
 import { UNIT_FOLDERS } from './unit-files.ts';
 import { INIT_SCRIPTS, Unit, UNIT_TYPE } from './unit.ts';
@@ -31,8 +32,7 @@ export const allServices = (): string[] => shortNames([...unitFiles(), ...initSc
 /** The first column of the rows of a listing of the units that are in `state`. */
 async function list(host: Host, command: string, state: string): Promise<string[]> {
   const output = await systemctl(host, [command, '--full', '--plain', '--no-legend']);
-  const rows = output.split('\n').map((row) => row.trim().split(/\s+/));
-  return rows
+  return rowsOf(output)
     .filter((row) => row[command === 'list-units' ? 3 : 1] === state)
     .map(([name = '']) => name);
 }

@@ -207,18 +207,7 @@ export const extracted = defineState({
     const sum =
       source.digest?.sum ??
       (args.source_hash_update ? hashFile((await source.fetch()).path, 'sha256') : undefined);
-    const plan = await planJob({
-      args,
-      target,
-      source,
-      format,
-      members,
-      places,
-      wanted,
-      sum,
-      lastSum,
-      context,
-    });
-    return thenRelease(plan, source);
+    const job = { args, target, source, format, members, places, wanted, sum, lastSum, context };
+    return thenRelease(await planJob(job), source);
   },
 });

@@ -15,18 +15,10 @@ export class LastSum {
 
   constructor({ config, declaration }: StateContext, target: string, address: string) {
     const id = str(declaration.get('__id__') ?? null);
-    const keys = [
-      [target, 'state', id],
-      [target, address],
-    ];
-    this.#records = keys.map(
-      (key) => new StoredRecord(join(config.data_dir, 'archives'), key, z.string()),
-    );
-    this.#cached = new StoredRecord(
-      join(config.cachedir, 'archives'),
-      [target, address],
-      z.string(),
-    );
+    const record = (folder: string, ...key: string[]): StoredRecord<string> =>
+      new StoredRecord(join(folder, 'archives'), [target, ...key], z.string());
+    this.#records = [record(config.data_dir, 'state', id), record(config.data_dir, address)];
+    this.#cached = record(config.cachedir, address);
   }
 
   read(): string | undefined {

@@ -1,4 +1,5 @@
 import { equals } from '@brine/common/values/compare.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
@@ -12,19 +13,15 @@ export interface Accumulator {
   readonly targets: Set<Value>;
 }
 
-class Accumulators extends Map<string, Accumulator> {}
+const runs = new WeakMap<StateContext['shared'], Map<string, Map<string, Accumulator>>>();
 
 /** What the run has gathered for a file so far, by the accumulators' names. */
 export function accumulatorsFor(
   filename: string,
   { shared }: StateContext,
 ): Map<string, Accumulator> {
-  const key = `file.accumulated ${filename}`;
-  const found = shared.get(key);
-  if (found instanceof Accumulators) return found;
-  const made = new Accumulators();
-  shared.set(key, made);
-  return made;
+  const files = remembered(runs, shared, () => new Map<string, Map<string, Accumulator>>());
+  return remembered(files, filename, () => new Map<string, Accumulator>());
 }
 
 /** A template's `accumulator` variable, if anything was gathered for the file. */
@@ -51,8 +48,7 @@ export const accumulated = defineState({
       return failed(`Orphaned accumulator ${name} in ${sls}:${id}`);
     }
     const all = accumulatorsFor(filename, context);
-    const accumulator = all.get(name) ?? { texts: [], targets: new Set() };
-    all.set(name, accumulator);
+    const accumulator = remembered(all, name, () => ({ texts: [], targets: new Set<Value>() }));
     for (const target of targets) accumulator.targets.add(target.get('__id__') ?? null);
     const { texts } = accumulator;
     const had = texts.length;

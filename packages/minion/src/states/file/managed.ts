@@ -97,14 +97,8 @@ async function planFromSource(
   const source = await chooseSource(context, args, name);
   const { address, digest } = source;
   const remote = isRemote(address);
-  if (
-    remote &&
-    digest &&
-    !template &&
-    args.follow_symlinks &&
-    isFile(name) &&
-    hasDigest(name, digest)
-  ) {
+  const isComparable = remote && !template && args.follow_symlinks;
+  if (isComparable && digest && isFile(name) && hasDigest(name, digest)) {
     await verifyContent(context, args, { path: name }, name);
     return planWholeFile(file, context);
   }

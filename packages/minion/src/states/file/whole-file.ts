@@ -56,13 +56,8 @@ async function runCheck(
   file: WholeFile,
   context: StateContext,
 ): Promise<void> {
-  const ran = await runCommand(context, [
-    '/bin/sh',
-    '-c',
-    `${command.trimEnd()} "$1"`,
-    'sh',
-    candidate,
-  ]);
+  const script = `${command.trimEnd()} "$1"`;
+  const ran = await runCommand(context, ['/bin/sh', '-c', script, 'sh', candidate]);
   if (ran.retcode === 0) return;
   // The command's output may quote the file, so it is hidden whenever the diff is.
   const standIn = standInFor(file, context);

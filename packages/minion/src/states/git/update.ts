@@ -64,13 +64,8 @@ class Update {
   /** Throws for the obstacles that can be detected without fetching. */
   async #check(): Promise<void> {
     const { now, args, revision } = this;
-    if (
-      revision.kind === 'tag' &&
-      now.hasCommit &&
-      now.copy &&
-      !now.isFetched &&
-      !args.force_reset
-    ) {
+    const tagMoved = revision.kind === 'tag' && now.hasCommit && now.copy && !now.isFetched;
+    if (tagMoved && !args.force_reset) {
       throw new BrineError(
         `'${args.rev}' is a tag, but the remote SHA1 for this tag (${short(revision.commit)}) doesn't match the local SHA1 (${short(now.copy)}). Set 'force_reset' to True to force this update.`,
       );

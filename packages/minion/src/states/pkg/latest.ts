@@ -68,12 +68,8 @@ async function planLatest(
     ),
   ].join('\n');
   return change(new Dict(), { would, did: '' }, async () => {
-    const done = await installPackages(
-      fetcher(context),
-      system,
-      due.map((name) => ({ name })),
-      args,
-    );
+    const targets = due.map((name) => ({ name }));
+    const done = await installPackages(fetcher(context), system, targets, args);
     if (done.problem) return toolFailed(done);
     const after = (await system.inventory()).installed;
     const upgraded = due.filter((name) => after.get(name)?.at(-1) === newer.get(name));

@@ -1,12 +1,13 @@
 import type { StateContext } from '../../define/define-state.ts';
-import { fetchPackage, newerVersions, type InstallOptions } from '../../host/packages/install.ts';
+import { fetchPackage, newerVersions } from '../../host/packages/install.ts';
+import type { PackageOptions } from '../../host/packages/options.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
 import { namesOf, type Target } from '../../host/packages/targets.ts';
 import { VersionRule } from '../../host/packages/version.ts';
 import { fetcher } from '../../sources/fetch.ts';
 import { refreshForRun } from './refresh.ts';
 
-interface SurveyOptions extends InstallOptions {
+interface SurveyOptions extends PackageOptions {
   readonly refresh?: boolean;
   readonly verify_ssl?: boolean;
   readonly allow_updates?: boolean;

@@ -2,7 +2,13 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
-import { unchanged, type Plan } from '../../define/define-state.ts';
+import {
+  defineState,
+  unchanged,
+  type Plan,
+  type StateDefinition,
+} from '../../define/define-state.ts';
+import { noPaths } from '../../define/locks.ts';
 import { connect, type Psql } from '../../host/postgres/psql.ts';
 import {
   ABILITIES,
@@ -78,14 +84,16 @@ export function planRole(context: Context, kind: Kind, wanted: Wanted): Promise<
   });
 }
 
-export function planNoRole(
-  context: Context,
-  kind: Kind,
-  args: Arguments<typeof commonArgs>,
-): Promise<Plan> {
-  const psql = connect(context, args);
-  return planRemoval(TITLES[kind], args.name, {
-    exists: () => hasRole(psql, args.name),
-    drop: () => dropRole(psql, args.name),
+export const absentRole = (kind: Kind): StateDefinition =>
+  defineState({
+    summary: `Keep a ${kind} out of a PostgreSQL server.`,
+    args: commonArgs,
+    locks: noPaths,
+    plan(args, context) {
+      const psql = connect(context, args);
+      return planRemoval(TITLES[kind], args.name, {
+        exists: () => hasRole(psql, args.name),
+        drop: () => dropRole(psql, args.name),
+      });
+    },
   });
-}

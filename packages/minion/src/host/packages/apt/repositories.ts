@@ -1,5 +1,6 @@
 import { BrineError, unlessExpected } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Host } from '../../host.ts';
@@ -37,12 +38,12 @@ function describeFiled(source: FiledSource): Dict {
   ]);
 }
 
-const notASource = (name: string): BrineError =>
-  new BrineError(`'${redacted(name)}' is not of the form 'deb [OPTIONS] URI SUITE COMPONENTS'`);
-
 function wantedSource(name: string, options: RepositoryOptions): Source {
   const given = parseSource(name);
-  if (!given) throw notASource(name);
+  if (!given)
+    throw new BrineError(
+      `'${redacted(name)}' is not of the form 'deb [OPTIONS] URI SUITE COMPONENTS'`,
+    );
   const { uri = given.uri, dist = given.dist, comps = given.comps, comments } = options;
   // apt refuses to run at all once it has such a line.
   if (dist.endsWith('/') === comps.length > 0) {
@@ -152,7 +153,7 @@ export function aptRepositories(host: Host, grains: Dict): Repositories {
     list() {
       const found = new Map<string, Dict[]>();
       for (const source of allSources())
-        found.set(source.uri, [...(found.get(source.uri) ?? []), describeFiled(source)]);
+        remembered(found, source.uri, () => []).push(describeFiled(source));
       return new Dict(found);
     },
     get(name) {

@@ -63,6 +63,8 @@ class SourceFile extends StoredLineFile {
   }
 
   #set(blocks: Block[]): void {
+    const old = this.#blocks;
+    if (blocks.length === old.length && blocks.every((block, i) => block === old[i])) return;
     this.#blocks = blocks;
     this.lines = blocks.flatMap(({ lines }) => lines);
     this.isEdited = true;
@@ -80,11 +82,7 @@ class SourceFile extends StoredLineFile {
         edited.every((source, index) => source === block.sources[index]);
       return isKept ? [block] : this.#format(edited, block.lines);
     });
-    if (this.#differsFrom(blocks)) this.#set(blocks);
-  }
-
-  #differsFrom(blocks: readonly Block[]): boolean {
-    return blocks.length !== this.#blocks.length || blocks.some((b, i) => b !== this.#blocks[i]);
+    this.#set(blocks);
   }
 
   add(source: Source): void {
@@ -97,7 +95,7 @@ class SourceFile extends StoredLineFile {
     const blocks = this.#blocks.filter(
       ({ lines, sources }) => sources.length > 0 || lines.every((line) => /^\s*(#|$)/.test(line)),
     );
-    if (this.#differsFrom(blocks)) this.#set(blocks);
+    this.#set(blocks);
   }
 
   /** A file in sources.list.d is deleted when its last entry is removed. */

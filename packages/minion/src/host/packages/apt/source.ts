@@ -32,15 +32,8 @@ export function parseSource(line: string): Source | undefined {
   };
 }
 
-export function formatSource({
-  disabled,
-  type,
-  options,
-  uri,
-  dist,
-  comps,
-  comment,
-}: Source): string {
+export function formatSource(source: Source): string {
+  const { disabled, type, options, uri, dist, comps, comment } = source;
   const bracket = options.length > 0 && `[${options.join(' ')}]`;
   return [disabled && '#', type, bracket, uri, dist, ...comps, comment && `#${comment}`]
     .filter(Boolean)

@@ -23,25 +23,18 @@ const HAS_UPDATES = 100;
 /** Matches a held package in `versionlock list` of dnf 4 or 5, but not an exclusion. */
 const HELD = /^[^!\s]\S*(?=-\d+:\S+$)|(?<=^Package name: )\S+$(?!\nevr != )/gm;
 
-function selectionFlags({
-  fromrepo,
-  disablerepo,
-  enablerepo,
-  disableexcludes,
-  setopt,
-  exclude,
-  obsoletes,
-}: PackageOptions): string[] {
+function selectionFlags(options: PackageOptions): string[] {
+  const { fromrepo, disableexcludes } = options;
   const each = (flag: string, values: readonly string[] = []): string[] =>
     values.filter(Boolean).map((value) => `${flag}=${value}`);
   return [
-    ...each('--disablerepo', fromrepo ? ['*'] : disablerepo),
-    ...each('--enablerepo', fromrepo ? [fromrepo] : enablerepo),
+    ...each('--disablerepo', fromrepo ? ['*'] : options.disablerepo),
+    ...each('--enablerepo', fromrepo ? [fromrepo] : options.enablerepo),
     // dnf 5 has no `--disableexcludes`, and its word for `all` is `*`.
     ...each('--setopt=disable_excludes', [disableexcludes?.replace(/^all$/, 'all,*') ?? '']),
-    ...each('--setopt', setopt),
-    ...each('--exclude', exclude),
-    ...flagsFor({ '--setopt=obsoletes=False': obsoletes === false }),
+    ...each('--setopt', options.setopt),
+    ...each('--exclude', options.exclude),
+    ...flagsFor({ '--setopt=obsoletes=False': options.obsoletes === false }),
   ];
 }
 

@@ -40,12 +40,8 @@ export class RepoFile extends IniFile {
   }
 
   hasComment(comment: string): boolean {
-    return this.lines.some(
-      (raw) =>
-        fromRaw(raw)
-          .replace(/^\s*#\s*/, '#')
-          .trimEnd() === `#${comment}`,
-    );
+    const bare = (raw: string): string => fromRaw(raw).replace(/^\s*#\s*/, '#');
+    return this.lines.some((raw) => bare(raw).trimEnd() === `#${comment}`);
   }
 }
 
