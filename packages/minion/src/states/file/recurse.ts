@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, posix, resolve } from 'node:path';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
 import { isTrustedLink } from '@brine/common/files/link-owners.ts';
@@ -218,9 +218,13 @@ export const recurse = defineState({
       },
     );
     noteCopied(root, all.keys(), context);
-    const stale = args.clean
-      ? findStale(root, all.keys(), args.exclude_pat, context).outermost
-      : [];
+    const found = args.clean ? findStale(root, all.keys(), args.exclude_pat, context) : undefined;
+    // A folder that becomes a file or link goes whole. Its old paths would lead through the link.
+    const isLeaf = (name: string): boolean =>
+      job.source.files.has(name) || job.source.links.has(name);
+    const stale = (found?.outermost ?? []).filter(
+      (path) => ![...parentsOf(posix.relative(root, path))].some(isLeaf),
+    );
     const plans = new Map([...all].filter(([, plan]) => plan.kind === 'change' || !plan.result));
     const notes = new Map(
       Array.from(plans, ([path, plan]) => [
