@@ -341,4 +341,32 @@ describe.skipIf(lacking)(`apt ${lacking ?? ''}`, () => {
       []"
     `);
   });
+
+  test('the functions on repositories, holds and unneeded packages', async () => {
+    const repo = "'deb-src file:/srv/other stable main'";
+    expect(
+      await evaluate(
+        machine,
+        `salt.pkg.mod_repo(${repo}, file='/etc/apt/sources.list.d/other.list', refresh=False) | list`,
+        `salt.pkg.get_repo(${repo}).comps, salt.pkg.list_repos()['file:/srv/other'][0].type`,
+        `salt.pkg.del_repo(${repo}), salt.pkg.get_repo(${repo})`,
+        "salt.pkg.refresh_db() is mapping, salt.pkg.upgrade_available('tool', refresh=False)",
+        "salt.pkg.normalize_name('tool:all'), salt.pkg.list_holds(), salt.pkg.autoremove()",
+        "salt.pkg.install('tool').tool.new, salt.pkg.file_dict('tool').packages | list",
+      ),
+    ).toEqual([
+      ['deb-src file:/srv/other stable main'],
+      ['main'],
+      'deb-src',
+      `Repo ${repo} has been removed`,
+      {},
+      true,
+      true,
+      'tool',
+      [],
+      {},
+      '2.0-1',
+      ['tool'],
+    ]);
+  });
 });
