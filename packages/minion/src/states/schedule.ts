@@ -32,7 +32,9 @@ const missing = (name: string): Plan => unchanged(`Job ${name} not present in sc
 export const present = defineState({
   summary: "Keep a job in the minion's schedule.",
   args: { name: scalarText, ...ITEM, function: scalarText, ...HOW, test: unsupported },
-  check: async (args, context) => void (await buildItem(context, args.name, args)),
+  async check(args, context) {
+    await buildItem(context, args.name, args);
+  },
   async plan({ name, persist, offline, ...item }, context) {
     const view = await viewSchedule(context, offline);
     if (!isJob(view, name)) {
