@@ -86,6 +86,30 @@ test.concurrent('reactions and scheduled runners outlast a half-edited config', 
   expect(master.log).not.toContain('failed');
 });
 
+test.concurrent(
+  "a state run uses its daemon's grains, and so outlasts a half-edited config",
+  async (t) => {
+    const fleet = await stoppedAfter(
+      t,
+      Fleet.start(
+        { web: {} },
+        {
+          'salt/_grains/role.py':
+            "def role():\n    open('@ROOT@/collected', 'a').write('\\n')\n    return {'role': 'db'}\n",
+          'salt/s.sls': '{{ grains.role }}: test.nop',
+        },
+      ),
+    );
+    await fleet.brine('web', 'saltutil.sync_all');
+    const collections = () => linesIn(join(fleet.root, 'collected')).length;
+    const before = collections();
+    fleet.write({ 'web/etc/minion': 'x: [' });
+    const ran = await fleet.brine('web', 'state.apply', 's');
+    expect(ran).toMatchObject({ code: 0, stdout: expect.stringContaining('ID: db') });
+    expect([before > 0, collections()]).toEqual([true, before]);
+  },
+);
+
 test.concurrent('a grain module that never yields dies with its daemon', async (t) => {
   const module = `import { existsSync, writeFileSync } from 'node:fs';
     export function spin() {

@@ -4,7 +4,7 @@ import type { RawConfig } from '@brine/common/config/read.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { PRECEDENCE, type Grains, type Layer, type LayerName } from '../define/grains.ts';
-import { combine } from '../grains/layers.ts';
+import { combine, grainsFromModules } from '../grains/layers.ts';
 import { moduleLayers, type GrainsHost, type GrainsLoader } from '../grains/module-layers.ts';
 import { configLayer, fileLayer } from '../grains/static-layers.ts';
 
@@ -75,6 +75,7 @@ export function createGrains(setup: GrainsSetup): Grains {
     current: async () => (await (held ?? collectAgain(() => raw))).grains,
     // A worker's `raw` is the config that its daemon started with, and has no files or lines.
     layers: async () => (await (held ?? collectAgain(fromDisk))).layers,
+    fromModules: async () => grainsFromModules((await (held ?? collectAgain(() => raw))).layers),
     reload,
     async refresh() {
       const grains = await reload();

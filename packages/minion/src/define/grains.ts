@@ -27,6 +27,8 @@ export interface Grains {
   refresh(): Promise<Dict>;
   /** What `current` was made from. Absent where the grains are another host's, as on the master. */
   layers?(): Promise<readonly Layer[]>;
+  /** The names of those in `current` that the tree's modules decide. Absent where `layers` is. */
+  fromModules?(): Promise<string[]>;
   /** Whether it matters which of them are read, as in a pillar compile. */
   readonly watched?: boolean;
   /** Takes the place of the grains file, where there is none. Gives the grains that it wrote. */

@@ -254,6 +254,7 @@ export class Jobs {
       id,
       ...configToSend(minion.loaded),
       grains: await grains.current(),
+      fromModules: await grains.fromModules?.(),
       secrets: keptSecrets(),
       environment: { ...process.env },
       commandLimits: this.setup.commandLimits(isOwn(ticket)),

@@ -15,16 +15,18 @@ export interface OutsideDaemonSetup extends Pick<
 > {
   /** The daemon's grains, to use until the job asks for new ones. */
   readonly grains?: Dict;
+  readonly fromModules?: string[];
 }
 
-function startingFrom(held: Dict | undefined, grains: Grains): Grains {
+function startingFrom({ grains: held, fromModules }: OutsideDaemonSetup, grains: Grains): Grains {
   const forgetting = (collect: () => Promise<Dict>) => (): Promise<Dict> => {
-    held = undefined;
+    held = fromModules = undefined;
     return collect();
   };
   return {
     ...grains,
     current: async () => held ?? grains.current(),
+    fromModules: async () => fromModules ?? (await grains.fromModules?.()) ?? [],
     reload: forgetting(() => grains.reload()),
     refresh: forgetting(() => grains.refresh()),
   };
@@ -63,7 +65,7 @@ export async function runOutsideDaemon<T>(
   const own = createGrains({ id, loaded, log, announce: () => announce().catch(warn) });
   const minion = new Minion({
     ...setup,
-    grains: startingFrom(setup.grains, own),
+    grains: startingFrom(setup, own),
     lasting: false,
     onPillar,
   });

@@ -18,6 +18,7 @@ export const workerService = {
       spec: bytes,
       id: z.string(),
       grains: mapping,
+      fromModules: z.array(z.string()).optional(),
       /** What the daemon knows to have been decrypted. */
       secrets: z.array(z.string()).default([]),
       commandLimits: mapping.optional(),

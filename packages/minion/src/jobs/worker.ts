@@ -33,7 +33,7 @@ function progressReporter(): { report: (text: string) => void; stop: () => void 
 }
 
 async function work(job: Assignment): Promise<Return> {
-  const { ticket, spec, id, grains, environment } = job;
+  const { ticket, spec, id, grains, fromModules, environment } = job;
   const loaded = receivedConfig(job, checkMinionConfig);
   const journal = new Journal(loaded.config);
   link ??= new MasterLink({ id, role: 'call', config: loaded.config, journal: 'none', log });
@@ -45,7 +45,7 @@ async function work(job: Assignment): Promise<Return> {
   ]);
   if (via === 'reactor') environment[CAUSE_VARIABLE] = jidOf(ticket);
   const result = await runOutsideDaemon(
-    { id, loaded, log, program: 'salt-minion', link, grains },
+    { id, loaded, log, program: 'salt-minion', link, grains, fromModules },
     {
       jid: jidOf(ticket),
       progress: progress.report,

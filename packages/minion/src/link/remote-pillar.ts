@@ -7,7 +7,6 @@ import type { Ask } from '@brine/common/protocol/service.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { grainFaults } from '../define/grain-faults.ts';
 import type { Grains } from '../define/grains.ts';
-import { grainsFromModules } from '../grains/layers.ts';
 import type { PillarSource } from '../pillar/source.ts';
 import { currentFolder } from '../sync/installed.ts';
 import type { MasterLink } from './master-link.ts';
@@ -28,7 +27,7 @@ export function remotePillarSource(
     grains: encode(await grains.current()),
     fromModules:
       currentFolder(config, 'grains') && (await isComplete())
-        ? grainsFromModules((await grains.layers?.()) ?? [])
+        ? await grains.fromModules?.()
         : undefined,
   });
   return {
