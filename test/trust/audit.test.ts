@@ -25,7 +25,7 @@ test('every way in leaves an audit record, without arguments', async (t) => {
   await run([...fleet.master.command('brine'), 'web', 'test.echo', 'hunter2'], {
     env: { SUDO_USER: 'ann' },
   });
-  await fleet.brine('-b', '1', 'web', 'test.ping');
+  await fleet.brine('-b', '1', '-L', 'web', 'test.ping');
   await fleet.runner('event.send', 'go');
   const lines = async () =>
     (await fleet.runner('audit.list', '1000'))
@@ -42,7 +42,7 @@ test('every way in leaves an audit record, without arguments', async (t) => {
   const wanted = [
     'sudo_ann cli publish test.echo on web',
     expect.stringMatching(/^sudo_ann cli watch \d{20}$/),
-    'me cli rollout test.ping on web',
+    'me cli rollout test.ping on web (list)',
     'me cli runner event.send',
     'Reactor reactor publish test.echo on web',
     'Reactor reactor runner salt.execute',
@@ -67,4 +67,35 @@ test('a user without a name is recorded by number', async (t) => {
     code: 0,
   });
   expect((await fleet.runner('audit.list')).json()[0]).toMatchObject({ user: '54321' });
+});
+
+test('a key that the config accepts, or that succeeds another, is recorded', async (t) => {
+  const fleet = await stoppedAfter(t, Fleet.start({}, {}, { config: { auto_accept: true } }));
+  await fleet.addMinion('web').start();
+  await fleet.brine('web', 'key.rotate');
+  const accepted = { user: 'web', via: 'enrolment', subject: 'accept web' };
+  const ofKeys = async () =>
+    (await fleet.runner('audit.list')).json().filter(({ operation }) => operation === 'keys');
+  await expect.poll(ofKeys, { timeout: 20_000 }).toMatchObject([accepted, accepted]);
+});
+
+test("the master's own pillar may call only the runners that a minion's may", async (t) => {
+  const fleet = await stoppedAfter(
+    t,
+    Fleet.start(
+      { web: {} },
+      {
+        'salt/nop.sls': 'a: test.nop',
+        'pillar/top.sls': 'base: {boss: [p]}',
+        'pillar/p.sls': "seen: {{ salt.saltutil.runner('cache.grains', tgt='web') | list }}",
+      },
+      { config: { id: 'boss' } },
+    ),
+  );
+  const items = await fleet.runner('salt.cmd', 'pillar.items', 'with_pillar=True');
+  expect(items.json()).toEqual({ seen: ['web'] });
+  fleet.write({ 'pillar/p.sls': "{% do salt.saltutil.runner('wheel.key.delete', match='web') %}" });
+  const ran = await fleet.runner('state.orchestrate', 'nop', 'test=True');
+  expect(ran).toMatchObject({ code: 1, stdout: expect.stringContaining('from a template') });
+  expect((await fleet.brine('web', 'test.ping')).code).toBe(0);
 });

@@ -6,6 +6,7 @@ import type { Log } from '@brine/common/log/log.ts';
 import type { EnrolReply, EnrolRequest, KeyStatus } from '@brine/common/protocol/enrolment.ts';
 import { isSignedBy } from '@brine/common/protocol/signing.ts';
 import { dict } from '@brine/common/values/value.ts';
+import { addAuditRecords } from '../access/audit.ts';
 import type { EventBus } from '../events/bus.ts';
 import { measurements } from '../measurements.ts';
 import {
@@ -215,6 +216,10 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
       if (status === 'denied') this.log.warn(`${message}: another key holds that id`);
       else this.log.info(message);
     });
+    if (status === 'accepted' || status === 'rejected') {
+      const asked = { actor: key.id, via: 'enrolment', operation: 'keys', refusal: null };
+      await addAuditRecords(db, [{ ...asked, subject: `${ACTS[status]} ${key.id}` }], this.config);
+    }
     const result = status === 'accepted' || status === 'pending';
     await this.events.record(db, 'salt/auth', () =>
       dict({ id: key.id, act: ACTS[status], pub, result }),

@@ -16,8 +16,8 @@ export interface OperationParts extends JobParts {
   readonly relay: Relay | undefined;
 }
 
-const describe = ({ calls, target }: Publication): string =>
-  `${calls.map(({ fun }) => fun).join()} on ${String(target)}`;
+const describe = ({ calls, target, targetType }: Publication): string =>
+  `${calls.map(({ fun }) => fun).join()} on ${String(target)}${targetType === 'glob' ? '' : ` (${targetType})`}`;
 
 /**
  * What a running master does for a principal, whichever way the request came in. Runners and changes

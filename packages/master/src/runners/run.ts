@@ -62,12 +62,13 @@ async function admit(
   return { runner, values };
 }
 
-/** Answers the `saltutil.runner` of templates in a pool's workers. Such a call fires no events. */
+/** Answers the `saltutil.runner` of pillar and reactor files. Such a call fires no events. */
 export function runnerForTemplates(
   parts: Pick<LocalParts, 'loaded' | 'config' | 'log' | 'store'>,
+  user = REACTOR.user,
 ): TemplateRunner {
   return async (call, reader) => {
-    const principal: Principal = { user: reader?.id ?? REACTOR.user, via: 'template' };
+    const principal: Principal = { user: reader?.id ?? user, via: 'template' };
     const context = {
       ...parts,
       principal,

@@ -1,10 +1,11 @@
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { decodeStored } from '@brine/common/mine/answer.ts';
 import { str } from '@brine/common/values/repr.ts';
 import type { Dict, Value } from '@brine/common/values/value.ts';
 import { masterId, onMaster } from '@brine/minion/context/embed.ts';
 import type { RunnerContext } from '../define.ts';
-import { runWithin } from '../run.ts';
+import { runnerForTemplates, runWithin } from '../run.ts';
 import { openFleet } from './fleet.ts';
 
 export interface MasterResult {
@@ -32,8 +33,12 @@ export async function callHere(
     return value;
   }
 
+  const read = runnerForTemplates(context, context.principal.user);
+  const pillarRunner: typeof runner = async (fun, args, kwargs) =>
+    decodeStored(await read({ fun, args, kwargs }));
+
   try {
-    const run = { loaded, log, jid, fleet, signal, progress, runner, withPillar };
+    const run = { loaded, log, jid, fleet, signal, progress, runner, pillarRunner, withPillar };
     const { value, retcode } = await callOnMaster(run, call);
     return { id: await masterId(config), value, retcode: Number(retcode !== 0) };
   } finally {
