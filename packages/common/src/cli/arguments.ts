@@ -1,4 +1,4 @@
-import { BrineError } from '../errors/error.ts';
+import { BrineError, unlessInvalid } from '../errors/error.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { loadYaml } from '../yaml/load.ts';
 
@@ -16,13 +16,8 @@ export interface Call {
 export function typedArgument(text: string): Value {
   if (text === 'None') return null;
   if (PLAIN_WORD.test(text) || KEPT_AS_TYPED.test(text)) return text;
-  let value: Value;
-  try {
-    value = loadYaml(text, 'argument');
-  } catch (error) {
-    if (error instanceof BrineError) return text;
-    throw error;
-  }
+  const value = unlessInvalid(() => loadYaml(text, 'argument'));
+  if (value === undefined) return text;
   if (value instanceof Dict) return text.startsWith('{') ? value : text;
   if (Array.isArray(value)) return text.startsWith('[') ? value : text;
   return text.includes('#') && (value === null || typeof value === 'string') ? text : value;

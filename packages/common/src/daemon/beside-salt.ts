@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { underRoot, type Loaded, type Role } from '../config/load.ts';
 import { readConfig } from '../config/read.ts';
 import type { SharedConfig } from '../config/shared.ts';
-import { BrineError, hasCode } from '../errors/error.ts';
+import { unlessCode, unlessInvalid } from '../errors/error.ts';
 import { warnOnce, type Log } from '../log/log.ts';
 import { equals } from '../values/compare.ts';
 import { str } from '../values/repr.ts';
@@ -14,13 +14,7 @@ type Own = Pick<Loaded<SharedConfig>, 'config' | 'raw'>;
 
 /** Salt's files may be absent, damaged, another user's, or gone in mid-read. */
 export function unlessUnreadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof BrineError) return undefined;
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR', 'EACCES', 'ESRCH')) return undefined;
-    throw error;
-  }
+  return unlessCode(['ENOENT', 'ENOTDIR', 'EISDIR', 'EACCES', 'ESRCH'], () => unlessInvalid(read));
 }
 
 /** The command line of a live Salt process, which Salt too recognises by the word "salt". */

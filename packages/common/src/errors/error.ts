@@ -14,25 +14,31 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
 
-/** The result of a file operation, or undefined when its path does not exist. */
-export function unlessMissing<T>(operation: () => T): T | undefined {
+/** The result of `work`, or undefined if it throws an error that `isExcused`. */
+function unless<T>(isExcused: (error: unknown) => boolean, work: () => T): T | undefined {
   try {
-    return operation();
+    return work();
   } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    if (isExcused(error)) return undefined;
     throw error;
   }
 }
 
+/** The result of a system call, or undefined if it fails with one of these codes. */
+export const unlessCode = <T>(codes: string[], call: () => T): T | undefined =>
+  unless((error) => hasCode(error, ...codes), call);
+
+/** The result of a file operation, or undefined when its path does not exist. */
+export const unlessMissing = <T>(operation: () => T): T | undefined =>
+  unlessCode(['ENOENT', 'ENOTDIR'], operation);
+
 /** Like `unlessMissing`, also for a path that can name no file: a loop of links, or too long a name. */
-export function unlessUnreachable<T>(look: () => T): T | undefined {
-  try {
-    return unlessMissing(look);
-  } catch (error) {
-    if (hasCode(error, 'ELOOP', 'ENAMETOOLONG')) return undefined;
-    throw error;
-  }
-}
+export const unlessUnreachable = <T>(look: () => T): T | undefined =>
+  unlessCode(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG'], look);
+
+/** The result of `work`, or undefined if it refuses its input with a `BrineError`. */
+export const unlessInvalid = <T>(work: () => T): T | undefined =>
+  unless((error) => error instanceof BrineError, work);
 
 /** Whether the message says all that a user needs: it is not a fault in Brine itself. */
 export function isExpected(error: unknown): boolean {
@@ -47,12 +53,14 @@ export function stackOf(error: unknown): string {
 }
 
 /** What `work` gives, or undefined if the system refuses it or its file is gone. */
-export function unlessExpected<T>(work: () => T): T | undefined {
+export const unlessExpected = <T>(work: () => T): T | undefined => unless(isExpected, work);
+
+/** The result of `work`. Whatever it throws becomes a `BrineError` whose message begins with `lead`. */
+export function explained<T>(lead: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (isExpected(error)) return undefined;
-    throw error;
+    throw new BrineError(`${lead}: ${messageOf(error)}`);
   }
 }
 

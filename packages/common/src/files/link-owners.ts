@@ -1,15 +1,10 @@
 import { lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { BrineError, hasCode } from '../errors/error.ts';
+import { BrineError, unlessCode } from '../errors/error.ts';
 
 /** Too long a name must still throw: the kernel can follow a link whose whole path is too long to look at. */
 function unlessDangling<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) return undefined;
-    throw error;
-  }
+  return unlessCode(['ENOENT', 'ENOTDIR', 'ELOOP'], look);
 }
 
 /** Who owns what `path` leads to, or else the folder that it would be made in. */

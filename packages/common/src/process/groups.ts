@@ -1,4 +1,4 @@
-import { hasCode } from '../errors/error.ts';
+import { unlessCode } from '../errors/error.ts';
 
 const FATAL = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -11,11 +11,7 @@ const leaders = new Set<Leader>();
 
 /** Kills a process, or with a negative id its group. One that has gone is no error. */
 export function kill(pid: number): void {
-  try {
-    process.kill(pid, 'SIGKILL');
-  } catch (error) {
-    if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
-  }
+  unlessCode(['ESRCH', 'EPERM'], () => process.kill(pid, 'SIGKILL'));
 }
 
 function dieTogether(signal: NodeJS.Signals): void {

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { hasCode } from '../errors/error.ts';
+import { unlessCode } from '../errors/error.ts';
 
 interface Process {
   readonly pid: number;
@@ -9,12 +9,7 @@ interface Process {
 }
 
 function ignoringGone<T>(operation: () => T): T | undefined {
-  try {
-    return operation();
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ESRCH')) return undefined;
-    throw error;
-  }
+  return unlessCode(['ENOENT', 'ESRCH'], operation);
 }
 
 /** A live process, from the fields that proc(5) gives after its name. */

@@ -1,7 +1,7 @@
 import { realpathSync, statSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import type { SharedConfig } from '../config/shared.ts';
-import { BrineError, hasCode, unlessMissing } from '../errors/error.ts';
+import { BrineError, unlessCode, unlessMissing } from '../errors/error.ts';
 import { compilePattern } from '../regex/pattern.ts';
 import { globMatcher } from '../text/glob.ts';
 import { normalName } from './normal-name.ts';
@@ -31,12 +31,9 @@ export function confinedName(name: string): string | undefined {
 }
 
 function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if (hasCode(error, 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return undefined;
-    throw error;
-  }
+  return unlessCode(['ENOTDIR', 'ELOOP', 'ENAMETOOLONG'], () =>
+    statSync(path, { throwIfNoEntry: false }),
+  );
 }
 
 const within = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, '/'));

@@ -1,4 +1,4 @@
-import { BrineError } from '../errors/error.ts';
+import { unlessInvalid } from '../errors/error.ts';
 import { compare, compareText } from './compare.ts';
 import { deepCopy } from './copy.ts';
 import { repr } from './repr.ts';
@@ -12,12 +12,7 @@ export interface PrettyOptions {
 
 /** Keys that have no order between them go by the names of their types. */
 function compareKeys(a: Value, b: Value): number {
-  try {
-    return compare(a, b);
-  } catch (error) {
-    if (!(error instanceof BrineError)) throw error;
-    return compareText(typeName(a), typeName(b));
-  }
+  return unlessInvalid(() => compare(a, b)) ?? compareText(typeName(a), typeName(b));
 }
 
 function sortInPlace(value: Value): void {

@@ -1,4 +1,4 @@
-import { BrineError } from '../errors/error.ts';
+import { BrineError, unlessInvalid } from '../errors/error.ts';
 import { encodeBase64Lines } from '../text/base64.ts';
 import { compare } from '../values/compare.ts';
 import { MAX_DEPTH, TOO_DEEP } from '../values/limits.ts';
@@ -35,12 +35,7 @@ function scalarNode(value: Scalar): ScalarNode {
 
 /** Keys of mixed types have no order, and stay as they are. */
 function sortedEntries(mapping: Dict): Iterable<[Value, Value]> {
-  try {
-    return [...mapping].sort(([a], [b]) => compare(a, b));
-  } catch (error) {
-    if (error instanceof BrineError) return mapping;
-    throw error;
-  }
+  return unlessInvalid(() => [...mapping].sort(([a], [b]) => compare(a, b))) ?? mapping;
 }
 
 /** The nodes to write for a value. */

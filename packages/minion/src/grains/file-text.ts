@@ -1,4 +1,4 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { unlessInvalid } from '@brine/common/errors/error.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { dumpYaml } from '@brine/common/yaml/dump.ts';
 import { loadYaml } from '@brine/common/yaml/load.ts';
@@ -36,10 +36,5 @@ export function grainsText(text: string, old: Layer, content: Dict): string {
   const whole = dump(content);
   if (!text.includes('#')) return whole;
   const kept = edited(text, old, content);
-  try {
-    return dump(loadYaml(kept, 'grains') ?? new Dict()) === whole ? kept : whole;
-  } catch (error) {
-    if (error instanceof BrineError) return whole;
-    throw error;
-  }
+  return unlessInvalid(() => dump(loadYaml(kept, 'grains') ?? new Dict())) === whole ? kept : whole;
 }

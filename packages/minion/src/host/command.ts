@@ -1,6 +1,6 @@
 import { basename, isAbsolute, resolve } from 'node:path';
 import { split } from 'shlex';
-import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { BrineError, explained } from '@brine/common/errors/error.ts';
 import { masked } from '@brine/common/log/secrets.ts';
 import { MissingProgram, runProcess, startDetached } from '@brine/common/process/run.ts';
 import { findProgram, which } from '@brine/common/process/which.ts';
@@ -82,11 +82,7 @@ async function environmentFor(
 }
 
 function decoderFor(encoding = 'utf-8'): (bytes: Uint8Array) => string {
-  try {
-    return lenientDecoder(encoding);
-  } catch (error) {
-    throw new BrineError(`output_encoding: ${messageOf(error)}`);
-  }
+  return explained('output_encoding', () => lenientDecoder(encoding));
 }
 
 function countsAsSuccess(options: CommandOptions, code: number, out: string, err: string): boolean {

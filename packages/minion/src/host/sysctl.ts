@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { BrineError, hasCode, messageOf } from '@brine/common/errors/error.ts';
+import { BrineError, messageOf, unlessCode } from '@brine/common/errors/error.ts';
 import { which } from '@brine/common/process/which.ts';
 import { isFile } from './files/status.ts';
 import { SettingsFile } from './line-file.ts';
@@ -30,12 +30,9 @@ export const defaultConfig = (): string =>
 
 /** Undefined if the kernel lacks the parameter, or lets nobody read it. */
 export function readParameter(name: string): string | undefined {
-  try {
-    return readFileSync(pathOf(name), 'utf8').trimEnd();
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR', 'EACCES', 'EIO')) return undefined;
-    throw error;
-  }
+  return unlessCode(['ENOENT', 'ENOTDIR', 'EISDIR', 'EACCES', 'EIO'], () =>
+    readFileSync(pathOf(name), 'utf8').trimEnd(),
+  );
 }
 
 export function assignParameter(name: string, value: string): void {

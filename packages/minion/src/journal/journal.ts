@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
-import { BrineError, hasCode, unlessMissing } from '@brine/common/errors/error.ts';
+import { unlessCode, unlessInvalid, unlessMissing } from '@brine/common/errors/error.ts';
 import { syncFolder, writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { readStored } from '@brine/common/files/stored-json.ts';
 import { isDiskFull, unlessDiskFull } from '@brine/common/process/full-disk.ts';
@@ -167,7 +167,7 @@ export class Journal {
   states(ticket: string): Dict {
     const text = unlessMissing(() => fs.readFileSync(this.#path(ticket, 'states'), 'latin1')) ?? '';
     const lines = text.split('\n').slice(0, -1);
-    const noted = lines.map((line) => unlessDamaged(() => decode(Buffer.from(line, 'base64'))));
+    const noted = lines.map((line) => unlessInvalid(() => decode(Buffer.from(line, 'base64'))));
     return new Dict(noted.flatMap((results) => (results instanceof Dict ? [...results] : [])));
   }
 
@@ -230,25 +230,11 @@ export class Journal {
 }
 
 function readHostId(path: string): string {
-  try {
-    return fs.readFileSync(path, 'latin1');
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'EACCES')) return '';
-    throw error;
-  }
+  return unlessCode(['ENOENT', 'EACCES'], () => fs.readFileSync(path, 'latin1')) ?? '';
 }
 
-/** What was written without waiting for the disk may be garbage after a power cut. */
-function unlessDamaged<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof BrineError) return undefined;
-    throw error;
-  }
-}
-
+/** Undefined for garbage too, which a power cut may leave of what was written without a sync. */
 function readPart<T>(path: string, schema: z.ZodType<T>): T | undefined {
   const bytes = unlessMissing(() => fs.readFileSync(path));
-  return bytes && unlessDamaged(() => conform(schema, decode(bytes)));
+  return bytes && unlessInvalid(() => conform(schema, decode(bytes)));
 }

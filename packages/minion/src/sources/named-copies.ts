@@ -1,7 +1,7 @@
 import { rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
-import { hasCode, unlessMissing } from '@brine/common/errors/error.ts';
+import { unlessCode, unlessMissing } from '@brine/common/errors/error.ts';
 import { isTemporary } from '@brine/common/files/temporary.ts';
 import { CacheLease } from './cache-lease.ts';
 
@@ -57,9 +57,7 @@ export class NamedCopies {
 
 function removeWithEmptyParents(path: string, top: string): void {
   rmSync(path, { force: true });
-  try {
+  unlessCode(['ENOTEMPTY', 'ENOENT'], () => {
     for (let folder = dirname(path); folder !== top; folder = dirname(folder)) rmdirSync(folder);
-  } catch (error) {
-    if (!hasCode(error, 'ENOTEMPTY', 'ENOENT')) throw error;
-  }
+  });
 }

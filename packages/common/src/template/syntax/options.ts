@@ -1,11 +1,11 @@
-import { BrineError } from '../../errors/error.ts';
+import { BrineError, unlessInvalid } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { loadJson } from '../../json/load.ts';
 import type { Log } from '../../log/log.ts';
 import type { Source } from '../../trees/source.ts';
 import { remembered } from '../../values/remember.ts';
 import { str } from '../../values/repr.ts';
-import { Dict, truthy, type Value } from '../../values/value.ts';
+import { Dict, truthy } from '../../values/value.ts';
 import type { RenderSettings } from '../scope.ts';
 
 const TEXTS = {
@@ -55,20 +55,11 @@ function readSyntax(settings: RenderSettings, sls: boolean, log: Log): Syntax {
   };
 }
 
-function jsonIn(text: string): Value | undefined {
-  try {
-    return loadJson(text, 'the header');
-  } catch (error) {
-    if (error instanceof BrineError) return undefined;
-    throw error;
-  }
-}
-
 /** The syntax that a template's `#jinja2: {…}` line asks for, if it has one. */
 export function headerSyntax({ label, text }: Source, base: Syntax, log: Log): Syntax | undefined {
   const payload = HEADER.exec(text)?.[2]?.trim();
   if (!payload) return undefined;
-  const options = jsonIn(payload);
+  const options = unlessInvalid(() => loadJson(payload, 'the header'));
   if (options instanceof Dict) return overridden(base, options, label, log);
   log.warn(`${label}: the #jinja2: line does not hold a JSON object, so it is printed as text`);
   return undefined;

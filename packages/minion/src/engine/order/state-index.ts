@@ -1,4 +1,5 @@
 import { globMatcher, isGlob } from '@brine/common/text/glob.ts';
+import { remembered } from '@brine/common/values/remember.ts';
 import type { SlsFile } from '../compile/declaration.ts';
 import type { Reference } from './reference.ts';
 
@@ -72,13 +73,10 @@ export class StateIndex<T extends Findable> {
   /** The states in their own order. Equal references get the same array. */
   find({ by, pattern }: Reference): readonly T[] {
     const key = `${by}\0${pattern}`;
-    let found = this.#found.get(key);
-    if (!found) {
-      found = (by === 'sls' ? this.#inSls(pattern) : this.#byIdOrName.find(pattern))
+    return remembered(this.#found, key, () =>
+      (by === 'sls' ? this.#inSls(pattern) : this.#byIdOrName.find(pattern))
         .flatMap((position) => this.states[position] ?? [])
-        .filter(({ module }) => by === 'sls' || by === 'id' || by === module);
-      this.#found.set(key, found);
-    }
-    return found;
+        .filter(({ module }) => by === 'sls' || by === 'id' || by === module),
+    );
   }
 }
