@@ -151,11 +151,15 @@ test('http.query sends parameters and credentials, and reports a failure as a va
   const { printed } = await onHost(
     {},
     `echo '['; call http.query http://${host}/echo params='{a: b}' username=u password=p decode=True status=True
-    echo ,; call http.query http://${host}/broken; echo ']'`,
+    echo ,; call http.query http://${host}/broken
+    echo ,; call http.query http://${host}/echo header_list='["Authorization: a: b"]' decode=True
+    echo ,; call http.query http://${host}/file header_dict='{If-None-Match: other}' headers=True; echo ']'`,
   );
   expect(JSON.parse(printed.join(''))).toMatchObject([
     { local: { status: 200, dict: ['/echo?a=b', 'Basic dTpw'] } },
     { local: { status: 500, error: 'HTTP 500: Internal Server Error' } },
+    { local: { dict: ['/echo', 'a: b'] } },
+    { local: { body: 'new\n', headers: { Etag: '"1"' } } },
   ]);
 });
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { loadMinionConfig } from '../../packages/common/src/config/minion.ts';
@@ -109,6 +109,21 @@ test("the schedule follows pillar, whose jobs are not the minion's to change", a
   await ask('pillar.items');
   expect(await ask('schedule.list', 'where=pillar')).toBe('schedule: {}\n');
   expect(await stored(fleet, 'web', 'cmd.run')).toEqual([]);
+});
+
+test('schedule.reload has the daemon read its config files again', async () => {
+  const job = { function: 'test.ping', when: '2099-02-03 4pm' };
+  const folder = join(fleet.minion('web').etc, 'minion.d');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'written.conf'), JSON.stringify({ schedule: { written: job } }));
+  expect(await ask('schedule.show_next_fire_time', 'written')).toMatchObject({
+    next_fire_time: null,
+  });
+  expect(await ask('schedule.reload')).toMatchObject({ result: true });
+  expect(await ask('schedule.show_next_fire_time', 'written')).toEqual({
+    result: true,
+    next_fire_time: '2099-02-03T16:00:00',
+  });
 });
 
 test('maxrunning counts a run that an earlier daemon started', async () => {

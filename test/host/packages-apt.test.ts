@@ -164,6 +164,7 @@ describe.skipIf(lacking)(`apt ${lacking ?? ''}`, () => {
         Package loose is already set to be held."
     `);
     await apply({ only: { 'pkg.held': { name: 'foreign:s390x', replace: true } } });
+    expect(await evaluate(machine, "salt['pkg.list_holds']()")).toEqual([['foreign:s390x']]);
     expect(await machine.sh('apt-mark showhold; apt-mark unhold foreign:s390x >/dev/null')).toBe(
       'foreign:s390x',
     );

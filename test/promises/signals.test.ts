@@ -30,6 +30,16 @@ test('running and find_job show a job, and term_job ends all that it started', a
   expect(await fleet.ask('web', 'saltutil.find_job', jid)).toEqual({ web: {} });
 });
 
+test('is_running finds a job by its function, and signal_job sends the signal that is asked for', async () => {
+  const { jid, ended } = await family('signal');
+  expect(await fleet.ask('web', 'saltutil.is_running', 'cmd.*')).toMatchObject({ web: [{ jid }] });
+  expect(await fleet.ask('web', 'saltutil.is_running', 'state.*')).toEqual({ web: [] });
+  expect((await fleet.ask('web', 'saltutil.signal_job', jid, '1')).web).toContain('Signal 1 sent');
+  await ended();
+  await untilStored(fleet, jid, 'interrupted');
+  expect((await returnsOf(fleet, jid)).web).toContain('SIGHUP');
+});
+
 test('kill_job ends children that ignore SIGTERM, of a job that an earlier daemon began', async () => {
   const { jid, ended } = await family('kill', 'trap "" TERM; ');
   await fleet.minion('web').stop('SIGKILL');
