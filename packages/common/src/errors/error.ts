@@ -56,7 +56,7 @@ export function stackOf(error: unknown): string {
 export const unlessExpected = <T>(work: () => T): T | undefined => unless(isExpected, work);
 
 /** The result of `work`. Whatever it throws becomes a `BrineError` whose message begins with `lead`. */
-export function explained<T>(lead: string, work: () => T): T {
+export function failingAs<T>(lead: string, work: () => T): T {
   try {
     return work();
   } catch (error) {

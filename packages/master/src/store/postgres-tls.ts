@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { ConnectionOptions } from 'node:tls';
 import { Client, type ClientConfig } from 'pg';
-import { BrineError, explained, messageOf } from '@brine/common/errors/error.ts';
+import { BrineError, failingAs, messageOf } from '@brine/common/errors/error.ts';
 
 const MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'];
 /** libpq's parameters, with the variable and the file in `~/.postgresql` that stand in for each. */
@@ -26,7 +26,7 @@ function tlsOptions(query: URLSearchParams, mode: string): ConnectionOptions {
     const given = query.get(name) ?? process.env[variable];
     const path = given ?? join(homedir(), '.postgresql', standard);
     if (given === 'system' || (given === undefined && !existsSync(path))) return undefined;
-    return explained(`database_url: ${name}`, () => readFileSync(path));
+    return failingAs(`database_url: ${name}`, () => readFileSync(path));
   }
   const ca = read('sslrootcert');
   if (mode.startsWith('verify-') && !ca && !trustsSystem(query)) {

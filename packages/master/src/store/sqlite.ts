@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { SqliteDialect, type SqliteStatement } from 'kysely';
 import Database from 'libsql';
-import { explained } from '@brine/common/errors/error.ts';
+import { failingAs } from '@brine/common/errors/error.ts';
 import type { Backend } from './backend.ts';
 
 const MAX_PREPARED = 200;
@@ -22,7 +22,7 @@ function withBytes(row: unknown): unknown {
 /** libsql, in the shape that Kysely drives. */
 export function sqliteBackend(path: string): Backend {
   const label = `the store ${path}`;
-  const named = <T>(operation: () => T): T => explained(label, operation);
+  const named = <T>(operation: () => T): T => failingAs(label, operation);
 
   // SQLite gives its side files the mode of the main one.
   if (!existsSync(path)) writeFileSync(path, '', { mode: 0o600, flag: 'a' });

@@ -1,6 +1,6 @@
 import { basename, isAbsolute, resolve } from 'node:path';
 import { split } from 'shlex';
-import { BrineError, explained } from '@brine/common/errors/error.ts';
+import { BrineError, failingAs } from '@brine/common/errors/error.ts';
 import { masked } from '@brine/common/log/secrets.ts';
 import { MissingProgram, runProcess, startDetached } from '@brine/common/process/run.ts';
 import { findProgram, which } from '@brine/common/process/which.ts';
@@ -82,7 +82,7 @@ async function environmentFor(
 }
 
 function decoderFor(encoding = 'utf-8'): (bytes: Uint8Array) => string {
-  return explained('output_encoding', () => lenientDecoder(encoding));
+  return failingAs('output_encoding', () => lenientDecoder(encoding));
 }
 
 function countsAsSuccess(options: CommandOptions, code: number, out: string, err: string): boolean {

@@ -1,5 +1,5 @@
 import type { JSONObject, JSONValue } from '@jmespath-community/jmespath';
-import { BrineError, explained } from '../../errors/error.ts';
+import { BrineError, failingAs } from '../../errors/error.ts';
 import { asText } from '../../python/expect.ts';
 import { toValue } from '../../values/convert.ts';
 import { MAX_DEPTH, TOO_DEEP } from '../../values/limits.ts';
@@ -48,7 +48,7 @@ export async function jsonQuery(data: Value, expr: Value): Promise<Value> {
   const { search } = await import('@jmespath-community/jmespath');
   const translation = new Translation();
   const json = translation.toJson(data);
-  return explained(`the query '${expression}' failed`, () =>
+  return failingAs(`the query '${expression}' failed`, () =>
     translation.fromJson(search(json, expression)),
   );
 }
