@@ -49,6 +49,16 @@ test('kill_job ends children that ignore SIGTERM, of a job that an earlier daemo
   await untilStored(fleet, jid, 'interrupted');
 });
 
+test('term_all_jobs ends every job but itself', async () => {
+  const jobs = [await family('one'), await family('two')];
+  const sent = jobs.map(({ jid }) => expect.stringContaining(`Signal 15 sent to job ${jid}`));
+  expect(await fleet.ask('web', 'saltutil.term_all_jobs')).toEqual({ web: sent });
+  for (const { jid, ended } of jobs) {
+    await ended();
+    await untilStored(fleet, jid, 'interrupted');
+  }
+});
+
 test('SIGUSR1 logs what a process is doing, and opens no debugger', async () => {
   const [web, job] = [fleet.minion('web'), heldCommand(fleet, 'reported')];
   const jid = await publish(fleet, 'web', 'cmd.run', `kill -USR1 $PPID; ${job.text}`);
