@@ -4,7 +4,7 @@ import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { constants, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
-import { runProgram } from '@brine/common/cli/program.ts';
+import { runMain } from '@brine/common/cli/program.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { bareNodeSeconds, measure, type Figure, type Plan, type Size } from './compare/measure.ts';
 import { killAll, timed } from './compare/processes.ts';
@@ -88,7 +88,7 @@ async function figuresOf(side: Side, plan: Plan): Promise<Figure[]> {
   return figures;
 }
 
-runProgram(async () => {
+runMain(async () => {
   const options = parseOptions();
   const salt = options.salt === undefined ? undefined : saltIn(options.salt);
   const scratch = scratchFolder();
