@@ -5,7 +5,6 @@
 process.on('SIGUSR1', () => {});
 
 const { openSync, readSync } = require('node:fs');
-const { createRequire, SourceMap } = require('node:module');
 const path = require('node:path');
 const { setFlagsFromString } = require('node:v8');
 const { Script } = require('node:vm');
@@ -42,7 +41,8 @@ const indexLength = Number(read(0, LENGTH_DIGITS).toString());
 const { programs, chunks, sourceMaps } = JSON.parse(read(LENGTH_DIGITS, indexLength).toString());
 const start = LENGTH_DIGITS + indexLength;
 const loaded = new Map();
-const requireInstalled = createRequire(filename);
+// node:module takes milliseconds to load, and only a child's own `require` looks in the wrong place.
+const requireInstalled = isChild ? require('node:module').createRequire(filename) : require;
 const importFile = (url) => import(url);
 
 function chunk(number) {
@@ -62,6 +62,7 @@ let maps;
 /** A stack trace with each place in the pack as `packages/….ts:LINE:COLUMN`. */
 globalThis.brineMapStack = (stack) =>
   stack.replace(PLACE_IN_PACK, (place, line, column) => {
+    const { SourceMap } = require('node:module');
     const [at, length] = sourceMaps;
     maps ??= JSON.parse(require('node:zlib').gunzipSync(read(start + at, length)));
     const number = chunks.findLastIndex(([lineOffset]) => lineOffset < line);

@@ -19,7 +19,6 @@ import type { RolloutRequest } from '../control/rollouts.ts';
 import type { Publication, Published } from '../control/service.ts';
 import { JobReport } from '../output/job-report.ts';
 import { interruptibly, NOT_ALL_SUCCEEDED, showJob, withTargeted } from '../output/show-job.ts';
-import { howToReturn, showRollout } from '../output/show-rollout.ts';
 import { addBatchOptions, batchTermsOf, type BatchFlags } from './batch-options.ts';
 import { addTargetOptions, parseCount, parseDuration, targetOf } from './target-options.ts';
 
@@ -117,6 +116,7 @@ async function runRollout(
   { master, printer, view, waits }: Session,
   request: RolloutRequest,
 ): Promise<number> {
+  const { howToReturn, showRollout } = await import('../output/show-rollout.ts');
   const advice = "The rollout may have started; see 'brine-run rollouts.list'.";
   const asked = withAdviceIfLost(master.ask('startRollout', { ...request, view }), advice);
   const { id, ...started } = await interruptibly(printer, advice, asked);
