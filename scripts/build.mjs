@@ -36,8 +36,10 @@ const pythonFiles = readdirSync(PYTHON, { recursive: true, encoding: 'utf8' })
 const { 'main.py': main, ...sources } = Object.fromEntries(pythonFiles);
 const PYTHON_RUNTIME = JSON.stringify(`SOURCES = ${JSON.stringify(sources)}\n${main}`);
 
+// Sharing would cut `brine` into six times as many chunks, and cost each command 10 ms.
+const { brine, ...others } = PROGRAMS;
 const [packed, api] = await Promise.all([
-  pack({ ...PROGRAMS, ...CHILDREN }, { PYTHON_RUNTIME }),
+  pack([{ brine }, { ...others, ...CHILDREN }], { PYTHON_RUNTIME }),
   bundle({ api: `${PUBLIC}entry.ts` }, { format: 'esm' }),
 ]);
 writeOutput('lib/brine.pack', packed);

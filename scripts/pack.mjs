@@ -96,8 +96,8 @@ function layOut(programs, sources, sourceMaps) {
   return Buffer.concat([index, ...texts, ...codes, zipped]);
 }
 
-/** The pack of all the programs, from the entry point of each by its name. */
-export async function pack(entryPoints, constants) {
+/** Splits programs into chunks that they share, numbered from `first`. */
+async function split(entryPoints, constants, first) {
   const { outputFiles, metafile } = await runEsbuild(entryPoints, {
     format: 'esm',
     splitting: true,
@@ -111,11 +111,18 @@ export async function pack(entryPoints, constants) {
   for (const [path, output] of outputs) if (path.endsWith('.js')) refuseSharedVariables(output);
   const texts = new Map(outputFiles.map(({ path, text }) => [path, text]));
   const scripts = outputFiles.filter(({ path }) => path.endsWith('.js'));
-  const numbers = new Map(scripts.map(({ path }, i) => [`./${basename(path)}`, i]));
-  const programs = Object.keys(entryPoints).map((name) => [name, numbers.get(`./${name}.js`)]);
-  return layOut(
-    Object.fromEntries(programs),
-    scripts.map(({ text }) => withSharedShapes(toFunction(text, numbers))),
-    scripts.map(({ path }) => texts.get(`${path}.map`)),
-  );
+  const numbers = new Map(scripts.map(({ path }, i) => [`./${basename(path)}`, first + i]));
+  return {
+    programs: Object.keys(entryPoints).map((name) => [name, numbers.get(`./${name}.js`)]),
+    sources: scripts.map(({ text }) => withSharedShapes(toFunction(text, numbers))),
+    maps: scripts.map(({ path }) => texts.get(`${path}.map`)),
+  };
+}
+
+/** The pack of all the programs. Each group has entry points by name, and shares no chunk with another. */
+export async function pack(groups, constants) {
+  const parts = [];
+  const all = (key) => parts.flatMap((part) => part[key]);
+  for (const group of groups) parts.push(await split(group, constants, all('sources').length));
+  return layOut(Object.fromEntries(all('programs')), all('sources'), all('maps'));
 }
