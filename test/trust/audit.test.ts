@@ -26,6 +26,8 @@ test('every way in leaves an audit record, without arguments', async (t) => {
     env: { SUDO_USER: 'ann' },
   });
   await fleet.brine('-b', '1', '-L', 'web', 'test.ping');
+  await fleet.brine('-I', 'db:pw:hunter2', 'test.ping');
+  await fleet.brine('-C', 'web and ( J|@pw|hunter2 or I@a:hunter2 ) and not G@os:x', 'test.ping');
   await fleet.runner('event.send', 'go');
   const lines = async () =>
     (await fleet.runner('audit.list', '1000'))
@@ -49,6 +51,8 @@ test('every way in leaves an audit record, without arguments', async (t) => {
     'Reactor reactor publish test.true on web',
     'root schedule runner test.arg',
     'web template runner cache.clear_all refused',
+    'me cli publish test.ping on db:********** (pillar)',
+    'me cli publish test.ping on web and ( J|@pw:********** or I@a:********** ) and not G@os:x (compound)',
   ];
   await until('the reactions have run', async () => (await lines()).includes(wanted[6]));
   await fleet.master.stop();

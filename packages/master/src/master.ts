@@ -11,7 +11,7 @@ import { announcePresence } from './events/presence.ts';
 import { Relay } from './events/relay.ts';
 import { serveControlSocket } from './frontends/socket.ts';
 import { Dispatcher } from './jobs/dispatcher.ts';
-import { expireOldJobs } from './jobs/expiry.ts';
+import { startExpiry } from './jobs/expiry.ts';
 import { Publisher } from './jobs/publisher.ts';
 import { loadIdentity } from './keys/identity.ts';
 import { Keyring } from './keys/keyring.ts';
@@ -83,7 +83,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       : undefined,
     await serveBrineMinions({ ...core, services: minionServices(parts), identity: () => identity }),
     await serveControlSocket({ ...parts, reloadKeys }),
-    expireOldJobs(store, config.keep_jobs_seconds, log),
+    startExpiry(store, config, log),
   ];
   // Until now, brine-key could not have told this master of a change.
   await keyring.reload();

@@ -12,27 +12,28 @@ const DAY_SECONDS = 86_400;
 const isRoutine = ({ via, operation }: Omit<AuditRecord, 'at'>): boolean =>
   ['reactor', 'schedule', 'template'].includes(via) && operation !== 'keys';
 
-/** Also deletes those that have been kept long enough. */
 export async function addAuditRecords(
   db: Database,
   records: readonly Omit<AuditRecord, 'at'>[],
-  { keep_audit_days, keep_jobs_seconds }: MasterConfig,
 ): Promise<void> {
-  const at = Date.now();
   const rows = records.map((record) => ({
     ...record,
-    at,
+    at: Date.now(),
     subject: printable(record.subject.slice(0, MAX_SUBJECT_LENGTH)),
     routine: Number(isRoutine(record)),
   }));
   for (const batch of batches(rows)) await db.insertInto('audit').values(batch).execute();
-  for (const [routine, seconds] of [keep_audit_days * DAY_SECONDS, keep_jobs_seconds].entries())
-    if (seconds > 0)
-      await db
-        .deleteFrom('audit')
-        .where('routine', '=', routine)
-        .where('at', '<', at - seconds * 1000)
-        .execute();
+}
+
+export async function expireAuditRecords(db: Database, config: MasterConfig): Promise<void> {
+  const kinds = [
+    { routine: 0, keepSeconds: config.keep_audit_days * DAY_SECONDS },
+    { routine: 1, keepSeconds: config.keep_jobs_seconds },
+  ];
+  for (const { routine, keepSeconds } of kinds.filter((kind) => kind.keepSeconds > 0)) {
+    const old = db.deleteFrom('audit').where('at', '<', Date.now() - keepSeconds * 1000);
+    await old.where('routine', '=', routine).execute();
+  }
 }
 
 /** The last `count`, the oldest first. */

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { pillarTree } from '../../../../test/support/pillar-tree.ts';
 import { Store } from '../store/store.ts';
-import { lastAuditRecords } from './audit.ts';
+import { expireAuditRecords, lastAuditRecords } from './audit.ts';
 import { passGate } from './gate.ts';
 
 async function opened(settings = {}) {
@@ -13,12 +13,12 @@ async function opened(settings = {}) {
     store,
     logged,
     pass: (via, effect, subject = 'x.y', operation = 'runner') =>
-      passGate(
-        { config: loaded.config, log, store },
-        { user: 'ann', via },
-        { operation, effect, subjects: [subject] },
-      ),
-    records: () => store.write((db) => lastAuditRecords(db, 10)),
+      passGate({ log, store }, { user: 'ann', via }, { operation, effect, subjects: [subject] }),
+    records: () =>
+      store.write(async (db) => {
+        await expireAuditRecords(db, loaded.config);
+        return lastAuditRecords(db, 10);
+      }),
   };
 }
 

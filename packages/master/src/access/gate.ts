@@ -1,4 +1,3 @@
-import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { Store } from '../store/store.ts';
@@ -19,7 +18,6 @@ export interface Action {
 }
 
 export interface GateParts {
-  readonly config: MasterConfig;
   readonly log: Log;
   readonly store: Store;
 }
@@ -35,7 +33,7 @@ function refusalOf({ via }: Principal, { effect, subjects }: Action): string | n
  * action changes anything, its audit record is on disk.
  */
 export async function passGate(
-  { config, log, store }: GateParts,
+  { log, store }: GateParts,
   principal: Principal,
   action: Action,
 ): Promise<void> {
@@ -50,7 +48,7 @@ export async function passGate(
     subject,
     refusal,
   }));
-  const stored = store.write((db) => addAuditRecords(db, records, config));
+  const stored = store.write((db) => addAuditRecords(db, records));
   if (action.effect === 'changes' && !refusal) return stored;
   // An operator must be able to look while the disk is full.
   stored.catch((error) => log.warn(`an audit record is lost: ${messageOf(error)}`));

@@ -218,7 +218,7 @@ export class Keyring extends EventEmitter<{ revoked: [string]; changed: [string]
     });
     if (status === 'accepted' || status === 'rejected') {
       const asked = { actor: key.id, via: 'enrolment', operation: 'keys', refusal: null };
-      await addAuditRecords(db, [{ ...asked, subject: `${ACTS[status]} ${key.id}` }], this.config);
+      await addAuditRecords(db, [{ ...asked, subject: `${ACTS[status]} ${key.id}` }]);
     }
     const result = status === 'accepted' || status === 'pending';
     await this.events.record(db, 'salt/auth', () =>

@@ -7,6 +7,7 @@ import { Store } from '../store/store.ts';
 
 /** What a program on the master's host works with. It needs no running master to open. */
 export interface LocalParts extends GateParts {
+  readonly config: MasterConfig;
   readonly loaded: Loaded<MasterConfig>;
   readonly principal: Principal;
   readonly master: MasterClient;

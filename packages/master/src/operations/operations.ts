@@ -1,3 +1,4 @@
+import { MASK } from '@brine/common/log/secret-set.ts';
 import type { Caller } from '@brine/common/protocol/local-socket.ts';
 import { passGate, type Action } from '../access/gate.ts';
 import type { Principal } from '../access/principal.ts';
@@ -16,8 +17,16 @@ export interface OperationParts extends JobParts {
   readonly relay: Relay | undefined;
 }
 
-const describe = ({ calls, target, targetType }: Publication): string =>
-  `${calls.map(({ fun }) => fun).join()} on ${String(target)}${targetType === 'glob' ? '' : ` (${targetType})`}`;
+/** A term on pillar: its first key, and then the rest of it. */
+const PILLAR_TERM = /\b([IJ][^\w\s@]?@\w*).*?(?=\s(?:and|or|not|\))(?:\s|$)|$)/gs;
+
+/** A pillar value in a target may be a secret, so only its key is given. */
+function describe({ calls, target, targetType }: Publication): string {
+  const typed = [target].flat().join(targetType === 'compound' ? ' ' : ',');
+  const hidden = targetType.startsWith('pillar') ? /^(\w*).*/s : PILLAR_TERM;
+  const shown = typed.replace(hidden, `$1:${MASK}`);
+  return `${calls.map(({ fun }) => fun).join()} on ${shown}${targetType === 'glob' ? '' : ` (${targetType})`}`;
+}
 
 /**
  * What a running master does for a principal, whichever way the request came in. Runners and changes

@@ -23,4 +23,5 @@ export const FORMAT_3 = `
   create table audit (
     at double precision not null, actor text not null, via text not null, operation text not null,
     subject text not null, refusal text, routine integer not null);
-  create index audit_by_age on audit (routine, at)`;
+  create index audit_by_age on audit (at);
+  create index audit_by_kind_and_age on audit (routine, at)`;
