@@ -22,7 +22,7 @@ export const LAYERS = {
     link journal jobs schedule
     daemon cli`,
   master: `
-    measurements.ts control store access
+    measurements.ts identity.ts control store access
     minions cluster events keys
     render
     jobs rollouts services

@@ -6,7 +6,7 @@ import { encode } from '../../packages/common/src/protocol/codec.ts';
 import { toFrames } from '../../packages/common/src/protocol/frames.ts';
 import { Dict } from '../../packages/common/src/values/value.ts';
 import { EventBus } from '../../packages/master/src/events/bus.ts';
-import { loadIdentity } from '../../packages/master/src/keys/identity.ts';
+import { loadIdentity } from '../../packages/master/src/identity.ts';
 import { Keyring } from '../../packages/master/src/keys/keyring.ts';
 import { Presence } from '../../packages/master/src/minions/presence.ts';
 import { Store } from '../../packages/master/src/store/store.ts';

@@ -13,7 +13,7 @@ import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
 import { operator } from '../access/principal.ts';
-import { loadIdentity } from '../keys/identity.ts';
+import { loadIdentity } from '../identity.ts';
 import { eligible, matching } from '../operations/key-selection.ts';
 import { changeKeys, RESULTS, rotateMasterKey, type KeyAction } from '../operations/keys.ts';
 import { withLocalParts, type LocalParts } from '../operations/local.ts';

@@ -4,7 +4,7 @@ import { Unreachable } from '@brine/common/protocol/local-socket.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { passGate } from '../access/gate.ts';
 import type { MasterClient } from '../client/master-client.ts';
-import { rotateIdentity, type Identity } from '../keys/identity.ts';
+import { rotateIdentity, type Identity } from '../identity.ts';
 import { RevocationLog } from '../keys/revocation-log.ts';
 import { addRevocation, revocationsSince } from '../keys/revocations.ts';
 import {

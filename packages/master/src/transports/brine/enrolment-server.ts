@@ -17,7 +17,7 @@ import { FEW_NODES, MAX_ENROLMENT_BYTES } from '@brine/common/protocol/limits.ts
 import { Malformed } from '@brine/common/protocol/scan.ts';
 import { isSignedBy, signWith } from '@brine/common/protocol/signing.ts';
 import { readMessage, writeMessage } from '@brine/common/protocol/stream.ts';
-import type { Identity } from '../../keys/identity.ts';
+import type { Identity } from '../../identity.ts';
 import type { Keyring, Decision } from '../../keys/keyring.ts';
 import { measurements } from '../../measurements.ts';
 

@@ -2,7 +2,7 @@ import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { STATE_SETTINGS } from '@brine/common/config/shared.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { Identity } from '../../keys/identity.ts';
+import type { Identity } from '../../identity.ts';
 import { EnrolmentServer } from './enrolment-server.ts';
 import { Sessions, type SessionsSetup } from './sessions.ts';
 
