@@ -31,7 +31,7 @@ test('sslmode means what it does to libpq', async (t) => {
   await stoppedAfter(t, Postgres.start(server));
   async function usesTls(parameters: string, host = '127.0.0.1') {
     const database_url = `postgres://brine@${host}:${port}/postgres?${parameters}`;
-    const store = await Store.open({ data_dir: root, database_url });
+    const store = await Store.open({ data_dir: root, pki_dir: root, database_url });
     const asked = sql<{ ssl: boolean }>`select ssl from pg_stat_ssl where pid = pg_backend_pid()`;
     return (await asked.execute(store.db).finally(() => store.close())).rows[0].ssl;
   }

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
 import { listen } from '../support/events.ts';
-import { Fleet } from '../support/fleet.ts';
+import { Fleet, until } from '../support/fleet.ts';
 import { publish, returnsOf, stoppedAfter, untilStored } from '../support/jobs.ts';
 import { Peer } from '../support/peer.ts';
 
@@ -27,7 +27,14 @@ beforeAll(async () => {
   const sealed = (text: string) => gpg(['--armor', '--encrypt', '--recipient', 'brine'], text);
   const sls = (data: object) => `#!yaml|gpg\n${JSON.stringify(data)}`;
   fleet.write({
-    'pillar/top.sls': "base: {web: [values, whole], '*': [first, second]}",
+    'pillar/top.sls': "base: {web: [values, whole, timer], '*': [first, second]}",
+    'pillar/timer.sls': sls({
+      schedule: { say: { function: 'test.echo', args: [sealed('hunter2-timed')], days: 1 } },
+    }),
+    'salt/react.sls': sls({
+      job: { 'local.test.echo': [{ tgt: 'web' }, { arg: [sealed('hunter2-reacted')] }] },
+      run: { 'runner.test.arg': [{ arg: [sealed('hunter2-run')] }] },
+    }),
     'pillar/values.sls': sls({
       password: sealed(PASSWORD),
       key: sealed(KEY),
@@ -54,7 +61,7 @@ echo:
     'salt/broken.sls': 'a: b\n  c: {{ pillar.db.token }}: [',
     'salt/cut.sls': 'echo {{ pillar.db.token }}: cmd.run\nkill -9 $PPID: cmd.run',
   });
-  fleet.master.configure({ gpg_keydir: keys() });
+  fleet.master.configure({ gpg_keydir: keys(), reactor: [{ go: ['salt://react.sls'] }] });
   await fleet.master.start();
   await fleet.addMinion('web').start();
 });
@@ -153,6 +160,15 @@ say: {salt.function: [name: test.echo, tgt: web, arg: [{{ pillar.shared }}]]}`,
   expect((await fleet.brine('web', 'state.apply', 'tag')).stdout).toContain('tag must not hold');
   await fleet.ask('web', 'state.apply', 'fire');
   await ear.hears(/^app\/key$/);
+  await fleet.ask('web', 'schedule.run_job', 'say');
+  await fleet.runner('event.send', 'go');
+  await until('the scheduled run and both reactions have returned', () => {
+    const returns = ear.heard(/\/ret/).map(({ data }) => data);
+    return (
+      returns.some(({ schedule }) => schedule === 'say') &&
+      returns.filter(({ user }) => user === 'Reactor').length === 2
+    );
+  });
   const events = JSON.stringify(ear.heard());
   expect(events).toContain(`"pin":"${MASK}"`);
   expect(events).not.toMatch(/hunter2|for-everyone|aHVudGVyMi/);
@@ -173,9 +189,44 @@ c: {test.nop: [fire_event: app/deploy/done]}`,
   expect(events).not.toContain('hunter2');
 });
 
+test('a job that holds a secret goes to no minion that only claims a grain', async () => {
+  fleet.write({
+    'salt/claim.sls': `
+say: {salt.function: [name: test.echo, tgt: 'role:db', tgt_type: grain, arg: [{{ pillar.shared }}]]}`,
+  });
+  await fleet.minion('web').call('grains.setval', 'role', 'db');
+  expect(await fleet.ask('-G', 'role:db', 'test.ping')).toEqual({ web: true });
+  expect(await fleet.runner('state.orchestrate', 'claim')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('matches web by grains that are not approved'),
+  });
+  await fleet.runner('pillar.approve', 'web');
+  expect((await fleet.runner('state.orchestrate', 'claim')).code).toBe(0);
+});
+
 test('a minion is told of no secret that its own pillar does not hold', async (t) => {
   const peer = await (await stoppedAfter(t, Peer.connect(fleet, 'other'))).logIn('other');
   const override = encode({ guess: 'hunter2-token' });
   const ask = { grains: encode({}), saltenv: null, pillarenv: null, override, standard: false };
   expect(await peer.ask('pillar', ask)).toMatchObject({ answer: { secrets: ['for-everyone'] } });
+});
+
+test('the store has no argument or return in clear, and opens whatever becomes of its key', async () => {
+  const jid = await publish(fleet, 'web', 'test.echo', 'hunter2-typed');
+  await untilStored(fleet, jid, 'returned');
+  await fleet.brine('-b', '1', 'web', 'test.echo', 'hunter2-batched');
+  await fleet.key('-y', '--rotate-master');
+  await fleet.master.stop();
+  const data = join(fleet.master.root, 'var/lib/brine/master');
+  const files = readdirSync(data).filter((name) => name.startsWith('store.sqlite'));
+  const stored = files.map((name) => readFileSync(join(data, name), 'latin1')).join();
+  expect([stored.includes(jid), stored.includes('hunter2')]).toEqual([true, false]);
+  expect(await returnsOf(fleet, jid)).toEqual({ web: 'hunter2-typed' });
+
+  rmSync(join(data, 'pki/master.key'));
+  expect((await returnsOf(fleet, jid)).web).toContain('a master.key that has been removed');
+  for (const listing of ['jobs.list_jobs', 'rollouts.list']) {
+    const listed = { code: 0, stdout: expect.stringContaining('has been removed') };
+    expect(await fleet.runner(listing)).toMatchObject(listed);
+  }
 });

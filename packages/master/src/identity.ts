@@ -1,3 +1,4 @@
+import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
@@ -14,6 +15,8 @@ const MAX_PREDECESSORS = 64;
 const stored = z.object({
   signing: keyPair,
   predecessors: z.array(z.object({ key: rawKey, signature: z.base64url() })),
+  /** Kept through rotations. Before the first, it derives from `signing`. */
+  storeKey: rawKey.optional(),
 });
 
 /** The key that minions pin, and the earlier ones that vouch for it, newest first. */
@@ -39,6 +42,14 @@ export async function loadIdentity(folder: string): Promise<Identity> {
   return read(folder) ?? replace(folder, (old) => old ?? first());
 }
 
+const storeKeyOf = ({ storeKey, signing }: Identity): string =>
+  storeKey ?? createHmac('sha256', signing.secret).update('brine store').digest('base64url');
+
+/** The key that the store encrypts jobs with. */
+export async function loadStoreKey(folder: string): Promise<KeyObject> {
+  return createSecretKey(storeKeyOf(await loadIdentity(folder)), 'base64url');
+}
+
 /** Replaces the identity with one that the old one signs, and discards the old secret. */
 export function rotateIdentity(folder: string): Promise<Identity> {
   return replace(folder, (old) => {
@@ -46,6 +57,7 @@ export function rotateIdentity(folder: string): Promise<Identity> {
     if (!old) return { signing, predecessors: [] };
     const signature = signWith(old.signing, 'master-successor', [signing.public]);
     const latest = { key: old.signing.public, signature: signature.toString('base64url') };
-    return { signing, predecessors: [latest, ...old.predecessors].slice(0, MAX_PREDECESSORS) };
+    const predecessors = [latest, ...old.predecessors].slice(0, MAX_PREDECESSORS);
+    return { signing, predecessors, storeKey: storeKeyOf(old) };
   });
 }

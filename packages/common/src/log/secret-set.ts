@@ -3,7 +3,7 @@ import { str } from '../values/repr.ts';
 import { Dict, type Value } from '../values/value.ts';
 
 export const MASK = '**********';
-/** Masking a shorter secret inside texts would hide much else, and its context would reveal it. */
+/** A shorter secret occurs in much other text by chance, so it is masked only where it stands alone. */
 export const MIN_LENGTH = 4;
 
 /** A secret such as `deploy` may also occur in a text by chance. */
@@ -18,11 +18,18 @@ function isWithinWord(text: string, start: number, end: number): boolean {
   return isLetter(end) || (isLetter(start - 1) && !MARK_AT_END.test(before));
 }
 
+/** Whether a text stands as a value does in `pin=123`, `"123"` or a diff's `+123`, but not in `10.0.0.123`. */
+const standsAlone = (text: string, start: number, end: number): boolean =>
+  /(?:^|[\s=:>"'([]|(?:^|\n)[+-])$/.test(text.slice(Math.max(0, start - 2), start)) &&
+  /^[\s@<"',;)\]]?$/.test(text.charAt(end));
+
 /** Texts to hide. A search takes one pass, however many there are. */
 export class SecretSet {
   readonly #all = new Set<string>();
-  /** Those that are long enough to be sought within a text, by how they begin. */
+  /** By their first `MIN_LENGTH` characters. */
   readonly #byStart = new Map<string, string[]>();
+  /** The lengths of those starts. There is only one, unless some secrets are shorter. */
+  readonly #startLengths = new Set<number>();
 
   constructor(secrets: Iterable<string> = []) {
     for (const secret of secrets) this.add(secret);
@@ -35,8 +42,8 @@ export class SecretSet {
   add(secret: string): void {
     if (secret === '' || this.#all.has(secret)) return;
     this.#all.add(secret);
-    if (secret.length >= MIN_LENGTH)
-      remembered(this.#byStart, secret.slice(0, MIN_LENGTH), () => []).push(secret);
+    remembered(this.#byStart, secret.slice(0, MIN_LENGTH), () => []).push(secret);
+    this.#startLengths.add(Math.min(secret.length, MIN_LENGTH));
   }
 
   /** Whether `part` lies within one of them. */
@@ -45,17 +52,20 @@ export class SecretSet {
   }
 
   *#occurrences(text: string): Generator<[at: number, secret: string]> {
-    for (let at = 0; this.#byStart.size > 0 && at + MIN_LENGTH <= text.length; at += 1) {
-      const candidates = this.#byStart.get(text.slice(at, at + MIN_LENGTH));
-      if (!candidates) continue;
-      for (const secret of candidates) if (text.startsWith(secret, at)) yield [at, secret];
+    const lengths = [...this.#startLengths];
+    for (let at = 0; lengths.length > 0 && at < text.length; at += 1) {
+      for (const length of lengths) {
+        const candidates =
+          at + length <= text.length && this.#byStart.get(text.slice(at, at + length));
+        if (!candidates || (length < MIN_LENGTH && !standsAlone(text, at, at + length))) continue;
+        for (const secret of candidates) if (text.startsWith(secret, at)) yield [at, secret];
+      }
     }
   }
 
-  /** Those that `text` is, or holds. */
+  /** Those that `text` holds. */
   within(text: string): string[] {
-    const inside = Array.from(this.#occurrences(text), ([, secret]) => secret);
-    return this.#all.has(text) ? [text, ...inside] : inside;
+    return Array.from(this.#occurrences(text), ([, secret]) => secret);
   }
 
   /** Secrets that overlap get one mask, so that no end of either shows. */
@@ -79,13 +89,13 @@ export class SecretSet {
     return shown;
   }
 
-  /** A short secret is masked where it is a whole text, and an ordinary word where it is a whole word. */
+  /** An ordinary word is masked where it is a whole word. */
   maskValue(value: Value): Value {
     if (this.size === 0 || value === null || typeof value === 'boolean') return value;
     if (Array.isArray(value)) return value.map((item) => this.maskValue(item));
     if (value instanceof Dict) return this.#maskMapping(value);
     const text = str(value);
-    if (typeof value !== 'number' && this.#all.has(text)) return MASK;
+    if (typeof value === 'number' && text.length < MIN_LENGTH) return value;
     const rest = this.mask(
       text,
       (secret, at) => isOrdinaryWord(secret) && isWithinWord(text, at, at + secret.length),

@@ -24,12 +24,24 @@ test.for(['', 'a', 'me', 'me:'])('base64 hides nothing, after %j', (before) => {
   expect(masked(btoa(`${before}correct horse`)).replace(MASK, '').length).toBeLessThan(9);
 });
 
-test('short and binary secrets are masked as whole values alone', () => {
+test('a short secret is masked where it stands alone', () => {
   const key = Uint8Array.of(0xff, 0, 1);
   keepSecrets(['123', key]);
-  const data = toValue({ pin: '123', port: 123, text: 'room 123', key });
-  expect(toPlain(maskedValue(data))).toEqual({ pin: MASK, port: 123, text: 'room 123', key: MASK });
+  const data = toValue({ pin: '123', port: 123, key });
+  expect(toPlain(maskedValue(data))).toEqual({ pin: MASK, port: 123, key: MASK });
   expect(secretsIn(data)).toContain('123');
+  for (const text of [
+    'pin=123',
+    'pin 123;',
+    '"123"',
+    'me:123@host',
+    '+123\n',
+    'a\n-123',
+    '<a>123</a>',
+  ])
+    expect(masked(text)).toBe(text.replace('123', MASK));
+  for (const text of ['10.0.0.123', '1234', 'a/123/b', '@@ -123 +123 @@', 'web-123', '\nx123'])
+    expect(masked(text)).toBe(text);
 });
 
 test('a secret is found in quotes for a shell, and in a page', () => {

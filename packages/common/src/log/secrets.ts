@@ -6,6 +6,8 @@ import { Dict, type Value } from '../values/value.ts';
 import { MIN_LENGTH, SecretSet } from './secret-set.ts';
 
 const MIN_BASE64_LENGTH = 8;
+/** Hex, base64 or a line of `crypt`. A path is none. */
+const DIGEST = /^(?!\/)(?=.*\d)[\w$./+=,:{}*-]{13,}$/;
 
 let known = new SecretSet();
 const given = new Set<string>();
@@ -71,6 +73,18 @@ function textsIn(value: Value): string[] {
 export function keepPartsOfSecrets(data: Value): void {
   const lines = textsIn(data).flatMap((scalar) => scalar.split('\n'));
   keepSecrets(lines.filter((line) => known.holds(line.trim())));
+}
+
+/** Keeps what an operation cut out of a secret among its `operands`, or hashed from it. */
+export function keepSecretsMadeFrom(operands: readonly Value[], result: Value): void {
+  const texts = operands.filter((one) => typeof one === 'string');
+  const sources = secretsIn(texts).map((secret) => secret.toLowerCase());
+  if (sources.length === 0) return;
+  const isPart = (made: string): boolean =>
+    made.length >= MIN_LENGTH && sources.some((secret) => secret.includes(made.toLowerCase()));
+  const isDigest = (made: string): boolean =>
+    DIGEST.test(made) && masked(made) === made && !texts.some((text) => text.includes(made));
+  keepSecrets(textsIn(result).filter((made) => isPart(made) || isDigest(made)));
 }
 
 /** The secrets that occur in `data`. Its reader must not learn of the others. */

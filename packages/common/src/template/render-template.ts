@@ -1,8 +1,10 @@
 import type { Excerpt } from '../errors/source-error.ts';
+import { hasSecrets } from '../log/secrets.ts';
 import type { Source } from '../trees/source.ts';
 import { compileTemplate } from './compiler/compile.ts';
 import { folderOf } from './path-variables.ts';
 import { runTemplate } from './runtime/composition.ts';
+import { FOLLOW_SECRETS } from './runtime/follow-secrets.ts';
 import { Context, Frame } from './runtime/frame.ts';
 import { Output } from './runtime/output.ts';
 import { Render } from './runtime/render.ts';
@@ -24,11 +26,12 @@ export async function renderTemplate(
 ): Promise<RenderedText> {
   const configured = syntaxOf(scope.settings, options.sls ?? false, scope.log);
   const asked = headerSyntax(source, configured, scope.log);
+  const instrument = scope.instrument ?? (hasSecrets() ? FOLLOW_SECRETS : undefined);
   // As in Salt, the top template's header also holds for what it imports.
   const compile = (file: Source, syntax: Syntax = asked ?? configured): Template => {
     scope.onSource?.(file);
     const plain = compileTemplate(file, syntax);
-    return scope.instrument ? { ...plain, ...plain.instrumented(scope.instrument) } : plain;
+    return instrument ? { ...plain, ...plain.instrumented(instrument) } : plain;
   };
   const template = compile(source, asked && { ...asked, hasHeader: true });
   const render = new Render(scope, compile);

@@ -22,7 +22,7 @@ export class Publisher {
   constructor(private readonly parts: Omit<JobParts, 'publisher'>) {}
 
   /** A malformed target matches nothing, and `fault` says why. */
-  async resolve(target: Target): Promise<Targeted> {
+  async resolve(target: Target | Publication): Promise<Targeted> {
     const { keyring, presence } = this.parts;
     const deadline = performance.now() + MAX_ARRIVAL_WAIT_MS;
     try {

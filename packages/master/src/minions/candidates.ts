@@ -1,11 +1,13 @@
 import { Script, createContext, type Context } from 'node:vm';
 import { hasCode } from '@brine/common/errors/error.ts';
+import { withTrusted } from '@brine/common/pillar/approval/changed-grains.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { ReadsSecret } from '@brine/common/targeting/match-data.ts';
 import type { Candidate, Matcher } from '@brine/common/targeting/matcher.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
+import { readApproval } from '../store/approvals.ts';
 import { readMinions } from '../store/minions.ts';
 import type { Database } from '../store/schema.ts';
 
@@ -60,6 +62,16 @@ export function judge(matches: Matcher['matches'], minion: Candidate): boolean |
     if (error instanceof ReadsSecret) return undefined;
     throw error;
   }
+}
+
+/** A minion's grains as they were last approved, but for those that are `trusted` as reported. */
+export async function approvedGrains(
+  db: Database,
+  { id, grains }: Candidate,
+  trusted: readonly string[],
+): Promise<Dict> {
+  const approval = await readApproval(db, id);
+  return approval ? withTrusted(mapping.parse(decode(approval.grains)), grains, trusted) : grains;
 }
 
 /** The minion that will see an answer. `grains` are newer than the stored ones. */

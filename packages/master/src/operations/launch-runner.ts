@@ -8,7 +8,7 @@ import { logTo, type Log } from '@brine/common/log/log.ts';
 import { CAUSE_VARIABLE } from '@brine/common/protocol/cause.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
-import { jid } from '@brine/common/protocol/job.ts';
+import { jid, secrets } from '@brine/common/protocol/job.ts';
 import { bytes, record, type Ask, type Service } from '@brine/common/protocol/service.ts';
 import { list, mapping } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
@@ -20,6 +20,7 @@ export const launchService = {
     ask: record({
       ...configFields,
       call: record({ fun: z.string(), args: list, kwargs: mapping }),
+      secrets,
       principal: principalSchema,
       jid,
       /** The row of the reactor's queue that the run must claim before it begins. */
@@ -31,7 +32,7 @@ export const launchService = {
 } satisfies Service;
 export type Order = Ask<typeof launchService, 'run'>;
 
-export interface Launch extends Pick<Order, 'call' | 'principal' | 'reaction'> {
+export interface Launch extends Pick<Order, 'call' | 'secrets' | 'principal' | 'reaction'> {
   readonly jid?: string;
   /** The descriptor of a lock that the run is to hold while it lives. */
   readonly lock?: number;
@@ -49,8 +50,9 @@ export interface RunOutcome {
 /** Runs a runner in a process of its own, which outlives this one. This never rejects. */
 export async function launchRunner(
   { loaded, log }: { readonly loaded: Loaded<MasterConfig>; readonly log: Log },
-  { call, principal, reaction, lock, jid: runJid = newJid() }: Launch,
+  { lock, jid: runJid = newJid(), ...asked }: Launch,
 ): Promise<RunOutcome> {
+  const { call, principal } = asked;
   try {
     const child = new Child({
       program: 'runner-worker',
@@ -61,7 +63,7 @@ export async function launchRunner(
       env: { [CAUSE_VARIABLE]: principal.cause },
       descriptor: lock,
     });
-    const order = { ...configToSend(loaded), call, principal, jid: runJid, reaction };
+    const order = { ...configToSend(loaded), ...asked, jid: runJid };
     const answer = await child.ask('run', order).finally(() => child.stop());
     return { ...answer, jid: runJid, value: decode(answer.value, Infinity) };
   } catch (error) {

@@ -14,7 +14,7 @@ let store: Store;
 
 beforeAll(async () => {
   vi.useFakeTimers({ toFake: ['Date'] });
-  store = await Store.open({ data_dir });
+  store = await Store.open({ data_dir, pki_dir: data_dir });
 });
 afterAll(async () => {
   await store.close();

@@ -1,13 +1,20 @@
+import { decrypted, encrypted } from '../store/encryption.ts';
 import type { Database, ReactionStage, Tables } from '../store/schema.ts';
 
 export type ReactionRow = Tables['reactions'];
 
 export async function addReaction(db: Database, row: ReactionRow): Promise<void> {
-  await db.insertInto('reactions').values(row).execute();
+  const work = await encrypted(db, row.work);
+  await db
+    .insertInto('reactions')
+    .values({ ...row, work })
+    .execute();
 }
 
-export function findReaction(db: Database, id: string): Promise<ReactionRow | undefined> {
-  return db.selectFrom('reactions').selectAll().where('id', '=', id).executeTakeFirst();
+/** Work that cannot be decrypted is given as it is, and reported as any that cannot be read. */
+export async function findReaction(db: Database, id: string): Promise<ReactionRow | undefined> {
+  const row = await db.selectFrom('reactions').selectAll().where('id', '=', id).executeTakeFirst();
+  return row && { ...row, work: (await decrypted(db, row.work)) ?? row.work };
 }
 
 /** Removes a row. False if it has been dealt with already, or has passed to another master. */

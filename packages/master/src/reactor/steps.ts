@@ -115,6 +115,7 @@ export class Steps {
     const request = {
       ...reaction.target,
       calls: [reaction.call],
+      secrets: reaction.secrets,
       timeoutMs: DELIVER_WITHIN_MS,
       deliverWithinMs: DELIVER_WITHIN_MS,
     };
@@ -152,7 +153,8 @@ export class Steps {
       );
       if (withheld) return withheld.report?.();
     }
-    const order = { call: step.reaction.call, principal: { ...REACTOR, cause: jid }, jid };
+    const { call, secrets } = step.reaction;
+    const order = { call, secrets, principal: { ...REACTOR, cause: jid }, jid };
     const outcome = await launchRunner(this.parts, { ...order, reaction: row.id });
     if (this.stopped || outcome.alreadyClaimed) return;
     const left = await findReaction(store.db, row.id);

@@ -1,7 +1,9 @@
 import { batches } from '@brine/common/async/batches.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
+import { mapping } from '@brine/common/values/schemas.ts';
 import { entry, plan, type Entry, type Plan } from '../control/rollout-record.ts';
+import { decryptedSpec, encrypted } from '../store/encryption.ts';
 import type { Database, Tables } from '../store/schema.ts';
 
 export type Rollout = Tables['rollouts'];
@@ -17,10 +19,11 @@ export class NoSuchRollout extends BrineError {
 export class Overtaken extends BrineError {}
 
 export async function insertRollout(db: Database, id: string, given: Plan): Promise<void> {
+  const spec = await encrypted(db, encode(given.spec));
   await db.insertInto('rollouts').values({ id, entries: 0 }).execute();
   await db
     .insertInto('rollout_plans')
-    .values({ rollout: id, plan: encode(given) })
+    .values({ rollout: id, plan: encode({ ...given, spec }) })
     .execute();
 }
 
@@ -40,7 +43,11 @@ export async function readPlan(db: Database, id: string): Promise<Plan> {
   const plans = db.selectFrom('rollout_plans').select('plan');
   const row = await plans.where('rollout', '=', id).executeTakeFirst();
   if (!row) throw new NoSuchRollout(id);
-  return conform(plan, decode(row.plan));
+  const stored = mapping.parse(decode(row.plan));
+  const spec = stored.get('spec');
+  // Format 2 has it in clear.
+  if (spec instanceof Uint8Array) stored.set('spec', decode(await decryptedSpec(db, spec)));
+  return conform(plan, stored);
 }
 
 /** The log from its entry number `from`, as far as it goes. */

@@ -3,6 +3,7 @@ import { receivedConfig } from '@brine/common/child/messages.ts';
 import { parentLog as log, serveParent } from '@brine/common/child/parent.ts';
 import { checkMasterConfig } from '@brine/common/config/master.ts';
 import { stackOf } from '@brine/common/errors/error.ts';
+import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { launchService, type Order, type RunOutcome } from '../operations/launch-runner.ts';
 import { withLocalParts } from '../operations/local.ts';
@@ -10,7 +11,8 @@ import { runClaimed } from '../reactor/claimed-run.ts';
 import { runUnattended } from './run.ts';
 
 async function carryOut(order: Order): Promise<RunOutcome | undefined> {
-  const { call, principal, jid, reaction } = order;
+  const { call, secrets = [], principal, jid, reaction } = order;
+  keepSecrets(secrets);
   const loaded = receivedConfig(order, checkMasterConfig);
   return withLocalParts({ loaded, log, principal }, (parts) => {
     const run = (): Promise<RunOutcome> => runUnattended({ ...parts, jid }, call);

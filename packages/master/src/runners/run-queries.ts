@@ -1,5 +1,6 @@
 // A runner's run is kept as a job whose one minion is the master, so it is listed and expires as
 // jobs do. It has no journal, which keeps a minion of the same id from getting it or answering it.
+import { encrypted } from '../store/encryption.ts';
 import { insertJob, type Delivery, type Job } from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
 
@@ -20,9 +21,10 @@ export async function renewRun(db: Database, jid: string): Promise<void> {
 export async function endRun(
   db: Database,
   jid: string,
-  value: Uint8Array,
+  ending: Uint8Array,
   retcode: number,
 ): Promise<void> {
+  const value = await encrypted(db, ending);
   const success = Number(retcode === 0);
   await db
     .updateTable('deliveries')

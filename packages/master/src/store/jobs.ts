@@ -1,7 +1,9 @@
 import { sql } from 'kysely';
 import { batches } from '@brine/common/async/batches.ts';
+import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { secrets, type Return } from '@brine/common/protocol/job.ts';
 import { compareText } from '@brine/common/values/compare.ts';
+import { decrypted, decryptedSpec, encrypted, LOST_KEY } from './encryption.ts';
 import type { Database, DeliveryStatus, Tables } from './schema.ts';
 import { withValuesTable } from './values-table.ts';
 
@@ -20,7 +22,11 @@ const IS_GIVEN = sql`deliveries.jid = given.jid and deliveries.minion = given.mi
 const IS_OPEN = sql<boolean>`status in ('queued', 'sent', 'running')`;
 
 export async function insertJob(db: Database, job: Job, deliveries: Delivery[]): Promise<void> {
-  await db.insertInto('jobs').values(job).execute();
+  const spec = await encrypted(db, job.spec);
+  await db
+    .insertInto('jobs')
+    .values({ ...job, spec })
+    .execute();
   const insert = sql`
     insert into deliveries (jid, updated, minion, status, journal)
     select ${job.jid}, ${job.created}, minion, status, journal from given`;
@@ -32,12 +38,19 @@ export async function insertJob(db: Database, job: Job, deliveries: Delivery[]):
   );
 }
 
-export function findJob(db: Database, jid: string): Promise<Job | undefined> {
-  return db.selectFrom('jobs').selectAll().where('jid', '=', jid).executeTakeFirst();
+const asJob = async <Row extends Job>(db: Database, row: Row): Promise<Row> => ({
+  ...row,
+  spec: await decryptedSpec(db, row.spec),
+});
+
+export async function findJob(db: Database, jid: string): Promise<Job | undefined> {
+  const row = await db.selectFrom('jobs').selectAll().where('jid', '=', jid).executeTakeFirst();
+  return row && asJob(db, row);
 }
 
-export function allJobs(db: Database): Promise<Job[]> {
-  return db.selectFrom('jobs').selectAll().orderBy('jid').execute();
+export async function allJobs(db: Database): Promise<Job[]> {
+  const rows = await db.selectFrom('jobs').selectAll().orderBy('jid').execute();
+  return Promise.all(rows.map((row) => asJob(db, row)));
 }
 
 export async function runningJids(db: Database): Promise<string[]> {
@@ -84,7 +97,7 @@ export async function openDeliveries(db: Database, minion: string): Promise<Open
     select jobs.*, minion, status, journal from deliveries join jobs using (jid)
     where minion = ${minion} and ${IS_OPEN} order by jid
   `.execute(db);
-  return rows;
+  return Promise.all(rows.map((row) => asJob(db, row)));
 }
 
 /** Changes a delivery's status, if it is still `from`. */
@@ -149,27 +162,26 @@ export async function storeReturns(
 ): Promise<ReturnOf[]> {
   const keyOf = ({ jid, minion }: DeliveryKey): string => jid + minion;
   const firsts = new Map(returns.toReversed().map((returned) => [keyOf(returned), returned]));
-  const rows = Array.from(firsts.values(), ({ jid, minion, value, retcode, out, ...rest }) => {
-    const status = rest.interrupted ? 'interrupted' : 'returned';
-    const success = Number(rest.success);
-    return {
+  const rows = [];
+  for (const { jid, minion, retcode, out, ...rest } of firsts.values()) {
+    rows.push({
       jid,
       minion,
-      status,
-      value,
+      status: rest.interrupted ? 'interrupted' : 'returned',
+      value: await encrypted(db, rest.value),
       retcode,
-      success,
+      success: Number(rest.success),
       out,
-      secrets: rest.secrets ? JSON.stringify(rest.secrets) : null,
-    };
-  });
+      secrets: rest.secrets ? await encrypted(db, encode(rest.secrets)) : null,
+    });
+  }
   const columns = {
     status: 'text',
     value: 'bytea',
     retcode: 'integer',
     success: 'integer',
     out: 'text',
-    secrets: 'text',
+    secrets: 'bytea',
   } as const;
   const update = sql<DeliveryKey>`
     update deliveries set status = given.status, updated = ${Date.now()},
@@ -188,15 +200,17 @@ type StoredReturn = Pick<
   'status' | 'value' | 'retcode' | 'success' | 'out' | 'secrets'
 >;
 
-function asReturn(row: StoredReturn | undefined): Return | undefined {
+async function asReturn(db: Database, row: StoredReturn | undefined): Promise<Return | undefined> {
   if (!row?.value) return undefined;
+  const value = await decrypted(db, row.value);
+  const texts = row.secrets && (await decrypted(db, row.secrets));
   return {
-    value: row.value,
+    value: value ?? encode(`The return cannot be read: ${LOST_KEY}`),
     retcode: row.retcode ?? 1,
-    success: Boolean(row.success),
-    out: row.out ?? 'nested',
+    success: Boolean(value && row.success),
+    out: (value && row.out) ?? 'nested',
     interrupted: row.status === 'interrupted',
-    ...(row.secrets !== null && { secrets: secrets.parse(JSON.parse(row.secrets)) }),
+    ...(texts && { secrets: secrets.parse(decode(texts)) }),
   };
 }
 
@@ -208,7 +222,7 @@ export async function readReturn(
   const { rows } = await sql<StoredReturn>`
     select * from deliveries where jid = ${jid} and minion = ${minion}
   `.execute(db);
-  return asReturn(rows[0]);
+  return asReturn(db, rows[0]);
 }
 
 /** The returns that these minions have given, by id, with few in memory at once. */
@@ -224,7 +238,7 @@ export async function* readReturns(
   for (const batch of batches(minions, 256)) {
     const keys = batch.map((minion) => ({ jid, minion }));
     for (const row of await withValuesTable(db, KEY_COLUMNS, keys, select)) {
-      const returned = asReturn(row) ?? (await readReturn(db, jid, row.minion));
+      const returned = (await asReturn(db, row)) ?? (await readReturn(db, jid, row.minion));
       if (returned) yield [row.minion, returned];
     }
   }

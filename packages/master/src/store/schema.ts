@@ -31,7 +31,10 @@ export interface MineClock {
   removed: number;
 }
 
-/** Times are milliseconds since the epoch, and blobs are in the wire's encoding. */
+/**
+ * Times are milliseconds since the epoch, and blobs are in the wire's encoding. Jobs' specs and
+ * returns, and reactions' work, are then encrypted.
+ */
 export interface Tables {
   meta: { format: number };
   keys: { id: string; kind: KeyKind; status: KeyStatus; signing_key: string; curve_key: string };
@@ -51,8 +54,8 @@ export interface Tables {
     retcode: number | null;
     success: number | null;
     out: Return['out'] | null;
-    /** JSON: the decrypted texts that `value` holds. */
-    secrets: string | null;
+    /** The texts in `value` that gpg decrypted. */
+    secrets: Uint8Array | null;
   };
   approvals: {
     id: string;

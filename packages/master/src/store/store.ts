@@ -6,6 +6,7 @@ import type { MasterConfig } from '@brine/common/config/master.ts';
 import { measurements } from '../measurements.ts';
 import { StoreLost, type Backend } from './backend.ts';
 import { CommitThrottle } from './commit-throttle.ts';
+import { encryptWith } from './encryption.ts';
 import { migrate } from './migrations/index.ts';
 import type { Database, Tables } from './schema.ts';
 
@@ -20,7 +21,7 @@ interface Write<Item = unknown, Result = unknown> {
   fail(error: unknown): void;
 }
 
-type Place = Pick<MasterConfig, 'data_dir' | 'database_url'>;
+type Place = Pick<MasterConfig, 'data_dir' | 'database_url' | 'pki_dir'>;
 
 export const sqliteFile = ({ data_dir }: Place): string => join(data_dir, 'store.sqlite');
 
@@ -46,6 +47,7 @@ export class Store {
   static async open(place: Place): Promise<Store> {
     const { dialect, label } = await backendAt(place);
     const db = new Kysely<Tables>({ dialect });
+    encryptWith(db, place.pki_dir);
     await migrate(db, label).catch(async (error) => {
       await db.destroy();
       throw error;

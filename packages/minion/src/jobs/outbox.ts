@@ -1,11 +1,10 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { hasCode, messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
-import { encode } from '@brine/common/protocol/codec.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import { failure } from '../context/run-job.ts';
 import type { Journal } from '../journal/journal.ts';
-import { jidOf, type OwnRun } from '../journal/own-run.ts';
+import { jidOf, reportedCall, type OwnRun } from '../journal/own-run.ts';
 import { asReturn } from '../journal/returns.ts';
 import { Disconnected } from '../link/connection.ts';
 import type { MasterLink } from '../link/master-link.ts';
@@ -85,7 +84,7 @@ export class Outbox {
     const report = { ...returned, jid: jidOf(ticket) };
     const { own } = waiting;
     await (own
-      ? connection.ask('scheduledReturn', { ...report, token: own.token, call: encode(own.call) })
+      ? connection.ask('scheduledReturn', { ...report, token: own.token, call: reportedCall(own) })
       : connection.ask('return', report));
     queue.delete(ticket);
     this.journal.finish(ticket);

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { maskedValue } from '@brine/common/log/secrets.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
 import type { JobSpec } from '@brine/common/protocol/job.ts';
 import { scheduledCall } from '@brine/common/protocol/schedule.ts';
 import { record } from '@brine/common/protocol/service.ts';
@@ -23,4 +25,10 @@ export const jidOf = (ticket: string): string => ticket.slice(-20);
 
 export function specOfRun({ call: { fun, args, kwargs } }: OwnRun, id: string): JobSpec {
   return { calls: [{ fun, args, kwargs }], target: id, targetType: 'glob', user: 'root' };
+}
+
+/** The call as the master gets it, to list and to send in events. Its arguments may come from pillar. */
+export function reportedCall({ call }: OwnRun): Buffer {
+  const [args, kwargs] = [call.args, call.kwargs].map(maskedValue);
+  return encode({ ...call, args, kwargs, metadata: call.metadata && maskedValue(call.metadata) });
 }

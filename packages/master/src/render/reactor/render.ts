@@ -2,7 +2,7 @@ import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { SourceError } from '@brine/common/errors/source-error.ts';
 import { expandPath } from '@brine/common/files/expand-path.ts';
 import { readText } from '@brine/common/files/read-text.ts';
-import { masked } from '@brine/common/log/secrets.ts';
+import { masked, secretsField } from '@brine/common/log/secrets.ts';
 import { Compilation } from '@brine/common/pillar/compilation.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
 import { fileRoots } from '@brine/common/trees/roots.ts';
@@ -75,5 +75,9 @@ export async function renderReactions(input: Value, host: MasterHost): Promise<R
   const ordered = found
     .flat()
     .sort((a, b) => Number(a.order > b.order) - Number(a.order < b.order));
-  return { reactions: ordered.map(({ reaction }) => reaction), faults };
+  const reactions = ordered.map(({ reaction }) => ({
+    ...reaction,
+    ...secretsField([reaction.call.args, reaction.call.kwargs]),
+  }));
+  return { reactions, faults };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { secrets } from '@brine/common/protocol/job.ts';
 import { record } from '@brine/common/protocol/service.ts';
 import { fields, list, mapping } from '@brine/common/values/schemas.ts';
 import { targetShape } from '../../control/publication.ts';
@@ -19,8 +20,8 @@ const origin = { file: z.string(), line: z.int().optional(), fun: z.string() };
 
 export const reaction = fields(
   z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('local'), ...origin, call, target: record(targetShape) }),
-    z.object({ kind: z.literal('runner'), ...origin, call }),
+    z.object({ kind: z.literal('local'), ...origin, call, secrets, target: record(targetShape) }),
+    z.object({ kind: z.literal('runner'), ...origin, call, secrets }),
   ]),
 );
 export type Reaction = z.output<typeof reaction>;

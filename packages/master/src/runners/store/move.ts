@@ -68,7 +68,7 @@ export async function moveStore(config: MasterConfig, target: Store): Promise<Ma
   if (!existsSync(file)) throw new BrineError(`there is no ${file} to move`);
   if (!(await tryLock(join(config.data_dir, 'daemon.lock'))))
     throw new BrineError('stop brine-master first');
-  const source = await Store.open({ data_dir: config.data_dir });
+  const source = await Store.open({ ...config, database_url: undefined });
   try {
     // As a write, so that brine-key changes nothing meanwhile.
     const counts = await source.write((from) =>

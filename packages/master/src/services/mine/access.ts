@@ -1,15 +1,17 @@
 import * as z from 'zod';
-import { withTrusted } from '@brine/common/pillar/approval/changed-grains.ts';
-import { decode } from '@brine/common/protocol/codec.ts';
 import { mineTarget, type MineEntry } from '@brine/common/protocol/mine.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { compileTarget, type Candidate, type Matcher } from '@brine/common/targeting/matcher.ts';
 import { someOf } from '@brine/common/text/some-of.ts';
 import { remembered } from '@brine/common/values/remember.ts';
-import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { judge, viewOf, withinTime, type Reader } from '../../minions/candidates.ts';
-import { readApproval } from '../../store/approvals.ts';
+import {
+  approvedGrains,
+  judge,
+  viewOf,
+  withinTime,
+  type Reader,
+} from '../../minions/candidates.ts';
 import type { MineHead } from '../../store/mine.ts';
 import type { Database } from '../../store/schema.ts';
 
@@ -71,7 +73,7 @@ export class Access {
         const verdict = view && judge(test.matches, view);
         permissions.set(rule, verdict ?? `the master has no ${needed} of ${reader.id}`);
         if (!view || !verdict || !test.needs.has('grains')) continue;
-        const grains = await (approved ??= this.#approvedGrains(reader, view.grains));
+        const grains = await (approved ??= approvedGrains(this.db, view, reader.trusted));
         if (!judge(test.matches, { ...view, grains }))
           permissions.set(
             rule,
@@ -85,13 +87,6 @@ export class Access {
       }
     }
     return permissions;
-  }
-
-  async #approvedGrains({ id, trusted }: Reader, reported: Dict): Promise<Dict> {
-    const approval = await readApproval(this.db, id);
-    return approval
-      ? withTrusted(mapping.parse(decode(approval.grains)), reported, trusted)
-      : reported;
   }
 
   #compile(rule: string): Pick<Matcher, 'matches' | 'needs'> {

@@ -18,7 +18,7 @@ const NODEGROUPS = dict({ fronts: 'G@role:web' });
 
 async function opened() {
   const data_dir = mkdtempSync(join(tmpdir(), 'brine-mine-'));
-  const store = await Store.open({ data_dir });
+  const store = await Store.open({ data_dir, pki_dir: data_dir });
   onTestFinished(() => store.close().then(() => rmSync(data_dir, { recursive: true })));
   return {
     store,
