@@ -167,6 +167,7 @@ test.each([
   ["echo '{{ data.v | quote }}'", ';id'],
   ["[sh, -c, {{ ('echo ' ~ data.v) | json }}]", ';id'],
   ["{{ salt['cmd.run']('echo ' ~ data.v) | json }}", ';id'],
+  ["{{ salt['cron.set_special']('root', '@daily', 'echo ' ~ data.v) | json }}", ';id'],
   ["{{ ('echo %(v)s' % data) | json }}", ';id'],
   ["{{ 'echo {0[v]}'.format(data) | yaml_encode }}", ';id'],
   ["{{ 'echo {v}'.format_map(data) | json }}", ';id'],

@@ -6,7 +6,7 @@ import { Dict } from '@brine/common/values/value.ts';
 import { parseReactions } from '../parse.ts';
 import type { Reaction } from '../work.ts';
 import { EventTextInstrument } from './instrument.ts';
-import { Restorer, THROUGH_JSON } from './restore.ts';
+import { Restorer, RUNS_COMMANDS, THROUGH_JSON } from './restore.ts';
 import { TaintTracker } from './taint-tracker.ts';
 
 /** A command that the template itself runs is held to the same rule as a reaction's. */
@@ -14,7 +14,7 @@ function guarded(table: FunctionTable, tracker: TaintTracker): FunctionTable {
   return {
     ...table,
     call(fun, args, kwargs, from) {
-      if (fun.startsWith('cmd.')) {
+      if (RUNS_COMMANDS.test(fun)) {
         new Restorer(tracker.placeholders, from, false).call({
           fun,
           args: args.map((one) => tracker.mask(one)),

@@ -11,7 +11,11 @@ import { isInertInShell, isScriptAt } from './shell-script.ts';
 /** How a text will be read. In a payload, such as `pillar`, no key has a meaning at any depth. */
 type Role = 'data' | 'payload' | 'command' | 'target';
 
-const RUNS_COMMANDS = /^(cmd|cron)\.\w+$/;
+/**
+ * Not a trait: it is tried on every text of a call, such as the state in `state.single cmd.run`, and
+ * the code that runs is the minion's, which may have functions that this master lacks.
+ */
+export const RUNS_COMMANDS = /^(cmd|cron)\.\w+$/;
 /** Their `data` is a payload. */
 const SENDS_DATA = /^(event|http)\.\w+$/;
 const COMMAND_KEYS = new Set<Value>(['cmd', 'command', 'onlyif', 'unless', 'check_cmd']);
