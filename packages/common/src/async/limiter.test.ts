@@ -78,3 +78,20 @@ test('a long line of tasks that throw at once all settle, and leave their keys f
   expect(reasons.length).toBe(20_000);
   expect(new Set(reasons)).toEqual(new Set(['the session has ended']));
 });
+
+test('a task waits for every earlier one that holds a key which overlaps one of its own', async () => {
+  const limiter = new Limiter(Infinity, { overlap: (a, b) => a.startsWith(b) || b.startsWith(a) });
+  const ends = new Map();
+  const tasks = { a: ['/x/1'], b: ['/y'], c: ['/x', '/y/1'], d: ['/x/2'], e: [] };
+  for (const [name, keys] of Object.entries(tasks))
+    void limiter.runInOrder(keys, () => new Promise((resolve) => ends.set(name, resolve)));
+  const startedAfter = async (name) => {
+    ends.get(name)?.();
+    await vi.advanceTimersByTimeAsync(0);
+    return [...ends.keys()].join('');
+  };
+  expect(await startedAfter('nothing')).toBe('abe');
+  expect(await startedAfter('a')).toBe('abe');
+  expect(await startedAfter('b')).toBe('abec');
+  expect(await startedAfter('c')).toBe('abecd');
+});

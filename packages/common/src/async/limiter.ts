@@ -3,6 +3,8 @@ export interface LimiterOptions {
   readonly slow?: { readonly afterMs: number; readonly spare: number };
   /** While at most `tasks` wait, each waits up to `ms` for the chance to run alone. */
   readonly holdBack?: { readonly tasks: number; readonly ms: number };
+  /** Whether two keys of `runInOrder` count as one. A key must overlap itself. */
+  readonly overlap?: (a: string, b: string) => boolean;
 }
 
 interface Waiter {
@@ -32,13 +34,22 @@ export class Limiter {
     return new Promise((resolve) => this.#enqueue({ start: () => resolve(this.runNow(task)) }));
   }
 
-  /** Like `run`, but tasks with the same key run one at a time, and only one of them waits in line. */
-  runInOrder<T>(key: string, task: () => Promise<T>): Promise<T> {
-    const result = (this.#latest.get(key) ?? Promise.resolve()).then(() => this.run(task));
-    const forget = (): boolean => this.#latest.get(key) === ended && this.#latest.delete(key);
+  /** Like `run`, but tasks that share a key run one at a time, and only one of them waits in line. */
+  runInOrder<T>(keys: string | readonly string[], task: () => Promise<T>): Promise<T> {
+    const [own, latest, { overlap }] = [[keys].flat(), this.#latest, this.options];
+    const shared = overlap ? [...latest.keys()].filter((a) => own.some((b) => overlap(a, b))) : own;
+    const earlier = shared.flatMap((key) => latest.get(key) ?? []);
+    const result = Promise.all(earlier).then(() => this.run(task));
+    const forget = (): void =>
+      own.forEach((key) => latest.get(key) === ended && latest.delete(key));
     const ended: Promise<unknown> = result.then(forget, forget);
-    this.#latest.set(key, ended);
+    for (const key of own) latest.set(key, ended);
     return result;
+  }
+
+  /** Waits in line. With a width of 1, every earlier task has then ended. */
+  turn(): Promise<void> {
+    return this.run(async () => {});
   }
 
   /** Like `run`, but gives undefined, without running `task`, if `signal` aborts before its turn. */

@@ -34,6 +34,8 @@ export interface RunnerSpec<P extends Parameters> {
   readonly effect: Effect;
   /** Whether its result is stored, for `jobs.lookup_jid`. */
   readonly kept?: boolean;
+  /** Its second argument is `saltenv`, which an orchestration that calls it sets to its own. */
+  readonly inheritsSaltenv?: boolean;
   run(args: Arguments<P>, context: RunnerContext): Promise<RunnerResult>;
 }
 

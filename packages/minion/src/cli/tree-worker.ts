@@ -21,7 +21,7 @@ async function withPillar<T>(
   const { Minion } = await import('../jobs/minion.ts');
   const { id, grains: held } = ask;
   const loaded = receivedConfig(ask, checkMinionConfig);
-  const grains = fixedGrains(async () => held);
+  const grains = { ...fixedGrains(async () => held), report: async () => ({ grains: held }) };
   const minion = new Minion({ id, loaded, log, program: 'salt-minion', grains, lasting: false });
   return work(minion.localPillarSource());
 }

@@ -8,7 +8,7 @@ import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import type { CheckReport } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import { fileRoots } from '@brine/common/trees/roots.ts';
-import { Dict, type Value } from '@brine/common/values/value.ts';
+import { Dict } from '@brine/common/values/value.ts';
 import type { CallObserver, CallRunner, Context, MasterServices } from '../define/context.ts';
 import type { FunctionTraits } from '../define/define-function.ts';
 import { fixedGrains } from '../define/grains.ts';
@@ -52,9 +52,6 @@ export async function masterId({ id }: MasterConfig): Promise<string> {
   return id ?? `${await (await import('../host/names.ts')).fullyQualifiedName()}_master`;
 }
 
-/** From pillar, it is given the grains of that compile, which stand in for the minion's stored ones. */
-type RunnerOfTemplates = (...call: [...Parameters<CallRunner>, grains?: Dict]) => Promise<Value>;
-
 export interface MasterHost extends PillarHost {
   readonly config: MasterConfig;
   readonly runner?: CallRunner;
@@ -64,9 +61,9 @@ export interface MasterHost extends PillarHost {
 export function masterPillarHost(
   { config, opts }: Pick<Loaded<MasterConfig>, 'config' | 'opts'>,
   log: Log,
-  runner?: RunnerOfTemplates,
+  runner?: CallRunner,
 ): MasterHost {
-  const context = hostContext(config, log);
+  const host = hostContext(config, log, { runner });
   let id: Promise<string> | undefined;
   return {
     config,
@@ -75,10 +72,7 @@ export function masterPillarHost(
     log,
     id: () => (id ??= masterId(config)),
     async functions(view) {
-      await syncMastersModules(context);
-      const reading: CallRunner | undefined =
-        runner && (async (...call) => runner(...call, await view.grains()));
-      const host = { ...context, onMaster: { runner: reading } };
+      await syncMastersModules(host);
       return pillarFunctions(host, view, warnOfMastersHost(log));
     },
   };
@@ -147,6 +141,7 @@ export async function grainsAfterJobs(
   return foreseeGrains(await standIn(master, minion), calls, reported, limitsOn(master));
 }
 
+export type { CallRunner };
 export type { Fleet, FleetAnswer, FleetEnd, FleetJob } from '../define/fleet.ts';
 
 /** Functions and states on the master's own host. Pillar workers have no need to load it. */

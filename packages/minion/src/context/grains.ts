@@ -1,9 +1,10 @@
+import { Limiter } from '@brine/common/async/limiter.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import { loadMinionConfig, type MinionConfig } from '@brine/common/config/minion.ts';
 import type { RawConfig } from '@brine/common/config/read.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { PRECEDENCE, type Grains, type Layer, type LayerName } from '../define/grains.ts';
+import { PRECEDENCE, type Layer, type LayerName, type OwnGrains } from '../define/grains.ts';
 import { combine, grainsFromModules } from '../grains/layers.ts';
 import { moduleLayers, type GrainsHost, type GrainsLoader } from '../grains/module-layers.ts';
 import { configLayer, fileLayer } from '../grains/static-layers.ts';
@@ -54,15 +55,15 @@ async function collect({ id, loaded, log }: GrainsSetup, raw: RawConfig): Promis
   return { layers, grains: combine(layers, config) };
 }
 
-export function createGrains(setup: GrainsSetup): Grains {
+export function createGrains(setup: GrainsSetup): OwnGrains {
   const { config, raw } = setup.loaded;
+  // In turn, so that a slow one cannot replace the result of a later one.
+  const collections = new Limiter(1);
   let held: Promise<Collected> | undefined;
 
-  /** Collections run in turn, so that a slow one cannot replace the result of a later one. */
   function collectAgain(readConfig: () => RawConfig): Promise<Collected> {
     const before = held;
-    const start = (): Promise<Collected> => collect(setup, readConfig());
-    const fresh = (before ?? Promise.resolve()).then(start, start);
+    const fresh = collections.run(() => collect(setup, readConfig()));
     held = before ? fresh.catch(() => before) : fresh;
     // Whoever asked hears of a failure through `fresh`.
     held.catch(() => {});
@@ -75,7 +76,10 @@ export function createGrains(setup: GrainsSetup): Grains {
     current: async () => (await (held ?? collectAgain(() => raw))).grains,
     // A worker's `raw` is the config that its daemon started with, and has no files or lines.
     layers: async () => (await (held ?? collectAgain(fromDisk))).layers,
-    fromModules: async () => grainsFromModules((await (held ?? collectAgain(() => raw))).layers),
+    async report() {
+      const { grains, layers } = await (held ?? collectAgain(() => raw));
+      return { grains, fromModules: grainsFromModules(layers) };
+    },
     reload,
     async refresh() {
       const grains = await reload();

@@ -19,8 +19,6 @@ export interface MasterRun extends MasterServices, Pick<Context, 'jid' | 'signal
   readonly log: Log;
   /** Whether it has the pillar that the top file gives the master's id, or none. */
   readonly withPillar: boolean;
-  /** Takes the place of `runner` in that pillar, whose templates may do no more than in a minion's. */
-  readonly pillarRunner?: MasterServices['runner'];
 }
 
 /** A reload must not read the config of a minion that shares the master's folder. */
@@ -32,13 +30,13 @@ function mastersGrains(setup: GrainsSetup): Grains {
 
 /** Runs an execution function on the master's host, with the master's trees and config. */
 export async function callOnMaster(run: MasterRun, call: Call): Promise<Result> {
-  const { loaded, log, withPillar, runner, pillarRunner, fleet, ...hooks } = run;
+  const { loaded, log, withPillar, runner, fleet, ...hooks } = run;
   const id = await masterId(loaded.config);
   const host = hostContext(loaded.config, log, { runner, fleet });
   await syncMastersModules(host, 'states');
   const { config } = host;
   const opts = optsOf('salt-run', id, loaded.opts).set('file_client', 'local');
-  const source = localPillarSource(() => ({ ...context, onMaster: { runner: pillarRunner } }));
+  const source = localPillarSource(() => context);
   const context: Context = createContext({
     ...host,
     ...hooks,

@@ -2,7 +2,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import type { MinionView, PillarFunctions } from '@brine/common/pillar/compilation.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { runDefinition, valueOf } from '../define/call.ts';
-import type { CallObserver, Context } from '../define/context.ts';
+import type { CallObserver, CallRunner, Context } from '../define/context.ts';
 import { fixedGrains } from '../define/grains.ts';
 import { functionTable } from '../define/template-scope.ts';
 import { pillarSoFar } from '../pillar/pillar.ts';
@@ -42,8 +42,12 @@ export async function pillarFunctions(
     }
     onCall?.(name, definition, from);
   };
+  const unlimited = host.onMaster?.runner;
+  const runner: CallRunner | undefined =
+    unlimited && (async (name, args, kwargs) => unlimited(name, args, kwargs, await view.grains()));
   const context: Context = createContext({
     ...host,
+    onMaster: host.onMaster && { runner },
     id,
     opts,
     saltenv,

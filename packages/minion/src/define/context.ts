@@ -18,7 +18,13 @@ import type { Pillar } from './pillar.ts';
 /** Sees each call that a template makes, before it runs. It may throw to refuse one. */
 export type CallObserver = (name: string, definition: FunctionDefinition, from: Place) => void;
 
-export type CallRunner = (name: string, args: Value[], kwargs: Dict) => Promise<Value>;
+/** A call from pillar gives the grains of that compile, and may do only what a minion's pillar may. */
+export type CallRunner = (
+  name: string,
+  args: Value[],
+  kwargs: Dict,
+  pillarGrains?: Dict,
+) => Promise<Value>;
 
 /** What a minion gives each of its jobs. The master runs functions with none of it. */
 export interface JobServices {

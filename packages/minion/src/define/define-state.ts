@@ -1,3 +1,4 @@
+import type { Link } from '@brine/common/files/link-owners.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from './context.ts';
@@ -102,6 +103,10 @@ export interface StateTraits<P extends Parameters = Parameters> {
   readonly setsGrains?: boolean;
   /** For a state that does nothing but call functions: their names. */
   calls?(declaration: Dict): string[];
+  /** The symbolic links that it asks for. The run's other states follow them, whoever owns them. */
+  links?(declaration: Dict): Link[];
+  /** Its arguments that `onlyif` and `unless` must not take for options of their commands. */
+  readonly notForGuards?: readonly string[];
 }
 
 export interface StateSpec<P extends Parameters> extends StateTraits<P> {

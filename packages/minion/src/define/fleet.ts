@@ -39,7 +39,7 @@ export interface Fleet {
   /** Tells of each minion that the job is for, once. */
   run(job: FleetJob, onAnswer: (answer: FleetAnswer) => void): Promise<FleetEnd>;
   /** Throws if there is no such runner. */
-  requireRunner(name: string): Promise<unknown>;
+  requireRunner(name: string): Promise<{ readonly inheritsSaltenv?: boolean }>;
   /** A wheel function is the runner `wheel.NAME`. */
   runner(call: Call): Promise<RunnerAnswer>;
   /** Publishes what a step is about to do. */

@@ -27,12 +27,22 @@ export interface Grains {
   refresh(): Promise<Dict>;
   /** What `current` was made from. Absent where the grains are another host's, as on the master. */
   layers?(): Promise<readonly Layer[]>;
-  /** The names of those in `current` that the tree's modules decide. Absent where `layers` is. */
-  fromModules?(): Promise<string[]>;
   /** Whether it matters which of them are read, as in a pillar compile. */
   readonly watched?: boolean;
   /** Takes the place of the grains file, where there is none. Gives the grains that it wrote. */
   edit?(edit: Edit, destructive: boolean): Dict;
+}
+
+export interface GrainsReport {
+  readonly grains: Dict;
+  /** The names of those that the tree's modules decide. */
+  readonly fromModules?: string[];
+}
+
+/** The grains of the minion that this process is part of. */
+export interface OwnGrains extends Grains {
+  /** `current`, with what the master must know of that same collection. */
+  report(): Promise<GrainsReport>;
 }
 
 export function layersOf(grains: Grains): Promise<readonly Layer[]> {

@@ -21,7 +21,7 @@ import type { ScheduledCall } from '@brine/common/protocol/schedule.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { failure, runJob } from '../context/run-job.ts';
-import type { Grains } from '../define/grains.ts';
+import type { OwnGrains } from '../define/grains.ts';
 import { builtInFunctions } from '../functions/built-in.ts';
 import type { Journal } from '../journal/journal.ts';
 import { isOwn, jidOf, ownTicket, specOfRun, type OwnRun } from '../journal/own-run.ts';
@@ -44,7 +44,7 @@ const RUN_BEFORE = 'The minion has already run this job, and the master has sinc
 export interface JobsSetup {
   readonly id: string;
   readonly minion: Minion;
-  readonly grains: Grains;
+  readonly grains: OwnGrains;
   readonly link: MasterLink;
   readonly journal: Journal;
   readonly log: Log;
@@ -253,8 +253,7 @@ export class Jobs {
       spec: encode(spec),
       id,
       ...configToSend(minion.loaded),
-      grains: await grains.current(),
-      fromModules: await grains.fromModules?.(),
+      ...(await grains.report()),
       secrets: keptSecrets(),
       environment: { ...process.env },
       commandLimits: this.setup.commandLimits(isOwn(ticket)),

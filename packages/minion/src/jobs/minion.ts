@@ -7,7 +7,7 @@ import { fileRoots } from '@brine/common/trees/roots.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import { createContext, optsOf, type ContextParts } from '../context/create-context.ts';
 import type { Context, JobServices } from '../define/context.ts';
-import type { Grains } from '../define/grains.ts';
+import type { OwnGrains } from '../define/grains.ts';
 import type { Pillar } from '../define/pillar.ts';
 import type { MasterLink } from '../link/master-link.ts';
 import { remotePillarSource } from '../link/remote-pillar.ts';
@@ -24,7 +24,7 @@ export interface MinionSetup {
   readonly log: Log;
   /** What trees see as `opts['__cli']`. */
   readonly program: 'salt-call' | 'salt-minion';
-  readonly grains: Grains;
+  readonly grains: OwnGrains;
   /** Absent without a master. */
   readonly link?: MasterLink;
   /** Takes the place of compiling a masterless minion's pillar in this process. */

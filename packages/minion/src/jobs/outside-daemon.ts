@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
+import { Limiter } from '@brine/common/async/limiter.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { masked, secretsIn } from '@brine/common/log/secrets.ts';
 import { noteActivity } from '@brine/common/process/activity.ts';
 import type { Dict } from '@brine/common/values/value.ts';
 import { createGrains } from '../context/grains.ts';
 import type { Context } from '../define/context.ts';
-import type { Grains } from '../define/grains.ts';
+import type { GrainsReport, OwnGrains } from '../define/grains.ts';
 import { dropOverflow } from '../sync/overflow.ts';
 import { Minion, type JobHooks, type MinionSetup } from './minion.ts';
 
@@ -14,19 +15,18 @@ export interface OutsideDaemonSetup extends Pick<
   'id' | 'loaded' | 'log' | 'program' | 'link'
 > {
   /** The daemon's grains, to use until the job asks for new ones. */
-  readonly grains?: Dict;
-  readonly fromModules?: string[];
+  readonly held?: GrainsReport;
 }
 
-function startingFrom({ grains: held, fromModules }: OutsideDaemonSetup, grains: Grains): Grains {
+function startingFrom(held: GrainsReport | undefined, grains: OwnGrains): OwnGrains {
   const forgetting = (collect: () => Promise<Dict>) => (): Promise<Dict> => {
-    held = fromModules = undefined;
+    held = undefined;
     return collect();
   };
   return {
     ...grains,
-    current: async () => held ?? grains.current(),
-    fromModules: async () => fromModules ?? (await grains.fromModules?.()) ?? [],
+    current: async () => held?.grains ?? grains.current(),
+    report: async () => held ?? grains.report(),
     reload: forgetting(() => grains.reload()),
     refresh: forgetting(() => grains.refresh()),
   };
@@ -43,7 +43,7 @@ export async function runOutsideDaemon<T>(
 ): Promise<T> {
   const { id, loaded, log, link } = setup;
   const { config } = loaded;
-  let told: Promise<unknown> = Promise.resolve();
+  const telling = new Limiter(1);
   const warn = (error: unknown): void =>
     log.warn(`the minion may be out of date: ${messageOf(error)}`);
   const daemon = async (): Promise<typeof import('../client/daemon-service.ts') | undefined> =>
@@ -57,15 +57,13 @@ export async function runOutsideDaemon<T>(
   function onPillar(pillar: Dict): void {
     if (!link) return;
     const held = { pillar, secrets: secretsIn(pillar) };
-    told = told
-      .then(async () => (await daemon())?.askDaemon(config, 'holdPillar', held))
-      .catch(warn);
+    telling.run(async () => (await daemon())?.askDaemon(config, 'holdPillar', held)).catch(warn);
   }
 
   const own = createGrains({ id, loaded, log, announce: () => announce().catch(warn) });
   const minion = new Minion({
     ...setup,
-    grains: startingFrom(setup, own),
+    grains: startingFrom(setup.held, own),
     lasting: false,
     onPillar,
   });
@@ -80,6 +78,6 @@ export async function runOutsideDaemon<T>(
   } finally {
     forget();
     dropOverflow();
-    await told;
+    await telling.turn();
   }
 }

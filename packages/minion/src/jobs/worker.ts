@@ -45,7 +45,7 @@ async function work(job: Assignment): Promise<Return> {
   ]);
   if (via === 'reactor') environment[CAUSE_VARIABLE] = jidOf(ticket);
   const result = await runOutsideDaemon(
-    { id, loaded, log, program: 'salt-minion', link, grains, fromModules },
+    { id, loaded, log, program: 'salt-minion', link, held: { grains, fromModules } },
     {
       jid: jidOf(ticket),
       progress: progress.report,

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as wait } from 'node:timers/promises';
 import { Dealer } from 'zeromq';
+import { Limiter } from '@brine/common/async/limiter.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { loginParts } from '@brine/common/protocol/enrolment.ts';
@@ -55,7 +56,7 @@ export class Connection {
   readonly #socket: Dealer;
   readonly #asked = new Map<number, Request>();
   readonly #unasked = new Map<number, Request>();
-  #sending = Promise.resolve();
+  readonly #sends = new Limiter(1);
   #lastRequest = 0;
   #missed = 0;
   #heart: { readonly ms: number; readonly timer: NodeJS.Timeout } | undefined;
@@ -123,7 +124,7 @@ export class Connection {
     if (this.isOpen) {
       this.#socket.linger = FAREWELL_MS;
       this.#send({ type: 'bye' });
-      await Promise.race([this.#sending, wait(FAREWELL_MS)]);
+      await Promise.race([this.#sends.turn(), wait(FAREWELL_MS)]);
     }
     this.#end('it was closed');
   }
@@ -156,11 +157,13 @@ export class Connection {
 
   /** A socket takes one send at a time. */
   #sendFrames(frames: Buffer[]): void {
-    this.#sending = this.#sending
-      .then(async () => {
+    void this.#sends.run(async () => {
+      try {
         for (const frame of frames.splice(0)) await this.#socket.send(frame);
-      })
-      .catch((error) => this.#end(messageOf(error)));
+      } catch (error) {
+        this.#end(messageOf(error));
+      }
+    });
   }
 
   /**

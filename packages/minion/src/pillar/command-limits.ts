@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { Limiter } from '@brine/common/async/limiter.ts';
 import type { SharedConfig } from '@brine/common/config/shared.ts';
 import { messageOf, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
@@ -40,7 +41,7 @@ export function savedCommandLimits(config: SharedConfig): Dict | undefined {
 /** A daemon's limits on commands. They are saved, to hold while pillar is broken or out of reach. */
 export class CommandLimits {
   #limits: Dict | undefined;
-  #saving = Promise.resolve();
+  readonly #saves = new Limiter(1);
 
   constructor(
     private readonly config: SharedConfig,
@@ -60,12 +61,11 @@ export class CommandLimits {
   /** Takes a pillar that was compiled without fault. */
   follow(pillar: Dict): Promise<void> {
     const limits = limitsIn(pillar);
-    if (this.#limits && equals(limits, this.#limits)) return this.#saving;
+    if (this.#limits && equals(limits, this.#limits)) return this.#saves.turn();
     this.#limits = limits;
     const path = pathOf(this.config);
-    this.#saving = this.#saving
-      .then(() => writeAtomic(path, encode({ format: FORMAT, limits }), { mode: 0o600 }))
+    return this.#saves
+      .run(() => writeAtomic(path, encode({ format: FORMAT, limits }), { mode: 0o600 }))
       .catch((error) => this.log.error(`${path} cannot be saved: ${messageOf(error)}`));
-    return this.#saving;
   }
 }

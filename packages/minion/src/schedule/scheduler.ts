@@ -1,3 +1,4 @@
+import { Limiter } from '@brine/common/async/limiter.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { isJobLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
@@ -31,7 +32,7 @@ export interface SchedulerSetup {
 export class Scheduler {
   readonly #local: LocalSchedule;
   #pillar = new Dict();
-  #keeping = Promise.resolve();
+  readonly #saves = new Limiter(1);
   #timetable: Timetable | undefined;
   #faults: ReadonlyMap<string, string> = new Map();
   #phase: 'waiting' | 'started' | 'stopped' = 'waiting';
@@ -65,12 +66,12 @@ export class Scheduler {
       this.#pillar = part;
       if (part.has('schedule') && !(part.get('schedule') instanceof Dict))
         log.warn("pillar's schedule is not run: expected a mapping of jobs by name");
-      this.#keeping = this.#keeping
-        .then(() => keepPart(loaded.config, part))
+      this.#saves
+        .run(() => keepPart(loaded.config, part))
         .catch((error) => log.error(`the schedule of pillar cannot be kept: ${messageOf(error)}`));
     }
     // New grains, which may have other `whens`, bring a new pillar too.
-    await Promise.all([this.#apply(), this.#keeping]);
+    await Promise.all([this.#apply(), this.#saves.turn()]);
   }
 
   #whole(): Dict {

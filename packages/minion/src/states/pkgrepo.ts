@@ -3,7 +3,7 @@ import {
   failureOf,
   isExpected,
   messageOf,
-  unlessExpected,
+  unlessInvalid,
 } from '@brine/common/errors/error.ts';
 import { bindArguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -49,7 +49,7 @@ function runOf(context: StateContext): RepositoryRun {
     .filter((state) => state !== context.declaration)
     .filter((state) => state.get('state') === 'pkgrepo' && state.get('fun') === 'managed')
     .flatMap((state): RepositoryRun['others'] => {
-      const bound = unlessExpected(() => bindArguments(parameters, [], state).values);
+      const bound = unlessInvalid(() => bindArguments(parameters, [], state).values);
       return bound ? [[bound.name, bound]] : [];
     });
   return { others, fetch: fetcher(context), warn: (message) => context.warn(message) };

@@ -2,8 +2,8 @@ import type { Call } from '@brine/common/cli/arguments.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { decodeStored } from '@brine/common/mine/answer.ts';
 import { str } from '@brine/common/values/repr.ts';
-import type { Dict, Value } from '@brine/common/values/value.ts';
-import { masterId, onMaster } from '@brine/minion/context/embed.ts';
+import type { Value } from '@brine/common/values/value.ts';
+import { masterId, onMaster, type CallRunner } from '@brine/minion/context/embed.ts';
 import type { RunnerContext } from '../define.ts';
 import { runnerForTemplates, runWithin } from '../run.ts';
 import { openFleet } from './fleet.ts';
@@ -27,18 +27,16 @@ export async function callHere(
   const { fleet, signal } = open;
   const progress = (text: string): void => printer?.status.show(text);
 
-  async function runner(fun: string, args: Value[], kwargs: Dict): Promise<Value> {
+  const read = runnerForTemplates(context, context.principal.user);
+  const runner: CallRunner = async (fun, args, kwargs, pillarGrains) => {
+    if (pillarGrains) return decodeStored(await read({ fun, args, kwargs }));
     const { value, gaveValue } = await runWithin(context, { fun, args, kwargs });
     if (!gaveValue) throw new BrineError(str(value));
     return value;
-  }
-
-  const read = runnerForTemplates(context, context.principal.user);
-  const pillarRunner: typeof runner = async (fun, args, kwargs) =>
-    decodeStored(await read({ fun, args, kwargs }));
+  };
 
   try {
-    const run = { loaded, log, jid, fleet, signal, progress, runner, pillarRunner, withPillar };
+    const run = { loaded, log, jid, fleet, signal, progress, runner, withPillar };
     const { value, retcode } = await callOnMaster(run, call);
     return { id: await masterId(config), value, retcode: Number(retcode !== 0) };
   } finally {

@@ -23,6 +23,7 @@ export const orchestrate = defineRunner({
   },
   effect: 'changes',
   kept: true,
+  inheritsSaltenv: true,
   async run({ orchestration_jid: announceAs, ...request }, context) {
     const call = { fun: 'state.sls', args: [], kwargs: dict({ ...request, concurrent: true }) };
     const { id, value, retcode } = await callHere(context, call, { announceAs });

@@ -1,10 +1,11 @@
 // The one way in which a state's own code is run, whoever calls it.
+import { Limiter } from '@brine/common/async/limiter.ts';
 import { BrineError, isExpected, messageOf, stackOf } from '@brine/common/errors/error.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import type { Applied, Plan, StateContext, StateDefinition } from '../../define/define-state.ts';
-import { PathLocks } from './path-locks.ts';
+import { aliasesOf, pathLocks } from './path-locks.ts';
 import { failure, type StateResult } from './result.ts';
 
 /** A state whose arguments are bound, and whose requisites and guards allow it. */
@@ -80,13 +81,13 @@ async function planAndWatch(action: Action, context: StateContext): Promise<Stat
 
 /** Plans and acts, while no parallel state holds the same locks. A fault is in the result. */
 export async function act(action: Action, context: StateContext): Promise<StateResult> {
-  const locks = context.shared.get(PathLocks);
+  const locks = context.shared.get(pathLocks);
   try {
-    if (!(locks instanceof PathLocks)) return await planAndWatch(action, context);
+    if (!(locks instanceof Limiter)) return await planAndWatch(action, context);
     const { name, definition, args } = action;
     const traits = definition.locks ? definition : await context.states.traitsOf(name);
     const paths = (await traits.locks?.(args, context)) ?? ['/'];
-    return await locks.hold(paths, () => planAndWatch(action, context));
+    return await locks.runInOrder(paths.flatMap(aliasesOf), () => planAndWatch(action, context));
   } catch (error) {
     return failureFrom(error, context);
   }

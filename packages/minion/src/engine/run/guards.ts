@@ -19,11 +19,11 @@ const listOf = (value: Value | undefined): Value[] =>
   [value ?? []].flat().filter((item) => item !== null);
 
 async function shellFor(
-  { args, module }: LowState,
+  { args, module, fun }: LowState,
   context: StateContext,
 ): Promise<CommandOptions> {
-  // A user's `shell` is for logins, and is often one that refuses them.
-  const left = [...listOf(args.get('cmd_opts_exclude')), module === 'user' ? 'shell' : null];
+  const { notForGuards = [] } = await context.states.traitsOf(`${module}.${fun}`);
+  const left = [...listOf(args.get('cmd_opts_exclude')), ...notForGuards];
   const shared = GUARD_OPTIONS.filter((key) => args.has(key) && !left.includes(key));
   const given = await fillSlots(
     new Dict(shared.map((key) => [key, args.get(key) ?? null])),

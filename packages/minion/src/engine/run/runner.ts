@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { withDeclaredLinks } from '@brine/common/files/link-owners.ts';
+import { withDeclaredLinks, type Link } from '@brine/common/files/link-owners.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import type { Compiled } from '../compile/compile.ts';
@@ -7,11 +7,10 @@ import { tagOf, type LowState } from '../compile/low.ts';
 import type { Group, Step } from '../order/graph.ts';
 import { describeProblem } from '../problem.ts';
 import { failureFrom } from './act.ts';
-import { declaredLinks } from './declared-links.ts';
 import { declarationOf, execute, type RunState, type Task } from './execute.ts';
 import { findListeners } from './listeners.ts';
 import { runOptionsOf, runsInParallel, type RunOptions } from './options.ts';
-import { PathLocks } from './path-locks.ts';
+import { pathLocks } from './path-locks.ts';
 import { failure, hasChanged, showResult, withoutDetails, type StateResult } from './result.ts';
 import { StateEvents } from './state-events.ts';
 import { missingTargets, tallyOf, verdictOf, watchedChanges } from './verdict.ts';
@@ -67,7 +66,7 @@ class Runner {
   ) {
     const declarations = compiled.states.map(declarationOf);
     this.#stage = { context, mock: settings.mock, declarations, shared: new Map() };
-    if (compiled.states.some(runsInParallel)) this.#stage.shared.set(PathLocks, new PathLocks());
+    if (compiled.states.some(runsInParallel)) this.#stage.shared.set(pathLocks, pathLocks());
     this.#events = new StateEvents(context);
     this.#total = compiled.schedule.steps.filter(({ trial }) => !trial).length;
   }
@@ -267,8 +266,10 @@ export function runStates(
   settings: RunSettings,
 ): Promise<RunReport> {
   const runner = new Runner(compiled, context, settings);
+  const linksOf = (state: LowState): Link[] =>
+    context.states.peekTraits(`${state.module}.${state.fun}`).links?.(declarationOf(state)) ?? [];
   return withDeclaredLinks(
-    () => declaredLinks(compiled.states),
+    () => compiled.states.flatMap(linksOf),
     () => runner.run(),
   );
 }

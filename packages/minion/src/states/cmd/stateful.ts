@@ -1,4 +1,4 @@
-import { BrineError, unlessExpected } from '@brine/common/errors/error.ts';
+import { BrineError, unlessInvalid } from '@brine/common/errors/error.ts';
 import { loadJson } from '@brine/common/json/load.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
@@ -6,7 +6,7 @@ import type { Applied } from '../../define/define-state.ts';
 import { splitWords } from '../../host/command.ts';
 
 function parsePairs(line: string): Dict | undefined {
-  const pairs = unlessExpected(() => splitWords(line))?.map((word) => word.split('='));
+  const pairs = unlessInvalid(() => splitWords(line))?.map((word) => word.split('='));
   if (!pairs?.every((pair) => pair.length === 2)) return undefined;
   return new Dict(pairs.map(([name = '', value = '']) => [name, value]));
 }
@@ -21,7 +21,7 @@ function saysChanged(value: Value = 'no'): boolean {
 export function readReport(ran: Dict, result: boolean): Required<Omit<Applied, 'jid'>> {
   const stdout = str(ran.get('stdout') ?? '');
   if (!stdout) return { result, changes: new Dict(), comment: str(ran.get('stderr') ?? '') };
-  const json = unlessExpected(() => loadJson(stdout, 'the output'));
+  const json = unlessInvalid(() => loadJson(stdout, 'the output'));
   if (json !== undefined && !(json instanceof Dict)) {
     const comment = 'script JSON output must be a JSON object (e.g., {})!';
     return { result: false, changes: new Dict(), comment };

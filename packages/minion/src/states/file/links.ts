@@ -1,6 +1,7 @@
 import { linkSync, lstatSync, symlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, Dict } from '@brine/common/values/value.ts';
 import {
@@ -11,6 +12,7 @@ import {
   type Applied,
   type Plan,
 } from '../../define/define-state.ts';
+import { namedPath } from '../../define/locks.ts';
 import { makeFolders } from '../../host/files/folders.ts';
 import { groupName, userName, Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import { anyPath, optionalMode, windowsParameters } from '../../host/files/parameters.ts';
@@ -117,6 +119,11 @@ export const symlink = defineState({
     follow_symlinks: flag.optional(),
     ...windowsParameters,
   },
+  links: (state) =>
+    namedPath({ name: state.get('name') }).map((path) => ({
+      path,
+      target: str(state.get('target') ?? ''),
+    })),
   async plan(args) {
     requireAbsolute(args.name);
     let { user, group } = ownerOf(args);

@@ -8,12 +8,14 @@ import type { RunnerAnswer } from '../../define/fleet.ts';
 import { splitArguments } from '../../define/split-arguments.ts';
 import { begin, defineStep, fleetOf, pending } from './step.ts';
 
-const ORCHESTRATES = /^state\.(orchestrate|orch|sls)$/;
-
 /** An orchestration within another is looked for in the same environment. */
 async function callRunner(context: StateContext, call: Call): Promise<RunnerAnswer> {
   const { fun, args } = call;
-  const inherits = ORCHESTRATES.test(fun) && args.length < 2;
+  // A runner that does not exist fails when it is called.
+  const found = await fleetOf(context)
+    .requireRunner(fun)
+    .catch(() => undefined);
+  const inherits = found?.inheritsSaltenv && args.length < 2;
   const kwargs = new Dict([...dict(inherits ? { saltenv: context.saltenv } : {}), ...call.kwargs]);
   const fleet = await begin(context, dict({ type: 'runner', name: fun, args, kwargs }));
   return fleet.runner({ fun, args, kwargs });

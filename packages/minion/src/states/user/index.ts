@@ -2,12 +2,15 @@ import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import { change, defineState, unchanged } from '../../define/define-state.ts';
+import { change, defineState, unchanged, type StateTraits } from '../../define/define-state.ts';
 import { findGroup, findUser } from '../../host/accounts/lookup.ts';
 import { accountName } from '../../host/accounts/parameters.ts';
 import { deleteUser, groupNamesOf } from '../../host/accounts/users.ts';
 
 export { present } from './present.ts';
+
+/** A user's `shell` is for logins, and is often one that refuses them. */
+export const traits: StateTraits = { notForGuards: ['shell'] };
 
 export const absent = defineState({
   summary: 'Keep a user off the host. `purge` removes their home, and `force` ignores a login.',

@@ -1,4 +1,4 @@
-import { BrineError, unlessExpected } from '@brine/common/errors/error.ts';
+import { BrineError, unlessInvalid } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -72,7 +72,7 @@ const keyringFor = (source: Source): string => namedKeyring(source) ?? archiveKe
 /** The entries of the run's other states. An invalid one is skipped, and fails when it runs. */
 function peersIn({ others }: RepositoryRun): (Source & { readonly key?: string })[] {
   return others.flatMap(([name, options]) => {
-    const source = unlessExpected(() => wantedSource(name, options));
+    const source = unlessInvalid(() => wantedSource(name, options));
     return source ? { ...source, key: keyOrigin(options) } : [];
   });
 }
