@@ -17,7 +17,7 @@ import {
   removeAttributeSync,
   setAttributeSync,
 } from '@napi-rs/xattr';
-import { BrineError, hasCode, messageOf } from '../errors/error.ts';
+import { BrineError, failingAs, hasCode, messageOf } from '../errors/error.ts';
 import { isPrivateFolder, makePrivateFolder } from './temporary.ts';
 
 const ACL = 'system.posix_acl_access';
@@ -128,14 +128,9 @@ export function setAttributes(
     fchmodSync(descriptor, 0o600);
     outOfReach(path, descriptor, (hidden) => {
       for (const [name, value] of changes) {
-        try {
-          if (value) setAttributeSync(hidden, name, value);
-          else removeAttributeSync(hidden, name);
-        } catch (error) {
-          throw new BrineError(
-            `The attribute ${name} of ${attributes.of} could not be kept: ${messageOf(error)}`,
-          );
-        }
+        failingAs(`The attribute ${name} of ${attributes.of} could not be kept`, () =>
+          value ? setAttributeSync(hidden, name, value) : removeAttributeSync(hidden, name),
+        );
       }
     });
   }

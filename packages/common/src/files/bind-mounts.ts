@@ -19,14 +19,17 @@ let readAt = -Infinity;
 const namespaceOf = (pid: string, kind: 'mnt' | 'user'): string | undefined =>
   unlessExpected(() => readlinkSync(`/proc/${pid}/ns/${kind}`));
 
-const unescaped = (field = ''): string =>
-  field.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
+/** The kernel and fstab write a space as `\040`. */
+export const unescapeField = (field = ''): string =>
+  field.replace(/\\([01][0-7]{2})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
 
 function mountsOf(pid: string): Mount[] {
   const table = unlessExpected(() => readFileSync(`/proc/${pid}/mountinfo`, 'utf8')) ?? '';
   return table.split('\n').flatMap((line) => {
     const [, , , root, point] = line.split(' ', 5);
-    return root === '/' ? [] : [{ name: basename(unescaped(root)), point: unescaped(point) }];
+    return root === '/'
+      ? []
+      : [{ name: basename(unescapeField(root)), point: unescapeField(point) }];
   });
 }
 

@@ -13,7 +13,8 @@ import {
 } from 'node:fs';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
-import { hasCode, unlessExpected, unlessMissing } from '../errors/error.ts';
+import { unlessExpected, unlessMissing } from '../errors/error.ts';
+import { isAlive } from '../process/process-tree.ts';
 
 const NAME = /^\.?brine-(?:([\da-f]{8})-(\d+)-)?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 const MAX_AGE_MS = 86_400_000;
@@ -33,17 +34,8 @@ function ownPidSpace(): string {
     .slice(0, 8));
 }
 
-function hasEnded(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    return false;
-  } catch (error) {
-    return hasCode(error, 'ESRCH');
-  }
-}
-
 function isAbandoned([, space, pid]: RegExpExecArray, { ctimeMs }: Stats): boolean {
-  if (space === ownPidSpace()) return hasEnded(Number(pid));
+  if (space === ownPidSpace()) return !isAlive(Number(pid));
   // Its maker may be alive, in a container or on another host.
   return Date.now() - ctimeMs > Math.min(MAX_AGE_MS, uptime() * 1000);
 }

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { unlessCode } from '../errors/error.ts';
+import { hasCode, unlessCode } from '../errors/error.ts';
 
 interface Process {
   readonly pid: number;
@@ -18,6 +18,15 @@ function inspect(pid: number): Process | undefined {
   const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
   if (!fields || fields[0] === 'Z') return undefined;
   return { pid, parent: Number(fields[1]), session: Number(fields[3]), started: fields[19] ?? '' };
+}
+
+/** Whether any user's process has this pid. */
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return !hasCode(error, 'ESRCH');
+  }
 }
 
 /** Text that names one process and no other, though its pid be used again or the host rebooted. */

@@ -15,9 +15,6 @@ export class NamedPair extends Tuple {
   }
 }
 
-export const isList = (value: Value): value is Value[] & { readonly list?: never } =>
-  Array.isArray(value) && !(value instanceof Tuple);
-
 export function iterableOf(value: Value): Iterable<Value> | undefined {
   if (typeof value === 'string' || Array.isArray(value) || value instanceof Uint8Array)
     return value;

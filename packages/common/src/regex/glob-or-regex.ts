@@ -1,4 +1,4 @@
-import { BrineError } from '../errors/error.ts';
+import { unlessInvalid } from '../errors/error.ts';
 import { globMatcher } from '../text/glob.ts';
 import { compilePattern } from './pattern.ts';
 
@@ -7,11 +7,6 @@ export function globOrRegexMatcher(pattern: string): (text: string) => boolean {
   const asGlob = globMatcher(pattern);
   // As a regular expression, the glob `web*` would admit `we`, and `db.lan` admit `db-lan`.
   if (!/[\\^$+|({]|\.[*?]/.test(pattern)) return asGlob;
-  try {
-    const regex = compilePattern(pattern);
-    return (text) => asGlob(text) || Boolean(regex.fullmatch(text));
-  } catch (error) {
-    if (error instanceof BrineError) return asGlob;
-    throw error;
-  }
+  const regex = unlessInvalid(() => compilePattern(pattern));
+  return (text) => asGlob(text) || Boolean(regex?.fullmatch(text));
 }

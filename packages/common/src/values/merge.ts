@@ -3,7 +3,7 @@ import { didYouMean } from '../errors/suggest.ts';
 import { AggregateDict, AggregateList } from './aggregate.ts';
 import { deepCopy, emptyLike } from './copy.ts';
 import { MAX_DEPTH, TOO_DEEP } from './limits.ts';
-import { Dict, hashKey, Opaque, Tuple, type Value } from './value.ts';
+import { Dict, hashKey, isList, Opaque, Tuple, type Value } from './value.ts';
 
 export const MERGE_STRATEGIES = [
   'smart',
@@ -41,9 +41,6 @@ function fingerprints(items: Value[]): Set<string> {
 function lacking(known: ReadonlySet<string>, items: Value[]): Value[] {
   return items.filter((item) => !known.has(fingerprint(item)));
 }
-
-const isList = (value: Value | undefined): value is Value[] =>
-  Array.isArray(value) && !(value instanceof Tuple);
 
 /**
  * Merges `source` into `target`, which changes. Mappings merge at every depth, and anything else

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { BrineError } from '../errors/error.ts';
 import { str } from './repr.ts';
 import { Dict, Float, isInteger, isValue, type Value } from './value.ts';
 
@@ -61,6 +62,13 @@ function asObject(value: Dict): unknown {
 /** A mapping with known text keys, checked field by field. */
 export function fields<T>(shape: z.ZodType<T>): z.ZodType<T> {
   return mapping.transform(asObject).pipe(shape);
+}
+
+/** `given` as `schema` has it. A fault is a `BrineError` that begins with `what`. */
+export function parseAs<T>(what: string, schema: z.ZodType<T>, given: unknown): T {
+  const parsed = schema.safeParse(given);
+  if (parsed.success) return parsed.data;
+  throw new BrineError(`${what}: ${describeIssue(parsed.error)}`);
 }
 
 /** The first fault that zod found, as `path: what was expected`. */

@@ -172,3 +172,6 @@ export function truthy(value: Value): boolean {
   if (value instanceof Opaque) return value.truthy();
   return value.length > 0;
 }
+
+export const isList = (value: Value | undefined): value is Value[] & { readonly list?: never } =>
+  Array.isArray(value) && !(value instanceof Tuple);

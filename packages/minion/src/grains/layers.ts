@@ -1,4 +1,5 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
+import { unlessInvalid } from '@brine/common/errors/error.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
@@ -11,14 +12,10 @@ export type Rules = Pick<MinionConfig, 'grains_deep_merge' | 'grains_blacklist'>
 
 /** Each entry of the list is tried as a glob and as a regular expression. */
 export function isBlacklisted(key: Value, { grains_blacklist }: Rules): boolean {
-  return grains_blacklist.some((entry) => {
-    try {
-      return matchesGlob(entry, str(key)) || compilePattern(`^(?:${entry})$`).search(str(key));
-    } catch {
-      // Such as `*_gw`, which is a glob only.
-      return false;
-    }
-  });
+  // One such as `*_gw` is a glob only.
+  const asRegex = (entry: string): unknown =>
+    unlessInvalid(() => compilePattern(`^(?:${entry})$`).search(str(key)));
+  return grains_blacklist.some((entry) => matchesGlob(entry, str(key)) || asRegex(entry));
 }
 
 /** The grains that `layers` add up to. As in Salt, the config is never filtered or deeply merged. */

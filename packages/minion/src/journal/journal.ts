@@ -5,7 +5,7 @@ import * as z from 'zod';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { unlessCode, unlessInvalid, unlessMissing } from '@brine/common/errors/error.ts';
 import { syncFolder, writeAtomic } from '@brine/common/files/atomic-write.ts';
-import { readStored } from '@brine/common/files/stored-json.ts';
+import { readStored, writeStored } from '@brine/common/files/stored-json.ts';
 import { isDiskFull, unlessDiskFull } from '@brine/common/process/full-disk.ts';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { jobSpec, returnShape, type JobSpec, type Return } from '@brine/common/protocol/job.ts';
@@ -62,7 +62,7 @@ export class Journal {
     let id = readStored(file, FORMAT, z.object({ id: z.string() }))?.id;
     if (id === undefined) {
       id = randomUUID();
-      await writeAtomic(file, `${JSON.stringify({ format: FORMAT, id })}\n`, { mode: 0o600 });
+      await writeStored(file, FORMAT, { id });
     }
     this.#keepSpares();
     const { ino, birthtimeMs } = fs.statSync(file);

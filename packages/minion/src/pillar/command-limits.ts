@@ -1,18 +1,16 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod';
 import { Limiter } from '@brine/common/async/limiter.ts';
 import type { SharedConfig } from '@brine/common/config/shared.ts';
-import { messageOf, unlessMissing } from '@brine/common/errors/error.ts';
+import { messageOf } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
-import { checkFormat } from '@brine/common/files/stored-json.ts';
 import type { Log } from '@brine/common/log/log.ts';
-import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
 import { record } from '@brine/common/protocol/service.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict } from '@brine/common/values/value.ts';
+import { readSaved } from './saved-record.ts';
 
 const FORMAT = 1;
 const KEYS = ['cmd_blacklist_glob', 'cmd_whitelist_glob'];
@@ -31,11 +29,7 @@ function limitsIn(pillar: Dict): Dict {
 
 /** The limits of the last pillar that the daemon compiled without fault, if it ever has. */
 export function savedCommandLimits(config: SharedConfig): Dict | undefined {
-  const bytes = unlessMissing(() => readFileSync(pathOf(config)));
-  if (!bytes) return undefined;
-  const stored = decode(bytes);
-  checkFormat(pathOf(config), conform(record({ format: z.int() }), stored).format, FORMAT);
-  return conform(record({ limits: mapping }), stored).limits;
+  return readSaved(pathOf(config), FORMAT, record({ limits: mapping }))?.limits;
 }
 
 /** A daemon's limits on commands. They are saved, to hold while pillar is broken or out of reach. */

@@ -1,4 +1,4 @@
-import { SourceError } from '../../errors/source-error.ts';
+import { unlessInvalid } from '../../errors/error.ts';
 import type { Source } from '../../trees/source.ts';
 import { remembered } from '../../values/remember.ts';
 import { str } from '../../values/repr.ts';
@@ -34,12 +34,7 @@ const anyHolds = (texts: Iterable<string>, part: string): boolean =>
 /** What printed text becomes once it is read as YAML: `22.10` is 22.1. */
 function asRead(text: string): string {
   if (!/^[\w.:+~-]{1,40}$/.test(text)) return text;
-  try {
-    return str(loadYaml(text, 'a printed value'));
-  } catch (error) {
-    if (error instanceof SourceError) return text;
-    throw error;
-  }
+  return unlessInvalid(() => str(loadYaml(text, 'a printed value'))) ?? text;
 }
 
 /** The text that one result was worked out from, by the part that it played. */

@@ -1,13 +1,13 @@
 import { Range } from '../../python/collections.ts';
 import { PythonObject } from '../../python/object.ts';
 import { comparisons, modulo } from '../../python/operators.ts';
-import { isList, iterableOf } from '../../python/sequences.ts';
+import { iterableOf } from '../../python/sequences.ts';
 import { show } from '../../python/show.ts';
 import { type Builtin, type Builtins, define } from '../../python/signature.ts';
 import { isLower, isUpper } from '../../python/text-methods.ts';
 import { Undefined } from '../../python/undefined.ts';
 import { equals } from '../../values/compare.ts';
-import { Dict, Float, isInteger, magnitude, type Value } from '../../values/value.ts';
+import { Dict, Float, isInteger, isList, magnitude, type Value } from '../../values/value.ts';
 
 type Test = Builtin<Value, boolean>;
 

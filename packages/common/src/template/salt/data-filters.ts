@@ -7,7 +7,7 @@ import { asDict, asInteger, asText, wrongType } from '../../python/expect.ts';
 import { extendList } from '../../python/list-methods.ts';
 import { toFloat } from '../../python/numbers.ts';
 import { add } from '../../python/operators.ts';
-import { contains, isList, iterableOf, length, sorted, toList } from '../../python/sequences.ts';
+import { contains, iterableOf, length, sorted, toList } from '../../python/sequences.ts';
 import { checkExtent } from '../../python/show.ts';
 import { type Builtin, type Builtins, define } from '../../python/signature.ts';
 import { Undefined } from '../../python/undefined.ts';
@@ -20,6 +20,7 @@ import {
   dict,
   Float,
   isInteger,
+  isList,
   Opaque,
   truthy,
   Tuple,

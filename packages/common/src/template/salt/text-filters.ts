@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { BrineError } from '../../errors/error.ts';
+import { BrineError, unlessInvalid } from '../../errors/error.ts';
 import { power } from '../../python/arithmetic.ts';
 import { encode } from '../../python/encodings.ts';
 import { asText, wrongType } from '../../python/expect.ts';
@@ -43,13 +43,8 @@ function humanToBytes(size: string, defaultUnit: string, isMetric: boolean): Val
 
 function matchesGlobOrPattern(text: string, expression: string): boolean {
   if (matchesGlob(expression, text)) return true;
-  try {
-    return compilePattern(`\\A${expression}\\Z`).match(text) !== undefined;
-  } catch (error) {
-    // A glob such as `*.conf` is not a pattern.
-    if (error instanceof BrineError) return false;
-    throw error;
-  }
+  // A glob such as `*.conf` is not a pattern.
+  return unlessInvalid(() => compilePattern(`\\A${expression}\\Z`).match(text)) !== undefined;
 }
 
 function isListed(value: Value, list: Value): boolean {

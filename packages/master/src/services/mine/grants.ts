@@ -1,14 +1,10 @@
 import type { MasterConfig } from '@brine/common/config/master.ts';
-import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { BrineError, failingAs } from '@brine/common/errors/error.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 
 function testOf(pattern: string): (text: string) => boolean {
-  try {
-    const compiled = compilePattern(pattern);
-    return (text) => Boolean(compiled.match(text));
-  } catch (error) {
-    throw new BrineError(`mine_get: '${pattern}': ${messageOf(error)}`);
-  }
+  const compiled = failingAs(`mine_get: '${pattern}'`, () => compilePattern(pattern));
+  return (text) => Boolean(compiled.match(text));
 }
 
 /** The check that `mine_get` calls for: it throws unless a minion may ask for all of these names. */

@@ -2,9 +2,10 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as wait } from 'node:timers/promises';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
-import { BrineError, hasCode, unlessMissing } from '@brine/common/errors/error.ts';
+import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
 import { tryLock, withLock } from '@brine/common/files/lock.ts';
 import { unlessDiskFull } from '@brine/common/process/full-disk.ts';
+import { isAlive } from '@brine/common/process/process-tree.ts';
 import { timeOfJid } from '@brine/common/protocol/jid.ts';
 import type { Context } from '../../define/context.ts';
 import { saltJobFolders, saltStateRun, showToSalt, type StateRun } from './salt-lock.ts';
@@ -20,14 +21,6 @@ export class Busy extends BrineError {}
 
 export const stateLockPath = (config: MinionConfig): string => join(config.cachedir, 'state.lock');
 const holderPath = ({ config }: Context): string => join(config.cachedir, 'state.holder');
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return hasCode(error, 'EPERM');
-  }
-}
 
 const describe = ({ fun, pid, jid }: StateRun): string =>
   `The function "${fun}" is running as PID ${pid} and was started at ${timeOfJid(jid)} with jid ${jid}`;

@@ -4,6 +4,7 @@ import { MissingProgram, runProcess } from '@brine/common/process/run.ts';
 import { findProgram, searchPath } from '@brine/common/process/which.ts';
 import { toValue } from '@brine/common/values/convert.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
+import { parseAs } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import type { GrainsHost } from '../../grains/module-layers.ts';
@@ -13,7 +14,7 @@ import type * as Published from '../../public-api/brine.d.ts';
 import type { Extension } from '../../sync/installed.ts';
 import { callNested } from '../nested-call.ts';
 import { exempt } from './dry-run.ts';
-import { checked, plainMapping } from './shapes.ts';
+import { plainMapping } from './shapes.ts';
 
 const LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 
@@ -65,7 +66,7 @@ export function publishedContext(
 ): Record<keyof Published.Context, unknown> {
   async function call(name: string, args: unknown[] = [], keywords: unknown = {}): Promise<Value> {
     if (!Array.isArray(args)) throw new BrineError('call takes a list of positional arguments');
-    const kwargs = checked('the keywords of call', plainMapping, keywords);
+    const kwargs = parseAs('the keywords of call', plainMapping, keywords);
     const [from, looking] = [
       { file: caller.file.label },
       caller.looking?.() ?? context.readOnly ?? false,

@@ -3,6 +3,7 @@ import type * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { toPlain, toValue } from '@brine/common/values/convert.ts';
+import { parseAs } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
@@ -24,8 +25,7 @@ async function specsOf<T>(file: Extension, shape: z.ZodType<T>): Promise<[string
   const exported = Object.entries(await loadExports(file));
   return within(file, () => {
     const found = exported.filter(([, value]) => shapes.isDefinition(value));
-    if (found.length > 0)
-      return found.map(([name, spec]) => [name, shapes.checked(name, shape, spec)]);
+    if (found.length > 0) return found.map(([name, spec]) => [name, parseAs(name, shape, spec)]);
     throw new BrineError('it exports no definition; start its name with _ if it is a library');
   });
 }
@@ -65,11 +65,11 @@ function planning(file: Extension, makePlan: Callable): StateDefinition['plan'] 
     within(file, async () => {
       let looking = true;
       const published = publishedContext(context, { file, looking: () => looking });
-      const plan = shapes.checked('the plan', shapes.plan, await makePlan(args, published));
+      const plan = parseAs('the plan', shapes.plan, await makePlan(args, published));
       if (plan.kind === 'settled') return plan;
       const apply = async (): Promise<z.output<typeof shapes.applied>> => {
         looking = false;
-        return shapes.checked("the action's result", shapes.applied, await plan.apply());
+        return parseAs("the action's result", shapes.applied, await plan.apply());
       };
       return { ...plan, apply: () => within(file, apply) };
     });
@@ -108,7 +108,7 @@ export async function grainCollectors(file: ModuleFile): Promise<Collector<Modul
   );
   const text = readFileSync(file.path, 'utf8');
   return exported.map(([name, value]) => {
-    const own = isCallable(value) ? value : shapes.checked(name, shapes.grainsSpec, value).collect;
+    const own = isCallable(value) ? value : parseAs(name, shapes.grainsSpec, value).collect;
     const at = text.indexOf(String(own));
     return {
       name,

@@ -1,8 +1,7 @@
 // What a module hands to Brine. JavaScript checks none of brine.d.ts, so these do.
 import * as z from 'zod';
-import { BrineError } from '@brine/common/errors/error.ts';
 import { toValue } from '@brine/common/values/convert.ts';
-import { describeIssue, mapping } from '@brine/common/values/schemas.ts';
+import { mapping } from '@brine/common/values/schemas.ts';
 
 const callable = z.custom<(...args: unknown[]) => unknown>(
   (value) => typeof value === 'function',
@@ -60,12 +59,6 @@ export const applied = z
   .strictObject({ result: z.boolean(), changes: plainMapping, comment: z.string() })
   .partial()
   .optional();
-
-export function checked<T>(what: string, shape: z.ZodType<T>, given: unknown): T {
-  const parsed = shape.safeParse(given);
-  if (!parsed.success) throw new BrineError(`${what}: ${describeIssue(parsed.error)}`);
-  return parsed.data;
-}
 
 /** Whether an export came from one of the `define…` functions. */
 export const isDefinition = (exported: unknown): boolean =>

@@ -1,10 +1,8 @@
-import type * as z from 'zod';
-import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import { targetArgument } from '@brine/common/mine/question.ts';
 import { mineName, type MineEntry } from '@brine/common/protocol/mine.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { describeIssue } from '@brine/common/values/schemas.ts';
+import { parseAs } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { splitArguments } from '../../define/split-arguments.ts';
 
@@ -16,12 +14,6 @@ export interface Definition extends Pick<MineEntry, 'name' | 'allow'> {
   readonly kwargs: Dict;
 }
 
-function checked<T>(schema: z.ZodType<T>, value: Value, what: string): T {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  throw new BrineError(`${what}: ${describeIssue(parsed.error)}`);
-}
-
 export function definitionOf(name: string, args: Value[], given: Dict): Definition {
   const kwargs = new Dict(given);
   const [fun, target, type] = ['mine_function', 'allow_tgt', 'allow_tgt_type'].map((key) => {
@@ -30,7 +22,7 @@ export function definitionOf(name: string, args: Value[], given: Dict): Definiti
     return truthy(value) ? value : undefined;
   });
   return {
-    name: checked(mineName, name, name),
+    name: parseAs(name, mineName, name),
     aliased: fun === undefined ? undefined : str(fun),
     args,
     kwargs,
@@ -38,7 +30,7 @@ export function definitionOf(name: string, args: Value[], given: Dict): Definiti
       target === undefined
         ? null
         : {
-            target: checked(targetArgument, target, `${name}: allow_tgt`),
+            target: parseAs(`${name}: allow_tgt`, targetArgument, target),
             type: str(type ?? 'glob'),
           },
   };

@@ -1,16 +1,15 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
-import { unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
-import { checkFormat } from '@brine/common/files/stored-json.ts';
 import { keepSecrets, secretsIn } from '@brine/common/log/secrets.ts';
-import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
 import { record } from '@brine/common/protocol/service.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict, truthy } from '@brine/common/values/value.ts';
+import { readSaved } from '../../pillar/saved-record.ts';
 
 const FORMAT = 1;
 
@@ -30,14 +29,8 @@ export async function keepPart(config: MinionConfig, part: Dict): Promise<void> 
 }
 
 export function keptPart(config: MinionConfig): Dict {
-  const bytes = unlessMissing(() => readFileSync(pathOf(config)));
-  if (!bytes) return new Dict();
-  const stored = decode(bytes);
-  checkFormat(pathOf(config), conform(record({ format: z.int() }), stored).format, FORMAT);
-  const { part, secrets } = conform(
-    record({ part: mapping, secrets: z.array(z.string()) }),
-    stored,
-  );
+  const shape = record({ part: mapping, secrets: z.array(z.string()) });
+  const { part = new Dict(), secrets = [] } = readSaved(pathOf(config), FORMAT, shape) ?? {};
   keepSecrets(secrets);
   return part;
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import { unescapeField } from '@brine/common/files/bind-mounts.ts';
 import { isWithin } from '../files/folders.ts';
 
 export interface Mount {
@@ -17,10 +18,6 @@ export interface Mount {
   /** The options of its file system. */
   readonly superOptions: readonly string[];
 }
-
-/** The kernel and fstab write a space as `\040`. */
-export const unescapeField = (field: string): string =>
-  field.replace(/\\([01][0-7]{2})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
 
 function parseMount(line: string): Mount {
   const words = line.split(' ').map(unescapeField);

@@ -1,9 +1,9 @@
 import type * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { unescapeField } from '@brine/common/files/bind-mounts.ts';
 import { fromRaw, toRaw } from '../files/edit/text-file.ts';
 import { isFile } from '../files/status.ts';
 import { StoredLineFile } from '../line-file.ts';
-import { unescapeField } from './active.ts';
 import { FSTAB_FIELDS, splitOptions, type matchOn } from './parameters.ts';
 
 export interface Entry {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { unescapeField } from '@brine/common/files/bind-mounts.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { findUser } from '../accounts/lookup.ts';
 import { runCommand } from '../command.ts';
@@ -8,7 +9,7 @@ import type { Host } from '../host.ts';
 import { withPrivateFile } from '../private-file.ts';
 import { checked, rowsOf, runProgram, systemVariables } from '../program.ts';
 import { readSystemFile } from '../system-file.ts';
-import { mountAt, unescapeField, type Mount } from './active.ts';
+import { mountAt, type Mount } from './active.ts';
 import { isMountOf } from './devices.ts';
 
 export interface MountRequest {

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import { unescapeField } from '@brine/common/files/bind-mounts.ts';
 import { oneOrMany, whole } from '@brine/common/values/schemas.ts';
 import { absolutePath, oneLine } from '../parameters.ts';
-import { unescapeField } from './active.ts';
 
 /** Trees write a space as itself, as `\ ` or as `\040`. */
 const plain = (text: string): string => unescapeField(text.replaceAll('\\ ', ' '));

@@ -1,4 +1,4 @@
-import { BrineError } from '@brine/common/errors/error.ts';
+import { unlessInvalid } from '@brine/common/errors/error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import { loadYaml } from '@brine/common/yaml/load.ts';
@@ -15,13 +15,8 @@ export function isWord(text: string): boolean {
 export function losesTextInYaml(word: string): boolean {
   if (word === '') return true;
   if (/^(true|false)$/i.test(word)) return false;
-  try {
-    return str(loadYaml(word, 'event')) !== word;
-  } catch (error) {
-    // `0b_` looks like a number, and is none.
-    if (error instanceof BrineError) return true;
-    throw error;
-  }
+  // `0b_` looks like a number, and is refused.
+  return unlessInvalid(() => str(loadYaml(word, 'event'))) !== word;
 }
 
 /** Words and phrases, and lists and mappings of them. They may be written bare as an argument. */
