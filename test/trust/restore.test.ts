@@ -67,6 +67,35 @@ test.concurrent(
   },
 );
 
+test.concurrent('a restored backup revives no approval that was withdrawn since', async (t) => {
+  const tree = { 'pillar/top.sls': "base: {'G@role:db': [db]}", 'pillar/db.sls': 'db: s3cret' };
+  const fleet = await stoppedAfter(
+    t,
+    Fleet.start({ a: {}, b: {} }, tree, { config: { database_url: undefined } }),
+  );
+  const data = join(fleet.master.root, 'var/lib/brine/master');
+  await fleet.ask('*', 'grains.setval', 'role', 'db');
+  expect(await fleet.ask('*', 'pillar.item', 'db')).toEqual({
+    a: { db: 's3cret' },
+    b: { db: 's3cret' },
+  });
+  await fleet.master.stop();
+  cpSync(data, `${data}.backup`, { recursive: true });
+  await fleet.master.start();
+  await fleet.ask('a', 'grains.setval', 'role', 'web');
+  await fleet.minion('b').call('grains.setval', 'role', 'web');
+  await fleet.runner('pillar.approve', 'b');
+  await fleet.master.stop();
+  rmSync(data, { recursive: true });
+  renameSync(`${data}.backup`, data);
+  await fleet.master.start();
+  for (const id of ['a', 'b']) {
+    expect((await fleet.minion(id).call('pillar.items')).json()).toEqual({ local: {} });
+    await fleet.minion(id).call('grains.setval', 'role', 'db');
+    expect((await fleet.minion(id).call('pillar.items')).stdout).toContain('pillar.approve');
+  }
+});
+
 test.concurrent('a restored dump of PostgreSQL admits no key that was revoked since', async (t) => {
   need(t, ...POSTGRES_NEEDS, 'pg_dump', 'psql');
   const [first, second] = [

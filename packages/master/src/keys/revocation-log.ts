@@ -18,6 +18,8 @@ const entry = z.object({
   action: z.enum(['delete', 'reject']),
 });
 
+export const revocationsFolder = ({ data_dir }: MasterConfig): string => `${data_dir}-revocations`;
+
 /** Does again what a restore undid. True if that took an accepted key away. */
 async function redo(db: Database, revocation: Revocation): Promise<boolean> {
   const { id, signing_key, curve_key, action } = revocation;
@@ -40,7 +42,7 @@ export class RevocationLog {
   readonly path: string;
 
   constructor(private readonly config: MasterConfig) {
-    this.path = join(`${config.data_dir}-revocations`, 'keys.jsonl');
+    this.path = join(revocationsFolder(config), 'keys.jsonl');
   }
 
   #read(): Revocation[] {

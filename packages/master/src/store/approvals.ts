@@ -23,6 +23,7 @@ export interface Approval {
   readonly grains: Uint8Array;
   readonly environments: z.output<typeof environments>;
   readonly synced: boolean;
+  readonly changed: number;
 }
 
 /** Approves the grains of those minions that have none approved yet. */
@@ -31,7 +32,8 @@ export async function approveFirstGrains(
   given: readonly { id: string; grains: Uint8Array }[],
 ): Promise<void> {
   const insert = sql`
-    insert into approvals (id, grains, synced) select id, grains, 0 from given where true
+    insert into approvals (id, grains, synced, changed)
+    select id, grains, 0, ${Date.now()} from given where true
     on conflict (id) do nothing`;
   await withValuesTable(db, { id: 'text', grains: 'bytea' }, given, insert);
 }
@@ -46,15 +48,33 @@ export async function readApproval(db: Database, id: string): Promise<Approval |
       grains: row.grains,
       environments: environments.parse(JSON.parse(row.environments)),
       synced: row.synced === 1,
+      changed: row.changed,
     }
   );
 }
 
 export async function saveApproval(db: Database, id: string, approval: Approval): Promise<void> {
-  const stored = JSON.stringify(approval.environments);
+  const { grains, changed } = approval;
+  const [stored, synced] = [JSON.stringify(approval.environments), Number(approval.synced)];
   await sql`
-    insert into approvals values (${id}, ${approval.grains}, ${stored}, ${Number(approval.synced)})
-    on conflict (id) do update
-    set grains = excluded.grains, environments = excluded.environments, synced = excluded.synced
+    insert into approvals values (${id}, ${grains}, ${stored}, ${synced}, ${changed})
+    on conflict (id) do update set grains = excluded.grains, environments = excluded.environments,
+      synced = excluded.synced, changed = excluded.changed
   `.execute(db);
+}
+
+/** Replaces the approved grains that are older than these. */
+export async function restoreApprovedGrains(
+  db: Database,
+  later: readonly Pick<Tables['approvals'], 'id' | 'grains' | 'changed'>[],
+): Promise<void> {
+  const update = sql`
+    update approvals set grains = given.grains, changed = given.changed, synced = 1
+    from given where approvals.id = given.id and approvals.changed < given.changed`;
+  await withValuesTable(
+    db,
+    { id: 'text', grains: 'bytea', changed: 'double precision' },
+    later,
+    update,
+  );
 }

@@ -64,6 +64,8 @@ export interface Tables {
     environments: string;
     /** Whether the grains are those from after its first sync of `_grains`. */
     synced: number;
+    /** When `grains` last changed. */
+    changed: number;
   };
   /** `n` is the number of the change, as in `key_changes`. */
   revocations: Revocation & { n: number };

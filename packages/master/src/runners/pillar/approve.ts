@@ -5,8 +5,9 @@ import { decode } from '@brine/common/protocol/codec.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
+import { replaceApproval, type ApprovalParts } from '../../services/pillar/approval-copies.ts';
 import { allowing } from '../../services/pillar/approvals.ts';
-import { readApproval, saveApproval } from '../../store/approvals.ts';
+import { readApproval } from '../../store/approvals.ts';
 import { readMinions } from '../../store/minions.ts';
 import type { Database } from '../../store/schema.ts';
 import { defineRunner } from '../define.ts';
@@ -23,6 +24,7 @@ const parameters = {
 
 /** Approves what a minion last reported, and gives what that changes. */
 async function approveOne(
+  parts: ApprovalParts,
   db: Database,
   id: string,
   args: Arguments<typeof parameters>,
@@ -37,12 +39,8 @@ async function approveOne(
   // one just before an approval of its grains.
   const meant = args.tgt === id && !grainsRefused ? refused : undefined;
   const { saltenv = meant?.saltenv, pillarenv = meant?.pillarenv } = args;
-  if (!args.test)
-    await saveApproval(
-      db,
-      id,
-      allowing({ ...approval, grains, environments }, { saltenv, pillarenv }),
-    );
+  const approved = allowing({ ...approval, grains, environments }, { saltenv, pillarenv });
+  if (!args.test) await replaceApproval(parts, db, id, [approval, approved]);
   const changes = changedGrains(now, before).map(
     (name) => [name, dict({ old: before.get(name), new: now.get(name) })] as const,
   );
@@ -65,7 +63,7 @@ export const approve = defineRunner({
     const value = new Dict();
     for (const batch of batches(ids)) {
       await context.store.write(async (db) => {
-        for (const id of batch) value.set(id, await approveOne(db, id, args));
+        for (const id of batch) value.set(id, await approveOne(context, db, id, args));
       });
     }
     return { value };

@@ -1,5 +1,4 @@
 import type { Call } from '@brine/common/cli/arguments.ts';
-import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
@@ -10,10 +9,10 @@ import { mapping } from '@brine/common/values/schemas.ts';
 import { truthy } from '@brine/common/values/value.ts';
 import { specOf } from '../../jobs/describe.ts';
 import type { Subject, Verdict } from '../../render/service.ts';
-import { readApproval, saveApproval } from '../../store/approvals.ts';
+import { readApproval } from '../../store/approvals.ts';
 import type { Approval, Environments } from '../../store/approvals.ts';
 import { openDeliveries } from '../../store/jobs.ts';
-import type { Store } from '../../store/store.ts';
+import { replaceApproval, type ApprovalParts } from './approval-copies.ts';
 
 const KINDS = ['saltenv', 'pillarenv'] as const;
 const OPEN: Environments = { saltenv: null, pillarenv: null };
@@ -59,10 +58,7 @@ const named = (calls: readonly Call[], kind: keyof Environments): string[] =>
 
 /** Keeps, for each minion, the grains and environments that it may have pillar for. */
 export class Approvals {
-  constructor(
-    private readonly store: Store,
-    private readonly config: MasterConfig,
-  ) {}
+  constructor(private readonly parts: ApprovalParts) {}
 
   /** Runs `compile` with what is approved for this report, and stores what it finds. */
   async guard<T extends { verdict?: Verdict }>(
@@ -73,7 +69,7 @@ export class Approvals {
     const approval = await this.#current(report, calls);
     const { id, request } = report;
     const trusted = (name: string | null): boolean =>
-      this.config.pillar_trust.environments.some((glob) => matchesGlob(glob, name ?? ''));
+      this.parts.config.pillar_trust.environments.some((glob) => matchesGlob(glob, name ?? ''));
     // Under `pillarenv_from_saltenv`, which only the minion knows of, a job's saltenv is its pillarenv too.
     const followsSaltenv =
       request.pillarenv === request.saltenv &&
@@ -84,7 +80,7 @@ export class Approvals {
         : (approval.environments.first ?? OPEN)[kind];
     const approved = {
       grains: approval.grains,
-      trusted: this.config.pillar_trust.grains,
+      trusted: this.parts.config.pillar_trust.grains,
       saltenv: environment('saltenv'),
       pillarenv: environment('pillarenv'),
       calls,
@@ -114,7 +110,7 @@ export class Approvals {
    * those do not count.
    */
   async #operatorsCalls(id: string): Promise<Call[]> {
-    return (await openDeliveries(this.store.db, id))
+    return (await openDeliveries(this.parts.store.db, id))
       .filter(({ status }) => status !== 'queued')
       .map(specOf)
       .flatMap(({ via = 'reactor', calls }) => (via === 'reactor' ? [] : calls));
@@ -123,7 +119,7 @@ export class Approvals {
   /** The stored approval, with what a first report, a first sync or a job adds to it. */
   async #current(report: Report, calls: readonly Call[]): Promise<Approval> {
     const { request, standard, fromModules } = report;
-    const stored = await readApproval(this.store.db, report.id);
+    const stored = await readApproval(this.parts.store.db, report.id);
     const changes: Change[] = [];
     if (standard && !stored?.environments.first) {
       const first = { saltenv: request.saltenv, pillarenv: request.pillarenv };
@@ -149,7 +145,7 @@ export class Approvals {
   }
 
   async #treeHasGrains(): Promise<boolean> {
-    const tree = fileRoots(this.config);
+    const tree = fileRoots(this.parts.config);
     for (const saltenv of await tree.environments()) {
       const { files } = await tree.list(saltenv, '_grains/');
       if (files.some((name) => name.startsWith('_grains/'))) return true;
@@ -158,16 +154,18 @@ export class Approvals {
   }
 
   #change(report: Report, change: Change): Promise<Approval> {
-    return this.store.write(async (db) => {
+    return this.parts.store.write(async (db) => {
       // The next holder of its id must inherit nothing.
       if (!report.isCurrent()) throw new BrineError('the session has ended');
       const first = {
         grains: report.grains,
         environments: { saltenv: [], pillarenv: [] },
         synced: false,
+        changed: Date.now(),
       };
-      const approval = change((await readApproval(db, report.id)) ?? first);
-      await saveApproval(db, report.id, approval);
+      const before = (await readApproval(db, report.id)) ?? first;
+      const approval = change(before);
+      await replaceApproval(this.parts, db, report.id, [before, approval]);
       return approval;
     });
   }

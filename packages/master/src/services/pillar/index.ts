@@ -36,9 +36,9 @@ export function pillarHandlers(
   parts: EventParts & { readonly renderPool: RenderPool },
   save: SaveMinionData,
 ): Handlers<typeof pillarService, Requester> {
-  const { store, renderPool, events } = parts;
+  const { renderPool, events } = parts;
   const limiter = new Limiter(REQUESTS_AT_ONCE);
-  const approvals = new Approvals(store, parts.config);
+  const approvals = new Approvals(parts);
 
   /** One compile at a time for each minion: it cannot crowd the workers, and results are stored in order. */
   function inOrder<T>(

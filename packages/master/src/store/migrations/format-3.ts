@@ -10,7 +10,7 @@ export const FORMAT_3 = `
 
   create table approvals (
     id text primary key, grains bytea not null, environments text not null default '{}',
-    synced integer not null);
+    synced integer not null, changed double precision not null default 0);
   insert into approvals (id, grains, synced) select id, grains, 1 from minions where length(grains) > 0;
 
   create table revocations (
