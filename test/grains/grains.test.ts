@@ -83,8 +83,9 @@ test('a collector that fails says why and leaves the others', async (t) => {
   need(t, 'namespaces');
   const { root, value, stderr } = await run(
     { 'bin/ip': '#!/bin/sh\necho "$*" >> asked\necho out of order >&2\nexit 1\n' },
-    'call grains.item kernel ipv4 ip_gw default=gone',
+    '! call state.single test.nop x >refused; call grains.item kernel ipv4 ip_gw default=gone',
   );
+  expect(readFileSync(join(root, 'refused'), 'utf8')).toContain("'addresses' are missing");
   expect(value).toEqual({ kernel: 'Linux', ipv4: 'gone', ip_gw: 'gone' });
   expect(stderr).toMatch(/'addresses' are missing: .*out of order/);
   const asked = readFileSync(join(root, 'asked'), 'utf8').match(/route.*/g);

@@ -1,7 +1,8 @@
 # Builds the packages and repositories of packages-dnf.test.ts, and makes the host pass for Red Hat.
 printf 'os: Fedora\nos_family: RedHat\nosarch: %s\n' "$(uname -m)" >/etc/brine/grains
 printf '[main]\ngpgcheck=1\nskip_if_unavailable=False\n' >/etc/dnf/dnf.conf
-find /usr/lib/python3/dist-packages/dnf-plugins -name '*.py' ! -name versionlock.py -delete
+# dnf 5 has no such folder.
+find /usr/lib/python3/dist-packages/dnf-plugins -name '*.py' ! -name versionlock.py -delete || true
 echo 9 >/etc/dnf/vars/releasever
 mkdir -p /etc/yum.repos.d /srv/salt
 

@@ -55,7 +55,7 @@ describe.skipIf(lacking)(`dnf ${lacking ?? ''}`, () => {
         Configured package repo 'base'
       testing: true {repo:testing}
         Configured package repo 'testing'
-      several: true {tool:{old:,new:1.0-1},timed:{old:,new:2:1.0-1},app:{old:,new:1.0-1}}
+      several: true {app:{old:,new:1.0-1},timed:{old:,new:2:1.0-1},tool:{old:,new:1.0-1}}
         3 targeted packages were installed/updated.
       file: true {loose:{old:,new:1.0-1}}
         The following packages were installed/updated: loose"
@@ -86,7 +86,7 @@ describe.skipIf(lacking)(`dnf ${lacking ?? ''}`, () => {
         "salt.pkg.info_installed('timed', attr='epoch,version,summary')",
       ).then((values) => values.map((value) => JSON.stringify(value)).join('\n')),
     ).toMatchInlineSnapshot(`
-      "{"tool":"1.0-1","timed":"2:1.0-1","app":"1.0-1","loose":"1.0-1"}
+      "{"app":"1.0-1","loose":"1.0-1","timed":"2:1.0-1","tool":"1.0-1"}
       1
       {"tool":"3.0-1","app":"","nil":""}
       {"timed":"2:1.1-1","tool":"2.0-1"}
@@ -111,7 +111,7 @@ describe.skipIf(lacking)(`dnf ${lacking ?? ''}`, () => {
         others: { 'pkg.uptodate': {} },
         release: { 'pkg.unheld': { name: 'tool' } },
         virtual: { 'pkg.installed': { name: 'mail-agent', refresh: false } },
-      }),
+      }).then((text) => text.replace(/(Error:|Failed to).*?(tool-1.5-1).*?$/ms, '$2')),
     ).toMatchInlineSnapshot(`
       "testing: true {tool:{old:1.0-1,new:3.0-1}}
         The following packages were successfully installed/upgraded: tool
@@ -121,7 +121,7 @@ describe.skipIf(lacking)(`dnf ${lacking ?? ''}`, () => {
       held: false {}
         Problem encountered installing package(s). Additional info follows:
         errors:
-            - Error: Unable to find a match: tool-1.5-1
+            - tool-1.5-1
       moved: true {tool:{old:1.0-1,new:1.5-1}}
         The following packages were installed/updated: tool=1.5*
       secure: true {}
@@ -135,6 +135,12 @@ describe.skipIf(lacking)(`dnf ${lacking ?? ''}`, () => {
       virtual: true {mailer:{old:,new:1.0-1}}
         The following packages were installed/updated: mail-agent"
     `);
+  });
+
+  test('only_upgrade installs nothing new', async () => {
+    expect((await machine.call('pkg.install', 'extra', 'only_upgrade=True')).json().local).toEqual(
+      {},
+    );
   });
 
   test('removal', async () => {

@@ -154,6 +154,7 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
         'postgres_database.present',
         { owner: 'bob', owner_recurse: true, tablespace: 'space' },
       ],
+      public: ['postgres_schema.present', { dbname: 'postgres', owner: 'bob' }],
       pg_trgm: [
         'postgres_extension.present',
         { maintenance_db: 'app', ext_version: '1.5', schema: 'sales' },
@@ -217,6 +218,7 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
           'postgres_privileges.present',
           { ...grant, privileges: ['SELECT ON a TO bob; --'] },
         ],
+        plpgsql: ['postgres_extension.present', { schema: 'public' }],
         noTable: [
           'postgres_privileges.present',
           { ...grant, object_name: 'none', privileges: ['SELECT'] },
@@ -236,6 +238,7 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
       hashed: true,
       app: false,
       privilege: false,
+      plpgsql: false,
       noTable: false,
       noSchema: false,
       login: false,

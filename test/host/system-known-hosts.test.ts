@@ -144,5 +144,10 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'ssh-keyscan'))('ssh_known_hosts', () =>
       ['2001:db8::7'],
       [],
     ]);
+    const failed = await machine.call('dig.A', 'broken.test', '127.0.0.1');
+    expect([failed.code, failed.stderr]).toEqual([
+      1,
+      expect.stringContaining('DNS gave no answer'),
+    ]);
   });
 });

@@ -1,5 +1,5 @@
 // As much of an SSH server as ssh-keyscan needs, on 127.0.0.1:22 and :2222, with the public keys of
-// the file that is its argument; and a DNS server on 127.0.0.1:53 that knows web.test.
+// the file that is its argument; and a DNS server on 127.0.0.1:53 that knows web.test, and fails for broken.test.
 import { randomBytes } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
@@ -49,7 +49,18 @@ const dns = createSocket('udp4').on('message', (query, peer) => {
   const known = query.includes('\x03web\x04test');
   const type = query.readUInt16BE(end - 4);
   const address = Buffer.from(type === 1 ? 'c0000207' : `20010db8${'7'.padStart(24, '0')}`, 'hex');
-  const head = Buffer.of(0x81, known ? 0x80 : 0x83, 0, 1, 0, Number(known), 0, 0, 0, 0);
+  const head = Buffer.of(
+    0x81,
+    known ? 0x80 : query.includes('broken') ? 0x82 : 0x83,
+    0,
+    1,
+    0,
+    Number(known),
+    0,
+    0,
+    0,
+    0,
+  );
   const answer = known
     ? [Buffer.of(0xc0, 12, 0, type, 0, 1, 0, 0, 0, 60, 0, address.length), address]
     : [];

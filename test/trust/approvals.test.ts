@@ -74,7 +74,11 @@ test.concurrent("an operator's job approves what it sets, and no more", async (t
 test.concurrent(
   'an environment is approved by a job that names it, or by the runner',
   async (t) => {
-    const { fleet, own, refusedFor } = await started(t);
+    const { fleet, web, own, refusedFor } = await started(t);
+    // A refusal for a grain is over once a job has approved that grain.
+    await web.call('grains.setval', 'role', 'db');
+    await refusedFor("grain 'role'");
+    await fleet.ask('web', 'grains.setval', 'role', 'db');
     await refusedFor("pillarenv 'live'", 'pillarenv=live');
     expect((await fleet.runner('pillar.approve', 'web')).json().web.pillarenv).toBe('live');
     expect(await own('pillarenv=live')).toEqual({ live: 's3cret' });
@@ -103,7 +107,8 @@ test.concurrent('an environment is not approved along with something else', asyn
   await fleet.runner('pillar.approve', '*');
   await stillRefused();
   await web.call('grains.setval', 'role', 'db');
-  await fleet.runner('pillar.approve', 'web');
+  const { still_refused } = (await fleet.runner('pillar.approve', 'web')).json().web;
+  expect(still_refused).toEqual({ pillarenv: 'live' });
   await fleet.ask('web', 'state.apply', 'nop', 'saltenv=live');
   await stillRefused();
   await fleet.runner('pillar.approve', '*', 'pillarenv=live');

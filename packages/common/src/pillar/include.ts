@@ -14,9 +14,7 @@ export interface Include {
 
 const OPTIONS = ['key', 'defaults'];
 
-type Warn = (message: string) => void;
-
-function parseInclude(item: Value, place: Place, warn: Warn): Include {
+function parseInclude(item: Value, place: Place): Include {
   const [first, second] = item instanceof Dict ? item : [];
   if (first === undefined) return { name: str(item), keys: [] };
   const [name, options] = [str(first[0]), first[1] ?? new Dict()];
@@ -25,7 +23,10 @@ function parseInclude(item: Value, place: Place, warn: Warn): Include {
   }
   const stray = Array.from(options.keys(), str).find((key) => !OPTIONS.includes(key));
   if (stray !== undefined) {
-    warn(`'${stray}' is not an option of an include${didYouMean(stray, OPTIONS)}`);
+    throw new SourceError(
+      `'${stray}' is not an option of an include${didYouMean(stray, OPTIONS)}`,
+      place,
+    );
   }
   const defaults = options.get('defaults') ?? new Dict();
   if (!(defaults instanceof Dict)) {
@@ -35,7 +36,7 @@ function parseInclude(item: Value, place: Place, warn: Warn): Include {
   return { name, keys: key === '' ? [] : key.split(':'), defaults };
 }
 
-export function parseIncludes(declared: Value, place: Place, warn: Warn): Include[] {
+export function parseIncludes(declared: Value, place: Place): Include[] {
   if (!Array.isArray(declared)) throw new SourceError('include is not formed as a list', place);
-  return declared.map((item) => parseInclude(item, place, warn));
+  return declared.map((item) => parseInclude(item, place));
 }

@@ -128,8 +128,7 @@ export class SlsReader {
     const includePlace = (declared !== undefined && rendered.placeOf(value, 'include')) || {
       file: file.label,
     };
-    const warn = (message: string): void => this.compilation.warn(includePlace, message);
-    const includes = declared === undefined ? [] : parseIncludes(declared, includePlace, warn);
+    const includes = declared === undefined ? [] : parseIncludes(declared, includePlace);
     value.delete('include');
     const placeOf: Sls['placeOf'] = (mapping, key) => rendered.placeOf(mapping, key);
     return { name, file, defaults, value, placeOf, includes, includePlace };

@@ -1,4 +1,4 @@
-import { type Place } from '../errors/source-error.ts';
+import { SourceError } from '../errors/source-error.ts';
 import { render } from '../render/render.ts';
 import { parseTopFile, type TopEntry, type TopFile } from '../targeting/top-file.ts';
 import { parseSaltUrl } from '../trees/salt-url.ts';
@@ -34,7 +34,10 @@ async function readTopFiles(compilation: Compilation, saltenv: string): Promise<
   const read = async (file: TreeFile): Promise<TopFile> => {
     compilation.entering(file.label);
     const rendered = await render(readSource(file), compilation.scope(tree, saltenv), {});
-    return parseTopFile(rendered, file.label);
+    const top = parseTopFile(rendered, file.label);
+    // A bad option is this file's fault, so it is found here.
+    for (const entry of top.entries) optionsOf(entry);
+    return top;
   };
   const { state_top } = compilation.config;
   const primary = await compilation.attempt('Rendering Primary Top file failed', async () => {
@@ -47,11 +50,10 @@ async function readTopFiles(compilation: Compilation, saltenv: string): Promise<
   for (const name of new Set(primary.top.includes)) {
     await compilation.attempt(`Rendering Top file ${name} failed`, async () => {
       const file = await findSls(tree, saltenv, name);
-      if (!file)
-        return compilation.warn(primary.place, `there is no top file '${name}' to include`);
+      if (!file) throw new SourceError(`there is no top file '${name}' to include`, primary.place);
       const top = await read(file);
       if (top.includes.length > 0) {
-        compilation.warn({ file: file.label }, 'an included top file cannot include others');
+        throw new SourceError('an included top file cannot include others', { file: file.label });
       }
       tops.push(top);
     });
@@ -64,14 +66,15 @@ interface Options {
   ignoreMissing: boolean;
 }
 
-function optionsOf(entry: TopEntry, warn: (place: Place, message: string) => void): Options {
+function optionsOf(entry: TopEntry): Options {
   const options: Options = { order: 0, ignoreMissing: false };
   for (const [key, value] of entry.options) {
     const parsed = key === 'order' ? numeric.safeParse(value) : flag.safeParse(value);
     if (key !== 'order' && key !== 'ignore_missing') {
-      warn(entry.place, `'${key}' has no effect in a pillar top file`);
-    } else if (parsed.error) warn(entry.place, `${key} is ignored: ${describeIssue(parsed.error)}`);
-    else if (typeof parsed.data === 'number') options.order = Math.trunc(parsed.data);
+      throw new SourceError(`'${key}' is not an option of a pillar top file`, entry.place);
+    }
+    if (parsed.error) throw new SourceError(`${key}: ${describeIssue(parsed.error)}`, entry.place);
+    if (typeof parsed.data === 'number') options.order = Math.trunc(parsed.data);
     else options.ignoreMissing ||= parsed.data;
   }
   return options;
@@ -81,7 +84,7 @@ function mergeEntries(compilation: Compilation, entries: readonly TopEntry[]): T
   const targets = new Map<string, { entry: TopEntry; order: number }>();
   const optional = new Set<string>();
   for (const entry of entries) {
-    const { order, ignoreMissing } = optionsOf(entry, (at, text) => compilation.warn(at, text));
+    const { order, ignoreMissing } = optionsOf(entry);
     targets.set(entry.target, { entry, order });
     for (const sls of ignoreMissing ? entry.sls : []) {
       optional.add(sls);

@@ -18,6 +18,8 @@ export interface Supplement<T> {
   load(module: string): Promise<void>;
   /** What `load` found, by dotted name. */
   definitions(module: string): ReadonlyMap<string, T>;
+  /** Whether a file that could not be loaded was to define this dotted name. */
+  owes(name: string): boolean;
   /** Why files that `load` tried gave nothing. */
   reasons(module: string): readonly string[];
 }
@@ -91,7 +93,8 @@ export class Registry<T extends { readonly kind: string }> {
   /** `get` without a promise, for a module that has been prepared. */
   peek(name: string): T | undefined {
     const module = moduleOf(name);
-    return this.supplement?.definitions(module).get(name) ?? this.#builtInsOf(module).get(name);
+    const own = this.supplement?.definitions(module).get(name);
+    return own ?? (this.supplement?.owes(name) ? undefined : this.#builtInsOf(module).get(name));
   }
 
   /** The definitions of one module or of all, as far as they have been prepared. */

@@ -127,6 +127,8 @@ test.each([
   [{ function: null }, /function: expected the name/],
   [{ hours: 1, returner: 'redis' }, /returner is not supported/],
   [{ hours: 1, return_job: 'nocache' }, /nocache is not supported/],
+  [{ enabeld: false }, /did you mean 'enabled'/],
+  [{ job_kwargs: 1 }, /did you mean 'kwargs'/],
   [{ args: ['x'.repeat(2 ** 20)] }, /over the limit/],
 ])('a job with fault %# is refused', (keys, message) => {
   expect(() => read(keys)).toThrow(message);
@@ -134,11 +136,11 @@ test.each([
 
 test('units add up, and what has no effect is warned of', () => {
   const warn = vi.fn();
-  const job = read({ days: 1, minutes: '2', return_config: 'a', splya: 1, _seconds: 9 }, warn);
+  const job = read({ days: 1, minutes: '2', return_config: 'a', note: 1, _seconds: 9 }, warn);
   expect(job.timing).toEqual({ everyMs: 86_520_000 });
   expect(warn.mock.calls.flat()).toEqual([
     'return_config has no effect in Brine',
-    "unknown key 'splya' (did you mean 'splay'?)",
+    "unknown key 'note'",
   ]);
 });
 

@@ -191,9 +191,13 @@ function checkDefinition(given: Value, { warn }: Reading): Definition {
     if (UNSUPPORTED.includes(key)) {
       if (truthy(value)) throw new BrineError(`${key} is not supported; remove it`);
     } else if (Object.hasOwn(shape.shape, key)) known[key] = value;
-    else if (!NO_EFFECT.includes(key))
-      warn(`unknown key '${key}'${didYouMean(key, Object.keys(shape.shape))}`);
-    else if (truthy(value)) warn(`${key} has no effect in Brine`);
+    else if (!NO_EFFECT.includes(key)) {
+      // Without its `kwargs`, `enabled` or `range`, the job would do what it was told not to.
+      // `job_args`, as `schedule.add` calls it, counts as a near miss of `args`.
+      const hint = didYouMean(key.replace(/^job_/, '_'), Object.keys(shape.shape));
+      if (hint) throw new BrineError(`unknown key '${key}'${hint}`);
+      warn(`unknown key '${key}'`);
+    } else if (truthy(value)) warn(`${key} has no effect in Brine`);
   }
   const { data, error } = shape.safeParse(known);
   if (error) throw new BrineError(describeIssue(error));

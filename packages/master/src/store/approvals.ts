@@ -14,7 +14,7 @@ const environments = z.object({
   pillarenv: z.array(name).default([]),
   /** What it was last refused, for `pillar.approve`. */
   refused: pair.optional(),
-  /** Whether it has been refused for a grain since it was last approved. */
+  /** Whether it has been refused for a grain since an operator, or an operator's job, approved any. */
   grainsRefused: z.boolean().optional(),
 });
 

@@ -1,4 +1,4 @@
-// What becomes of grains that a `_grains` module failed to give.
+// What becomes of grains that a `_grains` module, or one of Brine's collectors, failed to give.
 import { BrineError } from '@brine/common/errors/error.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict } from '@brine/common/values/value.ts';
@@ -13,7 +13,10 @@ const ADVICE =
 
 /** Why some grains are missing, and what to do about it. */
 export const grainFaults = (grains: Dict): string[] =>
-  [grains.get(ERRORS_GRAIN) ?? []].flat().map((fault) => `${str(fault)}. ${ADVICE}`);
+  [grains.get(ERRORS_GRAIN) ?? []]
+    .flat()
+    .map(str)
+    .map((fault) => (fault.includes('salt://') ? `${fault}. ${ADVICE}` : fault));
 
 export function requireComplete(grains: Dict): Dict {
   const faults = grainFaults(grains);

@@ -22,7 +22,7 @@ export const COMPILE_ERROR = 1;
 export const STATE_FAILED = 2;
 const PILLAR_ERROR = 5;
 
-const NO_GRAINS = 'A grain module failed, so states may come out wrong (force=True goes on):';
+const NO_GRAINS = 'Some grains are missing, so states may come out wrong (force=True goes on):';
 
 export const DISABLED_GRAIN = 'state_runs_disabled';
 

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { isExpected, messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import type { Supplement } from '@brine/common/registry/registry.ts';
@@ -11,11 +12,18 @@ export type Loaded<T> =
 
 const NONE: ReadonlyMap<string, never> = new Map<string, never>();
 
+/** The dotted names that a file's text defines. */
+function definedIn({ path, modules }: Extension): string[] {
+  const names = readFileSync(path, 'utf8').match(/(?<=^def |^export const )\w+/gm) ?? [];
+  return modules.flatMap((module) => names.map((name) => `${module}.${name}`));
+}
+
 /** The installed files of one kind, for one job. Each is loaded when its module is first asked for. */
 export class ModuleSet<T> implements Supplement<T> {
   #files: readonly Extension[] | undefined;
   readonly #loaded = new Map<Extension, Loaded<T>>();
   readonly #definitions = new Map<string, Map<string, T>>();
+  readonly #owed = new Set<string>();
 
   constructor(
     private readonly list: () => readonly Extension[],
@@ -31,7 +39,10 @@ export class ModuleSet<T> implements Supplement<T> {
 
   #keep(file: Extension, loaded: Loaded<T>): void {
     this.#loaded.set(file, loaded);
-    if ('reason' in loaded) return;
+    if ('reason' in loaded) {
+      for (const name of loaded.broken ? definedIn(file) : []) this.#owed.add(name);
+      return;
+    }
     const all = this.#definitions.get(loaded.module) ?? new Map<string, T>();
     for (const [name, definition] of loaded.definitions) {
       const dotted = `${loaded.module}.${name}`;
@@ -60,6 +71,10 @@ export class ModuleSet<T> implements Supplement<T> {
     return this.#definitions.get(module) ?? NONE;
   }
 
+  owes(name: string): boolean {
+    return this.#owed.has(name);
+  }
+
   reasons(module: string): string[] {
     return this.#filesOf(module).flatMap((file) => {
       const loaded = this.#loaded.get(file);
@@ -78,6 +93,7 @@ export class ModuleSet<T> implements Supplement<T> {
   forget(): void {
     this.#files = undefined;
     this.#loaded.clear();
+    this.#owed.clear();
     this.#definitions.clear();
   }
 }

@@ -1,11 +1,11 @@
 import { lookup, Resolver } from 'node:dns/promises';
-import { hasCode, messageOf } from '@brine/common/errors/error.ts';
+import { BrineError, hasCode, messageOf } from '@brine/common/errors/error.ts';
 import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 import { oneWord } from '../host/parameters.ts';
 
 const addresses = (type: 'A' | 'AAAA'): FunctionDefinition =>
   defineFunction({
-    summary: `A name's ${type} records in DNS. There are none if no server answers.`,
+    summary: `A name's ${type} records in DNS. It fails if the server is silent or fails.`,
     args: { host: oneWord, nameserver: oneWord.optional() },
     effect: 'reads-host',
     async run({ host, nameserver }, { log }) {
@@ -14,6 +14,9 @@ const addresses = (type: 'A' | 'AAAA'): FunctionDefinition =>
         if (nameserver) resolver.setServers([(await lookup(nameserver)).address]);
         return await (type === 'A' ? resolver.resolve4(host) : resolver.resolve6(host));
       } catch (error) {
+        // systemd-resolved says SERVFAIL of any name without a dot.
+        if (hasCode(error, 'ETIMEOUT') || (hasCode(error, 'ESERVFAIL') && host.includes('.')))
+          throw new BrineError(`DNS gave no answer: ${messageOf(error)}`);
         if (!hasCode(error, 'ENODATA', 'ENOTFOUND')) log.warn(`dig.${type}: ${messageOf(error)}`);
         return [];
       }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { BrineError, failureOf } from '@brine/common/errors/error.ts';
-import { noEffect } from '@brine/common/registry/bind-arguments.ts';
+import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import {
@@ -115,7 +115,7 @@ export const file = defineState({
     context: scriptParameters.context,
     replace: flag.default(true),
     defaults: scriptParameters.defaults,
-    backup: noEffect,
+    backup: unsupported,
     show_changes: flag.optional(),
   },
   async plan(args, context) {

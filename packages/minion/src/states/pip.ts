@@ -163,7 +163,7 @@ export const installed = defineState({
     if (requirements.length + editable.length === 0)
       return planPackages(pip, pkgs.length > 0 ? pkgs : [name], args);
     if (pkgs.length > 0)
-      context.warn('pkgs is not installed, since requirements or editable is given');
+      throw new BrineError('give pkgs a state of its own, apart from requirements and editable');
     return planFiles(pip, args);
   },
 });

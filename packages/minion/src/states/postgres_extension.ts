@@ -1,4 +1,4 @@
-import { defineState, unchanged } from '../define/define-state.ts';
+import { defineState, failed, unchanged } from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
 import {
   dropExtension,
@@ -21,7 +21,7 @@ export const present = defineState({
     return planOrPend(`Extension ${name} is set to be installed`, async () => {
       const current = await findExtension(psql, name);
       if (schema && current?.relocatable === false && current.schema !== schema) {
-        context.warn(`Extension ${name} stays in schema ${current.schema}, as it cannot be moved`);
+        return failed(`Extension ${name} is in schema ${current.schema}, and cannot be moved`);
       }
       const steps = installSteps(name, current, args);
       if (steps.length === 0) return unchanged(`Extension ${name} is already present`);

@@ -3,14 +3,20 @@ import { defineState, unchanged } from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
 import { optionalName } from '../host/parameters.ts';
 import { connect, dbParameters, unlessNoDatabase } from '../host/postgres/psql.ts';
-import { createSchema, dropSchema, hasSchema, readSchemas } from '../host/postgres/schemas.ts';
+import {
+  createSchema,
+  dropSchema,
+  hasSchema,
+  readSchemas,
+  setSchemaOwner,
+} from '../host/postgres/schemas.ts';
 import { attempt, planOrPend } from './pending.ts';
 import { changeOf, planRemoval } from './postgres/plans.ts';
 
 const schemaArgs = { dbname: scalarText, name: scalarText, ...dbParameters };
 
 export const present = defineState({
-  summary: 'Keep a schema in a database. Its owner is set only when it is made.',
+  summary: 'Keep a schema in a database, with its owner.',
   args: { ...schemaArgs, owner: optionalName },
   locks: noPaths,
   plan(args, context) {
@@ -26,8 +32,13 @@ export const present = defineState({
       if (!current)
         return attempt(changeOf(name, 'Present'), comments, () => createSchema(psql, name, owner));
       if (owner && owner !== current.owner) {
-        context.warn(
-          `Schema ${name} still belongs to ${current.owner}: owner applies only to a new schema`,
+        const handOver = {
+          would: `Schema ${name} is set to be given to ${owner}.`,
+          did: `Schema ${name} has been given to ${owner}`,
+          failure: `Failed to give schema ${name} to ${owner}`,
+        };
+        return attempt(changeOf(name, 'Updated'), handOver, () =>
+          setSchemaOwner(psql, name, owner),
         );
       }
       return unchanged(`Schema ${name} already exists in database ${dbname}`);

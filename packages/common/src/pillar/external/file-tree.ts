@@ -102,10 +102,8 @@ function rootsOf({ root_dir }: Settings, compilation: Compilation): string[] {
     return [root_dir];
   }
   const { pillarenv } = compilation.request;
-  if (pillarenv === null) {
-    compilation.warn({ file: root_dir }, 'a relative root_dir gives no data without a pillarenv');
-    return [];
-  }
+  if (pillarenv === null)
+    throw new BrineError(`the relative root_dir ${root_dir} needs a pillarenv`);
   return compilation.tree.source.folders(pillarenv).map((folder) => join(folder, root_dir));
 }
 

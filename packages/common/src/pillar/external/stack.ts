@@ -106,11 +106,8 @@ class StackConfig {
     }
     const rendered = await this.#render(name, 'jinja|yaml');
     const { value } = rendered;
-    if (!(value instanceof Dict)) {
-      if (value !== null)
-        this.compilation.warn({ file }, 'it is not a mapping, and is passed over');
-      return;
-    }
+    if (value === null) return;
+    if (!(value instanceof Dict)) throw new SourceError('it is not a mapping', { file });
     try {
       checkStrategies(value);
     } catch (error) {

@@ -6,8 +6,8 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
 import { replaceApproval, type ApprovalParts } from '../../services/pillar/approval-copies.ts';
-import { allowing } from '../../services/pillar/approvals.ts';
 import { readApproval } from '../../store/approvals.ts';
+import { allowing, isApproved, KINDS } from '../../services/pillar/approvals.ts';
 import { readMinions } from '../../store/minions.ts';
 import type { Database } from '../../store/schema.ts';
 import { defineRunner } from '../define.ts';
@@ -41,6 +41,7 @@ async function approveOne(
   const { saltenv = meant?.saltenv, pillarenv = meant?.pillarenv } = args;
   const approved = allowing({ ...approval, grains, environments }, { saltenv, pillarenv });
   if (!args.test) await replaceApproval(parts, db, id, [approval, approved]);
+  const left = KINDS.filter((kind) => refused && !isApproved(approved, kind, refused[kind]));
   const changes = changedGrains(now, before).map(
     (name) => [name, dict({ old: before.get(name), new: now.get(name) })] as const,
   );
@@ -48,6 +49,9 @@ async function approveOne(
     grains: changes.length > 0 ? new Dict(changes) : undefined,
     saltenv: saltenv ?? undefined,
     pillarenv,
+    // Each is approved by naming it.
+    still_refused:
+      left.length > 0 ? new Dict(left.map((kind) => [kind, refused?.[kind] ?? null])) : undefined,
   });
   return shown.size > 0 ? shown : NOTHING_NEW;
 }

@@ -14,7 +14,7 @@ import type { Approval, Environments } from '../../store/approvals.ts';
 import { openDeliveries } from '../../store/jobs.ts';
 import { replaceApproval, type ApprovalParts } from './approval-copies.ts';
 
-const KINDS = ['saltenv', 'pillarenv'] as const;
+export const KINDS = ['saltenv', 'pillarenv'] as const;
 const OPEN: Environments = { saltenv: null, pillarenv: null };
 
 /** What a minion says when it asks for pillar. */
@@ -42,7 +42,7 @@ export function allowing(approval: Approval, more: Partial<Environments>): Appro
   return { ...approval, environments: { ...environments, saltenv, pillarenv } };
 }
 
-function isApproved(
+export function isApproved(
   { environments }: Approval,
   kind: keyof Environments,
   name: string | null,
@@ -91,7 +91,9 @@ export class Approvals {
     // An operator who approved others meanwhile has the last word.
     if (grains) {
       await this.#change(report, (now) =>
-        Buffer.compare(now.grains, approval.grains) === 0 ? { ...now, grains } : now,
+        Buffer.compare(now.grains, approval.grains) === 0
+          ? { ...now, grains, environments: { ...now.environments, grainsRefused: undefined } }
+          : now,
       );
     }
     const pending = refused.includes('grain')

@@ -28,6 +28,7 @@ export function withoutLoading(
       if (reason !== undefined) throw new BrineError(reason);
     },
     definitions: () => new Map<string, never>(),
+    owes: () => false,
     reasons: () => [],
   };
   return { functions: functions.with(refusing), states: states.builtIn };

@@ -4,7 +4,7 @@ import { setArgument, type Declaration, type High } from './declaration.ts';
 import type { Exclusion } from './exclude.ts';
 import { Targets } from './targets.ts';
 
-const accumulates = (key: string): boolean => REFERRING.has(key) && !/^use$|_in$/.test(key);
+const accumulates = (key: string): boolean => REFERRING.has(key) && key !== 'use';
 
 function extendDeclaration(target: Declaration, { fun, args, warnings }: Declaration): void {
   target.fun = fun ?? target.fun;

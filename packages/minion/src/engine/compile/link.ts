@@ -1,3 +1,4 @@
+import { str } from '@brine/common/values/repr.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { REFERRING, REVERSIBLE } from '../keywords.ts';
 import { describeReference, referencesIn, type Reference } from '../order/reference.ts';
@@ -10,6 +11,7 @@ import {
   type High,
 } from './declaration.ts';
 import type { Exclusion } from './exclude.ts';
+import { instancesOf } from './low.ts';
 import { Targets } from './targets.ts';
 
 const TURNED_ROUND = new Map(REVERSIBLE.map((kind) => [`${kind}_in`, kind]));
@@ -53,8 +55,11 @@ class Linker {
     const found = this.#targets.find(reference);
     if (found.length > 0 || (reference.by === 'sls' && !this.#targets.misses(reference)))
       return found;
-    // Salt lets these forms miss, so trees have them.
-    if (reference.bare || reference.by === 'sls' || key.startsWith('use')) {
+    // Salt lets these forms miss, so trees have them. They would only have affected their target.
+    if (key === 'use') {
+      const message = `use: nothing matches '${describeReference(reference)}'`;
+      this.problems.push({ message, place: source.place });
+    } else if (reference.bare || reference.by === 'sls' || key === 'use_in') {
       const message = `${key} has no effect: nothing matches '${describeReference(reference)}'`;
       source.warnings.push({ message, place: source.place });
     } else this.problems.push(this.#targets.notFound(reference.pattern, source));
@@ -83,6 +88,11 @@ export function linkDeclarations(high: High, excluded: Exclusion): Problem[] {
     if (excluded(source)) continue;
     for (const argument of source.args) {
       if (REFERRING.has(argument.key)) linker.link(source, argument);
+    }
+    // An entry of `names` is referred to by its name.
+    for (const { name, own = [] } of instancesOf(source)) {
+      for (const [key, value] of own)
+        linker.link({ ...source, id: str(name) }, { key: str(key), value, place: source.place });
     }
   }
   linker.commit();

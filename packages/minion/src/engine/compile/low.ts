@@ -3,7 +3,8 @@ import { compareText, equals } from '@brine/common/values/compare.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { Dict, dict, Float, magnitude, type Value } from '@brine/common/values/value.ts';
 import { splitArguments } from '../../define/split-arguments.ts';
-import { GUARDS } from '../keywords.ts';
+import { GUARDS, REFERRING } from '../keywords.ts';
+import { itemsOf } from '../order/reference.ts';
 import type { Problem } from '../problem.ts';
 import { argumentOf, type Argument, type Declaration, type Origin } from './declaration.ts';
 import { UNJOINABLE } from './repeated-requisites.ts';
@@ -34,6 +35,9 @@ const NOT_ARGUMENTS = new Set(['names', 'state', 'fun']);
 
 /** Giving one of these twice fails the state. */
 const ONCE_ONLY = new Set([...GUARDS, ...UNJOINABLE]);
+
+/** These change a whole declaration, so an entry of `names` cannot have them. */
+const WHOLE_STATE_ONLY = ['use', 'use_in', 'prereq_in'];
 
 interface Instance {
   readonly name: Value;
@@ -68,6 +72,13 @@ function repeatedGuards(declaration: Declaration): Problem[] {
     .map(({ key, place }) => ({ message: `'${key}' is given twice: write one list`, place }));
 }
 
+/** The state would act on its ID instead. */
+function unusableName(declaration: Declaration): Problem[] {
+  const { value = null, place = declaration.place } = argumentOf(declaration, 'name') ?? {};
+  if (typeof value === 'string' || value === null) return [];
+  return [{ message: `the name ${repr(value)} is not text: quote it`, place }];
+}
+
 /** Likely mistakes that Salt ignores silently. */
 function likelyMistakes(declaration: Declaration): Problem[] {
   return declaration.args.flatMap((argument) => {
@@ -75,9 +86,6 @@ function likelyMistakes(declaration: Declaration): Problem[] {
     if (isOverridden(declaration, argument)) {
       if (key === 'names' || ONCE_ONLY.has(key)) return [];
       return { message: `'${key}' is given twice, and only the last counts`, place };
-    }
-    if (key === 'name' && typeof value !== 'string' && value !== null) {
-      return { message: `the name ${repr(value)} is not text, so the ID is used: quote it`, place };
     }
     if (key === 'order' && typeof value === 'string' && value !== 'first' && value !== 'last') {
       return { message: `the order ${repr(value)} is not a number, 'first' or 'last'`, place };
@@ -90,13 +98,21 @@ function expand(declaration: Declaration): LowState[] {
   const { id, module, sls, saltenv, place, fun = NO_FUNCTION } = declaration;
   const shared = declaration.args.filter(({ key }) => !NOT_ARGUMENTS.has(key));
   const warnings = [...declaration.warnings, ...likelyMistakes(declaration)];
-  const faults = repeatedGuards(declaration);
+  const faults = [...repeatedGuards(declaration), ...unusableName(declaration)];
   const placeOf = (key: string): Place => argumentOf(declaration, key)?.place ?? place;
   return instancesOf(declaration).map(({ name, position, own }) => {
     const args = new Dict();
     for (const { key, value } of shared) args.set(key, value);
     args.set('name', name);
-    own?.forEach((value, key) => args.set(key, value));
+    const ownFaults: Problem[] = [];
+    for (const [key, value] of own ?? []) {
+      const joins = REFERRING.has(str(key)) && args.has(key);
+      args.set(key, joins ? [...itemsOf(args.get(key)), ...itemsOf(value)] : value);
+      if (WHOLE_STATE_ONLY.includes(str(key)) || (joins && UNJOINABLE.includes(str(key)))) {
+        const message = `'${str(key)}' cannot be given to this one of the names: give it an ID of its own`;
+        ownFaults.push({ message, place: placeOf('names') });
+      }
+    }
     return {
       id,
       module,
@@ -108,7 +124,7 @@ function expand(declaration: Declaration): LowState[] {
       args,
       position,
       warnings: [...warnings],
-      faults: [...faults],
+      faults: [...faults, ...ownFaults],
       placeOf,
     };
   });

@@ -1,5 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
+import { didYouMean } from '@brine/common/errors/suggest.ts';
 import { render } from '@brine/common/render/render.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { matchesTarget } from '@brine/common/targeting/matcher.ts';
@@ -20,6 +21,15 @@ async function readTop(context: Context, file: TreeFile): Promise<TopFile> {
   return parseTopFile(rendered, file.label);
 }
 
+/** A misspelt `match` would change who gets the states. `order` counts only in pillar. */
+function checkOptions({ options, place }: TopEntry, environments: readonly string[]): void {
+  for (const [key] of options) {
+    if (key === 'order' || key === 'ignore_missing' || environments.includes(key)) continue;
+    const hint = didYouMean(key, ['match', ...environments]);
+    throw new SourceError(`'${key}' is no environment, nor an option that Brine has${hint}`, place);
+  }
+}
+
 async function topsOf(context: Context): Promise<TopFile[]> {
   const { tree, saltenv, config } = context;
   const file = await tree.find(saltenv, config.state_top.replace(/^salt:\/\//, ''));
@@ -31,8 +41,9 @@ async function topsOf(context: Context): Promise<TopFile[]> {
     for (const pattern of top.includes) {
       for (const sls of await expandSls(tree, saltenv, pattern)) {
         const included = await findSls(tree, saltenv, sls);
-        if (!included) context.log.warn(`${file.label}: no top file '${sls}' to include`);
-        if (!included || seen.has(included.name)) continue;
+        if (!included)
+          throw new SourceError(`there is no top file '${sls}' to include`, { file: file.label });
+        if (seen.has(included.name)) continue;
         seen.add(included.name);
         tops.push(await readTop(context, included));
       }
@@ -130,13 +141,12 @@ export async function selectFromTop(
   const joins = config.top_file_merging_strategy === 'merge_all';
   for (const entry of byTarget(entriesOf(tops, context), joins)) {
     if (config.saltenv !== null && entry.saltenv !== config.saltenv) continue;
+    checkOptions(entry, known);
     if (!(await applies(context, entry, options))) continue;
     select(entry.saltenv, entry.sls);
     for (const sls of entry.sls) options.listedAt?.set(`${entry.saltenv}:${sls}`, entry.place);
     for (const [key, value] of entry.options) {
-      if (key === 'subfilter') throw new SourceError('subfilter is not supported', entry.place);
       if (known.includes(key)) select(key, [str(value)]);
-      else context.log.warn(`${entry.place.file}: '${key}' under '${entry.target}' has no effect`);
     }
   }
   return selection;

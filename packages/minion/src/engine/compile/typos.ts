@@ -1,9 +1,10 @@
 import { didYouMean, nearest } from '@brine/common/errors/suggest.ts';
 import { otherKeywords } from '@brine/common/registry/bind-arguments.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
+import type { Value } from '@brine/common/values/value.ts';
 import type { StateDefinition } from '../../define/define-state.ts';
 import { splitArguments } from '../../define/split-arguments.ts';
-import { GLOBAL_ARGUMENTS, GUARD_OPTIONS } from '../keywords.ts';
+import { GLOBAL_ARGUMENTS, GUARD_OPTIONS, GUARDS } from '../keywords.ts';
 import type { Problem } from '../problem.ts';
 import { isBadRetrySetting, RETRY_KEYS } from '../run/options.ts';
 import type { LowState } from './low.ts';
@@ -66,17 +67,25 @@ function strayRetrySettings(state: LowState): Problem[] {
   });
 }
 
-/** A guard whose value a template left empty would let its state run. */
+/** What a template leaves of a value that is missing. Jinja prints None as a word. */
+const isBlank = (value: Value): boolean => /^\s*(None)?\s*$/.test(str(value));
+
+/** A guard that a template left empty would let its state run. */
 function emptyGuards(state: LowState): Problem[] {
-  return ['onlyif', 'unless', 'creates']
-    .filter((key) => state.args.get(key) === null)
-    .map((key) => ({
-      message: `${key} has no value, so it has no effect`,
+  return GUARDS.filter((key) => state.args.has(key)).flatMap((key) => {
+    const entries = [state.args.get(key) ?? null].flat();
+    if (entries.length > 0 && !entries.some(isBlank)) return [];
+    return {
+      message: `${key} has no value: give it one, or leave it out`,
       place: state.placeOf(key),
-    }));
+    };
+  });
 }
 
 export function strayArguments(state: LowState, definition: StateDefinition): Strays {
   const { warnings, faults } = strayKeywords(state, definition);
-  return { warnings: [...warnings, ...strayRetrySettings(state), ...emptyGuards(state)], faults };
+  return {
+    warnings: [...warnings, ...strayRetrySettings(state)],
+    faults: [...faults, ...emptyGuards(state)],
+  };
 }

@@ -48,7 +48,7 @@ export function referenceFault(key: string, value: Value, where: string): string
       if (fun !== undefined && (NEED_A_LIST.includes(key) || key.endsWith('_in'))) {
         return `Invalid requisite type '${str(by)}' ${where}. Requisite types must not contain dots, did you mean '${module}'?`;
       }
-      if (Array.isArray(pattern) || pattern instanceof Dict) {
+      if (pattern === null || Array.isArray(pattern) || pattern instanceof Dict) {
         return `Illegal requisite "${repr(pattern)}" ${where}, please check your syntax.`;
       }
     }

@@ -139,8 +139,8 @@ class Execution {
   }
 
   async #attempt(): Promise<StateResult> {
-    const { state } = this.task;
-    let outcome = await checkGuards(state, this.#context);
+    const { state, dry } = this.task;
+    let outcome = await checkGuards(state, { ...this.#context, dry });
     if (!outcome) {
       const given = await fillSlots(ownArguments(state, this.definition), this.#context);
       outcome = { ...(await this.#act(this.#bind(given))), name: given.get('name') };

@@ -14,6 +14,7 @@ import type { StateResult } from './result.ts';
 import { fillSlots } from './slots.ts';
 
 type Guard = 'onlyif' | 'unless';
+type GuardContext = StateContext & { readonly dry: boolean };
 
 const listOf = (value: Value | undefined): Value[] =>
   [value ?? []].flat().filter((item) => item !== null);
@@ -47,16 +48,18 @@ async function commandHolds(
   command: string,
   guard: Guard,
   state: LowState,
-  context: StateContext,
+  context: GuardContext,
 ): Promise<boolean> {
   const options = await shellFor(state, context);
   try {
     return (await runCommand(context, command, options)).retcode === 0;
   } catch (error) {
     if (!(error instanceof BrineError) || context.signal?.aborted) throw error;
-    // Its folder or user is missing, so the state could not run either. Salt skips it, too.
-    context.warn(`the ${guard} command could not start: ${error.message}`);
-    return guard === 'unless';
+    const reason = `the ${guard} command could not start: ${error.message}`;
+    // Its folder or user is missing. That answers an `onlyif`, and in a dry run they may yet be made.
+    if (guard === 'unless' && !context.dry) throw new BrineError(reason);
+    context.warn(reason);
+    return false;
   }
 }
 
@@ -64,7 +67,7 @@ async function commandHolds(
 async function holds(
   guard: Guard,
   state: LowState,
-  context: StateContext,
+  context: GuardContext,
 ): Promise<boolean | undefined> {
   let all: boolean | undefined;
   for (const entry of listOf(state.args.get(guard))) {
@@ -91,7 +94,7 @@ function alreadyCreated(creates: Value): [boolean, string] {
 /** The result of a state that `onlyif`, `unless` or `creates` keeps from running. */
 export async function checkGuards(
   state: LowState,
-  context: StateContext,
+  context: GuardContext,
 ): Promise<StateResult | undefined> {
   const findings: [skips: boolean, comment: string][] = [];
   for (const guard of ['onlyif', 'unless'] as const) {

@@ -2,6 +2,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
+import http from 'node:http';
+import https from 'node:https';
 import { syncBuiltinESMExports } from 'node:module';
 import { readOnlyPrefix } from '../../host/read-only.ts';
 import { WouldAct } from '../../host/would-act.ts';
@@ -20,6 +22,14 @@ const opensToWrite = (flags: unknown): boolean =>
   typeof flags === 'number'
     ? (flags & WRITING) !== 0
     : typeof flags === 'string' && /[wa+]/.test(flags);
+
+/** Whether an argument, such as the options or a `Request`, has a method that does not just read. */
+const writesOverHttp = (args: unknown[]): boolean =>
+  args.some(
+    (arg) =>
+      arg instanceof Object &&
+      /^(POST|PUT|PATCH|DELETE)$/i.test(String(Reflect.get(arg, 'method'))),
+  );
 
 function noting<T>(list: WouldAct[] | undefined, error: T): T {
   if (error instanceof WouldAct) list?.push(error);
@@ -77,6 +87,8 @@ function install(): void {
     refuse(fs.promises, name, changes);
   }
   refuse(fs, 'createWriteStream', () => true);
+  for (const client of [http, https]) refuse(client, 'request', writesOverHttp);
+  refuse(globalThis, 'fetch', writesOverHttp);
   refuse(process, 'kill', ([, signal]) => signal !== 0);
   intercept(childProcess, 'spawnSync', (original, args) => original(...confined(args)));
   intercept(childProcess, 'execFileSync', (original, args) => original(...confined(args)));

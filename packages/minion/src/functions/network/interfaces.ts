@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { formatAddress, requireAddress, type Version } from '@brine/common/network/address.ts';
 import { netmaskOf, sizeOf, type Cidr } from '@brine/common/network/cidr.ts';
 import { isPrivate } from '@brine/common/network/ranges.ts';
@@ -77,14 +78,12 @@ function aboutLink(
     args: { iface: scalarText },
     effect: 'reads-host',
     grain,
-    async run({ iface }, { log }) {
+    async run({ iface }) {
       const links = await readLinks();
       const link = links.find(({ name }) => name === iface);
       if (link) return read(link) ?? '';
       const known = links.map(({ name }) => `"${name}"`).join(', ');
-      const message = `Interface "${iface}" not in available interfaces: ${known}`;
-      log.error(message);
-      return message;
+      throw new BrineError(`Interface "${iface}" not in available interfaces: ${known}`);
     },
   });
 }

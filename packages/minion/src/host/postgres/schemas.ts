@@ -22,6 +22,10 @@ export function createSchema(psql: Psql, name: string, owner?: string): Promise<
   );
 }
 
+export function setSchemaOwner(psql: Psql, name: string, owner: string): Promise<void> {
+  return psql.transaction(`ALTER SCHEMA ${identifier(name)} OWNER TO ${identifier(owner)}`);
+}
+
 export function dropSchema(psql: Psql, name: string): Promise<void> {
   return psql.transaction(`DROP SCHEMA ${identifier(name)}`);
 }

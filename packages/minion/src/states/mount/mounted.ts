@@ -113,9 +113,12 @@ async function settle(how: Applying, args: Args, context: StateContext): Promise
   const mount = mountAt(args.name);
   const unlisted = mount ? await optionsInEffect(false, args.opts, mount, args) : [];
   if (!mount || unlisted.length === 0) return;
-  if (how === 'remount') warnUnlisted(unlisted, args, context);
   // The kernel always lists flags such as `ro` and `nosuid`, so a missing one was not applied.
-  if (!unlisted.some(isCommonFlag)) await new SettledOptions(context, args).note(mount, how);
+  const refused = unlisted.filter(isCommonFlag).join(',');
+  if (refused)
+    throw new BrineError(`${args.name} is mounted, but the kernel did not apply ${refused}`);
+  if (how === 'remount') warnUnlisted(unlisted, args, context);
+  await new SettledOptions(context, args).note(mount, how);
 }
 
 async function optionsStep(args: Args, mount: Mount, context: StateContext): Promise<Step> {

@@ -45,7 +45,9 @@ export async function readInventory(programs: PackagePrograms, arch: string): Pr
     DATABASE_FILES.map((name) => `${folder}/${name}`),
     async () => {
       const { stdout } = await programs.ask(['rpm', '--query', '--all', '--queryformat', LISTING]);
-      const installed = versionsByName(parseListing(stdout, arch), compareRpmVersions);
+      // rpm lists them in the order of their installation.
+      const listing = stdout.split('\n').sort().join('\n');
+      const installed = versionsByName(parseListing(listing, arch), compareRpmVersions);
       return { installed, broken: new Map(), residual: new Map() };
     },
   );

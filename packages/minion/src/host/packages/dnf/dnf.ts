@@ -125,7 +125,12 @@ export const openDnf: SystemFactory = (host, options, arch) => {
       return new Map(Array.from(rows, ([, name = '', version = '']) => [normalize(name), version]));
     },
 
-    install: (choices, mode) => transact(mode, '--best', '--allowerasing', ...choices.map(wordFor)),
+    async install(choices, mode) {
+      const { installed } = await readInventory(programs, arch);
+      const wanted = choices.filter(({ name }) => !options.only_upgrade || installed.has(name));
+      if (wanted.length > 0)
+        await transact(mode, '--best', '--allowerasing', ...wanted.map(wordFor));
+    },
     remove: (choices) => transact('remove', ...choices.map(wordFor)),
     upgrade: (names = []) => transact('upgrade', ...kinds, ...names),
     unneeded: async () => [...(await repoquery('--unneeded')).keys()],

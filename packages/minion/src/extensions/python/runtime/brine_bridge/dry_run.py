@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -36,6 +37,7 @@ _FILE_CHANGES = {
     "os.utime": [(0, 3)],
 }
 _UNCONFINED = {"os.exec", "os.fork", "os.forkpty", "os.spawn", "os.system", "socket.sethostname"}
+_HTTP_WRITE = re.compile(rb"(POST|PUT|PATCH|DELETE) \S+ HTTP/")
 _CONTACTS = {"socket.connect", "socket.sendmsg", "socket.sendto", "ctypes.dlsym"}
 
 
@@ -105,6 +107,8 @@ def _audit(event, args):
         run.scratch.append(_real_path(args[0], None))
     elif event == "sqlite3.connect":
         _check_database(run, args[0])
+    elif event == "http.client.send" and isinstance(args[1], bytes) and _HTTP_WRITE.match(args[1]):
+        _stop(f"an HTTP {args[1].split()[0].decode()} request may change something")
     elif event in _CONTACTS:
         _check_contact(run, event)
     elif event in _UNCONFINED or (event in ("os.kill", "os.killpg") and args[1] != 0):

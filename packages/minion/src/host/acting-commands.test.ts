@@ -1,7 +1,18 @@
 import { expect, test } from 'vitest';
-import { serviceChangeIn } from './service-commands.ts';
+import { actionIn } from './acting-commands.ts';
 
 test.for([
+  ['docker rm -f web', 'docker'],
+  ['docker container inspect web', undefined],
+  ['pkill -HUP nginx', 'pkill'],
+  ['kill -0 12', undefined],
+  ['iptables -A INPUT -j DROP', 'iptables'],
+  ['iptables -t nat -nL', undefined],
+  ['blkid /dev/x || mkfs.ext4 /dev/x', 'mkfs.ext4'],
+  ['ip link set x down', 'ip'],
+  ['ip -j addr show', undefined],
+  ['curl -s -X DELETE http://x/', 'curl'],
+  ['curl -fsS http://x/', undefined],
   ['systemctl restart nginx', 'systemctl restart'],
   ['/usr/bin/systemctl --no-block -s HUP kill nginx', 'systemctl kill'],
   ['systemctl is-active x >/dev/null 2>&1 || sudo -n systemctl start x', 'systemctl start'],
@@ -16,5 +27,5 @@ test.for([
   ['grep systemctl /etc/rc.local', undefined],
   ['docker service ls x', undefined],
 ] as const)('%s', ([command, change]) => {
-  expect(serviceChangeIn([command])).toBe(change);
+  expect(actionIn([command])).toBe(change);
 });
