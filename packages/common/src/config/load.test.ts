@@ -63,6 +63,12 @@ test("a slip and a setting that Brine lacks warn, and the user's own keys do not
   expect(opts.get('mysql.host')).toBe('db');
 });
 
+test('a misspelt protection is an error, unless it is listed as meant', () => {
+  expect(() => minion('master_fingr: a')).toThrow(/minion:1: .*did you mean 'master_finger'/);
+  expect(() => minion('cmd_blacklist_globs: [a]')).toThrow(/did you mean/);
+  expect(minion('master_fingr: a\nignored_settings: [master_fingr]').warnings).toEqual([]);
+});
+
 test('a setting whose absence would change results is an error, unless it asks for nothing', () => {
   const master = (text: string) => loadMasterConfig(folderWith({ master: text }));
   expect(() => master('fileserver_backend: [roots, gitfs]')).toThrow(

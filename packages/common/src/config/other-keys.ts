@@ -12,7 +12,14 @@ export interface Verdict {
 }
 
 /** Keys that the reader has already acted on, or that are read from `opts`. */
-const HANDLED = ['include', 'default_include', 'environment', 'cmd_safe'];
+const HANDLED = [
+  'cmd_blacklist_glob',
+  'cmd_whitelist_glob',
+  'include',
+  'default_include',
+  'environment',
+  'cmd_safe',
+];
 
 /** Whether a value asks for something other than what Brine does anyway. */
 type Test = (value: Value, role: Role, config: Dict) => boolean;
@@ -103,6 +110,10 @@ const MISSING_FEATURES: Readonly<Record<string, Test>> = {
   ),
 };
 
+/** Settings that keep something or someone out. A near miss of one stops Brine. */
+const PROTECTION =
+  /(black|white)list|^file_ignore_|^(master_finger|autoreject_file|mine_get|ca_bundle|proxy_host|(salt|pillar)env|failhard)$/;
+
 function refusal(key: string, role: Role, config: Dict): Verdict | undefined {
   const asks = (tests: Readonly<Record<string, Test>>): boolean =>
     Object.hasOwn(tests, key) && tests[key]?.(config.get(key) ?? null, role, config) === true;
@@ -131,5 +142,6 @@ export function judgeOtherKey(
   if (SALT_KEYS.includes(key)) return { kind: 'warning', message: `${key} has no effect in Brine` };
   const meant = nearest(key, [...implemented, ...HANDLED, ...SALT_KEYS]);
   if (meant === undefined || key.length < 5) return undefined;
-  return { kind: 'warning', message: `unknown key '${key}' (did you mean '${meant}'?)` };
+  const kind = PROTECTION.test(meant) && !config.has(meant) ? 'ignorable' : 'warning';
+  return { kind, message: `unknown key '${key}' (did you mean '${meant}'?)` };
 }
