@@ -6,6 +6,8 @@ import { loadMinionConfig } from '../../packages/common/src/config/minion.ts';
 import { logTo } from '../../packages/common/src/log/log.ts';
 import { decode, encode } from '../../packages/common/src/protocol/codec.ts';
 import { toPlain } from '../../packages/common/src/values/convert.ts';
+import { specOf } from '../../packages/master/src/jobs/describe.ts';
+import { allJobs, readReturn } from '../../packages/master/src/store/jobs.ts';
 import { MasterLink } from '../../packages/minion/src/link/master-link.ts';
 import { Cluster } from '../support/cluster.ts';
 import { Fleet, start, until, type Host } from '../support/fleet.ts';
@@ -28,19 +30,14 @@ const isIdle = (minion: Host) =>
 
 /** The stored returns of one function on one minion, the oldest first. */
 async function stored(fleet: Fleet, minion: string, fun: string) {
-  const rows = await withStore(fleet, (db) =>
-    db
-      .selectFrom('deliveries')
-      .innerJoin('jobs', 'jobs.jid', 'deliveries.jid')
-      .select(['jobs.jid', 'spec', 'value'])
-      .where('minion', '=', minion)
-      .where('value', 'is not', null)
-      .orderBy('jobs.jid')
-      .execute(),
-  );
-  return rows
-    .filter(({ spec }) => toPlain(decode(spec)).calls[0].fun === fun)
-    .map(({ jid, value }) => ({ jid, value: toPlain(decode(value)) }));
+  return withStore(fleet, async (db) => {
+    const found = [];
+    for (const job of await allJobs(db)) {
+      const returned = specOf(job).calls[0].fun === fun && (await readReturn(db, job.jid, minion));
+      if (returned) found.push({ jid: job.jid, value: toPlain(decode(returned.value)) });
+    }
+    return found;
+  });
 }
 const firstStored = (...what: Parameters<typeof stored>) =>
   until(`${what[2]} is stored`, async () => (await stored(...what))[0]);

@@ -68,7 +68,7 @@ describe.skipIf(unmet('gpg'))('gpg', () => {
     const text = `#!yaml|gpg\na: |\n${block}\nb: ['x ${line} y', ${binary}]\nc: "kept\\n"`;
     const { value } = await withKeys(text);
     expect(repr(value)).toBe("{'a': 'hunter2', 'b': ['x é y', b'\\xff'], 'c': 'kept\\n'}");
-    expect(masked('a hunter2 é')).toBe('a ********** é');
+    expect(masked('a hunter2 é été')).toBe('a ********** ********** été');
   });
 
   test('a message that cannot be decrypted is an error at its key', async () => {

@@ -12,7 +12,7 @@ test.for([
     const publish = vi.fn();
     const store = { write: async () => vi.advanceTimersByTime(60_000) };
     const principal = { user: 'ann', via: 'cli' };
-    const request = { calls: [{ fun: 'cmd.run' }], target: 'web', ...asked };
+    const request = { calls: [{ fun: 'cmd.run' }], target: 'web', targetType: 'glob', ...asked };
     await new Operations({ store, publisher: { publish } }).publish(principal, request);
     expect(publish.mock.calls).toMatchObject([[principal, left, undefined]]);
   },

@@ -1,4 +1,8 @@
+import { mkdirSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { dirname } from 'node:path';
+import { unlessExpected } from '@brine/common/errors/error.ts';
+import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { runProcess } from '@brine/common/process/run.ts';
 import { which } from '@brine/common/process/which.ts';
@@ -8,6 +12,21 @@ import { addressesOf, type Link } from './network/interfaces.ts';
 const SECONDS = { ahosts: 2, hosts: 0.5 };
 
 /**
+ * Keeps the answer to a query in `file`. Without one, gives the last that the same query had, so that a
+ * slow name server does not change the host's names from one run to the next.
+ */
+async function lastAnswer(file: string, query: string, answer?: string): Promise<string> {
+  const kept = unlessExpected(() => readFileSync(file, 'utf8')) ?? '';
+  if (answer === undefined) return kept.startsWith(query) ? kept.slice(query.length) : '';
+  if (kept !== query + answer && (kept || answer)) {
+    unlessExpected(() => mkdirSync(dirname(file), { recursive: true, mode: 0o700 }));
+    // Grains are collected on a full disk too, and by users who may not write there.
+    await writeAtomic(file, query + answer, { durable: false }).catch(() => {});
+  }
+  return answer;
+}
+
+/**
  * The rows that `getent` finds, as words. It is a process because that can be killed: Node's own
  * look-ups run in threads, which the process waits for before it exits.
  */
@@ -15,6 +34,7 @@ async function lookUp(
   database: keyof typeof SECONDS,
   keys: readonly string[],
   log?: Log,
+  cache?: string,
 ): Promise<string[][]> {
   const getent = which('getent');
   if (!getent) {
@@ -25,11 +45,12 @@ async function lookUp(
   const { stdout, aborted } = await runProcess([getent, database, '--', ...keys], { signal });
   if (aborted) {
     log?.warn(
-      `DNS gave no answer for ${keys[0]} in ${SECONDS[database]} s, so the host's names may be incomplete; list them in /etc/hosts`,
+      `DNS gave no answer for ${keys[0]} in ${SECONDS[database]} s, so the host's names may be incomplete or old; list them in /etc/hosts`,
     );
-    return [];
   }
-  return Array.from(stdout.toString().matchAll(/\S.*\S/g), ([line]) => line.split(/\s+/));
+  const answer = aborted ? undefined : stdout.toString();
+  const text = cache ? await lastAnswer(cache, `${keys.join(' ')}\n`, answer) : (answer ?? '');
+  return Array.from(text.matchAll(/\S.*\S/g), ([line]) => line.split(/\s+/));
 }
 
 export interface Resolved {
@@ -38,21 +59,29 @@ export interface Resolved {
   readonly addresses: string[];
 }
 
-export async function resolveName(name: string, log?: Log): Promise<Resolved> {
-  const rows = await lookUp('ahosts', [name], log);
+export async function resolveName(name: string, log?: Log, cache?: string): Promise<Resolved> {
+  const rows = await lookUp('ahosts', [name], log, cache);
   const addresses = new Set(rows.map(([address = '']) => address));
   return { canonical: rows[0]?.[2] ?? name, addresses: [...addresses] };
 }
 
 /** For each address that has any: its name, then its aliases. */
-async function namesOf(addresses: readonly string[], log?: Log): Promise<string[][]> {
-  const rows = addresses.length > 0 ? await lookUp('hosts', addresses, log) : [];
+async function namesOf(
+  addresses: readonly string[],
+  log?: Log,
+  cache?: string,
+): Promise<string[][]> {
+  const rows = addresses.length > 0 ? await lookUp('hosts', addresses, log, cache) : [];
   return rows.map((row) => row.slice(1));
 }
 
 /** The names that the links' addresses resolve back to, and their dotted aliases, sorted. */
-export async function qualifiedNamesOf(links: readonly Link[], log: Log): Promise<string[]> {
-  const names = (await namesOf(addressesOf(links, {}), log)).flatMap((row) => {
+export async function qualifiedNamesOf(
+  links: readonly Link[],
+  log: Log,
+  cache?: string,
+): Promise<string[]> {
+  const names = (await namesOf(addressesOf(links, {}), log, cache)).flatMap((row) => {
     const dotted = row.filter((name) => name.includes('.'));
     return dotted.length > 0 ? dotted : row.slice(0, 1);
   });

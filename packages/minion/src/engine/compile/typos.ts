@@ -74,7 +74,8 @@ const isBlank = (value: Value): boolean => /^\s*(None)?\s*$/.test(str(value));
 function emptyGuards(state: LowState): Problem[] {
   return GUARDS.filter((key) => state.args.has(key)).flatMap((key) => {
     const entries = [state.args.get(key) ?? null].flat();
-    if (entries.length > 0 && !entries.some(isBlank)) return [];
+    // An empty list of commands is no guard, but one of paths would always skip the state.
+    if (entries.length > 0 ? !entries.some(isBlank) : key !== 'creates') return [];
     return {
       message: `${key} has no value: give it one, or leave it out`,
       place: state.placeOf(key),

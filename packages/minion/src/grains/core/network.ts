@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { join } from 'node:path';
 import type { Log } from '@brine/common/log/log.ts';
 import { formatAddress, type Version } from '@brine/common/network/address.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
@@ -49,11 +50,11 @@ export const gateways: Collector = async ({ log }) => {
   return { ip_gw: Boolean(ip4_gw || ip6_gw), ip4_gw, ip6_gw };
 };
 
-export const hostNames: Collector = async ({ log }) => {
+export const hostNames: Collector = async ({ config: { cachedir }, log }) => {
   const localhost = hostname();
-  const own = await resolveName(localhost, log);
+  const own = await resolveName(localhost, log, join(cachedir, 'dns-host'));
   const fqdn = own.canonical;
-  const found = fqdn === localhost ? own : await resolveName(fqdn, log);
+  const found = fqdn === localhost ? own : await resolveName(fqdn, log, join(cachedir, 'dns-fqdn'));
   const [host, ...domain] = fqdn.split('.');
   return {
     localhost,
@@ -67,7 +68,11 @@ export const hostNames: Collector = async ({ log }) => {
 
 export const reverseNames: Collector = async (input) => ({
   fqdns: input.config.enable_fqdns_grains
-    ? await qualifiedNamesOf(await input.links(), input.log)
+    ? await qualifiedNamesOf(
+        await input.links(),
+        input.log,
+        join(input.config.cachedir, 'dns-reverse'),
+      )
     : [],
 });
 
