@@ -79,17 +79,18 @@ export const copy = defineState({
   },
 });
 
-const withVariables = (path: string): string =>
+const withVariables = (path: string, environment: NodeJS.ProcessEnv): string =>
   path.replace(
     /\$(?:(\w+)|\{(\w+)\})/g,
-    (whole, bare?: string, braced?: string) => process.env[bare ?? braced ?? ''] ?? whole,
+    (whole, bare?: string, braced?: string) => environment[bare ?? braced ?? ''] ?? whole,
   );
 
 export const rename = defineState({
   summary: 'Move a local file or folder, if the destination is missing or with force.',
   args: parameters,
-  plan(args) {
-    const [name, source] = [withVariables(args.name), withVariables(args.source)];
+  plan(args, { environment }) {
+    const name = withVariables(args.name, environment);
+    const source = withVariables(args.source, environment);
     requireAbsolute(name);
     if (!entryAt(source))
       return unchanged(`Source file "${source}" has already been moved out of place`);
