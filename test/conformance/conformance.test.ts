@@ -14,6 +14,7 @@ const NEEDS: [RegExp, string][] = [
   [/\bgit[ .]/, 'git'],
   [/archive\.\w*zip|^zip |\.zip\b/m, 'zip'],
   [/\bcrontab\b/, 'crontab'],
+  [/\bnetwork\.ping\b/, 'ping'],
 ];
 
 describe.each(readdirSync(join(folder, 'cases')))('%s', (group) => {

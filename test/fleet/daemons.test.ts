@@ -1,9 +1,11 @@
+import { once } from 'node:events';
 import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { identify } from '../../packages/common/src/process/process-tree.ts';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
-import { checkout, Fleet, run, start, until } from '../support/fleet.ts';
+import { checkout, Fleet, freePort, run, start, until } from '../support/fleet.ts';
 import { heldCommand, linesIn, storeOf, stoppedAfter, withStore } from '../support/jobs.ts';
 
 test.concurrent('no regular expression hangs a daemon', async (t) => {
@@ -213,3 +215,52 @@ test.concurrent(
     await until('it runs again', () => job.runs() > 1);
   },
 );
+
+test.concurrent.for(['ret_port', 'publish_port', 'metrics_port'])(
+  'a master whose %s is taken says so, and exits',
+  async (key, t) => {
+    const holder = createServer().listen(0, '127.0.0.1');
+    await once(holder, 'listening');
+    t.onTestFinished(() => void holder.close());
+    const { master } = await stoppedAfter(
+      t,
+      Fleet.create({ config: { [key]: holder.address().port } }),
+    );
+    const { code, stderr } = await run(master.command('brine-master'));
+    expect([code, stderr]).toEqual([1, expect.stringContaining(`cannot listen on ${key}`)]);
+  },
+);
+
+test.concurrent('a master with metrics and presence events stops cleanly', async (t) => {
+  const config = { metrics_port: await freePort(), presence_events: true };
+  const { master } = await stoppedAfter(t, Fleet.create({ config }));
+  const daemon = start(master.command('brine-master', '--pid-file', `${master.root}/pid`));
+  t.onTestFinished(() => void daemon.child.kill('SIGKILL'));
+  await until('it has started', () => existsSync(`${master.root}/pid`));
+  daemon.child.kill();
+  expect((await daemon.done).code).toBe(0);
+  expect(existsSync(`${master.root}/pid`)).toBe(false);
+});
+
+test.concurrent("the master's own calls reload its grains, and follow a rollout", async (t) => {
+  const fleet = await stoppedAfter(
+    t,
+    Fleet.start(
+      { web: {} },
+      {
+        'salt/reload.sls': 'a: {test.succeed_with_changes: [reload_grains: true]}\nquiet: test.nop',
+        'salt/watch.sls': 'a: {salt.runner: [name: rollouts.watch, id: "{{ pillar.id }}"]}',
+      },
+    ),
+  );
+  const shown = await run(
+    fleet.master.command('brine-run', '--state-verbose=False', 'state.orch', 'reload'),
+  );
+  expect([shown.code, shown.stdout.match(/ID: \w+/g)]).toEqual([0, ['ID: a']]);
+  const started = await fleet.brine('-b1', '--async', 'web', 'test.echo', 'hello');
+  const [id] = /\d{20}/.exec(started.stdout + started.stderr);
+  const watched = await fleet.runner('state.orch', 'watch', `pillar={id: '${id}'}`);
+  expect(Object.values(Object.values(watched.json().data)[0])).toMatchObject([
+    { result: true, changes: { return: { web: 'hello' } } },
+  ]);
+});

@@ -167,3 +167,10 @@ test('entries go when they are cleared, and with their key', async () => {
     'test.echo': { web1: 'web1' },
   });
 });
+
+test('mine.update takes a list of names, and the master has no mine to change', async () => {
+  await on('web1', 'mine.update', 'mine_functions=[test.ping]');
+  expect(await runner('mine.get', '*', 'test.ping')).toEqual({ web1: true });
+  const refused = await fleet.runner('salt.cmd', 'mine.flush');
+  expect(refused.stdout + refused.stderr).toContain('only a minion can change its mine');
+});

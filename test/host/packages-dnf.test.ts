@@ -201,6 +201,29 @@ describe.skipIf(lacking)(`dnf ${lacking ?? ''}`, () => {
     ]);
   });
 
+  test('autoremove, the list of repositories, and an upgrade or removal of what is named', async () => {
+    await machine.sh(`sed -i /excludepkgs/d /etc/dnf/dnf.conf; rpm -e level
+      dnf -qy remove app extra tool timed; dnf -qy --nogpgcheck install app tool-1.0 timed-1.0
+      dnf -qy mark remove extra; rpm -e app`);
+    expect(
+      await evaluate(
+        machine,
+        'salt.pkg.autoremove(list_only=True), salt.pkg.autoremove()',
+        "salt.pkg.list_repos()['base']['file']",
+      ),
+    ).toEqual([['extra'], { extra: { old: '1.0-1', new: '' } }, '/etc/yum.repos.d/base.repo']);
+    const results = await apply({
+      named: { 'pkg.uptodate': { pkgs: ['tool'], skip_verify: true, parallel: true } },
+      other: { 'pkg.removed': { name: 'timed', version: '1.1-1' } },
+      same: { 'pkg.removed': { name: 'timed', version: '2:1.0-1' } },
+    });
+    expect(results.match(/^\w+: .*/gm).sort()).toEqual([
+      'named: true {tool:{old:1.0-1,new:2.0-1}}',
+      'other: true {}',
+      'same: true {timed:{old:2:1.0-1,new:}}',
+    ]);
+  });
+
   test("dnf 5's overrides, and the repositories of the distribution", async () => {
     const overrides = '/etc/dnf/repos.override.d';
     machine.write({

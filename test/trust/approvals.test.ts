@@ -139,6 +139,22 @@ test.concurrent('module.run and state.sls_id approve what they set', async (t) =
   expect(await own()).toMatchObject({ db: 's3cret' });
 });
 
+test.concurrent(
+  'state.single approves a mapping, and a faulty call approves nothing',
+  async (t) => {
+    const { fleet, web, own, refusedFor } = await started(t, {
+      'pillar/all.sls':
+        "{% if grains.get('site', {}).get('tier') == 'live' %}db: s3cret{% endif %}",
+    });
+    await web.call('grains.setval', 'site', '{tier: live}');
+    await fleet.ask('web', 'state.single', 'grains.present');
+    await refusedFor("grain 'site'");
+    await web.call('grains.delkey', 'site', 'force=True');
+    await fleet.ask('web', 'state.single', 'grains.present', 'site', 'value={tier: live}');
+    expect(await own()).toEqual({ db: 's3cret' });
+  },
+);
+
 test.concurrent('a daemon whose key is accepted again gives its pillar again', async (t) => {
   const { fleet } = await started(t);
   await fleet.key('-y', '-d', 'web');

@@ -121,6 +121,16 @@ test.concurrent(
     });
     expect(await enrol(fleet, 'web', old)).toMatchObject({ status: 'denied' });
     expect(await fleet.ask('web', 'test.ping')).toEqual({ web: true });
+
+    // The master would not know a key that is made while it is down.
+    const keys = await loadKeys(pki(web));
+    await fleet.master.stop();
+    const failed = await web.call('--local', 'key.rotate');
+    expect([failed.code, failed.stdout + failed.stderr]).toEqual([
+      1,
+      expect.stringContaining('ECONNREFUSED'),
+    ]);
+    expect(await loadKeys(pki(web))).toEqual(keys);
   },
 );
 
