@@ -4,12 +4,7 @@ import type { Log } from '@brine/common/log/log.ts';
 import { askLocal, Unreachable, type LocalOptions } from '@brine/common/protocol/local-socket.ts';
 import type { Answer, Ask } from '@brine/common/protocol/service.ts';
 import { operator } from '../access/principal.ts';
-import {
-  basicControl,
-  controlService,
-  controlSocket,
-  type ControlService,
-} from '../control/service.ts';
+import { controlService, controlSocket, type ControlService } from '../control/service.ts';
 
 const RETRY_MS = 200;
 
@@ -29,11 +24,9 @@ export class MasterClient {
     body: Ask<ControlService, Name>,
     options: LocalOptions<ControlService, Name> = {},
   ): Promise<Answer<ControlService, Name>> {
-    const service =
-      name in basicControl ? (basicControl as ControlService) : await controlService();
     try {
       const withTimeout = { timeoutMs: this.#timeoutMs, sender: this.principal, ...options };
-      return await askLocal(controlSocket(this.config), service, name, body, withTimeout);
+      return await askLocal(controlSocket(this.config), controlService, name, body, withTimeout);
     } catch (error) {
       if (error instanceof Unreachable)
         error.message = `The master is not responding: ${error.message}`;

@@ -4,9 +4,9 @@ import type { MasterConfig } from '@brine/common/config/master.ts';
 import { jid, returnShape } from '@brine/common/protocol/job.ts';
 import { nothing, record, type Service } from '@brine/common/protocol/service.ts';
 import { fields, mapping } from '@brine/common/values/schemas.ts';
-import type { eventsControl } from './events.ts';
+import { eventsControl } from './events.ts';
 import { publicationShape, targetedShape, targetShape } from './publication.ts';
-import type { rolloutsControl } from './rollouts.ts';
+import { rolloutsControl } from './rollouts.ts';
 import { STANDINGS } from './standing.ts';
 
 export const controlSocket = (config: MasterConfig): string => join(config.sock_dir, 'master.sock');
@@ -38,7 +38,8 @@ const jobNews = fields(
 );
 export type JobNews = z.output<typeof jobNews>;
 
-export const basicControl = {
+/** What the command-line programs may ask of a running master. */
+export const controlService = {
   preview: { ask: record(targetShape), answer: record(targetedShape) },
   publish: { ask: publication, answer: published },
   watch: { ask: record({ jid }), item: z.array(jobNews), answer: nothing },
@@ -47,11 +48,7 @@ export const basicControl = {
   /** The store's keys, or the master's own, have changed. */
   reloadKeys: { ask: nothing, answer: nothing },
   emit: { ask: z.array(record({ tag: z.string(), data: mapping })), answer: nothing },
+  ...eventsControl,
+  ...rolloutsControl,
 } satisfies Service;
-
-/** What programs may ask of a running master. A plain job need not wait for the other schemas to load. */
-export async function controlService(): Promise<ControlService> {
-  const [events, rollouts] = await Promise.all([import('./events.ts'), import('./rollouts.ts')]);
-  return { ...basicControl, ...events.eventsControl, ...rollouts.rolloutsControl };
-}
-export type ControlService = typeof basicControl & typeof eventsControl & typeof rolloutsControl;
+export type ControlService = typeof controlService;

@@ -24,7 +24,7 @@ export interface SocketParts extends OperationParts {
 }
 
 /** Serves the command-line programs. Gives the function that stops it. */
-export async function serveControlSocket(parts: SocketParts): Promise<() => void> {
+export function serveControlSocket(parts: SocketParts): Promise<() => void> {
   const { config, log, store, cluster, presence, events, publisher, rollouts, operations } = parts;
   const handlers: Handlers<ControlService, Caller> = {
     publish: (request, caller) => operations.publish(principalOf(caller), request),
@@ -60,5 +60,5 @@ export async function serveControlSocket(parts: SocketParts): Promise<() => void
       return null;
     },
   };
-  return serveLocal(controlSocket(config), await controlService(), handlers, log);
+  return serveLocal(controlSocket(config), controlService, handlers, log);
 }
