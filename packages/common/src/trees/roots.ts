@@ -1,7 +1,7 @@
 import { realpathSync, statSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import type { SharedConfig } from '../config/shared.ts';
-import { BrineError, unlessCode, unlessMissing } from '../errors/error.ts';
+import { BrineError, unlessMissing, unlessUnreachable } from '../errors/error.ts';
 import { compilePattern } from '../regex/pattern.ts';
 import { globMatcher } from '../text/glob.ts';
 import { normalName } from './normal-name.ts';
@@ -28,12 +28,6 @@ interface RootsOptions {
 export function confinedName(name: string): string | undefined {
   const normal = normalName(name.replace(/^\/+/, ''));
   return normal === '..' || normal.startsWith('../') || name.includes('\0') ? undefined : normal;
-}
-
-function statOf(path: string): Stats | undefined {
-  return unlessCode(['ENOTDIR', 'ELOOP', 'ENAMETOOLONG'], () =>
-    statSync(path, { throwIfNoEntry: false }),
-  );
 }
 
 const within = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, '/'));
@@ -65,7 +59,7 @@ class Roots implements DiskTree {
     if (name === undefined || this.options.ignored?.(name)) return undefined;
     for (const folder of this.source.folders(saltenv)) {
       const path = normalName(`${folder}/${name}`);
-      const stats = statOf(path);
+      const stats = unlessUnreachable(() => statSync(path, { throwIfNoEntry: false }));
       if (!stats?.isFile()) continue;
       if (!this.#staysInside(path, saltenv)) {
         throw new BrineError(

@@ -33,6 +33,19 @@ export function compareText(a: string, b: string): number {
   return (a.codePointAt(i) ?? -1) - (b.codePointAt(i) ?? -1);
 }
 
+/** The order of the first items that differ. Past the end of a list, `order` is given undefined. */
+export function compareItems<T>(
+  a: ArrayLike<T>,
+  b: ArrayLike<T>,
+  order: (x: T | undefined, y: T | undefined, index: number) => number,
+): number {
+  for (let i = 0; i < Math.max(a.length, b.length); i += 1) {
+    const found = order(a[i], b[i], i);
+    if (found !== 0) return found;
+  }
+  return 0;
+}
+
 /** Python's ordering: negative, zero or positive, or NaN when either is NaN. Mixed types fail. */
 export function compare(a: Value, b: Value, operator = '<'): number {
   if (typeof a === 'string' && typeof b === 'string') return compareText(a, b);

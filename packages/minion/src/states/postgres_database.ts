@@ -11,7 +11,7 @@ import {
 } from '../host/postgres/databases.ts';
 import { connect } from '../host/postgres/psql.ts';
 import { attempt, planOrPend } from './pending.ts';
-import { changeOf, commonArgs, planRemoval } from './postgres/plans.ts';
+import { changeOf, commonArgs, defineRemoval } from './postgres/plans.ts';
 
 const ifOther = (wanted: string | undefined, current: string): string | undefined =>
   wanted === current ? undefined : wanted;
@@ -53,15 +53,9 @@ export const present = defineState({
   },
 });
 
-export const absent = defineState({
+export const absent = defineRemoval('Database', {
   summary: 'Keep a database away. Its sessions are ended first.',
   args: commonArgs,
-  locks: noPaths,
-  plan(args, context) {
-    const psql = connect(context, args);
-    return planRemoval('Database', args.name, {
-      exists: () => hasDatabase(psql, args.name),
-      drop: () => dropDatabase(psql, args.name),
-    });
-  },
+  exists: (psql, { name }) => hasDatabase(psql, name),
+  drop: (psql, { name }) => dropDatabase(psql, name),
 });

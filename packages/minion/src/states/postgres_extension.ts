@@ -9,7 +9,7 @@ import {
 } from '../host/postgres/extensions.ts';
 import { connect, unlessNoDatabase } from '../host/postgres/psql.ts';
 import { attempt, planOrPend } from './pending.ts';
-import { changeOf, commonArgs, planRemoval } from './postgres/plans.ts';
+import { changeOf, commonArgs, defineRemoval } from './postgres/plans.ts';
 
 export const present = defineState({
   summary: 'Keep an extension in the database `maintenance_db`, at `ext_version` or later.',
@@ -36,16 +36,10 @@ export const present = defineState({
   },
 });
 
-export const absent = defineState({
+export const absent = defineRemoval('Extension', {
   summary: 'Keep an extension out of a database. What depends on it goes too, unless `restrict`.',
   args: { ...commonArgs, ...dropParameters },
-  locks: noPaths,
-  plan(args, context) {
-    const psql = connect(context, args);
-    return planRemoval('Extension', args.name, {
-      exists: async () =>
-        (await unlessNoDatabase(findExtension(psql, args.name), undefined)) !== undefined,
-      drop: () => dropExtension(psql, args.name, args),
-    });
-  },
+  exists: async (psql, { name }) =>
+    (await unlessNoDatabase(findExtension(psql, name), undefined)) !== undefined,
+  drop: (psql, args) => dropExtension(psql, args.name, args),
 });

@@ -2,7 +2,7 @@ import { scalarText } from '@brine/common/values/schemas.ts';
 import { defineState, unchanged } from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
 import { optionalName } from '../host/parameters.ts';
-import { connect, dbParameters, unlessNoDatabase } from '../host/postgres/psql.ts';
+import { connect, unlessNoDatabase } from '../host/postgres/psql.ts';
 import {
   createSchema,
   dropSchema,
@@ -11,9 +11,9 @@ import {
   setSchemaOwner,
 } from '../host/postgres/schemas.ts';
 import { attempt, planOrPend } from './pending.ts';
-import { changeOf, planRemoval } from './postgres/plans.ts';
+import { changeOf, defineRemoval, namedArgs } from './postgres/plans.ts';
 
-const schemaArgs = { dbname: scalarText, name: scalarText, ...dbParameters };
+const schemaArgs = { dbname: scalarText, ...namedArgs };
 
 export const present = defineState({
   summary: 'Keep a schema in a database, with its owner.',
@@ -46,16 +46,9 @@ export const present = defineState({
   },
 });
 
-export const absent = defineState({
+export const absent = defineRemoval('Schema', {
   summary: 'Keep a schema out of a database. One that holds anything is not dropped.',
   args: schemaArgs,
-  locks: noPaths,
-  plan(args, context) {
-    const psql = connect(context, args);
-    return planRemoval('Schema', args.name, {
-      database: args.dbname,
-      exists: () => unlessNoDatabase(hasSchema(psql, args.name), false),
-      drop: () => dropSchema(psql, args.name),
-    });
-  },
+  exists: (psql, { name }) => unlessNoDatabase(hasSchema(psql, name), false),
+  drop: (psql, { name }) => dropSchema(psql, name),
 });

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Limiter } from '@brine/common/async/limiter.ts';
 import { withDeclaredLinks, type Link } from '@brine/common/files/link-owners.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
@@ -52,7 +53,7 @@ class Runner {
   /** The steps that go on in the background, until they end. */
   readonly #unfinished = new Set<Step>();
   /** The parallel states that are at work, and not just waiting. */
-  readonly #working = new Set<Promise<StateResult>>();
+  readonly #working: Limiter;
   #started = 0;
   #total: number;
   #failed = false;
@@ -67,6 +68,7 @@ class Runner {
     const declarations = compiled.states.map(declarationOf);
     this.#stage = { context, mock: settings.mock, declarations, shared: new Map() };
     if (compiled.states.some(runsInParallel)) this.#stage.shared.set(pathLocks, pathLocks());
+    this.#working = new Limiter(context.config.state_max_parallel || Infinity);
     this.#events = new StateEvents(context);
     this.#total = compiled.schedule.steps.filter(({ trial }) => !trial).length;
   }
@@ -102,15 +104,6 @@ class Runner {
   async #startWhenDue(step: Step): Promise<StateResult> {
     const decision = await this.#decide(step);
     return this.#halted ? HALTED : this.#start(step.state, decision);
-  }
-
-  /** Keeps to `state_max_parallel`. */
-  async #executeInParallel(task: Task): Promise<StateResult> {
-    const limit = this.context.config.state_max_parallel || Infinity;
-    while (this.#working.size >= limit) await Promise.race(this.#working);
-    const work = execute(this.#stage, task).finally(() => this.#working.delete(work));
-    this.#working.add(work);
-    return work;
   }
 
   /** Waits for a step, unless it is to go on in the background. */
@@ -172,7 +165,7 @@ class Runner {
     // The umask is the whole process's.
     if (task.options.umask !== undefined) await Promise.all(this.#background);
     const told = await (runsInParallel(task.state)
-      ? this.#executeInParallel(task)
+      ? this.#working.run(() => execute(this.#stage, task))
       : execute(this.#stage, task));
     const outcome = task.options.no_log ? withoutDetails(told) : told;
     try {

@@ -1,3 +1,5 @@
+import { compareItems } from '@brine/common/values/compare.ts';
+
 /** A version by PEP 440, as lists of numbers that sort in its order. */
 interface Version {
   /** The epoch, then the release's numbers. */
@@ -28,13 +30,8 @@ function parseVersion(text: string): Version | undefined {
   };
 }
 
-function compareLists(a: readonly number[], b: readonly number[]): number {
-  for (let i = 0; i < Math.max(a.length, b.length); i++) {
-    const difference = (a[i] ?? 0) - (b[i] ?? 0);
-    if (difference !== 0) return difference;
-  }
-  return 0;
-}
+const compareLists = (a: readonly number[], b: readonly number[]): number =>
+  compareItems(a, b, (x = 0, y = 0) => x - y);
 
 const startsWith = ({ release }: Version, start: readonly number[]): boolean =>
   compareLists(release.slice(0, start.length), start) === 0;

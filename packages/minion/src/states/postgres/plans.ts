@@ -1,32 +1,48 @@
+import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
-import { unchanged, type Plan } from '../../define/define-state.ts';
+import { defineState, unchanged, type StateDefinition } from '../../define/define-state.ts';
+import { noPaths } from '../../define/locks.ts';
 import { optionalName } from '../../host/parameters.ts';
-import { dbParameters } from '../../host/postgres/psql.ts';
+import { connect, dbParameters, type Psql } from '../../host/postgres/psql.ts';
 import { attempt, planOrPend } from '../pending.ts';
 
-export const commonArgs = { name: scalarText, ...dbParameters, maintenance_db: optionalName };
+export const namedArgs = { name: scalarText, ...dbParameters };
+export const commonArgs = { ...namedArgs, maintenance_db: optionalName };
 
 export const changeOf = (name: string, outcome: Value): Dict => new Dict([[name, outcome]]);
 
-interface Removal {
-  exists(): Promise<boolean>;
-  drop(): Promise<void>;
-  /** The database that holds it, where comments name one. */
-  readonly database?: string;
+interface Removal<P extends Parameters> {
+  readonly summary: string;
+  readonly args: P;
+  exists(psql: Psql, args: Arguments<P>): Promise<boolean>;
+  drop(psql: Psql, args: Arguments<P>): Promise<void>;
 }
 
-export function planRemoval(kind: string, name: string, removal: Removal): Promise<Plan> {
-  const where = (word: string): string =>
-    removal.database ? ` ${word} database ${removal.database}` : '';
-  const comments = {
-    would: `${kind} ${name} is set to be removed${where('from')}`,
-    did: `${kind} ${name} has been removed${where('from')}`,
-    failure: `${kind} ${name} failed to be removed`,
-  };
-  return planOrPend(comments.would, async () =>
-    (await removal.exists())
-      ? attempt(changeOf(name, 'Absent'), comments, () => removal.drop())
-      : unchanged(`${kind} ${name} is not present${where('in')}, so it cannot be removed`),
-  );
+/** The `absent` state of one kind of object. Its comments name the `dbname`, if it takes one. */
+export function defineRemoval<P extends typeof namedArgs>(
+  kind: string,
+  removal: Removal<P>,
+): StateDefinition {
+  return defineState({
+    summary: removal.summary,
+    args: removal.args,
+    locks: noPaths,
+    plan(args, context) {
+      const named: Arguments<typeof namedArgs> & { dbname?: string } = args;
+      const { name, dbname } = named;
+      const psql = connect(context, named);
+      const where = (word: string): string => (dbname ? ` ${word} database ${dbname}` : '');
+      const comments = {
+        would: `${kind} ${name} is set to be removed${where('from')}`,
+        did: `${kind} ${name} has been removed${where('from')}`,
+        failure: `${kind} ${name} failed to be removed`,
+      };
+      return planOrPend(comments.would, async () =>
+        (await removal.exists(psql, args))
+          ? attempt(changeOf(name, 'Absent'), comments, () => removal.drop(psql, args))
+          : unchanged(`${kind} ${name} is not present${where('in')}, so it cannot be removed`),
+      );
+    },
+  });
 }

@@ -2,13 +2,7 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
-import {
-  defineState,
-  unchanged,
-  type Plan,
-  type StateDefinition,
-} from '../../define/define-state.ts';
-import { noPaths } from '../../define/locks.ts';
+import { unchanged, type Plan, type StateDefinition } from '../../define/define-state.ts';
 import { connect, type Psql } from '../../host/postgres/psql.ts';
 import {
   ABILITIES,
@@ -24,7 +18,7 @@ import {
   type RoleSettings,
 } from '../../host/postgres/roles.ts';
 import { attempt, planOrPend, type Comments } from '../pending.ts';
-import { changeOf, commonArgs, planRemoval } from './plans.ts';
+import { changeOf, commonArgs, defineRemoval } from './plans.ts';
 
 export const roleArgs = {
   ...commonArgs,
@@ -85,15 +79,9 @@ export function planRole(context: Context, kind: Kind, wanted: Wanted): Promise<
 }
 
 export const absentRole = (kind: Kind): StateDefinition =>
-  defineState({
+  defineRemoval(TITLES[kind], {
     summary: `Keep a ${kind} out of a PostgreSQL server.`,
     args: commonArgs,
-    locks: noPaths,
-    plan(args, context) {
-      const psql = connect(context, args);
-      return planRemoval(TITLES[kind], args.name, {
-        exists: () => hasRole(psql, args.name),
-        drop: () => dropRole(psql, args.name),
-      });
-    },
+    exists: (psql, { name }) => hasRole(psql, name),
+    drop: (psql, { name }) => dropRole(psql, name),
   });

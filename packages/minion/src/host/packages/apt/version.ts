@@ -1,5 +1,6 @@
-import { compareDigits, splitVersion } from '../version.ts';
+import { compareItems } from '@brine/common/values/compare.ts';
 import type { VersionOrder } from '../system.ts';
+import { compareDigits, splitVersion } from '../version.ts';
 
 /** A tilde sorts before the end of the text, and letters before all other characters. */
 function weight(character: string | undefined): number {
@@ -8,21 +9,14 @@ function weight(character: string | undefined): number {
   return character.charCodeAt(0) + (/[a-z]/i.test(character) ? 0 : 256);
 }
 
-function compareWords(a: string, b: string): number {
-  let i = 0;
-  while (i < a.length && a[i] === b[i]) i += 1;
-  return weight(a[i]) - weight(b[i]);
-}
+const compareWords = (a: string, b: string): number =>
+  compareItems(a, b, (x, y) => weight(x) - weight(y));
 
-function comparePart(a: string, b: string): number {
-  // The split puts non-digits at even indexes, and numbers at odd ones.
-  const [left, right] = [a.split(/(\d+)/), b.split(/(\d+)/)];
-  for (let i = 0; i < Math.max(left.length, right.length); i += 1) {
-    const order = (i % 2 ? compareDigits : compareWords)(left[i] ?? '', right[i] ?? '');
-    if (order !== 0) return order;
-  }
-  return 0;
-}
+/** The split puts non-digits at even indexes, and numbers at odd ones. */
+const comparePart = (a: string, b: string): number =>
+  compareItems(a.split(/(\d+)/), b.split(/(\d+)/), (x = '', y = '', i) =>
+    (i % 2 ? compareDigits : compareWords)(x, y),
+  );
 
 /** The order of deb-version(7). */
 export const compareDebVersions: VersionOrder = (a, b) => {

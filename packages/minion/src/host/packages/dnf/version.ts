@@ -1,4 +1,4 @@
-import { compareText } from '@brine/common/values/compare.ts';
+import { compareItems, compareText } from '@brine/common/values/compare.ts';
 import type { VersionOrder } from '../system.ts';
 import { compareDigits, splitVersion } from '../version.ts';
 
@@ -8,15 +8,11 @@ const KINDS = [/^~/, /^$/, /^\^/, /^[a-z]/i, /^\d/];
 const kindOf = (segment: string): number => KINDS.findIndex((kind) => kind.test(segment));
 const segmentsOf = (part: string): string[] => part.match(/\d+|[a-z]+|[~^]/gi) ?? [];
 
-function comparePart(a: string, b: string): number {
-  const [left, right] = [segmentsOf(a), segmentsOf(b)];
-  for (let i = 0; i < Math.max(left.length, right.length); i += 1) {
-    const [x = '', y = ''] = [left[i], right[i]];
-    const order = kindOf(x) - kindOf(y) || (/^\d/.test(x) ? compareDigits : compareText)(x, y);
-    if (order !== 0) return order;
-  }
-  return 0;
-}
+const compareSegments = (a = '', b = ''): number =>
+  kindOf(a) - kindOf(b) || (/^\d/.test(a) ? compareDigits : compareText)(a, b);
+
+const comparePart = (a: string, b: string): number =>
+  compareItems(segmentsOf(a), segmentsOf(b), compareSegments);
 
 /** rpm's order. A version that names no release stands for any. */
 export const compareRpmVersions: VersionOrder = (a, b) => {
