@@ -189,18 +189,24 @@ c: {test.nop: [fire_event: app/deploy/done]}`,
   expect(events).not.toContain('hunter2');
 });
 
-test('a job that holds a secret goes to no minion that only claims a grain', async () => {
+test.for(['grain', 'pillar'])('a secret goes by no %s that a minion only claims', async (type) => {
   fleet.write({
+    'pillar/timer.sls': "role: {{ grains.get('role', 'web') }}",
     'salt/claim.sls': `
-say: {salt.function: [name: test.echo, tgt: 'role:db', tgt_type: grain, arg: [{{ pillar.shared }}]]}`,
+say: {salt.function: [name: test.echo, tgt: 'role:${type}', tgt_type: ${type}, arg: [{{ pillar.shared }}]]}`,
   });
-  await fleet.minion('web').call('grains.setval', 'role', 'db');
-  expect(await fleet.ask('-G', 'role:db', 'test.ping')).toEqual({ web: true });
+  const claim = async (...grain) => {
+    await fleet.minion('web').call('grains.setval', ...grain);
+    await fleet.ask('web', 'saltutil.refresh_pillar');
+  };
+  await claim('role', type);
+  expect(await fleet.ask(`--${type}`, `role:${type}`, 'test.ping')).toEqual({ web: true });
   expect(await fleet.runner('state.orchestrate', 'claim')).toMatchObject({
     code: 1,
     stdout: expect.stringContaining('matches web by grains that are not approved'),
   });
   await fleet.runner('pillar.approve', 'web');
+  await claim('harmless', type);
   expect((await fleet.runner('state.orchestrate', 'claim')).code).toBe(0);
 });
 

@@ -57,15 +57,16 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   });
 
   const core = { loaded, config, log, store, presence, cluster, events, keyring };
-  const dispatcher = new Dispatcher(core);
-  const jobs = { ...core, dispatcher, publisher: new Publisher({ ...core, dispatcher }) };
-  const rollouts = new Supervisor(jobs);
-  const relay = cluster.shared ? new Relay(core) : undefined;
-  const operations = new Operations({ ...jobs, rollouts, relay });
   const renderPool = new RenderPool(loaded, log, async (call, reader) =>
     (await import('./runners/run.ts')).runnerForTemplates(core)(call, reader),
   );
-  const parts = { ...jobs, rollouts, relay, operations, renderPool };
+  const dispatcher = new Dispatcher(core);
+  const publisher = new Publisher({ ...core, renderPool, dispatcher });
+  const jobs = { ...core, renderPool, dispatcher, publisher };
+  const rollouts = new Supervisor(jobs);
+  const relay = cluster.shared ? new Relay(core) : undefined;
+  const operations = new Operations({ ...jobs, rollouts, relay });
+  const parts = { ...jobs, rollouts, relay, operations };
 
   // What the config leaves off is never loaded.
   const reactor =

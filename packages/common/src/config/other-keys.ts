@@ -13,6 +13,7 @@ export interface Verdict {
 
 /** Keys that the reader has already acted on, or that are read from `opts`. */
 const HANDLED = [
+  'ca_bundle',
   'cmd_blacklist_glob',
   'cmd_whitelist_glob',
   'include',
@@ -112,7 +113,7 @@ const MISSING_FEATURES: Readonly<Record<string, Test>> = {
 
 /** Settings that keep something or someone out. A near miss of one stops Brine. */
 const PROTECTION =
-  /(black|white)list|^file_ignore_|^(master_finger|autoreject_file|mine_get|ca_bundle|proxy_host|(salt|pillar)env|failhard)$/;
+  /(black|white)list|^file_ignore_|^(master_finger|autoreject_file|mine_get|ca_bundle|proxy_host|(salt|pillar)env|environment|failhard)$/;
 
 function refusal(key: string, role: Role, config: Dict): Verdict | undefined {
   const asks = (tests: Readonly<Record<string, Test>>): boolean =>
@@ -142,6 +143,7 @@ export function judgeOtherKey(
   if (SALT_KEYS.includes(key)) return { kind: 'warning', message: `${key} has no effect in Brine` };
   const meant = nearest(key, [...implemented, ...HANDLED, ...SALT_KEYS]);
   if (meant === undefined || key.length < 5) return undefined;
-  const kind = PROTECTION.test(meant) && !config.has(meant) ? 'ignorable' : 'warning';
+  const kind =
+    PROTECTION.test(meant) && (config.get(meant) ?? null) === null ? 'ignorable' : 'warning';
   return { kind, message: `unknown key '${key}' (did you mean '${meant}'?)` };
 }

@@ -36,7 +36,7 @@ function keyText(key: Value): string {
   return bareText(key);
 }
 
-const escapeUnit = (unit: string): string =>
+export const escapeUnit = (unit: string): string =>
   `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** The text that Python's `json.dumps` writes. Bytes are written as the text that they hold. */

@@ -18,10 +18,12 @@ function isWithinWord(text: string, start: number, end: number): boolean {
   return isLetter(end) || (isLetter(start - 1) && !MARK_AT_END.test(before));
 }
 
-/** Whether a text stands as a value does in `pin=123`, `"123"` or a diff's `+123`, but not in `10.0.0.123`. */
-const standsAlone = (text: string, start: number, end: number): boolean =>
-  /(?:^|[\s=:>"'([]|(?:^|\n)[+-])$/.test(text.slice(Math.max(0, start - 2), start)) &&
-  /^[\s@<"',;)\]]?$/.test(text.charAt(end));
+/** Whether a text stands as a value: in `pin=123 x`, `"123"`, `pin 123` or a diff's `+123`, but not in `1.2.123`. */
+function standsAlone(text: string, start: number, end: number): boolean {
+  const [before, after] = [text.slice(Math.max(0, start - 2), start), text.charAt(end)];
+  if (/[=:>"'([]$/.test(before)) return /^[\s@<"',;)\]]?$/.test(after);
+  return /(?:^|\s|(?:^|\n)[+-])$/.test(before) && /^[\r\n"',;]?$/.test(after);
+}
 
 /** Texts to hide. A search takes one pass, however many there are. */
 export class SecretSet {

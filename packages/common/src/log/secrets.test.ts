@@ -40,7 +40,15 @@ test('a short secret is masked where it stands alone', () => {
     '<a>123</a>',
   ])
     expect(masked(text)).toBe(text.replace('123', MASK));
-  for (const text of ['10.0.0.123', '1234', 'a/123/b', '@@ -123 +123 @@', 'web-123', '\nx123'])
+  for (const text of [
+    '10.0.0.123',
+    '1234',
+    'a/123/b',
+    '@@ -123 +123 @@',
+    'web-123',
+    '123 changes',
+    '\nx123',
+  ])
     expect(masked(text)).toBe(text);
 });
 

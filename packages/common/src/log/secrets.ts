@@ -1,13 +1,14 @@
 // The texts that `gpg` has decrypted, which this process keeps out of logs, events and results.
 import { escape } from 'node:querystring';
+import { escapeUnit } from '../json/dump.ts';
 import { escapeHtml } from '../text/html.ts';
 import { str } from '../values/repr.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { MIN_LENGTH, SecretSet } from './secret-set.ts';
 
 const MIN_BASE64_LENGTH = 8;
-/** Hex, base64 or a line of `crypt`. A path is none. */
-const DIGEST = /^(?!\/)(?=.*\d)[\w$./+=,:{}*-]{13,}$/;
+/** Hex, or a line of `crypt`. */
+const DIGEST = /^(?:[\da-f]{32,128}|\$\w+\$\S{20,200})$/;
 
 let known = new SecretSet();
 const given = new Set<string>();
@@ -22,6 +23,12 @@ function inBase64(secret: string | Uint8Array): string[] {
   return [bytes.toString('base64'), ...within.filter((form) => form.length >= MIN_BASE64_LENGTH)];
 }
 
+/** As it is, in ASCII, and as `tojson` has it for a page. */
+function inJson(line: string): string[] {
+  const plain = JSON.stringify(line).slice(1, -1);
+  return [plain, plain.replace(/[^ -~]/g, escapeUnit), plain.replace(/[^ -~]|[<>&']/g, escapeUnit)];
+}
+
 /** A diff sets each line apart, and serializers and filters escape it, so those forms are kept too. */
 function formsOf(secret: string | Uint8Array): string[] {
   if (typeof secret !== 'string') return [str(secret), ...inBase64(secret)];
@@ -31,7 +38,7 @@ function formsOf(secret: string | Uint8Array): string[] {
     .filter((line) => line.length >= MIN_LENGTH)
     .flatMap((line) => [
       line,
-      JSON.stringify(line).slice(1, -1),
+      ...inJson(line),
       line.replaceAll("'", "''"),
       line.replaceAll("'", `'"'"'`),
       escapeHtml(line),
@@ -75,16 +82,19 @@ export function keepPartsOfSecrets(data: Value): void {
   keepSecrets(lines.filter((line) => known.holds(line.trim())));
 }
 
-/** Keeps what an operation cut out of a secret among its `operands`, or hashed from it. */
-export function keepSecretsMadeFrom(operands: readonly Value[], result: Value): void {
-  const texts = operands.filter((one) => typeof one === 'string');
-  const sources = secretsIn(texts).map((secret) => secret.toLowerCase());
-  if (sources.length === 0) return;
-  const isPart = (made: string): boolean =>
-    made.length >= MIN_LENGTH && sources.some((secret) => secret.includes(made.toLowerCase()));
-  const isDigest = (made: string): boolean =>
-    DIGEST.test(made) && masked(made) === made && !texts.some((text) => text.includes(made));
-  keepSecrets(textsIn(result).filter((made) => isPart(made) || isDigest(made)));
+/**
+ * Keeps what an operation made of a secret that was its `input`, and any digest of a text that holds
+ * one. Other operations, which are nearly all, cost no search.
+ */
+export function keepSecretsMadeFrom(input: Value, args: readonly Value[], result: Value): void {
+  if (typeof input === 'string' && given.has(input)) {
+    const isShown = (made: string): boolean => made.length >= MIN_LENGTH && masked(made) === made;
+    keepSecrets(textsIn(result).filter(isShown));
+  } else if (typeof result === 'string' && DIGEST.test(result)) {
+    const texts = [input, ...args].filter((one) => typeof one === 'string');
+    const isHashed = (text: string): boolean => !text.includes(result) && masked(text) !== text;
+    if (texts.some(isHashed)) keepSecrets([result]);
+  }
 }
 
 /** The secrets that occur in `data`. Its reader must not learn of the others. */

@@ -144,11 +144,12 @@ export function mergeIntoBy(
   }
 }
 
-/** A strategy that a tree names. A misspelt one is an error, and any other, such as True, means `recurse`. */
+/** A strategy that a tree names. A misspelt one is an error, but `recursive` or any other, such as True, means `recurse`. */
 export function strategyNamed(name: string, warn: (text: string) => void): string {
   if ([...MERGE_STRATEGIES, 'list'].includes(name)) return name;
   const hint = didYouMean(name, MERGE_STRATEGIES);
-  if (hint) throw new BrineError(`unknown merge strategy '${name}'${hint}`);
+  if (hint && !name.startsWith('recurs'))
+    throw new BrineError(`unknown merge strategy '${name}'${hint}`);
   warn(`unknown merge strategy '${name}'; using recurse`);
   return 'recurse';
 }

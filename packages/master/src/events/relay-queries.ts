@@ -1,3 +1,4 @@
+import { encrypted } from '../store/encryption.ts';
 import type { Database, Tables } from '../store/schema.ts';
 
 export type ListenerRow = Tables['listeners'];
@@ -22,7 +23,7 @@ export async function addRelayed(db: Database, batch: Relayed): Promise<void> {
   if (!(await listener.executeTakeFirst())) return;
   await db
     .insertInto('relayed_events')
-    .values(batch)
+    .values({ ...batch, news: await encrypted(db, batch.news) })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
 }

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { conform, decode, encode } from '@brine/common/protocol/codec.ts';
 import { Reconciler } from '../cluster/reconciler.ts';
 import { eventNews, type EventNews } from '../control/events.ts';
+import { decrypted } from '../store/encryption.ts';
 import type { EventParts } from './bus.ts';
 import { addListener, addRelayed, allListeners, nextRelayed } from './relay-queries.ts';
 import { removeListener, removeRelayed, type ListenerRow, type Relayed } from './relay-queries.ts';
@@ -127,7 +128,9 @@ export class Relay {
       if (n <= (local.heard.get(sender) ?? 0)) continue;
       local.heard.set(sender, n);
       local.senders.add(sender);
-      for (const item of conform(batch, decode(news, Infinity)))
+      const plain = await decrypted(store.db, news);
+      if (!plain) local.tell({ kind: 'gap', reason: 'another master has another master.key' });
+      for (const item of plain ? conform(batch, decode(plain, Infinity)) : [])
         if (item.kind !== 'listening') local.tell(item);
     }
     if (rows.length > 0) await store.write((db) => removeRelayed(db, rows));

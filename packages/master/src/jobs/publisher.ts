@@ -9,6 +9,8 @@ import type { EventParts } from '../events/bus.ts';
 import type { Keyring } from '../keys/keyring.ts';
 import { resolveTarget } from '../minions/resolve-target.ts';
 import { RecentVerdicts, subsetOf } from '../minions/targets.ts';
+import type { RenderPool } from '../render/pool.ts';
+import { checkApproved } from './approved-targets.ts';
 import { inheritCause } from './causes.ts';
 import { Dispatcher, type DispatchOptions } from './dispatcher.ts';
 
@@ -22,7 +24,7 @@ export class Publisher {
   constructor(private readonly parts: Omit<JobParts, 'publisher'>) {}
 
   /** A malformed target matches nothing, and `fault` says why. */
-  async resolve(target: Target | Publication): Promise<Targeted> {
+  async resolve(target: Target & Pick<Publication, 'secrets'>): Promise<Targeted> {
     const { keyring, presence } = this.parts;
     const deadline = performance.now() + MAX_ARRIVAL_WAIT_MS;
     try {
@@ -31,7 +33,9 @@ export class Publisher {
         const targeted = await resolveTarget(this.parts, target, options);
         // A minion whose key was accepted a moment ago is about to give its data.
         const isAwaited = targeted.unjudged.some((id) => presence.isArriving(id));
-        if (!isAwaited || performance.now() > deadline) return targeted;
+        if (isAwaited && performance.now() < deadline) continue;
+        if (target.secrets) await checkApproved(this.parts, target, targeted.minions);
+        return targeted;
       }
     } catch (error) {
       if (!(error instanceof BadTarget)) throw error;
@@ -77,6 +81,7 @@ export function specFor(
 
 export interface JobParts extends EventParts {
   readonly keyring: Keyring;
+  readonly renderPool: RenderPool;
   readonly dispatcher: Dispatcher;
   readonly publisher: Publisher;
 }

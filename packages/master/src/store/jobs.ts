@@ -206,7 +206,7 @@ async function asReturn(db: Database, row: StoredReturn | undefined): Promise<Re
   const texts = row.secrets && (await decrypted(db, row.secrets));
   return {
     value: value ?? encode(`The return cannot be read: ${LOST_KEY}`),
-    retcode: row.retcode ?? 1,
+    retcode: (value && row.retcode) ?? 1,
     success: Boolean(value && row.success),
     out: (value && row.out) ?? 'nested',
     interrupted: row.status === 'interrupted',

@@ -33,7 +33,7 @@ export interface MineClock {
 
 /**
  * Times are milliseconds since the epoch, and blobs are in the wire's encoding. Jobs' specs and
- * returns, and reactions' work, are then encrypted.
+ * returns, reactions' work and relayed events are then encrypted.
  */
 export interface Tables {
   meta: { format: number };

@@ -12,10 +12,10 @@ export type Loaded<T> =
 
 const NONE: ReadonlyMap<string, never> = new Map<string, never>();
 
-/** The dotted names that a file's text defines. */
-function definedIn({ path, modules }: Extension): string[] {
+/** The dotted names that a file's text defines. Its `__virtual__` might have kept it from any other module. */
+function definedIn({ path, name: module }: Extension): string[] {
   const names = readFileSync(path, 'utf8').match(/(?<=^def |^export const )\w+/gm) ?? [];
-  return modules.flatMap((module) => names.map((name) => `${module}.${name}`));
+  return names.map((name) => `${module}.${name}`);
 }
 
 /** The installed files of one kind, for one job. Each is loaded when its module is first asked for. */

@@ -3,6 +3,9 @@ import { actionIn } from './acting-commands.ts';
 
 test.for([
   ['docker rm -f web', 'docker'],
+  ['docker rm -f logs', 'docker'],
+  ['docker exec db rm -r logs', 'docker'],
+  ['docker compose config', undefined],
   ['docker container inspect web', undefined],
   ['pkill -HUP nginx', 'pkill'],
   ['kill -0 12', undefined],

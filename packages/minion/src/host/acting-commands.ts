@@ -12,11 +12,13 @@ export const TAKES_VALUE =
 
 export const UNIT_QUERY = /^(status|cat|help|show(-environment)?|(is|list|get)-.*)$/;
 
+const CONTAINER_TOOL = /^(docker(-compose)?|podman|kubectl)$/;
+
 /** Programs that act through a server or the kernel, each with the words that show it only looks. */
 const LOOKS: readonly [program: RegExp, word: RegExp | undefined][] = [
   [
-    /^(docker(-compose)?|podman|kubectl)$/,
-    /^(ps|ls|list|get|images|inspect|describe|info|logs|exists|diff|version|--version|--dry-run.*)$/,
+    CONTAINER_TOOL,
+    /^(ps|ls|list|get|images|inspect|describe|info|logs|exists|diff|config|version|--version|--dry-run.*)$/,
   ],
   [/^(p?kill|killall)$/, /^-[0lL]$/],
   [/^ip6?tables(-legacy|-nft)?$/, /^(-[nvx]*[CLSV][nvx]*|--(check|list.*|version))$/],
@@ -24,8 +26,9 @@ const LOOKS: readonly [program: RegExp, word: RegExp | undefined][] = [
   [/^(reboot|shutdown|poweroff|halt|mkfs.*|mke2fs|mkswap)$/, undefined],
 ];
 
-/** Programs that look, unless they have one of these words. */
+/** Words that make a call an order, whatever else it has: `docker rm logs` is no look at logs. */
 const ORDERS: readonly [program: RegExp, word: RegExp][] = [
+  [CONTAINER_TOOL, /^(rmi?|run|exec|(re)?start|stop|kill|create|delete|up|down|pull|push|prune)$/],
   [/^ip$/, /^(add|del|delete|set|change|replace|flush)$/],
   [/^curl$/, /^((-X)?(POST|PUT|PATCH|DELETE)|-[dFT].*|--(data.*|form|json|upload-file))$/],
 ];

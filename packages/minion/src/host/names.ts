@@ -18,7 +18,7 @@ const SECONDS = { ahosts: 2, hosts: 0.5 };
 async function lastAnswer(file: string, query: string, answer?: string): Promise<string> {
   const kept = unlessExpected(() => readFileSync(file, 'utf8')) ?? '';
   if (answer === undefined) return kept.startsWith(query) ? kept.slice(query.length) : '';
-  if (kept !== query + answer && (kept || answer)) {
+  if (answer !== '' && kept !== query + answer) {
     unlessExpected(() => mkdirSync(dirname(file), { recursive: true, mode: 0o700 }));
     // Grains are collected on a full disk too, and by users who may not write there.
     await writeAtomic(file, query + answer, { durable: false }).catch(() => {});

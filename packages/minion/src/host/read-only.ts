@@ -11,8 +11,8 @@ const runSync = spawnSync;
 /** Stands in for `systemctl`, and its links such as `reboot`, where a script runs it. */
 const SYSTEMCTL = `#!/bin/sh
 if [ "\${0##*/}" = systemctl ]; then
-  words=$(printf '%s\\n' "$@" | sed -E '/${TAKES_VALUE.source}/,+1d; /^-/d')
-  { [ -z "$words" ] || echo "$words" | grep -qE '${UNIT_QUERY.source}'; } && exec /dev/shm/.real/systemctl "$@"
+  verb=$(printf '%s\\n' "$@" | sed -E '/${TAKES_VALUE.source}/,+1d; /^-/d' | head -n 1)
+  { [ -z "$verb" ] || echo "$verb" | grep -qE '${UNIT_QUERY.source}'; } && exec /dev/shm/.real/systemctl "$@"
 fi
 echo "$0 $*: Read-only file system" >&2; exit 1`;
 

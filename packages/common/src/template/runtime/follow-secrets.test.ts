@@ -4,8 +4,8 @@ import { MASK } from '../../log/secret-set.ts';
 import { forgetSecrets, keepSecrets, masked } from '../../log/secrets.ts';
 import { renderTemplate } from '../render-template.ts';
 
-const SECRET = 'admin:Zebra9Quartz';
-const HASH = '$6$salt$Xy3.kq/0Lm8pPz';
+const SECRET = 'admin:Zebra&Quärtz';
+const HASH = '$6$salt$Xy3.kq/0Lm8pPz1234';
 
 afterEach(forgetSecrets);
 
@@ -26,6 +26,9 @@ test.for([
   "login.split(':')[1]",
   'login[6:]',
   'login | upper',
+  'login | regex_escape',
+  "login | replace('&', '_')",
+  "({'a': login} | tojson)[7:-2]",
   "login | regex_replace('.*:', '')",
   'login[6:] | sha512 | truncate(20, True, "")',
   'login[6:] | base64_encode',
@@ -36,6 +39,7 @@ test.for([
 test.for([
   ["'other' | md5", '795f3202b17cb6bc3d4b771d8c6c9eaf'],
   ['login | length', '18'],
+  ["{login: '192.168.100.10'}.get(login)", '192.168.100.10'],
   ["(login ~ '@db-1.example.com').split('@')[1]", 'db-1.example.com'],
   ["('pw=' ~ login ~ '&n=1') | replace('1', '2')", `pw=${MASK}&n=2`],
 ])('%s is not', async ([expression, text]) => expect(await shown(expression)).toBe(text));

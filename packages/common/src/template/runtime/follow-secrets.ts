@@ -8,11 +8,11 @@ type Result = Value | Promise<Value>;
 function followed(result: Result, input: Value, args: Value[] = [], kwargs?: Dict): Result {
   if (result instanceof Promise)
     return result.then((value) => followed(value, input, args, kwargs));
-  keepSecretsMadeFrom([input, ...args, ...(kwargs?.values() ?? [])], result);
+  keepSecretsMadeFrom(input, [...args, ...(kwargs?.values() ?? [])], result);
   return result;
 }
 
-/** Has what a template cuts out of a secret, or hashes from it, masked as the secret is. */
+/** Has what a template makes of a secret masked as the secret is. */
 export const FOLLOW_SECRETS: Instrument = {
   intrinsics: {
     ...INTRINSICS,

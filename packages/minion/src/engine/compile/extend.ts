@@ -4,7 +4,9 @@ import { setArgument, type Declaration, type High } from './declaration.ts';
 import type { Exclusion } from './exclude.ts';
 import { Targets } from './targets.ts';
 
-const accumulates = (key: string): boolean => REFERRING.has(key) && key !== 'use';
+/** A `require_in` only holds its target back, so it is never dropped. Other `_in` forms may be overridden. */
+const accumulates = (key: string): boolean =>
+  key === 'require_in' || (REFERRING.has(key) && !/^use$|_in$/.test(key));
 
 function extendDeclaration(target: Declaration, { fun, args, warnings }: Declaration): void {
   target.fun = fun ?? target.fun;

@@ -3,7 +3,7 @@ import { compareText, equals } from '@brine/common/values/compare.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { Dict, dict, Float, magnitude, type Value } from '@brine/common/values/value.ts';
 import { splitArguments } from '../../define/split-arguments.ts';
-import { GUARDS, REFERRING } from '../keywords.ts';
+import { GUARDS } from '../keywords.ts';
 import { itemsOf } from '../order/reference.ts';
 import type { Problem } from '../problem.ts';
 import { argumentOf, type Argument, type Declaration, type Origin } from './declaration.ts';
@@ -106,9 +106,10 @@ function expand(declaration: Declaration): LowState[] {
     args.set('name', name);
     const ownFaults: Problem[] = [];
     for (const [key, value] of own ?? []) {
-      const joins = REFERRING.has(str(key)) && args.has(key);
+      // An entry may choose what sets it off, but must still wait for what the state requires.
+      const joins = key === 'require' && args.has(key);
       args.set(key, joins ? [...itemsOf(args.get(key)), ...itemsOf(value)] : value);
-      if (WHOLE_STATE_ONLY.includes(str(key)) || (joins && UNJOINABLE.includes(str(key)))) {
+      if (WHOLE_STATE_ONLY.includes(str(key))) {
         const message = `'${str(key)}' cannot be given to this one of the names: give it an ID of its own`;
         ownFaults.push({ message, place: placeOf('names') });
       }

@@ -1,10 +1,11 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
-import { didYouMean } from '@brine/common/errors/suggest.ts';
+import { didYouMean, nearest } from '@brine/common/errors/suggest.ts';
 import { render } from '@brine/common/render/render.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { matchesTarget } from '@brine/common/targeting/matcher.ts';
 import { parseTopFile, type TopEntry, type TopFile } from '@brine/common/targeting/top-file.ts';
+import { isGlob } from '@brine/common/text/glob.ts';
 import { expandSls, findSls, readSource } from '@brine/common/trees/sls.ts';
 import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -21,13 +22,12 @@ async function readTop(context: Context, file: TreeFile): Promise<TopFile> {
   return parseTopFile(rendered, file.label);
 }
 
-/** A misspelt `match` would change who gets the states. `order` counts only in pillar. */
-function checkOptions({ options, place }: TopEntry, environments: readonly string[]): void {
-  for (const [key] of options) {
-    if (key === 'order' || key === 'ignore_missing' || environments.includes(key)) continue;
-    const hint = didYouMean(key, ['match', ...environments]);
-    throw new SourceError(`'${key}' is no environment, nor an option that Brine has${hint}`, place);
-  }
+/** `order` and `ignore_missing` count only in pillar. */
+const PILLAR_OPTIONS = ['order', 'ignore_missing'];
+
+function unknownOption(key: string, { place }: TopEntry, known: readonly string[]): SourceError {
+  const hint = didYouMean(key, ['match', ...known]);
+  return new SourceError(`'${key}' is no environment, nor an option that Brine has${hint}`, place);
 }
 
 async function topsOf(context: Context): Promise<TopFile[]> {
@@ -41,6 +41,7 @@ async function topsOf(context: Context): Promise<TopFile[]> {
     for (const pattern of top.includes) {
       for (const sls of await expandSls(tree, saltenv, pattern)) {
         const included = await findSls(tree, saltenv, sls);
+        if (!included && isGlob(sls)) continue;
         if (!included)
           throw new SourceError(`there is no top file '${sls}' to include`, { file: file.label });
         if (seen.has(included.name)) continue;
@@ -141,12 +142,15 @@ export async function selectFromTop(
   const joins = config.top_file_merging_strategy === 'merge_all';
   for (const entry of byTarget(entriesOf(tops, context), joins)) {
     if (config.saltenv !== null && entry.saltenv !== config.saltenv) continue;
-    checkOptions(entry, known);
+    // A misspelt `match` decides whom the entry is for, so it is an error on every minion.
+    for (const [key] of entry.options)
+      if (!known.includes(key) && nearest(key, ['match'])) throw unknownOption(key, entry, known);
     if (!(await applies(context, entry, options))) continue;
     select(entry.saltenv, entry.sls);
     for (const sls of entry.sls) options.listedAt?.set(`${entry.saltenv}:${sls}`, entry.place);
     for (const [key, value] of entry.options) {
       if (known.includes(key)) select(key, [str(value)]);
+      else if (!PILLAR_OPTIONS.includes(key)) throw unknownOption(key, entry, known);
     }
   }
   return selection;

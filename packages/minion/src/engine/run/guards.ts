@@ -14,7 +14,8 @@ import type { StateResult } from './result.ts';
 import { fillSlots } from './slots.ts';
 
 type Guard = 'onlyif' | 'unless';
-type GuardContext = StateContext & { readonly dry: boolean };
+/** `decides`: the state would run on this guard's answer alone, so it must have one. */
+type GuardContext = StateContext & { readonly decides: boolean };
 
 const listOf = (value: Value | undefined): Value[] =>
   [value ?? []].flat().filter((item) => item !== null);
@@ -57,7 +58,7 @@ async function commandHolds(
     if (!(error instanceof BrineError) || context.signal?.aborted) throw error;
     const reason = `the ${guard} command could not start: ${error.message}`;
     // Its folder or user is missing. That answers an `onlyif`, and in a dry run they may yet be made.
-    if (guard === 'unless' && !context.dry) throw new BrineError(reason);
+    if (context.decides) throw new BrineError(reason);
     context.warn(reason);
     return false;
   }
@@ -94,18 +95,20 @@ function alreadyCreated(creates: Value): [boolean, string] {
 /** The result of a state that `onlyif`, `unless` or `creates` keeps from running. */
 export async function checkGuards(
   state: LowState,
-  context: GuardContext,
+  context: StateContext & { readonly dry: boolean },
 ): Promise<StateResult | undefined> {
   const findings: [skips: boolean, comment: string][] = [];
+  const creates = state.args.get('creates') ?? null;
+  const created = creates === null ? [] : [alreadyCreated(creates)];
+  const isSkipped = (): boolean => [...findings, ...created].some(([skips]) => skips);
   for (const guard of ['onlyif', 'unless'] as const) {
-    const held = state.args.has(guard) ? await holds(guard, state, context) : undefined;
+    const asked = { ...context, decides: guard === 'unless' && !context.dry && !isSkipped() };
+    const held = state.args.has(guard) ? await holds(guard, state, asked) : undefined;
     if (held === undefined) continue;
     findings.push([held === (guard === 'unless'), `${guard} condition is ${held}`]);
   }
-  const creates = state.args.get('creates') ?? null;
-  if (creates !== null) findings.push(alreadyCreated(creates));
-  if (!findings.some(([skips]) => skips)) return undefined;
-  const comment = findings.map(([, text]) => text).join('\n');
+  if (!isSkipped()) return undefined;
+  const comment = [...findings, ...created].map(([, text]) => text).join('\n');
   return { result: true, changes: new Dict(), comment, skippedBy: 'guard' };
 }
 

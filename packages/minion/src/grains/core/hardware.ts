@@ -1,5 +1,5 @@
 import { readdirSync, readlinkSync } from 'node:fs';
-import { unlessMissing } from '@brine/common/errors/error.ts';
+import { unlessExpected } from '@brine/common/errors/error.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { readSystemFile } from '../../host/system-file.ts';
 import { ask, type Collector } from './collector.ts';
@@ -11,7 +11,7 @@ function field(text: string, ...keys: string[]): string | undefined {
     .find((value) => value !== undefined);
 }
 
-const entriesOf = (folder: string): string[] => unlessMissing(() => readdirSync(folder)) ?? [];
+const entriesOf = (folder: string): string[] => unlessExpected(() => readdirSync(folder)) ?? [];
 
 export const cpu: Collector = () => {
   const text = readSystemFile('/proc/cpuinfo') ?? '';
@@ -30,7 +30,8 @@ export const memory: Collector = () => {
 
 export const disks: Collector = () => {
   const real = entriesOf('/sys/block').filter(
-    (name) => !readlinkSync(`/sys/block/${name}`).includes('/devices/virtual/'),
+    (name) =>
+      !unlessExpected(() => readlinkSync(`/sys/block/${name}`))?.includes('/devices/virtual/'),
   );
   const rotating = (flag: string): string[] =>
     real.filter((name) => readSystemFile(`/sys/block/${name}/queue/rotational`) === flag);
