@@ -1,8 +1,17 @@
-import { cpSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, type TestContext } from 'vitest';
-import { Fleet, run } from '../support/fleet.ts';
-import { stoppedAfter } from '../support/jobs.ts';
+import { encode } from '../../packages/common/src/protocol/codec.ts';
+import { Fleet, run, until } from '../support/fleet.ts';
+import { stoppedAfter, withStore } from '../support/jobs.ts';
 import { need } from '../support/needs.ts';
 import { enrol, newKeys } from '../support/peer.ts';
 import { createDatabase, POSTGRES_NEEDS } from '../support/postgres.ts';
@@ -59,7 +68,10 @@ test.concurrent(
     rmSync(record);
     for (let tries = 0; tries < 2; tries += 1) {
       const { code, stderr } = await run(fleet.master.command('brine-master'));
-      expect([code, stderr]).toEqual([1, expect.stringContaining(`Copy ${record}`)]);
+      expect([code, stderr]).toEqual([
+        1,
+        expect.stringContaining(`Copy the folder ${data}-revocations `),
+      ]);
     }
     writeFileSync(record, '');
     await fleet.master.start();
@@ -115,4 +127,29 @@ test.concurrent('a restored dump of PostgreSQL admits no key that was revoked si
   fleet.master.configure({ database_url: second.url });
   await fleet.master.start();
   expect((await fleet.key('--out=json', '-L')).json().minions).toEqual(['kept']);
+});
+
+test.concurrent('each master of a shared store keeps a copy of approvals', async (t) => {
+  need(t, ...POSTGRES_NEEDS);
+  const database = await stoppedAfter(t, createDatabase());
+  const fleet = await stoppedAfter(
+    t,
+    Fleet.start({ web: {} }, {}, { config: { database_url: database.url } }),
+  );
+  const folder = join(fleet.master.root, 'var/lib/brine/master-revocations/approvals');
+  // As another master would write it.
+  const grains = encode({ role: 'demoted' });
+  await withStore(fleet, (db) =>
+    db
+      .updateTable('approvals')
+      .set({ grains, changed: Date.now() + 1000 })
+      .execute(),
+  );
+  const copies = () =>
+    existsSync(folder)
+      ? readdirSync(folder).map((name) => readFileSync(join(folder, name), 'latin1'))
+      : [];
+  expect(
+    await until('it is copied', () => copies().find((text) => text.includes('demoted'))),
+  ).toContain('web');
 });

@@ -138,6 +138,24 @@ test('the store holds no secret of the pillar, and a target on one is not judged
   });
 });
 
+test('a template may read a stored pillar, but not take a mask for a value', async () => {
+  const orchestrate = (expression) => {
+    const web = "{% set web = salt.saltutil.runner('cache.pillar', tgt='web').web %}";
+    fleet.write({ 'salt/peer.sls': `${web}\na: {test.nop: [name: x{{ ${expression} }}]}` });
+    return fleet.runner('state.orchestrate', 'peer');
+  };
+  expect((await orchestrate('web.user')).stdout).toContain('xplain');
+  for (const expression of [
+    'web.db.token',
+    "web.db.token | default('')",
+    'web.db | json',
+    'web.db',
+  ])
+    expect((await orchestrate(expression)).stdout).toContain(
+      'no decrypted values, such as web:db:token',
+    );
+});
+
 test('no event holds a secret, whoever gives it', async (t) => {
   fleet.write({
     'salt/fire.sls': `
@@ -145,7 +163,8 @@ a: {event.send: [name: app/key, data: {key: {{ ('me:' ~ pillar.db.token) | base6
     'salt/tag.sls': 'app/{{ pillar.db.token }}: event.send',
     'salt/pass.sls': `
 get: {salt.function: [name: pillar.get, tgt: web, arg: ['db:token']]}
-say: {salt.function: [name: test.echo, tgt: web, arg: [{{ pillar.shared }}]]}`,
+say: {salt.function: [name: test.echo, tgt: web, arg: [{{ pillar.shared }}]]}
+slow: {salt.function: [name: test.echo, tgt: web, batch: 1, arg: [{{ pillar.shared }}]]}`,
   });
   const ear = await stoppedAfter(t, listen(fleet.master));
   const jid = await publish(fleet, 'web', 'pillar.items');
@@ -155,6 +174,10 @@ say: {salt.function: [name: test.echo, tgt: web, arg: [{{ pillar.shared }}]]}`,
   await fleet.runner('pillar.show_pillar', 'web');
   await fleet.runner('pillar.explain', 'web', 'shared');
   await fleet.runner('state.orchestrate', 'pass');
+  await fleet.runner('jobs.list_jobs', 'search_function=test.echo');
+  await fleet.runner('rollouts.list');
+  const checked = await fleet.runner('state.check', 'web', 'broken');
+  expect(checked.stdout).toContain(MASK);
   await fleet.ask('web', 'pillar.explain', 'key');
   await fleet.ask('web', 'cmd.run', 'echo hunter$((1+1))-token');
   expect((await fleet.brine('web', 'state.apply', 'tag')).stdout).toContain('tag must not hold');

@@ -20,7 +20,7 @@ import { Operations } from './operations/operations.ts';
 import { RenderPool } from './render/pool.ts';
 import { Supervisor } from './rollouts/supervisor.ts';
 import { minionServices } from './services/index.ts';
-import { replayApprovals } from './services/pillar/approval-copies.ts';
+import { followApprovals } from './services/pillar/approval-copies.ts';
 import { Store } from './store/store.ts';
 import { serveBrineMinions } from './transports/brine/index.ts';
 
@@ -42,7 +42,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const events = new EventBus({ store, log });
   const keyring = new Keyring(config, store, events, log);
   await keyring.reload();
-  await replayApprovals({ store, config, log });
+  const stopCopying = await followApprovals({ store, config, log });
   for (const id of keyring.acceptedIds()) presence.expect(id, RETURN_MS);
   async function reloadKeys(): Promise<void> {
     // Masters may share the folder that holds their key.
@@ -86,6 +86,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       : undefined,
     await serveBrineMinions({ ...core, services: minionServices(parts), identity: () => identity }),
     await serveControlSocket({ ...parts, reloadKeys }),
+    stopCopying,
     startExpiry(store, config, log),
   ];
   // Until now, brine-key could not have told this master of a change.

@@ -65,7 +65,13 @@ test("a slip and a setting that Brine lacks warn, and the user's own keys do not
 
 test('a misspelt protection is an error, unless it is listed as meant', () => {
   expect(() => minion('master_fingr: a')).toThrow(/minion:1: .*did you mean 'master_finger'/);
-  for (const key of ['cmd_blacklist_globs', 'salt_env', 'enviroment', 'ca_bundel'])
+  for (const key of [
+    'cmd_blacklist_globs',
+    'master_fingerprint',
+    'salt_env',
+    'enviroment',
+    'ca_bundel',
+  ])
     expect(() => minion(`${key}: a`)).toThrow(/did you mean/);
   expect(minion('master_fingr: a\nignored_settings: [master_fingr]').warnings).toEqual([]);
 });

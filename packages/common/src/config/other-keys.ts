@@ -141,7 +141,10 @@ export function judgeOtherKey(
   // The value asks for what Brine does anyway.
   if (Object.hasOwn(CHANGE_RESULTS, key) && (key !== 'user' || role === 'minion')) return undefined;
   if (SALT_KEYS.includes(key)) return { kind: 'warning', message: `${key} has no effect in Brine` };
-  const meant = nearest(key, [...implemented, ...HANDLED, ...SALT_KEYS]);
+  const meant =
+    key === 'master_fingerprint'
+      ? 'master_finger'
+      : nearest(key, [...implemented, ...HANDLED, ...SALT_KEYS]);
   if (meant === undefined || key.length < 5) return undefined;
   const kind =
     PROTECTION.test(meant) && (config.get(meant) ?? null) === null ? 'ignorable' : 'warning';

@@ -3,8 +3,10 @@ import { str } from '../values/repr.ts';
 import { Dict, type Value } from '../values/value.ts';
 
 export const MASK = '**********';
-/** A shorter secret occurs in much other text by chance, so it is masked only where it stands alone. */
 export const MIN_LENGTH = 4;
+
+/** Such a secret occurs in much other text by chance, so it is masked only where it stands alone. */
+const isShort = (secret: string): boolean => secret.length < MIN_LENGTH || /^\d{1,5}$/.test(secret);
 
 /** A secret such as `deploy` may also occur in a text by chance. */
 export const isOrdinaryWord = (text: string): boolean => /^[a-z]{1,12}$/.test(text);
@@ -59,8 +61,10 @@ export class SecretSet {
       for (const length of lengths) {
         const candidates =
           at + length <= text.length && this.#byStart.get(text.slice(at, at + length));
-        if (!candidates || (length < MIN_LENGTH && !standsAlone(text, at, at + length))) continue;
-        for (const secret of candidates) if (text.startsWith(secret, at)) yield [at, secret];
+        for (const secret of candidates || []) {
+          if (!text.startsWith(secret, at)) continue;
+          if (!isShort(secret) || standsAlone(text, at, at + secret.length)) yield [at, secret];
+        }
       }
     }
   }

@@ -57,6 +57,19 @@ test('a secret is found in quotes for a shell, and in a page', () => {
   expect(masked(`'it'"'"'s<"so">' it&#39;s&lt;&#34;so&#34;&gt;`)).toBe(`'${MASK}' ${MASK}`);
 });
 
+test.for(['p%C3%A4%20s/%21%2A', 'p%C3%A4+s%2F%21%2A', 'p\\xE4 s/!*', 'p\\u00e4 s/!*'])(
+  'it is found as %s',
+  (form) => {
+    keepSecrets(['pä s/!*']);
+    expect(masked(form)).toBe(MASK);
+  },
+);
+
+test('a PIN is masked where it stands alone, or the mask would give it away', () => {
+  keepSecrets(['2026']);
+  expect(masked('pin=2026 pid 120263 on 2026-12-31')).toBe(`pin=${MASK} pid 120263 on 2026-12-31`);
+});
+
 test('in a value, an ordinary word is not masked within another', () => {
   keepSecrets(['deploy', 'dep1oy']);
   expect(maskedValue(['deployer', 'pw=deploy', 'dep1oyer'])).toEqual([

@@ -4,6 +4,7 @@ import { escapeUnit } from '../json/dump.ts';
 import { escapeHtml } from '../text/html.ts';
 import { str } from '../values/repr.ts';
 import { Dict, type Value } from '../values/value.ts';
+import { escaped } from '../yaml/scalar-style.ts';
 import { MIN_LENGTH, SecretSet } from './secret-set.ts';
 
 const MIN_BASE64_LENGTH = 8;
@@ -29,12 +30,21 @@ function inJson(line: string): string[] {
   return [plain, plain.replace(/[^ -~]/g, escapeUnit), plain.replace(/[^ -~]|[<>&']/g, escapeUnit)];
 }
 
+/** As a browser has it, and as `urlencode` has a text and a field. */
+function inUrl(line: string): string[] {
+  const strict = escape(line).replace(
+    /[!'()*]/g,
+    (mark) => `%${Buffer.from(mark).toString('hex').toUpperCase()}`,
+  );
+  return [escape(line), strict, strict.replaceAll('%2F', '/'), strict.replaceAll('%20', '+')];
+}
+
 /** A diff sets each line apart, and serializers and filters escape it, so those forms are kept too. */
 function formsOf(secret: string | Uint8Array): string[] {
   if (typeof secret !== 'string') return [str(secret), ...inBase64(secret)];
   if (secret.trim().length < MIN_LENGTH) return secret.trim() === '' ? [] : [secret];
   const lines = secret.split('\n').map((line) => line.trim());
-  const escaped = lines
+  const forms = lines
     .filter((line) => line.length >= MIN_LENGTH)
     .flatMap((line) => [
       line,
@@ -42,9 +52,10 @@ function formsOf(secret: string | Uint8Array): string[] {
       line.replaceAll("'", "''"),
       line.replaceAll("'", `'"'"'`),
       escapeHtml(line),
-      escape(line),
+      escaped(line, false),
+      ...inUrl(line),
     ]);
-  return [...escaped, ...inBase64(secret)];
+  return [...forms, ...inBase64(secret)];
 }
 
 export function keepSecrets(plaintexts: readonly (string | Uint8Array)[]): void {

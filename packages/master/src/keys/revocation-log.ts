@@ -85,12 +85,12 @@ export class RevocationLog {
     const origin = await noteOrigin(db, this.config);
     if (origin === 'unknown' && !existsSync(this.path)) {
       log.warn(
-        `the store is from an earlier release, and this host has no record of deleted keys. After an upgrade that is as it should be. If the store is a restored backup, it may accept keys that were deleted since: copy ${this.path} from the old master and restart, or check 'brine-key -L'`,
+        `the store is from an earlier release, and this host has no record of deleted keys. After an upgrade that is as it should be. If the store is a restored backup, it may accept keys that were deleted since: copy ${dirname(this.path)} from the old master and restart, or check 'brine-key -L'`,
       );
     }
     if (origin === 'copy' && !existsSync(this.path)) {
       throw new BrineError(
-        `the store is a restored copy, and may accept keys that were deleted since. Copy ${this.path} from the old master; if it is lost, check 'brine-key -L', delete such keys, and make that file empty`,
+        `the store is a restored copy, and may accept keys that were deleted since. Copy the folder ${dirname(this.path)} from the old master. If it is lost, check 'brine-key -L', delete such keys, make an empty keys.jsonl there, and run 'brine-run pillar.approve' for each minion that has lost a role since`,
       );
     }
     const stored = new Set((await revocationsSince(db, -1)).map(({ uuid }) => uuid));

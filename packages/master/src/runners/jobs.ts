@@ -1,4 +1,5 @@
 import { BrineError } from '@brine/common/errors/error.ts';
+import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { timeOfJid } from '@brine/common/protocol/jid.ts';
 import { functionAndArguments, type JobSpec, type Return } from '@brine/common/protocol/job.ts';
 import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
@@ -34,6 +35,8 @@ interface Found {
 }
 
 export function heading(jid: string, spec: JobSpec): Dict {
+  // A runner's return is sent as an event, where these must be masked.
+  keepSecrets(spec.secrets ?? []);
   const { fun, arg } = functionAndArguments(spec);
   return dict({
     Function: fun,

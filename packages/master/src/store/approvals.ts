@@ -78,3 +78,7 @@ export async function restoreApprovedGrains(
     update,
   );
 }
+
+export function approvalTimes(db: Database): Promise<{ id: string; changed: number }[]> {
+  return db.selectFrom('approvals').select(['id', 'changed']).execute();
+}

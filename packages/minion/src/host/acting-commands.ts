@@ -26,11 +26,18 @@ const LOOKS: readonly [program: RegExp, word: RegExp | undefined][] = [
   [/^(reboot|shutdown|poweroff|halt|mkfs.*|mke2fs|mkswap)$/, undefined],
 ];
 
-/** Words that make a call an order, whatever else it has: `docker rm logs` is no look at logs. */
-const ORDERS: readonly [program: RegExp, word: RegExp][] = [
-  [CONTAINER_TOOL, /^(rmi?|run|exec|(re)?start|stop|kill|create|delete|up|down|pull|push|prune)$/],
-  [/^ip$/, /^(add|del|delete|set|change|replace|flush)$/],
-  [/^curl$/, /^((-X)?(POST|PUT|PATCH|DELETE)|-[dFT].*|--(data.*|form|json|upload-file))$/],
+/** Arguments that make a call an order, whatever else it has: `docker rm logs` is no look at logs. */
+const ORDERS: readonly [program: RegExp, args: RegExp][] = [
+  [CONTAINER_TOOL, / (rmi?|run|exec|(re)?start|stop|kill|create|delete|up|down|pull|push|prune) /],
+  // `ip` takes any start of a word, as in `ip a a` and `ip l s`.
+  [
+    /^ip$/,
+    / (add|del|delete|set|change|replace|flush) |^( -\S+)* (\w+ (ad?|de?|se|ch|rep|fl?)|l\w* s) /,
+  ],
+  [
+    /^curl$/,
+    /^(?!.* (-[a-z]*G|--get) ).* ((-[a-zA-Z]*X)?(POST|PUT|PATCH|DELETE)|-[fkiLsSv]*[dFT]\S*|--(data\S*|form|json|upload-file)) /,
+  ],
 ];
 
 function changeIn(words: readonly string[]): string | undefined {
@@ -38,7 +45,8 @@ function changeIn(words: readonly string[]): string | undefined {
   const program = basename(words[at] ?? '');
   const has = (word?: RegExp): boolean => words.slice(at + 1).some((each) => word?.test(each));
   if (LOOKS.some(([name, word]) => name.test(program) && !has(word))) return program;
-  if (ORDERS.some(([name, word]) => name.test(program) && has(word))) return program;
+  const line = ` ${words.slice(at + 1).join(' ')} `;
+  if (ORDERS.some(([name, args]) => name.test(program) && args.test(line))) return program;
   if (program !== 'systemctl' && program !== 'service') return undefined;
   const operands = words.filter(
     (word, i) => i > at && !word.startsWith('-') && !TAKES_VALUE.test(words[i - 1] ?? ''),

@@ -11,15 +11,10 @@ import { Dict } from '@brine/common/values/value.ts';
 import type { SchedulerService } from '../client/schedule-service.ts';
 import type { Grains } from '../define/grains.ts';
 import { LocalSchedule } from '../functions/schedule/local-schedule.ts';
-import {
-  jobsIn,
-  keepPart,
-  keptPart,
-  schedulePart,
-  whensOf,
-} from '../functions/schedule/pillar-part.ts';
+import { keepPart, keptPart, schedulePart } from '../functions/schedule/pillar-part.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import { steadyClock } from '../link/steady-clock.ts';
+import { jobsIn, whensOf } from '../pillar/schedule.ts';
 
 export interface SchedulerSetup {
   readonly loaded: Loaded<MinionConfig>;

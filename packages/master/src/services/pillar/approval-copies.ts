@@ -10,15 +10,38 @@ import { bytes, record } from '@brine/common/protocol/service.ts';
 import { hexDigest } from '@brine/common/text/digest.ts';
 import type { EventParts } from '../../events/bus.ts';
 import { revocationsFolder } from '../../keys/revocation-log.ts';
-import { restoreApprovedGrains, saveApproval, type Approval } from '../../store/approvals.ts';
+import {
+  approvalTimes,
+  readApproval,
+  restoreApprovedGrains,
+  saveApproval,
+  type Approval,
+} from '../../store/approvals.ts';
 import type { Database } from '../../store/schema.ts';
 
 export type ApprovalParts = Pick<EventParts, 'store' | 'config' | 'log'>;
+
+const COPY_MS = 10_000;
 
 const copy = record({ format: z.literal(1), id: z.string(), grains: bytes, changed: z.int() });
 
 const folderOf = ({ config }: ApprovalParts): string =>
   join(revocationsFolder(config), 'approvals');
+
+async function writeCopy(
+  parts: ApprovalParts,
+  id: string,
+  { grains, changed }: Approval,
+): Promise<void> {
+  try {
+    mkdirSync(folderOf(parts), { recursive: true, mode: 0o700 });
+    const path = join(folderOf(parts), hexDigest('sha256', id));
+    const content = encode({ format: 1, id, grains, changed });
+    await writeAtomic(path, content, { mode: 0o600, durable: false });
+  } catch (error) {
+    parts.log.error(`a restored backup would not know the grains of ${id}: ${messageOf(error)}`);
+  }
+}
 
 /** Within a write: replaces a minion's approval. */
 export async function replaceApproval(
@@ -29,29 +52,38 @@ export async function replaceApproval(
 ): Promise<void> {
   if (Buffer.compare(before.grains, after.grains) === 0) return saveApproval(db, id, after);
   // The master that made the last change may have a clock that is ahead.
-  const changed = Math.max(Date.now(), before.changed + 1);
-  await saveApproval(db, id, { ...after, changed });
-  async function write(): Promise<void> {
-    mkdirSync(folderOf(parts), { recursive: true, mode: 0o700 });
-    const content = encode({ format: 1, id, grains: after.grains, changed });
-    const path = join(folderOf(parts), hexDigest('sha256', id));
-    await writeAtomic(path, content, { mode: 0o600, durable: false });
-  }
-  const failed = (error: unknown): void =>
-    parts.log.error(`a restored backup would not know the grains of ${id}: ${messageOf(error)}`);
-  parts.store.afterCommit(() => void write().catch(failed));
+  const approval = { ...after, changed: Math.max(Date.now(), before.changed + 1) };
+  await saveApproval(db, id, approval);
+  parts.store.afterCommit(() => void writeCopy(parts, id, approval));
 }
 
-/** Approves again, in place of what a restored store has, the grains that were approved later. */
-export async function replayApprovals(parts: ApprovalParts): Promise<void> {
+/**
+ * Replaces what a restored store has with the grains that were approved later. On a shared store it
+ * then copies other masters' changes too. Gives the function that stops that.
+ */
+export async function followApprovals(parts: ApprovalParts): Promise<() => void> {
+  const { store, config, log } = parts;
   const folder = folderOf(parts);
   const copies = (unlessMissing(() => readdirSync(folder)) ?? []).flatMap((name) => {
     try {
       return [conform(copy, decode(readFileSync(join(folder, name))))];
     } catch (error) {
-      parts.log.warn(`${join(folder, name)} is left out: ${messageOf(error)}`);
+      log.warn(`${join(folder, name)} is left out: ${messageOf(error)}`);
       return [];
     }
   });
-  if (copies.length > 0) await parts.store.write((db) => restoreApprovedGrains(db, copies));
+  if (copies.length > 0) await store.write((db) => restoreApprovedGrains(db, copies));
+
+  const copied = new Map(copies.map(({ id, changed }) => [id, changed]));
+  async function copyChanges(): Promise<void> {
+    for (const { id, changed } of await approvalTimes(store.db)) {
+      const approval = changed > (copied.get(id) ?? 0) && (await readApproval(store.db, id));
+      if (approval) await writeCopy(parts, id, approval);
+      copied.set(id, changed);
+    }
+  }
+  // While the store is down nothing changes, and others report that it is.
+  const timer =
+    config.database_url && setInterval(() => void copyChanges().catch(() => {}), COPY_MS);
+  return () => clearInterval(timer ?? undefined);
 }

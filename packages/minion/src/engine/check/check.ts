@@ -6,11 +6,12 @@ import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import type { Listing, StateTree } from '@brine/common/trees/tree.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
-import type { Dict } from '@brine/common/values/value.ts';
+import { Dict } from '@brine/common/values/value.ts';
 import type { CallObserver, Context } from '../../define/context.ts';
 import type { FunctionDefinition } from '../../define/define-function.ts';
 import { evenIfIncomplete, grainFaults } from '../../define/grain-faults.ts';
 import { errorsOf } from '../../pillar/pillar.ts';
+import { jobsIn, whensOf } from '../../pillar/schedule.ts';
 import { unsupportedInPillar } from '../../pillar/unsupported.ts';
 import { compile, type Compiled } from '../compile/compile.ts';
 import type { High } from '../compile/declaration.ts';
@@ -133,6 +134,17 @@ class Check {
     return (await compile({ ...high, problems: [] }, options)).states;
   }
 
+  async #checkSchedule(): Promise<void> {
+    const { config, grains, log } = this.#context;
+    const pillar = await this.#context.pillar.current();
+    const schedule = new Dict([...jobsIn(pillar), ...config.schedule]);
+    if (schedule.size === 0) return;
+    const { readSchedule } = await import('@brine/common/schedule/read-schedule.ts');
+    const { faults } = readSchedule(schedule, whensOf(pillar, await grains.current()), log);
+    for (const [name, fault] of faults)
+      this.#add('errors', { message: `the scheduled job ${name}: ${fault}` });
+  }
+
   async run(): Promise<void> {
     const { pillar, config, extensions, states } = this.#context;
     for (const refusal of this.#context.job.refusals ?? []) this.#add('errors', refusal);
@@ -146,6 +158,7 @@ class Check {
     }
     const lacking = unsupportedInPillar(await pillar.current(), config);
     if (lacking) this.#add('errors', { message: lacking });
+    await this.#checkSchedule();
     const high = await this.#load();
     if (!high) return;
     for (const problem of high.problems) this.#add('errors', problem);

@@ -1,3 +1,4 @@
+import { masked } from '@brine/common/log/secrets.ts';
 import {
   SEVERITIES,
   type CheckReport,
@@ -26,7 +27,7 @@ export class Findings {
   readonly #found = new Map<string, { severity: Severity; finding: Finding }>();
 
   add(severity: Severity, problem: Problem): void {
-    const finding = findingOf(problem);
+    const finding = findingOf({ ...problem, message: masked(problem.message) });
     this.#found.set(JSON.stringify(finding), { severity, finding });
   }
 

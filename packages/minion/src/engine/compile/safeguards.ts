@@ -29,8 +29,9 @@ const SPARING = `append_if_not_found backup backupname children_only count creat
 /** These keep a secret out of results, or say whom to trust. */
 const PRIVACY = `fingerprint hide_output https_pass password selinux show_changes show_diff signedby
   verify_ssl`.split(/\s+/);
-/** These say where, and for how long, something acts. */
-const SCOPE = `batch clean_env cwd bin_env root subset timeout`.split(/\s+/);
+/** These say whether, where, how and for how long something acts. */
+const SCOPE = `batch clean_env cwd bin_env enabled job_args job_kwargs root skip_during_range subset
+  timeout`.split(/\s+/);
 /** They count only on a state that declares them. */
 const OF_SOME_STATES = new Set([...ACCESS, ...SPARING, ...PRIVACY, ...SCOPE]);
 
@@ -57,6 +58,8 @@ const SYNONYMS = new Map([
   ['excludepattern', ['exclude_pat']],
   ['include', ['include_pat']],
   ['includepattern', ['include_pat']],
+  ['args', ['job_args']],
+  ['kwargs', ['job_kwargs']],
   ['overwrite', ['replace']],
   ['showdiff', ['show_changes']],
   ['checksum', ['source_hash']],

@@ -3,6 +3,7 @@ import { noEffect, otherKeywords, unsupported } from '@brine/common/registry/bin
 import { flag, list, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { defineFunction, type FunctionTraits } from '../../define/define-function.ts';
+import { withholdingMasks } from './withheld.ts';
 
 export * from './jobs.ts';
 export * from './sync.ts';
@@ -31,11 +32,14 @@ export const runner = defineFunction({
   },
   effect: 'reads-host',
   readsFleet: true,
-  run({ name, arg, kwarg, kwargs }, context) {
+  async run({ name, arg, kwarg, kwargs }, context) {
     const runner = context.onMaster?.runner;
-    if (runner) return runner(name, arg, new Dict([...(kwarg ?? []), ...kwargs]));
-    throw new BrineError(
-      'saltutil.runner works only in templates that the master renders; use brine-run',
-    );
+    if (!runner) {
+      throw new BrineError(
+        'saltutil.runner works only in templates that the master renders; use brine-run',
+      );
+    }
+    const value = await runner(name, arg, new Dict([...(kwarg ?? []), ...kwargs]));
+    return name === 'cache.pillar' ? withholdingMasks(value) : value;
   },
 });

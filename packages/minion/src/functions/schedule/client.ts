@@ -4,8 +4,8 @@ import { Dict, type Value } from '@brine/common/values/value.ts';
 import { askDaemon } from '../../client/daemon-service.ts';
 import type { SchedulerService } from '../../client/schedule-service.ts';
 import type { Context } from '../../define/context.ts';
+import { jobsIn } from '../../pillar/schedule.ts';
 import { LocalSchedule } from './local-schedule.ts';
-import { jobsIn } from './pillar-part.ts';
 
 export const NO_DAEMON = 'brine-minion is not running';
 

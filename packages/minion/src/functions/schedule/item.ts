@@ -6,7 +6,7 @@ import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
-import { whensOf } from './pillar-part.ts';
+import { whensOf } from '../../pillar/schedule.ts';
 
 const given = anyValue.optional();
 

@@ -6,7 +6,6 @@ import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { keepSecrets, secretsIn } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { record } from '@brine/common/protocol/service.ts';
-import { str } from '@brine/common/values/repr.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { Dict, dict, truthy } from '@brine/common/values/value.ts';
 import { readSaved } from '../../pillar/saved-record.ts';
@@ -34,15 +33,3 @@ export function keptPart(config: MinionConfig): Dict {
   keepSecrets(secrets);
   return part;
 }
-
-/** The mapping under a key of pillar or grains, or an empty one. */
-const mappingAt = (data: Dict, key: string): Dict =>
-  mapping.safeParse(data.get(key)).data ?? new Dict();
-
-/** A pillar's scheduled jobs, under names that are text. */
-export const jobsIn = (pillar: Dict): Dict =>
-  new Dict(Array.from(mappingAt(pillar, 'schedule'), ([name, job]) => [str(name), job]));
-
-/** The times that a job's `when` may name. */
-export const whensOf = (pillar: Dict, grains: Dict): Dict =>
-  new Dict([...mappingAt(grains, 'whens'), ...mappingAt(pillar, 'whens')]);
