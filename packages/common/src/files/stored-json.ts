@@ -3,16 +3,11 @@ import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { BrineError, unlessMissing } from '../errors/error.ts';
 import { writeAtomic } from './atomic-write.ts';
+import { checkFormat } from './check-format.ts';
 import { withLock } from './lock.ts';
 import { readText } from './read-text.ts';
 
 const versioned = z.object({ format: z.int() });
-
-/** Refuses what a later release stored, which this one might misread. */
-export function checkFormat(what: string, found: number, known: number): void {
-  if (found <= known) return;
-  throw new BrineError(`${what} has format ${found}; this release of Brine reads up to ${known}`);
-}
 
 /** One of Brine's own JSON files, which has a `format` number. Undefined if it does not exist. */
 export function readStored<T>(path: string, format: number, schema: z.ZodType<T>): T | undefined {

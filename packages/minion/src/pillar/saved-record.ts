@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { unlessMissing } from '@brine/common/errors/error.ts';
-import { checkFormat } from '@brine/common/files/stored-json.ts';
+import { checkFormat } from '@brine/common/files/check-format.ts';
 import { conform, decode } from '@brine/common/protocol/codec.ts';
 import { record } from '@brine/common/protocol/service.ts';
 

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { checkFormat } from '@brine/common/files/stored-json.ts';
+import { checkFormat } from '@brine/common/files/check-format.ts';
 import type { Database } from '../schema.ts';
 import { FORMAT_2 } from './format-2.ts';
 import { FORMAT_3 } from './format-3.ts';
