@@ -246,6 +246,21 @@ test('a container that has one file mounted sees its changes, unless it is being
   expect(printed).toEqual(['new', 'new', 'old', '\x7fELF']);
 });
 
+test("a mount in another user namespace keeps no hold on root's private file", async (t) => {
+  need(t, 'root', 'namespaces');
+  const { printed } = await onHost(
+    {
+      a: ['file.managed', { name: '@/public', contents: 'new' }],
+      b: ['file.managed', { name: '@/private', contents: 'new' }],
+    },
+    `echo old | tee public > private; chmod 600 private; touch 1 2; mkfifo ready go
+    unshare -rm sh -c 'mount --bind public 1; mount --bind private 2
+      echo > ready; read _ < go; cat 1 2 > seen' &
+    read _ < ready; apply; echo > go; wait; cat seen`,
+  );
+  expect(printed).toEqual(['new', 'old']);
+});
+
 test('what a state asks for is done, or the state fails', async (t) => {
   need(t, 'root', 'namespaces');
   const moved = { target: 'x', backupname: '@/other/old', disallow_copy_and_unlink: true };

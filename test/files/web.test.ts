@@ -153,13 +153,15 @@ test('http.query sends parameters and credentials, and reports a failure as a va
     `echo '['; call http.query http://${host}/echo params='{a: b}' username=u password=p decode=True status=True
     echo ,; call http.query http://${host}/broken
     echo ,; call http.query http://${host}/echo header_list='["Authorization: a: b"]' decode=True
-    echo ,; call http.query http://${host}/file header_dict='{If-None-Match: other}' headers=True; echo ']'`,
+    echo ,; call http.query http://${host}/file header_dict='{If-None-Match: other}' headers=True
+    echo ,; call slsutil.renderer default_renderer=jinja string="{{ ('http://${host}/file' | http_query(status=True)).status }}"; echo ']'`,
   );
   expect(JSON.parse(printed.join(''))).toMatchObject([
     { local: { status: 200, dict: ['/echo?a=b', 'Basic dTpw'] } },
     { local: { status: 500, error: 'HTTP 500: Internal Server Error' } },
     { local: { dict: ['/echo', 'a: b'] } },
     { local: { body: 'new\n', headers: { Etag: '"1"' } } },
+    { local: '200' },
   ]);
 });
 

@@ -64,10 +64,12 @@ test('only a fleet that is all in order is clean', async () => {
     summary: { minions: 1, clean: 1, drifted: 0, failed: 0 },
     groups: [{ status: 'clean', minions: ['db'], states: [], errors: [] }],
   });
-  expect(await drift('web*', 'nope')).toMatchObject({
-    code: 1,
-    groups: [{ minions: ['web1', 'web2'], errors: [expect.stringContaining('No matching sls')] }],
-  });
+  expect(await run(fleet.master.command('brine-run', 'state.drift', 'web*', 'nope'))).toMatchObject(
+    {
+      code: 1,
+      stdout: expect.stringMatching(/^2 minions failed: web1, web2\n +Error: No matching sls/),
+    },
+  );
   const unmatched = await fleet.runner('state.drift', 'none');
   expect([unmatched.code, unmatched.stderr]).toEqual([
     1,

@@ -14,6 +14,12 @@ const TREES = {
   'salt/marks.sls': `@ROOT@/mark: {marker.present: [note: "{{ salt['site.url']('api') }}"]}`,
   'salt/plain.sls': `{{ salt['test.echo']('a') }}-{{ 'nope.x' in salt }}-{{ salt.pkg.nope is defined }}: test.nop`,
   'salt/lone.sls': 'x: marker.present',
+  'salt/chosen.sls': "{{ salt[['site', 'url'] | join('.')]('api') }}: test.nop",
+  'salt/_modules/stray.mjs': `import { defineFunction } from 'brine';
+const after = (fault) => defineFunction({ summary: '', args: {}, effect: 'pure',
+  run: () => new Promise((resolve) => setTimeout(() => (fault(), setTimeout(resolve, 1, 'done')))) });
+export const thrown = after(() => { throw new Error('thrown astray'); });
+export const rejected = after(() => void Promise.reject(new Error('rejected astray')));`,
   'salt/_modules/where.py': `import os, subprocess
 def role():
     return __opts__['__cli']
@@ -63,6 +69,18 @@ describe.skipIf(unmet('python3'))('extensions in a fleet', () => {
     const report = (await fleet.runner('state.check', 'web1', 'marks,lone')).json();
     expect(report.errors).toEqual([]);
     expect(JSON.stringify(report.unchecked)).toMatch(/_modules\/site\.mjs.*_states\/marker\.mjs/);
+    const chosen = (await fleet.runner('state.check', 'web1', 'chosen')).json();
+    expect(chosen).toMatchObject({
+      errors: [],
+      unchecked: [{ message: expect.stringContaining('a check does not call') }],
+    });
+  });
+
+  test("a module's stray exception fails its job, and a stray rejection is only logged", async () => {
+    expect((await fleet.brine('web1', 'stray.thrown')).code).toBe(1);
+    await fleet.minion('web1').logged('thrown astray');
+    expect(await ask('stray.rejected')).toBe('done');
+    await fleet.minion('web1').logged('rejected astray');
   });
 
   test('an override of a light function, and each edit of it, reach a running minion', async () => {

@@ -1,18 +1,23 @@
-import { cpSync, existsSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { followJob } from '../../packages/master/src/client/jobs.ts';
+import { Progress } from '../../packages/master/src/rollouts/progress.ts';
 import { addMaster, addressOf, Cluster, keyFileOf } from '../support/cluster.ts';
 import { checkout, Fleet, run, start, until } from '../support/fleet.ts';
 import {
+  controlOf,
   heldCommand,
   publish,
   returnsOf,
   stoppedAfter,
   storeOf,
   untilStored,
+  withStore,
 } from '../support/jobs.ts';
 import { need, unmet } from '../support/needs.ts';
 import { createDatabase, POSTGRES_NEEDS, query } from '../support/postgres.ts';
+import { tracedJob } from '../support/rollouts.ts';
 
 const lacking = unmet(...POSTGRES_NEEDS);
 
@@ -44,6 +49,25 @@ describe.skipIf(lacking)(`two masters on PostgreSQL ${lacking ?? ''}`, () => {
     expect((await cluster.on(1, 'brine-run', 'manage.present')).json()).toEqual(['db', 'web']);
   });
 
+  test("a state run's progress reaches a caller at the other master", async () => {
+    const jobs = [heldCommand(fleet, 'first'), heldCommand(fleet, 'second')] as const;
+    const states = jobs.map(({ text }, n) => `step${n}: {cmd.run: [name: '${text}']}`);
+    fleet.write({ 'salt/steps.sls': states.join('\n') });
+    const control = controlOf(fleet);
+    const told: string[] = [];
+    const following = followJob(
+      control.client,
+      await control.publish('db', 'state.apply', ['steps']),
+      { answer() {}, progress: (id, text) => void told.push(`${id}: ${text}`) },
+    );
+    await jobs[0].started();
+    jobs[0].release();
+    await until('the second state is told of', () => told.join().includes('2 of 2'));
+    jobs[1].release();
+    await following;
+    expect(told.at(-1)).toBe('db: state 2 of 2: step1 (cmd.run)');
+  });
+
   test('a job and its return need no notice', async () => {
     const rename = (from: string, to: string) =>
       query(cluster.postgres.url, `alter function pg_catalog.${from} rename to ${to}`);
@@ -66,6 +90,19 @@ describe.skipIf(lacking)(`two masters on PostgreSQL ${lacking ?? ''}`, () => {
     const jid = await publish(fleet, '--deliver-within=1h', 'db', 'test.echo', 'later');
     await fleet.minion('db').start();
     await untilStored(fleet, jid, 'returned');
+  });
+
+  test('a rollout withdraws a job that the other master has not sent in time, and tries again', async () => {
+    const job = tracedJob(fleet);
+    const frozen = [fleet.minion('db'), cluster.masters[1]];
+    for (const host of frozen) host.signal('SIGSTOP');
+    const id = await publish(fleet, '-b1', '-t2', 'db', ...job.words);
+    const first = await withStore(fleet, (db) =>
+      until('it is queued', async () => (await Progress.read(db, id)).active.get('db')?.jid),
+    );
+    await untilStored(fleet, first!, 'undelivered');
+    for (const host of frozen) host.signal('SIGCONT');
+    expect([(await fleet.runner('rollouts.watch', id)).code, job.runs()]).toEqual([0, ['db']]);
   });
 
   test('a clone at the other master is refused, and the first host keeps the jobs', async () => {
@@ -150,6 +187,15 @@ describe.skipIf(lacking)(`two masters on PostgreSQL ${lacking ?? ''}`, () => {
     );
     await cluster.masters[0].logged('far is connected');
     expect(await ask(0, 'far', 'test.ping')).toEqual({ far: true });
+  });
+
+  test('a master whose key was rotated joins those that still have the old one', async () => {
+    const rotated = await addMaster(fleet, 'rotated');
+    expect((await run(rotated.command('brine-key', '-y', '--rotate-master'))).code).toBe(0);
+    expect(readFileSync(keyFileOf(rotated))).not.toEqual(readFileSync(keyFileOf(fleet.master)));
+    await rotated.start();
+    const ping = await run(rotated.command('brine', '--out=json', 'far', 'test.ping'));
+    expect(ping.json()).toEqual({ far: true });
   });
 });
 

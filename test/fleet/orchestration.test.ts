@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Cluster } from '../support/cluster.ts';
 import { listen } from '../support/events.ts';
-import { Fleet, run, start } from '../support/fleet.ts';
+import { Fleet, run, start, until } from '../support/fleet.ts';
 import { heldCommand, stoppedAfter, withStore } from '../support/jobs.ts';
 import { need } from '../support/needs.ts';
 import { POSTGRES_NEEDS } from '../support/postgres.ts';
@@ -290,6 +290,20 @@ next: {salt.function: [name: test.ping, tgt: web1]}`);
     expect(Object.values(steps).map(({ result }) => result)).toEqual([true, false, false]);
     expect(steps.next.comment).toBe('State was not run because the job was interrupted');
     expect((await fleet.runner('jobs.exit_success', jid)).json()).toEqual({ boss: false });
+  });
+
+  test('Ctrl-C ends a wait for an event', async () => {
+    const running = begin(`
+begun: {file.touch: [name: @ROOT@/waiting]}
+wait: {salt.wait_for_event: [name: never, id_list: [web1], timeout: 600, parallel: True, order: 1]}`);
+    await until('it waits', () => existsSync(at('waiting')));
+    running.child.kill('SIGINT');
+    const { code, steps } = await outcome(running);
+    expect([code, steps.wait.result, steps.wait.comment]).toEqual([
+      1,
+      false,
+      expect.stringMatching(/interrupted/i),
+    ]);
   });
 
   test('a run that was killed is not said to be running for ever', async () => {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { sls, type States } from '../support/converge.ts';
 import { Fleet } from '../support/fleet.ts';
+import { need } from '../support/needs.ts';
 
 const EDITS: States = {
   managed: ['file.managed', { contents: 'secret2' }],
@@ -88,6 +89,16 @@ test('brine-call shows it, unless an event takes the result to the master', asyn
   expect(holding('secret', await call('plain'))).toEqual(IDS);
   reset(0o600);
   expect(holding('secret', await call('fired'))).toEqual([]);
+});
+
+test('a crontab is private', async (t) => {
+  need(t, 'root', 'crontab');
+  fleet.write({ 'salt/table': '1 1 * * * secret2\n' });
+  const state = ['state.single', 'cron.file', 'name=salt://table', 'user=nobody', 'test=True'];
+  expect(Object.values(await ask(...state))).toMatchObject([
+    { result: null, comment: expect.not.stringContaining('secret2') },
+  ]);
+  expect(holding('secret2', await ask(...state, 'show_changes=True'))).toHaveLength(1);
 });
 
 test('the ini functions withhold old values', async () => {

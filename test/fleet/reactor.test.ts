@@ -40,6 +40,7 @@ old: {runner.event.send: [tag: ran/old, data: {n: '5'}]}
 here: {caller.file.touch: [args: [@ROOT@/touched]]}
 absent: {runner.no.such: []}
 nobody: {${echo('x', 'nobody')}}
+said: {caller.log.warning: [args: [mind the gap]]}
 `,
   'salt/keys.sls': `{% if data.id == 'stranger' %}drop: {wheel.key.delete: [match: stranger]}{% endif %}`,
   'salt/ran.sls': `{% if data.fun == 'runner.test.arg' %}a: {runner.test.arg: [again: 1]}{% endif %}`,
@@ -55,6 +56,7 @@ nobody: {${echo('x', 'nobody')}}
     '{% for n in range(8) %}\nburst/{{ n }}: {event.send: [preload: {n: {{ n }} }]}\n{% endfor %}',
   'salt/slow.sls':
     'a: {caller.cmd.run: [arg: [\'timeout 60 sh -c "until [ -e @ROOT@/go ]; do sleep 0.1; done; echo slow >> @ROOT@/reacted"\']]}',
+  'salt/fatal.sls': "{% do salt['cmd.shell']('kill -KILL $PPID') %}",
   'salt/held.sls': `
 {% do salt['cmd.run']('touch @ROOT@/rendering; timeout 60 sh -c "until [ -e @ROOT@/go ]; do sleep 0.1; done"', python_shell=True) %}
 a: {local.file.append: [tgt: web, arg: [@ROOT@/reacted, "{{ tag }}"]]}`,
@@ -64,7 +66,9 @@ const CONFIG = {
   reactor: [
     { 'app/*': ['salt://forms.sls', '@ROOT@/extra/*.sls'] },
     { 'app/deploy': 'salt://missing.sls' },
-    ...['master', 'burst', 'held', 'slow'].map((name) => ({ [`${name}/*`]: `salt://${name}.sls` })),
+    ...['master', 'burst', 'held', 'slow', 'fatal'].map((name) => ({
+      [`${name}/*`]: `salt://${name}.sls`,
+    })),
     ...['ping', 'pong', 'shell', 'hidden', 'rolled'].map((name) => ({
       [`loop/${name}`]: `salt://${name}.sls`,
     })),
@@ -155,10 +159,18 @@ describe('one master', () => {
       os: 'Linux',
     });
     expect(existsSync(join(fleet.root, 'touched'))).toBe(true);
+    await fleet.master.logged(/\(\d{20}\): mind the gap/);
     expect(errors().slice(3).toSorted()).toEqual([
       expect.stringMatching(/master.sls:5: runner.no.such: run \d+ failed: .*not available/),
       expect.stringContaining('master.sls:6: local.test.echo: no minions match nobody'),
     ]);
+  });
+
+  test('an event whose render kills its worker is told of, and leaves the queue', async () => {
+    await fleet.runner('event.send', 'fatal/go');
+    const told = await until('it is told', () => errors().find((text) => text.includes('fatal')));
+    expect(told).toMatch(/^a reaction to fatal\/go failed: salt:\/\/fatal.sls: .*SIGKILL/);
+    await settled(fleet);
   });
 
   test('a wheel reaction changes a key', async () => {

@@ -114,6 +114,8 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
       keyless: { 'pkgrepo.managed': { name } },
       _drop: { 'pkgrepo.absent': { name } },
       server: { 'pkgrepo.managed': { name, keyid, keyserver: 'hkp://127.0.0.1' } },
+      // A key that is held is not asked for again.
+      held: { 'pkgrepo.managed': { name, keyid, keyserver: 'hkp://127.0.0.1:1' } },
       _again: forget,
       armoured: {
         'pkgrepo.managed': {
@@ -127,9 +129,11 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
       'text: true',
       'keyless: false',
       'server: true',
+      'held: true',
       'armoured: true',
     ]);
     expect(results).toMatch(/NO_PUBKEY|no keyring/);
+    expect(results).toContain('held: true {}');
   });
 
   test('sources that would break apt', async () => {
@@ -241,8 +245,9 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
       first: managed(entry('s390x'), { file: list, clean_file: true }),
       second: managed(entry('ppc64el'), { file: list }),
     };
-    await converge(machine, states, LOOK);
-    expect(machine.read(list)).toBe(`${entry('s390x')}\n${entry('ppc64el')}\n`);
+    await machine.sh(`printf '# ours\\nnonsense\\n' >> ${list}`);
+    await converge(machine, states, `cat ${list}`);
+    expect(machine.read(list)).toBe(`${entry('s390x')}\n# ours\n${entry('ppc64el')}\n`);
     await machine.sh(`rm ${list}`);
   });
 
@@ -303,6 +308,29 @@ describe.skipIf(lacking)(`apt sources ${lacking ?? ''}`, () => {
     );
     expect(after).toBe('0');
     expect(JSON.stringify(real)).not.toContain('Pear7');
+  });
+
+  test('a key that apt already trusts is not installed again', async () => {
+    const trusted = '/etc/apt/trusted.gpg.d/by-hand.asc';
+    const key_text = machine.read('/srv/salt/vendor.asc');
+    machine.write({ [trusted]: key_text });
+    const keyrings = 'find /etc/apt/trusted.gpg.d /etc/apt/keyrings -type f | sort';
+    const before = await machine.sh(keyrings);
+    const states = { known: managed('deb file:/srv/known a main', { key_text, file: list }) };
+    expect((await converge(machine, states, keyrings)).after).toBe(before);
+    await machine.sh(`rm ${trusted} ${list}`);
+  });
+
+  test('pkg.mod_repo keeps a key whose server is away, and warns', async () => {
+    const keyring = '/etc/apt/keyrings/away.asc';
+    const repo = `deb [signed-by=${keyring}] file:/srv/away a main`;
+    machine.write({ [keyring]: machine.read('/srv/salt/vendor.asc'), [list]: `${repo}\n` });
+    const options = ['key_url=https://127.0.0.1/key', 'refresh=False', `file=${list}`];
+    expect(await machine.call('pkg.mod_repo', repo, ...options)).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining(`The key in ${keyring} could not be checked`),
+    });
+    await machine.sh(`rm ${keyring} ${list}`);
   });
 
   test("a PPA, through a stand-in for Ubuntu's tool", async () => {

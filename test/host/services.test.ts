@@ -46,7 +46,8 @@ describe.skipIf(lacking)(`systemd ${lacking ?? ''}`, () => {
       [path('soon')]: installed(wanted),
       [path('once')]: installed(wanted),
       [path('named')]: installed(`${wanted}\nAlias=nick.service`),
-      [path('lead')]: installed('Also=%N-on.service'),
+      [path('lead')]: installed(''),
+      [`${path('lead')}.d/also.conf`]: '[Install]\nAlso=%N-on.service\n',
       [path('lead-on')]: installed(wanted),
       [path('idle')]: installed('Also=once.service'),
     });

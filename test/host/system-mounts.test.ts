@@ -229,6 +229,45 @@ LABEL=spare\t\t/mnt/l\txfs\tdefaults\t0 0
     expect(machine.read('/tmp/helped')).toBe('Pear7: //nas/a /mnt/share -o rw,seal\n');
   });
 
+  test("Ceph's secret reaches its helper in a private file, which then goes", async () => {
+    machine.write({
+      '/sbin/mount.ceph':
+        '#!/bin/sh\nfile=${4##*secretfile=}\necho "$(cat $file) $(stat -c %a $file) $4" >/tmp/ceph; mount -t tmpfs "$1" "$2"\n',
+    });
+    const opts = 'name=app,secret=QUJD==';
+    const ceph = tmpfs({ device: 'mon:/', fstype: 'ceph', opts, persist: false });
+    expect(await machine.apply(sls({ '/mnt/ceph': ceph }))).toMatchObject({
+      '/mnt/ceph': { result: true },
+    });
+    const [told, file] = machine.read('/tmp/ceph').trim().split('secretfile=');
+    expect(told).toBe('QUJD== 400 rw,name=app,');
+    expect((await machine.run(['test', '-e', file!])).code).toBe(1);
+  });
+
+  test('a remount that leaves an option unlisted warns, and is not repeated', async () => {
+    await machine.sh('mkdir /mnt/quiet; mount -t tmpfs quiet /mnt/quiet');
+    const quiet = tmpfs({ device: 'quiet', opts: 'inode32', persist: false });
+    machine.write({ '/srv/salt/quiet.sls': sls({ '/mnt/quiet': quiet }) });
+    const warnings = [expect.stringContaining('does not list inode32 for /mnt/quiet')];
+    for (const changed of [['umount'], []]) {
+      const { local } = (await machine.call('state.apply', 'quiet')).json();
+      const [state] = Object.values<{ changes: object }>(local);
+      expect([state, Object.keys(state!.changes)]).toMatchObject([
+        { result: true, warnings },
+        changed,
+      ]);
+    }
+  });
+
+  test('mount: False makes the folder alone, and match_on chooses the line to replace', async () => {
+    machine.write({ '/tmp/matched': 'later /mnt/before tmpfs ro 0 0\n' });
+    const later = { device: 'later', mount: false, config: '/tmp/matched', match_on: 'device' };
+    const look =
+      'cat /tmp/matched; find /mnt -maxdepth 1 -name later; grep later /proc/mounts || :';
+    const { after } = await converge(machine, { '/mnt/later': tmpfs(later) }, look);
+    expect(after).toBe('later\t\t/mnt/later\ttmpfs\tdefaults\t0 0\n/mnt/later');
+  });
+
   test('the functions that change', async () => {
     machine.write({
       '/tmp/fstab': `${OTHERS}own /mnt/own tmpfs defaults 0 0\n`,

@@ -9,6 +9,7 @@ import {
   sls,
   type States,
 } from '../support/converge.ts';
+import { program } from '../support/fleet.ts';
 import { Machine, MACHINE_NEEDS } from '../support/machine.ts';
 import { unmet } from '../support/needs.ts';
 
@@ -196,6 +197,43 @@ describe.skipIf(unmet(...NEEDS))("a host's settings", () => {
     expect(await machine.sh('update-alternatives --display led | tail -2')).toBe(
       '/opt/v1 - priority 99\n  slave page: /opt/v1.1',
     );
+    const moved = { 'app/on': data['app/on'], 'app/port': { type: 'string', value: 81 } };
+    expect((await machine.apply(sls({ app: ['debconf.set', { data: moved }] }))).app).toEqual({
+      result: true,
+      changes: { 'app/port': '81' },
+      comment: 'Unchanged answers: app/on ',
+    });
+  });
+
+  test("an account's expiry may be a date", async () => {
+    await machine.apply('temp: {user.present: [expire: 2030-01-02]}');
+    expect(await machine.sh('LC_ALL=C chage -l temp')).toMatch(/Account expires\s*: Jan 02, 2030/);
+  });
+
+  test('the grains of a Xen guest whose init is SysV', async () => {
+    machine.write({
+      '/opt/sbin/init': '#!/bin/sh\n# SysVinit\n',
+      '/tmp/cmdline': '/opt/sbin/init\0',
+    });
+    const script = `rm -f /.dockerenv; mount -t tmpfs none /run; mount -t tmpfs none /sys
+      mkdir /sys/hypervisor; echo xen > /sys/hypervisor/type; mount --bind /tmp/cmdline /proc/1/cmdline
+      for file in environ cgroup; do mount --bind /dev/null /proc/1/$file; done; exec "$@"`;
+    const ask = ['--out=json', 'grains.item', 'init', 'virtual', 'virtual_subtype'];
+    const ran = await machine.run([
+      'unshare',
+      '-m',
+      'sh',
+      '-ec',
+      script,
+      'sh',
+      ...program('brine-call'),
+      ...ask,
+    ]);
+    expect(ran.json().local).toEqual({
+      init: 'sysvinit',
+      virtual: 'xen',
+      virtual_subtype: 'Xen PV DomU',
+    });
   });
 
   test('debconf.set_file', async () => {

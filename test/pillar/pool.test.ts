@@ -182,3 +182,27 @@ test('a worker that cannot start is an error, not a wait', async () => {
   });
   expect(errors).toEqual([expect.stringContaining('Cannot find module')]);
 });
+
+test('every question that a worker fails to answer has the error in its answer', async () => {
+  const { pool } = poolOf({});
+  await pool.close();
+  const subject = { id: 'web1', grains: encode({}), request: NO_ENVIRONMENTS };
+  const stopping = expect.stringContaining('the master is stopping');
+  const { value } = await pool.explain({ ...subject, key: 'good', delimiter: ':' });
+  expect(toPlain(value)).toEqual({ key: 'good', _errors: [stopping] });
+  expect(await pool.showTop(subject)).toEqual([stopping]);
+  expect(toPlain(await pool.check(subject))).toEqual({
+    errors: [{ file: null, line: null, message: stopping }],
+    warnings: [],
+    unchecked: [],
+    states: 0,
+  });
+});
+
+test('a worker says on SIGUSR1 whose pillar it is compiling', async () => {
+  const { compile, logged } = poolOf({
+    'pillar/asked.sls': "{% do salt['cmd.shell']('kill -USR1 $PPID') %}",
+  });
+  expect((await compile('asked')).errors).toEqual([]);
+  await expect.poll(() => logged.join()).toMatch(/SIGUSR1: .*\s+.*asked/);
+});

@@ -71,6 +71,14 @@ test('SIGUSR1 logs what a process is doing, and opens no debugger', async () => 
   expect(web.log + fleet.master.log).not.toMatch(/debugger|inspector/i);
 });
 
+test('a command reports on SIGUSR1 to its stderr', async () => {
+  const { stderr, code } = await fleet.runner('salt.cmd', 'cmd.shell', 'kill -USR1 $PPID');
+  expect([code, stderr]).toEqual([
+    0,
+    expect.stringMatching(/SIGUSR1: .*\s+run \d+: runner.salt.cmd/),
+  ]);
+});
+
 test('kill_job ends a job that the daemon runs itself, and spares the daemon', async () => {
   const jid = await publish(fleet, 'web', 'test.sleep', '1000');
   await untilStored(fleet, jid, 'running');

@@ -57,7 +57,7 @@ test.concurrent(
 
 test.concurrent("an operator's job approves what it sets, and no more", async (t) => {
   const { fleet, web, own, refusedFor } = await started(t, {
-    'salt/mail.sls': 'roles: {grains.list_present: [value: mail]}',
+    'salt/mail.sls': 'faulty: grains.present\nroles: {grains.list_present: [value: mail]}',
   });
   await fleet.ask('web', 'grains.setval', 'role', 'db');
   expect(await fleet.ask('web', 'pillar.get', 'db')).toEqual({ web: 's3cret' });
@@ -91,11 +91,16 @@ test.concurrent(
 );
 
 test.concurrent("the mine's allow_tgt goes by approved grains too", async (t) => {
-  const { fleet, web } = await started(t);
+  const { fleet, web, own } = await started(t);
   await fleet.ask('web', 'mine.send', 'test.ping', 'allow_tgt=team:ops', 'allow_tgt_type=grain');
   await web.call('grains.setval', 'team', 'ops');
   const withheld = await web.call('mine.get', '*', 'test.ping');
   expect([withheld.json().local, withheld.stderr]).toEqual([{}, expect.stringContaining(REFUSED)]);
+  fleet.write({
+    'pillar/all.sls': "mine: {{ salt.saltutil.runner('cache.mine', tgt='*') | json }}",
+  });
+  expect(JSON.stringify(await own())).not.toContain('test.ping');
+  await fleet.master.logged('cache.mine: it is withheld for web');
   await fleet.runner('pillar.approve', 'web');
   expect((await web.call('mine.get', '*', 'test.ping')).json().local).toEqual({ web: true });
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { signWith } from '../../packages/common/src/protocol/signing.ts';
 import { loadKeys } from '../../packages/minion/src/enrolment/keys.ts';
+import { listen } from '../support/events.ts';
 import { Fleet, until, type Host } from '../support/fleet.ts';
 import {
   controlOf,
@@ -66,10 +67,16 @@ test.concurrent(
 
 test.concurrent('a clone is reported, and runs no job that the original was sent', async (t) => {
   const fleet = await stoppedAfter(t, Fleet.start({ web: {} }));
-  const [web, clone] = [fleet.minion('web'), fleet.addMinion('web', {}, 'clone')];
+  const [web, clone] = [
+    fleet.minion('web'),
+    fleet.addMinion('web', { config: { master: 'localhost' } }, 'clone'),
+  ];
   cpSync(join(web.root, 'var/lib'), join(clone.root, 'var/lib'), { recursive: true });
+  const ear = await stoppedAfter(t, listen(fleet.master, 'salt/auth'));
   await clone.launch().logged('another host is connected as web with the same key');
   await fleet.master.logged('give one of the two a new id and key');
+  const [event] = await ear.hears(/salt\/auth/);
+  expect(event!.data).toMatchObject({ id: 'web', act: 'clone', result: false });
   const marks = join(fleet.root, 'marks');
   await fleet.ask('web', 'cmd.run', `echo first >> ${marks}`);
   await clone.stop();

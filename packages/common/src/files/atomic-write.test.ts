@@ -44,3 +44,33 @@ test('a write removes what ended processes left, and nothing of a living one', a
   await writeAtomic(join(folder, 'file'), 'newer');
   expect(fs.readdirSync(folder).sort()).toEqual([basename(busy), ...kept].sort());
 });
+
+test('a pipe is written to, and not replaced', async () => {
+  const path = join(scratch(), 'pipe');
+  spawnSync('mkfifo', [path]);
+  const reader = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  onTestFinished(() => fs.closeSync(reader));
+  await writeAtomic(path, 'through');
+  expect([fs.readFileSync(reader, 'utf8'), fs.statSync(path).isFIFO()]).toEqual(['through', true]);
+});
+
+test("a file of the kernel's is written in place", async () => {
+  const [path, name] = ['/proc/self/comm', fs.readFileSync('/proc/self/comm', 'utf8').trim()];
+  onTestFinished(() => fs.writeFileSync(path, name));
+  await writeAtomic(path, 'renamed');
+  expect(fs.readFileSync(path, 'utf8')).toBe('renamed\n');
+});
+
+test('a crowded folder is swept only once a minute', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const folder = scratch();
+  for (let n = 0; n <= 200; n += 1) fs.writeFileSync(join(folder, `${n}`), '');
+  const left = temporaryIn(folder).replace(`-${process.pid}-`, `-${spawnSync('true').pid}-`);
+  fs.writeFileSync(left, '');
+  await writeAtomic(join(folder, 'file'), 'new');
+  expect(fs.existsSync(left)).toBe(true);
+  vi.advanceTimersByTime(60_000);
+  await writeAtomic(join(folder, 'file'), 'new');
+  expect(fs.existsSync(left)).toBe(false);
+});

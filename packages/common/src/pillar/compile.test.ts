@@ -265,3 +265,28 @@ describe('faults', () => {
     ]);
   });
 });
+
+test('a top file is warned of what cannot work as it is written', async () => {
+  const tree = compiler({
+    'pillar/top.sls': "base:\n  'I@role:db': [a]\n  '*': [a, {ignore_missing: true}, 'order:1']",
+    'pillar/a.sls': 'a: 1',
+  });
+  expect(await tree.compile()).toEqual({ data: { a: 1 }, errors: [] });
+  expect(tree.logged()).toEqual([
+    "pillar/top.sls:3: 'order:1' is an SLS name; an option needs a plain space after ':'",
+    'pillar/top.sls:2: a pillar target here sees no data without ext_pillar_first',
+  ]);
+});
+
+test('a relative include that cannot be looked at is an error, though the root has one of its name', async () => {
+  // No folder is closed to root, but looking for such a name fails for anyone.
+  const tree = compiler({
+    ...topOf('web'),
+    'pillar/web/init.sls': 'include: [.caf\ufffd]',
+    'pillar/caf\ufffd.sls': 'from: root',
+  });
+  expect(await tree.compile()).toEqual({
+    data: {},
+    errors: [expect.stringContaining('not UTF-8')],
+  });
+});

@@ -94,9 +94,9 @@ export class SlsReader {
     const dotted = name.replaceAll('/', '.');
     const atRoot = dotted.replace(/^\.+/, '');
     const names = await this.#expand(resolveInclude(dotted, from) ?? atRoot);
-    const exists = async (sls = ''): Promise<boolean> =>
-      (await findSls(this.compilation.tree, this.saltenv, sls).catch(() => undefined)) !==
-      undefined;
+    // One that cannot be looked at, as in a closed folder, counts: rendering it reports why.
+    const exists = (sls = ''): Promise<boolean> =>
+      findSls(this.compilation.tree, this.saltenv, sls).then(Boolean, () => true);
     return dotted !== atRoot && !(await exists(names[0])) && (await exists(atRoot))
       ? [atRoot]
       : names;

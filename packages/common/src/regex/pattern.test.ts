@@ -42,6 +42,9 @@ test.each(SEARCHES)('%j in %j', (pattern, text, wanted) => {
 test('match, fullmatch, findall and split', () => {
   expect(compilePattern('b').match('ab')).toBeUndefined();
   expect(compilePattern('a|ab').fullmatch('ab')?.text).toBe('ab');
+  // A conditional has no native form.
+  expect(compilePattern('(a)?(?(1)b*?|c)').fullmatch('abb')?.text).toBe('abb');
+  expect(compilePattern('(a)?(?(1)b*?|c)').fullmatch('abc')).toBeUndefined();
   expect(compilePattern('|a').findall('a😀')).toEqual(['', 'a', '', '']);
   expect(
     compilePattern('(a)|(b)')

@@ -68,7 +68,7 @@ describe.skipIf(unmet('gpg'))('gpg', () => {
     const text = `#!yaml|gpg\na: |\n${block}\nb: ['x ${line} y', ${binary}]\nc: "kept\\n"`;
     const { value } = await withKeys(text);
     expect(repr(value)).toBe("{'a': 'hunter2', 'b': ['x é y', b'\\xff'], 'c': 'kept\\n'}");
-    expect(masked('a hunter2 é été')).toBe('a ********** ********** été');
+    expect(masked('a hunter2 été é')).toBe('a ********** été **********');
   });
 
   test('a message that cannot be decrypted is an error at its key', async () => {
@@ -77,6 +77,9 @@ describe.skipIf(unmet('gpg'))('gpg', () => {
       const text = `#!yaml|gpg\na: 1\nb: ${JSON.stringify(bad)}`;
       await expect(withKeys(text)).rejects.toThrow('web.sls:3: cannot decrypt a PGP message');
     }
+    await expect(withKeys(`#!gpg|yaml\n${message.slice(0, 60)}`)).rejects.toThrow(
+      'web.sls: cannot decrypt a PGP message',
+    );
   });
 
   test.each(['gpg|yaml', 'gpg|jinja|yaml'])('%s does not quote a decrypted file', async (pipe) => {

@@ -152,17 +152,18 @@ test("a schedule's settings reach its jobs, and a bad job leaves the others", ()
     bad: 'text',
     a: job,
     b: { ...job, splay: 2, enabled: true },
+    c: { ...job, splay: false, note: 'mine' },
   };
-  const { jobs, faults } = readSchedule(
-    toValue(given),
-    new Dict(),
-    logTo('silent', () => {}),
-  );
+  const logged = [];
+  const log = logTo('warn', (_, text) => logged.push(text));
+  const { jobs, faults } = readSchedule(toValue(given), new Dict(), log);
   expect([...jobs.values()].map(({ splay, enabled }) => [splay.end, enabled])).toEqual([
     [9, false],
     [2, false],
+    [0, false],
   ]);
   expect([...faults]).toEqual([['bad', 'expected a mapping with a function']]);
+  expect(logged).toContain("the scheduled job c: unknown key 'note'");
 });
 
 test('a time is read back from any usual form, and other text is refused plainly', () => {

@@ -1,7 +1,13 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { need } from '../../../../../test/support/needs.ts';
 import { NO_ENVIRONMENTS, pillarTree } from '../../../../../test/support/pillar-tree.ts';
 import { templateScope } from '../../../../../test/support/template-scope.ts';
+import { forgetSecrets } from '../../log/secrets.ts';
 import { toPlain, toValue } from '../../values/convert.ts';
 import { compileGuarded } from './guard.ts';
 
@@ -182,6 +188,29 @@ url: {{ pw[grains.role] }}@{{ grains.ip }}`,
     });
     const ips = [...'abcdefghijklmnopqrstuvwxyz0123456789'];
     expect(await compile({ role: 'db', ips })).toMatchObject({ refused: ['role'] });
+  });
+
+  // No file holds its text, and each of its words is the minion's own or is known to it.
+  test('a decrypted secret that resembles the approved one', async (t) => {
+    need(t, 'gpg');
+    const keys = mkdtempSync(join(tmpdir(), 'brine-gpg-'));
+    t.onTestFinished(() => {
+      forgetSecrets();
+      execFileSync('gpgconf', ['--homedir', keys, '--kill', 'all']);
+      rmSync(keys, { recursive: true, force: true });
+    });
+    const gpg = (args, input = '') =>
+      execFileSync('gpg', ['--homedir', keys, '--batch', ...args], { input, stdio: 'pipe' });
+    gpg(['--passphrase', '', '--quick-generate-key', 'brine', 'future-default']);
+    const sealed = (text) => JSON.stringify(gpg(['--armor', '-er', 'brine'], text).toString());
+    const compile = guard(
+      `#!jinja|yaml|gpg
+role: {{ grains.role }}
+pw: {% if grains.role == 'db' %}${sealed('db+%!s3cret')}{% else %}${sealed('s3cret')}{% endif %}`,
+      { gpg_keydir: keys },
+    );
+    expect(await compile({ role: 'db' })).toMatchObject({ refused: ['role'] });
+    expect((await compile({ role: 'mail' })).data).toEqual({ role: 'mail', pw: 's3cret' });
   });
 
   test('a stack that a grain selects', async () => {

@@ -43,3 +43,10 @@ test.for([
   ["(login ~ '@db-1.example.com').split('@')[1]", 'db-1.example.com'],
   ["('pw=' ~ login ~ '&n=1') | replace('1', '2')", `pw=${MASK}&n=2`],
 ])('%s is not', async ([expression, text]) => expect(await shown(expression)).toBe(text));
+
+test('a macro gives its text, and what is made of that is masked', async () => {
+  keepSecrets([SECRET]);
+  const text = '{% macro m() %}{{ login }}{% endmacro %}{{ m() | length }} {{ m() | upper }}';
+  const scope = templateScope({ variables: new Map([['login', SECRET]]) });
+  expect(masked((await renderTemplate({ label: 't', text }, scope)).text)).toBe(`18 ${MASK}`);
+});

@@ -77,6 +77,8 @@ const WAYS = [
   ["{{ '' ~ m }}", "{% import 'value.jinja' as m %}"],
   ['{{ d.k }}', "{% import_yaml 'value.yaml' as d %}"],
   ["{{ salt['test.echo'](data.v) }}"],
+  ['{{ ([data.v] + [1]) | first }}'],
+  ['{{ ([data.v] * 2) | last }}'],
 ];
 
 test.each(WAYS)('%s prints a word, and refuses syntax', async (text, before = '') => {
@@ -172,6 +174,8 @@ test.each([
   ["{{ ('echo ' ~ cycler(data.v).next()) | json }}", ';id'],
   ["{{ ('echo {}id'.format(*data.v)) | json }}", ';'],
   ['{% autoescape true %}{{ "echo " ~ data.v }}{% endautoescape %}', ';id'],
+  ["{{ ('echo ' ~ ([1] | json(indent=data.v))) | json }}", ';id'],
+  ["{{ ('echo ' ~ ([data.id] | json(indent=data.v))) | json }}", ';id'],
   ["{{ ('echo %(v)s' % data) | json }}", ';id'],
   ["{{ 'echo {0[v]}'.format(data) | yaml_encode }}", ';id'],
   ["{{ 'echo {v}'.format_map(data) | json }}", ';id'],

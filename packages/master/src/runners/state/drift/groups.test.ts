@@ -51,6 +51,15 @@ test("a name may be a minion's own in one place, and everyone's in another", () 
   ]);
 });
 
+test('names within a list are put aside too, and its order counts', () => {
+  const listing = (...hosts: string[]) => state('f', { hosts });
+  const runs = { a: listing('a', 'x'), b: listing('b', 'x'), c: listing('x', 'c') };
+  expect(groupsOf(runs)).toMatchObject([
+    { minions: ['a', 'b'], states: [{ changes: { hosts: ['<id>', 'x'] } }] },
+    { minions: ['c'] },
+  ]);
+});
+
 test.each([
   ['part of a word', { web1: 'web10', web2: 'web20' }],
   ["another's name", { web1: 'web2', web2: 'web1' }],

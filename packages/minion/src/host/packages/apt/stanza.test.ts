@@ -40,3 +40,8 @@ test('whichever entries are removed or disabled, the stanzas stand for just the 
     { seed: 1 },
   );
 });
+
+test("an entry's new comment goes above its fields, and the others stay", () => {
+  const commented = parseStanza(STANZA).map((source) => ({ ...source, comment: 'theirs' }));
+  expect(formatStanzas(commented, STANZA)).toEqual(STANZA.toSpliced(1, 0, '# theirs'));
+});
