@@ -82,15 +82,16 @@ test('a name server that never answers holds up neither the grains nor the exit'
 test("the host's names stay as they were while the name server is silent", async (t) => {
   need(t, 'namespaces', 'ip');
   const getent = `#!/bin/sh
-case $1 in *hosts) [ -e silent ] && exec sleep 9;; esac
+case $1 in *hosts) [ -e down ] && exit 2; [ -e silent ] && exec sleep 9;; esac
 case $1 in ahosts) echo 192.0.2.10 STREAM web1.example.test;; hosts) echo 192.0.2.10 a.example.test;; esac`;
-  const { root, value } = await run(
+  const { root, value, stderr } = await run(
     { 'bin/getent': getent },
     `ip link add v0 type veth; ip address add 192.0.2.10/24 dev v0; ip link set v0 up; hostname web1
-    call grains.items >/dev/null; touch silent
+    call grains.items >/dev/null; touch down; call grains.items >/dev/null; mv down silent
     call grains.item fqdn fqdn_ip4 fqdns
     hostname web2; call grains.get fqdn >renamed`,
   );
+  expect(stderr).toContain('web1 no longer resolves');
   const fqdn = 'web1.example.test';
   expect(value).toEqual({ fqdn, fqdn_ip4: ['192.0.2.10'], fqdns: ['a.example.test'] });
   expect(readFileSync(join(root, 'renamed'), 'utf8')).toContain('"web2"');

@@ -144,6 +144,9 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'ssh-keyscan'))('ssh_known_hosts', () =>
       ['2001:db8::7'],
       [],
     ]);
+    expect((await machine.call('dig.A', 'web.test', '127.0.0.9')).stderr).toContain(
+      'DNS gave no answer',
+    );
     const failed = await machine.call('dig.A', 'broken.test', '127.0.0.1');
     expect([failed.code, failed.stderr]).toEqual([
       1,

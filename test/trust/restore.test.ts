@@ -1,16 +1,8 @@
-import {
-  cpSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, type TestContext } from 'vitest';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
-import { Fleet, run, until } from '../support/fleet.ts';
+import { Fleet, run } from '../support/fleet.ts';
 import { stoppedAfter, withStore } from '../support/jobs.ts';
 import { need } from '../support/needs.ts';
 import { enrol, newKeys } from '../support/peer.ts';
@@ -145,11 +137,7 @@ test.concurrent('each master of a shared store keeps a copy of approvals', async
       .set({ grains, changed: Date.now() + 1000 })
       .execute(),
   );
-  const copies = () =>
-    existsSync(folder)
-      ? readdirSync(folder).map((name) => readFileSync(join(folder, name), 'latin1'))
-      : [];
-  expect(
-    await until('it is copied', () => copies().find((text) => text.includes('demoted'))),
-  ).toContain('web');
+  await fleet.master.stop();
+  const copies = readdirSync(folder).map((name) => readFileSync(join(folder, name), 'latin1'));
+  expect(copies).toEqual([expect.stringContaining('demoted')]);
 });

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
 import { listen } from '../support/events.ts';
 import { Fleet, until } from '../support/fleet.ts';
-import { publish, returnsOf, stoppedAfter, untilStored } from '../support/jobs.ts';
+import { publish, returnsOf, stoppedAfter, untilStored, withStore } from '../support/jobs.ts';
 import { Peer } from '../support/peer.ts';
 
 const PASSWORD = 'hunter2"quoted';
@@ -39,6 +39,7 @@ beforeAll(async () => {
       password: sealed(PASSWORD),
       key: sealed(KEY),
       user: 'plain',
+      rule: '*'.repeat(12),
       pin: sealed('123'),
       account: sealed('deploy'),
     }),
@@ -144,11 +145,12 @@ test('a template may read a stored pillar, but not take a mask for a value', asy
     fleet.write({ 'salt/peer.sls': `${web}\na: {test.nop: [name: x{{ ${expression} }}]}` });
     return fleet.runner('state.orchestrate', 'peer');
   };
-  expect((await orchestrate('web.user')).stdout).toContain('xplain');
+  expect((await orchestrate('web.user ~ web.rule')).stdout).toContain('xplain*');
   for (const expression of [
     'web.db.token',
     "web.db.token | default('')",
     'web.db | json',
+    'web.db.token | int',
     'web.db',
   ])
     expect((await orchestrate(expression)).stdout).toContain(
@@ -226,11 +228,22 @@ say: {salt.function: [name: test.echo, tgt: 'role:${type}', tgt_type: ${type}, a
   expect(await fleet.ask(`--${type}`, `role:${type}`, 'test.ping')).toEqual({ web: true });
   expect(await fleet.runner('state.orchestrate', 'claim')).toMatchObject({
     code: 1,
-    stdout: expect.stringContaining('matches web by grains that are not approved'),
+    stdout: expect.stringContaining('web would not match its target by what is approved'),
   });
   await fleet.runner('pillar.approve', 'web');
   await claim('harmless', type);
   expect((await fleet.runner('state.orchestrate', 'claim')).code).toBe(0);
+});
+
+test('nor by a stored pillar of grains that it no longer reports', async () => {
+  await fleet.runner('pillar.approve', 'web');
+  const pillar = encode({ role: 'old' });
+  await withStore(fleet, (db) => db.updateTable('minions').set({ pillar, stamp: 'old' }).execute());
+  fleet.write({
+    'salt/claim.sls': `
+say: {salt.function: [name: test.echo, tgt: 'role:old', tgt_type: pillar, arg: [{{ pillar.shared }}]]}`,
+  });
+  expect((await fleet.runner('state.orchestrate', 'claim')).stdout).toContain('would not match');
 });
 
 test('a minion is told of no secret that its own pillar does not hold', async (t) => {
@@ -254,6 +267,8 @@ test('the store has no argument or return in clear, and opens whatever becomes o
 
   rmSync(join(data, 'pki/master.key'));
   expect((await returnsOf(fleet, jid)).web).toContain('a master.key that has been removed');
+  const { Result } = (await fleet.runner('jobs.list_job', jid)).json();
+  expect(Result.web).toMatchObject({ retcode: 1, success: false });
   for (const listing of ['jobs.list_jobs', 'rollouts.list']) {
     const listed = { code: 0, stdout: expect.stringContaining('has been removed') };
     expect(await fleet.runner(listing)).toMatchObject(listed);

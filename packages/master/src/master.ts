@@ -86,7 +86,6 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       : undefined,
     await serveBrineMinions({ ...core, services: minionServices(parts), identity: () => identity }),
     await serveControlSocket({ ...parts, reloadKeys }),
-    stopCopying,
     startExpiry(store, config, log),
   ];
   // Until now, brine-key could not have told this master of a change.
@@ -101,6 +100,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       schedule?.stop();
       await Promise.all([relay?.stop(), reactor?.stop(), rollouts.stop(), renderPool.close()]);
       await Promise.all([keyChanges.stop(), dispatcher.pending.stop(), cluster.stop()]);
+      await stopCopying?.();
       await store.close();
     },
   };

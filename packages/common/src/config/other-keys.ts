@@ -141,11 +141,10 @@ export function judgeOtherKey(
   // The value asks for what Brine does anyway.
   if (Object.hasOwn(CHANGE_RESULTS, key) && (key !== 'user' || role === 'minion')) return undefined;
   if (SALT_KEYS.includes(key)) return { kind: 'warning', message: `${key} has no effect in Brine` };
-  const meant =
-    key === 'master_fingerprint'
-      ? 'master_finger'
-      : nearest(key, [...implemented, ...HANDLED, ...SALT_KEYS]);
-  if (meant === undefined || key.length < 5) return undefined;
+  const meant = /^master_?finger/.test(key)
+    ? 'master_finger'
+    : nearest(key, [...implemented, ...HANDLED, ...SALT_KEYS]);
+  if (meant === undefined || key.length < 5 || key === 'environments') return undefined;
   const kind =
     PROTECTION.test(meant) && (config.get(meant) ?? null) === null ? 'ignorable' : 'warning';
   return { kind, message: `unknown key '${key}' (did you mean '${meant}'?)` };

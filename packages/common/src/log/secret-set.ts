@@ -6,7 +6,8 @@ export const MASK = '**********';
 export const MIN_LENGTH = 4;
 
 /** Such a secret occurs in much other text by chance, so it is masked only where it stands alone. */
-const isShort = (secret: string): boolean => secret.length < MIN_LENGTH || /^\d{1,5}$/.test(secret);
+export const isShort = (secret: string): boolean =>
+  secret.length < MIN_LENGTH || /^\d{1,5}$/.test(secret);
 
 /** A secret such as `deploy` may also occur in a text by chance. */
 export const isOrdinaryWord = (text: string): boolean => /^[a-z]{1,12}$/.test(text);
@@ -20,11 +21,14 @@ function isWithinWord(text: string, start: number, end: number): boolean {
   return isLetter(end) || (isLetter(start - 1) && !MARK_AT_END.test(before));
 }
 
-/** Whether a text stands as a value: in `pin=123 x`, `"123"`, `pin 123` or a diff's `+123`, but not in `1.2.123`. */
-function standsAlone(text: string, start: number, end: number): boolean {
-  const [before, after] = [text.slice(Math.max(0, start - 2), start), text.charAt(end)];
-  if (/[=:>"'([]$/.test(before)) return /^[\s@<"',;)\]]?$/.test(after);
-  return /(?:^|\s|(?:^|\n)[+-])$/.test(before) && /^[\r\n"',;]?$/.test(after);
+/** Whether a short secret stands as a value: in `pin=123`, `--pin 123` or a diff's `+123`, but not in `1.2.123`. */
+function standsAlone(text: string, start: number, secret: string): boolean {
+  const end = start + secret.length;
+  const [before, after] = [text.slice(Math.max(0, start - 2), start), text.slice(end, end + 2)];
+  if (secret.length >= MIN_LENGTH) return !/\d[.-]?$/.test(before) && !/^[.-]?\d/.test(after);
+  // As in `no change`.
+  if (isOrdinaryWord(secret) && /^ \w/.test(after) && !before.endsWith('=')) return false;
+  return /(?:^|[\s=:>"'([]|(?:^|\n)[+-])$/.test(before) && /^(?:$|[\s@&<"',;)\]}])/.test(after);
 }
 
 /** Texts to hide. A search takes one pass, however many there are. */
@@ -41,6 +45,10 @@ export class SecretSet {
 
   get size(): number {
     return this.#all.size;
+  }
+
+  has(text: string): boolean {
+    return this.#all.has(text);
   }
 
   add(secret: string): void {
@@ -63,7 +71,7 @@ export class SecretSet {
           at + length <= text.length && this.#byStart.get(text.slice(at, at + length));
         for (const secret of candidates || []) {
           if (!text.startsWith(secret, at)) continue;
-          if (!isShort(secret) || standsAlone(text, at, at + secret.length)) yield [at, secret];
+          if (!isShort(secret) || standsAlone(text, at, secret)) yield [at, secret];
         }
       }
     }

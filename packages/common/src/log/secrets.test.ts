@@ -33,6 +33,8 @@ test('a short secret is masked where it stands alone', () => {
   for (const text of [
     'pin=123',
     'pin 123;',
+    '--pin 123 --slot 1',
+    '?pin=123&a={b: 1}',
     '"123"',
     'me:123@host',
     '+123\n',
@@ -40,15 +42,7 @@ test('a short secret is masked where it stands alone', () => {
     '<a>123</a>',
   ])
     expect(masked(text)).toBe(text.replace('123', MASK));
-  for (const text of [
-    '10.0.0.123',
-    '1234',
-    'a/123/b',
-    '@@ -123 +123 @@',
-    'web-123',
-    '123 changes',
-    '\nx123',
-  ])
+  for (const text of ['10.0.0.123', '1234', 'a/123/b', '@@ -123 +123 @@', 'web-123', '\nx123'])
     expect(masked(text)).toBe(text);
 });
 
@@ -66,8 +60,11 @@ test.for(['p%C3%A4%20s/%21%2A', 'p%C3%A4+s%2F%21%2A', 'p\\xE4 s/!*', 'p\\u00e4 s
 );
 
 test('a PIN is masked where it stands alone, or the mask would give it away', () => {
-  keepSecrets(['2026']);
-  expect(masked('pin=2026 pid 120263 on 2026-12-31')).toBe(`pin=${MASK} pid 120263 on 2026-12-31`);
+  keepSecrets(['2026', 'no']);
+  for (const text of ['echo 2026 | passwd', 'mysql -p2026', '{pin: 2026}', 'It is 2026.'])
+    expect(masked(text)).toBe(text.replace('2026', MASK));
+  for (const text of ['pid 120263', '2026-12-31', '1.2026.3', 'no change'])
+    expect(masked(text)).toBe(text);
 });
 
 test('in a value, an ordinary word is not masked within another', () => {

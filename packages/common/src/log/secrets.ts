@@ -5,11 +5,13 @@ import { escapeHtml } from '../text/html.ts';
 import { str } from '../values/repr.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { escaped } from '../yaml/scalar-style.ts';
-import { MIN_LENGTH, SecretSet } from './secret-set.ts';
+import { isOrdinaryWord, isShort, MIN_LENGTH, SecretSet } from './secret-set.ts';
 
 const MIN_BASE64_LENGTH = 8;
 /** Hex, or a line of `crypt`. */
 const DIGEST = /^(?:[\da-f]{32,128}|\$\w+\$\S{20,200})$/;
+/** Each operation of a template searches an input up to this long. A longer one would make loops slow. */
+const MAX_FOLLOWED_LENGTH = 256;
 
 let known = new SecretSet();
 const given = new Set<string>();
@@ -93,19 +95,32 @@ export function keepPartsOfSecrets(data: Value): void {
   keepSecrets(lines.filter((line) => known.holds(line.trim())));
 }
 
-/**
- * Keeps what an operation made of a secret that was its `input`, and any digest of a text that holds
- * one. Other operations, which are nearly all, cost no search.
- */
+/** The secrets that an operation works on. A word that is in a longer text may be there by chance. */
+function secretsInInput(input: string): string[] {
+  if (known.has(input)) return [input];
+  const within = input.length <= MAX_FOLLOWED_LENGTH ? known.within(input) : [];
+  return within.filter((secret) => !isOrdinaryWord(secret) && !isShort(secret));
+}
+
+/** Keeps what an operation made of a secret in its `input`, or a digest of one in any operand. */
 export function keepSecretsMadeFrom(input: Value, args: readonly Value[], result: Value): void {
-  if (typeof input === 'string' && given.has(input)) {
-    const isShown = (made: string): boolean => made.length >= MIN_LENGTH && masked(made) === made;
-    keepSecrets(textsIn(result).filter(isShown));
-  } else if (typeof result === 'string' && DIGEST.test(result)) {
+  if (typeof result === 'string' && DIGEST.test(result)) {
     const texts = [input, ...args].filter((one) => typeof one === 'string');
     const isHashed = (text: string): boolean => !text.includes(result) && masked(text) !== text;
     if (texts.some(isHashed)) keepSecrets([result]);
   }
+  if (typeof input !== 'string') return;
+  const secrets = secretsInInput(input);
+  if (secrets.length === 0) return;
+  const isShown = (made: string): boolean => made.length >= MIN_LENGTH && masked(made) === made;
+  /** A piece of the input counts only if it overlaps a secret. */
+  const isOfSecret = (made: string): boolean => {
+    const at = input.indexOf(made);
+    const overlaps = (secret: string, start = input.indexOf(secret)): boolean =>
+      at < start + secret.length && start < at + made.length;
+    return at === -1 || secrets.some((secret) => overlaps(secret));
+  };
+  keepSecrets(textsIn(result).filter((made) => isShown(made) && isOfSecret(made)));
 }
 
 /** The secrets that occur in `data`. Its reader must not learn of the others. */

@@ -1,16 +1,16 @@
-import { changedGrains } from '@brine/common/pillar/approval/changed-grains.ts';
+import { batches } from '@brine/common/async/batches.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
-import { compileTarget } from '@brine/common/targeting/matcher.ts';
+import { compileTarget, type Candidate } from '@brine/common/targeting/matcher.ts';
 import { someOf } from '@brine/common/text/some-of.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
-import { Dict } from '@brine/common/values/value.ts';
+import type { Dict } from '@brine/common/values/value.ts';
 import type { Target } from '../control/service.ts';
 import type { EventParts } from '../events/bus.ts';
 import { approvedGrains, candidatesAmong, withinTime } from '../minions/candidates.ts';
 import type { RenderPool } from '../render/pool.ts';
-import { readApproval } from '../store/approvals.ts';
+import { approvedEnvironments, readApproval } from '../store/approvals.ts';
 
 /**
  * A job that holds a secret must not go to a minion that only claims to match. Throws `BadTarget`
@@ -24,24 +24,33 @@ export async function checkApproved(
   const { nodegroups, pillar_trust } = config;
   const { matches, needs } = compileTarget(target, targetType, { nodegroups, delimiter });
 
-  async function pillarOf(id: string, grains: Dict): Promise<Dict | undefined> {
-    const request = resolveRequest((await readApproval(db, id))?.environments.first ?? {}, config);
-    const { data, errors } = await renderPool.compile({ id, grains: encode(grains), request });
-    return errors.length === 0 ? mapping.parse(decode(data)) : undefined;
+  /** The stored pillar may be of other grains or environments, so it is compiled afresh. */
+  async function matchesByPillar(id: string, grains: Dict): Promise<boolean> {
+    const approval = await readApproval(db, id);
+    for (const environments of approval ? approvedEnvironments(approval) : []) {
+      const request = resolveRequest(environments, config);
+      const { data, errors } = await renderPool.compile({ id, grains: encode(grains), request });
+      if (errors.length > 0) continue;
+      const pillar = mapping.parse(decode(data));
+      if (withinTime(() => matches({ id, grains, pillar }))) return true;
+    }
+    return false;
   }
-  async function isApproved(id: string): Promise<boolean> {
-    const [minion] = await candidatesAmong(db, [id], new Set(['grains']));
-    if (!minion) return false;
+  async function isApproved(minion: Candidate): Promise<boolean> {
     const grains = await approvedGrains(db, minion, pillar_trust.grains);
-    if (changedGrains(minion.grains, grains).length === 0) return true;
-    const pillar = needs.has('pillar') ? await pillarOf(id, grains) : new Dict();
-    return pillar !== undefined && withinTime(() => matches({ id, grains, pillar }));
+    if (needs.has('pillar')) return matchesByPillar(minion.id, grains);
+    return withinTime(() => matches({ ...minion, grains }));
   }
 
-  const claimants: string[] = [];
-  for (const id of needs.size > 0 ? ids : []) if (!(await isApproved(id))) claimants.push(id);
-  if (claimants.length === 0) return;
+  const claimants = new Set(needs.size > 0 ? ids : []);
+  for (const batch of batches([...claimants])) {
+    const minions = await candidatesAmong(db, batch, new Set(['grains']));
+    await Promise.all(
+      minions.map(async (one) => (await isApproved(one)) && claimants.delete(one.id)),
+    );
+  }
+  if (claimants.size === 0) return;
   throw new BadTarget(
-    `the job holds a decrypted value, and its target matches ${someOf(claimants)} by grains that are not approved; target by id, or run 'brine-run pillar.approve'`,
+    `the job holds a decrypted value, and ${someOf([...claimants])} would not match its target by what is approved; target by id, or see 'brine-run state.check' and 'brine-run pillar.approve'`,
   );
 }

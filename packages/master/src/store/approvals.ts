@@ -26,6 +26,17 @@ export interface Approval {
   readonly changed: number;
 }
 
+/** Each pair of environments that it may ask for, beginning with its first. */
+export function approvedEnvironments({ environments: approved }: Approval): Environments[] {
+  const { saltenv = null, pillarenv = null } = approved.first ?? {};
+  return [...new Set([saltenv, ...approved.saltenv])].flatMap((one) =>
+    Array.from(new Set([pillarenv, ...approved.pillarenv]), (other) => ({
+      saltenv: one,
+      pillarenv: other,
+    })),
+  );
+}
+
 /** Approves the grains of those minions that have none approved yet. */
 export async function approveFirstGrains(
   db: Database,

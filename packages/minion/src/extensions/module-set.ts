@@ -12,10 +12,15 @@ export type Loaded<T> =
 
 const NONE: ReadonlyMap<string, never> = new Map<string, never>();
 
-/** The dotted names that a file's text defines. Its `__virtual__` might have kept it from any other module. */
-function definedIn({ path, name: module }: Extension): string[] {
+/** Such a file cannot be loaded on Linux, and was never meant to be. */
+const OTHER_PLATFORM = /^(win|mac|aix|smartos|solaris)|bsd/;
+
+/** The dotted names that a file's text defines. */
+function definedIn({ path, name: file, modules }: Extension): string[] {
   const names = readFileSync(path, 'utf8').match(/(?<=^def |^export const )\w+/gm) ?? [];
-  return names.map((name) => `${module}.${name}`);
+  return (OTHER_PLATFORM.test(file) ? [] : modules).flatMap((module) =>
+    names.map((name) => `${module}.${name}`),
+  );
 }
 
 /** The installed files of one kind, for one job. Each is loaded when its module is first asked for. */

@@ -15,7 +15,9 @@ const addresses = (type: 'A' | 'AAAA'): FunctionDefinition =>
         return await (type === 'A' ? resolver.resolve4(host) : resolver.resolve6(host));
       } catch (error) {
         // systemd-resolved says SERVFAIL of any name without a dot.
-        if (hasCode(error, 'ETIMEOUT') || (hasCode(error, 'ESERVFAIL') && host.includes('.')))
+        const failed = hasCode(error, 'ESERVFAIL') && host.includes('.');
+        // With no `nameserver`, a refusal is also what a host without DNS gets.
+        if (failed || hasCode(error, 'ETIMEOUT') || (nameserver && hasCode(error, 'ECONNREFUSED')))
           throw new BrineError(`DNS gave no answer: ${messageOf(error)}`);
         if (!hasCode(error, 'ENODATA', 'ENOTFOUND')) log.warn(`dig.${type}: ${messageOf(error)}`);
         return [];

@@ -12,46 +12,52 @@ export const TAKES_VALUE =
 
 export const UNIT_QUERY = /^(status|cat|help|show(-environment)?|(is|list|get)-.*)$/;
 
-const CONTAINER_TOOL = /^(docker(-compose)?|podman|kubectl)$/;
+const CONTAINER_OPTION = /^-([Hcfnp]|-(context|namespace|file|host|project-name|kubeconfig))$/;
+const CONTAINER_NOUN = /^(compose|config|container|image|network|pod|service|stack|system|volume)$/;
+const CONTAINER_QUERY =
+  /^(ps|ls|list|get.*|images|inspect|describe|info|logs|exists|diff|view|version)$/;
 
-/** Programs that act through a server or the kernel, each with the words that show it only looks. */
+/** Programs that act through a server or the kernel, unless they have one of these words. */
 const LOOKS: readonly [program: RegExp, word: RegExp | undefined][] = [
-  [
-    CONTAINER_TOOL,
-    /^(ps|ls|list|get|images|inspect|describe|info|logs|exists|diff|config|version|--version|--dry-run.*)$/,
-  ],
   [/^(p?kill|killall)$/, /^-[0lL]$/],
   [/^ip6?tables(-legacy|-nft)?$/, /^(-[nvx]*[CLSV][nvx]*|--(check|list.*|version))$/],
   [/^nft$/, /^(list|-c|--check|-v|--version)$/],
   [/^(reboot|shutdown|poweroff|halt|mkfs.*|mke2fs|mkswap)$/, undefined],
 ];
 
-/** Arguments that make a call an order, whatever else it has: `docker rm logs` is no look at logs. */
-const ORDERS: readonly [program: RegExp, args: RegExp][] = [
-  [CONTAINER_TOOL, / (rmi?|run|exec|(re)?start|stop|kill|create|delete|up|down|pull|push|prune) /],
-  // `ip` takes any start of a word, as in `ip a a` and `ip l s`.
-  [
-    /^ip$/,
-    / (add|del|delete|set|change|replace|flush) |^( -\S+)* (\w+ (ad?|de?|se|ch|rep|fl?)|l\w* s) /,
-  ],
-  [
-    /^curl$/,
-    /^(?!.* (-[a-z]*G|--get) ).* ((-[a-zA-Z]*X)?(POST|PUT|PATCH|DELETE)|-[fkiLsSv]*[dFT]\S*|--(data\S*|form|json|upload-file)) /,
-  ],
-];
+/** Whether a program other than systemd's is asked to act. */
+function acts(program: string, args: readonly string[]): boolean {
+  const has = (word?: RegExp): boolean => args.some((each) => word?.test(each));
+  if (/^(docker(-compose)?|podman|kubectl)$/.test(program)) {
+    const verb = operandsOf(args, CONTAINER_OPTION).find((word) => !CONTAINER_NOUN.test(word));
+    return verb !== undefined && !CONTAINER_QUERY.test(verb) && !has(/^--dry-run/);
+  }
+  if (program === 'ip') {
+    // It takes any start of a word. `ip a s` shows addresses, but `ip l s` sets a link.
+    const [object = '', verb = 'show'] = operandsOf(args, /^-(f(amily)?|n(etns)?)$/);
+    return (
+      !/^(sh?o?w?|l(s|i?s?t?)|ge?t?|help)$/.test(verb) || (verb === 's' && object.startsWith('l'))
+    );
+  }
+  if (program === 'curl') {
+    const sendsData = has(/^(-[fkiLsSv]*d|--data)/) && !has(/^(-[a-z]*G|--get)$/);
+    return (
+      sendsData ||
+      has(/^((-\w*X)?(POST|PUT|PATCH|DELETE)|-[fkiLsSv]*[FT].*|--(form|json|upload-file))$/)
+    );
+  }
+  return LOOKS.some(([name, word]) => name.test(program) && !has(word));
+}
+
+const operandsOf = (args: readonly string[], takesValue: RegExp): string[] =>
+  args.filter((word, i) => !word.startsWith('-') && !takesValue.test(args[i - 1] ?? ''));
 
 function changeIn(words: readonly string[]): string | undefined {
   const at = words.findIndex((word) => !/^\w+=/.test(word) && !LEAD_IN.test(basename(word)));
-  const program = basename(words[at] ?? '');
-  const has = (word?: RegExp): boolean => words.slice(at + 1).some((each) => word?.test(each));
-  if (LOOKS.some(([name, word]) => name.test(program) && !has(word))) return program;
-  const line = ` ${words.slice(at + 1).join(' ')} `;
-  if (ORDERS.some(([name, args]) => name.test(program) && args.test(line))) return program;
-  if (program !== 'systemctl' && program !== 'service') return undefined;
-  const operands = words.filter(
-    (word, i) => i > at && !word.startsWith('-') && !TAKES_VALUE.test(words[i - 1] ?? ''),
-  );
-  const verb = operands[program === 'service' ? 1 : 0];
+  const [program, args] = [basename(words[at] ?? ''), words.slice(at + 1)];
+  if (program !== 'systemctl' && program !== 'service')
+    return acts(program, args) ? program : undefined;
+  const verb = operandsOf(args, TAKES_VALUE)[program === 'service' ? 1 : 0];
   return verb === undefined || UNIT_QUERY.test(verb) ? undefined : `${program} ${verb}`;
 }
 

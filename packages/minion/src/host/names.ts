@@ -15,9 +15,16 @@ const SECONDS = { ahosts: 2, hosts: 0.5 };
  * Keeps the answer to a query in `file`. Without one, gives the last that the same query had, so that a
  * slow name server does not change the host's names from one run to the next.
  */
-async function lastAnswer(file: string, query: string, answer?: string): Promise<string> {
+async function lastAnswer(
+  file: string,
+  query: string,
+  answer?: string,
+  log?: Log,
+): Promise<string> {
   const kept = unlessExpected(() => readFileSync(file, 'utf8')) ?? '';
-  if (answer === undefined) return kept.startsWith(query) ? kept.slice(query.length) : '';
+  const last = kept.startsWith(query) ? kept.slice(query.length) : '';
+  if (answer === undefined) return last;
+  if (answer === '' && last !== '') log?.warn(`${query.trim()} no longer resolves`);
   if (answer !== '' && kept !== query + answer) {
     unlessExpected(() => mkdirSync(dirname(file), { recursive: true, mode: 0o700 }));
     // Grains are collected on a full disk too, and by users who may not write there.
@@ -49,7 +56,7 @@ async function lookUp(
     );
   }
   const answer = aborted ? undefined : stdout.toString();
-  const text = cache ? await lastAnswer(cache, `${keys.join(' ')}\n`, answer) : (answer ?? '');
+  const text = cache ? await lastAnswer(cache, `${keys.join(' ')}\n`, answer, log) : (answer ?? '');
   return Array.from(text.matchAll(/\S.*\S/g), ([line]) => line.split(/\s+/));
 }
 

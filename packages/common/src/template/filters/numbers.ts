@@ -6,10 +6,12 @@ import { parseInteger, round, toFloat, truncate } from '../../python/numbers.ts'
 import { multiply } from '../../python/operators.ts';
 import { type Builtins, define } from '../../python/signature.ts';
 import { Undefined } from '../../python/undefined.ts';
-import { Float, magnitude, truthy, type Value } from '../../values/value.ts';
+import { Float, magnitude, Opaque, truthy, type Value } from '../../values/value.ts';
 
 function floatOf(value: Value): Float | undefined {
   if (value instanceof Undefined) throw value.error();
+  // What may not be printed, such as a method that was not called, does not become the default either.
+  if (value instanceof Opaque) value.text();
   return toFloat(value);
 }
 

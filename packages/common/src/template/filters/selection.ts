@@ -1,4 +1,5 @@
 import { BrineError } from '../../errors/error.ts';
+import { hasSecrets, keepSecretsMadeFrom } from '../../log/secrets.ts';
 import type { CallingFrame } from '../../python/calling-frame.ts';
 import { Generator } from '../../python/collections.ts';
 import { asText } from '../../python/expect.ts';
@@ -58,9 +59,13 @@ export function selectionFilters(
     rejectattr: select(false, true),
     map(items, [name, ...rest], kwargs, frame) {
       if (name === undefined) return mapAttribute(items, [], kwargs ?? new Dict(), frame);
-      return new Generator(
-        each(items, (one) => findFilter(asText(name))(one, rest, kwargs, frame)),
-      );
+      const apply = (one: Value): Value => {
+        const made = findFilter(asText(name))(one, rest, kwargs, frame);
+        // An instrument sees only `map`, whose items are not made yet.
+        if (hasSecrets()) keepSecretsMadeFrom(one, rest, made);
+        return made;
+      };
+      return new Generator(each(items, apply));
     },
   };
 }

@@ -5,18 +5,25 @@ import { forgetSecrets, keepSecrets, masked } from '../../log/secrets.ts';
 import { renderTemplate } from '../render-template.ts';
 
 const SECRET = 'admin:Zebra&Quärtz';
+const LINES = 'A=first-key\nB=second-key';
 const HASH = '$6$salt$Xy3.kq/0Lm8pPz1234';
 
 afterEach(forgetSecrets);
 
 async function shown(expression) {
-  keepSecrets([SECRET]);
+  keepSecrets([SECRET, LINES]);
   const functions = async () => ({
     names: () => [],
     has: () => true,
     call: async () => HASH,
   });
-  const scope = templateScope({ variables: new Map([['login', SECRET]]), functions });
+  const scope = templateScope({
+    variables: new Map([
+      ['login', SECRET],
+      ['lines', LINES],
+    ]),
+    functions,
+  });
   return masked((await renderTemplate({ label: 't', text: `{{ ${expression} }}` }, scope)).text);
 }
 
@@ -27,6 +34,10 @@ test.for([
   'login[6:]',
   'login | upper',
   'login | regex_escape',
+  "('^pass=' ~ login) | replace('&', '_')",
+  "(login ~ '@db').split(':')[1]",
+  "[login] | map('upper') | first",
+  "lines.splitlines()[1].split('=')[1]",
   "login | replace('&', '_')",
   "({'a': login} | tojson)[7:-2]",
   "login | regex_replace('.*:', '')",

@@ -32,14 +32,16 @@ async function writeCopy(
   parts: ApprovalParts,
   id: string,
   { grains, changed }: Approval,
-): Promise<void> {
+): Promise<boolean> {
   try {
     mkdirSync(folderOf(parts), { recursive: true, mode: 0o700 });
     const path = join(folderOf(parts), hexDigest('sha256', id));
     const content = encode({ format: 1, id, grains, changed });
     await writeAtomic(path, content, { mode: 0o600, durable: false });
+    return true;
   } catch (error) {
     parts.log.error(`a restored backup would not know the grains of ${id}: ${messageOf(error)}`);
+    return false;
   }
 }
 
@@ -61,7 +63,9 @@ export async function replaceApproval(
  * Replaces what a restored store has with the grains that were approved later. On a shared store it
  * then copies other masters' changes too. Gives the function that stops that.
  */
-export async function followApprovals(parts: ApprovalParts): Promise<() => void> {
+export async function followApprovals(
+  parts: ApprovalParts,
+): Promise<(() => Promise<void>) | undefined> {
   const { store, config, log } = parts;
   const folder = folderOf(parts);
   const copies = (unlessMissing(() => readdirSync(folder)) ?? []).flatMap((name) => {
@@ -73,17 +77,20 @@ export async function followApprovals(parts: ApprovalParts): Promise<() => void>
     }
   });
   if (copies.length > 0) await store.write((db) => restoreApprovedGrains(db, copies));
+  if (!config.database_url) return undefined;
 
   const copied = new Map(copies.map(({ id, changed }) => [id, changed]));
   async function copyChanges(): Promise<void> {
     for (const { id, changed } of await approvalTimes(store.db)) {
       const approval = changed > (copied.get(id) ?? 0) && (await readApproval(store.db, id));
-      if (approval) await writeCopy(parts, id, approval);
-      copied.set(id, changed);
+      if (approval && (await writeCopy(parts, id, approval))) copied.set(id, changed);
     }
   }
   // While the store is down nothing changes, and others report that it is.
-  const timer =
-    config.database_url && setInterval(() => void copyChanges().catch(() => {}), COPY_MS);
-  return () => clearInterval(timer ?? undefined);
+  const tryCopying = (): Promise<void> => copyChanges().catch(() => {});
+  const timer = setInterval(() => void tryCopying(), COPY_MS);
+  return () => {
+    clearInterval(timer);
+    return tryCopying();
+  };
 }

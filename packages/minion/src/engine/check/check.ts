@@ -1,6 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
+import { logTo } from '@brine/common/log/log.ts';
 import type { CheckReport, Severity } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import type { Listing, StateTree } from '@brine/common/trees/tree.ts';
@@ -135,12 +136,16 @@ class Check {
   }
 
   async #checkSchedule(): Promise<void> {
-    const { config, grains, log } = this.#context;
+    const { config, grains } = this.#context;
     const pillar = await this.#context.pillar.current();
     const schedule = new Dict([...jobsIn(pillar), ...config.schedule]);
     if (schedule.size === 0) return;
     const { readSchedule } = await import('@brine/common/schedule/read-schedule.ts');
-    const { faults } = readSchedule(schedule, whensOf(pillar, await grains.current()), log);
+    const { faults } = readSchedule(
+      schedule,
+      whensOf(pillar, await grains.current()),
+      logTo('silent', () => {}),
+    );
     for (const [name, fault] of faults)
       this.#add('errors', { message: `the scheduled job ${name}: ${fault}` });
   }

@@ -108,8 +108,9 @@ function expand(declaration: Declaration): LowState[] {
     for (const [key, value] of own ?? []) {
       // An entry may choose what sets it off, but must still wait for what the state requires.
       const joins = key === 'require' && args.has(key);
+      const replacesAny = key === 'require_any' && args.has(key);
       args.set(key, joins ? [...itemsOf(args.get(key)), ...itemsOf(value)] : value);
-      if (WHOLE_STATE_ONLY.includes(str(key))) {
+      if (replacesAny || WHOLE_STATE_ONLY.includes(str(key))) {
         const message = `'${str(key)}' cannot be given to this one of the names: give it an ID of its own`;
         ownFaults.push({ message, place: placeOf('names') });
       }

@@ -22,7 +22,7 @@ class Withheld extends Opaque {
 }
 
 export function withholdingMasks(value: Value, path: readonly string[] = []): Value {
-  if (typeof value === 'string' && value.includes(MASK)) return new Withheld(path);
+  if (typeof value === 'string' && value.match(/\*+/g)?.includes(MASK)) return new Withheld(path);
   if (Array.isArray(value)) return value.map((item) => withholdingMasks(item, path));
   if (!(value instanceof Dict)) return value;
   return new Dict(

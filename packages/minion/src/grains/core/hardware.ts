@@ -13,6 +13,9 @@ function field(text: string, ...keys: string[]): string | undefined {
 
 const entriesOf = (folder: string): string[] => unlessExpected(() => readdirSync(folder)) ?? [];
 
+/** Drivers and firmware answer with all sorts of errors where they have nothing to say. */
+const readDriver = (path: string): string | undefined => unlessExpected(() => readSystemFile(path));
+
 export const cpu: Collector = () => {
   const text = readSystemFile('/proc/cpuinfo') ?? '';
   return {
@@ -34,15 +37,15 @@ export const disks: Collector = () => {
       !unlessExpected(() => readlinkSync(`/sys/block/${name}`))?.includes('/devices/virtual/'),
   );
   const rotating = (flag: string): string[] =>
-    real.filter((name) => readSystemFile(`/sys/block/${name}/queue/rotational`) === flag);
+    real.filter((name) => readDriver(`/sys/block/${name}/queue/rotational`) === flag);
   return { disks: rotating('1'), ssds: rotating('0') };
 };
 
 export const readDmi = (name: string): string | undefined =>
-  readSystemFile(`/sys/class/dmi/id/${name}`);
+  readDriver(`/sys/class/dmi/id/${name}`);
 
 const readDeviceTree = (name: string): string | undefined =>
-  readSystemFile(`/proc/device-tree/${name}`)?.replaceAll('\0', '');
+  readDriver(`/proc/device-tree/${name}`)?.replaceAll('\0', '');
 
 const EFI_VARIABLES = '/sys/firmware/efi/efivars';
 const SECURE_BOOT = `${EFI_VARIABLES}/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c`;
@@ -60,7 +63,7 @@ export const firmware: Collector = () => {
       readDmi('product_serial') ?? readDeviceTree('serial-number') ?? readDeviceTree('system-id'),
     uuid: readDmi('product_uuid')?.toLowerCase(),
     efi: entriesOf('/sys/firmware').includes('efi'),
-    'efi-secure-boot': readSystemFile(SECURE_BOOT)?.endsWith('\x01') ?? false,
+    'efi-secure-boot': readDriver(SECURE_BOOT)?.endsWith('\x01') ?? false,
   };
 };
 
