@@ -75,3 +75,7 @@ test('manage.down can delete the keys of minions that do not answer', async () =
   expect(await asked('manage.down', 'removekeys=True', 'timeout=2')).toEqual(['gone']);
   expect((await fleet.key('--out=json', '-L')).json().minions).toEqual(['web']);
 });
+
+test('a function that salt.cmd calls has no pillar unless it is asked for', async () => {
+  expect((await fleet.runner('salt.cmd', 'pillar.items')).json()).toEqual({});
+});

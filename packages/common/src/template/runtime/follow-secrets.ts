@@ -26,5 +26,4 @@ export const FOLLOW_SECRETS: Instrument = {
     (plain) =>
     (input, args, kwargs, ...place) =>
       followed(plain(input, args, kwargs, ...place), input, args, kwargs),
-  captured: (printed) => printed,
 };

@@ -11,5 +11,5 @@ export interface Instrument {
   /** What to call in place of a filter or test. */
   builtin(plain: AnyBuiltin): AnyBuiltin;
   /** The value of a macro or block that printed this. */
-  captured(printed: string): string;
+  captured?(printed: string): string;
 }

@@ -90,7 +90,7 @@ export class Render {
   /** The text of `output`, which `outputOf` can trace back until the next capture ends. */
   captured(output: Output): string {
     this.#lastCapture = output;
-    return this.scope.instrument?.captured(output.text()) ?? output.text();
+    return this.scope.instrument?.captured?.(output.text()) ?? output.text();
   }
 
   outputOf(text: string): Output | undefined {

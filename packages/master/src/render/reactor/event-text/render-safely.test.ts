@@ -173,6 +173,7 @@ test.each([
   ["{% set a, b = data.v %}{{ ('echo ' ~ a ~ 'id') | json }}", ';x'],
   ["{{ ('echo ' ~ cycler(data.v).next()) | json }}", ';id'],
   ["{{ ('echo {}id'.format(*data.v)) | json }}", ';'],
+  ["{{ ('echo {}id'.format(*data.v)) | json }}", ';x'],
   ['{% autoescape true %}{{ "echo " ~ data.v }}{% endautoescape %}', ';id'],
   ["{{ ('echo ' ~ ([1] | json(indent=data.v))) | json }}", ';id'],
   ["{{ ('echo ' ~ ([data.id] | json(indent=data.v))) | json }}", ';id'],
