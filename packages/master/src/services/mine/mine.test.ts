@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { decodeStored } from '@brine/common/mine/answer.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { toPlain } from '@brine/common/values/convert.ts';
@@ -12,7 +12,7 @@ import { removeMine, saveMine } from '../../store/mine.ts';
 import { saveMinions } from '../../store/minions.ts';
 import { Store } from '../../store/store.ts';
 import { ruleOf } from './access.ts';
-import { mineOf } from './mine.ts';
+import { Mine, mineOf } from './mine.ts';
 
 const NODEGROUPS = dict({ fronts: 'G@role:web' });
 
@@ -102,4 +102,28 @@ test("a minion's entries are bounded together, and a refusal loses none", async 
   await put('a', 'x'.repeat(3e6), null, 'large');
   await expect(put('a', 'x'.repeat(3e6))).rejects.toThrow('at most 256 entries and 4194304 bytes');
   expect((await ask()).data).toEqual({ a: 'small' });
+});
+
+test('what was read is kept while questions come, and let go when they stop', async () => {
+  const { store, describe, put } = await opened();
+  await describe('a', {});
+  await put('a', 1);
+  let values = 0;
+  const db = store.db.withPlugin({
+    transformQuery: ({ node }) => node,
+    async transformResult({ result }) {
+      values += result.rows.filter((row) => row.value).length;
+      return result;
+    },
+  });
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const mine = new Mine(db, NODEGROUPS);
+  const read = [];
+  for (const pause of [0, 10_000, 10_000, 15_000]) {
+    vi.advanceTimersByTime(pause);
+    await mine.get({ target: '*', type: 'glob', names: ['x'], grouped: false });
+    read.push(values);
+  }
+  expect(read).toEqual([1, 1, 1, 2]);
 });
