@@ -25,6 +25,16 @@ test.concurrent('no regular expression hangs a daemon', async (t) => {
   expect((await listener.done).code).toBe(1);
 });
 
+test.concurrent(
+  'a master does not say that it listens before its control socket is open',
+  async (t) => {
+    const fleet = await stoppedAfter(t, Fleet.create({ config: { sock_dir: '/dev/null/none' } }));
+    const { code, stderr } = await run(fleet.master.command('brine-master'));
+    expect([code, stderr]).toEqual([1, expect.stringContaining('/dev/null/none')]);
+    expect(stderr).not.toContain('listening on');
+  },
+);
+
 test.concurrent('after a clean stop the store is one file', async (t) => {
   const fleet = await stoppedAfter(
     t,

@@ -84,8 +84,9 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
           await import('./frontends/metrics/endpoint.ts')
         ).serveMetrics(jobs, config.metrics_port)
       : undefined,
-    await serveBrineMinions({ ...core, services: minionServices(parts), identity: () => identity }),
     await serveControlSocket({ ...parts, reloadKeys }),
+    // The last to open, since scripts take its `listening on` to mean that the master is up.
+    await serveBrineMinions({ ...core, services: minionServices(parts), identity: () => identity }),
     startExpiry(store, config, log),
   ];
   // Until now, brine-key could not have told this master of a change.
