@@ -28,9 +28,10 @@ test.concurrent('no regular expression hangs a daemon', async (t) => {
 test.concurrent(
   'a master does not say that it listens before its control socket is open',
   async (t) => {
-    const fleet = await stoppedAfter(t, Fleet.create({ config: { sock_dir: '/dev/null/none' } }));
+    const fleet = await stoppedAfter(t, Fleet.create({ config: { sock_dir: '/plain/sockets' } }));
+    writeFileSync(join(fleet.master.root, 'plain'), '');
     const { code, stderr } = await run(fleet.master.command('brine-master'));
-    expect([code, stderr]).toEqual([1, expect.stringContaining('/dev/null/none')]);
+    expect([code, stderr]).toEqual([1, expect.stringContaining('plain/sockets')]);
     expect(stderr).not.toContain('listening on');
   },
 );
