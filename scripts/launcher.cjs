@@ -4,7 +4,7 @@
 // Without a listener, Node answers this signal by opening a debugger's port, which has no login.
 process.on('SIGUSR1', () => {});
 
-const { openSync, readSync } = require('node:fs');
+const { openSync, readvSync } = require('node:fs');
 const path = require('node:path');
 const { setFlagsFromString } = require('node:v8');
 const { Script } = require('node:vm');
@@ -32,8 +32,8 @@ globalThis.brineBuild = { folder, descriptors };
 
 function read(position, length) {
   const bytes = Buffer.allocUnsafe(length);
-  if (readSync(file, bytes, 0, length, position) < length)
-    throw new Error(`${filename} is cut short`);
+  // `readSync` checks its arguments so often that V8 would start its optimiser, which takes 3.5 MB.
+  if (readvSync(file, [bytes], position) < length) throw new Error(`${filename} is cut short`);
   return bytes;
 }
 
