@@ -5,7 +5,8 @@ import { build } from 'esbuild';
 import { PATCHED_LIBRARIES } from './patches.mjs';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
-const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'));
+export const manifest = JSON.parse(readFileSync(`${root}package.json`, 'utf8'));
+export const NATIVE_LIBRARIES = Object.keys(manifest.dependencies);
 
 export const patch = (name, filter, edit) => ({
   name,
@@ -30,7 +31,7 @@ export function runEsbuild(entryPoints, options) {
     platform: 'node',
     target: 'node20.19',
     format: 'cjs',
-    external: Object.keys(dependencies),
+    external: NATIVE_LIBRARIES,
     plugins: PATCHES,
     logLevel: 'warning',
     ...options,

@@ -1,10 +1,9 @@
-// Starts the program that has this file's name, from lib/brine.pack; scripts/pack.mjs gives the layout.
-// Under another version of Node, V8 refuses the stored code and compiles the source.
+// Starts the program that has this file's name, from lib/brine.pack; pack-file.mjs gives the layout.
 
 // Without a listener, Node answers this signal by opening a debugger's port, which has no login.
 process.on('SIGUSR1', () => {});
 
-const { openSync, readvSync } = require('node:fs');
+const { openSync, readvSync, realpathSync, writeFileSync } = require('node:fs');
 const path = require('node:path');
 const { setFlagsFromString } = require('node:v8');
 const { Script } = require('node:vm');
@@ -18,42 +17,79 @@ const BUDGET = { standard: 67_584, reluctant: 1_500_000 };
 /** After this much processor time, a process is taken to have much more of the same to do. */
 const EAGER_AFTER_MS = { brine: 250, 'pillar-worker': 250, other: 3000 };
 
-// A child process gets this file and the pack from its parent, as descriptors 4 and 5, and the name
-// of its program and the parent's folder as arguments: see packages/common/src/child/child.ts.
-const isChild = __filename === '/proc/self/fd/4';
+// A child process gets this file, the pack and the native add-ons from its parent, as descriptors from
+// 5 on, and its program's name and the parent's folder as arguments: see common/src/child/child.ts.
+const isChild = __filename === '/proc/self/fd/5';
 const [name, folder] = isChild
   ? process.argv.slice(2)
   : [path.basename(__filename, '.cjs'), __dirname];
 const filename = path.join(folder, 'lib', 'brine.pack');
-// Both stay open, so that a program and its children keep their build when an upgrade replaces it.
-const descriptors = isChild ? [4, 5] : [openSync(__filename, 'r'), openSync(filename, 'r')];
-const [, file] = descriptors;
-globalThis.brineBuild = { folder, descriptors };
-
-function read(position, length) {
-  const bytes = Buffer.allocUnsafe(length);
-  // `readSync` checks its arguments so often that V8 would start its optimiser, which takes 3.5 MB.
-  if (readvSync(file, [bytes], position) < length) throw new Error(`${filename} is cut short`);
-  return bytes;
-}
-
-const indexLength = Number(read(0, LENGTH_DIGITS).toString());
-const { programs, chunks, sourceMaps } = JSON.parse(read(LENGTH_DIGITS, indexLength).toString());
-const start = LENGTH_DIGITS + indexLength;
-const loaded = new Map();
 // node:module takes milliseconds to load, and only a child's own `require` looks in the wrong place.
 const requireInstalled = isChild ? require('node:module').createRequire(filename) : require;
 const importFile = (url) => import(url);
 
-function chunk(number) {
-  if (!loaded.has(number)) {
-    const [lineOffset, textAt, textLength, codeAt, codeLength] = chunks[number];
-    const source = read(start + textAt, textLength).toString();
-    const cachedData = read(start + codeAt, codeLength);
-    const evaluate = new Script(source, { filename, lineOffset, cachedData }).runInThisContext();
-    loaded.set(number, evaluate(chunk, importChunk, importFile, requireInstalled, folder));
+function openPack(descriptor) {
+  function readAt(position, length) {
+    const bytes = Buffer.allocUnsafe(length);
+    // `readSync` checks its arguments so often that V8 would start its optimiser, which takes 3.5 MB.
+    if (readvSync(descriptor, [bytes], position) === length) return bytes;
+    console.error(`${realpathSync(`/proc/self/fd/${descriptor}`)} is cut short`);
+    process.exit(1);
   }
-  return loaded.get(number);
+  const indexLength = Number(readAt(0, LENGTH_DIGITS).toString());
+  const index = JSON.parse(readAt(LENGTH_DIGITS, indexLength).toString());
+  const read = (at, length) => readAt(LENGTH_DIGITS + indexLength + at, length);
+  // V8 would accept code from another release of Node that has the same V8, and might crash on it.
+  const isSameNode = index.node === `${process.version}-${process.arch}`;
+  const loaded = new Map();
+
+  function chunk(number) {
+    if (!loaded.has(number)) {
+      const [lineOffset, textAt, textLength, codeAt, codeLength] = index.chunks[number];
+      const source = read(textAt, textLength).toString();
+      const cachedData = isSameNode ? read(codeAt, codeLength) : undefined;
+      const evaluate = new Script(source, { filename, lineOffset, cachedData }).runInThisContext();
+      loaded.set(number, evaluate(chunk, importChunk, importFile, requireInstalled, folder));
+    }
+    return loaded.get(number);
+  }
+
+  const codeFits = () =>
+    isSameNode &&
+    !new Script('0', { cachedData: Buffer.from(index.probe, 'base64') }).cachedDataRejected;
+  return { descriptor, index, read, loaded, chunk, codeFits };
+}
+
+/** The installed pack or, under another Node or other flags, a copy of it that was compiled for those. */
+function openFastestPack() {
+  const installed = openPack(openSync(filename, 'r'));
+  if (installed.codeFits()) return installed;
+  const { programs, id } = installed.index;
+  const copy = installed.chunk(programs['pack-cache']).openRecompiled(installed.descriptor, id);
+  return copy === undefined ? installed : openPack(copy);
+}
+
+const { descriptor, index, read, loaded, chunk } = isChild ? openPack(6) : openFastestPack();
+const { programs, chunks, sourceMaps, addons } = index;
+// All stay open, so that a program and its children keep their build when an upgrade replaces it.
+const addonDescriptors = addons.map((addon, i) =>
+  isChild ? 7 + i : openSync(path.join(folder, 'lib', addon), 'r'),
+);
+globalThis.brineBuild = {
+  folder,
+  descriptors: [isChild ? 5 : openSync(__filename, 'r'), descriptor, ...addonDescriptors],
+  loadAddon(addon) {
+    const module = { exports: {} };
+    process.dlopen(module, `/proc/self/fd/${addonDescriptors[addons.indexOf(addon)]}`);
+    return module.exports;
+  },
+};
+
+try {
+  // For `top` and `pgrep`, which would show `exe` or `MainThread`.
+  writeFileSync('/proc/self/comm', isChild ? 'brine-worker' : name);
+} catch {
+  // A chroot may have no /proc.
 }
 
 const PLACE_IN_PACK = /(?:\/[^(\n]*|brine\/dist\/lib)\/brine\.pack:(\d+):(\d+)/g;
@@ -64,7 +100,7 @@ globalThis.brineMapStack = (stack) =>
   stack.replace(PLACE_IN_PACK, (place, line, column) => {
     const { SourceMap } = require('node:module');
     const [at, length] = sourceMaps;
-    maps ??= JSON.parse(require('node:zlib').gunzipSync(read(start + at, length)));
+    maps ??= JSON.parse(require('node:zlib').gunzipSync(read(at, length)));
     const number = chunks.findLastIndex(([lineOffset]) => lineOffset < line);
     if (!(maps[number] instanceof SourceMap)) maps[number] = new SourceMap(maps[number]);
     // Maps count from 0, and lack the first line of a chunk.

@@ -1,15 +1,14 @@
 // The programs are split into chunks at each `import()`, and all chunks are kept in one file with V8's
 // code for each. So a run reads and sets up only what it uses. launcher.cjs is the reader.
-//
-// The file is: the index's length in 8 digits, the index as one line of JSON, every chunk's source
-// (so that the lines in a stack trace are this file's), every chunk's code, and a gzipped list of the
-// chunks' source maps.
+import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { basename, resolve } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
-import { Script } from 'node:vm';
 import { gzipSync } from 'node:zlib';
-import { patch, PATCHES, root, runEsbuild } from './bundle.mjs';
+import { parse } from 'acorn';
+import { simple } from 'acorn-walk';
+import { NATIVE_LIBRARIES, patch, PATCHES, root, runEsbuild } from './bundle.mjs';
+import { writePack } from './pack-file.mjs';
 import { withSharedShapes } from './spreads.mjs';
 
 /** esbuild splits only ES modules, and prints their imports and exports in these shapes alone. */
@@ -35,13 +34,32 @@ function patternOf(clause) {
   return clause.startsWith('{') ? clause.replaceAll(' as ', ': ') : clause.replace('* as ', '');
 }
 
+/** Throws if a chunk is no script, or still has an `import()`, which would fail only once it ran. */
+function refuseImports(source) {
+  const refuse = (what, line) => {
+    throw new Error(
+      `the rewriting of a chunk left ${what}: ${source.split('\n')[line - 1].trim()}`,
+    );
+  };
+  let tree;
+  try {
+    tree = parse(source, { ecmaVersion: 'latest', locations: true });
+  } catch (error) {
+    refuse('what only a module may have', error.loc.line);
+  }
+  simple(tree, { ImportExpression: ({ loc }) => refuse('an import behind', loc.start.line) });
+}
+
 /**
  * A chunk, as a function that gives its exports. `numbers` has the other chunks by path.
  * It gains a first line and no other, so that its source map still fits.
  */
-function toFunction(text, numbers) {
-  const fetch = (path, loader) =>
-    numbers.has(path) ? `${loader}(${numbers.get(path)})` : `require("${path}")`;
+export function toFunction(text, numbers) {
+  function fetch(path, loader) {
+    if (numbers.has(path)) return `${loader}(${numbers.get(path)})`;
+    if (isBuiltin(path) || NATIVE_LIBRARIES.includes(path)) return `require("${path}")`;
+    throw new Error(`a chunk imports ${path}, which is neither in the pack nor installed with it`);
+  }
   const body = text
     .replace(STATIC_IMPORT, (_, clause, path) =>
       clause ? `var ${patternOf(clause)} = ${fetch(path, '$chunk')};` : `${fetch(path, '$chunk')};`,
@@ -56,7 +74,9 @@ function toFunction(text, numbers) {
       (_, names) => `return ${names.replace(/(\S+) as ([\w$]+)/g, '$2: $1')};`,
     )
     .replace(COMMONJS_EXPORT, 'return { ...$1, default: $1 };');
-  return `(function ($chunk, $import, $importFile, require, __dirname) {"use strict";\n${body}})\n`;
+  const source = `(function ($chunk, $import, $importFile, require, __dirname) {"use strict";\n${body}})\n`;
+  refuseImports(source);
+  return source;
 }
 
 /** Exports are copied from chunk to chunk, so a later assignment to one would not be seen. */
@@ -70,59 +90,46 @@ function refuseSharedVariables({ inputs, exports }) {
   }
 }
 
-/** Compiles every function now. The flag is put back first, as the code records the flags. */
-function codeOf(source, options) {
-  setFlagsFromString('--no-lazy');
-  const script = new Script(source, options);
-  setFlagsFromString('--lazy');
-  return script.createCachedData();
-}
-
-function layOut(programs, sources, sourceMaps) {
-  const texts = sources.map((source) => Buffer.from(source));
-  const codes = [];
-  const chunks = [];
-  let [lineOffset, textAt, codeAt] = [1, 0, texts.reduce((sum, { length }) => sum + length, 0)];
-  for (const [i, source] of sources.entries()) {
-    codes.push(codeOf(source, { filename: 'brine/dist/lib/brine.pack', lineOffset }));
-    chunks.push([lineOffset, textAt, texts[i].length, codeAt, codes[i].length]);
-    lineOffset += source.split('\n').length - 1;
-    textAt += texts[i].length;
-    codeAt += codes[i].length;
-  }
-  const zipped = gzipSync(`[${sourceMaps.join(',')}]`);
-  const line = `${JSON.stringify({ programs, chunks, sourceMaps: [codeAt, zipped.length] })}\n`;
-  const index = Buffer.from(String(line.length).padStart(8) + line);
-  return Buffer.concat([index, ...texts, ...codes, zipped]);
-}
-
 /** Splits programs into chunks that they share, numbered from `first`. */
-async function split(entryPoints, constants, first) {
+async function split(entryPoints, first, { constants, plugins, addons }) {
   const { outputFiles, metafile } = await runEsbuild(entryPoints, {
     format: 'esm',
     splitting: true,
     metafile: true,
     sourcemap: 'external',
     sourcesContent: false,
-    plugins: PLUGINS,
+    external: addons.length > 0 ? [] : NATIVE_LIBRARIES,
+    plugins: [...PLUGINS, ...plugins],
     define: { BUNDLED: 'true', ...constants },
   });
-  const outputs = Object.entries(metafile.outputs);
-  for (const [path, output] of outputs) if (path.endsWith('.js')) refuseSharedVariables(output);
+  const outputs = Object.entries(metafile.outputs).filter(([path]) => path.endsWith('.js'));
+  for (const [, output] of outputs) refuseSharedVariables(output);
   const texts = new Map(outputFiles.map(({ path, text }) => [path, text]));
   const scripts = outputFiles.filter(({ path }) => path.endsWith('.js'));
   const numbers = new Map(scripts.map(({ path }, i) => [`./${basename(path)}`, first + i]));
   return {
     programs: Object.keys(entryPoints).map((name) => [name, numbers.get(`./${name}.js`)]),
-    sources: scripts.map(({ text }) => withSharedShapes(toFunction(text, numbers))),
+    sources: scripts.map(({ text }) => toFunction(text, numbers)),
     maps: scripts.map(({ path }) => texts.get(`${path}.map`)),
+    inputs: outputs.flatMap(([, { inputs }]) => Object.keys(inputs)),
   };
 }
 
-/** The pack of all the programs. Each group has entry points by name, and shares no chunk with another. */
-export async function pack(groups, constants) {
+/**
+ * The `bytes` of the pack, and the files that went into it. Each group has entry points by name, and
+ * shares no chunk with another. `options.addons` are the files of native code that will lie beside
+ * it. With none, the native libraries are loaded from node_modules.
+ */
+export async function pack(groups, options) {
   const parts = [];
   const all = (key) => parts.flatMap((part) => part[key]);
-  for (const group of groups) parts.push(await split(group, constants, all('sources').length));
-  return layOut(Object.fromEntries(all('programs')), all('sources'), all('maps'));
+  for (const group of groups) parts.push(await split(group, all('sources').length, options));
+  const sources = all('sources').map((source) => withSharedShapes(source, options.nodeVersion));
+  const fields = {
+    id: createHash('sha256').update(sources.join('')).digest('hex').slice(0, 16),
+    programs: Object.fromEntries(all('programs')),
+    addons: options.addons,
+  };
+  const zippedMaps = gzipSync(`[${all('maps').join(',')}]`);
+  return { bytes: writePack(fields, sources, zippedMaps), inputs: all('inputs') };
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import { expect, onTestFinished, test } from 'vitest';
 import { instrument } from '../../scripts/coverage/instrument.mjs';
+import { toFunction } from '../../scripts/pack.mjs';
 import { PATCHED_LIBRARIES } from '../../scripts/patches.mjs';
 import { withSharedShapes } from '../../scripts/spreads.mjs';
 import { checkout, program, run } from '../support/fleet.ts';
@@ -13,9 +14,26 @@ test('only object literals that start with a spread are rewritten, and they keep
     const a = JSON.parse('{"__proto__": 1, "x": 2}');
     const { ...rest } = { ...a, inner: { ...a, x: 3 } };
     JSON.stringify([rest, { ...a }, { y: 1, ...a }, [...'ab', 1], '{ ...a, b }']);`;
-  const rewritten = withSharedShapes(source);
+  const rewritten = withSharedShapes(source, 'v20.19.0');
+  expect(withSharedShapes(source, 'v24.0.0')).toBe(source);
   expect(rewritten.split('...null, ')).toHaveLength(3);
   expect(runInNewContext(rewritten)).toBe(runInNewContext(source));
+});
+
+test.each([
+  'import a, { b } from "./a.js";',
+  'import { a } from "./other.js";',
+  'import { a } from "left-pad";',
+  'export * from "./a.js";',
+  'const later = () => import(name);',
+  'const later = () => import("./a.js", { with: {} });',
+  'const here = import.meta.url;',
+])('the build fails if its rewriting cannot deal with: %s', (text) => {
+  const numbers = new Map([['./a.js', 0]]);
+  expect(() => toFunction(`${text}\n`, numbers)).toThrow(
+    /^(the rewriting of a chunk|a chunk imports)/,
+  );
+  expect(toFunction('import { a } from "./a.js";\n', numbers)).toContain('$chunk(0)');
 });
 
 test.each(PATCHED_LIBRARIES)('the patch of $name refuses any other source', ({ name, edit }) => {

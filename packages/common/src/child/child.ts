@@ -3,13 +3,14 @@ import { once } from 'node:events';
 import { finished } from 'node:stream/promises';
 import { BrineError, messageOf } from '../errors/error.ts';
 import type { Log } from '../log/log.ts';
+import { OWN_NODE } from '../process/run.ts';
 import { conform, decode, encode } from '../protocol/codec.ts';
 import { checkAnswer, type Answer, type Ask, type Service } from '../protocol/service.ts';
 import { fromChild } from './messages.ts';
 
 /**
- * The build that this process runs: where it was installed, and the open launcher and pack, which a
- * child gets as descriptors 4 and 5. scripts/launcher.cjs sets it.
+ * The build that this process runs: where it was installed, and its open files, which a child gets as
+ * descriptors from 5 on. scripts/launcher.cjs sets it.
  */
 declare const brineBuild: { readonly folder: string; readonly descriptors: readonly number[] };
 
@@ -29,10 +30,10 @@ function killOnOwnExit(child: ChildProcess): void {
 }
 
 /** Where a child finds the `descriptor` of its setup. */
-export const GIVEN_DESCRIPTOR = 6;
+export const GIVEN_DESCRIPTOR = 4;
 
 export interface ChildSetup<S extends Service> {
-  /** Its name in scripts/build.mjs. */
+  /** Its name in scripts/programs.mjs. */
   readonly program: string;
   /** What it may be asked. Each request and answer is a `record` with no field named `type`. */
   readonly service: S;
@@ -84,12 +85,13 @@ export class Child<S extends Service> {
     const { program, outlivesParent, detached, env, heapMb, descriptor = 'ignore' } = setup;
     const { folder, descriptors } = brineBuild;
     // Without the flag, Node would follow the link to the path where the launcher once was.
-    const args = ['--preserve-symlinks-main', '/proc/self/fd/4', program, folder];
+    const args = ['--preserve-symlinks-main', '/proc/self/fd/5', program, folder];
     if (heapMb) args.unshift(`--max-old-space-size=${heapMb}`);
     // One that outlives this process must not write to a pipe to it, nor keep its folder in use.
     const [stderr, cwd] = outlivesParent ? (['ignore', '/'] as const) : (['pipe'] as const);
-    this.#process = spawn(process.execPath, args, {
-      stdio: ['ignore', 'ignore', stderr, 'ipc', ...descriptors, descriptor],
+    this.#process = spawn(OWN_NODE, args, {
+      argv0: process.argv0,
+      stdio: ['ignore', 'ignore', stderr, 'ipc', descriptor, ...descriptors],
       serialization: 'advanced',
       env: { ...process.env, ...env },
       cwd,

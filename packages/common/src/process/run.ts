@@ -9,6 +9,9 @@ import { inputFile, takePipe } from './stdio.ts';
 
 const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
 
+/** The Node that runs this process, even if an upgrade has replaced or removed its file. */
+export const OWN_NODE = '/proc/self/exe';
+
 export interface RunOptions {
   readonly cwd?: string;
   /** The whole environment; this process's when absent. */

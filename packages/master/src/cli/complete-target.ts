@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { Candidate, Completer } from '@brine/common/cli/completion/offer.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
-import { runChecked } from '@brine/common/process/run.ts';
+import { OWN_NODE, runChecked } from '@brine/common/process/run.ts';
 import { MasterClient } from '../client/master-client.ts';
 import { targetOf } from './target-options.ts';
 
@@ -19,7 +19,7 @@ async function targets(program: Command): Promise<string[]> {
 /** Asks `brine-call`, since to carry all the functions would slow every start of `brine`. */
 async function calls(words: readonly string[]): Promise<Candidate[]> {
   const line = ['brine-call', ...words.slice(0, 1), ''].join(' ');
-  const argv = [process.execPath, join(__dirname, 'brine-call.cjs'), '--complete', line];
+  const argv = [OWN_NODE, join(__dirname, 'brine-call.cjs'), '--complete', line];
   return (await runChecked(argv))
     .split('\n')
     .slice(2, -1)

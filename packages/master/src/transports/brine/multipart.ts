@@ -5,7 +5,7 @@ import { readdirSync, readlinkSync } from 'node:fs';
 import { messageOf, unlessMissing } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { HIGH_WATER_MARK, MAX_FRAME_BYTES } from '@brine/common/protocol/limits.ts';
-import { runChecked, runProcess } from '@brine/common/process/run.ts';
+import { OWN_NODE, runChecked, runProcess } from '@brine/common/process/run.ts';
 import { searchPath } from '@brine/common/process/which.ts';
 
 /** Twice what libzmq queues of one peer's whole messages. */
@@ -70,7 +70,7 @@ async function cutOff({ inode }: Connection): Promise<void> {
     (name) => unlessMissing(() => readlinkSync(`/proc/self/fd/${name}`)) === `socket:[${inode}]`,
   );
   if (descriptor === undefined) return;
-  await runProcess([process.execPath, '-e', CUT_OFF], {
+  await runProcess([OWN_NODE, '-e', CUT_OFF], {
     descriptors: [Number(descriptor)],
     signal: AbortSignal.timeout(CUT_OFF_MS),
   });

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
 import { importModule } from '@brine/common/files/import-module.ts';
-import { runProcess } from '@brine/common/process/run.ts';
+import { OWN_NODE, runProcess } from '@brine/common/process/run.ts';
 import { offerApi } from '../../public-api/offer.ts';
 import { placeInTree, type Extension } from '../../sync/installed.ts';
 
@@ -28,7 +28,7 @@ async function findSyntaxError({ path }: ModuleFile): Promise<Place | undefined>
     .filter((name) => name.endsWith('.mjs'))
     .map((name) => join(folder, name));
   for (const file of new Set([path, ...others])) {
-    const { code, stderr } = await runProcess([process.execPath, '--check', file]);
+    const { code, stderr } = await runProcess([OWN_NODE, '--check', file]);
     if (code !== 0) return placeIn(stderr.toString());
   }
   return undefined;

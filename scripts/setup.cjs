@@ -1,9 +1,11 @@
-// Installs the locked dependencies unless they are there, then builds. It uses nothing but Node.
-import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+// Installs the locked dependencies unless they are there, then builds. It uses nothing but Node,
+// in syntax that one which is too old can parse, so that it can say so.
+require('./check-node.cjs');
+const { spawnSync } = require('node:child_process');
+const { existsSync, readFileSync } = require('node:fs');
+const path = require('node:path');
 
-const root = fileURLToPath(new URL('..', import.meta.url));
+const root = path.join(__dirname, '../');
 const manifestIn = (folder) => JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
 const { dependencies, devDependencies } = manifestIn(root);
 
@@ -28,4 +30,4 @@ if (!wanted.every(isInstalled) || !existsSync(`${root}node_modules/@brine/common
   );
   if (status !== 0) process.exit(1);
 }
-await import('./build.mjs');
+void import('./build.mjs');

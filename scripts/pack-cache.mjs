@@ -1,0 +1,69 @@
+// A part of the pack itself, which the launcher runs when the pack's code was made by another Node.
+import {
+  closeSync,
+  fchmodSync,
+  fstatSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { cachedDataVersionTag } from 'node:v8';
+import { recompilePack } from './pack-file.mjs';
+
+/** Other copies are removed at this age. One that is still in use is then made again. */
+const KEPT_MS = 7 * 86_400_000;
+
+const statOf = (path) => statSync(path, { throwIfNoEntry: false });
+
+/** Who owns `path`, or else the folder that it would be made in. */
+const ownerAt = (path) => statOf(path)?.uid ?? ownerAt(dirname(path));
+
+function makeCopy(path, pack) {
+  const folder = dirname(path);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const name of readdirSync(folder).filter((each) => each.includes('.pack'))) {
+    const other = join(folder, name);
+    if (statOf(other)?.mtimeMs < Date.now() - KEPT_MS) rmSync(other, { force: true });
+  }
+  const temporary = `${path}.${process.pid}`;
+  // Opened first, so that a folder which cannot be written costs no compile.
+  const file = openSync(temporary, 'wx');
+  try {
+    writeFileSync(file, recompilePack(readFileSync(`/proc/self/fd/${pack}`)));
+    fsyncSync(file);
+    // The master's children read it through a descriptor, as another user.
+    fchmodSync(file, 0o644);
+    renameSync(temporary, path);
+  } finally {
+    closeSync(file);
+    rmSync(temporary, { force: true });
+  }
+}
+
+/**
+ * Opens this user's copy of the open `pack`, with code for this Node and its flags, and makes it if
+ * there is none. Gives undefined where the user has no cache, as the pack then still runs from source.
+ */
+export function openRecompiled(pack, id) {
+  try {
+    const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'brine');
+    const path = join(folder, `${id}-${process.version}-${cachedDataVersionTag()}.pack`);
+    // Under `sudo -E`, the home is another user's, and root must not run what that user can write.
+    if (![0, process.geteuid()].includes(ownerAt(folder))) return undefined;
+    if (!statOf(path)) makeCopy(path, pack);
+    const copy = openSync(path, 'r');
+    if (fstatSync(copy).uid === process.geteuid()) return copy;
+    closeSync(copy);
+  } catch (error) {
+    if (!error.syscall) throw error;
+  }
+  return undefined;
+}
