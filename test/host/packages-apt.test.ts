@@ -290,7 +290,10 @@ describe.skipIf(lacking)(`apt ${lacking ?? ''}`, () => {
       partly: false {timed:{old:,new:2:1.1-1}}
         Problem encountered installing package(s). Additional info follows:
         errors:
-            - E: Sub-process /usr/bin/dpkg returned an error code (1)
+            - Setting up faulty (1.0) ...
+              dpkg: error processing package faulty (--configure):
+               installed faulty package post-installation script subprocess returned error exit status 3
+              E: Sub-process /usr/bin/dpkg returned an error code (1)
       broken: true {faulty:{old:1.0,new:}}
         All targeted packages were removed."
     `);

@@ -22,6 +22,17 @@ const LOCKED =
 /** If dpkg itself failed, any message about a lock came from a package's script. */
 const DPKG_FAILED = /^E: Sub-process \/usr\/bin\/dpkg returned/m;
 
+const DPKG_STEP = /^(?=(?:Preparing to unpack|Unpacking|Setting up|Removing|Purging|Processing) )/m;
+const DPKG_ERROR = /^[^]*\ndpkg: error processing .*(\n .*)*/;
+
+/** apt says only that dpkg failed. What the package's script and dpkg said is amid its progress. */
+function withDpkgErrors(output: Output): Output {
+  if (!DPKG_FAILED.test(output.stderr)) return output;
+  const steps = output.stdout.replaceAll('\r', '').split(DPKG_STEP);
+  const failed = steps.flatMap((step) => DPKG_ERROR.exec(step)?.[0] ?? []);
+  return { ...output, stderr: [...failed, output.stderr].join('\n') };
+}
+
 const UNATTENDED = {
   DEBIAN_FRONTEND: 'noninteractive',
   APT_LISTBUGS_FRONTEND: 'none',
@@ -101,7 +112,7 @@ export class PackagePrograms {
       const output = await runWithOutputFiles(launch);
       const waits =
         output.code !== 0 && LOCKED.test(output.stderr) && !DPKG_FAILED.test(output.stderr);
-      if (!waits || performance.now() > deadline) return checked([program], output);
+      if (!waits || performance.now() > deadline) return checked([program], withDpkgErrors(output));
       this.host.progress('waiting for the package lock');
       await sleep(LOCK_RETRY_MS, undefined, { signal: this.host.signal });
     }
