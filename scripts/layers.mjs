@@ -23,7 +23,7 @@ export const LAYERS = {
     daemon cli`,
   master: `
     measurements.ts identity.ts control store access
-    minions cluster events keys
+    minions cluster events keys user.ts
     render
     jobs rollouts services
     client output operations

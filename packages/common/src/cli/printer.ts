@@ -1,4 +1,4 @@
-import { appendFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, openSync } from 'node:fs';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { STATE_OUTPUTS, type SharedConfig } from '../config/shared.ts';
 import { formatOutput, FORMATS, type Format } from '../output/format.ts';
@@ -75,11 +75,10 @@ export class Printer {
   readonly style: Style;
   /** The format that the user chose, if any. */
   readonly format: Format | undefined;
+  /** Opened at once, since the program may go on as the master's user. */
+  readonly #file: number | undefined;
 
-  constructor(
-    private readonly flags: OutputFlags,
-    config: SharedConfig,
-  ) {
+  constructor(flags: OutputFlags, config: SharedConfig) {
     const forced = flags.forceColor ?? (flags.color && config.color ? undefined : false);
     this.format = flags.out ?? config.output ?? undefined;
     this.style = {
@@ -90,7 +89,7 @@ export class Printer {
       state_output_diff: config.state_output_diff,
       state_output_profile: config.state_output_profile,
     };
-    if (flags.outFile && !flags.outFileAppend) writeFileSync(flags.outFile, '');
+    if (flags.outFile) this.#file = openSync(flags.outFile, flags.outFileAppend ? 'a' : 'w');
   }
 
   /** Whether people read the output, rather than a parser. */
@@ -109,8 +108,14 @@ export class Printer {
 
   write(text: string): void {
     this.status.clear();
-    if (this.flags.outFile) appendFileSync(this.flags.outFile, text);
-    else process.stdout.write(text);
+    if (this.#file === undefined) process.stdout.write(text);
+    else appendFileSync(this.#file, text);
+  }
+
+  /** `test.version` must answer as Salt would, so a person is told on stderr whose version that is. */
+  explainVersion(fun: string, whereOwnIs: string): void {
+    if (fun !== 'test.version' || !this.forPeople) return;
+    process.stderr.write(`That is the release of Salt that Brine follows. ${whereOwnIs}\n`);
   }
 
   /** A line that is not a result. It goes to stderr when a parser reads stdout. */

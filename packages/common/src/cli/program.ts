@@ -4,7 +4,7 @@ import { BrineError, hasCode, stackOf } from '../errors/error.ts';
 import { LEVEL_NAMES, type LevelName } from '../log/levels.ts';
 import { reportActivityOnSignal } from '../process/activity.ts';
 import { printable } from '../text/printable.ts';
-import { VERSION } from '../version.ts';
+import { VERSION, versionsReport } from '../version.ts';
 import type { Completer } from './completion/offer.ts';
 
 export const EXIT_USAGE = 64;
@@ -25,8 +25,8 @@ export interface CommonFlags {
   readonly logLevel?: LevelName;
 }
 
-/** Thrown to leave the parsing of the command line, and print a shell completion instead. */
-class Completing extends Error {
+/** Thrown to leave the parsing of the command line, and print something such as a shell completion. */
+class PrintInstead extends Error {
   constructor(readonly text: (completer: Completer) => Promise<string>) {
     super();
   }
@@ -38,10 +38,10 @@ function addCompletion(program: Command): Command {
     .addOption(script.choices(['bash', 'zsh']))
     .addOption(new Option('--complete <line>').hideHelp())
     .on('option:completion', (shell: 'bash' | 'zsh') => {
-      throw new Completing(async () => (await import('./completion/scripts.ts'))[shell]);
+      throw new PrintInstead(async () => (await import('./completion/scripts.ts'))[shell]);
     })
     .on('option:complete', (line: string) => {
-      throw new Completing(async (completer) =>
+      throw new PrintInstead(async (completer) =>
         (await import('./completion/answer.ts')).answer(program, line, completer),
       );
     });
@@ -55,7 +55,11 @@ export function createProgram(
 ): Command {
   const program = new Command(name)
     .description(description)
-    .version(`${name} ${VERSION}`, '--version')
+    .version(`${name} ${VERSION}`, '--version', "print Brine's version")
+    .option('-V, --versions-report', 'print that, and the release of Salt that Brine follows')
+    .on('option:versions-report', () => {
+      throw new PrintInstead(async () => `${versionsReport()}\n`);
+    })
     .addOption(
       new Option('-c, --config-dir <dir>', 'the folder of the config')
         .env('BRINE_CONFIG_DIR')
@@ -110,7 +114,7 @@ export function runMain(main: () => Promise<number>, completer: Completer = () =
   }
   void main()
     .catch(async (error) => {
-      if (!(error instanceof Completing)) throw error;
+      if (!(error instanceof PrintInstead)) throw error;
       process.stdout.write(await error.text(completer));
       return 0;
     })

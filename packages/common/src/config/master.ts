@@ -14,7 +14,7 @@ import { masterScheduleKeys } from './schedule.ts';
 import { masterMineKeys } from './mine.ts';
 import { count, port, positive, sharedShape, text, type Folders } from './shared.ts';
 
-const masterShape = {
+export const masterShape = {
   ...sharedShape,
   ...proxyKeys,
   ...masterEventKeys,
@@ -22,6 +22,7 @@ const masterShape = {
   ...masterMineKeys,
   ...masterPillarKeys,
   id: scalarText.optional(),
+  user: text.optional(),
   interface: text.default('0.0.0.0'),
   publish_port: port.default(4507),
   ret_port: port.default(4508),

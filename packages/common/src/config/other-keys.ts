@@ -60,7 +60,7 @@ const CHANGE_RESULTS: Readonly<Record<string, Test>> = {
   renderer_whitelist: isSet,
   sudo_user: isSet,
   use_master_when_local: onMinion(isSet),
-  user: onMinion((value) => isNot(userInfo().username)(value)),
+  user: (value) => isNot(userInfo().username)(value),
   whitelist_modules: isSet,
   whitelist_state_modules: isSet,
 };
@@ -139,7 +139,7 @@ export function judgeOtherKey(
   const refused = refusal(key, role, config);
   if (refused) return refused;
   // The value asks for what Brine does anyway.
-  if (Object.hasOwn(CHANGE_RESULTS, key) && (key !== 'user' || role === 'minion')) return undefined;
+  if (Object.hasOwn(CHANGE_RESULTS, key)) return undefined;
   if (SALT_KEYS.includes(key)) return { kind: 'warning', message: `${key} has no effect in Brine` };
   const meant = /^master_?finger/.test(key)
     ? 'master_finger'

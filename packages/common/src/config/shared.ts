@@ -104,6 +104,9 @@ export interface Folders {
   readonly gpg_keydir: string;
 }
 
+/** A running daemon holds this lock. */
+export const daemonLockPath = ({ data_dir }: Folders): string => `${data_dir}/daemon.lock`;
+
 export type SharedConfig = z.output<z.ZodObject<typeof sharedShape>> & Folders;
 
 /** The keys that, when a master's config sets them, hold for its minions' state runs too. */

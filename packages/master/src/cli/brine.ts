@@ -160,7 +160,10 @@ async function main(): Promise<number> {
   const terms = await batchTermsOf(flags, config, printer, async () =>
     Math.min((await master.ask('preview', target)).minions.length, flags.subset ?? Infinity),
   );
-  return terms ? runRollout(session, { ...request, ...terms }) : runJob(session, request);
+  const ran = terms ? runRollout(session, { ...request, ...terms }) : runJob(session, request);
+  return ran.finally(() => {
+    if (!flags.async) printer.explainVersion(fun, "For Brine's own, run test.versions_report.");
+  });
 }
 
 runMain(main, async (cursor) => (await import('./complete-target.ts')).completeJob(cursor));

@@ -4,13 +4,16 @@ import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { allKeys } from '../store/keys.ts';
 import { Store } from '../store/store.ts';
+import { switchToStoreOwner } from '../user.ts';
 
 export const complete: Completer = async ({ program, option }) => {
   if (option?.name() === 'list') return ['accepted', 'unaccepted', 'rejected', 'denied', 'all'];
   if (!option?.flags.endsWith('<glob>')) return [];
-  const { config } = loadMasterConfig(program.opts<CommonFlags>().configDir);
+  const loaded = loadMasterConfig(program.opts<CommonFlags>().configDir);
+  const { config } = loaded;
   // A press of Tab must not create a store.
   accessSync(config.data_dir);
+  await switchToStoreOwner(loaded);
   const store = await Store.open(config);
   const keys = await allKeys(store.db).finally(() => store.close());
   const widened = Object.keys(program.opts()).some((flag) => flag.startsWith('include'));

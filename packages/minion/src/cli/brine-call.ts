@@ -19,6 +19,7 @@ import { newJid } from '@brine/common/protocol/jid.ts';
 import { BadArguments } from '@brine/common/registry/bind-arguments.ts';
 import { NotAvailable } from '@brine/common/registry/registry.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
+import { VERSION } from '@brine/common/version.ts';
 import { runCall } from '../context/run-job.ts';
 import { checkId, minionId } from '../enrolment/minion-id.ts';
 import { builtInFunctions } from '../functions/built-in.ts';
@@ -121,6 +122,7 @@ async function main(): Promise<number> {
       runCall(context, call),
     );
     await printer.result(dict({ local: value }), out, retcode !== 0);
+    printer.explainVersion(call.fun, `Brine's own version is ${VERSION}.`);
     // An exit status has eight bits, and 256 must not read as success.
     return retcode === 0 ? 0 : (flags.retcodePassthrough && retcode & 0xff) || 1;
   } catch (error) {

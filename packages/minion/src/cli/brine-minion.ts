@@ -4,9 +4,9 @@ import { startMinion } from '../daemon/daemon.ts';
 import { keepSmall } from '../daemon/memory.ts';
 
 keepSmall();
-runDaemon(
-  'brine-minion',
-  'Stay connected to a master, and run the jobs that it sends.',
-  loadMinionConfig,
-  startMinion,
-);
+runDaemon({
+  name: 'brine-minion',
+  description: 'Stay connected to a master, and run the jobs that it sends.',
+  load: loadMinionConfig,
+  start: startMinion,
+});

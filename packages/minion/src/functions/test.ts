@@ -1,7 +1,7 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { noEffect, otherKeywords, restArguments } from '@brine/common/registry/bind-arguments.ts';
-import { repr, str } from '@brine/common/values/repr.ts';
+import { repr } from '@brine/common/values/repr.ts';
 import { anyValue, list, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import {
   Dict,
@@ -13,7 +13,7 @@ import {
   typeName,
   type Value,
 } from '@brine/common/values/value.ts';
-import { SALT_VERSION, VERSION } from '@brine/common/version.ts';
+import { SALT_VERSION, VERSION, versionsReport } from '@brine/common/version.ts';
 import { invoke } from '../define/call.ts';
 import { defineFunction, Outcome, type FunctionDefinition } from '../define/define-function.ts';
 import { isBooted } from '../host/services/systemctl.ts';
@@ -35,25 +35,23 @@ const alwaysFalse = constant('Answer False.', false);
 export { alwaysFalse as false, alwaysTrue as true };
 
 export const version = constant(
-  'The release of Salt that Brine stands in for, as the grain `saltversion` gives it.',
+  "The release of Salt that Brine follows, as in the grain `saltversion`. Brine's own version is in `test.versions_report` and the grain `brineversion`.",
   SALT_VERSION.join('.'),
 );
 
-const versions = (): Dict =>
-  dict({ Brine: VERSION, 'Node.js': process.versions.node, Salt: SALT_VERSION.join('.') });
-
 export const versions_information = defineFunction({
-  summary: 'The versions of Brine and of Node.js, and of Salt that it stands in for.',
+  summary: 'The versions of Brine and of Node.js, and the release of Salt that Brine follows.',
   args: {},
   effect: 'reads-host',
-  run: versions,
+  run: () =>
+    dict({ Brine: VERSION, 'Node.js': process.versions.node, Salt: SALT_VERSION.join('.') }),
 });
 
 export const versions_report = defineFunction({
   summary: '`test.versions_information` as text.',
   args: {},
   effect: 'reads-host',
-  run: () => Array.from(versions(), (pair) => pair.map(str).join(': ')).join('\n'),
+  run: versionsReport,
 });
 export { versions_report as versions };
 

@@ -1,7 +1,7 @@
 import { existsSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
 import { sql } from 'kysely';
 import type { MasterConfig } from '@brine/common/config/master.ts';
+import { daemonLockPath } from '@brine/common/config/shared.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { syncFolder } from '@brine/common/files/atomic-write.ts';
 import { tryLock } from '@brine/common/files/lock.ts';
@@ -66,8 +66,7 @@ export async function moveStore(config: MasterConfig, target: Store): Promise<Ma
   const file = sqliteFile(config);
   if (!config.database_url) throw new BrineError("set database_url in the master's config first");
   if (!existsSync(file)) throw new BrineError(`there is no ${file} to move`);
-  if (!(await tryLock(join(config.data_dir, 'daemon.lock'))))
-    throw new BrineError('stop brine-master first');
+  if (!(await tryLock(daemonLockPath(config)))) throw new BrineError('stop brine-master first');
   const source = await Store.open({ ...config, database_url: undefined });
   try {
     // As a write, so that brine-key changes nothing meanwhile.

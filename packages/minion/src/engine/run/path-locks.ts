@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { Limiter } from '@brine/common/async/limiter.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
-import { isWithin } from '../../host/files/folders.ts';
+import { isWithin } from '@brine/common/files/is-within.ts';
 
 /** The names of what is at `path`: itself, where its links end, and one that all its hard links share. */
 export function aliasesOf(path: string): string[] {

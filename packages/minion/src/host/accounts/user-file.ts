@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { BrineError, unlessMissing } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
-import { isWithin } from '../files/folders.ts';
+import { isWithin } from '@brine/common/files/is-within.ts';
 import { entryAt, permissionsOf } from '../files/status.ts';
 import type { User } from './lookup.ts';
 

@@ -1,7 +1,8 @@
 // Whether a file's content may appear in a result.
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import { isWithin } from '@brine/common/files/is-within.ts';
 import type { Host } from '../host.ts';
-import { isWithin, parentsOf } from './folders.ts';
+import { parentsOf } from './folders.ts';
 import { statusOf } from './status.ts';
 
 export const HIDDEN = '<show_changes=False>';

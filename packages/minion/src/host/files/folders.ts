@@ -28,9 +28,6 @@ export function* walk(folder: string, maxDepth = Infinity, depth = 1): Generator
   }
 }
 
-export const isWithin = (folder: string, path: string): boolean =>
-  join(path, '/').startsWith(join(folder, '/'));
-
 /** The folders above a path, nearest first, without `/` or `.`. */
 export function* parentsOf(path: string): Generator<string, void> {
   for (let up = dirname(path); up !== dirname(up); up = dirname(up)) yield up;

@@ -2,9 +2,10 @@ import { lstatSync, realpathSync, renameSync, rmdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { BrineError, hasCode } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import { isWithin } from '@brine/common/files/is-within.ts';
 import { makePrivateFolder } from '@brine/common/files/temporary.ts';
 import { runChecked } from '@brine/common/process/run.ts';
-import { isWithin, removePath, walk, withPrivateFolder } from './folders.ts';
+import { removePath, walk, withPrivateFolder } from './folders.ts';
 import { setPermissions, type Permissions } from './permissions.ts';
 import { entryAt } from './status.ts';
 

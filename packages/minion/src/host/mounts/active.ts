@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
 import { unescapeField } from '@brine/common/files/bind-mounts.ts';
-import { isWithin } from '../files/folders.ts';
+import { isWithin } from '@brine/common/files/is-within.ts';
 
 export interface Mount {
   readonly id: string;

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { isWithin } from '@brine/common/files/is-within.ts';
 import { findUser, type User } from '../accounts/lookup.ts';
 import { readUserFile, writeUserFile } from '../accounts/user-file.ts';
 import { fromRaw, toRaw } from '../files/edit/text-file.ts';
-import { isWithin } from '../files/folders.ts';
 import { isFolder } from '../files/status.ts';
 import { LineFile } from '../line-file.ts';
 import { checkedKey, formatKey, parseKey, type Key } from './key.ts';

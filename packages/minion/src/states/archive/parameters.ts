@@ -1,9 +1,9 @@
 import { isAbsolute, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { isWithin } from '@brine/common/files/is-within.ts';
 import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { flag, whole } from '@brine/common/values/schemas.ts';
-import { isWithin } from '../../host/files/folders.ts';
 import { account, anyPath } from '../../host/files/parameters.ts';
 import { entryAt, isFolder } from '../../host/files/status.ts';
 import { lowerCase, optionalName, unlessBlank } from '../../host/parameters.ts';

@@ -1,7 +1,8 @@
 import { relative, resolve } from 'node:path';
+import { isWithin } from '@brine/common/files/is-within.ts';
 import { str } from '@brine/common/values/repr.ts';
 import type { StateContext } from '../../define/define-state.ts';
-import { isWithin, walk } from '../../host/files/folders.ts';
+import { walk } from '../../host/files/folders.ts';
 import type { PathTest } from '../../host/files/path-patterns.ts';
 import { expandHome, isFolder } from '../../host/files/status.ts';
 import { fileStatesNamed } from './requisites.ts';

@@ -2,6 +2,7 @@ import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import { isWithin } from '@brine/common/files/is-within.ts';
 import { checkLinkOwners } from '@brine/common/files/link-owners.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -16,7 +17,7 @@ import {
   type Plan,
   type StateContext,
 } from '../../define/define-state.ts';
-import { isWithin, makeFolders, removePath, walk, type Entry } from '../../host/files/folders.ts';
+import { makeFolders, removePath, walk, type Entry } from '../../host/files/folders.ts';
 import { Wanted } from '../../host/files/owner.ts';
 import { anyPath, optionalMode, windowsParameters } from '../../host/files/parameters.ts';
 import { pathPatterns } from '../../host/files/path-patterns.ts';

@@ -1,6 +1,7 @@
 import { dirname, join, posix, resolve } from 'node:path';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
+import { isWithin } from '@brine/common/files/is-within.ts';
 import { isTrustedLink } from '@brine/common/files/link-owners.ts';
 import { CHANGED_WHILE_COPIED, readFolder } from '@brine/common/files/read-folder.ts';
 import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
@@ -16,7 +17,7 @@ import {
   type Settled,
   type StateContext,
 } from '../../define/define-state.ts';
-import { isWithin, makeFolders, parentsOf, removePath } from '../../host/files/folders.ts';
+import { makeFolders, parentsOf, removePath } from '../../host/files/folders.ts';
 import { Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import {
   anyPath,

@@ -1,11 +1,12 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { linkEnd, writeAtomic } from '@brine/common/files/atomic-write.ts';
+import { isWithin } from '@brine/common/files/is-within.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged, type Plan } from '../../define/define-state.ts';
 import { contentOf } from '../../host/files/content.ts';
-import { isWithin, makeFolders } from '../../host/files/folders.ts';
+import { makeFolders } from '../../host/files/folders.ts';
 import { Wanted, withDefaultOwner } from '../../host/files/owner.ts';
 import { anyPath, optionalMode } from '../../host/files/parameters.ts';
 import { folderModeFor, type Permissions } from '../../host/files/permissions.ts';
