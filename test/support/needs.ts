@@ -8,12 +8,13 @@ function succeeds(command: string) {
 }
 
 /**
- * Why a test cannot run here, or undefined if it can. A need is `root`, `namespaces` or a program's
- * name. In CI an unmet need is a failure.
+ * Why a test cannot run here, or undefined if it can. A need is `root`, `namespaces`, `an official
+ * Node` or a program's name. In CI an unmet need is a failure.
  */
 export function unmet(...needs: string[]) {
   const probes: Record<string, string> = {
     root: 'test "$(id -u)" = 0',
+    'an official Node': `! ldd ${process.execPath} | grep -E 'lib(node|uv|ssl)|musl'`,
     namespaces: `unshare ${process.getuid?.() === 0 ? '-mnu' : '-rmnu'} true`,
   };
   const missing = needs.filter(
