@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { BrineError } from '../errors/error.ts';
 import { remembered } from '../values/remember.ts';
 import { str } from '../values/repr.ts';
+import { takes } from '../values/schema-types.ts';
 import { anyValue, describeIssue } from '../values/schemas.ts';
 import { Dict, truthy, type Value } from '../values/value.ts';
 
@@ -15,16 +16,28 @@ export class BadArguments extends BrineError {}
 const NOT_SUPPORTED = 'Brine does not support this argument';
 
 /** Takes the remaining positional arguments, as Python's `*args`. Later ones are keywords only. */
-export const restArguments = z.custom<Value[]>();
+export const restArguments = takes('any values', z.custom<Value[]>());
 
 /** Takes the keywords that no parameter has, as Python's `**kwargs`. */
-export const otherKeywords = z.custom<Dict>();
+export const otherKeywords = takes('any keywords', z.custom<Dict>());
 
 /** An argument of Salt's that cannot change the result. Giving it draws one warning. */
 export const noEffect = anyValue.optional();
 
 /** An argument of Salt's that Brine lacks. Any value but an empty or false one is an error. */
 export const unsupported = anyValue.refine((value) => !truthy(value), NOT_SUPPORTED).optional();
+
+export type Role = 'value' | 'rest' | 'keywords' | 'ineffective' | 'refused';
+
+const ROLES = new Map<unknown, Role>([
+  [restArguments.def, 'rest'],
+  [otherKeywords.def, 'keywords'],
+  [noEffect.def, 'ineffective'],
+  [unsupported.def, 'refused'],
+]);
+
+/** Which of the four above a parameter is, if any. The copy that `.describe()` makes has the same `def`. */
+export const roleOf = (schema: z.ZodType | undefined): Role => ROLES.get(schema?.def) ?? 'value';
 
 export interface Bound<P extends Parameters> {
   readonly values: Arguments<P>;
@@ -46,6 +59,7 @@ function parseOne(name: string, schema: z.ZodType, value: Value | undefined): un
 interface Slot {
   readonly name: string;
   readonly schema: z.ZodType;
+  readonly role: Role;
   /** Whether `defaults` has what it makes of no argument. */
   hasDefault: boolean;
 }
@@ -63,6 +77,7 @@ function layOut(parameters: Parameters): Layout {
   const slots = Object.entries(parameters).map(([name, schema]) => ({
     name,
     schema,
+    role: roleOf(schema),
     hasDefault: false,
   }));
   return { slots, defaults: Object.fromEntries(slots.map(({ name }) => [name, undefined])) };
@@ -81,11 +96,11 @@ export function bindArguments<P extends Parameters>(
   let taken = 0;
   let takesOthers = false;
   for (const slot of slots) {
-    const { name, schema } = slot;
-    if (schema === restArguments) {
+    const { name, schema, role } = slot;
+    if (role === 'rest') {
       values[name] = args.slice(taken);
       taken = args.length;
-    } else if (schema === otherKeywords) {
+    } else if (role === 'keywords') {
       values[name] = others ??= new Dict();
       takesOthers = true;
     } else {
@@ -96,7 +111,7 @@ export function bindArguments<P extends Parameters>(
         value = args[taken++];
       }
       if (value === undefined && slot.hasDefault) continue;
-      if (schema === noEffect && value !== undefined && value !== null) ineffective.push(name);
+      if (role === 'ineffective' && value !== undefined && value !== null) ineffective.push(name);
       const parsed = (values[name] = parseOne(name, schema, value));
       if (value !== undefined || (typeof parsed === 'object' && parsed !== null)) continue;
       defaults[name] = parsed;

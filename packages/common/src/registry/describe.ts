@@ -1,44 +1,81 @@
+// What a declaration says of itself, for `sys.doc`, completion and the reference.
 import * as z from 'zod';
 import { globMatcher, isGlob } from '../text/glob.ts';
 import { repr } from '../values/repr.ts';
+import { meaningOf, typeOf } from '../values/schema-types.ts';
 import { Dict, isValue } from '../values/value.ts';
-import { noEffect, otherKeywords, restArguments, unsupported } from './bind-arguments.ts';
-import type { Parameters } from './bind-arguments.ts';
+import { roleOf, type Parameters, type Role } from './bind-arguments.ts';
+import { moduleOf, type ModuleDoc } from './registry.ts';
 
 export interface Described {
+  /** One or two sentences on what it does. Each argument has its own, by `.describe()`. */
   readonly summary: string;
   readonly args: Parameters;
+  /** Each says what Brine does, and what Salt does instead. */
+  readonly differences?: readonly string[];
 }
 
-function parameter(name: string, schema: z.ZodType): string {
-  if (schema === restArguments) return `*${name}`;
-  if (schema === otherKeywords) return `**${name}`;
-  const absent = schema.safeParse(undefined);
-  if (!absent.success) return name;
-  const given: unknown = schema instanceof z.ZodDefault ? schema.def.defaultValue : null;
-  return `${name}=${typeof given === 'number' ? given : isValue(given) ? repr(given) : 'None'}`;
+export interface Parameter {
+  /** With `*` or `**` before it, if it takes the remaining arguments. */
+  readonly name: string;
+  readonly type: string | undefined;
+  /** As Python would write it. Undefined if the argument must be given, or takes the remaining ones. */
+  readonly default: string | undefined;
+  readonly meaning: string | undefined;
 }
 
-/** A definition's parameters: those that work, in order, and Salt's that do not. */
-export function parametersOf({
-  args,
-}: Described): Record<'taken' | 'ineffective' | 'refused', string[]> {
-  const found = { taken: [] as string[], ineffective: [] as string[], refused: [] as string[] };
+const STARS: Partial<Record<Role, string>> = { rest: '*', keywords: '**' };
+
+function defaultOf(schema: z.ZodType): string | undefined {
+  if (!schema.safeParse(undefined).success) return undefined;
+  const hasDefault = schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
+  const given: unknown = hasDefault ? schema.def.defaultValue : null;
+  return typeof given === 'number' ? String(given) : isValue(given) ? repr(given) : 'None';
+}
+
+interface SortedParameters {
+  readonly taken: Parameter[];
+  readonly ineffective: string[];
+  readonly refused: string[];
+}
+
+/** A definition's parameters: those that work, in order, and the names of Salt's that do not. */
+export function parametersOf({ args }: Described): SortedParameters {
+  const found: SortedParameters = { taken: [], ineffective: [], refused: [] };
   for (const [name, schema] of Object.entries(args)) {
-    if (schema === noEffect) found.ineffective.push(name);
-    else if (schema === unsupported) found.refused.push(name);
-    else found.taken.push(parameter(name, schema));
+    const role = roleOf(schema);
+    if (role === 'ineffective' || role === 'refused') found[role].push(name);
+    else {
+      found.taken.push({
+        name: `${STARS[role] ?? ''}${name}`,
+        type: typeOf(schema),
+        default: role === 'value' ? defaultOf(schema) : undefined,
+        meaning: meaningOf(schema),
+      });
+    }
   }
   return found;
 }
 
-export function describe(name: string, definition: Described): string {
+export const signature = (name: string, taken: readonly Parameter[]): string =>
+  `${name}(${taken.map((each) => (each.default ? `${each.name}=${each.default}` : each.name)).join(', ')})`;
+
+function describe(name: string, definition: Described, module: ModuleDoc | undefined): string {
   const { taken, ineffective, refused } = parametersOf(definition);
+  const section = (heading: string, lines: readonly string[] = []): string[] =>
+    lines.length > 0 ? ['', heading, ...lines.map((line) => `  ${line}`.trimEnd())] : [];
+  const explained = taken.flatMap(({ name: key, type = 'any value', meaning }) =>
+    meaning ? `${key} (${type}): ${meaning}` : [],
+  );
+  const isShown = module?.example.split(/[\s:]/).includes(name);
   return [
     definition.summary,
-    `${name}(${taken.join(', ')})`,
+    signature(name, taken),
     ...(ineffective.length > 0 ? [`No effect: ${ineffective.join(', ')}`] : []),
     ...(refused.length > 0 ? [`Not supported: ${refused.join(', ')}`] : []),
+    ...section('Arguments:', explained),
+    ...section('Unlike Salt:', [...(definition.differences ?? []), ...(module?.differences ?? [])]),
+    ...section('Example:', isShown ? module?.example.trim().split('\n') : []),
   ].join('\n');
 }
 
@@ -52,11 +89,22 @@ export function namesLike(names: Iterable<string>, wanted: readonly string[]): s
     .sort();
 }
 
-export function describeAll(
-  definitions: ReadonlyMap<string, Described>,
-  wanted: readonly string[],
-): Dict {
+/** A registry, as its documentation needs it. */
+export interface Documented {
+  all(): Promise<ReadonlyMap<string, Described>>;
+  docOf(module: string): ModuleDoc | undefined;
+  readonly builtIn: { peek(name: string): Described | undefined };
+}
+
+export async function describeAll(registry: Documented, wanted: readonly string[]): Promise<Dict> {
+  const definitions = await registry.all();
   const names = new Set(namesLike(definitions.keys(), wanted));
   const chosen = [...definitions].filter(([name]) => names.has(name));
-  return new Dict(chosen.map(([name, definition]) => [name, describe(name, definition)]));
+  return new Dict(
+    chosen.map(([name, definition]) => {
+      const isBuiltIn = registry.builtIn.peek(name) === definition;
+      const module = isBuiltIn ? registry.docOf(moduleOf(name)) : undefined;
+      return [name, describe(name, definition, module)];
+    }),
+  );
 }

@@ -8,7 +8,21 @@ export class NotAvailable extends BrineError {}
 
 type Exports = Readonly<Record<string, unknown>>;
 
-/** Loads a module. It exports its definitions, and as `traits` any fields that they all share. */
+/** The head of a module's page in the reference. */
+export interface ModuleDoc {
+  readonly summary: string;
+  /** An SLS for a module of states, and otherwise command lines. `npm run reference` checks it. */
+  readonly example: string;
+  /** The page of the manual that says more, such as `files.md#backups`. */
+  readonly guide?: string;
+  /** The differences from Salt that hold for the whole module. */
+  readonly differences?: readonly string[];
+}
+
+/**
+ * Loads a module. It exports its definitions, its `moduleDoc`, and as `traits` any fields that the
+ * definitions all share.
+ */
 export type ModuleLoader = () => Exports | Promise<Exports>;
 
 /** Definitions from a tree's own modules. They override built-in ones of the same name. */
@@ -27,6 +41,7 @@ export interface Supplement<T> {
 interface BuiltInModule<T> {
   readonly definitions: ReadonlyMap<string, T>;
   readonly traits?: Partial<T>;
+  readonly moduleDoc?: ModuleDoc;
 }
 
 export const moduleOf = (name: string): string => {
@@ -61,7 +76,8 @@ export class Registry<T extends { readonly kind: string }> {
     for (const [name, exported] of Object.entries(exports)) {
       if (this.#isDefinition(exported)) found.set(`${module}.${name}`, exported);
     }
-    this.loaded.set(module, { definitions: found, traits: exports['traits'] as Partial<T> });
+    const { traits, moduleDoc } = exports as Partial<BuiltInModule<T>>;
+    this.loaded.set(module, { definitions: found, traits, moduleDoc });
   }
 
   #loadBuiltIn(module: string): void | Promise<void> {
@@ -127,6 +143,11 @@ export class Registry<T extends { readonly kind: string }> {
     const own = this.#builtInsOf(moduleOf(name)).get(name);
     const shared: Partial<T> = this.loaded.get(moduleOf(name))?.traits ?? {};
     return { ...shared, ...own };
+  }
+
+  /** For a built-in module that has been loaded. */
+  docOf(module: string): ModuleDoc | undefined {
+    return this.loaded.get(module)?.moduleDoc;
   }
 
   async all(): Promise<ReadonlyMap<string, T>> {

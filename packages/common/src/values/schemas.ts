@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { BrineError } from '../errors/error.ts';
 import { str } from './repr.ts';
+import { formsOf, takes } from './schema-types.ts';
 import { Dict, Float, isInteger, isValue, type Value } from './value.ts';
 
 const WORDS = new Map([
@@ -12,14 +13,20 @@ const isPrintable = (value: unknown): value is Value =>
   isValue(value) &&
   (isInteger(value) || value instanceof Float || ['string', 'boolean'].includes(typeof value));
 
-export const anyValue = z.custom<Value>(isValue, 'expected a value');
+export const anyValue = takes('any value', z.custom<Value>(isValue, 'expected a value'));
 
-export const mapping = z.custom<Dict>((value) => value instanceof Dict, 'expected a mapping');
+export const mapping = takes(
+  'mapping',
+  z.custom<Dict>((value) => value instanceof Dict, 'expected a mapping'),
+);
 
-export const list = z.custom<Value[]>(Array.isArray, 'expected a list');
+export const list = takes('list', z.custom<Value[]>(Array.isArray, 'expected a list'));
 
 /** Text, or a number or boolean as Python prints it, since YAML types whatever is unquoted. */
-export const scalarText = z.custom<Value>(isPrintable, 'expected text').transform(str);
+export const scalarText = takes(
+  'text',
+  z.custom<Value>(isPrintable, 'expected text').transform(str),
+);
 
 /** A boolean, also when quoted (`'yes'`, `'False'`) or given as 0, 1 or None. */
 export const flag = z.preprocess(
@@ -43,10 +50,11 @@ export const whole = z.preprocess(asNumber, z.int('expected a whole number'));
 
 /** One item or a list of them, as a list. */
 export function oneOrMany<T>(item: z.ZodType<T>): z.ZodType<T[]> {
-  return z.preprocess(
+  const schema = z.preprocess(
     (value): unknown => (Array.isArray(value) || value === undefined ? value : [value]),
     z.array(item, 'expected a value or a list'),
   );
+  return takes(() => [...formsOf(item), 'a list of them'], schema);
 }
 
 function asObject(value: Dict): unknown {

@@ -47,7 +47,7 @@ async function main(): Promise<number> {
   };
   const printer = new Printer(flags, config);
   if (flags.doc) {
-    await printer.result(describeAll(await builtInRunners.all(), program.args));
+    await printer.result(await describeAll(builtInRunners, program.args));
     return 0;
   }
   const [name, ...words] = program.args;

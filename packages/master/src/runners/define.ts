@@ -1,6 +1,7 @@
 import type { Printer } from '@brine/common/cli/printer.ts';
 import type { Format } from '@brine/common/output/format.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
+import type { Described } from '@brine/common/registry/describe.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Effect } from '../access/gate.ts';
 import type { Reader } from '../minions/candidates.ts';
@@ -28,8 +29,7 @@ export interface RunnerResult {
   readonly out?: Format;
 }
 
-export interface RunnerSpec<P extends Parameters> {
-  readonly summary: string;
+export interface RunnerSpec<P extends Parameters> extends Described {
   readonly args: P;
   readonly effect: Effect;
   /** Whether its result is stored, for `jobs.lookup_jid`. */

@@ -1,4 +1,5 @@
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
+import type { Described } from '@brine/common/registry/describe.ts';
 import type { AnswerTraits } from '@brine/common/template/scope.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from './context.ts';
@@ -37,9 +38,7 @@ export interface FunctionTraits<P extends Parameters = Parameters> extends Answe
   readonly setsGrains?: 'itself' | 'by-states';
 }
 
-export interface FunctionSpec<P extends Parameters> extends FunctionTraits<P> {
-  /** One or two sentences, for `sys.doc` and the reference. */
-  readonly summary: string;
+export interface FunctionSpec<P extends Parameters> extends Described, FunctionTraits<P> {
   readonly args: P;
   /**
    * `pure`: the answer follows from the arguments, grains, pillar, config and trees, on any host.

@@ -1,5 +1,6 @@
 import type { Link } from '@brine/common/files/link-owners.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
+import type { Described } from '@brine/common/registry/describe.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from './context.ts';
 
@@ -109,8 +110,7 @@ export interface StateTraits<P extends Parameters = Parameters> {
   readonly notForGuards?: readonly string[];
 }
 
-export interface StateSpec<P extends Parameters> extends StateTraits<P> {
-  readonly summary: string;
+export interface StateSpec<P extends Parameters> extends Described, StateTraits<P> {
   readonly args: P;
   /** It is a step of orchestration, and fails anywhere else. */
   readonly orchestrates?: boolean;

@@ -1,23 +1,23 @@
 import { restArguments } from '@brine/common/registry/bind-arguments.ts';
-import { describeAll, namesLike, type Described } from '@brine/common/registry/describe.ts';
+import { describeAll, namesLike, type Documented } from '@brine/common/registry/describe.ts';
+import { moduleOf } from '@brine/common/registry/registry.ts';
 import { str } from '@brine/common/values/repr.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 
-type Definitions = ReadonlyMap<string, Described>;
+const functions = (context: Context): Documented => context.functions;
+const states = (context: Context): Documented => context.states;
 
-const functions = (context: Context): Promise<Definitions> => context.functions.all();
-const states = (context: Context): Promise<Definitions> => context.states.all();
-
-const names = (all: Definitions, wanted: string[]): Value => namesLike(all.keys(), wanted);
-const modules = (all: Definitions, wanted: string[]): Value =>
-  namesLike(new Set(Array.from(all.keys(), (name) => name.split('.', 1).join())), wanted);
+const names = async (registry: Documented, wanted: string[]): Promise<string[]> =>
+  namesLike((await registry.all()).keys(), wanted);
+const modules = async (registry: Documented, wanted: string[]): Promise<Value> =>
+  namesLike(new Set((await names(registry, [])).map(moduleOf)), wanted);
 
 const query = (
   summary: string,
-  source: (context: Context) => Promise<Definitions>,
-  show: (all: Definitions, wanted: string[]) => Value,
+  source: (context: Context) => Documented,
+  show: (registry: Documented, wanted: string[]) => Promise<Value>,
 ): FunctionDefinition =>
   defineFunction({
     summary: `${summary}: all, or those named by module, name or glob.`,
@@ -25,7 +25,7 @@ const query = (
     effect: 'pure',
     // This loads every module, which would stay in the daemon's memory.
     heavy: true,
-    run: async (args, context) => show(await source(context), args.names.map(str)),
+    run: (args, context) => show(source(context), args.names.map(str)),
   });
 
 export const doc = query('Describe functions', functions, describeAll);

@@ -23,6 +23,8 @@ export function toPlain(value: Value): unknown;
 export interface Schema<T> {
   optional(): Schema<T | undefined>;
   default(value: T): Schema<T>;
+  /** A sentence on the argument, for `sys.doc`. Call it last. */
+  describe(meaning: string): Schema<T>;
   refine(check: (value: T) => boolean, message: string): Schema<T>;
   transform<U>(convert: (value: T) => U): Schema<U>;
 }

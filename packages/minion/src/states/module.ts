@@ -3,6 +3,7 @@ import { didYouMean } from '@brine/common/errors/suggest.ts';
 import {
   otherKeywords,
   restArguments,
+  roleOf,
   unsupported,
 } from '@brine/common/registry/bind-arguments.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
@@ -75,9 +76,9 @@ function callByName(
   for (const [written, value] of given) {
     const key = str(written).replace(/^m_(?=(name|names|fun|state|saltenv)$)/, '');
     const schema = parameters.includes(key) ? definition.args[key] : undefined;
-    if (schema === restArguments || (!schema && key === 'args' && takesRest)) {
+    if (roleOf(schema) === 'rest' || (!schema && key === 'args' && takesRest)) {
       call.args.push(...[value].flat());
-    } else if ((schema === otherKeywords || key === 'kwargs') && value instanceof Dict) {
+    } else if ((roleOf(schema) === 'keywords' || key === 'kwargs') && value instanceof Dict) {
       for (const [name, item] of value) call.kwargs.set(name, item);
     } else if (schema) call.kwargs.set(key, value);
     else {
@@ -98,7 +99,7 @@ function callByName(
 /** The parameters before the rest arguments must be given by position as well. */
 function withLeadingPositionals(call: Call): Call {
   const parameters = Object.entries(call.definition.args);
-  const rest = parameters.findIndex(([, schema]) => schema === restArguments);
+  const rest = parameters.findIndex(([, schema]) => roleOf(schema) === 'rest');
   const leading = parameters.slice(0, rest).map(([key]) => {
     const value = call.kwargs.get(key) ?? null;
     call.kwargs.delete(key);

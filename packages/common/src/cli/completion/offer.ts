@@ -31,7 +31,7 @@ export function completeCalls(definitions: Definitions): Completer {
       return Array.from(await definitions.all(), ([each, { summary }]) => [each, summary] as const);
     const definition = await definitions.get(name);
     return (definition ? parametersOf(definition).taken : [])
-      .filter((parameter) => !parameter.startsWith('*'))
-      .map((parameter) => parameter.replace(/(=.*)?$/s, '='));
+      .filter((parameter) => !parameter.name.startsWith('*'))
+      .map((parameter) => `${parameter.name}=`);
   };
 }

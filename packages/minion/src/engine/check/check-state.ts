@@ -1,12 +1,7 @@
 import { isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { SourceError } from '@brine/common/errors/source-error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
-import {
-  BadArguments,
-  bindArguments,
-  otherKeywords,
-  restArguments,
-} from '@brine/common/registry/bind-arguments.ts';
+import { BadArguments, bindArguments, roleOf } from '@brine/common/registry/bind-arguments.ts';
 import { confinedName } from '@brine/common/trees/roots.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
@@ -41,7 +36,7 @@ export function checkArguments(
   for (const [key, schema] of Object.entries(definition.args)) {
     // What a slot will give is not known yet.
     if (hasSlot(state.args.get(key) ?? null, 1)) sound = false;
-    else if (schema !== otherKeywords && schema !== restArguments) {
+    else if (roleOf(schema) !== 'keywords' && roleOf(schema) !== 'rest') {
       attempt(key, () => bindArguments({ [key]: schema }, [], state.args).ineffective);
     }
   }

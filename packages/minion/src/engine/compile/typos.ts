@@ -1,5 +1,5 @@
 import { didYouMean, nearest } from '@brine/common/errors/suggest.ts';
-import { otherKeywords } from '@brine/common/registry/bind-arguments.ts';
+import { roleOf } from '@brine/common/registry/bind-arguments.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import type { StateDefinition } from '../../define/define-state.ts';
@@ -34,7 +34,7 @@ function strayKeywords(state: LowState, { args: parameters }: StateDefinition): 
     (key) => !Object.hasOwn(parameters, key) && key !== 'name' && !isGlobal(key),
   );
   if (strays.length === 0) return found;
-  const named = Object.keys(parameters).filter((key) => parameters[key] !== otherKeywords);
+  const named = Object.keys(parameters).filter((key) => roleOf(parameters[key]) !== 'keywords');
   const takesAny = named.length < Object.keys(parameters).length;
   const distinct = [...named, ...GLOBAL_ARGUMENTS].filter(
     (key) => key.length >= MIN_DISTINCT_LENGTH && !state.args.has(key),
