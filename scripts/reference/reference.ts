@@ -3,6 +3,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { unlessMissing } from '@brine/common/errors/error.ts';
+import { configPage } from './config-page.ts';
 import { faultsOf } from './faults.ts';
 import { KINDS, modulesOf, type Kind } from './kinds.ts';
 import { indexPage, modulePage } from './module-pages.ts';
@@ -18,7 +19,10 @@ function stalePages(pages: ReadonlyMap<string, string>): string[] {
 }
 
 async function main(): Promise<void> {
-  const pages = new Map<string, string>();
+  const pages = new Map([
+    ['master-config.md', configPage('master')],
+    ['minion-config.md', configPage('minion')],
+  ]);
   const faults: string[] = [];
   for (const kind of Object.keys(KINDS) as Kind[]) {
     const modules = await modulesOf(kind);

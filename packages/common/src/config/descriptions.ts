@@ -1,4 +1,4 @@
-// What each config key means, for the sample configs. No program loads this file.
+// What each config key means, for the reference and the sample configs. No program loads this file.
 import type { masterShape } from './master.ts';
 import type { minionShape } from './minion.ts';
 
