@@ -1,3 +1,4 @@
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { defineFunction } from '../define/define-function.ts';
 import {
   alter,
@@ -9,6 +10,16 @@ import {
   readGroup,
 } from '../host/alternatives.ts';
 import { readSystemFile } from '../host/system-file.ts';
+
+export const moduleDoc: ModuleDoc = {
+  summary: 'Read and change which of several programs a common name such as `editor` leads to.',
+  example: `
+brine '*' alternatives.show_current editor
+brine '*' alternatives.set editor /usr/bin/vi`,
+  differences: [
+    "When a function such as `alternatives.set` fails, that is an error. Salt returns the error's text as the value.",
+  ],
+};
 
 export const display = defineFunction({
   summary: 'What `update-alternatives --display` says of an alternative.',
@@ -72,7 +83,8 @@ export const set = defineFunction({
 });
 
 export const auto = defineFunction({
-  summary: 'Let an alternative follow its choice of the highest priority.',
+  summary:
+    'Put an alternative in automatic mode, in which it leads to the choice with the highest priority.',
   args: { name: groupName },
   effect: 'changes-host',
   run: ({ name }, context) => alter(context, 'auto', name),

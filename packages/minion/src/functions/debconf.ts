@@ -1,5 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { restArguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
@@ -18,7 +19,18 @@ import { fromRaw, plainText } from '../host/files/edit/text-file.ts';
 import { notFound } from '../sources/choose.ts';
 import { readSource } from '../sources/script.ts';
 
-const saltenv = scalarText.default('base');
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Read and set the answers to the questions that Debian packages ask. Reading needs the package `debconf-utils`.',
+  example: `
+brine '*' debconf.show tzdata
+brine '*' debconf.set postfix postfix/mailname string mail.example.com`,
+  guide: 'system.md#debconf',
+};
+
+const saltenv = scalarText
+  .default('base')
+  .describe('The environment in which to find a `salt://` file.');
 
 async function byOwner(context: Context, withEmpty: boolean): Promise<Map<string, string[][]>> {
   const owners = new Map<string, string[][]>();
@@ -43,26 +55,30 @@ async function loadFile(...source: Parameters<typeof fetchSelections>): Promise<
 
 export const get_selections = defineFunction({
   summary: 'Every answer that debconf holds, as `[question, type, value]` by package.',
-  args: { fetchempty: flag.default(true) },
+  args: {
+    fetchempty: flag.default(true).describe('Includes the questions whose answer is empty.'),
+  },
   effect: 'reads-host',
   run: async ({ fetchempty }, context) => new Dict(await byOwner(context, fetchempty)),
 });
 
 export const show = defineFunction({
-  summary: "A package's answers, or None.",
-  args: { name: scalarText },
+  summary: "A package's answers, each as `[question, type, value]`, or None if it has none.",
+  args: { name: scalarText.describe('The package that asks the questions, such as `tzdata`.') },
   effect: 'reads-host',
   run: async ({ name }, context) => (await byOwner(context, true)).get(name) ?? null,
 });
 
 export const set = defineFunction({
-  summary: "Answer one of a package's questions. Further words join the value.",
+  summary: "Set the answer to one of a package's questions.",
   args: {
-    package: debconfName,
-    question: debconfName,
-    type: answerType,
-    value: answerText,
-    extra: restArguments,
+    package: debconfName.describe('The package that asks the question, such as `postfix`.'),
+    question: debconfName.describe("The question's full name, such as `postfix/mailname`."),
+    type: answerType.describe('The kind of answer that the question takes.'),
+    value: answerText.describe('The answer, on one line.'),
+    extra: restArguments.describe(
+      'More words of the answer, which are joined to `value` with spaces.',
+    ),
   },
   effect: 'changes-host',
   async run({ package: owner, question, type, ...words }, context) {
@@ -76,18 +92,25 @@ export const set = defineFunction({
 
 export const set_file = defineFunction({
   summary: 'Load a file of answers.',
-  args: { path: scalarText, saltenv },
+  args: {
+    path: scalarText.describe(
+      'The file, with lines of `PACKAGE QUESTION TYPE VALUE`: a `salt://` or web address, or an absolute path.',
+    ),
+    saltenv,
+  },
   effect: 'changes-host',
   run: ({ path, ...options }, context) => loadFile(context, path, options),
 });
 
 export const set_template = defineFunction({
-  summary: 'Load a template of answers.',
+  summary: 'Render a template, and load the result as a file of answers.',
   args: {
-    path: scalarText,
-    template: scalarText,
-    context: mapping.optional(),
-    defaults: mapping.optional(),
+    path: scalarText.describe('The template: a `salt://` or web address, or an absolute path.'),
+    template: scalarText.describe('The template language, such as `jinja`.'),
+    context: mapping.optional().describe('Variables for the template. They override `defaults`.'),
+    defaults: mapping
+      .optional()
+      .describe('Variables for the template, where `context` does not set them.'),
     saltenv,
   },
   effect: 'changes-host',

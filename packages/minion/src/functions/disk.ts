@@ -1,16 +1,27 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction } from '../define/define-function.ts';
 import { tryProgram } from '../host/program.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'How full the mounted file systems are, as `df` reports it.',
+  example: `
+brine '*' disk.usage
+brine '*' disk.percent /`,
+};
+
 const ROW = /^(.+?) +([\d.]+\w?|-) +(\S+) +(\S+) +(\d+%|-) +(\/.*)$/gm;
 
 const dfFlags = scalarText
   .pipe(z.string().regex(/^[ahHiklPv]*$/, "expected some of df's flags a, h, H, i, k and l"))
-  .default('');
+  .default('')
+  .describe(
+    'More flags for `df`, as letters with no dash, such as `lh`. It takes `a`, `h`, `H`, `i`, `k`, `l`, `P` and `v`.',
+  );
 
 /** The columns of `df`, under `names`, by mount point. */
 async function table(
@@ -32,14 +43,15 @@ async function table(
 const BLOCKS = ['1K-blocks', 'used', 'available', 'capacity'];
 
 export const usage = defineFunction({
-  summary: "The space of each mounted file system. `args` holds flags of df's.",
+  summary:
+    'The size, used space and free space of each file system, by mount point. The figures are text, in KiB unless `args` changes the unit.',
   args: { args: dfFlags },
   effect: 'reads-host',
   run: async ({ args }, context) => new Dict(await table(context, args, BLOCKS)),
 });
 
 export const inodeusage = defineFunction({
-  summary: "The inodes of each mounted file system. `args` holds flags of df's.",
+  summary: 'The total, used and free inodes of each file system, by mount point.',
   args: { args: dfFlags },
   effect: 'reads-host',
   run: async ({ args }, context) =>
@@ -47,8 +59,10 @@ export const inodeusage = defineFunction({
 });
 
 export const percent = defineFunction({
-  summary: 'How full each file system is, or the one mounted at `args`.',
-  args: { args: scalarText.optional() },
+  summary: 'How full each file system is, such as `42%`, by mount point.',
+  args: {
+    args: scalarText.optional().describe('One mount point, such as `/var`, for its figure alone.'),
+  },
   effect: 'reads-host',
   async run({ args: point }, context) {
     const rows = await table(context, '', BLOCKS);

@@ -1,4 +1,5 @@
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { strftime } from '@brine/common/template/salt/date-filters.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
@@ -6,10 +7,26 @@ import { truthy } from '@brine/common/values/value.ts';
 import { invoke } from '../define/call.ts';
 import { defineFunction } from '../define/define-function.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'Serial numbers for DNS zone files, kept in a grain of the minion.',
+  example: 'brine-call dnsutil.serial example.com update=True',
+};
+
 export const serial = defineFunction({
   summary:
-    "A zone's serial number: the grain `dnsserial_ZONE`, or else today's first. `update` stores the next one.",
-  args: { zone: scalarText.default(''), update: flag.default(false) },
+    "A zone's serial number, as `YYYYMMDDNN`. It is the stored one, or today's first if none is stored.",
+  args: {
+    zone: scalarText
+      .default('')
+      .describe(
+        'The zone, whose number is stored in the grain `dnsserial_ZONE`. Without one, the grain is `dnsserial`.',
+      ),
+    update: flag
+      .default(false)
+      .describe(
+        "Stores and returns the next number: today's first, or the stored one plus 1 if that is higher.",
+      ),
+  },
   effect: 'changes-host',
   async run({ zone, update }, context) {
     const grain = zone ? `dnsserial_${zone}` : 'dnsserial';

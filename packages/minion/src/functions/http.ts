@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import { loadJson } from '@brine/common/json/load.ts';
 import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, mapping, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
@@ -13,26 +14,64 @@ import { defineFunction } from '../define/define-function.ts';
 import { redacted } from '../host/network/web-address.ts';
 import { request } from '../sources/request.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'Make HTTP and HTTPS requests from a minion.',
+  example: "brine '*' http.query http://localhost:8080/health status=True decode=True",
+  guide: 'network.md#http-requests',
+};
+
 const MAX_BODY_BYTES = 100 * 2 ** 20;
 
 const parameters = {
-  url: scalarText,
-  method: scalarText.default('GET'),
-  params: mapping.optional(),
-  data: z.union([scalarText, mapping]).optional(),
-  header_dict: mapping.optional(),
-  header_list: oneOrMany(scalarText).default([]),
-  username: scalarText.optional(),
-  password: scalarText.default(''),
-  decode: flag.default(false),
-  decode_type: z.enum(['auto', 'json', 'yaml', 'plain']).default('auto'),
-  status: flag.default(false),
-  headers: flag.default(false),
-  text: flag.default(false),
-  verify_ssl: flag.default(true),
-  ca_bundle: scalarText.optional(),
-  raise_error: flag.default(true),
-  timeout: numeric.default(3600),
+  url: scalarText.describe('The `http://` or `https://` address to request.'),
+  method: scalarText.default('GET').describe('The HTTP method, such as `POST`, in either case.'),
+  params: mapping
+    .optional()
+    .describe('Names and values to add to the address as its query string.'),
+  data: z
+    .union([scalarText, mapping])
+    .optional()
+    .describe(
+      "The request's body. A mapping is encoded as a form. The `Content-Type` is that of a form unless a header gives another.",
+    ),
+  header_dict: mapping.optional().describe('Headers to send, by name.'),
+  header_list: oneOrMany(scalarText)
+    .default([])
+    .describe('More headers, each as `Name: value`. They override those of `header_dict`.'),
+  username: scalarText.optional().describe('The user to log in as, by HTTP basic authentication.'),
+  password: scalarText.default('').describe('The password that goes with `username`.'),
+  decode: flag
+    .default(false)
+    .describe(
+      'Parses a JSON or YAML body, and returns the data as `dict`. Other text is returned as `text`, and XML is an error.',
+    ),
+  decode_type: z
+    .enum(['auto', 'json', 'yaml', 'plain'])
+    .default('auto')
+    .describe(
+      "The format for `decode`. `auto` follows the response's `Content-Type`, and takes JSON if there is none.",
+    ),
+  status: flag
+    .default(false)
+    .describe("Also returns the response's status code, as `status`. It is 0 if no response came."),
+  headers: flag.default(false).describe("Also returns the response's headers, as `headers`."),
+  text: flag.default(false).describe('Also returns the body under the key `text`.'),
+  verify_ssl: flag.default(true).describe("Checks the server's certificate."),
+  ca_bundle: scalarText
+    .optional()
+    .describe(
+      "The path of a PEM file with the authorities to trust. Unless given, it is the config's `ca_bundle`, or else the system's.",
+    ),
+  raise_error: flag
+    .default(true)
+    .describe(
+      'For a status of 300 or more, returns only `status` and `error`. False returns such a response like any other.',
+    ),
+  timeout: numeric
+    .default(3600)
+    .describe(
+      'The seconds that the whole request may take. It also ends if the server is silent for 60 seconds.',
+    ),
   backend: noEffect,
 };
 
@@ -97,7 +136,7 @@ const titleCase = (name: string): string =>
 
 export const query = defineFunction({
   summary:
-    'Make an HTTP(S) request. The answer has `body`, and on request `status`, `headers` and `dict`.',
+    "Make an HTTP or HTTPS request. Returns a mapping with the response's `body`, or with `error` if the request failed.",
   args: parameters,
   effect: 'changes-host',
   probe: 'asks',

@@ -1,4 +1,5 @@
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { defineFunction } from '../define/define-function.ts';
 import { functionsOf } from '../define/functions-of.ts';
@@ -13,9 +14,29 @@ import {
 import { writeSnapshot } from '../host/firewall/saved.ts';
 import { optionalName, unlessBlank } from '../host/parameters.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Read and change the running iptables firewall. A change lasts until the next boot unless it is saved.',
+  example: `
+brine '*' iptables.append filter INPUT rule='-p tcp --dport 22 -j ACCEPT'
+brine '*' iptables.get_policy filter INPUT
+brine '*' iptables.save`,
+  guide: 'applications.md#iptables-and-nftables',
+  differences: [
+    "If iptables fails, the function fails and gives the reason. Salt returns the error's text, False or nothing.",
+  ],
+};
+
 const family = iptablesFamily;
-const place = { table: iptablesTable, chain: iptablesName };
-const rule = scalarText.transform(splitWords);
+const place = {
+  table: iptablesTable,
+  chain: iptablesName.describe('The chain, such as `INPUT` or one of your own.'),
+};
+const rule = scalarText
+  .transform(splitWords)
+  .describe(
+    "The rule as iptables takes it after the chain's name, such as `-p tcp --dport 22 -j ACCEPT`.",
+  );
 
 const { reader, writer } = functionsOf(
   { family },
@@ -25,13 +46,20 @@ const { reader, writer } = functionsOf(
 export const version = reader('The version of iptables.', {}, (firewall) => firewall.version());
 
 export const build_rule = defineFunction({
-  summary: 'The text of a rule, from the arguments of `iptables.append`. `full` gives the command.',
+  summary:
+    'The text of a rule, built from the arguments that the state `iptables.append` takes. It changes nothing.',
   args: {
-    table: iptablesTable,
-    chain: iptablesName.optional(),
-    command: iptablesName.optional(),
-    position: scalarText.default(''),
-    full: flag.default(false),
+    table: iptablesTable.describe('With `full`, the table that the command names.'),
+    chain: iptablesName.optional().describe('With `full`, the chain that the command names.'),
+    command: iptablesName
+      .optional()
+      .describe('With `full`, the action without its dashes, such as `A` or `insert`.'),
+    position: scalarText
+      .default('')
+      .describe("With `full`, a rule's number to put after the chain."),
+    full: flag
+      .default(false)
+      .describe('Returns the whole command line. This needs `chain` and `command`.'),
     family,
     ...iptablesRuleParameters,
   },
@@ -57,14 +85,18 @@ export const check_chain = reader(
   async (firewall, args) => (await firewall.chain(args)) !== undefined,
 );
 
-export const get_policy = reader("A chain's default policy.", place, async (firewall, args) => {
-  const chain = await firewall.chain(args);
-  return chain ? (chain.policy ?? '-') : null;
-});
+export const get_policy = reader(
+  "A built-in chain's policy, such as `ACCEPT`. It is `-` for a chain of your own, and None if there is no such chain.",
+  place,
+  async (firewall, args) => {
+    const chain = await firewall.chain(args);
+    return chain ? (chain.policy ?? '-') : null;
+  },
+);
 
 export const set_policy = writer(
-  "Set a chain's default policy.",
-  { ...place, policy: iptablesName },
+  "Set a built-in chain's policy, which decides the packets that no rule does. Returns empty text.",
+  { ...place, policy: iptablesName.describe('`ACCEPT` or `DROP`.') },
   (firewall, args) => firewall.setPolicy(args, args.policy).then(() => ''),
 );
 
@@ -77,23 +109,35 @@ export const delete_chain = writer('Delete an empty chain.', place, (firewall, a
 );
 
 export const append = writer(
-  'Add a rule at the end of a chain. False if it is there already.',
+  'Add a rule at the end of a chain. Returns True, or False if the chain already has the rule.',
   { ...place, rule },
   async (firewall, args) =>
     !(await firewall.has(args, args.rule)) && firewall.append(args, args.rule).then(() => true),
 );
 
 export const insert = writer(
-  'Add a rule at a position. False if it is there already.',
-  { ...place, position: whole, rule },
+  'Add a rule at a position in a chain. Returns empty text, or False if the chain already has the rule.',
+  {
+    ...place,
+    position: whole.describe(
+      'Where the rule goes, with 1 for the top. A negative number counts from the end, so -1 is before the last rule.',
+    ),
+    rule,
+  },
   async (firewall, args) =>
     !(await firewall.has(args, args.rule)) &&
     firewall.insert(args, args.rule, args.position).then(() => ''),
 );
 
 const remove = writer(
-  'Delete a rule, or the one at a position.',
-  { ...place, position: unlessBlank(whole), rule: unlessBlank(rule) },
+  'Delete every copy of a rule, or the rule at a position. Returns empty text.',
+  {
+    ...place,
+    position: unlessBlank(whole).describe(
+      'The number of the rule to delete, from 1. Give either this or `rule`.',
+    ),
+    rule: unlessBlank(rule).describe('The rule to delete, such as `-p tcp --dport 22 -j ACCEPT`.'),
+  },
   async (firewall, args) => {
     if (args.rule && !args.position) await firewall.remove(args, args.rule);
     else if (args.position && !args.rule) await firewall.removeAt(args, args.position);
@@ -105,12 +149,21 @@ export { remove as delete };
 
 export const flush = writer(
   'Delete the rules of a chain, or of a whole table.',
-  { ...place, chain: unlessBlank(iptablesName) },
+  {
+    ...place,
+    chain: unlessBlank(iptablesName).describe(
+      'The chain to empty. Unless given, every chain of the table is emptied.',
+    ),
+  },
   (firewall, { table, chain }) => firewall.flush(table, chain).then(() => ''),
 );
 
 export const save = writer(
-  'Write the running rules to the file that the system loads at boot, or to `filename`.',
-  { filename: optionalName },
+  "Write the family's running rules to a file, without the lines that the setting `iptables.save_filters` matches.",
+  {
+    filename: optionalName.describe(
+      "The file to write. Unless given, it is the system's own, such as `/etc/iptables/rules.v4` on Debian.",
+    ),
+  },
   async (firewall, { filename }) => writeSnapshot(await firewall.snapshot(filename)),
 );

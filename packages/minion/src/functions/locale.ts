@@ -1,4 +1,5 @@
 import { unsupported } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { defineFunction } from '../define/define-function.ts';
 import {
   generateLocale,
@@ -10,6 +11,14 @@ import {
   systemLocales,
 } from '../host/locale.ts';
 import { action } from './succeeded.ts';
+
+export const moduleDoc: ModuleDoc = {
+  summary: "List and generate locales, and read or set the host's default one.",
+  example: `
+brine '*' locale.get_locale
+brine '*' locale.gen_locale en_GB.UTF-8`,
+  guide: 'system.md#time-zone-and-locale',
+};
 
 export const list_avail = defineFunction({
   summary: 'The locales that the host has.',
@@ -26,7 +35,7 @@ export const avail = defineFunction({
 });
 
 export const gen_locale = action(
-  'Generate a locale.',
+  'Generate a locale. Returns False if that fails, and logs why.',
   { locale: localeEntry, verbose: unsupported },
   ({ locale }, context) => generateLocale(context, locale),
 );
@@ -39,7 +48,7 @@ export const get_locale = defineFunction({
 });
 
 export const set_locale = action(
-  "Set the host's default locale.",
+  "Set the host's default locale. Returns False if that fails, and logs why.",
   { locale: localeName },
   ({ locale }, context) => setSystemLocale(context, locale),
 );

@@ -1,4 +1,5 @@
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag, whole } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../define/define-function.ts';
@@ -21,12 +22,25 @@ import {
 import { writeSnapshot } from '../host/firewall/saved.ts';
 import { optionalName, unlessBlank } from '../host/parameters.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Read and change the running nftables firewall. A change lasts until the next boot unless it is saved. Most of these functions return a mapping, whose `result` is the answer and whose `comment` explains it.',
+  example: `
+brine '*' nftables.get_rules family=inet
+brine '*' nftables.append filter input rule='tcp dport 22 accept' family=inet
+brine '*' nftables.save`,
+  guide: 'applications.md#iptables-and-nftables',
+  differences: [
+    "If nft fails, the function fails and gives the reason. Salt returns the error's text, False or nothing.",
+  ],
+};
+
 const { reader, writer } = functionsOf(
   { family: nftFamily },
   (context, { family }) => new Nftables(context, family),
 );
 
-const place = { table: nftTable, chain: nftName };
+const place = { table: nftTable, chain: nftName.describe("The chain's name, such as `input`.") };
 const position = unlessBlank(whole);
 
 const answer = (result: boolean, comment: string): Dict => dict({ comment, result });
@@ -43,13 +57,18 @@ const chainIn = ({ family }: Nftables, { table, chain }: Place): string =>
 export const version = reader('The version of nft.', {}, (nft) => nft.version());
 
 export const build_rule = defineFunction({
-  summary: 'The text of a rule, from the arguments of `nftables.append`. `full` gives the command.',
+  summary:
+    'Build the text of a rule from the arguments that the state `nftables.append` takes, and return it as `rule`. It changes nothing.',
   args: {
-    table: nftName.optional(),
-    chain: nftName.optional(),
-    command: nftName.optional(),
-    position,
-    full: flag.default(false),
+    table: nftName.optional().describe('With `full`, the table that the command names.'),
+    chain: nftName.optional().describe('With `full`, the chain that the command names.'),
+    command: nftName.optional().describe('With `full`, the action, such as `add` or `insert`.'),
+    position: position.describe(
+      'With `full`, the handle of the rule that the command names as its position.',
+    ),
+    full: flag
+      .default(false)
+      .describe('Builds the whole command line. This needs `table`, `chain` and `command`.'),
     family: nftFamily,
     ...nftRuleParameters,
   },
@@ -70,51 +89,59 @@ export const build_rule = defineFunction({
   },
 });
 
-export const get_rules = reader("The listing of each of a family's tables.", {}, async (nft) =>
-  Promise.all((await nft.tables()).map(async (table) => (await nft.listTable(table)).trimEnd())),
+export const get_rules = reader(
+  "A family's tables as nft prints them, in a list with one text for each table.",
+  {},
+  async (nft) =>
+    Promise.all((await nft.tables()).map(async (table) => (await nft.listTable(table)).trimEnd())),
 );
 
 export const check_table = reader(
-  'Whether there is such a table.',
-  { table: nftName },
+  'Whether a table exists, as `result`.',
+  { table: nftName.describe('The table to look for, such as `filter`.') },
   async (nft, { table }) => existence(tableIn(nft, table), (await nft.tables()).includes(table)),
 );
 
-export const check_chain = reader('Whether a table has a chain.', place, async (nft, args) =>
-  existence(`Chain ${chainIn(nft, args)}`, (await nft.chain(args)) !== undefined),
+export const check_chain = reader(
+  'Whether a table has a chain, as `result`.',
+  place,
+  async (nft, args) =>
+    existence(`Chain ${chainIn(nft, args)}`, (await nft.chain(args)) !== undefined),
 );
 
 export const check = reader(
-  'Whether a chain has a rule.',
+  'Whether a chain has a rule, as `result`.',
   { ...place, rule: nftRuleText },
   async (nft, args) =>
     existence(`Rule ${args.rule} in chain ${chainIn(nft, args)}`, await nft.has(args, args.rule)),
 );
 
 export const get_policy = reader(
-  "A base chain's default policy.",
+  "A base chain's policy, `accept` or `drop`. It is None if there is no such chain, or it has no hook.",
   place,
   async (nft, args) => (await nft.chain(args))?.policy ?? null,
 );
 
 export const set_policy = writer(
-  "Set a base chain's default policy.",
+  'Set the policy of a base chain, which is one with a hook. Returns True.',
   { ...place, policy: nftPolicy },
   (nft, args) => nft.setPolicy(args, args.policy).then(() => true),
 );
 
-export const new_table = writer('Make a table.', { table: nftName }, (nft, { table }) =>
-  done(nft.addTable(table), `${tableIn(nft, table)} created`),
+export const new_table = writer(
+  'Create a table. It fails if the table exists.',
+  { table: nftName.describe("The new table's name, such as `filter`.") },
+  (nft, { table }) => done(nft.addTable(table), `${tableIn(nft, table)} created`),
 );
 
 export const delete_table = writer(
   'Delete a table and all that it holds.',
-  { table: nftName },
+  { table: nftName.describe('The table to delete, such as `filter`.') },
   (nft, { table }) => done(nft.removeTable(table), `${tableIn(nft, table)} deleted`),
 );
 
 export const new_chain = writer(
-  'Make a chain. With a type, a hook and a priority it is a base chain.',
+  'Create a chain. With a `hook` it is a base chain, which sees packets without a jump to it.',
   { ...place, ...hookParameters },
   (nft, args) => done(nft.addChain(args, args), `Chain ${chainIn(nft, args)} created`),
 );
@@ -135,20 +162,32 @@ async function add(
 }
 
 export const append = writer(
-  'Add a rule at the end of a chain.',
+  'Add a rule at the end of a chain. The `result` is False if the chain already has the rule.',
   { ...place, rule: nftRuleText },
   (nft, args) => add(nft, 'append', args),
 );
 
 export const insert = writer(
-  'Add a rule at the top of a chain, or before the handle `position`.',
-  { ...place, position, rule: nftRuleText },
+  'Add a rule at the top of a chain, or at `position`. The `result` is False if the chain already has the rule.',
+  {
+    ...place,
+    position: position.describe(
+      'The handle of the rule to put this one before, as `nft --handle list ruleset` shows it.',
+    ),
+    rule: nftRuleText,
+  },
   (nft, args) => add(nft, 'insert', args),
 );
 
 const remove = writer(
-  'Delete a rule, or the one whose handle is `position`.',
-  { ...place, position, rule: unlessBlank(nftRuleText) },
+  'Delete every copy of a rule, or the rule that has a handle. The `result` is False if the chain lacks `rule`.',
+  {
+    ...place,
+    position: position.describe(
+      'The handle of the rule to delete, as `nft --handle list ruleset` shows it. Give either this or `rule`.',
+    ),
+    rule: unlessBlank(nftRuleText).describe('The rule to delete, such as `tcp dport 22 accept`.'),
+  },
   async (nft, args) => {
     const { rule, position: handle } = args;
     const where = `chain ${chainIn(nft, args)}`;
@@ -163,7 +202,12 @@ export { remove as delete };
 
 export const flush = writer(
   'Delete the rules of a chain, or of a whole table.',
-  { ...place, chain: unlessBlank(nftName) },
+  {
+    ...place,
+    chain: unlessBlank(nftName).describe(
+      'The chain to empty. Unless given, every chain of the table is emptied.',
+    ),
+  },
   (nft, { table, chain }) => {
     const from = chain
       ? `chain ${chainIn(nft, { table, chain })}`
@@ -173,8 +217,12 @@ export const flush = writer(
 );
 
 export const save = writer(
-  'Write the running rules of every family to /etc/nftables, or to `filename`.',
-  { filename: optionalName },
+  "Write the running rules of every family to a file, whatever `family` is. Returns the file's text.",
+  {
+    filename: optionalName.describe(
+      'The file to write. Unless given, it is `/etc/nftables`, which is then also loaded at boot. In a folder, the file is `salt-all-in-one.nft`.',
+    ),
+  },
   async (nft, { filename }) => {
     const snapshot = await nft.snapshot(filename);
     await writeSnapshot(snapshot);

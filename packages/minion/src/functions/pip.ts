@@ -1,3 +1,4 @@
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { defineFunction, Outcome } from '../define/define-function.ts';
@@ -14,13 +15,28 @@ import {
 import { versionOf } from '../host/pip/requirement.ts';
 import { openPip } from '../sources/pip.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'Install, uninstall and list Python packages with pip.',
+  example: `
+brine '*' pip.list bin_env=/srv/app/venv
+brine '*' pip.install gunicorn bin_env=/srv/app/venv`,
+  guide: 'applications.md#pip-and-virtualenv',
+  differences: [
+    "Without `bin_env`, the functions use the host's `python3`. Salt uses its own Python.",
+  ],
+};
+
 const { reader } = functionsOf(pipParameters, (context, args) => openPip(context, args));
 
 const packages = {
   pkgs: packageList,
-  requirements: texts,
+  requirements: texts.describe(
+    'Requirements files whose packages to uninstall: `salt://` addresses, or paths on the minion that `user` can read.',
+  ),
   ...pipParameters,
-  saltenv: optionalName,
+  saltenv: optionalName.describe(
+    'The environment in which to find the `salt://` files of `requirements`.',
+  ),
 };
 const outcomeOf = (result: CommandResult): Outcome =>
   new Outcome(describeResult(result), result.retcode);
@@ -36,8 +52,12 @@ export const freeze = reader('What is installed, as the lines of a requirements 
 );
 
 export const list = reader(
-  'The version of each installed package, or of those that start with `prefix`.',
-  { prefix: scalarText.default('') },
+  'The version of each installed package, by name.',
+  {
+    prefix: scalarText
+      .default('')
+      .describe('Lists only the packages whose names start with this, in either case.'),
+  },
   async (pip, { prefix }) =>
     new Dict(
       [...(await pip.list())].filter(([name]) =>
@@ -48,12 +68,16 @@ export const list = reader(
 
 export const is_installed = reader(
   'Whether a package is installed.',
-  { pkgname: scalarText },
+  {
+    pkgname: scalarText.describe(
+      "The package's name, without a version. Case does not matter, and `-`, `_` and `.` are the same.",
+    ),
+  },
   async (pip, { pkgname }) => versionOf(await pip.list(), pkgname) !== undefined,
 );
 
 export const install = defineFunction({
-  summary: 'Run `pip install`.',
+  summary: "Run `pip install`. Returns pip's exit code and output.",
   args: { ...packages, ...installParameters },
   effect: 'changes-host',
   async run(args, context) {
@@ -65,7 +89,7 @@ export const install = defineFunction({
 });
 
 export const uninstall = defineFunction({
-  summary: 'Run `pip uninstall`.',
+  summary: "Run `pip uninstall`. Returns pip's exit code and output.",
   args: { ...packages, ...uninstallParameters },
   effect: 'changes-host',
   async run(args, context) {

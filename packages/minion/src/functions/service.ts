@@ -3,6 +3,7 @@ import {
   unsupported as root,
   type Parameters,
 } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { isGlob, matchesGlob } from '@brine/common/text/glob.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
@@ -13,7 +14,20 @@ import { daemonReload, isBooted } from '../host/services/systemctl.ts';
 import { startOptions, Unit, unitName as name, type Action } from '../host/services/unit.ts';
 import { succeeded } from './succeeded.ts';
 
-const runtime = flag.default(false);
+export const moduleDoc: ModuleDoc = {
+  summary: 'Start, stop, enable and ask about systemd services and other units.',
+  example: `
+brine '*' service.status nginx
+brine '*' service.restart nginx
+brine '*' service.get_enabled`,
+  guide: 'packages.md#services',
+};
+
+const runtime = flag
+  .default(false)
+  .describe(
+    'Means the mask in `/run`, which lasts until the next boot, in place of the permanent one in `/etc`.',
+  );
 
 function question(
   summary: string,
@@ -58,15 +72,23 @@ function showProperty(key: string, text: string): Value {
 }
 
 export const show = question(
-  "A unit's properties.",
+  "A unit's properties, as `systemctl show` gives them, in a mapping.",
   async (unit) =>
     new Dict(Array.from(await unit.properties(), ([key, text]) => [key, showProperty(key, text)])),
   { root },
 );
 
 export const status = defineFunction({
-  summary: 'Whether a service is running. A glob gives the answer for each that it matches.',
-  args: { name, sig: noEffect },
+  summary: 'Whether a service is running.',
+  args: {
+    name: name.describe(
+      'The systemd unit, such as `nginx`. A glob gives a mapping, with the answer for each unit that it matches.',
+    ),
+    sig: noEffect,
+  },
+  differences: [
+    "It never runs `systemctl daemon-reload`. Salt does, if the unit's files have changed.",
+  ],
   effect: 'reads-host',
   async run(args, context) {
     const isRunning = async (each: string): Promise<boolean> =>
@@ -80,7 +102,7 @@ export const status = defineFunction({
 });
 
 export const masked = defineFunction({
-  summary: 'Whether a service is masked: for good, or with `runtime` until the next boot.',
+  summary: 'Whether a service is masked, so that nothing can start it.',
   args: { name, runtime, root },
   effect: 'reads-host',
   run: (args, context) => new Unit(context, args.name).isMasked(args.runtime),
@@ -133,7 +155,7 @@ function action(verb: Action, summary: string): FunctionDefinition {
 }
 
 export const start = action('start', 'Start a service.');
-export const stop = action('stop', 'Stop a service.');
+export const stop = action('stop', 'Stop a service. Returns False if that fails, and logs why.');
 export const restart = action('restart', 'Restart a service.');
 export const reload = action('reload', 'Have a service read its configuration again.');
 export const force_reload = action(
@@ -141,7 +163,10 @@ export const force_reload = action(
   'Reload a running service, or restart it if it cannot reload.',
 );
 export const enable = action('enable', 'Have a service start at boot.');
-export const disable = action('disable', 'Keep a service from starting at boot.');
+export const disable = action(
+  'disable',
+  'Keep a service from starting at boot. Returns False if that fails, and logs why.',
+);
 
 function masking(wanted: boolean, summary: string): FunctionDefinition {
   return defineFunction({
@@ -153,8 +178,8 @@ function masking(wanted: boolean, summary: string): FunctionDefinition {
   });
 }
 
-export const mask = masking(true, 'Keep a service from being started at all.');
-export const unmask = masking(false, 'Undo `service.mask`.');
+export const mask = masking(true, 'Mask a service, so that nothing can start it.');
+export const unmask = masking(false, "Remove a service's mask, so that it can be started again.");
 
 export const systemctl_reload = defineFunction({
   summary: 'Have systemd read all unit files again.',

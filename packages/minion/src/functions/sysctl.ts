@@ -1,4 +1,5 @@
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { defineFunction, Outcome, type FunctionTraits } from '../define/define-function.ts';
 import { SettingsFile } from '../host/line-file.ts';
@@ -12,6 +13,14 @@ import {
   readParameter,
 } from '../host/sysctl.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'Read and set kernel parameters.',
+  example: `
+brine '*' sysctl.get net.ipv4.ip_forward
+brine '*' sysctl.persist net.ipv4.ip_forward 1`,
+  guide: 'system.md#kernel-parameters',
+};
+
 export const traits: FunctionTraits = { editsFiles: true };
 
 export const default_config = defineFunction({
@@ -22,8 +31,12 @@ export const default_config = defineFunction({
 });
 
 export const show = defineFunction({
-  summary: "All the kernel's parameters, or those that a file sets.",
-  args: { config_file: optionalName },
+  summary: 'Every kernel parameter with its value, as `sysctl -a` lists them.',
+  args: {
+    config_file: optionalName.describe(
+      "A file such as `/etc/sysctl.conf`, whose settings are given in place of the kernel's.",
+    ),
+  },
   effect: 'reads-host',
   async run({ config_file }, context) {
     if (config_file) return new Dict(new SettingsFile(config_file).settings());
@@ -34,8 +47,11 @@ export const show = defineFunction({
 });
 
 export const get = defineFunction({
-  summary: 'The value of a kernel parameter; empty if it has none.',
+  summary: 'The value of a kernel parameter, as text.',
   args: { name },
+  differences: [
+    "An unknown parameter gives empty text, and an error is logged. Salt returns the error's text as the value.",
+  ],
   effect: 'reads-host',
   run(args, { log }) {
     const value = readParameter(args.name);
@@ -47,7 +63,7 @@ export const get = defineFunction({
 
 export const assign = defineFunction({
   summary: 'Set a kernel parameter until the next boot.',
-  args: { name, value: oneLine },
+  args: { name, value: oneLine.describe('The value to write to the kernel, on one line.') },
   effect: 'changes-host',
   run(args) {
     assignParameter(args.name, args.value);
@@ -56,8 +72,19 @@ export const assign = defineFunction({
 });
 
 export const persist = defineFunction({
-  summary: 'Set a kernel parameter, now and after a reboot.',
-  args: { name, value: oneLine, config: absolutePath.optional() },
+  summary:
+    'Set a kernel parameter, and save it for the next boot. Returns `Updated` or `Already set`, and fails if a reboot would undo the value.',
+  args: {
+    name,
+    value: oneLine.describe(
+      'The value, on one line. Put spaces between several fields, as in `1024 65000`.',
+    ),
+    config: absolutePath
+      .optional()
+      .describe(
+        'The file to save it in. Unless given, it is the one that `sysctl.default_config` names.',
+      ),
+  },
   effect: 'changes-host',
   async run(args) {
     const setting = inspectSetting(args.name, args.value, args.config);

@@ -1,3 +1,4 @@
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import { defineFunction, type FunctionDefinition } from '../define/define-function.ts';
 import type { Host } from '../host/host.ts';
@@ -11,6 +12,17 @@ import {
   setZone,
   zoneName,
 } from '../host/timezone.ts';
+
+export const moduleDoc: ModuleDoc = {
+  summary: 'Read and set the time zone, and whether the hardware clock keeps UTC.',
+  example: `
+brine '*' timezone.get_zone
+brine '*' timezone.set_zone Europe/London`,
+  guide: 'system.md#time-zone-and-locale',
+  differences: [
+    "When a function such as `timezone.set_zone` fails, that is an error. Salt returns the error's text as the value.",
+  ],
+};
 
 const query = (
   summary: string,
@@ -50,7 +62,11 @@ export const get_hwclock = query(
 
 export const set_hwclock = defineFunction({
   summary: 'Have the hardware clock keep `UTC` or `localtime`.',
-  args: { clock: hardwareClock },
+  args: {
+    clock: hardwareClock.describe(
+      'Which time the hardware clock keeps, as `/etc/adjtime` records it.',
+    ),
+  },
   effect: 'changes-host',
   run: ({ clock }, context) => setClock(context, clock).then(() => true),
 });

@@ -10,16 +10,25 @@ import { runProgram, tryProgram } from './program.ts';
 /** Red Hat's `alternatives` goes by this name too, and takes the same actions. */
 const PROGRAM = 'update-alternatives';
 
-export const groupName = oneWord.pipe(
-  z.string().regex(/^[^/-][^/]*$/, 'expected the name of an alternative'),
-);
+export const groupName = oneWord
+  .pipe(z.string().regex(/^[^/-][^/]*$/, 'expected the name of an alternative'))
+  .describe("The alternative's name in `/etc/alternatives`, such as `editor`.");
 
-export const choiceParameters = { name: groupName, path: absolutePath };
+export const choiceParameters = {
+  name: groupName,
+  path: absolutePath.describe('The absolute path of the choice, such as `/usr/bin/vim.basic`.'),
+};
 export const installParameters = {
   name: groupName,
-  link: absolutePath,
-  path: absolutePath,
-  priority: whole,
+  link: absolutePath.describe(
+    'The common path that leads to the current choice, such as `/usr/bin/editor`.',
+  ),
+  path: absolutePath.describe(
+    'The absolute path of the choice to add, such as `/usr/bin/vim.basic`.',
+  ),
+  priority: whole.describe(
+    'The rank of this choice. In automatic mode, the choice with the highest is used.',
+  ),
 };
 
 export interface Group {

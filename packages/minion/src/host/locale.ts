@@ -12,10 +12,14 @@ const LOCALE = /^(\w+)(?:\.([\w-]+))?(@\w+)?(?: +(\w[\w-]*))?$/;
 const SUPPORTED = '/usr/share/i18n/SUPPORTED';
 
 /** A locale's name, perhaps followed by its character map, as in locale.gen. */
-export const localeEntry = oneLine.pipe(
-  z.string().regex(LOCALE, 'expected a locale, such as en_US.UTF-8'),
-);
-export const localeName = localeEntry.refine((text) => !text.includes(' '), 'expected one word');
+export const localeEntry = oneLine
+  .pipe(z.string().regex(LOCALE, 'expected a locale, such as en_US.UTF-8'))
+  .describe(
+    'A locale such as `en_GB.UTF-8`, which is the same as `en_GB.utf8`. Its character map may follow after a space, as in `/etc/locale.gen`.',
+  );
+export const localeName = localeEntry
+  .refine((text) => !text.includes(' '), 'expected one word')
+  .describe('The value for `LANG`, such as `en_GB.UTF-8`.');
 
 function parse(entry: string): Record<'base' | 'codeset' | 'modifier' | 'charmap', string> {
   const [, base = '', codeset = '', modifier = '', charmap = ''] = LOCALE.exec(entry) ?? [];

@@ -13,10 +13,12 @@ const partsOf = (name: string): string[] =>
     ? name.split('/')
     : name.split('.').map((part) => part.replaceAll('/', '.'));
 
-export const parameterName = oneWord.refine(
-  (name) => /^\w[^=]*$/.test(name) && partsOf(name).every((part) => /[^.]/.test(part)),
-  'expected the name of a kernel parameter',
-);
+export const parameterName = oneWord
+  .refine(
+    (name) => /^\w[^=]*$/.test(name) && partsOf(name).every((part) => /[^.]/.test(part)),
+    'expected the name of a kernel parameter',
+  )
+  .describe('The kernel parameter, such as `net.ipv4.ip_forward`.');
 
 const pathOf = (name: string): string => `/proc/sys/${partsOf(name).join('/')}`;
 

@@ -14,9 +14,9 @@ import { readSystemFile } from './system-file.ts';
 
 const LOCALTIME = '/etc/localtime';
 
-export const zoneName = oneWord.pipe(
-  z.string().regex(/^\w[\w+-]*(\/[\w+-]+)*$/, 'expected a time zone, such as Europe/Paris'),
-);
+export const zoneName = oneWord
+  .pipe(z.string().regex(/^\w[\w+-]*(\/[\w+-]+)*$/, 'expected a time zone, such as Europe/Paris'))
+  .describe("A time zone's name under `/usr/share/zoneinfo`, such as `Europe/London`.");
 
 export const hardwareClock = z.enum(['UTC', 'localtime']);
 type HardwareClock = z.output<typeof hardwareClock>;

@@ -1,4 +1,5 @@
 import { failureOf } from '@brine/common/errors/error.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../define/define-state.ts';
 import {
@@ -11,9 +12,31 @@ import {
   readGroup,
 } from '../host/alternatives.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Which of several programs a common name such as `editor` leads to, as `update-alternatives` manages it.',
+  example: `
+vi-as-a-choice:
+  alternatives.install:
+    - name: editor
+    - link: /usr/bin/editor
+    - path: /usr/bin/vi
+    - priority: 30
+
+editor:
+  alternatives.set:
+    - path: /usr/bin/vi`,
+  differences: [
+    'Paths are compared whole. Salt takes `/opt/v1` for `/opt/v1.1`.',
+    'A result has only the usual keys. Salt adds `link`, `path` and `priority` beside them.',
+  ],
+};
+
 export const install = defineState({
-  summary: 'Keep `path` among the choices of an alternative, at `priority`.',
+  summary:
+    'Keep `path` among the choices of an alternative, at `priority`. The choice keeps its secondary links, such as that to a manual page.',
   args: installParameters,
+  differences: ['A choice that has another priority is corrected. Salt leaves it.'],
   async plan(args, context) {
     const { name, link, path, priority } = args;
     const registered = (await readGroup(context, name)).priorities.get(path);
@@ -38,6 +61,7 @@ export const install = defineState({
 export const remove = defineState({
   summary: 'Keep `path` out of the choices of an alternative.',
   args: choiceParameters,
+  differences: ['The state succeeds if the whole alternative is gone. Salt fails.'],
   async plan({ name, path }, context) {
     const subject = `Alternative for ${name}`;
     if (!(await readGroup(context, name)).priorities.has(path)) {
@@ -74,7 +98,8 @@ export const set = defineState({
 });
 
 export const auto = defineState({
-  summary: 'Let an alternative follow its choice of the highest priority.',
+  summary:
+    'Keep an alternative in automatic mode, in which it leads to the choice with the highest priority.',
   args: { name: groupName },
   async plan({ name }, context) {
     if ((await readGroup(context, name)).automatic)

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { failureOf } from '@brine/common/errors/error.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { fields, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged } from '../define/define-state.ts';
@@ -20,6 +21,20 @@ import {
 import { isFile } from '../host/files/status.ts';
 import { optionalName } from '../host/parameters.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Answers to the questions that Debian packages ask when they are installed. Set them before installing the package.',
+  example: `
+postfix-answers:
+  debconf.set:
+    - name: postfix
+    - data:
+        postfix/main_mailer_type: {type: select, value: Internet Site}
+        postfix/mailname: {type: string, value: mail.example.com}`,
+  guide: 'system.md#debconf',
+  differences: ['If `debconf-set-selections` fails, so does the state. Salt ignores that.'],
+};
+
 const ALREADY_SET = 'All specified answers are already set';
 
 const answer = z.discriminatedUnion('type', [
@@ -36,8 +51,18 @@ const shown = ({ type, value }: Selection): string =>
   type === 'password' ? '(password hidden)' : value;
 
 export const set = defineState({
-  summary: "Keep the answers to a package's questions. `data` gives each a `type` and a `value`.",
-  args: { name: debconfName, data: answers },
+  summary: "Keep the answers to a package's questions. This needs the package `debconf-utils`.",
+  args: {
+    name: debconfName.describe('The package that asks the questions, such as `postfix`.'),
+    data: answers.describe(
+      'For each question, a mapping with its `type`, such as `string`, `boolean`, `select` or `password`, and its `value`.',
+    ),
+  },
+  differences: [
+    "A boolean that is the quoted text `'false'` sets `false`. Salt sets `true`.",
+    'A `value` of None sets empty text. Salt sets the word `None`.',
+    'A dry run hides a password. Salt shows it.',
+  ],
   async plan({ name: owner, data }, context) {
     const wanted = Object.entries(data).map(([question, given]) => ({ owner, question, ...given }));
     const pending = await lacking(context, wanted);
@@ -59,14 +84,25 @@ export const set = defineState({
 });
 
 export const set_file = defineState({
-  summary: 'Load a file of answers, as `debconf-set-selections` reads them.',
+  summary:
+    'Load a file of answers in every run, and report the answers that this changed, other than passwords.',
   args: {
-    name: scalarText,
-    source: scalarText,
-    template: optionalName,
-    context: mapping.optional(),
-    defaults: mapping.optional(),
+    name: scalarText.describe('Only a label.'),
+    source: scalarText.describe(
+      'The file, with lines of `PACKAGE QUESTION TYPE VALUE`: a `salt://` or web address, or an absolute path.',
+    ),
+    template: optionalName.describe(
+      'The template language to render the file with first, such as `jinja`.',
+    ),
+    context: mapping.optional().describe('Variables for the template. They override `defaults`.'),
+    defaults: mapping
+      .optional()
+      .describe('Variables for the template, where `context` does not set them.'),
   },
+  differences: [
+    'An answer that changes is reported as a change. Salt reports none.',
+    'A dry run has the result True if every answer is already set. Salt shows the state as pending.',
+  ],
   plan: ({ source, ...options }, context) => ({
     kind: 'change',
     changes: new Dict(),

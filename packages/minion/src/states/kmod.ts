@@ -1,4 +1,5 @@
 import { BrineError, failureOf } from '@brine/common/errors/error.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied } from '../define/define-state.ts';
@@ -13,7 +14,20 @@ import {
   removeModule,
 } from '../host/kernel-modules.ts';
 
-const [persist, mods] = [flag.default(false), oneOrMany(moduleName).optional()];
+export const moduleDoc: ModuleDoc = {
+  summary: 'Kernel modules that are loaded or unloaded, now and at boot.',
+  example: `
+br_netfilter:
+  kmod.present:
+    - persist: True`,
+  guide: 'system.md#kernel-modules',
+};
+
+const moduleOrLabel = scalarText.describe(
+  'The module, such as `br_netfilter`. With `mods` it is only a label.',
+);
+const persist = flag.default(false);
+const mods = oneOrMany(moduleName).optional().describe('Several modules, in place of `name`.');
 
 const WORDS = {
   load: { change: 'loaded', done: 'Loaded' },
@@ -57,8 +71,17 @@ async function forEach(
 }
 
 export const present = defineState({
-  summary: 'Keep a kernel module, or all of `mods`, loaded; with `persist`, after a reboot too.',
-  args: { name: scalarText, persist, mods },
+  summary: 'Keep kernel modules loaded.',
+  args: {
+    name: moduleOrLabel,
+    persist: persist.describe(
+      'Also lists the modules to be loaded at boot, in `/etc/modules-load.d/salt_managed.conf`, or without systemd in `/etc/modules`.',
+    ),
+    mods,
+  },
+  differences: [
+    'A module that is built into the kernel, or whose name has a `-`, succeeds. Salt fails.',
+  ],
   async plan(args, context) {
     const names = namesOf(args);
     const boot = args.persist ? await BootModules.open(context) : undefined;
@@ -85,8 +108,21 @@ export const present = defineState({
 });
 
 export const absent = defineState({
-  summary: 'Keep a kernel module, or all of `mods`, unloaded. `persist` undoes `persist`.',
-  args: { name: scalarText, persist, comment: flag.default(true), mods },
+  summary:
+    'Keep kernel modules unloaded. It does not blacklist them, so something else may load them again.',
+  args: {
+    name: moduleOrLabel,
+    persist: persist.describe(
+      'Also takes the modules out of the file in which `kmod.present` lists them for the boot.',
+    ),
+    comment: flag
+      .default(true)
+      .describe("With `persist`, comments a module's line out. False deletes the line."),
+    mods,
+  },
+  differences: [
+    'With `persist`, a module that is listed for the boot but not loaded is taken out of the file. Salt fails.',
+  ],
   async plan(args, context) {
     const names = namesOf(args);
     const boot = args.persist ? await BootModules.open(context) : undefined;

@@ -1,3 +1,4 @@
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged } from '../define/define-state.ts';
 import {
@@ -8,6 +9,18 @@ import {
   setSystemLocale,
   systemLocales,
 } from '../host/locale.ts';
+
+export const moduleDoc: ModuleDoc = {
+  summary: 'The locales that a host has, and its default one.',
+  example: `
+en_GB.UTF-8:
+  locale.present: []
+
+default-locale:
+  locale.system:
+    - name: en_GB.UTF-8`,
+  guide: 'system.md#time-zone-and-locale',
+};
 
 export const present = defineState({
   summary: 'Generate a locale, unless the host has it.',
@@ -23,8 +36,12 @@ export const present = defineState({
 });
 
 export const system = defineState({
-  summary: "Keep the host's default locale, `LANG`.",
+  summary:
+    "Keep the host's default locale, `LANG`. Under systemd, a locale that is missing is generated before it is set.",
   args: { name: localeName },
+  differences: [
+    'Under systemd, the state edits the locale file and reloads systemd, so it needs no D-Bus. Salt calls `localectl`.',
+  ],
   async plan({ name }, context) {
     if ((await systemLocales(context)).every((current) => current === name)) {
       return unchanged(`System locale ${name} already set`);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import {
@@ -30,6 +31,21 @@ import {
 } from '../host/pip/requirement.ts';
 import { openPip } from '../sources/pip.ts';
 import { attempt, planOrPend } from './pending.ts';
+
+export const moduleDoc: ModuleDoc = {
+  summary:
+    "Python packages, installed with pip in a virtual environment or for the host's own Python.",
+  example: `
+gunicorn:
+  pip.installed:
+    - name: gunicorn>=21
+    - bin_env: /srv/app/venv`,
+  guide: 'applications.md#pip-and-virtualenv',
+  differences: [
+    "Without `bin_env`, the states manage the packages of the host's `python3`. Salt manages those of its own Python.",
+    'Names that differ only in `-`, `_` or `.` are the same package. Salt takes them for different ones.',
+  ],
+};
 
 export const traits: StateTraits = { reloadsModules: true, locks: noPaths };
 
@@ -143,16 +159,24 @@ function planPackages(pip: Pip, lines: readonly string[], options: InstallOption
 }
 
 export const installed = defineState({
-  summary:
-    'Keep Python packages installed: `name`, the list `pkgs`, or else `requirements` and `editable`.',
+  summary: 'Keep Python packages installed.',
   args: {
-    name: scalarText,
-    pkgs: unlessBlank(z.array(scalarText, 'pkgs argument must be formatted as a list')),
-    pip_bin: optionalName,
-    runas: optionalName,
+    name: scalarText.describe(
+      'The package as pip takes it, such as `gunicorn>=21`, a path or an address. With `pkgs`, `requirements` or `editable` it is only a label.',
+    ),
+    pkgs: unlessBlank(z.array(scalarText, 'pkgs argument must be formatted as a list')).describe(
+      'Several packages, in place of `name`. It cannot be combined with `requirements` or `editable`.',
+    ),
+    pip_bin: optionalName.describe('Another name for `bin_env`.'),
+    runas: optionalName.describe('Another name for `user`.'),
     ...pipParameters,
     ...installParameters,
   },
+  differences: [
+    'Extras, as in `requests[socks]`, are installed even if the package is there without them. Salt installs nothing.',
+    'With `requirements` or `editable`, a change is reported when the output of `pip freeze` changes. Salt reports one in each run for `editable`, and for `requirements` when pip prints a line that it does not expect.',
+    '`pkgs` beside `requirements` or `editable` fails the state. Salt may leave `pkgs` out.',
+  ],
   plan(args, context) {
     const { name, pkgs = [], requirements = [], editable = [] } = args;
     const pip = openPip(context, {
@@ -169,8 +193,17 @@ export const installed = defineState({
 });
 
 export const removed = defineState({
-  summary: 'Keep a Python package uninstalled. What `requirements` lists goes with it.',
-  args: { name: scalarText, requirements: texts, ...pipParameters, ...uninstallParameters },
+  summary: 'Keep a Python package uninstalled.',
+  args: {
+    name: scalarText.describe(
+      'The package. With a version, as in `requests<2`, it is removed only if the installed version fits.',
+    ),
+    requirements: texts.describe(
+      'Requirements files whose packages are uninstalled along with `name`. Nothing is done if `name` is not installed.',
+    ),
+    ...pipParameters,
+    ...uninstallParameters,
+  },
   plan(args, context) {
     const { name } = args;
     const pip = openPip(context, args);

@@ -6,6 +6,7 @@ import {
   unlessInvalid,
 } from '@brine/common/errors/error.ts';
 import { bindArguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -15,6 +16,7 @@ import { openPackages } from '../host/packages/open.ts';
 import {
   needsRefresh,
   openRepositories,
+  removalParameters,
   repositoryParameters,
   type RepositoryOptions,
   type RepositoryRun,
@@ -22,7 +24,28 @@ import {
 import { fetcher } from '../sources/fetch.ts';
 import { refreshForRun } from './pkg/refresh.ts';
 
-const parameters = { name: scalarText, ...repositoryParameters };
+export const moduleDoc: ModuleDoc = {
+  summary:
+    "The repositories that apt or dnf installs packages from, and the signing keys of apt's.",
+  example: `
+internal-packages:
+  pkgrepo.managed:
+    - name: deb [signed-by=/etc/apt/keyrings/internal.gpg] https://apt.example.com/debian stable main
+    - file: /etc/apt/sources.list.d/internal.list
+    - key_url: salt://apt/internal.asc`,
+  guide: 'packages.md#repositories',
+  differences: [
+    'A repository in a deb822 `.sources` file is read and edited. Salt does not see it before version 3008.',
+    'An apt entry keeps all its options, and other lines are never rewritten. When Salt rewrites a file, it may lose options other than `arch` and `signed-by`.',
+  ],
+};
+
+const parameters = {
+  name: scalarText.describe(
+    "On apt, a line of `sources.list`, such as `deb https://apt.example.com/debian stable main`. On dnf, the repository's id.",
+  ),
+  ...repositoryParameters,
+};
 
 const CAVEAT =
   'This may cause pkg states to behave differently than stated if this action is repeated without test=True, due to the differences in the configured repositories.';
@@ -56,9 +79,20 @@ function runOf(context: StateContext): RepositoryRun {
 }
 
 export const managed = defineState({
-  summary:
-    "Keep a repository configured. `name` is a line of apt's sources, or the id of a dnf repository, whose settings are the other keywords.",
-  args: parameters,
+  summary: 'Keep a repository configured, and on apt its signing key installed.',
+  args: {
+    ...parameters,
+    enabled: parameters.enabled.describe(
+      'False disables the repository, which on apt comments its entry out. On unless False, or unless `name` starts with `#`.',
+    ),
+  },
+  differences: [
+    'On apt, `enabled: False` comments the entry out. Salt ignores it, except on Ubuntu.',
+    "An apt key is written to the `signed-by` file, or else to `/etc/apt/trusted.gpg.d`, and is replaced when the state's key changes. Salt adds it with `apt-key` unless `aptkey` is False, and never replaces it.",
+    'An entry that apt would refuse, or a `file` that apt would not read, fails the state. Salt writes it.',
+    '`clean_file` keeps the entries that other states of the run write to the same file. Salt removes them.',
+    'On dnf, an existing repository keeps its name if there is no `humanname`. Salt renames it to its id.',
+  ],
   async plan({ name, ...args }, context) {
     maskLogins(name, args);
     const system = await openPackages(context);
@@ -83,8 +117,11 @@ export const managed = defineState({
 });
 
 export const absent = defineState({
-  summary: 'Keep a repository out of the configuration. On apt, `keyid` removes its key too.',
-  args: parameters,
+  summary: 'Keep a repository out of the configuration of apt or dnf.',
+  args: { ...parameters, ...removalParameters },
+  differences: [
+    'On apt, the package lists are refreshed by the next state that needs them. Salt refreshes them at once.',
+  ],
   async plan({ name, ...args }, context) {
     maskLogins(name, args);
     const repositories = await openRepositories(context);

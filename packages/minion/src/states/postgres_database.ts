@@ -1,3 +1,4 @@
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { defineState, failed, unchanged } from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
 import {
@@ -13,13 +14,33 @@ import { connect } from '../host/postgres/psql.ts';
 import { attempt, planOrPend } from './pending.ts';
 import { changeOf, commonArgs, defineRemoval } from './postgres/plans.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'PostgreSQL databases.',
+  example: `
+shop:
+  postgres_database.present:
+    - owner: app
+    - encoding: UTF8
+    - template: template0`,
+  guide: 'applications.md#postgresql',
+};
+
+const databaseArgs = {
+  ...commonArgs,
+  name: commonArgs.name.describe("The database's name. Case matters."),
+};
+
 const ifOther = (wanted: string | undefined, current: string): string | undefined =>
   wanted === current ? undefined : wanted;
 
 export const present = defineState({
   summary:
-    'Keep a database. Its owner and tablespace can change later; its encoding and locale cannot.',
-  args: { ...commonArgs, ...creationParameters, ...alterationParameters },
+    'Keep a database, with its owner and tablespace. The state fails if the database exists with another encoding or locale.',
+  args: { ...databaseArgs, ...creationParameters, ...alterationParameters },
+  differences: [
+    '`owner_recurse` hands over the schemas, tables, sequences and routines. In Salt it crashes.',
+    'An encoding may have any of its names, such as `utf-8`. With that one, Salt fails on the second run.',
+  ],
   locks: noPaths,
   plan(args, context) {
     const { name, encoding, owner_recurse } = args;
@@ -54,8 +75,8 @@ export const present = defineState({
 });
 
 export const absent = defineRemoval('Database', {
-  summary: 'Keep a database away. Its sessions are ended first.',
-  args: commonArgs,
+  summary: 'Drop a database with all its data, if it exists. Its sessions are ended first.',
+  args: databaseArgs,
   exists: (psql, { name }) => hasDatabase(psql, name),
   drop: (psql, { name }) => dropDatabase(psql, name),
 });

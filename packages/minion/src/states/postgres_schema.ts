@@ -1,3 +1,4 @@
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { defineState, unchanged } from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
@@ -13,11 +14,31 @@ import {
 import { attempt, planOrPend } from './pending.ts';
 import { changeOf, defineRemoval, namedArgs } from './postgres/plans.ts';
 
-const schemaArgs = { dbname: scalarText, ...namedArgs };
+export const moduleDoc: ModuleDoc = {
+  summary: 'Schemas in a PostgreSQL database.',
+  example: `
+reports:
+  postgres_schema.present:
+    - dbname: shop
+    - owner: app`,
+  guide: 'applications.md#postgresql',
+};
+
+const schemaArgs = {
+  dbname: scalarText.describe('The database that holds the schema.'),
+  ...namedArgs,
+  name: namedArgs.name.describe("The schema's name. Case matters."),
+};
 
 export const present = defineState({
   summary: 'Keep a schema in a database, with its owner.',
-  args: { ...schemaArgs, owner: optionalName },
+  args: {
+    ...schemaArgs,
+    owner: optionalName.describe(
+      'The role that is to own the schema. Unless given, a new schema belongs to the role that connects.',
+    ),
+  },
+  differences: ['A schema that has another owner is given to `owner`. Salt leaves its owner.'],
   locks: noPaths,
   plan(args, context) {
     const { name, dbname, owner } = args;
@@ -47,7 +68,7 @@ export const present = defineState({
 });
 
 export const absent = defineRemoval('Schema', {
-  summary: 'Keep a schema out of a database. One that holds anything is not dropped.',
+  summary: 'Drop a schema, if it exists. The state fails if the schema holds anything.',
   args: schemaArgs,
   exists: (psql, { name }) => unlessNoDatabase(hasSchema(psql, name), false),
   drop: (psql, { name }) => dropSchema(psql, name),

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { failureOf } from '@brine/common/errors/error.ts';
 import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type Applied } from '../define/define-state.ts';
@@ -18,21 +19,46 @@ import { createVirtualenv, creationParameters } from '../host/pip/virtualenv.ts'
 import { openPip } from '../sources/pip.ts';
 import { planOrPend } from './pending.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'Python virtual environments, and the packages in them.',
+  example: `
+/srv/app/venv:
+  virtualenv.managed:
+    - venv_bin: venv
+    - requirements: salt://app/requirements.txt`,
+  guide: 'applications.md#pip-and-virtualenv',
+};
+
 const managedArgs = {
-  name: scalarText,
+  name: scalarText.describe(
+    "The environment's folder. It counts as existing if it has `bin/python`.",
+  ),
   ...installParameters,
   ...creationParameters,
-  runas: optionalName,
+  runas: optionalName.describe('Another name for `user`.'),
   cwd: pipParameters.cwd,
   env_vars: pipParameters.env_vars,
-  pip_pkgs: packageList,
-  pip_upgrade: flag.optional(),
-  pip_ignore_installed: flag.optional(),
-  pip_exists_action: optionalName,
-  pip_no_cache_dir: flag.optional(),
-  pip_cache_dir: optionalName,
-  pip_download_cache: optionalName,
+  pip_pkgs: packageList.describe(
+    'Packages to install in the environment, each as pip takes it, such as `requests>=2.31`.',
+  ),
+  pip_upgrade: flag
+    .optional()
+    .describe('Upgrades the packages to the newest versions that fit, in every run.'),
+  pip_ignore_installed: flag
+    .optional()
+    .describe('Another name for `ignore_installed`, which it overrides.'),
+  pip_exists_action: optionalName.describe('Another name for `exists_action`, which it overrides.'),
+  pip_no_cache_dir: flag
+    .optional()
+    .describe('Another name for `no_cache_dir`, which it overrides.'),
+  pip_cache_dir: optionalName.describe('Another name for `cache_dir`, which it overrides.'),
+  pip_download_cache: optionalName.describe(
+    'An older name for `pip_cache_dir`, which it overrides.',
+  ),
   pip_download: unsupported,
+  user: creationParameters.user.describe(
+    'The user who creates the environment and runs pip in it, and so owns it.',
+  ),
 };
 
 function installOptions(args: Arguments<typeof managedArgs>): InstallOptions {
@@ -68,8 +94,12 @@ async function fill(
 }
 
 export const managed = defineState({
-  summary: 'Keep a Python virtual environment, with `requirements` and `pip_pkgs` installed in it.',
+  summary:
+    'Keep a Python virtual environment, with packages installed in it. An existing one is not created again when an argument such as `python` changes.',
   args: managedArgs,
+  differences: [
+    'A dry run shows the state as pending if the environment lacks packages. Salt reports True.',
+  ],
   locks: namedPath,
   plan(given, context) {
     const args = { ...given, user: given.user ?? given.runas };

@@ -37,7 +37,7 @@ export function inside(cidr: string, addresses: readonly string[], log: Log): st
 const aboutAddress = (summary: string, answer: (address: Address) => Value): FunctionDefinition =>
   defineFunction({
     summary,
-    args: { ip_addr: scalarText },
+    args: { ip_addr: scalarText.describe('An IPv4 or IPv6 address, without a prefix length.') },
     effect: 'pure',
     calculation: true,
     run: ({ ip_addr }) => answer(requireAddress(ip_addr)),
@@ -45,15 +45,27 @@ const aboutAddress = (summary: string, answer: (address: Address) => Value): Fun
 
 export const ip_in_subnet = defineFunction({
   summary: 'Whether an address, or any of a list, lies in a network.',
-  args: { ip_addr: oneOrMany(scalarText), cidr: scalarText },
+  args: {
+    ip_addr: oneOrMany(scalarText).describe('The IPv4 or IPv6 address to test, or several.'),
+    cidr: scalarText.describe(
+      'The network, such as `10.0.0.0/8`. One that is not valid gives False, and an error is logged.',
+    ),
+  },
   effect: 'pure',
   calculation: true,
   run: ({ ip_addr, cidr }, { log }) => inside(cidr, ip_addr, log).length > 0,
 });
 
 export const calc_net = defineFunction({
-  summary: 'The network of an address, given its netmask or prefix length.',
-  args: { ip_addr: scalarText, netmask: scalarText.optional() },
+  summary: 'The network that an address lies in, such as `192.0.2.0/24`.',
+  args: {
+    ip_addr: scalarText.describe(
+      'An address, such as `192.0.2.7`. Without `netmask`, add its prefix length: `192.0.2.7/24`.',
+    ),
+    netmask: scalarText
+      .optional()
+      .describe('A mask such as `255.255.255.0`, or a prefix length such as `24`.'),
+  },
   effect: 'pure',
   calculation: true,
   run: ({ ip_addr, netmask }) =>
@@ -62,7 +74,11 @@ export const calc_net = defineFunction({
 
 export const convert_cidr = defineFunction({
   summary: "A network's first address, netmask and broadcast address.",
-  args: { cidr: scalarText },
+  args: {
+    cidr: scalarText.describe(
+      'A network, or any address in it, with its prefix length: `192.0.2.0/24`.',
+    ),
+  },
   effect: 'pure',
   calculation: true,
   run({ cidr }) {
@@ -86,7 +102,7 @@ export const reverse_ip = aboutAddress("The name of an address's PTR record.", r
 
 export const iphexval = defineFunction({
   summary: 'An address in upper-case hexadecimal, as network boot loaders name their files.',
-  args: { ip: scalarText },
+  args: { ip: scalarText.describe('The address to convert: `192.0.2.7` gives `C0000207`.') },
   effect: 'pure',
   run: ({ ip }) => hexDigits(requireAddress(ip)).toUpperCase(),
 });

@@ -19,7 +19,11 @@ import {
 import { off } from '../../host/parameters.ts';
 import { inside } from './arithmetic.ts';
 
-const linkNames = oneOrMany(scalarText).optional();
+const linkNames = oneOrMany(scalarText)
+  .optional()
+  .describe(
+    'The only interfaces to look at: names or globs such as `eth*`, in a list or with commas between them.',
+  );
 
 /** The links that match any of the globs, which may be joined by commas; all when none is given. */
 async function linksMatching(given: readonly string[] | undefined): Promise<Link[]> {
@@ -60,8 +64,10 @@ function describeLink(link: Link): Dict {
 }
 
 export const interfaces = defineFunction({
-  summary: 'Each network interface, with its state and addresses.',
+  summary:
+    'Each network interface by name, with whether it is up, its hardware address, and its primary and secondary addresses.',
   args: {},
+  differences: ["The `prefixlen` of an IPv6 address that has a peer is `'128'`. Salt gives 32."],
   effect: 'reads-host',
   grain: 'ip_interfaces',
   run: async () =>
@@ -75,7 +81,7 @@ function aboutLink(
 ): FunctionDefinition {
   return defineFunction({
     summary,
-    args: { iface: scalarText },
+    args: { iface: scalarText.describe("The interface's exact name, such as `eth0`.") },
     effect: 'reads-host',
     grain,
     async run({ iface }) {
@@ -95,18 +101,25 @@ export const hw_addr = aboutLink(
 );
 
 export const interface_ip = aboutLink(
-  "An interface's first IPv4 address.",
+  "An interface's first IPv4 address, or empty text if it has none.",
   'ip4_interfaces',
   (link) => primaries(link, 4)[0]?.text,
 );
 
-const oneInterface = aboutLink("An interface's primary IPv4 addresses.", 'ip4_interfaces', (link) =>
-  describeAny(primaries(link, 4)),
+const oneInterface = aboutLink(
+  "An interface's primary IPv4 addresses, each with its netmask, broadcast address and label.",
+  'ip4_interfaces',
+  (link) => describeAny(primaries(link, 4)),
 );
 
 export const ifacestartswith = defineFunction({
-  summary: 'The labels of the primary IPv4 addresses that start with some text.',
-  args: { cidr: scalarText },
+  summary:
+    'The interfaces that have a primary IPv4 address which starts with some text. An alias is given by its label, such as `eth0:1`.',
+  args: {
+    cidr: scalarText.describe(
+      'The start of an address, such as `10.1.`. It is compared as text, not as a network.',
+    ),
+  },
   effect: 'reads-host',
   grain: 'ip4_interfaces',
   run: async ({ cidr }) =>
@@ -116,8 +129,16 @@ export const ifacestartswith = defineFunction({
       .map(({ label }) => label),
 });
 
-const selection = { interface: linkNames, include_loopback: off };
-const addressSelection = { ...selection, cidr: scalarText.optional() };
+const selection = {
+  interface: linkNames,
+  include_loopback: off.describe('Includes loopback addresses, such as `127.0.0.1` and `::1`.'),
+};
+const addressSelection = {
+  ...selection,
+  cidr: scalarText
+    .optional()
+    .describe('Gives only the addresses in this network, such as `10.0.0.0/8` or `2001:db8::/32`.'),
+};
 
 async function addresses(
   version: Version,
@@ -131,7 +152,16 @@ async function addresses(
 
 export const ip_addrs = defineFunction({
   summary: "The host's IPv4 addresses, sorted by number.",
-  args: { ...addressSelection, type: z.enum(['public', 'private']).optional() },
+  args: {
+    ...addressSelection,
+    type: z
+      .enum(['public', 'private'])
+      .optional()
+      .describe(
+        'Gives only the addresses that are globally reachable (`public`), or only the others (`private`).',
+      ),
+  },
+  differences: ['With both `cidr` and `type`, both apply. Salt ignores `type`.'],
   effect: 'reads-host',
   grain: 'ipv4',
   async run(args, context) {
@@ -153,7 +183,11 @@ export { hw_addr as hwaddr, oneInterface as interface, ip_addrs as ipaddrs, ip_a
 
 export const in_subnet = defineFunction({
   summary: 'Whether the host has an address, other than loopback, in a network.',
-  args: { cidr: scalarText },
+  args: {
+    cidr: scalarText.describe(
+      'The network, such as `10.0.0.0/8`. One that is not valid gives False, and an error is logged.',
+    ),
+  },
   effect: 'reads-host',
   grain: 'ipv4',
   async run({ cidr }, { log }) {
@@ -173,8 +207,13 @@ function describeNetwork(network: Cidr): Dict {
 
 function networks(version: Version): FunctionDefinition {
   return defineFunction({
-    summary: `The networks of the host's IPv${version} addresses. \`verbose\` describes each.`,
-    args: { ...selection, verbose: off },
+    summary: `The networks of the host's IPv${version} addresses, sorted by number.`,
+    args: {
+      ...selection,
+      verbose: off.describe(
+        "Gives a mapping, with each network's address, netmask, prefix length and number of addresses.",
+      ),
+    },
     effect: 'reads-host',
     grain: `ip${version}_networks`,
     async run(args) {

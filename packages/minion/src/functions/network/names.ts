@@ -13,15 +13,18 @@ export const get_hostname = defineFunction({
 });
 
 export const get_fqdn = defineFunction({
-  summary: "The host's fully qualified name.",
+  summary: "The host's fully qualified domain name, or its plain name if it has none.",
   args: {},
+  differences: [
+    "Where the host's name is an alias of 127.0.0.1, it gives the same as the `fqdn` grain. Salt gives `localhost`.",
+  ],
   effect: 'reads-host',
   grain: 'fqdn',
   run: (_, { log }) => fullyQualifiedName(log),
 });
 
 export const fqdns = defineFunction({
-  summary: "The names that the host's addresses resolve back to.",
+  summary: "The names that the host's addresses resolve back to, as a list under `fqdns`.",
   args: {},
   effect: 'reads-host',
   grain: 'fqdns',

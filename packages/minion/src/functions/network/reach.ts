@@ -25,14 +25,24 @@ const verdict = (result: boolean, comment: string): Outcome =>
   new Outcome(dict({ result, comment }), Number(!result));
 
 export const connect = defineFunction({
-  summary: 'Whether a TCP port accepts a connection, or a UDP port answers a datagram.',
+  summary:
+    'Test whether a TCP port accepts a connection, or a UDP port replies to a datagram. Returns `result` and `comment`.',
   args: {
-    host: scalarText,
-    port: whole.pipe(z.number().max(65_535)).optional(),
-    proto: z.enum(['tcp', 'udp']).default('tcp'),
-    timeout: seconds.default(5),
-    family: z.enum(['ipv4', 'ipv6']).optional(),
+    host: scalarText.describe(
+      "The name or address to connect to. Only a name's first address is tried.",
+    ),
+    port: whole
+      .pipe(z.number().max(65_535))
+      .optional()
+      .describe('The port to connect to. Without it, the result is False.'),
+    proto: z
+      .enum(['tcp', 'udp'])
+      .default('tcp')
+      .describe('With `udp`, a datagram that holds a newline is sent, and the port must reply.'),
+    timeout: seconds.default(5).describe('The seconds to wait for the port, up to 3600.'),
+    family: z.enum(['ipv4', 'ipv6']).optional().describe('Uses only an address of this family.'),
   },
+  differences: ['Over UDP, the result is True if the port replies. In Salt it always fails.'],
   effect: 'reads-host',
   async run({ host, port, proto, timeout, family }, { log }) {
     if (!host || !port) {
@@ -51,8 +61,14 @@ export const connect = defineFunction({
 });
 
 export const ping = defineFunction({
-  summary: 'What `ping` prints for four packets, or with `return_boolean` whether one came back.',
-  args: { host: scalarText, timeout: unlessBlank(seconds), return_boolean: flag.default(false) },
+  summary: 'Send four packets with the program `ping`, and return what it prints.',
+  args: {
+    host: scalarText.describe('The name or address to send them to.'),
+    timeout: unlessBlank(seconds).describe(
+      'The seconds to wait for a reply, up to 3600, as `ping -W` takes them.',
+    ),
+    return_boolean: flag.default(false).describe('Returns only whether any reply came.'),
+  },
   effect: 'reads-host',
   async run({ host, timeout, return_boolean }, { signal }) {
     if (!/^[\w:][\w.:%-]*$/.test(host)) throw new BrineError(`'${host}' is not a host's name`);

@@ -26,16 +26,32 @@ async function rows(
 }
 
 export const routes = defineFunction({
-  summary: 'A row for each next hop of the main IPv4 table and of every IPv6 table.',
-  args: { family: scalarText.optional() },
+  summary:
+    'The routes of the main IPv4 table and of every IPv6 table, as a list with one row for each next hop.',
+  args: {
+    family: scalarText
+      .optional()
+      .describe('`inet` for IPv4 alone, or `inet6` for IPv6 alone. Unless given, both are listed.'),
+  },
+  differences: [
+    "Every next hop has a row, with thirteen keys. Salt's rows have six, and it drops or fails on multipath routes and several types of route.",
+  ],
   effect: 'reads-host',
   heavy: true,
   run: ({ family }, { log }) => rows(readRoutes, family, log),
 });
 
 export const default_route = defineFunction({
-  summary: "The rows of the main table's default routes, lowest metric first.",
-  args: { family: scalarText.optional() },
+  summary:
+    'The default routes, as rows like those of `network.routes`. Within a family, the lowest metric comes first.',
+  args: {
+    family: scalarText
+      .optional()
+      .describe('`inet` for IPv4 alone, or `inet6` for IPv6 alone. Unless given, both are listed.'),
+  },
+  differences: [
+    "It gives only the main table's unicast default routes. Salt also gives `0.0.0.0/1`, routes that refuse traffic, and those of other tables.",
+  ],
   effect: 'reads-host',
   grain: 'ip4_gw',
   run: ({ family }, { log }) => rows(readDefaultRoutes, family, log),
@@ -43,7 +59,12 @@ export const default_route = defineFunction({
 
 export const get_route = defineFunction({
   summary: 'The gateway, interface and source address that the kernel would use for an address.',
-  args: { ip: scalarText },
+  args: {
+    ip: scalarText.describe(
+      "The IPv4 or IPv6 address of the destination. It cannot be a host's name.",
+    ),
+  },
+  differences: ['It takes only an address. Salt passes its argument to a shell.'],
   effect: 'reads-host',
   async run({ ip }, { log }) {
     const { hops, source } = await routeTo(requireCidr(ip), log);

@@ -20,10 +20,17 @@ export async function openRefreshed(
   return system;
 }
 
+const refresh = on.describe('Refreshes the package lists first.');
+
 export const refresh_db = defineFunction({
   summary:
-    "Fetch the repositories' lists of packages. With `failhard`, one that is out of reach is an error.",
-  args: { failhard: flag.default(false), ...repositoryOptions },
+    "Download the repositories' package lists. On apt it returns each index, with True if it was fetched, None if it is unchanged, and otherwise False. On dnf it returns True if there are updates, None if there are none, and False on failure.",
+  args: {
+    failhard: flag
+      .default(false)
+      .describe('Makes it an error if any repository cannot be reached.'),
+    ...repositoryOptions,
+  },
   effect: 'changes-host',
   probe: 'caches',
   async run(args, context) {
@@ -34,11 +41,13 @@ export const refresh_db = defineFunction({
 
 export const latest_version = defineFunction({
   summary:
-    'The version that an install or upgrade would bring, or empty text. Several names give a mapping.',
+    'The version that an install or upgrade of a package would bring, or empty text if there is none. Several names give a mapping.',
   args: {
-    names: restArguments,
-    refresh: on,
-    show_installed: flag.default(false),
+    names: restArguments.describe('The packages to look up in the repositories.'),
+    refresh,
+    show_installed: flag
+      .default(false)
+      .describe("Gives the repositories' version even if it is no newer than the installed one."),
     ...repositoryOptions,
   },
   effect: 'reads-host',
@@ -56,23 +65,36 @@ export const latest_version = defineFunction({
 export { latest_version as available_version };
 
 export const upgrade_available = defineFunction({
-  summary: 'Whether `pkg.latest_version` has a version to give.',
-  args: { name: scalarText, refresh: on, ...repositoryOptions },
+  summary:
+    'Whether the repositories offer a newer version of a package, or any version of one that is not installed.',
+  args: {
+    name: scalarText.describe('The package to look up in the repositories.'),
+    refresh,
+    ...repositoryOptions,
+  },
   effect: 'reads-host',
   run: async (args, context) =>
     (await newerVersions(await openRefreshed(context, args), packageNames([args.name]))).size > 0,
 });
 
 export const list_upgrades = defineFunction({
-  summary: 'The versions that an upgrade would install.',
-  args: { refresh: on, dist_upgrade: on, ...repositoryOptions },
+  summary: 'The packages that an upgrade would install, each with its new version.',
+  args: {
+    refresh,
+    dist_upgrade: on.describe('On apt, includes upgrades that must add or remove other packages.'),
+    ...repositoryOptions,
+  },
   effect: 'reads-host',
   run: async (args, context) => new Dict(await (await openRefreshed(context, args)).upgrades()),
 });
 
 export const list_repo_pkgs = defineFunction({
   summary: 'The versions that the repositories have of these packages, newest first.',
-  args: { names: restArguments, byrepo: unsupported, ...repositoryOptions },
+  args: {
+    names: restArguments.describe('The names or globs of packages. At least one is needed.'),
+    byrepo: unsupported,
+    ...repositoryOptions,
+  },
   effect: 'reads-host',
   async run(args, context) {
     if (args.names.length === 0) throw new BrineError('give the names of packages, or globs');

@@ -19,22 +19,32 @@ import { off } from '../../host/parameters.ts';
 import { fetcher } from '../../sources/fetch.ts';
 import { openRefreshed } from './available.ts';
 
-const name = scalarText.optional();
+const name = scalarText.optional().describe('The package, or several with commas between them.');
 const { pkgs, sources, version } = targetParameters;
 
 export const install = defineFunction({
-  summary: 'Install or upgrade packages. Gives the old and new version of each that changed.',
+  summary:
+    'Install or upgrade packages. Returns the old and new version of each package that changed.',
   args: {
     name,
-    refresh: off,
+    refresh: off.describe('Refreshes the package lists first.'),
     ...actionOptions,
     ...targetParameters,
-    reinstall: off,
-    downloadonly: off,
-    verify_ssl: flag.optional(),
-    saltenv: scalarText.optional(),
+    reinstall: off.describe('Installs a package again if it is already there.'),
+    downloadonly: off.describe(
+      'Downloads the packages to the cache of apt or dnf, and installs nothing.',
+    ),
+    verify_ssl: flag
+      .optional()
+      .describe('Checks the certificate of an https address in `sources`. On unless False.'),
+    saltenv: scalarText
+      .optional()
+      .describe('The environment in which to find the `salt://` files of `sources`.'),
     debconf: unsupported,
   },
+  differences: [
+    'On dnf, `only_upgrade` installs nothing new, and `install_recommends: False` leaves out weak dependencies. Salt ignores both there.',
+  ],
   effect: 'changes-host',
   heavy: true,
   async run(args, context) {
@@ -50,7 +60,16 @@ export const install = defineFunction({
 function removal(mode: Removal, summary: string): FunctionDefinition {
   return defineFunction({
     summary,
-    args: { name, pkgs, version, ...actionOptions },
+    args: {
+      name: name.describe(
+        'The package, or a glob such as `php7.*`, or several with commas between them.',
+      ),
+      pkgs,
+      version: version.describe(
+        'Removes `name` only if its installed version fits this: exact (`1.2-3`), a wildcard (`1.2*`) or comparisons (`<2`).',
+      ),
+      ...actionOptions,
+    },
     effect: 'changes-host',
     heavy: true,
     async run(args, context) {
@@ -63,19 +82,29 @@ function removal(mode: Removal, summary: string): FunctionDefinition {
   });
 }
 
-export const remove = removal('remove', 'Remove packages.');
-export const purge = removal('purge', 'Remove packages, and on apt their configuration files.');
+export const remove = removal(
+  'remove',
+  'Remove packages. Returns the old and new version of each package that changed.',
+);
+export const purge = removal(
+  'purge',
+  'Remove packages, and on apt their configuration files too. Returns what changed.',
+);
 
 export const upgrade = defineFunction({
   summary:
-    'Upgrade every package, or only `name` or `pkgs`. `dist_upgrade` lets apt add and remove others.',
+    'Upgrade every package, or only `name` or `pkgs`. Returns the old and new version of each package that changed.',
   args: {
-    refresh: flag.default(true),
-    dist_upgrade: off,
+    refresh: flag.default(true).describe('Refreshes the package lists first.'),
+    dist_upgrade: off.describe(
+      'On apt, lets an upgrade of every package add and remove others, as `apt-get dist-upgrade` does.',
+    ),
     name,
-    pkgs,
-    downloadonly: off,
-    download_only: off,
+    pkgs: pkgs.describe('The names of several packages, in place of `name`.'),
+    downloadonly: off.describe(
+      'Downloads the upgrades to the cache of apt or dnf, and installs nothing.',
+    ),
+    download_only: off.describe('Another name for `downloadonly`.'),
     ...actionOptions,
     ...upgradeOptions,
   },
@@ -93,8 +122,12 @@ export const upgrade = defineFunction({
 });
 
 export const autoremove = defineFunction({
-  summary: 'Remove the packages that came as dependencies and are no longer needed, or list them.',
-  args: { list_only: off, purge: off },
+  summary:
+    'Remove the packages that were installed as dependencies and are no longer needed. Returns what changed.',
+  args: {
+    list_only: off.describe('Returns the names of those packages, and removes nothing.'),
+    purge: off.describe('On apt, deletes their configuration files too.'),
+  },
   effect: 'changes-host',
   heavy: true,
   async run(args, context) {
@@ -107,7 +140,13 @@ export const autoremove = defineFunction({
 function holding(held: boolean, summary: string): FunctionDefinition {
   return defineFunction({
     summary,
-    args: { name, pkgs, sources },
+    args: {
+      name,
+      pkgs: pkgs.describe('The names of several packages, in place of `name`.'),
+      sources: sources.describe(
+        'Items of `NAME: ADDRESS`, as `pkg.install` takes them. Only the names are used.',
+      ),
+    },
     effect: 'changes-host',
     async run(args, context) {
       const system = await openPackages(context);
@@ -117,5 +156,11 @@ function holding(held: boolean, summary: string): FunctionDefinition {
   });
 }
 
-export const hold = holding(true, 'Keep packages from being upgraded.');
-export const unhold = holding(false, 'Let held packages be upgraded again.');
+export const hold = holding(
+  true,
+  'Hold packages, so that upgrades pass them over. Returns a result for each. On dnf this needs the versionlock plugin.',
+);
+export const unhold = holding(
+  false,
+  'Let held packages be upgraded again. Returns a result for each.',
+);

@@ -3,9 +3,10 @@ import { noEffect, restArguments, unsupported } from '@brine/common/registry/bin
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
-import { defineFunction } from '../../define/define-function.ts';
+import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 import { functionsOf } from '../../define/functions-of.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
@@ -20,8 +21,15 @@ const shown = (versions: readonly string[], asList: boolean): Value =>
   asList ? [...versions] : versionText(versions);
 
 export const version_cmp = defineFunction({
-  summary: "-1, 0 or 1 as the first version is older, the same or newer, in the host's own order.",
-  args: { pkg1: scalarText, pkg2: scalarText, ignore_epoch: off },
+  summary:
+    'Compare two versions as dpkg or rpm does. Returns -1 if the first is older, 0 if they are equal, and 1 if it is newer.',
+  args: {
+    pkg1: scalarText.describe(
+      'The first version, such as `1.2-3`. Quote one that YAML would read as a number.',
+    ),
+    pkg2: scalarText.describe('The version to compare it with.'),
+    ignore_epoch: off.describe('Compares them without their epochs, the `1:` of `1:2.0`.'),
+  },
   effect: 'pure',
   async run({ pkg1, pkg2, ignore_epoch }, context) {
     const { compare } = await openPackages(context);
@@ -33,16 +41,22 @@ export const version_cmp = defineFunction({
 
 export const normalize_name = defineFunction({
   summary: "A package's name without its architecture, if that is the host's own.",
-  args: { name: scalarText },
+  args: {
+    name: scalarText.describe('A name such as `curl:amd64` on apt, or `curl.x86_64` on dnf.'),
+  },
   effect: 'pure',
   run: async ({ name }, context) => (await openPackages(context)).normalize(name),
 });
 
 export const list_pkgs = reader(
-  'The version of each installed package, or with `removed` of each that left its configuration.',
+  'The version of each installed package, by name.',
   {
-    versions_as_list: off,
-    removed: off,
+    versions_as_list: off.describe(
+      "Gives each package's versions as a list, in place of text with commas.",
+    ),
+    removed: off.describe(
+      'On apt, lists instead the packages that were removed but left their configuration files.',
+    ),
     purge_desired: unsupported,
     attr: unsupported,
     root: unsupported,
@@ -60,8 +74,14 @@ export const list_pkgs = reader(
 );
 
 export const version = reader(
-  'The installed version of a package, or empty text. Several names or a `*` give a mapping.',
-  { names: restArguments, versions_as_list: off, use_context: noEffect },
+  'The installed version of a package, or empty text if it is not installed. Several names, or a glob, give a mapping.',
+  {
+    names: restArguments.describe('The names of packages, or globs that contain `*`.'),
+    versions_as_list: off.describe(
+      "Gives each package's versions as a list, in place of text with commas.",
+    ),
+    use_context: noEffect,
+  },
   async (system, args) => {
     const { installed } = await system.inventory();
     const given = args.names.map(str);
@@ -93,27 +113,39 @@ async function chooseInstalled(
   });
 }
 
-export const info_installed = reader(
-  'The details of these installed packages, or of all. `attr` chooses among them.',
-  {
-    names: restArguments,
-    attr: commaList(scalarText).optional(),
-    failhard: flag.default(true),
-    all_versions: unsupported,
-    errors: noEffect,
-  },
-  async (system, { names, attr, failhard }) => {
-    const chosen = await chooseInstalled(system, names, failhard);
-    const found = new Dict();
-    for (const [name, info] of chosen.length > 0 ? await system.describe(chosen) : []) {
-      const seconds = info.get('install_date_time_t');
-      if (typeof seconds === 'number')
-        info.set('install_date', new Date(seconds * 1000).toISOString().replace('.000', ''));
-      found.set(name, new Dict([...info].filter(([key]) => attr?.includes(str(key)) ?? true)));
-    }
-    return found;
-  },
-);
+export const info_installed: FunctionDefinition = {
+  ...reader(
+    'The details of installed packages, such as version, description and date of installation, by name.',
+    {
+      names: restArguments.describe(
+        'The names or globs of packages. With none, every installed package is described.',
+      ),
+      attr: takes(
+        'list, or text with commas',
+        commaList(scalarText)
+          .optional()
+          .describe('The only details to give, such as `version,install_date`.'),
+      ),
+      failhard: flag
+        .default(true)
+        .describe('Makes it an error if a name matches no installed package.'),
+      all_versions: unsupported,
+      errors: noEffect,
+    },
+    async (system, { names, attr, failhard }) => {
+      const chosen = await chooseInstalled(system, names, failhard);
+      const found = new Dict();
+      for (const [name, info] of chosen.length > 0 ? await system.describe(chosen) : []) {
+        const seconds = info.get('install_date_time_t');
+        if (typeof seconds === 'number')
+          info.set('install_date', new Date(seconds * 1000).toISOString().replace('.000', ''));
+        found.set(name, new Dict([...info].filter(([key]) => attr?.includes(str(key)) ?? true)));
+      }
+      return found;
+    },
+  ),
+  differences: ["On apt, the details have no `license` or `build_date`. Salt's have both."],
+};
 
 async function filesByPackage(
   system: PackageSystem,
@@ -126,8 +158,12 @@ async function filesByPackage(
 }
 
 export const file_list = reader(
-  'The files of these installed packages, or of all.',
-  { packages: restArguments },
+  'The paths that installed packages own, as one sorted list under `files`.',
+  {
+    packages: restArguments.describe(
+      'The names or globs of installed packages. With none, all are listed.',
+    ),
+  },
   async (system, { packages }) => {
     const files = new Set([...(await filesByPackage(system, packages)).values()].flat());
     return dict({ errors: [], files: [...files].sort(compareText) });
@@ -135,15 +171,19 @@ export const file_list = reader(
 );
 
 export const file_dict = reader(
-  '`pkg.file_list`, by package.',
-  { packages: restArguments },
+  'The paths that installed packages own, as a list for each package under `packages`.',
+  {
+    packages: restArguments.describe(
+      'The names or globs of installed packages. With none, all are listed.',
+    ),
+  },
   async (system, { packages }) =>
     dict({ errors: [], packages: new Dict(await filesByPackage(system, packages)) }),
 );
 
 export const owner = reader(
   'The package that a file belongs to, or empty text. Several paths give a mapping.',
-  { paths: restArguments },
+  { paths: restArguments.describe('The absolute paths to look up, such as `/usr/bin/curl`.') },
   async (system, { paths }) => {
     const answers = new Dict();
     for (const path of paths.map(str)) answers.set(path, (await system.owner(path)) ?? '');
@@ -151,8 +191,13 @@ export const owner = reader(
   },
 );
 
-export const list_holds = reader(
-  'The names of the packages that are held.',
-  { pattern: unsupported, full: unsupported },
-  async (system) => [...(await system.holds())],
-);
+export const list_holds: FunctionDefinition = {
+  ...reader(
+    'The names of the packages that are held.',
+    { pattern: unsupported, full: unsupported },
+    async (system) => [...(await system.holds())],
+  ),
+  differences: [
+    'It returns names, on both apt and dnf. Salt has it only on dnf, where it includes versions.',
+  ],
+};

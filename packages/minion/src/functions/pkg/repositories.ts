@@ -7,6 +7,7 @@ import { openPackages } from '../../host/packages/open.ts';
 import {
   needsRefresh,
   openRepositories,
+  removalParameters,
   repositoryParameters,
   type RepositoryRun,
 } from '../../host/packages/repositories.ts';
@@ -21,14 +22,27 @@ export const list_repos = defineFunction({
 
 export const get_repo = defineFunction({
   summary: "A repository's settings; empty if there is no such repository.",
-  args: { repo: scalarText, basedir },
+  args: {
+    repo: scalarText.describe(
+      "On apt, a line of `sources.list`, or on Ubuntu `ppa:OWNER/NAME`. On dnf, the repository's id.",
+    ),
+    basedir,
+  },
   effect: 'reads-host',
   run: async ({ repo }, context) => (await openRepositories(context)).get(repo),
 });
 
 export const mod_repo = defineFunction({
-  summary: 'Add or change a repository, as `pkgrepo.managed` does. Gives its settings.',
-  args: { repo: scalarText, ...repositoryParameters },
+  summary: 'Add or change a repository, as `pkgrepo.managed` does. Returns its settings.',
+  args: {
+    repo: scalarText.describe(
+      "On apt, a line of `sources.list`, or on Ubuntu `ppa:OWNER/NAME`. On dnf, the repository's id.",
+    ),
+    ...repositoryParameters,
+  },
+  differences: [
+    "It returns the repository's settings under its name. The form of Salt's result differs between apt and dnf.",
+  ],
   effect: 'changes-host',
   async run({ repo, ...options }, context) {
     const system = await openPackages(context);
@@ -45,8 +59,15 @@ export const mod_repo = defineFunction({
 });
 
 export const del_repo = defineFunction({
-  summary: 'Remove a repository, as `pkgrepo.absent` does.',
-  args: { repo: scalarText, ...repositoryParameters },
+  summary:
+    'Remove a repository, as `pkgrepo.absent` does. It fails if there is no such repository.',
+  args: {
+    repo: scalarText.describe(
+      "On apt, a line of `sources.list`, or on Ubuntu `ppa:OWNER/NAME`. On dnf, the repository's id.",
+    ),
+    ...removalParameters,
+  },
+  differences: ["It returns one sentence. The form of Salt's result differs between apt and dnf."],
   effect: 'changes-host',
   async run({ repo, ...options }, context) {
     const repositories = await openRepositories(context);

@@ -11,6 +11,9 @@ const { runas: _, ...leading } = connectionParameters;
 
 /** Salt puts these before a function's own arguments, and `runas` after them. */
 export const server = leading;
-export const named = { name: scalarText, ...server };
+export const named = (meaning: string): { name: typeof scalarText } & typeof server => ({
+  name: scalarText.describe(meaning),
+  ...server,
+});
 
 export const succeeds = (work: Promise<void>): Promise<true> => work.then(() => true);

@@ -8,15 +8,17 @@ import {
 } from '../../host/postgres/extensions.ts';
 import { named, reader, succeeds, writer } from './define.ts';
 
+const EXTENSION = 'The extension, such as `pgcrypto`.';
+
 export const is_installed_extension = reader(
-  'Whether a database has an extension.',
-  named,
+  'Whether an extension is installed in the database `maintenance_db`.',
+  named(EXTENSION),
   async (psql, { name }) => (await findExtension(psql, name)) !== undefined,
 );
 
 export const create_extension = writer(
-  'Install, move or upgrade an extension.',
-  { name: scalarText, ...installParameters },
+  'Install an extension in the database `maintenance_db`, or move or upgrade one that is there.',
+  { name: scalarText.describe(EXTENSION), ...installParameters },
   async (psql, args) =>
     succeeds(
       psql.transaction(...installSteps(args.name, await findExtension(psql, args.name), args)),
@@ -24,7 +26,7 @@ export const create_extension = writer(
 );
 
 export const drop_extension = writer(
-  'Drop an extension, and by default what depends on it.',
-  { name: scalarText, ...dropParameters },
+  'Drop an extension from the database `maintenance_db`. By default, the objects that depend on it are dropped too.',
+  { name: scalarText.describe(EXTENSION), ...dropParameters },
   (psql, args) => succeeds(dropExtension(psql, args.name, args)),
 );

@@ -4,16 +4,22 @@ import { prepend, privilegeParameters, Privileges } from '../../host/postgres/pr
 import { reader, succeeds, writer } from './define.ts';
 
 const place = { prepend, maintenance_db: optionalName };
-const granting = { ...privilegeParameters, grant_option: flag.default(false), ...place };
+const granting = {
+  ...privilegeParameters,
+  grant_option: flag
+    .default(false)
+    .describe('Includes the right to grant these privileges, or this membership, to others.'),
+  ...place,
+};
 
 export const has_privileges = reader(
-  'Whether a role was granted all these privileges on an object.',
+  'Whether a role itself holds all these privileges on an object. Those that it inherits do not count.',
   granting,
   async (psql, args) => (await new Privileges(psql, args).lacking())?.length === 0,
 );
 
 export const privileges_grant = writer(
-  'Grant privileges. False if the role has them.',
+  'Grant privileges to a role. Returns False if it already holds them all.',
   granting,
   async (psql, args) => {
     const privileges = new Privileges(psql, args);
@@ -23,7 +29,7 @@ export const privileges_grant = writer(
 );
 
 export const privileges_revoke = writer(
-  'Revoke privileges. False if the role has none of them.',
+  'Revoke privileges from a role. Returns False if it holds none of them.',
   { ...privilegeParameters, ...place },
   async (psql, args) => {
     const privileges = new Privileges(psql, args);

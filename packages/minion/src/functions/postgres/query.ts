@@ -20,8 +20,18 @@ export const version = reader("The server's version.", {}, async (psql) =>
 );
 
 const queryRows = writer(
-  'The rows of a query, with every value as text. `write` opens a transaction that may write.',
-  { query: scalarText, ...connectionParameters, write: flag.default(false) },
+  'Run one query. Returns its rows as a list of mappings, with every value as text.',
+  {
+    query: scalarText.describe(
+      'One SQL statement that returns rows: a `SELECT`, or a change with `RETURNING`.',
+    ),
+    ...connectionParameters,
+    write: flag
+      .default(false)
+      .describe(
+        'Runs the query in a `READ WRITE` transaction. Set it for a query that changes data, although leaving it out does not prevent a change.',
+      ),
+  },
   async (psql, { query, write }) => {
     const copy = `COPY (${query.replace(/;\s*$/, '')}\n) TO STDOUT WITH CSV HEADER`;
     const statements = write ? ['START TRANSACTION READ WRITE', copy, 'COMMIT'] : [copy];

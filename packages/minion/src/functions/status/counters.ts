@@ -28,47 +28,66 @@ const fromProc = (
     run: () => new Dict(parse(readSystemFile(`/proc/${file}`) ?? '')),
   });
 
-export const loadavg = fromProc('The load over 1, 5 and 15 minutes.', 'loadavg', (text) =>
+export const loadavg = fromProc('The load averages over 1, 5 and 15 minutes.', 'loadavg', (text) =>
   [1, 5, 15].map((minutes, at) => [`${minutes}-min`, new Float(Number(text.split(' ')[at]))]),
 );
 
-export const meminfo = fromProc('The use of memory.', 'meminfo', (text) =>
-  rowsOf(text).map(([name = '', value, unit]) => [name.replace(':', ''), dict({ value, unit })]),
+export const meminfo = fromProc(
+  'Each figure of `/proc/meminfo`, with its `value` and `unit`.',
+  'meminfo',
+  (text) =>
+    rowsOf(text).map(([name = '', value, unit]) => [name.replace(':', ''), dict({ value, unit })]),
 );
 
-export const cpuinfo = fromProc('What the last processor says of itself.', 'cpuinfo', (text) =>
-  Array.from(text.matchAll(/^(.*?)[ \t]*:[ \t]*(.*)/gm), ([, name = '', value = '']) => [
-    name,
-    name === 'flags' ? rowsOf(value).flat() : value.trimEnd(),
-  ]),
+export const cpuinfo = fromProc(
+  'The fields of `/proc/cpuinfo` for the last processor that it lists.',
+  'cpuinfo',
+  (text) =>
+    Array.from(text.matchAll(/^(.*?)[ \t]*:[ \t]*(.*)/gm), ([, name = '', value = '']) => [
+      name,
+      name === 'flags' ? rowsOf(value).flat() : value.trimEnd(),
+    ]),
 );
 
-export const cpustats = fromProc('What the processors have done since boot.', 'stat', (text) =>
-  rowsOf(text).map(([name = '', ...words]) => {
-    const [total = null, ...each] = words.map(counter);
-    if (name === 'intr') return [name, dict({ total, irqs: each })];
-    if (name === 'softirq') return [name, dict({ total, softirqs: each })];
-    return [name, name === 'cpu' ? named(CPU, words) : total];
-  }),
+export const cpustats = fromProc(
+  'The counters of `/proc/stat`: processor time, interrupts and context switches since boot.',
+  'stat',
+  (text) =>
+    rowsOf(text).map(([name = '', ...words]) => {
+      const [total = null, ...each] = words.map(counter);
+      if (name === 'intr') return [name, dict({ total, irqs: each })];
+      if (name === 'softirq') return [name, dict({ total, softirqs: each })];
+      return [name, name === 'cpu' ? named(CPU, words) : total];
+    }),
 );
 
-export const vmstats = fromProc('The counters of virtual memory.', 'vmstat', (text) =>
-  rowsOf(text).map(([name = '', count]) => [name, counter(count)]),
+export const vmstats = fromProc(
+  'The virtual memory counters of `/proc/vmstat`.',
+  'vmstat',
+  (text) => rowsOf(text).map(([name = '', count]) => [name, counter(count)]),
 );
 
-export const diskstats = fromProc('The counters of each disk.', 'diskstats', (text) =>
-  rowsOf(text).map((words) => [words[2] ?? '', named(DISK, words)]),
+export const diskstats = fromProc(
+  'The reads, writes and I/O time of each block device since boot.',
+  'diskstats',
+  (text) => rowsOf(text).map((words) => [words[2] ?? '', named(DISK, words)]),
 );
 
-export const netdev = fromProc('The counters of each network interface.', 'net/dev', (text) =>
-  rowsOf(text.replaceAll(':', ' '))
-    .slice(2)
-    .map((words) => [words[0] ?? '', named(LINK, words)]),
+export const netdev = fromProc(
+  'The bytes, packets and errors that each network interface has received and sent.',
+  'net/dev',
+  (text) =>
+    rowsOf(text.replaceAll(':', ' '))
+      .slice(2)
+      .map((words) => [words[0] ?? '', named(LINK, words)]),
 );
 
-export const netstats = fromProc('The counters of TCP and IP.', 'net/netstat', (text) =>
-  Array.from(
-    text.matchAll(/^(\w+): (.*)\n\1: (.*)/gm),
-    ([, group = '', names = '', counts = '']) => [group, named(names, counts.split(' '))],
-  ),
+export const netstats = fromProc(
+  'The extended TCP and IP counters of `/proc/net/netstat`.',
+  'net/netstat',
+  (text) =>
+    Array.from(
+      text.matchAll(/^(\w+): (.*)\n\1: (.*)/gm),
+      ([, group = '', names = '', counts = '']) => [group, named(names, counts.split(' '))],
+    ),
 );

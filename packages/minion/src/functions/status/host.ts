@@ -17,15 +17,20 @@ import { rowsOf, runProgram } from '../../host/program.ts';
 import { readSystemFile } from '../../host/system-file.ts';
 
 export const time = defineFunction({
-  summary: 'The local time, in a `strftime` format.',
-  args: { format: scalarText.default('%A, %d. %B %Y %I:%M%p') },
+  summary: "The host's local time, as text.",
+  args: {
+    format: scalarText
+      .default('%A, %d. %B %Y %I:%M%p')
+      .describe('A `strftime` format, such as `%Y-%m-%d %H:%M`.'),
+  },
   effect: 'reads-host',
   run: ({ format }) => strftime(Date.now() / 1000, format),
 });
 
 export const uptime = defineFunction({
-  summary: 'How long the host has been up, and how many are logged in.',
+  summary: 'How long the host has been up, when it booted, and how many logins it has.',
   args: {},
+  differences: ['With nobody logged in, `users` is 0. Salt gives 1.'],
   effect: 'reads-host',
   async run(_, context) {
     const seconds = Math.floor(secondsUp());
@@ -67,8 +72,12 @@ function spaceAt(path: string): Dict | undefined {
 }
 
 export const diskusage = defineFunction({
-  summary: 'Free and total bytes at these paths and on file systems of these types; or on all.',
-  args: { args: restArguments },
+  summary: 'The available and total bytes of file systems, by path.',
+  args: {
+    args: restArguments.describe(
+      'Absolute paths, and types of file system such as `ext4` or `ext*`. With none, every mount is given.',
+    ),
+  },
   effect: 'reads-host',
   run({ args }) {
     const given = args.length > 0 ? args.map(str) : ['*'];
@@ -99,8 +108,15 @@ export const procs = defineFunction({
 });
 
 export const pid = defineFunction({
-  summary: 'The ids of the processes whose user or command line a regex finds, one a line.',
-  args: { sig: scalarText },
+  summary: 'The ids of the processes that match a pattern, as text with one on each line.',
+  args: {
+    sig: scalarText.describe(
+      "A regular expression, which is searched for in each process's command line and in its user's name.",
+    ),
+  },
+  differences: [
+    'It searches only the user and the command line. Salt searches whole lines of `ps`.',
+  ],
   effect: 'reads-host',
   async run({ sig }, context) {
     const pattern = compilePattern(sig);
@@ -132,7 +148,8 @@ const PARTS =
   'cpuinfo cpustats diskstats diskusage loadavg meminfo netdev netstats uptime vmstats w';
 
 export const all_status = defineFunction({
-  summary: 'The answers of the other `status` functions about load and use, together.',
+  summary:
+    'The results of `cpuinfo`, `cpustats`, `diskstats`, `diskusage`, `loadavg`, `meminfo`, `netdev`, `netstats`, `uptime`, `vmstats` and `w`, in one mapping.',
   args: {},
   effect: 'reads-host',
   async run(_, context) {

@@ -1,6 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { otherKeywords, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import { splitWords } from '../command.ts';
@@ -11,24 +12,53 @@ const ports = commaList(scalarText).optional();
 
 /** The options that Salt names in its own way. Any other keyword is iptables's option of that name. */
 export const iptablesRuleParameters = {
-  if: text,
-  of: text,
-  proto: text,
-  protocol: text,
-  match: commaList(scalarText).optional(),
-  name_: text,
-  'match-set': oneOrMany(scalarText).optional(),
-  connstate: text,
-  dport: text,
-  sport: text,
-  dports: ports,
-  sports: ports,
-  comment: text,
-  set: text,
-  jump: text,
-  target: text,
-  j: text,
-  options: otherKeywords,
+  if: text.describe('The interface that a packet comes in on, as `-i`.'),
+  of: text.describe('The interface that a packet goes out on, as `-o`.'),
+  proto: text.describe(
+    "The protocol, such as `tcp`, as `-p`. If `match` is `policy` alone, it is that match's `--proto`.",
+  ),
+  protocol: text.describe('Another name for `proto`. It is always `-p`.'),
+  match: takes(
+    'list, or text with commas',
+    commaList(scalarText)
+      .optional()
+      .describe(
+        'The match extensions to load with `-m`, such as `limit`. Give their options as arguments of their own.',
+      ),
+  ),
+  name_: text.describe('The `--name` of a `recent`, `quota2` or `pknock` match.'),
+  'match-set': oneOrMany(scalarText)
+    .optional()
+    .describe('An ipset and its direction, such as `blocklist src`. It loads the `set` match.'),
+  connstate: text.describe(
+    'The connection states to match, such as `RELATED,ESTABLISHED`. It loads the `state` match.',
+  ),
+  dport: text.describe(
+    'The destination port, service name or range, such as `22`, `ssh` or `8000:8100`. It needs `proto`.',
+  ),
+  sport: text.describe('The source port, service name or range. It needs `proto`.'),
+  dports: takes(
+    'list, or text with commas',
+    ports.describe('Several destination ports or ranges. It loads the `multiport` match.'),
+  ),
+  sports: takes(
+    'list, or text with commas',
+    ports.describe('Several source ports or ranges. It loads the `multiport` match.'),
+  ),
+  comment: text.describe(
+    'A comment to store in the rule. It is part of the rule, so a changed comment makes another rule.',
+  ),
+  set: text.describe(
+    "As empty text (`''`), the `--set` flag of the `recent` match. Any other value is passed as `--match-set`.",
+  ),
+  jump: text.describe(
+    'What to do with a packet that matches: a target such as `ACCEPT`, `DROP` or `DNAT`, or a chain.',
+  ),
+  target: text.describe('Another name for `jump`, which it overrides.'),
+  j: text.describe('Another name for `jump`.'),
+  options: otherKeywords.describe(
+    'Any other keyword is the iptables option of that name: `source: 10.0.0.0/8` gives `--source 10.0.0.0/8`. For a flag such as `syn`, give empty text.',
+  ),
 };
 type RuleArguments = Arguments<typeof iptablesRuleParameters>;
 

@@ -12,8 +12,13 @@ import type { Chain, Firewall, Place, Snapshot } from './firewall.ts';
 export const iptablesName = scalarText.pipe(
   z.string().regex(/^[^-!\s]\S*$/, 'expected a name, without spaces or a leading dash'),
 );
-export const iptablesTable = iptablesName.default('filter');
-export const iptablesFamily = z.enum(['ipv4', 'ipv6']).default('ipv4');
+export const iptablesTable = iptablesName
+  .default('filter')
+  .describe('The table that holds the chain, such as `filter`, `nat` or `mangle`.');
+export const iptablesFamily = z
+  .enum(['ipv4', 'ipv6'])
+  .default('ipv4')
+  .describe('`ipv4` runs `iptables`, and `ipv6` runs `ip6tables`.');
 
 type Words = readonly string[];
 

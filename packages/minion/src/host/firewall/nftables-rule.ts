@@ -7,6 +7,7 @@ import {
   type Arguments,
 } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { commaList } from '../parameters.ts';
 import { kernelFamily, nftText } from './nftables.ts';
@@ -43,35 +44,59 @@ const action = nftText(
 const address = nftText(/^[\w.:[\]/-]+$/, 'an address or a port').optional();
 
 export const nftRuleParameters = {
-  if: operand,
-  of: operand,
-  proto: nftText(/^[\w-]+$/, 'a protocol').optional(),
-  // Accepted and ignored: nft has no match modules to load.
-  match: commaList(z.enum(['state', 'conntrack', 'multiport', 'comment', 'tcp', 'udp'])).optional(),
-  connstate: operand,
-  'icmp-type': operand,
-  'icmpv6-type': operand,
-  pkttype: operand,
-  counter: anyValue.optional(),
-  saddr: operand,
-  source: operand,
-  daddr: operand,
-  destination: operand,
-  dport: operand,
-  sport: operand,
-  dports: operand,
-  sports: operand,
-  jump: action,
-  target: action,
-  j: action,
-  'redirect-to': address,
-  'to-port': address,
+  if: operand.describe('The interface that a packet comes in on, such as `eth0`.'),
+  of: operand.describe('The interface that a packet goes out on.'),
+  proto: nftText(/^[\w-]+$/, 'a protocol')
+    .optional()
+    .describe('The protocol, such as `tcp`, `udp` or `icmp`. A rule with a port needs it.'),
+  match: takes(
+    'list, or text with commas',
+    commaList(z.enum(['state', 'conntrack', 'multiport', 'comment', 'tcp', 'udp']))
+      .optional()
+      .describe(
+        'Ignored, since nft has no extensions to load. It may name only `state`, `conntrack`, `multiport`, `comment`, `tcp` and `udp`.',
+      ),
+  ),
+  connstate: operand.describe('The connection states to match, such as `established,related`.'),
+  'icmp-type': operand.describe('The ICMP types to match, such as `echo-request`.'),
+  'icmpv6-type': operand.describe('The ICMPv6 types to match, such as `nd-neighbor-solicit`.'),
+  pkttype: operand.describe('The kinds of packet to match, such as `broadcast` or `multicast`.'),
+  counter: anyValue
+    .optional()
+    .describe(
+      'Adds a counter to the rule, if it is given with any value but False. The counter comes before the tests of addresses, protocol and ports.',
+    ),
+  saddr: operand.describe('The source addresses or networks, or a named set such as `@trusted`.'),
+  source: operand.describe('Another name for `saddr`.'),
+  daddr: operand.describe('The destination addresses or networks, or a named set.'),
+  destination: operand.describe('Another name for `daddr`.'),
+  dport: operand.describe(
+    'The destination ports, service names or ranges, such as `22` or `8000-8100`.',
+  ),
+  sport: operand.describe('The source ports, service names or ranges.'),
+  dports: operand.describe('The same as `dport`. If both are given, a packet must match both.'),
+  sports: operand.describe('The same as `sport`. If both are given, a packet must match both.'),
+  jump: action.describe(
+    'What to do with a packet that matches, such as `accept`, `drop`, `jump CHAIN` or `masquerade`. `counter` or `log` may come first, as in `log drop`.',
+  ),
+  target: action.describe('Another name for `jump`, which it overrides.'),
+  j: action.describe('Another name for `jump`.'),
+  'redirect-to': address.describe('The port on this host to redirect packets to, such as `:8080`.'),
+  'to-port': address.describe('Another name for `redirect-to`.'),
   'to-ports': unsupported,
-  'to-source': address,
-  'to-destination': address,
-  'reject-with': nftText(/^(tcp reset|icmp(v6|x)? (type )?[\w-]+)$/, 'a kind of reply').optional(),
+  'to-source': address.describe('The new source address, for a `jump` of `snat to`.'),
+  'to-destination': address.describe(
+    'The new destination, as `ADDRESS` or `ADDRESS:PORT`, for a `jump` of `dnat to`.',
+  ),
+  'reject-with': nftText(/^(tcp reset|icmp(v6|x)? (type )?[\w-]+)$/, 'a kind of reply')
+    .optional()
+    .describe(
+      'Rejects packets with this reply, such as `tcp reset` or `icmp type host-unreachable`.',
+    ),
   comment: noEffect,
-  others: otherKeywords,
+  others: otherKeywords.describe(
+    'Any other keyword is an error, since a rule that left it out would match more packets.',
+  ),
 };
 type RuleArguments = Arguments<typeof nftRuleParameters>;
 
@@ -147,6 +172,13 @@ export function buildNftRule(args: RuleArguments, familyName: string): string {
 }
 
 /** A whole rule as an operator types it. */
-export const nftRuleText = nftText(/^([^";#\n\r]|"[^"\n]*")+$/, 'one rule, with no `;` or `#`');
+export const nftRuleText = nftText(
+  /^([^";#\n\r]|"[^"\n]*")+$/,
+  'one rule, with no `;` or `#`',
+).describe(
+  "One rule in nft's language, such as `tcp dport 22 accept`, with no `;` or `#` outside quotes.",
+);
 
-export const nftPolicy = nftText(/^(accept|drop)$/i, 'accept or drop');
+export const nftPolicy = nftText(/^(accept|drop)$/i, 'accept or drop').describe(
+  '`accept` or `drop`: what becomes of a packet that no rule decides.',
+);

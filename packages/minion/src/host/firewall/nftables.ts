@@ -13,15 +13,28 @@ export const nftText = (shape: RegExp, expected: string): z.ZodType<string> =>
   scalarText.pipe(z.string().trim().regex(shape, `expected ${expected}`));
 
 export const nftName = nftText(/^[a-z_.][\w./-]*$/i, 'a name');
-export const nftTable = nftName.default('filter');
+export const nftTable = nftName.default('filter').describe('The table that holds the chain.');
 export const nftFamily = z
   .enum(['ipv4', 'ip4', 'ip', 'ipv6', 'ip6', 'inet', 'arp', 'bridge', 'netdev'])
-  .default('ipv4');
+  .default('ipv4')
+  .describe(
+    "The table's address family. `ipv4` and `ip4` mean `ip`, `ipv6` means `ip6`, and `inet` covers both.",
+  );
 
 export const hookParameters = {
-  table_type: nftName.optional(),
-  hook: nftName.optional(),
-  priority: nftText(/^(-?\d+|[a-z]+( ?[-+] ?\d+)?)$/, 'a priority').optional(),
+  table_type: nftName
+    .optional()
+    .describe(
+      'The type of a base chain: `filter`, `nat` or `route`. Give `table_type`, `hook` and `priority` together, or none of them.',
+    ),
+  hook: nftName
+    .optional()
+    .describe('Where a base chain sees packets, such as `input`, `forward` or `postrouting`.'),
+  priority: nftText(/^(-?\d+|[a-z]+( ?[-+] ?\d+)?)$/, 'a priority')
+    .optional()
+    .describe(
+      "A base chain's place among those on its hook, lowest first: a number, or a name such as `filter` or `filter + 10`.",
+    ),
 };
 
 export const kernelFamily = (family: string): string =>

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { loadYaml } from '@brine/common/yaml/load.ts';
@@ -35,9 +36,23 @@ const entries = anyValue.transform((given, context): [string, Value][] | undefin
 });
 
 export const targetParameters = {
-  version: optionalName,
-  pkgs: entries.optional(),
-  sources: entries.optional(),
+  version: optionalName.describe(
+    'The version of `name`: exact (`1.2-3`), a wildcard (`1.2*`), comparisons (`>=1.2,<2`) or `latest`. It does not apply to `pkgs`.',
+  ),
+  pkgs: takes(
+    'list',
+    entries
+      .optional()
+      .describe('Several packages, in place of `name`. Each item is a name or `NAME: VERSION`.'),
+  ),
+  sources: takes(
+    'list',
+    entries
+      .optional()
+      .describe(
+        'Package files to install, in place of `name` and `pkgs`. Each item is `NAME: ADDRESS`, with a `salt://` or web address or an absolute path.',
+      ),
+  ),
 };
 
 export interface Wanted {

@@ -10,18 +10,32 @@ import { readSetting } from '../setting.ts';
 import { texts } from './parameters.ts';
 
 export const creationParameters = {
-  venv_bin: optionalName,
-  system_site_packages: flag.optional(),
+  venv_bin: optionalName.describe(
+    "The program that creates the environment. `venv`, or an interpreter such as `python3.11`, uses Python's own `venv` module. Unless given, it is the setting `venv_bin`, or else `virtualenv`.",
+  ),
+  system_site_packages: flag
+    .optional()
+    .describe("Lets a new environment import the host's Python packages too."),
   distribute: noEffect,
-  clear: flag.optional(),
-  python: optionalName,
-  extra_search_dir: texts,
-  never_download: flag.optional(),
-  prompt: optionalName,
+  clear: flag
+    .optional()
+    .describe('Empties an existing environment and creates it again, every time.'),
+  python: optionalName.describe(
+    'The interpreter for a new environment, such as `python3.11`. It is ignored if `venv_bin` is itself an interpreter.',
+  ),
+  extra_search_dir: texts.describe(
+    'Folders in which the `virtualenv` program looks for the wheels of pip and setuptools.',
+  ),
+  never_download: flag
+    .optional()
+    .describe('Stops the `virtualenv` program from downloading pip and setuptools.'),
+  prompt: optionalName.describe(
+    "The name that a shell's prompt shows while the environment is active.",
+  ),
   pip: noEffect,
-  symlinks: flag.optional(),
+  symlinks: flag.optional().describe('Links to the interpreter in place of copying it.'),
   upgrade: unsupported,
-  user: optionalName,
+  user: optionalName.describe('The user who creates the environment, and so owns it.'),
   use_vt: noEffect,
 };
 

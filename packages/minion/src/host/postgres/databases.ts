@@ -6,18 +6,34 @@ import type { Psql } from './psql.ts';
 import { clauses, identifier, literal } from './sql.ts';
 
 export const creationParameters = {
-  tablespace: optionalName,
-  encoding: optionalName,
-  lc_collate: optionalName,
-  lc_ctype: optionalName,
-  owner: optionalName,
-  template: optionalName,
+  tablespace: optionalName.describe('The tablespace in which to store the database.'),
+  encoding: optionalName.describe(
+    'The character encoding, such as `UTF8`. It cannot be changed later.',
+  ),
+  lc_collate: optionalName.describe(
+    'The locale by which text is sorted, such as `en_GB.UTF-8`. It cannot be changed later.',
+  ),
+  lc_ctype: optionalName.describe(
+    'The locale by which characters are classed, as for upper and lower case. It cannot be changed later.',
+  ),
+  owner: optionalName.describe(
+    'The role that owns the database. Unless given, the role that connects does.',
+  ),
+  template: optionalName.describe(
+    "The database to copy when creating this one. Use `template0` for an encoding or locale other than the server's default.",
+  ),
 };
 
 export const alterationParameters = {
-  tablespace: optionalName,
-  owner: optionalName,
-  owner_recurse: flag.default(false),
+  tablespace: optionalName.describe(
+    'The tablespace in which to store the database. An existing database is moved there.',
+  ),
+  owner: optionalName.describe('The role that is to own the database.'),
+  owner_recurse: flag
+    .default(false)
+    .describe(
+      'When the database is given to `owner`, also gives it the schemas, tables, views, sequences and routines inside.',
+    ),
 };
 
 const database = z.object({

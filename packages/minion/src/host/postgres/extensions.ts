@@ -5,14 +5,29 @@ import { optionalName, triState } from '../parameters.ts';
 import type { Psql } from './psql.ts';
 import { clauses, identifier, literal } from './sql.ts';
 
-/** Brine checks first whether the extension exists, so `if_not_exists` is always in effect. */
 export const installParameters = {
-  if_not_exists: flag.optional(),
-  schema: optionalName,
-  ext_version: optionalName,
+  if_not_exists: flag
+    .optional()
+    .describe('Changes nothing: Brine always checks first whether the extension is installed.'),
+  schema: optionalName.describe(
+    "The schema for the extension's objects. An installed extension is moved there, if it can be.",
+  ),
+  ext_version: optionalName.describe(
+    "The version to install, such as `'1.4'`. An older one is upgraded to it, and a newer one is left.",
+  ),
   from_version: unsupported,
 };
-export const dropParameters = { if_exists: flag.optional(), restrict: triState, cascade: triState };
+export const dropParameters = {
+  if_exists: flag
+    .optional()
+    .describe('Changes nothing: an extension that is not installed is never an error.'),
+  restrict: triState.describe(
+    'True fails if other objects depend on the extension, in place of dropping them. It overrides `cascade`.',
+  ),
+  cascade: triState.describe(
+    'Also drops the objects that depend on the extension, such as columns of its types. On unless False.',
+  ),
+};
 
 const extension = z.object({ version: z.string(), schema: z.string(), relocatable: z.boolean() });
 type Extension = z.output<typeof extension>;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { commaList, unlessBlank } from '../parameters.ts';
 import type { Psql } from './psql.ts';
@@ -32,12 +33,26 @@ type ObjectType = keyof typeof CATALOGUES;
 const objectType = z.enum([...(Object.keys(CATALOGUES) as ObjectType[]), 'group']);
 
 export const privilegeParameters = {
-  name: scalarText,
-  object_name: scalarText,
-  object_type: scalarText.pipe(z.string().toLowerCase()).pipe(objectType),
-  privileges: unlessBlank(commaList(scalarText)),
+  name: scalarText.describe('The role whose privileges these are, or `public` for every role.'),
+  object_name: scalarText.describe(
+    'The object that they apply to. For tables and sequences, `ALL` is every one now in the schema `prepend`. A function may have its argument types, as in `add(int, int)`.',
+  ),
+  object_type: scalarText
+    .pipe(z.string().toLowerCase())
+    .pipe(objectType)
+    .describe(
+      '`table`, `sequence`, `function`, `schema`, `database`, `tablespace` or `language`; or `group`, for membership of the role `object_name`.',
+    ),
+  privileges: takes(
+    'list, or text with commas',
+    unlessBlank(commaList(scalarText)).describe(
+      'The privileges, such as `SELECT,INSERT`, or `ALL`. They are needed for every `object_type` but `group`, which takes none.',
+    ),
+  ),
 };
-export const prepend = scalarText.default('public');
+export const prepend = scalarText
+  .default('public')
+  .describe('The schema that holds the table, sequence or function.');
 
 interface Request extends Arguments<typeof privilegeParameters> {
   readonly prepend: string;

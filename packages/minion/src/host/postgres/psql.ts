@@ -9,24 +9,42 @@ import type { Host } from '../host.ts';
 import { optionalName } from '../parameters.ts';
 import { readSetting } from '../setting.ts';
 
+const role = optionalName.describe(
+  'The role to connect as. Unless given, it is the setting `postgres.user`, or else the name of the account that runs psql.',
+);
+const loginPassword = optionalName.describe(
+  'The password to connect with. Unless given, it is the setting `postgres.pass`.',
+);
+const address = optionalName.describe(
+  "The server's name or address, or the folder of its socket. Unless given, it is the setting `postgres.host`, or else the local socket.",
+);
+const port = optionalName.describe(
+  "The server's port. Unless given, it is the setting `postgres.port`, or else psql's default.",
+);
+const account = optionalName.describe(
+  "The system account that runs psql. Unless given, it is `postgres` for a local socket, and the minion's own for a server on the network.",
+);
+
 /** The functions' connection arguments, in order. `runas` is the account that runs psql. */
 export const connectionParameters = {
-  user: optionalName,
-  host: optionalName,
-  port: optionalName,
-  maintenance_db: optionalName,
-  password: optionalName,
-  runas: optionalName,
+  user: role,
+  host: address,
+  port,
+  maintenance_db: optionalName.describe(
+    'The database to connect to, and so the one in which queries run and objects are found. Unless given, it is the setting `postgres.maintenance_db`, or else `postgres`.',
+  ),
+  password: loginPassword,
+  runas: account,
 };
 export type Connection = Partial<Arguments<typeof connectionParameters>>;
 
 /** The connection arguments of states and schema functions. Here `user` runs psql. */
 export const dbParameters = {
-  user: optionalName,
-  db_user: optionalName,
-  db_password: optionalName,
-  db_host: optionalName,
-  db_port: optionalName,
+  user: account,
+  db_user: role,
+  db_password: loginPassword,
+  db_host: address,
+  db_port: port,
 };
 
 export function connect(

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { commaList, triState, unlessBlank } from '../parameters.ts';
 import { methodOf, verifier, type Method } from './password.ts';
@@ -18,20 +19,44 @@ const KEYWORDS = {
 export const ABILITIES = Object.keys(KEYWORDS) as (keyof typeof KEYWORDS)[];
 
 export const roleParameters = {
-  createdb: triState,
-  createroles: triState,
+  createdb: triState.describe(
+    'Whether the role may create databases. Unless given, a new role may not, and an existing one is left as it is.',
+  ),
+  createroles: triState.describe(
+    'Whether the role may create and change other roles. Unless given, a new role may not, and an existing one is left as it is.',
+  ),
   encrypted: z
     .union([z.enum(['md5', 'scram-sha-256']), triState], 'expected md5 or scram-sha-256')
-    .optional(),
-  superuser: triState,
-  replication: triState,
-  inherit: triState,
-  login: triState,
-  groups: unlessBlank(commaList(scalarText)),
+    .optional()
+    .describe(
+      "How the role's password is hashed. Unless given, or if True, the server's `password_encryption` decides. False means `scram-sha-256`.",
+    ),
+  superuser: triState.describe(
+    'Whether the role is a superuser. Unless given, a new role is not, and an existing one is left as it is.',
+  ),
+  replication: triState.describe(
+    'Whether the role may connect for replication. Unless given, a new role may not, and an existing one is left as it is.',
+  ),
+  inherit: triState.describe(
+    'Whether the role has the privileges of its groups without `SET ROLE`. Unless given, a new role does, and an existing one is left as it is.',
+  ),
+  login: triState.describe(
+    'Whether the role may log in. Unless given, a new user may, a new group may not, and an existing role is left as it is.',
+  ),
+  groups: takes(
+    'list, or text with commas',
+    unlessBlank(commaList(scalarText)).describe(
+      'Roles to make this one a member of. Its other memberships stay.',
+    ),
+  ),
 };
 
-/** False or empty text takes the password away. */
-export const rolePassword = z.union([z.literal(false).transform(() => ''), scalarText]).optional();
+export const rolePassword = z
+  .union([z.literal(false).transform(() => ''), scalarText])
+  .optional()
+  .describe(
+    "The role's own password, as plain text or as an md5 or SCRAM hash. False or empty text removes it.",
+  );
 
 export interface RoleSettings extends Partial<Arguments<typeof roleParameters>> {
   readonly password?: string;

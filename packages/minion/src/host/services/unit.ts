@@ -13,14 +13,22 @@ export const UNIT_TYPE =
   /\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$/;
 export const INIT_SCRIPTS = '/etc/init.d';
 
-export const unitName = scalarText.pipe(
-  z.string().regex(/^[^\0-\x1f/]+$/, 'expected the name of a service'),
-);
+export const unitName = scalarText
+  .pipe(z.string().regex(/^[^\0-\x1f/]+$/, 'expected the name of a service'))
+  .describe(
+    'The systemd unit, such as `nginx` or `fstrim.timer`. A name without a type means a `.service`.',
+  );
 
 export const startOptions = {
-  no_block: flag.optional(),
-  unmask: flag.optional(),
-  unmask_runtime: flag.optional(),
+  no_block: flag
+    .optional()
+    .describe(
+      'Returns as soon as systemd has queued the action, without waiting to see whether it works.',
+    ),
+  unmask: flag.optional().describe('First removes a permanent mask from the unit.'),
+  unmask_runtime: flag
+    .optional()
+    .describe('First removes a mask that lasts only until the next boot.'),
 };
 export type StartOptions = Partial<Arguments<typeof startOptions>>;
 

@@ -11,15 +11,21 @@ import { Fstab } from '../../host/mounts/fstab.ts';
 import { attach } from '../../host/mounts/operations.ts';
 import {
   deviceName,
+  dumpNumber,
   fileSystem,
-  fstabNumber,
   fstabPath,
   fstabPoint,
   matchOn,
   mountOptions,
+  passNumber,
 } from '../../host/mounts/parameters.ts';
 
-const mount_by = z.enum(['device', 'label', 'uuid', 'partlabel', 'partuuid']).optional();
+const mount_by = z
+  .enum(['device', 'label', 'uuid', 'partlabel', 'partuuid'])
+  .optional()
+  .describe(
+    'The form in which fstab names the device: `uuid` turns `/dev/sdb1` into `UUID=…`. Unless given, `name` is used as it is.',
+  );
 
 async function specOf(context: Context, name: string, kind?: string): Promise<string> {
   const device = await renameDevice(context, name, kind);
@@ -28,19 +34,25 @@ async function specOf(context: Context, name: string, kind?: string): Promise<st
 }
 
 export const fstab_present = defineState({
-  summary: 'Keep an entry for the device `name` in fstab. A new one is mounted too.',
+  summary: 'Keep an entry for a device in fstab.',
   args: {
     name: deviceName,
     fs_file: fstabPoint,
     fs_vfstype: fileSystem,
     fs_mntops: mountOptions,
-    fs_freq: fstabNumber,
-    fs_passno: fstabNumber,
+    fs_freq: dumpNumber,
+    fs_passno: passNumber,
     mount_by,
     config: fstabPath,
-    mount: flag.default(true),
+    mount: flag
+      .default(true)
+      .describe(
+        'Also mounts an entry that is new, unless it is swap or its mount point is in use. A changed entry is not remounted.',
+      ),
     match_on: matchOn,
-    not_change: flag.default(false),
+    not_change: flag
+      .default(false)
+      .describe('Leaves an entry that `match_on` finds as it is, even if its other fields differ.'),
     fs_mount: noEffect,
   },
   async plan(args, context) {
@@ -70,8 +82,14 @@ export const fstab_present = defineState({
 });
 
 export const fstab_absent = defineState({
-  summary: 'Keep the entry for the device `name` at `fs_file` out of fstab.',
-  args: { name: deviceName, fs_file: fstabPoint, mount_by, config: fstabPath },
+  summary: 'Keep the entry for a device and mount point out of fstab. It unmounts nothing.',
+  args: {
+    name: deviceName.describe('The device as the entry names it, such as `/dev/sdb1` or `UUID=…`.'),
+    fs_file: fstabPoint,
+    mount_by,
+    config: fstabPath,
+  },
+  differences: ['A dry run with nothing to remove has the result True. Salt shows it as pending.'],
   async plan({ name, fs_file: point, mount_by: kind, config }, context) {
     const file = new Fstab(config);
     const listed = file.entries().some((entry) => entry.name === point);

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { fields, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type StateContext } from '../../define/define-state.ts';
@@ -13,13 +14,14 @@ import { attach, detach, makeMountPoint, reattach } from '../../host/mounts/oper
 import { checkOptions, isCommonFlag, keyOf } from '../../host/mounts/options.ts';
 import {
   deviceName,
+  dumpNumber,
   fileSystem,
-  fstabNumber,
   fstabPath,
   matchOn,
   mountOptions,
   mountPoint,
   optionList,
+  passNumber,
 } from '../../host/mounts/parameters.ts';
 import { optionalName } from '../../host/parameters.ts';
 import { SettledOptions, type Applying } from './settled.ts';
@@ -29,22 +31,57 @@ const parameters = {
   name: mountPoint,
   device: deviceName,
   fstype: fileSystem,
-  mkmnt: flag.default(false),
+  mkmnt: flag
+    .default(false)
+    .describe('Creates the mount point if it is missing. Otherwise a missing one fails the mount.'),
   opts: mountOptions,
-  dump: fstabNumber,
-  pass_num: fstabNumber,
+  dump: dumpNumber,
+  pass_num: passNumber,
   config: fstabPath,
-  persist: flag.default(true),
-  mount: flag.default(true),
-  user: optionalName,
+  persist: flag
+    .default(true)
+    .describe('Also keeps an entry in fstab, so that the mount returns at boot.'),
+  mount: flag
+    .default(true)
+    .describe(
+      'False mounts nothing, and manages only the fstab entry and, with `mkmnt`, the folder.',
+    ),
+  user: optionalName.describe(
+    'The user who runs `mount` and `umount`, and who owns a mount point that `mkmnt` creates.',
+  ),
   match_on: matchOn,
-  device_name_regex: oneOrMany(scalarText).default([]),
-  extra_mount_invisible_options: optionList.default([]),
-  extra_mount_invisible_keys: optionList.default([]),
-  extra_mount_ignore_fs_keys: fields(z.record(z.string(), optionList)).default({}),
-  extra_mount_translate_options: fields(z.record(z.string(), scalarText)).default({}),
-  hidden_opts: optionList.default([]),
-  bind_mount_copy_active_opts: flag.default(true),
+  device_name_regex: oneOrMany(scalarText)
+    .default([])
+    .describe(
+      "Regular expressions for other names of the device. If one matches the start of the mounted device's name, that mount is not replaced.",
+    ),
+  extra_mount_invisible_options: takes(
+    'list, or text with commas',
+    optionList.default([]).describe('The same as `hidden_opts`, and added to it.'),
+  ),
+  extra_mount_invisible_keys: takes(
+    'list, or text with commas',
+    optionList.default([]).describe('The same as `hidden_opts`, and added to it.'),
+  ),
+  extra_mount_ignore_fs_keys: fields(z.record(z.string(), optionList))
+    .default({})
+    .describe('More `hidden_opts` for each type of file system, such as `{nfs: [timeo]}`.'),
+  extra_mount_translate_options: fields(z.record(z.string(), scalarText))
+    .default({})
+    .describe('For an option in `opts`, how the kernel lists it, such as `{tcp: proto=tcp}`.'),
+  hidden_opts: takes(
+    'list, or text with commas',
+    optionList
+      .default([])
+      .describe(
+        "Options not to compare with the kernel's list, because it never shows them. Each is a whole option, or the key before its `=`.",
+      ),
+  ),
+  bind_mount_copy_active_opts: flag
+    .default(true)
+    .describe(
+      'When a bind mount is remounted, keeps the `nosuid`, `nodev` and `noexec` of the file system that it comes from.',
+    ),
 };
 type Args = Arguments<typeof parameters>;
 
@@ -214,8 +251,15 @@ function persistStep(args: Args, live: Step): Step {
 }
 
 export const mounted = defineState({
-  summary: 'Keep a device mounted with these options, and in fstab. A watch remounts it.',
+  summary:
+    'Keep a device mounted with these options, and listed in fstab. Another device at the mount point is unmounted first. When a state that it watches changes, it remounts.',
   args: parameters,
+  differences: [
+    'Options that the kernel spells differently or never lists, such as `size=1G`, `mode=0755`, `exec` or `x-…`, are compared by their meaning. Salt remounts in each run, and may miss a change on tmpfs.',
+    'An option that you take out of `opts` is noticed from the fstab entry, if it is still in force. Salt notices it from a cache.',
+    "A bind mount's fstab entry has `opts` alone. Salt copies the source's options into it on the second run.",
+    'If another device is mounted and `device` does not exist, the state fails and leaves the mount. Salt unmounts it.',
+  ],
   async plan(args, context) {
     const live = await liveStep(args, context);
     return inSteps(live, args.persist && persistStep(args, live));

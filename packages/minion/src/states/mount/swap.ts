@@ -27,8 +27,19 @@ async function isListed(context: Context, file: Fstab, path: string): Promise<bo
 }
 
 export const swap = defineState({
-  summary: 'Keep a swap device or file in use, and in fstab.',
-  args: { name: deviceName, persist: flag.default(true), config: fstabPath },
+  summary:
+    'Keep a swap device or file in use, and listed in fstab. It must already be formatted, as by `mkswap`.',
+  args: {
+    name: deviceName.describe('The swap file or device: a path, `UUID=…` or `LABEL=…`.'),
+    persist: flag
+      .default(true)
+      .describe('Also adds an entry to fstab, unless one is there under any name of the device.'),
+    config: fstabPath,
+  },
+  differences: [
+    'An existing fstab entry keeps its options. Salt resets them to `defaults`.',
+    'If `swapon` fails, no entry is added to fstab. Salt adds one.',
+  ],
   async plan({ name, persist, config }, context) {
     const path = (await findDevice(context, name)) ?? name;
     const [live, file] = [liveStep(context, name, path), new Fstab(config)];

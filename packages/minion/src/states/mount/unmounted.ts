@@ -12,10 +12,12 @@ import { inSteps, saving, type Step } from './steps.ts';
 
 const parameters = {
   name: mountPoint,
-  device: unlessBlank(deviceName),
+  device: unlessBlank(deviceName).describe(
+    'The device that is expected there. Only its mount and its fstab entry are removed. Unless given, all at the mount point are.',
+  ),
   config: fstabPath,
-  persist: flag.default(false),
-  user: optionalName,
+  persist: flag.default(false).describe("Also removes the mount point's entry from fstab."),
+  user: optionalName.describe('The user who runs `umount`.'),
 };
 type Args = Arguments<typeof parameters>;
 
@@ -47,7 +49,10 @@ function persistStep({ name, device, config }: Args): Step {
 }
 
 export const unmounted = defineState({
-  summary: 'Keep a mount point unmounted, and with `persist` out of fstab.',
+  summary: 'Keep a mount point unmounted.',
   args: parameters,
+  differences: [
+    'With `device`, the state unmounts `name`, and fails if another device is mounted there. Salt unmounts the device, wherever it is.',
+  ],
   plan: (args, context) => inSteps(liveStep(args, context), args.persist && persistStep(args)),
 });

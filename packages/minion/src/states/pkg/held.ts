@@ -7,7 +7,13 @@ import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
 import { namesOf, targetParameters, targetsOf } from '../../host/packages/targets.ts';
 
-const parameters = { name: scalarText, pkgs: targetParameters.pkgs, version: noEffect };
+const parameters = {
+  name: scalarText.describe(
+    'The package, or several with commas between them. With `pkgs` it is only a label.',
+  ),
+  pkgs: targetParameters.pkgs.describe('The names of several packages, in place of `name`.'),
+  version: noEffect,
+};
 
 function planHolds(system: PackageSystem, toHold: string[], toRelease: string[]): Plan {
   const would = [
@@ -34,8 +40,14 @@ function planHolds(system: PackageSystem, toHold: string[], toRelease: string[])
 
 export const held = defineState({
   summary:
-    'Keep `name`, or the packages of `pkgs`, from being upgraded. `replace` releases all others.',
-  args: { ...parameters, replace: flag.default(false) },
+    'Keep packages on hold, so that upgrades pass them over. On dnf this needs the versionlock plugin.',
+  args: {
+    ...parameters,
+    replace: flag
+      .default(false)
+      .describe('Releases every other held package, so that only these are held.'),
+  },
+  differences: ['A dry run that would hold a package has the result None. Salt reports True.'],
   async plan({ name, pkgs, replace }, context) {
     const system = await openPackages(context);
     const names = namesOf(targetsOf(system, { name, pkgs }));
@@ -46,8 +58,14 @@ export const held = defineState({
 });
 
 export const unheld = defineState({
-  summary: 'Keep `name`, the packages of `pkgs`, or `all` packages free to be upgraded.',
-  args: { ...parameters, all: flag.default(false) },
+  summary: 'Keep packages off hold, so that they can be upgraded.',
+  args: {
+    ...parameters,
+    all: flag
+      .default(false)
+      .describe('Releases every held package, whatever `name` and `pkgs` say.'),
+  },
+  differences: ['A dry run that would release a package has the result None. Salt reports True.'],
   async plan({ name, pkgs, all }, context) {
     const system = await openPackages(context);
     if (all) return planHolds(system, [], await system.holds());

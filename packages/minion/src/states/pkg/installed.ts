@@ -24,10 +24,22 @@ import { Survey } from './survey.ts';
 const parameters = {
   ...requestParameters,
   ...targetParameters,
-  hold: flag.optional(),
-  allow_updates: flag.optional(),
-  reinstall: flag.optional(),
-  verify_ssl: flag.optional(),
+  hold: flag
+    .optional()
+    .describe(
+      'True also holds the packages, so that upgrades pass them over, and False releases them. Unless given, holds stay as they are.',
+    ),
+  allow_updates: flag
+    .optional()
+    .describe(
+      'Accepts an installed version that is newer than the exact `version`, or than the file in `sources`.',
+    ),
+  reinstall: flag
+    .optional()
+    .describe('Installs the packages again in every run, even if they are there.'),
+  verify_ssl: flag
+    .optional()
+    .describe('Checks the certificate of an https address in `sources`. On unless False.'),
   pkg_verify: unsupported,
   debconf: unsupported,
   downloadonly: unsupported,
@@ -165,8 +177,15 @@ async function plan(args: Arguments<typeof parameters>, context: StateContext): 
 
 export const installed = defineState({
   summary:
-    'Keep packages installed: `name`, or those of `pkgs`, or the files of `sources`. A version may be exact, a wildcard, comparisons or `latest`.',
+    'Keep packages installed, from the repositories or from package files. An installed package is left alone unless its version does not fit.',
   args: parameters,
+  differences: [
+    'A virtual name is met once an installed package provides it, unless a real package has that name. Salt installs a provider and then fails, in every run.',
+    'A half-installed or unconfigured package is installed. Salt may report it as present.',
+    'On apt, comparisons such as `>1.0,<2` install the newest version that meets them all. Salt fails with "No version matching".',
+    'A file in `sources` is installed whatever its name. Salt fails if the name does not end in `.deb`.',
+    'An installed package that dpkg has selected for purging keeps that selection. Salt sets it back.',
+  ],
   plan,
   onWatch: plan,
 });

@@ -41,6 +41,7 @@ const latestParameters = {
   sources: unsupported,
   downloadonly: unsupported,
   debconf: unsupported,
+  pkgs: requestParameters.pkgs.describe('The names of several packages, in place of `name`.'),
 };
 
 async function planLatest(
@@ -89,23 +90,36 @@ async function planLatest(
 }
 
 export const latest = defineState({
-  summary:
-    'Keep `name`, or the packages of `pkgs`, at the newest version that the repositories offer.',
+  summary: 'Keep packages installed at the newest version that the repositories offer.',
   args: latestParameters,
   plan: planLatest,
   onWatch: planLatest,
 });
 
 export const uptodate = defineState({
-  summary:
-    'Keep all packages upgraded, or those of `pkgs`. It refreshes only if `refresh` is True.',
+  summary: 'Upgrade every installed package that has a newer version, or only those of `pkgs`.',
   args: {
     ...requestParameters,
-    dist_upgrade: flag.optional(),
+    dist_upgrade: flag
+      .optional()
+      .describe(
+        'On apt, includes upgrades that must add or remove other packages. Unless given, it is on only with `pkgs`.',
+      ),
     ...upgradeOptions,
     downloadonly: unsupported,
     download_only: unsupported,
+    name: requestParameters.name.describe('Only a label: it does not choose a package.'),
+    pkgs: requestParameters.pkgs.describe(
+      'The only packages to upgrade. Those that are not installed are passed over.',
+    ),
+    refresh: requestParameters.refresh.describe(
+      'Refreshes the package lists first. Off unless True.',
+    ),
   },
+  differences: [
+    'On apt, `pkgs` limits the upgrade to those packages. Salt upgrades every package.',
+    'An upgrade that needs a new package does not count as due, unless `dist_upgrade` is set. Salt reports it in every run, and never does it.',
+  ],
   async plan(args, context) {
     // Naming packages lets apt add what they need, as only a full upgrade otherwise does.
     const system = await openPackages(context, {

@@ -14,7 +14,18 @@ import { namesOf, targetParameters, targetsOf } from '../../host/packages/target
 import { findRemovable, removePackages, type Removal } from '../../host/packages/transaction.ts';
 import { listed, requestParameters, toolFailed } from './request.ts';
 
-const parameters = { ...requestParameters, version: targetParameters.version };
+const parameters = {
+  ...requestParameters,
+  version: targetParameters.version.describe(
+    'Removes `name` only if its installed version fits this: exact (`1.2-3`), a wildcard (`1.2*`) or comparisons (`<2`).',
+  ),
+  name: requestParameters.name.describe(
+    'The package, or a glob such as `php7.*`, or several with commas between them. With `pkgs` it is only a label.',
+  ),
+  refresh: requestParameters.refresh.describe(
+    'Ignored: a removal never refreshes the package lists.',
+  ),
+};
 
 function removal(mode: Removal, summary: string): StateDefinition {
   async function plan(args: Arguments<typeof parameters>, context: StateContext): Promise<Plan> {
@@ -54,11 +65,13 @@ function removal(mode: Removal, summary: string): StateDefinition {
   return defineState({ summary, args: parameters, plan, onWatch: plan });
 }
 
-export const removed = removal(
-  'remove',
-  'Keep `name`, or the packages of `pkgs`, off the host. A version limits that to what matches it.',
-);
+export const removed: StateDefinition = {
+  ...removal('remove', 'Keep packages uninstalled. On apt, their configuration files stay.'),
+  differences: [
+    'A half-installed or unconfigured package is removed. Salt may report it as absent.',
+  ],
+};
 export const purged = removal(
   'purge',
-  '`pkg.removed`, and on apt their configuration files go too.',
+  'Keep packages uninstalled, and on apt delete their configuration files too.',
 );

@@ -7,12 +7,19 @@ import type { Transaction } from '../../host/packages/transaction.ts';
 import { triState } from '../../host/parameters.ts';
 
 export const requestParameters = {
-  name: scalarText,
+  name: scalarText.describe(
+    'The package, or several with commas between them. With `pkgs` it is only a label.',
+  ),
   pkgs: targetParameters.pkgs,
-  refresh: triState,
+  refresh: triState.describe(
+    'True refreshes the package lists when this state needs them, and False never does. Unless given, a run refreshes once, and again after the repositories change.',
+  ),
   ...actionOptions,
-  // Virtual names are always understood.
-  resolve_capabilities: flag.optional(),
+  resolve_capabilities: flag
+    .optional()
+    .describe(
+      'Changes nothing: `pkg.installed` always understands a virtual name, such as `mail-transport-agent`.',
+    ),
   skip_suggestions: noEffect,
   refresh_modules: noEffect,
 };

@@ -8,7 +8,12 @@ import { connect, dbParameters, type Psql } from '../../host/postgres/psql.ts';
 import { attempt, planOrPend } from '../pending.ts';
 
 export const namedArgs = { name: scalarText, ...dbParameters };
-export const commonArgs = { ...namedArgs, maintenance_db: optionalName };
+export const commonArgs = {
+  ...namedArgs,
+  maintenance_db: optionalName.describe(
+    'The database to connect to while doing this. Unless given, it is the setting `postgres.maintenance_db`, or else `postgres`.',
+  ),
+};
 
 export const changeOf = (name: string, outcome: Value): Dict => new Dict([[name, outcome]]);
 
@@ -27,6 +32,7 @@ export function defineRemoval<P extends typeof namedArgs>(
   return defineState({
     summary: removal.summary,
     args: removal.args,
+    differences: ['The state fails if the server cannot be reached. In Salt it succeeds.'],
     locks: noPaths,
     plan(args, context) {
       const named: Arguments<typeof namedArgs> & { dbname?: string } = args;

@@ -20,11 +20,28 @@ import {
 import { attempt, planOrPend, type Comments } from '../pending.ts';
 import { changeOf, commonArgs, defineRemoval } from './plans.ts';
 
-export const roleArgs = {
+const namedRole = {
   ...commonArgs,
+  name: commonArgs.name.describe("The role's name. Case matters."),
+};
+
+/** For the `present` state of both users and groups. */
+export const roleDifferences = [
+  "Without `encrypted`, a password is hashed by the server's own method, and a stored hash that fits is kept. Salt stores an md5 hash, which a server with the default settings refuses.",
+  '`encrypted: False` stores a SCRAM hash. In Salt it fails on PostgreSQL 10 and later.',
+  '`password: False` removes the password. Salt sets the password `False`, or crashes.',
+  'A password that starts with `md5` but is no hash is set once. Salt reports a change in each run.',
+];
+
+export const roleArgs = {
+  ...namedRole,
   ...roleParameters,
   password: rolePassword,
-  refresh_password: flag.default(false),
+  refresh_password: flag
+    .default(false)
+    .describe(
+      'Sets `password` in every run, without comparing it. Use it when the connecting role is no superuser, and so cannot read the stored hash.',
+    ),
 };
 
 type Kind = 'user' | 'group';
@@ -80,8 +97,8 @@ export function planRole(context: Context, kind: Kind, wanted: Wanted): Promise<
 
 export const absentRole = (kind: Kind): StateDefinition =>
   defineRemoval(TITLES[kind], {
-    summary: `Keep a ${kind} out of a PostgreSQL server.`,
-    args: commonArgs,
+    summary: `Drop a ${kind}, if it exists. PostgreSQL refuses while the role owns objects or holds privileges on them.`,
+    args: namedRole,
     exists: (psql, { name }) => hasRole(psql, name),
     drop: (psql, { name }) => dropRole(psql, name),
   });

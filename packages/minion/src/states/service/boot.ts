@@ -13,10 +13,11 @@ import {
 import { requireSystemctl } from '../../host/services/systemctl.ts';
 import { startOptions, Unit, unitName, type StartOptions } from '../../host/services/unit.ts';
 
-export const serviceName = unitName.refine(
-  (name) => !isGlob(name),
-  'expected one service, not a glob',
-);
+export const serviceName = unitName
+  .refine((name) => !isGlob(name), 'expected one service, not a glob')
+  .describe(
+    'The systemd unit, such as `nginx` or `fstrim.timer`. A name without a type means a `.service`.',
+  );
 
 const notAvailable = (name: string): string => `The named service ${name} is not available`;
 
@@ -68,8 +69,9 @@ const bootParameters = {
 };
 
 export const enabled = defineState({
-  summary: 'Keep a service starting at boot, whether or not it is running now.',
+  summary: 'Keep a service set to start at boot. It does not start the service now.',
   args: bootParameters,
+  differences: ['A `watch` on this state acts as `require`. In Salt the state fails.'],
   async plan(args, context) {
     const unit = new Unit(context, args.name);
     return (await unit.status()).available
@@ -79,8 +81,14 @@ export const enabled = defineState({
 });
 
 export const disabled = defineState({
-  summary: 'Keep a service from starting at boot, whether or not it is running now.',
-  args: bootParameters,
+  summary: 'Keep a service from starting at boot. It does not stop the service now.',
+  args: {
+    ...bootParameters,
+    no_block: startOptions.no_block.describe('Ignored by this state.'),
+    unmask: startOptions.unmask.describe('Ignored by this state.'),
+    unmask_runtime: startOptions.unmask_runtime.describe('Ignored by this state.'),
+  },
+  differences: ['A `watch` on this state acts as `require`. In Salt the state fails.'],
   async plan({ name }, context) {
     const unit = new Unit(context, name);
     return (await unit.status()).available
@@ -102,16 +110,21 @@ export function planMask(unit: Unit, wanted: boolean, runtime: boolean): Plan {
 function masking(wanted: boolean, summary: string): StateDefinition {
   return defineState({
     summary,
-    args: { name: serviceName, runtime: flag.default(false), root: unsupported },
+    args: {
+      name: serviceName,
+      runtime: flag
+        .default(false)
+        .describe(
+          'Manages the mask in `/run`, which lasts until the next boot, in place of the permanent one in `/etc`.',
+        ),
+      root: unsupported,
+    },
     plan: ({ name, runtime }, context) => planMask(new Unit(context, name), wanted, runtime),
   });
 }
 
 export const masked = masking(
   true,
-  'Keep a service from being started at all: for good, or with `runtime` until the next boot.',
+  'Keep a service masked, so that nothing can start it. It does not stop one that is running.',
 );
-export const unmasked = masking(
-  false,
-  'Keep a service unmasked. `runtime` is for a mask that lasts until the next boot.',
-);
+export const unmasked = masking(false, 'Keep a service unmasked, so that it can be started.');

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { failureOf } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { flag, numeric } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import {
@@ -22,12 +23,32 @@ import { planAbsent, planBoot, planMask, serviceName } from './boot.ts';
 
 const parameters = {
   name: serviceName,
-  enable: triState,
-  init_delay: numeric.pipe(z.number().nonnegative()).optional(),
-  reload: flag.optional(),
-  force: flag.optional(),
+  enable: triState.describe(
+    'True also makes the service start at boot, and False stops it from doing so. Unless given, that is left as it is.',
+  ),
+  init_delay: numeric
+    .pipe(z.number().nonnegative())
+    .optional()
+    .describe(
+      'The seconds to wait after starting, stopping or reloading the service, before checking its status.',
+    ),
+  reload: flag
+    .optional()
+    .describe(
+      'Makes a `watch` or `listen` of `service.running` reload the service, in place of restarting it.',
+    ),
+  force: flag
+    .optional()
+    .describe(
+      'With `reload`, restarts a service that cannot reload, as `systemctl force-reload` does.',
+    ),
   ...startOptions,
-  enabled: z.undefined("there is no such option; did you mean 'enable'?"),
+  enabled: takes(
+    'nothing',
+    z
+      .undefined("there is no such option; did you mean 'enable'?")
+      .describe('Always an error, to catch a misspelling of `enable`.'),
+  ),
   // systemd knows whether a service runs, and a watch restarts it unless `reload` is set.
   sig: noEffect,
   restart: noEffect,
@@ -154,11 +175,19 @@ function lifeCycle(wanted: Condition, summary: string): StateDefinition {
   });
 }
 
-export const running = lifeCycle(
-  'running',
-  'Keep a service running, and with `enable` starting at boot or not. A watch restarts it, or with `reload` reloads it.',
-);
-export const dead = lifeCycle(
-  'dead',
-  'Keep a service stopped, and with `enable` starting at boot or not.',
-);
+export const running: StateDefinition = {
+  ...lifeCycle(
+    'running',
+    'Keep a service running. When a state that it watches changes, the service is restarted or reloaded.',
+  ),
+  differences: [
+    'If the state enables a running service while a watched state has changed, it restarts the service too. Salt loses the restart.',
+    'The state fails if the service is not running after a watch has restarted or reloaded it. Salt reports success.',
+  ],
+};
+export const dead: StateDefinition = {
+  ...lifeCycle('dead', 'Keep a service stopped. A service that does not exist counts as stopped.'),
+  differences: [
+    'A unit that is starting, or waiting to restart, is stopped. Salt reports it as already dead.',
+  ],
+};
