@@ -100,8 +100,10 @@ export const set_policy = writer(
   (firewall, args) => firewall.setPolicy(args, args.policy).then(() => ''),
 );
 
-export const new_chain = writer('Make a chain.', place, (firewall, args) =>
-  firewall.addChain(args).then(() => true),
+export const new_chain = writer(
+  'Create a chain. It fails if the chain exists.',
+  place,
+  (firewall, args) => firewall.addChain(args).then(() => true),
 );
 
 export const delete_chain = writer('Delete an empty chain.', place, (firewall, args) =>

@@ -14,7 +14,7 @@ import {
 import { fetcher } from '../../sources/fetch.ts';
 
 export const list_repos = defineFunction({
-  summary: "The configured repositories: apt's by address, dnf's by id.",
+  summary: 'The configured repositories and their settings, by address on apt and by id on dnf.',
   args: { basedir },
   effect: 'reads-host',
   run: async (_, context) => (await openRepositories(context)).list(),

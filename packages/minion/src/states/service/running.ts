@@ -35,7 +35,7 @@ const parameters = {
   reload: flag
     .optional()
     .describe(
-      'Makes a `watch` or `listen` of `service.running` reload the service, in place of restarting it.',
+      'When a watched state changes, reloads the service in place of restarting it. `service.dead` ignores it.',
     ),
   force: flag
     .optional()
