@@ -298,7 +298,13 @@ test('manage tells who is up and who is down', async () => {
 
 test('sys describes functions from their declarations', async () => {
   expect((await fleet.ask('db1', 'sys.doc', 'test.retcode')).db1).toEqual({
-    'test.retcode': 'Answer True, with this return code.\ntest.retcode(code=42)',
+    'test.retcode': [
+      'Return True, with a chosen return code.',
+      'test.retcode(code=42)',
+      '',
+      'Arguments:',
+      '  code (whole number): The return code of the job. Any but 0 counts as a failure.',
+    ].join('\n'),
   });
   expect((await fleet.ask('db1', 'sys.list_functions', 'test.arg*', 'key')).db1).toEqual([
     'key.finger',

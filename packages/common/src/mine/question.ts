@@ -17,9 +17,14 @@ const functions = textOrList
 
 /** The arguments that the function `mine.get` and the runner share. */
 export const questionArguments = {
-  tgt: targetArgument,
-  fun: functions,
-  tgt_type: scalarText.pipe(z.string().max(32)).default('glob'),
+  tgt: targetArgument.describe('The minions whose entries to read, such as `web*`.'),
+  fun: functions.describe(
+    'The name of the entry, such as `network.ip_addrs`. For several, give a list or names with commas.',
+  ),
+  tgt_type: scalarText
+    .pipe(z.string().max(32))
+    .default('glob')
+    .describe('How to read `tgt`, such as `glob`, `list`, `grain` or `compound`.'),
 };
 
 export function questionOf({

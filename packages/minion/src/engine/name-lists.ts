@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 
@@ -13,7 +14,6 @@ function itemsOf(value: Value): Value[] {
         .filter(Boolean);
 }
 
-/** A list, or text with commas. */
-export const items = anyValue.transform(itemsOf);
+export const items = takes('a list, or text with commas', anyValue.transform(itemsOf));
 export const names = items.transform((list) => list.map(str));
 export const someNames = names.pipe(z.array(z.string()).min(1, 'expected the name of an SLS'));

@@ -32,23 +32,53 @@ const queueChoice = z.preprocess((value) => value ?? undefined, z.union([flag, w
 
 /** The arguments that every `state` function takes. */
 export const REQUEST = {
-  test: choice,
-  queue: queueChoice,
-  saltenv: scalarText.optional(),
-  pillarenv: scalarText.optional(),
-  pillar: mapping.optional(),
-  concurrent: flag.default(false),
-  force: flag.default(false),
-  failhard: choice,
-  terse: flag.default(false),
-  state_events: choice,
-  show_changes: choice,
+  test: choice.describe(
+    "Do a dry run, which reports what would change and changes nothing. Without it, `test: True` in the minion's config, grains or pillar makes the run dry.",
+  ),
+  queue: queueChoice.describe(
+    'If another state run is under way, wait for it instead of failing. A number above 1 waits only if fewer runs than that are under way or waiting. Without it, the setting `state_queue` applies.',
+  ),
+  saltenv: scalarText
+    .optional()
+    .describe(
+      'The environment of the state tree to use. Without it, the setting `saltenv` applies. Without that too, SLS files come from `base`, and a highstate uses every environment.',
+    ),
+  pillarenv: scalarText
+    .optional()
+    .describe(
+      'Compile pillar from this environment of `pillar_roots` alone. Without it, the setting `pillarenv` applies, or else all environments.',
+    ),
+  pillar: mapping
+    .optional()
+    .describe("Values to merge over the minion's pillar for this call, such as `{version: 7}`."),
+  concurrent: flag
+    .default(false)
+    .describe('Run even while another state run is under way on the host.'),
+  force: flag
+    .default(false)
+    .describe('Go on even if pillar has errors or a grain module has failed.'),
+  failhard: choice.describe(
+    'Stop the run at the first state that fails. Without it, the setting `failhard` applies.',
+  ),
+  terse: flag
+    .default(false)
+    .describe('Leave out of the result the states that succeeded with no changes.'),
+  state_events: choice.describe(
+    'Send the master an event as each state finishes. Without it, the setting `state_events` applies.',
+  ),
+  show_changes: choice.describe(
+    'For states that do not set this themselves, True shows all diffs and False hides them. Without it, the diff of a file that others cannot read is withheld from the master.',
+  ),
   cache: unsupported,
   cache_name: noEffect,
-  orchestration_jid: anyValue.optional(),
+  orchestration_jid: anyValue
+    .optional()
+    .describe('Ignored. It is accepted because Salt passes it from an orchestration.'),
   localconfig: unsupported,
   pillar_enc: unsupported,
-  mock: flag.default(false),
+  mock: flag
+    .default(false)
+    .describe('Report every state as successful without running it, to see the order of the run.'),
 };
 export type Request = Arguments<typeof REQUEST>;
 

@@ -1,7 +1,9 @@
 import { warnOnce } from '@brine/common/log/log.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { merge as mergeBy, strategyNamed } from '@brine/common/values/merge.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
@@ -10,8 +12,20 @@ import { defineFunction } from '../define/define-function.ts';
 import { octalMode } from '../host/files/parameters.ts';
 import { modeText } from '../host/files/status.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: "Look up a setting in the minion's config, its grains and its pillar with one call.",
+  example: `
+brine '*' config.get mine_interval
+brine '*' config.get app:port default=8080`,
+};
+
 const omit = flag.default(false);
-const omissions = { omit_opts: omit, omit_grains: omit, omit_pillar: omit, omit_master: omit };
+const omissions = {
+  omit_opts: omit.describe("Do not look in the minion's config."),
+  omit_grains: omit.describe('Do not look in the grains.'),
+  omit_pillar: omit.describe('Do not look in pillar, except under its key `master`.'),
+  omit_master: omit.describe('Do not look under the pillar key `master`.'),
+};
 
 /** Built-in defaults of settings. */
 const STANDARD = dict({ 'hosts.file': '/etc/hosts', 'aliases.file': '/etc/aliases' });
@@ -32,17 +46,29 @@ async function* layers(
 }
 
 export const get = defineFunction({
-  summary: 'A setting from the config, else the grains, else pillar. `a:b` looks inside `a`.',
+  summary:
+    "Return a setting from the first place that has it: the minion's config, the grains, pillar, or the mapping under the pillar key `master`.",
   args: {
-    key: anyValue,
-    default: anyValue.default(''),
-    delimiter: scalarText.default(':'),
-    merge: scalarText.optional(),
-    omit_opts: omit,
-    omit_pillar: omit,
-    omit_master: omit,
-    omit_grains: omit,
+    key: takes(
+      'text',
+      anyValue.describe('The setting to look up. `app:port` means the key `port` inside `app`.'),
+    ),
+    default: anyValue.default('').describe('The value to return if no place has the setting.'),
+    delimiter: scalarText.default(':').describe('The text that separates the levels of `key`.'),
+    merge: scalarText
+      .optional()
+      .describe(
+        'Merge all four places by this strategy, such as `recurse` or `overwrite`, and look in the result. Where they conflict, the earlier place wins.',
+      ),
+    omit_opts: omissions.omit_opts,
+    omit_pillar: omissions.omit_pillar,
+    omit_master: omissions.omit_master,
+    omit_grains: omissions.omit_grains,
   },
+  differences: [
+    '`merge` changes nothing that later calls read. In Salt it also changes the pillar.',
+    'If the search reaches a pillar that has errors, the call fails. Salt answers from the incomplete pillar, and exits with 0.',
+  ],
   effect: 'pure',
   async run(args, context) {
     const { merge: strategy, key, delimiter } = args;
@@ -61,14 +87,26 @@ export const get = defineFunction({
 });
 
 export const option = defineFunction({
-  summary: 'Like `config.get`, for one top-level key, or with `wildcard` all that match a glob.',
+  summary:
+    'Return one top-level setting, from the same places as `config.get`. It does not look inside mappings.',
   args: {
-    value: scalarText,
-    default: anyValue.default(null),
+    value: scalarText.describe('The name of the setting, such as `hosts.file`.'),
+    default: anyValue
+      .default(null)
+      .describe(
+        'The value to return if no place has the setting. Without it, that is empty text, or an empty mapping with `wildcard`.',
+      ),
     ...omissions,
-    omit_all: omit,
-    wildcard: flag.default(false),
+    omit_all: omit.describe(
+      'Look in none of the four places, which leaves only the built-in values of `hosts.file` and `aliases.file`.',
+    ),
+    wildcard: flag
+      .default(false)
+      .describe('Read `value` as a glob, and return a mapping of all the settings that match it.'),
   },
+  differences: [
+    'Only `hosts.file` and `aliases.file` have built-in values. Salt also has them for Mongo, Redis, Solr, LDAP and others.',
+  ],
   effect: 'pure',
   async run(args, context) {
     const wanted = globMatcher(args.value);
@@ -85,7 +123,7 @@ export const option = defineFunction({
 });
 
 export const items = defineFunction({
-  summary: "The minion's whole config.",
+  summary: "Return the minion's whole config, as a mapping.",
   args: {},
   effect: 'pure',
   run: (_, { opts }): Value => opts,
@@ -99,13 +137,13 @@ function joined(first: Value, next: Value): Value {
 
 export const merge = defineFunction({
   summary:
-    "One top-level key from the config, pillar's `master` and pillar, with lists and mappings joined.",
+    "Return one top-level setting, combined from the minion's config, the pillar key `master` and pillar. Lists are joined and mappings gain keys. Otherwise the first of those places wins.",
   args: {
-    value: scalarText,
-    default: anyValue.default(''),
-    omit_opts: omit,
-    omit_master: omit,
-    omit_pillar: omit,
+    value: scalarText.describe('The name of the setting to combine.'),
+    default: anyValue.default('').describe('The value to return if no place has the setting.'),
+    omit_opts: omissions.omit_opts,
+    omit_master: omissions.omit_master,
+    omit_pillar: omissions.omit_pillar,
   },
   effect: 'pure',
   async run(args, context) {
@@ -122,8 +160,12 @@ export const merge = defineFunction({
 
 export const dot_vals = defineFunction({
   summary:
-    "The settings of the config, and of pillar's `master`, whose names start with `value` and a dot.",
-  args: { value: scalarText },
+    "Return the settings whose names have a given prefix, from the minion's config and the pillar key `master`.",
+  args: {
+    value: scalarText.describe(
+      'The prefix without its dot. `postgres` finds `postgres.host` and `postgres.port`.',
+    ),
+  },
   effect: 'pure',
   async run({ value }, { opts, pillar }) {
     const master = (await pillar.current()).get('master');
@@ -133,15 +175,26 @@ export const dot_vals = defineFunction({
 });
 
 export const backup_mode = defineFunction({
-  summary: "`backup`, or else the config's `backup_mode`.",
-  args: { backup: scalarText.default('') },
+  summary: 'Return the way to back up files: the one given, or else the setting `backup_mode`.',
+  args: {
+    backup: scalarText
+      .default('')
+      .describe('A way to use in place of the setting, such as `minion`.'),
+  },
   effect: 'pure',
   run: ({ backup }, { config }) => backup || config.backup_mode,
 });
 
 export const manage_mode = defineFunction({
-  summary: 'A file mode as four octal digits.',
-  args: { mode: octalMode.nullable() },
+  summary: 'Return a file mode as four octal digits, such as `0644` for `644`.',
+  args: {
+    mode: takes(
+      'a mode or None',
+      octalMode
+        .nullable()
+        .describe('The octal mode, as text or a number. For None the result is None.'),
+    ),
+  },
   effect: 'pure',
   run: ({ mode }) => (mode === null ? null : modeText(mode)),
 });

@@ -1,6 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { readText } from '@brine/common/files/read-text.ts';
 import { loadJson } from '@brine/common/json/load.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { mergeInto } from '@brine/common/values/merge.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -11,9 +12,23 @@ import { loadYaml } from '@brine/common/yaml/load.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction } from '../define/define-function.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    "Read a formula's default settings and merge other settings over them, mostly in templates. A formula is a folder of related SLS files.",
+  example: `
+brine-call defaults.merge '{port: 80, tls: False}' '{port: 8080}'`,
+};
+
 const LOADERS = { yaml: loadYaml, json: loadJson };
 
-const handling = { in_place: flag.default(true), convert_none: flag.default(true) };
+const handling = {
+  in_place: flag.default(true).describe('Change `dest` itself. With False, the result is a copy.'),
+  convert_none: flag
+    .default(true)
+    .describe(
+      'Take None for an empty mapping instead of failing. `dest` itself may be None only with `in_place=False`.',
+    ),
+};
 
 function asMapping(value: Value, name: string, noneIsEmpty: boolean): Dict {
   if (value instanceof Dict) return value;
@@ -36,8 +51,15 @@ async function defaultsOf({ tree }: Context, formula: string): Promise<Value> {
 
 export const get = defineFunction({
   summary:
-    'For `formula:a:b`, the value at `a:b` in `formula/defaults.yaml` or `.json`, in `base`.',
-  args: { key: scalarText, default: anyValue.default('') },
+    "Return a value from a formula's `defaults.yaml` or `defaults.json`, in the environment `base`.",
+  args: {
+    key: scalarText.describe(
+      "The formula's folder, then the path to the value. `nginx:log:level` reads `log:level` in `nginx/defaults.yaml`, and `nginx` alone returns the whole file.",
+    ),
+    default: anyValue
+      .default('')
+      .describe("The value to return if the formula's defaults lack the path."),
+  },
   effect: 'pure',
   async run(args, context) {
     const [formula = '', ...steps] = args.key.split(':');
@@ -48,11 +70,15 @@ export const get = defineFunction({
 });
 
 export const merge = defineFunction({
-  summary: 'Merges `src` into `dest`, or into a copy of it, and returns the result.',
+  summary: 'Merge one mapping into another at every depth, and return the result.',
   args: {
-    dest: mapping.nullable(),
-    src: mapping.nullable(),
-    merge_lists: flag.default(false),
+    dest: mapping.nullable().describe('The mapping to merge into.'),
+    src: mapping.nullable().describe('The mapping whose values win.'),
+    merge_lists: flag
+      .default(false)
+      .describe(
+        'Where both have a list, add the items that `dest` lacks instead of replacing its list.',
+      ),
     ...handling,
   },
   effect: 'pure',
@@ -63,11 +89,19 @@ export const merge = defineFunction({
 });
 
 export const update = defineFunction({
-  summary: 'Merges each value of `dest` over its own copy of `defaults`.',
+  summary: 'Fill in the same defaults for every entry of a mapping, and return that mapping.',
   args: {
-    dest: mapping.nullable(),
-    defaults: mapping.nullable(),
-    merge_lists: flag.default(true),
+    dest: mapping
+      .nullable()
+      .describe('A mapping of mappings, such as the settings of each user by name.'),
+    defaults: mapping
+      .nullable()
+      .describe('The settings that each entry gets unless it has its own.'),
+    merge_lists: flag
+      .default(true)
+      .describe(
+        "Where the defaults and an entry both have a list, join the two instead of keeping only the entry's.",
+      ),
     ...handling,
   },
   effect: 'pure',
@@ -83,8 +117,9 @@ export const update = defineFunction({
 });
 
 export const deepcopy = defineFunction({
-  summary: 'A copy that shares nothing with its source.',
-  args: { source: anyValue },
+  summary:
+    'Return a copy of a value that can be changed at any depth without changing the original.',
+  args: { source: anyValue.describe('The value to copy, usually a mapping or a list.') },
   effect: 'pure',
   run: ({ source }) => deepCopy(source),
 });

@@ -5,6 +5,7 @@ import { matchesGlob } from '@brine/common/text/glob.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { mergeInto } from '@brine/common/values/merge.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, truthy, Tuple, type Value } from '@brine/common/values/value.ts';
@@ -12,9 +13,20 @@ import type { Context } from '../define/context.ts';
 
 /** The arguments of a `filter_by` that follow its table and its key. */
 export const filterOptions = {
-  merge: anyValue.default(null),
-  default: anyValue.default('default'),
-  base: anyValue.default(null),
+  merge: takes(
+    'mapping',
+    anyValue
+      .default(null)
+      .describe(
+        'Values to merge over the chosen entry, at every depth. They often come from pillar.',
+      ),
+  ),
+  default: anyValue
+    .default('default')
+    .describe('The key of the entry to choose when no key matches.'),
+  base: anyValue
+    .default(null)
+    .describe('The key of an entry with common values, over which the chosen entry is merged.'),
 };
 
 /** What to choose by: a path into the grains or the pillar. */

@@ -1,19 +1,30 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
 import { unsupported } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { defineFunction } from '../define/define-function.ts';
 import { enrol } from '../enrolment/enrol.ts';
 import { fingerprintOf, loadKeys, pinnedMaster, rotateKeys } from '../enrolment/keys.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'Show and replace the key with which a minion proves its identity to the master.',
+  example: `
+brine-call key.finger
+brine web1 key.rotate`,
+  guide: 'security.md#keys',
+};
+
 export const finger = defineFunction({
-  summary: "The fingerprint of this minion's key, to compare with `brine-key -f`.",
+  summary:
+    "Return the fingerprint of this minion's key, to compare with what `brine-key -f` shows on the master.",
   args: { hash_type: unsupported },
   effect: 'reads-host',
   run: async (_, { config }) => fingerprintOf(await loadKeys(config.pki_dir)),
 });
 
 export const finger_master = defineFunction({
-  summary: "The fingerprint of the master's key, as this minion has pinned it.",
+  summary:
+    "Return the fingerprint of the master's key that this minion has stored. It fails if the minion has not yet met a master.",
   args: { hash_type: unsupported },
   effect: 'reads-host',
   run(_, { config }) {
@@ -25,7 +36,7 @@ export const finger_master = defineFunction({
 
 export const rotate = defineFunction({
   summary:
-    "Replace this minion's key with one that the old one vouches for. Gives its fingerprint.",
+    "Replace this minion's key, and return the new fingerprint. The old key signs the new one, so nobody has to accept it on the master.",
   args: {},
   effect: 'changes-host',
   async run(_, { id, config }) {

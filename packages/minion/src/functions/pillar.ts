@@ -5,10 +5,12 @@ import {
   unsupported,
   type Arguments,
 } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { pillarRoots } from '@brine/common/trees/roots.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { merge } from '@brine/common/values/merge.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { dict, Dict, truthy, typeName, type Value } from '@brine/common/values/value.ts';
@@ -17,14 +19,59 @@ import { defineFunction, Outcome } from '../define/define-function.ts';
 import { errorsOf } from '../pillar/pillar.ts';
 import { filterBy, filterOptions } from './filter-by.ts';
 
-const delimiter = scalarText.refine((text) => text !== '', 'expected some text').default(':');
+export const moduleDoc: ModuleDoc = {
+  summary: 'Read pillar, the settings and secrets that the master compiles for each minion.',
+  example: `
+brine '*' pillar.get site:workers default=2
+brine web1 pillar.items
+brine web1 pillar.explain site:workers`,
+  guide: 'pillar.md',
+  differences: [
+    'If pillar has errors, reading it fails; `pillar.items` prints it with the errors, and exits with 1. Salt returns the incomplete value, and exits with 0.',
+    'Every function works out `saltenv` and `pillarenv` by the same rule. In Salt, `pillar.get` and `pillar.items` can differ.',
+    'Within a pillar file, these functions read what the variable `pillar` holds. In Salt they may disagree with it, or compile pillar again without end.',
+  ],
+};
+
+const delimiter = scalarText
+  .refine((text) => text !== '', 'expected some text')
+  .default(':')
+  .describe('The text that separates the levels of a nested key.');
 /** Salt 3008 masks pillar by default, so trees written for it pass `unmask=True`. */
 const unmask = flag
   .refine((on) => on, 'Brine gives pillar unmasked; pillar.obfuscate hides its values')
-  .optional();
-const environments = { pillarenv: scalarText.optional(), saltenv: scalarText.optional() };
-const requestArgs = { ...environments, pillar: mapping.optional(), pillar_enc: unsupported };
-const itemsArgs = { keys: restArguments, ...requestArgs, unmask };
+  .optional()
+  .describe('Changes nothing, as the values are not masked. Only True is accepted.');
+const environments = {
+  pillarenv: scalarText
+    .optional()
+    .describe(
+      'Compile pillar from this environment of `pillar_roots` alone. Without it, the setting `pillarenv` applies, or else all environments.',
+    ),
+  saltenv: scalarText
+    .optional()
+    .describe(
+      'The state environment to compile pillar for, in place of the setting `saltenv`. Under `pillarenv_from_saltenv` it is also the `pillarenv`.',
+    ),
+};
+const requestArgs = {
+  ...environments,
+  pillar: mapping
+    .optional()
+    .describe('Values to merge over the compiled pillar, for this call only.'),
+  pillar_enc: unsupported,
+};
+const nestedKey = takes(
+  'text',
+  anyValue.describe('The key to read. `site:workers` means the key `workers` inside `site`.'),
+);
+const itemsArgs = {
+  keys: restArguments.describe(
+    'Use only these keys, such as `site:workers`, of the pillar that the minion already holds.',
+  ),
+  ...requestArgs,
+  unmask,
+};
 
 function requestOf({ saltenv, pillarenv, pillar }: Arguments<typeof requestArgs>): PillarRequest {
   return { saltenv, pillarenv, override: pillar };
@@ -51,13 +98,22 @@ function overDefault(fallback: Value, found: Value, lists: boolean): Value | und
 }
 
 export const get = defineFunction({
-  summary:
-    'One value of the pillar. `a:b` looks inside `a`. With `merge`, the value is merged over a default mapping or list.',
+  summary: 'Return one value from the pillar that the minion holds.',
   args: {
-    key: anyValue,
-    default: anyValue.optional(),
-    merge: flag.default(false),
-    merge_nested_lists: flag.nullish(),
+    key: nestedKey,
+    default: anyValue
+      .optional()
+      .describe(
+        'The value to return if the key is missing. Without it, that is empty text, or an error under `pillar_raise_on_missing`.',
+      ),
+    merge: flag
+      .default(false)
+      .describe('Merge the value over `default`, if both are mappings or both are lists.'),
+    merge_nested_lists: flag
+      .nullish()
+      .describe(
+        'With `merge`, also join the lists inside the two mappings. Without it, the setting `pillar_merge_lists` decides.',
+      ),
     delimiter,
     ...environments,
     unmask,
@@ -84,8 +140,14 @@ function notFound(key: Value): BrineError {
 }
 
 export const item = defineFunction({
-  summary: 'A mapping of the given keys to their values in the pillar.',
-  args: { keys: restArguments, default: anyValue.default(''), delimiter, ...environments, unmask },
+  summary: 'Return some values from the pillar that the minion holds, as a mapping by key.',
+  args: {
+    keys: restArguments.describe('The keys to read, such as `users` and `site:workers`.'),
+    default: anyValue.default('').describe('The value to return for a key that is missing.'),
+    delimiter,
+    ...environments,
+    unmask,
+  },
   effect: 'pure',
   run: async (args, context) =>
     pick(await context.pillar.current(args), args.keys, args.default, args.delimiter),
@@ -98,8 +160,11 @@ async function itemsOf(args: Arguments<typeof itemsArgs>, { pillar }: Context): 
 
 export const items = defineFunction({
   summary:
-    'The whole pillar, newly compiled, with any faults under `_errors`, which fail it. Given keys, it is `pillar.item`.',
+    "Compile the minion's pillar afresh, and return all of it. Any errors are listed under `_errors`, and fail the call.",
   args: itemsArgs,
+  differences: [
+    'One `brine-call` compiles pillar at most once for each environment and `pillar` argument, when it is first needed. Salt compiles at start-up and again for each `pillar.items`, where templates see the first result as `pillar`.',
+  ],
   effect: 'pure',
   async run(args, context) {
     if (args.keys.length > 0 || context.caller === 'tree') return itemsOf(args, context);
@@ -111,7 +176,7 @@ export const items = defineFunction({
 export { items as data };
 
 export const ls = defineFunction({
-  summary: 'The top-level keys of `pillar.items`.',
+  summary: "Compile the minion's pillar afresh, and return its top-level keys.",
   args: itemsArgs,
   effect: 'pure',
   run: async (args, context) => [...(await itemsOf(args, context)).keys()],
@@ -124,15 +189,26 @@ function typesOf(value: Value): Value {
 }
 
 export const obfuscate = defineFunction({
-  summary: '`pillar.items`, with the name of its type in place of each value.',
+  summary:
+    "Compile the minion's pillar afresh, and return it with each value replaced by its type, such as `<str>`.",
   args: itemsArgs,
   effect: 'pure',
   run: async (args, context) => typesOf(await itemsOf(args, context)),
 });
 
 export const raw = defineFunction({
-  summary: 'The pillar that the minion holds, or one top-level key of it.',
-  args: { key: anyValue.default(null), unmask },
+  summary: 'Return the pillar that the minion holds, without compiling it again.',
+  args: {
+    key: takes(
+      'text',
+      anyValue
+        .default(null)
+        .describe(
+          'Return only the value of this top-level key, or an empty mapping if it is missing.',
+        ),
+    ),
+    unmask,
+  },
   effect: 'pure',
   async run({ key }, context) {
     if (!truthy(key)) return new Dict(await context.pillar.current());
@@ -142,8 +218,8 @@ export const raw = defineFunction({
 });
 
 export const keys = defineFunction({
-  summary: 'The keys of one mapping in the pillar.',
-  args: { key: anyValue, delimiter, unmask },
+  summary: 'Return the keys of one mapping in the pillar. It fails if the mapping is missing.',
+  args: { key: nestedKey, delimiter, unmask },
   effect: 'pure',
   async run(args, context) {
     const found = traverse(await context.pillar.current(), args.key, args.delimiter);
@@ -154,8 +230,20 @@ export const keys = defineFunction({
 });
 
 export const filter_by = defineFunction({
-  summary: 'The entry of a table whose key matches a pillar value, over `base` and under `merge`.',
-  args: { lookup_dict: mapping, pillar: anyValue, ...filterOptions },
+  summary:
+    'Return the entry of a lookup table that suits this minion, chosen by a pillar value. The result is None if no entry fits.',
+  args: {
+    lookup_dict: mapping.describe(
+      'The table, such as `{live: 8, test: 1}`. The first key that equals the pillar value, or matches it as a glob, is chosen.',
+    ),
+    pillar: takes(
+      'text',
+      anyValue.describe(
+        'The pillar key to choose by, such as `app:stage`. If its value is a list, the items are tried in order.',
+      ),
+    ),
+    ...filterOptions,
+  },
   effect: 'pure',
   async run(args, context) {
     const data = await context.pillar.current();
@@ -164,8 +252,16 @@ export const filter_by = defineFunction({
 });
 
 export const file_exists = defineFunction({
-  summary: "Whether a file is in this host's `pillar_roots`. It is meant for pillar templates.",
-  args: { path: scalarText, saltenv: scalarText.optional() },
+  summary:
+    "Return whether a file is in this host's `pillar_roots`. It is meant for pillar templates, which run on the master.",
+  args: {
+    path: scalarText.describe(
+      'The path of the file within `pillar_roots`, such as `hosts/web1.sls`.',
+    ),
+    saltenv: scalarText
+      .optional()
+      .describe('The environment to look in. Without it, all are searched.'),
+  },
   effect: 'pure',
   run({ path, saltenv }, { config, opts }) {
     const roots = pillarRoots(config);
@@ -177,8 +273,12 @@ export const file_exists = defineFunction({
 
 export const explain = defineFunction({
   summary:
-    'Where a value comes from: each source that set it, in order, with its file, line, target and strategy, and what it overrode.',
-  args: { key: scalarText, delimiter, ...requestArgs },
+    'Show where a pillar value comes from. It lists each source that set the value, in order, with its file, line, target and merge strategy, and what it overrode.',
+  args: {
+    key: scalarText.describe('The key to explain, such as `site:workers`.'),
+    delimiter,
+    ...requestArgs,
+  },
   effect: 'pure',
   async run(args, { pillar }) {
     // Compiling pillar registers its secrets, so that they are masked in the explanation.

@@ -1,3 +1,4 @@
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -18,9 +19,33 @@ import { asList, includes, Misfit, revising, setting, type Path } from '../grain
 import { checkEdit, writeGrains } from '../grains/write.ts';
 import { off } from '../host/parameters.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    "Grains, the facts that a minion reports about itself. These states write them to the minion's grains file.",
+  example: `
+roles:
+  grains.list_present:
+    - value: [web, cache]
+
+rack:row:
+  grains.present:
+    - value: 4`,
+  guide: 'grains.md#changing',
+  differences: [
+    "A state fails, changes nothing and says why, if the minion's config or `grains_blacklist` would hide its write, or if it removes a grain that does not come from the grains file. Salt reports success.",
+  ],
+};
+
 export const traits: StateTraits = { setsGrains: true, feedsTemplates: true };
 
-const delimiter = scalarText.default(':');
+const delimiter = scalarText.default(':').describe('The text that separates the levels of `name`.');
+const name = scalarText.describe(
+  'The name of the grain. `rack:row` means the key `row` inside the grain `rack`.',
+);
+const addedValue = anyValue.describe('The item that the list must have, or a list of such items.');
+
+const ADDS_ONLY_MISSING =
+  'Of a list of values, only the missing ones are added. Salt may add an item twice, or in every run.';
 
 interface Grain extends Path {
   /** Undefined when the grain is not set. */
@@ -66,8 +91,8 @@ const adding = (grain: Grain, value: Value): Edit =>
   revising(grain, (list) => [...list, ...lacking(list, value)], true);
 
 export const exists = defineState({
-  summary: 'Fail unless a grain is set.',
-  args: { name: scalarText, delimiter },
+  summary: 'Fail unless a grain is set. It changes nothing.',
+  args: { name, delimiter },
   async plan(args, context) {
     const { old } = await find(args, context);
     return old === undefined ? failed('Grain does not exist') : unchanged('Grain exists');
@@ -75,8 +100,13 @@ export const exists = defineState({
 });
 
 export const present = defineState({
-  summary: 'Keep a grain at a value. Replacing a list or mapping needs `force`.',
-  args: { name: scalarText, value: anyValue, delimiter, force: off },
+  summary: 'Keep a grain at a value.',
+  args: {
+    name,
+    value: anyValue.describe('The value that the grain must have.'),
+    delimiter,
+    force: off.describe('Allow replacing a list or mapping, or replacing a plain value with one.'),
+  },
   async plan(args, context) {
     const { value, force } = args;
     const grain = await find(args, context);
@@ -94,8 +124,16 @@ export const present = defineState({
 });
 
 export const absent = defineState({
-  summary: 'Keep a grain at None, or with `destructive` keep it unset.',
-  args: { name: scalarText, destructive: off, delimiter, force: off },
+  summary: 'Clear a grain that is set, by giving it the value None or by removing it.',
+  args: {
+    name,
+    destructive: off.describe('Remove the grain instead of setting it to None.'),
+    delimiter,
+    force: off.describe('Allow this even if the grain holds a list or a mapping.'),
+  },
+  differences: [
+    'For a grain that is already None, a dry run reports no change. Salt predicts one.',
+  ],
   async plan(args, context) {
     const { destructive } = args;
     const grain = await find(args, context);
@@ -118,8 +156,9 @@ export const absent = defineState({
 });
 
 export const list_present = defineState({
-  summary: 'Keep a value, or each of a list, in a list grain. The grain is made if need be.',
-  args: { name: scalarText, value: anyValue, delimiter },
+  summary: 'Keep some items in a grain that is a list. The grain is created if it is not set.',
+  args: { name, value: addedValue, delimiter },
+  differences: [ADDS_ONLY_MISSING],
   async plan(args, context) {
     const { value } = args;
     const grain = await find(args, context);
@@ -143,8 +182,12 @@ export const list_present = defineState({
 });
 
 export const list_absent = defineState({
-  summary: 'Keep a value, or each of a list, out of a list grain.',
-  args: { name: scalarText, value: anyValue, delimiter },
+  summary: 'Keep some items out of a grain that is a list.',
+  args: {
+    name,
+    value: anyValue.describe('The item that the list must not have, or a list of such items.'),
+    delimiter,
+  },
   async plan(args, context) {
     const grain = await find(args, context);
     const { key, old = null } = grain;
@@ -170,8 +213,15 @@ export const list_absent = defineState({
 });
 
 export const append = defineState({
-  summary: 'Keep a value in a list grain that exists. `convert` makes a lone value a list.',
-  args: { name: scalarText, value: anyValue, convert: off, delimiter },
+  summary:
+    'Keep some items in a grain that is a list. Unlike `grains.list_present`, it fails if the grain is not set.',
+  args: {
+    name,
+    value: addedValue,
+    convert: off.describe('If the grain is not a list, make its value the first item of one.'),
+    delimiter,
+  },
+  differences: [ADDS_ONLY_MISSING],
   async plan(args, context) {
     const { value } = args;
     const grain = await find(args, context);

@@ -1,12 +1,8 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
-import {
-  otherKeywords,
-  restArguments,
-  roleOf,
-  unsupported,
-} from '@brine/common/registry/bind-arguments.ts';
+import { otherKeywords, roleOf, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
@@ -20,7 +16,28 @@ import { droppedSafeguard } from '../engine/compile/safeguards.ts';
 import { GUARD_OPTIONS } from '../engine/keywords.ts';
 import { currentUser } from '../host/accounts/lookup.ts';
 
-const ARGS = { name: scalarText, returner: unsupported, kwargs: otherKeywords };
+export const moduleDoc: ModuleDoc = {
+  summary: 'Call execution functions from a state run, for work that no state covers.',
+  example: `
+publish addresses:
+  module.run:
+    - mine.send:
+        - network.ip_addrs
+        - cidr: 10.0.0.0/8`,
+  differences: [
+    'When functions are given as keys, one that returns `result: False` fails the state. A nested state run that does not compile fails it too. Salt reports success for both.',
+  ],
+};
+
+const ARGS = {
+  name: scalarText.describe(
+    'The function to call, such as `mine.update`. It is ignored if any other key of the state has a dot, and so names a function.',
+  ),
+  returner: unsupported,
+  kwargs: otherKeywords.describe(
+    "Either functions as keys, each with a list of its arguments, or the arguments of the function `name`. To call a function twice, add a suffix to its key, as in `test.echo:2`. With `name`, write the function's own `name`, `names`, `fun`, `state` or `saltenv` with the prefix `m_`.",
+  ),
+};
 
 interface Call {
   readonly fun: string;
@@ -72,7 +89,7 @@ function callByName(
 ): Call {
   const call: Call = { fun, definition, args: [], kwargs: new Dict() };
   const parameters = Object.keys(definition.args);
-  const takesRest = Object.values(definition.args).includes(restArguments);
+  const takesRest = Object.values(definition.args).some((schema) => roleOf(schema) === 'rest');
   for (const [written, value] of given) {
     const key = str(written).replace(/^m_(?=(name|names|fun|state|saltenv)$)/, '');
     const schema = parameters.includes(key) ? definition.args[key] : undefined;
@@ -195,7 +212,8 @@ async function locks(
 }
 
 export const run = defineState({
-  summary: 'Call execution functions: the one that `name` gives, or each that is a key.',
+  summary:
+    'Call execution functions in every run, and report their results as changes. A function fails the state if it raises an error, returns False, or returns a mapping with `result: False` or a `retcode` other than 0. A dry run calls nothing.',
   args: ARGS,
   locks,
   calls: calledBy,
@@ -205,7 +223,8 @@ export const run = defineState({
 });
 
 export const wait = defineState({
-  summary: '`module.run`, but only when a watched state has changed.',
+  summary:
+    'Call execution functions as `module.run` does, but only when a state that this one watches has changed.',
   args: ARGS,
   locks,
   plan: () => unchanged(''),

@@ -1,5 +1,6 @@
 import { unsupported } from '@brine/common/registry/bind-arguments.ts';
-import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
+import { scalarText } from '@brine/common/values/schemas.ts';
 import type { Context } from '../define/context.ts';
 import {
   change,
@@ -18,9 +19,21 @@ import {
   switching,
 } from '../functions/schedule/edits.ts';
 import type { Edit } from '../functions/schedule/edits.ts';
-import { buildItem, ITEM } from '../functions/schedule/item.ts';
+import { buildItem, ITEM, jobName, SAVING } from '../functions/schedule/item.ts';
 
-const HOW = { persist: flag.default(true), offline: flag.default(false) };
+export const moduleDoc: ModuleDoc = {
+  summary: 'Jobs that a minion runs by itself at set times.',
+  example: `
+highstate:
+  schedule.present:
+    - function: state.apply
+    - minutes: 30
+    - splay: 120`,
+  guide: 'schedules.md',
+  differences: [
+    'A dry run that finds something to change has the result None, and shows the changes. In Salt it has the result True, mostly without changes.',
+  ],
+};
 
 const planned = (context: Context, edit: Edit, did: string, persist: boolean): Plan =>
   change(edit.changes, { would: edit.would, did }, () =>
@@ -30,8 +43,15 @@ const planned = (context: Context, edit: Edit, did: string, persist: boolean): P
 const missing = (name: string): Plan => unchanged(`Job ${name} not present in schedule`);
 
 export const present = defineState({
-  summary: "Keep a job in the minion's schedule.",
-  args: { name: scalarText, ...ITEM, function: scalarText, ...HOW, test: unsupported },
+  summary:
+    "Keep a job in the minion's schedule, with exactly these settings. It cannot change a job that pillar sets.",
+  args: {
+    name: jobName,
+    ...ITEM,
+    function: scalarText.describe('The function to run, such as `state.apply`.'),
+    ...SAVING,
+    test: unsupported,
+  },
   async check(args, context) {
     await buildItem(context, args.name, args);
   },
@@ -48,8 +68,8 @@ export const present = defineState({
 });
 
 export const absent = defineState({
-  summary: "Keep a job out of the minion's schedule.",
-  args: { name: scalarText, ...HOW, test: unsupported },
+  summary: "Keep a job out of the minion's schedule. It fails for a job that pillar sets.",
+  args: { name: jobName, ...SAVING, test: unsupported },
   async plan({ name, persist, offline }, context) {
     const view = await viewSchedule(context, offline);
     if (!isJob(view, name)) return missing(name);
@@ -59,8 +79,9 @@ export const absent = defineState({
 
 const switched = (on: boolean, done: string): StateDefinition =>
   defineState({
-    summary: `Keep a scheduled job ${done.toLowerCase()}, if it is there.`,
-    args: { name: scalarText, ...HOW, test: unsupported },
+    summary: `Keep a scheduled job ${done.toLowerCase()}. If there is no such job, it succeeds and changes nothing.`,
+    args: { name: jobName, ...SAVING, test: unsupported },
+    differences: ['It reports the change that it makes. Salt never reports one.'],
     async plan({ name, persist, offline }, context) {
       const view = await viewSchedule(context, offline);
       if (!isJob(view, name)) return missing(name);

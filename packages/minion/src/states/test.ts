@@ -4,7 +4,9 @@ import {
   type Arguments,
   type Parameters,
 } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, typeName } from '@brine/common/values/value.ts';
@@ -12,8 +14,26 @@ import { change, defineState, failed, unchanged } from '../define/define-state.t
 import type { Plan, StateDefinition, StateSpec } from '../define/define-state.ts';
 import { noPaths } from '../define/locks.ts';
 
-const text = anyValue.transform(str);
-const ANYTHING = { name: scalarText, comment: text.optional(), kwargs: otherKeywords };
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'States that change nothing on the host. They check pillar, stop a run with a message, or stand in for real states while you try out requisites.',
+  example: `
+settings are there:
+  test.check_pillar:
+    - present: site:name
+    - integer: site:workers`,
+};
+
+const text = takes('text', anyValue.transform(str));
+const name = scalarText.describe('A label for the output, with no other effect.');
+const kwargs = otherKeywords.describe(
+  'Any other arguments are accepted. If a watched state has changed, `result`, `comment` and `changes` among them are reported as given.',
+);
+const ANYTHING = {
+  name,
+  comment: text.optional().describe('The comment to report, in place of `Success!` or `Failure!`.'),
+  kwargs,
+};
 
 const pretendedChanges = (): Dict =>
   dict({ testing: dict({ old: 'Unchanged', new: 'Something pretended to change' }) });
@@ -41,8 +61,8 @@ function testState<P extends Parameters>(spec: StateSpec<P>): StateDefinition {
 }
 
 export const nop = testState({
-  summary: 'Do nothing, whatever the arguments.',
-  args: { name: scalarText, kwargs: otherKeywords },
+  summary: 'Succeed, and do nothing. It is useful as a point for other states to require.',
+  args: { name, kwargs },
   plan: () => unchanged('Success!'),
 });
 
@@ -60,7 +80,7 @@ export const fail_without_changes = testState({
 });
 
 export const succeed_with_changes = testState({
-  summary: 'Succeed, and report a change.',
+  summary: 'Succeed, and report a made-up change.',
   args: ANYTHING,
   plan({ comment = 'Success!' }) {
     const would = "If we weren't testing, this would be successful with changes";
@@ -69,7 +89,7 @@ export const succeed_with_changes = testState({
 });
 
 export const fail_with_changes = testState({
-  summary: 'Fail, and report a change.',
+  summary: 'Fail, and report a made-up change.',
   args: ANYTHING,
   plan({ comment = 'Failure!' }) {
     const would = "If we weren't testing, this would be failed with changes";
@@ -82,14 +102,22 @@ const flagOrRandom = z
   .default(true);
 
 export const configurable_test_state = testState({
-  summary: 'Give a chosen result. `changes` and `result` are True, False or Random.',
+  summary: 'Report a chosen result, with or without a made-up change.',
   args: {
-    name: scalarText,
-    changes: flagOrRandom,
-    result: flagOrRandom,
-    comment: text.default(''),
-    warnings: oneOrMany(scalarText).default([]),
-    allow_test_mode_failure: flag.default(false),
+    name,
+    changes: takes(
+      'True, False or `Random`',
+      flagOrRandom.describe('Whether to report a change. `Random` decides anew in each run.'),
+    ),
+    result: takes(
+      'True, False or `Random`',
+      flagOrRandom.describe('Whether to succeed. `Random` decides anew in each run.'),
+    ),
+    comment: text.default('').describe('The comment to report.'),
+    warnings: oneOrMany(scalarText).default([]).describe('Warnings to show with the result.'),
+    allow_test_mode_failure: flag
+      .default(false)
+      .describe('With `result: False`, fail in a dry run too. Otherwise only a real run fails.'),
   },
   plan({ changes, result, comment, warnings, allow_test_mode_failure }, context) {
     for (const warning of warnings) context.warn(warning);
@@ -108,24 +136,33 @@ export const configurable_test_state = testState({
 });
 
 export const show_notification = testState({
-  summary: 'Show a text as the comment.',
-  args: { name: scalarText, text: text.optional(), kwargs: otherKeywords },
+  summary: 'Succeed, and show a message in the output of the run.',
+  args: {
+    name,
+    text: text
+      .optional()
+      .describe("The message, which becomes the state's comment. The state fails without one."),
+    kwargs,
+  },
   plan: (args) => (args.text ? unchanged(args.text) : failed('Missing required argument text.')),
 });
 
 const pillarKeys = oneOrMany(scalarText).default([]);
 
 export const check_pillar = testState({
-  summary: 'Fail unless some pillar keys are present, and of the type that they are listed under.',
+  summary:
+    'Fail unless some pillar keys are set and have the right types. A key whose value is None counts as missing.',
   args: {
-    name: scalarText,
-    present: pillarKeys,
-    boolean: pillarKeys,
-    integer: pillarKeys,
-    string: pillarKeys,
-    listing: pillarKeys,
-    dictionary: pillarKeys,
-    verbose: flag.default(false),
+    name,
+    present: pillarKeys.describe(
+      'Keys that must be set, to a value of any type. `site:name` means the key `name` inside `site`.',
+    ),
+    boolean: pillarKeys.describe('Keys whose values must be True or False.'),
+    integer: pillarKeys.describe('Keys whose values must be whole numbers.'),
+    string: pillarKeys.describe('Keys whose values must be text.'),
+    listing: pillarKeys.describe('Keys whose values must be lists.'),
+    dictionary: pillarKeys.describe('Keys whose values must be mappings.'),
+    verbose: flag.default(false).describe('Also list the keys that passed, in the comment.'),
   },
   async plan(args, context) {
     const pillar = await context.pillar.current();

@@ -11,9 +11,17 @@ import { isVariableName } from '../../host/command-options.ts';
 export type Settings = Map<string, string | null>;
 
 export const settingOptions = {
-  false_unsets: flag.default(false),
-  clear_all: flag.default(false),
-  update_minion: flag.default(false),
+  false_unsets: flag
+    .default(false)
+    .describe('Unset a variable whose value is False, instead of setting it to empty text.'),
+  clear_all: flag
+    .default(false)
+    .describe('Also set every other variable to empty text, or with `false_unsets` unset it.'),
+  update_minion: flag
+    .default(false)
+    .describe(
+      'Also make the change in the running minion daemon, so that later jobs see it until the daemon restarts.',
+    ),
   permanent: noEffect,
 };
 type SettingOptions = Partial<Arguments<typeof settingOptions>>;

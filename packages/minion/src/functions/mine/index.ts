@@ -3,6 +3,8 @@ import { questionArguments, questionOf } from '@brine/common/mine/question.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { mineName, type MineEntry } from '@brine/common/protocol/mine.ts';
 import { otherKeywords, restArguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, Dict } from '@brine/common/values/value.ts';
 import { invoke } from '../../define/call.ts';
@@ -11,6 +13,18 @@ import { defineFunction, type FunctionTraits } from '../../define/define-functio
 import { mineFunctions } from './configured.ts';
 import { definitionOf, writtenDefinition, type Definition } from './definition.ts';
 import { mineStoreOf } from './mine-store.ts';
+
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Share data between minions through the mine, where the master keeps what some functions returned on each minion.',
+  example: `
+brine '*' mine.send network.ip_addrs
+brine db1 mine.get 'web*' network.ip_addrs`,
+  guide: 'mine.md',
+  differences: [
+    "`mine.send`, `mine.update`, `mine.delete` and `mine.flush` return once the master has stored the change, and work from `brine-call` alone. In Salt they return earlier, and need the minion's daemon.",
+  ],
+};
 
 export const traits: FunctionTraits = { changesMinion: true };
 
@@ -21,8 +35,16 @@ async function collect(context: Context, definition: Definition): Promise<MineEn
 }
 
 export const get = defineFunction({
-  summary: 'Entries of the mine by minion, or for several functions by function and then minion.',
-  args: { ...questionArguments, exclude_minion: flag.default(false) },
+  summary:
+    'Return an entry of the mine for each minion that matches, as `{id: value}`. For several names it returns `{name: {id: value}}`.',
+  args: {
+    ...questionArguments,
+    exclude_minion: flag.default(false).describe('Leave the asking minion out of the answer.'),
+  },
+  differences: [
+    'Minions come in the order of their ids, and names in the order asked. In Salt the order varies.',
+    '`exclude_minion` also works without a master. Salt ignores it there.',
+  ],
   effect: 'reads-host',
   readsFleet: true,
   async run(args, context) {
@@ -38,13 +60,24 @@ export const get = defineFunction({
 
 export const update = defineFunction({
   summary:
-    'Run the `mine_functions` of the config and pillar, and store what they give. One that fails keeps its last value, and fails the call.',
+    "Run the minion's mine functions now, and store their results. It returns True, or None if there are no functions. If one fails, the others are stored and the call fails.",
   args: {
-    clear: flag.default(false),
-    mine_functions: mapping
-      .or(oneOrMany(scalarText).transform((names) => new Dict(names.map((name) => [name, null]))))
-      .optional(),
+    clear: flag.default(false).describe("Also remove this minion's other entries."),
+    mine_functions: takes(
+      'mapping, or a list of names',
+      mapping
+        .or(oneOrMany(scalarText).transform((names) => new Dict(names.map((name) => [name, null]))))
+        .optional()
+        .describe(
+          'Functions to run in place of those in the config and pillar, written like the setting `mine_functions`.',
+        ),
+    ),
   },
+  differences: [
+    'A mine function that fails or does not exist fails the call and keeps its last value, even with `clear=True`. Readers are warned that the value is old or absent. Salt logs the failure and returns True.',
+    'If pillar does not render, the call fails, unless the daemon holds a good copy. Salt goes on with what rendered.',
+    "`clear=True` with no mine functions removes all of the minion's entries. In Salt it does nothing.",
+  ],
   effect: 'changes-host',
   async run({ clear, mine_functions }, context) {
     const store = await mineStoreOf(context);
@@ -84,8 +117,20 @@ async function toSend(context: Context, asked: Definition): Promise<Definition> 
 }
 
 export const send = defineFunction({
-  summary: 'Run one function, or the `mine_function` given, and store its answer under `name`.',
-  args: { name: scalarText, args: restArguments, kwargs: otherKeywords },
+  summary: 'Run one function, store its result in the mine, and return True.',
+  args: {
+    name: scalarText.describe(
+      'The name of the entry. It is also the function to run, unless `mine_function` or an alias in `mine_functions` names another.',
+    ),
+    args: restArguments.describe('The positional arguments of the function.'),
+    kwargs: otherKeywords.describe(
+      'The keyword arguments of the function, except for three: `mine_function` names the function, and `allow_tgt` with `allow_tgt_type` says which minions may read the entry.',
+    ),
+  },
+  differences: [
+    'A function that fails or does not exist fails the call. Salt logs that and returns False.',
+    "For a name in `mine_functions`, it runs the function of the alias and keeps the entry's `allow_tgt`. Salt needs a function of that name, and drops `allow_tgt`.",
+  ],
   effect: 'changes-host',
   async run({ name, args, kwargs }, context) {
     const store = await mineStoreOf(context);
@@ -97,7 +142,9 @@ export const send = defineFunction({
 
 const remove = defineFunction({
   summary: "Remove one of this minion's entries from the mine.",
-  args: { fun: scalarText.pipe(mineName) },
+  args: {
+    fun: scalarText.pipe(mineName).describe('The name of the entry, such as `network.ip_addrs`.'),
+  },
   effect: 'changes-host',
   run: async ({ fun }, context) => (await mineStoreOf(context)).delete(fun).then(() => true),
 });
@@ -111,7 +158,8 @@ export const flush = defineFunction({
 });
 
 export const valid = defineFunction({
-  summary: 'The `mine_functions` of the config and pillar whose functions exist. It runs none.',
+  summary:
+    "Return those of the minion's mine functions that exist, with their arguments, and log an error for each other one. It runs none of them.",
   args: {},
   effect: 'reads-host',
   async run(_, context) {

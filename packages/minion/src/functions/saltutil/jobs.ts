@@ -8,7 +8,9 @@ import type { Context } from '../../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 
 const { SIGTERM, SIGKILL } = constants.signals;
-const jid = scalarText.refine((text) => /^\d{20}$/.test(text), 'a jid is 20 digits');
+const jid = scalarText
+  .refine((text) => /^\d{20}$/.test(text), 'a jid is 20 digits')
+  .describe('The id of the job, 20 digits, as `saltutil.running` shows it.');
 
 async function otherJobs(context: Context): Promise<Dict[]> {
   const jobs = (await askDaemon(context.config, 'running', null)) ?? [];
@@ -22,7 +24,7 @@ async function send({ config }: Context, job: string, signal: number): Promise<s
 }
 
 export const running = defineFunction({
-  summary: "The jobs that this minion's daemon is running.",
+  summary: "Return a list of the other jobs that this minion's daemon is running.",
   args: {},
   effect: 'reads-host',
   urgent: true,
@@ -30,8 +32,8 @@ export const running = defineFunction({
 });
 
 export const is_running = defineFunction({
-  summary: 'The running jobs whose function matches a glob.',
-  args: { fun: scalarText },
+  summary: 'Return a list of the running jobs of some function.',
+  args: { fun: scalarText.describe("The function's name or a glob, such as `state.*`.") },
   effect: 'reads-host',
   urgent: true,
   run: async ({ fun }, context) =>
@@ -39,7 +41,7 @@ export const is_running = defineFunction({
 });
 
 export const find_job = defineFunction({
-  summary: 'A running job, or an empty mapping.',
+  summary: 'Return the details of a running job, or an empty mapping if it is not running.',
   args: { jid },
   effect: 'reads-host',
   urgent: true,
@@ -48,8 +50,14 @@ export const find_job = defineFunction({
 });
 
 export const signal_job = defineFunction({
-  summary: 'Send a signal to a job and to every process that it started.',
-  args: { jid, sig: whole.refine((n) => n > 0 && n <= 64, 'expected the number of a signal') },
+  summary:
+    'Send a signal to a job and to every process that it started. It returns a message, or empty text if the job is not running.',
+  args: {
+    jid,
+    sig: whole
+      .refine((n) => n > 0 && n <= 64, 'expected the number of a signal')
+      .describe('The number of the signal, such as 15 for SIGTERM.'),
+  },
   effect: 'changes-host',
   urgent: true,
   run: (args, context) => send(context, args.jid, args.sig),
@@ -57,7 +65,7 @@ export const signal_job = defineFunction({
 
 const signalOne = (signal: number, name: string): FunctionDefinition =>
   defineFunction({
-    summary: `Send ${name} to a job and to every process that it started.`,
+    summary: `Send ${name} to a job and to every process that it started. A job that has not yet started is cancelled.`,
     args: { jid },
     effect: 'changes-host',
     urgent: true,
@@ -66,7 +74,7 @@ const signalOne = (signal: number, name: string): FunctionDefinition =>
 
 const signalAll = (signal: number, name: string): FunctionDefinition =>
   defineFunction({
-    summary: `Send ${name} to every running job.`,
+    summary: `Send ${name} to every other job on this minion, and return a message for each.`,
     args: {},
     effect: 'changes-host',
     urgent: true,

@@ -21,10 +21,22 @@ const names = oneOrMany(scalarText).transform((items) => items.flatMap((item) =>
 const nameFilter = z.union([mapping, names]).optional();
 
 const syncArguments = {
-  saltenv: names.optional(),
-  refresh: flag.default(true),
-  extmod_whitelist: nameFilter,
-  extmod_blacklist: nameFilter,
+  saltenv: names
+    .optional()
+    .describe(
+      'The environments to fetch from, such as `base,dev`. Without it, those that the top file gives this minion.',
+    ),
+  refresh: flag
+    .default(true)
+    .describe(
+      'Afterwards refresh the grains and pillar, if the fetched modules could change them.',
+    ),
+  extmod_whitelist: nameFilter.describe(
+    'Keep only these modules on the minion: a list of names, or lists by kind, such as `{grains: [site]}`. It replaces the setting of this name.',
+  ),
+  extmod_blacklist: nameFilter.describe(
+    'Keep these modules off the minion: a list of names, or lists by kind. It replaces the setting of this name.',
+  ),
 };
 
 function listed(filter: z.output<typeof nameFilter>, kind: string): Value[] | undefined {
@@ -65,7 +77,7 @@ async function sync(
 
 const syncing = (kind: Kind): FunctionDefinition =>
   defineFunction({
-    summary: `Fetch the modules in the tree's \`_${kind}\`. Gives those that changed.`,
+    summary: `Fetch the custom modules in the state tree's folder \`_${kind}\`, and return the names of the new and changed ones.${kind === 'pillar' ? ' Only a minion with no master can do this.' : ''}`,
     args: syncArguments,
     effect: 'changes-host',
     run: async (args, context) => (await sync([kind], args, context)).get(kind) ?? [],
@@ -77,7 +89,8 @@ export const sync_grains = syncing('grains');
 export const sync_pillar = syncing('pillar');
 
 export const sync_all = defineFunction({
-  summary: "Fetch all the tree's extension modules. Gives those that changed, by kind.",
+  summary:
+    'Fetch all the custom modules in the state tree, and return the names of the new and changed ones, by kind.',
   args: syncArguments,
   effect: 'changes-host',
   async run(args, context) {
@@ -87,7 +100,8 @@ export const sync_all = defineFunction({
 });
 
 export const refresh_grains = defineFunction({
-  summary: "Collect the grains again. The master's targeting and the pillar follow.",
+  summary:
+    "Collect the minion's grains again, as after an edit of the grains file. The master then targets by the new grains, and pillar is refreshed.",
   args: { refresh_pillar: noEffect, clean_pillar_cache: noEffect },
   effect: 'changes-host',
   async run(_, { grains }) {
@@ -97,7 +111,7 @@ export const refresh_grains = defineFunction({
 });
 
 export const refresh_modules = defineFunction({
-  summary: "Load the tree's own modules afresh, as every new job does.",
+  summary: 'Load the custom modules again within the current job. Every new job does that anyway.',
   args: { async: noEffect },
   effect: 'pure',
   run: (_, { extensions }) => extensions.reload().then(() => true),

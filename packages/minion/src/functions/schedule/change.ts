@@ -8,25 +8,33 @@ import { answer, orRefusal } from './answer.ts';
 import { changeSchedule, viewSchedule, type View } from './client.ts';
 import { addition, deletion, isJob, localJob, modification } from './edits.ts';
 import { switching, type Edit } from './edits.ts';
-import { buildItem, checkJob, ITEM } from './item.ts';
+import { buildItem, checkJob, ITEM, jobName as name, SAVING } from './item.ts';
 import { timeFormat } from './show.ts';
 
 const HOW = {
-  test: flag.default(false),
-  persist: flag.default(true),
-  offline: flag.default(false),
+  test: flag.default(false).describe('Change nothing, and say what would change.'),
+  ...SAVING,
 };
-const name = scalarText;
+const newName = scalarText.describe('A name for the job, such as `backup`.');
+const dueTime = scalarText.describe(
+  'The date and time at which the run is due, such as `2030-12-25T03:00:00`.',
+);
+const givenFormat = timeFormat.describe('The `strptime` format of the times that are given.');
+
+const SAVED_AT_ONCE =
+  'The change is saved at once, unless `persist=False`. Salt does not save it at once.';
 
 /** Declares a function that makes one edit. `plan` returns a comment if there is nothing to do. */
 function editing<P extends Parameters>(
   summary: string,
   args: P,
   plan: (args: Arguments<P>, view: View, context: Context) => Edit | Promise<Edit | string>,
+  differences?: readonly string[],
 ): FunctionDefinition {
   return defineFunction({
     summary,
     args: { ...args, ...HOW },
+    differences,
     effect: 'changes-host',
     run(given, context) {
       const { test, persist, offline }: Arguments<typeof HOW> = given;
@@ -43,12 +51,17 @@ function editing<P extends Parameters>(
   });
 }
 
-export const add = editing('Add a job to the schedule.', { name, ...ITEM }, (args, view, context) =>
-  addition(context, view, args.name, args),
+export const add = editing(
+  'Add a job to the schedule.',
+  { name: newName, ...ITEM },
+  (args, view, context) => addition(context, view, args.name, args),
+  [
+    'An invalid job is refused, with the reason. Salt mostly accepts it, and then logs an error every second.',
+  ],
 );
 
 export const modify = editing(
-  'Replace a job of the schedule. Only its function carries over.',
+  'Replace the definition of a job. It keeps its function unless one is given, and loses every other key that is not given again.',
   { name, ...ITEM },
   async (args, view, context) =>
     (await modification(context, view, args.name, args)) ?? `Job ${args.name} in correct state`,
@@ -59,12 +72,14 @@ const remove = editing('Remove a job from the schedule.', { name }, (args, view)
 );
 export { remove as delete };
 
-export const enable_job = editing('Let a scheduled job run.', { name }, (args, view) =>
+export const enable_job = editing('Let a disabled job run again.', { name }, (args, view) =>
   switching(view, args.name, true),
 );
 
-export const disable_job = editing('Keep a scheduled job from running.', { name }, (args, view) =>
-  switching(view, args.name, false),
+export const disable_job = editing(
+  'Keep a job from running, but leave it in the schedule.',
+  { name },
+  (args, view) => switching(view, args.name, false),
 );
 
 const switchingAll = (value: boolean, done: string) => (): Edit => ({
@@ -75,7 +90,11 @@ const switchingAll = (value: boolean, done: string) => (): Edit => ({
   did: `${done} schedule on minion.`,
 });
 
-export const enable = editing('Undo `schedule.disable`.', {}, switchingAll(true, 'Enabled'));
+export const enable = editing(
+  'Let the schedule run again after `schedule.disable`. Jobs that were disabled one by one stay disabled.',
+  {},
+  switchingAll(true, 'Enabled'),
+);
 
 export const disable = editing(
   'Keep all scheduled jobs from running.',
@@ -107,26 +126,34 @@ async function exception(
 }
 
 export const skip_job = editing(
-  'Leave out the run of a job that is due at a time.',
-  { name, current_time: scalarText, time_fmt: timeFormat },
+  'Skip one future run of a job.',
+  { name, current_time: dueTime, time_fmt: givenFormat },
   (args, view, context) =>
     exception(context, view, args, ['skip', 'skipped', 'Added Skip'], {
       skip_explicit: args.current_time,
     }),
+  [SAVED_AT_ONCE],
 );
 
 export const postpone_job = editing(
-  'Move the run of a job that is due at a time to another.',
-  { name, current_time: scalarText, new_time: scalarText, time_fmt: timeFormat },
+  'Move one future run of a job to another time.',
+  {
+    name,
+    current_time: dueTime,
+    new_time: scalarText.describe('The date and time at which to run instead.'),
+    time_fmt: givenFormat,
+  },
   (args, view, context) =>
     exception(context, view, args, ['postpone', 'postponed', 'Postponed'], {
       skip_explicit: args.current_time,
       run_explicit: args.new_time,
     }),
+  [SAVED_AT_ONCE],
 );
 
 export const purge = defineFunction({
-  summary: 'Remove every job from the schedule, but for those of pillar.',
+  summary:
+    'Remove all jobs from the schedule, except those that pillar sets and those whose names start with two underscores.',
   args: HOW,
   effect: 'changes-host',
   async run({ test, persist, offline }, context) {
@@ -150,8 +177,9 @@ export const purge = defineFunction({
 });
 
 export const build_schedule_item = defineFunction({
-  summary: 'The job that `schedule.add` would make of these arguments.',
-  args: { name, ...ITEM },
+  summary:
+    'Return the definition that `schedule.add` would make of these arguments, and change nothing.',
+  args: { name: newName, ...ITEM },
   effect: 'pure',
   run: (args, context) => orRefusal(() => buildItem(context, args.name, args)),
 });

@@ -1,13 +1,17 @@
-import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { flag } from '@brine/common/values/schemas.ts';
 import { askDaemon } from '../../client/daemon-service.ts';
 import { defineFunction } from '../../define/define-function.ts';
 import { answer } from './answer.ts';
 import { NO_DAEMON, viewSchedule } from './client.ts';
 import { isEnabled, isJob } from './edits.ts';
+import { jobName } from './item.ts';
 
 export const run_job = defineFunction({
-  summary: 'Start a scheduled job now. With `force`, also one that is disabled.',
-  args: { name: scalarText, force: flag.default(false) },
+  summary: 'Start a scheduled job now, without waiting for it to end. The daemon must be running.',
+  args: {
+    name: jobName,
+    force: flag.default(false).describe('Start the job even if it is disabled.'),
+  },
   effect: 'changes-host',
   async run({ name, force }, context) {
     const view = await viewSchedule(context);
@@ -20,8 +24,12 @@ export const run_job = defineFunction({
 });
 
 export const save = defineFunction({
-  summary: 'Save the changes that were made with `persist=False`.',
-  args: { test: flag.default(false) },
+  summary: 'Write the changes that were made with `persist=False` to `minion.d/_schedule.conf`.',
+  args: {
+    test: flag
+      .default(false)
+      .describe('Save nothing, and only say that the schedule would be saved.'),
+  },
   effect: 'changes-host',
   async run({ test }, { config }) {
     if (test) return answer('Schedule would be saved.');
@@ -31,7 +39,8 @@ export const save = defineFunction({
 });
 
 export const reload = defineFunction({
-  summary: 'Read the schedule again, from the config files and from pillar.',
+  summary:
+    'Have the running daemon read the schedule again, from the config files and from pillar.',
   args: {},
   effect: 'changes-host',
   async run(_, { config, pillar }) {

@@ -9,21 +9,34 @@ import { defineFunction } from '../../define/define-function.ts';
 import { answer } from './answer.ts';
 import { NO_DAEMON, viewSchedule } from './client.ts';
 import { isEnabled, isJob } from './edits.ts';
-import { listed } from './item.ts';
+import { jobName, listed } from './item.ts';
 
-export const timeFormat = scalarText.default('%Y-%m-%dT%H:%M:%S');
+export const timeFormat = scalarText
+  .default('%Y-%m-%dT%H:%M:%S')
+  .describe('The `strftime` format of the times in the answer.');
 
 const shown = (time: number | undefined, format: string): string | undefined =>
   time === undefined ? undefined : strftime(time / 1000, format);
 
 export const list = defineFunction({
-  summary: 'The schedule, as YAML text or as a mapping. `where` may be `opts` or `pillar`.',
+  summary: "Return the minion's scheduled jobs, from its config and its pillar.",
   args: {
-    show_all: flag.default(false),
-    show_disabled: flag.default(true),
-    where: z.enum(['opts', 'pillar']).optional(),
-    return_yaml: flag.default(true),
-    offline: flag.default(false),
+    show_all: flag
+      .default(false)
+      .describe('Also list the jobs whose names start with two underscores.'),
+    show_disabled: flag.default(true).describe('Include the jobs that are disabled.'),
+    where: z
+      .enum(['opts', 'pillar'])
+      .optional()
+      .describe('List only the jobs of the config files (`opts`), or only those of pillar.'),
+    return_yaml: flag
+      .default(true)
+      .describe(
+        'Return YAML text, in which `saved` says whether a config file holds the job. With False, return a mapping.',
+      ),
+    offline: flag
+      .default(false)
+      .describe('List only the jobs of the config files, so that no master is needed.'),
   },
   effect: 'reads-host',
   async run({ show_all, show_disabled, where, return_yaml, offline }, context) {
@@ -45,8 +58,14 @@ export const list = defineFunction({
 });
 
 export const is_enabled = defineFunction({
-  summary: 'Whether the schedule is enabled. Given a name, that job, or an empty mapping.',
-  args: { name: scalarText.optional() },
+  summary: 'Return whether the schedule as a whole is enabled.',
+  args: {
+    name: scalarText
+      .optional()
+      .describe(
+        'Return the definition of this job instead, which has the key `enabled`. For an unknown job it is an empty mapping.',
+      ),
+  },
   effect: 'reads-host',
   async run({ name }, context) {
     const { all } = await viewSchedule(context);
@@ -55,8 +74,9 @@ export const is_enabled = defineFunction({
 });
 
 export const show_next_fire_time = defineFunction({
-  summary: 'When a scheduled job is next due, in local time and with its splay.',
-  args: { name: scalarText, time_fmt: timeFormat },
+  summary:
+    'Return when a scheduled job runs next, in local time and including its random delay. The daemon must be running.',
+  args: { name: jobName, time_fmt: timeFormat },
   effect: 'reads-host',
   async run({ name, time_fmt }, { config }) {
     const status = await askDaemon(config, 'scheduledStatus', name);
@@ -67,8 +87,9 @@ export const show_next_fire_time = defineFunction({
 });
 
 export const job_status = defineFunction({
-  summary: 'A scheduled job, with its last and next run, and why it was skipped or cannot run.',
-  args: { name: scalarText, time_fmt: timeFormat },
+  summary:
+    "Return a scheduled job's definition, with the times of its last and next run, and the reason if it was skipped or cannot run.",
+  args: { name: jobName, time_fmt: timeFormat },
   effect: 'reads-host',
   async run({ name, time_fmt }, context) {
     const job = (await viewSchedule(context)).all.get(name);

@@ -7,6 +7,7 @@ import {
 import { render } from '@brine/common/render/render.ts';
 import type { Source } from '@brine/common/trees/source.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
@@ -24,10 +25,40 @@ import { syncBeforeRun } from '../../sync/kinds.ts';
 type Answer = Promise<Value | Outcome>;
 
 const { test: dryRun, queue } = REQUEST;
-const exclude = items.optional();
-const HIGHSTATE = { ...REQUEST, exclude, whitelist: names.optional() };
-const SLS = { test: dryRun, exclude, queue, sync_mods: anyValue.optional() };
-const APPLY = { mods: names.optional(), ...SLS, ...HIGHSTATE };
+const exclude = items
+  .optional()
+  .describe('SLS files to leave out, by name or glob. In a list, `{id: ID}` leaves out one state.');
+const HIGHSTATE = {
+  ...REQUEST,
+  exclude,
+  whitelist: names
+    .optional()
+    .describe(
+      'In a highstate, apply only these of the SLS files that the top file assigns, with what they include.',
+    ),
+};
+const SLS = {
+  test: dryRun,
+  exclude,
+  queue,
+  sync_mods: takes(
+    'True or False',
+    anyValue
+      .optional()
+      .describe(
+        "Fetch all the tree's custom modules before applying the SLS files. A highstate does that by default.",
+      ),
+  ),
+};
+const APPLY = {
+  mods: names
+    .optional()
+    .describe(
+      'The SLS files to apply, such as `web,db.schema`. Without any, it applies the highstate.',
+    ),
+  ...SLS,
+  ...HIGHSTATE,
+};
 
 const applying = <P extends Parameters>(
   spec: Omit<FunctionSpec<P>, 'effect'>,
@@ -104,28 +135,34 @@ function applyEither(context: Context, fun: string, args: Arguments<typeof APPLY
 }
 
 export const apply = applying({
-  summary: 'Apply the SLS files named in `mods`, or without any, all that the top file assigns.',
+  summary:
+    'Apply some SLS files, or without any the highstate, which is all that the top file assigns to this minion. It returns the result of each state.',
   args: APPLY,
   setsGrains: 'by-states',
   run: (args, context) => applyEither(context, 'state.apply', args),
 });
 
 export const test = applying({
-  summary: '`state.apply` as a dry run.',
-  args: APPLY,
+  summary: 'Do a dry run of `state.apply`, which reports what would change and changes nothing.',
+  args: { ...APPLY, test: dryRun.describe('Ignored, as the run is always dry.') },
   run: (args, context) => applyEither(context, 'state.test', { ...args, test: true }),
 });
 
 export const highstate = applying({
-  summary: 'Apply all that the top file assigns to this minion.',
+  summary: 'Apply all the SLS files that the top file assigns to this minion.',
   args: HIGHSTATE,
   setsGrains: 'by-states',
   run: (args, context) => applyHighstate(context, 'state.highstate', args),
 });
 
 export const top = applying({
-  summary: 'Apply all that another top file assigns to this minion.',
-  args: { topfn: scalarText, ...HIGHSTATE },
+  summary: 'Apply a highstate from another top file than the usual one.',
+  args: {
+    topfn: scalarText.describe(
+      'The path of that top file in the state tree, such as `maintenance_top.sls`.',
+    ),
+    ...HIGHSTATE,
+  },
   run(args, context) {
     const config = { ...context.config, state_top: args.topfn };
     return applyHighstate({ ...context, config }, 'state.top', args);
@@ -133,15 +170,24 @@ export const top = applying({
 });
 
 export const sls = applying({
-  summary: 'Apply some SLS files.',
-  args: { mods: someNames, ...SLS, ...REQUEST },
+  summary: 'Apply some SLS files, whatever the top file says.',
+  args: {
+    mods: someNames.describe('The SLS files to apply, such as `web,db.schema`.'),
+    ...SLS,
+    ...REQUEST,
+  },
   setsGrains: 'by-states',
   run: (args, context) => applySls(context, 'state.sls', args),
 });
 
 export const sls_id = applying({
-  summary: 'Apply one ID of some SLS files, with what it requires.',
-  args: { id_: scalarText, mods: someNames, ...REQUEST },
+  summary: 'Apply the states under one ID, and those that they require.',
+  args: {
+    id_: scalarText.describe('The ID, which is the top-level key of the states in their SLS file.'),
+    mods: someNames.describe('The SLS files to look for the ID in, such as `web`.'),
+    ...REQUEST,
+  },
+  differences: ['`extend`, `exclude` and `listen` apply as in any run. Salt ignores them here.'],
   setsGrains: 'by-states',
   run: (args, context) => applySls(context, 'state.sls_id', args),
 });
@@ -152,8 +198,17 @@ const { force: _, ...SINGLE } = REQUEST;
 const SHARED_WITH_STATE = ['show_changes'] as const;
 
 export const single = applying({
-  summary: 'Apply one state, with its arguments given as keywords.',
-  args: { fun: scalarText, name: scalarText, ...SINGLE, kwargs: otherKeywords },
+  summary: 'Apply one state that is given as arguments, with no SLS file.',
+  args: {
+    fun: scalarText.describe('The state function, such as `pkg.installed`.'),
+    name: scalarText.describe(
+      "The state's `name`, such as a package or a path. It is also its ID.",
+    ),
+    ...SINGLE,
+    kwargs: otherKeywords.describe(
+      'The other arguments of the state, such as `mode=644`. `force` goes to the state too.',
+    ),
+  },
   setsGrains: 'by-states',
   async run(args, outer) {
     const { fun, name, kwargs } = args;
@@ -170,15 +225,23 @@ export const single = applying({
 });
 
 export const high = applying({
-  summary: 'Apply states given as a mapping, in the form of an SLS.',
-  args: { data: mapping, ...REQUEST },
+  summary: 'Apply states that are given as data, with no SLS file.',
+  args: {
+    data: mapping.describe(
+      'The states as an SLS file would have them, such as `{vim: {pkg.installed: []}}`.',
+    ),
+    ...REQUEST,
+  },
   run: (args, outer) =>
     applyLoaded(outer, 'state.high', args, (context) => loadData(context, args.data)),
 });
 
 export const template = applying({
-  summary: 'Apply an SLS file that lies on this host.',
-  args: { tem: scalarText, ...REQUEST },
+  summary: "Apply an SLS file from this host's disk, instead of from the state tree.",
+  args: {
+    tem: scalarText.describe('The path of the file. `.sls` is added if it does not end in that.'),
+    ...REQUEST,
+  },
   run(args, outer) {
     const path = args.tem.endsWith('.sls') ? args.tem : `${args.tem}.sls`;
     const source = { path, label: path, text: readText(path, path) };
@@ -187,8 +250,11 @@ export const template = applying({
 });
 
 export const template_str = applying({
-  summary: 'Apply an SLS given as text.',
-  args: { tem: scalarText, ...REQUEST },
+  summary: 'Render a text as an SLS file, and apply it.',
+  args: {
+    tem: scalarText.describe('The content of the SLS file, which may use Jinja.'),
+    ...REQUEST,
+  },
   run: (args, outer) =>
     applyLoaded(outer, 'state.template_str', args, (context) =>
       loadTemplate(context, { label: 'the template', text: args.tem }),

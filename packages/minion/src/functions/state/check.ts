@@ -9,14 +9,24 @@ const { saltenv, pillarenv, pillar } = REQUEST;
 
 export const check = defineFunction({
   summary:
-    'Report every problem in the pillar and the highstate, or in some SLS files, and change nothing.',
+    "Report every problem in the minion's pillar and states, with file and line, without running any state. It exits with 1 if there is an error.",
   args: {
-    mods: names.default([]),
+    mods: names
+      .default([])
+      .describe('The SLS files to check, such as `web,db`. Without any, it checks the highstate.'),
     saltenv,
     pillarenv,
     pillar,
-    strict: flag.optional(),
-    run_commands: flag.default(false),
+    strict: flag
+      .optional()
+      .describe(
+        'Count an unknown argument of a state as an error, not a warning. Without it, the setting `state_strict_args` applies.',
+      ),
+    run_commands: flag
+      .default(false)
+      .describe(
+        'Let templates call functions that could change the host, such as `cmd.run`. Otherwise a file that calls one is listed as not checked.',
+      ),
   },
   effect: 'reads-host',
   heavy: true,

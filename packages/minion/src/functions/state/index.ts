@@ -1,3 +1,4 @@
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { invoke } from '../../define/call.ts';
@@ -11,11 +12,30 @@ export * from './apply.ts';
 export * from './check.ts';
 export * from './show.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Apply states, and show what would be applied. A state declares how something on a host should be, and an SLS file holds states.',
+  example: `
+brine '*' state.apply test=True
+brine web1 state.apply motd pillar='{site: {name: demo}}'
+brine web1 state.show_top`,
+  guide: 'states.md',
+  differences: [
+    'An unknown keyword of `state.apply`, such as `tset=True`, is an error. Salt ignores it, and the run is real.',
+    'The `state.show_*` functions work while a state run is under way. Salt refuses them then.',
+  ],
+};
+
 export const traits: FunctionTraits = { changesMinion: true };
 
 export const running = defineFunction({
-  summary: 'A line on the state run that is under way on this host, if there is one.',
-  args: { concurrent: flag.default(false) },
+  summary:
+    'Return a list with one line about the state run that is under way on this host, or an empty list if there is none.',
+  args: {
+    concurrent: flag
+      .default(false)
+      .describe('Return an empty list in any case, since a concurrent run need not wait.'),
+  },
   effect: 'reads-host',
   run: ({ concurrent }, context) => (concurrent ? [] : [describeHolder(context) ?? []].flat()),
 });
@@ -33,22 +53,28 @@ async function turn(context: Context, states: string[], to: 'enabled' | 'disable
 }
 
 export const disable = defineFunction({
-  summary: 'Refuse to run `highstate`, some SLS files or some state functions on this minion.',
-  args: { states: names },
+  summary:
+    'Make this minion refuse some state runs or states, until `state.enable`. The list is kept in the grain `state_runs_disabled`.',
+  args: {
+    states: names.describe(
+      'What to refuse: `highstate`, names of SLS files, or globs of state functions such as `pkg.*`.',
+    ),
+  },
   effect: 'changes-host',
   run: ({ states }, context) => turn(context, states, 'disabled'),
 });
 
 export const enable = defineFunction({
-  summary: 'Undo `state.disable`.',
-  args: { states: names },
+  summary: 'Allow again what `state.disable` turned off.',
+  args: { states: names.describe('What to allow, spelt as `state.list_disabled` shows it.') },
   effect: 'changes-host',
   run: ({ states }, context) => turn(context, states, 'enabled'),
 });
 
 export const list_disabled = defineFunction({
-  summary: 'What `state.disable` has turned off.',
+  summary: 'Return a list of what `state.disable` has turned off.',
   args: {},
+  differences: ['With nothing disabled, it returns an empty list. Salt returns empty text.'],
   effect: 'pure',
   run: (_, context) => disabledPatterns(context),
 });

@@ -10,8 +10,17 @@ import { withTop } from '../../engine/highstate.ts';
 import { names, someNames } from '../../engine/name-lists.ts';
 import { answer, refusal, REQUEST } from '../../engine/request.ts';
 
+const RUNS_NOTHING = 'It runs no state, and ignores the arguments that only affect a run.';
+
+const mods = someNames.describe('The SLS files to render, such as `web,db.schema`.');
+
 const showing = <P extends Parameters>(spec: Omit<FunctionSpec<P>, 'effect'>): FunctionDefinition =>
-  defineFunction({ ...spec, effect: 'reads-host', heavy: true });
+  defineFunction({
+    ...spec,
+    summary: `${spec.summary} ${RUNS_NOTHING}`,
+    effect: 'reads-host',
+    heavy: true,
+  });
 
 type Show = (loaded: High) => Value | Outcome;
 
@@ -21,14 +30,19 @@ const unlessBroken = (loaded: High, show: Show): Value | Outcome =>
 const showingSls = (summary: string, show: Show): FunctionDefinition =>
   showing({
     summary,
-    args: { mods: someNames, ...REQUEST },
+    args: { mods, ...REQUEST },
     run: (args, outer) =>
       answer(outer, args, async (context) => unlessBroken(await loadSls(context, args.mods), show)),
   });
 
-const showingHighstate = (summary: string, show: Show): FunctionDefinition =>
+const showingHighstate = (
+  summary: string,
+  show: Show,
+  differences?: readonly string[],
+): FunctionDefinition =>
   showing({
     summary,
+    differences,
     args: REQUEST,
     run: (args, outer) =>
       answer(outer, args, (context) =>
@@ -46,30 +60,35 @@ function withLowStates(
   return problems.length > 0 ? refusal(problems) : show(states);
 }
 
-export const show_sls = showingSls('The declarations of some SLS files, as rendered.', showHigh);
+export const show_sls = showingSls(
+  'Return the states of some SLS files by ID, as their templates render them.',
+  showHigh,
+);
 
 export const show_low_sls = showingSls(
-  'The single states of some SLS files in order, before `extend`, `exclude` and requisites.',
+  'Return the states of some SLS files as a flat list in order, before `extend`, `exclude` and requisites are applied.',
   ({ declarations }) => lowStates(declarations).map(showLow),
 );
 
 export const show_highstate = showingHighstate(
-  'The declarations of all that the top file assigns, as rendered.',
+  'Return the states of all the SLS files that the top file assigns to this minion, by ID.',
   showHigh,
+  ['A malformed declaration gives the same error as in a run. Salt shows it.'],
 );
 
 export const show_lowstate = showingHighstate(
-  'The single states of the highstate in order, before requisites move any.',
+  'Return the states of the highstate as a flat list in order. `extend` and `exclude` are applied, but requisites have not yet moved any state.',
   (loaded) => withLowStates(loaded, (states) => states.map(showLow)),
 );
 
 export const show_states = showingHighstate(
-  'The SLS files that have states in the highstate.',
+  'Return the names of the SLS files that contribute states to the highstate.',
   (loaded) => withLowStates(loaded, (states) => [...new Set(states.map((state) => state.sls))]),
 );
 
 export const show_top = showing({
-  summary: 'The SLS names that the top file assigns to this minion, by environment.',
+  summary:
+    'Return the names of the SLS files that the top file assigns to this minion, by environment.',
   args: REQUEST,
   run: (args, outer) =>
     answer(outer, args, (context) =>
@@ -82,15 +101,15 @@ export const show_top = showing({
 });
 
 export const sls_exists = showing({
-  summary: 'Whether some SLS files all exist and render.',
-  args: { mods: someNames, ...REQUEST },
+  summary: 'Return whether some SLS files all exist and render.',
+  args: { mods, ...REQUEST },
   run: (args, outer) =>
     answer(outer, args, async (c) => (await loadSls(c, args.mods)).problems.length === 0),
 });
 
 export const id_exists = showing({
-  summary: 'Whether some SLS files declare all of these IDs.',
-  args: { ids: names, mods: someNames, ...REQUEST },
+  summary: 'Return whether some SLS files declare all of the given IDs.',
+  args: { ids: names.describe('The IDs to look for.'), mods, ...REQUEST },
   run: (args, outer) =>
     answer(outer, args, async (context) =>
       unlessBroken(await loadSls(context, args.mods), ({ declarations }) =>

@@ -1,6 +1,7 @@
 import { callOf } from '@brine/common/cli/arguments.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { invoke } from '../../define/call.ts';
@@ -11,9 +12,21 @@ import { defineStep, pending } from './step.ts';
 
 const FUNCTION = {
   ...TO_MINIONS,
-  arg: anyValue.optional(),
-  kwarg: mapping.optional(),
-  fail_function: scalarText.optional(),
+  arg: takes(
+    'list',
+    anyValue
+      .optional()
+      .describe(
+        'The positional arguments of the function. An item such as `key=value` is a keyword argument.',
+      ),
+  ),
+  kwarg: mapping.optional().describe('The keyword arguments of the function.'),
+  fail_function: scalarText
+    .optional()
+    .describe(
+      "A function that the master calls with each minion's value. Despite the name, the minion passes if it returns a true value.",
+    ),
+  name: scalarText.describe('The function to call, such as `cmd.run`.'),
 };
 type Args = Arguments<typeof FUNCTION>;
 
@@ -49,8 +62,13 @@ async function run(args: Args, context: StateContext): Promise<Applied> {
 }
 
 export const callFunction = defineStep({
-  summary: 'In an orchestration: call a function on the minions that match.',
+  summary:
+    'Call an execution function on the minions that match. The step fails if no minion returns, or if one fails or returns False. A dry run sends nothing.',
   args: FUNCTION,
+  differences: [
+    'A minion that does not return fails the step, unless `expect_minions` is False. In Salt the step succeeds, unless `expect_minions` is True.',
+    '`fail_minions` excuses any failure. In Salt it does not excuse a return code other than 0.',
+  ],
   async plan(args, context) {
     if (args.fail_function !== undefined) await context.functions.require(args.fail_function);
     const would = `Function ${args.name} would be executed on target ${str(args.tgt)}`;

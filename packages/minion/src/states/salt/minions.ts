@@ -14,15 +14,38 @@ import { begin } from './step.ts';
 
 /** The arguments of a step that sends minions a job. */
 export const TO_MINIONS = {
-  name: scalarText,
-  tgt: scalarText.or(z.array(scalarText)),
-  tgt_type: scalarText.default('glob'),
-  expect_minions: z.preprocess((value) => value ?? true, flag).default(true),
-  fail_minions: names.default([]),
-  timeout: positive.optional(),
-  batch: scalarText.optional(),
-  subset: count.optional(),
-  failhard: flag.optional(),
+  name: scalarText.describe('A label for the step, with no other effect.'),
+  tgt: scalarText
+    .or(z.array(scalarText))
+    .describe('The minions to send the job to, such as `web*`.'),
+  tgt_type: scalarText
+    .default('glob')
+    .describe('How to read `tgt`, such as `glob`, `list`, `grain` or `compound`.'),
+  expect_minions: z
+    .preprocess((value) => value ?? true, flag)
+    .default(true)
+    .describe('Count a minion that does not return as failed. With False it only draws a warning.'),
+  fail_minions: names
+    .default([])
+    .describe('The ids of minions that may fail without failing the step.'),
+  timeout: positive
+    .optional()
+    .describe(
+      "How many seconds a minion has to take the job, which may then run for any time. Without it, the master's setting `timeout` applies.",
+    ),
+  batch: scalarText
+    .optional()
+    .describe(
+      'Run the job on this many minions at a time: a number, or a percentage such as `25%`.',
+    ),
+  subset: count
+    .optional()
+    .describe('Send the job to only this many of the minions that match, connected ones first.'),
+  failhard: flag
+    .optional()
+    .describe(
+      'With `batch`, start no more minions after the first failure, and fail the step. As in any state, a failed step then ends the run. Without it, the setting `failhard` applies.',
+    ),
   expr_form: unsupported,
   ssh: unsupported,
   roster: unsupported,

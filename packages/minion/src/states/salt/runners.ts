@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { callOf, type Call } from '@brine/common/cli/arguments.ts';
 import { otherKeywords } from '@brine/common/registry/bind-arguments.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, fields, list, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import type { Plan, StateContext } from '../../define/define-state.ts';
@@ -36,8 +37,23 @@ function planOf(what: string, call: () => Promise<RunnerAnswer>): Plan {
 }
 
 export const runner = defineStep({
-  summary: "In an orchestration: call a runner. Other keywords are the runner's.",
-  args: { name: scalarText, arg: list.optional(), kwarg: mapping.optional(), rest: otherKeywords },
+  summary:
+    'Call a runner, and report its value as a change. The step fails if the runner would exit with a code other than 0.',
+  args: {
+    name: scalarText.describe(
+      'The runner to call, such as `manage.up`, or `state.orchestrate` for another orchestration.',
+    ),
+    arg: list
+      .optional()
+      .describe(
+        'The positional arguments of the runner. An item such as `key=value` is a keyword argument.',
+      ),
+    kwarg: mapping.optional().describe('The keyword arguments of the runner, as a mapping.'),
+    rest: otherKeywords.describe('More keyword arguments for the runner, which win over `kwarg`.'),
+  },
+  differences: [
+    'Bad arguments fail the step, and an unknown runner fails it even in a dry run. Salt can succeed with the usage text as its value, and its dry run passes.',
+  ],
   async plan({ name, arg = [], kwarg = new Dict(), rest }, context) {
     await fleetOf(context).requireRunner(name);
     const call = callOf(name, arg, new Dict([...kwarg, ...rest]));
@@ -47,8 +63,23 @@ export const runner = defineStep({
 
 export const wheel = defineStep({
   summary:
-    'In an orchestration: call `key.accept`, `key.reject`, `key.delete`, `key.finger`, `key.list`, `key.list_all` or `key.name_match` with the other keywords.',
-  args: { name: scalarText, match: anyValue.optional(), rest: otherKeywords },
+    "Accept, reject, delete or list minions' keys, as `brine-key` does. A change that matches no key only draws a warning.",
+  args: {
+    name: scalarText.describe(
+      'The operation: `key.accept`, `key.reject`, `key.delete`, `key.finger`, `key.name_match`, `key.list` or `key.list_all`.',
+    ),
+    match: takes(
+      'text or a list of them',
+      anyValue
+        .optional()
+        .describe(
+          "Globs of the minions' ids, such as `web*`. For `key.list` it is `accepted`, `unaccepted`, `rejected`, `denied` or `all`.",
+        ),
+    ),
+    rest: otherKeywords.describe(
+      'Widen the change beyond pending keys: `include_rejected` for `key.accept`, `include_accepted` for `key.reject`, and `include_denied` for both.',
+    ),
+  },
   async plan({ name, match, rest }, context) {
     await fleetOf(context).requireRunner(`wheel.${name}`);
     const kwargs = new Dict([...dict({ match }), ...rest]);
@@ -68,15 +99,21 @@ const oneOfMany = z.preprocess(
 );
 
 export const parallel_runners = defineStep({
-  summary:
-    'In an orchestration: call runners side by side. `runners` maps a label to the `name`, `arg` and `kwarg` of each.',
+  summary: 'Call several runners at the same time. The step fails if any of them fails.',
   args: {
-    name: scalarText,
-    runners: z.preprocess(
-      (given) => (typeof given === 'string' ? dict({ [given]: null }) : given),
-      z.map(scalarText, oneOfMany, 'expected a mapping'),
-    ),
+    name: scalarText.describe('A label for the step, with no other effect.'),
+    runners: z
+      .preprocess(
+        (given) => (typeof given === 'string' ? dict({ [given]: null }) : given),
+        z.map(scalarText, oneOfMany, 'expected a mapping'),
+      )
+      .describe(
+        'A label for each call, with the `name`, `arg` and `kwarg` of its runner. Without a `name`, the label names the runner.',
+      ),
   },
+  differences: [
+    'The changes always have the form `{ret: {LABEL: VALUE}}`. Salt uses another form when all the runners are orchestrations.',
+  ],
   plan: ({ runners }, context) =>
     pending(`Runners ${[...runners.keys()].join(', ')} would be executed.`, async () => {
       const answers = await Promise.all(

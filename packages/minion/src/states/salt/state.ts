@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { stateEntries } from '@brine/common/output/highstate/state-entry.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { failed, type Applied, type StateContext } from '../../define/define-state.ts';
@@ -13,19 +14,54 @@ import { defineStep, pending } from './step.ts';
 
 const STATE = {
   ...TO_MINIONS,
-  sls: names.default([]),
-  highstate: flag.default(false),
-  top: scalarText.optional(),
-  exclude: anyValue.optional(),
-  saltenv: scalarText.optional(),
-  pillarenv: scalarText.optional(),
-  pillar: mapping.optional(),
-  test: REQUEST.test,
+  sls: names
+    .default([])
+    .describe(
+      'The SLS files to apply, such as `app.schema`. It is ignored if `highstate` or `top` is given.',
+    ),
+  highstate: flag.default(false).describe('Apply all that the top file assigns to each minion.'),
+  top: scalarText
+    .optional()
+    .describe(
+      'Apply a highstate from this top file instead of the usual one. It is ignored if `highstate` is True.',
+    ),
+  exclude: takes(
+    'a list, or text with commas',
+    anyValue
+      .optional()
+      .describe(
+        'SLS files to leave out, by name or glob. In a list, `{id: ID}` leaves out one state.',
+      ),
+  ),
+  saltenv: scalarText
+    .optional()
+    .describe(
+      "The environment of the state tree that the minions use. They do not inherit the orchestration's.",
+    ),
+  pillarenv: scalarText
+    .optional()
+    .describe("The one environment that the minions' pillar is compiled from."),
+  pillar: mapping
+    .optional()
+    .describe(
+      "Values to merge over each minion's pillar. The orchestration's own pillar is not passed on.",
+    ),
+  test: REQUEST.test.describe(
+    "True makes this step a dry run on the minions. False makes it real even where a minion's config has `test: True`, but never in a dry run of the orchestration.",
+  ),
   queue: REQUEST.queue,
-  concurrent: flag.default(false),
+  concurrent: flag
+    .default(false)
+    .describe('Run on a minion even while another state run is under way there.'),
   show_changes: REQUEST.show_changes,
-  allow_fail: whole.pipe(z.number().min(0, 'expected 0 or more')).default(0),
+  allow_fail: whole
+    .pipe(z.number().min(0, 'expected 0 or more'))
+    .default(0)
+    .describe('How many minions may fail without failing the step, not counting `fail_minions`.'),
   orchestration_jid: REQUEST.orchestration_jid,
+  expect_minions: TO_MINIONS.expect_minions.describe(
+    'Count a minion that does not return as failed, and fail if none matches. With False, both only draw a warning.',
+  ),
 };
 type Args = Arguments<typeof STATE>;
 
@@ -89,8 +125,12 @@ async function applyStates(
 
 export const state = defineStep({
   summary:
-    'In an orchestration: apply `sls`, the `highstate` or another `top` file on the minions that match.',
+    'Apply states on the minions that match. Give one of `sls`, `highstate` and `top`. A minion counts as failed if a state fails there, its states do not compile, or it does not return.',
   args: STATE,
+  differences: [
+    'In an orchestration that is run with `test=True`, a step with `test: False` is a dry run too. In Salt it changes the minions.',
+    'If the minions report pending changes, as with `test: True` in their config, the result is None. In Salt it is True.',
+  ],
   plan(args, context) {
     const what = whatToApply(args);
     if (!what) return failed('No highstate or sls specified, no execution made');

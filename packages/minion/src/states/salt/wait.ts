@@ -10,11 +10,23 @@ import { defineStep, fleetOf, pending } from './step.ts';
 const MAX_SECONDS = 2_147_483;
 
 const WAIT = {
-  name: scalarText,
-  id_list: oneOrMany(scalarText),
-  event_id: scalarText.default('id'),
-  timeout: numeric.pipe(z.number().min(0).max(MAX_SECONDS)).default(300),
-  node: z.literal('master', "only the master's events can be heard").default('master'),
+  name: scalarText.describe('A glob of the tags to wait for, such as `salt/minion/*/start`.'),
+  id_list: oneOrMany(scalarText).describe(
+    'The minions to wait for. With another `event_id`, the values to wait for in that field.',
+  ),
+  event_id: scalarText
+    .default('id')
+    .describe(
+      "The field that is compared with `id_list`. It is looked for in the event, and then in the event's `data`.",
+    ),
+  timeout: numeric
+    .pipe(z.number().min(0).max(MAX_SECONDS))
+    .default(300)
+    .describe('How many seconds to wait before the step fails.'),
+  node: z
+    .literal('master', "only the master's events can be heard")
+    .default('master')
+    .describe('Whose events to listen to. Only the master has any.'),
 };
 
 async function wait(args: Arguments<typeof WAIT>, context: StateContext): Promise<Applied> {
@@ -51,8 +63,11 @@ async function wait(args: Arguments<typeof WAIT>, context: StateContext): Promis
 
 export const wait_for_event = defineStep({
   summary:
-    'In an orchestration: wait until an event whose tag matches has come for each of `id_list`. Events count from the start of the last `salt` step that was no wait.',
+    'Wait until an event with a given tag has come from each of some minions. It also counts events since the start of the last `salt` step that was not a wait.',
   args: WAIT,
+  differences: [
+    'An event that the step before caused counts even if it came before the wait began. Salt misses it.',
+  ],
   plan: (args, context) =>
     pending(`Orchestration would wait for event '${args.name}'`, () => wait(args, context)),
 });
