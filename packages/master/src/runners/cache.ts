@@ -2,10 +2,10 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { batches } from '@brine/common/async/batches.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import type { Stored } from '@brine/common/mine/answer.ts';
-import { targetArgument } from '@brine/common/mine/question.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { mineName } from '@brine/common/protocol/mine.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
@@ -21,7 +21,19 @@ import {
 } from './define.ts';
 import { targeted, targeting } from './targeting.ts';
 
-const everyoneUnlessTargeted = { ...targeting, tgt: targetArgument.default('*') };
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Read or clear the grains, pillar and mine entries that the master has stored for each minion. No minion is contacted.',
+  example: `
+brine-run cache.grains web1
+brine-run cache.clear_mine 'web*'`,
+  guide: 'mine.md#on-the-master',
+  differences: [
+    'If the target needs grains or pillar that the master lacks for a minion, that minion is left out, with a warning. Salt includes it.',
+  ],
+};
+
+const everyoneUnlessTargeted = { ...targeting, tgt: targeting.tgt.default('*') };
 
 /** A mapping of each minion to what `read` finds, or else to an empty mapping. */
 async function byMinion(
@@ -42,7 +54,7 @@ const cached = (
   args: typeof targeting | typeof everyoneUnlessTargeted,
 ): RunnerDefinition =>
   defineRunner({
-    summary: `The ${column} that the master last stored for each minion that matches.`,
+    summary: `Return the ${column} that the master last stored for each minion that matches.`,
     args,
     effect: 'reads-minion-data',
     run: async (given, context) =>
@@ -58,8 +70,11 @@ export const grains = cached('grains', targeting);
 export const pillar = cached('pillar', everyoneUnlessTargeted);
 
 export const mine = defineRunner({
-  summary: 'All entries of the mine for each minion that matches.',
+  summary: 'Return all the mine entries of each minion that matches.',
   args: everyoneUnlessTargeted,
+  differences: [
+    'An entry with `allow_tgt` is returned as its plain value. Salt returns a wrapper with the value under `__data__`.',
+  ],
   effect: 'reads-minion-data',
   async run(args, context) {
     const { store, config, log, reader } = context;
@@ -95,22 +110,36 @@ async function clear(
   return { value: true };
 }
 
+const NEEDS_TARGET = 'Leaving out the target is an error. Salt returns False.';
+
 const clearing = (what: string, ...steps: Clear[]): RunnerDefinition =>
   defineRunner({
-    summary: `Forget the stored ${what} of the minions that match.`,
+    summary: `Remove the stored ${what} of the minions that match. A minion stores grains and pillar again at its next pillar refresh, and mine entries at its next mine update.`,
     args: targeting,
+    differences: [NEEDS_TARGET],
     effect: 'changes',
     run: (args, context) => clear(args, context, steps),
   });
 
 export const clear_grains = clearing('grains', itsGrains);
 export const clear_pillar = clearing('pillar', itsPillar);
-export const clear_mine = clearing('mine', removeMine);
-export const clear_all = clearing('grains, pillar and mine', itsGrains, itsPillar, removeMine);
+export const clear_mine = clearing('mine entries', removeMine);
+export const clear_all = clearing(
+  'grains, pillar and mine entries',
+  itsGrains,
+  itsPillar,
+  removeMine,
+);
 
 export const clear_mine_func = defineRunner({
   summary: 'Remove one entry from the mine of the minions that match.',
-  args: { ...targeting, clear_mine_func_flag: scalarText.pipe(mineName) },
+  args: {
+    ...targeting,
+    clear_mine_func_flag: scalarText
+      .pipe(mineName)
+      .describe('The name of the entry, such as `network.ip_addrs`.'),
+  },
+  differences: [NEEDS_TARGET],
   effect: 'changes',
   run: (args, context) =>
     clear(args, context, [(db, ids) => removeMine(db, ids, [args.clear_mine_func_flag])]),

@@ -3,6 +3,7 @@ import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { timeOfJid } from '@brine/common/protocol/jid.ts';
 import { functionAndArguments, type JobSpec, type Return } from '@brine/common/protocol/job.ts';
 import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
@@ -16,6 +17,19 @@ import type { Database } from '../store/schema.ts';
 import { defineRunner } from './define.ts';
 import { isAbandonedRun } from './run-queries.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Look up the jobs that the master has sent, and their results. A job is known by its id, the jid, and is kept for `keep_jobs_seconds`.',
+  example: `
+brine-run jobs.list_jobs search_function='state.*'
+brine-run jobs.lookup_jid 20260301120000123456`,
+  differences: [
+    'An unknown jid is an error, with the exit code 1. Salt exits with 0.',
+    'Of the runs of runners, only orchestrations are kept, and `jobs.list_jobs` and `jobs.active` list them. Salt keeps all runs, and lists none.',
+  ],
+};
+
+const jobId = scalarText.describe('The id of a job or of a rollout, as `brine --async` prints it.');
 const stock = { ext_source: unsupported, display_progress: noEffect };
 const globs = oneOrMany(scalarText).optional();
 const time = scalarText
@@ -86,14 +100,21 @@ const succeeded = ({ id, returned }: Outcome): boolean =>
   returned !== undefined && answerFrom(id, returned).retcode === 0;
 
 export const lookup_jid = defineRunner({
-  summary: "A job's returns. With `missing=True`, also what became of it on the other minions.",
+  summary: 'Return what each minion answered to a job.',
   args: {
-    jid: scalarText,
+    jid: jobId,
     ext_source: unsupported,
-    returned: flag.default(true),
-    missing: flag.default(false),
+    returned: flag.default(true).describe('Include the minions that have answered.'),
+    missing: flag
+      .default(false)
+      .describe(
+        'Include the minions that have not answered, each with the reason. Otherwise a warning counts them.',
+      ),
     display_progress: noEffect,
   },
+  differences: [
+    'The result of an orchestration is displayed as a state run. Salt displays it as nested data. The JSON is the same, except that Brine has no `_stamp`.',
+  ],
   effect: 'reads',
   async run({ jid, returned, missing }, { store, log }) {
     const { outcomes } = await lookUp(store.db, jid);
@@ -114,8 +135,8 @@ export const lookup_jid = defineRunner({
 
 export const status = defineRunner({
   summary:
-    'What became of a job on each minion: queued, running, returned, interrupted, never delivered, or unknown (sent, but no word yet).',
-  args: { jid: scalarText },
+    'Return the state of a job on each minion: `queued`, `running`, `returned`, `interrupted`, `never delivered`, or `unknown` if it was sent and the minion has not confirmed that.',
+  args: { jid: jobId },
   effect: 'reads',
   run: async ({ jid }, { store }) => ({
     value: byMinion((await lookUp(store.db, jid)).outcomes, ({ standing }) => standing),
@@ -123,8 +144,9 @@ export const status = defineRunner({
 });
 
 export const exit_success = defineRunner({
-  summary: 'For each minion, whether a job has returned without error.',
-  args: { jid: scalarText, ext_source: unsupported },
+  summary:
+    'Return True for each minion that has finished a job without error, and False for each other one.',
+  args: { jid: jobId, ext_source: unsupported },
   effect: 'reads',
   run: async ({ jid }, { store }) => ({
     value: byMinion((await lookUp(store.db, jid)).outcomes, succeeded),
@@ -132,8 +154,9 @@ export const exit_success = defineRunner({
 });
 
 export const list_job = defineRunner({
-  summary: 'All that is known of a job.',
-  args: { jid: scalarText, ...stock },
+  summary:
+    "Return all that is known of a job: its function, arguments, target, user and start time, and each minion's state and result.",
+  args: { jid: jobId, ...stock },
   effect: 'reads',
   async run({ jid }, { store }) {
     const { spec, outcomes } = await lookUp(store.db, jid);
@@ -166,15 +189,24 @@ function anyMatch(patterns: string[] | undefined, value: Value | undefined): boo
 }
 
 export const list_jobs = defineRunner({
-  summary: 'The jobs that are kept, by jid. Times without a zone are UTC.',
+  summary:
+    'Return the jobs that the master keeps, by jid, each with its function, arguments, target, user and start time.',
   args: {
     ext_source: unsupported,
     outputter: unsupported,
     search_metadata: unsupported,
-    search_function: globs,
-    search_target: globs,
-    start_time: time,
-    end_time: time,
+    search_function: globs.describe(
+      'List only jobs whose function matches one of these globs, such as `state.*`.',
+    ),
+    search_target: globs.describe(
+      'List only jobs whose target, as it was written, matches one of these globs.',
+    ),
+    start_time: time.describe(
+      'List only jobs that started at this time or later, such as `2026-12-25 12:00`. It is UTC unless it names a zone.',
+    ),
+    end_time: time.describe(
+      'List only jobs that started at this time or earlier, written like `start_time`.',
+    ),
     display_progress: noEffect,
   },
   effect: 'reads',
@@ -192,7 +224,8 @@ export const list_jobs = defineRunner({
 });
 
 export const active = defineRunner({
-  summary: 'The jobs that some minion has started and not yet returned.',
+  summary:
+    'Return the jobs that are still running on some minion, by jid, with the minions that are running and those that have returned.',
   args: { display_progress: noEffect },
   effect: 'reads',
   async run(_, { store }) {

@@ -1,4 +1,5 @@
 import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { VERSION } from '@brine/common/version.ts';
@@ -7,10 +8,28 @@ import { changeKeys } from '../operations/keys.ts';
 import { acceptedIds, allKeys } from '../store/keys.ts';
 import { defineRunner, type RunnerContext, type RunnerDefinition } from './define.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Find out which minions are up, which are connected, and which release of Brine they run.',
+  example: `
+brine-run manage.status
+brine-run manage.down tgt='web*' timeout=10`,
+};
+
 const who = {
-  tgt: scalarText.or(oneOrMany(scalarText)).default('*'),
-  tgt_type: scalarText.default('glob'),
-  timeout: numeric.refine((seconds) => seconds > 0, 'expected a number above 0').optional(),
+  tgt: scalarText
+    .or(oneOrMany(scalarText))
+    .default('*')
+    .describe('The minions to ping, such as `web*`.'),
+  tgt_type: scalarText
+    .default('glob')
+    .describe('How to read `tgt`, such as `glob`, `list`, `grain` or `compound`.'),
+  timeout: numeric
+    .refine((seconds) => seconds > 0, 'expected a number above 0')
+    .optional()
+    .describe(
+      "How many seconds a minion has to take the ping. Without it, the master's setting `timeout` applies.",
+    ),
   gather_job_timeout: noEffect,
 };
 
@@ -41,22 +60,28 @@ async function ping(
 }
 
 export const status = defineRunner({
-  summary: 'Which minions answer a ping, and which do not.',
-  args: { output: flag.optional(), ...who },
+  summary:
+    'Send minions `test.ping`, and return those that answer under `up` and the others under `down`.',
+  args: { output: flag.optional().describe('Ignored, as the lists are always returned.'), ...who },
   effect: 'reads',
   run: async (args, context) => ({ value: dict(await ping(args, context)) }),
 });
 
 export const up = defineRunner({
-  summary: 'The minions that answer a ping.',
+  summary: 'Send minions `test.ping`, and return those that answer.',
   args: who,
   effect: 'reads',
   run: async (args, context) => ({ value: (await ping(args, context)).up }),
 });
 
 export const down = defineRunner({
-  summary: 'The minions that do not answer a ping. `removekeys=True` deletes their keys.',
-  args: { removekeys: flag.default(false), ...who },
+  summary: 'Send minions `test.ping`, and return those that do not answer.',
+  args: {
+    removekeys: flag
+      .default(false)
+      .describe('Also delete the keys of those minions, so that they must be accepted again.'),
+    ...who,
+  },
   effect: 'changes',
   async run(args, context) {
     const silent = new Set((await ping(args, context)).down);
@@ -71,7 +96,12 @@ export const down = defineRunner({
 const listing = (summary: string, connected: boolean): RunnerDefinition =>
   defineRunner({
     summary: `${summary} It sends them nothing.`,
-    args: { subset: oneOrMany(scalarText).optional(), show_ip: unsupported },
+    args: {
+      subset: oneOrMany(scalarText)
+        .optional()
+        .describe('Consider only the minions with these ids, given as a list or with commas.'),
+      show_ip: unsupported,
+    },
     effect: 'reads',
     async run({ subset }, context) {
       const there = await context.master.ask('present', null);
@@ -82,8 +112,11 @@ const listing = (summary: string, connected: boolean): RunnerDefinition =>
     },
   });
 
-export const present = listing('The minions that are connected.', true);
-export const not_present = listing('The accepted minions that are not connected.', false);
+export const present = listing('Return the minions that are connected to a master.', true);
+export const not_present = listing(
+  'Return the minions that have an accepted key and are not connected.',
+  false,
+);
 export { present as alived, present as allowed, present as joined, present as list_state };
 export {
   not_present as list_not_state,
@@ -93,7 +126,8 @@ export {
 };
 
 export const versions = defineRunner({
-  summary: "Each minion's release of Brine, against the master's.",
+  summary:
+    "Return each minion's release of Brine, grouped by whether it is older than the master's, the same or newer. Minions that are not connected have a group of their own.",
   args: {},
   effect: 'reads',
   async run(_, context) {

@@ -1,10 +1,20 @@
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { countByStage } from '../reactor/queries.ts';
 import { reactorRules } from '../reactor/rules.ts';
 import { defineRunner } from './define.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'Inspect the reactor, which starts jobs and runners in answer to events.',
+  example: `
+brine-run reactor.list
+brine-run reactor.status`,
+  guide: 'events.md#the-reactor',
+};
+
 export const list = defineRunner({
-  summary: 'The tags that the config has reactor files for.',
+  summary:
+    'Return each tag of the setting `reactor` with its reactor files, as the config on disk has them.',
   args: {},
   effect: 'reads',
   run: async (_, { config }) => ({
@@ -13,7 +23,8 @@ export const list = defineRunner({
 });
 
 export const status = defineRunner({
-  summary: 'How many events wait to be rendered, and how many reactions are waiting and running.',
+  summary:
+    'Return three counts: the `events` whose reactor files are yet to be rendered, the reactions that are `waiting` to start, and those that are `running`.',
   args: {},
   effect: 'reads',
   async run(_, { store }) {

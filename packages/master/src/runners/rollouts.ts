@@ -1,5 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Unreachable } from '@brine/common/protocol/local-socket.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, Float } from '@brine/common/values/value.ts';
 import { followRollout } from '../client/follow-rollout.ts';
@@ -9,6 +10,16 @@ import { Progress } from '../rollouts/progress.ts';
 import { allRollouts, appendLog, NoSuchRollout } from '../rollouts/queries.ts';
 import { defineRunner, type RunnerContext } from './define.ts';
 import { heading } from './jobs.ts';
+
+export const moduleDoc: ModuleDoc = {
+  summary: 'Watch and control rollouts, the jobs that `brine -b` runs on a few minions at a time.',
+  example: `
+brine-run rollouts.list
+brine-run rollouts.cancel 20260301120000123456`,
+  guide: 'rollouts.md',
+};
+
+const rolloutId = scalarText.describe('The id of the rollout, as `rollouts.list` shows it.');
 
 function stateOf({ ended, stopped }: Progress): string {
   if (!ended) return stopped ? 'stopping' : 'running';
@@ -57,7 +68,8 @@ async function intervene(
 }
 
 export const list = defineRunner({
-  summary: 'The rollouts that are kept, by id, with how far each has got.',
+  summary:
+    'Return the rollouts that the master keeps, by id. Each has its state and counts of its minions by outcome.',
   args: {},
   effect: 'reads',
   async run(_, { store }) {
@@ -76,8 +88,8 @@ export const list = defineRunner({
 
 export const status = defineRunner({
   summary:
-    'How a rollout stands on each minion: waiting, running, lost, succeeded, failed, no return or not sent. It also gives their jobs.',
-  args: { id: scalarText },
+    "Return the state of a rollout, with each minion's jid and its state: `waiting`, `running`, `lost`, `succeeded`, `failed`, `no return` or `not sent`.",
+  args: { id: rolloutId },
   effect: 'reads',
   async run({ id }, { store }) {
     const progress = await Progress.read(store.db, id);
@@ -92,8 +104,9 @@ export const status = defineRunner({
 });
 
 export const watch = defineRunner({
-  summary: 'Print a rollout from its start, wait for its end, and exit as `brine -b` does.',
-  args: { id: scalarText },
+  summary:
+    "Print a rollout's results from its start, wait for its end, and exit with the same code as `brine -b`.",
+  args: { id: rolloutId },
   effect: 'reads',
   async run({ id }, { master, printer }) {
     if (printer) return { retcode: await showRollout(master, printer, id) };
@@ -110,8 +123,9 @@ export const watch = defineRunner({
 });
 
 export const cancel = defineRunner({
-  summary: "Send a rollout's job to no more minions. Those that have it finish it.",
-  args: { id: scalarText },
+  summary:
+    'Stop a rollout from starting its job on more minions. Those that are running it finish. It returns both groups of minions.',
+  args: { id: rolloutId },
   effect: 'changes',
   async run({ id }, context) {
     const reason = `Batch run cancelled by ${context.principal.user}`;
@@ -123,8 +137,14 @@ export const cancel = defineRunner({
 });
 
 export const release = defineRunner({
-  summary: 'Give up on a lost minion, so that its place in a rollout goes to the next.',
-  args: { id: scalarText, minion: scalarText },
+  summary:
+    'Stop waiting for a lost minion, so that the rollout goes on to the next. A minion is lost if it got the job and then went out of touch.',
+  args: {
+    id: rolloutId,
+    minion: scalarText.describe(
+      'The id of the minion, which `rollouts.status` must show as `lost`.',
+    ),
+  },
   effect: 'changes',
   async run({ id, minion }, context) {
     await intervene(context, id, ({ lost }) => {

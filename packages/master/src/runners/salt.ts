@@ -5,19 +5,33 @@ import {
   restArguments,
   unsupported,
 } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { sendJob } from '../client/send-job.ts';
 import { defineRunner } from './define.ts';
 import { callHere } from './orchestration/on-master.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'Call execution functions from the master: on its own host, or on minions.',
+  example: `
+brine-run salt.cmd grains.get os
+brine-run salt.execute 'web*' test.echo arg='[hello]'`,
+};
+
 export const cmd = defineRunner({
-  summary: "Call an execution function on the master's host. It has no pillar unless asked.",
+  summary:
+    "Call an execution function on the master's host, and return its value. The host needs no minion.",
   args: {
-    fun: scalarText,
-    args: restArguments,
-    with_pillar: flag.default(false),
-    kwargs: otherKeywords,
+    fun: scalarText.describe('The function to call, such as `grains.get`.'),
+    args: restArguments.describe('The positional arguments of the function.'),
+    with_pillar: flag
+      .default(false)
+      .describe(
+        "Compile the pillar that the top file gives the master's id. Otherwise the function sees an empty pillar.",
+      ),
+    kwargs: otherKeywords.describe('The keyword arguments of the function.'),
   },
   effect: 'changes',
   run: ({ fun, args, kwargs, with_pillar }, context) =>
@@ -25,17 +39,36 @@ export const cmd = defineRunner({
 });
 
 export const execute = defineRunner({
-  summary: 'Call a function on the minions that match. One that does not return has False.',
+  summary:
+    "Call an execution function on the minions that match. It returns each minion's value, or False if the minion did not return.",
   args: {
-    tgt: scalarText.or(oneOrMany(scalarText)),
-    fun: scalarText,
-    arg: oneOrMany(anyValue).default([]),
-    timeout: positive.optional(),
-    tgt_type: scalarText.default('glob'),
+    tgt: scalarText
+      .or(oneOrMany(scalarText))
+      .describe('The minions to send the job to, such as `web*`.'),
+    fun: scalarText.describe('The function to call, such as `test.ping`.'),
+    arg: takes(
+      'list',
+      oneOrMany(anyValue)
+        .default([])
+        .describe(
+          'The positional arguments of the function. An item such as `key=value` is a keyword argument.',
+        ),
+    ),
+    timeout: positive
+      .optional()
+      .describe(
+        "How many seconds a minion has to take the job. Without it, the master's setting `timeout` applies.",
+      ),
+    tgt_type: scalarText
+      .default('glob')
+      .describe('How to read `tgt`, such as `glob`, `list`, `grain` or `compound`.'),
     ret: unsupported,
     jid: unsupported,
-    kwarg: mapping.optional(),
+    kwarg: mapping.optional().describe('The keyword arguments of the function.'),
   },
+  differences: [
+    'The exit code is 1 if a minion fails or does not return, or if none matches. Salt exits with 0.',
+  ],
   effect: 'changes',
   async run({ tgt, tgt_type, fun, arg, kwarg = new Dict(), timeout }, context) {
     const value = new Dict();

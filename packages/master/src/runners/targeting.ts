@@ -7,7 +7,12 @@ import { UNJUDGED } from '../client/answers.ts';
 import { resolveTarget } from '../minions/resolve-target.ts';
 import type { RunnerContext } from './define.ts';
 
-export const targeting = { tgt: targetArgument, tgt_type: scalarText.default('glob') };
+export const targeting = {
+  tgt: targetArgument.describe('The minions to select, such as `web*`.'),
+  tgt_type: scalarText
+    .default('glob')
+    .describe('How to read `tgt`, such as `glob`, `list`, `grain` or `compound`.'),
+};
 
 /** The accepted minions that match, in order. Those that cannot be judged draw a warning. */
 export async function targeted(

@@ -8,7 +8,9 @@ import { groupsNamed, keysAsValue } from '../output/key-listing.ts';
 import { allKeys, fingerprintOf, type Key } from '../store/keys.ts';
 import { defineRunner, type RunnerContext, type RunnerResult } from './define.ts';
 
-const match = oneOrMany(scalarText).transform((globs) => globs.join(','));
+const match = oneOrMany(scalarText)
+  .transform((globs) => globs.join(','))
+  .describe("Globs of the minions' ids, such as `web*`.");
 const include = flag.default(false);
 
 const keysLike = async (globs: string, { store }: RunnerContext): Promise<Key[]> =>
@@ -33,7 +35,11 @@ async function change(
 
 export const accept = defineRunner({
   summary: 'Accept the pending keys that match.',
-  args: { match, include_rejected: include, include_denied: include },
+  args: {
+    match,
+    include_rejected: include.describe('Also accept the rejected keys that match.'),
+    include_denied: include.describe('Also accept the denied keys that match.'),
+  },
   effect: 'changes',
   run: ({ match: globs, include_rejected: rejected, include_denied: denied }, context) =>
     change(context, 'accept', globs, { rejected, denied }),
@@ -41,7 +47,11 @@ export const accept = defineRunner({
 
 export const reject = defineRunner({
   summary: 'Reject the pending keys that match.',
-  args: { match, include_accepted: include, include_denied: include },
+  args: {
+    match,
+    include_accepted: include.describe('Also reject the accepted keys that match.'),
+    include_denied: include.describe('Also reject the denied keys that match.'),
+  },
   effect: 'changes',
   run: ({ match: globs, include_accepted: accepted, include_denied: denied }, context) =>
     change(context, 'reject', globs, { accepted, denied }),
@@ -56,15 +66,21 @@ const remove = defineRunner({
 export { remove as delete };
 
 export const name_match = defineRunner({
-  summary: 'The keys that match.',
+  summary: 'Return the ids that match, grouped by the status of their keys.',
   args: { match },
   effect: 'reads',
   run: async (args, context) => ({ value: keysAsValue(await keysLike(args.match, context)) }),
 });
 
 export const finger = defineRunner({
-  summary: 'The fingerprints of the keys that match.',
-  args: { match, hash_type: z.literal('sha256').optional() },
+  summary: 'Return the fingerprints of the keys that match.',
+  args: {
+    match,
+    hash_type: z
+      .literal('sha256')
+      .optional()
+      .describe('Changes nothing, as fingerprints are always SHA-256.'),
+  },
   effect: 'reads',
   async run(args, context) {
     const keys = await keysLike(args.match, context);
@@ -73,8 +89,12 @@ export const finger = defineRunner({
 });
 
 export const list = defineRunner({
-  summary: 'The accepted, unaccepted, rejected or denied keys.',
-  args: { match: scalarText },
+  summary: 'Return the ids whose keys have a given status.',
+  args: {
+    match: scalarText.describe(
+      'The status: `accepted`, `unaccepted`, `rejected`, `denied` or `all`.',
+    ),
+  },
   effect: 'reads',
   async run(args, { store }) {
     const groups = groupsNamed(args.match);
@@ -85,7 +105,7 @@ export const list = defineRunner({
 });
 
 export const list_all = defineRunner({
-  summary: 'Every key.',
+  summary: 'Return the ids of all keys, grouped by status.',
   args: {},
   effect: 'reads',
   run: async (_, { store }) => ({ value: keysAsValue(await allKeys(store.db), [...KEY_STATUSES]) }),

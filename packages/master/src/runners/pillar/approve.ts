@@ -17,9 +17,11 @@ const NOTHING_NEW = 'It has reported nothing new.';
 
 const parameters = {
   ...targeting,
-  saltenv: scalarText.optional(),
-  pillarenv: scalarText.optional(),
-  test: flag.default(false),
+  saltenv: scalarText.optional().describe('Also approve this state environment for the minions.'),
+  pillarenv: scalarText
+    .optional()
+    .describe('Also approve this pillar environment for the minions.'),
+  test: flag.default(false).describe('Approve nothing, and only show what would be approved.'),
 };
 
 /** Approves what a minion last reported, and gives what that changes. */
@@ -58,7 +60,7 @@ async function approveOne(
 
 export const approve = defineRunner({
   summary:
-    'Let the minions that match have pillar for the grains that they last reported, and for the environments given. One that is named by its id, and was refused only an environment, gets that too. `test=True` only shows what would be approved.',
+    "Approve the grains that some minions last reported, so that they get the pillar which those grains select. It returns what has changed for each. If `tgt` is one minion's id, and that minion was refused only an environment, the environment is approved too.",
   args: parameters,
   effect: 'changes',
   async run(args, context) {

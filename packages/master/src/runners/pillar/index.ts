@@ -4,6 +4,7 @@ import { resolveRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { MINION_ID } from '@brine/common/protocol/limits.ts';
 import { otherKeywords, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { OrderedDict } from '@brine/common/values/ordered.ts';
 import { mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
@@ -15,8 +16,40 @@ import { runnerForTemplates } from '../run.ts';
 
 export { approve } from './approve.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    "Compile a minion's pillar on the master to inspect it, and approve changed grains. No minion is contacted.",
+  example: `
+brine-run pillar.show_pillar web1
+brine-run pillar.explain web1 site:workers
+brine-run pillar.approve web1 test=True`,
+  guide: 'pillar.md',
+};
+
 const minion = scalarText.refine((id) => MINION_ID.test(id), "expected one minion's id");
-const environments = { saltenv: scalarText.optional(), pillarenv: scalarText.optional() };
+const environments = {
+  saltenv: scalarText
+    .optional()
+    .describe(
+      "The state environment to compile pillar for, in place of the master's setting `saltenv`.",
+    ),
+  pillarenv: scalarText
+    .optional()
+    .describe(
+      "Use this environment of `pillar_roots` alone. Without it, the master's setting `pillarenv` applies, or else all environments.",
+    ),
+};
+
+const minionOrAny = minion
+  .optional()
+  .describe(
+    'The id of the minion. Without it, an unnamed minion stands in, which only targets such as `*` match.',
+  );
+
+const UNLIKE_SALT = [
+  'There is no `saltenv` unless it is given or configured. Salt uses `base`.',
+  'Errors give the exit code 1. Salt exits with 0.',
+];
 
 interface Asked extends Arguments<typeof environments> {
   readonly minion?: string;
@@ -62,8 +95,16 @@ async function ask(
 }
 
 export const show_pillar = defineRunner({
-  summary: "A minion's pillar, from the grains that it last reported. Other keywords are grains.",
-  args: { minion: minion.optional(), ...environments, grains: otherKeywords },
+  summary:
+    "Return a minion's pillar, compiled with the grains that it last reported. Any errors are listed under `_errors`.",
+  args: {
+    minion: minionOrAny,
+    ...environments,
+    grains: otherKeywords.describe(
+      'Grains to use in place of the reported ones, such as `role=db`.',
+    ),
+  },
+  differences: UNLIKE_SALT,
   effect: 'reads',
   run: (args, context) =>
     ask(args, context, async (pool, subject) => {
@@ -74,8 +115,13 @@ export const show_pillar = defineRunner({
 });
 
 export const show_top = defineRunner({
-  summary: "Pillar's top files as rendered for a minion, with every target, in merge order.",
-  args: { minion: minion.optional(), ...environments },
+  summary:
+    "Return pillar's top files as they render for a minion, in the order in which they are merged. It lists every target, whether the minion matches it or not.",
+  args: { minion: minionOrAny, ...environments },
+  differences: [
+    ...UNLIKE_SALT,
+    'The result is printed as YAML, to keep the merge order. Salt uses its usual output format.',
+  ],
   effect: 'reads',
   run: (args, context) =>
     ask(args, context, (pool, subject) => pool.showTop(subject)).then(inOrder),
@@ -83,8 +129,15 @@ export const show_top = defineRunner({
 
 export const explain = defineRunner({
   summary:
-    "Where a value of a minion's pillar comes from: each source that set it, in order, and what it overrode.",
-  args: { minion, key: scalarText, delimiter: scalarText.default(':'), ...environments },
+    "Show where a value of a minion's pillar comes from. It lists each source that set the value, in order, and what it overrode.",
+  args: {
+    minion: minion.describe('The id of the minion whose pillar to compile.'),
+    key: scalarText.describe(
+      'The key to explain. `site:workers` means the key `workers` inside `site`.',
+    ),
+    delimiter: scalarText.default(':').describe('The text that separates the levels of `key`.'),
+    ...environments,
+  },
   effect: 'reads',
   run: (args, context) =>
     ask(args, context, async (pool, subject) => {

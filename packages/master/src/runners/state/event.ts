@@ -25,15 +25,32 @@ function asJson(data: Dict, pretty: boolean): string {
 
 export const event = defineRunner({
   summary:
-    'Print each event whose tag matches a glob or regular expression: the tag, a tab, then JSON. It ends after `count` events.',
+    "Print the master's events as they happen, one to a line: the tag, a tab, and the fields as JSON.",
   args: {
-    tagmatch: scalarText.default('*'),
-    count: whole.default(-1),
-    quiet: flag.default(false),
+    tagmatch: scalarText
+      .default('*')
+      .describe(
+        'Print only the events whose tag matches this glob or regular expression, such as `salt/job/*/ret/*`.',
+      ),
+    count: whole
+      .default(-1)
+      .describe(
+        'Exit after this many events. With a negative number it listens until it is interrupted.',
+      ),
+    quiet: flag
+      .default(false)
+      .describe('Print nothing. A script can use this with `count` to wait for an event.'),
     sock_dir: unsupported,
-    pretty: flag.default(false),
-    node: z.literal('master', "only the master's events can be heard").default('master'),
+    pretty: flag.default(false).describe('Indent the JSON over several lines, and sort its keys.'),
+    node: z
+      .literal('master', "only the master's events can be heard")
+      .default('master')
+      .describe('Whose events to listen to. Only the master has any.'),
   },
+  differences: [
+    'With `count`, it prints only the events. Salt prints `None` after them.',
+    "A listener that falls 32 MB behind is cut off, and exits with 1. Salt's master holds its events without limit.",
+  ],
   effect: 'reads',
   async run({ tagmatch, count, quiet, pretty }, context) {
     let heard = 0;

@@ -4,6 +4,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { checkReport, reportAsValue, SEVERITIES } from '@brine/common/output/findings.ts';
 import type { CheckReport, Finding } from '@brine/common/output/findings.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { resolveTarget } from '../../minions/resolve-target.ts';
 import { RenderPool } from '../../render/pool.ts';
@@ -22,6 +23,16 @@ export {
   orchestrate_show_sls,
   orchestrate_show_sls as orch_show_sls,
 } from './orchestrate.ts';
+
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Run orchestrations, check the states of many minions, find the minions that have drifted from their states, and listen to events.',
+  example: `
+brine-run state.orchestrate deploy pillar='{version: v7}'
+brine-run state.check '*'
+brine-run state.drift 'web*'`,
+  guide: 'orchestration.md',
+};
 
 const MINIONS_AT_ONCE = 32;
 
@@ -60,14 +71,32 @@ class FleetReport {
 
 export const check = defineRunner({
   summary:
-    'Report every problem in the pillar and states of the minions that match, from the grains that they last gave. No minion is contacted.',
+    'Report every problem in the pillar and states of the minions that match, with file and line. It contacts no minion, and uses the grains that each last reported. It exits with 1 if there is an error.',
   args: {
-    tgt: scalarText.or(oneOrMany(scalarText)),
-    mods: oneOrMany(scalarText).default([]),
-    tgt_type: scalarText.default('glob'),
-    saltenv: scalarText.optional(),
-    pillarenv: scalarText.optional(),
-    strict: flag.optional(),
+    tgt: scalarText
+      .or(oneOrMany(scalarText))
+      .describe('The minions whose pillar and states to check, such as `web*`.'),
+    mods: oneOrMany(scalarText)
+      .default([])
+      .describe(
+        "The SLS files to check, such as `web,db`. Without any, it checks each minion's highstate.",
+      ),
+    tgt_type: scalarText
+      .default('glob')
+      .describe('How to read `tgt`, such as `glob`, `list`, `grain` or `compound`.'),
+    saltenv: scalarText
+      .optional()
+      .describe(
+        "The environment of the state tree to check, in place of the master's setting `saltenv`.",
+      ),
+    pillarenv: scalarText
+      .optional()
+      .describe('Compile pillar from this environment of `pillar_roots` alone.'),
+    strict: flag
+      .optional()
+      .describe(
+        'Count an unknown argument of a state as an error, not a warning. Without it, the setting `state_strict_args` applies.',
+      ),
   },
   effect: 'reads',
   async run(args, context) {

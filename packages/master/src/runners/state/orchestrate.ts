@@ -1,4 +1,5 @@
 import { otherKeywords, unsupported } from '@brine/common/registry/bind-arguments.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { defineRunner } from '../define.ts';
@@ -6,20 +7,52 @@ import { callHere } from '../orchestration/on-master.ts';
 
 // The `state` functions that these call check the rest.
 const passedOn = anyValue.optional();
-const environment = scalarText.optional();
+const NAMES = 'a list, or text with commas';
+
+const shared = {
+  mods: takes(NAMES, anyValue.describe('The SLS files of the orchestration, such as `deploy`.')),
+  saltenv: scalarText
+    .optional()
+    .describe(
+      "The environment of the state tree that holds those files. Without it, the master's setting `saltenv` applies, or else `base`.",
+    ),
+  test: takes(
+    'True or False',
+    passedOn.describe(
+      'Do a dry run. `salt.state` steps do a dry run on their minions, and other steps only say what they would do.',
+    ),
+  ),
+  pillar: mapping
+    .optional()
+    .describe(
+      "Values to merge over the pillar that the orchestration's templates see, such as `{version: v7}`. They do not reach the minions.",
+    ),
+  pillarenv: scalarText
+    .optional()
+    .describe("The one environment that the orchestration's own pillar is compiled from."),
+};
 
 export const orchestrate = defineRunner({
   summary:
-    'Run SLS files on the master. Their `salt` states send jobs to minions, call runners and wait for events.',
+    'Run an orchestration: SLS files on the master whose `salt` states send jobs to minions, call runners and wait for events. It exits with 1 if a state fails or the files do not compile.',
   args: {
-    mods: anyValue,
-    saltenv: environment,
-    test: passedOn,
-    exclude: passedOn,
-    pillar: mapping.optional(),
-    pillarenv: environment,
+    mods: shared.mods,
+    saltenv: shared.saltenv,
+    test: shared.test,
+    exclude: takes(
+      NAMES,
+      passedOn.describe(
+        'SLS files to leave out, by name or glob. In a list, `{id: ID}` leaves out one step.',
+      ),
+    ),
+    pillar: shared.pillar,
+    pillarenv: shared.pillarenv,
     pillar_enc: unsupported,
-    orchestration_jid: scalarText.optional(),
+    orchestration_jid: scalarText
+      .optional()
+      .describe(
+        "The jid to use in the tags of the steps' `salt/run/JID/args` events. Without it, that of the outermost runner.",
+      ),
   },
   effect: 'changes',
   kept: true,
@@ -33,8 +66,14 @@ export const orchestrate = defineRunner({
 });
 
 export const orchestrate_high = defineRunner({
-  summary: 'Orchestrate states given as a mapping, in the form of an SLS.',
-  args: { data: mapping, test: passedOn, kwargs: otherKeywords },
+  summary: 'Run an orchestration that is given as data, with no SLS file.',
+  args: {
+    data: mapping.describe('The states as an SLS file would have them, by ID.'),
+    test: shared.test,
+    kwargs: otherKeywords.describe(
+      'Other arguments of the function `state.high`, such as `pillar`.',
+    ),
+  },
   effect: 'changes',
   kept: true,
   async run({ data, test, kwargs }, context) {
@@ -46,14 +85,18 @@ export const orchestrate_high = defineRunner({
 });
 
 export const orchestrate_show_sls = defineRunner({
-  summary: "The declarations of an orchestration's SLS files, as rendered on the master.",
+  summary:
+    'Return the states of an orchestration by ID, as their templates render on the master. It runs no step.',
   args: {
-    mods: anyValue,
-    saltenv: environment,
-    test: passedOn,
-    queue: passedOn,
-    pillar: mapping.optional(),
-    pillarenv: environment,
+    mods: shared.mods,
+    saltenv: shared.saltenv,
+    test: takes(
+      'True or False',
+      passedOn.describe("Render the files as for a dry run, in which `opts['test']` is True."),
+    ),
+    queue: passedOn.describe('Ignored, as no state runs.'),
+    pillar: shared.pillar,
+    pillarenv: shared.pillarenv,
     pillar_enc: unsupported,
   },
   effect: 'reads',

@@ -3,6 +3,7 @@ import { positive } from '@brine/common/config/shared.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
 import { MINION_ID } from '@brine/common/protocol/limits.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { sendJob } from '../../../client/send-job.ts';
@@ -30,18 +31,48 @@ async function learnNames(db: Database, ids: string[], groups: DriftGroups): Pro
 
 export const drift = defineRunner({
   summary:
-    'Do a dry run of the highstate, or of `mods`, and group the minions by what would change. It exits with 0 if all are clean, 2 if some have drifted, and 1 if any failed or did not return.',
+    'Do a dry run on the minions that match, and group them by what would change. It exits with 0 if nothing would change, 2 if something would, and 1 if a minion failed or did not return.',
   args: {
-    tgt: scalarText.or(oneOrMany(scalarText)),
-    mods: anyValue.optional(),
-    tgt_type: scalarText.default('glob'),
-    saltenv: scalarText.optional(),
-    pillarenv: scalarText.optional(),
-    pillar: mapping.optional(),
-    exclude: anyValue.optional(),
-    queue: flag.optional(),
-    timeout: positive.optional(),
-    batch: scalarText.optional(),
+    tgt: scalarText.or(oneOrMany(scalarText)).describe('The minions to examine, such as `web*`.'),
+    mods: takes(
+      'a list, or text with commas',
+      anyValue
+        .optional()
+        .describe('The SLS files to do the dry run of. Without any, it is the highstate.'),
+    ),
+    tgt_type: scalarText
+      .default('glob')
+      .describe('How to read `tgt`, such as `glob`, `list`, `grain` or `compound`.'),
+    saltenv: scalarText
+      .optional()
+      .describe('The environment of the state tree that the minions use.'),
+    pillarenv: scalarText
+      .optional()
+      .describe("The one environment that the minions' pillar is compiled from."),
+    pillar: mapping.optional().describe("Values to merge over each minion's pillar."),
+    exclude: takes(
+      'a list, or text with commas',
+      anyValue
+        .optional()
+        .describe(
+          'SLS files to leave out, by name or glob. In a list, `{id: ID}` leaves out one state.',
+        ),
+    ),
+    queue: flag
+      .optional()
+      .describe(
+        "If a state run is under way on a minion, wait for it instead of counting the minion as failed. Without it, each minion's `state_queue` applies.",
+      ),
+    timeout: positive
+      .optional()
+      .describe(
+        "How many seconds a minion has to take the job. Without it, the master's setting `timeout` applies.",
+      ),
+    batch: scalarText
+      .optional()
+      .describe(
+        'Examine this many minions at a time, to spread the load: a number, or a percentage such as `10%`.',
+      ),
   },
   effect: 'reads',
   async run({ tgt, tgt_type, timeout, batch, ...request }, context) {
