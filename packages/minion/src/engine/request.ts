@@ -73,7 +73,7 @@ export const REQUEST = {
   cache_name: noEffect,
   orchestration_jid: anyValue
     .optional()
-    .describe('Ignored. It is accepted because Salt passes it from an orchestration.'),
+    .describe('Ignored, and accepted only for compatibility with Salt.'),
   localconfig: unsupported,
   pillar_enc: unsupported,
   mock: flag

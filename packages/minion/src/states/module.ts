@@ -26,6 +26,7 @@ publish addresses:
         - cidr: 10.0.0.0/8`,
   differences: [
     'When functions are given as keys, one that returns `result: False` fails the state. A nested state run that does not compile fails it too. Salt reports success for both.',
+    'In a dry run, the states that follow a pending `module.run` by `watch` or `onchanges` are shown as pending. Salt shows them as having nothing to do.',
   ],
 };
 
