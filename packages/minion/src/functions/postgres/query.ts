@@ -43,5 +43,7 @@ const queryRows = writer(
 export const psql_query: FunctionDefinition = {
   ...queryRows,
   probe: 'asks',
-  acts: ({ write }) => write === true,
+  // `INSERT … RETURNING` needs no `write`.
+  acts: ({ write, query }) =>
+    write === true || /\b(insert|update|delete|merge)\b/i.test(String(query)),
 };

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { otherKeywords, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -48,9 +49,11 @@ export const iptablesRuleParameters = {
   comment: text.describe(
     'A comment to store in the rule. It is part of the rule, so a changed comment makes another rule.',
   ),
-  set: text.describe(
-    "As empty text (`''`), the `--set` flag of the `recent` match. Any other value is passed as `--match-set`.",
-  ),
+  set: z
+    .preprocess((value) => (value === null ? '' : value), text)
+    .describe(
+      'With no value, the `--set` flag of the `recent` match. Any value is passed as `--match-set`.',
+    ),
   jump: text.describe(
     'What to do with a packet that matches: a target such as `ACCEPT`, `DROP` or `DNAT`, or a chain.',
   ),
