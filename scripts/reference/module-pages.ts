@@ -60,9 +60,7 @@ export function modulePage({ kind, name, doc, definitions }: Module): string {
     [...definitions].filter(([, each]) => each === definition).map(([dotted]) => dotted);
 
   function entry(dotted: string, definition: Described): string[] {
-    const [first = dotted] = namesOf(definition);
-    if (first !== dotted)
-      return [`## ${dotted}`, `The same as [${code(first)}](#${first.replace('.', '')}).`];
+    const aliases = namesOf(definition).filter((other) => other !== dotted);
     const { taken, ineffective, refused } = parametersOf(definition);
     const alike = taken.filter((each) => sharedKeys.has(keyOf(each)));
     const elsewhere = alike.length >= WORTH_SHARING ? alike : [];
@@ -70,7 +68,9 @@ export function modulePage({ kind, name, doc, definitions }: Module): string {
     const order = codes(taken.map((each) => each.name));
     return [
       `## ${dotted}`,
-      definition.summary,
+      aliases.length > 0
+        ? `${definition.summary} Also named ${codes(aliases)}.`
+        : definition.summary,
       argumentTable(taken.filter((each) => !elsewhere.includes(each))),
       elsewhere.length > 0
         ? `With the [shared arguments](#shared-arguments), it takes ${order}.`
