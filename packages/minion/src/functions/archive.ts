@@ -5,8 +5,10 @@ import { expandPath } from '@brine/common/files/expand-path.ts';
 import { runChecked } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
 import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { isGlob } from '@brine/common/text/glob.ts';
 import { compareText } from '@brine/common/values/compare.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
@@ -22,6 +24,14 @@ import { notFound } from '../sources/choose.ts';
 import { nameIn } from '../sources/download.ts';
 import { fetchSource, forgetSource, resolveHash } from '../sources/fetch.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'List, create and unpack tar, zip and gzip files on a minion.',
+  example: `
+brine '*' archive.tar czf /tmp/apt.tar.gz apt cwd=/etc
+brine '*' archive.list /tmp/apt.tar.gz`,
+  guide: 'files.md#archives',
+};
+
 async function linesFrom(argv: string[], { signal }: Context, cwd?: string): Promise<string[]> {
   return (await runChecked(argv, { cwd, signal })).split('\n').filter(Boolean);
 }
@@ -29,17 +39,36 @@ async function linesFrom(argv: string[], { signal }: Context, cwd?: string): Pro
 const listedName = ({ kind, name }: Member): string => (kind === 'folder' ? `${name}/` : name);
 
 export const list = defineFunction({
-  summary: 'List what a tar or zip archive holds.',
+  summary: "List the names in a tar or zip archive, sorted. A folder's name ends in `/`.",
   args: {
-    name: scalarText,
-    archive_format: z.enum(['tar', 'zip']).optional(),
+    name: scalarText.describe("The archive's path on the minion, or its `salt://` or web address."),
+    archive_format: z
+      .enum(['tar', 'zip'])
+      .optional()
+      .describe('The kind of archive. Without it, the ending of its name decides.'),
     options: noEffect,
-    strip_components: whole.default(0),
-    clean: flag.default(false),
-    verbose: flag.default(false),
-    saltenv: scalarText.optional(),
-    source_hash: scalarText.optional(),
-    use_etag: flag.default(false),
+    strip_components: whole.default(0).describe('How many leading folders to drop from each name.'),
+    clean: flag
+      .default(false)
+      .describe("Remove the fetched archive from the minion's cache afterwards."),
+    verbose: flag
+      .default(false)
+      .describe(
+        'Return the names by kind: `dirs`, `files` and `links`, and each of these again with `top_level_` before it.',
+      ),
+    saltenv: scalarText
+      .optional()
+      .describe(
+        "The environment of the state tree in which a `salt://` address is looked up. Without it, the job's own.",
+      ),
+    source_hash: scalarText
+      .optional()
+      .describe(
+        'The sum that the archive must have, such as `sha256=SUM`, or the address of a file of sums.',
+      ),
+    use_etag: flag
+      .default(false)
+      .describe("Use an earlier download if the server's ETag is the same as before."),
   },
   effect: 'reads-host',
   async run(args, outer) {
@@ -75,17 +104,28 @@ export const list = defineFunction({
 });
 
 export const unzip = defineFunction({
-  summary: 'Unpack a zip archive into a folder.',
+  summary: 'Unpack a zip archive into a folder, and return the names of its members.',
   args: {
-    zip_file: anyPath,
-    dest: anyPath,
+    zip_file: anyPath.describe("The archive's path on the minion."),
+    dest: anyPath.describe('The folder to unpack into. It is created if it is missing.'),
     excludes: unsupported,
-    options: scalarText.default(''),
+    options: scalarText
+      .default('')
+      .describe(
+        'Options for `unzip`, such as `-n`. Those that name another folder or compare dates are refused.',
+      ),
     template: unsupported,
     runas: unsupported,
-    trim_output: z.union([whole, flag]).default(false),
-    password: scalarText.optional(),
-    extract_perms: flag.default(true),
+    trim_output: z
+      .union([whole, flag])
+      .default(false)
+      .describe('The most names to return. True means 100, and False no limit.'),
+    password: scalarText.optional().describe('The password of an encrypted archive.'),
+    extract_perms: flag
+      .default(true)
+      .describe(
+        'Give the members the modes that the archive records. False has no effect with `options`, or on an encrypted archive.',
+      ),
   },
   effect: 'changes-host',
   heavy: true,
@@ -112,10 +152,15 @@ function expandSource(source: string): string[] {
 }
 
 const zipParameters = {
-  zip_file: anyPath,
-  sources: commaList(scalarText),
+  zip_file: anyPath.describe('The path of the archive to write.'),
+  sources: takes(
+    'list, or text with commas',
+    commaList(scalarText).describe('The files and folders to add. An absolute path may be a glob.'),
+  ),
   template: unsupported,
-  cwd: anyPath.optional(),
+  cwd: anyPath
+    .optional()
+    .describe('The folder in which `zip` runs, so that `sources` may be relative to it.'),
   runas: unsupported,
 };
 
@@ -135,7 +180,8 @@ function addToZip(
 }
 
 export const cmd_zip = defineFunction({
-  summary: 'Add files and folders to a zip archive with `zip`, and give what it prints.',
+  summary:
+    'Add files and folders to a new or existing zip archive with `zip`, and return the lines that it prints.',
   args: zipParameters,
   effect: 'changes-host',
   run: ({ zip_file, sources, cwd }, context) =>
@@ -143,7 +189,8 @@ export const cmd_zip = defineFunction({
 });
 
 export const zip = defineFunction({
-  summary: 'Make a zip archive of files and folders with `zip`, and give its members.',
+  summary:
+    'Create a zip archive of files and folders with `zip`, in place of any old one, and return the names of its members.',
   args: { ...zipParameters, zip64: noEffect },
   effect: 'changes-host',
   async run({ zip_file, sources, cwd }, context) {
@@ -160,13 +207,20 @@ export const zip = defineFunction({
 });
 
 export const tar = defineFunction({
-  summary: 'Run tar with the given options, as in `archive.tar czf /tmp/etc.tgz /etc`.',
+  summary: 'Run `tar` to create, list or unpack an archive, and return the lines that it prints.',
   args: {
-    options: scalarText,
-    tarfile: anyPath,
-    sources: commaList(scalarText).default([]),
-    dest: anyPath.optional(),
-    cwd: anyPath.optional(),
+    options: scalarText.describe(
+      'The options for `tar`, such as `czf` or `xf`. They must end with `f`, since `tarfile` comes next.',
+    ),
+    tarfile: anyPath.describe('The path of the archive.'),
+    sources: takes(
+      'list, or text with commas',
+      commaList(scalarText)
+        .default([])
+        .describe('The files and folders to add or unpack. An absolute path may be a glob.'),
+    ),
+    dest: anyPath.optional().describe('The folder to unpack into, which is passed as `-C`.'),
+    cwd: anyPath.optional().describe('The folder in which `tar` runs.'),
     template: unsupported,
     runas: unsupported,
   },
@@ -184,20 +238,22 @@ export const tar = defineFunction({
 const gzipParameters = {
   template: unsupported,
   runas: unsupported,
-  options: scalarText.default(''),
+  options: scalarText
+    .default('')
+    .describe('Options for the program, such as `-k` to keep the original file.'),
 };
 
 export const gzip = defineFunction({
-  summary: 'Compress a file in place with gzip.',
-  args: { sourcefile: anyPath, ...gzipParameters },
+  summary: 'Compress a file with `gzip`, which replaces it with `NAME.gz`.',
+  args: { sourcefile: anyPath.describe('The path of the file to compress.'), ...gzipParameters },
   effect: 'changes-host',
   run: ({ sourcefile, options }, context) =>
     linesFrom(['gzip', ...splitWords(options), '--', sourcefile], context),
 });
 
 export const gunzip = defineFunction({
-  summary: 'Uncompress a gzip file in place.',
-  args: { gzipfile: anyPath, ...gzipParameters },
+  summary: 'Uncompress a file with `gunzip`, which replaces it with one that lacks the `.gz`.',
+  args: { gzipfile: anyPath.describe('The path of the compressed file.'), ...gzipParameters },
   effect: 'changes-host',
   run: ({ gzipfile, options }, context) =>
     linesFrom(['gunzip', ...splitWords(options), '--', gzipfile], context),

@@ -4,6 +4,7 @@ import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { flag, mapping } from '@brine/common/values/schemas.ts';
 import { truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
@@ -31,16 +32,37 @@ const candidate = z.union([
 
 /** The arguments with which a state names a file and says how to verify it. */
 export const sourceParameters = {
-  source: unlessBlank(
-    z.union([z.array(candidate), candidate], 'expected an address or a list of them'),
+  source: takes(
+    'address or a list of them',
+    unlessBlank(
+      z.union([z.array(candidate), candidate], 'expected an address or a list of them'),
+    ).describe(
+      'Where the file comes from: a `salt://`, `http(s)://` or `file://` address, or a path on the minion. Of a list, the first that exists is used, and an item may be `ADDRESS: HASH`.',
+    ),
   ),
   /** Jinja writes an unset hash as `None`, which YAML reads as text. */
-  source_hash: optionalName.transform((hash) => (hash === 'None' ? undefined : hash)),
-  source_hash_name: optionalName,
-  skip_verify: flag.default(false),
-  verify_ssl: flag.default(true),
-  use_etag: flag.default(false),
-  keep_source: flag.default(true),
+  source_hash: optionalName
+    .transform((hash) => (hash === 'None' ? undefined : hash))
+    .describe(
+      'The sum that the source must have, such as `sha256=SUM`, or the address of a file of sums. A web source needs this, `signature`, `use_etag` or `skip_verify`.',
+    ),
+  source_hash_name: optionalName.describe(
+    "The name under which the file of sums lists the source, if that is not the source's own name.",
+  ),
+  skip_verify: flag
+    .default(false)
+    .describe(
+      'Accept a web source that has no hash, and ignore `source_hash` unless `source_hash_sig` is given.',
+    ),
+  verify_ssl: flag.default(true).describe('Check the certificate of an HTTPS server.'),
+  use_etag: flag
+    .default(false)
+    .describe(
+      "Accept a web source that has no hash. It is downloaded in every run, unless the server's ETag is the same as before.",
+    ),
+  keep_source: flag
+    .default(true)
+    .describe("Keep the fetched source in the minion's cache. With False it is removed after use."),
   ...signatureParameters,
 };
 

@@ -24,13 +24,28 @@ const fingerprint = scalarText
 const fingerprints = oneOrMany(fingerprint).optional();
 
 export const signatureParameters = {
-  signature,
-  source_hash_sig: signature,
-  signed_by_any: fingerprints,
-  signed_by_all: fingerprints,
-  keyring: unlessBlank(anyPath),
-  gnupghome: unlessBlank(anyPath),
-  sig_backend: z.literal('gpg', 'Brine verifies signatures with gpg alone').optional(),
+  signature: signature.describe(
+    "The address of the source's detached OpenPGP signature, or True if the source is itself clearsigned or armoured. The state fails unless the signature is valid.",
+  ),
+  source_hash_sig: signature.describe(
+    'The address of the detached signature of the file of sums in `source_hash`, or True if that file is clearsigned. Only its signed part is read.',
+  ),
+  signed_by_any: fingerprints.describe(
+    'Whole fingerprints of keys, at least one of which must have signed. With no `signature` or `source_hash_sig`, it implies `signature: True`.',
+  ),
+  signed_by_all: fingerprints.describe(
+    'Whole fingerprints of keys, all of which must have signed. With no `signature` or `source_hash_sig`, it implies `signature: True`.',
+  ),
+  keyring: unlessBlank(anyPath).describe(
+    'A path or `salt://` file of public keys, binary or armoured. Only these keys count.',
+  ),
+  gnupghome: unlessBlank(anyPath).describe(
+    'The GnuPG home whose keys count if there is no `keyring`. Without it, `$GNUPGHOME` or `~/.gnupg`.',
+  ),
+  sig_backend: z
+    .literal('gpg', 'Brine verifies signatures with gpg alone')
+    .optional()
+    .describe('The program that verifies signatures. Brine always uses `gpg`.'),
 };
 
 type Verification = Arguments<typeof signatureParameters> & { readonly verify_ssl: boolean };

@@ -8,7 +8,11 @@ import {
   type FunctionSpec,
 } from '../../define/define-function.ts';
 
-export const saltenv = scalarText.optional();
+export const saltenv = scalarText
+  .optional()
+  .describe(
+    'The environment of the state tree to read. Without it, the `saltenv` of the state run or of the config, or else `base`.',
+  );
 
 /** The argument, else the run's or the config's `saltenv`; not that of the calling file. */
 export function environmentOf({ opts }: Context, args: { readonly saltenv?: string }): string {

@@ -8,6 +8,7 @@ import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { confinedName } from '@brine/common/trees/roots.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import type { TreeFile } from '@brine/common/trees/tree.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
@@ -21,10 +22,26 @@ import { copiesFolder } from '../../sources/named-copies.ts';
 import { refuseOwnTemplate, renderFile, renderText } from '../../sources/template.ts';
 import { inEnvironment, saltenv } from './environment.ts';
 
-const path = scalarText;
-const makedirs = flag.default(false);
-const template = scalarText.optional();
-const source_hash = scalarText.optional();
+const path = scalarText.describe("The file's `salt://` or web address, or its path on the minion.");
+const folderAddress = scalarText.describe("The folder's `salt://` address.");
+const destinationPath = scalarText.describe(
+  "The absolute path to write. If it is a folder or ends in `/`, the source's own name is added.",
+);
+const makedirs = flag
+  .default(false)
+  .describe(
+    'Create the missing folders above `dest`. Otherwise a missing folder makes the function return False.',
+  );
+const template = scalarText
+  .optional()
+  .describe(
+    'Render `path` and `dest` themselves as templates, with `jinja`. The content is not rendered.',
+  );
+const source_hash = scalarText
+  .optional()
+  .describe(
+    'The sum that the file must have, such as `sha256=SUM`, or the address of a file of sums.',
+  );
 
 /** Logs why a file was not copied, and returns Salt's value for that with return code 1. */
 function notCopied(context: Context, why: string, value: '' | false): Outcome {
@@ -135,7 +152,7 @@ async function copyFolder(
 }
 
 export const get_file_str = inEnvironment({
-  summary: "A file's content, or False if there is no such file.",
+  summary: "Return a file's content, or False if there is no such file.",
   args: { path, saltenv },
   effect: 'reads-host',
   async run(args, context) {
@@ -145,8 +162,9 @@ export const get_file_str = inEnvironment({
 });
 
 export const get_file = inEnvironment({
-  summary: 'Copy a file from the state tree to a path.',
-  args: { path, dest: path, saltenv, makedirs, template, gzip: noEffect },
+  summary:
+    'Copy a file to a path on the minion. It returns that path, or empty text if the source is missing.',
+  args: { path, dest: destinationPath, saltenv, makedirs, template, gzip: noEffect },
   effect: 'changes-host',
   async run(args, context) {
     const [source = '', dest = ''] = await rendered(context, args);
@@ -157,14 +175,15 @@ export const get_file = inEnvironment({
 });
 
 export const get_template = inEnvironment({
-  summary: 'Render a file of the state tree to a path. Other keywords are its variables.',
+  summary:
+    'Render a template to a path on the minion. It returns that path, or empty text if the source is missing.',
   args: {
     path,
-    dest: path,
-    template: scalarText.default('jinja'),
+    dest: destinationPath,
+    template: scalarText.default('jinja').describe("The template's language, `jinja` or `py`."),
     saltenv,
     makedirs,
-    variables: otherKeywords,
+    variables: otherKeywords.describe('Variables for the template, such as `port=8080`.'),
   },
   effect: 'changes-host',
   async run(args, context) {
@@ -177,8 +196,20 @@ export const get_template = inEnvironment({
 });
 
 export const get_url = inEnvironment({
-  summary: 'Fetch a URL to a path, to the cache if `dest` is empty, or as text if it is None.',
-  args: { path, dest: path.nullable().default(''), saltenv, makedirs, source_hash },
+  summary:
+    'Download a file. It returns the path that was written, or False if the source is missing.',
+  args: {
+    path,
+    dest: scalarText
+      .nullable()
+      .default('')
+      .describe(
+        "The absolute path or folder to write to. Empty text leaves the file in the minion's cache, and None returns its content instead.",
+      ),
+    saltenv,
+    makedirs,
+    source_hash,
+  },
   effect: 'changes-host',
   probe: 'caches',
   acts: ({ dest }) => Boolean(dest),
@@ -194,8 +225,17 @@ export const get_url = inEnvironment({
 });
 
 export const get_dir = inEnvironment({
-  summary: 'Copy a folder of the state tree into a folder. Gives the files.',
-  args: { path, dest: path, saltenv, template, gzip: noEffect },
+  summary:
+    'Copy a folder of the state tree to the minion, and return the paths of the copied files.',
+  args: {
+    path: folderAddress,
+    dest: scalarText.describe(
+      "The absolute path of the folder in which the copy is made, under the source folder's own name.",
+    ),
+    saltenv,
+    template,
+    gzip: noEffect,
+  },
   effect: 'changes-host',
   async run(args, context) {
     const [source = '', dest = ''] = await rendered(context, args);
@@ -208,13 +248,16 @@ export const get_dir = inEnvironment({
 });
 
 export const cache_file = inEnvironment({
-  summary: "Fetch a file to the minion's cache. Gives its path there, or False.",
+  summary:
+    "Fetch a file to the minion's cache. It returns the path there, or False if the source is missing.",
   args: {
     path,
     saltenv,
     source_hash,
-    verify_ssl: flag.default(true),
-    use_etag: flag.default(false),
+    verify_ssl: flag.default(true).describe('Check the certificate of an HTTPS server.'),
+    use_etag: flag
+      .default(false)
+      .describe("Use an earlier download if the server's ETag is the same as before."),
   },
   effect: 'reads-host',
   async run(args, context) {
@@ -225,8 +268,15 @@ export const cache_file = inEnvironment({
 });
 
 export const cache_files = inEnvironment({
-  summary: 'Fetch several files to the cache.',
-  args: { paths: oneOrMany(path), saltenv },
+  summary:
+    "Fetch several files to the minion's cache. It returns their paths there, with False for each that is missing.",
+  args: {
+    paths: takes(
+      'list, or text with commas',
+      oneOrMany(scalarText).describe('The `salt://` or web addresses of the files.'),
+    ),
+    saltenv,
+  },
   effect: 'reads-host',
   async run(args, context) {
     const paths: (string | false)[] = [];
@@ -243,13 +293,18 @@ function cacheFolder(context: Context, address: string, wanted?: PathTest): Prom
 }
 
 export const cache_dir = inEnvironment({
-  summary: 'Fetch the files under a folder of the state tree to the cache.',
+  summary:
+    "Fetch the files under a folder of the state tree to the minion's cache, and return their paths there.",
   args: {
-    path,
+    path: folderAddress,
     saltenv,
     include_empty: unsupported,
-    include_pat: pathPatterns,
-    exclude_pat: pathPatterns,
+    include_pat: pathPatterns.describe(
+      'Fetch only the files whose whole name in the tree matches, such as `app/*.conf`: globs, or regular expressions after `E@`.',
+    ),
+    exclude_pat: pathPatterns.describe(
+      'Skip the files that match. It has the form of `include_pat`, and wins over it.',
+    ),
   },
   effect: 'reads-host',
   run: (args, context) =>
@@ -261,7 +316,8 @@ export const cache_dir = inEnvironment({
 });
 
 export const cache_master = inEnvironment({
-  summary: 'Fetch a whole environment to the cache.',
+  summary:
+    "Fetch every file of one environment to the minion's cache, and return their paths there.",
   args: { saltenv },
   effect: 'reads-host',
   run: (_, context) => cacheFolder(context, 'salt://'),
@@ -269,8 +325,8 @@ export const cache_master = inEnvironment({
 
 export const is_cached = inEnvironment({
   summary:
-    "The path of a `salt://` file in the minion's cache, or an empty text if no job has fetched it.",
-  args: { path, saltenv },
+    "Return the path of a `salt://` file in the minion's cache, or empty text if no job has fetched it.",
+  args: { path: scalarText.describe("The file's `salt://` address."), saltenv },
   effect: 'reads-host',
   async run(args, context) {
     const name = treeName(context, args.path);

@@ -14,8 +14,13 @@ const listing = (
   pick: (listed: Listing, wanted: (name: string) => boolean) => Value,
 ): FunctionDefinition =>
   defineFunction({
-    summary: `The ${what} of the state tree, or those whose name starts with \`prefix\`.`,
-    args: { saltenv, prefix: scalarText.default('') },
+    summary: `List the ${what} in the state tree.`,
+    args: {
+      saltenv,
+      prefix: scalarText
+        .default('')
+        .describe('List only the names that start with this text, such as `nginx`.'),
+    },
     effect: 'pure',
     async run(args, context) {
       const prefix = args.prefix.replace(/^\/+|\/+$/g, '');
@@ -27,27 +32,31 @@ const listing = (
 export const list_master = listing('files', ({ files }, wanted) => files.filter(wanted));
 export const list_master_dirs = listing('folders', ({ folders }, wanted) => folders.filter(wanted));
 export const list_master_symlinks = listing(
-  'symbolic links',
+  'symbolic links, each with its target,',
   ({ links }, wanted) => new Dict([...links].filter(([name]) => wanted(name))),
 );
 
 export const list_states = defineFunction({
-  summary: 'The name of every SLS in the state tree.',
+  summary: 'List the name of every SLS in the state tree.',
   args: { saltenv },
   effect: 'pure',
   run: (args, context) => listSls(context.tree, environmentOf(context, args)),
 });
 
 export const envs = defineFunction({
-  summary: 'The environments of the state tree.',
+  summary: 'List the environments of the state tree.',
   args: {},
   effect: 'pure',
   run: async (_, { tree }) => [...(await tree.environments())],
 });
 
 export const hash_file = inEnvironment({
-  summary: "A file's hash, by `hash_type`, or an empty text if there is no such file.",
-  args: { path: scalarText, saltenv },
+  summary:
+    "Return a file's sum as `hsum`, with the config's `hash_type`, or empty text if there is no such file.",
+  args: {
+    path: scalarText.describe("The file's `salt://` or web address, or its path on the minion."),
+    saltenv,
+  },
   effect: 'reads-host',
   async run(args, context) {
     const { hash_type } = context.config;
@@ -57,8 +66,16 @@ export const hash_file = inEnvironment({
 });
 
 export const stat_file = inEnvironment({
-  summary: "A file's mode in the state tree, or None if there is no such file.",
-  args: { path: scalarText, saltenv, octal: flag.default(true) },
+  summary: "Return a file's mode, or None if there is no such file.",
+  args: {
+    path: scalarText.describe("The file's `salt://` address, or its path on the minion."),
+    saltenv,
+    octal: flag
+      .default(true)
+      .describe(
+        'Return text such as `0644`. With False, return the number that stat(2) gives as `st_mode`.',
+      ),
+  },
   effect: 'reads-host',
   async run(args, context) {
     const file = await fetchSource(context, args.path);

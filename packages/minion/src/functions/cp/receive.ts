@@ -17,9 +17,20 @@ const name = z
 export const recv = defineFunction({
   summary: 'Write the files that `brine-cp` sends. A file that exists keeps its owner and mode.',
   args: {
-    files: z.map(name, z.string().or(bytes)),
-    dest: scalarText.refine(isAbsolute, 'expected an absolute path'),
-    modes: z.map(z.string(), whole).optional(),
+    files: z
+      .map(name, z.string().or(bytes))
+      .describe(
+        'The content of each file, by its relative name. A name that ends in `/` is a folder.',
+      ),
+    dest: scalarText
+      .refine(isAbsolute, 'expected an absolute path')
+      .describe(
+        'The absolute path of an existing folder to write into, or the path of the file if there is only one.',
+      ),
+    modes: z
+      .map(z.string(), whole)
+      .optional()
+      .describe('The mode for each new file or folder, as a number, by its name in `files`.'),
   },
   effect: 'changes-host',
   async run({ files, dest, modes }) {

@@ -12,8 +12,11 @@ import { permissionsLike } from '../../host/files/permissions.ts';
 import { isFile } from '../../host/files/status.ts';
 
 /** A backup is kept under the name of the file that was written, and not of a link to it. */
-const realPath = anyPath.transform(linkEnd);
-const oneBackup = { path: realPath, backup_id: whole };
+const realPath = anyPath.transform(linkEnd).describe('The path of the original file.');
+const oneBackup = {
+  path: realPath,
+  backup_id: whole.describe("The backup's number in `file.list_backups`. The newest is 0."),
+};
 
 function describe({ path, time }: Backup): Dict {
   const fraction = String(time.getMilliseconds()).padStart(3, '0');
@@ -31,8 +34,9 @@ async function findBackup(path: string, id: number, { config }: Context): Promis
 }
 
 export const list_backups = defineFunction({
-  summary: 'The copies of a file that `backup: minion` has kept, by id. The newest is 0.',
-  args: { path: realPath, limit: whole.optional() },
+  summary:
+    'List the copies of a file that `backup: minion` has kept, with the time, size and path of each. The newest has the number 0.',
+  args: { path: realPath, limit: whole.optional().describe('List only this many of the newest.') },
   effect: 'reads-host',
   async run({ path, limit }, { config }) {
     const backups = (await listBackups(path, config)).slice(0, limit);
@@ -41,8 +45,10 @@ export const list_backups = defineFunction({
 });
 
 export const restore_backup = defineFunction({
-  summary: "Put a backup's content back in a file, after a backup of what the file holds now.",
+  summary:
+    "Put a backup's content back in a file, after making a backup of what the file holds now. The file keeps its present owner and mode.",
   args: oneBackup,
+  differences: ['An unknown `backup_id` is an error. Salt returns `result: False`.'],
   effect: 'changes-host',
   async run({ path, backup_id }, context) {
     const backup = await findBackup(path, backup_id, context);
@@ -57,6 +63,7 @@ export const restore_backup = defineFunction({
 export const delete_backup = defineFunction({
   summary: 'Remove one backup of a file.',
   args: oneBackup,
+  differences: ['An unknown `backup_id` is an error. Salt returns `result: False`.'],
   effect: 'changes-host',
   async run({ path, backup_id }, context) {
     const backup = await findBackup(path, backup_id, context);

@@ -22,7 +22,15 @@ import {
 import { copyFolder, move as moveEntry, replaceEntry } from '../../host/files/transfer.ts';
 
 const absolutePath = anyPath.refine(isAbsolute, 'File path must be absolute');
-const folderParameters = { user: account, group: account, mode: optionalMode };
+const newOwner = account.describe('The new owner. Without it, the owner is kept.');
+const newGroup = account.describe('The new group. Without it, the group is kept.');
+const folderParameters = {
+  user: account.describe('The owner of each folder that is created.'),
+  group: account.describe('The group of each folder that is created.'),
+  mode: optionalMode.describe(
+    'The mode of each folder that is created, such as `0750`. Without it, the umask decides.',
+  ),
+};
 
 async function setOwnership(path: string, ownership: Ownership): Promise<null> {
   const stats = entryAt(path);
@@ -35,29 +43,45 @@ async function setOwnership(path: string, ownership: Ownership): Promise<null> {
 }
 
 export const chown = defineFunction({
-  summary: 'Set the owner and group of what a path leads to.',
-  args: { path: anyPath, user: account, group: account },
+  summary: 'Set the owner and group of a file or folder. A file loses its setuid and setgid bits.',
+  args: {
+    path: anyPath.describe('The file or folder to change. A symbolic link is followed.'),
+    user: newOwner,
+    group: newGroup,
+  },
+  differences: ['A failure is an error. Salt returns the message, with exit status 0.'],
   effect: 'changes-host',
   run: ({ path, ...owner }) => setOwnership(statusOf(path) ? linkEndToChange(path) : path, owner),
 });
 
 export const lchown = defineFunction({
-  summary: 'Set the owner and group of a path, and not of what it links to.',
-  args: { path: anyPath, user: account, group: account },
+  summary: 'Set the owner and group of a path, without following a symbolic link.',
+  args: {
+    path: anyPath.describe('The link, file or folder to change.'),
+    user: newOwner,
+    group: newGroup,
+  },
   effect: 'changes-host',
   run: ({ path, ...owner }) => setOwnership(path, owner),
 });
 
 export const chgrp = defineFunction({
-  summary: 'Set the group of what a path leads to.',
-  args: { path: anyPath, group: account },
+  summary: 'Set the group of a file or folder. A file loses its setuid and setgid bits.',
+  args: {
+    path: anyPath.describe('The file or folder to change. A symbolic link is followed.'),
+    group: newGroup,
+  },
   effect: 'changes-host',
   run: ({ path, group }) => setOwnership(linkEndToChange(path), { group }),
 });
 
 export const set_mode = defineFunction({
-  summary: "Set a path's mode, and give it.",
-  args: { path: anyPath, mode: octalMode },
+  summary: 'Set the mode of a file or folder, and return the new mode.',
+  args: {
+    path: anyPath.describe('The file or folder to change. A symbolic link is followed.'),
+    mode: octalMode.describe('The new mode, such as `0644`.'),
+  },
+  differences: ['A failure is an error. Salt returns the message, with exit status 0.'],
   effect: 'changes-host',
   async run({ path, mode }) {
     await setOwnership(linkEndToChange(path), { mode });
@@ -66,8 +90,16 @@ export const set_mode = defineFunction({
 });
 
 export const touch = defineFunction({
-  summary: "Create an empty file, or set a file's times.",
-  args: { name: anyPath, atime: numeric.optional(), mtime: numeric.optional() },
+  summary: 'Create an empty file, or set the times of an existing one.',
+  args: {
+    name: anyPath.describe('The file to create or update.'),
+    atime: numeric
+      .optional()
+      .describe('The time of last access, in seconds since 1970. Without it, now.'),
+    mtime: numeric
+      .optional()
+      .describe('The time of last modification, in seconds since 1970. Without it, now.'),
+  },
   effect: 'changes-host',
   run({ name, atime, mtime }) {
     touchPath(name, atime, mtime);
@@ -76,8 +108,11 @@ export const touch = defineFunction({
 });
 
 export const truncate = defineFunction({
-  summary: 'Cut a file to a length.',
-  args: { path: anyPath, length: whole },
+  summary: 'Cut a file to a length, or pad it to that length with zero bytes.',
+  args: {
+    path: anyPath.describe('The file to change, which must exist.'),
+    length: whole.describe('The new length, in bytes.'),
+  },
   effect: 'changes-host',
   run({ path, length }) {
     truncateSync(path, length);
@@ -86,8 +121,9 @@ export const truncate = defineFunction({
 });
 
 export const mkdir = defineFunction({
-  summary: 'Make a folder, and those missing above it.',
-  args: { dir_path: anyPath, ...folderParameters },
+  summary:
+    'Create a folder, and any missing folders above it. An existing folder is left as it is.',
+  args: { dir_path: anyPath.describe('The folder to create.'), ...folderParameters },
   effect: 'changes-host',
   async run(args) {
     makeFolders(args.dir_path, (await Wanted.of(args)).permissions());
@@ -96,8 +132,13 @@ export const mkdir = defineFunction({
 });
 
 export const makedirs = defineFunction({
-  summary: 'Make the folders that a file needs: all of its path up to the last slash.',
-  args: { path: absolutePath, ...folderParameters },
+  summary: 'Create the missing folders above a file.',
+  args: {
+    path: absolutePath.describe(
+      'The absolute path of the file. End it with `/` to create the last part as a folder too.',
+    ),
+    ...folderParameters,
+  },
   effect: 'changes-host',
   async run(args) {
     const folder = resolve(args.path.endsWith('/') ? args.path : dirname(args.path));
@@ -108,8 +149,14 @@ export const makedirs = defineFunction({
 });
 
 export const remove = defineFunction({
-  summary: 'Remove a file, a link or a whole folder. False if there was none.',
-  args: { path: absolutePath, force: flag.optional() },
+  summary:
+    'Remove a file, a link or a whole folder. It returns False if there was nothing to remove.',
+  args: {
+    path: absolutePath.describe(
+      'The absolute path to remove. A link is removed itself, and never followed.',
+    ),
+    force: flag.optional().describe('Ignored. Removal is always forced.'),
+  },
   effect: 'changes-host',
   run({ path }) {
     if (!entryAt(path)) return false;
@@ -119,8 +166,13 @@ export const remove = defineFunction({
 });
 
 export const rmdir = defineFunction({
-  summary: 'Remove an empty folder. False if it is not empty.',
-  args: { path: absolutePath, recurse: unsupported, verbose: unsupported, older_than: unsupported },
+  summary: 'Remove an empty folder. It returns False if the folder is not empty.',
+  args: {
+    path: absolutePath.describe('The absolute path of the folder.'),
+    recurse: unsupported,
+    verbose: unsupported,
+    older_than: unsupported,
+  },
   effect: 'changes-host',
   run({ path }) {
     if (!isFolder(path)) throw new BrineError(`A valid directory was not specified: ${path}`);
@@ -135,14 +187,17 @@ export const rmdir = defineFunction({
 });
 
 export const symlink = defineFunction({
-  summary: 'Make a symbolic link at path that points to src.',
+  summary: 'Create a symbolic link.',
   args: {
-    src: scalarText,
-    path: absolutePath,
-    force: flag.default(false),
-    atomic: flag.default(false),
-    /** Ignored: Brine always inspects the link itself. */
-    follow_symlinks: flag.optional(),
+    src: scalarText.describe('The path that the link points to.'),
+    path: absolutePath.describe('The absolute path of the link.'),
+    force: flag
+      .default(false)
+      .describe('Replace a file or another link that is at `path`. A folder is never replaced.'),
+    atomic: flag
+      .default(false)
+      .describe('The same as `force`, since Brine always replaces atomically.'),
+    follow_symlinks: flag.optional().describe('Ignored. Brine always inspects the link itself.'),
   },
   effect: 'changes-host',
   async run({ src, path, force, atomic }) {
@@ -159,8 +214,11 @@ export const symlink = defineFunction({
 });
 
 export const link = defineFunction({
-  summary: 'Make a hard link at path to the file src.',
-  args: { src: absolutePath, path: anyPath },
+  summary: 'Create a hard link to a file.',
+  args: {
+    src: absolutePath.describe('The absolute path of the existing file.'),
+    path: anyPath.describe('The path of the new link.'),
+  },
   effect: 'changes-host',
   run({ src, path }) {
     linkSync(src, path);
@@ -170,7 +228,10 @@ export const link = defineFunction({
 
 export const rename = defineFunction({
   summary: 'Rename a file or folder within one file system.',
-  args: { src: absolutePath, dst: anyPath },
+  args: {
+    src: absolutePath.describe('The absolute path of the file or folder.'),
+    dst: anyPath.describe('Its new path. A file that is there is replaced.'),
+  },
   effect: 'changes-host',
   run({ src, dst }) {
     renameSync(src, dst);
@@ -179,8 +240,16 @@ export const rename = defineFunction({
 });
 
 export const move = defineFunction({
-  summary: 'Move a file or folder to a new name, or into a folder.',
-  args: { src: absolutePath, dst: absolutePath, disallow_copy_and_unlink: flag.default(false) },
+  summary: 'Move a file or folder, also to another file system.',
+  args: {
+    src: absolutePath.describe('The absolute path of the file or folder.'),
+    dst: absolutePath.describe('Its new absolute path, or an existing folder to move it into.'),
+    disallow_copy_and_unlink: flag
+      .default(false)
+      .describe(
+        'Fail if `dst` is on another file system, rather than copy there and remove the original.',
+      ),
+  },
   effect: 'changes-host',
   async run({ src, dst, disallow_copy_and_unlink }) {
     const to = isFolder(dst) ? join(dst, basename(src)) : dst;
@@ -208,13 +277,20 @@ async function copyInto(from: string, to: string): Promise<void> {
 }
 
 export const copy = defineFunction({
-  summary: "Copy a file, or with recurse a folder. The copy gets the original's owner and mode.",
+  summary: "Copy a file or folder on the minion. The copy gets the original's owner and mode.",
   args: {
-    src: absolutePath,
-    dst: anyPath,
-    recurse: flag.default(false),
-    remove_existing: flag.default(false),
+    src: absolutePath.describe('The absolute path of the original.'),
+    dst: anyPath.describe('The path of the copy itself, not of a folder to put it in.'),
+    recurse: flag
+      .default(false)
+      .describe('Allow `src` to be a folder. What it holds is merged into `dst`.'),
+    remove_existing: flag
+      .default(false)
+      .describe('With `recurse`, replace the folder `dst` rather than merge into it.'),
   },
+  differences: [
+    'With `recurse` into a folder that exists, modes and links are kept. Salt gives the copies default modes, and turns links into files.',
+  ],
   effect: 'changes-host',
   async run({ src, dst, recurse, remove_existing }) {
     const original = statusOf(src);

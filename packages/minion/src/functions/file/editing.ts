@@ -4,6 +4,7 @@ import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { runProcess } from '@brine/common/process/run.ts';
 import { restArguments, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
@@ -35,6 +36,9 @@ import {
 } from '../../host/files/parameters.ts';
 import { isFile, statusOf } from '../../host/files/status.ts';
 
+const fileToEdit = anyPath.describe('The file to edit.');
+const dryRun = flag.default(false).describe('Return the diff without changing the file.');
+
 interface Edited extends Asked, Encoded {
   readonly path: string;
   readonly backup: string;
@@ -54,13 +58,18 @@ async function runEdit(args: Edited, edit: TextEdit, context: Context): Promise<
 }
 
 export const replace = defineFunction({
-  summary: 'Replace what a regular expression matches in a file, and give the diff.',
+  summary:
+    'Replace what a regular expression matches in a file. It returns the diff, or with `show_changes=False` whether the file changed.',
   args: {
-    path: anyPath,
+    path: fileToEdit,
     ...replaceParameters,
-    dry_run: flag.default(false),
-    search_only: flag.default(false),
-    preserve_inode: anyValue.optional(),
+    dry_run: dryRun,
+    search_only: flag
+      .default(false)
+      .describe('Change nothing, and return whether the pattern matches.'),
+    preserve_inode: anyValue
+      .optional()
+      .describe('Ignored. The file gets a new inode, unless it has hard links or is mounted.'),
     encoding: encodingParameters.encoding,
   },
   effect: 'changes-host',
@@ -73,8 +82,9 @@ export const replace = defineFunction({
 });
 
 export const line = defineFunction({
-  summary: 'Ensure, replace, insert or delete one line of a file, and give the diff or False.',
-  args: { path: anyPath, ...lineParameters },
+  summary:
+    'Add, replace or delete one line of a file. It returns the diff, or False if nothing changed.',
+  args: { path: fileToEdit, ...lineParameters },
   effect: 'changes-host',
   run: async (args, context) =>
     args.quiet && !isFile(args.path)
@@ -83,8 +93,15 @@ export const line = defineFunction({
 });
 
 export const blockreplace = defineFunction({
-  summary: 'Replace the text between two marker lines of a file, and give the diff.',
-  args: { path: anyPath, ...blockParameters, dry_run: flag.default(false) },
+  summary: 'Replace the text between two marker lines of a file, and return the diff.',
+  args: {
+    path: fileToEdit,
+    ...blockParameters,
+    dry_run: dryRun,
+    append_newline: blockParameters.append_newline.describe(
+      'If True, add a line break after the content. Otherwise content that lacks one is joined to the end marker.',
+    ),
+  },
   effect: 'changes-host',
   run: (args, context) =>
     runEdit(args, blockEdit({ ...args, append_newline: args.append_newline ?? false }), context),
@@ -93,17 +110,26 @@ export const blockreplace = defineFunction({
 const betweenSlashes = (text: string): string => text.replaceAll('/', '\\/');
 
 export const sed = defineFunction({
-  summary: 'Replace `before` with `after` in a file with `sed`, on the lines that match `limit`.',
+  summary:
+    'Substitute text in a file with `sed`. It returns the `pid`, `retcode` and `stderr` of `sed`, or False if the file is missing.',
   args: {
-    path: anyPath,
-    before: scalarText,
-    after: scalarText,
-    limit: scalarText.default(''),
+    path: fileToEdit,
+    before: scalarText.describe('The regular expression to look for, in the syntax of `sed`.'),
+    after: scalarText.describe('The text that replaces each match.'),
+    limit: scalarText
+      .default('')
+      .describe('A regular expression. Only the lines that match it are edited.'),
     backup: backupSuffix,
-    options: scalarText.default('-r -e'),
-    flags: scalarText.default('g'),
+    options: scalarText
+      .default('-r -e')
+      .describe(
+        'Options for `sed`, which go before the script. Leave out `-i`, since Brine writes the file itself.',
+      ),
+    flags: scalarText.default('g').describe('The flags of the `s` command, such as `gI`.'),
     escape_all: unsupported,
-    negate_match: flag.default(false),
+    negate_match: flag
+      .default(false)
+      .describe('Edit the lines that do not match `limit`, instead of those that do.'),
   },
   effect: 'changes-host',
   async run({ path, before, after, limit, backup, options, flags, negate_match }, context) {
@@ -129,7 +155,7 @@ export const sed = defineFunction({
 function toggling(summary: string, how: 'comment' | 'uncomment'): FunctionDefinition {
   return defineFunction({
     summary,
-    args: { path: anyPath, ...commentParameters },
+    args: { path: fileToEdit, ...commentParameters },
     effect: 'changes-host',
     async run(args, context) {
       const edit: TextEdit = (raw) => new CommentedLines(args.regex, args.char)[how](raw);
@@ -138,12 +164,15 @@ function toggling(summary: string, how: 'comment' | 'uncomment'): FunctionDefini
   });
 }
 
-export const comment = toggling(
-  'Comment out the lines that start with a match of a regular expression.',
-  'comment',
-);
+export const comment: FunctionDefinition = {
+  ...toggling(
+    'Comment out the lines that start with a match of a regular expression. It returns the diff, or False if nothing changed.',
+    'comment',
+  ),
+  differences: ["The diff has lines of context. Salt's has only the changed lines."],
+};
 export const uncomment = toggling(
-  'Take the comment character from the lines that match.',
+  'Uncomment the lines that match a regular expression. It returns the diff, or False if nothing changed.',
   'uncomment',
 );
 
@@ -154,7 +183,13 @@ function writing(
 ): FunctionDefinition {
   return defineFunction({
     summary,
-    args: { path: anyPath, lines: restArguments, args: oneOrMany(anyValue).optional() },
+    args: {
+      path: anyPath.describe('The file to write. It is created if it is missing.'),
+      lines: restArguments.describe('The lines to write, one to an argument.'),
+      args: takes('text or a list', oneOrMany(anyValue).optional()).describe(
+        'The lines as one keyword, in place of `lines`. Use it for a line with `=`, which the command line would read as a keyword.',
+      ),
+    },
     effect: 'changes-host',
     async run({ path, lines, args = lines }) {
       await put(path, args.map((item) => `${str(item)}\n`).join(''));

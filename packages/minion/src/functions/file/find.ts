@@ -41,27 +41,62 @@ const FIELDS = {
 };
 
 const parameters = {
-  path: anyPath,
-  actions: restArguments,
-  name: scalarText.optional(),
-  iname: scalarText.optional(),
-  regex: scalarText.optional(),
-  iregex: scalarText.optional(),
-  type: typeLetters.optional(),
-  owner: words.optional(),
-  group: words.optional(),
-  size: scalarText.optional(),
-  mtime: scalarText.optional(),
-  grep: scalarText.optional(),
-  mindepth: whole.default(0),
-  maxdepth: whole.optional(),
+  path: anyPath.describe('The folder to search, or a glob of several.'),
+  actions: restArguments.describe(
+    'The word `delete` removes the regular files that are found. The word `print` is accepted and changes nothing.',
+  ),
+  name: scalarText.optional().describe("A glob that the file's name must match, such as `*.log`."),
+  iname: scalarText.optional().describe('Like `name`, but ignoring case.'),
+  regex: scalarText
+    .optional()
+    .describe("A regular expression that must match at the start of the file's name."),
+  iregex: scalarText.optional().describe('Like `regex`, but ignoring case.'),
+  type: typeLetters
+    .optional()
+    .describe(
+      'Letters for the kinds to find: `f` file, `d` folder, `l` link, `p` pipe, `s` socket, `b` or `c` device, `a` any. Without `l`, a link is judged by what it leads to.',
+    ),
+  owner: words
+    .optional()
+    .describe(
+      'The names or ids of users, with commas between them. One of them must own the file.',
+    ),
+  group: words
+    .optional()
+    .describe(
+      'The names or ids of groups, with commas between them. The file must have one of them.',
+    ),
+  size: scalarText
+    .optional()
+    .describe(
+      '`+2m` finds files of at least 2 MiB, `-2m` those of at most that, and `2m` those from 2 up to 3 MiB. The units are `b`, `k`, `m`, `g` and `t`.',
+    ),
+  mtime: scalarText
+    .optional()
+    .describe(
+      '`1w2d` finds files modified at least that long ago, and `-3h` at most that long ago. The units are `w`, `d`, `h`, `m` and `s`; a bare number counts days.',
+    ),
+  grep: scalarText
+    .optional()
+    .describe("A regular expression that must match in the file's content."),
+  mindepth: whole
+    .default(0)
+    .describe('Skip what lies fewer levels down than this. `path` itself is at level 0.'),
+  maxdepth: whole.optional().describe('Search no more levels down than this.'),
   print: words
     .pipe(
       z.array(z.enum(['path', 'name', 'size', 'type', 'mode', 'mtime', 'user', 'group', 'md5'])),
     )
-    .default(['path']),
-  delete: typeLetters.optional(),
-  test: flag.default(false),
+    .default(['path'])
+    .describe(
+      'What to return for each file, with commas between: `path`, `name`, `size`, `type`, `mode`, `mtime`, `user`, `group` or `md5`.',
+    ),
+  delete: typeLetters
+    .optional()
+    .describe(
+      'Remove what is found if it is of these kinds, given as for `type`. A folder goes with all that it holds.',
+    ),
+  test: flag.default(false).describe('With `delete`, only list what would be removed.'),
   exec: unsupported,
 };
 
@@ -134,8 +169,12 @@ function* entriesOf(pattern: string, maxdepth: number | undefined): Generator<En
 
 export const find = defineFunction({
   summary:
-    'List, or delete, what lies under a path and passes tests of name, type, owner, size, age or content.',
+    'List or delete the files under a folder that pass all the given tests of name, type, owner, size, age and content.',
   args: parameters,
+  differences: [
+    '`type=l` finds every link. Salt misses links to files that exist.',
+    '`mtime=30` means 30 days. In Salt it is an error.',
+  ],
   effect: 'changes-host',
   heavy: true,
   async run(args) {

@@ -5,22 +5,26 @@ import { scalarText } from '@brine/common/values/schemas.ts';
 import { defineFunction } from '../../define/define-function.ts';
 
 export const basename = defineFunction({
-  summary: "What follows a path's last slash.",
-  args: { path: scalarText },
+  summary: "Return what follows a path's last slash.",
+  args: { path: scalarText.describe('Any path, such as `/etc/hosts`. It need not exist.') },
   effect: 'pure',
   run: ({ path }) => path.slice(path.lastIndexOf('/') + 1),
 });
 
 export const dirname = defineFunction({
-  summary: "What comes before a path's last slash.",
-  args: { path: scalarText },
+  summary: "Return what comes before a path's last slash.",
+  args: { path: scalarText.describe('Any path, such as `/etc/hosts`. It need not exist.') },
   effect: 'pure',
   run: ({ path }) => path.slice(0, path.lastIndexOf('/') + 1).replace(/(?<=[^/])\/+$/, ''),
 });
 
 export const join = defineFunction({
-  summary: 'Join the parts of a path. An absolute part drops those before it.',
-  args: { parts: restArguments },
+  summary: 'Join parts into one path.',
+  args: {
+    parts: restArguments.describe(
+      'The parts, in order. One that starts with `/` discards those before it.',
+    ),
+  },
   effect: 'pure',
   run: ({ parts }) =>
     parts.map(str).reduce((path, part) => {
@@ -30,14 +34,14 @@ export const join = defineFunction({
 });
 
 export const normpath = defineFunction({
-  summary: 'A path without `.`, `..` and needless slashes.',
-  args: { path: scalarText },
+  summary: 'Return a path with `.`, `..` and needless slashes resolved. Links are not looked at.',
+  args: { path: scalarText.describe('Any path, such as `/etc/../srv//app`. It need not exist.') },
   effect: 'pure',
   run: ({ path }) => posix.normalize(path).replace(/(?<=.)\/$/, ''),
 });
 
 export const pardir = defineFunction({
-  summary: 'The name of a parent folder: `..`.',
+  summary: 'Return `..`, the name of a parent folder.',
   args: {},
   effect: 'pure',
   run: () => '..',

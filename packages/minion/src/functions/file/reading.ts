@@ -24,8 +24,13 @@ import { fetchSource, localPath } from '../../sources/fetch.ts';
 import { parseDigest } from '../../sources/source-hash.ts';
 
 export const read = defineFunction({
-  summary: "A file's text, or with binary its bytes.",
-  args: { path: anyPath, binary: flag.default(false) },
+  summary: "Return a file's content.",
+  args: {
+    path: anyPath.describe('The file to read.'),
+    binary: flag
+      .default(false)
+      .describe('Return bytes. Otherwise a file that is not UTF-8 is an error.'),
+  },
   effect: 'reads-host',
   run({ path, binary }) {
     const bytes = readFileSync(path);
@@ -38,15 +43,24 @@ export const read = defineFunction({
 });
 
 export const contains = defineFunction({
-  summary: 'Whether a file holds some text.',
-  args: { path: anyPath, text: scalarText },
+  summary: 'Return whether a file holds some text.',
+  args: {
+    path: anyPath.describe('The file to search. A missing file gives False.'),
+    text: scalarText.describe('The exact text to look for. White space at its ends is ignored.'),
+  },
   effect: 'reads-host',
   run: ({ path, text }) => isFile(path) && readFileSync(path).includes(text.trim()),
 });
 
 export const contains_regex = defineFunction({
-  summary: 'Whether a regular expression matches within a line of a file.',
-  args: { path: anyPath, regex: scalarText, lchar: scalarText.default('') },
+  summary: 'Return whether a regular expression matches within any one line of a file.',
+  args: {
+    path: anyPath.describe('The file to search. A missing file gives False.'),
+    regex: scalarText.describe('The Python regular expression to look for.'),
+    lchar: scalarText
+      .default('')
+      .describe('Characters to strip from the start of each line first, such as `#`.'),
+  },
   effect: 'reads-host',
   run({ path, regex, lchar }) {
     const lines = isFile(path) ? linesOf(readFileSync(path, 'utf8').replaceAll('\r\n', '\n')) : [];
@@ -56,14 +70,16 @@ export const contains_regex = defineFunction({
 });
 
 export const search = defineFunction({
-  summary: 'Whether a regular expression matches in a file.',
+  summary: 'Return whether a regular expression matches anywhere in a file, also across lines.',
   args: {
-    path: anyPath,
-    pattern: scalarText,
+    path: anyPath.describe('The file to search.'),
+    pattern: scalarText.describe('The Python regular expression to look for.'),
     flags: patternFlags,
-    bufsize: anyValue.optional(),
-    ignore_if_missing: flag.default(false),
-    multiline: flag.default(false),
+    bufsize: anyValue.optional().describe('Ignored. Brine always reads the whole file.'),
+    ignore_if_missing: flag
+      .default(false)
+      .describe('Return False if the file does not exist, rather than fail.'),
+    multiline: flag.default(false).describe('Add `MULTILINE` to `flags`.'),
   },
   effect: 'reads-host',
   run({ path, pattern, flags, ignore_if_missing, multiline }) {
@@ -73,8 +89,14 @@ export const search = defineFunction({
 });
 
 export const grep = defineFunction({
-  summary: 'Run grep on a file or a glob. Options follow the pattern, each as its own argument.',
-  args: { path: anyPath, pattern: scalarText, opts: restArguments },
+  summary: 'Run `grep`, and return its `pid`, `retcode`, `stdout` and `stderr`.',
+  args: {
+    path: anyPath.describe('The file to search, or a glob of several.'),
+    pattern: scalarText.describe('The regular expression to look for, in the syntax of `grep`.'),
+    opts: restArguments.describe(
+      'Options for `grep`, one to an argument, such as `-i`. On the command line, put `--` before them.',
+    ),
+  },
   effect: 'reads-host',
   async run({ path, pattern, opts }, context) {
     const found = expandPath(path);
@@ -85,34 +107,56 @@ export const grep = defineFunction({
 });
 
 export const get_hash = defineFunction({
-  summary: "The sum of a file's content.",
-  args: { path: anyPath, form: hashType.default('sha256'), chunk_size: anyValue.optional() },
+  summary: "Return the sum of a file's content. A missing file is an error.",
+  args: {
+    path: anyPath.describe('The file to read.'),
+    form: hashType.default('sha256').describe('The hash function to use.'),
+    chunk_size: anyValue.optional().describe('Ignored. It could not change the sum.'),
+  },
   effect: 'reads-host',
   run: ({ path, form }) => hashFile(path, form),
 });
 
 export const get_sum = defineFunction({
-  summary: "The sum of a file's content, or `File not found`.",
-  args: { path: anyPath, form: hashType.default('sha256') },
+  summary: "Return the sum of a file's content, or the text `File not found`.",
+  args: {
+    path: anyPath.describe('The file to read.'),
+    form: hashType.default('sha256').describe('The hash function to use.'),
+  },
   effect: 'reads-host',
   run: ({ path, form }) => (isFile(path) ? hashFile(path, form) : 'File not found'),
 });
 
 export const check_hash = defineFunction({
-  summary: 'Whether a file has a sum, given bare or as `sha256=SUM`.',
-  args: { path: anyPath, file_hash: scalarText },
+  summary: "Return whether a file's content has a given sum.",
+  args: {
+    path: anyPath.describe('The file to read.'),
+    file_hash: scalarText.describe(
+      'The expected sum, as `sha256=SUM` or bare. The length of a bare sum tells its type.',
+    ),
+  },
   effect: 'reads-host',
   run: ({ path, file_hash }) => hasDigest(path, parseDigest(file_hash)),
 });
 
 export const get_diff = defineFunction({
-  summary: 'A unified diff of two files, each a path or an address.',
+  summary: 'Return a unified diff of two files, or empty text if they are the same.',
   args: {
-    file1: scalarText,
-    file2: scalarText,
-    saltenv: scalarText.optional(),
-    show_filenames: flag.default(true),
-    show_changes: flag.optional(),
+    file1: scalarText.describe(
+      'The old file: a path on the minion, or a `salt://` or web address.',
+    ),
+    file2: scalarText.describe('The new file, in any of the same forms.'),
+    saltenv: scalarText
+      .optional()
+      .describe(
+        "The environment of the state tree in which a `salt://` address is looked up. Without it, the job's own.",
+      ),
+    show_filenames: flag.default(true).describe("Name the two files in the diff's header."),
+    show_changes: flag
+      .optional()
+      .describe(
+        'True returns the diff, and False a placeholder. Otherwise the diff is returned, unless the result goes to a master and not every user can read both files.',
+      ),
   },
   effect: 'reads-host',
   async run({ file1, file2, saltenv, show_filenames, show_changes }, outer) {

@@ -22,34 +22,52 @@ import {
   typeOf,
 } from '../../host/files/status.ts';
 
-function pathQuery(summary: string, answer: (path: string) => Value): FunctionDefinition {
+const inspected = anyPath.describe('The path to inspect, on the minion.');
+const followLinks = flag
+  .default(true)
+  .describe(
+    'If `path` is a symbolic link, describe what it leads to. With False, describe the link itself.',
+  );
+
+function pathQuery(
+  summary: string,
+  answer: (path: string) => Value,
+  argument = inspected,
+): FunctionDefinition {
   return defineFunction({
     summary,
-    args: { path: anyPath },
+    args: { path: argument },
     effect: 'reads-host',
     run: ({ path }) => answer(path),
   });
 }
 
-export const file_exists = pathQuery('Whether a path leads to a file.', isFile);
-export const directory_exists = pathQuery('Whether a path leads to a folder.', isFolder);
-export const is_link = pathQuery('Whether a path is a symbolic link.', isLink);
+export const file_exists = pathQuery(
+  'Return whether a path is a regular file, or a link to one.',
+  isFile,
+);
+export const directory_exists = pathQuery(
+  'Return whether a path is a folder, or a link to one.',
+  isFolder,
+);
+export const is_link = pathQuery('Return whether a path is a symbolic link.', isLink);
 export const is_hardlink = pathQuery(
-  'Whether a file has several names.',
+  'Return whether a file has more than one hard link.',
   (path) => (entryAt(path)?.nlink ?? 0) > 1,
 );
 export const path_exists_glob = pathQuery(
-  'Whether any path matches a glob.',
+  'Return whether any path matches a glob.',
   (path) => expandPath(path).length > 0,
+  anyPath.describe('A glob, such as `/etc/nginx/conf.d/*.conf`.'),
 );
 
-export const readdir = pathQuery('The names in a folder, with `.` and `..`.', (path) => {
+export const readdir = pathQuery('List the names in a folder, including `.` and `..`.', (path) => {
   if (!isFolder(path)) throw new BrineError(`A valid directory was not specified: ${path}`);
   return ['.', '..', ...readdirSync(path)];
 });
 
 export const diskusage = pathQuery(
-  'The bytes in a file, or in all the files under a folder.',
+  'Return the size in bytes of a file, or of all the files under a folder.',
   (path) => {
     const paths = isFolder(path) ? Array.from(walk(path), (entry) => entry.path) : [path];
     const sizes = new Map(
@@ -61,24 +79,32 @@ export const diskusage = pathQuery(
 
 const seconds = (milliseconds: number): Float => new Float(milliseconds / 1000);
 
-export const lstat = pathQuery("A path's own status, or nothing if it is missing.", (path) => {
-  const stats = entryAt(path);
-  if (!stats) return dict();
-  return dict({
-    st_atime: seconds(stats.atimeMs),
-    st_ctime: seconds(stats.ctimeMs),
-    st_gid: stats.gid,
-    st_mode: stats.mode,
-    st_mtime: seconds(stats.mtimeMs),
-    st_nlink: stats.nlink,
-    st_size: stats.size,
-    st_uid: stats.uid,
-  });
-});
+export const lstat = pathQuery(
+  'Return the fields of lstat(2) for a path, such as `st_size`, or an empty mapping if it is missing.',
+  (path) => {
+    const stats = entryAt(path);
+    if (!stats) return dict();
+    return dict({
+      st_atime: seconds(stats.atimeMs),
+      st_ctime: seconds(stats.ctimeMs),
+      st_gid: stats.gid,
+      st_mode: stats.mode,
+      st_mtime: seconds(stats.mtimeMs),
+      st_nlink: stats.nlink,
+      st_size: stats.size,
+      st_uid: stats.uid,
+    });
+  },
+);
 
 export const readlink = defineFunction({
-  summary: 'The target of a symbolic link, or with canonicalize the end of its chain.',
-  args: { path: anyPath, canonicalize: flag.default(false) },
+  summary: 'Return the target of a symbolic link.',
+  args: {
+    path: anyPath.describe('The link to read. Anything else is an error.'),
+    canonicalize: flag
+      .default(false)
+      .describe('Follow every further link too, and return the absolute path at the end.'),
+  },
   effect: 'reads-host',
   run({ path, canonicalize }) {
     const target = linkTarget(path);
@@ -90,8 +116,15 @@ export const readlink = defineFunction({
 const ACCESS = { f: constants.F_OK, r: constants.R_OK, w: constants.W_OK, x: constants.X_OK };
 
 export const access = defineFunction({
-  summary: 'Whether a path exists (f), or may be read (r), written (w) or run (x).',
-  args: { path: anyPath, mode: z.enum(['f', 'r', 'w', 'x']) },
+  summary: 'Return whether the user that Brine runs as has some access to a path.',
+  args: {
+    path: inspected,
+    mode: z
+      .enum(['f', 'r', 'w', 'x'])
+      .describe(
+        'The access to test: `f` that the path exists, `r` reading, `w` writing, or `x` executing.',
+      ),
+  },
   effect: 'reads-host',
   run({ path, mode }) {
     try {
@@ -110,8 +143,14 @@ function requireStatus(path: string, follow: boolean): Stats {
 }
 
 export const stats = defineFunction({
-  summary: "A path's type, size, owner, mode and times, and with hash_type its sum.",
-  args: { path: anyPath, hash_type: hashType.optional(), follow_symlinks: flag.default(true) },
+  summary: "Return a path's type, size, owner, mode and times. A missing path is an error.",
+  args: {
+    path: inspected,
+    hash_type: hashType
+      .optional()
+      .describe("Also return the content's sum of this type, as `sum`."),
+    follow_symlinks: followLinks,
+  },
   effect: 'reads-host',
   async run({ path, hash_type, follow_symlinks }) {
     const found = requireStatus(path, follow_symlinks);
@@ -139,44 +178,48 @@ function statusQuery(
 ): FunctionDefinition {
   return defineFunction({
     summary,
-    args: { path: anyPath, follow_symlinks: flag.default(true) },
+    args: { path: inspected, follow_symlinks: followLinks },
     effect: 'reads-host',
     run: ({ path, follow_symlinks }) => answer(requireStatus(path, follow_symlinks)),
   });
 }
 
-export const get_mode = statusQuery("A path's mode, as `0644`.", (found) =>
+export const get_mode = statusQuery("Return a path's mode, as text such as `0644`.", (found) =>
   modeText(permissionsOf(found)),
 );
-export const get_uid = statusQuery("The id of a path's owner.", ({ uid }) => uid);
-export const get_gid = statusQuery("The id of a path's group.", ({ gid }) => gid);
-export const get_user = statusQuery("The name of a path's owner.", ({ uid }) => userName(uid));
-export const get_group = statusQuery("The name of a path's group.", ({ gid }) => groupName(gid));
+export const get_uid = statusQuery("Return the id of a path's owner.", ({ uid }) => uid);
+export const get_gid = statusQuery("Return the id of a path's group.", ({ gid }) => gid);
+export const get_user = statusQuery("Return the name of a path's owner.", ({ uid }) =>
+  userName(uid),
+);
+export const get_group = statusQuery("Return the name of a path's group.", ({ gid }) =>
+  groupName(gid),
+);
 
 export const uid_to_user = defineFunction({
-  summary: "A user's name, or the id itself if no user has it.",
-  args: { uid: whole },
+  summary: "Return a user's name, or the id itself if no user has it.",
+  args: { uid: whole.describe('The user id to look up.') },
   effect: 'reads-host',
   run: ({ uid }) => userName(uid),
 });
 
 export const gid_to_group = defineFunction({
-  summary: "A group's name, or the id itself if no group has it.",
-  args: { gid: whole },
+  summary: "Return a group's name, or the id itself if no group has it.",
+  args: { gid: whole.describe('The group id to look up.') },
   effect: 'reads-host',
   run: ({ gid }) => groupName(gid),
 });
 
 export const user_to_uid = defineFunction({
-  summary: "A user's id, or empty text if there is no such user.",
-  args: { user: account },
+  summary: "Return a user's id, or empty text if there is no such user.",
+  args: { user: account.describe('The user name to look up. An id is returned as it is.') },
   effect: 'reads-host',
   run: async ({ user }) => (await userId(user)) ?? '',
 });
 
 export const group_to_gid = defineFunction({
-  summary: "A group's id, or empty text if there is no such group.",
-  args: { group: account },
+  summary: "Return a group's id, or empty text if there is no such group.",
+  args: { group: account.describe('The group name to look up. An id is returned as it is.') },
   effect: 'reads-host',
   run: async ({ group }) => (await groupId(group)) ?? '',
 });

@@ -180,8 +180,18 @@ async function planJob(job: Job): Promise<Plan> {
 }
 
 export const extracted = defineState({
-  summary: 'Unpack a tar or zip archive into a folder, unless all its files are there.',
+  summary:
+    'Unpack a tar or zip archive into a folder, unless all its files are already there. Their content is not compared.',
   args: parameters,
+  differences: [
+    'An archive with `..`, an absolute name or a member beneath a link is refused. Salt can write outside the target.',
+    '`source_hash_update` unpacks a new archive also without `source_hash`, with a new `source`, or after the cache is emptied. Salt does not.',
+    "A dry run with `force` changes nothing. Salt's removes files.",
+    "A dry run with an unknown user reports a pending change, since an earlier state may add the user. Salt's fails.",
+    '`user` is applied even if the archive lists no folders. Salt may then ignore it.',
+    'The names in a zip are read as UTF-8. Salt reads them as CP437 if the zip lacks the UTF-8 flag.',
+    "For a zip with `options`, `extracted_files` lists the members' names. Salt lists the lines that `unzip` prints.",
+  ],
   locks: namedPath,
   async plan(args, context) {
     checkArguments(args);

@@ -11,31 +11,68 @@ import { sourceParameters } from '../../sources/choose.ts';
 import { signatureAskedBy } from '../../sources/verify.ts';
 
 export const parameters = {
-  name: anyPath,
+  name: anyPath.describe(
+    'The absolute path of the folder to unpack into. It is created if it is missing.',
+  ),
   ...sourceParameters,
-  /** An old name for `keep_source`. */
-  keep: flag.default(true),
-  source_hash_update: flag.default(false),
-  skip_files_list_verify: flag.default(false),
-  archive_format: unlessBlank(lowerCase(z.enum(['tar', 'zip']))),
-  password: optionalName,
-  options: optionalName,
-  force: flag.default(false),
-  overwrite: flag.default(false),
-  clean: flag.default(false),
-  clean_parent: flag.default(false),
-  user: account,
-  group: account,
-  if_missing: unlessBlank(anyPath),
-  trim_output: z.union([whole, flag]).default(false),
-  extract_perms: flag.default(true),
-  enforce_toplevel: flag.default(true),
-  enforce_ownership_on: unlessBlank(anyPath),
+  keep: flag.default(true).describe('An old name for `keep_source`.'),
+  source_hash_update: flag
+    .default(false)
+    .describe(
+      'Unpack again whenever the archive differs from the one that the state last unpacked, with or without a `source_hash`.',
+    ),
+  skip_files_list_verify: flag
+    .default(false)
+    .describe(
+      'Do not look for missing files if the folder exists and `source_hash` is that of the archive last unpacked there.',
+    ),
+  archive_format: unlessBlank(lowerCase(z.enum(['tar', 'zip']))).describe(
+    "The kind of archive. Without it, the ending of the source's name decides.",
+  ),
+  password: optionalName.describe('The password of an encrypted zip archive.'),
+  options: optionalName.describe(
+    'Options for `tar` or `unzip`, such as `--strip-components=1`. Those that name another folder or compare dates are refused.',
+  ),
+  force: flag
+    .default(false)
+    .describe(
+      'Remove what is in the way of a member of another type, such as a file where the archive has a folder.',
+    ),
+  overwrite: flag.default(false).describe('Unpack in every run, even if all the files are there.'),
+  clean: flag
+    .default(false)
+    .describe(
+      "When unpacking, first remove the archive's top-level files and folders from `name`.",
+    ),
+  clean_parent: flag.default(false).describe('When unpacking, first remove everything in `name`.'),
+  user: account.describe('The user who should own the unpacked files. It is checked in every run.'),
+  group: account.describe('The group of the unpacked files. It is checked in every run.'),
+  if_missing: unlessBlank(anyPath).describe(
+    'An absolute path. If it exists, the state does nothing at all.',
+  ),
+  trim_output: z
+    .union([whole, flag])
+    .default(false)
+    .describe('The most file names to list in the changes. True means 100, and False no limit.'),
+  extract_perms: flag
+    .default(true)
+    .describe(
+      "Give a zip's members the modes that it records. False has no effect on a tar archive, or where `unzip` is needed.",
+    ),
+  enforce_toplevel: flag
+    .default(true)
+    .describe('Fail if the archive has a file, or more than one folder, at its top level.'),
+  enforce_ownership_on: unlessBlank(anyPath).describe(
+    "A path within `name` to which `user` and `group` apply, with all that it holds. Without it, they apply to the archive's top-level folders and files.",
+  ),
   list_options: noEffect,
   use_cmd_unzip: noEffect,
   tar_options: noEffect,
   recurse: noEffect,
   excludes: unsupported,
+  signature: sourceParameters.signature.describe(
+    "The address of the archive's detached OpenPGP signature. The state fails unless the signature is valid. An archive cannot have an inline one.",
+  ),
 };
 
 export type Extracted = Arguments<typeof parameters>;

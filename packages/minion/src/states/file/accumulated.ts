@@ -35,8 +35,18 @@ export function accumulatorVariable(filename: string, context: StateContext): Di
 
 export const accumulated = defineState({
   summary:
-    "Gather text for a later file.managed template's `accumulator`, or for a file.blockreplace.",
-  args: { name: scalarText, filename: anyPath, text: anyValue },
+    'Collect text for another state to write: a `file.managed` template reads it as `accumulator[name]`, and a `file.blockreplace` adds it to its block. Name that state in `require_in` or `watch_in`.',
+  args: {
+    name: scalarText.describe(
+      'The key under which the text is collected. Several states may add to the same key.',
+    ),
+    filename: anyPath.describe(
+      "The path of the file that the text is for, as the other state's `name` gives it.",
+    ),
+    text: anyValue.describe(
+      'The text to add, or a list of texts. One that the key already has is not added again.',
+    ),
+  },
   feedsTemplates: true,
   plan({ name, filename, text }, context) {
     if (text === null) return failed('No text supplied for accumulator');

@@ -3,6 +3,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { splitLines } from '@brine/common/python/text.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
@@ -19,17 +20,24 @@ import {
 } from '../../host/files/edit/text-file.ts';
 import { transcode } from '../../host/files/edit/transcode.ts';
 import { makeFolders } from '../../host/files/folders.ts';
-import { anyPath, encodingParameters } from '../../host/files/parameters.ts';
+import { anyPath, encodingParameters, showChanges } from '../../host/files/parameters.ts';
 import { isFolder, statusOf } from '../../host/files/status.ts';
 import { openExisting } from './edits.ts';
 import { requireAbsolute } from './parameters.ts';
 import { readSources, textSourceParameters } from './text-sources.ts';
 
 const parameters = {
-  name: anyPath,
-  text: anyValue.optional(),
-  makedirs: flag.default(false),
-  show_changes: flag.optional(),
+  name: anyPath.describe('The absolute path of the file. It is created if it is missing.'),
+  text: takes(
+    'text or a list',
+    anyValue
+      .optional()
+      .describe(
+        'The text to add, as whole lines. Each item of a list is looked for, and added, separately. It is ignored if there is a `source` or `sources`.',
+      ),
+  ),
+  makedirs: flag.default(false).describe('Create the missing folders above the file.'),
+  show_changes: showChanges,
   ...textSourceParameters,
   ...encodingParameters,
 };
@@ -96,7 +104,18 @@ const absentFrom = (raw: string, passages: string[]): string[] =>
 
 export const append = defineState({
   summary: 'Add text to the end of a file, unless the file already has it.',
-  args: { ...parameters, ignore_whitespace: flag.default(true) },
+  args: {
+    ...parameters,
+    ignore_whitespace: flag
+      .default(true)
+      .describe(
+        'Count the text as present even if its spacing in the file differs. With False, the exact text is looked for, also within a line.',
+      ),
+  },
+  differences: [
+    'With no text to add, the state fails. Salt appends the word `None`.',
+    'With `ignore_whitespace: False`, the text is looked for literally. Salt reads it as a regular expression.',
+  ],
   plan: (args, context) =>
     planAddition(args, context, {
       verb: 'Appended',
@@ -112,9 +131,15 @@ export const append = defineState({
 });
 
 export const prepend = defineState({
-  summary:
-    'Add text to the start of a file, unless the file has it: anywhere, or with header at its start.',
-  args: { ...parameters, header: flag.default(false) },
+  summary: 'Add text to the start of a file, unless the file already has it.',
+  args: {
+    ...parameters,
+    header: flag
+      .default(false)
+      .describe(
+        'Count the text as present only if the file starts with exactly that text. Otherwise it may be anywhere, with any spacing.',
+      ),
+  },
   plan: (args, context) =>
     planAddition(args, context, {
       verb: 'Prepended',

@@ -10,16 +10,23 @@ import { signatureParameters } from '../../sources/verify.ts';
 const { source_hash, source_hash_name, skip_verify, use_etag, verify_ssl } = sourceParameters;
 
 export const cached = defineState({
-  summary: "Keep a copy of a source in the minion's cache, for later states to use.",
+  summary:
+    "Download a file to the minion's cache ahead of the states that use it. The comment gives its path there.",
   args: {
-    name: scalarText,
+    name: scalarText.describe(
+      'The address of the file, such as `https://example.org/tool.tar.gz`.',
+    ),
     source_hash,
     source_hash_name,
     skip_verify,
     use_etag,
     verify_ssl,
     ...signatureParameters,
-    saltenv: scalarText.optional(),
+    saltenv: scalarText
+      .optional()
+      .describe(
+        "The environment of the state tree in which a `salt://` address is looked up. Without it, that of the state's SLS.",
+      ),
   },
   async plan(args, outer) {
     const { name: address, saltenv = outer.saltenv } = args;

@@ -4,6 +4,7 @@ import { splitLines } from '@brine/common/python/text.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
@@ -12,13 +13,42 @@ import { encodingParameters } from '../../host/files/parameters.ts';
 import { renderText, type Templating } from '../../sources/template.ts';
 
 export const contentsParameters = {
-  contents: anyValue.optional().transform((value) => value ?? undefined),
-  contents_pillar: oneOrMany(scalarText).optional(),
-  contents_grains: oneOrMany(scalarText).optional(),
-  contents_newline: flag.default(true),
-  contents_delimiter: scalarText.default(':'),
-  allow_empty: flag.default(true),
+  contents: takes(
+    'text or a list',
+    anyValue
+      .optional()
+      .transform((value) => value ?? undefined)
+      .describe(
+        'The content of the file, in place of a `source`. A list gives one item to a line.',
+      ),
+  ),
+  contents_pillar: oneOrMany(scalarText)
+    .optional()
+    .describe(
+      'The pillar key that holds the content, such as `app:tls:key`. The values of several keys are joined by line breaks.',
+    ),
+  contents_grains: oneOrMany(scalarText)
+    .optional()
+    .describe(
+      'The grain that holds the content, such as `fqdn`. The values of several grains are joined by line breaks.',
+    ),
+  contents_newline: flag
+    .default(true)
+    .describe(
+      'End the content with a line break. False removes any final line breaks. It does not affect a `source`.',
+    ),
+  contents_delimiter: scalarText
+    .default(':')
+    .describe('What separates the levels of a key in `contents_pillar` or `contents_grains`.'),
+  allow_empty: flag
+    .default(true)
+    .describe(
+      'With False, the state fails if `contents`, `contents_pillar` or `contents_grains` gives an empty value.',
+    ),
   ...encodingParameters,
+  encoding: encodingParameters.encoding.describe(
+    'The encoding in which inline content is written, if not UTF-8: `utf-8-sig`, `ascii`, `latin-1`, `utf-16` or `utf-32`. The last two may end in `-le` or `-be`. It does not affect a `source`.',
+  ),
 };
 
 type ContentsArguments = Arguments<typeof contentsParameters>;

@@ -14,11 +14,22 @@ import { requireAbsolute } from './parameters.ts';
 export const decode = defineState({
   summary: 'Keep a file whose content is given in base64, inline or in pillar.',
   args: {
-    name: anyPath,
-    encoded_data: optionalName,
-    contents_pillar: optionalName,
-    encoding_type: z.literal('base64').optional(),
-    checksum: hashType.default('md5'),
+    name: anyPath.describe('The absolute path of the file.'),
+    encoded_data: optionalName.describe(
+      'The content, in base64. Give either this or `contents_pillar`.',
+    ),
+    contents_pillar: optionalName.describe(
+      'The pillar key that holds the content in base64, such as `app:keystore`.',
+    ),
+    encoding_type: z
+      .literal('base64')
+      .optional()
+      .describe('How the content is encoded. Brine reads only base64.'),
+    checksum: hashType
+      .default('md5')
+      .describe(
+        'The type of the sums by which the old and new content are compared, and shown in the changes.',
+      ),
   },
   async plan({ name, encoded_data, contents_pillar, checksum }, context) {
     requireAbsolute(name);

@@ -29,24 +29,66 @@ import { findStale, type Stale } from './clean.ts';
 import { ownerOf, ownerParameters, requireAbsolute } from './parameters.ts';
 
 const parameters = {
-  name: anyPath,
+  name: anyPath.describe('The absolute path of the folder.'),
   ...ownerParameters,
-  mode: optionalMode,
-  dir_mode: optionalMode,
-  file_mode: optionalMode,
+  mode: optionalMode.describe('Another name for `dir_mode`, which wins if both are given.'),
+  dir_mode: optionalMode.describe(
+    "The mode of the folder, such as `'0755'`. With `recurse: [mode]`, also of the folders in it.",
+  ),
+  file_mode: optionalMode.describe(
+    "The mode of the files in the folder, with `recurse: [mode]`. Without it, they get the folder's mode.",
+  ),
   recurse: unlessBlank(
     z.array(z.enum(['user', 'group', 'mode', 'ignore_files', 'ignore_dirs', 'silent'])),
+  ).describe(
+    'What to set on everything in the folder too: any of `user`, `group` and `mode`. Add `ignore_files` or `ignore_dirs` to skip those, and `silent` to leave each path out of the changes.',
   ),
-  max_depth: whole.optional(),
-  makedirs: flag.default(false),
-  clean: flag.default(false),
-  exclude_pat: pathPatterns,
-  follow_symlinks: flag.default(false),
-  force: flag.default(false),
-  backupname: unlessBlank(anyPath),
-  allow_symlink: flag.default(true),
-  children_only: flag.default(false),
+  max_depth: whole
+    .optional()
+    .describe(
+      'How many levels of subfolders `recurse` enters. With 0 it changes only the files directly in the folder. It cannot be combined with `clean`.',
+    ),
+  makedirs: flag
+    .default(false)
+    .describe('Create the missing folders above it, with the same owner and mode.'),
+  clean: flag
+    .default(false)
+    .describe(
+      "Remove everything in the folder, except what `exclude_pat` matches and what the `file` states in this state's `require` manage.",
+    ),
+  exclude_pat: pathPatterns.describe(
+    'The paths that `clean` keeps, relative to the folder: globs, or regular expressions after `E@`.',
+  ),
+  follow_symlinks: flag
+    .default(false)
+    .describe(
+      "If `name` is a link to a folder, set that folder's owner and mode. It also makes `recurse` leave links alone, rather than change their owner.",
+    ),
+  force: flag
+    .default(false)
+    .describe(
+      'Replace a file or link at `name` with a folder, and overwrite whatever is at `backupname`.',
+    ),
+  backupname: unlessBlank(anyPath).describe(
+    "Move a file or link that is in the folder's way to this path, which may be relative to the parent of `name`.",
+  ),
+  allow_symlink: flag
+    .default(true)
+    .describe(
+      'Accept a link to a folder at `name`. With False, such a link fails the state, unless `force` or `backupname` is given.',
+    ),
+  children_only: flag
+    .default(false)
+    .describe(
+      'Leave the owner and mode of an existing folder alone, and apply `recurse` only to what it holds.',
+    ),
   ...windowsParameters,
+  user: ownerParameters.user.describe(
+    'The user who should own the folder. Without it, an existing folder keeps its owner.',
+  ),
+  group: ownerParameters.group.describe(
+    'The group that the folder should have. Without it, an existing folder keeps its group.',
+  ),
 };
 
 type Directory = Arguments<typeof parameters>;
@@ -192,8 +234,24 @@ function checkArguments(args: Directory, context: StateContext): void {
 }
 
 export const directory = defineState({
-  summary: 'Keep a folder, with its owner and mode, and if asked those of all that it holds.',
+  summary:
+    'Keep a folder with a given owner and mode. It can also set those of everything in the folder, and remove what no state manages.',
   args: parameters,
+  differences: [
+    "A dry run with `backupname` changes nothing. Salt's moves the file.",
+    "A dry run predicts what happens to a file or link that is in the way. Salt's may contradict the real run.",
+    "When `recurse` changes the owner of a symbolic link, only the link changes. Salt sets the link's target to mode 777.",
+    'With `recurse` and `follow_symlinks`, a link that leads out of the folder is skipped with a warning. Salt follows it.',
+    'If `name` is a link to a folder with the wrong owner or mode, the state fails without `follow_symlinks`. Salt succeeds and leaves the folder as it is.',
+    '`max_depth` also limits which files change. Salt changes files at every depth.',
+    "The folder's own mode is set even if `recurse` lacks `mode`. Salt then does not notice a wrong mode.",
+    '`recurse: [user]` with no `user` draws a warning, and so does `group`. Salt fails whenever something else changes.',
+    '`clean` keeps a file that `exclude_pat` matches, and the folders above it. Salt removes the file with its folder.',
+    '`clean` also keeps the files of states that are required by ID, glob or `sls`. Salt keeps only those required as `file: NAME`.',
+    'If the parent folder is missing, the failed state reports no changes. Salt lists the folder as new.',
+    "With `children_only`, the folder's own mode is left out of the changes. Salt reports it as changed in every run.",
+    "`removed` is sorted by name. In Salt it has the file system's order.",
+  ],
   async plan(args, context) {
     checkArguments(args, context);
     const name = resolve(args.name);

@@ -32,6 +32,7 @@ import {
   lineParameters,
   optionalMode,
   replaceParameters,
+  showChanges,
 } from '../../host/files/parameters.ts';
 import { isFile, isFolder, statusOf } from '../../host/files/status.ts';
 import { accumulatorsFor } from './accumulated.ts';
@@ -71,7 +72,16 @@ function planEdit(args: Edited, edit: TextEdit, context: Context, comments = COM
 
 export const replace = defineState({
   summary: 'Replace what a regular expression matches in a file.',
-  args: { name: anyPath, ...replaceParameters, encoding: encodingParameters.encoding },
+  args: {
+    name: anyPath.describe('The absolute path of the file to edit.'),
+    ...replaceParameters,
+    encoding: encodingParameters.encoding,
+  },
+  differences: [
+    'A file that is not UTF-8 is edited, and its other bytes are kept. Salt empties the file and fails.',
+    'The edited file gets a new inode, unless it has hard links or is mounted. Salt keeps the inode.',
+    'A number as `pattern` is read as text. Salt raises an exception.',
+  ],
   plan(args, context) {
     requireAbsolute(args.name);
     if (args.ignore_if_missing && !statusOf(args.name)) return unchanged(NO_CHANGES);
@@ -83,15 +93,28 @@ export const replace = defineState({
 });
 
 export const line = defineState({
-  summary: 'Ensure, replace, insert or delete one line of a file.',
+  summary: 'Add, replace or delete one line of a file.',
   args: {
-    name: anyPath,
+    name: anyPath.describe('The absolute path of the file to edit.'),
     ...lineParameters,
-    create: flag.default(false),
-    user: account,
-    group: account,
-    file_mode: optionalMode,
+    create: flag.default(false).describe('Create the file if it is missing, rather than fail.'),
+    user: account.describe(
+      'The user who should own the file. Without it, an existing file keeps its owner.',
+    ),
+    group: account.describe(
+      'The group that the file should have. Without it, an existing file keeps its group.',
+    ),
+    file_mode: optionalMode.describe("The mode that the file should have, such as `'0644'`."),
+    quiet: lineParameters.quiet.describe(
+      'Ignored. A missing file fails the state unless `create` is True.',
+    ),
   },
+  differences: [
+    'With `insert`, or with `ensure` beside an indented line, the line is added once. Salt adds it again in every run.',
+    '`location: end` adds only the line. Salt adds a blank line before it, and no line break after it.',
+    'A change of `user`, `group` or `file_mode` is listed in the changes. Salt makes it without a report.',
+    "A dry run with `create` and no file reports a pending change. Salt's fails.",
+  ],
   async plan(args, context) {
     const { name } = args;
     requireAbsolute(name);
@@ -119,8 +142,13 @@ export const line = defineState({
 });
 
 export const blockreplace = defineState({
-  summary: 'Keep the text between two marker lines of a file.',
-  args: { name: anyPath, ...blockParameters, ...textSourceParameters },
+  summary:
+    'Keep the text between two marker lines of a file. The block is `content`, then any text from `file.accumulated`, then that of the sources.',
+  args: {
+    name: anyPath.describe('The absolute path of the file to edit.'),
+    ...blockParameters,
+    ...textSourceParameters,
+  },
   async plan(args, context) {
     const all = [...accumulatorsFor(args.name, context).values()];
     const own = all.filter(({ targets }) => targets.has(context.declaration.get('__id__') ?? null));
@@ -131,7 +159,11 @@ export const blockreplace = defineState({
   },
 });
 
-const toggleParameters = { name: anyPath, ...commentParameters, ...encodingParameters };
+const toggleParameters = {
+  name: anyPath.describe('The absolute path of the file to edit.'),
+  ...commentParameters,
+  ...encodingParameters,
+};
 
 /** `explain` gives the plan for a file in which no line changes. */
 function planToggle(
@@ -157,7 +189,14 @@ function planToggle(
 
 export const comment = defineState({
   summary: 'Comment out the lines that start with a match of a regular expression.',
-  args: { ...toggleParameters, ignore_missing: flag.default(false) },
+  args: {
+    ...toggleParameters,
+    ignore_missing: flag.default(false).describe('Succeed if no line matches, rather than fail.'),
+  },
+  differences: [
+    'A line that is already a comment is left alone. Salt may comment it again.',
+    'A pattern that is found only in a comment, after a space, counts as already commented. Salt fails.',
+  ],
   plan: (args, context) =>
     planToggle(args, 'comment', context, (lines, raw) => {
       if (lines.anyCommented(raw)) return unchanged('Pattern already commented');
@@ -169,7 +208,8 @@ export const comment = defineState({
 });
 
 export const uncomment = defineState({
-  summary: 'Take the comment character from the lines that match a regular expression.',
+  summary:
+    'Uncomment the lines that match a regular expression. It fails if no line matches, with or without a comment character.',
   args: toggleParameters,
   plan: (args, context) =>
     planToggle(args, 'uncomment', context, (lines, raw) =>
@@ -180,25 +220,63 @@ export const uncomment = defineState({
 });
 
 export const keyvalue = defineState({
-  summary: 'Set the values of keys in a file of key and value lines.',
+  summary:
+    'Set values in a file that has one `key=value` setting to a line, such as `sshd_config`.',
   args: {
-    name: anyPath,
-    key: scalarText.optional(),
-    value: anyValue.optional(),
-    key_values: mapping.optional(),
-    separator: scalarText.default('='),
-    append_if_not_found: flag.default(false),
-    prepend_if_not_found: flag.default(false),
+    name: anyPath.describe('The absolute path of the file to edit.'),
+    key: scalarText.optional().describe('The key to set: all of the line before `separator`.'),
+    value: anyValue
+      .optional()
+      .describe('The value for `key`. A final line break is dropped, and any other is an error.'),
+    key_values: mapping
+      .optional()
+      .describe('Several keys with their values, in place of `key` and `value`.'),
+    separator: scalarText
+      .default('=')
+      .describe(
+        "The exact text between a key and its value, with any spaces, such as `' = '` or `' '`.",
+      ),
+    append_if_not_found: flag
+      .default(false)
+      .describe(
+        'Add a missing key at the end of the file. Without this or `prepend_if_not_found`, a missing key is not added.',
+      ),
+    prepend_if_not_found: flag
+      .default(false)
+      .describe('Add a missing key at the start of the file.'),
     search_only: unsupported,
-    show_changes: flag.optional(),
-    ignore_if_missing: flag.default(false),
-    count: whole.default(1),
-    uncomment: scalarText.optional(),
-    key_ignore_case: flag.default(false),
-    value_ignore_case: flag.default(false),
-    create_if_missing: flag.default(false),
-    prune: flag.default(false),
+    show_changes: showChanges,
+    ignore_if_missing: flag
+      .default(false)
+      .describe('Succeed if the file does not exist, rather than fail.'),
+    count: whole
+      .default(1)
+      .describe(
+        'How many lines should set each key. Further lines for the key are removed. With -1, all its lines are updated and none is removed.',
+      ),
+    uncomment: scalarText
+      .optional()
+      .describe(
+        "The characters to strip from the start of a commented-out setting to turn it on, such as `'# '`.",
+      ),
+    key_ignore_case: flag.default(false).describe('Match keys whatever their case.'),
+    value_ignore_case: flag
+      .default(false)
+      .describe('Leave a value alone if it differs only in case.'),
+    create_if_missing: flag
+      .default(false)
+      .describe('If the file does not exist, create it with these settings.'),
+    prune: flag
+      .default(false)
+      .describe(
+        'Remove every line that sets none of the given keys, comments and blank lines included.',
+      ),
   },
+  differences: [
+    'A line break in a value, or the separator in a key, fails the state. Salt adds lines in every run.',
+    'With `show_changes: False`, a change is still reported, with its diff hidden. Salt reports no changes, so nothing that watches the state runs.',
+    'A key that is appended to a file with no final line break starts a new line. Salt joins it to the last line.',
+  ],
   plan(args, context) {
     const { name, key, value = null, key_values } = args;
     const single = key !== undefined && value !== null;

@@ -105,20 +105,53 @@ export function planSymlink(link: Symlink): Plan | Promise<Plan> {
 export const symlink = defineState({
   summary: 'Keep a symbolic link pointing at a target.',
   args: {
-    name: anyPath,
-    target: scalarText,
-    force: flag.default(false),
-    backupname: unlessBlank(anyPath),
-    makedirs: flag.default(false),
+    name: anyPath.describe('The absolute path of the link.'),
+    target: scalarText.describe(
+      "The path that the link points to. It may be relative to the link's folder, and need not exist.",
+    ),
+    force: flag
+      .default(false)
+      .describe(
+        'Replace a file or a whole folder that is at `name`, and overwrite whatever is at `backupname`.',
+      ),
+    backupname: unlessBlank(anyPath).describe(
+      'Move a file or folder that is at `name` to this absolute path, or to this name in the same folder.',
+    ),
+    makedirs: flag
+      .default(false)
+      .describe("Create the missing folders above the link, with the link's owner."),
     ...ownerParameters,
-    mode: optionalMode,
-    atomic: flag.default(false),
-    inherit_user_and_group: flag.default(false),
-    disallow_copy_and_unlink: flag.default(false),
-    /** Ignored: Brine always inspects the link itself. */
-    follow_symlinks: flag.optional(),
+    mode: optionalMode.describe(
+      'The mode of the folders that `makedirs` creates. A link has no mode of its own.',
+    ),
+    atomic: flag
+      .default(false)
+      .describe(
+        'Replace a file that is at `name`, as `force` does, but not a folder. A link is always replaced atomically.',
+      ),
+    inherit_user_and_group: flag
+      .default(false)
+      .describe('Without `user` or `group`, keep the owner and group of the existing link.'),
+    disallow_copy_and_unlink: flag
+      .default(false)
+      .describe(
+        'Fail if `backupname` is on another file system, rather than copy the old file there.',
+      ),
+    follow_symlinks: flag.optional().describe('Ignored. Brine always inspects the link itself.'),
     ...windowsParameters,
+    user: ownerParameters.user.describe(
+      'The user who should own the link. Without it, the user that Brine runs as.',
+    ),
+    group: ownerParameters.group.describe(
+      'The group that the link should have. Without it, the primary group of `user`.',
+    ),
   },
+  differences: [
+    'A link that points elsewhere is repointed, atomically. Salt 3006.0 fails without `force`.',
+    'With `force`, a folder at `name` is replaced. Salt 3006.0 fails.',
+    "A dry run with an unknown user reports a pending change, since an earlier state may add the user. Salt's fails.",
+    "A dry run predicts what happens to a link or folder that is in the way. Salt's may contradict the real run.",
+  ],
   links: (state) =>
     namedPath({ name: state.get('name') }).map((path) => ({
       path,
@@ -138,15 +171,24 @@ export const symlink = defineState({
 });
 
 export const hardlink = defineState({
-  summary:
-    'Keep a hard link to a file. The owner and dir_mode are for the folders that makedirs makes.',
+  summary: 'Keep a hard link to a file.',
   args: {
-    name: anyPath,
-    target: anyPath,
-    force: flag.default(false),
-    makedirs: flag.default(false),
+    name: anyPath.describe('The absolute path of the link.'),
+    target: anyPath.describe('The absolute path of the existing file to link to.'),
+    force: flag
+      .default(false)
+      .describe(
+        'Replace a file at `name` that has no other hard link. One that has others is replaced in any case.',
+      ),
+    makedirs: flag.default(false).describe('Create the missing folders above the link.'),
     ...ownerParameters,
-    dir_mode: optionalMode,
+    dir_mode: optionalMode.describe('The mode of the folders that `makedirs` creates.'),
+    user: ownerParameters.user.describe(
+      'The owner of the folders that `makedirs` creates. The file keeps its own.',
+    ),
+    group: ownerParameters.group.describe(
+      'The group of the folders that `makedirs` creates. The file keeps its own.',
+    ),
   },
   async plan(args) {
     const { name, target } = args;

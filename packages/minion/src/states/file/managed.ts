@@ -34,24 +34,53 @@ import {
 import { planWholeFile, type WholeFile } from './whole-file.ts';
 
 const parameters = {
-  name: anyPath,
+  name: anyPath.describe('The absolute path of the file.'),
   ...sourceParameters,
   ...contentsParameters,
   ...templateParameters,
   ...ownerParameters,
   ...writeParameters,
-  mode: modeOrKeep,
-  dir_mode: optionalMode,
-  replace: flag.default(true),
-  create: flag.default(true),
-  follow_symlinks: flag.default(true),
-  new_file_diff: flag.default(false),
-  ignore_ordering: flag.default(false),
-  ignore_whitespace: flag.default(false),
-  ignore_comment_characters: unlessBlank(oneOrMany(scalarText)),
+  mode: modeOrKeep.describe(
+    "The mode that the file should have, such as `'0644'`. `keep` takes the mode of a `salt://` or local source. Without it, an existing file keeps its mode.",
+  ),
+  dir_mode: optionalMode.describe(
+    'The mode of the folders that `makedirs` creates. Without it, they get `mode`, with `x` added wherever it grants anything.',
+  ),
+  replace: flag
+    .default(true)
+    .describe(
+      'With False, an existing file keeps its content, and only its owner and mode are managed.',
+    ),
+  create: flag
+    .default(true)
+    .describe('With False, a missing file is left missing, and the state succeeds.'),
+  follow_symlinks: flag
+    .default(true)
+    .describe(
+      'If `name` is a symbolic link, write to the file that it leads to. With False, the link is replaced by a file.',
+    ),
+  new_file_diff: flag
+    .default(false)
+    .describe('Show the content of a new file as a diff, in place of the words `New file`.'),
+  ignore_ordering: flag
+    .default(false)
+    .describe(
+      'If only the order of lines changes, write the file but do not trigger `watch` or `onchanges`.',
+    ),
+  ignore_whitespace: flag
+    .default(false)
+    .describe(
+      'Like `ignore_ordering`, but also overlook white space at the start and end of lines.',
+    ),
+  ignore_comment_characters: unlessBlank(oneOrMany(scalarText)).describe(
+    'Like `ignore_ordering`, but also overlook comments that start with one of these marks, such as `#`.',
+  ),
   attrs: unsupported,
   selinux: unsupported,
   ...windowsParameters,
+  template: templateParameters.template.describe(
+    'Render the source or the inline content as a template, with `jinja` or `py`.',
+  ),
 };
 
 type Managed = Arguments<typeof parameters>;
@@ -122,6 +151,13 @@ const UNVERIFIED = {
 export const managed = defineState({
   summary: 'Keep the content, owner and mode of a file, from a source, a template or inline text.',
   args: parameters,
+  differences: [
+    "If `name` is a dangling link, the link's target is written. Salt reports success and writes nothing.",
+    'A container that has the file mounted sees the new content. With Salt, it keeps the old file.',
+    'Any `backup` keeps a copy on the minion. Salt keeps none unless it is `minion` or `both`.',
+    '`show_diff: False` hides the diff. Salt ignores it.',
+    "A mapping as `contents` or `contents_pillar` is written as `{'key': 'value'}`. Salt writes `OrderedDict([...])`.",
+  ],
   async check(args, context) {
     await findContents(args, context);
     const addresses = [args.source ?? []].flat().map(({ address }) => address);

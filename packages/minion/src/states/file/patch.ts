@@ -61,15 +61,30 @@ async function keepingAttributes(paths: string[], run: Run): Promise<Ran> {
 }
 
 export const patch = defineState({
-  summary: 'Apply a patch to a file or a folder, unless it has been applied.',
+  summary:
+    'Apply a patch to a file or a folder with the `patch` program, unless it is already applied. A patch that does not apply cleanly changes nothing.',
   args: {
-    name: anyPath,
+    name: anyPath.describe(
+      "The absolute path of the file to patch, or of the folder in which the patch's file names are looked up.",
+    ),
     ...sourceParameters,
     ...templateParameters,
-    options: scalarText.default(''),
-    strip: whole.optional(),
+    options: scalarText
+      .default('')
+      .describe(
+        'More options for `patch`, such as `--ignore-whitespace`. `-N`, `-r`, `-o` and their long forms are refused.',
+      ),
+    strip: whole
+      .optional()
+      .describe(
+        'How many leading folders to drop from the file names in the patch, as `patch -p` does. Without it, 0.',
+      ),
     reject_file: unsupported,
   },
+  differences: [
+    'A patch that applies with an offset leaves no `NAME.orig`, unless `options` asks for one. Salt leaves one.',
+    'In a dry run, `stdout` says `checking file NAME`. In Salt it names a temporary file.',
+  ],
   async plan(args, context) {
     const { name, template } = args;
     if (!isAbsolute(name)) return failed(`${name} is not an absolute path`);

@@ -11,7 +11,7 @@ import { requireAbsolute } from './parameters.ts';
 
 export const exists = defineState({
   summary: 'Fail unless a path exists.',
-  args: { name: anyPath },
+  args: { name: anyPath.describe('The path that must exist. A dangling link counts as missing.') },
   plan: ({ name }) =>
     statusOf(name)
       ? unchanged(`Path ${name} exists`)
@@ -20,15 +20,22 @@ export const exists = defineState({
 
 export const missing = defineState({
   summary: 'Fail if a path exists.',
-  args: { name: anyPath },
+  args: {
+    name: anyPath.describe('The path that must not exist. A dangling link counts as missing.'),
+  },
   plan: ({ name }) =>
     statusOf(name) ? failed(`Specified path ${name} exists`) : unchanged(`Path ${name} is missing`),
 });
 
 export const absent = defineState({
   summary: 'Remove a file, a link, or a folder with all that it holds.',
-  // Removal is always forced.
-  args: { name: anyPath, force: flag.optional() },
+  args: {
+    name: anyPath.describe(
+      'The absolute path to remove. A link is removed itself, and never followed.',
+    ),
+    force: flag.optional().describe('Ignored. Removal is always forced.'),
+  },
+  differences: ['A pipe or socket is removed. Salt says that it is not present.'],
   plan({ name }) {
     requireAbsolute(name);
     if (resolve(name) === '/') return failed('Refusing to make "/" absent');
@@ -44,13 +51,21 @@ export const absent = defineState({
 });
 
 export const touch = defineState({
-  summary: "Create an empty file, or set a file's times. It is a change on every run.",
+  summary:
+    'Create an empty file, or set the times of an existing one. It reports a change in every run.',
   args: {
-    name: anyPath,
-    atime: numeric.optional(),
-    mtime: numeric.optional(),
-    makedirs: flag.default(false),
+    name: anyPath.describe('The absolute path of the file or folder.'),
+    atime: numeric
+      .optional()
+      .describe('The time of last access, in seconds since 1970. Without it, now.'),
+    mtime: numeric
+      .optional()
+      .describe('The time of last modification, in seconds since 1970. Without it, now.'),
+    makedirs: flag.default(false).describe('Create the missing folders above the file.'),
   },
+  differences: [
+    "A dry run on an existing file reports a pending change. Salt's reports none, though its real run touches the file.",
+  ],
   plan({ name, atime, mtime, makedirs }) {
     requireAbsolute(name);
     const apply = (): void => {

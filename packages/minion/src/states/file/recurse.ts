@@ -46,33 +46,85 @@ import { findSourceFolder, type TreeFile, type SourceFolder } from './recurse-so
 import { planNewFile, planWholeFile } from './whole-file.ts';
 
 const parameters = {
-  name: anyPath,
-  source: oneOrMany(scalarText),
-  clean: flag.default(false),
+  name: anyPath.describe(
+    'The absolute path of the folder to copy into. It is created if it is missing.',
+  ),
+  source: oneOrMany(scalarText).describe(
+    'The `salt://` address of the folder to copy. Of a list, the first that exists is used, unless `merge` is True.',
+  ),
+  clean: flag
+    .default(false)
+    .describe(
+      "Remove what the source lacks, except what `exclude_pat` matches and what the `file` states in this state's `require` manage.",
+    ),
   ...ownerParameters,
-  dir_mode: optionalMode,
-  file_mode: modeOrKeep,
-  sym_mode: optionalMode,
-  mode: anyValue.optional(),
+  dir_mode: optionalMode.describe("The mode of the folders, such as `'0755'`."),
+  file_mode: modeOrKeep.describe(
+    "The mode of the files, such as `'0644'`. `keep` gives each the mode of its source.",
+  ),
+  sym_mode: optionalMode.describe(
+    'The mode of any folder that is created only to hold a link. A link has no mode of its own.',
+  ),
+  mode: anyValue.optional().describe('Giving it fails the state. Use `file_mode` and `dir_mode`.'),
   ...templateParameters,
   ...writeParameters,
-  replace: flag.default(true),
-  include_empty: flag.default(false),
-  include_pat: pathPatterns,
-  exclude_pat: pathPatterns,
-  maxdepth: whole.optional(),
-  keep_symlinks: flag.default(false),
-  force_symlinks: flag.default(false),
-  follow_symlinks: flag.default(true),
-  keep_source: flag.default(true),
-  merge: flag.default(false),
-  new_file_diff: flag.default(false),
+  replace: flag
+    .default(true)
+    .describe(
+      'With False, existing files keep their content, and only their owner and mode are managed.',
+    ),
+  include_empty: flag.default(false).describe("Also create the source's empty folders."),
+  include_pat: pathPatterns.describe(
+    'Copy only the paths that match, relative to the source: globs, or regular expressions after `E@`.',
+  ),
+  exclude_pat: pathPatterns.describe(
+    'Neither copy nor clean the paths that match. It has the form of `include_pat`, and wins over it.',
+  ),
+  maxdepth: whole
+    .optional()
+    .describe(
+      'How many levels of subfolders to copy. With 0, only the files directly in the source are copied.',
+    ),
+  keep_symlinks: flag
+    .default(false)
+    .describe("Copy the source's symbolic links as links, rather than copy what they lead to."),
+  force_symlinks: flag
+    .default(false)
+    .describe('With `keep_symlinks`, replace a file or folder that is where a link belongs.'),
+  follow_symlinks: flag
+    .default(true)
+    .describe(
+      "Where a file's destination is a symbolic link, write to the file that it leads to. With False, the link is replaced by a file.",
+    ),
+  keep_source: flag
+    .default(true)
+    .describe(
+      "Keep the fetched files in the minion's cache. With False they are removed after use.",
+    ),
+  merge: flag
+    .default(false)
+    .describe(
+      'Combine all the folders in `source`. Where several have the same path, the earliest wins.',
+    ),
+  new_file_diff: flag
+    .default(false)
+    .describe('Show the content of each new file as a diff, in place of the words `New file`.'),
   attrs: unsupported,
   selinux: unsupported,
   signature: unsupported,
   signed_by_any: unsupported,
   signed_by_all: unsupported,
   ...windowsParameters,
+  user: ownerParameters.user.describe(
+    'The user who should own the copied files and folders. Without it, existing ones keep their owner.',
+  ),
+  group: ownerParameters.group.describe(
+    'The group of the copied files and folders. Without it, existing ones keep their group.',
+  ),
+  template: templateParameters.template.describe(
+    'Render every text file as a template, with `jinja` or `py`. Binary files are copied as they are.',
+  ),
+  makedirs: writeParameters.makedirs.describe('Ignored. Missing folders are always created.'),
 };
 
 type Recurse = Arguments<typeof parameters>;
@@ -196,8 +248,14 @@ async function applyAll(job: Job, plans: Map<string, Plan>, stale: string[]): Pr
 }
 
 export const recurse = defineState({
-  summary: 'Keep a copy of a folder of the state tree, with each file rendered if asked.',
+  summary:
+    'Keep a copy of a whole folder of the state tree, optionally with each file rendered as a template.',
   args: parameters,
+  differences: [
+    "A file fails if its path goes through another user's link that leads out of the folder. Salt writes through the link.",
+    'With `keep_symlinks`, only the link is made. Salt also writes through the link, and may fail.',
+    '`clean` spares excluded and required files as it does in `file.directory`. Salt removes some of those.',
+  ],
   reloadsModules: true,
   async plan(args, context) {
     if (args.mode !== undefined) {

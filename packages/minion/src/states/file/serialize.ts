@@ -19,16 +19,32 @@ import { ownerOf, ownerParameters, requireAbsolute, writeParameters } from './pa
 import { planWholeFile, standInFor } from './whole-file.ts';
 
 const parameters = {
-  name: anyPath,
-  dataset: anyValue.optional(),
-  dataset_pillar: optionalName,
-  serializer: optionalName,
-  formatter: optionalName,
-  serializer_opts: oneOrMany(mapping).default([]),
+  name: anyPath.describe('The absolute path of the file.'),
+  dataset: anyValue.optional().describe('The data to write, usually a mapping.'),
+  dataset_pillar: optionalName.describe(
+    'The pillar key that holds the data, such as `app:settings`, in place of `dataset`.',
+  ),
+  serializer: optionalName.describe(
+    'The format to write: `yaml`, `json`, `toml`, `configparser` (INI) or `python`. Without it, `yaml`.',
+  ),
+  formatter: optionalName.describe('An old name for `serializer`.'),
+  serializer_opts: oneOrMany(mapping)
+    .default([])
+    .describe(
+      'Options for the format, such as `indent: 4`. Unless they say otherwise, JSON is indented by 2 with its keys sorted, and YAML is in block style.',
+    ),
   deserializer_opts: unsupported,
-  merge_if_exists: flag.default(false),
-  create: flag.default(true),
-  mode: optionalMode,
+  merge_if_exists: flag
+    .default(false)
+    .describe(
+      'Merge the data into the mapping that the file already holds, at every depth, rather than replace it. Brine cannot merge into `toml` or `python`.',
+    ),
+  create: flag
+    .default(true)
+    .describe('With False, a missing file is left missing, and the state succeeds.'),
+  mode: optionalMode.describe(
+    "The mode that the file should have, such as `'0644'`. Without it, an existing file keeps its mode.",
+  ),
   ...ownerParameters,
   ...writeParameters,
   ...encodingParameters,
@@ -90,8 +106,13 @@ function parseOld(format: string, text: string, name: string, standIn: string | 
 }
 
 export const serialize = defineState({
-  summary: 'Keep data in a file as YAML or JSON, or merge it into what the file holds.',
+  summary: 'Keep a file that holds the given data as YAML, JSON or another format.',
   args: parameters,
+  differences: [
+    "A `dataset_pillar` that does not exist fails the state. Salt writes `''`.",
+    'With `merge_if_exists`, `show_changes: False` hides the diff. Salt still shows it.',
+    'With `merge_if_exists`, the owner and mode are set even if the data is unchanged. Salt skips them.',
+  ],
   async plan(args, context) {
     const { name, serializer, formatter } = args;
     if (!args.create && !isFile(name))

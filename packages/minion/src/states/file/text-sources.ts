@@ -12,12 +12,27 @@ import { templateParameters, templateVariables } from './parameters.ts';
 
 /** The arguments with which an edit takes its text from files. */
 export const textSourceParameters = {
-  source: optionalName,
-  source_hash: optionalName,
-  sources: z.array(scalarText).default([]),
-  source_hashes: z.array(scalarText.nullable()).default([]),
+  source: optionalName.describe(
+    'The address or path of a file that holds the text, such as `salt://motd/footer`.',
+  ),
+  source_hash: optionalName.describe(
+    'The sum that `source` must have, such as `sha256=SUM`, or the address of a file of sums.',
+  ),
+  sources: z
+    .array(scalarText)
+    .default([])
+    .describe('Several addresses or paths, in place of `source`. Their texts are used in order.'),
+  source_hashes: z
+    .array(scalarText.nullable())
+    .default([])
+    .describe('The sum of each of `sources`, in the same order. None skips one.'),
   ...templateParameters,
-  template: z.union([z.literal(false), z.null(), z.string()]).default('jinja'),
+  template: z
+    .union([z.literal(false), z.null(), z.string()])
+    .default('jinja')
+    .describe(
+      'How `source` or `sources` is rendered: `jinja` or `py`. False or None takes the text as it is. Inline text is never rendered again.',
+    ),
 };
 
 export async function readSources(

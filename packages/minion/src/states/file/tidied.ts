@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import * as z from 'zod';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
@@ -23,18 +24,47 @@ const byteCount = scalarText
   });
 
 const parameters = {
-  name: anyPath,
-  age: numeric.default(0),
-  matches: oneOrMany(scalarText).default(['.*']),
-  rmdirs: flag.default(false),
-  size: byteCount.default(0),
-  exclude: oneOrMany(scalarText).default([]),
-  full_path_match: flag.default(false),
+  name: anyPath.describe('The absolute path of the folder. Its subfolders are searched too.'),
+  age: numeric
+    .default(0)
+    .describe(
+      'Remove what is at least this many days old, counted by calendar date. 0 sets no limit.',
+    ),
+  matches: oneOrMany(scalarText)
+    .default(['.*'])
+    .describe("Regular expressions, one of which must match at the start of a file's name."),
+  rmdirs: flag
+    .default(false)
+    .describe('Also remove folders that meet the conditions, with all that they hold.'),
+  size: takes(
+    'size',
+    byteCount
+      .default(0)
+      .describe(
+        'Remove files of at least this many bytes, such as `500` or `2M`. `K` and `KiB` count in 1024s, and `KB` in 1000s. 0 sets no limit.',
+      ),
+  ),
+  exclude: oneOrMany(scalarText)
+    .default([])
+    .describe(
+      'Regular expressions for the names to keep. The folders above such a file are kept too.',
+    ),
+  full_path_match: flag
+    .default(false)
+    .describe('Match `matches` and `exclude` against the whole path, rather than the name.'),
   followlinks: unsupported,
-  time_comparison: lowerCase(z.enum(['atime', 'ctime', 'mtime'])).default('atime'),
-  age_size_logical_operator: lowerCase(z.enum(['or', 'and'])).default('or'),
-  age_size_only: lowerCase(z.enum(['age', 'size'])).optional(),
-  rmlinks: flag.default(true),
+  time_comparison: lowerCase(z.enum(['atime', 'ctime', 'mtime']))
+    .default('atime')
+    .describe(
+      'Which time `age` is counted from: last access, last change of status, or last modification.',
+    ),
+  age_size_logical_operator: lowerCase(z.enum(['or', 'and']))
+    .default('or')
+    .describe('If both `age` and `size` are given, whether a file must meet either limit or both.'),
+  age_size_only: lowerCase(z.enum(['age', 'size']))
+    .optional()
+    .describe('Apply only this one of the two limits.'),
+  rmlinks: flag.default(true).describe('Also remove symbolic links that meet the conditions.'),
 };
 
 type Tidied = Arguments<typeof parameters>;
@@ -72,8 +102,13 @@ function findDue(args: Tidied): string[] {
 }
 
 export const tidied = defineState({
-  summary: 'Remove the files under a folder that are old enough or big enough.',
+  summary:
+    'Remove the files under a folder that are old enough or big enough. With neither `age` nor `size`, every file that matches is removed.',
   args: parameters,
+  differences: [
+    'With only `age` or only `size`, that limit applies. Salt removes every matching file.',
+    "`removed` lists the deepest paths first, and then by name. In Salt it has the file system's order.",
+  ],
   plan(args) {
     const { name } = args;
     requireAbsolute(name);

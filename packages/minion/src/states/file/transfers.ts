@@ -15,10 +15,12 @@ import { copyFolder, move, replaceEntry } from '../../host/files/transfer.ts';
 import { ownerOf, ownerParameters, requireAbsolute } from './parameters.ts';
 
 const parameters = {
-  name: anyPath,
-  source: anyPath,
-  force: flag.default(false),
-  makedirs: flag.default(false),
+  name: anyPath.describe('The absolute path of the destination.'),
+  source: anyPath.describe('The path of the original file or folder on the minion.'),
+  force: flag
+    .default(false)
+    .describe('Replace whatever is at `name`. Otherwise an existing destination is left alone.'),
+  makedirs: flag.default(false).describe('Create the missing folders above the destination.'),
 };
 
 const leftAlone = (name: string): Plan =>
@@ -31,15 +33,35 @@ function prepareFolder(name: string, makedirs: boolean, permissions?: Permission
 }
 
 export const copy = defineState({
-  summary: 'Copy a local file or folder, if the destination is missing or with force.',
+  summary: 'Copy a file or folder that is on the minion, unless the destination exists.',
   args: {
     ...parameters,
-    preserve: flag.default(false),
+    preserve: flag
+      .default(false)
+      .describe(
+        "Give the copy the original's owner, group and mode, whatever `user`, `group` and `mode` say.",
+      ),
     ...ownerParameters,
-    mode: optionalMode,
-    dir_mode: optionalMode,
-    subdir: flag.default(false),
+    mode: optionalMode.describe(
+      "The mode of the copy, such as `'0644'`; for a folder, of its top only. Without it, the original's.",
+    ),
+    dir_mode: optionalMode.describe(
+      "The mode of the folders that `makedirs` creates. Without it, they get the copy's mode, with `x` added wherever it grants anything.",
+    ),
+    subdir: flag
+      .default(false)
+      .describe("If `name` is a folder, put the copy inside it, under the original's name."),
+    user: ownerParameters.user.describe(
+      'The user who should own the copy. Without it, the user that Brine runs as.',
+    ),
+    group: ownerParameters.group.describe(
+      'The group of the copy. Without it, the primary group of `user`.',
+    ),
   },
+  differences: [
+    '`preserve` keeps the owner as well as the mode. Salt keeps only the mode.',
+    'A file that is copied onto itself with `force` is kept. Salt deletes it.',
+  ],
   async plan(args) {
     const { source, preserve } = args;
     requireAbsolute(args.name);
@@ -87,7 +109,8 @@ const withVariables = (path: string, environment: NodeJS.ProcessEnv): string =>
   );
 
 export const rename = defineState({
-  summary: 'Move a local file or folder, if the destination is missing or with force.',
+  summary:
+    'Move a file or folder on the minion, unless the destination exists or the source is gone. `$NAME` in either path stands for an environment variable.',
   args: parameters,
   plan(args, { environment }) {
     const name = withVariables(args.name, environment);
