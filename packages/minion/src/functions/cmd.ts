@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { which as locate } from '@brine/common/process/which.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { matchesGlob } from '@brine/common/text/glob.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
@@ -27,11 +28,37 @@ import {
   runScript,
   runTemplated,
   scriptParameters,
+  scriptSourceParameters,
 } from '../sources/script.ts';
+
+export const moduleDoc: ModuleDoc = {
+  summary: 'Run commands, scripts and pieces of code on a minion.',
+  example: `
+brine '*' cmd.run 'df -h /'
+brine '*' cmd.run_all 'id -un' runas=nobody timeout=10
+brine '*' cmd.script salt://scripts/report.sh daily`,
+  guide: 'commands.md',
+  differences: [
+    "A `timeout` kills the command's whole process group. Salt kills the shell and leaves its children running.",
+    '`user` is an error unless it names the user who would run the command anyway. Salt ignores it, so the command runs as root.',
+    '`umask=0` is applied. In Salt it is an error.',
+    'If `env` is a list and an item has several keys, all are set. Salt drops all the variables.',
+  ],
+};
 
 export const traits: FunctionTraits = { probe: 'asks', acts: ({ bg }) => bg === true };
 
-const shared = { ...cmdParameters, python_shell: flag.optional() };
+const shared = {
+  ...cmdParameters,
+  python_shell: flag
+    .optional()
+    .describe(
+      'Whether a shell runs the command line, so that pipes and `$NAME` work. Otherwise it is only split into words. On by default for a call from the command line, but off for one from a template or module, unless the config has `cmd_safe: False`.',
+    ),
+};
+const alwaysMerged = shared.redirect_stderr.describe(
+  'Ignored. Standard error is always merged into the output.',
+);
 type Shared = Arguments<typeof shared>;
 type Show = (result: CommandResult, hidden: boolean) => Value;
 
@@ -74,9 +101,24 @@ function runner(summary: string, show: Show, presets: CommandOptions = {}): Func
   return defineFunction({
     summary,
     args: {
-      cmd: z.union([scalarText, z.array(scalarText)], 'expected a command, or a list of its words'),
+      cmd: z
+        .union([scalarText, z.array(scalarText)], 'expected a command, or a list of its words')
+        .describe('The command line, or a list of its words. A list is run without a shell.'),
       ...shared,
-      raise_err: flag.default(false),
+      ...(presets.redirect_stderr && { redirect_stderr: alwaysMerged }),
+      ...(presets.bg && {
+        bg: shared.bg.describe('Ignored. The command always runs in the background.'),
+      }),
+      ...(presets.python_shell && {
+        python_shell: shared.python_shell.describe(
+          'Whether a shell runs the command line. On unless False.',
+        ),
+      }),
+      raise_err: flag
+        .default(false)
+        .describe(
+          'Turn an exit status other than 0 into an error, with the output as its message. In a template, that stops the rendering.',
+        ),
     },
     effect: 'changes-host',
     unsteady: true,
@@ -96,23 +138,31 @@ function runner(summary: string, show: Show, presets: CommandOptions = {}): Func
 
 const merged = { redirect_stderr: true };
 
-export const run = runner('Run a command, for all that it prints.', stdout, merged);
-export const shell = runner('`cmd.run`, through a shell even in a template.', stdout, {
-  ...merged,
-  python_shell: true,
-});
-export const run_stdout = runner('Run a command, for its standard output.', stdout);
-export const run_stderr = runner('Run a command, for its standard error.', stderr);
+export const run = runner(
+  'Run a command, and return its standard output and standard error as one text.',
+  stdout,
+  merged,
+);
+export const shell = runner(
+  'Like `cmd.run`, but it uses a shell also when it is called from a template.',
+  stdout,
+  {
+    ...merged,
+    python_shell: true,
+  },
+);
+export const run_stdout = runner('Run a command, and return its standard output.', stdout);
+export const run_stderr = runner('Run a command, and return its standard error.', stderr);
 export const run_all = runner(
-  'Run a command, for its `pid`, `retcode`, `stdout` and `stderr`.',
+  'Run a command, and return its `pid`, `retcode`, `stdout` and `stderr`.',
   describeResult,
 );
 export const retcode: FunctionDefinition = {
-  ...runner('Run a command, for its exit status.', (r) => r.retcode, merged),
+  ...runner('Run a command, and return its exit status.', (r) => r.retcode, merged),
   unsteady: false,
 };
 export const run_bg = runner(
-  'Start a command in the background, and give its `pid`.',
+  'Start a command in the background, and return its `pid`.',
   ({ pid }) => dict({ pid }),
   { bg: true },
 );
@@ -121,9 +171,15 @@ function scriptRunner(summary: string, show: Show, missing: () => Value): Functi
   return defineFunction({
     summary,
     args: {
-      source: scalarText,
+      source: scalarText.describe(
+        "The script's `salt://` or web address, or its path on the minion.",
+      ),
       args: scriptParameters.args,
       ...shared,
+      ...scriptSourceParameters,
+      python_shell: shared.python_shell.describe(
+        'Whether a shell expands `args`. Otherwise they are only split into words. The default is as for `cmd.run`.',
+      ),
       context: scriptParameters.context,
       defaults: scriptParameters.defaults,
     },
@@ -138,12 +194,12 @@ function scriptRunner(summary: string, show: Show, missing: () => Value): Functi
 }
 
 export const script = scriptRunner(
-  'Fetch a script and run it, for what `cmd.run_all` gives.',
+  'Fetch a script and run it. It returns the `pid`, `retcode`, `stdout` and `stderr`.',
   describeResult,
   missingScript,
 );
 export const script_retcode = scriptRunner(
-  'Fetch a script and run it, for its exit status.',
+  'Fetch a script and run it. It returns the exit status, or 1 if there is no such script.',
   (result) => result.retcode,
   () => 1,
 );
@@ -153,11 +209,19 @@ function codeRunner(summary: string, show: Show): FunctionDefinition {
   return defineFunction({
     summary,
     args: {
-      lang: scalarText,
-      code: scalarText,
+      lang: scalarText.describe('The interpreter to run, such as `python3`.'),
+      code: scalarText.describe(
+        'The program text. The interpreter gets it as the path of a private temporary file.',
+      ),
       cwd,
-      args: oneOrMany(scalarText).default([]),
+      args: oneOrMany(scalarText)
+        .default([])
+        .describe('Arguments for the program, which follow that path.'),
       ...others,
+      template: others.template.describe('Ignored. The code is not rendered.'),
+      python_shell: others.python_shell.describe(
+        'Ignored. The interpreter is started without a shell.',
+      ),
     },
     effect: 'changes-host',
     async run(args, context) {
@@ -171,29 +235,34 @@ function codeRunner(summary: string, show: Show): FunctionDefinition {
   });
 }
 
-export const exec_code = codeRunner('Run code with an interpreter, for its output.', stdout);
+export const exec_code = codeRunner(
+  'Run a piece of code with an interpreter, and return its standard output.',
+  stdout,
+);
 export const exec_code_all = codeRunner(
-  'Run code with an interpreter, for what `cmd.run_all` gives.',
+  'Run a piece of code with an interpreter, and return its `pid`, `retcode`, `stdout` and `stderr`.',
   describeResult,
 );
 
 export const which = defineFunction({
-  summary: 'The path of a program, or None.',
-  args: { cmd: scalarText },
+  summary: 'Return the path of a program, or None if it is not installed.',
+  args: { cmd: scalarText.describe('The name of the program to look for, such as `git`.') },
   effect: 'reads-host',
   run: ({ cmd }) => locate(cmd) ?? null,
 });
 
 export const which_bin = defineFunction({
-  summary: 'The path of the first of these programs that is installed, or None.',
-  args: { cmds: oneOrMany(scalarText) },
+  summary: 'Return the path of the first of several programs that is installed, or None.',
+  args: {
+    cmds: oneOrMany(scalarText).describe('The names of the programs, in order of preference.'),
+  },
   effect: 'reads-host',
   run: ({ cmds }) => cmds.map(locate).find(Boolean) ?? null,
 });
 
 export const has_exec = defineFunction({
-  summary: 'Whether a program is installed.',
-  args: { cmd: scalarText },
+  summary: 'Return whether a program is installed.',
+  args: { cmd: scalarText.describe('The name of the program to look for, such as `git`.') },
   effect: 'reads-host',
   run: ({ cmd }) => locate(cmd) !== undefined,
 });

@@ -1,4 +1,6 @@
 import { noEffect, unsupported as root } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
@@ -12,15 +14,27 @@ import {
   setMembers,
 } from '../host/accounts/groups.ts';
 import { allGroups, findGroup } from '../host/accounts/lookup.ts';
-import { accountId, accountName as name } from '../host/accounts/parameters.ts';
+import { accountId, accountName } from '../host/accounts/parameters.ts';
 import { commaList, off, unlessBlank } from '../host/parameters.ts';
 import { action, succeeded } from './succeeded.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    "Inspect and change local groups. A function that changes a group returns True, or False with the reason in the minion's log.",
+  example: `
+brine '*' group.info adm
+brine '*' group.adduser adm deploy`,
+  guide: 'accounts.md#users-and-groups',
+};
+
 export const traits: FunctionTraits = { editsFiles: true };
 
+const name = accountName.describe('The name of the group to change.');
+const non_unique = off.describe('Allow a `gid` that another group already has.');
+
 export const info = defineFunction({
-  summary: "A group's id and members; empty if there is no such group.",
-  args: { name: scalarText, root },
+  summary: "Return a group's id and members, or an empty mapping if there is no such group.",
+  args: { name: scalarText.describe('The name of the group to look up.'), root },
   effect: 'reads-host',
   async run(args) {
     const group = await findGroup(args.name);
@@ -29,7 +43,7 @@ export const info = defineFunction({
 });
 
 export const getent = defineFunction({
-  summary: '`group.info` for every group.',
+  summary: 'Return the id and members of every group.',
   args: { refresh: noEffect, root },
   effect: 'reads-host',
   run: async () => (await allGroups()).map(describeGroup),
@@ -37,26 +51,49 @@ export const getent = defineFunction({
 
 export const add = action(
   'Add a group.',
-  { name, gid: unlessBlank(accountId), system: off, root, non_unique: off },
+  {
+    name: name.describe('The name of the new group.'),
+    gid: unlessBlank(accountId).describe('Its numeric id. Without it, `groupadd` picks one.'),
+    system: off.describe('Create a system group, with an id from the system range.'),
+    root,
+    non_unique,
+  },
   (args) => addGroup(args.name, args),
 );
 
-const remove = action('Remove a group.', { name, root }, (args) => deleteGroup(args.name));
+const remove = action(
+  'Remove a group.',
+  { name: name.describe('The name of the group to remove.'), root },
+  (args) => deleteGroup(args.name),
+);
 export { remove as delete };
 
 export const chgid = action(
   "Change a group's id.",
-  { name, gid: accountId, root, non_unique: off },
+  {
+    name,
+    gid: accountId.describe('The new numeric id. Files keep the old one.'),
+    root,
+    non_unique,
+  },
   (args) => setGroupId(args.name, args),
 );
 
-export const adduser = action('Add a user to a group.', { name, username: name, root }, (args) =>
-  addMember(args.name, args.username),
+export const adduser = action(
+  'Add a user to a group.',
+  { name, username: accountName.describe('The user who joins the group.'), root },
+  (args) => addMember(args.name, args.username),
 );
 
 export const deluser = defineFunction({
   summary: 'Take a user out of a group.',
-  args: { name, username: name, root },
+  args: {
+    name,
+    username: accountName.describe(
+      'The user who leaves the group. It is no error if they are not a member.',
+    ),
+    root,
+  },
   effect: 'changes-host',
   async run(args, context) {
     const isMember = (await findGroup(args.name))?.members.includes(args.username);
@@ -66,6 +103,15 @@ export const deluser = defineFunction({
 
 export const members = action(
   "Replace a group's members.",
-  { name, members_list: unlessBlank(commaList(name)), root },
+  {
+    name,
+    members_list: takes(
+      'list, or text with commas',
+      unlessBlank(commaList(accountName)).describe(
+        'The complete list of members. Without it, the group is emptied.',
+      ),
+    ),
+    root,
+  },
   (args) => setMembers(args.name, args.members_list ?? []),
 );

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { noEffect, unsupported as root } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -8,7 +9,7 @@ import {
   type FunctionDefinition,
   type FunctionTraits,
 } from '../define/define-function.ts';
-import { accountName as name, days } from '../host/accounts/parameters.ts';
+import { accountName, days } from '../host/accounts/parameters.ts';
 import {
   AGEING,
   findShadow,
@@ -21,11 +22,23 @@ import {
 } from '../host/accounts/shadow.ts';
 import { action } from './succeeded.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    "Inspect and change users' passwords and their ageing, as `/etc/shadow` holds them. A function that changes an account returns True, or False with the reason in the minion's log.",
+  example: `
+brine '*' shadow.lock_password deploy
+brine '*' shadow.set_maxdays deploy 90`,
+  guide: 'accounts.md#users-and-groups',
+};
+
 export const traits: FunctionTraits = { editsFiles: true };
 
+const name = accountName.describe('The login name of the user to change.');
+
 export const info = defineFunction({
-  summary: "A user's password hash and ageing. Every field is empty if there is no such user.",
-  args: { name: scalarText, root },
+  summary:
+    "Return a user's password hash and ageing. Every field is empty if there is no such user.",
+  args: { name: scalarText.describe('The login name of the user to look up.'), root },
   effect: 'reads-host',
   async run(args) {
     const shadow = await findShadow(args.name);
@@ -35,25 +48,32 @@ export const info = defineFunction({
 });
 
 export const list_users = defineFunction({
-  summary: 'The names of the users that have a shadow entry.',
+  summary: 'List the names of the users that have a shadow entry.',
   args: { root },
   effect: 'reads-host',
   run: async () => (await shadowDatabase.rows()).map(([user = '']) => user).sort(compareText),
 });
 
 export const default_hash = defineFunction({
-  summary: 'What stands in place of a hash until a password is set.',
+  summary: 'Return `!`, which stands in place of a hash until a password is set.',
   args: {},
   effect: 'pure',
   run: () => '!',
 });
 
 export const gen_password = defineFunction({
-  summary: 'The hash of a password, for `user.present` or `shadow.set_password`.',
+  summary: 'Return the hash of a password, for `user.present` or `shadow.set_password`.',
   args: {
-    password: scalarText,
-    crypt_salt: scalarText.optional(),
-    algorithm: z.enum(['md5', 'sha256', 'sha512']).optional(),
+    password: scalarText.describe('The password, in plain text.'),
+    crypt_salt: scalarText
+      .optional()
+      .describe(
+        'The salt of the hash. Without it a random one is used, so each call returns a different hash.',
+      ),
+    algorithm: z
+      .enum(['md5', 'sha256', 'sha512'])
+      .optional()
+      .describe('The method of hashing. Without it, `sha512`.'),
   },
   effect: 'pure',
   unsteady: true,
@@ -62,7 +82,14 @@ export const gen_password = defineFunction({
 
 export const set_password = action(
   "Set a user's password hash.",
-  { name, password: scalarText, use_usermod: noEffect, root },
+  {
+    name,
+    password: scalarText.describe(
+      'The hash, as `shadow.gen_password` returns it, and not the password itself.',
+    ),
+    use_usermod: noEffect,
+    root,
+  },
   (args) => setHash(args.name, args.password),
 );
 
@@ -75,14 +102,38 @@ export const unlock_password = onUser("Unlock a user's password.", (user) =>
   setLocked(user, false),
 );
 
-const setter = (argument: keyof Ageing, meaning: string): FunctionDefinition =>
-  action(`Set ${meaning}.`, { name, [argument]: days, root }, (args) =>
+const setter = (argument: keyof Ageing, what: string, meaning: string): FunctionDefinition =>
+  action(`Set ${what}.`, { name, [argument]: days.describe(meaning), root }, (args) =>
     setAgeing(args.name, { [argument]: args[argument] }),
   );
 
-export const set_date = setter('date', "the day when a user's password last changed");
-export const set_mindays = setter('mindays', 'the fewest days between changes of a password');
-export const set_maxdays = setter('maxdays', 'the most days that a password lasts');
-export const set_inactdays = setter('inactdays', 'how many days an expired password still works');
-export const set_warndays = setter('warndays', 'how many days before its end a password warns');
-export const set_expire = setter('expire', 'the day when an account expires');
+export const set_date = setter(
+  'date',
+  "the day when a user's password last changed",
+  'Days since 1970, or a date such as `2030-01-31`. 0 forces a change at the next login.',
+);
+export const set_mindays = setter(
+  'mindays',
+  'the fewest days between changes of a password',
+  'The number of days. 0 allows a change at any time.',
+);
+export const set_maxdays = setter(
+  'maxdays',
+  'the most days for which a password is valid',
+  'The number of days. -1 removes the limit.',
+);
+export const set_inactdays = setter(
+  'inactdays',
+  'for how many days an expired password still lets a user log in to change it',
+  'The number of days. -1 removes the limit.',
+);
+export const set_warndays = setter(
+  'warndays',
+  'how long before a password expires its user is warned',
+  'The number of days before the expiry.',
+);
+export const set_expire = setter(
+  'expire',
+  'the day when an account expires',
+  'Days since 1970, or a date such as `2030-01-31`. -1 means never.',
+);

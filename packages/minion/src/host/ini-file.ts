@@ -9,7 +9,8 @@ import { StoredLineFile } from './line-file.ts';
 export const iniSeparator = z
   .string()
   .regex(/^[^\n\r]+$/, 'expected a separator')
-  .default('=');
+  .default('=')
+  .describe("The text between an option's name and its value, such as `:`.");
 
 /** The encoding of names and values. Text that an edit does not touch keeps its bytes. */
 export const iniEncoding = z
@@ -18,7 +19,8 @@ export const iniEncoding = z
     (name) => ['utf8', 'ascii', 'latin1'].includes(unmarked(name)),
     'expected utf-8 or latin-1',
   )
-  .optional();
+  .optional()
+  .describe('The encoding of the names and values, `utf-8` or `latin-1`. Without it, UTF-8.');
 
 export interface IniStyle {
   readonly separator: string;

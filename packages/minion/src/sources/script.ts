@@ -20,16 +20,25 @@ import { renderFile, renderText, type Templating as Rendering } from './template
 /** What the `cmd` functions and states all take. */
 export const cmdParameters = {
   ...commandOptions,
-  template: optionalName,
-  saltenv: scalarText.optional(),
-  hide_output: flag.default(false),
-  ignore_retcode: flag.default(false),
-  // Brine logs neither commands nor their output, so every level is as `quiet`.
-  output_loglevel: scalarText.optional(),
+  template: optionalName.describe(
+    'Render the command line and `cwd` as templates first, with `jinja`.',
+  ),
+  saltenv: scalarText
+    .optional()
+    .describe('Ignored, since only a script is fetched from the state tree.'),
+  hide_output: flag.default(false).describe("Leave the command's output out of the result."),
+  ignore_retcode: flag
+    .default(false)
+    .describe("Count the call as a success even if the command's exit status is not 0."),
+  output_loglevel: scalarText
+    .optional()
+    .describe('Ignored. Brine logs neither commands nor their output.'),
   use_vt: noEffect,
   password: noEffect,
   root: unsupported,
-  user: optionalName,
+  user: optionalName.describe(
+    'Does not choose who runs the command; `runas` does. It is an error unless it names the user who would run it anyway.',
+  ),
 };
 
 /** As in Salt, `user` does not switch user. This throws rather than run the command as root. */
@@ -43,10 +52,27 @@ export async function checkUser({ user, runas }: { user?: string; runas?: string
   );
 }
 
+/** What two of `cmdParameters` mean for a script. Spread it after them. */
+export const scriptSourceParameters = {
+  template: cmdParameters.template.describe(
+    'Render the script as a template before it runs, with `jinja` or `py`.',
+  ),
+  saltenv: cmdParameters.saltenv.describe(
+    'The environment of the state tree in which the script is looked up. Without it, that of the SLS or the job.',
+  ),
+};
+
 export const scriptParameters = {
-  args: z.union([scalarText, z.array(scalarText).transform(join)]).optional(),
-  context: mapping.optional(),
-  defaults: mapping.optional(),
+  args: z
+    .union([scalarText, z.array(scalarText).transform(join)])
+    .optional()
+    .describe("The script's arguments, as one line or as a list of words."),
+  context: mapping
+    .optional()
+    .describe('Variables for the template. They override those of `defaults`.'),
+  defaults: mapping
+    .optional()
+    .describe('Variables for the template, which `context` may override.'),
 };
 
 interface Templating extends Partial<

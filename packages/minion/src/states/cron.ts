@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import {
@@ -30,13 +31,35 @@ import { redacted } from '../host/network/web-address.ts';
 import { optionalName } from '../host/parameters.ts';
 import { readSource, scriptParameters } from '../sources/script.ts';
 
-const user = accountName.default('root');
+export const moduleDoc: ModuleDoc = {
+  summary: "Jobs and environment variables in users' crontabs.",
+  example: `
+nightly-backup:
+  cron.present:
+    - name: /usr/local/bin/backup
+    - identifier: backup
+    - hour: 2
+    - minute: random`,
+  guide: 'accounts.md#cron',
+  differences: [
+    'An edit rewrites only the lines that it changes. Salt reformats the crontab.',
+    'A line break in a value is an error, except in `comment`. Salt adds lines to the crontab.',
+  ],
+};
+
+const user = accountName.default('root').describe('The user whose crontab it is.');
 const jobArgs = {
-  name: cronCommand,
+  name: cronCommand.describe("The job's command line."),
   user,
-  // False stands for the command, and None for no identifier.
-  identifier: z.union([z.literal(false), jobIdentifier], 'expected a single line').default(false),
-  special: specialTime.optional(),
+  identifier: z
+    .union([z.literal(false), jobIdentifier], 'expected a single line')
+    .default(false)
+    .describe(
+      'A name that identifies the job, so that a new command replaces the old one rather than add a second job. False uses the command as the identifier, and None writes no identifier.',
+    ),
+  special: specialTime
+    .optional()
+    .describe('A time such as `@reboot` or `@daily`, in place of the five time fields.'),
 };
 
 async function planEdit(
@@ -64,8 +87,11 @@ async function planEdit(
 }
 
 export const present = defineState({
-  summary: "Keep a job in a user's crontab. It is known by `identifier`, or else by its command.",
+  summary: "Keep a job in a user's crontab.",
   args: { ...jobArgs, ...timeParameters, ...noteParameters },
+  differences: [
+    "A time such as `'10:20'`, or a numeric identifier, settles after one run. Salt reports a change in every run.",
+  ],
   plan(args) {
     const identifier = args.identifier === false ? args.name : args.identifier;
     return planEdit('Cron', args, (table) => table.setJob({ ...args, cmd: args.name, identifier }));
@@ -73,13 +99,20 @@ export const present = defineState({
 });
 
 export const absent = defineState({
-  summary: "Keep a job out of a user's crontab.",
+  summary: "Keep a managed job out of a user's crontab. A line above the marker is never removed.",
   args: {
     ...jobArgs,
     ...Object.fromEntries(
       Object.keys({ ...timeParameters, ...noteParameters }).map((key) => [key, noEffect]),
     ),
+    identifier: jobArgs.identifier.describe(
+      'The identifier of the job to remove. False uses the command as the identifier. A job that has none is found by `name` in any case.',
+    ),
+    special: jobArgs.special.describe('Remove the job only if this is its time, such as `@daily`.'),
   },
+  differences: [
+    'A job with a time such as `@daily` is removed even without `special`. Salt leaves it, and reports it absent.',
+  ],
   plan(args) {
     const { name, identifier, special } = args;
     return planEdit('Cron', args, (table) =>
@@ -93,31 +126,49 @@ export const absent = defineState({
 });
 
 export const env_present = defineState({
-  summary: "Keep a variable in a user's crontab.",
-  args: { name: variableName, value: variableText, user },
+  summary: "Keep an environment variable in a user's crontab, above the managed jobs.",
+  args: {
+    name: variableName.describe("The variable's name, such as `MAILTO`."),
+    value: variableText.describe('The value, on one line. Empty text is written as `""`.'),
+    user,
+  },
+  differences: [
+    'An empty or numeric value settles after one run. Salt reports a change in every run.',
+  ],
   plan: (args) => planEdit('Cron env', args, (table) => table.setVariable(args.name, args.value)),
 });
 
 export const env_absent = defineState({
-  summary: "Keep a variable out of a user's crontab.",
-  args: { name: variableName, user },
+  summary: "Keep a managed environment variable out of a user's crontab.",
+  args: { name: variableName.describe('The name of the variable to remove.'), user },
   plan: (args) => planEdit('Cron env', args, (table) => table.removeVariable(args.name)),
 });
 
 export const file = defineState({
-  summary: "Keep a user's whole crontab the same as the source `name`.",
+  summary: "Keep a user's whole crontab the same as a source file.",
   args: {
-    name: scalarText,
-    source_hash: optionalName,
-    source_hash_name: optionalName,
+    name: scalarText.describe("The source's `salt://` or web address, or its path on the minion."),
+    source_hash: optionalName.describe(
+      'The sum that the source must have, such as `sha256=SUM`, or the address of a file of sums.',
+    ),
+    source_hash_name: optionalName.describe(
+      "The name under which the file of sums lists the source, if that is not the source's own name.",
+    ),
     user,
-    template: optionalName,
+    template: optionalName.describe('Render the source as a template, with `jinja` or `py`.'),
     context: scriptParameters.context,
-    replace: flag.default(true),
+    replace: flag.default(true).describe('With False, a user who already has a crontab keeps it.'),
     defaults: scriptParameters.defaults,
     backup: unsupported,
-    show_changes: flag.optional(),
+    show_changes: flag
+      .optional()
+      .describe(
+        'True shows the diff in the result, and False hides it. Otherwise it is shown, unless the result goes to a master.',
+      ),
   },
+  differences: [
+    "`changes` holds only `diff`. For another user's crontab, Salt adds the `user` and `group` of a temporary file.",
+  ],
   async plan(args, context) {
     const current = await readCrontab(args.user);
     if (!args.replace && current.length > 0) {

@@ -1,6 +1,8 @@
 import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import {
@@ -24,15 +26,31 @@ import { findGroup, type Group } from '../host/accounts/lookup.ts';
 import { accountId, accountName } from '../host/accounts/parameters.ts';
 import { commaList, unlessBlank } from '../host/parameters.ts';
 
-const users = unlessBlank(commaList(accountName));
+export const moduleDoc: ModuleDoc = {
+  summary: 'Local groups and their members.',
+  example: `
+developers:
+  group.present:
+    - gid: 2000
+    - addusers: [deploy]`,
+  guide: 'accounts.md#users-and-groups',
+};
+
+const users = takes('list, or text with commas', unlessBlank(commaList(accountName)));
 const presentArgs = {
-  name: accountName,
-  gid: unlessBlank(accountId),
-  system: flag.default(false),
-  addusers: users,
-  delusers: users,
-  members: users,
-  non_unique: flag.default(false),
+  name: accountName.describe('The name of the group to keep.'),
+  gid: unlessBlank(accountId).describe(
+    "The group's numeric id. Without it, `groupadd` picks one for a new group.",
+  ),
+  system: flag
+    .default(false)
+    .describe('Create a new group as a system group, with an id from the system range.'),
+  addusers: users.describe('Users who must be members. Other members stay.'),
+  delusers: users.describe('Users who must not be members.'),
+  members: users.describe(
+    'The complete list of members; any others are removed. It cannot be combined with `addusers` or `delusers`.',
+  ),
+  non_unique: flag.default(false).describe('Allow a `gid` that another group already has.'),
   local: unsupported,
 };
 type Wanted = Arguments<typeof presentArgs>;
@@ -99,8 +117,9 @@ function planNew(wanted: Wanted): Plan {
 }
 
 export const present = defineState({
-  summary: 'Keep a group, with exactly `members`, or with `addusers` and without `delusers`.',
+  summary: 'Keep a group, and optionally its id and members.',
   args: presentArgs,
+  differences: ['Member options that conflict fail the state. In Salt the result is None.'],
   async plan(wanted) {
     const { name, members, addusers, delusers } = wanted;
     if (members && (addusers?.length || delusers?.length)) {
@@ -127,7 +146,7 @@ export const present = defineState({
 
 export const absent = defineState({
   summary: 'Keep a group off the host.',
-  args: { name: accountName, local: unsupported },
+  args: { name: accountName.describe('The name of the group to remove.'), local: unsupported },
   async plan({ name }) {
     if (!(await findGroup(name))) return unchanged('Group not present');
     const comments = { would: `Group ${name} is set for removal`, did: `Removed group ${name}` };

@@ -1,19 +1,45 @@
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag, oneOrMany } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, changeWithoutPreview, defineState, unchanged } from '../define/define-state.ts';
 import { hostAddress, hostNames, HostsFile } from '../host/hosts-file.ts';
 import { oneLine } from '../host/parameters.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'Names and addresses in `/etc/hosts`, or the file that the setting `hosts.file` names.',
+  example: `
+db1.example.com:
+  host.present:
+    - ip: 192.0.2.10
+    - clean: True`,
+  guide: 'accounts.md#edited-files',
+  differences: [
+    'An edit rewrites only the lines that it changes. Salt reformats the file.',
+    'A line break in a value is an error. Salt adds lines to the file.',
+  ],
+};
+
 const someNames = hostNames.refine((names) => names.length > 0, 'expected a name');
 
 export const present = defineState({
   summary: 'Keep a name in the hosts file, at one address or several.',
   args: {
-    name: someNames,
-    ip: oneOrMany(hostAddress),
-    comment: oneLine.default(''),
-    clean: flag.default(false),
+    name: someNames.describe('The host name, or several with spaces between them.'),
+    ip: oneOrMany(hostAddress).describe(
+      'The IPv4 or IPv6 address that the name should have, or several.',
+    ),
+    comment: oneLine
+      .default('')
+      .describe(
+        "A comment for the end of each address's line. If it is empty, an existing comment is kept.",
+      ),
+    clean: flag
+      .default(false)
+      .describe(
+        'Remove the name from every other address. Otherwise each of those draws a warning.',
+      ),
   },
+  differences: ['An `ip` that is not an IP address is an error. Salt writes it to the file.'],
   async plan({ name: names, ip: ips, comment, clean }, context) {
     const file = await HostsFile.open(context);
     const name = names.join(' ');
@@ -63,7 +89,15 @@ export const present = defineState({
 
 export const absent = defineState({
   summary: 'Keep a name out of the hosts file, at one address or several.',
-  args: { name: someNames, ip: oneOrMany(oneLine) },
+  args: {
+    name: someNames.describe('The host name to remove, or several with spaces between them.'),
+    ip: oneOrMany(oneLine).describe(
+      'The address to remove it from, or several. The name stays at any other address.',
+    ),
+  },
+  differences: [
+    "With several addresses, a dry run reports a pending change if any of them has the name. Salt's may report none.",
+  ],
   async plan({ name: names, ip: ips }, context) {
     const file = await HostsFile.open(context);
     const name = names.join(' ');
@@ -83,8 +117,13 @@ export const absent = defineState({
 });
 
 export const only = defineState({
-  summary: 'Give the address `name` exactly these names in the hosts file. None removes it.',
-  args: { name: hostAddress, hostnames: oneOrMany(hostNames) },
+  summary: 'Keep exactly the given names at one address in the hosts file.',
+  args: {
+    name: hostAddress.describe('The IPv4 or IPv6 address.'),
+    hostnames: oneOrMany(hostNames).describe(
+      'All the names of that address, in order. An empty list removes the address.',
+    ),
+  },
   async plan({ name: ip, hostnames }, context) {
     const file = await HostsFile.open(context);
     const [old, wanted] = [file.find(ip)?.names.join(' ') ?? '', hostnames.flat().join(' ')];

@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import {
@@ -15,20 +17,50 @@ import { namedPath } from '../define/locks.ts';
 import { fileDiffStandIn } from '../host/files/diff-privacy.ts';
 import { iniEncoding, IniFile, iniSeparator, TOP } from '../host/ini-file.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'Sections and options in INI files. The rest of the file is left as it is.',
+  example: `
+/etc/app.ini:
+  ini.options_present:
+    - sections:
+        server:
+          port: 8080
+          workers: 4`,
+  guide: 'accounts.md#edited-files',
+  differences: [
+    'An edit rewrites only the lines that it changes. Salt reformats the file.',
+    'A line break in a value is an error, unless the later lines are indented. Salt adds lines to the file.',
+  ],
+};
+
 export const traits: StateTraits = { locks: namedPath };
 
 const optionArgs = {
-  name: scalarText,
-  sections: mapping.optional(),
+  name: scalarText.describe('The path of the INI file. A missing file counts as empty.'),
+  sections: mapping
+    .optional()
+    .describe(
+      'The options to set, by section, such as `{server: {port: 8080}}`. A value that is not a mapping is an option above the first section.',
+    ),
   separator: iniSeparator,
   encoding: iniEncoding,
-  show_changes: flag.optional(),
+  show_changes: flag
+    .optional()
+    .describe(
+      'True shows the changed values in the result, and False hides them. Otherwise they are shown, unless the result goes to a master and not every user can read the file.',
+    ),
 };
 const sectionArgs = {
   ...optionArgs,
-  sections: z
-    .union([mapping.transform((given) => Array.from(given.keys(), str)), oneOrMany(scalarText)])
-    .default([]),
+  sections: takes(
+    'text, a list or a mapping',
+    z
+      .union([mapping.transform((given) => Array.from(given.keys(), str)), oneOrMany(scalarText)])
+      .default([])
+      .describe(
+        'The names of the sections, without their brackets. Of a mapping, only the keys count.',
+      ),
+  ),
 };
 
 /** The edits are already made in memory. `notes` are the lines of a dry run's comment. */
@@ -73,9 +105,16 @@ function bySection(given: Dict): Map<string, Dict> {
 }
 
 export const options_present = defineState({
-  summary:
-    'Keep options in an INI file. `strict` removes the other options of the named sections and of the top, and the sections that no `ini` state of the run names.',
-  args: { ...optionArgs, strict: flag.default(false), no_spaces: flag.default(false) },
+  summary: 'Keep options in an INI file at the given values. Missing sections are added.',
+  args: {
+    ...optionArgs,
+    strict: flag
+      .default(false)
+      .describe(
+        'Also remove all other options from the given sections and from above the first section, and remove every section that no `ini` state of the run names for this file.',
+      ),
+    no_spaces: flag.default(false).describe('Write `a=b` rather than `a = b`.'),
+  },
   plan({ name, sections = new Dict(), strict, show_changes, ...style }, context) {
     const file = new IniFile(name, style);
     const wanted = [...(sections.size > 0 ? bySection(sections) : [])];
@@ -116,8 +155,16 @@ function namedOptions(file: IniFile, name: Value, body: Value): [string, string]
 }
 
 export const options_absent = defineState({
-  summary: 'Keep options out of an INI file. `sections` maps each section to a list of them.',
-  args: optionArgs,
+  summary: 'Keep options out of an INI file.',
+  args: {
+    ...optionArgs,
+    sections: optionArgs.sections.describe(
+      'The options to remove, by section, such as `{server: [debug]}`. A key with no value is an option above the first section.',
+    ),
+  },
+  differences: [
+    'Naming a section that the file lacks changes nothing there. Salt may remove another section.',
+  ],
   plan({ name, sections = new Dict(), show_changes, ...style }, context) {
     const file = new IniFile(name, style);
     const changes = new Dict();
@@ -134,7 +181,7 @@ export const options_absent = defineState({
 });
 
 export const sections_present = defineState({
-  summary: 'Keep sections in an INI file.',
+  summary: 'Keep sections in an INI file. A missing one is added empty.',
   args: sectionArgs,
   plan({ name, sections, show_changes, ...style }, context) {
     const file = new IniFile(name, style);
@@ -148,7 +195,7 @@ export const sections_present = defineState({
 });
 
 export const sections_absent = defineState({
-  summary: 'Keep sections out of an INI file.',
+  summary: 'Keep sections out of an INI file, with all their options.',
   args: sectionArgs,
   plan({ name, sections, show_changes, ...style }, context) {
     const file = new IniFile(name, style);

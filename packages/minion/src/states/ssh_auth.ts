@@ -1,4 +1,5 @@
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
@@ -9,7 +10,34 @@ import { AuthorizedKeys, type KeyStatus } from '../host/ssh/authorized-keys.ts';
 import { formatKey, keyFrom, keyParameters, type Key } from '../host/ssh/key.ts';
 import { fetchKeys } from '../sources/ssh-keys.ts';
 
-const keyArgs = { name: oneLine, user: accountName, source: optionalName, ...keyParameters };
+export const moduleDoc: ModuleDoc = {
+  summary: "The public keys that may log in as a user, in that user's `authorized_keys`.",
+  example: `
+deploy-keys:
+  ssh_auth.present:
+    - user: deploy
+    - source: salt://ssh/deploy.pub
+    - options: [no-port-forwarding]`,
+  guide: 'accounts.md#authorized-keys',
+  differences: [
+    'An edit rewrites only the lines that it changes. Salt reformats the file.',
+    'A line break in a key, comment or option is an error. Salt adds lines to the file.',
+    "A user's link at `~/.ssh` or `authorized_keys` is followed only to what that user owns. Salt follows it anywhere, as root.",
+    'A new folder for keys outside the home belongs to root, with mode 0755. Salt gives it to the first user, with mode 0700.',
+    'The comment of a key in `source` is kept whole. Salt cuts it to one word.',
+  ],
+};
+
+const keyArgs = {
+  name: oneLine.describe(
+    'The public key: a whole line of `authorized_keys`, or just its base64 text. With `source`, it is only a label.',
+  ),
+  user: accountName.describe('The user whose `authorized_keys` it is.'),
+  source: optionalName.describe(
+    'The address or path of a file of public keys, one to a line, such as `salt://ssh/deploy.pub`.',
+  ),
+  ...keyParameters,
+};
 type KeyArgs = Arguments<typeof keyArgs>;
 
 const WORDS = {
@@ -36,7 +64,8 @@ function setAll(file: AuthorizedKeys, keys: readonly Key[]): [string, KeyStatus]
 }
 
 export const present = defineState({
-  summary: "Keep a key, or those of `source`, in a user's `authorized_keys`.",
+  summary:
+    "Keep a public key, or all those in `source`, in a user's `authorized_keys`. Other keys stay.",
   args: keyArgs,
   async plan(args, context) {
     const { user, source } = args;
@@ -63,8 +92,13 @@ export const present = defineState({
 });
 
 export const absent = defineState({
-  summary: "Keep a key, or those of `source`, out of a user's `authorized_keys`.",
-  args: keyArgs,
+  summary: "Keep a public key, or all those in `source`, out of a user's `authorized_keys`.",
+  args: {
+    ...keyArgs,
+    enc: keyArgs.enc.describe('Ignored. A key is found by its base64 text alone.'),
+    comment: keyArgs.comment.describe('Ignored. A key is found by its base64 text alone.'),
+    options: keyArgs.options.describe('Ignored. A key is found by its base64 text alone.'),
+  },
   async plan(args, context) {
     const { user, source } = args;
     const file = await AuthorizedKeys.open(user, args.config);
@@ -85,8 +119,17 @@ export const absent = defineState({
 });
 
 export const manage = defineState({
-  summary: "Keep exactly `ssh_keys`, and those of `source`, in a user's `authorized_keys`.",
-  args: { ...keyArgs, name: scalarText, ssh_keys: oneOrMany(oneLine) },
+  summary: "Keep exactly the given keys in a user's `authorized_keys`, and remove all others.",
+  args: {
+    ...keyArgs,
+    name: scalarText.describe('A label for the state, which is not used as a key.'),
+    ssh_keys: oneOrMany(oneLine).describe(
+      'The keys to keep besides those in `source`: whole lines of `authorized_keys`, or just their base64 text. It may be an empty list.',
+    ),
+  },
+  differences: [
+    'Keys are removed from the file that `config` names. Salt removes them from the default file.',
+  ],
   async plan(args, context) {
     const { user } = args;
     const file = await AuthorizedKeys.open(user, args.config);

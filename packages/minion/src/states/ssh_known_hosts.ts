@@ -1,3 +1,4 @@
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, changeWithoutPreview, defineState, unchanged } from '../define/define-state.ts';
 import {
@@ -11,10 +12,34 @@ import {
 import { fingerprintOf, isBase64 } from '../host/ssh/key.ts';
 import { defaultFile, hostLabel, KnownHosts } from '../host/ssh/known-hosts.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: "The keys of other hosts that ssh trusts, in a user's `known_hosts` or the system's.",
+  example: `
+git.example.com:
+  ssh_known_hosts.present:
+    - user: deploy
+    - enc: ssh-ed25519
+    - key: AAAAC3NzaC1lZDI1NTE5AAAAIBkzUZRN2lKrmGJZ2pQGIIB9VeiR2JuXmX6gGdiQ0Fqm`,
+  guide: 'accounts.md#known-hosts',
+};
+
 export const present = defineState({
   summary:
-    "Keep a host's key in `known_hosts`: `key`, or the one it offers with `fingerprint`, or else those that it first offers.",
-  args: { name: hostName, ...hostKeyParameters },
+    "Keep a host's key in `known_hosts`. It stores `key` if that is given. Otherwise it asks the host, and stores the key that has `fingerprint`, or else all that the host offers the first time.",
+  args: {
+    name: hostName.describe("The host's name or address, as ssh is given it."),
+    ...hostKeyParameters,
+  },
+  differences: [
+    'With `fingerprint`, only the key that has it is stored. Salt stores every key that the host offers.',
+    'A `key` that does not have the given `fingerprint` fails the state. Salt stores the key.',
+    "With neither `key` nor `fingerprint`, the state fails if the host's key has changed. Salt stores the new key.",
+    "With neither `key` nor `fingerprint`, a dry run asks a host that is already stored, as a real run does. Salt's just succeeds.",
+    '`port` works together with hashing. In Salt that fails.',
+    'With `key` and hashing, only the new line is hashed. Salt hashes the whole file, and leaves a `.old` copy.',
+    'The mode of a new `/etc/ssh/ssh_known_hosts` follows the umask. Salt gives it mode 600, so that users cannot read it.',
+    'A line break in a name or key is refused. Salt adds lines to the file.',
+  ],
   async plan(args, context) {
     const { name, user, key, config = defaultFile(user) } = args;
     // Formulas' example pillars have a placeholder here.
@@ -40,8 +65,14 @@ export const present = defineState({
 });
 
 export const absent = defineState({
-  summary: "Keep a host's keys out of `known_hosts`. Give another port as `[host]:port`.",
-  args: { name: hostName, user: hostKeyParameters.user, config: hostKeyParameters.config },
+  summary: 'Keep all the keys of a host out of `known_hosts`.',
+  args: {
+    name: hostName.describe(
+      "The host's name or address. For a port other than 22, write `[host]:port`.",
+    ),
+    user: hostKeyParameters.user,
+    config: hostKeyParameters.config,
+  },
   async plan({ name, user, config = defaultFile(user) }) {
     const [file, label] = [await KnownHosts.open(user, config), hostLabel(name)];
     const old = describeKeys(file.keysOf(label), 'sha256');

@@ -12,8 +12,23 @@ import { Git, gitFolder, networkParameters } from '../../host/git/git.ts';
 import { commaList } from '../../host/parameters.ts';
 import { fetcher } from '../../sources/fetch.ts';
 
-export const opts = scalarText.transform(splitWords).or(commaList(scalarText)).default([]);
+export const opts = scalarText
+  .transform(splitWords)
+  .or(commaList(scalarText))
+  .default([])
+  .describe(
+    "More options for the git command, as one line or a list of words, such as `opts='--quiet'`.",
+  );
 export const network = { ...networkParameters, ignore_retcode: noEffect, git_opts: unsupported };
+
+const cwd = gitFolder.describe('The absolute path of the repository.');
+const NO_LOGIN =
+  'Ignored. Only `git.clone`, `git.remote_refs` and the `git` states log in with it.';
+const withoutLogin = {
+  ...network,
+  https_user: network.https_user.describe(NO_LOGIN),
+  https_pass: network.https_pass.describe(NO_LOGIN),
+};
 
 /** Makes a factory of functions whose first argument is a repository's folder. */
 const inRepository =
@@ -23,7 +38,7 @@ const inRepository =
     own: P,
     run: (git: Git, args: Arguments<P>) => Promise<Value>,
   ): FunctionDefinition => {
-    const args: { cwd: typeof gitFolder } & typeof network = { cwd: gitFolder, ...own, ...network };
+    const args: { cwd: typeof gitFolder } & typeof network = { cwd, ...own, ...withoutLogin };
     return defineFunction({
       summary,
       args,

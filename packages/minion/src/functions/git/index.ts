@@ -1,5 +1,7 @@
 import { noEffect } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { remembered } from '@brine/common/values/remember.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../../define/define-function.ts';
@@ -14,38 +16,62 @@ import { reader, network, opts } from './in-repository.ts';
 
 export * from './work.ts';
 
-const rev = gitWord.default('HEAD');
+export const moduleDoc: ModuleDoc = {
+  summary:
+    "Run git on a minion: inspect, clone and update repositories, and edit git's config. A git command that fails is an error.",
+  example: `
+brine '*' git.revision /srv/app short=True
+brine '*' git.status /srv/app user=deploy`,
+  guide: 'commands.md#git',
+  differences: [
+    "An HTTP(S) login reaches git only through its environment. Salt puts it in git's arguments and in `.git/config`.",
+    'With `identity`, a host whose key has changed is refused. Salt accepts it.',
+  ],
+};
+
+const rev = gitWord.default('HEAD').describe('The branch, tag or commit to look up.');
 const local = { ...localParameters, ignore_retcode: noEffect };
 
-export const current_branch = reader('The branch that is checked out, or `HEAD`.', {}, (git) =>
-  git.run('rev-parse', '--abbrev-ref', 'HEAD'),
+export const current_branch = reader(
+  'Return the name of the branch that is checked out, or `HEAD` if there is none.',
+  {},
+  (git) => git.run('rev-parse', '--abbrev-ref', 'HEAD'),
 );
 
-export const revision = reader('The id of a revision.', { rev, short: off }, (git, args) =>
-  git.run('rev-parse', ...flagsFor({ '--short': args.short }), args.rev),
+export const revision = reader(
+  'Return the id of a revision.',
+  { rev, short: off.describe('Return the abbreviated id.') },
+  (git, args) => git.run('rev-parse', ...flagsFor({ '--short': args.short }), args.rev),
 );
 
 export const rev_parse = reader(
-  'Run `git rev-parse`.',
-  { rev: gitWord.optional(), opts },
+  'Run `git rev-parse`, and return its output.',
+  {
+    rev: gitWord
+      .optional()
+      .describe('The revision to look up. Leave it out for an option such as `--show-toplevel`.'),
+    opts,
+  },
   (git, args) => git.run('rev-parse', ...args.opts, ...(args.rev ? [args.rev] : [])),
 );
 
-export const describe = reader('A revision, named after the nearest tag.', { rev }, (git, args) =>
-  git.run('describe', '--always', args.rev),
+export const describe = reader(
+  "Return a revision's name relative to the nearest annotated tag, or its abbreviated id if there is no such tag.",
+  { rev },
+  (git, args) => git.run('describe', '--always', args.rev),
 );
 
 export const list_branches = reader(
-  'The local branches, or the remote ones.',
-  { remote: off },
+  'List the names of the local branches.',
+  { remote: off.describe('List the remote-tracking branches instead.') },
   (git, args) => refNames(git, args.remote ? 'remotes' : 'heads'),
 );
 
-export const list_tags = reader('The tags.', {}, (git) => refNames(git, 'tags'));
+export const list_tags = reader('List the names of the tags.', {}, (git) => refNames(git, 'tags'));
 
 export const remotes = reader(
-  'The `fetch` and `push` address of each remote.',
-  { redact_auth: flag.default(true) },
+  'Return the `fetch` and `push` address of each remote.',
+  { redact_auth: flag.default(true).describe('Hide any login in an HTTP(S) address.') },
   async (git, args) => {
     const found = new Map<string, Dict>();
     const rows = (await git.run('remote', '-v')).matchAll(/^(\S+)\t(.*) \((\w+)\)/gm);
@@ -56,8 +82,16 @@ export const remotes = reader(
 );
 
 export const clone = defineFunction({
-  summary: 'Clone `url` into `cwd`, or into `name` within it.',
-  args: { cwd: gitFolder, url: gitWord, name: optionalName, opts, ...network },
+  summary: 'Clone a repository.',
+  args: {
+    cwd: gitFolder.describe(
+      'The absolute path of the new clone, or with `name` of the existing folder to make it in.',
+    ),
+    url: gitWord.describe('The address of the repository to clone.'),
+    name: optionalName.describe("The name of the clone's folder within `cwd`."),
+    opts,
+    ...network,
+  },
   effect: 'changes-host',
   async run(args, context) {
     const address = parseAddress(args.url, args);
@@ -71,8 +105,13 @@ export const clone = defineFunction({
 });
 
 export const remote_refs = defineFunction({
-  summary: "The id of each of a remote repository's refs.",
-  args: { url: gitWord, heads: off, tags: off, ...network },
+  summary: 'Return the id of each ref of a remote repository, without cloning it.',
+  args: {
+    url: gitWord.describe('The address of the repository to ask.'),
+    heads: off.describe('Limit the refs to branches, and to tags if `tags` is also True.'),
+    tags: off.describe('Limit the refs to tags, and to branches if `heads` is also True.'),
+    ...network,
+  },
   effect: 'reads-host',
   async run(args, context) {
     const address = parseAddress(args.url, args);
@@ -84,8 +123,8 @@ export const remote_refs = defineFunction({
 });
 
 export const version = defineFunction({
-  summary: "Git's version, as text or with `versioninfo` as a list.",
-  args: { versioninfo: off },
+  summary: 'Return the version of git, such as `2.39.5`.',
+  args: { versioninfo: off.describe('Return it as a list of its parts.') },
   effect: 'reads-host',
   async run({ versioninfo }, context) {
     const [, , text = ''] = (await (await Git.open(context, '/', {})).run('--version')).split(' ');
@@ -95,11 +134,23 @@ export const version = defineFunction({
   },
 });
 
-const scope = { cwd: gitFolder.optional(), ...local, global: off };
+const scope = {
+  cwd: gitFolder
+    .optional()
+    .describe(
+      'The absolute path of the repository whose config is meant. It is required unless `global` is True.',
+    ),
+  ...local,
+  global: off.describe("Use the global config of `user`, rather than a repository's."),
+};
 
 export const config_get = defineFunction({
-  summary: "A key's value in a git config, or with `all` its values. None if it is not set.",
-  args: { key: gitWord, ...scope, all: off },
+  summary: 'Return the value of a key in a git config, or None if it is not set.',
+  args: {
+    key: gitWord.describe('The key to read, such as `user.email`.'),
+    ...scope,
+    all: off.describe("Return a list of all the key's values, rather than the last one."),
+  },
   effect: 'reads-host',
   async run(args, context) {
     const values = await (await GitConfig.open(context, args.cwd, args)).values(args.key);
@@ -108,8 +159,14 @@ export const config_get = defineFunction({
 });
 
 export const config_get_regexp = defineFunction({
-  summary: 'The values of the keys of a git config that match a pattern.',
-  args: { key: scalarText, value_regex: scalarText.optional(), ...scope },
+  summary: 'Return the keys of a git config that match a pattern, each with a list of its values.',
+  args: {
+    key: scalarText.describe('A regular expression for the keys, such as `^remote`.'),
+    value_regex: scalarText
+      .optional()
+      .describe('A regular expression. Only the values that match it are returned.'),
+    ...scope,
+  },
   effect: 'reads-host',
   run: async (args, context) =>
     new Dict(
@@ -118,11 +175,17 @@ export const config_get_regexp = defineFunction({
 });
 
 export const config_set = defineFunction({
-  summary: 'Set a key in a git config, and give its values.',
+  summary:
+    'Set a key in a git config, in place of any old values, and return a list of its values.',
   args: {
-    key: gitWord,
-    value: scalarText.optional(),
-    multivar: commaList(scalarText).default([]),
+    key: gitWord.describe('The key to set, such as `user.email`.'),
+    value: scalarText.optional().describe("The key's one value."),
+    multivar: takes(
+      'list, or text with commas',
+      commaList(scalarText)
+        .default([])
+        .describe('Several values for the key, if `value` is not given.'),
+    ),
     ...scope,
   },
   effect: 'changes-host',

@@ -1,4 +1,5 @@
 import { remembered } from '@brine/common/values/remember.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { flagsFor } from '../../host/flags.ts';
@@ -18,7 +19,7 @@ const STATUS_NAMES = new Map([
 ]);
 
 export const status = reader(
-  'The files that are `modified`, `new`, `deleted` or `untracked`.',
+  'Return the changed files of a working tree, in the lists `modified`, `new`, `deleted` and `untracked`.',
   {},
   async (git) => {
     const found = new Map<string, string[]>();
@@ -57,8 +58,16 @@ function describeFetch(before: Map<string, string>, after: Map<string, string>):
 }
 
 export const fetch = writer(
-  'Run `git fetch`, and give the new and the updated branches and tags.',
-  { remote: word, force: off, refspecs: commaList(gitWord).default([]), opts },
+  'Run `git fetch`, and return the branches and tags that are new or updated.',
+  {
+    remote: word.describe("The remote to fetch from. Without it, git's default."),
+    force: off.describe('Update a local ref even if that is not a fast-forward.'),
+    refspecs: takes(
+      'list, or text with commas',
+      commaList(gitWord).default([]).describe('What to fetch from `remote`, such as `main`.'),
+    ),
+    opts,
+  },
   async (git, { remote, force, refspecs, opts: own }) => {
     const before = await shortIds(git);
     const flags = [...flagsFor({ '--force': force }), ...own];
@@ -68,8 +77,12 @@ export const fetch = writer(
 );
 
 export const checkout = writer(
-  'Run `git checkout`.',
-  { rev: word, force: off, opts },
+  'Run `git checkout`, and return its standard output.',
+  {
+    rev: word.describe('The branch, tag or commit to check out.'),
+    force: off.describe('Discard uncommitted changes that are in the way.'),
+    opts,
+  },
   (git, args) =>
     git.connect(
       'checkout',
@@ -79,37 +92,63 @@ export const checkout = writer(
     ),
 );
 
-export const pull = writer('Run `git pull`.', { opts }, (git, args) =>
-  git.connect('pull', ...args.opts),
+export const pull = writer(
+  'Run `git pull`, and return its standard output.',
+  { opts },
+  (git, args) => git.connect('pull', ...args.opts),
 );
 
-export const reset = writer('Run `git reset`.', { opts }, (git, args) =>
-  git.connect('reset', ...args.opts),
+export const reset = writer(
+  'Run `git reset`, and return its standard output. Give the mode and revision in `opts`.',
+  { opts },
+  (git, args) => git.connect('reset', ...args.opts),
 );
 
-export const merge = writer('Run `git merge`.', { rev: word, opts }, (git, args) =>
-  git.connect('merge', ...args.opts, ...given(args.rev)),
+export const merge = writer(
+  'Run `git merge`, and return its standard output.',
+  { rev: word.describe('The branch, tag or commit to merge into the current branch.'), opts },
+  (git, args) => git.connect('merge', ...args.opts, ...given(args.rev)),
 );
 
-export const push = writer('Run `git push`.', { remote: word, ref: word, opts }, (git, args) =>
-  git.connect('push', ...args.opts, ...given(args.remote, args.ref)),
+export const push = writer(
+  'Run `git push`, and return its standard output.',
+  {
+    remote: word.describe("The remote to push to. Without it, git's default."),
+    ref: word.describe('The branch, tag or refspec to push. It needs `remote`.'),
+    opts,
+  },
+  (git, args) => git.connect('push', ...args.opts, ...given(args.remote, args.ref)),
 );
 
-export const add = writer('Run `git add`.', { filename: scalarText, opts }, (git, args) =>
-  git.run('add', '--verbose', ...args.opts, '--', args.filename),
+export const add = writer(
+  'Stage a file with `git add`, and return its standard output.',
+  { filename: scalarText.describe('The file or folder to stage, relative to `cwd`.'), opts },
+  (git, args) => git.run('add', '--verbose', ...args.opts, '--', args.filename),
 );
 
 export const commit = writer(
-  'Run `git commit`, on what is staged or on one file.',
-  { message: scalarText, opts, filename: scalarText.optional() },
+  'Run `git commit`, and return its standard output.',
+  {
+    message: scalarText.describe('The commit message.'),
+    opts,
+    filename: scalarText
+      .optional()
+      .describe('Commit only this file, rather than all that is staged.'),
+  },
   (git, args) => git.run('commit', '-m', args.message, ...args.opts, '--', ...given(args.filename)),
 );
 
-export const branch = writer('Run `git branch`.', { name: word, opts }, async (git, args) => {
-  await git.run('branch', ...args.opts, ...given(args.name));
-  return true;
-});
+export const branch = writer(
+  'Create a branch with `git branch`, or with `opts` delete or rename one. It returns True.',
+  { name: word.describe('The branch to act on.'), opts },
+  async (git, args) => {
+    await git.run('branch', ...args.opts, ...given(args.name));
+    return true;
+  },
+);
 
-export const submodule = writer('Run `git submodule`.', { command: gitWord, opts }, (git, args) =>
-  git.connect('submodule', args.command, ...args.opts),
+export const submodule = writer(
+  'Run `git submodule`, and return its standard output.',
+  { command: gitWord.describe('Its subcommand, such as `update` or `status`.'), opts },
+  (git, args) => git.connect('submodule', args.command, ...args.opts),
 );

@@ -4,7 +4,7 @@ import {
   describeKeys,
   fitting,
   hostKeyParameters,
-  hostName as hostname,
+  hostName,
   missingKeys,
   removalNote,
   scanKeys,
@@ -12,12 +12,14 @@ import {
 } from '../../host/ssh/host-keys.ts';
 import { hostLabel, KnownHosts } from '../../host/ssh/known-hosts.ts';
 
+const hostname = hostName.describe("The host's name or address, as ssh is given it.");
 const { user, ...afterHost } = hostKeyParameters;
 const { fingerprint, key, port, enc, config, hash_known_hosts, timeout, fingerprint_hash_type } =
   afterHost;
 
 export const get_known_host_entries = defineFunction({
-  summary: "A host's keys in `known_hosts`, or None.",
+  summary:
+    "List a host's keys in `known_hosts`, with their fingerprints, or return None if it has none.",
   args: { user, hostname, config, port, fingerprint_hash_type },
   effect: 'reads-host',
   async run(args) {
@@ -28,16 +30,35 @@ export const get_known_host_entries = defineFunction({
 });
 
 export const recv_known_host_entries = defineFunction({
-  summary: 'The keys that a host offers, or None.',
-  args: { hostname, enc, port, hash_known_hosts, timeout, fingerprint_hash_type },
+  summary:
+    'Ask a host for its keys with `ssh-keyscan`, and list them. It returns None if the host does not answer, and stores nothing.',
+  args: {
+    hostname,
+    enc,
+    port,
+    hash_known_hosts: hash_known_hosts.describe(
+      "Return the host's name as a hash, as `known_hosts` would hold it.",
+    ),
+    timeout,
+    fingerprint_hash_type,
+  },
   effect: 'reads-host',
   run: async (args, context) =>
     describeKeys(await scanKeys(context, args.hostname, args), args.fingerprint_hash_type),
 });
 
 export const check_known_host = defineFunction({
-  summary: "What storing a host's key would do: `add`, `update` or `exists`.",
-  args: { user, hostname, key, fingerprint, config, port, fingerprint_hash_type },
+  summary:
+    'Return `add` if `known_hosts` has no key for a host, `update` if it has none that fits `key` or `fingerprint`, and otherwise `exists`.',
+  args: {
+    user,
+    hostname,
+    key: key.describe('The public key to look for, as base64 text.'),
+    fingerprint,
+    config,
+    port,
+    fingerprint_hash_type,
+  },
   effect: 'reads-host',
   async run(args) {
     const file = await KnownHosts.open(args.user, args.config);
@@ -48,7 +69,8 @@ export const check_known_host = defineFunction({
 });
 
 export const set_known_host = defineFunction({
-  summary: "Store a host's key in `known_hosts`: `key`, or else what the host offers.",
+  summary:
+    "Store a host's key in `known_hosts`: `key`, or else what the host offers. The result's `status` is `updated` or `exists`.",
   args: { user, hostname, ...afterHost },
   effect: 'changes-host',
   async run(args, context) {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { scalarText, whole } from '@brine/common/values/schemas.ts';
 
 /** Text for one field of an account database. */
@@ -17,7 +18,10 @@ export const groupReference = z.union([accountId, accountName], "expected a grou
 const DAY_MS = 86_400_000;
 
 /** A count of days, where -1 is none. A date counts from 1970. */
-export const days = z.union(
-  [whole, z.iso.date().transform((date) => Date.parse(date) / DAY_MS)],
-  'expected a number of days or a date',
+export const days = takes(
+  'days or a date',
+  z.union(
+    [whole, z.iso.date().transform((date) => Date.parse(date) / DAY_MS)],
+    'expected a number of days or a date',
+  ),
 );

@@ -1,5 +1,6 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { flagsFor } from '../flags.ts';
@@ -14,23 +15,54 @@ export type Gecos = Partial<Record<(typeof GECOS_FIELDS)[number], string>>;
 
 /** In the order of `user.add`. */
 export const newUserParameters = {
-  name: accountName,
-  uid: unlessBlank(accountId),
-  gid: unlessBlank(groupReference),
-  groups: unlessBlank(commaList(accountName)),
-  home: unlessBlank(accountField),
-  shell: unlessBlank(accountField),
-  unique: flag.default(true),
-  system: flag.default(false),
-  fullname: accountField.optional(),
-  roomnumber: accountField.optional(),
-  workphone: accountField.optional(),
-  homephone: accountField.optional(),
-  other: accountField.optional(),
-  createhome: flag.default(true),
+  name: accountName.describe("The user's login name."),
+  uid: unlessBlank(accountId).describe(
+    "The user's numeric id. Without it, `useradd` picks one for a new user.",
+  ),
+  gid: unlessBlank(groupReference).describe(
+    "The user's primary group, by name or id. The group must exist.",
+  ),
+  groups: takes(
+    'list, or text with commas',
+    unlessBlank(commaList(accountName)).describe(
+      'The other groups that the user belongs to. They must exist.',
+    ),
+  ),
+  home: unlessBlank(accountField).describe(
+    "The path of the user's home folder. Without it, a new user gets the default of `useradd`.",
+  ),
+  shell: unlessBlank(accountField).describe(
+    'The login shell, such as `/bin/bash`. Without it, a new user gets the default of `useradd`.',
+  ),
+  unique: flag
+    .default(true)
+    .describe('With False, `uid` may be one that another user already has.'),
+  system: flag
+    .default(false)
+    .describe('Create a new user as a system account, with an id from the system range.'),
+  fullname: accountField
+    .optional()
+    .describe(
+      "The person's full name: the first part of the GECOS field in `/etc/passwd`. It cannot hold a comma.",
+    ),
+  roomnumber: accountField
+    .optional()
+    .describe('The room number in the GECOS field. It cannot hold a comma.'),
+  workphone: accountField
+    .optional()
+    .describe('The work telephone number in the GECOS field. It cannot hold a comma.'),
+  homephone: accountField
+    .optional()
+    .describe('The home telephone number in the GECOS field. It cannot hold a comma.'),
+  other: accountField.optional().describe('The rest of the GECOS field, which may hold commas.'),
+  createhome: flag.default(true).describe('Create the home folder if it is missing.'),
   loginclass: noEffect,
-  nologinit: flag.default(false),
-  usergroup: triState,
+  nologinit: flag
+    .default(false)
+    .describe('Do not add a new user to the `lastlog` and `faillog` databases.'),
+  usergroup: triState.describe(
+    "Without `gid`, True makes a group with the user's name the primary group, and False creates no such group. Otherwise the default of `useradd` applies.",
+  ),
 };
 export type NewUser = Arguments<typeof newUserParameters>;
 

@@ -27,11 +27,17 @@ export const isSpecial = ({ when }: Job): boolean => when.length === 1;
 
 const time = oneWord.transform((text) => text.toLowerCase()).default('*');
 export const timeParameters = {
-  minute: time,
-  hour: time,
-  daymonth: time,
-  month: time,
-  dayweek: time,
+  minute: time.describe(
+    "The minute, as in a crontab: `5`, `*/10` or `0,30`. `random`, or a span such as `'10:20'`, picks one value and keeps it in later runs.",
+  ),
+  hour: time.describe('The hour, from 0 to 23, in any form that `minute` takes.'),
+  daymonth: time.describe(
+    'The day of the month, in any form that `minute` takes. `random` picks from 1 to 28.',
+  ),
+  month: time.describe('The month, from 1 to 12, in any form that `minute` takes.'),
+  dayweek: time.describe(
+    'The day of the week, from 0 for Sunday to 6, in any form that `minute` takes.',
+  ),
 };
 export const specialTime = oneWord.pipe(
   z.string().startsWith('@', 'expected a word such as @daily'),
@@ -44,7 +50,9 @@ export const variableName = oneWord.pipe(
 export const variableText = oneLine.default('');
 
 export const noteParameters = {
-  commented: flag.default(false),
+  commented: flag
+    .default(false)
+    .describe('Keep the job in the crontab, but commented out so that it does not run.'),
   // Normalised to the form in which a comment is read back from the crontab.
   comment: scalarText
     .transform((text) =>
@@ -54,7 +62,10 @@ export const noteParameters = {
         .map((line) => line.replace(/^[# ]+/, '').trimEnd())
         .join('\n'),
     )
-    .optional(),
+    .optional()
+    .describe(
+      'A comment to write above the job, which may have several lines. Without it, an existing comment is kept.',
+    ),
 };
 
 export interface WantedJob extends Partial<Times> {

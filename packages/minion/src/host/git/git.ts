@@ -21,16 +21,24 @@ export const gitWord = oneLine.pipe(
 export const gitFolder = scalarText.refine(isAbsolute, 'expected an absolute path');
 
 export const localParameters = {
-  user: optionalName,
+  user: optionalName.describe(
+    'The user who runs git, and so owns the files that it creates. Without it, the user that Brine runs as.',
+  ),
   password: noEffect,
-  output_encoding: optionalName,
+  output_encoding: optionalName.describe(
+    "The encoding in which git's output is read, such as `latin-1`. Without it, UTF-8.",
+  ),
 };
 
 export const networkParameters = {
   ...localParameters,
-  identity: unlessBlank(oneOrMany(scalarText)),
-  https_user: unlessBlank(oneLine),
-  https_pass: unlessBlank(oneLine),
+  identity: unlessBlank(oneOrMany(scalarText)).describe(
+    'The private SSH key with which to reach a remote: an absolute path or a `salt://` address. Of a list, each is tried in turn.',
+  ),
+  https_user: unlessBlank(oneLine).describe('The user name for an HTTPS remote.'),
+  https_pass: unlessBlank(oneLine).describe(
+    'The password or token for `https_user`. It is not saved in the repository.',
+  ),
 };
 export type GitOptions = Partial<Arguments<typeof networkParameters>>;
 

@@ -15,15 +15,36 @@ export const hostName = oneWord.pipe(
 );
 
 export const hostKeyParameters = {
-  user: unlessBlank(accountName),
-  fingerprint: unlessBlank(oneWord),
-  key: unlessBlank(oneWord),
-  port: unlessBlank(whole.pipe(z.number().min(1).max(65_535))),
-  enc: unlessBlank(oneWord),
-  config: optionalName,
-  hash_known_hosts: flag.default(true),
-  timeout: whole.pipe(z.number().positive()).default(5),
-  fingerprint_hash_type: scalarText.default('sha256'),
+  user: unlessBlank(accountName).describe(
+    'The user whose `~/.ssh/known_hosts` is meant. Without it, the file is `/etc/ssh/ssh_known_hosts`.',
+  ),
+  fingerprint: unlessBlank(oneWord).describe(
+    "The fingerprint that the host's key must have: `SHA256:…` or `MD5:…` as ssh prints it, or hexadecimal with colons.",
+  ),
+  key: unlessBlank(oneWord).describe(
+    "The host's public key, as base64 text. It needs `enc`, and the host is then not contacted.",
+  ),
+  port: unlessBlank(whole.pipe(z.number().min(1).max(65_535))).describe(
+    "The host's SSH port. Without it, 22.",
+  ),
+  enc: unlessBlank(oneWord).describe(
+    'The type of key, such as `ssh-ed25519`. Without it, the host is asked for all its types.',
+  ),
+  config: optionalName.describe(
+    "Another file of known hosts: an absolute path, or with `user` one relative to that user's home.",
+  ),
+  hash_known_hosts: flag
+    .default(true)
+    .describe("Write the host's name as a hash, so that the file does not reveal it."),
+  timeout: whole
+    .pipe(z.number().positive())
+    .default(5)
+    .describe('The seconds to wait for the host to answer.'),
+  fingerprint_hash_type: scalarText
+    .default('sha256')
+    .describe(
+      'The hash function of a hexadecimal fingerprint, whether given or returned, such as `md5`.',
+    ),
 };
 type Request = Arguments<typeof hostKeyParameters>;
 type Pins = Pick<Request, 'key' | 'fingerprint' | 'fingerprint_hash_type'>;

@@ -12,11 +12,27 @@ export interface Key {
 }
 
 export const keyParameters = {
-  enc: scalarText.default('ssh-rsa'),
-  comment: oneLine.default(''),
-  options: unlessBlank(oneOrMany(oneLine)).default([]),
-  config: scalarText.default('.ssh/authorized_keys'),
-  fingerprint_hash_type: scalarText.default('sha256'),
+  enc: scalarText
+    .default('ssh-rsa')
+    .describe(
+      'The type of a key that is given without one, such as `ssh-ed25519`, or `ed25519`, `ecdsa` or `rsa` for short.',
+    ),
+  comment: oneLine
+    .default('')
+    .describe("The comment at the end of the key's line, if the key is given without one."),
+  options: unlessBlank(oneOrMany(oneLine))
+    .default([])
+    .describe(
+      "Options of sshd for the start of the key's line, such as `no-pty`, if the key is given without any.",
+    ),
+  config: scalarText
+    .default('.ssh/authorized_keys')
+    .describe(
+      "The file of keys: an absolute path, or one relative to the user's home. `%u` stands for the user's name, and `%h` for the home.",
+    ),
+  fingerprint_hash_type: scalarText
+    .default('sha256')
+    .describe('Ignored, since no fingerprint is shown or compared here.'),
 };
 
 const TYPE = String.raw`(?:sk-)?(?:ssh|ecdsa|rsa-sha2)-[\w@.-]+`;

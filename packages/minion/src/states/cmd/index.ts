@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { fields, flag, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
@@ -22,23 +23,61 @@ import {
   runScript,
   runTemplated,
   scriptParameters,
+  scriptSourceParameters,
 } from '../../sources/script.ts';
 import { readReport } from './stateful.ts';
+
+export const moduleDoc: ModuleDoc = {
+  summary:
+    'Run a shell command or a script as a step of a state run. It counts as a change whenever it runs, so guard it or make it `stateful`.',
+  example: `
+make-dhparam:
+  cmd.run:
+    - name: openssl dhparam -dsaparam -out /etc/ssl/dhparam.pem 2048
+    - creates: /etc/ssl/dhparam.pem
+    - timeout: 600`,
+  guide: 'commands.md',
+  differences: [
+    "A `timeout` kills the command's whole process group. Salt kills the shell and leaves its children running.",
+    '`user` fails the state unless it names the user who would run the command anyway. Salt ignores it, so the command runs as root.',
+    '`umask: 0` is applied. In Salt it is an error.',
+    'If `env` is a list and an item has several keys, all are set. Salt drops all the variables.',
+    "With `stateful` and `hide_output`, the command's report is still read. Salt then never reports a change.",
+  ],
+};
 
 export const traits: StateTraits = { locks: noPaths };
 
 const runArgs = {
-  name: scalarText,
+  name: scalarText.describe('The command line, which a shell runs.'),
   ...cmdParameters,
   stateful: z
     .union(
       [flag, z.array(fields(z.object({ test_name: scalarText })))],
       'expected True, False or a list with `test_name`',
     )
-    .default(false),
-  ignore_timeout: flag.default(false),
+    .default(false)
+    .describe(
+      "Let the command report whether it changed anything, with a last line such as `changed=yes comment='Rebuilt'`, or with a JSON object. Give `[{test_name: COMMAND}]` to also name a command for dry runs.",
+    ),
+  ignore_timeout: flag.default(false).describe('Succeed even if `timeout` killed the command.'),
+  ignore_retcode: cmdParameters.ignore_retcode.describe(
+    'Ignored. To accept other exit statuses, use `success_retcodes`.',
+  ),
 };
-const scriptArgs = { ...runArgs, source: scalarText.optional(), ...scriptParameters };
+const scriptArgs = {
+  ...runArgs,
+  ...scriptSourceParameters,
+  source: scalarText
+    .optional()
+    .describe(
+      "The script's `salt://` or web address, or its path on the minion. Without it, the first word of `name`.",
+    ),
+  ...scriptParameters,
+  name: runArgs.name.describe(
+    "The script's address, and then its arguments. With `source` the first word is ignored, and with `args` the others are.",
+  ),
+};
 type RunArgs = Arguments<typeof runArgs>;
 
 function judge(ran: CommandResult, args: RunArgs, comment: string): Applied {
@@ -109,7 +148,8 @@ async function planWaiting(args: RunArgs): Promise<Plan> {
 }
 
 export const run = defineState({
-  summary: 'Run a shell command. Guard it with `unless`, `onlyif`, `creates` or `onchanges`.',
+  summary:
+    'Run a shell command. It runs every time, unless `creates`, `unless`, `onlyif` or `onchanges` prevents it.',
   args: runArgs,
   check: checkUser,
   plan: planRun,
@@ -117,7 +157,7 @@ export const run = defineState({
 });
 
 export const wait = defineState({
-  summary: 'Run a shell command when a watched state changes.',
+  summary: 'Run a shell command only when a state in its `watch` has changed something.',
   args: runArgs,
   check: checkUser,
   plan: planWaiting,
@@ -126,15 +166,19 @@ export const wait = defineState({
 export { wait as watch };
 
 export const script = defineState({
-  summary: 'Fetch a script and run it. What follows the first word of `name` is its arguments.',
+  summary:
+    'Fetch a script and run it. It runs every time, unless `creates`, `unless`, `onlyif` or `onchanges` prevents it.',
   args: scriptArgs,
+  differences: [
+    'Arguments after a `salt://` address in `name` are passed to the script. Salt fails.',
+  ],
   check: checkUser,
   plan: planScript,
   onWatch: planScript,
 });
 
 export const wait_script = defineState({
-  summary: 'Fetch a script and run it when a watched state changes.',
+  summary: 'Fetch a script and run it only when a state in its `watch` has changed something.',
   args: scriptArgs,
   check: checkUser,
   plan: planWaiting,

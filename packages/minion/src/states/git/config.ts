@@ -1,4 +1,5 @@
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
@@ -9,12 +10,27 @@ import { gitFolder, gitWord, localParameters } from '../../host/git/git.ts';
 import { commaList, off } from '../../host/parameters.ts';
 import { planIfUnready } from './steps.ts';
 
-const configArgs = { name: gitWord, repo: gitFolder.optional(), global: off, ...localParameters };
+const configArgs = {
+  name: gitWord.describe('The key to set, such as `user.email`.'),
+  repo: gitFolder
+    .optional()
+    .describe(
+      'The absolute path of the repository whose config is meant. It is required unless `global` is True.',
+    ),
+  global: off.describe("Use the global config of `user`, rather than a repository's."),
+  ...localParameters,
+};
 
 export const config_set = defineState({
-  summary:
-    "Keep a key of a repository's config, or with `global` a user's, at `value` or `multivar`.",
-  args: { ...configArgs, value: scalarText.optional(), multivar: commaList(scalarText).optional() },
+  summary: 'Keep a key in a git config at one value or several.',
+  args: {
+    ...configArgs,
+    value: scalarText.optional().describe("The key's one value. Give either this or `multivar`."),
+    multivar: takes(
+      'list, or text with commas',
+      commaList(scalarText).optional().describe("All the key's values, in order."),
+    ),
+  },
   async plan(args, context) {
     const { name, value, multivar, repo } = args;
     if (value !== undefined && multivar)
@@ -40,8 +56,22 @@ export const config_set = defineState({
 });
 
 export const config_unset = defineState({
-  summary: 'Keep the keys that match the pattern `name` out of a git config.',
-  args: { ...configArgs, value_regex: scalarText.optional(), all: off },
+  summary: 'Keep keys out of a git config.',
+  args: {
+    ...configArgs,
+    value_regex: scalarText
+      .optional()
+      .describe('A regular expression. Only the values that match it are removed.'),
+    all: off.describe(
+      'Allow the removal of several values of one key. Otherwise that fails the state.',
+    ),
+    name: configArgs.name.describe(
+      'The key to remove, or a regular expression that matches whole keys, such as `alias\\..*`.',
+    ),
+  },
+  differences: [
+    "Removing a key's last value succeeds. Salt raises an exception after removing it.",
+  ],
   async plan(args, context) {
     const { name, value_regex } = args;
     const unready = await planIfUnready(args.user);

@@ -22,13 +22,19 @@ import { Target, targetParameters } from './target.ts';
 
 const detachedArgs = {
   ...targetParameters,
-  rev: gitWord,
-  remote: gitWord.default('origin'),
-  force_clone: off,
-  force_checkout: off,
-  fetch_remote: on,
-  hard_reset: off,
-  submodules: off,
+  rev: gitWord.describe(
+    "The branch, tag or commit to check out. Quote a version such as `'1.10'`.",
+  ),
+  remote: gitWord
+    .default('origin')
+    .describe('The name of the remote in the clone. Its address is kept equal to `name`.'),
+  force_clone: off.describe('If `target` holds files but no repository, delete them and clone.'),
+  force_checkout: off.describe('Discard uncommitted changes that are in the way of the checkout.'),
+  fetch_remote: on.describe(
+    'Fetch if `rev` is unknown here or has moved on the remote. With False, an existing clone uses only what it has.',
+  ),
+  hard_reset: off.describe('Discard uncommitted changes, even if the clone is already at `rev`.'),
+  submodules: off.describe('Also initialise and update the submodules.'),
 };
 type Args = Arguments<typeof detachedArgs>;
 
@@ -109,8 +115,12 @@ async function planMove(target: Target, args: Args): Promise<Plan> {
 }
 
 export const detached = defineState({
-  summary: 'Keep a clone of `name` in `target`, with `rev` checked out on no branch.',
+  summary:
+    'Keep a clone of a repository with one revision checked out on no branch, as a detached HEAD.',
   args: detachedArgs,
+  differences: [
+    "If the clone is already at its branch or tag, a dry run reports no change. Salt's says that it would fetch.",
+  ],
   locks: noPaths,
   async plan(args, context) {
     const unready = await planIfUnready(args.user);

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { str } from '@brine/common/values/repr.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { defineState, failed, unchanged } from '../../define/define-state.ts';
@@ -17,6 +19,22 @@ export { config_set, config_unset } from './config.ts';
 export { detached } from './detached.ts';
 export { latest } from './latest.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary:
+    "Git repositories on a minion: clones that follow a remote, new repositories, and git's config.",
+  example: `
+app-code:
+  git.latest:
+    - name: https://example.org/app.git
+    - target: /srv/app
+    - rev: main`,
+  guide: 'commands.md#git',
+  differences: [
+    "An HTTP(S) login reaches git only through its environment. Salt puts it in git's arguments and in `.git/config`.",
+    'With `identity`, a host whose key has changed is refused. Salt accepts it.',
+  ],
+};
+
 /** YAML has dropped the zero that tells git that a number is a mode. */
 const sharing = anyValue.transform((value) => {
   if (value === null) return undefined;
@@ -24,14 +42,25 @@ const sharing = anyValue.transform((value) => {
 });
 
 export const present = defineState({
-  summary: 'Keep a repository at `name`, made by `git init`. It is bare unless `bare` is False.',
+  summary: 'Keep a repository that `git init` creates. An existing one is left as it is.',
   args: {
-    name: gitFolder,
-    force: off,
-    bare: on,
-    template: optionalName,
-    separate_git_dir: optionalName,
-    shared: sharing.optional(),
+    name: gitFolder.describe('The absolute path of the repository.'),
+    force: off.describe('If the folder holds files but no repository, delete them first.'),
+    bare: on.describe('Create a bare repository, which has no working tree.'),
+    template: optionalName.describe(
+      'The folder of hooks and other files that `git init --template` copies.',
+    ),
+    separate_git_dir: optionalName.describe(
+      "Keep git's own files in this folder, rather than in `.git`.",
+    ),
+    shared: takes(
+      'True, False, text or an octal mode',
+      sharing
+        .optional()
+        .describe(
+          'Who else may write to the repository, as for `git init --shared`: such as `group`, `all` or `0660`.',
+        ),
+    ),
     ...localParameters,
   },
   locks: noPaths,
@@ -68,8 +97,13 @@ export const present = defineState({
 });
 
 export const cloned = defineState({
-  summary: 'Keep a clone of `name` in `target`, on `branch` if that is given. It is never updated.',
-  args: { ...targetParameters, branch: unlessBlank(gitWord) },
+  summary: 'Keep a clone of a repository. Once it exists, it is never fetched or updated.',
+  args: {
+    ...targetParameters,
+    branch: unlessBlank(gitWord).describe(
+      "The branch that should be checked out. Without it, a new clone gets the remote's default branch.",
+    ),
+  },
   locks: noPaths,
   async plan(args, context) {
     const { branch } = args;

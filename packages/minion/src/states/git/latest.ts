@@ -86,8 +86,14 @@ async function planBareFetch(target: Target, args: LatestArgs, refs: Refs): Prom
 }
 
 export const latest = defineState({
-  summary: 'Keep a clone of `name` in `target`, at the branch, tag or commit `rev`.',
+  summary:
+    'Keep a clone of a repository at a branch, tag or commit. It asks the remote in every run, and updates the clone if that has moved.',
   args: latestArgs,
+  differences: [
+    "If only tags differ, a dry run lists them. Salt's reports no change.",
+    "When the remote's address is corrected, the branch keeps its upstream. Salt drops it.",
+    '`new_tags` in the changes is a list. In Salt it is the text of a Python set.',
+  ],
   locks: noPaths,
   async plan(args, context) {
     const bare = args.bare || args.mirror;

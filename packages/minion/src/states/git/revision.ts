@@ -13,25 +13,54 @@ import { targetParameters } from './target.ts';
 
 export const latestArgs = {
   ...targetParameters,
-  rev: gitWord.default('HEAD'),
-  branch: unlessBlank(gitWord),
-  update_head: on,
-  force_checkout: off,
-  force_clone: off,
-  force_fetch: off,
-  force_reset: z.union(
-    [z.literal('remote-changes'), off],
-    "expected True, False or 'remote-changes'",
+  rev: gitWord
+    .default('HEAD')
+    .describe(
+      "The branch, tag or commit to be at. `HEAD` follows the remote's default branch. Quote a version such as `'1.10'`.",
+    ),
+  branch: unlessBlank(gitWord).describe(
+    'The local branch to check out and move to `rev`. It is created if need be. Without it, the branch that is checked out is moved.',
   ),
-  submodules: off,
-  bare: off,
-  mirror: off,
-  remote: gitWord.default('origin'),
-  fetch_tags: on,
-  sync_tags: on,
-  depth: unlessBlank(whole),
-  refspec_branch: gitWord.default('*'),
-  refspec_tag: gitWord.default('*'),
+  update_head: on.describe(
+    'With False, an existing clone is fetched, but its files stay at their commit.',
+  ),
+  force_checkout: off.describe(
+    'Discard uncommitted changes in order to switch to `branch`. It needs `force_reset` too.',
+  ),
+  force_clone: off.describe('If `target` holds files but no repository, delete them and clone.'),
+  force_fetch: off.describe('Fetch even if a branch of the remote has been rewritten.'),
+  force_reset: z
+    .union([z.literal('remote-changes'), off], "expected True, False or 'remote-changes'")
+    .describe(
+      'True discards local commits and uncommitted changes in order to reach `rev`. `remote-changes` does so only if the clone is not at `rev` already. Without either, an update that is not a clean fast-forward fails.',
+    ),
+  submodules: off.describe('Also initialise and update the submodules.'),
+  bare: off.describe(
+    'Keep a bare repository, which has no working tree. It cannot be combined with `rev`.',
+  ),
+  mirror: off.describe(
+    "Keep a bare repository that mirrors all the remote's refs. It cannot be combined with `rev`.",
+  ),
+  remote: gitWord
+    .default('origin')
+    .describe('The name of the remote in the clone. Its address is kept equal to `name`.'),
+  fetch_tags: on.describe(
+    "Fetch all the remote's tags, and not only those on the fetched branches.",
+  ),
+  sync_tags: on.describe('Delete the local tags that the remote does not have.'),
+  depth: unlessBlank(whole).describe(
+    'Make a new clone shallow, with this many commits. `rev` must then name a branch or tag.',
+  ),
+  refspec_branch: gitWord
+    .default('*')
+    .describe(
+      'Which branches an update fetches: a name, or a pattern with one `*`. It needs `fetch_tags`.',
+    ),
+  refspec_tag: gitWord
+    .default('*')
+    .describe(
+      'Which tags an update fetches: a name, or a pattern with one `*`. It needs `fetch_tags`.',
+    ),
 };
 export type LatestArgs = Arguments<typeof latestArgs>;
 export type Refs = ReadonlyMap<string, string>;

@@ -12,7 +12,13 @@ import { maskCredentials } from '../../host/network/web-address.ts';
 import { fetcher } from '../../sources/fetch.ts';
 import { explained, type Steps } from './steps.ts';
 
-export const targetParameters = { name: gitWord, target: gitFolder, ...networkParameters };
+export const targetParameters = {
+  name: gitWord.describe(
+    'The address of the repository to clone, such as `https://example.org/app.git`.',
+  ),
+  target: gitFolder.describe('The absolute path of the clone on the minion.'),
+  ...networkParameters,
+};
 
 export const hasContents = (folder: string): boolean =>
   isFolder(folder) && readdirSync(folder).length > 0;

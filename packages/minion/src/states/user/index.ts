@@ -1,5 +1,6 @@
 import { BrineError, failureOf } from '@brine/common/errors/error.ts';
 import { unsupported } from '@brine/common/registry/bind-arguments.ts';
+import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type StateTraits } from '../../define/define-state.ts';
@@ -9,15 +10,31 @@ import { deleteUser, groupNamesOf } from '../../host/accounts/users.ts';
 
 export { present } from './present.ts';
 
+export const moduleDoc: ModuleDoc = {
+  summary: 'Local user accounts, with their groups, passwords and ageing.',
+  example: `
+deploy:
+  user.present:
+    - fullname: Deployment account
+    - shell: /bin/bash
+    - groups: [adm]`,
+  guide: 'accounts.md#users-and-groups',
+  differences: [
+    "`shell` is only the login shell. Salt also runs the state's `onlyif` and `unless` with it.",
+  ],
+};
+
 /** A user's `shell` is for logins, and is often one that refuses them. */
 export const traits: StateTraits = { notForGuards: ['shell'] };
 
 export const absent = defineState({
-  summary: 'Keep a user off the host. `purge` removes their home, and `force` ignores a login.',
+  summary: 'Keep a user account off the host.',
   args: {
-    name: accountName,
-    purge: flag.default(false),
-    force: flag.default(false),
+    name: accountName.describe('The login name of the user to remove.'),
+    purge: flag.default(false).describe("Also remove the user's home folder and mail spool."),
+    force: flag
+      .default(false)
+      .describe('Remove the account even if the user is logged in or has running processes.'),
     local: unsupported,
   },
   async plan({ name, purge, force }) {

@@ -145,7 +145,11 @@ async function plan(args: Wanted): Promise<Plan> {
 }
 
 export const present = defineState({
-  summary: 'Keep a user. What is not given is left as it is, or as `useradd` makes it.',
+  summary:
+    'Keep a user account. A setting that is not given is left as it is, or for a new user as `useradd` makes it.',
   args: presentArgs,
+  differences: [
+    'With `password` and `password_lock: True`, the hash is set and stays locked. Salt unlocks it in the next run.',
+  ],
   plan,
 });
