@@ -22,13 +22,8 @@ export const opts = scalarText
 export const network = { ...networkParameters, ignore_retcode: noEffect, git_opts: unsupported };
 
 const cwd = gitFolder.describe('The absolute path of the repository.');
-const NO_LOGIN =
-  'Ignored. Only `git.clone`, `git.remote_refs` and the `git` states log in with it.';
-const withoutLogin = {
-  ...network,
-  https_user: network.https_user.describe(NO_LOGIN),
-  https_pass: network.https_pass.describe(NO_LOGIN),
-};
+/** A login is for an address, and these functions are given none. */
+const withoutLogin = { ...network, https_user: unsupported, https_pass: unsupported };
 
 /** Makes a factory of functions whose first argument is a repository's folder. */
 const inRepository =
@@ -38,13 +33,14 @@ const inRepository =
     own: P,
     run: (git: Git, args: Arguments<P>) => Promise<Value>,
   ): FunctionDefinition => {
-    const args: { cwd: typeof gitFolder } & typeof network = { cwd, ...own, ...withoutLogin };
+    const args: { cwd: typeof gitFolder } & typeof withoutLogin = { cwd, ...own, ...withoutLogin };
     return defineFunction({
       summary,
       args,
       effect,
       async run(given, context) {
-        const git = await Git.open(context, given.cwd, given, { fetch: fetcher(context) });
+        const options = { ...given, https_user: undefined, https_pass: undefined };
+        const git = await Git.open(context, given.cwd, options, { fetch: fetcher(context) });
         return run(git, given as Arguments<P>);
       },
     });
