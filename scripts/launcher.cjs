@@ -3,7 +3,7 @@
 // Without a listener, Node answers this signal by opening a debugger's port, which has no login.
 process.on('SIGUSR1', () => {});
 
-const { openSync, readvSync, realpathSync, writeFileSync } = require('node:fs');
+const { existsSync, openSync, readvSync, realpathSync, writeFileSync } = require('node:fs');
 const path = require('node:path');
 const { setFlagsFromString } = require('node:v8');
 const { Script } = require('node:vm');
@@ -80,16 +80,19 @@ globalThis.brineBuild = {
   descriptors: [isChild ? 5 : openSync(__filename, 'r'), descriptor, ...addonDescriptors],
   loadAddon(addon) {
     const module = { exports: {} };
-    process.dlopen(module, `/proc/self/fd/${addonDescriptors[addons.indexOf(addon)]}`);
+    const open = `/proc/self/fd/${addonDescriptors[addons.indexOf(addon)]}`;
+    process.dlopen(module, hasProc ? open : path.join(folder, 'lib', addon));
     return module.exports;
   },
 };
 
+// A chroot may have no /proc.
+const hasProc = existsSync('/proc/self/fd');
 try {
   // For `top` and `pgrep`, which would show `exe` or `MainThread`.
   writeFileSync('/proc/self/comm', isChild ? 'brine-worker' : name);
 } catch {
-  // A chroot may have no /proc.
+  // A sandbox may forbid it.
 }
 
 const PLACE_IN_PACK = /(?:\/[^(\n]*|brine\/dist\/lib)\/brine\.pack:(\d+):(\d+)/g;

@@ -4,35 +4,45 @@ import {
   fchmodSync,
   fstatSync,
   fsyncSync,
+  lstatSync,
   mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
   renameSync,
   rmSync,
+  statfsSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { cachedDataVersionTag } from 'node:v8';
-import { recompilePack } from './pack-file.mjs';
+import { lengthOfPack, recompilePack } from './pack-file.mjs';
 
 /** Other copies are removed at this age. One that is still in use is then made again. */
 const KEPT_MS = 7 * 86_400_000;
 
 const statOf = (path) => statSync(path, { throwIfNoEntry: false });
 
-/** Who owns `path`, or else the folder that it would be made in. */
-const ownerAt = (path) => statOf(path)?.uid ?? ownerAt(dirname(path));
+const COPY_NAME = /^[\da-f]{16}-v[\w.-]+\.pack(\.\d+)?$/;
+
+/** Under `sudo -E` the home is another user's, and root must not run or write what that user chooses. */
+function isTrusted(path) {
+  const owner = lstatSync(path, { throwIfNoEntry: false })?.uid ?? 0;
+  if (![0, process.geteuid()].includes(owner)) return false;
+  return path === dirname(path) || isTrusted(dirname(path));
+}
 
 function makeCopy(path, pack) {
   const folder = dirname(path);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  for (const name of readdirSync(folder).filter((each) => each.includes('.pack'))) {
+  for (const name of readdirSync(folder).filter((each) => COPY_NAME.test(each))) {
     const other = join(folder, name);
     if (statOf(other)?.mtimeMs < Date.now() - KEPT_MS) rmSync(other, { force: true });
   }
+  const { bavail, bsize } = statfsSync(folder);
+  if (bavail * bsize < 2 * fstatSync(pack).size) return;
   const temporary = `${path}.${process.pid}`;
   // Opened first, so that a folder which cannot be written costs no compile.
   const file = openSync(temporary, 'wx');
@@ -54,13 +64,15 @@ function makeCopy(path, pack) {
  */
 export function openRecompiled(pack, id) {
   try {
-    const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'brine');
+    const folder = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'brine');
     const path = join(folder, `${id}-${process.version}-${cachedDataVersionTag()}.pack`);
-    // Under `sudo -E`, the home is another user's, and root must not run what that user can write.
-    if (![0, process.geteuid()].includes(ownerAt(folder))) return undefined;
+    if (!isTrusted(path)) return undefined;
     if (!statOf(path)) makeCopy(path, pack);
     const copy = openSync(path, 'r');
-    if (fstatSync(copy).uid === process.geteuid()) return copy;
+    const { uid, size } = fstatSync(copy);
+    if (uid === process.geteuid() && size === lengthOfPack(copy)) return copy;
+    // The next start makes it again.
+    rmSync(path);
     closeSync(copy);
   } catch (error) {
     if (!error.syscall) throw error;

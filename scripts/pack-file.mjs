@@ -1,6 +1,7 @@
 // The layout of `brine.pack`, which launcher.cjs reads: the index's length in 8 digits, the index as one
 // line of JSON, every chunk's source (so that the lines in a stack trace are this file's), V8's code for
 // every chunk, and a gzipped list of the chunks' source maps.
+import { readvSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 
@@ -38,6 +39,19 @@ export function writePack(fields, sources, zippedMaps) {
   const line = `${JSON.stringify(index)}\n`;
   const head = Buffer.from(String(line.length).padStart(LENGTH_DIGITS) + line);
   return Buffer.concat([head, ...texts, ...codes, zippedMaps]);
+}
+
+/** The length that the open pack's index gives it, or undefined if that cannot be read. */
+export function lengthOfPack(descriptor) {
+  function read(position, length) {
+    const bytes = Buffer.alloc(length);
+    readvSync(descriptor, [bytes], position);
+    return bytes.toString('latin1');
+  }
+  const indexLength = Number(read(0, LENGTH_DIGITS));
+  const last =
+    indexLength > 0 && /"sourceMaps":\[(\d+),(\d+)\]/.exec(read(LENGTH_DIGITS, indexLength));
+  return last ? LENGTH_DIGITS + indexLength + Number(last[1]) + Number(last[2]) : undefined;
 }
 
 /** The same pack, with code for the running Node. */

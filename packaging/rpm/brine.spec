@@ -26,10 +26,7 @@ It carries its own Node.js (@NODE@), apart from any other on the host.
 cp -a "%{staged}/." "%{buildroot}"
 
 %post
-# For `user: brine` in the master's config.
-getent passwd brine >/dev/null ||
-  useradd --system --user-group --no-create-home --home-dir /var/lib/brine/master \
-    --shell /sbin/nologin --comment 'Brine master' brine
+/usr/lib/brine/add-user
 
 %posttrans
 /usr/lib/brine/restart-daemons
@@ -42,16 +39,20 @@ if [ "$1" = 0 ] && command -v systemctl >/dev/null; then
 fi
 
 %postun
-if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then
-  systemctl daemon-reload || :
+if [ "$1" = 0 ]; then
+  # rpm has put edited configs aside, where a later install would not read them.
+  for file in /etc/brine/master /etc/brine/minion; do
+    [ -e $file ] || [ ! -e $file.rpmsave ] || mv $file.rpmsave $file || :
+  done
+  [ ! -d /run/systemd/system ] || systemctl daemon-reload || :
 fi
 
 %files
 %defattr(-,root,root,-)
 %dir /etc/brine
-%dir /etc/brine/master.d
+%verify(not group) %dir /etc/brine/master.d
 %dir /etc/brine/minion.d
-%config(noreplace) /etc/brine/master
+%verify(not group) %config(noreplace) /etc/brine/master
 %config(noreplace) /etc/brine/minion
 %config(noreplace) /etc/logrotate.d/brine
 /usr/bin/*

@@ -44,7 +44,8 @@ async function stagePrograms(usr, { node, addons, version }) {
     writeFile(`${home}/${NAME}.cjs`, launcher);
     writeFile(`${usr}/bin/${NAME}`, fillIn(packagingFile('program.sh'), { NAME }), 0o755);
   }
-  writeFile(`${home}/restart-daemons`, packagingFile('restart-daemons'), 0o755);
+  for (const name of ['add-user', 'restart-daemons'])
+    writeFile(`${home}/${name}`, packagingFile(name), 0o755);
   writeFile(
     `${usr}/share/doc/brine/copyright`,
     libraryNotices(inputs, [ADDON_NOTICE, node.notice]),
@@ -69,9 +70,10 @@ async function stageConfig(etc) {
   const [[, code]] = await bundle(['scripts/package/sample-config.ts'], { format: 'esm' });
   const { sampleConfig } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
   for (const role of ROLES) {
-    // A config may come to hold passwords.
-    writeFile(`${etc}/brine/${role}`, sampleConfig(role), 0o640);
-    mkdirSync(`${etc}/brine/${role}.d`, { mode: 0o750 });
+    // The master's config may come to hold passwords. Any user may run `brine-call --local`.
+    const allowed = role === 'master' ? 0o750 : 0o755;
+    writeFile(`${etc}/brine/${role}`, sampleConfig(role), allowed & 0o644);
+    mkdirSync(`${etc}/brine/${role}.d`, { mode: allowed });
   }
   writeFile(`${etc}/logrotate.d/brine`, packagingFile('brine.logrotate'));
 }

@@ -1,6 +1,15 @@
 // The npm build, under a Node other than the one that built it.
 import { chownSync, cpSync, existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
-import { rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  lchownSync,
+  mkdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'acorn';
@@ -53,7 +62,7 @@ test('under the Node that built it, nothing is compiled or cached', async () => 
 
 test.each([
   ['another Node', 'v1', []],
-  ['other flags', undefined, ['--max-old-space-size=900']],
+  ['other flags', undefined, ['--no-opt']],
 ])('under %s, the pack is compiled once', async (_, builtBy, flags) => {
   const { copies, compiles } = install(builtBy);
   await compiles(flags);
@@ -69,9 +78,21 @@ test('copies of older builds are removed', async () => {
   await compiles();
   const [old] = readdirSync(copies);
   utimesSync(join(copies, old!), 0, 0);
-  await compiles(['--max-old-space-size=900']);
+  await compiles(['--no-opt']);
   expect(readdirSync(copies)).toEqual([expect.not.stringContaining(old!)]);
 });
+
+test.each([0, 5, 3000, 9_000_000])(
+  'a copy that is cut to %i bytes is made again',
+  async (length) => {
+    const { copies, compiles } = install('v1');
+    await compiles();
+    truncateSync(join(copies, readdirSync(copies)[0]!), length);
+    expect(await compiles()).toBeGreaterThan(10);
+    await compiles();
+    expect(await compiles()).toBe(1);
+  },
+);
 
 test('with no cache to write, it runs from source', async () => {
   const { root, compiles } = install('v1');
@@ -87,6 +108,16 @@ test("root runs no code from another user's cache", async (t) => {
     expect(await compiles()).toBeGreaterThan(10);
     chownSync(path, 0, 0);
   }
+});
+
+test("root does not follow another user's link to a cache", async (t) => {
+  need(t, 'root');
+  const { root, copies, compiles } = install('v1');
+  mkdirSync(join(root, 'other'));
+  symlinkSync('other', copies);
+  lchownSync(copies, 1234, 1234);
+  await compiles();
+  expect(readdirSync(copies)).toEqual([]);
 });
 
 test.each(['dist/brine.cjs', 'scripts/setup.cjs'])(

@@ -118,9 +118,15 @@ describe.skipIf(reason)(`the master's user${reason ? ` (${reason})` : ''}`, () =
   test.for([
     ['user: missing', "/etc/brine/master:2: user: there is no user 'missing'"],
     ['user: own\ncachedir: /var/cache/brine', '/var/cache/brine holds /var/cache/brine/minion'],
+    [
+      'user: own\ncachedir: /srv/brine\nfile_roots: {base: [/srv/brine/tree]}',
+      'holds /srv/brine/tree',
+    ],
+    ['user: own\ncachedir: /opt/brine', '/opt/brine holds /opt/brine/dist'],
     ['user: own\npki_dir: /etc/brine', '/etc/brine holds /etc/brine'],
   ])('%j is refused', async ([config, message]) => {
     configure(config!);
+    expect((await use('brine-master', '--check-config')).code).toBe(1);
     expect(await use('brine-master')).toMatchObject({
       code: 1,
       stderr: expect.stringContaining(message!),

@@ -159,6 +159,29 @@ describe.skipIf(reason)(`the packages${reason ? ` (${reason})` : ''}`, { timeout
       ).toBe('');
     });
 
+    test('the folders follow `user`, or a drop-in with User=, and systemd leaves them alone', async () => {
+      const owners = `find /var/lib/brine/master* /var/cache/brine/master /run/brine/master /var/log/brine/master -printf '%u\\n' | sort -u`;
+      const restart = (config: string, unit: string) => {
+        master.write({
+          '/etc/brine/master.d/own.conf': config,
+          '/etc/systemd/system/brine-master.service.d/a.conf': `[Service]\nExecStartPost=/bin/true\n${unit}`,
+        });
+        return master.sh(
+          `systemctl daemon-reload; systemctl restart brine-master; brine web1 test.ping >&2; ${owners}`,
+        );
+      };
+      expect(await restart('', '')).toBe('root');
+      expect(await restart('user: root\nlog_file: /var/log/elsewhere', '')).toBe('root');
+      expect(await restart('', 'User=brine')).toBe('brine');
+      expect(await restart('user: brine', '')).toBe('brine');
+    });
+
+    test('a user who is not root can run brine-call --local', async () => {
+      expect(await minion.sh('setpriv --reuid=nobody brine-call --local --out=txt test.ping')).toBe(
+        'local: True',
+      );
+    });
+
     test('one job upgrades the fleet, while another finishes on the old build', async () => {
       master.write({
         '/etc/brine/minion.d/own.conf': 'id: boss\nmaster: 127.0.0.1',
@@ -220,7 +243,9 @@ describe.skipIf(reason)(`the packages${reason ? ` (${reason})` : ''}`, { timeout
       await master.sh(`apt ${verb} -y brine`);
       expect((await master.run(['pgrep', '-x', 'brine-m(aster|inion)'])).stdout).toBe('');
       expect(
-        await master.sh("find /usr/bin /usr/lib /etc/systemd -maxdepth 3 -name 'brine*'"),
+        await master.sh(
+          "find /usr/bin /usr/lib /etc/systemd -maxdepth 3 -name 'brine*' ! -name '*.d'",
+        ),
       ).toBe('');
       expect((await master.sh('ls /etc/brine')).split('\n').includes('minion')).toBe(
         verb === 'remove',
@@ -242,7 +267,7 @@ describe.skipIf(reason)(`the packages${reason ? ` (${reason})` : ''}`, { timeout
     await machine.sh(`mkdir /scratch /tmp/upper /tmp/work && cd /scratch
       mkdir -p usr proc dev tmp etc srv/salt && ln -s usr/bin usr/sbin usr/lib usr/lib64 .
       mount -t overlay -o lowerdir=/usr,upperdir=/tmp/upper,workdir=/tmp/work overlay usr
-      cp /etc/passwd /etc/group /etc/os-release etc && mount --rbind /proc proc && mount --rbind /dev dev
+      cp /etc/passwd /etc/group /etc/os-release etc && mount --rbind /dev dev && echo old >etc/motd
       echo "/etc/motd: {file.managed: [contents: '{{ grains.brineversion }}']}" >srv/salt/motd.sls
       rpm --root /scratch --install --nodeps ${folder}/first/*.rpm
       chroot /scratch brine-call --local --id=a state.apply motd`);
@@ -280,7 +305,31 @@ describe.skipIf(reason)(`the packages${reason ? ` (${reason})` : ''}`, { timeout
     await machine.sh('rpm --erase brine');
     expect((await machine.run(['pgrep', '-x', 'brine-m(aster|inion)'])).stdout).toBe('');
     expect(await machine.sh("find /usr/lib /etc/systemd -maxdepth 3 -name 'brine*'")).toBe('');
+    expect(machine.read('/etc/brine/minion')).toContain('id: a');
     expect(await machine.sh('ls /var/lib/brine/*/pki')).toMatch(/master\.key[^]*minion\.key/);
+  });
+
+  test('a host moves from npm to the .deb as the manual says, with a daemon that keeps failing', async () => {
+    const machine = await bareMachine({ keepsNode: true });
+    onTestFinished(() => machine.stop());
+    machine.write({
+      '/etc/brine/minion': 'id: kept\nmaster: 127.0.0.1',
+      '/etc/brine/master': 'engines: [a]',
+      '/tmp/brine/package.json': readFileSync(`${checkout}/package.json`, 'utf8').replace(
+        /"(scripts|workspaces|dependencies)"/g,
+        '"x$1"',
+      ),
+    });
+    await machine.sh(`cp -r ${checkout}/dist /tmp/brine && ln -s ${checkout}/node_modules /node_modules
+      npm install --global --offline --install-links /tmp/brine
+      cp ${checkout}/packaging/*.service /etc/systemd/system && cp ${folder}/first/*.deb /tmp
+      systemctl enable --now brine-minion && systemctl start --no-block brine-master`);
+    const page = readFileSync(`${checkout}/docs/upgrading.md`, 'utf8');
+    await machine.sh(`cd /tmp\n${/## From npm[^]*?```sh\n([^]*?)```/.exec(page)![1]}`);
+    const running = 'readlink /proc/$(systemctl show --value -p MainPID brine-minion)/exe';
+    expect(await machine.sh(`${running}; brine-call --local --out=txt grains.get id`)).toBe(
+      '/usr/lib/brine/node\nlocal: kept',
+    );
   });
 
   test('the SLS for Salt installs a minion, and then settles', async () => {

@@ -7,7 +7,7 @@ import { underRoot, type Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { placeInConfig } from '@brine/common/config/read.ts';
 import { daemonLockPath } from '@brine/common/config/shared.ts';
-import { BrineError, failingAs, unlessCode } from '@brine/common/errors/error.ts';
+import { BrineError, failingAs, unlessCode, unlessMissing } from '@brine/common/errors/error.ts';
 import { SourceError } from '@brine/common/errors/source-error.ts';
 import { isWithin } from '@brine/common/files/is-within.ts';
 import { checkLinkOwners } from '@brine/common/files/link-owners.ts';
@@ -37,18 +37,6 @@ function findAccount(user: string | number): Account | undefined {
   }
 }
 
-/** Throws if this process could not run as the config's `user`. */
-export function checkUser(loaded: Loaded<MasterConfig>): Loaded<MasterConfig> {
-  const { user, conf_file } = loaded.config;
-  if (user === undefined || (isRoot() ? findAccount(user) : userInfo().username === user))
-    return loaded;
-  const fault = isRoot() ? `there is no user '${user}'` : `only root can switch to '${user}'`;
-  throw new SourceError(
-    `user: ${fault}`,
-    placeInConfig(loaded.raw, ['user']) ?? { file: conf_file },
-  );
-}
-
 /** The master's folders, without those that lie within another. */
 function foldersOf(config: MasterConfig): string[] {
   const { data_dir, pki_dir, cachedir, sock_dir } = config;
@@ -56,12 +44,41 @@ function foldersOf(config: MasterConfig): string[] {
   return all.filter((path) => !all.some((other) => other !== path && isWithin(other, path)));
 }
 
+const real = (path: string): string => unlessMissing(() => realpathSync(path)) ?? path;
+
 /** With `cachedir: /var/cache/brine`, the master's user would own code that the minion runs as root. */
-function refuseShared(folder: string, { config_dir, root_dir }: MasterConfig): void {
-  const minions = ['lib', 'cache', 'run'].map((kind) => `/var/${kind}/brine/minion`);
-  const others = [config_dir, ...minions.map((path) => underRoot(root_dir, path))];
-  const held = others.find((path) => isWithin(folder, path));
-  if (held) throw new BrineError(`${folder} holds ${held}, so give the master a folder of its own`);
+function refuseSharedFolders(config: MasterConfig): void {
+  const { config_dir, root_dir, file_roots, pillar_roots } = config;
+  const others = [
+    config_dir,
+    __dirname,
+    ...['lib', 'cache', 'run'].map((kind) => underRoot(root_dir, `/var/${kind}/brine/minion`)),
+    ...[...file_roots.values(), ...pillar_roots.values()].flat(),
+  ];
+  // Trees may lie in the data folder, which no setting can move onto anything else.
+  for (const folder of foldersOf(config).filter((path) => path !== config.data_dir)) {
+    const held = others.find(
+      (path) => isWithin(folder, path) || isWithin(real(folder), real(path)),
+    );
+    if (held)
+      throw new BrineError(`${folder} holds ${held}, so give the master a folder of its own`);
+  }
+}
+
+/** Throws if this process could not run as the config's `user`. */
+export function checkUser(loaded: Loaded<MasterConfig>): Loaded<MasterConfig> {
+  const { user, conf_file } = loaded.config;
+  if (user === undefined) return loaded;
+  const account = isRoot() ? findAccount(user) : userInfo();
+  if (account && (isRoot() || account.username === user)) {
+    if (isRoot() && account.uid !== 0) refuseSharedFolders(loaded.config);
+    return loaded;
+  }
+  const fault = isRoot() ? `there is no user '${user}'` : `only root can switch to '${user}'`;
+  throw new SourceError(
+    `user: ${fault}`,
+    placeInConfig(loaded.raw, ['user']) ?? { file: conf_file },
+  );
 }
 
 /** Makes `path`'s folder, and lets every user pass through a `brine` folder that both daemons share. */
@@ -80,25 +97,26 @@ function makeParent(path: string): void {
 
 /** Gives the master's folders to `account`, with whatever root has put there, as by a restore. */
 async function handOver(config: MasterConfig, { uid, gid }: Account): Promise<void> {
-  const folders = foldersOf(config).map((folder) => {
-    if (uid !== 0) refuseShared(folder, config);
+  refuseSharedFolders(config);
+  // The data folder is last, since its owner tells whether the work was done.
+  for (const folder of foldersOf(config).toReversed()) {
     makeParent(folder);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    return realpathSync(folder);
-  });
-  // Unlike a walk by path, this cannot be led out of the folders by a link that is swapped in.
-  const chown = ['-execdir', 'chown', '-h', `${uid}:${gid}`, '{}', '+'];
-  await runChecked(
-    ['find', ...folders, '-ignore_readdir_race', '!', '-uid', `${uid}`, ...chown],
-    SYSTEM,
-  );
+    const path = realpathSync(folder);
+    const stray = ['-ignore_readdir_race', '!', '-uid', `${uid}`, '-print', '-quit'];
+    // Unlike a walk by path, chown cannot be led out of the folder by a link that is swapped in.
+    if (await runChecked(['find', path, ...stray], SYSTEM))
+      await runChecked(['chown', '-hR', `${uid}:${gid}`, path], SYSTEM);
+  }
 }
 
-/** Gives a log or pid file to `account`, which may not write to its folder. */
+/** Gives a log or pid file to `account`, which may not write to its folder. If that fails, its writer says so. */
 function handOverFile(path: string, { uid, gid }: Account): void {
-  makeParent(path);
-  unlessCode(['EEXIST'], () => writeFileSync(path, '', { flag: 'wx', mode: 0o640 }));
-  if (lstatSync(path).isFile()) lchownSync(path, uid, gid);
+  unlessCode(['EROFS', 'EACCES', 'EPERM', 'ENOSPC'], () => {
+    makeParent(path);
+    unlessCode(['EEXIST'], () => writeFileSync(path, '', { flag: 'wx', mode: 0o640 }));
+    if (lstatSync(path).isFile()) lchownSync(path, uid, gid);
+  });
 }
 
 function become({ username, uid, gid, homedir }: Account): void {
@@ -124,13 +142,13 @@ export async function switchToConfiguredUser(
   config: MasterConfig,
   files: readonly string[] = [],
 ): Promise<void> {
-  if (!isRoot() || (config.user === undefined && !ownerOf(config))) return;
+  if (!isRoot() || ((config.user ?? 'root') === 'root' && !ownerOf(config))) return;
   const account = findAccount(config.user ?? 0);
   if (!account) throw new BrineError(`there is no user '${config.user ?? 'root'}'`);
   if (await isMasterRunning(config))
     throw new BrineError(`another brine-master is running on ${config.data_dir}`);
-  await handOver(config, account);
   for (const file of files) handOverFile(file, account);
+  await handOver(config, account);
   become(account);
 }
 

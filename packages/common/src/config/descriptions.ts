@@ -21,20 +21,24 @@ export const KEY_DESCRIPTIONS = {
     master_shuffle: 'An older name for `random_master`.',
     acceptance_wait_time: 'Seconds between tries after the master has refused this minion.',
     id: [
-      "The name by which Brine knows this host. A minion without one takes the `minion_id` file, or else the host's name.",
-      'web1',
+      "A minion's name in the fleet. Without it, the minion takes the `minion_id` file, or else the host's name. On a master, it is the name under which orchestration runs.",
+      'THE_NAME',
     ],
-    minion_id_caching: "Save an id that was made from the host's name in the `minion_id` file.",
+    minion_id_caching:
+      "Read the id from the `minion_id` file, and save one that was made from the host's name there.",
     minion_id_lowercase: "Put an id that is made from the host's name in lower case.",
     minion_id_remove_domain:
       "Remove this domain from an id that is made from the host's name. True removes any domain.",
-    append_domain: ["Add this domain to an id that is made from the host's name.", 'example.com'],
+    append_domain: [
+      "Add this domain to the minion's id, even to one that `id` or the `minion_id` file gives.",
+      'example.com',
+    ],
     user: [
       'The Unix user that the master runs as. It starts as root, gives its folders to this user, and then switches. The packages make the user `brine`.',
       'brine',
     ],
     interface: 'The address on which the master listens.',
-    ipv6: 'Use IPv6 too. On a master, this makes `::` the default `interface`.',
+    ipv6: "Make `::` the master's default `interface`, so that it listens on IPv6 too. A minion needs no setting to use IPv6.",
     ret_port: 'The port on which minions enrol.',
     publish_port: [
       'The port on which minions get jobs. A minion learns it from the master, so set it there only if the port is forwarded under another number.',
@@ -181,13 +185,16 @@ export const KEY_DESCRIPTIONS = {
     reactor_queue_mb: 'Megabytes of events that may wait for the reactor.',
     reactor_max_repeats: 'How often a reaction may set itself off before the loop is stopped.',
     reactor_max_echoes:
-      'How often one source may set off a reaction in ten minutes before it is paused for a minute. 0 is no limit.',
+      'For loops that pass through programs on minions: how often in ten minutes a minion that a reaction sends jobs to may set that reaction off, before it is paused for a minute. 0 is no limit.',
   },
   Downloads: {
     proxy_host: ['The HTTP proxy for downloads, `http.query` and pip.', 'proxy.example.com'],
     proxy_port: ["The proxy's port.", '3128'],
     proxy_username: ['The user name for the proxy.', 'brine'],
-    proxy_password: ['The password for the proxy.', 'THE_PASSWORD'],
+    proxy_password: [
+      'The password for the proxy. Keep it in a file that other users cannot read.',
+      'THE_PASSWORD',
+    ],
     no_proxy: [
       'Hosts to reach without the proxy. A leading dot covers a domain.',
       '[.example.com]',

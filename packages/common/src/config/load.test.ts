@@ -82,7 +82,7 @@ test('a setting whose absence would change results is an error, unless it asks f
     /master:1: fileserver_backend/,
   );
   expect(master('fileserver_backend: [roots]\nmaster_tops: {}').warnings).toEqual([]);
-  expect(master('user: salt\nsyndic_user: salt\n#interface: 0.0.0.0').warnings).toHaveLength(2);
+  expect(master('user: salt\nsyndic_user: salt\n#interface: 0.0.0.0').warnings).toHaveLength(1);
 });
 
 test.for([
