@@ -28,7 +28,10 @@ function files(name) {
       'The config. The first lists every setting.',
     ],
     [`/var/lib/brine/${role}`, `The ${role}'s keys and data.`],
-    ['/usr/share/doc/brine', 'The manual, which begins at README.md.'],
+    [
+      '/usr/share/doc/brine',
+      'The manual, which begins at README.md. The tarball has it in its own share/doc.',
+    ],
   ].flatMap(([path, text]) => ['.TP', `.I ${roff(path)}`, roff(text)]);
 }
 

@@ -48,6 +48,6 @@ export function sampleConfig(role: Role): string {
     return entries.length > 0 ? [`##### ${topic} #####`, ...entries] : [];
   });
   if (left.size > 0) throw new Error(`config/descriptions.ts lacks ${[...left.keys()].join(', ')}`);
-  const head = `The config of brine-${role}. Each setting is shown with its default, unless it says "For example". Put your own in files named ${role}.d/*.conf, so that an upgrade can renew this one without asking. Restart brine-${role} after a change.`;
+  const head = `The config of brine-${role}. Each setting is shown with its default, unless it says "For example". Put your own in files named ${role}.d/*.conf, so that an upgrade can renew this one without asking. A key in those files replaces the same key here. Restart brine-${role} after a change.`;
   return `${[comment(head), ...topics].join('\n\n')}\n`;
 }

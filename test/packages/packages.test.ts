@@ -176,10 +176,24 @@ describe.skipIf(reason)(`the packages${reason ? ` (${reason})` : ''}`, { timeout
       expect(await restart('user: brine', '')).toBe('brine');
     });
 
+    test('an orchestration goes on through a restart of a master that has its own user', async () => {
+      master.write({
+        '/srv/salt/steps.sls': `
+first: {salt.function: [name: cmd.run, tgt: web1, arg: ['touch /run/begun; sleep 2']]}
+second: {salt.function: [name: test.ping, tgt: web1, require: [first]]}`,
+      });
+      const ran = master.run(['brine-run', 'state.orchestrate', 'steps']);
+      await until('it has begun', async () => (await minion.sh('ls /run')).includes('begun'));
+      await master.sh('systemctl restart brine-master');
+      expect(await ran).toMatchObject({ code: 0, stdout: expect.stringContaining('Succeeded: 2') });
+    });
+
     test('a user who is not root can run brine-call --local', async () => {
       expect(await minion.sh('setpriv --reuid=nobody brine-call --local --out=txt test.ping')).toBe(
         'local: True',
       );
+      const refused = await master.run(['setpriv', '--reuid=nobody', 'brine-key']);
+      expect(refused.stderr).toContain('Run this as root');
     });
 
     test('one job upgrades the fleet, while another finishes on the old build', async () => {
@@ -324,6 +338,16 @@ describe.skipIf(reason)(`the packages${reason ? ` (${reason})` : ''}`, { timeout
       npm install --global --offline --install-links /tmp/brine
       cp ${checkout}/packaging/*.service /etc/systemd/system && cp ${folder}/first/*.deb /tmp
       systemctl enable --now brine-minion && systemctl start --no-block brine-master`);
+    await machine.sh(
+      `sed -i 's|^ExecStart=.*|ExecStart=${program('brine-minion').join(' ')}|' /etc/systemd/system/brine-minion.service`,
+    );
+    const shadowed = await machine.run(['sh', '-c', 'dpkg --force-confold -i /tmp/*.deb']);
+    expect(shadowed).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('starts another copy'),
+    });
+
+    await machine.sh('dpkg --remove brine; systemctl enable --now brine-minion');
     const page = readFileSync(`${checkout}/docs/upgrading.md`, 'utf8');
     await machine.sh(`cd /tmp\n${/## From npm[^]*?```sh\n([^]*?)```/.exec(page)![1]}`);
     const running = 'readlink /proc/$(systemctl show --value -p MainPID brine-minion)/exe';

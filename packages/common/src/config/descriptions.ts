@@ -83,7 +83,7 @@ export const KEY_DESCRIPTIONS = {
     test: 'Make every state run a dry run, unless it is given `test=False`.',
     failhard: 'End a state run at its first failure.',
     state_auto_order: 'Run states that nothing else orders in the order in which they are written.',
-    state_strict_args: 'Fail a state that has an unknown argument, instead of warning.',
+    state_strict_args: 'Run no states if one of them has an unknown argument, instead of warning.',
     state_max_parallel: 'How many states with `parallel: True` run at once. 0 is no limit.',
     state_queue:
       'Have a state run wait for one that is under way, instead of failing. A number limits how many may wait.',

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type * as z from 'zod';
-import { BrineError } from '../errors/error.ts';
+import { BrineError, hasCode, messageOf } from '../errors/error.ts';
 import { formatPlace, type Place } from '../errors/source-error.ts';
 import { toValue } from '../values/convert.ts';
 import { describeIssue } from '../values/schemas.ts';
@@ -76,7 +76,12 @@ export function loadConfig<Config>(
   if (folder !== '/etc/brine' && !existsSync(folder)) {
     throw new BrineError(`the config folder ${folder} does not exist`);
   }
-  return check(folder, readConfig(join(folder, role), `${role}.d/*.conf`), options);
+  try {
+    return check(folder, readConfig(join(folder, role), `${role}.d/*.conf`), options);
+  } catch (error) {
+    if (!hasCode(error, 'EACCES')) throw error;
+    throw new BrineError(`${messageOf(error)}\nRun this as root, or give another config with -c.`);
+  }
 }
 
 export function checkConfig<S extends Shape>(

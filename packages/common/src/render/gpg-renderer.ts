@@ -1,4 +1,5 @@
-import { BrineError } from '../errors/error.ts';
+import { statSync } from 'node:fs';
+import { BrineError, unlessExpected } from '../errors/error.ts';
 import { SourceError, type Place } from '../errors/source-error.ts';
 import { keepSecrets } from '../log/secrets.ts';
 import { runProcess } from '../process/run.ts';
@@ -26,7 +27,9 @@ async function runGpg(message: string, { scope }: RenderJob): Promise<Buffer> {
   const lines = stderr.toString().split('\n');
   if (lines.includes('[GNUPG:] DECRYPTION_OKAY')) return stdout;
   const said = lines.findLast((line) => line.startsWith('gpg: ')) ?? 'it is not encrypted';
-  throw new BrineError(`${said} (the keys are in ${keys})`);
+  const owner = unlessExpected(() => statSync(keys).uid) ?? process.geteuid?.();
+  const hint = owner === process.geteuid?.() ? '' : ', which belongs to another user';
+  throw new BrineError(`${said} (the keys are in ${keys}${hint})`);
 }
 
 class Decrypter {

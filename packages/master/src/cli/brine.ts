@@ -57,7 +57,7 @@ function parseCommandLine(): Command {
     .option('--show-jid', 'show the jid')
     .option('--hide-timeout', 'leave out minions that do not return; the exit code still tells')
     .addOption(new Option('--show-timeout').hideHelp())
-    .option('-d, --doc', 'describe the functions named, or all');
+    .option('-d, --doc', 'describe the functions named after the target, or all');
   return addOutputOptions(addNoParse(addBatchOptions(program)))
     .addHelpText(
       'after',

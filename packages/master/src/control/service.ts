@@ -45,6 +45,8 @@ export const controlService = {
   watch: { ask: record({ jid }), item: z.array(jobNews), answer: nothing },
   /** The minions that are connected, with the release that each runs. */
   present: { ask: nothing, answer: z.map(z.string(), z.string()) },
+  /** The release that the master runs, which is not the installed one until it is restarted. */
+  release: { ask: nothing, answer: z.string() },
   /** The store's keys, or the master's own, have changed. */
   reloadKeys: { ask: nothing, answer: nothing },
   emit: { ask: z.array(record({ tag: z.string(), data: mapping })), answer: nothing },

@@ -1,6 +1,7 @@
 import { conform } from '@brine/common/protocol/codec.ts';
 import { serveLocal, type Caller } from '@brine/common/protocol/local-socket.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
+import { VERSION } from '@brine/common/version.ts';
 import { operator, principalSchema, type Principal } from '../access/principal.ts';
 import { controlService, controlSocket, type ControlService } from '../control/service.ts';
 import { Operations, type OperationParts } from '../operations/operations.ts';
@@ -38,6 +39,7 @@ export function serveControlSocket(parts: SocketParts): Promise<() => void> {
 
     // The rest are look-ups, or steps of a runner or key change that has passed the gate.
     preview: (target) => publisher.resolve(target),
+    release: () => VERSION,
     present: async () =>
       new Map([
         ...(await cluster.elsewhere(store.db)),

@@ -1,7 +1,6 @@
 import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { VERSION } from '@brine/common/version.ts';
 import { sendJob } from '../client/send-job.ts';
 import { changeKeys } from '../operations/keys.ts';
 import { acceptedIds, allKeys } from '../store/keys.ts';
@@ -98,10 +97,11 @@ export const versions = defineRunner({
   effect: 'reads',
   async run(_, context) {
     const releases = await context.master.ask('present', null);
+    const own = await context.master.ask('release', null);
     const groups = new Map<string, Dict>();
     for (const id of await acceptedIds(context.store.db)) {
       const release = releases.get(id);
-      const order = release?.localeCompare(VERSION, 'en', { numeric: true });
+      const order = release?.localeCompare(own, 'en', { numeric: true });
       const label =
         order === undefined
           ? 'Minion offline'
@@ -112,6 +112,6 @@ export const versions = defineRunner({
               : 'Minion newer than master';
       groups.set(label, (groups.get(label) ?? new Dict()).set(id, release ?? false));
     }
-    return { value: new Dict([...groups, ['Master', VERSION]]) };
+    return { value: new Dict([...groups, ['Master', own]]) };
   },
 });

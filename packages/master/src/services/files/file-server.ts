@@ -2,7 +2,7 @@ import { statSync, type Stats } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Limiter } from '@brine/common/async/limiter.ts';
-import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { BrineError, hasCode, isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { hashFile } from '@brine/common/files/hash-file.ts';
 import { GONE, type fileService, type Finding } from '@brine/common/protocol/files.ts';
 import { FILE_CHUNK_BYTES } from '@brine/common/protocol/limits.ts';
@@ -93,6 +93,7 @@ export class FileServer {
       const sha256 = await this.#hash(file.path, stats, needed);
       return sha256 === false ? false : { sha256, size: stats.size, mode: file.mode };
     } catch (error) {
+      if (hasCode(error, 'EACCES')) return `the master's user may not read it: ${messageOf(error)}`;
       if (isExpected(error)) return messageOf(error);
       throw error;
     }
