@@ -84,7 +84,7 @@ export function modulePage({ kind, name, doc, definitions }: Module): string {
   const entries = [...definitions].flatMap(([dotted, definition]) => entry(dotted, definition));
   const contents = Array.from(
     definitions.keys(),
-    (dotted) => `[${dotted.slice(name.length + 1)}](#${dotted.replace('.', '')})`,
+    (dotted) => `[${dotted.slice(name.length + 1)}](#${dotted.replace('.', '').toLowerCase()})`,
   );
   return page(
     `# The ${code(name)} ${kind}`,

@@ -37,9 +37,7 @@ test('every link leads to a file, and to a heading of it', () => {
   );
   expect(links.length).toBeGreaterThan(1000);
   expect(
-    broken.map(
-      ({ page, target, anchor = '' }) => `${page}: ${relative(checkout, target)}#${anchor}`,
-    ),
+    broken.map(({ page, target, anchor }) => `${page}: ${relative(checkout, target)}#${anchor}`),
   ).toEqual([]);
 });
 
