@@ -1,3 +1,4 @@
+import { OTHER_KEYS } from '@brine/common/config/descriptions.ts';
 import type { Role } from '@brine/common/config/load.ts';
 import { repr } from '@brine/common/values/repr.ts';
 import { topicsOf, type DescribedKey } from './config-keys.ts';
@@ -18,4 +19,12 @@ export const configPage = (role: Role): string =>
       `## ${topic}`,
       table(['Key', 'Type', 'Default', 'Meaning'], keys.map(row)),
     ]),
+    '## Other keys',
+    table(
+      ['Key', 'Meaning'],
+      Object.entries(OTHER_KEYS).map(([key, meaning]) => [
+        code(key),
+        meaning.replace('ROLE', role),
+      ]),
+    ),
   );

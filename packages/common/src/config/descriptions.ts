@@ -245,3 +245,22 @@ export const KEY_DESCRIPTIONS = {
     ],
   },
 } as const satisfies Record<string, Partial<Record<ConfigKey, KeyDescription>>>;
+
+/** Keys that are in no schema, since the reader of the config or one module takes them as they are. */
+export const OTHER_KEYS = {
+  include: 'More config files to read, as a path, a glob or a list of them.',
+  default_include: 'The glob of files that are read after this one, in place of `ROLE.d/*.conf`.',
+  environment: 'An older name for `saltenv`.',
+  exclude_ext_pillar: 'Types of external pillar to leave out.',
+  ca_bundle: "The file of certificates that HTTPS downloads trust, in place of the host's.",
+  cmd_safe: 'With False, a `cmd` function that a template or module calls uses a shell by default.',
+  cmd_whitelist_glob:
+    'Globs of the only command lines that an operator may run with `cmd` functions.',
+  cmd_blacklist_glob: 'Globs of command lines that an operator may not run with `cmd` functions.',
+  'aliases.file': 'The file of mail aliases, in place of `/etc/aliases`.',
+  'hosts.file': 'The hosts file, in place of `/etc/hosts`.',
+  'systemd.scope': 'With False, apt and dnf do not run in a systemd scope of their own.',
+  'iptables.save_filters': 'Regular expressions for lines to leave out of saved iptables rules.',
+  'postgres.*': 'Defaults for connecting to PostgreSQL, such as `postgres.host`.',
+  venv_bin: 'The default for that argument of the `virtualenv` functions.',
+} as const;
