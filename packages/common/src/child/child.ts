@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { finished } from 'node:stream/promises';
 import { BrineError, messageOf } from '../errors/error.ts';
-import type { Log } from '../log/log.ts';
+import { askedOf, type Log } from '../log/log.ts';
 import { OWN_NODE } from '../process/run.ts';
 import { conform, decode, encode } from '../protocol/codec.ts';
 import { checkAnswer, type Answer, type Ask, type Service } from '../protocol/service.ts';
@@ -85,7 +85,13 @@ export class Child<S extends Service> {
     const { program, outlivesParent, detached, env, heapMb, descriptor = 'ignore' } = setup;
     const { folder, descriptors } = brineBuild;
     // Without the flag, Node would follow the link to the path where the launcher once was.
-    const args = ['--preserve-symlinks-main', '/proc/self/fd/5', program, folder];
+    const args = [
+      '--preserve-symlinks-main',
+      '/proc/self/fd/5',
+      program,
+      folder,
+      askedOf(setup.log),
+    ];
     if (heapMb) args.unshift(`--max-old-space-size=${heapMb}`);
     // One that outlives this process must not write to a pipe to it, nor keep its folder in use.
     const [stderr, cwd] = outlivesParent ? (['ignore', '/'] as const) : (['pipe'] as const);
@@ -160,7 +166,7 @@ export class Child<S extends Service> {
     const request = this.#request;
     switch (message.type) {
       case 'log':
-        return this.setup.log[message.level](message.text);
+        return this.setup.log[message.level]?.(message.text);
       case 'progress':
         return request?.onProgress?.(message.text);
       case 'return':

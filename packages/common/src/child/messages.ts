@@ -11,7 +11,7 @@ export const fromChild = fields(
   z.discriminatedUnion('type', [
     z.object({
       type: z.literal('log'),
-      level: z.enum(LEVELS).exclude(['silent']),
+      level: z.enum([...LEVELS, 'verbose']).exclude(['silent']),
       text: z.string(),
     }),
     z.object({ type: z.literal('progress'), text: z.string() }),

@@ -1,6 +1,6 @@
 // The child's side of `Child`.
 import { BrineError, messageOf } from '../errors/error.ts';
-import { logTo } from '../log/log.ts';
+import { LEVELS, logTo } from '../log/log.ts';
 import { masked } from '../log/secrets.ts';
 import { reportActivityOnSignal, reportActivityTo } from '../process/activity.ts';
 import { conform, decode, encode } from '../protocol/codec.ts';
@@ -18,6 +18,7 @@ export function tellParent(message: FromChild): Promise<void> {
 export const parentLog = logTo(
   'debug',
   (level, text) => void tellParent({ type: 'log', level, text }),
+  LEVELS.find((level) => level === process.argv[4]),
 );
 
 const awaited = new Map<number, (answer: Uint8Array | string) => void>();

@@ -19,6 +19,16 @@ export interface OutputFlags {
   readonly stateVerbose?: boolean;
 }
 
+const FOR_PEOPLE: readonly Format[] = [
+  'nested',
+  'highstate',
+  'findings',
+  'drift',
+  'txt',
+  'table',
+  'profile',
+];
+
 function parseIndent(text: string): number | 'pretty' {
   if (text === 'pretty') return text;
   if (/^-?\d+$/.test(text)) return Number(text);
@@ -94,7 +104,7 @@ export class Printer {
 
   /** Whether people read the output, rather than a parser. */
   get forPeople(): boolean {
-    return [undefined, 'nested', 'highstate', 'findings', 'drift', 'txt'].includes(this.format);
+    return FOR_PEOPLE.includes(this.format ?? 'nested');
   }
 
   /** Formats `data` in the format that the user chose, or else in `suits`. */

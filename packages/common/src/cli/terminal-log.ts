@@ -1,12 +1,15 @@
 import { LABELS, LEVEL_NAMES, type LevelName } from '../log/levels.ts';
-import { logTo, type Log } from '../log/log.ts';
+import { logTo, type Log, type Method } from '../log/log.ts';
 import type { StatusLine } from '../output/status-line.ts';
 import { printable } from '../text/printable.ts';
 
 /** The log of a command-line program: plain lines on stderr. */
 export function terminalLog(threshold: LevelName = 'warning', status?: StatusLine): Log {
-  return logTo(LEVEL_NAMES[threshold], (level, message) => {
+  const level = LEVEL_NAMES[threshold];
+  function write(method: Method, message: string): void {
     status?.clear();
-    process.stderr.write(`[${LABELS[level].padEnd(8)}] ${printable(message)}\n`);
-  });
+    const label = LABELS[method === 'verbose' ? 'info' : method];
+    process.stderr.write(`[${label.padEnd(8)}] ${printable(message)}\n`);
+  }
+  return logTo(level, write, level);
 }

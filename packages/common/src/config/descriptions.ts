@@ -214,7 +214,7 @@ export const KEY_DESCRIPTIONS = {
   },
   'Logs and metrics': {
     log_level: [
-      "How much to log on stderr, or in systemd's journal. A daemon's default is `info`.",
+      "How much to log on stderr, or in systemd's journal. `info` names each state and command, and `debug` adds guards, files and rendered SLS. Without this key, a daemon logs at `info` but leaves out the steps of jobs.",
       'info',
     ],
     log_level_logfile: [

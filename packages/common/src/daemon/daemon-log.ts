@@ -5,7 +5,7 @@ import * as z from 'zod';
 import type { SharedConfig } from '../config/shared.ts';
 import { messageOf } from '../errors/error.ts';
 import { LABELS, LEVEL_NAMES } from '../log/levels.ts';
-import { LEVELS, logTo, type Level, type Log } from '../log/log.ts';
+import { LEVELS, logTo, type Level, type Log, type Method } from '../log/log.ts';
 import { linesOf } from '../output/nested.ts';
 import { paintFor, plain, type Colour, type Paint } from '../output/palette.ts';
 import { printable } from '../text/printable.ts';
@@ -29,6 +29,8 @@ const forJournal = ({ level, msg }: Entry): string =>
     .map((line) => `<${PRIORITIES[level]}>${line}\n`)
     .join('');
 
+const lowest = (a: Level, b: Level): Level => (LEVELS.indexOf(a) < LEVELS.indexOf(b) ? a : b);
+
 /** A daemon's log, on stderr and in `log_file`. */
 export function daemonLog(name: string, config: SharedConfig): Log {
   const styled = (style: (entry: Entry) => string) => (line: string) =>
@@ -50,24 +52,32 @@ export function daemonLog(name: string, config: SharedConfig): Log {
     }
   }
 
-  const streams = [
-    {
-      level: LEVEL_NAMES[config.log_level ?? 'info'],
-      stream: { write: (line: string) => void process.stderr.write(forConsole(line)) },
-    },
-    {
-      level: LEVEL_NAMES[config.log_level_logfile ?? config.log_level ?? 'warning'],
-      stream: { write: writeToFile },
-    },
-  ];
-  const logger = pino(
-    {
-      name,
-      level: LEVELS.find((level) => streams.some((stream) => stream.level === level)),
-      timestamp: pino.stdTimeFunctions.isoTime,
-      formatters: { level: (level) => ({ level }) },
-    },
-    pino.multistream(streams.filter(({ level }) => level !== 'silent')),
-  );
-  return logTo('debug', (level, message) => logger[level](message));
+  function loggerAt(onConsole: Level, inFile: Level): pino.Logger {
+    const streams = [
+      {
+        level: onConsole,
+        stream: { write: (line: string) => void process.stderr.write(forConsole(line)) },
+      },
+      { level: inFile, stream: { write: writeToFile } },
+    ];
+    return pino(
+      {
+        name,
+        level: lowest(onConsole, inFile),
+        timestamp: pino.stdTimeFunctions.isoTime,
+        formatters: { level: (level) => ({ level }) },
+      },
+      pino.multistream(streams.filter(({ level }) => level !== 'silent')),
+    );
+  }
+
+  const inFile = LEVEL_NAMES[config.log_level_logfile ?? config.log_level ?? 'warning'];
+  const askedOnConsole = LEVEL_NAMES[config.log_level ?? 'quiet'];
+  const logger = loggerAt(LEVEL_NAMES[config.log_level ?? 'info'], inFile);
+  let ofSteps: pino.Logger | undefined;
+  function write(method: Method, message: string): void {
+    if (method === 'verbose') (ofSteps ??= loggerAt(askedOnConsole, inFile)).info(message);
+    else logger[method](message);
+  }
+  return logTo('debug', write, lowest(askedOnConsole, inFile));
 }

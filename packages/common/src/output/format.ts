@@ -14,6 +14,9 @@ export const FORMATS = [
   'yaml',
   'txt',
   'raw',
+  'pprint',
+  'table',
+  'profile',
   'newline_values_only',
   'quiet',
 ] as const;
@@ -73,6 +76,9 @@ export async function formatOutput(
   if (format === 'json') return `${printableJson(asJson(data, style))}\n`;
   if (format === 'yaml') return asYaml(data, style);
   if (format === 'raw') return `${repr(data)}\n`;
+  if (format === 'pprint') return `${(await import('../values/pretty.ts')).pretty(data)}\n`;
+  if (format === 'table') return joined((await import('./table.ts')).asTables(data, style));
+  if (format === 'profile') return joined((await import('./table.ts')).asProfiles(data, style));
   if (format === 'txt') return printable(joined(asText(data)));
   if (format === 'newline_values_only') return printable(joined(valuesOnly(data)));
   if (format === 'highstate' && data instanceof Dict) {

@@ -72,6 +72,8 @@ export async function render(
     for (const renderer of renderers) {
       stage = await renderer(stage, job);
       secret ||= stage.secret ?? false;
+      if (!secret && stage.placeOfLine && typeof stage.value === 'string')
+        options.onText?.(stage.value);
     }
   } catch (error) {
     if (!secret || !(error instanceof BrineError)) throw error;

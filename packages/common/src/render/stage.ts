@@ -10,6 +10,8 @@ export interface RenderOptions {
   readonly ignoreShebang?: boolean;
   /** The SLS name, when the source is one. */
   readonly sls?: string;
+  /** Gets the text that a template has printed, unless it was decrypted first. */
+  readonly onText?: ((text: string) => void) | undefined;
 }
 
 /** What one renderer hands to the next. */

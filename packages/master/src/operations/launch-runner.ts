@@ -4,7 +4,7 @@ import { configFields, configToSend } from '@brine/common/child/messages.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
-import { logTo, type Log } from '@brine/common/log/log.ts';
+import { askedOf, logTo, type Log } from '@brine/common/log/log.ts';
 import { CAUSE_VARIABLE } from '@brine/common/protocol/cause.ts';
 import { decode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
@@ -57,7 +57,11 @@ export async function launchRunner(
     const child = new Child({
       program: 'runner-worker',
       service: launchService,
-      log: logTo('info', (level, text) => log[level](`${call.fun} (${runJid}): ${text}`)),
+      log: logTo(
+        'debug',
+        (level, text) => log[level]?.(`${call.fun} (${runJid}): ${text}`),
+        askedOf(log),
+      ),
       outlivesParent: true,
       detached: true,
       env: { [CAUSE_VARIABLE]: principal.cause },

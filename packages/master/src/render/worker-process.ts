@@ -33,7 +33,7 @@ export class WorkerProcess extends Child<RenderService> {
       service: renderService,
       // Each worker meets the same warnings, and workers come and go.
       log: logTo('debug', (level, text) =>
-        level === 'warn' ? warnOnce(log, text) : log[level](text),
+        level === 'warn' ? warnOnce(log, text) : log[level]?.(text),
       ),
       heapMb: loaded.config.pillar_memory_mb,
       descriptor: progress.descriptor,

@@ -1,4 +1,4 @@
-import type { Log } from '@brine/common/log/log.ts';
+import type { Level } from '@brine/common/log/log.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { anyValue } from '@brine/common/values/schemas.ts';
@@ -10,7 +10,7 @@ export const moduleDoc: ModuleDoc = {
 brine-call log.warning 'The backup disk is missing'`,
 };
 
-function atLevel(level: keyof Log): FunctionDefinition {
+function atLevel(level: Exclude<Level, 'silent'>): FunctionDefinition {
   return defineFunction({
     summary: `Write a message to the log at the level ${level === 'warn' ? 'warning' : level}, and return True.`,
     args: {

@@ -122,4 +122,6 @@ export const commandOptions = {
 export interface CommandOptions extends Partial<Arguments<typeof commandOptions>> {
   /** Hand the command to a shell. Otherwise it is only split into words. */
   readonly python_shell?: boolean;
+  /** `quiet` keeps the command line out of the log. */
+  readonly output_loglevel?: string | undefined;
 }

@@ -16,6 +16,7 @@ import {
   type Identity,
   type Launch,
 } from './accounts/run-as.ts';
+import { withCommandLog } from './command-log.ts';
 import type { CommandOptions } from './command-options.ts';
 import { isFolder } from './files/status.ts';
 import type { Host } from './host.ts';
@@ -141,6 +142,11 @@ function launchOf(command: Command, shell: string | undefined, env: Environment)
   };
 }
 
+function statusOf({ ending, retcode }: CommandResult): string {
+  if (ending === 'background') return 'went to the background';
+  return ending === 'timed-out' ? 'timed out' : `exited with ${retcode}`;
+}
+
 /** Checks the options and logs the user in once, for several commands that share them. */
 export async function commandRunner(
   host: Host,
@@ -154,7 +160,7 @@ export async function commandRunner(
   const env = await environmentFor(host, options, which(shell) ?? shell, identity, home);
   const path = (env.PATH ?? '/usr/bin:/bin').split(':');
 
-  return async (command) => {
+  async function run(command: Command): Promise<CommandResult> {
     const own = launchOf(command, options.python_shell ? shell : undefined, env);
     const [program = ''] = own.argv;
     // Behind `setpriv` or `sh`, a missing program would pass for one that exited with 127.
@@ -178,7 +184,10 @@ export async function commandRunner(
     if (!options.bg) return runToEnd(host, command, launch, { ...options, cwd });
     const pid = await startDetached(launch.argv, { cwd, env: launch.env });
     return { pid, retcode: 0, stdout: '', stderr: '', ending: 'background' };
-  };
+  }
+
+  const how = { isQuiet: options.output_loglevel === 'quiet', statusOf };
+  return (command) => withCommandLog(host.log, command, how, () => run(command));
 }
 
 /** Runs a user's command as Salt's `cmd` does. It throws only when the command cannot start. */

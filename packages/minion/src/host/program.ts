@@ -17,7 +17,7 @@ export interface Output {
   readonly stderr: string;
 }
 
-type Caller = Pick<Host, 'environment' | 'signal'>;
+type Caller = Pick<Host, 'environment' | 'signal'> & Partial<Pick<Host, 'log'>>;
 
 /** Variables that put the system's folders on `PATH`, and make output English. */
 export const systemVariables = ({ environment }: Caller): Record<string, string> => ({
@@ -39,6 +39,7 @@ export async function tryProgram(
   { stdin, env, rstrip = true }: ProgramOptions = {},
 ): Promise<Output> {
   const options = { cwd: '/', env: programEnvironment(host, env), stdin, signal: host.signal };
+  host.log?.trace?.(`Running the system's ${argv[0]}`);
   const { code, stdout, stderr, aborted } = await runProcess(argv, options);
   if (aborted) throw new BrineError('the command was killed, as its job was stopped');
   const text = (bytes: Buffer): string => (rstrip ? bytes.toString().trimEnd() : bytes.toString());

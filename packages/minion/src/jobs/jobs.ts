@@ -175,7 +175,7 @@ export class Jobs {
     const { minion, journal, log } = this.setup;
     const { signal } = running.stop;
     running.spec = job;
-    log.debug(`job ${jidOf(ticket)}: ${job.calls.map(({ fun }) => fun).join()}`);
+    log.verbose?.(`job ${jidOf(ticket)}: ${job.calls.map(({ fun }) => fun).join()}`);
     const lane = await laneOf(job, minion);
     take(lane === 'light');
     // Running a light job again after a power cut harms nothing, so it need not wait for the disk.

@@ -93,7 +93,7 @@ export class Minion {
   async run<T>(hooks: JobHooks, work: (context: Context) => Promise<T>): Promise<T> {
     const { config } = this.loaded;
     const tree = this.#link
-      ? new (await import('../link/remote-tree.ts')).RemoteTree(this.#link, config)
+      ? new (await import('../link/remote-tree.ts')).RemoteTree(this.#link, config, this.setup.log)
       : new LocalTree(config);
     const copies = new NamedCopies(config);
     const context = this.#context(hooks, tree, copies);

@@ -1,5 +1,6 @@
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import type { Log } from '@brine/common/log/log.ts';
 import { GONE, type Finding } from '@brine/common/protocol/files.ts';
 import { confinedName } from '@brine/common/trees/roots.ts';
 import type { Listing, Snapshot, StateTree, TreeFile } from '@brine/common/trees/tree.ts';
@@ -36,6 +37,7 @@ export class RemoteTree implements StateTree {
   constructor(
     private readonly link: MasterRequests,
     private readonly config: Pick<MinionConfig, 'cachedir' | 'file_cache_max_mb'>,
+    private readonly log?: Log,
   ) {
     this.#cache = new FileCache(config.cachedir, config.file_cache_max_mb * 2 ** 20);
   }
@@ -123,7 +125,14 @@ export class RemoteTree implements StateTree {
       if (typeof found === 'string') throw new BrineError(found);
       if (!found) return undefined;
       try {
-        const path = await this.#cache.obtain(saltenv, name, found, read);
+        let isFetched = false;
+        const path = await this.#cache.obtain(saltenv, name, found, (offset) => {
+          isFetched = true;
+          return read(offset);
+        });
+        this.log?.trace?.(
+          `${label} in '${saltenv}' ${isFetched ? 'was fetched' : 'is current in the cache'}`,
+        );
         return { name, label, mode: found.mode, path };
       } catch (error) {
         if (!(error instanceof ChangedInTransit)) throw error;

@@ -109,6 +109,7 @@ export async function request(
 ): Promise<IncomingMessage> {
   try {
     let url = new URL(address);
+    context.log.trace?.(`Requesting ${redacted(address)}`);
     for (let count = 0; count <= MAX_REDIRECTS; count += 1) {
       const response = await send(context, url, options);
       const { statusCode = 0, headers } = response;

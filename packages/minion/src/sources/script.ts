@@ -32,7 +32,9 @@ export const cmdParameters = {
     .describe("Count the call as a success even if the command's exit status is not 0."),
   output_loglevel: scalarText
     .optional()
-    .describe('Ignored. Brine logs neither commands nor their output.'),
+    .describe(
+      "`quiet` keeps the command line out of the log at every level. A command's output is never logged.",
+    ),
   use_vt: noEffect,
   password: noEffect,
   root: unsupported,

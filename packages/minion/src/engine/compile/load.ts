@@ -62,6 +62,7 @@ class Loader {
     try {
       rendered = await render(readSource(file), templateScope({ ...this.context, saltenv }), {
         sls,
+        onText: (text) => this.context.log.trace?.(`Rendered ${file.label}:\n${text.trim()}`),
       });
     } catch (error) {
       if (!(error instanceof BrineError)) throw error;

@@ -1,3 +1,4 @@
+import { formatPlace } from '@brine/common/errors/source-error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import {
   BadArguments,
@@ -11,6 +12,7 @@ import { str } from '@brine/common/values/repr.ts';
 import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import type { StateContext, StateDefinition } from '../../define/define-state.ts';
+import { redacted } from '../../host/network/web-address.ts';
 import { NO_FUNCTION, showLow, type LowState } from '../compile/low.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
 import { act, failureFrom } from './act.ts';
@@ -67,6 +69,20 @@ export function ownArguments(
   return own;
 }
 
+const hidesName = ({ state }: Task): boolean => state.args.get('output_loglevel') === 'quiet';
+const isQuiet = (task: Task): boolean => task.options.no_log || hidesName(task);
+
+/** A state in the log. Its name is often its command, and its ID may be its name. */
+function labelOf(task: Task): string {
+  const { name, module, fun, place } = task.state;
+  return `[${hidesName(task) ? 'quiet' : redacted(name)}] (${module}.${fun}, ${formatPlace(place)})`;
+}
+
+function verdictOf({ result, changes, skippedBy }: StateResult): string {
+  if (result === null) return 'pending';
+  return !result ? 'failed' : skippedBy ? 'skipped' : changes.size > 0 ? 'changed' : 'unchanged';
+}
+
 /** One state's guards, plan, action and checks. */
 class Execution {
   readonly warnings: string[] = [];
@@ -84,6 +100,7 @@ class Execution {
       ...context,
       saltenv: options.saltenv ?? state.saltenv,
       caller: 'tree',
+      log: isQuiet(task) ? { ...context.log, trace: undefined } : context.log,
       readOnly: task.dry && definition.untrusted,
       reportsToMaster: context.reportsToMaster || sendsEventToMaster(state, context),
       declaration: declarationOf(state),
@@ -177,6 +194,12 @@ export async function execute(runState: RunState, task: Task): Promise<StateResu
   if (!definition) return notFound(state, runState.context);
   if (runState.mock) return { result: true, changes: new Dict(), comment: 'Not called, mocked' };
   const execution = new Execution(runState, task, definition);
+  const { log } = runState.context;
+  const started = performance.now();
+  log.verbose?.(`Running state ${labelOf(task)}`);
   const outcome = await execution.run().catch((error) => failureFrom(error, runState.context));
+  log.verbose?.(
+    `Completed state ${labelOf(task)}: ${verdictOf(outcome)} after ${Math.round(performance.now() - started)} ms`,
+  );
   return { ...outcome, warnings: execution.warnings };
 }

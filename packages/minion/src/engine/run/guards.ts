@@ -8,6 +8,7 @@ import { invoke } from '../../define/call.ts';
 import type { StateContext } from '../../define/define-state.ts';
 import { commandOptions, type CommandOptions } from '../../host/command-options.ts';
 import { runCommand } from '../../host/command.ts';
+import { redacted } from '../../host/network/web-address.ts';
 import type { LowState } from '../compile/low.ts';
 import { GUARD_OPTIONS } from '../keywords.ts';
 import type { StateResult } from './result.ts';
@@ -80,6 +81,7 @@ async function holds(
       const advice = "quote a command that holds ': ', and give a call its 'fun'";
       throw new BrineError(`${guard}: ${repr(entry)} is no command or function call; ${advice}`);
     }
+    context.log.trace?.(`The ${guard} condition ${redacted(repr(entry))} is ${all}`);
     if (all === false) break;
   }
   return all;
@@ -100,6 +102,7 @@ export async function checkGuards(
   const findings: [skips: boolean, comment: string][] = [];
   const creates = state.args.get('creates') ?? null;
   const created = creates === null ? [] : [alreadyCreated(creates)];
+  for (const [, text] of created) context.log.trace?.(`The creates condition: ${text}`);
   const isSkipped = (): boolean => [...findings, ...created].some(([skips]) => skips);
   for (const guard of ['onlyif', 'unless'] as const) {
     const asked = { ...context, decides: guard === 'unless' && !context.dry && !isSkipped() };

@@ -6,6 +6,7 @@ import { runProcess } from '@brine/common/process/run.ts';
 import { requireProgram, which } from '@brine/common/process/which.ts';
 import { truthy } from '@brine/common/values/value.ts';
 import { asIdentity, findIdentity, type Environment, type Launch } from '../accounts/run-as.ts';
+import { withCommandLog } from '../command-log.ts';
 import { withPrivateFolder } from '../files/folders.ts';
 import type { Host } from '../host.ts';
 import { checked, programEnvironment, tryProgram, type Output } from '../program.ts';
@@ -32,6 +33,8 @@ function withDpkgErrors(output: Output): Output {
   const failed = steps.flatMap((step) => DPKG_ERROR.exec(step)?.[0] ?? []);
   return { ...output, stderr: [...failed, output.stderr].join('\n') };
 }
+
+const statusOf = ({ code }: Output): string => `exited with ${code}`;
 
 const UNATTENDED = {
   DEBIAN_FRONTEND: 'noninteractive',
@@ -109,7 +112,9 @@ export class PackagePrograms {
     const launch = { argv: [...(await this.#scope()), ...argv], env };
     const deadline = performance.now() + LOCK_WAIT_MS;
     for (;;) {
-      const output = await runWithOutputFiles(launch);
+      const output = await withCommandLog(this.host.log, [program, ...args], { statusOf }, () =>
+        runWithOutputFiles(launch),
+      );
       const waits =
         output.code !== 0 && LOCKED.test(output.stderr) && !DPKG_FAILED.test(output.stderr);
       if (!waits || performance.now() > deadline) return checked([program], withDpkgErrors(output));
