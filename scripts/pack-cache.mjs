@@ -9,6 +9,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   renameSync,
   rmSync,
   statfsSync,
@@ -29,8 +30,9 @@ const COPY_NAME = /^[\da-f]{16}-v[\w.-]+\.pack(\.\d+)?$/;
 
 /** Under `sudo -E` the home is another user's, and root must not run or write what that user chooses. */
 function isTrusted(path) {
-  const owner = lstatSync(path, { throwIfNoEntry: false })?.uid ?? 0;
-  if (![0, process.geteuid()].includes(owner)) return false;
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (![0, process.geteuid()].includes(stats?.uid ?? 0)) return false;
+  if (stats?.isSymbolicLink() && !isTrusted(realpathSync(path))) return false;
   return path === dirname(path) || isTrusted(dirname(path));
 }
 

@@ -25,7 +25,7 @@ function files(name) {
   return [
     [
       `/etc/brine/${role}, /etc/brine/${role}.d/*.conf`,
-      'The config. The first lists every setting.',
+      'The config. The first lists the settings.',
     ],
     [`/var/lib/brine/${role}`, `The ${role}'s keys and data.`],
     [

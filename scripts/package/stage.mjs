@@ -70,10 +70,9 @@ async function stageConfig(etc) {
   const [[, code]] = await bundle(['scripts/package/sample-config.ts'], { format: 'esm' });
   const { sampleConfig } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
   for (const role of ROLES) {
-    // The master's config may come to hold passwords. Any user may run `brine-call --local`.
-    const allowed = role === 'master' ? 0o750 : 0o755;
-    writeFile(`${etc}/brine/${role}`, sampleConfig(role), allowed & 0o644);
-    mkdirSync(`${etc}/brine/${role}.d`, { mode: allowed });
+    // A config may come to hold passwords.
+    writeFile(`${etc}/brine/${role}`, sampleConfig(role), 0o640);
+    mkdirSync(`${etc}/brine/${role}.d`, { mode: 0o750 });
   }
   writeFile(`${etc}/logrotate.d/brine`, packagingFile('brine.logrotate'));
 }

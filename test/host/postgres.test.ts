@@ -296,6 +296,27 @@ describe.skipIf(unmet(...MACHINE_NEEDS, 'pg_createcluster'))('PostgreSQL', () =>
     ]);
   });
 
+  test("in a dry run, a tree's own state may query but not change", async () => {
+    machine.write({
+      '/srv/salt/_states/sql.mjs': `import { defineState, unchanged, z } from 'brine';
+        export const ask = defineState({ summary: 'Asks.', args: { name: z.string() },
+          plan: async ({ name }, { call }) => unchanged(String((await call('postgres.psql_query', [name])).length)) });`,
+    });
+    await machine.sh(`su postgres -c 'psql -qc "CREATE SEQUENCE counter"'`);
+    await machine.call('saltutil.sync_states');
+    const queries = { reads: "SELECT 'INSERT'", writes: "SELECT setval('counter', 99)" };
+    const states = Object.entries(queries).map(([id, name]) => [id, { 'sql.ask': [{ name }] }]);
+    expect(
+      await machine.apply(JSON.stringify(Object.fromEntries(states)), 'test=True'),
+    ).toMatchObject({
+      reads: { result: true, comment: '1' },
+      writes: { result: null, comment: 'The dry run stopped here: its query changes the database' },
+    });
+    expect(await machine.sh(`su postgres -c 'psql -Atc "SELECT last_value FROM counter"'`)).toBe(
+      '1',
+    );
+  });
+
   test('functions', async () => {
     expect(
       await evaluate(

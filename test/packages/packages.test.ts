@@ -188,13 +188,16 @@ second: {salt.function: [name: test.ping, tgt: web1, require: [first]]}`,
       expect(await ran).toMatchObject({ code: 0, stdout: expect.stringContaining('Succeeded: 2') });
     });
 
-    test('a user who is not root can run brine-call --local', async () => {
-      expect(await minion.sh('setpriv --reuid=nobody brine-call --local --out=txt test.ping')).toBe(
-        'local: True',
-      );
-      const refused = await master.run(['setpriv', '--reuid=nobody', 'brine-key']);
-      expect(refused.stderr).toContain('Run this as root');
-    });
+    test.for(['brine-key', 'brine-call --local test.ping'])(
+      '%s tells other users that they may not read its config',
+      async (command) => {
+        const refused = await master.run(['runuser', '-u', 'nobody', '--', ...command.split(' ')]);
+        expect(refused).toMatchObject({
+          code: 1,
+          stderr: expect.stringContaining('Run this as root'),
+        });
+      },
+    );
 
     test('one job upgrades the fleet, while another finishes on the old build', async () => {
       master.write({
@@ -328,7 +331,8 @@ second: {salt.function: [name: test.ping, tgt: web1, require: [first]]}`,
     onTestFinished(() => machine.stop());
     machine.write({
       '/etc/brine/minion': 'id: kept\nmaster: 127.0.0.1',
-      '/etc/brine/master': 'engines: [a]',
+      '/etc/brine/master': 'database_url: postgres://127.0.0.1:1/none',
+      '/etc/group': `${machine.read('/etc/group')}brine:x:987:\n`,
       '/tmp/brine/package.json': readFileSync(`${checkout}/package.json`, 'utf8').replace(
         /"(scripts|workspaces|dependencies)"/g,
         '"x$1"',

@@ -65,15 +65,18 @@ function refuseSharedFolders(config: MasterConfig): void {
   }
 }
 
+/** For root. Without a `user`, there is work to do only after one was removed. */
+const needsHandOver = (config: MasterConfig): boolean =>
+  (config.user ?? 'root') !== 'root' ||
+  foldersOf(config).some((folder) => statSync(folder, { throwIfNoEntry: false })?.uid);
+
 /** Throws if this process could not run as the config's `user`. */
 export function checkUser(loaded: Loaded<MasterConfig>): Loaded<MasterConfig> {
   const { user, conf_file } = loaded.config;
+  if (isRoot() && needsHandOver(loaded.config)) refuseSharedFolders(loaded.config);
   if (user === undefined) return loaded;
   const account = isRoot() ? findAccount(user) : userInfo();
-  if (account && (isRoot() || account.username === user)) {
-    if (isRoot() && account.uid !== 0) refuseSharedFolders(loaded.config);
-    return loaded;
-  }
+  if (account && (isRoot() || account.username === user)) return loaded;
   const fault = isRoot() ? `there is no user '${user}'` : `only root can switch to '${user}'`;
   throw new SourceError(
     `user: ${fault}`,
@@ -97,9 +100,7 @@ function makeParent(path: string): void {
 
 /** Gives the master's folders to `account`, with whatever root has put there, as by a restore. */
 async function handOver(config: MasterConfig, { uid, gid }: Account): Promise<void> {
-  refuseSharedFolders(config);
-  // The data folder is last, since its owner tells whether the work was done.
-  for (const folder of foldersOf(config).toReversed()) {
+  for (const folder of foldersOf(config)) {
     makeParent(folder);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const path = realpathSync(folder);
@@ -142,7 +143,7 @@ export async function switchToConfiguredUser(
   config: MasterConfig,
   files: readonly string[] = [],
 ): Promise<void> {
-  if (!isRoot() || ((config.user ?? 'root') === 'root' && !ownerOf(config))) return;
+  if (!isRoot() || !needsHandOver(config)) return;
   const account = findAccount(config.user ?? 0);
   if (!account) throw new BrineError(`there is no user '${config.user ?? 'root'}'`);
   if (await isMasterRunning(config))

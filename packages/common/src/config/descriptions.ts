@@ -19,7 +19,8 @@ export const KEY_DESCRIPTIONS = {
     master_port: "The master's port for enrolment.",
     random_master: 'Try a list of masters in a random order.',
     master_shuffle: 'An older name for `random_master`.',
-    acceptance_wait_time: 'Seconds between tries after the master has refused this minion.',
+    acceptance_wait_time:
+      'Seconds between tries after the master has refused this minion. A key that is accepted connects at once.',
     id: [
       "A minion's name in the fleet. Without it, the minion takes the `minion_id` file, or else the host's name. On a master, it is the name under which orchestration runs.",
       'THE_NAME',
@@ -252,6 +253,7 @@ export const OTHER_KEYS = {
   default_include: 'The glob of files that are read after this one, in place of `ROLE.d/*.conf`.',
   environment: 'An older name for `saltenv`.',
   exclude_ext_pillar: 'Types of external pillar to leave out.',
+  pillar: 'On a minion with no master, data that every other source of pillar overrides.',
   ca_bundle: "The file of certificates that HTTPS downloads trust, in place of the host's.",
   cmd_safe: 'With False, a `cmd` function that a template or module calls uses a shell by default.',
   cmd_whitelist_glob:

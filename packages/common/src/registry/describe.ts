@@ -28,6 +28,7 @@ const STARS: Partial<Record<Role, string>> = { rest: '*', keywords: '**' };
 
 function defaultOf(schema: z.ZodType): string | undefined {
   if (!schema.safeParse(undefined).success) return undefined;
+  if (schema instanceof z.ZodPipe && schema.in instanceof z.ZodDefault) return defaultOf(schema.in);
   const hasDefault = schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
   const given: unknown = hasDefault ? schema.def.defaultValue : null;
   return typeof given === 'number' ? String(given) : isValue(given) ? repr(given) : 'None';
@@ -74,7 +75,8 @@ function describe(name: string, definition: Described, module: ModuleDoc | undef
     ...(ineffective.length > 0 ? [`No effect: ${ineffective.join(', ')}`] : []),
     ...(refused.length > 0 ? [`Not supported: ${refused.join(', ')}`] : []),
     ...section('Arguments:', explained),
-    ...section('Unlike Salt:', [...(definition.differences ?? []), ...(module?.differences ?? [])]),
+    ...section('Unlike Salt:', definition.differences),
+    ...section('Unlike Salt, in this module:', module?.differences),
     ...section('Example:', isShown ? module?.example.trim().split('\n') : []),
   ].join('\n');
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { noEffect, unsupported as root } from '@brine/common/registry/bind-arguments.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -102,8 +103,12 @@ export const unlock_password = onUser("Unlock a user's password.", (user) =>
   setLocked(user, false),
 );
 
+const count = takes('whole number', days.clone());
+const daysFor = (argument: keyof Ageing): typeof days =>
+  argument === 'date' || argument === 'expire' ? days : count;
+
 const setter = (argument: keyof Ageing, what: string, meaning: string): FunctionDefinition =>
-  action(`Set ${what}.`, { name, [argument]: days.describe(meaning), root }, (args) =>
+  action(`Set ${what}.`, { name, [argument]: daysFor(argument).describe(meaning), root }, (args) =>
     setAgeing(args.name, { [argument]: args[argument] }),
   );
 

@@ -20,7 +20,7 @@ git.example.com:
     - user: deploy
     - enc: ssh-ed25519
     - key: AAAAC3NzaC1lZDI1NTE5AAAAIBkzUZRN2lKrmGJZ2pQGIIB9VeiR2JuXmX6gGdiQ0Fqm`,
-  guide: 'accounts.md#known-hosts',
+  guide: 'system.md#known-hosts',
 };
 
 export const present = defineState({
@@ -73,6 +73,9 @@ export const absent = defineState({
     user: hostKeyParameters.user,
     config: hostKeyParameters.config,
   },
+  differences: [
+    'Other hosts on the same line stay, and so does a pattern such as `*.example.com`, which still matches the host. Salt removes the whole line.',
+  ],
   async plan({ name, user, config = defaultFile(user) }) {
     const [file, label] = [await KnownHosts.open(user, config), hostLabel(name)];
     const old = describeKeys(file.keysOf(label), 'sha256');

@@ -66,7 +66,7 @@ function removal(mode: Removal, summary: string): FunctionDefinition {
       ),
       pkgs,
       version: version.describe(
-        'Removes `name` only if its installed version fits this: exact (`1.2-3`), a wildcard (`1.2*`) or comparisons (`<2`).',
+        'Removes `name` only if its installed version fits this: exact (`1.2-3`), a wildcard (`1.2*`) or comparisons (`<2`). It does not apply to `pkgs`.',
       ),
       ...actionOptions,
     },

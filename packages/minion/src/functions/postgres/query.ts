@@ -34,8 +34,10 @@ const queryRows = writer(
   },
   async (psql, { query, write }) => {
     const copy = `COPY (${query.replace(/;\s*$/, '')}\n) TO STDOUT WITH CSV HEADER`;
-    const statements = write ? ['START TRANSACTION READ WRITE', copy, 'COMMIT'] : [copy];
-    const [header = [], ...rows] = parseCsv(await psql.run(...statements));
+    const printed = write
+      ? psql.run('START TRANSACTION READ WRITE', copy, 'COMMIT')
+      : psql.runQuery(copy);
+    const [header = [], ...rows] = parseCsv(await printed);
     return rows.map((row) => new Dict(header.map((column, i) => [column, row[i] ?? ''])));
   },
 );
@@ -43,7 +45,5 @@ const queryRows = writer(
 export const psql_query: FunctionDefinition = {
   ...queryRows,
   probe: 'asks',
-  // `INSERT … RETURNING` needs no `write`.
-  acts: ({ write, query }) =>
-    write === true || /\b(insert|update|delete|merge)\b/i.test(String(query)),
+  acts: ({ write }) => write === true,
 };

@@ -90,6 +90,9 @@ export const set_known_host = defineFunction({
 export const rm_known_host = defineFunction({
   summary: "Remove a host's keys from `known_hosts`.",
   args: { user, hostname, config, port },
+  differences: [
+    'Other hosts on the same line stay, and so does a pattern such as `*.example.com`, which still matches the host. Salt removes the whole line.',
+  ],
   effect: 'changes-host',
   async run(args) {
     const file = await KnownHosts.open(args.user, args.config);

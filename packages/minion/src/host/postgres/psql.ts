@@ -8,6 +8,7 @@ import { runCommand } from '../command.ts';
 import type { Host } from '../host.ts';
 import { optionalName } from '../parameters.ts';
 import { readSetting } from '../setting.ts';
+import { WouldAct } from '../would-act.ts';
 
 const role = optionalName.describe(
   'The role to connect as. Unless given, it is the setting `postgres.user`, or else the name of the account that runs psql.',
@@ -76,6 +77,8 @@ const FLAGS = [
 const databaseOption = (name: string): string =>
   `--dbname=dbname='${name.replace(/['\\]/g, '\\$&')}'`;
 
+const READ_ONLY_FAULT = /\b25006: /;
+
 /** Runs SQL through psql. Statements go by its standard input, and a password by its environment. */
 export class Psql {
   constructor(
@@ -123,6 +126,18 @@ export class Psql {
 
     if (retcode !== 0) throw new BrineError((stderr || stdout).trim());
     return stdout;
+  }
+
+  /** For a user's own statement. In a dry run, the server stops it before it changes anything. */
+  async runQuery(statement: string): Promise<string> {
+    if (!this.host.readOnly) return this.run(statement);
+    return this.run('\\set VERBOSITY verbose\nSTART TRANSACTION READ ONLY', statement).catch(
+      (error) => {
+        throw READ_ONLY_FAULT.test(messageOf(error))
+          ? new WouldAct('its query changes the database')
+          : error;
+      },
+    );
   }
 
   async transaction(...statements: string[]): Promise<void> {

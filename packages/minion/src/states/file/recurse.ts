@@ -55,7 +55,7 @@ const parameters = {
   clean: flag
     .default(false)
     .describe(
-      "Remove what the source lacks, except what `exclude_pat` matches and what the `file` states in this state's `require` manage.",
+      "Remove everything that this state does not copy, including files that `include_pat` or `maxdepth` leaves out. It spares what `exclude_pat` matches, and what the `file` states in this state's `require` manage.",
     ),
   ...ownerParameters,
   dir_mode: optionalMode.describe("The mode of the folders, such as `'0755'`."),

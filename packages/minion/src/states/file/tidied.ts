@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
 import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { takes } from '@brine/common/values/schema-types.ts';
@@ -63,7 +64,7 @@ const parameters = {
     .describe('If both `age` and `size` are given, whether a file must meet either limit or both.'),
   age_size_only: lowerCase(z.enum(['age', 'size']))
     .optional()
-    .describe('Apply only this one of the two limits.'),
+    .describe('Apply only this one of the two limits, which must then be given.'),
   rmlinks: flag.default(true).describe('Also remove symbolic links that meet the conditions.'),
 };
 
@@ -84,6 +85,11 @@ function isDue({ stats }: Entry, args: Tidied): boolean {
 }
 
 function findDue(args: Tidied): string[] {
+  const only = args.age_size_only;
+  if (only && args[only] === 0 && args.age + args.size > 0)
+    throw new BrineError(
+      `age_size_only is ${only}, but there is no ${only}, so every file would be removed`,
+    );
   const named = (patterns: string[], path: string): boolean =>
     patterns.some((pattern) =>
       compilePattern(pattern).match(args.full_path_match ? path : basename(path)),

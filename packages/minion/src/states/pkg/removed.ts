@@ -17,7 +17,7 @@ import { listed, requestParameters, toolFailed } from './request.ts';
 const parameters = {
   ...requestParameters,
   version: targetParameters.version.describe(
-    'Removes `name` only if its installed version fits this: exact (`1.2-3`), a wildcard (`1.2*`) or comparisons (`<2`).',
+    'Removes `name` only if its installed version fits this: exact (`1.2-3`), a wildcard (`1.2*`) or comparisons (`<2`). It does not apply to `pkgs`.',
   ),
   name: requestParameters.name.describe(
     'The package, or a glob such as `php7.*`, or several with commas between them. With `pkgs` it is only a label.',

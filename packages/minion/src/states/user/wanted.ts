@@ -8,12 +8,12 @@ import { optionalName, triState, unlessBlank } from '../../host/parameters.ts';
 export const presentArgs = {
   ...newUserParameters,
   optional_groups: newUserParameters.groups.describe(
-    'More groups, each of which the user joins only if it exists.',
+    'Groups that the user joins only if they exist. Like `groups`, this takes the user out of all others, unless `remove_groups` is False.',
   ),
   remove_groups: flag
     .default(true)
     .describe(
-      'If groups are given, take the user out of all others. With False, the user stays in those.',
+      'With `groups` or `optional_groups`, take the user out of all others. With False, the user stays in those.',
     ),
   password: optionalName.describe(
     "The password's hash, as in `/etc/shadow`, or with `hash_password` the password itself.",
