@@ -8,7 +8,9 @@ const row = ({ key, type, standard, meaning, example }: DescribedKey): string[] 
   code(key),
   type,
   code(repr(standard)),
-  example === undefined ? meaning : `${meaning} For example, ${code(example)}.`,
+  example === undefined || example.startsWith('THE_')
+    ? meaning
+    : `${meaning} For example, ${code(example)}.`,
 ];
 
 export const configPage = (role: Role): string =>

@@ -50,6 +50,8 @@ function sharedBy(definitions: Iterable<Described>): Set<string> {
   return new Set(Array.from(byName.values(), keyOf));
 }
 
+const anchorOf = (dotted: string): string => dotted.replace('.', '').toLowerCase();
+
 const unlikeSalt = (differences: readonly string[] = []): string =>
   differences.length > 0 ? `Unlike Salt:\n\n${bullets(differences)}` : '';
 
@@ -60,7 +62,11 @@ export function modulePage({ kind, name, doc, definitions }: Module): string {
     [...definitions].filter(([, each]) => each === definition).map(([dotted]) => dotted);
 
   function entry(dotted: string, definition: Described): string[] {
-    const aliases = namesOf(definition).filter((other) => other !== dotted);
+    const names = namesOf(definition).sort((a, b) => a.length - b.length);
+    const main = names.find((each) => doc?.example.split(/[\s:]/).includes(each)) ?? names[0];
+    if (main && main !== dotted)
+      return [`## ${dotted}`, `Another name for [${code(main)}](#${anchorOf(main)}).`];
+    const aliases = names.filter((other) => other !== dotted);
     const { taken, ineffective, refused } = parametersOf(definition);
     const alike = taken.filter((each) => sharedKeys.has(keyOf(each)));
     const elsewhere = alike.length >= WORTH_SHARING ? alike : [];
@@ -84,7 +90,7 @@ export function modulePage({ kind, name, doc, definitions }: Module): string {
   const entries = [...definitions].flatMap(([dotted, definition]) => entry(dotted, definition));
   const contents = Array.from(
     definitions.keys(),
-    (dotted) => `[${dotted.slice(name.length + 1)}](#${dotted.replace('.', '').toLowerCase()})`,
+    (dotted) => `[${dotted.slice(name.length + 1)}](#${anchorOf(dotted)})`,
   );
   return page(
     `# The ${code(name)} ${kind}`,
