@@ -39,6 +39,7 @@ export const builtInFunctions = new Registry<FunctionDefinition>('function', {
   pip: () => import('./pip.ts'),
   pkg: () => import('./pkg/index.ts'),
   postgres: () => import('./postgres/index.ts'),
+  ps: () => import('./ps/index.ts'),
   random: () => import('./random.ts'),
   saltutil: () => import('./saltutil/index.ts'),
   schedule: () => import('./schedule/index.ts'),
