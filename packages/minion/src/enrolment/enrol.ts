@@ -58,7 +58,7 @@ export function hostAndPort(master: string, standard: number): { host: string; p
 
 async function exchange(
   where: { host: string; port: number },
-  signed: () => EnrolRequest,
+  signed: () => Pick<EnrolRequest, 'version' | 'waitMs'>,
   signal: AbortSignal | undefined,
 ): Promise<{ message: unknown; address: string }> {
   const socket = connect({ ...where, signal }).on('error', () => {});
@@ -79,6 +79,16 @@ async function exchange(
   } finally {
     socket.destroy();
   }
+}
+
+/** Throws unless a master answers. Asked in a version that none speaks, it only names its own. */
+export async function pingMaster(
+  config: MinionConfig,
+  master: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  const where = hostAndPort(master, config.master_port);
+  conform(versioned, (await exchange(where, () => ({ version: 0, waitMs: 0 }), signal)).message);
 }
 
 /** The master's key, then each earlier one for as long as it signed its successor. */

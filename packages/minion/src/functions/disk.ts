@@ -5,10 +5,11 @@ import { scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction } from '../define/define-function.ts';
-import { tryProgram } from '../host/program.ts';
+import { checked, tryProgram } from '../host/program.ts';
 
 export const moduleDoc: ModuleDoc = {
-  summary: 'How full the mounted file systems are, as `df` reports it.',
+  summary:
+    'How full the mounted file systems are, as `df` reports it, and what block devices hold.',
   example: `
 brine '*' disk.usage
 brine '*' disk.percent /`,
@@ -70,5 +71,30 @@ export const percent = defineFunction({
     if (!point) return all;
     if (!all.has(point)) context.log.error(`nothing is mounted at ${point}`);
     return all.get(point) ?? new Dict();
+  },
+});
+
+/** The status of `blkid` when it finds nothing. */
+const NOTHING_FOUND = 2;
+
+export const blkid = defineFunction({
+  summary: 'The tags of each block device, such as `UUID`, `LABEL` and `TYPE`, by its path.',
+  args: {
+    device: scalarText.optional().describe('One device to look at, such as `/dev/sda1`.'),
+    token: scalarText.optional().describe('Only the devices with this tag, such as `TYPE=ext4`.'),
+  },
+  differences: ['`device` and `token` may be given together. Salt then ignores `token`.'],
+  effect: 'reads-host',
+  async run({ device, token }, context) {
+    const argv = ['blkid', ...(token ? ['-t', token] : []), ...(device ? ['--', device] : [])];
+    const { stdout } = checked(argv, await tryProgram(context, argv), [NOTHING_FOUND]);
+    const devices = new Dict();
+    for (const [, path = '', rest = ''] of stdout.matchAll(/^(.+?): (\w+=".*)$/gm)) {
+      const tags = new Dict();
+      for (const [, name = '', text = ''] of rest.matchAll(/(\w+)="((?:\\.|[^"\\])*)"/g))
+        tags.set(name, text.replace(/\\(.)/g, '$1'));
+      devices.set(path, tags);
+    }
+    return devices;
   },
 });

@@ -5,10 +5,11 @@ export * from './interfaces.ts';
 export * from './names.ts';
 export * from './routes.ts';
 export * from './reach.ts';
+export * from './sockets.ts';
 
 export const moduleDoc: ModuleDoc = {
   summary:
-    "A host's interfaces, addresses and routes, whether it can reach another host, and arithmetic on addresses.",
+    "A host's interfaces, addresses, routes and sockets, whether it can reach another host, and arithmetic on addresses.",
   example: `
 brine '*' network.ip_addrs cidr=10.0.0.0/8
 brine '*' network.default_route inet

@@ -2,6 +2,7 @@ import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 
 export * from './available.ts';
 export * from './changing.ts';
+export * from './inspect.ts';
 export * from './installed.ts';
 export * from './repositories.ts';
 
