@@ -10,8 +10,11 @@ export const calls = z.array(record({ fun: z.string(), args: list, kwargs: mappi
 /** The texts in a message that were decrypted, for its readers to keep out of events and logs. */
 export const secrets = z.array(z.string()).optional();
 
-/** How a request reached the master. A `template` is one of pillar, or a reactor file. */
-export const via = z.enum(['cli', 'reactor', 'schedule', 'template']);
+/**
+ * How a request reached the master. A `template` is one of pillar, or a reactor file. A `peer` is a
+ * minion, and `peer_run` is a runner that a minion was allowed to start.
+ */
+export const via = z.enum(['cli', 'reactor', 'schedule', 'template', 'peer', 'peer_run']);
 export type Via = z.output<typeof via>;
 
 /** What a minion learns of a job. */
@@ -26,6 +29,9 @@ export const jobSpec = record({
 });
 export type JobSpec = z.output<typeof jobSpec>;
 
+/** Text that a minion makes anew at each boot of its host. */
+export const boot = z.string().regex(/^[ -~]{1,256}$/);
+
 export const returnShape = {
   /** Encoded, so that the master stores and passes it on without decoding it. */
   value: bytes,
@@ -34,6 +40,8 @@ export const returnShape = {
   out: z.enum(['nested', 'highstate', 'findings']),
   /** The job was cut off, and `value` tells how far it had got. */
   interrupted: z.boolean(),
+  /** The host is to leave this boot, in `inMs`. It is left out once the host has done so. */
+  reboot: record({ boot, inMs: z.int().min(0) }).optional(),
   secrets,
 };
 export type Return = z.output<z.ZodObject<typeof returnShape>>;

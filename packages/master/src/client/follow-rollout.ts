@@ -22,6 +22,11 @@ function answersIn({ entry, returned }: RolloutNews): Parameters<RolloutListener
   if (entry.kind !== 'returned' && entry.kind !== 'silent') return [];
   const { id, jid } = entry;
   const standing = entry.kind === 'silent' ? entry.standing : 'returned';
+  if (standing === 'rebooting') {
+    const value =
+      'Minion did not return. [Not rebooted]\nIt ran the job, and has not come back from the reboot.';
+    return [{ ...absentMinion(id, 'returned', jid), value, jid }];
+  }
   return [{ ...(returned ? answerFrom(id, returned) : absentMinion(id, standing, jid)), jid }];
 }
 

@@ -6,7 +6,8 @@ import { STANDINGS } from './standing.ts';
 
 const id = z.string();
 const ids = z.array(id);
-const standing = z.enum(STANDINGS);
+/** How the job stands on a minion that is out of touch. `rebooting` is one that has not come back. */
+const standing = z.enum([...STANDINGS, 'rebooting']);
 
 /** How the operator asked to see it, so that a later watch prints the same. */
 export const view = record({
@@ -30,7 +31,7 @@ export const plan = record({
   /** How long a place stays empty after its minion has finished. */
   waitMs: z.int(),
   maxFailures: z.int().optional(),
-  /** How long lost minions may hold every place before the rollout stops. */
+  /** How long a reboot may take, and lost minions may hold every place before the rollout stops. */
   lostWaitMs: z.int(),
   timeoutMs: z.int(),
   /** How long after the start minions that are not connected are still waited for. */
@@ -52,6 +53,8 @@ export const entry = fields(
     /** The minion is out of touch. It may be running the job, so it keeps its place. */
     z.object({ kind: z.literal('lost'), id, jid, standing }),
     z.object({ kind: z.literal('found'), id }),
+    /** The job has returned, but the minion keeps its place until it has booted again. */
+    z.object({ kind: z.literal('rebooting'), id, failed: z.boolean() }),
     z.object({ kind: z.literal('returned'), id, jid, failed: z.boolean() }),
     z.object({ kind: z.literal('silent'), id, jid, standing }),
     z.object({ kind: z.literal('skipped'), minions: ids, why: skipReason }),

@@ -4,6 +4,7 @@ import type { EventParts } from '../events/bus.ts';
 import type { MinionLink } from '../minions/link.ts';
 import { advance, findJob, markSent, openDeliveries, pendingDeliveries } from '../store/jobs.ts';
 import type { Delivery, DeliveryKey, Job, OpenDelivery } from '../store/jobs.ts';
+import { noteBoot } from '../store/reboots.ts';
 import type { Database } from '../store/schema.ts';
 import { recordMinionStart } from './job-events.ts';
 import type { Observers } from './observers.ts';
@@ -61,7 +62,12 @@ export class PendingJobs {
   }
 
   /** Starts sending a daemon its jobs. `held` are the jids in its journal. */
-  async attach(link: MinionLink, held: ReadonlySet<string>, start?: StartNotice): Promise<void> {
+  async attach(
+    link: MinionLink,
+    held: ReadonlySet<string>,
+    start?: StartNotice,
+    boot?: string,
+  ): Promise<void> {
     const { store, events, log } = this.parts;
     if (link.ready) return;
     // Set in the same tick as the write is queued, so each job is sent here or by `dispatch`.
@@ -72,6 +78,7 @@ export class PendingJobs {
       for (const job of open) {
         if (await reconcile(db, job, link, held.has(job.jid))) due.push(job);
       }
+      if (boot) await noteBoot(db, link.id, boot);
       if (start) await recordMinionStart(db, events, link.id, start);
       return { open, due };
     });

@@ -4,6 +4,7 @@ import type { EventParts } from '../events/bus.ts';
 import { measurements } from '../measurements.ts';
 import type { Requester } from '../minions/link.ts';
 import { advanceSent, storeReturns, type DeliveryKey, type ReturnOf } from '../store/jobs.ts';
+import { noteReboots } from '../store/reboots.ts';
 import { retryWhileStoreIsDown } from '../store/retry.ts';
 import { recordReturns } from './job-events.ts';
 import type { Observers } from './observers.ts';
@@ -29,6 +30,7 @@ export class Reports {
     });
     this.#storeReturn = store.batched(async (db, returns) => {
       const stored = await storeReturns(db, returns);
+      await noteReboots(db, stored);
       await recordReturns(db, events, stored);
       store.afterCommit(() => {
         observers.changed(

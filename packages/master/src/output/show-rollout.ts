@@ -18,6 +18,7 @@ const statusFor = (retcode: number): number => (retcode >= 0 && retcode < 256 ? 
 
 function remarksOn(entry: Entry): string[] {
   if (entry.kind === 'sent') return [`\nExecuting run on ${repr(entry.minions)}\n`];
+  if (entry.kind === 'rebooting') return [`Waiting for ${entry.id} to reboot.`];
   if (entry.kind !== 'skipped') return [];
   if (entry.why === 'stopped') return [`No job will be sent to ${someOf(entry.minions)}.`];
   return entry.minions.map((id) => `Minion ${id} did not respond. No job will be sent.`);
@@ -35,8 +36,12 @@ export function showRollout(master: MasterClient, printer: Printer, id: string):
       entry(entry) {
         for (const remark of remarksOn(entry)) report.remark(remark);
         if (entry.kind !== 'lost') return;
+        const why =
+          entry.standing === 'rebooting'
+            ? 'has not come back from its reboot'
+            : 'is out of touch and may still be running the job';
         log.warn(
-          `${entry.id} is out of touch and may still be running the job, so it keeps its place. ` +
+          `${entry.id} ${why}, so it keeps its place. ` +
             `To go on without it: brine-run rollouts.release ${id} ${entry.id}`,
         );
       },

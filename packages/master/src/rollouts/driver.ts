@@ -125,7 +125,8 @@ export class Driver {
     const inTime = Date.now() < (active.get(id)?.sentAt ?? 0) + plan.timeoutMs;
     if (retcode !== null) {
       const failed = retcode !== 0 || !success || status === 'interrupted';
-      this.#decide({ kind: 'returned', id, jid, failed });
+      if (attempt.reboot_from === null) this.#decide({ kind: 'returned', id, jid, failed });
+      else this.#awaitBoot(jid, attempt, failed);
     } else if (status === 'interrupted') {
       this.#decide({ kind: 'silent', id, jid, standing: status });
     } else if (status === 'undelivered') {
@@ -142,6 +143,14 @@ export class Driver {
       if (overdue && !lost.has(id)) this.#decide({ kind: 'lost', id, jid, standing });
       else if (inTouch && lost.has(id)) this.#decide({ kind: 'found', id });
     }
+  }
+
+  /** Being out of touch is no fault in a minion that reboots, and being in touch is not enough. */
+  #awaitBoot(jid: string, { minion: id, reboot_due: due }: Attempt, failed: boolean): void {
+    const { rebooting, lost, plan } = this.progress;
+    if (!rebooting.has(id)) this.#decide({ kind: 'rebooting', id, failed });
+    const isOverdue = Date.now() > Math.max((due ?? 0) + plan.lostWaitMs, this.#graceUntil);
+    if (isOverdue && !lost.has(id)) this.#decide({ kind: 'lost', id, jid, standing: 'rebooting' });
   }
 
   #withdraw(jid: string, minion: string): Promise<boolean> {
@@ -169,13 +178,13 @@ export class Driver {
   }
 
   #reasonToStop(): string | undefined {
-    const { plan, failures, lost, done, lastAt } = this.progress;
+    const { plan, failures, lost, done, rebooting, lastAt } = this.progress;
     if (failures.size >= (plan.maxFailures ?? Infinity)) {
       if (plan.maxFailures !== 1)
         return `${failures.size} minions failed. Batch run stopped due to max-failures`;
       const [id = ''] = failures;
-      const what =
-        done.get(id)?.outcome === 'failed' ? 'returned with non-zero exit code' : 'did not return';
+      const hasFailed = done.get(id)?.outcome === 'failed' || (rebooting.has(id) && !lost.has(id));
+      const what = hasFailed ? 'returned with non-zero exit code' : 'did not return';
       return `Minion ${id} ${what}. Batch run stopped due to failhard`;
     }
     const givenUpAt = Math.max(lastAt + plan.lostWaitMs, this.#graceUntil);

@@ -14,6 +14,8 @@ export class Progress {
   readonly active = new Map<string, { readonly jid: string; readonly sentAt: number }>();
   /** Those of them that are out of touch. */
   readonly lost = new Map<string, Extract<Entry, { kind: 'lost' }>>();
+  /** Those of them that have returned, and have yet to boot again. */
+  readonly rebooting = new Set<string>();
   readonly done = new Map<string, { readonly outcome: Outcome; readonly jid?: string }>();
   /** The minions that count towards `maxFailures`, which includes lost ones. */
   readonly failures = new Set<string>();
@@ -40,7 +42,8 @@ export class Progress {
 
   apply(entry: Entry, at: number): void {
     this.length += 1;
-    this.lastAt = at;
+    // A reboot is overdue only after `lostWaitMs`, which must not then begin again.
+    if (entry.kind !== 'lost' || entry.standing !== 'rebooting') this.lastAt = at;
     switch (entry.kind) {
       case 'sent':
         for (const id of entry.minions) {
@@ -60,6 +63,11 @@ export class Progress {
         break;
       case 'found':
         this.#regain(entry.id);
+        break;
+      case 'rebooting':
+        this.#regain(entry.id);
+        this.rebooting.add(entry.id);
+        if (entry.failed) this.failures.add(entry.id);
         break;
       case 'returned':
         this.#finish(entry, entry.failed ? 'failed' : 'succeeded', at);
@@ -90,6 +98,7 @@ export class Progress {
   #finish({ id, jid }: { id: string; jid: string }, outcome: Outcome, at: number): void {
     this.#regain(id);
     this.active.delete(id);
+    this.rebooting.delete(id);
     this.done.set(id, { outcome, jid });
     if (outcome !== 'succeeded') this.failures.add(id);
     if (this.plan.waitMs > 0) this.#resting.push(at + this.plan.waitMs);

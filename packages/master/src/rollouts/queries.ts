@@ -7,7 +7,10 @@ import { decryptedSpec, encrypted } from '../store/encryption.ts';
 import type { Database, Tables } from '../store/schema.ts';
 
 export type Rollout = Tables['rollouts'];
-export type Attempt = Pick<Tables['deliveries'], 'minion' | 'status' | 'retcode' | 'success'>;
+export type Attempt = Pick<
+  Tables['deliveries'],
+  'minion' | 'status' | 'retcode' | 'success' | 'reboot_from' | 'reboot_due'
+>;
 
 export class NoSuchRollout extends BrineError {
   constructor(id: string) {
@@ -97,7 +100,7 @@ export async function appendLog(
 export async function attemptsOf(db: Database, jid: string, minions: string[]): Promise<Attempt[]> {
   const ofJob = db
     .selectFrom('deliveries')
-    .select(['minion', 'status', 'retcode', 'success'])
+    .select(['minion', 'status', 'retcode', 'success', 'reboot_from', 'reboot_due'])
     .where('jid', '=', jid);
   const found: Attempt[] = [];
   for (const batch of batches(minions))

@@ -27,8 +27,10 @@ function stateOf({ ended, stopped }: Progress): string {
   return stopped.cancelled ? 'cancelled' : 'stopped';
 }
 
-function standingOf({ done, lost, active }: Progress, id: string): string {
-  return done.get(id)?.outcome ?? (lost.has(id) ? 'lost' : active.has(id) ? 'running' : 'waiting');
+function standingOf({ done, lost, rebooting, active }: Progress, id: string): string {
+  if (lost.has(id)) return 'lost';
+  if (rebooting.has(id)) return 'rebooting';
+  return done.get(id)?.outcome ?? (active.has(id) ? 'running' : 'waiting');
 }
 
 function overview(progress: Progress): Dict {
@@ -88,7 +90,7 @@ export const list = defineRunner({
 
 export const status = defineRunner({
   summary:
-    "Return the state of a rollout, with each minion's jid and its state: `waiting`, `running`, `lost`, `succeeded`, `failed`, `no return` or `not sent`.",
+    "Return the state of a rollout, with each minion's jid and its state: `waiting`, `running`, `rebooting`, `lost`, `succeeded`, `failed`, `no return` or `not sent`.",
   args: { id: rolloutId },
   effect: 'reads',
   async run({ id }, { store }) {
@@ -138,16 +140,19 @@ export const cancel = defineRunner({
 
 export const release = defineRunner({
   summary:
-    'Stop waiting for a lost minion, so that the rollout goes on to the next. A minion is lost if it got the job and then went out of touch.',
+    'Stop waiting for a lost or rebooting minion, so that the rollout goes on to the next. A minion is lost if it got the job and then went out of touch.',
   args: {
     id: rolloutId,
     minion: scalarText.describe(
-      'The id of the minion, which `rollouts.status` must show as `lost`.',
+      'The id of the minion, which `rollouts.status` must show as `lost` or `rebooting`.',
     ),
   },
   effect: 'changes',
   async run({ id, minion }, context) {
-    await intervene(context, id, ({ lost }) => {
+    await intervene(context, id, ({ lost, rebooting, active }) => {
+      const { jid } = active.get(minion) ?? {};
+      if (jid && rebooting.has(minion))
+        return [{ kind: 'silent', id: minion, jid, standing: 'rebooting' }];
       const entry = lost.get(minion);
       if (!entry) throw new BrineError(`${minion} is not among the lost minions of rollout ${id}`);
       return [{ ...entry, kind: 'silent' }];

@@ -16,10 +16,10 @@ export function jobHandlers(
   const { pending, reports, observers } = parts.dispatcher;
   const scheduledRuns = new ScheduledRuns(parts);
   return {
-    async ready({ grains, jids, start, hasPillar }, link) {
+    async ready({ grains, jids, start, hasPillar, boot }, link) {
       if (!link.ready) await cluster.claim(link);
       await save(link, { grains: reportedGrains(grains, link) });
-      await pending.attach(link, new Set(jids), start);
+      await pending.attach(link, new Set(jids), start, boot);
       return hasPillar ? lacksPillar(store.db, link.id) : null;
     },
     started: ({ jid }, link) => reports.acknowledge(link, jid, 'running').then(() => null),

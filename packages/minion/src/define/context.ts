@@ -26,12 +26,22 @@ export type CallRunner = (
   pillarGrains?: Dict,
 ) => Promise<Value>;
 
+/** How a job takes its host down without losing its return. */
+export interface ShutdownHooks {
+  /** Runs `command` once the job has returned. A later call replaces an earlier one. */
+  afterReturn(command: () => Promise<unknown>): void;
+  /** Has the return say that the host will reboot, so that a rollout waits for it. */
+  expectReboot(inMs: number): void;
+}
+
 /** What a minion gives each of its jobs. The master runs functions with none of it. */
 export interface JobServices {
   /** Records a finished state, so that a job that is cut off can tell how far it had got. */
   checkpoint?(key: string, result: Value): void;
   /** Told before a state changes the host, which may be the end of this process. */
   beforeChange?(): void;
+  /** Absent in `brine-call`, which has no return to deliver. */
+  readonly shutdown?: ShutdownHooks;
   /** Bounds the copies that the `cp` functions cache. */
   readonly copies?: { keep(path: string, write: () => Promise<unknown>): Promise<void> };
   /** The limits on commands in the daemon's pillar, so that a command need not wait for a compile. */

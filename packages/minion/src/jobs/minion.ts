@@ -35,7 +35,7 @@ export interface MinionSetup {
 }
 
 export type JobHooks = Pick<ContextParts, 'jid' | 'signal' | 'progress' | 'environment'> &
-  Pick<JobServices, 'checkpoint' | 'beforeChange' | 'commandLimits'>;
+  Pick<JobServices, 'checkpoint' | 'beforeChange' | 'commandLimits' | 'shutdown'>;
 
 /** A minion's parts, put together in the same way by the daemon, its workers and `brine-call`. */
 export class Minion {
@@ -67,7 +67,7 @@ export class Minion {
   #context(hooks: JobHooks, tree: Context['tree'], copies?: NamedCopies): Context {
     const { id, log, grains, program } = this.setup;
     const { config, opts, refusals } = this.loaded;
-    const { checkpoint, beforeChange, commandLimits, ...parts } = hooks;
+    const { checkpoint, beforeChange, commandLimits, shutdown, ...parts } = hooks;
     return createContext({
       ...parts,
       id,
@@ -78,7 +78,7 @@ export class Minion {
       pillar: this.pillar,
       master: this.#link,
       tree,
-      job: { checkpoint, beforeChange, commandLimits, copies, refusals },
+      job: { checkpoint, beforeChange, commandLimits, shutdown, copies, refusals },
       reportsToMaster: program === 'salt-minion' && this.setup.link !== undefined,
     });
   }

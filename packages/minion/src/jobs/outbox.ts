@@ -3,6 +3,7 @@ import { hasCode, messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import type { Return } from '@brine/common/protocol/job.ts';
 import { failure } from '../context/run-job.ts';
+import { currentBoot } from '../host/boot.ts';
 import type { Journal } from '../journal/journal.ts';
 import { jidOf, reportedCall, type OwnRun } from '../journal/own-run.ts';
 import { asReturn } from '../journal/returns.ts';
@@ -82,6 +83,7 @@ export class Outbox {
     const returned =
       waiting.returned ?? this.journal.keptReturn(ticket) ?? asReturn(failure(DAMAGED));
     const report = { ...returned, jid: jidOf(ticket) };
+    if (report.reboot && report.reboot.boot !== currentBoot()) delete report.reboot;
     const { own } = waiting;
     await (own
       ? connection.ask('scheduledReturn', { ...report, token: own.token, call: reportedCall(own) })

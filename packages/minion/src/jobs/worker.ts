@@ -16,11 +16,14 @@ import { jidOf } from '../journal/own-run.ts';
 import { asReturn, keep } from '../journal/returns.ts';
 import { MasterLink } from '../link/master-link.ts';
 import { runOutsideDaemon } from './outside-daemon.ts';
+import { Shutdown } from './shutdown.ts';
 import { workerService, type Assignment } from './worker-service.ts';
 
 const PROGRESS_MS = 200;
 
 let link: MasterLink | undefined;
+/** Settles when no job of this worker is waiting to take the host down. */
+let shutdowns: Promise<unknown> | undefined;
 
 /** Passes on the latest text at most every `PROGRESS_MS`. */
 function progressReporter(): { report: (text: string) => void; stop: () => void } {
@@ -44,6 +47,7 @@ async function work(job: Assignment): Promise<Return> {
     `job ${jidOf(ticket)}: ${calls.map(({ fun }) => fun).join()}`,
   ]);
   if (via === 'reactor') environment[CAUSE_VARIABLE] = jidOf(ticket);
+  const shutdown = new Shutdown();
   const result = await runOutsideDaemon(
     { id, loaded, log, program: 'salt-minion', link, held: { grains, fromModules } },
     {
@@ -51,13 +55,17 @@ async function work(job: Assignment): Promise<Return> {
       progress: progress.report,
       environment,
       commandLimits: job.commandLimits,
+      shutdown,
       ...checkpoints({ journal, log }, ticket),
     },
     (context) => runJob(context, calls),
   );
   progress.stop();
   forget();
-  return keep({ journal, log }, ticket, asReturn(result));
+  const { reboot } = shutdown;
+  const kept = await keep({ journal, log }, ticket, { ...asReturn(result), reboot });
+  shutdowns = Promise.all([shutdowns, shutdown.carryOut(journal, log, ticket)]).then(() => {});
+  return kept;
 }
 
 /** After a fault in Brine itself, the process is not fit for another job. */
@@ -70,5 +78,5 @@ process.title = 'brine-minion worker';
 process.on('uncaughtException', (error) => void crash(error));
 process.on('unhandledRejection', (error) => log.error(stackOf(error)));
 void serveParent(process.title, workerService, { run: (job) => work(job).catch(crash) })
-  .then(() => link?.close())
+  .then(() => Promise.all([link?.close(), shutdowns]))
   .finally(() => process.exit(0));

@@ -38,7 +38,7 @@ function withinLimits(journal: Journal, returned: Return): Return {
       : !journal.hasRoomFor(length) && "what journal_max_mb leaves in the minion's journal";
   if (!limit) return returned;
   const lost = `The job ended with retcode ${returned.retcode}, but its return was lost: ${length} bytes is over ${limit}`;
-  return asReturn(failure(lost), returned.interrupted);
+  return { ...asReturn(failure(lost), returned.interrupted), reboot: returned.reboot };
 }
 
 /** Puts a return in the journal, and gives what is to be sent. If that fails it is still sent. */
