@@ -2,11 +2,12 @@ import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 
 export * from './fetch.ts';
 export * from './list.ts';
+export * from './push.ts';
 export * from './receive.ts';
 
 export const moduleDoc: ModuleDoc = {
   summary:
-    'Fetch files from the state tree or the web to a minion, and list what the state tree holds. The state tree is the set of files that `salt://` addresses name.',
+    'Fetch files from the state tree or the web to a minion, list what the state tree holds, and send files to the master. The state tree is the set of files that `salt://` addresses name.',
   example: `
 brine '*' cp.list_master prefix=app
 brine '*' cp.get_file salt://app/app.conf.j2 /tmp/app.conf.j2`,
