@@ -5,12 +5,12 @@ import type { Database, Tables } from '../store/schema.ts';
 
 export type AuditRecord = Omit<Tables['audit'], 'routine'>;
 
-const MAX_SUBJECT_LENGTH = 1000;
+export const MAX_SUBJECT_LENGTH = 1000;
 const DAY_SECONDS = 86_400;
 
 /** What the master does unasked, many times a second on a busy site. A change to keys never is. */
 const isRoutine = ({ via, operation }: Omit<AuditRecord, 'at'>): boolean =>
-  ['reactor', 'schedule', 'template'].includes(via) && operation !== 'keys';
+  ['reactor', 'schedule', 'template', 'peer', 'peer_run'].includes(via) && operation !== 'keys';
 
 export async function addAuditRecords(
   db: Database,

@@ -1,7 +1,8 @@
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
+import { printable } from '@brine/common/text/printable.ts';
 import type { Store } from '../store/store.ts';
-import { addAuditRecords } from './audit.ts';
+import { addAuditRecords, MAX_SUBJECT_LENGTH } from './audit.ts';
 import type { Principal } from './principal.ts';
 
 /**
@@ -15,6 +16,8 @@ export interface Action {
   readonly effect: Effect;
   /** What it acts on, such as `test.ping on web*`. Each has a record. They hold no arguments, which may be secret. */
   readonly subjects: readonly string[];
+  /** Whether the config grants it to the minion that asks. A `peer` may do nothing else. */
+  readonly granted?: boolean;
 }
 
 export interface GateParts {
@@ -22,8 +25,14 @@ export interface GateParts {
   readonly store: Store;
 }
 
-/** The master's own user may do anything. A template runs for a minion, so it may not. */
-function refusalOf({ via }: Principal, { effect, subjects }: Action): string | null {
+/** The master's own user may do anything. A peer is a minion and a template runs for one, so they may not. */
+function refusalOf({ user, via }: Principal, action: Action): string | null {
+  const { operation, effect, subjects, granted } = action;
+  if (via === 'peer' && !granted) {
+    const [key, verb] = operation === 'runner' ? ['peer_run', 'run'] : ['peer', operation];
+    const subject = printable(subjects.join().slice(0, MAX_SUBJECT_LENGTH));
+    return `the master's ${key} does not let ${user} ${verb} ${subject}`;
+  }
   if (via !== 'template' || effect === 'reads-minion-data') return null;
   return `${subjects.join()} cannot be called from a template, which may only read the mine and minions' grains and pillar`;
 }

@@ -21,7 +21,7 @@ export interface OperationParts extends JobParts {
 const PILLAR_TERM = /\b([IJ][^\w\s@]?@\w*).*?(?=\s(?:and|or|not|\))(?:\s|$)|$)/gs;
 
 /** A pillar value in a target may be a secret, so only its key is given. */
-function describe({ calls, target, targetType }: Publication): string {
+export function describePublication({ calls, target, targetType }: Publication): string {
   const typed = [target].flat().join(targetType === 'compound' ? ' ' : ',');
   const hidden = targetType.startsWith('pillar') ? /^(\w*).*/s : PILLAR_TERM;
   const shown = typed.replace(hidden, `$1:${MASK}`);
@@ -46,7 +46,7 @@ export class Operations {
     inSameTransaction?: DispatchOptions['inSameTransaction'],
   ): Promise<Published> {
     const began = performance.now();
-    await this.#pass(principal, 'publish', describe(request));
+    await this.#pass(principal, 'publish', describePublication(request));
     // The wait for a stalled store counts towards the deadline, or the job could start long after it.
     const left = (ms: number): number => ms - (performance.now() - began);
     const { timeoutMs, deliverWithinMs: within } = request;
@@ -59,7 +59,7 @@ export class Operations {
     request: RolloutRequest,
     hungUp: AbortSignal,
   ): Promise<StartedRollout> {
-    await this.#pass(principal, 'rollout', describe(request));
+    await this.#pass(principal, 'rollout', describePublication(request));
     const { beginRollout } = await import('../rollouts/begin.ts');
     const { parts } = this;
     // A commit that reports failure may still have stored it.

@@ -108,14 +108,14 @@ export class Approvals {
   }
 
   /**
-   * The calls of the operators' jobs that the minion is running. A minion can cause a reaction, so
-   * those do not count.
+   * The calls of the operators' jobs that the minion is running. A minion can cause a reaction or
+   * publish as a peer, so those do not count.
    */
   async #operatorsCalls(id: string): Promise<Call[]> {
     return (await openDeliveries(this.parts.store.db, id))
       .filter(({ status }) => status !== 'queued')
       .map(specOf)
-      .flatMap(({ via = 'reactor', calls }) => (via === 'reactor' ? [] : calls));
+      .flatMap(({ via = 'reactor', calls }) => (via === 'cli' || via === 'schedule' ? calls : []));
   }
 
   /** The stored approval, with what a first report, a first sync or a job adds to it. */
