@@ -9,6 +9,7 @@ import { Reconciler } from './cluster/reconciler.ts';
 import { EventBus } from './events/bus.ts';
 import { announcePresence } from './events/presence.ts';
 import { Relay } from './events/relay.ts';
+import { peerHandlers } from './frontends/peers.ts';
 import { serveControlSocket } from './frontends/socket.ts';
 import { loadIdentity } from './identity.ts';
 import { Dispatcher } from './jobs/dispatcher.ts';
@@ -67,6 +68,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const relay = cluster.shared ? new Relay(core) : undefined;
   const operations = new Operations({ ...jobs, rollouts, relay });
   const parts = { ...jobs, rollouts, relay, operations };
+  const services = { ...minionServices(parts), ...(await peerHandlers(parts)) };
 
   // What the config leaves off is never loaded.
   const reactor =
@@ -86,7 +88,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       : undefined,
     await serveControlSocket({ ...parts, reloadKeys }),
     // The last to open, since scripts take its `listening on` to mean that the master is up.
-    await serveBrineMinions({ ...core, services: minionServices(parts), identity: () => identity }),
+    await serveBrineMinions({ ...core, services, identity: () => identity }),
     startExpiry(store, config, log),
   ];
   // Until now, brine-key could not have told this master of a change.

@@ -173,6 +173,22 @@ export const KEY_DESCRIPTIONS = {
       "{'web.*': ['network\\..*']}",
     ],
   },
+  'What minions may ask for': {
+    file_recv: 'Take the files that minions send with `cp.push`.',
+    file_recv_max_size: 'The largest such file, in MB.',
+    file_recv_quota: [
+      "The most that one minion's pushed files may hold together, in MB. The default is 1,000, or ten times `file_recv_max_size` if that is more.",
+      '5000',
+    ],
+    peer: [
+      'Which minions may run which functions on other minions, both as regular expressions. Without it, none may.',
+      "{'web.*': ['network\\.ip_addrs']}",
+    ],
+    peer_run: [
+      'Which minions may start which runners, in the same form.',
+      "{'lb1': ['manage\\.up']}",
+    ],
+  },
   'Events and the reactor': {
     start_event_grains: ["Grains to send in the minion's start event.", '[os, role]'],
     presence_events: 'Fire events that list the minions which are connected.',

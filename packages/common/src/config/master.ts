@@ -9,6 +9,7 @@ import {
   type Loaded,
   type LoadOptions,
 } from './load.ts';
+import { masterPeerKeys } from './peers.ts';
 import { masterPillarKeys } from './pillar.ts';
 import { masterScheduleKeys } from './schedule.ts';
 import { masterMineKeys } from './mine.ts';
@@ -21,6 +22,10 @@ export const masterShape = {
   ...masterScheduleKeys,
   ...masterMineKeys,
   ...masterPillarKeys,
+  ...masterPeerKeys,
+  file_recv: flag.default(false),
+  file_recv_max_size: positive.default(100),
+  file_recv_quota: positive.optional(),
   id: scalarText.optional(),
   user: text.optional(),
   interface: text.default('0.0.0.0'),

@@ -90,8 +90,6 @@ const MISSING_FEATURES: Readonly<Record<string, Test>> = {
   module_dirs: isSet,
   open_mode: onMaster(isSet),
   order_masters: onMaster(isSet),
-  peer: onMaster(isSet),
-  peer_run: onMaster(isSet),
   publisher_acl: onMaster(isSet),
   reactor: isSet,
   render_dirs: isSet,

@@ -3,11 +3,13 @@ import { fields, mapping } from '../values/schemas.ts';
 import { minionId, role, signature } from './enrolment.ts';
 import { eventsService, startNotice } from './events.ts';
 import { fileService } from './files.ts';
-import { jid, returnShape } from './job.ts';
+import { boot, jid, returnShape } from './job.ts';
 import { mineService } from './mine.ts';
+import { peerService } from './peers.ts';
 import { encodedGrains, pillarService } from './pillar.ts';
 import { scheduleService } from './schedule.ts';
 import { bytes, bytesOf, nothing, record, type Service } from './service.ts';
+import { uploadService } from './uploads.ts';
 
 const token = z.string().regex(/^[\w-]{1,64}$/);
 /** Milliseconds on the minion's monotonic clock. The two hosts' dates are never compared. */
@@ -63,6 +65,7 @@ export const jobService = {
       jids: z.array(jid),
       start: startNotice.optional(),
       hasPillar: z.boolean().optional(),
+      boot: boot.optional(),
     }),
     /**
      * If the minion said `hasPillar`: whether the master has lost it, as when its key was deleted.
@@ -85,5 +88,7 @@ export const minionService = {
   ...eventsService,
   ...mineService,
   ...scheduleService,
+  ...uploadService,
+  ...peerService,
 };
 export type MinionService = typeof minionService;

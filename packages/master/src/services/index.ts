@@ -1,4 +1,5 @@
 import type { MinionService } from '@brine/common/protocol/messages.ts';
+import type { peerService } from '@brine/common/protocol/peers.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
 import type { JobParts } from '../jobs/publisher.ts';
 import type { MinionLink } from '../minions/link.ts';
@@ -9,11 +10,12 @@ import { jobHandlers } from './jobs.ts';
 import { mineHandlers } from './mine/index.ts';
 import { minionDataSaver } from './minion-data.ts';
 import { pillarHandlers } from './pillar/index.ts';
+import { uploadHandlers } from './uploads/index.ts';
 
-/** All that a minion may ask, on any transport. Each answer is about the minion that asks. */
+/** All that a minion may ask, on any transport, except as a peer. Each answer is about the minion that asks. */
 export function minionServices(
   parts: JobParts & { readonly renderPool: RenderPool },
-): Handlers<MinionService, MinionLink> {
+): Handlers<Omit<MinionService, keyof typeof peerService>, MinionLink> {
   const save = minionDataSaver(parts.store);
   return {
     ...jobHandlers(parts, save),
@@ -21,5 +23,6 @@ export function minionServices(
     ...fileHandlers(parts),
     ...eventHandlers(parts),
     ...mineHandlers(parts),
+    ...uploadHandlers(parts.config),
   };
 }

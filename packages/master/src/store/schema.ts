@@ -56,6 +56,9 @@ export interface Tables {
     out: Return['out'] | null;
     /** The texts in `value` that gpg decrypted. */
     secrets: Uint8Array | null;
+    /** The boot that the minion said it would leave, until it has; and when it was to do so. */
+    reboot_from: string | null;
+    reboot_due: number | null;
   };
   approvals: {
     id: string;

@@ -18,6 +18,7 @@ import { startNoticeOf } from '../client/fire-event.ts';
 import { createGrains } from '../context/grains.ts';
 import { stateLockPath } from '../engine/run/run-lock.ts';
 import { checkId, minionId, minionIdFile } from '../enrolment/minion-id.ts';
+import { currentBoot } from '../host/boot.ts';
 import { backupFolder } from '../host/files/backup.ts';
 import { Jobs } from '../jobs/jobs.ts';
 import { Minion } from '../jobs/minion.ts';
@@ -120,6 +121,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
       hasPillar,
       grains: encode(await grains.current()),
       jids: jobs.held(),
+      boot: currentBoot(),
       start,
     });
     start = undefined;

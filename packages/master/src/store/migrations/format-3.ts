@@ -4,6 +4,9 @@ export const OLDER_FORMAT = 'older format';
 export const FORMAT_3 = `
   alter table keys add column kind text not null default 'brine';
   alter table deliveries add column secrets bytea;
+  alter table deliveries add column reboot_from text;
+  alter table deliveries add column reboot_due double precision;
+  create index deliveries_rebooting on deliveries (minion) where reboot_from is not null;
   alter table reactions add column jid text;
   alter table reactions add column lease double precision;
   alter table reactions add column fault text;
