@@ -43,7 +43,7 @@ test('a peer that is late, or a target that matches nothing, is no success', asy
     call('publish.publish', 'db', 'test.sleep', '20', 'timeout=0.3'),
     call('publish.publish', 'nobody', 'test.ping'),
   ]);
-  for (const { code, json } of results) expect([code, json()]).toEqual([1, { local: {} }]);
+  for (const one of results) expect([one.code, one.json()]).toEqual([1, { local: {} }]);
 });
 
 test('all else is refused, and audited under the name of the minion', async () => {
