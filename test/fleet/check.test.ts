@@ -132,10 +132,10 @@ test("a master's pillar_raise_on_missing holds for the pillar that it compiles",
   expect(errors).toMatchObject([{ message: expect.stringContaining('nope') }]);
 });
 
-test("the master's check lists its refused settings, and a minion logs pillar's beacons", async (t) => {
+test("the master's check lists its refused settings, and the faults of pillar's beacons", async (t) => {
   const files = { 'pillar/top.sls': "base: {'*': [a]}", 'pillar/a.sls': 'beacons: {load: []}' };
   const own = await stoppedAfter(t, Fleet.start({ web: {} }, files));
-  await own.minion('web').logged('pillar has beacons');
+  await own.minion('web').logged('the beacon load is not run');
   own.master.configure({ engines: ['a'] });
   const messages = async () =>
     (await own.runner('state.check', 'web'))
@@ -143,11 +143,11 @@ test("the master's check lists its refused settings, and a minion logs pillar's 
       .errors.map(({ message }: Finding) => message)
       .join();
   expect(await messages()).toMatch(
-    /engines: Brine.*ignored_settings: \[engines\].*pillar has beacons/,
+    /engines: Brine.*ignored_settings: \[engines\].*the beacon load: averages/,
   );
   expect((await own.runner('manage.up')).stderr).toContain('engines: Brine');
-  own.master.configure({ ignored_settings: ['engines', 'beacons'] });
-  expect(await messages()).toBe('');
+  own.master.configure({ ignored_settings: ['engines'] });
+  expect(await messages()).toMatch(/^the beacon load: averages: [^,]*$/);
 
   own.minion('web').configure({ verify_master_pubkey_sign: true });
   const joined = await own.minion('web').call('state.check');

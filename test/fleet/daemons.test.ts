@@ -6,7 +6,14 @@ import { expect, test } from 'vitest';
 import { identify } from '../../packages/common/src/process/process-tree.ts';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
 import { checkout, Fleet, freePort, run, start, until } from '../support/fleet.ts';
-import { heldCommand, linesIn, storeOf, stoppedAfter, withStore } from '../support/jobs.ts';
+import {
+  heldCommand,
+  linesIn,
+  standIn,
+  storeOf,
+  stoppedAfter,
+  withStore,
+} from '../support/jobs.ts';
 
 test.concurrent('no regular expression hangs a daemon', async (t) => {
   const id = 'a'.repeat(50);
@@ -88,13 +95,6 @@ test.concurrent("a reaction's runner is run once, whenever its master dies", asy
   expect(job.runs()).toBe(1);
   expect(master.log).not.toContain('may not have finished');
 });
-
-/** A process with the command line of a program of Salt's. */
-function standIn(t, ...words: string[]) {
-  const { child, done } = start([process.execPath, '-e', 'setInterval(() => {}, 1000)', ...words]);
-  t.onTestFinished(() => void child.kill());
-  return { pid: child.pid, stop: () => child.kill() && done };
-}
 
 test.concurrent("a state run gives way to Salt's, and shows itself to Salt", async (t) => {
   const fleet = await stoppedAfter(t, Fleet.create());

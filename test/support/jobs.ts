@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { TestContext } from 'vitest';
 import { loadMasterConfig } from '../../packages/common/src/config/master.ts';
 import { Dict, type Value } from '../../packages/common/src/values/value.ts';
 import { followJob } from '../../packages/master/src/client/jobs.ts';
@@ -7,7 +8,7 @@ import { MasterClient } from '../../packages/master/src/client/master-client.ts'
 import type { Publication, Published } from '../../packages/master/src/control/service.ts';
 import type { Database } from '../../packages/master/src/store/schema.ts';
 import { Store } from '../../packages/master/src/store/store.ts';
-import { until, type Fleet, type Host } from './fleet.ts';
+import { start, until, type Fleet, type Host } from './fleet.ts';
 
 export const journalOf = (minion: Host) => join(minion.root, 'var/lib/brine/minion/journal');
 export const storeOf = ({ master }: Fleet) =>
@@ -90,4 +91,11 @@ export async function stoppedAfter<T extends { stop(): Promise<void> }>(
   const started = await starting;
   test.onTestFinished(() => started.stop());
   return started;
+}
+
+/** A process with the command line of a program of Salt's. */
+export function standIn(t: TestContext, ...words: string[]) {
+  const { child, done } = start([process.execPath, '-e', 'setInterval(() => {}, 1000)', ...words]);
+  t.onTestFinished(() => void child.kill());
+  return { pid: child.pid, stop: () => child.kill() && done };
 }

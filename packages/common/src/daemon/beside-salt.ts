@@ -90,6 +90,9 @@ export function isLeftToSalt(
   return isShared(role, own, key, has, log);
 }
 
+const entry = (all: Value | undefined, wanted: string): Value =>
+  [...(all instanceof Dict ? all : [])].find(([key]) => str(key) === wanted)?.[1] ?? null;
+
 /** Salt saves a copy of each scheduled job of its config, with keys of its own added. */
 export function isCopyOfJob(copy: Value, job: Value): boolean {
   if (!(copy instanceof Dict && job instanceof Dict)) return equals(copy, job);
@@ -106,8 +109,6 @@ export function isJobLeftToSalt(
   { schedule, name, fromPillar = false }: { schedule: Dict; name: string; fromPillar?: boolean },
   log: Log,
 ): boolean {
-  const entry = (jobs: Value | undefined, wanted: string): Value =>
-    [...(jobs instanceof Dict ? jobs : [])].find(([key]) => str(key) === wanted)?.[1] ?? null;
   function has(config: Dict): boolean {
     const salts = config.get('schedule');
     // Salt's `schedule.disable` and `disable_job` save these.
@@ -118,4 +119,26 @@ export function isJobLeftToSalt(
     "as it comes from pillar. To have Brine run it, stop Salt or run 'salt-call schedule.disable'";
   const what = `the job ${name} of the schedule`;
   return isShared(role, own, what, has, log, fromPillar ? why : undefined);
+}
+
+/** Like `isJobLeftToSalt`, for the beacon `name`. */
+export function isBeaconLeftToSalt(
+  own: Own,
+  { name, fromPillar }: { name: string; fromPillar: boolean },
+  log: Log,
+): boolean {
+  function has(config: Dict): boolean {
+    // Salt runs the beacons of its pillar whatever its config says.
+    if (fromPillar) return true;
+    const salts = config.get('beacons');
+    const items = entry(salts, name);
+    // Salt's `beacons.disable` and `disable_beacon` set these, and `beacons.save` saves them.
+    if ([salts, items].flat().some((one) => entry(one, 'enabled') === false)) return false;
+    const merged = (list: Value): Dict =>
+      new Dict([list].flat().flatMap((item) => (item instanceof Dict ? [...item] : [])));
+    const ours = entry(own.raw.data.get('beacons'), name);
+    return items !== null && isCopyOfJob(merged(items), merged(ours));
+  }
+  const why = 'as it comes from pillar. To have Brine run it, stop Salt';
+  return isShared('minion', own, `the beacon ${name}`, has, log, fromPillar ? why : undefined);
 }

@@ -32,6 +32,8 @@ export const eventsService = {
       fields: encoded,
       /** The job that fires it. */
       jid: jid.nullable(),
+      /** As in Salt, a beacon's event gets no `tag` or `cmd` among its fields. */
+      fromBeacon: z.boolean().optional(),
     }),
     answer: nothing,
   },

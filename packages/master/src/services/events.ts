@@ -44,7 +44,7 @@ export function eventHandlers({
   }
 
   return {
-    async event({ token, tag, fields, jid }, requester) {
+    async event({ token, tag, fields, jid, fromBeacon }, requester) {
       const { id } = requester;
       if (!mayFire(id, tag))
         throw new BrineError(`the tag '${tag}' is the master's, or another minion's`);
@@ -54,7 +54,7 @@ export function eventHandlers({
       const given = (): Dict => conform(mapping, decode(fields, MAX_EVENT_NODES));
       given();
       await turnOf(requester);
-      const own = dict({ id, tag, cmd: '_minion_event' });
+      const own = dict(fromBeacon ? { id } : { id, tag, cmd: '_minion_event' });
       const build = (): Dict => new Dict([...own, ...given(), ...own]);
       async function fireOnce(db: Database): Promise<void> {
         if (!(await noteFired(db, id, token))) return;

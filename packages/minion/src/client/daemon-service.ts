@@ -11,6 +11,7 @@ import {
   type Service,
 } from '@brine/common/protocol/service.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
+import { beaconService } from './beacon-service.ts';
 import { schedulerService } from './schedule-service.ts';
 
 export const daemonSocket = (config: MinionConfig): string => join(config.sock_dir, 'minion.sock');
@@ -30,6 +31,7 @@ export const daemonService = {
     answer: z.union([z.int(), z.literal('cancelled')]).nullable(),
   },
   ...schedulerService,
+  ...beaconService,
 } satisfies Service;
 export type DaemonService = typeof daemonService;
 

@@ -30,23 +30,28 @@ export function writtenTag(tag: string): string {
   throw new BrineError("an event's tag must not hold a decrypted value");
 }
 
-/** Resolves once the master has the event, and has stored what reactions need. False with no master. */
-export async function fireEvent(context: Context, tag: string, data: Dict): Promise<boolean> {
-  const event = mapping.parse(maskedValue(data));
-  const { id, master, onMaster: { runner } = {}, log, environment } = context;
-  if (runner)
-    return truthy(
-      await runner('event.send', [tag, new Dict([...event, ['id', id], ['tag', tag]])], new Dict()),
-    );
-  if (!master) {
-    warnOnce(log, 'events are not sent, since there is no master');
-    return false;
-  }
-  const fields = encode(event);
+/** The fields of an event as the master takes them, with secrets masked. */
+export function encodeEvent(data: Dict): Uint8Array {
+  const fields = encode(maskedValue(data));
   if (fields.length > MAX_EVENT_BYTES)
     throw new BrineError(`the event is over the limit of ${MAX_EVENT_BYTES} bytes`);
   // The master would end the session over it.
   scan(fields, MAX_EVENT_NODES);
+  return fields;
+}
+
+/** Resolves once the master has the event, and has stored what reactions need. False with no master. */
+export async function fireEvent(context: Context, tag: string, data: Dict): Promise<boolean> {
+  const { id, master, onMaster: { runner } = {}, log, environment } = context;
+  if (runner) {
+    const event = new Dict([...mapping.parse(maskedValue(data)), ['id', id], ['tag', tag]]);
+    return truthy(await runner('event.send', [tag, event], new Dict()));
+  }
+  if (!master) {
+    warnOnce(log, 'events are not sent, since there is no master');
+    return false;
+  }
+  const fields = encodeEvent(data);
   const jid = causeIn(environment) ?? (context.jid || null);
   await master.ask('event', { token: randomUUID(), tag, fields, jid });
   return true;

@@ -87,7 +87,7 @@ export interface MinionData {
 async function standIn(master: MasterHost, minion: MinionData): Promise<Context> {
   const { config, opts, log, signal, runner } = master;
   const host = hostContext(config, log, { runner });
-  await syncMastersModules(host, 'states');
+  await syncMastersModules(host, 'states', 'beacons');
   return createContext({
     ...host,
     pillar: NO_PILLAR,

@@ -49,6 +49,8 @@ export const GLOBAL_ARGUMENTS: ReadonlySet<string> = new Set([
   'aggregate',
   'fire_event',
   'no_log',
+  'beacon',
+  'beacon_data',
 ]);
 
 /** The arguments of a state that its `onlyif` and `unless` commands share. */

@@ -88,7 +88,7 @@ export interface Context extends GrainsContext {
 
 /** What a module exports. */
 export interface Definition {
-  readonly kind: 'function' | 'state' | 'grains' | 'pillar';
+  readonly kind: 'function' | 'state' | 'grains' | 'pillar' | 'beacon';
 }
 
 type Awaitable<T> = T | Promise<T>;
@@ -146,6 +146,18 @@ export function defineGrains(spec: {
 export function definePillar<P extends Parameters>(spec: {
   readonly args: P;
   fetch(args: Arguments<P>, context: Context): Awaitable<object | void>;
+}): Definition;
+
+/**
+ * Declares a beacon, as the default export of `_beacons/NAME.mjs`. `args` binds its options. Each
+ * beacon has a process of its own, so the module's variables last from one poll to the next.
+ */
+export function defineBeacon<P extends Parameters>(spec: {
+  readonly args: P;
+  /** Gives the events to send. A `tag` in one becomes the end of that event's tag. */
+  poll(args: Arguments<P>, context: Context): Awaitable<readonly object[] | void>;
+  /** Called when the beacon is stopped, or paused by `disable_during_state_run`. */
+  close?(args: Arguments<P>, context: Context): Awaitable<void>;
 }): Definition;
 
 export {};

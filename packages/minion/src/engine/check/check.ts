@@ -7,13 +7,12 @@ import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import type { Listing, StateTree } from '@brine/common/trees/tree.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { Dict } from '@brine/common/values/value.ts';
+import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { CallObserver, Context } from '../../define/context.ts';
 import type { FunctionDefinition } from '../../define/define-function.ts';
 import { evenIfIncomplete, grainFaults } from '../../define/grain-faults.ts';
 import { errorsOf } from '../../pillar/pillar.ts';
 import { jobsIn, whensOf } from '../../pillar/schedule.ts';
-import { unsupportedInPillar } from '../../pillar/unsupported.ts';
 import { compile, type Compiled } from '../compile/compile.ts';
 import type { High } from '../compile/declaration.ts';
 import { loadSelection, loadSls } from '../compile/load.ts';
@@ -23,6 +22,7 @@ import { REQUISITES } from '../keywords.ts';
 import { describeReference, referencesIn } from '../order/reference.ts';
 import type { Problem } from '../problem.ts';
 import { narrow, type Environments } from '../request.ts';
+import { beaconStep } from '../run/beacons.ts';
 import { NOT_CALLED, refusalToLoad, withoutLoading, type Refusal } from './check-extensions.ts';
 import { watchedPillar } from './check-pillar.ts';
 import { checkArguments, missingSources, ownFault } from './check-state.ts';
@@ -150,6 +150,17 @@ class Check {
       this.#add('errors', { message: `the scheduled job ${name}: ${fault}` });
   }
 
+  async #checkBeacons(): Promise<void> {
+    const { config, pillar } = this.#context;
+    for (const beacons of [config.beacons, (await pillar.current()).get('beacons') ?? null]) {
+      if (!truthy(beacons)) continue;
+      const { beaconFaults } = await import('../../define/beacons/faults.ts');
+      const refusal = (module: string): string | undefined => this.#refusal?.('beacons', module);
+      for (const { severity, message } of await beaconFaults(this.#context, beacons, refusal))
+        this.#add(severity, { message });
+    }
+  }
+
   async run(): Promise<void> {
     const { pillar, config, extensions, states } = this.#context;
     for (const refusal of this.#context.job.refusals ?? []) this.#add('errors', refusal);
@@ -161,8 +172,7 @@ class Check {
     for (const error of errorsOf(await pillar.current())) {
       if (!missing.includes(error)) this.#add('errors', { message: `pillar: ${error}` });
     }
-    const lacking = unsupportedInPillar(await pillar.current(), config);
-    if (lacking) this.#add('errors', { message: lacking });
+    await this.#checkBeacons();
     await this.#checkSchedule();
     const high = await this.#load();
     if (!high) return;
@@ -191,7 +201,15 @@ class Check {
       for (const fault of state.faults) this.#add('errors', fault);
       danglingRequisites(state, compiled).forEach(absent);
       await this.#checkState(state, declarations, steady);
+      if (state.args.has('beacon')) await this.#checkBeaconOf(state);
     }
+  }
+
+  async #checkBeaconOf(state: LowState): Promise<void> {
+    if (this.#refusal?.('states', state.module) !== undefined) return;
+    const { verdict } = (await beaconStep(state, this.#context)) ?? {};
+    if (verdict?.result === false)
+      this.#add('errors', { message: verdict.comment, place: state.placeOf('beacon') });
   }
 
   /** `steady` is whether what templates see stays the same throughout the run. */

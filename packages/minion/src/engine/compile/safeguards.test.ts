@@ -59,7 +59,6 @@ test.for([
   ['file.append', 'signature: x', 'cannot verify'],
   ['cmd.script', 'signed_by_any: [x]', 'cannot verify'],
   ['pkg.installed', 'provider: pip', 'not support'],
-  ['service.running', 'beacon: True', 'not support'],
   ['git.latest', 'runas: nobody, unless: x', "'user'"],
   ['file.managed', 'runas: nobody, check_cmd: x, user: root', 'another user'],
   ['service.running', 'runas: nobody', 'another user'],

@@ -117,11 +117,10 @@ function misspelt(key: string, given: Dict, parameters: Parameters): string | un
 /** Salt's names for the only package and service tools that Brine has. */
 const OWN_PROVIDERS = /^(systemd(_service)?|(apt|yum)(pkg)?|dnf)$/;
 
-/** Salt takes these on many states, outside their own arguments. */
+/** Salt takes `provider` on many states, outside their own arguments. */
 function asksForMissingFeature(key: string, given: Dict): boolean {
   const value = given.get(key) ?? null;
-  if (key === 'provider') return truthy(value) && !OWN_PROVIDERS.test(str(value));
-  return key === 'beacon' && truthy(value);
+  return key === 'provider' && truthy(value) && !OWN_PROVIDERS.test(str(value));
 }
 
 /** Whether the state would act as another user than its `runas`, which only guards would obey. */

@@ -20,7 +20,9 @@ const openRuns = new Map<string, number>();
 export class Busy extends BrineError {}
 
 export const stateLockPath = (config: MinionConfig): string => join(config.cachedir, 'state.lock');
-const holderPath = ({ config }: Context): string => join(config.cachedir, 'state.holder');
+/** It is in `cachedir` for as long as a run has the lock. */
+export const HOLDER_FILE = 'state.holder';
+const holderPath = ({ config }: Context): string => join(config.cachedir, HOLDER_FILE);
 
 const describe = ({ fun, pid, jid }: StateRun): string =>
   `The function "${fun}" is running as PID ${pid} and was started at ${timeOfJid(jid)} with jid ${jid}`;

@@ -40,7 +40,11 @@ const MAX_BUSY_MILLISECONDS = 20;
 
 const HALTED = failure('State was not run because an earlier one failed hard');
 
-type Decision = Pick<Task, 'triggers' | 'listener'> & { readonly verdict?: StateResult };
+type Decision = Pick<Task, 'triggers' | 'listener'> & {
+  readonly verdict?: StateResult;
+  /** What the result is listed as, if not as the state that runs. */
+  readonly shown?: LowState;
+};
 
 class Runner {
   readonly #stage: RunState;
@@ -91,6 +95,7 @@ class Runner {
     }
     await Promise.all(this.#background);
     await this.#runListeners();
+    await this.#addBeacons();
     return { results: this.#results, failed: this.#failed };
   }
 
@@ -180,7 +185,7 @@ class Runner {
 
   async #start(state: LowState, decision: Decision): Promise<StateResult> {
     const { dry, failhard, onResult } = this.settings;
-    const shown = decision.listener ? asListener(state) : state;
+    const shown = decision.shown ?? (decision.listener ? asListener(state) : state);
     const tag = tagOf(shown);
     const [number, started, clock] = [this.#started++, new Date(), performance.now()];
     this.#results.set(tag, null);
@@ -230,6 +235,17 @@ class Runner {
     await Promise.all(this.#background);
     for (const [standIn, comment] of missing) {
       await this.#start(standIn, { triggers: [], verdict: failure(comment) });
+    }
+  }
+
+  /** They come last, so that no beacon tells of the run's own changes. */
+  async #addBeacons(): Promise<void> {
+    for (const { state, trial } of this.compiled.schedule.steps) {
+      if (trial || !state.args.has('beacon') || state.faults.length > 0) continue;
+      const step = await (await import('./beacons.ts')).beaconStep(state, this.context);
+      if (!step) continue;
+      this.#total = Math.max(this.#total, this.#started + 1);
+      await this.#start(step.state, { triggers: [], shown: step.shown, verdict: step.verdict });
     }
   }
 }

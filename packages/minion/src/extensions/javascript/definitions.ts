@@ -3,8 +3,9 @@ import type * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { toPlain, toValue } from '@brine/common/values/convert.ts';
-import { parseAs } from '@brine/common/values/schemas.ts';
+import { anyValue, parseAs } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
+import { runDefinition } from '../../define/call.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 import { change, defineState, type Plan, type StateDefinition } from '../../define/define-state.ts';
@@ -58,6 +59,29 @@ export const loadPillar: Loader<FunctionDefinition> = async (file) => {
   const { args, fetch: run } = spec;
   const fetch = asFunction(file, 'ext_pillar', { summary: '', args, effect: 'reads-host', run });
   return { module: file.name, definitions: new Map([['ext_pillar', fetch]]) };
+};
+
+export const loadBeacon: Loader<FunctionDefinition> = async (file) => {
+  const spec = new Map(await specsOf(file, shapes.beaconSpec)).get('default');
+  if (!spec) throw new BrineError(`${file.label}: its definition must be the default export`);
+  const { ownOptions } = await import('../../define/beacons/entry.ts');
+  const calling = (name: string, run: Callable = () => null): [string, FunctionDefinition] => {
+    const own = asFunction(file, name, { summary: '', args: spec.args, effect: 'reads-host', run });
+    const definition = defineFunction({
+      summary: '',
+      args: { items: anyValue },
+      effect: 'reads-host',
+      run: ({ items }, context) => runDefinition(context, file.name, own, [], ownOptions(items)),
+    });
+    return [name, definition];
+  };
+  // Binding the options to `args` is all that there is to validate.
+  const all = [
+    calling('validate', () => true),
+    calling('beacon', spec.poll),
+    calling('close', spec.close),
+  ];
+  return { module: file.name, definitions: new Map(all) };
 };
 
 function planning(file: Extension, makePlan: Callable): StateDefinition['plan'] {

@@ -72,6 +72,8 @@ export const loadFunctions = loader<FunctionDefinition>((file, described) =>
   }),
 );
 
+export const loadBeacon = loadFunctions;
+
 export const loadPillar = loader<FunctionDefinition>((file, { name, doc }) => {
   if (name !== 'ext_pillar') return undefined;
   return defineFunction({

@@ -87,6 +87,7 @@ export const sync_modules = syncing('modules');
 export const sync_states = syncing('states');
 export const sync_grains = syncing('grains');
 export const sync_pillar = syncing('pillar');
+export const sync_beacons = syncing('beacons');
 
 export const sync_all = defineFunction({
   summary:

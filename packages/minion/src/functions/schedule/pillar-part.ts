@@ -12,7 +12,7 @@ import { readSaved } from '../../pillar/saved-record.ts';
 
 const FORMAT = 1;
 
-const pathOf = ({ data_dir }: MinionConfig): string => join(data_dir, 'pillar-schedule');
+const SCHEDULE_FILE = 'pillar-schedule';
 
 /** The keys of pillar that the schedule needs. Only these are written to disk. */
 export function schedulePart(pillar: Dict): Dict {
@@ -20,16 +20,22 @@ export function schedulePart(pillar: Dict): Dict {
   return truthy(schedule) ? dict({ schedule, whens: pillar.get('whens') }) : new Dict();
 }
 
-/** Saves that part of pillar, for a daemon that starts while the master is unreachable. */
-export async function keepPart(config: MinionConfig, part: Dict): Promise<void> {
-  if (part.size === 0) return rmSync(pathOf(config), { force: true });
+/** Saves a part of pillar in `data_dir`, for a daemon that starts while the master is unreachable. */
+export async function keepPart(
+  config: MinionConfig,
+  part: Dict,
+  file = SCHEDULE_FILE,
+): Promise<void> {
+  const path = join(config.data_dir, file);
+  if (part.size === 0) return rmSync(path, { force: true });
   const stored = encode({ format: FORMAT, part, secrets: secretsIn(part) });
-  await writeAtomic(pathOf(config), stored, { mode: 0o600 });
+  await writeAtomic(path, stored, { mode: 0o600 });
 }
 
-export function keptPart(config: MinionConfig): Dict {
+export function keptPart(config: MinionConfig, file = SCHEDULE_FILE): Dict {
   const shape = record({ part: mapping, secrets: z.array(z.string()) });
-  const { part = new Dict(), secrets = [] } = readSaved(pathOf(config), FORMAT, shape) ?? {};
+  const { part = new Dict(), secrets = [] } =
+    readSaved(join(config.data_dir, file), FORMAT, shape) ?? {};
   keepSecrets(secrets);
   return part;
 }

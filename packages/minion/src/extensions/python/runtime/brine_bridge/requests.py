@@ -111,9 +111,24 @@ def render(label, path, text, variables):
     return module.run()
 
 
+def inotify(name, *args):
+    from . import inotify as calls
+
+    return getattr(calls, name)(*args)
+
+
 _OPERATIONS = {
     operation.__name__: operation
-    for operation in (load, call, collect_grains, fetch_pillar, run_state, run_watch, render)
+    for operation in (
+        load,
+        call,
+        collect_grains,
+        fetch_pillar,
+        run_state,
+        run_watch,
+        render,
+        inotify,
+    )
 }
 
 
