@@ -19,7 +19,7 @@ export const LAYERS = {
     functions states
     extensions tree-worker
     context
-    link journal jobs schedule
+    link journal jobs schedule beacons
     daemon cli`,
   master: `
     measurements.ts identity.ts control store access

@@ -17,6 +17,7 @@ export const PROGRAMS = Object.keys(ENTRY_POINTS);
 /** A parent starts these from the pack that it has open. */
 const CHILDREN = {
   'minion-worker': 'packages/minion/src/jobs/worker.ts',
+  'beacon-worker': 'packages/minion/src/beacons/worker.ts',
   'tree-worker': 'packages/minion/src/cli/tree-worker.ts',
   'pillar-worker': 'packages/master/src/render/worker.ts',
   'runner-worker': 'packages/master/src/runners/launched.ts',

@@ -33,6 +33,9 @@ const FILES = {
   '/etc/aliases': 'old: root\n',
   '/etc/brine/grains': 'one: 1\nmany: [a]\n',
   '/etc/brine/master': 'auto_accept: true\ninterface: 127.0.0.1\n',
+  '/etc/brine/minion.d/beacons.conf': `beacons:
+    load: [{averages: {1m: [0, 1000]}}]
+    paused: [{beacon_module: status}, {enabled: false}]`,
   '/etc/brine/minion.d/jobs.conf': `schedule:
     running: {function: test.ping, days: 1}
     paused: {function: test.ping, days: 1, enabled: false}`,

@@ -6,6 +6,10 @@ alternatives.install: { name: thing, link: /usr/local/bin/thing, path: /bin/ls, 
 alternatives.remove: { name: thing, path: /bin/true }
 alternatives.set: { name: thing, path: /bin/false }
 archive.extracted: { name: /srv/w/unpacked, source: /srv/w/pack.tar, enforce_toplevel: false }
+beacon.absent: { name: load }
+beacon.disabled: { name: load }
+beacon.enabled: { name: paused }
+beacon.present: { name: memusage, percent: 90, save: true }
 cmd.run: { name: touch /srv/w/ran }
 cmd.script: { name: salt://touch.sh }
 cmd.wait: { name: touch /srv/w/ran }

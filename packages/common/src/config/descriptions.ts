@@ -176,7 +176,14 @@ export const KEY_DESCRIPTIONS = {
   'Events and the reactor': {
     start_event_grains: ["Grains to send in the minion's start event.", '[os, role]'],
     presence_events: 'Fire events that list the minions which are connected.',
-    loop_interval: 'Seconds between those lists.',
+    loop_interval:
+      'On a master, the seconds between those lists. On a minion, the seconds between polls of a beacon that has no `interval`.',
+    beacons: [
+      'What the minion watches and sends events about, by name.',
+      '{memusage: [{percent: 90%}, {interval: 60}]}',
+    ],
+    beacon_timeout:
+      "Seconds that one poll of a beacon may take. A tree's own beacon is then killed, and started again.",
     reactor: [
       "Globs of events' tags, each with the reactor files that it sets off.",
       "[{'salt/minion/*/start': ['salt://reactor/start.sls']}]",

@@ -86,7 +86,6 @@ test('a setting whose absence would change results is an error, unless it asks f
 });
 
 test.for([
-  ['minion', 'beacons: {load: []}', 'beacons: {}'],
   ['minion', 'states_dirs: [/srv/own]', 'states_dirs: []'],
   ['minion', 'snapper_states: yes', "snapper_states: 'False'"],
   [
@@ -146,9 +145,9 @@ test('environments keep their order, whatever their names', () => {
 });
 
 test('one message has every refusal, and a line that lifts those that can be lifted', () => {
-  const text = 'beacons: {a: 1}\nssl: {a: 1}\nengines: [a]\nignored_settings: ssl\n';
+  const text = 'discovery: {a: 1}\nssl: {a: 1}\nengines: [a]\nignored_settings: ssl\n';
   expect(() => minion(`${text}providers: {a: b}\nmaster_port: x`)).toThrow(
-    /:6: master_port.*\n.*:1: beacons.*\n.*:3: engines.*\n.*:5: providers.*\n.*'ignored_settings: \[ssl, beacons, engines\]'$/,
+    /:6: master_port.*\n.*:1: discovery.*\n.*:3: engines.*\n.*:5: providers.*\n.*'ignored_settings: \[ssl, discovery, engines\]'$/,
   );
 });
 

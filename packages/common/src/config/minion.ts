@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { anyValue, flag, oneOrMany, scalarText } from '../values/schemas.ts';
 import { Dict } from '../values/value.ts';
+import { beaconKeys } from './beacons.ts';
 import { minionEventKeys } from './events.ts';
 import { fileClientKeys } from './file-client.ts';
 import { minionFileKeys } from './files.ts';
@@ -19,6 +20,7 @@ export const minionShape = {
   ...sharedShape,
   ...minionEventKeys,
   ...scheduleKeys,
+  ...beaconKeys,
   ...minionJobKeys,
   ...minionFileKeys,
   ...fileClientKeys,

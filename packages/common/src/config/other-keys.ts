@@ -68,7 +68,6 @@ const CHANGE_RESULTS: Readonly<Record<string, Test>> = {
 /** Salt's keys that turn on a feature or a protection that Brine lacks. A user may do without. */
 const MISSING_FEATURES: Readonly<Record<string, Test>> = {
   autosign_grains_dir: onMaster(isSet),
-  beacons: onMinion(isSet),
   cluster_id: onMaster(isSet),
   cython_enable: isSet,
   discovery: isSet,

@@ -6,13 +6,14 @@ import type { Daemon } from '@brine/common/daemon/run-daemon.ts';
 import { messageOf, stackOf } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { makeLockFile } from '@brine/common/files/lock.ts';
-import { warnOnce, type Log } from '@brine/common/log/log.ts';
+import { type Log } from '@brine/common/log/log.ts';
 import { keepSecrets } from '@brine/common/log/secrets.ts';
 import { unlessDiskFull } from '@brine/common/process/full-disk.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import type { StartNotice } from '@brine/common/protocol/events.ts';
 import { serveLocal } from '@brine/common/protocol/local-socket.ts';
 import { Dict } from '@brine/common/values/value.ts';
+import { Beacons } from '../beacons/beacons.ts';
 import { daemonService, daemonSocket } from '../client/daemon-service.ts';
 import { startNoticeOf } from '../client/fire-event.ts';
 import { createGrains } from '../context/grains.ts';
@@ -25,7 +26,6 @@ import { Journal } from '../journal/journal.ts';
 import type { Connection } from '../link/connection.ts';
 import { MasterLink, pauseAfter } from '../link/master-link.ts';
 import { CommandLimits } from '../pillar/command-limits.ts';
-import { unsupportedInPillar } from '../pillar/unsupported.ts';
 import { MineUpdates } from '../schedule/mine-updates.ts';
 import { Scheduler } from '../schedule/scheduler.ts';
 import { startupCall } from '../schedule/startup.ts';
@@ -34,7 +34,7 @@ import { startupCall } from '../schedule/startup.ts';
  * How long the first jobs wait for pillar, so that pillar targets match a minion that just started.
  */
 const FIRST_PILLAR_MS = 2000;
-/** How long the schedule waits for a master, whose pillar may have changed it. */
+/** How long the schedule and beacons wait for a master, whose pillar may have changed them. */
 const MASTERLESS_START_MS = 3000;
 const TIDY_MS = 600_000;
 
@@ -87,6 +87,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     limits.current ?? (own ? new Dict() : undefined);
   const jobs = new Jobs({ id, minion, grains, link, journal, log, commandLimits });
   const scheduler = new Scheduler({ loaded, grains, jobs, log });
+  const beacons = new Beacons({ id, minion, grains, jobs, link, log, commandLimits });
   const mine = new MineUpdates({ config, jobs, link });
   let start: StartNotice | undefined = startNoticeOf(await grains.current(), config);
   let pillarIsCurrent = false;
@@ -94,10 +95,8 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   let stopping = false;
 
   async function followPillar(pillar: Dict): Promise<void> {
-    const lacking = unsupportedInPillar(pillar, config);
-    if (lacking) warnOnce(log, lacking);
     mine.follow(pillar);
-    await Promise.all([limits.follow(pillar), scheduler.follow(pillar)]);
+    await Promise.all([limits.follow(pillar), scheduler.follow(pillar), beacons.follow(pillar)]);
   }
 
   /** What the minion does by itself once it has its master's settings and its pillar. */
@@ -106,7 +105,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     begun = true;
     if (startup && !isLeftToSalt('minion', loaded, 'startup_states', log))
       void jobs.startOwn(startup, true);
-    await scheduler.start();
+    await Promise.all([scheduler.start(), beacons.start()]);
   }
 
   async function refreshPillar(): Promise<void> {
@@ -168,6 +167,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     {
       refreshGrains: () => grains.refresh().then(() => null),
       ...scheduler.handlers,
+      ...beacons.handlers,
       async holdPillar({ pillar, secrets }) {
         keepSecrets(secrets);
         minion.pillar.hold(pillar);
@@ -192,7 +192,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   // A state run needs this file, and could not make it on a disk that has filled up since.
   unlessDiskFull(() => makeLockFile(stateLockPath(config)));
   if (config.file_client === 'local') void refreshPillar().then(begin);
-  setTimeout(() => void scheduler.start(), MASTERLESS_START_MS);
+  setTimeout(() => void Promise.all([scheduler.start(), beacons.start()]), MASTERLESS_START_MS);
   stayConnected().catch((error) => stopping || log.error(stackOf(error)));
 
   return {
@@ -200,6 +200,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
       stopping = true;
       scheduler.stop();
       stopServing();
+      await beacons.stop();
       await link.close();
     },
   };

@@ -5,6 +5,7 @@ export const builtInFunctions = new Registry<FunctionDefinition>('function', {
   aliases: () => import('./aliases.ts'),
   alternatives: () => import('./alternatives.ts'),
   archive: () => import('./archive.ts'),
+  beacons: () => import('./beacons/index.ts'),
   cmd: () => import('./cmd.ts'),
   config: () => import('./config.ts'),
   cp: () => import('./cp/index.ts'),

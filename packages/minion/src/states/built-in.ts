@@ -5,6 +5,7 @@ export const builtInStates = new Registry<StateDefinition>('state', {
   alias: () => import('./alias.ts'),
   alternatives: () => import('./alternatives.ts'),
   archive: () => import('./archive/index.ts'),
+  beacon: () => import('./beacon.ts'),
   cmd: () => import('./cmd/index.ts'),
   cron: () => import('./cron.ts'),
   debconf: () => import('./debconf.ts'),
