@@ -69,6 +69,7 @@ printf '%s\\n' '# Lines below here are managed by Salt, do not edit' OLD=x '* * 
 update-alternatives --install /usr/local/bin/thing thing /bin/true 1
 update-alternatives --install /usr/local/bin/thing thing /bin/false 2
 update-alternatives --set thing /bin/true
+mkdir /srv/w/empty
 tar -C /srv/w -cf /srv/w/pack.tar file
 commit() { git -C /srv/origin -c user.name=a -c user.email=a@b commit -qm x --allow-empty; }
 git init -q /srv/origin; commit; git clone -q /srv/origin /srv/clone; commit; git -C /srv/origin tag next

@@ -1,8 +1,7 @@
-import { linkSync, renameSync, rmdirSync, statSync, symlinkSync, truncateSync } from 'node:fs';
+import { linkSync, renameSync, statSync, symlinkSync, truncateSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { BrineError, hasCode } from '@brine/common/errors/error.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { linkEnd, linkEndToChange, writeAtomic } from '@brine/common/files/atomic-write.ts';
-import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { defineFunction } from '../../define/define-function.ts';
@@ -11,6 +10,7 @@ import { makeFolders, removePath, walk } from '../../host/files/folders.ts';
 import { Wanted, type Ownership } from '../../host/files/owner.ts';
 import { account, anyPath, octalMode, optionalMode } from '../../host/files/parameters.ts';
 import { permissionsLike, setPermissions } from '../../host/files/permissions.ts';
+import { NOT_EMPTY, olderThan, prune, surveyPruning } from '../../host/files/prune.ts';
 import {
   entryAt,
   isFolder,
@@ -169,20 +169,25 @@ export const rmdir = defineFunction({
   summary: 'Remove an empty folder. It returns False if the folder is not empty.',
   args: {
     path: absolutePath.describe('The absolute path of the folder.'),
-    recurse: unsupported,
-    verbose: unsupported,
-    older_than: unsupported,
+    recurse: flag
+      .default(false)
+      .describe('First remove the empty folders under it, from the deepest up.'),
+    verbose: flag
+      .default(false)
+      .describe(
+        'Return `result`, the folders that were `deleted`, and the `errors` of the others.',
+      ),
+    older_than: olderThan,
   },
   effect: 'changes-host',
-  run({ path }) {
+  run({ path, recurse, verbose, older_than }) {
     if (!isFolder(path)) throw new BrineError(`A valid directory was not specified: ${path}`);
-    try {
-      rmdirSync(path);
-      return true;
-    } catch (error) {
-      if (hasCode(error, 'ENOTEMPTY')) return false;
-      throw error;
-    }
+    const { deleted, errors } = prune(surveyPruning(path, recurse, older_than));
+    const result = errors.length === 0 && (recurse || deleted.length > 0);
+    if (verbose) return dict({ deleted, errors, result });
+    const fault = errors.find(([, reason]) => reason !== NOT_EMPTY);
+    if (fault) throw new BrineError(fault[1]);
+    return result;
   },
 });
 

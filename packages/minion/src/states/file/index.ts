@@ -12,6 +12,7 @@ export { hardlink, symlink } from './links.ts';
 export { managed } from './managed.ts';
 export { patch } from './patch.ts';
 export { absent, exists, missing, touch } from './presence.ts';
+export { pruned } from './pruned.ts';
 export { recurse } from './recurse.ts';
 export { serialize } from './serialize.ts';
 export { tidied } from './tidied.ts';
