@@ -1,16 +1,18 @@
-import { readFileSync } from 'node:fs';
-import { basename } from 'node:path';
+import { readFileSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { unescape } from 'node:querystring';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { confinedName } from '@brine/common/trees/roots.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import type { TreeFile } from '@brine/common/trees/tree.ts';
 import type { Context } from '../define/context.ts';
 import type { Digest } from '../host/files/digest.ts';
-import { expandHome, permissionsOf, statusOf } from '../host/files/status.ts';
+import { expandHome, isFile, permissionsOf, statusOf } from '../host/files/status.ts';
 import type { Fetch } from '../host/host.ts';
 import { isRemote, maskCredentials, redacted } from '../host/network/web-address.ts';
 import { download, forgetDownload, nameIn, pathIn, type DownloadOptions } from './download.ts';
 import { checkDigest, findDigest, parseDigest } from './source-hash.ts';
+import { copiesFolder } from './named-copies.ts';
 
 export interface HashOptions extends Pick<DownloadOptions, 'verifySsl'> {
   /** The name to look for in a file of sums, before the source's own. */
@@ -97,9 +99,18 @@ export const fetcher =
   (address) =>
     fetchSource(context, address, { verifySsl, reuse: 'by-etag' });
 
+/** Drops the cached copies of a file of the state tree. */
+export function forgetTreeFile({ tree, config }: Context, saltenv: string, name: string): void {
+  tree.discard?.(saltenv, name);
+  const [environment, relative] = [saltenv, name].map(confinedName);
+  const named =
+    environment && relative && join(copiesFolder(config.cachedir), environment, relative);
+  if (named && isFile(named)) rmSync(named, { force: true });
+}
+
 /** Drops the cached copy of what `fetchSource` gave. */
 export function forgetSource(context: Context, address: string, digest?: Digest): void {
   const url = parseSaltUrl(address);
-  if (url) context.tree.discard?.(url.saltenv ?? context.saltenv, url.name);
+  if (url) forgetTreeFile(context, url.saltenv ?? context.saltenv, url.name);
   else if (isRemote(address)) forgetDownload(context, address, digest);
 }

@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { hasCode, unlessMissing } from '@brine/common/errors/error.ts';
+import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { isDiskFull } from '@brine/common/process/full-disk.ts';
 import { fileRoots, type DiskTree } from '@brine/common/trees/roots.ts';
 import type { Listing, Snapshot, StateTree, TreeFile } from '@brine/common/trees/tree.ts';
@@ -16,6 +17,7 @@ export class LocalTree implements StateTree {
   readonly #roots: DiskTree;
   readonly #record: string;
   readonly #used = new Set<string>();
+  readonly #discarded = new Set<string>();
 
   constructor(private readonly config: MinionConfig) {
     this.#roots = fileRoots(config);
@@ -36,8 +38,16 @@ export class LocalTree implements StateTree {
 
   async find(saltenv: string, name: string): Promise<TreeFile | undefined> {
     const file = this.#roots.locate(saltenv, name)?.file;
-    if (file) this.#used.add(lineOf(saltenv, file.name));
+    if (!file) return undefined;
+    const line = lineOf(saltenv, file.name);
+    this.#used.add(line);
+    this.#discarded.delete(line);
     return file;
+  }
+
+  discard(saltenv: string, name: string): void {
+    this.#used.delete(lineOf(saltenv, name));
+    this.#discarded.add(lineOf(saltenv, name));
   }
 
   #usedBefore(): Set<string> {
@@ -46,14 +56,20 @@ export class LocalTree implements StateTree {
 
   async cachedCopy(saltenv: string, name: string): Promise<string | undefined> {
     const line = lineOf(saltenv, name);
+    if (this.#discarded.has(line)) return undefined;
     const used = this.#used.has(line) || this.#usedBefore().has(line);
     return used ? this.#roots.locate(saltenv, name)?.file.path : undefined;
   }
 
   async finish(): Promise<void> {
-    if (this.#used.size === 0) return;
+    if (this.#used.size + this.#discarded.size === 0) return;
     try {
       const before = this.#usedBefore();
+      if ([...this.#discarded].some((line) => before.has(line))) {
+        const kept = [...before].filter((line) => line && !this.#discarded.has(line));
+        const text = kept.map((line) => `${line}\n`).join('');
+        await writeAtomic(this.#record, Buffer.from(text), { mode: 0o600, durable: false });
+      }
       const added = [...this.#used].filter((line) => !before.has(line));
       if (added.length === 0) return;
       mkdirSync(this.config.cachedir, { recursive: true, mode: 0o700 });
