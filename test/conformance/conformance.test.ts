@@ -13,6 +13,8 @@ const NEEDS: [RegExp, string][] = [
   [/\.py --$|^#!py/m, 'python3'],
   [/\bgit[ .]/, 'git'],
   [/archive\.\w*zip|^zip |\.zip\b/m, 'zip'],
+  [/\blsattr\b/, 'lsattr'],
+  [/\bopenssl\b/, 'openssl'],
   [/\bcrontab\b/, 'crontab'],
   [/\bnetwork\.ping\b/, 'ping'],
 ];

@@ -1,9 +1,9 @@
 import { BrineError } from '@brine/common/errors/error.ts';
-import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import type { TreeFile } from '@brine/common/trees/tree.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
-import { dict, type Dict } from '@brine/common/values/value.ts';
+import { dict, type Dict, type Value } from '@brine/common/values/value.ts';
 import { defineState, unchanged, type Plan, type StateContext } from '../../define/define-state.ts';
 import type { Body } from '../../host/files/content.ts';
 import { hasDigest } from '../../host/files/digest.ts';
@@ -21,8 +21,10 @@ import { chooseSource, sourceParameters, thenRelease } from '../../sources/choos
 import { refuseOwnTemplate, renderFile } from '../../sources/template.ts';
 import { verifyContent } from '../../sources/verify.ts';
 import { accumulatorVariable } from './accumulated.ts';
+import { planAttributes } from './attributes.ts';
 import { contentsAsBytes, contentsParameters, findContents } from './contents.ts';
 import {
+  attributeParameters,
   ownerOf,
   ownerParameters,
   requireAbsolute,
@@ -75,8 +77,7 @@ const parameters = {
   ignore_comment_characters: unlessBlank(oneOrMany(scalarText)).describe(
     'Like `ignore_ordering`, but also overlook comments that start with one of these marks, such as `#`.',
   ),
-  attrs: unsupported,
-  selinux: unsupported,
+  ...attributeParameters,
   ...windowsParameters,
   template: templateParameters.template.describe(
     'Render the source or the inline content as a template, with `jinja` or `py`.',
@@ -89,7 +90,7 @@ type Managed = Arguments<typeof parameters>;
 export function ownVariables(
   name: string,
   source: string,
-  { user, group, mode }: Ownership,
+  { user, group, mode, attrs }: Ownership & Pick<Managed, 'attrs'>,
   context: StateContext,
 ): Dict {
   return dict({
@@ -98,7 +99,7 @@ export function ownVariables(
     user: user ?? null,
     group: group ?? null,
     mode: mode === undefined ? null : modeText(mode),
-    attrs: null,
+    attrs: attrs ?? null,
     accumulator: accumulatorVariable(name, context),
   });
 }
@@ -112,7 +113,7 @@ async function bodyOf(
 ): Promise<Body> {
   const { name, template } = args;
   if (!template) return fetched;
-  const own = ownVariables(name, address, ownership, context);
+  const own = ownVariables(name, address, { ...ownership, attrs: args.attrs }, context);
   const variables = templateVariables(args, strayArguments(context, parameters), own);
   return renderFile(context, fetched, { template, variables });
 }
@@ -139,6 +140,38 @@ async function planFromSource(
   return thenRelease(plan, source);
 }
 
+const isInline = (args: Managed): boolean =>
+  (args.contents ?? args.contents_pillar ?? args.contents_grains) !== undefined;
+
+/** The plan for the file's content, owner and mode. */
+async function planContent(args: Managed, contents: Value, context: StateContext): Promise<Plan> {
+  const { name, template, mode } = args;
+  const hasSource = args.source !== undefined;
+  const wanted = await Wanted.of({ ...ownerOf(args), mode: mode === 'keep' ? undefined : mode });
+  const hides = template && context.config.obfuscate_templates;
+  const file = { ...args, ...(hides && { show_changes: false }), wanted, body: undefined };
+  if (!args.replace || !(hasSource || isInline(args))) {
+    const plan = statusOf(name) && planWholeFile(file, context);
+    if (plan?.kind === 'settled' && plan.result) {
+      return unchanged(
+        `File ${name} exists with proper permissions. No changes made.`,
+        `File ${name} not updated`,
+      );
+    }
+    if (plan) return plan;
+  }
+  if (hasSource) return planFromSource(args, file, context);
+  if (contents === null) return planWholeFile(file, context);
+  const gathered = dict({ accumulator: accumulatorVariable(name, context) });
+  const templating = template
+    ? { template, variables: templateVariables(args, gathered) }
+    : undefined;
+  const body = await contentsAsBytes(contents, args, context, templating);
+  if (args.source_hash_sig) throw new BrineError('source_hash_sig needs a source');
+  await verifyContent(context, args, body, 'the contents');
+  return planWholeFile({ ...file, body }, context);
+}
+
 /** Turns off verification, which needs the host's keys and files, for `state.check`. */
 const UNVERIFIED = {
   source_hash: undefined,
@@ -155,6 +188,7 @@ export const managed = defineState({
     "If `name` is a dangling link, the link's target is written. Salt reports success and writes nothing.",
     'A container that has the file mounted sees the new content. With Salt, it keeps the old file.',
     'Any `backup` keeps a copy on the minion. Salt keeps none unless it is `minion` or `both`.',
+    'With `attrs`, a file that is immutable or append-only is unlocked for the change. Salt fails to change it.',
     '`show_diff: False` hides the diff. Salt ignores it.',
     "A mapping as `contents` or `contents_pillar` is written as `{'key': 'value'}`. Salt writes `OrderedDict([...])`.",
   ],
@@ -167,10 +201,9 @@ export const managed = defineState({
     await bodyOf(await source.fetch(), source.address, args, ownership, context);
   },
   async plan(args, context) {
-    const { name, template, mode } = args;
+    const { name, mode } = args;
     const hasSource = args.source !== undefined;
-    const inline = (args.contents ?? args.contents_pillar ?? args.contents_grains) !== undefined;
-    if (inline && (hasSource || mode === 'keep')) {
+    if (isInline(args) && (hasSource || mode === 'keep')) {
       throw new BrineError(
         `${hasSource ? "'source'" : 'Mode preservation'} cannot be used in combination with 'contents', 'contents_pillar', or 'contents_grains'`,
       );
@@ -180,28 +213,6 @@ export const managed = defineState({
       return unchanged(`File ${name} is not present and is not set for creation`);
     }
     requireAbsolute(name);
-    const wanted = await Wanted.of({ ...ownerOf(args), mode: mode === 'keep' ? undefined : mode });
-    const hides = template && context.config.obfuscate_templates;
-    const file = { ...args, ...(hides && { show_changes: false }), wanted, body: undefined };
-    if (!args.replace || !(hasSource || inline)) {
-      const plan = statusOf(name) && planWholeFile(file, context);
-      if (plan?.kind === 'settled' && plan.result) {
-        return unchanged(
-          `File ${name} exists with proper permissions. No changes made.`,
-          `File ${name} not updated`,
-        );
-      }
-      if (plan) return plan;
-    }
-    if (hasSource) return planFromSource(args, file, context);
-    if (contents === null) return planWholeFile(file, context);
-    const gathered = dict({ accumulator: accumulatorVariable(name, context) });
-    const templating = template
-      ? { template, variables: templateVariables(args, gathered) }
-      : undefined;
-    const body = await contentsAsBytes(contents, args, context, templating);
-    if (args.source_hash_sig) throw new BrineError('source_hash_sig needs a source');
-    await verifyContent(context, args, body, 'the contents');
-    return planWholeFile({ ...file, body }, context);
+    return planAttributes(await planContent(args, contents, context), args, context);
   },
 });

@@ -3,13 +3,13 @@ import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { takes } from '@brine/common/values/schema-types.ts';
-import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { fields, flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { StateContext } from '../../define/define-state.ts';
 import { GLOBAL_ARGUMENTS } from '../../engine/keywords.ts';
 import type { Ownership } from '../../host/files/owner.ts';
 import { account, anyPath, showChanges } from '../../host/files/parameters.ts';
-import { optionalName, unlessBlank } from '../../host/parameters.ts';
+import { oneWord, optionalName, unlessBlank } from '../../host/parameters.ts';
 
 export function requireAbsolute(name: string): void {
   if (!isAbsolute(name)) throw new BrineError(`Specified file ${name} is not an absolute path`);
@@ -28,6 +28,35 @@ export const ownerParameters = {
 export function ownerOf({ user, group, owner }: Arguments<typeof ownerParameters>): Ownership {
   return { user: user ?? owner, group };
 }
+
+const contextPart = unlessBlank(oneWord);
+
+export const attributeParameters = {
+  attrs: takes(
+    'letters',
+    z
+      .string()
+      .regex(/^[aAcCdDeijPsStTu]*$/, 'expected letters of aAcCdDeijPsStTu')
+      .optional(),
+  ).describe(
+    "The attributes that `lsattr` should show, such as `i` for immutable. Any others are removed, so `''` removes all.",
+  ),
+  selinux: takes(
+    'mapping',
+    unlessBlank(
+      fields(
+        z.strictObject({
+          seuser: contextPart,
+          serole: contextPart,
+          setype: contextPart,
+          serange: contextPart,
+        }),
+      ),
+    ),
+  ).describe(
+    'The parts of the SELinux context to set: any of `seuser`, `serole`, `setype` and `serange`. A change is also saved in the policy, with `semanage`.',
+  ),
+};
 
 const variables = unlessBlank(
   z.union([mapping, z.tuple([]).transform(() => undefined)], 'expected a mapping'),

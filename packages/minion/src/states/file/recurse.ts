@@ -28,12 +28,15 @@ import {
 import { pathPatterns } from '../../host/files/path-patterns.ts';
 import { entryAt, isFolder, statusOf } from '../../host/files/status.ts';
 import { notFound } from '../../sources/choose.ts';
+import { forgetTreeFile } from '../../sources/fetch.ts';
 import { refuseOwnTemplate, renderFile } from '../../sources/template.ts';
+import { planAttributes } from './attributes.ts';
 import { findStale, noteCopied } from './clean.ts';
 import { fixesFor, planFixes, planNewFolder } from './directory.ts';
 import { planSymlink } from './links.ts';
 import { ownVariables } from './managed.ts';
 import {
+  attributeParameters,
   ownerOf,
   ownerParameters,
   requireAbsolute,
@@ -109,8 +112,7 @@ const parameters = {
   new_file_diff: flag
     .default(false)
     .describe('Show the content of each new file as a diff, in place of the words `New file`.'),
-  attrs: unsupported,
-  selinux: unsupported,
+  ...attributeParameters,
   signature: unsupported,
   signed_by_any: unsupported,
   signed_by_all: unsupported,
@@ -178,7 +180,7 @@ async function planFile(relative: string, origin: TreeFile, job: Job): Promise<P
   const address = `salt://${origin.name}?saltenv=${origin.saltenv}`;
   const found = await context.tree.find(origin.saltenv, origin.name);
   if (!found) throw notFound(context, address);
-  if (!args.keep_source) context.tree.discard?.(origin.saltenv, origin.name);
+  if (!args.keep_source) forgetTreeFile(context, origin.saltenv, origin.name);
   const wanted = job.wanted.withMode(file_mode === 'keep' ? found.mode : file_mode);
   const file = { ...args, name, wanted, makedirs: true, fromSource: true };
   if (!args.replace && statusOf(name)) return planWholeFile({ ...file, body: undefined }, context);
@@ -189,7 +191,7 @@ async function planFile(relative: string, origin: TreeFile, job: Job): Promise<P
         variables: templateVariables(
           args,
           strayArguments(context, parameters),
-          ownVariables(name, address, wanted.given, context),
+          ownVariables(name, address, { ...wanted.given, attrs: args.attrs }, context),
         ),
       })
     : found;
@@ -215,7 +217,11 @@ async function planPaths(job: Job): Promise<Map<string, Plan>> {
     plans.set(name, plan);
   }
   for (const [relative, origin] of source.files) {
-    plans.set(join(root, relative), await orFailed(() => planFile(relative, origin, job)));
+    const file = { ...args, name: join(root, relative) };
+    const plan = await orFailed(async () =>
+      planAttributes(await planFile(relative, origin, job), file, job.context),
+    );
+    plans.set(file.name, plan);
   }
   return plans;
 }
@@ -235,8 +241,11 @@ async function applyAll(job: Job, plans: Map<string, Plan>, stale: string[]): Pr
   const [changes, faults] = [new Dict(), new Map<string, string>()];
   for (const [path, plan] of plans) {
     const done = plan.kind === 'change' ? await orFailed(() => plan.apply()) : plan;
-    if (done?.result === false) faults.set(path, done.comment ?? '');
-    else changes.set(path, done?.changes ?? plan.changes);
+    if (done?.result !== false) changes.set(path, done?.changes ?? plan.changes);
+    else {
+      faults.set(path, done.comment ?? '');
+      if (done.changes?.size) changes.set(path, done.changes);
+    }
   }
   if (await job.source.changed()) faults.set(root, `The source ${CHANGED_WHILE_COPIED}`);
   else if (stale.length > 0) {

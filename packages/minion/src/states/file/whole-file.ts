@@ -95,7 +95,7 @@ async function write(file: WholeFile, path: string, context: StateContext): Prom
   await writeAtomic(path, contentOf(body), { ...permissions, followLinks: false });
 }
 
-const commentsFor = (name: string): { would: string; did: string } => ({
+export const commentsFor = (name: string): { would: string; did: string } => ({
   would: `The file ${name} is set to be changed\n${MAY_DIFFER}`,
   did: `File ${name} updated`,
 });
@@ -113,14 +113,18 @@ export function planNewFile(
   const { name, body, wanted } = file;
   const diff =
     body && file.new_file_diff ? (standInFor(file, context) ?? describeNew(body)) : undefined;
-  return change(dict({ newfile: name, diff }), commentsFor(name), async () => {
-    clear?.();
-    await write(file, path, context);
-    const told = file.fromSource ? wanted.withMode(permissionsOf(statSync(path))) : wanted;
-    const made = dict(body ? { diff: diff ?? 'New file' } : { new: `file ${name} created` });
-    const changes = new Dict([...made, ...told.differencesWhenNew(0o600)]);
-    return body ? { changes } : { changes, comment: 'Empty file' };
-  });
+  return change(
+    dict(diff === undefined ? { newfile: name } : { diff }),
+    commentsFor(name),
+    async () => {
+      clear?.();
+      await write(file, path, context);
+      const told = file.fromSource ? wanted.withMode(permissionsOf(statSync(path))) : wanted;
+      const made = dict(body ? { diff: diff ?? 'New file' } : { new: `file ${name} created` });
+      const changes = new Dict([...made, ...told.differencesWhenNew(0o600)]);
+      return body ? { changes } : { changes, comment: 'Empty file' };
+    },
+  );
 }
 
 function planPermissions({ name, wanted, body }: WholeFile, path: string, old: Stats): Plan {
