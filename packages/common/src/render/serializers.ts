@@ -11,7 +11,7 @@ import {
   type Parameters,
 } from '../registry/bind-arguments.ts';
 import { pretty } from '../values/pretty.ts';
-import { flag, whole } from '../values/schemas.ts';
+import { flag, mapping, oneOrMany, whole } from '../values/schemas.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { dumpYaml } from '../yaml/dump.ts';
 import { loadYaml } from '../yaml/load.ts';
@@ -20,20 +20,34 @@ import { dumpToml } from './formats/toml.ts';
 
 interface Serializer {
   readonly write?: (value: Value, options: Dict) => string;
-  readonly read?: (text: string, label: string) => Value;
+  readonly read?: (text: string, label: string, options: Dict) => Value;
+}
+
+function bindOptions<P extends Parameters>(
+  role: string,
+  parameters: P,
+  options: Dict,
+): Arguments<P> {
+  const { values, unknown } = bindArguments(parameters, [], options);
+  const [stray] = unknown;
+  if (stray === undefined) return values;
+  const hint = didYouMean(stray, Object.keys(parameters));
+  throw new BadArguments(`the ${role} has no option '${stray}'${hint}`);
 }
 
 function writer<P extends Parameters>(
   parameters: P,
   write: (value: Value, options: Arguments<P>) => string,
 ): Serializer['write'] {
-  return (value, options) => {
-    const { values, unknown } = bindArguments(parameters, [], options);
-    const [stray] = unknown;
-    if (stray === undefined) return write(value, values);
-    const hint = didYouMean(stray, Object.keys(parameters));
-    throw new BadArguments(`the serializer has no option '${stray}'${hint}`);
-  };
+  return (value, options) => write(value, bindOptions('serializer', parameters, options));
+}
+
+function reader<P extends Parameters>(
+  parameters: P,
+  read: (text: string, label: string, options: Arguments<P>) => Value,
+): Serializer['read'] {
+  return (text, label, options) =>
+    read(text, label, bindOptions('deserializer', parameters, options));
 }
 
 const writeYaml = writer(
@@ -79,12 +93,35 @@ const writePython = writer(
     pretty(loadJson(dumpJson(value), 'the data'), { indent, width, sortKeys }),
 );
 
+const marks = oneOrMany(z.string().min(1));
+
+const writeIni = writer({ defaults: mapping.optional() }, (value, { defaults }) =>
+  dumpIni(value, defaults),
+);
+
+const readIni = reader(
+  {
+    defaults: mapping.optional(),
+    strict: flag.default(true),
+    delimiters: marks.default(['=', ':']),
+    comment_prefixes: marks.default(['#', ';']),
+    inline_comment_prefixes: marks.default([]),
+    interpolation: z.null('expected null, which turns it off').optional(),
+  },
+  loadIni,
+);
+
+const readYaml = reader({}, (text, at) => loadYaml(text, at, { dialect: 'standard' }));
+const readYamlex = reader({}, (text, at) =>
+  loadYaml(text, at, { dialect: 'yamlex', ordered: true }),
+);
+
 const SERIALIZERS = new Map<string, Serializer>([
-  ['yaml', { write: writeYaml, read: (text, at) => loadYaml(text, at, { dialect: 'standard' }) }],
-  ['yamlex', { read: (text, at) => loadYaml(text, at, { dialect: 'yamlex', ordered: true }) }],
-  ['json', { write: writeJson, read: loadJson }],
+  ['yaml', { write: writeYaml, read: readYaml }],
+  ['yamlex', { read: readYamlex }],
+  ['json', { write: writeJson, read: reader({}, loadJson) }],
   ['python', { write: writePython }],
-  ['configparser', { write: writer({}, dumpIni), read: loadIni }],
+  ['configparser', { write: writeIni, read: readIni }],
   ['toml', { write: writer({}, dumpToml) }],
 ]);
 
@@ -103,8 +140,13 @@ export function serialize(name: string, value: Value, options = new Dict()): str
   return write(value, options);
 }
 
-export function deserialize(name: string, text: string, label: string): Value {
+export function deserialize(
+  name: string,
+  text: string,
+  label: string,
+  options = new Dict(),
+): Value {
   const read = SERIALIZERS.get(name)?.read;
   if (!read) throw lacking(name, 'deserialize');
-  return read(text, label);
+  return read(text, label, options);
 }

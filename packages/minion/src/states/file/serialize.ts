@@ -1,10 +1,13 @@
+import { readFileSync } from 'node:fs';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { formatPlace, SourceError } from '@brine/common/errors/source-error.ts';
 import { readText } from '@brine/common/files/read-text.ts';
-import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { decode } from '@brine/common/python/encodings.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { deserialize, serialize as serializeData } from '@brine/common/render/serializers.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { merge } from '@brine/common/values/merge.ts';
+import { str } from '@brine/common/values/repr.ts';
 import { anyValue, flag, mapping, oneOrMany } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { Dict, dict, truthy, tuple, type Value } from '@brine/common/values/value.ts';
@@ -33,7 +36,11 @@ const parameters = {
     .describe(
       'Options for the format, such as `indent: 4`. Unless they say otherwise, JSON is indented by 2 with its keys sorted, and YAML is in block style.',
     ),
-  deserializer_opts: unsupported,
+  deserializer_opts: oneOrMany(mapping)
+    .default([])
+    .describe(
+      'Options for reading the old file with `merge_if_exists`. Every format takes `encoding`. `configparser` also takes `defaults`, `strict`, `delimiters`, `comment_prefixes`, `inline_comment_prefixes` and `interpolation: null`.',
+    ),
   merge_if_exists: flag
     .default(false)
     .describe(
@@ -96,9 +103,14 @@ function differences(old: Dict, merged: Dict): Dict {
 }
 
 /** A parse error quotes the file, so with `standIn` only its position is reported. */
-function parseOld(format: string, text: string, name: string, standIn: string | undefined): Value {
+function readOld(format: string, args: Serialize, standIn: string | undefined): Value {
+  const { name } = args;
+  const options = new Dict(args.deserializer_opts.flatMap((given) => [...given]));
+  const encoding = options.get('encoding') ?? args.encoding;
+  options.delete('encoding');
+  const text = encoding ? decode(readFileSync(name), str(encoding)) : readText(name);
   try {
-    return deserialize(format, text, name);
+    return text.trim() ? deserialize(format, text, name, options) : null;
   } catch (error) {
     if (!standIn || !(error instanceof SourceError)) throw error;
     throw new BrineError(`${formatPlace(error.place)}: not valid ${format}\n${standIn}`);
@@ -126,8 +138,11 @@ export const serialize = defineState({
     const bodyOf = (data: Value): Buffer =>
       encodeText(`${serializeData(format, data, optionsFor(format, args))}\n`, args);
     const standIn = standInFor(file, context);
-    const text = args.merge_if_exists && isFile(name) ? readText(name) : '';
-    const old = text.trim() ? parseOld(format, text, name, standIn) : null;
+    if (args.deserializer_opts.length > 0 && !args.merge_if_exists)
+      context.warn(
+        "The 'deserializer_opts' option is ignored unless merge_if_exists is set to True.",
+      );
+    const old = args.merge_if_exists && isFile(name) ? readOld(format, args, standIn) : null;
     if (old === null) return planWholeFile({ ...file, body: bodyOf(dataset) }, context);
     if (!(old instanceof Dict && dataset instanceof Dict)) {
       throw new BrineError(`Cannot merge into ${name}: it and the dataset must both be mappings`);
