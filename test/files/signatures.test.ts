@@ -93,7 +93,7 @@ describe.skipIf(unmet('root', 'namespaces', 'gpg'))('signatures', () => {
       all: ['signed_by_all', { signature: at('a.sig'), signed_by_all: [a, b] }],
       short: ['whole fingerprint', { signature: at('a.sig'), signed_by_any: a.slice(-16) }],
       homeless: ['does not exist', { signature: at('a.sig'), gnupghome: '@/none' }],
-      backend: ['gpg alone', { signature: at('a.sig'), sig_backend: 'asymmetric' }],
+      backend: ['name a public key', { signature: at('a.sig'), sig_backend: 'asymmetric' }],
       prefixed: ['outside its signed part', { source: at('prefixed'), signature: true }],
       suffixed: ['outside its signed part', { source: at('suffixed'), signature: true }],
       trailed: ['outside its signed part', { source: at('trailed'), signature: true }],

@@ -10,6 +10,7 @@ import type { Context } from '../define/context.ts';
 import { bytesOf, headOf, type Body } from '../host/files/content.ts';
 import { withPrivateFolder } from '../host/files/folders.ts';
 import { isFile, isFolder } from '../host/files/status.ts';
+import { unverified } from './unverified.ts';
 
 /** Whose signatures count. */
 export interface Signers {
@@ -133,9 +134,6 @@ async function runGpg(
     throw unverified(label, error.message);
   }
 }
-
-const unverified = (label: string, reason: string): BrineError =>
-  new BrineError(`The signature of ${label} could not be verified: ${reason}`);
 
 /** gpg ignores unsigned data around a message. Only ASCII armour shows where a message ends. */
 function isOneArmouredMessage(body: Body): boolean {
