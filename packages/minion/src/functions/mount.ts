@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
-import { whole } from '@brine/common/values/schemas.ts';
+import { flag, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction, type FunctionTraits } from '../define/define-function.ts';
@@ -152,12 +152,17 @@ export const umount = defineFunction({
     ),
     user: optionalName.describe('The user who runs `umount`.'),
     util,
+    lazy: flag
+      .default(false)
+      .describe(
+        'Detach the file system now even if it is busy. Programs that use it keep it until they let go.',
+      ),
   },
   effect: 'changes-host',
-  async run({ name, device, user }, context) {
+  async run({ name, device, user, lazy }, context) {
     const mounted = mountAt(name);
     if (!mounted) return `${name} does not have anything mounted`;
-    await detach(context, mounted, { device, user });
+    await detach(context, mounted, { device, user, lazy });
     return true;
   },
 });

@@ -81,12 +81,12 @@ export function reattach(host: Host, request: MountRequest): Promise<void> {
 export async function detach(
   host: Host,
   mount: Mount,
-  { device, user }: Pick<MountRequest, 'device' | 'user'>,
+  { device, user, lazy }: Pick<MountRequest, 'device' | 'user'> & { readonly lazy?: boolean },
 ): Promise<void> {
   if (device && !(await isMountOf(host, mount, device))) {
     throw new BrineError(`${mount.source} is mounted at ${mount.point}, not ${device}`);
   }
-  await runMounter(host, ['umount', '--', mount.point], user);
+  await runMounter(host, ['umount', ...(lazy ? ['--lazy'] : []), '--', mount.point], user);
 }
 
 /** The type, size, use and priority of each active swap area, by its real path. */

@@ -131,8 +131,21 @@ function remount(args: Args, mount: Mount, context: StateContext): Promise<void>
   return reattach(context, { ...args, opts });
 }
 
-async function replace(args: Args, mount: Mount, context: StateContext): Promise<void> {
-  await detach(context, mount, { user: args.user });
+/** With `lazily`, a mount that is busy is detached all the same. */
+async function replace(
+  args: Args,
+  mount: Mount,
+  context: StateContext,
+  lazily = false,
+): Promise<void> {
+  const { user } = args;
+  await detach(context, mount, { user }).catch((error: unknown) => {
+    if (!lazily || !(error instanceof BrineError)) throw error;
+    context.warn(
+      `${args.name} was unmounted lazily, so programs that use it keep the old mount: ${error.message}`,
+    );
+    return detach(context, mount, { user, lazy: true });
+  });
   const fault = await failureOf(attach(context, args));
   if (fault)
     throw new BrineError(`${mount.source} was unmounted from ${args.name}, and then: ${fault}`);
@@ -167,7 +180,7 @@ async function optionsStep(args: Args, mount: Mount, context: StateContext): Pro
   const reason = `because options (${differing.sort().join(',')}) changed`;
   const afresh = /^(nfs4?$|cvfs$|fuse)/.test(args.fstype);
   const act = async (): Promise<Dict> => {
-    await (afresh ? replace : remount)(args, mount, context);
+    await (afresh ? replace(args, mount, context, true) : remount(args, mount, context));
     await settle(afresh ? 'mount' : 'remount', args, context);
     return dict({ umount: `Forced ${afresh ? 'unmount and mount' : 'remount'} ${reason}` });
   };
