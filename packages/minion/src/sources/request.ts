@@ -125,6 +125,14 @@ export async function request(
     }
     throw new Error('too many redirects');
   } catch (error) {
-    throw new BrineError(`Cannot reach ${redacted(address)}: ${messageOf(error)}`);
+    const mark = isUntrustedCertificate(error) ? '[SSL: CERTIFICATE_VERIFY_FAILED] ' : '';
+    throw new BrineError(`Cannot reach ${redacted(address)}: ${mark}${messageOf(error)}`);
   }
+}
+
+/** Node gives OpenSSL's verdict on a certificate as the error's code. */
+function isUntrustedCertificate(error: unknown): boolean {
+  return (
+    error instanceof Error && 'code' in error && /CERT|LEAF_SIGNATURE/.test(String(error.code))
+  );
 }

@@ -50,7 +50,7 @@ export function refuseOwnTemplate(
   const [one, other] = [statusOf(template.path), (followLinks ? statusOf : entryAt)(destination)];
   if (!one || one.dev !== other?.dev || one.ino !== other.ino) return;
   throw new BrineError(
-    `The source of ${destination} is that file itself, so the template would be replaced by its own output`,
+    `Source file cannot be the same as destination: the template ${destination} would be replaced by its own output`,
   );
 }
 

@@ -113,7 +113,7 @@ const FUNCTIONS: Builtins<null, Value | Promise<Value>> = {
     lipsum(asInteger(count), truthy(html), asInteger(least), asInteger(most)),
   ),
   raise: define('msg', (_, message) => {
-    throw new BrineError(show(message));
+    throw new BrineError(`TemplateError: ${show(message)}`);
   }),
   ifelse: (_, args, kwargs, frame) => ifelse(args, kwargs, frame),
   show_full_context: (_, _args, _kwargs, frame) => fullContext(frame),

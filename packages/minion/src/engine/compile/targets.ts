@@ -57,7 +57,11 @@ export class Targets {
       id,
       this.declarations.map((declaration) => declaration.id),
     );
-    const message = `Cannot extend ID '${id}' in '${saltenv}:${sls}'. It is not part of the high state.${hint}`;
+    const advice = `
+This is likely due to a missing include statement or an incorrectly typed ID.
+Ensure that a state with an ID of '${id}' is available
+in environment '${saltenv}' and to SLS '${sls}'`;
+    const message = `Cannot extend ID '${id}' in '${saltenv}:${sls}'. It is not part of the high state.${hint || advice}`;
     return { message, place };
   }
 }
