@@ -1,8 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { writeAtomic } from '@brine/common/files/atomic-write.ts';
 import { expandPath } from '@brine/common/files/expand-path.ts';
-import { runChecked } from '@brine/common/process/run.ts';
+import { runChecked, runProcess } from '@brine/common/process/run.ts';
 import { requireProgram } from '@brine/common/process/which.ts';
 import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
@@ -243,18 +244,28 @@ const gzipParameters = {
     .describe('Options for the program, such as `-k` to keep the original file.'),
 };
 
+/** These programs say what they did on stderr, as for `-v`. */
+async function remarksOf(argv: string[], { signal }: Context): Promise<string[]> {
+  const { code, stdout, stderr } = await runProcess(argv, { signal });
+  if (code !== 0)
+    throw new BrineError(`${argv[0]} failed with status ${code}: ${stderr.toString().trim()}`);
+  return `${stdout.toString()}${stderr.toString()}`.split('\n').filter(Boolean);
+}
+
 export const gzip = defineFunction({
-  summary: 'Compress a file with `gzip`, which replaces it with `NAME.gz`.',
+  summary:
+    'Compress a file with `gzip`, which replaces it with `NAME.gz`, and return the lines that it prints.',
   args: { sourcefile: anyPath.describe('The path of the file to compress.'), ...gzipParameters },
   effect: 'changes-host',
   run: ({ sourcefile, options }, context) =>
-    linesFrom(['gzip', ...splitWords(options), '--', sourcefile], context),
+    remarksOf(['gzip', ...splitWords(options), '--', sourcefile], context),
 });
 
 export const gunzip = defineFunction({
-  summary: 'Uncompress a file with `gunzip`, which replaces it with one that lacks the `.gz`.',
+  summary:
+    'Uncompress a file with `gunzip`, which replaces it with one that lacks the `.gz`, and return the lines that it prints.',
   args: { gzipfile: anyPath.describe('The path of the compressed file.'), ...gzipParameters },
   effect: 'changes-host',
   run: ({ gzipfile, options }, context) =>
-    linesFrom(['gunzip', ...splitWords(options), '--', gzipfile], context),
+    remarksOf(['gunzip', ...splitWords(options), '--', gzipfile], context),
 });

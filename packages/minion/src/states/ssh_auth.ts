@@ -21,6 +21,7 @@ deploy-keys:
   guide: 'accounts.md#authorized-keys',
   differences: [
     'An edit rewrites only the lines that it changes. Salt reformats the file.',
+    'A key whose base64 text has the wrong length is an error, since `sshd` cannot read it. Salt writes it.',
     'A line break in a key, comment or option is an error. Salt adds lines to the file.',
     "A user's link at `~/.ssh` or `authorized_keys` is followed only to what that user owns. Salt follows it anywhere, as root.",
     'A new folder for keys outside the home belongs to root, with mode 0755. Salt gives it to the first user, with mode 0700.',

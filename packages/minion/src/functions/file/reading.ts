@@ -6,10 +6,12 @@ import { restArguments } from '@brine/common/registry/bind-arguments.ts';
 import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { anyValue, flag, scalarText } from '@brine/common/values/schemas.ts';
+import { anyValue, flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { tuple, type Value } from '@brine/common/values/value.ts';
 import { defineFunction } from '../../define/define-function.ts';
 import { describeResult, runCommand } from '../../host/command.ts';
 import { holds } from '../../host/files/content.ts';
+import { ignoresAny, isCosmetic } from '../../host/files/cosmetic.ts';
 import { diffStandIn, othersCanRead } from '../../host/files/diff-privacy.ts';
 import { describeChange, linesOf } from '../../host/files/diff.ts';
 import { hasDigest, hashFile } from '../../host/files/digest.ts';
@@ -19,6 +21,7 @@ import { readForEdit } from '../../host/files/edit/text-file.ts';
 import { anyPath, hashType, patternFlags } from '../../host/files/parameters.ts';
 import { isFile, statusOf } from '../../host/files/status.ts';
 import { isRemote } from '../../host/network/web-address.ts';
+import { unlessBlank } from '../../host/parameters.ts';
 import { notFound } from '../../sources/choose.ts';
 import { fetchSource, localPath } from '../../sources/fetch.ts';
 import { parseDigest } from '../../sources/source-hash.ts';
@@ -157,17 +160,34 @@ export const get_diff = defineFunction({
       .describe(
         'True returns the diff, and False a placeholder. Otherwise the diff is returned, unless the result goes to a master and not every user can read both files.',
       ),
+    ignore_ordering: flag
+      .default(false)
+      .describe(
+        'Return a pair: whether the files differ in more than the order of their lines, and the diff.',
+      ),
+    ignore_whitespace: flag
+      .default(false)
+      .describe(
+        'Like `ignore_ordering`, but also overlook white space at the start and end of lines.',
+      ),
+    ignore_comment_characters: unlessBlank(oneOrMany(scalarText)).describe(
+      'Like `ignore_ordering`, but also overlook comments that start with one of these marks, such as `#`.',
+    ),
   },
   effect: 'reads-host',
-  async run({ file1, file2, saltenv, show_filenames, show_changes }, outer) {
+  async run({ file1, file2, saltenv, show_filenames, show_changes, ...ignored }, outer) {
     const context = { ...outer, saltenv: saltenv ?? outer.saltenv };
     const [one, other] = [await fetchSource(context, file1), await fetchSource(context, file2)];
     if (!one || !other) throw notFound(context, one ? file2 : file1);
-    if (holds(one.path, other)) return '';
+    const same = holds(one.path, other);
+    const answer = (diff: string): Value =>
+      ignoresAny(ignored) ? tuple([!same && !isCosmetic(one, other, ignored), diff]) : diff;
+    if (same) return answer('');
     const isPublic = (address: string): boolean =>
       isRemote(address) || !!parseSaltUrl(address) || othersCanRead(context, localPath(address));
     const standIn = diffStandIn(context, { show_changes }, () => [file1, file2].every(isPublic));
-    if (standIn) return standIn;
-    return describeChange(one, other, show_filenames ? [one.label, other.label] : undefined);
+    return answer(
+      standIn || describeChange(one, other, show_filenames ? [one.label, other.label] : undefined),
+    );
   },
 });

@@ -1,6 +1,7 @@
 import { accessSync, constants, readdirSync, type Stats } from 'node:fs';
+import { basename, dirname, isAbsolute } from 'node:path';
 import * as z from 'zod';
-import { BrineError } from '@brine/common/errors/error.ts';
+import { BrineError, unlessUnreachable } from '@brine/common/errors/error.ts';
 import { linkEnd } from '@brine/common/files/atomic-write.ts';
 import { expandPath } from '@brine/common/files/expand-path.ts';
 import { flag, whole } from '@brine/common/values/schemas.ts';
@@ -50,7 +51,25 @@ export const directory_exists = pathQuery(
   'Return whether a path is a folder, or a link to one.',
   isFolder,
 );
-export const is_link = pathQuery('Return whether a path is a symbolic link.', isLink);
+export const is_link = defineFunction({
+  summary: 'Return whether a path is a symbolic link.',
+  args: {
+    path: inspected,
+    nostat: flag
+      .default(false)
+      .describe(
+        'Read only the folder above `path`, so that a hung mount at `path` cannot block the call.',
+      ),
+  },
+  effect: 'reads-host',
+  run({ path, nostat }) {
+    if (!nostat) return isLink(path);
+    const entries = unlessUnreachable(() => readdirSync(dirname(path), { withFileTypes: true }));
+    return (
+      entries?.some((entry) => entry.name === basename(path) && entry.isSymbolicLink()) ?? false
+    );
+  },
+});
 export const is_hardlink = pathQuery(
   'Return whether a file has more than one hard link.',
   (path) => (entryAt(path)?.nlink ?? 0) > 1,
@@ -100,13 +119,14 @@ export const lstat = pathQuery(
 export const readlink = defineFunction({
   summary: 'Return the target of a symbolic link.',
   args: {
-    path: anyPath.describe('The link to read. Anything else is an error.'),
+    path: anyPath.describe('The absolute path of the link to read. Anything else is an error.'),
     canonicalize: flag
       .default(false)
       .describe('Follow every further link too, and return the absolute path at the end.'),
   },
   effect: 'reads-host',
   run({ path, canonicalize }) {
+    if (!isAbsolute(path)) throw new BrineError(`Path to link must be absolute: ${path}`);
     const target = linkTarget(path);
     if (target === undefined) throw new BrineError(`A valid link was not specified: ${path}`);
     return canonicalize ? linkEnd(path) : target;

@@ -4,22 +4,27 @@ import { parseAddress } from '@brine/common/network/address.ts';
 import { runProcess } from '@brine/common/process/run.ts';
 import { flag, numeric, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { defineFunction, Outcome } from '../../define/define-function.ts';
+import { defineFunction, Outcome, type FunctionDefinition } from '../../define/define-function.ts';
 import { resolveName } from '../../host/names.ts';
 import { ip } from '../../host/network/ip.ts';
 import { unlessBlank } from '../../host/parameters.ts';
 
 const seconds = numeric.pipe(z.number().positive().max(3600));
 
-export const arp = defineFunction({
-  summary: 'The IPv4 address of each hardware address in the neighbour table.',
-  args: {},
-  effect: 'reads-host',
-  async run() {
-    const rows = (await ip('-4', 'neigh', 'show')).matchAll(/^(\S+) .*\blladdr (\S+)/gm);
-    return new Dict(Array.from(rows, ([, address = '', hardware = '']) => [hardware, address]));
-  },
-});
+const neighbours = (version: 4 | 6): FunctionDefinition =>
+  defineFunction({
+    summary: `The IPv${version} address of each hardware address in the neighbour table.`,
+    args: {},
+    effect: 'reads-host',
+    async run() {
+      const rows = (await ip(`-${version}`, 'neigh', 'show')).matchAll(/^(\S+) .*\blladdr (\S+)/gm);
+      return new Dict(Array.from(rows, ([, address = '', hardware = '']) => [hardware, address]));
+    },
+  });
+
+export const arp = neighbours(4);
+export const ip_neighs = neighbours(4);
+export const ip_neighs6 = neighbours(6);
 
 const verdict = (result: boolean, comment: string): Outcome =>
   new Outcome(dict({ result, comment }), Number(!result));

@@ -9,7 +9,7 @@ import type { Source } from '@brine/common/trees/source.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, mapping, scalarText } from '@brine/common/values/schemas.ts';
-import { truthy, type Dict, type Value } from '@brine/common/values/value.ts';
+import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction, Outcome } from '../../define/define-function.ts';
 import type { FunctionDefinition, FunctionSpec } from '../../define/define-function.ts';
@@ -78,8 +78,16 @@ function loneState({ saltenv }: Context, id: string, name: string, given: Dict):
   return { ...emptyHigh(), declarations: [declaration] };
 }
 
+/** What ties an SLS file to others in the tree. Salt's list also has this misspelling of `extend`. */
+const TREE_ONLY = ['include', 'exclude', 'extends'];
+
 async function loadTemplate(context: Context, source: Source): Promise<High> {
   const rendered = await render(source, templateScope(context), { sls: '' });
+  const key = TREE_ONLY.find((one) => rendered.value instanceof Dict && rendered.value.has(one));
+  if (key) {
+    const message = `The '${key}' declaration found on '${source.path ?? '<template-str>'}' is invalid when rendering single templates`;
+    return { ...emptyHigh(), problems: [{ message }] };
+  }
   return loadRendered(context, rendered, source.label);
 }
 
@@ -201,9 +209,11 @@ export const single = applying({
   summary: 'Apply one state that is given as arguments, with no SLS file.',
   args: {
     fun: scalarText.describe('The state function, such as `pkg.installed`.'),
-    name: scalarText.describe(
-      "The state's `name`, such as a package or a path. It is also its ID.",
-    ),
+    name: scalarText
+      .nullable()
+      .describe(
+        "The state's `name`, such as a package or a path. It is also its ID. It may be None for a state that takes its subjects from another argument, such as `pkgs`.",
+      ),
     ...SINGLE,
     kwargs: otherKeywords.describe(
       'The other arguments of the state, such as `mode=644`. `force` goes to the state too.',
@@ -219,7 +229,7 @@ export const single = applying({
         kwargs.set(key, args[key]);
     }
     return applyLoaded(outer, 'state.single', { ...args, force: false }, async (context) =>
-      loneState(context, name, fun, kwargs),
+      loneState(context, str(name), fun, kwargs),
     );
   },
 });

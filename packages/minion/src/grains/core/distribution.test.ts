@@ -33,6 +33,7 @@ test.each([
     ['Fedora', 'RedHat', '40', 'Fedora Linux-40', ''],
   ],
   ["NAME='SLES';ID=sles;VERSION_ID='15.5'", ['SUSE', 'Suse', '15.5', 'SLES-15', '']],
+  ['NAME=NixOS;ID=nixos;VERSION_ID="25.05"', ['NixOS', 'NixOS', '25.05', 'NixOS-25.05', '']],
   ['NAME=SteamOS;ID=steamos;ID_LIKE=arch', ['SteamOS', 'Arch', '', undefined, '']],
   ['# comment;;NAME="Home \\"made\\"";ID=own', ['Home "made"', 'Home "made"', '', undefined, '']],
   ['', ['Linux', 'Linux', '', undefined, '']],

@@ -71,7 +71,7 @@ function releaseGrains(os: string, fullName: string, release: string): Found {
   return {
     osrelease_info: tuple(parts),
     osmajorrelease: typeof major === 'number' ? major : undefined,
-    osfinger: `${name}-${os === 'Ubuntu' || os === 'Pop' ? release : major}`,
+    osfinger: `${name}-${['Ubuntu', 'Pop', 'NixOS'].includes(os) ? release : major}`,
   };
 }
 

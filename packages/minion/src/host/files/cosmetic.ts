@@ -9,6 +9,13 @@ export interface Ignored {
   readonly ignore_comment_characters?: readonly string[] | undefined;
 }
 
+export const ignoresAny = (ignored: Ignored): boolean =>
+  Boolean(
+    ignored.ignore_ordering ||
+    ignored.ignore_whitespace ||
+    ignored.ignore_comment_characters?.some(Boolean),
+  );
+
 function normalized(body: Body, marks: readonly string[], trims: boolean): string {
   const lines = bytesOf(body).toString('latin1').split('\n');
   const bare = lines.map((line) => {
@@ -20,9 +27,9 @@ function normalized(body: Body, marks: readonly string[], trims: boolean): strin
 
 /** Whether two texts differ only in ways that are ignored. */
 export function isCosmetic(before: Body, after: Body, ignored: Ignored): boolean {
-  const { ignore_ordering, ignore_whitespace = false, ignore_comment_characters = [] } = ignored;
+  if (!ignoresAny(ignored)) return false;
+  const { ignore_whitespace = false, ignore_comment_characters = [] } = ignored;
   const marks = ignore_comment_characters.filter(Boolean).map(toRaw);
-  if (!ignore_ordering && !ignore_whitespace && marks.length === 0) return false;
   if (![before, after].every((body) => sizeOf(body) <= MAX_DIFF_BYTES && isText(body)))
     return false;
   return (
