@@ -39,6 +39,7 @@ file.managed: { name: /srv/w/file, contents: x, mode: 600, user: old, backup: mi
 file.missing: { name: /srv/w/none }
 file.patch: { name: /srv/w/file, source: salt://change.patch }
 file.prepend: { name: /srv/w/file, text: x }
+file.pruned: { name: /srv/w, ignore_errors: true }
 file.recurse: { name: /srv/w, source: salt://folder, clean: true }
 file.rename: { name: /srv/w/renamed, source: /srv/w/file }
 file.replace: { name: /srv/w/file, pattern: a, repl: x }

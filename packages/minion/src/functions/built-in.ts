@@ -40,6 +40,7 @@ export const builtInFunctions = new Registry<FunctionDefinition>('function', {
   pkg: () => import('./pkg/index.ts'),
   postgres: () => import('./postgres/index.ts'),
   random: () => import('./random.ts'),
+  salt_version: () => import('./salt_version.ts'),
   saltutil: () => import('./saltutil/index.ts'),
   schedule: () => import('./schedule/index.ts'),
   service: () => import('./service.ts'),
