@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { expandPath } from '@brine/common/files/expand-path.ts';
 import { compilePattern } from '@brine/common/regex/pattern.ts';
-import { restArguments } from '@brine/common/registry/bind-arguments.ts';
+import { restArguments, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import { textOrBytes } from '@brine/common/text/bytes.ts';
 import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -160,6 +160,9 @@ export const get_diff = defineFunction({
       .describe(
         'True returns the diff, and False a placeholder. Otherwise the diff is returned, unless the result goes to a master and not every user can read both files.',
       ),
+    template: unsupported,
+    source_hash_file1: unsupported,
+    source_hash_file2: unsupported,
     ignore_ordering: flag
       .default(false)
       .describe(

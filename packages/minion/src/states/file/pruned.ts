@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { compareText } from '@brine/common/values/compare.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
-import { change, defineState, failed, unchanged } from '../../define/define-state.ts';
+import { change, defineState, failed, unchanged, type Settled } from '../../define/define-state.ts';
 import { anyPath } from '../../host/files/parameters.ts';
 import { olderThan, prune, surveyPruning, type Pruning } from '../../host/files/prune.ts';
 import { isFolder } from '../../host/files/status.ts';
@@ -32,7 +32,10 @@ export const pruned = defineState({
     if (!isFolder(name)) return unchanged(`Directory ${name} is not present`);
     const recurse = asked || ignore_errors;
     const survey = surveyPruning(name, recurse, older_than);
-    const outcomeOf = ({ deleted, errors }: Pruning) => {
+    const outcomeOf = ({
+      deleted,
+      errors,
+    }: Pruning): Pick<Settled, 'result' | 'changes' | 'comment'> => {
       if (errors.length > 0 && !ignore_errors) {
         const comment = `Failed to remove directory ${name}`;
         return { result: false, changes: dict({ deleted, errors }), comment };
