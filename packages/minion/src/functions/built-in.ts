@@ -43,6 +43,7 @@ export const builtInFunctions = new Registry<FunctionDefinition>('function', {
   ps: () => import('./ps/index.ts'),
   publish: () => import('./publish.ts'),
   random: () => import('./random.ts'),
+  salt_version: () => import('./salt_version.ts'),
   saltutil: () => import('./saltutil/index.ts'),
   schedule: () => import('./schedule/index.ts'),
   service: () => import('./service.ts'),
