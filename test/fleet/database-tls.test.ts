@@ -3,7 +3,7 @@ import { chownSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
-import { tlsChoices } from '../../packages/master/src/store/postgres-tls.ts';
+import { tlsChoices } from '../../packages/common/src/network/postgres-tls.ts';
 import { Store } from '../../packages/master/src/store/store.ts';
 import { freePort, until } from '../support/fleet.ts';
 import { stoppedAfter } from '../support/jobs.ts';

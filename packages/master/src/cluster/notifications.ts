@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as wait } from 'node:timers/promises';
 import { Client, type ClientConfig } from 'pg';
 import * as z from 'zod';
-import { connectByAny } from '../store/postgres-tls.ts';
+import { connectByAny } from '@brine/common/network/postgres-tls.ts';
 import { connectionsTo } from '../store/postgres.ts';
 
 const CHANNEL = 'brine';

@@ -1,8 +1,8 @@
 import { PostgresDialect, type PostgresPoolClient, type PostgresQueryResult } from 'kysely';
 import { DatabaseError, Pool, type ClientConfig, type PoolClient } from 'pg';
 import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { connectByAny, tlsChoices } from '@brine/common/network/postgres-tls.ts';
 import { StoreLost, type Backend } from './backend.ts';
-import { connectByAny, tlsChoices } from './postgres-tls.ts';
 
 const CONNECTIONS = 4;
 /** "brine" in ASCII. */
