@@ -1,0 +1,58 @@
+import { BrineError } from '@brine/common/errors/error.ts';
+import { warnOnce } from '@brine/common/log/log.ts';
+import type { Destination, Item } from '@brine/common/returners/destination.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
+import { runDefinition } from '../define/call.ts';
+import type { Context } from '../define/context.ts';
+import { installedExtensions } from '../sync/installed.ts';
+import { builtInReturners } from './built-in.ts';
+import { readSettings, type LookUp } from './settings.ts';
+
+/** As `config.option` looks. Pillar is fetched only for a key that the config and grains lack. */
+export function settingsOfMinion({ opts, grains, pillar }: Context): LookUp {
+  return async (key) => {
+    const own = opts.get(key) ?? (await grains.current()).get(key);
+    if (own !== undefined) return own;
+    const data = await pillar.current();
+    const master = data.get('master');
+    return data.get(key) ?? (master instanceof Dict ? master.get(key) : undefined);
+  };
+}
+
+export const isTreesReturner = ({ config }: Context, name: string): boolean =>
+  installedExtensions(config, 'returners').some(({ modules }) => modules.includes(name));
+
+async function callTreesReturner(
+  context: Context,
+  { name, use, config, kwargs }: Destination,
+  items: readonly Item[],
+): Promise<void> {
+  const fun = `${name}.${use}`;
+  const definition = await context.extensions.returners.require(fun);
+  const all = items.map(({ data }) => data);
+  const choice = dict({ ret_config: config, ret_kwargs: kwargs });
+  for (const given of use === 'returner' ? all.map((one) => new Dict([...one, ...choice])) : [all])
+    await runDefinition(context, fun, definition, [given], new Dict());
+}
+
+/** Gives items to a returner. One of the tree's overrides a built-in one of the same name. */
+export async function deliver(
+  context: Context,
+  destination: Destination,
+  items: readonly Item[],
+  lookUp: LookUp,
+): Promise<void> {
+  const { name, use, config } = destination;
+  if (use !== 'job_cache' && isTreesReturner(context, name))
+    return callTreesReturner(context, destination, items);
+  const sink = await builtInReturners.get(name)?.();
+  if (!sink) throw new BrineError(`there is no returner '${name}', built in or from _returners`);
+  const { values, faults, usesAlternative } = await readSettings(sink, destination, lookUp);
+  if (faults.length > 0) throw new BrineError(faults.join('; '));
+  if (config && !usesAlternative)
+    warnOnce(
+      context.log,
+      `no setting starts with ${config}.${sink.prefixes[0]}, so the returner ${name} uses its standard ones`,
+    );
+  await sink.write(items, values, context, use);
+}
