@@ -9,12 +9,12 @@ export const LAYERS = {
     regex yaml json network log output python
     process files config trees
     registry template render targeting
-    protocol child mine schedule pillar
+    protocol child returners mine schedule pillar
     cli daemon`,
   minion: `
     host
     define public-api
-    client enrolment sync sources grains pillar
+    client enrolment sync sources grains pillar returners
     engine
     functions states
     extensions tree-worker
@@ -27,7 +27,7 @@ export const LAYERS = {
     render
     jobs rollouts services
     client output operations
-    reactor schedule runners
+    reactor returners schedule runners
     transports frontends
     master.ts cli`,
 };

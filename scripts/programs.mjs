@@ -18,6 +18,7 @@ export const PROGRAMS = Object.keys(ENTRY_POINTS);
 const CHILDREN = {
   'minion-worker': 'packages/minion/src/jobs/worker.ts',
   'tree-worker': 'packages/minion/src/cli/tree-worker.ts',
+  'returner-worker': 'packages/minion/src/cli/returner-worker.ts',
   'pillar-worker': 'packages/master/src/render/worker.ts',
   'runner-worker': 'packages/master/src/runners/launched.ts',
 };

@@ -18,6 +18,7 @@ import { Keyring } from './keys/keyring.ts';
 import { Presence } from './minions/presence.ts';
 import { Operations } from './operations/operations.ts';
 import { RenderPool } from './render/pool.ts';
+import { hasReturners } from './returners/configured.ts';
 import { Supervisor } from './rollouts/supervisor.ts';
 import { minionServices } from './services/index.ts';
 import { followApprovals } from './services/pillar/approval-copies.ts';
@@ -40,6 +41,11 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
     signingKeys: () => [identity.signing.public, ...identity.predecessors.map(({ key }) => key)],
   });
   const events = new EventBus({ store, log });
+  const returners = hasReturners(loaded)
+    ? await (
+        await import('./returners/returners.ts')
+      ).Returners.start({ loaded, config, log, store, presence, cluster, events })
+    : undefined;
   const keyring = new Keyring(config, store, events, log);
   await keyring.reload();
   const stopCopying = await followApprovals({ store, config, log });
@@ -75,7 +81,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       : undefined;
   const schedule =
     config.schedule.size > 0
-      ? (await import('./schedule/runners.ts')).scheduleRunners(core)
+      ? (await import('./schedule/runners.ts')).scheduleRunners(core, returners)
       : undefined;
   const stoppers = [
     config.presence_events ? announcePresence(core) : undefined,
@@ -100,6 +106,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
       for (const stop of stoppers.toReversed()) stop?.();
       schedule?.stop();
       await Promise.all([relay?.stop(), reactor?.stop(), rollouts.stop(), renderPool.close()]);
+      await returners?.stop();
       await Promise.all([keyChanges.stop(), dispatcher.pending.stop(), cluster.stop()]);
       await stopCopying?.();
       await store.close();

@@ -187,6 +187,24 @@ export const KEY_DESCRIPTIONS = {
     reactor_max_echoes:
       'For loops that pass through programs on minions: how often in ten minutes a minion that a reaction sends jobs to may set that reaction off, before it is paused for a minute. 0 is no limit.',
   },
+  Returners: {
+    return: ["Returners that get the return of each of this minion's jobs.", '[syslog]'],
+    schedule_returner: ['Returners that get the return of each scheduled job.', '[syslog]'],
+    event_return: ["Returners that get the master's events.", '[rawfile_json]'],
+    event_return_whitelist: [
+      'Globs of the tags that `event_return` gets. Without any, it gets all.',
+      "['salt/job/*/ret/*']",
+    ],
+    event_return_blacklist: [
+      'Globs of the tags that `event_return` does not get, even if the whitelist has them.',
+      "['salt/auth']",
+    ],
+    event_return_queue: 'How many events to collect before they go to `event_return` together.',
+    event_return_queue_max_seconds:
+      'The longest that an event waits for `event_return_queue` to fill. 0 is no limit.',
+    returner_backlog_mb:
+      'Megabytes that may wait on disk for each returner. Past that, new data is dropped and an error is logged.',
+  },
   Downloads: {
     proxy_host: ['The HTTP proxy for downloads, `http.query` and pip.', 'proxy.example.com'],
     proxy_port: ["The proxy's port.", '3128'],

@@ -10,6 +10,7 @@ import {
   type LoadOptions,
 } from './load.ts';
 import { masterPillarKeys } from './pillar.ts';
+import { masterReturnerKeys } from './returners.ts';
 import { masterScheduleKeys } from './schedule.ts';
 import { masterMineKeys } from './mine.ts';
 import { count, port, positive, sharedShape, text, type Folders } from './shared.ts';
@@ -18,6 +19,7 @@ export const masterShape = {
   ...sharedShape,
   ...proxyKeys,
   ...masterEventKeys,
+  ...masterReturnerKeys,
   ...masterScheduleKeys,
   ...masterMineKeys,
   ...masterPillarKeys,

@@ -12,12 +12,14 @@ import {
   type Loaded,
   type LoadOptions,
 } from './load.ts';
+import { minionReturnerKeys } from './returners.ts';
 import { scheduleKeys } from './schedule.ts';
 import { emptyMapping, port, positive, sharedShape, text, type Folders } from './shared.ts';
 
 export const minionShape = {
   ...sharedShape,
   ...minionEventKeys,
+  ...minionReturnerKeys,
   ...scheduleKeys,
   ...minionJobKeys,
   ...minionFileKeys,

@@ -3,6 +3,7 @@ import { nearest } from '../errors/suggest.ts';
 import { flag } from '../values/schemas.ts';
 import { truthy, type Dict, type Value } from '../values/value.ts';
 import type { Role } from './load.ts';
+import { JOB_CACHES } from './returners.ts';
 import { SALT_KEYS } from './salt-keys.ts';
 
 export interface Verdict {
@@ -71,11 +72,11 @@ const MISSING_FEATURES: Readonly<Record<string, Test>> = {
   beacons: onMinion(isSet),
   cluster_id: onMaster(isSet),
   cython_enable: isSet,
+  disable_returners: isSet,
   discovery: isSet,
   enable_ssh_minions: onMaster(isSet),
   enable_zip_modules: isSet,
   engines: isSet,
-  event_return: onMaster(isSet),
   ext_job_cache: isSet,
   // Salt's own copies of the tree's modules lie in a folder of this name.
   extension_modules: onMaster((value) => typeof value === 'string' && !/extmods\/?$/.test(value)),
@@ -95,7 +96,7 @@ const MISSING_FEATURES: Readonly<Record<string, Test>> = {
   publisher_acl: onMaster(isSet),
   reactor: isSet,
   render_dirs: isSet,
-  return: onMinion(isSet),
+  returner_dirs: isSet,
   runner_dirs: onMaster(isSet),
   snapper_states: onMinion(isSet),
   source_address: onMinion(isSet),
@@ -134,6 +135,8 @@ export function judgeOtherKey(
   implemented: readonly string[],
 ): Verdict | undefined {
   if (HANDLED.includes(key)) return undefined;
+  if (role === 'master' && key === 'master_job_cache' && JOB_CACHES.includes(config.get(key)))
+    return undefined;
   const ignored = [config.get('ignored_settings')].flat().includes(key);
   if (ignored && !Object.hasOwn(CHANGE_RESULTS, key)) return undefined;
   const refused = refusal(key, role, config);

@@ -10,6 +10,7 @@ export const builtInRunners = new Registry<RunnerDefinition>('runner', {
   mine: () => import('./mine.ts'),
   pillar: () => import('./pillar/index.ts'),
   reactor: () => import('./reactor.ts'),
+  returners: () => import('./returners.ts'),
   rollouts: () => import('./rollouts.ts'),
   salt: () => import('./salt.ts'),
   saltutil: () => import('./saltutil.ts'),

@@ -118,6 +118,18 @@ export interface Tables {
     /** How that runner failed. */
     fault?: string | null;
   };
+  /** What the master's returners have yet to take. `master` is the one that forwards it. */
+  returner_backlog: {
+    id: string;
+    /** The key of its destination. */
+    sink: string;
+    master: string;
+    /** What it counts for against the limit of the backlog, in bytes. */
+    weight: number;
+    created: number;
+    /** Encrypted. */
+    item: Uint8Array;
+  };
   /** The reactions that led to a job or run. `root` names the event that began them. */
   causes: { jid: string; root: string; chain: Uint8Array; created: number };
   repeat_credits: { root: string; credit: number; created: number };

@@ -189,6 +189,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   jobs.resume();
   journal.forgetOld();
   setInterval(() => journal.forgetOld(), TIDY_MS);
+  setInterval(() => void jobs.returners.resume(), TIDY_MS);
   // A state run needs this file, and could not make it on a disk that has filled up since.
   unlessDiskFull(() => makeLockFile(stateLockPath(config)));
   if (config.file_client === 'local') void refreshPillar().then(begin);
@@ -200,7 +201,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
       stopping = true;
       scheduler.stop();
       stopServing();
-      await link.close();
+      await Promise.all([jobs.returners.stop(), link.close()]);
     },
   };
 }

@@ -20,6 +20,11 @@ export const FORMAT_3 = `
   create table origin (identity text not null);
   insert into origin select '${OLDER_FORMAT}' from keys limit 1;
 
+  create table returner_backlog (
+    id text primary key, sink text not null, master text not null, weight integer not null,
+    created double precision not null, item bytea not null);
+  create index returner_backlog_in_order on returner_backlog (sink, master, id, weight, created);
+
   create table audit (
     at double precision not null, actor text not null, via text not null, operation text not null,
     subject text not null, refusal text, routine integer not null);
