@@ -29,6 +29,7 @@ export const API = {
   defineState: defining('state'),
   defineGrains: defining('grains'),
   definePillar: defining('pillar'),
+  defineReturner: defining('returner'),
   unchanged,
   failed,
   change: (changes: object, comments: object, apply: unknown) => ({

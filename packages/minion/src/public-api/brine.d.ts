@@ -88,7 +88,7 @@ export interface Context extends GrainsContext {
 
 /** What a module exports. */
 export interface Definition {
-  readonly kind: 'function' | 'state' | 'grains' | 'pillar';
+  readonly kind: 'function' | 'state' | 'grains' | 'pillar' | 'returner';
 }
 
 type Awaitable<T> = T | Promise<T>;
@@ -146,6 +146,17 @@ export function defineGrains(spec: {
 export function definePillar<P extends Parameters>(spec: {
   readonly args: P;
   fetch(args: Arguments<P>, context: Context): Awaitable<object | void>;
+}): Definition;
+
+/**
+ * Declares a returner, as the default export of `_returners/NAME.mjs`. A function that throws is
+ * called again later with the same data.
+ */
+export function defineReturner(spec: {
+  /** Takes the return of one job. */
+  returner?(ret: Dict, context: Context): Awaitable<unknown>;
+  /** Takes some of the master's events, each a mapping of `tag` and `data`. */
+  eventReturn?(events: Dict[], context: Context): Awaitable<unknown>;
 }): Definition;
 
 export {};

@@ -8,7 +8,7 @@ import { compareText } from '@brine/common/values/compare.ts';
 import { overflowCache, overflowed } from './overflow.ts';
 
 /** The `_KIND` folders that Brine loads modules from. */
-export const KINDS = ['modules', 'states', 'grains', 'pillar'] as const;
+export const KINDS = ['modules', 'states', 'grains', 'pillar', 'returners'] as const;
 export type Kind = (typeof KINDS)[number];
 
 export type Cache = Pick<MinionConfig, 'cachedir'>;
@@ -72,8 +72,8 @@ function virtualNames(text: string): string[] {
   return lines.match(/(?<=['"])[\w-]+(?=['"])/g) ?? [];
 }
 
-function extensionAt(folder: string, kind: Kind, file: string): Extension {
-  const [path, name] = [join(folder, file), basename(file, extname(file))];
+export function extensionAt(path: string, kind: Kind, file: string): Extension {
+  const name = basename(file, extname(file));
   const language = file.endsWith('.py') ? 'python' : 'javascript';
   const others = language === 'python' ? virtualNames(readFileSync(path, 'latin1')) : [];
   const modules = [...new Set([name, ...others])];
@@ -90,6 +90,6 @@ export function installedExtensions(config: Cache, kind: Kind, log?: Log): Exten
   const files = readdirSync(folder).filter((file) => isModuleFile(file) && !/^[_.]/.test(file));
   return files
     .filter((file) => !(file.endsWith('.py') && files.includes(file.replace(/py$/, 'mjs'))))
-    .map((file) => extensionAt(folder, kind, file))
+    .map((file) => extensionAt(join(folder, file), kind, file))
     .sort((a, b) => compareText(a.name, b.name));
 }

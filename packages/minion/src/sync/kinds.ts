@@ -43,7 +43,7 @@ export async function followSync(
   if (!refresh) return;
   if (changed.includes('grains')) await grains.refresh();
   const inPillar = (kind: Kind): boolean =>
-    config.file_client === 'local' ? kind !== 'states' : kind === 'grains';
+    config.file_client === 'local' ? kind !== 'states' && kind !== 'returners' : kind === 'grains';
   if (changed.some(inPillar)) {
     // The compile logs its faults, and whatever uses the pillar next reports them.
     await pillar.refresh().catch(() => {});

@@ -3,7 +3,7 @@ import type * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { toPlain, toValue } from '@brine/common/values/convert.ts';
-import { parseAs } from '@brine/common/values/schemas.ts';
+import { anyValue, parseAs } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
@@ -58,6 +58,27 @@ export const loadPillar: Loader<FunctionDefinition> = async (file) => {
   const { args, fetch: run } = spec;
   const fetch = asFunction(file, 'ext_pillar', { summary: '', args, effect: 'reads-host', run });
   return { module: file.name, definitions: new Map([['ext_pillar', fetch]]) };
+};
+
+export const loadReturner: Loader<FunctionDefinition> = async (file) => {
+  const spec = new Map(await specsOf(file, shapes.returnerSpec)).get('default');
+  if (!spec) throw new BrineError(`${file.label}: its definition must be the default export`);
+  const definitions = new Map<string, FunctionDefinition>();
+  for (const [name, take] of Object.entries({
+    returner: spec.returner,
+    event_return: spec.eventReturn,
+  })) {
+    if (!take) continue;
+    const definition = defineFunction({
+      summary: '',
+      args: { given: anyValue },
+      effect: 'changes-host',
+      run: ({ given }, context) =>
+        within(file, () => take(given, publishedContext(context, { file }))).then(() => null),
+    });
+    definitions.set(name, definition);
+  }
+  return { module: file.name, definitions };
 };
 
 function planning(file: Extension, makePlan: Callable): StateDefinition['plan'] {

@@ -35,6 +35,12 @@ export const grainsSpec = z.strictObject({ kind: z.literal('grains'), collect: c
 
 export const pillarSpec = z.strictObject({ kind: z.literal('pillar'), args, fetch: callable });
 
+export const returnerSpec = z.strictObject({
+  kind: z.literal('returner'),
+  returner: callable.optional(),
+  eventReturn: callable.optional(),
+});
+
 export const plan = z.discriminatedUnion(
   'kind',
   [
@@ -62,4 +68,6 @@ export const applied = z
 
 /** Whether an export came from one of the `define…` functions. */
 export const isDefinition = (exported: unknown): boolean =>
-  z.object({ kind: z.enum(['function', 'state', 'grains', 'pillar']) }).safeParse(exported).success;
+  z
+    .object({ kind: z.enum(['function', 'state', 'grains', 'pillar', 'returner']) })
+    .safeParse(exported).success;

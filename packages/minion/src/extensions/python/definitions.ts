@@ -72,6 +72,9 @@ export const loadFunctions = loader<FunctionDefinition>((file, described) =>
   }),
 );
 
+/** Its `returner` and `event_return` are called as any function is. */
+export const loadReturner = loadFunctions;
+
 export const loadPillar = loader<FunctionDefinition>((file, { name, doc }) => {
   if (name !== 'ext_pillar') return undefined;
   return defineFunction({

@@ -86,6 +86,7 @@ const syncing = (kind: Kind): FunctionDefinition =>
 export const sync_modules = syncing('modules');
 export const sync_states = syncing('states');
 export const sync_grains = syncing('grains');
+export const sync_returners = syncing('returners');
 export const sync_pillar = syncing('pillar');
 
 export const sync_all = defineFunction({
