@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { list, mapping } from '../values/schemas.ts';
 import { Dict, type Value } from '../values/value.ts';
+import { returnTo } from './return-to.ts';
 import { bytes, record } from './service.ts';
 
 export const jid = z.string().regex(/^\d{20}$/, 'a jid is 20 digits');
@@ -14,6 +15,13 @@ export const secrets = z.array(z.string()).optional();
 export const via = z.enum(['cli', 'reactor', 'schedule', 'template']);
 export type Via = z.output<typeof via>;
 
+/** What an operator may add to a job. */
+export const extrasShape = {
+  returnTo: returnTo.optional(),
+  /** The operator's own labels, which travel in the job's events. */
+  metadata: mapping.optional(),
+};
+
 /** What a minion learns of a job. */
 export const jobSpec = record({
   calls,
@@ -23,6 +31,7 @@ export const jobSpec = record({
   /** A `Via`, as text, since a newer master may know more of them. */
   via: z.string().optional(),
   secrets,
+  ...extrasShape,
 });
 export type JobSpec = z.output<typeof jobSpec>;
 
@@ -39,7 +48,10 @@ export const returnShape = {
 export type Return = z.output<z.ZodObject<typeof returnShape>>;
 
 /** A job's function and arguments as Salt lists them: keywords come last, marked `__kwarg__`. */
-export function functionAndArguments({ calls: all }: JobSpec): { fun: Value; arg: Value } {
+export function functionAndArguments({ calls: all }: Pick<JobSpec, 'calls'>): {
+  fun: Value;
+  arg: Value;
+} {
   const lists = all.map(({ args, kwargs }) =>
     kwargs.size > 0 ? [...args, new Dict([['__kwarg__', true], ...kwargs])] : args,
   );

@@ -125,7 +125,7 @@ test.each([
   [{ range: { start: '2027-01-02', end: '2027-01-01' } }, /does not end after/],
   [{ range: { start: '8am', end: '2027-01-01' } }, /same form/],
   [{ function: null }, /function: expected the name/],
-  [{ hours: 1, returner: 'redis' }, /returner is not supported/],
+  [{ hours: 1, returner: '../redis' }, /expected a returner's name/],
   [{ hours: 1, return_job: 'nocache' }, /nocache is not supported/],
   [{ enabeld: false }, /did you mean 'enabled'/],
   [{ job_kwargs: 1 }, /did you mean 'kwargs'/],
@@ -134,14 +134,11 @@ test.each([
   expect(() => read(keys)).toThrow(message);
 });
 
-test('units add up, and what has no effect is warned of', () => {
+test('units add up, and an unknown key is warned of', () => {
   const warn = vi.fn();
-  const job = read({ days: 1, minutes: '2', return_config: 'a', note: 1, _seconds: 9 }, warn);
+  const job = read({ days: 1, minutes: '2', note: 1, _seconds: 9 }, warn);
   expect(job.timing).toEqual({ everyMs: 86_520_000 });
-  expect(warn.mock.calls.flat()).toEqual([
-    'return_config has no effect in Brine',
-    "unknown key 'note'",
-  ]);
+  expect(warn.mock.calls.flat()).toEqual(["unknown key 'note'"]);
 });
 
 test("a schedule's settings reach its jobs, and a bad job leaves the others", () => {

@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import { returnerNames } from '../config/returners.ts';
 import { BrineError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { decode, encode } from '../protocol/codec.ts';
+import { returnToOf, type ReturnTo } from '../protocol/return-to.ts';
 import {
   MAX_SCHEDULE_NAME,
   MAX_SCHEDULED_BYTES,
@@ -44,6 +46,7 @@ export interface ScheduledJob {
   readonly runOnStart: boolean;
   readonly maxRunning: number;
   readonly reports: boolean;
+  readonly returnTo?: ReturnTo;
   /** Times to leave out, and times to run besides. */
   readonly skips: readonly number[];
   readonly extras: readonly number[];
@@ -58,8 +61,7 @@ export interface Reading {
 }
 
 const UNIT_SECONDS = { seconds: 1, minutes: 60, hours: 3600, days: 86_400 } as const;
-const UNSUPPORTED = ['returner', 'skip_function'];
-const NO_EFFECT = ['return_config', 'return_kwargs'];
+const UNSUPPORTED = ['skip_function'];
 
 const amount = numeric.pipe(z.number().min(0, 'expected 0 or more').max(1e9));
 const time = z
@@ -111,6 +113,9 @@ const shape = z.object({
   maxrunning: whole.pipe(z.number().min(1, 'expected 1 or more')).default(1),
   jid_include: flag.default(true),
   return_job: flag.default(true),
+  returner: returnerNames,
+  return_config: scalarText.optional(),
+  return_kwargs: mapping.optional(),
 });
 type Definition = z.output<typeof shape>;
 
@@ -191,13 +196,13 @@ function checkDefinition(given: Value, { warn }: Reading): Definition {
     if (UNSUPPORTED.includes(key)) {
       if (truthy(value)) throw new BrineError(`${key} is not supported; remove it`);
     } else if (Object.hasOwn(shape.shape, key)) known[key] = value;
-    else if (!NO_EFFECT.includes(key)) {
+    else {
       // Without its `kwargs`, `enabled` or `range`, the job would do what it was told not to.
       // `job_args`, as `schedule.add` calls it, counts as a near miss of `args`.
       const hint = didYouMean(key.replace(/^job_/, '_'), Object.keys(shape.shape));
       if (hint) throw new BrineError(`unknown key '${key}'${hint}`);
       warn(`unknown key '${key}'`);
-    } else if (truthy(value)) warn(`${key} has no effect in Brine`);
+    }
   }
   const { data, error } = shape.safeParse(known);
   if (error) throw new BrineError(describeIssue(error));
@@ -231,6 +236,7 @@ export function readScheduledJob(name: string, given: Value, reading: Reading): 
     runOnStart: job.run_on_start,
     maxRunning: job.jid_include ? job.maxrunning : Infinity,
     reports: job.return_job,
+    returnTo: returnToOf(job.returner, job.return_config, job.return_kwargs),
     skips: timesOf(job.skip_explicit),
     extras: timesOf(job.run_explicit),
     barAt: barsOf(job, timed.timing.everyMs !== undefined),

@@ -9,9 +9,15 @@ import {
   runMain,
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
+import {
+  addReturnerOptions,
+  parseMapping,
+  returnToIn,
+} from '@brine/common/cli/returner-options.ts';
+import type { ReturnerFlags } from '@brine/common/cli/returner-options.ts';
 import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
 import { someOf } from '@brine/common/text/some-of.ts';
-import { dict } from '@brine/common/values/value.ts';
+import { dict, type Dict } from '@brine/common/values/value.ts';
 import { withAdviceIfLost, publish } from '../client/jobs.ts';
 import { MasterClient } from '../client/master-client.ts';
 import type { View } from '../control/rollout-record.ts';
@@ -22,7 +28,8 @@ import { interruptibly, NOT_ALL_SUCCEEDED, showJob, withTargeted } from '../outp
 import { addBatchOptions, batchTermsOf, type BatchFlags } from './batch-options.ts';
 import { addTargetOptions, parseCount, parseDuration, targetOf } from './target-options.ts';
 
-interface Flags extends CommonFlags, OutputFlags, BatchFlags {
+interface Flags extends CommonFlags, OutputFlags, BatchFlags, ReturnerFlags {
+  readonly metadata?: Dict;
   readonly timeout?: number;
   readonly deliverWithin?: number;
   readonly async?: boolean;
@@ -49,6 +56,7 @@ function parseCommandLine(): Command {
       parseDuration,
     )
     .option('--subset <n>', 'run on n of the minions, at random', parseCount)
+    .option('--metadata <mapping>', 'labels of your own, for the job and its events', parseMapping)
     .option('--preview-target', 'list the minions that match, and run nothing')
     .option('--async', 'print the jid, and do not wait')
     .option('-s, --static', 'print all answers together, at the end')
@@ -58,7 +66,7 @@ function parseCommandLine(): Command {
     .option('--hide-timeout', 'leave out minions that do not return; the exit code still tells')
     .addOption(new Option('--show-timeout').hideHelp())
     .option('-d, --doc', 'describe the functions named after the target, or all');
-  return addOutputOptions(addNoParse(addBatchOptions(program)))
+  return addOutputOptions(addNoParse(addBatchOptions(addReturnerOptions(program))))
     .addHelpText(
       'after',
       "\nExamples:\n  brine '*' test.ping\n  brine -G os:Debian cmd.run uptime\n  brine 'web*' state.apply nginx test=True\n  brine -b 10% --failhard 'web*' state.apply",
@@ -155,6 +163,8 @@ async function main(): Promise<number> {
     timeoutMs: flags.timeout ?? Math.ceil(config.timeout * 1000),
     deliverWithinMs: flags.deliverWithin,
     subset: flags.subset,
+    returnTo: returnToIn(flags),
+    metadata: flags.metadata,
   };
   const session = { master, printer, view: viewOf(flags, config), waits: !flags.async };
   const terms = await batchTermsOf(flags, config, printer, async () =>

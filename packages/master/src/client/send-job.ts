@@ -66,7 +66,7 @@ export function sendJob(
   job: FleetJob,
   listener: SendListener,
 ): Promise<FleetEnd> {
-  const { target, targetType, call, subset, batch, timeout = config.timeout } = job;
+  const { target, targetType, call, subset, batch, returnTo, timeout = config.timeout } = job;
   const timeoutMs = Math.ceil(timeout * 1000);
   const publication = {
     target,
@@ -74,7 +74,8 @@ export function sendJob(
     calls: [call],
     subset,
     timeoutMs,
-    ...secretsField([...call.args, call.kwargs]),
+    returnTo,
+    ...secretsField([...call.args, call.kwargs, returnTo?.kwargs ?? null]),
   };
   if (batch === undefined) return allAtOnce(master, publication, listener);
   const maxFailures = job.failhard ? 1 : undefined;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { calls, secrets } from '@brine/common/protocol/job.ts';
+import { calls, extrasShape, secrets } from '@brine/common/protocol/job.ts';
 
 const ids = z.array(z.string());
 const milliseconds = z.int().positive();
@@ -16,7 +16,7 @@ export const targetedShape = {
   missing: ids,
   /** Left out, for want of the grains or pillar that the target reads. */
   unjudged: ids,
-  /** Why the target could not be read, if so. */
+  /** Why the target could not be read, or the job cannot be sent, if so. */
   fault: z.string().optional(),
 };
 
@@ -24,6 +24,7 @@ export const publicationShape = {
   ...targetShape,
   calls,
   secrets,
+  ...extrasShape,
   timeoutMs: milliseconds,
   deliverWithinMs: milliseconds.optional(),
   subset: z.int().positive().optional(),

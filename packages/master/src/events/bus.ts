@@ -72,7 +72,9 @@ export class EventBus {
   /** Like `fire`, for a caller that cannot wait. */
   emit(tag: string, build: () => Dict): void {
     this.fire(tag, build).catch((error) =>
-      this.parts.log.error(`the event ${tag} gets no reaction: ${messageOf(error)}`),
+      this.parts.log.error(
+        `the event ${tag} cannot be stored, so no reaction or returner gets it: ${messageOf(error)}`,
+      ),
     );
   }
 

@@ -19,9 +19,11 @@ function maskedReturn({ value, secrets = [] }: ReturnOf): Value {
   return new SecretSet(secrets).maskValue(valueOf(value).value);
 }
 
-function maskedCall(spec: JobSpec): { fun: Value; arg: Value } {
+function maskedCall(spec: JobSpec): { fun: Value; arg: Value; metadata: Value | undefined } {
   const { fun, arg } = functionAndArguments(spec);
-  return { fun, arg: new SecretSet(spec.secrets).maskValue(arg) };
+  const secrets = new SecretSet(spec.secrets);
+  const metadata = spec.metadata && secrets.maskValue(spec.metadata);
+  return { fun, arg: secrets.maskValue(arg), metadata };
 }
 
 export async function recordNewJob(
@@ -54,8 +56,8 @@ export async function recordReturns(
     if (!specs.has(jid)) specs.set(jid, await findJob(db, jid).then((job) => job && specOf(job)));
     const spec = specs.get(jid);
     if (!spec) continue;
-    const { fun, arg: fun_args } = maskedCall(spec);
-    const fields = { id, jid, fun, fun_args, user: spec.user, ...more };
+    const { fun, arg: fun_args, metadata } = maskedCall(spec);
+    const fields = { id, jid, fun, fun_args, user: spec.user, metadata, ...more };
     await events.record(
       db,
       tag,

@@ -7,6 +7,7 @@ import { advanceSent, storeReturns, type DeliveryKey, type ReturnOf } from '../s
 import { retryWhileStoreIsDown } from '../store/retry.ts';
 import { recordReturns } from './job-events.ts';
 import type { Observers } from './observers.ts';
+import { reportIgnoredReturners } from './returner-checks.ts';
 
 type Acknowledgement = DeliveryKey & { readonly status: 'running' | 'undelivered' };
 
@@ -54,5 +55,6 @@ export class Reports {
       );
       throw error;
     });
+    await reportIgnoredReturners(this.parts, minion, jid);
   }
 }

@@ -27,7 +27,12 @@ export const launchService = {
       reaction: z.string().optional(),
     }),
     /** `value` is encoded, as a whole fleet's results may pass the limits of a message. */
-    answer: record({ value: bytes, retcode: z.int(), alreadyClaimed: z.boolean().optional() }),
+    answer: record({
+      value: bytes,
+      retcode: z.int(),
+      secrets,
+      alreadyClaimed: z.boolean().optional(),
+    }),
   },
 } satisfies Service;
 export type Order = Ask<typeof launchService, 'run'>;
@@ -43,6 +48,8 @@ export interface RunOutcome {
   /** The runner's value, or why there is none. */
   readonly value: Value;
   readonly retcode: number;
+  /** The texts in `value` that were decrypted. */
+  readonly secrets?: string[];
   /** Another process has claimed its reaction. */
   readonly alreadyClaimed?: boolean;
 }

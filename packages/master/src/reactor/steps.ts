@@ -116,6 +116,8 @@ export class Steps {
       ...reaction.target,
       calls: [reaction.call],
       secrets: reaction.secrets,
+      returnTo: reaction.returnTo,
+      metadata: reaction.metadata,
       timeoutMs: DELIVER_WITHIN_MS,
       deliverWithinMs: DELIVER_WITHIN_MS,
     };

@@ -5,8 +5,9 @@ import { functionAndArguments, type JobSpec, type Return } from '@brine/common/p
 import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
+import { equals } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { flag, mapping, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { absentMinion, answerFrom } from '../client/answers.ts';
 import type { Standing } from '../control/standing.ts';
@@ -59,6 +60,7 @@ export function heading(jid: string, spec: JobSpec): Dict {
     'Target-type': spec.targetType,
     User: spec.user,
     StartTime: timeOfJid(jid),
+    Metadata: spec.metadata,
   });
 }
 
@@ -188,13 +190,23 @@ function anyMatch(patterns: string[] | undefined, value: Value | undefined): boo
   return !tests || [value ?? []].flat().some((item) => tests.some((matches) => matches(str(item))));
 }
 
+function anyLabel(wanted: Dict | undefined, labels: Value | undefined): boolean {
+  if (!wanted) return true;
+  return (
+    labels instanceof Dict &&
+    [...wanted].some(([key, value]) => labels.has(key) && equals(labels.get(key) ?? null, value))
+  );
+}
+
 export const list_jobs = defineRunner({
   summary:
     'Return the jobs that the master keeps, by jid, each with its function, arguments, target, user and start time.',
   args: {
     ext_source: unsupported,
     outputter: unsupported,
-    search_metadata: unsupported,
+    search_metadata: mapping
+      .optional()
+      .describe('List only jobs whose `--metadata` has one of these keys with the same value.'),
     search_function: globs.describe(
       'List only jobs whose function matches one of these globs, such as `state.*`.',
     ),
@@ -210,11 +222,15 @@ export const list_jobs = defineRunner({
     display_progress: noEffect,
   },
   effect: 'reads',
-  async run({ search_function, search_target, start_time = 0, end_time = Infinity }, { store }) {
+  async run(
+    { search_function, search_target, start_time = 0, end_time = Infinity, search_metadata },
+    { store },
+  ) {
     const value = new Dict();
     for (const job of await allJobs(store.db)) {
       const shown = heading(job.jid, specOf(job));
       const wanted =
+        anyLabel(search_metadata, shown.get('Metadata')) &&
         anyMatch(search_function, shown.get('Function')) &&
         anyMatch(search_target, shown.get('Target'));
       if (wanted && job.created >= start_time && job.created <= end_time) value.set(job.jid, shown);

@@ -3,7 +3,7 @@ import { receivedConfig } from '@brine/common/child/messages.ts';
 import { parentLog as log, serveParent } from '@brine/common/child/parent.ts';
 import { checkMasterConfig } from '@brine/common/config/master.ts';
 import { stackOf } from '@brine/common/errors/error.ts';
-import { keepSecrets } from '@brine/common/log/secrets.ts';
+import { keepSecrets, secretsField } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { launchService, type Order, type RunOutcome } from '../operations/launch-runner.ts';
 import { withLocalParts } from '../operations/local.ts';
@@ -24,6 +24,6 @@ void serveParent('a runner', launchService, {
   async run(order) {
     const outcome = await carryOut(order).catch((error) => ({ value: stackOf(error), retcode: 1 }));
     const { value = null, retcode = 0 } = outcome ?? {};
-    return { value: encode(value), retcode, alreadyClaimed: !outcome };
+    return { value: encode(value), retcode, ...secretsField(value), alreadyClaimed: !outcome };
   },
 }).then(() => process.exit());

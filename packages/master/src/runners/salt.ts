@@ -1,5 +1,7 @@
 import { callOf } from '@brine/common/cli/arguments.ts';
+import { returnerNames } from '@brine/common/config/returners.ts';
 import { positive } from '@brine/common/config/shared.ts';
+import { returnToOf } from '@brine/common/protocol/return-to.ts';
 import {
   otherKeywords,
   restArguments,
@@ -62,7 +64,7 @@ export const execute = defineRunner({
     tgt_type: scalarText
       .default('glob')
       .describe('How to read `tgt`, such as `glob`, `list`, `grain` or `compound`.'),
-    ret: unsupported,
+    ret: returnerNames.describe('Have each minion also give its return to these returners.'),
     jid: unsupported,
     kwarg: mapping.optional().describe('The keyword arguments of the function.'),
   },
@@ -70,11 +72,11 @@ export const execute = defineRunner({
     'The exit code is 1 if a minion fails or does not return, or if none matches. Salt exits with 0.',
   ],
   effect: 'changes',
-  async run({ tgt, tgt_type, fun, arg, kwarg = new Dict(), timeout }, context) {
+  async run({ tgt, tgt_type, fun, arg, kwarg = new Dict(), timeout, ret }, context) {
     const value = new Dict();
     let retcode = 0;
     const call = callOf(fun, arg, kwarg);
-    const job = { target: tgt, targetType: tgt_type, timeout, call };
+    const job = { target: tgt, targetType: tgt_type, timeout, call, returnTo: returnToOf(ret) };
     await sendJob(context, job, {
       answer(answer) {
         value.set(answer.id, answer.returned && answer.value);

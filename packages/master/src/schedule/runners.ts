@@ -12,6 +12,7 @@ import { Dict } from '@brine/common/values/value.ts';
 import { SCHEDULE } from '../access/principal.ts';
 import type { ClusterParts } from '../cluster/cluster.ts';
 import { launchRunner } from '../operations/launch-runner.ts';
+import type { Returners } from '../returners/returners.ts';
 import { noteRunning, takeTurn, turnsOfOthers, type Turn } from './queries.ts';
 
 /** Runs of two masters that are due this close together are the same run. */
@@ -34,6 +35,7 @@ async function freeLock(
 /** Starts the runners of the master's `schedule`. Of several masters, the first to claim a run has it. */
 export function scheduleRunners(
   parts: ClusterParts & { readonly loaded: Loaded<MasterConfig> },
+  returners: Returners | undefined,
 ): Timetable {
   const { config, cluster, store, log } = parts;
   const counts = new Map<string, number>();
@@ -66,11 +68,13 @@ export function scheduleRunners(
       lock = await freeLock(config.data_dir, job);
       if (!lock) return;
       if (cluster.shared && !(await claim(job, turnAt(job, due)))) return;
-      const { jid, value, retcode } = await launchRunner(parts, {
+      const outcome = await launchRunner(parts, {
         call: { fun, args, kwargs },
         principal: SCHEDULE,
         lock: lock.descriptor,
       });
+      await returners?.takeScheduled(job, outcome);
+      const { jid, value, retcode } = outcome;
       const why = typeof value === 'string' ? value : `retcode ${retcode}`;
       if (retcode !== 0) log.warn(`the scheduled job ${schedule} (${jid}) failed: ${why}`);
     } finally {

@@ -16,7 +16,7 @@ const [PER_SECOND, BURST] = [100, 1000];
 const PACE_MS = 100;
 
 const MASTERS_TAGS =
-  /^(salt\/(auth|batch|job|key|presence|reactors?|rollouts?|run|wheel)(\/|$)|minion\/refresh\/|(minion_start|_salt_error|\d{20})$)/;
+  /^(salt\/(auth|batch|job|key|presence|reactors?|returners|rollouts?|run|wheel)(\/|$)|minion\/refresh\/|(minion_start|_salt_error|\d{20})$)/;
 /** Tags that name the minion that they are about. */
 const MINIONS_TAGS = /^salt\/(?:minion|beacon|state_result\/[^/]*)\/([^/]*)/;
 const PROGRESS_TAGS = /^salt\/job\/\d{20}\/prog\/([^/]*)\/\d+$/;

@@ -10,6 +10,12 @@ import {
   runMain,
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
+import {
+  addReturnerOptions,
+  parseMapping,
+  returnToIn,
+} from '@brine/common/cli/returner-options.ts';
+import type { ReturnerFlags } from '@brine/common/cli/returner-options.ts';
 import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { BadConfig } from '@brine/common/config/faults.ts';
 import { loadMinionConfig, withSettings } from '@brine/common/config/minion.ts';
@@ -20,14 +26,16 @@ import { BadArguments } from '@brine/common/registry/bind-arguments.ts';
 import { NotAvailable } from '@brine/common/registry/registry.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
 import { VERSION } from '@brine/common/version.ts';
-import { runCall } from '../context/run-job.ts';
+import { runCall, type Result } from '../context/run-job.ts';
 import { checkId, minionId } from '../enrolment/minion-id.ts';
+import type { Context } from '../define/context.ts';
 import { builtInFunctions } from '../functions/built-in.ts';
+import { standingReturners } from '../jobs/lazy-returners.ts';
 import { runOutsideDaemon, type OutsideDaemonSetup } from '../jobs/outside-daemon.ts';
 
 const EXIT_NOT_AVAILABLE = 255;
 
-interface Flags extends CommonFlags, OutputFlags {
+interface Flags extends CommonFlags, OutputFlags, ReturnerFlags {
   readonly local?: boolean;
   readonly id?: string;
   readonly master?: string;
@@ -36,6 +44,7 @@ interface Flags extends CommonFlags, OutputFlags {
   readonly grains?: boolean;
   readonly doc?: boolean;
   readonly retcodePassthrough?: boolean;
+  readonly setMetadata?: Dict;
   readonly untyped?: string[];
 }
 
@@ -52,8 +61,9 @@ function parseCommandLine(): { flags: Flags; call: Call } {
     .option('--master <host>', "the master, in place of the config's")
     .option('-g, --grains', 'show the grains')
     .option('-d, --doc', 'describe the functions named, or all')
-    .option('--retcode-passthrough', "exit with the function's own return code");
-  addOutputOptions(addNoParse(program)).addHelpText(
+    .option('--retcode-passthrough', "exit with the function's own return code")
+    .option('--set-metadata <mapping>', 'labels of your own, for the returners', parseMapping);
+  addOutputOptions(addNoParse(addReturnerOptions(program))).addHelpText(
     'after',
     '\nExamples:\n  brine-call pillar.items\n  brine-call --local state.apply web test=True',
   );
@@ -118,10 +128,23 @@ async function main(): Promise<number> {
       jid: newJid(),
       progress: (text: string) => printer.status.show(text),
     };
-    const { value, retcode, out } = await runOutsideDaemon(setup, hooks, (context) =>
-      runCall(context, call),
-    );
-    await printer.result(dict({ local: value }), out, retcode !== 0);
+    const show = ({ value, out, retcode }: Result): Promise<void> =>
+      printer.result(dict({ local: value }), out, retcode !== 0);
+    const standing = options.lenient ? [] : standingReturners(config);
+    const returnTo = returnToIn({ ...flags, return: flags.return ?? standing });
+    async function run(context: Context): Promise<Result> {
+      if (!returnTo?.names.length) return runCall(context, call);
+      const { callWithReturners } = await import('./call-returners.ts');
+      return callWithReturners(setup, context, {
+        call,
+        returnTo,
+        metadata: flags.setMetadata,
+        show,
+      });
+    }
+    const result = await runOutsideDaemon(setup, hooks, run);
+    if (!returnTo?.names.length) await show(result);
+    const { retcode } = result;
     printer.explainVersion(call.fun, `Brine's own version is ${VERSION}.`);
     // An exit status has eight bits, and 256 must not read as success.
     return retcode === 0 ? 0 : (flags.retcodePassthrough && retcode & 0xff) || 1;

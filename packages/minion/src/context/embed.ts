@@ -141,6 +141,7 @@ export async function grainsAfterJobs(
   return foreseeGrains(await standIn(master, minion), calls, reported, limitsOn(master));
 }
 
+export { returnerFaults } from '../returners/faults.ts';
 export type { CallRunner };
 export type { Fleet, FleetAnswer, FleetEnd, FleetJob } from '../define/fleet.ts';
 

@@ -28,8 +28,11 @@ function mastersGrains(setup: GrainsSetup): Grains {
   return { current: () => held.current(), reload, refresh: reload };
 }
 
-/** Runs an execution function on the master's host, with the master's trees and config. */
-export async function callOnMaster(run: MasterRun, call: Call): Promise<Result> {
+/** Runs `work` on the master's host, with the master's trees and config. */
+export async function withMastersContext<T>(
+  run: MasterRun,
+  work: (context: Context) => Promise<T>,
+): Promise<T> {
   const { loaded, log, withPillar, runner, fleet, ...hooks } = run;
   const id = await masterId(loaded.config);
   const host = hostContext(loaded.config, log, { runner, fleet });
@@ -51,8 +54,11 @@ export async function callOnMaster(run: MasterRun, call: Call): Promise<Result> 
     pillar: withPillar ? createPillar({ config, source, recompiles: false }) : NO_PILLAR,
     reportsToMaster: true,
   });
-  return runJob(context, [call]).finally(() => context.extensions.close());
+  return work(context).finally(() => context.extensions.close());
 }
+
+export const callOnMaster = (run: MasterRun, call: Call): Promise<Result> =>
+  withMastersContext(run, (context) => runJob(context, [call]));
 
 /** Fetches the master's own modules of one kind, and gives those that changed. */
 export async function syncOnMaster(config: MasterConfig, log: Log, kind: Kind): Promise<string[]> {

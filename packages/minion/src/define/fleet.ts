@@ -1,4 +1,5 @@
 import type { Call } from '@brine/common/cli/arguments.ts';
+import type { ReturnTo } from '@brine/common/protocol/return-to.ts';
 import type { Dict, Value } from '@brine/common/values/value.ts';
 
 export interface FleetJob {
@@ -11,6 +12,7 @@ export interface FleetJob {
   readonly batch?: string;
   /** Whether the first failure in a batch keeps the job from the minions that are left. */
   readonly failhard?: boolean;
+  readonly returnTo?: ReturnTo;
 }
 
 export interface FleetAnswer {

@@ -71,6 +71,9 @@ export const REQUEST = {
   ),
   cache: unsupported,
   cache_name: noEffect,
+  metadata: anyValue
+    .optional()
+    .describe("A label of your own, which shows among the job's arguments and changes nothing."),
   orchestration_jid: anyValue
     .optional()
     .describe('Ignored, and accepted only for compatibility with Salt.'),

@@ -17,6 +17,7 @@ import {
   type JobSpec,
   type Return,
 } from '@brine/common/protocol/job.ts';
+import type { ReturnTo } from '@brine/common/protocol/return-to.ts';
 import type { ScheduledCall } from '@brine/common/protocol/schedule.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
@@ -29,6 +30,7 @@ import { asReturn, interruption, keep } from '../journal/returns.ts';
 import type { JobMessage } from '../link/connection.ts';
 import type { MasterLink } from '../link/master-link.ts';
 import { steadyClock } from '../link/steady-clock.ts';
+import { LazyReturners, standingReturners } from './lazy-returners.ts';
 import type { Minion } from './minion.ts';
 import { Outbox } from './outbox.ts';
 import { jobWorkers, type Workers } from './workers.ts';
@@ -75,6 +77,7 @@ interface Running {
 
 /** A daemon's jobs: each is run at most once, and has a return whatever becomes of it. */
 export class Jobs {
+  readonly returners: LazyReturners;
   /** By ticket. */
   readonly #running = new Map<string, Running>();
   readonly #outbox: Outbox;
@@ -83,6 +86,7 @@ export class Jobs {
 
   constructor(private readonly setup: JobsSetup) {
     this.#outbox = new Outbox(setup.link, setup.journal, setup.log);
+    this.returners = new LazyReturners({ ...setup, program: 'salt-minion' });
     this.#workers = jobWorkers(setup.log);
     const { process_count_max: most } = setup.minion.loaded.config;
     const ordinary = new Limiter(most > 0 ? most : Infinity);
@@ -109,6 +113,7 @@ export class Jobs {
   /** Takes over what an earlier daemon left. */
   resume(): void {
     const { id, journal, log } = this.setup;
+    void this.returners.resume();
     for (const ticket of journal.unfinished()) {
       const own = isOwn(ticket) ? journal.ownRun(ticket) : undefined;
       if (isOwn(ticket) && !own) {
@@ -153,9 +158,9 @@ export class Jobs {
   }
 
   /** Starts a job of the minion's own, which needs no master. Resolves when it has ended. */
-  startOwn(call: ScheduledCall, reports: boolean): Promise<void> {
+  startOwn(call: ScheduledCall, reports: boolean, returnTo?: ReturnTo): Promise<void> {
     const { id, journal } = this.setup;
-    const own = { call, reports, token: randomUUID() };
+    const own = { call, reports, returnTo, token: randomUUID() };
     const job = specOfRun(own, id);
     let ticket = ownTicket(newJid());
     // The clock may have been set back since an earlier daemon ran.
@@ -209,6 +214,7 @@ export class Jobs {
       log.error(`job ${jidOf(ticket)}: ${stackOf(error)}`);
       return asReturn(failure(`The minion could not run the job: ${messageOf(error)}`));
     });
+    await this.#keepForReturners(ticket, running, returned);
     this.#running.delete(ticket);
     if (own?.reports !== false) return this.#outbox.add(ticket, returned, own);
     journal.finish(ticket);
@@ -216,6 +222,18 @@ export class Jobs {
     // Nobody else will hear of it. A function's own value may hold secrets.
     const why = returned.success ? `retcode ${returned.retcode}` : str(decode(returned.value));
     log.warn(`the scheduled job ${own.call.schedule} failed: ${why}`);
+  }
+
+  /** Comes before the journal forgets the job, so that a crash loses no return. */
+  async #keepForReturners(ticket: string, running: Running, returned: Return): Promise<void> {
+    const spec = this.#specOf(ticket, running);
+    const schedule = running.own?.call.schedule;
+    const standing = schedule ? [] : standingReturners(this.setup.minion.loaded.config);
+    if (spec) await this.returners.take({ jid: jidOf(ticket), spec, returned, schedule }, standing);
+  }
+
+  #specOf(ticket: string, { spec, own }: Running): JobSpec | undefined {
+    return spec ?? (own ? specOfRun(own, this.setup.id) : this.setup.journal.spec(ticket));
   }
 
   /** If this message is lost with the connection, the next login carries the same news. */
@@ -275,16 +293,17 @@ export class Jobs {
 
   /** The running jobs, as `saltutil.running` gives them. */
   describe(): Dict[] {
-    const { id, journal } = this.setup;
+    const { journal } = this.setup;
     return Array.from(this.#running, ([ticket, running]) => {
       const { own, worker = journal.worker(ticket) } = running;
       const queued = running.queued || undefined;
       const pid = queued ? null : (livePid(worker) ?? process.pid);
       const known = { jid: jidOf(ticket), pid, schedule: own?.call.schedule, queued };
-      const spec = running.spec ?? (own ? specOfRun(own, id) : journal.spec(ticket));
+      const spec = this.#specOf(ticket, running);
       if (!spec) return dict(known);
       const { target: tgt, targetType: tgt_type, user } = spec;
-      return dict({ ...known, ...functionAndArguments(spec), tgt, tgt_type, user, ret: '' });
+      const extras = { ret: spec.returnTo?.names.join() ?? '', metadata: spec.metadata };
+      return dict({ ...known, ...functionAndArguments(spec), tgt, tgt_type, user, ...extras });
     });
   }
 

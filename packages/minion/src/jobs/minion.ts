@@ -29,6 +29,8 @@ export interface MinionSetup {
   readonly link?: MasterLink;
   /** Takes the place of compiling a masterless minion's pillar in this process. */
   readonly localPillar?: PillarSource;
+  /** Takes the place of any pillar of its own. */
+  readonly pillar?: Pillar;
   /** Whether it serves many jobs, each of which wants pillar as it is then. */
   readonly lasting: boolean;
   onPillar?(this: void, pillar: Dict): void;
@@ -52,12 +54,14 @@ export class Minion {
     const source = this.#link
       ? remotePillarSource(this.#link, grains, config)
       : (setup.localPillar ?? this.localPillarSource());
-    this.pillar = createPillar({
-      config,
-      source: withGrainFaults(source, grains),
-      recompiles,
-      onHeld,
-    });
+    this.pillar =
+      setup.pillar ??
+      createPillar({
+        config,
+        source: withGrainFaults(source, grains),
+        recompiles,
+        onHeld,
+      });
   }
 
   localPillarSource(): PillarSource {

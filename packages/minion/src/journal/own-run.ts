@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { maskedValue } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import type { JobSpec } from '@brine/common/protocol/job.ts';
+import { returnTo } from '@brine/common/protocol/return-to.ts';
 import { scheduledCall } from '@brine/common/protocol/schedule.ts';
 import { record } from '@brine/common/protocol/service.ts';
 
@@ -11,6 +12,8 @@ export const ownRun = record({
   token: z.string(),
   /** Whether the master is to have its return. */
   reports: z.boolean(),
+  /** Apart from the call, since the master is not to have these settings. */
+  returnTo: returnTo.optional(),
 });
 export type OwnRun = z.output<typeof ownRun>;
 
@@ -23,8 +26,16 @@ export const ownTicket = (jid: string): string => `s${jid}`;
 export const isOwn = (ticket: string): boolean => ticket.startsWith('s');
 export const jidOf = (ticket: string): string => ticket.slice(-20);
 
-export function specOfRun({ call: { fun, args, kwargs } }: OwnRun, id: string): JobSpec {
-  return { calls: [{ fun, args, kwargs }], target: id, targetType: 'glob', user: 'root' };
+export function specOfRun(own: OwnRun, id: string): JobSpec {
+  const { fun, args, kwargs, metadata } = own.call;
+  const extras = { metadata, returnTo: own.returnTo };
+  return {
+    calls: [{ fun, args, kwargs }],
+    target: id,
+    targetType: 'glob',
+    user: 'root',
+    ...extras,
+  };
 }
 
 /** The call as the master gets it, to list and to send in events. Its arguments may come from pillar. */

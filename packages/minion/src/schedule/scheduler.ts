@@ -91,7 +91,10 @@ export class Scheduler {
         return !this.#local.isUnsaved(name) && isJobLeftToSalt('minion', loaded, job, log);
       },
       running: ({ call }) => jobs.countRunning(call.schedule),
-      start: ({ call, reports }) => void jobs.startOwn(call, reports),
+      start({ call, reports, returnTo }) {
+        const names = [...(returnTo?.names ?? []), ...loaded.config.schedule_returner];
+        void jobs.startOwn(call, reports, names.length > 0 ? { ...returnTo, names } : undefined);
+      },
     });
     this.#timetable.set(schedule.jobs);
     return null;

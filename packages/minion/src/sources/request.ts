@@ -24,6 +24,10 @@ export interface RequestOptions {
   readonly body?: string;
   readonly verifySsl?: boolean;
   readonly caBundle?: string;
+  /** With false, a redirect is given as the response. */
+  readonly followRedirects?: boolean;
+  /** What an error calls the address. */
+  readonly label?: string;
 }
 
 function authorities({ opts }: Context, { caBundle }: RequestOptions): Buffer | undefined {
@@ -112,6 +116,7 @@ export async function request(
     for (let count = 0; count <= MAX_REDIRECTS; count += 1) {
       const response = await send(context, url, options);
       const { statusCode = 0, headers } = response;
+      if (options.followRedirects === false) return response;
       if (statusCode < 300 || statusCode > 308 || !headers.location) return response;
       response.destroy();
       const next = new URL(headers.location, url);
@@ -125,6 +130,6 @@ export async function request(
     }
     throw new Error('too many redirects');
   } catch (error) {
-    throw new BrineError(`Cannot reach ${redacted(address)}: ${messageOf(error)}`);
+    throw new BrineError(`Cannot reach ${options.label ?? redacted(address)}: ${messageOf(error)}`);
   }
 }

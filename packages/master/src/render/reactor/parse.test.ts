@@ -45,7 +45,7 @@ test.each([
 });
 
 test('a setting that does nothing draws a warning', () => {
-  expect(parse('a: {local.test.ping: [tgt: web, ret: mysql]}').warnings).toEqual([
-    'r.sls: ret has no effect in this reaction',
+  expect(parse('a: {local.test.ping: [tgt: web, queue: true]}').warnings).toEqual([
+    'r.sls: queue has no effect in this reaction',
   ]);
 });

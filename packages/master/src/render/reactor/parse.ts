@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import { callOf, type Call } from '@brine/common/cli/arguments.ts';
+import { returnerNames } from '@brine/common/config/returners.ts';
 import { formatPlace, SourceError, type Place } from '@brine/common/errors/source-error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
+import { returnToOf } from '@brine/common/protocol/return-to.ts';
 import { TARGET_TYPES } from '@brine/common/targeting/target-types.ts';
 import type { Rendered } from '@brine/common/template/scope.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -99,7 +101,13 @@ class Entry {
       targetType: this.#take('tgt_type', targetType),
       delimiter: this.#take('delimiter', z.string().min(1).optional()),
     };
-    return { kind: 'local', ...origin, call, target: aim };
+    const returnTo = returnToOf(
+      this.#take('ret', returnerNames),
+      this.#take('ret_config', scalarText.optional()),
+      this.#take('ret_kwargs', mapping.optional()),
+    );
+    const metadata = this.#take('metadata', mapping.optional());
+    return { kind: 'local', ...origin, call, target: aim, returnTo, metadata };
   }
 
   parse(log: Log): { order: number; reaction: Reaction } {

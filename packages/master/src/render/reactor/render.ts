@@ -77,7 +77,13 @@ export async function renderReactions(input: Value, host: MasterHost): Promise<R
     .sort((a, b) => Number(a.order > b.order) - Number(a.order < b.order));
   const reactions = ordered.map(({ reaction }) => ({
     ...reaction,
-    ...secretsField([reaction.call.args, reaction.call.kwargs]),
+    ...secretsField([
+      reaction.call.args,
+      reaction.call.kwargs,
+      reaction.kind === 'local'
+        ? [reaction.metadata ?? null, reaction.returnTo?.kwargs ?? null]
+        : null,
+    ]),
   }));
   return { reactions, faults };
 }

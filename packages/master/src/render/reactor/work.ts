@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { secrets } from '@brine/common/protocol/job.ts';
+import { extrasShape, secrets } from '@brine/common/protocol/job.ts';
 import { record } from '@brine/common/protocol/service.ts';
 import { fields, list, mapping } from '@brine/common/values/schemas.ts';
 import { targetShape } from '../../control/publication.ts';
@@ -20,7 +20,14 @@ const origin = { file: z.string(), line: z.int().optional(), fun: z.string() };
 
 export const reaction = fields(
   z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('local'), ...origin, call, secrets, target: record(targetShape) }),
+    z.object({
+      kind: z.literal('local'),
+      ...origin,
+      call,
+      secrets,
+      ...extrasShape,
+      target: record(targetShape),
+    }),
     z.object({ kind: z.literal('runner'), ...origin, call, secrets }),
   ]),
 );

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
-import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { UNITS } from '@brine/common/schedule/keys.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { takes } from '@brine/common/values/schema-types.ts';
@@ -74,10 +74,10 @@ export const ITEM = {
     'The `strptime` format of `once`, such as `%d.%m.%Y %H:%M`, if it has an unusual one.',
   ),
   cron: given('text', 'Run at the times of a cron expression, such as `0 3 * * *` or `@daily`.'),
-  returner: unsupported,
+  returner: given('text or a list of them', 'Also give the return of each run to these returners.'),
   after: given('text', 'Skip the runs that are due before this time.'),
-  return_config: noEffect,
-  return_kwargs: noEffect,
+  return_config: given('text', "Use the returners' settings that have this prefix."),
+  return_kwargs: given('mapping', "Override the returners' settings."),
   until: given('text', 'Skip the runs that are due after this time.'),
   run_on_start: given(
     'True or False',

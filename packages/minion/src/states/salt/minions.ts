@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import type { Call } from '@brine/common/cli/arguments.ts';
+import { returnerNames } from '@brine/common/config/returners.ts';
 import { count, positive } from '@brine/common/config/shared.ts';
 import { linesOf } from '@brine/common/output/nested.ts';
+import { returnToOf } from '@brine/common/protocol/return-to.ts';
 import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { compareText } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { flag, scalarText } from '@brine/common/values/schemas.ts';
+import { flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { StateContext } from '../../define/define-state.ts';
 import type { FleetAnswer, FleetEnd } from '../../define/fleet.ts';
@@ -49,9 +51,9 @@ export const TO_MINIONS = {
   expr_form: unsupported,
   ssh: unsupported,
   roster: unsupported,
-  ret: unsupported,
-  ret_config: unsupported,
-  ret_kwargs: unsupported,
+  ret: returnerNames.describe('Have each minion also give its return to these returners.'),
+  ret_config: scalarText.optional().describe("Use the returners' settings that have this prefix."),
+  ret_kwargs: mapping.optional().describe("Override the returners' settings."),
 };
 
 export interface Answers extends FleetEnd {
@@ -76,7 +78,8 @@ export async function askMinions(
 
   const answers: FleetAnswer[] = [];
   const job = { target: tgt, targetType: tgt_type, call, timeout, batch, subset, failhard };
-  const end = await fleet.run(job, (answer) => {
+  const returnTo = returnToOf(args.ret, args.ret_config, args.ret_kwargs);
+  const end = await fleet.run({ ...job, returnTo }, (answer) => {
     answers.push(answer.returned ? keep(answer) : answer);
   });
   answers.sort((a, b) => compareText(a.id, b.id));

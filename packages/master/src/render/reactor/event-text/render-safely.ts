@@ -40,7 +40,14 @@ function restored(reaction: Reaction, tracker: TaintTracker): Reaction {
     target,
     delimiter: delimiter && restorer.text(delimiter, 'data'),
   };
-  return { ...reaction, call, target: aim };
+  const { returnTo: asked, metadata } = reaction;
+  const returnTo = asked && {
+    names: asked.names.map((name) => restorer.text(name, 'target')),
+    config: asked.config && restorer.text(asked.config, 'target'),
+    kwargs: asked.kwargs && (restorer.value(asked.kwargs, 'target') as Dict),
+  };
+  const labels = metadata && (restorer.value(metadata, 'payload') as Dict);
+  return { ...reaction, call, target: aim, returnTo, metadata: labels };
 }
 
 /**
