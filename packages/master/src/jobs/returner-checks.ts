@@ -1,4 +1,5 @@
 // A job's returners run on its minions. The master checks what it can, and connects to no sink.
+import { BrineError } from '@brine/common/errors/error.ts';
 import type { ReturnTo } from '@brine/common/protocol/return-to.ts';
 import { someOf } from '@brine/common/text/some-of.ts';
 import type { ClusterParts } from '../cluster/cluster.ts';
@@ -8,12 +9,12 @@ import { specOf } from './describe.ts';
 /** This release runs a job and ignores its returners. */
 const lacksReturners = (release: string | undefined): boolean => release === '0.1.0';
 
-/** Why a job with these returners must not be sent, if so. */
-export async function faultOfReturners(
+/** Throws if a job with these returners must not be sent. */
+export async function checkReturners(
   { config, presence, cluster, store }: ClusterParts,
   asked: ReturnTo,
   minions: readonly string[],
-): Promise<string | undefined> {
+): Promise<void> {
   const { fileRoots } = await import('@brine/common/trees/roots.ts');
   const { returnerFaults } = await import('@brine/minion/context/embed.ts');
   const faults = await returnerFaults(asked, { tree: fileRoots(config) });
@@ -23,7 +24,7 @@ export async function faultOfReturners(
   );
   if (old.length > 0)
     faults.push(`upgrade these minions, as they have no returners: ${someOf(old)}`);
-  return faults.join('\n') || undefined;
+  if (faults.length > 0) throw new BrineError(faults.join('\n'));
 }
 
 /** For an old minion that was away when the job was checked. */

@@ -1,6 +1,6 @@
-import { formatPlace } from '@brine/common/errors/source-error.ts';
 import { placeInConfig } from '@brine/common/config/read.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { formatPlace } from '@brine/common/errors/source-error.ts';
 import { logTo } from '@brine/common/log/log.ts';
 import { SecretSet } from '@brine/common/log/secret-set.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
@@ -13,7 +13,7 @@ import type { ScheduledJob } from '@brine/common/schedule/scheduled-job.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
 import { fileRoots } from '@brine/common/trees/roots.ts';
 import { remembered } from '@brine/common/values/remember.ts';
-import { Dict, dict, type Value } from '@brine/common/values/value.ts';
+import { Dict, dict } from '@brine/common/values/value.ts';
 import { masterId, returnerFaults } from '@brine/minion/context/embed.ts';
 import type { RunOutcome } from '../operations/launch-runner.ts';
 import { eventReturners, jobCaches } from './configured.ts';
@@ -130,7 +130,7 @@ export class Returners {
     if (returners.length === 0) return;
     const { schedule, metadata } = job.call;
     const { fun, arg: fun_args } = functionAndArguments({ calls: [job.call] });
-    const masked: Value = new SecretSet(secrets).maskValue(value);
+    const masked = new SecretSet(secrets).maskValue(value);
     const result = { return: masked, retcode, success: retcode === 0 };
     const item = this.#item(
       dict({ id: this.id, jid, fun, fun_args, ...result, schedule, metadata }),
