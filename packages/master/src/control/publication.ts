@@ -16,7 +16,7 @@ export const targetedShape = {
   missing: ids,
   /** Left out, for want of the grains or pillar that the target reads. */
   unjudged: ids,
-  /** Why the target could not be read, or the job cannot be sent, if so. */
+  /** Why the target could not be read, if so. */
   fault: z.string().optional(),
 };
 

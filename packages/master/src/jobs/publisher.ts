@@ -13,7 +13,7 @@ import type { RenderPool } from '../render/pool.ts';
 import { checkApproved } from './approved-targets.ts';
 import { inheritCause } from './causes.ts';
 import { Dispatcher, type DispatchOptions } from './dispatcher.ts';
-import { faultOfReturners } from './returner-checks.ts';
+import { checkReturners } from './returner-checks.ts';
 
 const ARRIVAL_POLL_MS = 50;
 const MAX_ARRIVAL_WAIT_MS = 3000;
@@ -47,9 +47,7 @@ export class Publisher {
   /** `resolve`, narrowed to the `subset` that was asked for. Connected minions are taken first. */
   async choose(request: Publication): Promise<Targeted> {
     const targeted = await this.resolve(request);
-    const { returnTo } = request;
-    const fault = returnTo && (await faultOfReturners(this.parts, returnTo, targeted.minions));
-    if (fault) return { minions: [], missing: [], unjudged: [], fault };
+    if (request.returnTo) await checkReturners(this.parts, request.returnTo, targeted.minions);
     if (!request.subset) return targeted;
     const { connected } = await presenceOf(this.parts, targeted.minions);
     const minions = subsetOf(targeted.minions, request.subset, (id) => connected.has(id));
