@@ -58,6 +58,6 @@ export const update = defineRunner({
   async run({ clear, mine_functions, ...whom }, context) {
     const { execute } = await import('./salt.ts');
     const call = { fun: 'mine.update', arg: [], kwarg: dict({ clear, mine_functions }) };
-    return execute.run({ ...whom, ...call }, context);
+    return execute.run({ ...whom, ...call, ret: [] }, context);
   },
 });
