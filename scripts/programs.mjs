@@ -19,6 +19,7 @@ const CHILDREN = {
   'minion-worker': 'packages/minion/src/jobs/worker.ts',
   'beacon-worker': 'packages/minion/src/beacons/worker.ts',
   'tree-worker': 'packages/minion/src/cli/tree-worker.ts',
+  'returner-worker': 'packages/minion/src/cli/returner-worker.ts',
   'pillar-worker': 'packages/master/src/render/worker.ts',
   'runner-worker': 'packages/master/src/runners/launched.ts',
 };

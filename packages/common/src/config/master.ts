@@ -11,6 +11,7 @@ import {
 } from './load.ts';
 import { masterPeerKeys } from './peers.ts';
 import { masterPillarKeys } from './pillar.ts';
+import { masterReturnerKeys } from './returners.ts';
 import { masterScheduleKeys } from './schedule.ts';
 import { masterMineKeys } from './mine.ts';
 import { count, port, positive, sharedShape, text, type Folders } from './shared.ts';
@@ -19,6 +20,7 @@ export const masterShape = {
   ...sharedShape,
   ...proxyKeys,
   ...masterEventKeys,
+  ...masterReturnerKeys,
   ...masterScheduleKeys,
   ...masterMineKeys,
   ...masterPillarKeys,

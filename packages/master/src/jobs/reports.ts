@@ -8,6 +8,7 @@ import { noteReboots } from '../store/reboots.ts';
 import { retryWhileStoreIsDown } from '../store/retry.ts';
 import { recordReturns } from './job-events.ts';
 import type { Observers } from './observers.ts';
+import { reportIgnoredReturners } from './returner-checks.ts';
 
 type Acknowledgement = DeliveryKey & { readonly status: 'running' | 'undelivered' };
 
@@ -56,5 +57,6 @@ export class Reports {
       );
       throw error;
     });
+    await reportIgnoredReturners(this.parts, minion, jid);
   }
 }

@@ -191,6 +191,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   jobs.resume();
   journal.forgetOld();
   setInterval(() => journal.forgetOld(), TIDY_MS);
+  setInterval(() => void jobs.returners.resume(), TIDY_MS);
   // A state run needs this file, and could not make it on a disk that has filled up since.
   unlessDiskFull(() => makeLockFile(stateLockPath(config)));
   if (config.file_client === 'local') void refreshPillar().then(begin);
@@ -203,7 +204,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
       scheduler.stop();
       stopServing();
       await beacons.stop();
-      await link.close();
+      await Promise.all([jobs.returners.stop(), link.close()]);
     },
   };
 }

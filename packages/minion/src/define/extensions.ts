@@ -19,6 +19,8 @@ export interface Extensions {
   readonly pillars: Registry<FunctionDefinition>;
   /** Each `_beacons` module, as the functions `NAME.beacon`, `NAME.validate` and `NAME.close`. */
   readonly beacons: Registry<FunctionDefinition>;
+  /** Each `_returners` module, as the functions `NAME.returner` and `NAME.event_return`. */
+  readonly returners: Registry<FunctionDefinition>;
   /** The job's one Python process. It ends at `close`, or when the context's signal aborts. */
   python(): Promise<PythonProcess>;
   /** What the `run()` of a `#!py` SLS or a `py` template returns. */

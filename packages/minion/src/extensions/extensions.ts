@@ -16,6 +16,7 @@ interface Language {
   readonly loadStates: Loader<StateDefinition>;
   readonly loadPillar: Loader<FunctionDefinition>;
   readonly loadBeacon: Loader<FunctionDefinition>;
+  readonly loadReturner: Loader<FunctionDefinition>;
 }
 
 const languageOf = ({ language }: Extension): Promise<Language> =>
@@ -26,6 +27,7 @@ export class JobExtensions implements Extensions {
   readonly states: ModuleSet<StateDefinition>;
   readonly pillars: Registry<FunctionDefinition>;
   readonly beacons: Registry<FunctionDefinition>;
+  readonly returners: Registry<FunctionDefinition>;
   readonly #sets: Pick<ModuleSet<unknown>, 'faults' | 'forget'>[] = [];
   #python: Promise<Python> | undefined;
 
@@ -40,6 +42,8 @@ export class JobExtensions implements Extensions {
     this.pillars = new Registry('function', {}, pillars);
     const beacons = this.#set('beacons', (language) => language.loadBeacon);
     this.beacons = new Registry('function', {}, beacons);
+    const returners = this.#set('returners', (language) => language.loadReturner);
+    this.returners = new Registry('function', {}, returners);
   }
 
   #set<T>(kind: Kind, choose: (language: Language) => Loader<T>): ModuleSet<T> {

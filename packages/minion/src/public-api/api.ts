@@ -30,6 +30,7 @@ export const API = {
   defineGrains: defining('grains'),
   definePillar: defining('pillar'),
   defineBeacon: defining('beacon'),
+  defineReturner: defining('returner'),
   unchanged,
   failed,
   change: (changes: object, comments: object, apply: unknown) => ({

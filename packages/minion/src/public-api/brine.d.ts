@@ -88,7 +88,7 @@ export interface Context extends GrainsContext {
 
 /** What a module exports. */
 export interface Definition {
-  readonly kind: 'function' | 'state' | 'grains' | 'pillar' | 'beacon';
+  readonly kind: 'function' | 'state' | 'grains' | 'pillar' | 'beacon' | 'returner';
 }
 
 type Awaitable<T> = T | Promise<T>;
@@ -158,6 +158,17 @@ export function defineBeacon<P extends Parameters>(spec: {
   poll(args: Arguments<P>, context: Context): Awaitable<readonly object[] | void>;
   /** Called when the beacon is stopped, or paused by `disable_during_state_run`. */
   close?(args: Arguments<P>, context: Context): Awaitable<void>;
+}): Definition;
+
+/**
+ * Declares a returner, as the default export of `_returners/NAME.mjs`. A function that throws is
+ * called again later with the same data.
+ */
+export function defineReturner(spec: {
+  /** Takes the return of one job. */
+  returner?(ret: Dict, context: Context): Awaitable<unknown>;
+  /** Takes some of the master's events, each a mapping of `tag` and `data`. */
+  eventReturn?(events: Dict[], context: Context): Awaitable<unknown>;
 }): Definition;
 
 export {};

@@ -84,6 +84,27 @@ export const loadBeacon: Loader<FunctionDefinition> = async (file) => {
   return { module: file.name, definitions: new Map(all) };
 };
 
+export const loadReturner: Loader<FunctionDefinition> = async (file) => {
+  const spec = new Map(await specsOf(file, shapes.returnerSpec)).get('default');
+  if (!spec) throw new BrineError(`${file.label}: its definition must be the default export`);
+  const definitions = new Map<string, FunctionDefinition>();
+  for (const [name, take] of Object.entries({
+    returner: spec.returner,
+    event_return: spec.eventReturn,
+  })) {
+    if (!take) continue;
+    const definition = defineFunction({
+      summary: '',
+      args: { given: anyValue },
+      effect: 'changes-host',
+      run: ({ given }, context) =>
+        within(file, () => take(given, publishedContext(context, { file }))).then(() => null),
+    });
+    definitions.set(name, definition);
+  }
+  return { module: file.name, definitions };
+};
+
 function planning(file: Extension, makePlan: Callable): StateDefinition['plan'] {
   const planned = (args: Arguments<Parameters>, context: Context): Promise<Plan> =>
     within(file, async () => {

@@ -42,6 +42,12 @@ export const beaconSpec = z.strictObject({
   close: callable.optional(),
 });
 
+export const returnerSpec = z.strictObject({
+  kind: z.literal('returner'),
+  returner: callable.optional(),
+  eventReturn: callable.optional(),
+});
+
 export const plan = z.discriminatedUnion(
   'kind',
   [
@@ -70,5 +76,5 @@ export const applied = z
 /** Whether an export came from one of the `define…` functions. */
 export const isDefinition = (exported: unknown): boolean =>
   z
-    .object({ kind: z.enum(['function', 'state', 'grains', 'pillar', 'beacon']) })
+    .object({ kind: z.enum(['function', 'state', 'grains', 'pillar', 'beacon', 'returner']) })
     .safeParse(exported).success;
