@@ -4,6 +4,7 @@
 import * as z from 'zod';
 import type { ConfigCheck, Loaded } from '../config/load.ts';
 import { LEVELS } from '../log/log.ts';
+import { keepSecrets } from '../log/secrets.ts';
 import { bytes } from '../protocol/service.ts';
 import { fields, mapping } from '../values/schemas.ts';
 
@@ -26,17 +27,24 @@ export type FromChild = z.output<typeof fromChild>;
 export const reply = fields(z.object({ id: z.int(), answer: z.union([bytes, z.string()]) }));
 
 /** The fields of a request that carry the parent's config. Its files may have been edited since. */
-export const configFields = { configDir: z.string(), config: mapping };
+export const configFields = {
+  configDir: z.string(),
+  config: mapping,
+  sdb: fields(z.object({ answers: mapping, secrets: z.array(z.string()) })).optional(),
+};
 type SentConfig = z.output<z.ZodObject<typeof configFields>>;
 
 export function configToSend({ config, raw }: Loaded<{ config_dir: string }>): SentConfig {
-  return { configDir: config.config_dir, config: raw.data };
+  const { answers, secrets = [] } = raw;
+  const sdb = answers && { sdb: { answers, secrets: [...secrets] } };
+  return { configDir: config.config_dir, config: raw.data, ...sdb };
 }
 
 /** The config as the parent has it. Whether to go on without a refused setting was the parent's choice. */
 export function receivedConfig<Config>(
-  { configDir, config: data }: SentConfig,
+  { configDir, config: data, sdb }: SentConfig,
   check: ConfigCheck<Config>,
 ): Loaded<Config> {
-  return check(configDir, { data, files: [], warnings: [] }, { lenient: true });
+  keepSecrets(sdb?.secrets ?? []);
+  return check(configDir, { data, files: [], warnings: [], ...sdb }, { lenient: true });
 }

@@ -155,7 +155,7 @@ test('one message has every refusal, and a line that lifts those that can be lif
 test('a lenient load lists what Brine lacks, and still stops at a wrong type', () => {
   const master = (text: string) =>
     loadMasterConfig(folderWith({ master: text }), { lenient: true });
-  const { refusals, config } = master('job_cache: False\nmaster_tops: {a: b}');
+  const { refusals, config } = master('job_cache: False\nproviders: {a: b}');
   expect(refusals.map(({ place }) => place?.line)).toEqual([1, 2]);
   expect(config.job_cache).toBe(true);
   expect(() => master('cachedir: [a]')).toThrow('master:1: cachedir');

@@ -65,7 +65,7 @@ export type ConfigCheck<Config> = (
   options?: LoadOptions,
 ) => Loaded<Config>;
 
-/** Reads and checks a daemon's config. */
+/** Reads and checks a daemon's config, without the keys that hold an `sdb://` address. */
 export function loadConfig<Config>(
   role: Role,
   configDir: string,
@@ -93,7 +93,8 @@ export function checkConfig<S extends Shape>(
 ): Loaded<z.output<z.ZodObject<S>> & Folders> {
   const placeOf = (path: Value[]): Place =>
     placeInConfig(raw, path) ?? { file: join(folder, role) };
-  if (!raw.data.has('saltenv')) raw.data.set('saltenv', raw.data.get('environment') ?? null);
+  if (!raw.data.has('saltenv') && !raw.unresolved?.has('environment'))
+    raw.data.set('saltenv', raw.data.get('environment') ?? null);
 
   const checked: Record<string, unknown> = {};
   const faults: ConfigFault[] = [];

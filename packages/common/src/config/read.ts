@@ -10,6 +10,7 @@ import { oneOrMany, scalarText } from '../values/schemas.ts';
 import { deepCopy } from '../values/copy.ts';
 import { Dict, typeName, type Value } from '../values/value.ts';
 import { loadYamlDocument } from '../yaml/load.ts';
+import { addressesIn } from './addresses.ts';
 
 /** Keys whose value is a name, so `007` or `1.10` stays as it was typed. */
 const NAMES = ['id', 'saltenv', 'pillarenv', 'environment', 'master_finger'];
@@ -27,6 +28,11 @@ export interface RawConfig {
   /** In the order they were read. */
   readonly files: readonly ConfigFile[];
   readonly warnings: string[];
+  /** The top-level keys that hold an `sdb://` address. They are not in `data` until it is looked up. */
+  readonly unresolved?: Dict;
+  /** The value of each address that was looked up, and those texts in them that are secret. */
+  readonly answers?: Dict;
+  readonly secrets?: readonly string[];
 }
 
 /** Where the value at `path` was last set, as exactly as can be told. */
@@ -95,5 +101,8 @@ export function readConfig(main: string, defaultInclude: string): RawConfig {
   const first = existsSync(main)
     ? readFile(main)
     : { file: main, data: new Dict(), lineOf: () => undefined };
-  return { data: withIncludes(first, defaultInclude, [main]), files, warnings };
+  const data = withIncludes(first, defaultInclude, [main]);
+  const unresolved = new Dict([...data].filter(([, value]) => addressesIn(value).length > 0));
+  for (const key of unresolved.keys()) data.delete(key);
+  return { data, files, warnings, ...(unresolved.size > 0 && { unresolved }) };
 }

@@ -53,7 +53,7 @@ function removePidFile(path: string): void {
 export interface DaemonSpec<Config> {
   readonly name: string;
   readonly description: string;
-  load(folder: string): Loaded<Config>;
+  load(folder: string): Promise<Loaded<Config>>;
   /** Runs before anything is written. `files` are the log and the pid file. */
   switchUser?(config: Config, files: readonly string[]): Promise<void>;
   start(loaded: Loaded<Config>, log: Log): Promise<Daemon>;
@@ -64,7 +64,7 @@ export function runDaemon<Config extends SharedConfig>(spec: DaemonSpec<Config>)
   const { name } = spec;
   runMain(async () => {
     const flags = parseFlags(name, spec.description);
-    const loaded = spec.load(flags.configDir);
+    const loaded = await spec.load(flags.configDir);
     const { config } = loaded;
     if (flags.checkConfig) {
       for (const warning of loaded.warnings) terminalLog().warn(warning);

@@ -1,4 +1,4 @@
-// The texts that `gpg` has decrypted, which this process keeps out of logs, events and results.
+// The texts that `gpg` has decrypted or Vault has given, which this process keeps out of logs, events and results.
 import { escape } from 'node:querystring';
 import { escapeUnit } from '../json/dump.ts';
 import { escapeHtml } from '../text/html.ts';
@@ -87,6 +87,12 @@ function textsIn(value: Value): string[] {
   if (value instanceof Dict) return [...value.values()].flatMap(textsIn);
   if (Array.isArray(value)) return value.flatMap(textsIn);
   return value === null || typeof value === 'boolean' ? [] : [str(value)];
+}
+
+/** Keeps each scalar in `data`, and gives it back. */
+export function keepAsSecret<T extends Value>(data: T): T {
+  keepSecrets(textsIn(data));
+  return data;
 }
 
 /** Keeps each scalar in `data` that came out of a secret. */

@@ -29,6 +29,9 @@ export interface MinionView {
   /** With the minion's `id`, as the tree's files see it. */
   readonly treeOpts: Dict;
   readonly saltenv: string;
+  readonly request: CompileRequest;
+  /** The file is the master's own, as a reactor's is, and no minion gets what it gives. */
+  readonly isMastersOwn: boolean;
   readonly signal: AbortSignal;
   readonly deadline: number;
   grains(): Promise<Dict>;
@@ -36,7 +39,7 @@ export interface MinionView {
 }
 
 export interface PillarFunctions extends FunctionTable {
-  /** The data of the `_pillar` module of this name; undefined if there is none. */
+  /** The data of the `_pillar` module of this name, or of `vault`; undefined if there is none. */
   externalPillar?(this: void, type: string, settings: Value): Promise<Value | undefined>;
 }
 
@@ -71,6 +74,7 @@ export interface CompileOptions {
   readonly observer?: CompileObserver;
   /** In place of `pillar_timeout` from now, on the clock of `performance.now()`. */
   readonly deadline?: number;
+  readonly isMastersOwn?: boolean;
 }
 
 const ENDED = new Stopped('the compile has ended');
@@ -94,6 +98,7 @@ export class Compilation {
   readonly trace: Trace | undefined;
   readonly observer: CompileObserver | undefined;
   readonly deadline: number;
+  readonly isMastersOwn: boolean;
   /** Whether the time limit or the host's signal stopped it. */
   stopped = false;
   /** The pillar that templates, targets and selectors see at this stage. */
@@ -108,11 +113,12 @@ export class Compilation {
     readonly host: PillarHost,
     minion: PillarMinion,
     readonly request: CompileRequest,
-    { trace, observer, deadline }: CompileOptions = {},
+    { trace, observer, deadline, isMastersOwn = false }: CompileOptions = {},
   ) {
     this.id = minion.id;
     this.config = host.config;
     this.tree = pillarRoots(this.config);
+    this.isMastersOwn = isMastersOwn;
     this.trace = trace;
     this.observer = observer;
     this.deadline = deadline ?? performance.now() + host.config.pillar_timeout * 1000;
@@ -206,11 +212,11 @@ export class Compilation {
 
   functionsIn(saltenv: string): Promise<PillarFunctions> {
     return remembered(this.#functions, saltenv, async () => {
-      const { id, opts: treeOpts, grains, signal, deadline } = this;
+      const { id, opts: treeOpts, grains, signal, deadline, request, isMastersOwn } = this;
       const pillar = (): Promise<Dict> => this.pillar();
       const opts = await this.hostOpts();
       const view = { id, opts, treeOpts, saltenv, grains, pillar, signal, deadline };
-      const functions = await this.host.functions(view);
+      const functions = await this.host.functions({ ...view, request, isMastersOwn });
       return this.observer?.functions(functions) ?? functions;
     });
   }

@@ -3,7 +3,7 @@ import { BadTarget } from '../targeting/compound.ts';
 import type { TopEntry } from '../targeting/top-file.ts';
 import { dict, Dict, type Value } from '../values/value.ts';
 import { Compilation, type PillarMinion, type PillarHost } from './compilation.ts';
-import { mergeExternal } from './external/run.ts';
+import { mergeExternal, mergeOnDemand } from './external/run.ts';
 import type { Audience } from './fault.ts';
 import { Layer } from './layer.ts';
 import type { CompileRequest } from './request.ts';
@@ -100,8 +100,9 @@ export function compileLayers(compilation: Compilation): Promise<Layer> {
     const pillar = config.ext_pillar_first
       ? compilation.merge(await externalFirst(compilation), await compileTree(compilation))
       : await externalLast(compilation);
+    // The minion sends these two, so nothing that chooses files may see them.
+    if (request.ext) await mergeOnDemand(compilation, pillar, request.ext);
     if (!request.override) return pillar;
-    // The minion sends the override, so nothing that chooses files may see it.
     const strategy = config.pillar_source_merging_strategy;
     const origin = { kind: 'override', name: 'pillar=', strategy } as const;
     return compilation.merge(pillar, Layer.of({ value: request.override }, origin, trace));

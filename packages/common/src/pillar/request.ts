@@ -6,6 +6,8 @@ export interface PillarRequest {
   readonly saltenv?: string | null;
   readonly pillarenv?: string | null;
   readonly override?: Dict | null;
+  /** One more item of `ext_pillar`, from `pillar.ext`. */
+  readonly ext?: Dict | undefined;
 }
 
 /** A request with its environments resolved. */
@@ -13,6 +15,7 @@ export interface CompileRequest {
   readonly saltenv: string | null;
   readonly pillarenv: string | null;
   readonly override: Dict | null;
+  readonly ext?: Dict | undefined;
 }
 
 export type EnvironmentConfig = Pick<
@@ -25,7 +28,8 @@ export function resolveRequest(asked: PillarRequest, config: EnvironmentConfig):
   const saltenv = asked.saltenv || config.saltenv || null;
   const pillarenv =
     asked.pillarenv || config.pillarenv || (config.pillarenv_from_saltenv ? saltenv : null);
-  return { saltenv, pillarenv, override: asked.override?.size ? asked.override : null };
+  const override = asked.override?.size ? asked.override : null;
+  return { saltenv, pillarenv, override, ...(asked.ext && { ext: asked.ext }) };
 }
 
 /** The name that `__env__` stands for in the config. */
@@ -36,5 +40,10 @@ export function dynamicEnvironment({ saltenv, pillarenv }: CompileRequest): stri
 /** Whether it is the request that the config makes by itself, whose result a minion holds. */
 export function isStandard(request: CompileRequest, config: EnvironmentConfig): boolean {
   const { saltenv, pillarenv } = resolveRequest({}, config);
-  return !request.override && request.saltenv === saltenv && request.pillarenv === pillarenv;
+  return (
+    !request.override &&
+    !request.ext &&
+    request.saltenv === saltenv &&
+    request.pillarenv === pillarenv
+  );
 }

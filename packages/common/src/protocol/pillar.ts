@@ -19,13 +19,17 @@ const pillarAsk = {
   fromModules: z.array(name).optional(),
 };
 
+/** `secrets` are the texts in it that were decrypted. */
+const compiled = record({ data: bytes, errors: z.array(z.string()), secrets: z.array(z.string()) });
+
 export const pillarService = {
   pillar: {
     /** `standard` marks the request that the minion's config makes, whose result targets read. */
     ask: record({ ...pillarAsk, standard: z.boolean() }),
-    /** `secrets` are the texts in it that were decrypted. */
-    answer: record({ data: bytes, errors: z.array(z.string()), secrets: z.array(z.string()) }),
+    answer: compiled,
   },
+  /** A request of its own, since an older master would pass over a new field of `pillar`. */
+  onDemandPillar: { ask: record({ ...pillarAsk, ext: encodedGrains }), answer: compiled },
   explainPillar: {
     ask: record({ ...pillarAsk, key: name, delimiter: name.min(1) }),
     answer: anyValue,

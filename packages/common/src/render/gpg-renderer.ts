@@ -3,16 +3,22 @@ import { BrineError, unlessExpected } from '../errors/error.ts';
 import { SourceError, type Place } from '../errors/source-error.ts';
 import { keepSecrets } from '../log/secrets.ts';
 import { runProcess } from '../process/run.ts';
+import type { Scope } from '../template/scope.ts';
 import { textOrBytes } from '../text/bytes.ts';
 import { Dict, type Value } from '../values/value.ts';
-import type { RenderJob, Renderer, Stage } from './stage.ts';
+import type { Renderer, Stage } from './stage.ts';
 
 const BEGIN = '-----BEGIN PGP MESSAGE-----';
 const END = '-----END PGP MESSAGE-----';
 const NEWLINE = 0x0a;
 const TIME_LIMIT_MS = 60_000;
 
-async function runGpg(message: string, { scope }: RenderJob): Promise<Buffer> {
+interface Keys {
+  readonly settings: Pick<Scope['settings'], 'gpg_keydir'>;
+  readonly deadline?: number | undefined;
+}
+
+async function runGpg(message: string, scope: Keys): Promise<Buffer> {
   const { gpg_keydir: keys } = scope.settings;
   const left = (scope.deadline ?? Infinity) - performance.now();
   const { stdout, stderr, aborted } = await runProcess(
@@ -37,7 +43,7 @@ class Decrypter {
 
   constructor(
     private readonly input: Stage,
-    private readonly job: RenderJob,
+    private readonly keys: Keys,
   ) {}
 
   /** Collections change in place, so that the places of their keys still hold. */
@@ -71,7 +77,7 @@ class Decrypter {
   }
 
   async #message(message: string): Promise<Buffer> {
-    const plaintext = this.#plaintexts.get(message) ?? (await runGpg(message, this.job));
+    const plaintext = this.#plaintexts.get(message) ?? (await runGpg(message, this.keys));
     this.#plaintexts.set(message, plaintext);
     keepSecrets([textOrBytes(withoutLastBreaks(plaintext))]);
     return plaintext;
@@ -85,6 +91,10 @@ function withoutLastBreaks(bytes: Buffer): Buffer {
 /** Decrypts every PGP message in a text, or in the values of a structure. */
 export const gpg: Renderer = async (input, job) => {
   const whole = { file: job.source.label };
-  const value = await new Decrypter(input, job).value(input.value, () => whole);
+  const value = await new Decrypter(input, job.scope).value(input.value, () => whole);
   return value === input.value ? input : { value, secret: true, placeOfLine: () => whole };
 };
+
+/** As the renderer does, for a value that was read from `file`. */
+export const decrypted = (value: Value, settings: Keys['settings'], file: string): Promise<Value> =>
+  new Decrypter({ value }, { settings }).value(value, () => ({ file }));

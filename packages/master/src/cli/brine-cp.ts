@@ -9,13 +9,13 @@ import {
   runMain,
   type CommonFlags,
 } from '@brine/common/cli/program.ts';
-import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
 import { publish } from '../client/jobs.ts';
 import { MasterClient } from '../client/master-client.ts';
 import { JobReport } from '../output/job-report.ts';
 import { showJob, withTargeted } from '../output/show-job.ts';
+import { loadConfigFor } from './load-config.ts';
 import { addTargetOptions, targetOf } from './target-options.ts';
 
 /** The content travels in the job, and is stored with it. */
@@ -65,7 +65,7 @@ async function main(): Promise<number> {
       EXIT_NO_FUNCTION,
     );
   }
-  const { config } = loadMasterConfig(flags.configDir);
+  const { config } = await loadConfigFor('socket', flags.configDir);
   const printer = new Printer(flags, config);
   const master = new MasterClient(config);
   const { files, modes } = gather(sources);

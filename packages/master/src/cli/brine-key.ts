@@ -9,7 +9,6 @@ import {
   type CommonFlags,
 } from '@brine/common/cli/program.ts';
 import { terminalLog } from '@brine/common/cli/terminal-log.ts';
-import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
 import { operator } from '../access/principal.ts';
@@ -19,6 +18,7 @@ import { changeKeys, RESULTS, rotateMasterKey, type KeyAction } from '../operati
 import { withLocalParts, type LocalParts } from '../operations/local.ts';
 import { groupsNamed, listingText, printKeys, type Listed } from '../output/key-listing.ts';
 import { allKeys, fingerprintOf, type Key } from '../store/keys.ts';
+import { loadConfigFor } from './load-config.ts';
 
 type ByGlob = KeyAction | 'finger' | 'print';
 type Flags = CommonFlags &
@@ -170,7 +170,7 @@ async function act(session: Session): Promise<number> {
 
 async function main(): Promise<number> {
   const flags = parseFlags();
-  const loaded = loadMasterConfig(flags.configDir);
+  const loaded = await loadConfigFor('store', flags.configDir);
   const printer = new Printer(flags, loaded.config);
   const given = { loaded, log: terminalLog(), principal: operator() };
   return withLocalParts(given, (parts) => act({ ...parts, flags, printer }));

@@ -10,13 +10,13 @@ import {
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
 import { terminalLog } from '@brine/common/cli/terminal-log.ts';
-import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { describeAll } from '@brine/common/registry/describe.ts';
 import { operator } from '../access/principal.ts';
 import { withLocalParts } from '../operations/local.ts';
 import { builtInRunners } from '../runners/built-in.ts';
 import { runRunner } from '../runners/run.ts';
+import { loadConfigFor } from './load-config.ts';
 import { parseDuration } from './target-options.ts';
 
 interface Flags extends CommonFlags, OutputFlags {
@@ -38,7 +38,7 @@ async function main(): Promise<number> {
     )
     .parse();
   const flags = program.opts<Flags>();
-  const loaded = loadMasterConfig(flags.configDir, {
+  const loaded = await loadConfigFor('all', flags.configDir, {
     lenient: program.args[0] === 'state.check' && !flags.doc,
   });
   const config = {

@@ -9,7 +9,7 @@ import {
   runMain,
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
-import { loadMasterConfig, type MasterConfig } from '@brine/common/config/master.ts';
+import { type MasterConfig } from '@brine/common/config/master.ts';
 import { someOf } from '@brine/common/text/some-of.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { withAdviceIfLost, publish } from '../client/jobs.ts';
@@ -20,6 +20,7 @@ import type { Publication, Published } from '../control/service.ts';
 import { JobReport } from '../output/job-report.ts';
 import { interruptibly, NOT_ALL_SUCCEEDED, showJob, withTargeted } from '../output/show-job.ts';
 import { addBatchOptions, batchTermsOf, type BatchFlags } from './batch-options.ts';
+import { loadConfigFor } from './load-config.ts';
 import { addTargetOptions, parseCount, parseDuration, targetOf } from './target-options.ts';
 
 interface Flags extends CommonFlags, OutputFlags, BatchFlags {
@@ -138,7 +139,7 @@ async function main(): Promise<number> {
       EXIT_NO_FUNCTION,
     );
   }
-  const { config } = loadMasterConfig(flags.configDir);
+  const { config } = await loadConfigFor('socket', flags.configDir);
   const printer = new Printer(flags, config);
   const master = new MasterClient(config);
   const target = targetOf(program, text);

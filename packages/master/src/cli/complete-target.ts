@@ -2,13 +2,13 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import type { Candidate, Completer } from '@brine/common/cli/completion/offer.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
-import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { OWN_NODE, runChecked } from '@brine/common/process/run.ts';
 import { MasterClient } from '../client/master-client.ts';
+import { loadConfigFor } from './load-config.ts';
 import { targetOf } from './target-options.ts';
 
 async function targets(program: Command): Promise<string[]> {
-  const { config } = loadMasterConfig(program.opts<CommonFlags>().configDir);
+  const { config } = await loadConfigFor('socket', program.opts<CommonFlags>().configDir);
   const { targetType } = targetOf(program, '');
   if (targetType === 'nodegroup') return Array.from(config.nodegroups.keys(), String);
   if (targetType !== 'glob' && targetType !== 'list') return [];

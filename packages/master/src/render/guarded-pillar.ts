@@ -21,7 +21,10 @@ export async function compileForMinion(
 ): Promise<Guarded & { verdict: Verdict }> {
   const { config, log } = host;
   const stored = mapping.parse(decode(approved.grains));
-  const baseline = resolveRequest({ ...approved, override: request.override }, config);
+  const baseline = resolveRequest(
+    { ...approved, override: request.override, ext: request.ext },
+    config,
+  );
   let grains = stored;
   const compile = (): Promise<Guarded> =>
     compileGuarded(

@@ -4,11 +4,13 @@ import { ChildPool } from '@brine/common/child/pool.ts';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
 import type { Log } from '@brine/common/log/log.ts';
 import { faultOf, masterStopping, type Audience } from '@brine/common/pillar/fault.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
 import { decode, encode } from '@brine/common/protocol/codec.ts';
 import type { Answer, Ask } from '@brine/common/protocol/service.ts';
+import type { VaultAnswer } from '@brine/common/protocol/vault.ts';
 import { mapping } from '@brine/common/values/schemas.ts';
 import { dict, Dict, type Value } from '@brine/common/values/value.ts';
 import { measurements } from '../measurements.ts';
@@ -23,6 +25,7 @@ const SLOW = { afterMs: 1000, spare: 8 };
 const HOLD_BACK = { tasks: 8, ms: 250 };
 /** Long enough to stay warm between an operator's commands. */
 const IDLE_MS = 20_000;
+const SEE_LOG = 'Please see master log for details.';
 
 /** Runs a runner for a template, and gives an encoded `Stored`. */
 export type TemplateRunner = (call: Call, reader?: Reader) => Promise<Uint8Array>;
@@ -69,6 +72,27 @@ export class RenderPool {
       const errors = [dict({ file: null, line: null, message })];
       return { value: dict({ errors, warnings: [], unchecked: [], states: 0 }) };
     });
+    return value;
+  }
+
+  /** What `master_tops` assign. The reason for a failure is only logged, as it may quote a program. */
+  async tops(subject: Subject): Promise<Map<string, string[]>> {
+    const { value } = await this.#ask('tops', subject, () => ({ value: null }));
+    if (!value) throw new BrineError(`master_tops failed. ${SEE_LOG}`);
+    return value;
+  }
+
+  async vault(ask: Ask<RenderService, 'vault'>): Promise<VaultAnswer> {
+    const { value } = await this.#ask('vault', ask, () => ({
+      value: `The master failed. ${SEE_LOG}`,
+    }));
+    if (typeof value === 'string') throw new BrineError(value);
+    return value;
+  }
+
+  async vaultPolicies(subject: Subject): Promise<string[]> {
+    const { value } = await this.#ask('vaultPolicies', subject, (error) => ({ value: error }));
+    if (typeof value === 'string') throw new BrineError(value);
     return value;
   }
 

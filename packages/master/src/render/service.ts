@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { configFields } from '@brine/common/child/messages.ts';
 import { calls } from '@brine/common/protocol/job.ts';
 import { bytes, record, type Service } from '@brine/common/protocol/service.ts';
+import { topSelection } from '@brine/common/protocol/tops.ts';
+import { vaultAnswer, vaultCall } from '@brine/common/protocol/vault.ts';
 import { anyValue, list, mapping } from '@brine/common/values/schemas.ts';
 
 const environment = z.string().nullable();
@@ -32,7 +34,12 @@ const subject = z.object({
   id: z.string(),
   /** Encoded, as they came from the minion or the store. */
   grains: bytes,
-  request: record({ saltenv: environment, pillarenv: environment, override: mapping.nullable() }),
+  request: record({
+    saltenv: environment,
+    pillarenv: environment,
+    override: mapping.nullable(),
+    ext: mapping.optional(),
+  }),
   /** Present when the minion itself asks, which may not gain by what it reports. */
   approved: approved.optional(),
 });
@@ -58,6 +65,17 @@ export const renderService = {
   check: {
     ask: record({ ...subject.shape, mods: texts, strict: z.boolean().optional() }),
     answer: report,
+  },
+  /** If it fails, the worker logs why. */
+  tops: { ask: record(subject.shape), answer: record({ value: topSelection.nullable() }) },
+  /** For these two, the subject has only what is approved. Text is an error that the minion may read. */
+  vault: {
+    ask: record({ ...subject.shape, call: vaultCall }),
+    answer: record({ value: z.union([vaultAnswer, z.string()]) }),
+  },
+  vaultPolicies: {
+    ask: record(subject.shape),
+    answer: record({ value: z.union([texts, z.string()]) }),
   },
   react: { ask: record({ input: anyValue }), answer: report },
 } satisfies Service;

@@ -4,9 +4,11 @@ import { GIVEN_DESCRIPTOR } from '@brine/common/child/child.ts';
 import { receivedConfig } from '@brine/common/child/messages.ts';
 import { callParent, parentLog, serveParent } from '@brine/common/child/parent.ts';
 import { checkMasterConfig } from '@brine/common/config/master.ts';
+import { isExpected, messageOf } from '@brine/common/errors/error.ts';
 import {
   forgetSecrets,
   hasSecrets,
+  keepSecrets,
   masked,
   maskedValue,
   secretsIn,
@@ -23,6 +25,8 @@ import { Dict, type Value } from '@brine/common/values/value.ts';
 import {
   checkOnMaster,
   masterPillarHost,
+  secretsOnMaster,
+  topsOnMaster,
   type MasterHost,
   type MinionData,
 } from '@brine/minion/context/embed.ts';
@@ -36,6 +40,7 @@ const progress = new Progress(GIVEN_DESCRIPTOR);
 const closing = new AbortController();
 /** Set by `configure`, which is asked first. */
 let host: MasterHost;
+let configSecrets: readonly string[] = [];
 
 /** Only the master's own process has the store. */
 async function runner(name: string, args: Value[], kwargs: Dict, grains?: Dict): Promise<Value> {
@@ -46,6 +51,7 @@ async function runner(name: string, args: Value[], kwargs: Dict, grains?: Dict):
 function asTask<T>(activity: string, work: () => Promise<T>): Promise<T> {
   // Each minion is told of its own alone.
   forgetSecrets();
+  keepSecrets(configSecrets);
   progress.enter('');
   return work().finally(noteActivity(() => [activity]));
 }
@@ -61,6 +67,16 @@ function forMinion<Ask extends Subject, T>(
   };
 }
 
+/** Logs an expected fault, and gives its text. */
+function logged(lead: string): (error: unknown) => string {
+  return (error) => {
+    if (!isExpected(error)) throw error;
+    const text = masked(messageOf(error));
+    parentLog.error(`${lead}: ${text}`);
+    return text;
+  };
+}
+
 const askerOf = ({ id, grains }: MinionData): PillarMinion => ({ id, grains: () => grains });
 
 // A fleet's pillar can fill every core for minutes, and jobs must get past it.
@@ -73,6 +89,7 @@ process.on('disconnect', () => {
 
 void serveParent('a pillar worker', renderService, {
   configure(sent) {
+    configSecrets = sent.sdb?.secrets ?? [];
     host = {
       ...masterPillarHost(receivedConfig(sent, checkMasterConfig), parentLog, runner),
       signal: closing.signal,
@@ -110,6 +127,24 @@ void serveParent('a pillar worker', renderService, {
     const refusals = approved ? await refusalsOf(host, minion, request, approved) : [];
     const errors = refusals.map((message) => ({ file: null, line: null, message }));
     return { value: { ...report, errors: [...errors, ...report.errors] } };
+  }),
+  tops: forMinion('tops', async ({ request }, minion) => {
+    const value = await topsOnMaster(host, minion, request.saltenv).catch(
+      logged(`top of ${minion.id}`),
+    );
+    return { value: typeof value === 'string' ? null : value };
+  }),
+  vault: forMinion('vault', async ({ request, call }, minion) => {
+    const { askVaultFor } = await secretsOnMaster();
+    return {
+      value: await askVaultFor(host, minion, request, call).catch(logged(`Vault for ${minion.id}`)),
+    };
+  }),
+  vaultPolicies: forMinion('vaultPolicies', async ({ request }, minion) => {
+    const { vaultPoliciesOf } = await secretsOnMaster();
+    return {
+      value: await vaultPoliciesOf(host, minion, request).catch(logged(`Vault for ${minion.id}`)),
+    };
   }),
   react: ({ input }) =>
     asTask('a reaction', async () => {

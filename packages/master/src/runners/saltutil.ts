@@ -21,7 +21,7 @@ const SALT_KINDS = `clouds modules states grains renderers returners output prox
   wheel engines thorium queues pillar utils sdb cache fileserver tops tokens serializers executors
   roster`.split(/\s+/);
 
-const KINDS = ['modules', 'states', 'grains', 'pillar'] as const;
+const KINDS = ['modules', 'states', 'grains', 'pillar', 'tops'] as const;
 
 const args = {
   saltenv: z
@@ -46,6 +46,7 @@ export const sync_modules = syncing('modules');
 export const sync_states = syncing('states');
 export const sync_grains = syncing('grains');
 export const sync_pillar = syncing('pillar');
+export const sync_tops = syncing('tops');
 
 export const sync_all = defineRunner({
   summary:

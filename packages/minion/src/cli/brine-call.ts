@@ -24,6 +24,7 @@ import { runCall } from '../context/run-job.ts';
 import { checkId, minionId } from '../enrolment/minion-id.ts';
 import { builtInFunctions } from '../functions/built-in.ts';
 import { runOutsideDaemon, type OutsideDaemonSetup } from '../jobs/outside-daemon.ts';
+import { withAddresses } from './with-addresses.ts';
 
 const EXIT_NOT_AVAILABLE = 255;
 
@@ -94,11 +95,8 @@ async function joinMaster(setup: OutsideDaemonSetup, log: Log): Promise<OutsideD
 async function main(): Promise<number> {
   const { flags, call } = parseCommandLine();
   const options = { lenient: call.fun === 'state.check' };
-  const loaded = withSettings(
-    loadMinionConfig(flags.configDir, options),
-    settingsOf(flags),
-    options,
-  );
+  const written = loadMinionConfig(flags.configDir, options);
+  const loaded = await withAddresses(withSettings(written, settingsOf(flags), options), options);
   const { config, refusals } = loaded;
   // A refused setting may be the one that authenticates the master.
   if (refusals.length > 0 && config.file_client !== 'local') throw new BadConfig(refusals);

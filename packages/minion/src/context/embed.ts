@@ -86,7 +86,7 @@ export interface MinionData {
 /** A minion's context as the master can have it: with no pillar yet, and none of the minion's host. */
 async function standIn(master: MasterHost, minion: MinionData): Promise<Context> {
   const { config, opts, log, signal, runner } = master;
-  const host = hostContext(config, log, { runner });
+  const host = hostContext(config, log, { runner, standsIn: true });
   await syncMastersModules(host, 'states');
   return createContext({
     ...host,
@@ -140,6 +140,24 @@ export async function grainsAfterJobs(
   const { foreseeGrains } = await import('../engine/check/foresee-grains.ts');
   return foreseeGrains(await standIn(master, minion), calls, reported, limitsOn(master));
 }
+
+/** The SLS files that the master's `master_tops` assign to a minion. */
+export async function topsOnMaster(
+  master: MasterHost,
+  minion: MinionData,
+  saltenv: string | null,
+): Promise<Map<string, string[]>> {
+  const { runTops } = await import('../engine/compile/master-tops.ts');
+  const context = await standIn(master, minion);
+  context.opts.set('saltenv', saltenv);
+  return runTops(context).finally(() => context.extensions.close());
+}
+
+export * as sdbParameters from '../secrets/sdb/parameters.ts';
+
+/** sdb and Vault on the master. */
+export const secretsOnMaster = (): Promise<typeof import('./secrets-on-master.ts')> =>
+  import('./secrets-on-master.ts');
 
 export type { CallRunner };
 export type { Fleet, FleetAnswer, FleetEnd, FleetJob } from '../define/fleet.ts';

@@ -1,4 +1,5 @@
 import { Limiter } from '@brine/common/async/limiter.ts';
+import { withKnownAnswers } from '@brine/common/config/addresses.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import { loadMinionConfig, type MinionConfig } from '@brine/common/config/minion.ts';
 import type { RawConfig } from '@brine/common/config/read.ts';
@@ -70,7 +71,12 @@ export function createGrains(setup: GrainsSetup): OwnGrains {
     return fresh;
   }
 
-  const fromDisk = (): RawConfig => loadMinionConfig(config.config_dir, { lenient: true }).raw;
+  function fromDisk(): RawConfig {
+    const read = loadMinionConfig(config.config_dir, { lenient: true }).raw;
+    const written = read.unresolved?.get('grains');
+    if (written !== undefined) read.data.set('grains', withKnownAnswers(written, raw.answers));
+    return read;
+  }
   const reload = async (): Promise<Dict> => (await collectAgain(fromDisk)).grains;
   return {
     current: async () => (await (held ?? collectAgain(() => raw))).grains,

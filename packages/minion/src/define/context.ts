@@ -49,12 +49,25 @@ export interface RenderHooks {
   note?(text: string): void;
 }
 
+/** A minion, as the patterns of Vault's policies see it. */
+export interface Grantee {
+  readonly id: string;
+  grains(this: void): Promise<Dict>;
+  pillar(this: void): Promise<Dict>;
+}
+
 /** What the master gives the functions and states that run on its own host. */
 export interface MasterServices {
   /** Calls a runner, which is how a template there reads the mine. */
   readonly runner?: CallRunner;
   /** In an orchestration: how its steps reach the minions. */
   readonly fleet?: Fleet;
+  /** The minion that will get the result. Vault is then asked under its policies. */
+  readonly minion?: Grantee | undefined;
+  /** This compile gives the pillar that chooses those policies, so it may not use Vault. */
+  readonly choosesPolicies?: boolean | undefined;
+  /** It stands in for a minion, whose stores and policies it does not have. */
+  readonly standsIn?: boolean;
 }
 
 /** How a minion asks its master for something. */

@@ -17,6 +17,8 @@ export interface PythonProcess {
 export interface Extensions {
   /** Each `_pillar` module, as the function `NAME.ext_pillar`. */
   readonly pillars: Registry<FunctionDefinition>;
+  /** Each `_tops` module, as the function `NAME.top`, which takes its settings. */
+  readonly tops: Registry<FunctionDefinition>;
   /** The job's one Python process. It ends at `close`, or when the context's signal aborts. */
   python(): Promise<PythonProcess>;
   /** What the `run()` of a `#!py` SLS or a `py` template returns. */

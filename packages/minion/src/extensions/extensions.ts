@@ -15,6 +15,7 @@ interface Language {
   readonly loadFunctions: Loader<FunctionDefinition>;
   readonly loadStates: Loader<StateDefinition>;
   readonly loadPillar: Loader<FunctionDefinition>;
+  readonly loadTop: Loader<FunctionDefinition>;
 }
 
 const languageOf = ({ language }: Extension): Promise<Language> =>
@@ -24,6 +25,7 @@ export class JobExtensions implements Extensions {
   readonly functions: ModuleSet<FunctionDefinition>;
   readonly states: ModuleSet<StateDefinition>;
   readonly pillars: Registry<FunctionDefinition>;
+  readonly tops: Registry<FunctionDefinition>;
   readonly #sets: Pick<ModuleSet<unknown>, 'faults' | 'forget'>[] = [];
   #python: Promise<Python> | undefined;
 
@@ -36,6 +38,8 @@ export class JobExtensions implements Extensions {
     this.states = this.#set('states', (language) => language.loadStates);
     const pillars = this.#set('pillar', (language) => language.loadPillar);
     this.pillars = new Registry('function', {}, pillars);
+    const tops = this.#set('tops', (language) => language.loadTop);
+    this.tops = new Registry('function', {}, tops);
   }
 
   #set<T>(kind: Kind, choose: (language: Language) => Loader<T>): ModuleSet<T> {

@@ -1,3 +1,5 @@
+import { isSdbAddress } from '@brine/common/config/addresses.ts';
+import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
@@ -45,9 +47,20 @@ async function* layers(
   if (master instanceof Dict) yield master;
 }
 
+/** The config's own addresses were looked up at start, so this one is from the grains or pillar. */
+async function resolved(found: Value, context: Context): Promise<Value> {
+  if (!isSdbAddress(found)) return found;
+  if (context.onMaster?.minion) {
+    throw new BrineError(
+      'the master does not look up an sdb:// address from grains or pillar, since a minion may have chosen it',
+    );
+  }
+  return (await import('../secrets/sdb/index.ts')).sdbGet(context, found);
+}
+
 export const get = defineFunction({
   summary:
-    "Return a setting from the first place that has it: the minion's config, the grains, pillar, or the mapping under the pillar key `master`.",
+    "Return a setting from the first place that has it: the minion's config, the grains, pillar, or the mapping under the pillar key `master`. If it is an `sdb://` address, the result is the value at that address.",
   args: {
     key: takes(
       'text',
@@ -67,6 +80,7 @@ export const get = defineFunction({
   },
   differences: [
     '`merge` changes nothing that later calls read. In Salt it also changes the pillar.',
+    'An `sdb://` address that cannot be looked up is an error, as is one from grains or pillar within a pillar file. Salt returns the first, and looks up the second on the master.',
     'If the search reaches a pillar that has errors, the call fails. Salt answers from the incomplete pillar, and exits with 0.',
   ],
   effect: 'pure',
@@ -79,10 +93,10 @@ export const get = defineFunction({
         merged = mergeBy(layer, merged, named, { lists: context.config.pillar_merge_lists });
       }
       const found = strategy ? undefined : traverse(layer, key, delimiter);
-      if (found !== undefined) return found;
+      if (found !== undefined) return resolved(found, context);
     }
     const found = traverse(merged, key, delimiter);
-    return found === undefined ? args.default : found;
+    return found === undefined ? args.default : resolved(found, context);
   },
 });
 

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { PillarRequest } from '@brine/common/pillar/request.ts';
 import {
@@ -14,6 +15,7 @@ import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, flag, mapping, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
 import { dict, Dict, truthy, typeName, type Value } from '@brine/common/values/value.ts';
+import { loadYaml } from '@brine/common/yaml/load.ts';
 import type { Context } from '../define/context.ts';
 import { defineFunction, Outcome } from '../define/define-function.ts';
 import { errorsOf } from '../pillar/pillar.ts';
@@ -174,6 +176,35 @@ export const items = defineFunction({
 });
 
 export { items as data };
+
+export const ext = defineFunction({
+  summary:
+    "Compile the minion's pillar afresh with one more external pillar, and return all of it. The setting `on_demand_ext_pillar` must list its type.",
+  args: {
+    external: takes(
+      'mapping',
+      z
+        .preprocess(
+          (given) => (typeof given === 'string' ? loadYaml(given, 'external') : given),
+          mapping,
+        )
+        .describe('One item as `ext_pillar` has them, such as `{vault: secret/shop}`.'),
+    ),
+    pillar: requestArgs.pillar,
+    unmask,
+  },
+  differences: [
+    'A type that is not allowed is an error. Salt logs that, and returns the pillar without it.',
+    'It is merged after the pillar tree, also under `ext_pillar_first`.',
+  ],
+  effect: 'pure',
+  async run({ external, pillar: override }, { caller, pillar }) {
+    const request = { override, ext: external };
+    if (caller === 'tree') return pillar.current(request);
+    const compiled = await pillar.fresh(request);
+    return new Outcome(compiled, Number(errorsOf(compiled).length > 0));
+  },
+});
 
 export const ls = defineFunction({
   summary: "Compile the minion's pillar afresh, and return its top-level keys.",

@@ -210,7 +210,8 @@ export class Jobs {
       return asReturn(failure(`The minion could not run the job: ${messageOf(error)}`));
     });
     this.#running.delete(ticket);
-    if (own?.reports !== false) return this.#outbox.add(ticket, returned, own);
+    const hasMaster = this.setup.minion.loaded.config.master_type !== 'disable';
+    if (!own || (own.reports && hasMaster)) return this.#outbox.add(ticket, returned, own);
     journal.finish(ticket);
     if (returned.retcode === 0) return;
     // Nobody else will hear of it. A function's own value may hold secrets.

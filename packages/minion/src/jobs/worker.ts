@@ -36,7 +36,8 @@ async function work(job: Assignment): Promise<Return> {
   const { ticket, spec, id, grains, fromModules, environment } = job;
   const loaded = receivedConfig(job, checkMinionConfig);
   const journal = new Journal(loaded.config);
-  link ??= new MasterLink({ id, role: 'call', config: loaded.config, journal: 'none', log });
+  if (loaded.config.master_type !== 'disable')
+    link ??= new MasterLink({ id, role: 'call', config: loaded.config, journal: 'none', log });
   const progress = progressReporter();
   const { calls, via, secrets = [] } = conform(jobSpec, decode(spec));
   keepSecrets([...job.secrets, ...secrets]);

@@ -65,6 +65,8 @@ export class MasterLink {
 
   /** Tries each master once. */
   async connect(waitMs = 0): Promise<Connection> {
+    if (this.setup.config.master_type === 'disable')
+      throw new Refused('the config has master_type: disable', false);
     const untried = new Set(this.#masters);
     const faults: BrineError[] = [];
     const giveUp = (master: string, error: unknown): void => {

@@ -22,7 +22,8 @@ export function remotePillarSource(
     // The master must not store the pillar of incomplete grains, nor approve them as a first sync.
     const isComplete = grainFaults(grains).length === 0;
     return {
-      ...request,
+      saltenv: request.saltenv,
+      pillarenv: request.pillarenv,
       override: request.override && encode(request.override),
       grains: encode(grains),
       fromModules: isComplete && currentFolder(config, 'grains') ? fromModules : undefined,
@@ -31,7 +32,10 @@ export function remotePillarSource(
   }
   return {
     async compile(request) {
-      const { data, errors, secrets } = await link.ask('pillar', await asked(request));
+      const ask = await asked(request);
+      const { data, errors, secrets } = await (request.ext
+        ? link.ask('onDemandPillar', { ...ask, ext: encode(request.ext) })
+        : link.ask('pillar', ask));
       keepSecrets(secrets);
       return { data: conform(mapping, decode(data)), errors };
     },

@@ -16,8 +16,8 @@ export interface PillarCache {
   hold(data: Dict): void;
 }
 
-const keyOf = ({ saltenv, pillarenv, override }: CompileRequest): string =>
-  repr([saltenv, pillarenv, override]);
+const keyOf = ({ saltenv, pillarenv, override, ext }: CompileRequest): string =>
+  repr([saltenv, pillarenv, override, ext ?? null]);
 
 /** Shares one result among all who ask for `key`. A rejection is not kept. */
 function share<T>(

@@ -54,11 +54,12 @@ class MinionPillar implements Pillar {
     private readonly mayBeBroken = false,
   ) {}
 
-  #over({ saltenv, pillarenv, override }: PillarRequest): PillarRequest {
+  #over({ saltenv, pillarenv, override, ext }: PillarRequest): PillarRequest {
     return {
       saltenv: saltenv ?? this.base.saltenv,
       pillarenv: pillarenv ?? this.base.pillarenv,
       override: override ?? this.base.override,
+      ext,
     };
   }
 
@@ -119,9 +120,11 @@ export function createPillar(setup: PillarSetup): Pillar {
 export function pillarSoFar(view: Pick<MinionView, 'pillar'>): Pillar {
   const refuse = (): Promise<never> =>
     Promise.reject(new BrineError('pillar cannot be compiled from within pillar'));
+  const read = (request?: PillarRequest): Promise<Dict> =>
+    request?.ext ? refuse() : view.pillar();
   const pillar: Pillar = {
-    current: () => view.pillar(),
-    fresh: () => view.pillar(),
+    current: read,
+    fresh: read,
     refresh: refuse,
     explain: refuse,
     hold: () => {},

@@ -29,6 +29,7 @@ export const API = {
   defineState: defining('state'),
   defineGrains: defining('grains'),
   definePillar: defining('pillar'),
+  defineTop: defining('top'),
   unchanged,
   failed,
   change: (changes: object, comments: object, apply: unknown) => ({

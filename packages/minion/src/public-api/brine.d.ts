@@ -88,7 +88,7 @@ export interface Context extends GrainsContext {
 
 /** What a module exports. */
 export interface Definition {
-  readonly kind: 'function' | 'state' | 'grains' | 'pillar';
+  readonly kind: 'function' | 'state' | 'grains' | 'pillar' | 'top';
 }
 
 type Awaitable<T> = T | Promise<T>;
@@ -146,6 +146,14 @@ export function defineGrains(spec: {
 export function definePillar<P extends Parameters>(spec: {
   readonly args: P;
   fetch(args: Arguments<P>, context: Context): Awaitable<object | void>;
+}): Definition;
+
+/**
+ * Declares a type of `master_tops`, as the default export of `_tops/TYPE.mjs`. `settings` is what the
+ * config has under that name. It gives lists of SLS names, by environment.
+ */
+export function defineTop(spec: {
+  assign(settings: unknown, context: Context): Awaitable<Record<string, string[]> | void>;
 }): Definition;
 
 export {};

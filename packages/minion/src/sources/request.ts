@@ -24,9 +24,17 @@ export interface RequestOptions {
   readonly body?: string;
   readonly verifySsl?: boolean;
   readonly caBundle?: string;
+  /** The certificates themselves, in place of a file of them. */
+  readonly caText?: string;
 }
 
-function authorities({ opts }: Context, { caBundle }: RequestOptions): Buffer | undefined {
+export type RequestHost = Pick<Context, 'config' | 'opts' | 'signal'>;
+
+function authorities(
+  { opts }: RequestHost,
+  { caBundle, caText }: RequestOptions,
+): Buffer | undefined {
+  if (caText !== undefined) return Buffer.from(caText);
   const bundle = caBundle ?? opts.get('ca_bundle') ?? SYSTEM_BUNDLES.find(isFile);
   return typeof bundle === 'string' ? readFileSync(bundle) : undefined;
 }
@@ -38,7 +46,7 @@ async function agentFor(url: URL, proxy: string, signal: AbortSignal): Promise<A
 }
 
 async function tlsOptions(
-  context: Context,
+  context: RequestHost,
   url: URL,
   options: RequestOptions,
 ): Promise<ConnectionOptions> {
@@ -52,7 +60,11 @@ async function tlsOptions(
   };
 }
 
-async function send(context: Context, url: URL, options: RequestOptions): Promise<IncomingMessage> {
+async function send(
+  context: RequestHost,
+  url: URL,
+  options: RequestOptions,
+): Promise<IncomingMessage> {
   const secure = url.protocol === 'https:';
   const client = await (secure ? import('node:https') : import('node:http'));
   const proxy = proxyFor(context.config, url);
@@ -103,7 +115,7 @@ function afterRedirect(
 
 /** An HTTP(S) response, after any redirects. Read it to its end, or destroy it. */
 export async function request(
-  context: Context,
+  context: RequestHost,
   address: string,
   options: RequestOptions = {},
 ): Promise<IncomingMessage> {

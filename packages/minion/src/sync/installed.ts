@@ -8,7 +8,7 @@ import { compareText } from '@brine/common/values/compare.ts';
 import { overflowCache, overflowed } from './overflow.ts';
 
 /** The `_KIND` folders that Brine loads modules from. */
-export const KINDS = ['modules', 'states', 'grains', 'pillar'] as const;
+export const KINDS = ['modules', 'states', 'grains', 'pillar', 'tops'] as const;
 export type Kind = (typeof KINDS)[number];
 
 export type Cache = Pick<MinionConfig, 'cachedir'>;

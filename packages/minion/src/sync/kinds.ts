@@ -6,9 +6,11 @@ import { grainFaults } from '../define/grain-faults.ts';
 import { KINDS, type Kind } from './installed.ts';
 import { syncExtensions } from './sync.ts';
 
-/** Only a minion that compiles its own pillar has a use for `_pillar`, which may hold secrets. */
+/** Only a minion that does a master's work has a use for these, which may hold secrets. */
+const MASTERS_KINDS: readonly Kind[] = ['pillar', 'tops'];
+
 export function kindsOf({ config }: Context): Kind[] {
-  return KINDS.filter((kind) => kind !== 'pillar' || config.file_client === 'local');
+  return KINDS.filter((kind) => !MASTERS_KINDS.includes(kind) || config.file_client === 'local');
 }
 
 /** The environments that the top file gives this minion; undefined if it cannot be read. */

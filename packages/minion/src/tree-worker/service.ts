@@ -14,6 +14,7 @@ const pillar = {
     saltenv: z.string().nullable(),
     pillarenv: z.string().nullable(),
     override: mapping.nullable(),
+    ext: mapping.optional(),
   }),
 };
 

@@ -57,7 +57,9 @@ export async function renderReactions(input: Value, host: MasterHost): Promise<R
   const event = queuedEvent.parse(input);
   const tree = fileRoots(host.config);
   const master = await masterAsMinion(host);
-  const compilation = new Compilation(host, master, resolveRequest({}, host.config));
+  const compilation = new Compilation(host, master, resolveRequest({}, host.config), {
+    isMastersOwn: true,
+  });
   const faults: string[] = [];
   const failed = (file: string) => (error: unknown) => {
     // A master that is stopping renders the event when it is back.

@@ -3,7 +3,7 @@ import { BrineError } from '@brine/common/errors/error.ts';
 import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
 import type { MinionService } from '@brine/common/protocol/messages.ts';
 import { pillarService } from '@brine/common/protocol/pillar.ts';
-import type { Ask, Handlers } from '@brine/common/protocol/service.ts';
+import type { Answer, Ask, Handlers } from '@brine/common/protocol/service.ts';
 import { dict } from '@brine/common/values/value.ts';
 import type { EventParts } from '../../events/bus.ts';
 import type { Requester } from '../../minions/link.ts';
@@ -17,14 +17,19 @@ import { Approvals, type Report } from './approvals.ts';
  */
 const REQUESTS_AT_ONCE = 128;
 
-type PillarAsk = Ask<MinionService, 'pillar' | 'explainPillar'>;
+type PillarAsk = Ask<MinionService, 'pillar' | 'onDemandPillar' | 'explainPillar'>;
 
 function reportOf(ask: PillarAsk, requester: Requester): Report {
   const { saltenv, pillarenv, override, fromModules } = ask;
   return {
     id: requester.id,
     grains: reportedGrains(ask.grains, requester),
-    request: { saltenv, pillarenv, override: override && decodeMapping(override, 'override') },
+    request: {
+      saltenv,
+      pillarenv,
+      override: override && decodeMapping(override, 'override'),
+      ...('ext' in ask && { ext: decodeMapping(ask.ext, 'ext') }),
+    },
     standard: 'standard' in ask && ask.standard && override === null,
     fromModules,
     isCurrent: () => !requester.ended,
@@ -52,21 +57,27 @@ export function pillarHandlers(
     });
   }
 
+  const compile = (
+    ask: PillarAsk,
+    requester: Requester,
+  ): Promise<Answer<MinionService, 'pillar'>> =>
+    inOrder(ask, requester, async (report) => {
+      const { id, grains, standard } = report;
+      const compiled = await approvals.guard(report, (subject) => renderPool.compile(subject));
+      const { data, masked = data, errors, secrets } = compiled;
+      if (data.length > MAX_PAYLOAD_BYTES) {
+        throw new BrineError(`the pillar is over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
+      }
+      if (standard) {
+        await save(requester, { grains, pillar: errors.length === 0 ? masked : undefined });
+        events.emit(`minion/refresh/${id}`, () => dict({ 'Minion data cache refresh': id }));
+      }
+      return { data, errors, secrets };
+    });
+
   return {
-    pillar: (ask, requester) =>
-      inOrder(ask, requester, async (report) => {
-        const { id, grains, standard } = report;
-        const compiled = await approvals.guard(report, (subject) => renderPool.compile(subject));
-        const { data, masked = data, errors, secrets } = compiled;
-        if (data.length > MAX_PAYLOAD_BYTES) {
-          throw new BrineError(`the pillar is over the limit of ${MAX_PAYLOAD_BYTES} bytes`);
-        }
-        if (standard) {
-          await save(requester, { grains, pillar: errors.length === 0 ? masked : undefined });
-          events.emit(`minion/refresh/${id}`, () => dict({ 'Minion data cache refresh': id }));
-        }
-        return { data, errors, secrets };
-      }),
+    pillar: compile,
+    onDemandPillar: compile,
     explainPillar: (ask, requester) =>
       inOrder(ask, requester, async (report) => {
         const { key, delimiter } = ask;

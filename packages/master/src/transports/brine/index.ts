@@ -1,6 +1,7 @@
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { STATE_SETTINGS } from '@brine/common/config/shared.ts';
+import { HAS_TOPS } from '@brine/common/protocol/tops.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Identity } from '../../identity.ts';
 import { EnrolmentServer } from './enrolment-server.ts';
@@ -18,6 +19,7 @@ export async function serveBrineMinions(setup: TransportSetup): Promise<() => vo
   const settings = [...loaded.raw.data].filter(([key]) =>
     STATE_SETTINGS.some((name) => name === key),
   );
+  if (loaded.config.master_tops.size > 0) settings.push([HAS_TOPS, true]);
   const sessions = new Sessions({ ...setup, settings: new Dict(settings) });
   const enrolment = new EnrolmentServer({
     ...setup,

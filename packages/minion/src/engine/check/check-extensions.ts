@@ -1,9 +1,8 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { moduleOf, type Supplement } from '@brine/common/registry/registry.ts';
 import type { Context } from '../../define/context.ts';
+import { NOT_CALLED } from '../../define/not-called.ts';
 import { installedExtensions, type Cache, type Kind } from '../../sync/installed.ts';
-
-export const NOT_CALLED = 'a check does not call';
 
 /** Why a function or state cannot be checked without loading one of the tree's own modules. */
 export type Refusal = (kind: Kind, name: string) => string | undefined;

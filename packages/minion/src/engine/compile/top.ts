@@ -1,6 +1,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import { SourceError, type Place } from '@brine/common/errors/source-error.ts';
 import { didYouMean, nearest } from '@brine/common/errors/suggest.ts';
+import { HAS_TOPS } from '@brine/common/protocol/tops.ts';
 import { render } from '@brine/common/render/render.ts';
 import { BadTarget } from '@brine/common/targeting/compound.ts';
 import { matchesTarget } from '@brine/common/targeting/matcher.ts';
@@ -125,7 +126,7 @@ async function applies(
   }
 }
 
-/** What the top files give this minion. `config.saltenv` narrows that to one environment. */
+/** What the top files and `master_tops` give this minion. `config.saltenv` narrows the first to one environment. */
 export async function selectFromTop(
   context: Context,
   options: SelectOptions = {},
@@ -153,5 +154,7 @@ export async function selectFromTop(
       else if (!PILLAR_OPTIONS.includes(key)) throw unknownOption(key, entry, known);
     }
   }
+  const hasTops = context.master ? context.opts.has(HAS_TOPS) : config.master_tops.size > 0;
+  if (hasTops) await (await import('./master-tops.ts')).addMasterTops(context, selection);
   return selection;
 }

@@ -3,7 +3,7 @@ import type * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Arguments, Parameters } from '@brine/common/registry/bind-arguments.ts';
 import { toPlain, toValue } from '@brine/common/values/convert.ts';
-import { parseAs } from '@brine/common/values/schemas.ts';
+import { anyValue, parseAs } from '@brine/common/values/schemas.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
@@ -58,6 +58,18 @@ export const loadPillar: Loader<FunctionDefinition> = async (file) => {
   const { args, fetch: run } = spec;
   const fetch = asFunction(file, 'ext_pillar', { summary: '', args, effect: 'reads-host', run });
   return { module: file.name, definitions: new Map([['ext_pillar', fetch]]) };
+};
+
+export const loadTop: Loader<FunctionDefinition> = async (file) => {
+  const spec = new Map(await specsOf(file, shapes.topSpec)).get('default');
+  if (!spec) throw new BrineError(`${file.label}: its definition must be the default export`);
+  const top = asFunction(file, 'top', {
+    summary: '',
+    args: { settings: anyValue },
+    effect: 'reads-host',
+    run: (args, context) => spec.assign(toPlain((args as { settings: Value }).settings), context),
+  });
+  return { module: file.name, definitions: new Map([['top', top]]) };
 };
 
 function planning(file: Extension, makePlan: Callable): StateDefinition['plan'] {

@@ -35,6 +35,8 @@ export const grainsSpec = z.strictObject({ kind: z.literal('grains'), collect: c
 
 export const pillarSpec = z.strictObject({ kind: z.literal('pillar'), args, fetch: callable });
 
+export const topSpec = z.strictObject({ kind: z.literal('top'), assign: callable });
+
 export const plan = z.discriminatedUnion(
   'kind',
   [
@@ -62,4 +64,5 @@ export const applied = z
 
 /** Whether an export came from one of the `define…` functions. */
 export const isDefinition = (exported: unknown): boolean =>
-  z.object({ kind: z.enum(['function', 'state', 'grains', 'pillar']) }).safeParse(exported).success;
+  z.object({ kind: z.enum(['function', 'state', 'grains', 'pillar', 'top']) }).safeParse(exported)
+    .success;

@@ -85,6 +85,18 @@ export const loadPillar = loader<FunctionDefinition>((file, { name, doc }) => {
   });
 });
 
+export const loadTop = loader<FunctionDefinition>((file, { name, doc }) => {
+  if (name !== 'top') return undefined;
+  return defineFunction({
+    summary: doc,
+    // As in Salt, the module reads its settings from `__opts__`.
+    args: { args: restArguments },
+    effect: 'reads-host',
+    run: async (_, context) =>
+      request(await jobFrame(context, { file: file.label }), 'fetch_top', file.path),
+  });
+});
+
 export const loadStates = loader<StateDefinition>((file, described, all) => {
   const { name, doc } = described;
   const watches = all.some((other) => other.name === 'mod_watch');

@@ -50,7 +50,8 @@ async function sync(
   context: Context,
 ): Promise<Dict> {
   if (kinds.some((kind) => !kindsOf(context).includes(kind))) {
-    throw new BrineError('Pillar modules can only be synced to masterless minions');
+    const what = kinds.includes('tops') ? 'Master tops' : 'Pillar';
+    throw new BrineError(`${what} modules can only be synced to masterless minions`);
   }
   const saltenvs = args.saltenv ?? (await environmentsToSync(context));
   if (!saltenvs) throw new BrineError('state.show_top fails, so name the environments in saltenv');
@@ -77,7 +78,7 @@ async function sync(
 
 const syncing = (kind: Kind): FunctionDefinition =>
   defineFunction({
-    summary: `Fetch the custom modules in the state tree's folder \`_${kind}\`, and return the names of the new and changed ones.${kind === 'pillar' ? ' Only a minion with no master can do this.' : ''}`,
+    summary: `Fetch the custom modules in the state tree's folder \`_${kind}\`, and return the names of the new and changed ones.${kind === 'pillar' || kind === 'tops' ? ' Only a minion with no master can do this.' : ''}`,
     args: syncArguments,
     effect: 'changes-host',
     run: async (args, context) => (await sync([kind], args, context)).get(kind) ?? [],
@@ -87,6 +88,7 @@ export const sync_modules = syncing('modules');
 export const sync_states = syncing('states');
 export const sync_grains = syncing('grains');
 export const sync_pillar = syncing('pillar');
+export const sync_tops = syncing('tops');
 
 export const sync_all = defineFunction({
   summary:

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { withKnownAnswers } from '@brine/common/config/addresses.ts';
 import { loadMinionConfig, type MinionConfig } from '@brine/common/config/minion.ts';
 import type { RawConfig } from '@brine/common/config/read.ts';
 import { isCopyOfJob } from '@brine/common/daemon/beside-salt.ts';
@@ -19,13 +20,18 @@ interface Files {
   readonly deleted: Set<string>;
 }
 
-function filesIn({ files }: RawConfig, savedFile: string): Files {
+/** Without `answers`, which only a daemon has, `sdb://` addresses stay as they are written. */
+function filesIn({ files }: RawConfig, savedFile: string, answers: Dict | undefined): Files {
   const found: Files = { written: new Map(), saved: new Map(), deleted: new Set() };
   for (const { file, data } of files) {
     const schedule = data.get('schedule');
     for (const [key, value] of schedule instanceof Dict ? schedule : []) {
       if (file === savedFile) found.saved.set(str(key), value);
-      else found.written.set(str(key), { value, file });
+      else
+        found.written.set(str(key), {
+          value: answers ? withKnownAnswers(value, answers) : value,
+          file,
+        });
     }
     const deleted = oneOrMany(scalarText).safeParse(data.get('schedule_deleted')).data;
     for (const name of deleted ?? []) found.deleted.add(name);
@@ -39,16 +45,22 @@ function filesIn({ files }: RawConfig, savedFile: string): Files {
  */
 export class LocalSchedule {
   readonly #savedFile: string;
+  readonly #answers: Dict | undefined;
   #files: Files;
   /** Null stands for a deletion. */
   readonly #unsaved = new Map<string, Value>();
 
   constructor(
     private readonly config: MinionConfig,
-    raw = loadMinionConfig(config.config_dir).raw,
+    raw?: RawConfig,
   ) {
     this.#savedFile = join(config.config_dir, 'minion.d', '_schedule.conf');
-    this.#files = filesIn(raw, this.#savedFile);
+    this.#answers = raw && (raw.answers ?? new Dict());
+    this.#files = this.#read(raw);
+  }
+
+  #read(raw = loadMinionConfig(this.config.config_dir).raw): Files {
+    return filesIn(raw, this.#savedFile, this.#answers);
   }
 
   jobs(): Dict {
@@ -85,7 +97,7 @@ export class LocalSchedule {
   }
 
   reload(): void {
-    this.#files = filesIn(loadMinionConfig(this.config.config_dir).raw, this.#savedFile);
+    this.#files = this.#read();
   }
 
   async change(name: string, value: Value, persist: boolean): Promise<void> {
@@ -100,7 +112,7 @@ export class LocalSchedule {
   async #write(changes: ReadonlyMap<string, Value>): Promise<void> {
     const { dumpYaml } = await import('@brine/common/yaml/dump.ts');
     await withLock(join(this.config.cachedir, 'schedule.lock'), async () => {
-      const files = filesIn(loadMinionConfig(this.config.config_dir).raw, this.#savedFile);
+      const files = this.#read();
       const { written, saved, deleted } = files;
       for (const [name, value] of changes) {
         if (value === null) saved.delete(name);

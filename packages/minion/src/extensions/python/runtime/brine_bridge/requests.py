@@ -75,6 +75,12 @@ def fetch_pillar(path, minion_id, args, kwargs):
     return function(minion_id, dunders.pillar.value(), *args, **kwargs)
 
 
+def fetch_top(path):
+    grains = dunders.grains.value()
+    opts = {**dunders.opts.value(), "grains": grains}
+    return _call_with_wanted(modules.function(path, "top"), {"opts": opts, "grains": grains})
+
+
 def run_state(path, name, given):
     function, loaded = modules.function(path, name), modules.load(path)
     dry_run.begin_state(function)
@@ -113,7 +119,16 @@ def render(label, path, text, variables):
 
 _OPERATIONS = {
     operation.__name__: operation
-    for operation in (load, call, collect_grains, fetch_pillar, run_state, run_watch, render)
+    for operation in (
+        load,
+        call,
+        collect_grains,
+        fetch_pillar,
+        fetch_top,
+        run_state,
+        run_watch,
+        render,
+    )
 }
 
 

@@ -1,0 +1,87 @@
+// `master_tops`: SLS files that a program or a module assigns, besides those of the top file.
+import { split } from 'shlex';
+import * as z from 'zod';
+import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { runChecked } from '@brine/common/process/run.ts';
+import { encode } from '@brine/common/protocol/codec.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { fields, mapping, parseAs, scalarText } from '@brine/common/values/schemas.ts';
+import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
+import { loadYaml } from '@brine/common/yaml/load.ts';
+import { runDefinition, valueOf } from '../../define/call.ts';
+import type { Context } from '../../define/context.ts';
+import { installedExtensions } from '../../sync/installed.ts';
+import { syncExtensions } from '../../sync/sync.ts';
+
+type Assigned = Map<string, string[]>;
+
+const names = z.array(scalarText, 'expected a list of SLS names');
+const assigned = z.map(scalarText, names, 'expected environments, each with a list of SLS names');
+const classification = fields(
+  z.object({
+    environment: scalarText.nullish(),
+    classes: z.union([names, mapping.transform((all) => Array.from(all.keys(), str))]).nullish(),
+  }),
+);
+
+/** Runs an external node classifier, in the form that Puppet's have. */
+async function extNodes({ id, config, signal }: Context, settings: Value): Promise<Assigned> {
+  if (!truthy(settings)) return new Map();
+  const command = split(parseAs('the command', scalarText, settings));
+  const limit = AbortSignal.timeout(Math.ceil(config.pillar_timeout * 1000));
+  const output = await runChecked([...command, id], {
+    cwd: '/',
+    pipes: 'apart',
+    signal: signal ? AbortSignal.any([signal, limit]) : limit,
+  });
+  const printed = loadYaml(output, '<output of ext_nodes>') ?? new Dict();
+  const { environment, classes } = parseAs('its output', classification, printed);
+  return new Map(classes ? [[environment ?? 'base', classes]] : []);
+}
+
+async function runTop(context: Context, type: string, settings: Value): Promise<Assigned> {
+  const { tops } = context.extensions;
+  const definition = await tops.get(`${type}.top`);
+  if (definition) {
+    const value = valueOf(await runDefinition(context, type, definition, [settings], new Dict()));
+    return parseAs('its result', assigned, truthy(value) ? value : new Dict());
+  }
+  const [reason] = tops.reasons(type);
+  if (reason === undefined && type === 'ext_nodes') return extNodes(context, settings);
+  throw new BrineError(reason ?? `Brine has only ext_nodes, and there is no _tops/${type} in base`);
+}
+
+/** Runs those of this host's own config. One that fails is an error, or the minion would lack states. */
+export async function runTops(context: Context): Promise<Assigned> {
+  const { config, extensions } = context;
+  // The top is read in order to choose what to sync, so the first sync cannot wait for that.
+  if (context.onMaster || installedExtensions(config, 'tops').length === 0) {
+    if ((await syncExtensions(context, 'tops', ['base'])).changed) await extensions.reload();
+  }
+  const all: Assigned = new Map();
+  for (const [type, settings] of config.master_tops) {
+    const own = await runTop(context, str(type), settings).catch((error: unknown) => {
+      if (!isExpected(error)) throw error;
+      throw new BrineError(`master_tops ${str(type)}: ${messageOf(error)}`);
+    });
+    for (const [saltenv, sls] of own)
+      all.set(saltenv, [...new Set([...(all.get(saltenv) ?? []), ...sls])]);
+  }
+  return all;
+}
+
+/** Adds what the master's `master_tops` assign to `selection`, or this host's if it has no master. */
+export async function addMasterTops(context: Context, selection: Assigned): Promise<void> {
+  const { master, config, grains } = context;
+  const tops = master
+    ? await master.ask('masterTops', {
+        grains: encode(await grains.current()),
+        saltenv: config.saltenv,
+      })
+    : await runTops(context);
+  for (const [saltenv, external] of tops) {
+    const listed = selection.get(saltenv) ?? [];
+    const [first, second] = config.master_tops_first ? [external, listed] : [listed, external];
+    selection.set(saltenv, [...first, ...second.filter((sls) => !first.includes(sls))]);
+  }
+}
