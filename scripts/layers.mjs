@@ -14,7 +14,7 @@ export const LAYERS = {
   minion: `
     host
     define public-api
-    client enrolment sync sources grains pillar
+    client enrolment sync sources secrets grains pillar
     engine
     functions states
     extensions tree-worker

@@ -17,6 +17,8 @@ export const KEY_DESCRIPTIONS = {
       'THE_FINGERPRINT',
     ],
     master_port: "The master's port for enrolment.",
+    master_type:
+      '`disable` runs the minion with no master, on the trees of its own host. `str`, `failover` and `distributed` all try a list of masters in turn.',
     random_master: 'Try a list of masters in a random order.',
     master_shuffle: 'An older name for `random_master`.',
     acceptance_wait_time: 'Seconds between tries after the master has refused this minion.',
@@ -72,6 +74,11 @@ export const KEY_DESCRIPTIONS = {
     state_top_saltenv: ['Read the top file of this environment alone.', 'base'],
     top_file_merging_strategy: "How several environments' top files are combined.",
     env_order: ["The order in which environments' top files are read.", '[base, prod]'],
+    master_tops: [
+      'Programs and modules that assign SLS files, besides the top file. A minion reads this only if it has no master.',
+      '{ext_nodes: /usr/local/bin/classify}',
+    ],
+    master_tops_first: 'Put the SLS files of `master_tops` before those of the top file.',
     default_top:
       'Under the strategy `same`, the environment whose top file serves those that have none.',
     nodegroups: ['Names for compound targets or lists of ids.', "{web: 'G@role:web'}"],
@@ -121,6 +128,14 @@ export const KEY_DESCRIPTIONS = {
     ext_pillar: ['External sources of pillar, in order.', '[{cmd_yaml: /usr/local/bin/inventory}]'],
     ext_pillar_first:
       'Read the external sources before the pillar tree, which then overrides them.',
+    on_demand_ext_pillar: [
+      'The types of external pillar that a minion may ask for with `pillar.ext`, with settings of its own choice.',
+      '[vault]',
+    ],
+    vault: [
+      "HashiCorp Vault's address, the login, and the policies that minions get. A minion reads this key too if it has no master, or with `config_location: local`.",
+      "{server: {url: 'https://vault.example.com:8200'}, auth: {token: 'sdb://osenv/VAULT_TOKEN'}}",
+    ],
     pillar_timeout: "Seconds that one minion's pillar may take to compile.",
     pillar_memory_mb: "Megabytes of heap that one minion's pillar may take to compile.",
     worker_threads: [

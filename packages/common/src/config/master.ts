@@ -13,6 +13,7 @@ import { masterPillarKeys } from './pillar.ts';
 import { masterScheduleKeys } from './schedule.ts';
 import { masterMineKeys } from './mine.ts';
 import { count, port, positive, sharedShape, text, type Folders } from './shared.ts';
+import { vaultKey } from './vault.ts';
 
 export const masterShape = {
   ...sharedShape,
@@ -21,6 +22,7 @@ export const masterShape = {
   ...masterScheduleKeys,
   ...masterMineKeys,
   ...masterPillarKeys,
+  vault: vaultKey,
   id: scalarText.optional(),
   user: text.optional(),
   interface: text.default('0.0.0.0'),

@@ -29,6 +29,12 @@ export const minionShape = {
   minion_id_remove_domain: z.union([z.boolean(), text]).default(false),
 
   master: z.union([text, z.array(text).min(1)], 'expected a host name or address').default('salt'),
+  master_type: text
+    .refine((type) => ['str', 'failover', 'distributed', 'disable'].includes(type), {
+      error: 'Brine has only str, failover, distributed and disable',
+      params: { unsupported: true },
+    })
+    .default('str'),
   random_master: flag.default(false),
   /** Salt's older name for `random_master`. */
   master_shuffle: flag.default(false),
@@ -48,13 +54,16 @@ export const minionShape = {
   mine_enabled: flag.default(true),
   /** In minutes. */
   mine_interval: positive.default(60),
+  master_tops_first: flag.default(false),
   state_queue: anyValue.default(false),
 };
 
 export type MinionConfig = z.output<z.ZodObject<typeof minionShape>> & Folders;
 
-export const checkMinionConfig: ConfigCheck<MinionConfig> = (folder, raw, options) =>
-  checkConfig('minion', folder, minionShape, raw, options);
+export const checkMinionConfig: ConfigCheck<MinionConfig> = (folder, raw, options) => {
+  if (raw.data.get('master_type') === 'disable') raw.data.set('file_client', 'local');
+  return checkConfig('minion', folder, minionShape, raw, options);
+};
 
 export function loadMinionConfig(folder: string, options?: LoadOptions): Loaded<MinionConfig> {
   return loadConfig('minion', folder, checkMinionConfig, options);

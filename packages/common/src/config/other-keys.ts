@@ -20,6 +20,7 @@ const HANDLED = [
   'default_include',
   'environment',
   'cmd_safe',
+  'master_has_tops',
 ];
 
 /** Whether a value asks for something other than what Brine does anyway. */
@@ -50,8 +51,6 @@ const CHANGE_RESULTS: Readonly<Record<string, Test>> = {
   grains_dirs: isSet,
   id_function: isSet,
   lock_saltenv: isSet,
-  master_tops: isSet,
-  master_type: (value) => ['func', 'disable'].some((kind) => kind === value),
   pass_to_ext_pillars: isSet,
   pillar_opts: isSet,
   providers: isSet,

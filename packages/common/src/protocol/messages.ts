@@ -8,6 +8,8 @@ import { mineService } from './mine.ts';
 import { encodedGrains, pillarService } from './pillar.ts';
 import { scheduleService } from './schedule.ts';
 import { bytes, bytesOf, nothing, record, type Service } from './service.ts';
+import { topsService } from './tops.ts';
+import { vaultService } from './vault.ts';
 
 const token = z.string().regex(/^[\w-]{1,64}$/);
 /** Milliseconds on the minion's monotonic clock. The two hosts' dates are never compared. */
@@ -85,5 +87,7 @@ export const minionService = {
   ...eventsService,
   ...mineService,
   ...scheduleService,
+  ...topsService,
+  ...vaultService,
 };
 export type MinionService = typeof minionService;

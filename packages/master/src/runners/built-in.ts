@@ -13,9 +13,11 @@ export const builtInRunners = new Registry<RunnerDefinition>('runner', {
   rollouts: () => import('./rollouts.ts'),
   salt: () => import('./salt.ts'),
   saltutil: () => import('./saltutil.ts'),
+  sdb: () => import('./sdb.ts'),
   state: () => import('./state/index.ts'),
   store: () => import('./store/index.ts'),
   test: () => import('./test.ts'),
+  vault: () => import('./vault.ts'),
 });
 
 /** What Salt keeps apart from its runners. Here each is the runner `wheel.NAME`. */

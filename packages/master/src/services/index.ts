@@ -9,6 +9,8 @@ import { jobHandlers } from './jobs.ts';
 import { mineHandlers } from './mine/index.ts';
 import { minionDataSaver } from './minion-data.ts';
 import { pillarHandlers } from './pillar/index.ts';
+import { topsHandlers } from './tops.ts';
+import { vaultHandlers } from './vault.ts';
 
 /** All that a minion may ask, on any transport. Each answer is about the minion that asks. */
 export function minionServices(
@@ -21,5 +23,7 @@ export function minionServices(
     ...fileHandlers(parts),
     ...eventHandlers(parts),
     ...mineHandlers(parts),
+    ...topsHandlers(parts),
+    ...vaultHandlers(parts),
   };
 }

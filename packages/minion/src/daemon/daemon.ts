@@ -54,6 +54,7 @@ async function settleId(config: MinionConfig, log: Log): Promise<string> {
 export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promise<Daemon> {
   const { config } = loaded;
   const startup = startupCall(config);
+  const hasMaster = config.master_type !== 'disable';
   const id = await settleId(config, log);
   await backupFolder(config).catch((error) => log.warn(`the backups: ${messageOf(error)}`));
   const journal = new Journal(config);
@@ -76,7 +77,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
     log,
     program: 'salt-minion',
     grains,
-    link,
+    link: hasMaster ? link : undefined,
     localPillar,
     lasting: true,
     onPillar: (pillar) => void followPillar(pillar),
@@ -130,6 +131,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   async function announce(): Promise<void> {
     pillarIsCurrent = false;
     if (link.current) await Promise.all([reportReady(link.current), refreshPillar()]);
+    else if (!hasMaster) await refreshPillar();
   }
 
   async function serve(connection: Connection): Promise<string> {
@@ -193,7 +195,7 @@ export async function startMinion(loaded: Loaded<MinionConfig>, log: Log): Promi
   unlessDiskFull(() => makeLockFile(stateLockPath(config)));
   if (config.file_client === 'local') void refreshPillar().then(begin);
   setTimeout(() => void scheduler.start(), MASTERLESS_START_MS);
-  stayConnected().catch((error) => stopping || log.error(stackOf(error)));
+  if (hasMaster) stayConnected().catch((error) => stopping || log.error(stackOf(error)));
 
   return {
     async stop() {

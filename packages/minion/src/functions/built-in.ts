@@ -42,6 +42,7 @@ export const builtInFunctions = new Registry<FunctionDefinition>('function', {
   random: () => import('./random.ts'),
   saltutil: () => import('./saltutil/index.ts'),
   schedule: () => import('./schedule/index.ts'),
+  sdb: () => import('./sdb.ts'),
   service: () => import('./service.ts'),
   shadow: () => import('./shadow.ts'),
   slsutil: () => import('./slsutil.ts'),
@@ -54,5 +55,6 @@ export const builtInFunctions = new Registry<FunctionDefinition>('function', {
   test: () => import('./test.ts'),
   timezone: () => import('./timezone.ts'),
   user: () => import('./user.ts'),
+  vault: () => import('./vault.ts'),
   virtualenv: () => import('./virtualenv.ts'),
 });
