@@ -31,7 +31,7 @@ export const minionShape = {
   master: z.union([text, z.array(text).min(1)], 'expected a host name or address').default('salt'),
   master_type: text
     .refine((type) => ['str', 'failover', 'distributed', 'disable'].includes(type), {
-      error: 'Brine has only str, failover, distributed and disable',
+      error: 'Brine does not implement this type. It has str, failover, distributed and disable',
       params: { unsupported: true },
     })
     .default('str'),
