@@ -1,3 +1,4 @@
+import { warnOnce } from '@brine/common/log/log.ts';
 import { jobService } from '@brine/common/protocol/messages.ts';
 import type { scheduleService } from '@brine/common/protocol/schedule.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
@@ -12,12 +13,14 @@ export function jobHandlers(
   parts: JobParts,
   save: SaveMinionData,
 ): Handlers<typeof jobService & typeof scheduleService, MinionLink> {
-  const { store, cluster } = parts;
+  const { store, cluster, config, log } = parts;
   const { pending, reports, observers } = parts.dispatcher;
   const scheduledRuns = new ScheduledRuns(parts);
   return {
     async ready({ grains, jids, start, hasPillar }, link) {
       if (!link.ready) await cluster.claim(link);
+      if (config.master_tops.size > 0 && link.release.startsWith('0.1.'))
+        warnOnce(log, `${link.id} is too old for master_tops, so its highstate lacks their states`);
       await save(link, { grains: reportedGrains(grains, link) });
       await pending.attach(link, new Set(jids), start);
       return hasPillar ? lacksPillar(store.db, link.id) : null;

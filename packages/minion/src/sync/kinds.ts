@@ -13,6 +13,13 @@ export function kindsOf({ config }: Context): Kind[] {
   return KINDS.filter((kind) => !MASTERS_KINDS.includes(kind) || config.file_client === 'local');
 }
 
+/** `_tops` help to choose the environments of the other kinds, so theirs is fixed. They are synced at each use. */
+export const topsEnvironment = ({ config, onMaster }: Context): string =>
+  (onMaster ? null : config.saltenv) ?? 'base';
+
+const chosenByTop = (context: Context): Kind[] =>
+  kindsOf(context).filter((kind) => kind !== 'tops');
+
 /** The environments that the top file gives this minion; undefined if it cannot be read. */
 export async function environmentsToSync(context: Context): Promise<string[] | undefined> {
   const { tree, saltenv } = context;
@@ -20,7 +27,7 @@ export async function environmentsToSync(context: Context): Promise<string[] | u
   // The top file is rendered only if needed: it costs time, and may need the grains being synced.
   if (all.every((name) => name === saltenv)) return [saltenv];
   const folders = all.flatMap((name) =>
-    kindsOf(context).map((kind) => [name, `_${kind}/`] as const),
+    chosenByTop(context).map((kind) => [name, `_${kind}/`] as const),
   );
   const used = await Promise.all(
     folders.map(async ([name, folder]) =>
@@ -58,7 +65,7 @@ export async function syncBeforeRun(context: Context, saltenv: string | undefine
   // The run itself will say what is wrong with the top file.
   if (!saltenvs) return;
   const changed: Kind[] = [];
-  for (const kind of kindsOf(context)) {
+  for (const kind of chosenByTop(context)) {
     const synced = await syncExtensions(context, kind, saltenvs, { mayOverflow: true });
     if (synced.changed) changed.push(kind);
   }

@@ -10,7 +10,7 @@ import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { loadYaml } from '@brine/common/yaml/load.ts';
 import { runDefinition, valueOf } from '../../define/call.ts';
 import type { Context } from '../../define/context.ts';
-import { installedExtensions } from '../../sync/installed.ts';
+import { topsEnvironment } from '../../sync/kinds.ts';
 import { syncExtensions } from '../../sync/sync.ts';
 
 type Assigned = Map<string, string[]>;
@@ -48,16 +48,14 @@ async function runTop(context: Context, type: string, settings: Value): Promise<
   }
   const [reason] = tops.reasons(type);
   if (reason === undefined && type === 'ext_nodes') return extNodes(context, settings);
-  throw new BrineError(reason ?? `Brine has only ext_nodes, and there is no _tops/${type} in base`);
+  throw new BrineError(reason ?? `Brine has only ext_nodes, and there is no _tops/${type}`);
 }
 
 /** Runs those of this host's own config. One that fails is an error, or the minion would lack states. */
 export async function runTops(context: Context): Promise<Assigned> {
   const { config, extensions } = context;
-  // The top is read in order to choose what to sync, so the first sync cannot wait for that.
-  if (context.onMaster || installedExtensions(config, 'tops').length === 0) {
-    if ((await syncExtensions(context, 'tops', ['base'])).changed) await extensions.reload();
-  }
+  const synced = await syncExtensions(context, 'tops', [topsEnvironment(context)]);
+  if (synced.changed) await extensions.reload();
   const all: Assigned = new Map();
   for (const [type, settings] of config.master_tops) {
     const own = await runTop(context, str(type), settings).catch((error: unknown) => {

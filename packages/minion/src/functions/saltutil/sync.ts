@@ -8,7 +8,7 @@ import { defineFunction, type FunctionDefinition } from '../../define/define-fun
 import { grainFaults, requireComplete } from '../../define/grain-faults.ts';
 import { isLoadFault } from '../../grains/module-layers.ts';
 import type { Kind } from '../../sync/installed.ts';
-import { environmentsToSync, followSync, kindsOf } from '../../sync/kinds.ts';
+import { environmentsToSync, followSync, kindsOf, topsEnvironment } from '../../sync/kinds.ts';
 import { syncExtensions } from '../../sync/sync.ts';
 
 /** The keys of Salt's `sync_all`, which scripts look up. */
@@ -53,11 +53,9 @@ async function sync(
     const what = kinds.includes('tops') ? 'Master tops' : 'Pillar';
     throw new BrineError(`${what} modules can only be synced to masterless minions`);
   }
-  const saltenvs = args.saltenv ?? (await environmentsToSync(context));
-  if (!saltenvs) throw new BrineError('state.show_top fails, so name the environments in saltenv');
   const updated = new Dict();
   const changed: Kind[] = [];
-  for (const kind of kinds) {
+  async function syncKind(kind: Kind, saltenvs: readonly string[]): Promise<void> {
     const [only, never] = [
       listed(args.extmod_whitelist, kind),
       listed(args.extmod_blacklist, kind),
@@ -66,6 +64,11 @@ async function sync(
     updated.set(kind, synced.updated);
     if (synced.changed) changed.push(kind);
   }
+  if (kinds.includes('tops')) await syncKind('tops', [topsEnvironment(context)]);
+  const others = kinds.filter((kind) => kind !== 'tops');
+  const saltenvs = args.saltenv ?? (others.length > 0 ? await environmentsToSync(context) : []);
+  if (!saltenvs) throw new BrineError('state.show_top fails, so name the environments in saltenv');
+  for (const kind of others) await syncKind(kind, saltenvs);
   await followSync(context, changed, args.refresh);
   if (args.refresh && kinds.includes('grains')) {
     const { grains } = context;
@@ -78,7 +81,7 @@ async function sync(
 
 const syncing = (kind: Kind): FunctionDefinition =>
   defineFunction({
-    summary: `Fetch the custom modules in the state tree's folder \`_${kind}\`, and return the names of the new and changed ones.${kind === 'pillar' || kind === 'tops' ? ' Only a minion with no master can do this.' : ''}`,
+    summary: `Fetch the custom modules in the state tree's folder \`_${kind}\`, and return the names of the new and changed ones.${kind === 'pillar' || kind === 'tops' ? ' Only a minion with no master can do this.' : ''}${kind === 'tops' ? " They come from the config's `saltenv`, or else `base`, whatever the argument says." : ''}`,
     args: syncArguments,
     effect: 'changes-host',
     run: async (args, context) => (await sync([kind], args, context)).get(kind) ?? [],
