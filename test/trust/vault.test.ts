@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { Fleet, run } from '../support/fleet.ts';
+import { Fleet, run, until } from '../support/fleet.ts';
 import { lacksVault, ROOT_TOKEN, startVault } from '../support/vault.ts';
 
 const MASK = '**********';
@@ -69,6 +69,10 @@ describe.skipIf(lacksVault())('Vault', () => {
 from_team: {{ salt['vault.read_secret']('secret/teams/shop', 'key') }}
 from_config: {{ salt['config.get']('word') }}
 address: sdb://store/secret/minions/web/word`,
+        'go.sls': `
+{% if salt['vault.read_secret']('secret/master', 'word') is string %}
+mark: {local.file.touch: [tgt: db, arg: [@ROOT@/reacted]]}
+{% endif %}`,
         'salt/show.sls': `
 show:
   test.succeed_without_changes:
@@ -77,6 +81,7 @@ show:
       {
         config: {
           log_level: 'debug',
+          reactor: [{ go: ['@ROOT@/go.sls'] }],
           store,
           login: { driver: 'yaml', files: ['@ROOT@/login.yaml'] },
           word: 'sdb://store/secret/master/word',
@@ -132,6 +137,11 @@ show:
     expect((await fleet.runner('sdb.get', 'sdb://store/secret/master/word')).json()).toBe(
       'rowan-5',
     );
+  });
+
+  test("a reactor file reads with the master's own login", async () => {
+    await fleet.runner('event.send', 'go');
+    expect(await until('it has reacted', () => existsSync(`${fleet.root}/reacted`))).toBe(true);
   });
 
   test('minions that make a secret at once agree on it, and a write keeps the other keys', async () => {

@@ -9,7 +9,7 @@ import {
   runMain,
 } from '@brine/common/cli/program.ts';
 import type { CommonFlags } from '@brine/common/cli/program.ts';
-import { type MasterConfig } from '@brine/common/config/master.ts';
+import type { MasterConfig } from '@brine/common/config/master.ts';
 import { someOf } from '@brine/common/text/some-of.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { withAdviceIfLost, publish } from '../client/jobs.ts';
