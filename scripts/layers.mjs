@@ -14,7 +14,7 @@ export const LAYERS = {
   minion: `
     host
     define public-api
-    client enrolment sync sources grains pillar returners
+    client enrolment sync sources secrets grains pillar returners
     engine
     functions states
     extensions tree-worker

@@ -15,6 +15,7 @@ import { masterReturnerKeys } from './returners.ts';
 import { masterScheduleKeys } from './schedule.ts';
 import { masterMineKeys } from './mine.ts';
 import { count, port, positive, sharedShape, text, type Folders } from './shared.ts';
+import { vaultKey } from './vault.ts';
 
 export const masterShape = {
   ...sharedShape,
@@ -28,6 +29,7 @@ export const masterShape = {
   file_recv: flag.default(false),
   file_recv_max_size: positive.default(100),
   file_recv_quota: positive.optional(),
+  vault: vaultKey,
   id: scalarText.optional(),
   user: text.optional(),
   interface: text.default('0.0.0.0'),

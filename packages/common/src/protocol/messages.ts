@@ -10,6 +10,8 @@ import { encodedGrains, pillarService } from './pillar.ts';
 import { scheduleService } from './schedule.ts';
 import { bytes, bytesOf, nothing, record, type Service } from './service.ts';
 import { uploadService } from './uploads.ts';
+import { topsService } from './tops.ts';
+import { vaultService } from './vault.ts';
 
 const token = z.string().regex(/^[\w-]{1,64}$/);
 /** Milliseconds on the minion's monotonic clock. The two hosts' dates are never compared. */
@@ -90,5 +92,7 @@ export const minionService = {
   ...scheduleService,
   ...uploadService,
   ...peerService,
+  ...topsService,
+  ...vaultService,
 };
 export type MinionService = typeof minionService;

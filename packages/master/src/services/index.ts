@@ -11,6 +11,8 @@ import { mineHandlers } from './mine/index.ts';
 import { minionDataSaver } from './minion-data.ts';
 import { pillarHandlers } from './pillar/index.ts';
 import { uploadHandlers } from './uploads/index.ts';
+import { topsHandlers } from './tops.ts';
+import { vaultHandlers } from './vault.ts';
 
 /** All that a minion may ask, on any transport, except as a peer. Each answer is about the minion that asks. */
 export function minionServices(
@@ -24,5 +26,7 @@ export function minionServices(
     ...eventHandlers(parts),
     ...mineHandlers(parts),
     ...uploadHandlers(parts.config),
+    ...topsHandlers(parts),
+    ...vaultHandlers(parts),
   };
 }

@@ -21,6 +21,8 @@ export interface Extensions {
   readonly beacons: Registry<FunctionDefinition>;
   /** Each `_returners` module, as the functions `NAME.returner` and `NAME.event_return`. */
   readonly returners: Registry<FunctionDefinition>;
+  /** Each `_tops` module, as the function `NAME.top`, which takes its settings. */
+  readonly tops: Registry<FunctionDefinition>;
   /** The job's one Python process. It ends at `close`, or when the context's signal aborts. */
   python(): Promise<PythonProcess>;
   /** What the `run()` of a `#!py` SLS or a `py` template returns. */

@@ -17,6 +17,7 @@ interface Language {
   readonly loadPillar: Loader<FunctionDefinition>;
   readonly loadBeacon: Loader<FunctionDefinition>;
   readonly loadReturner: Loader<FunctionDefinition>;
+  readonly loadTop: Loader<FunctionDefinition>;
 }
 
 const languageOf = ({ language }: Extension): Promise<Language> =>
@@ -28,6 +29,7 @@ export class JobExtensions implements Extensions {
   readonly pillars: Registry<FunctionDefinition>;
   readonly beacons: Registry<FunctionDefinition>;
   readonly returners: Registry<FunctionDefinition>;
+  readonly tops: Registry<FunctionDefinition>;
   readonly #sets: Pick<ModuleSet<unknown>, 'faults' | 'forget'>[] = [];
   #python: Promise<Python> | undefined;
 
@@ -44,6 +46,8 @@ export class JobExtensions implements Extensions {
     this.beacons = new Registry('function', {}, beacons);
     const returners = this.#set('returners', (language) => language.loadReturner);
     this.returners = new Registry('function', {}, returners);
+    const tops = this.#set('tops', (language) => language.loadTop);
+    this.tops = new Registry('function', {}, tops);
   }
 
   #set<T>(kind: Kind, choose: (language: Language) => Loader<T>): ModuleSet<T> {

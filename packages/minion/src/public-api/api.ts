@@ -31,6 +31,7 @@ export const API = {
   definePillar: defining('pillar'),
   defineBeacon: defining('beacon'),
   defineReturner: defining('returner'),
+  defineTop: defining('top'),
   unchanged,
   failed,
   change: (changes: object, comments: object, apply: unknown) => ({

@@ -88,7 +88,7 @@ export interface Context extends GrainsContext {
 
 /** What a module exports. */
 export interface Definition {
-  readonly kind: 'function' | 'state' | 'grains' | 'pillar' | 'beacon' | 'returner';
+  readonly kind: 'function' | 'state' | 'grains' | 'pillar' | 'beacon' | 'returner' | 'top';
 }
 
 type Awaitable<T> = T | Promise<T>;
@@ -169,6 +169,14 @@ export function defineReturner(spec: {
   returner?(ret: Dict, context: Context): Awaitable<unknown>;
   /** Takes some of the master's events, each a mapping of `tag` and `data`. */
   eventReturn?(events: Dict[], context: Context): Awaitable<unknown>;
+}): Definition;
+
+/**
+ * Declares a type of `master_tops`, as the default export of `_tops/TYPE.mjs`. `settings` is what the
+ * config has under that name. It gives lists of SLS names, by environment.
+ */
+export function defineTop(spec: {
+  assign(settings: unknown, context: Context): Awaitable<Record<string, string[]> | void>;
 }): Definition;
 
 export {};

@@ -8,6 +8,7 @@ export const {
   definePillar,
   defineBeacon,
   defineReturner,
+  defineTop,
 } = API;
 export const { unchanged, failed, change, z, restArguments, otherKeywords } = API;
 export const { Dict, Float, toPlain } = API;

@@ -28,9 +28,17 @@ export interface RequestOptions {
   readonly followRedirects?: boolean;
   /** What an error calls the address. */
   readonly label?: string;
+  /** The certificates themselves, in place of a file of them. */
+  readonly caText?: string;
 }
 
-function authorities({ opts }: Context, { caBundle }: RequestOptions): Buffer | undefined {
+export type RequestHost = Pick<Context, 'config' | 'opts' | 'signal'>;
+
+function authorities(
+  { opts }: RequestHost,
+  { caBundle, caText }: RequestOptions,
+): Buffer | undefined {
+  if (caText !== undefined) return Buffer.from(caText);
   const bundle = caBundle ?? opts.get('ca_bundle') ?? SYSTEM_BUNDLES.find(isFile);
   return typeof bundle === 'string' ? readFileSync(bundle) : undefined;
 }
@@ -42,7 +50,7 @@ async function agentFor(url: URL, proxy: string, signal: AbortSignal): Promise<A
 }
 
 async function tlsOptions(
-  context: Context,
+  context: RequestHost,
   url: URL,
   options: RequestOptions,
 ): Promise<ConnectionOptions> {
@@ -56,7 +64,11 @@ async function tlsOptions(
   };
 }
 
-async function send(context: Context, url: URL, options: RequestOptions): Promise<IncomingMessage> {
+async function send(
+  context: RequestHost,
+  url: URL,
+  options: RequestOptions,
+): Promise<IncomingMessage> {
   const secure = url.protocol === 'https:';
   const client = await (secure ? import('node:https') : import('node:http'));
   const proxy = proxyFor(context.config, url);
@@ -107,7 +119,7 @@ function afterRedirect(
 
 /** An HTTP(S) response, after any redirects. Read it to its end, or destroy it. */
 export async function request(
-  context: Context,
+  context: RequestHost,
   address: string,
   options: RequestOptions = {},
 ): Promise<IncomingMessage> {

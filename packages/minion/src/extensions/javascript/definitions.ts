@@ -105,6 +105,18 @@ export const loadReturner: Loader<FunctionDefinition> = async (file) => {
   return { module: file.name, definitions };
 };
 
+export const loadTop: Loader<FunctionDefinition> = async (file) => {
+  const spec = new Map(await specsOf(file, shapes.topSpec)).get('default');
+  if (!spec) throw new BrineError(`${file.label}: its definition must be the default export`);
+  const top = asFunction(file, 'top', {
+    summary: '',
+    args: { settings: anyValue },
+    effect: 'reads-host',
+    run: (args, context) => spec.assign(toPlain((args as { settings: Value }).settings), context),
+  });
+  return { module: file.name, definitions: new Map([['top', top]]) };
+};
+
 function planning(file: Extension, makePlan: Callable): StateDefinition['plan'] {
   const planned = (args: Arguments<Parameters>, context: Context): Promise<Plan> =>
     within(file, async () => {

@@ -48,6 +48,8 @@ export const returnerSpec = z.strictObject({
   eventReturn: callable.optional(),
 });
 
+export const topSpec = z.strictObject({ kind: z.literal('top'), assign: callable });
+
 export const plan = z.discriminatedUnion(
   'kind',
   [
@@ -76,5 +78,7 @@ export const applied = z
 /** Whether an export came from one of the `define…` functions. */
 export const isDefinition = (exported: unknown): boolean =>
   z
-    .object({ kind: z.enum(['function', 'state', 'grains', 'pillar', 'beacon', 'returner']) })
+    .object({
+      kind: z.enum(['function', 'state', 'grains', 'pillar', 'beacon', 'returner', 'top']),
+    })
     .safeParse(exported).success;
