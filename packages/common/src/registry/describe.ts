@@ -1,9 +1,10 @@
 // What a declaration says of itself, for `sys.doc`, completion and the reference.
 import * as z from 'zod';
+import { BrineError } from '../errors/error.ts';
 import { globMatcher, isGlob } from '../text/glob.ts';
 import { repr } from '../values/repr.ts';
 import { meaningOf, typeOf } from '../values/schema-types.ts';
-import { Dict, isValue } from '../values/value.ts';
+import { Dict, dict, isValue, type Value } from '../values/value.ts';
 import { roleOf, type Parameters, type Role } from './bind-arguments.ts';
 import { moduleOf, type ModuleDoc } from './registry.ts';
 
@@ -26,11 +27,18 @@ export interface Parameter {
 
 const STARS: Partial<Record<Role, string>> = { rest: '*', keywords: '**' };
 
-function defaultOf(schema: z.ZodType): string | undefined {
+/** Undefined if the argument must be given. */
+function defaultValueOf(schema: z.ZodType): Value | undefined {
   if (!schema.safeParse(undefined).success) return undefined;
   const hasDefault = schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
   const given: unknown = hasDefault ? schema.def.defaultValue : null;
-  return typeof given === 'number' ? String(given) : isValue(given) ? repr(given) : 'None';
+  return typeof given === 'number' || isValue(given) ? given : null;
+}
+
+function defaultOf(schema: z.ZodType): string | undefined {
+  const given = defaultValueOf(schema);
+  if (given === undefined) return undefined;
+  return typeof given === 'number' ? String(given) : repr(given);
 }
 
 interface SortedParameters {
@@ -93,11 +101,15 @@ export function namesLike(names: Iterable<string>, wanted: readonly string[]): s
 export interface Documented {
   all(): Promise<ReadonlyMap<string, Described>>;
   docOf(module: string): ModuleDoc | undefined;
+  explainMissing(name: string): Promise<string>;
   readonly builtIn: { peek(name: string): Described | undefined };
 }
 
+/** Throws if one of `wanted` matches nothing. */
 export async function describeAll(registry: Documented, wanted: readonly string[]): Promise<Dict> {
   const definitions = await registry.all();
+  const unknown = wanted.find((word) => namesLike(definitions.keys(), [word]).length === 0);
+  if (unknown !== undefined) throw new BrineError(await registry.explainMissing(unknown));
   const names = new Set(namesLike(definitions.keys(), wanted));
   const chosen = [...definitions].filter(([name]) => names.has(name));
   return new Dict(
@@ -107,4 +119,30 @@ export async function describeAll(registry: Documented, wanted: readonly string[
       return [name, describe(name, definition, module)];
     }),
   );
+}
+
+/** A definition's parameters as Python describes a function's, with None for what is empty. */
+function argumentSpec({ args }: Described): Dict {
+  const all = Object.entries(args);
+  const has = (role: Role): true | null =>
+    all.some(([, schema]) => roleOf(schema) === role) || null;
+  const named = all.filter(([, schema]) => STARS[roleOf(schema)] === undefined);
+  const given = named.map(([, schema]) => defaultValueOf(schema));
+  const defaults = given.slice(given.lastIndexOf(undefined) + 1).map((value) => value ?? null);
+  return dict({
+    args: named.length > 0 ? named.map(([name]) => name) : null,
+    defaults: defaults.length > 0 ? defaults : null,
+    varargs: has('rest'),
+    kwargs: has('keywords'),
+  });
+}
+
+export async function argumentSpecs(
+  registry: Documented,
+  wanted: readonly string[],
+): Promise<Dict> {
+  const definitions = await registry.all();
+  const names = new Set(namesLike(definitions.keys(), wanted));
+  const chosen = [...definitions].filter(([name]) => names.has(name));
+  return new Dict(chosen.map(([name, definition]) => [name, argumentSpec(definition)]));
 }

@@ -106,7 +106,10 @@ export function narrow(context: Context, request: Environments): Context {
 }
 
 /** As in Salt, `test: True` in the config, grains or pillar makes dry runs the default. */
-async function isDry({ config, grains, pillar }: Context, request: Request): Promise<boolean> {
+export async function isDry(
+  { config, grains, pillar }: Context,
+  request: Partial<Pick<Request, 'test' | 'pillar'>>,
+): Promise<boolean> {
   if (request.test !== undefined || config.test) return request.test ?? true;
   const inPillar = request.pillar?.has('test') ? undefined : (await pillar.current()).get('test');
   return ((await grains.current()).get('test') ?? inPillar) === true;

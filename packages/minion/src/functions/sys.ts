@@ -1,5 +1,10 @@
 import { restArguments } from '@brine/common/registry/bind-arguments.ts';
-import { describeAll, namesLike, type Documented } from '@brine/common/registry/describe.ts';
+import {
+  argumentSpecs,
+  describeAll,
+  namesLike,
+  type Documented,
+} from '@brine/common/registry/describe.ts';
 import { moduleOf } from '@brine/common/registry/registry.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -13,6 +18,9 @@ export const moduleDoc: ModuleDoc = {
 brine-call sys.doc test.ping
 brine-call sys.state_doc file.managed
 brine-call sys.list_functions 'pkg.list*'`,
+  differences: [
+    '`sys.doc` and `sys.state_doc` fail for an unknown name. Salt returns nothing for it.',
+  ],
 };
 
 const functions = (context: Context): Documented => context.functions;
@@ -46,7 +54,7 @@ const query = (
   });
 
 export const doc = query(
-  'Return the documentation of functions, by name.',
+  'Return the documentation of functions, by name. It fails for a name that matches none.',
   BY_NAME,
   functions,
   describeAll,
@@ -59,7 +67,7 @@ export const list_modules = query(
   modules,
 );
 export const state_doc = query(
-  'Return the documentation of states, by name.',
+  'Return the documentation of states, by name. It fails for a name that matches none.',
   BY_NAME,
   states,
   describeAll,
@@ -71,3 +79,17 @@ export const list_state_modules = query(
   states,
   modules,
 );
+export const argspec = query(
+  'Return the arguments of functions, by name: `args` has their names, `defaults` the defaults of the last ones, and `varargs` and `kwargs` say whether more are taken.',
+  BY_NAME,
+  functions,
+  argumentSpecs,
+);
+export const state_argspec = query(
+  'Return the arguments of states, by name, in the form of `sys.argspec`.',
+  BY_NAME,
+  states,
+  argumentSpecs,
+);
+
+export { refresh_modules as reload_modules } from './saltutil/sync.ts';

@@ -66,7 +66,7 @@ export function placeInTree(path: string, line?: number): Place | undefined {
 }
 
 /** The names that a Python module spells out for `__virtualname__`, or in `__virtual__` returns. */
-function virtualNames(text: string): string[] {
+export function virtualNames(text: string): string[] {
   const body = /^def __virtual__\b.*\r?\n(?:(?:[ \t#].*)?(?:\r?\n|$))*/m.exec(text)?.[0] ?? '';
   const lines = [text.match(/__virtualname__\s*[:=].*/g), body.match(/\breturn\b.*/g)].join('\n');
   return lines.match(/(?<=['"])[\w-]+(?=['"])/g) ?? [];

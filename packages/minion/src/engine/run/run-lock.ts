@@ -25,13 +25,17 @@ const holderPath = ({ config }: Context): string => join(config.cachedir, 'state
 const describe = ({ fun, pid, jid }: StateRun): string =>
   `The function "${fun}" is running as PID ${pid} and was started at ${timeOfJid(jid)} with jid ${jid}`;
 
-/** Says which run is under way on this host, Brine's or Salt's, if one is. */
-export function describeHolder(context: Context): string | undefined {
+/** Brine's run that has the lock, if one has. */
+export function holderOf(context: Context): StateRun | undefined {
   const text = unlessMissing(() => readFileSync(holderPath(context), 'utf8'));
   const [, fun = '', pid, jid] = /^(\S+) ([1-9]\d*) (\S+)\n$/.exec(text ?? '') ?? [];
-  if (jid !== undefined && isAlive(Number(pid))) return describe({ fun, pid: Number(pid), jid });
-  const salts = saltStateRun(saltJobFolders(context));
-  return salts && describe(salts);
+  return jid !== undefined && isAlive(Number(pid)) ? { fun, pid: Number(pid), jid } : undefined;
+}
+
+/** Says which run is under way on this host, Brine's or Salt's, if one is. */
+export function describeHolder(context: Context): string | undefined {
+  const run = holderOf(context) ?? saltStateRun(saltJobFolders(context));
+  return run && describe(run);
 }
 
 /** Waits for Salt's state runs, and blocks its next. Returns the function that unblocks it. */

@@ -12,6 +12,7 @@ import { declarationOf, execute, type RunState, type Task } from './execute.ts';
 import { findListeners } from './listeners.ts';
 import { runOptionsOf, runsInParallel, type RunOptions } from './options.ts';
 import { pathLocks } from './path-locks.ts';
+import { Pauses } from './pauses.ts';
 import { failure, hasChanged, showResult, withoutDetails, type StateResult } from './result.ts';
 import { StateEvents } from './state-events.ts';
 import { missingTargets, tallyOf, verdictOf, watchedChanges } from './verdict.ts';
@@ -45,6 +46,7 @@ type Decision = Pick<Task, 'triggers' | 'listener'> & { readonly verdict?: State
 class Runner {
   readonly #stage: RunState;
   readonly #events: StateEvents;
+  readonly #pauses: Pauses;
   readonly #results = new Dict();
   readonly #outcomes = new Map<Step, Promise<StateResult>>();
   readonly #tallies = new Map<Group, Tally>();
@@ -70,6 +72,7 @@ class Runner {
     if (compiled.states.some(runsInParallel)) this.#stage.shared.set(pathLocks, pathLocks());
     this.#working = new Limiter(context.config.state_max_parallel || Infinity);
     this.#events = new StateEvents(context);
+    this.#pauses = new Pauses(context);
     this.#total = compiled.schedule.steps.filter(({ trial }) => !trial).length;
   }
 
@@ -142,6 +145,7 @@ class Runner {
 
   #refusal(state: LowState): StateResult | undefined {
     if (state.faults.length > 0) return failure(state.faults.map(describeProblem).join('\n'));
+    if (this.#pauses.killed) return failure('State was not run because of state.soft_kill');
     const reason = this.context.signal?.aborted
       ? 'State was not run because the job was interrupted'
       : this.settings.forbids?.(state);
@@ -179,6 +183,7 @@ class Runner {
   }
 
   async #start(state: LowState, decision: Decision): Promise<StateResult> {
+    if (this.#pauses.areAsked) await this.#pauses.waitBefore(state.id);
     const { dry, failhard, onResult } = this.settings;
     const shown = decision.listener ? asListener(state) : state;
     const tag = tagOf(shown);

@@ -6,6 +6,7 @@ import { Dict } from '@brine/common/values/value.ts';
 import { defineFunction, type FunctionTraits } from '../../define/define-function.ts';
 import { withholdingMasks } from './withheld.ts';
 
+export * from './cache.ts';
 export * from './jobs.ts';
 export * from './sync.ts';
 

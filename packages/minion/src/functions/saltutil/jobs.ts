@@ -8,11 +8,11 @@ import type { Context } from '../../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 
 const { SIGTERM, SIGKILL } = constants.signals;
-const jid = scalarText
+export const jid = scalarText
   .refine((text) => /^\d{20}$/.test(text), 'a jid is 20 digits')
   .describe('The id of the job, 20 digits, as `saltutil.running` shows it.');
 
-async function otherJobs(context: Context): Promise<Dict[]> {
+export async function otherJobs(context: Context): Promise<Dict[]> {
   const jobs = (await askDaemon(context.config, 'running', null)) ?? [];
   return jobs.filter((job) => job.get('jid') !== context.jid);
 }

@@ -10,6 +10,7 @@ import { isLoadFault } from '../../grains/module-layers.ts';
 import type { Kind } from '../../sync/installed.ts';
 import { environmentsToSync, followSync, kindsOf } from '../../sync/kinds.ts';
 import { syncExtensions } from '../../sync/sync.ts';
+import { unloadedKinds } from '../../sync/tree-modules.ts';
 
 /** The keys of Salt's `sync_all`, which scripts look up. */
 const SALT_KINDS = `clouds beacons modules states sdb grains renderers returners output utils
@@ -87,6 +88,29 @@ export const sync_modules = syncing('modules');
 export const sync_states = syncing('states');
 export const sync_grains = syncing('grains');
 export const sync_pillar = syncing('pillar');
+
+export const sync_utils = defineFunction({
+  summary:
+    'Return an empty list if the state tree has no modules in `_utils`, and otherwise fail, since Brine does not load them.',
+  args: {
+    saltenv: names.optional().describe('The environments to look in. Without it, all.'),
+    refresh: noEffect,
+    extmod_whitelist: noEffect,
+    extmod_blacklist: noEffect,
+  },
+  differences: ['It fetches nothing. Salt fetches the modules, and offers them as `__utils__`.'],
+  effect: 'pure',
+  async run({ saltenv }, { tree }) {
+    for (const name of saltenv ?? (await tree.environments())) {
+      if ((await unloadedKinds(tree, name)).includes('utils')) {
+        throw new BrineError(
+          `the environment '${name}' has modules in salt://_utils, which Brine does not load`,
+        );
+      }
+    }
+    return [];
+  },
+});
 
 export const sync_all = defineFunction({
   summary:

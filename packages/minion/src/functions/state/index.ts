@@ -10,6 +10,8 @@ import { describeHolder } from '../../engine/run/run-lock.ts';
 
 export * from './apply.ts';
 export * from './check.ts';
+export * from './pause.ts';
+export * from './requests.ts';
 export * from './show.ts';
 
 export const moduleDoc: ModuleDoc = {
@@ -38,6 +40,15 @@ export const running = defineFunction({
   },
   effect: 'reads-host',
   run: ({ concurrent }, context) => (concurrent ? [] : [describeHolder(context) ?? []].flat()),
+});
+
+export const clear_cache = defineFunction({
+  summary:
+    'Return an empty list. Every run compiles its states anew, so there are no compiled states to remove. To remove cached files, use `saltutil.clear_cache`.',
+  args: {},
+  differences: ['Salt removes and lists the compiled states that it keeps for `cache=True`.'],
+  effect: 'pure',
+  run: () => [],
 });
 
 async function turn(context: Context, states: string[], to: 'enabled' | 'disabled'): Promise<Dict> {

@@ -1,5 +1,6 @@
 import type { Parameters } from '@brine/common/registry/bind-arguments.ts';
-import { Dict, type Value } from '@brine/common/values/value.ts';
+import { expandSls, listSls } from '@brine/common/trees/sls.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { defineFunction, type Outcome } from '../../define/define-function.ts';
 import type { FunctionDefinition, FunctionSpec } from '../../define/define-function.ts';
 import { lower } from '../../engine/compile/compile.ts';
@@ -97,6 +98,35 @@ export const show_top = showing({
         async (chosen) => new Dict(Array.from(chosen, ([e, all]) => [e, [...all]])),
         { lenient: true },
       ),
+    ),
+});
+
+export const show_state_usage = showing({
+  summary:
+    'Return the SLS files of each environment, under `used` if the top file assigns them to this minion, and otherwise under `unused`. A file that is only included counts as unused.',
+  args: REQUEST,
+  differences: ['A file that the top file assigns by a glob counts as used. In Salt it does not.'],
+  run: (args, outer) =>
+    answer(outer, args, (context) =>
+      withTop(context, async (chosen) => {
+        const { tree } = context;
+        const usage = new Dict();
+        for (const saltenv of await tree.environments()) {
+          const patterns = chosen.get(saltenv) ?? [];
+          const expanded = await Promise.all(patterns.map((sls) => expandSls(tree, saltenv, sls)));
+          const assigned = new Set(expanded.flat());
+          const all = await listSls(tree, saltenv);
+          const used = all.filter((sls) => assigned.has(sls));
+          const unused = all.filter((sls) => !assigned.has(sls));
+          const counts = {
+            count_all: all.length,
+            count_used: used.length,
+            count_unused: unused.length,
+          };
+          usage.set(saltenv, dict({ used, unused, ...counts }));
+        }
+        return usage;
+      }),
     ),
 });
 
