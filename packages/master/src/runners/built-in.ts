@@ -4,9 +4,11 @@ import type { RunnerDefinition } from './define.ts';
 export const builtInRunners = new Registry<RunnerDefinition>('runner', {
   audit: () => import('./audit.ts'),
   cache: () => import('./cache.ts'),
+  config: () => import('./config.ts'),
   event: () => import('./event.ts'),
   jobs: () => import('./jobs.ts'),
   manage: () => import('./manage.ts'),
+  match: () => import('./match.ts'),
   mine: () => import('./mine.ts'),
   pillar: () => import('./pillar/index.ts'),
   reactor: () => import('./reactor.ts'),
@@ -15,6 +17,7 @@ export const builtInRunners = new Registry<RunnerDefinition>('runner', {
   saltutil: () => import('./saltutil.ts'),
   state: () => import('./state/index.ts'),
   store: () => import('./store/index.ts'),
+  survey: () => import('./survey.ts'),
   test: () => import('./test.ts'),
 });
 

@@ -94,7 +94,14 @@ export interface Tables {
     seen: number;
   };
   /** The session that takes each minion's jobs. */
-  connections: { minion: string; master: string; journal: string; release: string; since: number };
+  connections: {
+    minion: string;
+    master: string;
+    journal: string;
+    release: string;
+    since: number;
+    address: string | null;
+  };
   /** The events that minions have fired lately, so that a repeated request fires nothing. */
   fired_events: { minion: string; token: string; created: number };
   listeners: { id: string; master: string; tagmatch: string };

@@ -4,6 +4,7 @@ export const OLDER_FORMAT = 'older format';
 export const FORMAT_3 = `
   alter table keys add column kind text not null default 'brine';
   alter table deliveries add column secrets bytea;
+  alter table connections add column address text;
   alter table reactions add column jid text;
   alter table reactions add column lease double precision;
   alter table reactions add column fault text;
