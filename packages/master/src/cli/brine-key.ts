@@ -12,10 +12,18 @@ import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { fingerprint } from '@brine/common/protocol/signing.ts';
+import { dict } from '@brine/common/values/value.ts';
 import { operator } from '../access/principal.ts';
 import { loadIdentity } from '../identity.ts';
+import { generateKeyFiles, readPublicKeyFile } from '../keys/key-files.ts';
 import { eligible, matching } from '../operations/key-selection.ts';
-import { changeKeys, RESULTS, rotateMasterKey, type KeyAction } from '../operations/keys.ts';
+import {
+  acceptInAdvance,
+  changeKeys,
+  RESULTS,
+  rotateMasterKey,
+  type KeyAction,
+} from '../operations/keys.ts';
 import { withLocalParts, type LocalParts } from '../operations/local.ts';
 import { groupsNamed, listingText, printKeys, type Listed } from '../output/key-listing.ts';
 import { allKeys, fingerprintOf, type Key } from '../store/keys.ts';
@@ -23,7 +31,7 @@ import { allKeys, fingerprintOf, type Key } from '../store/keys.ts';
 type ByGlob = KeyAction | 'finger' | 'print';
 type Flags = CommonFlags &
   OutputFlags &
-  Partial<Record<ByGlob | 'list', string>> &
+  Partial<Record<ByGlob | 'list' | 'genKeys' | 'genKeysDir' | 'acceptFile', string>> &
   Partial<
     Record<`${ByGlob}All` | `include${'All' | 'Accepted' | 'Rejected' | 'Denied'}`, boolean>
   > &
@@ -47,6 +55,8 @@ const ACTIONS = [
   ['-F, --finger-all', "show every fingerprint, and the master's"],
   ['-p, --print <glob>', 'show the public keys that match'],
   ['-P, --print-all', "show every public key, and the master's"],
+  ['--gen-keys <id>', 'make ID.key and ID.pub, for a minion that does not exist yet'],
+  ['--accept-file <file>', 'accept the key in a .pub file of --gen-keys'],
   ['--rotate-master', "replace the master's key; its minions follow by themselves"],
 ] as const;
 
@@ -68,6 +78,7 @@ function parseFlags(): Flags {
     .option('--include-accepted', 'with -r or -R, accepted keys too')
     .option('--include-denied', "denied keys too; accepting one replaces its id's key")
     .option('--include-all', 'both accepted and rejected keys')
+    .option('--gen-keys-dir <folder>', 'where --gen-keys writes; by default, here')
     .option('-y, --yes', 'do not ask')
     .option('-q, --quiet', 'print nothing but errors and questions');
   return addOutputOptions(program).parse().opts<Flags>();
@@ -152,6 +163,29 @@ async function rotate(session: Session): Promise<number> {
   return 0;
 }
 
+async function generate(id: string, flags: Flags, printer: Printer): Promise<number> {
+  const { key, secretPath, publicPath } = await generateKeyFiles(id, flags.genKeysDir ?? '.');
+  if (flags.quiet) return 0;
+  const finger = fingerprintOf(key);
+  if (printer.forPeople) {
+    printer.remark(`Made a key for ${id}, with the fingerprint ${finger}
+Install ${secretPath} on the minion, as minion.key in its pki_dir.
+Accept it on the master, with: brine-key --accept-file ${publicPath}`);
+  } else await printer.result(dict({ id, finger, key: secretPath, pub: publicPath }));
+  return 0;
+}
+
+async function acceptFile(session: Session, key: Key): Promise<number> {
+  const { flags, printer } = session;
+  const listing = listingText(printer, [{ ...key, detail: fingerprintOf(key) }]);
+  await confirm(session, `The following keys are going to be accepted:\n${listing}`, true);
+  await acceptInAdvance(session, key);
+  if (flags.quiet) return 0;
+  printer.remark(`Key for minion ${key.id} accepted.`);
+  if (!printer.forPeople) await printKeys(printer, [{ id: key.id, status: 'accepted' }]);
+  return 0;
+}
+
 async function act(session: Session): Promise<number> {
   const { flags, printer, store } = session;
   const keys = await allKeys(store.db);
@@ -172,8 +206,15 @@ async function main(): Promise<number> {
   const flags = parseFlags();
   const loaded = loadMasterConfig(flags.configDir);
   const printer = new Printer(flags, loaded.config);
+  if (flags.genKeys !== undefined) return generate(flags.genKeys, flags, printer);
+  if (flags.genKeysDir !== undefined) throw new Exit('--gen-keys-dir needs --gen-keys', EXIT_USAGE);
+  // Read now, since the master's user may be unable to.
+  const offered = flags.acceptFile === undefined ? undefined : readPublicKeyFile(flags.acceptFile);
   const given = { loaded, log: terminalLog(), principal: operator() };
-  return withLocalParts(given, (parts) => act({ ...parts, flags, printer }));
+  return withLocalParts(given, (parts) => {
+    const session = { ...parts, flags, printer };
+    return offered ? acceptFile(session, offered) : act(session);
+  });
 }
 
 runMain(main, async (cursor) => (await import('./complete-key.ts')).complete(cursor));

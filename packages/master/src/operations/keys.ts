@@ -56,11 +56,11 @@ async function tellMaster(master: MasterClient): Promise<boolean> {
   }
 }
 
-/** Accepts, rejects or deletes keys, and gives those that were still there to be changed. */
-export async function changeKeys(
+async function change(
   parts: LocalParts,
   action: KeyAction,
   keys: readonly Key[],
+  applyTo: (db: Database, key: Key) => Promise<boolean>,
 ): Promise<Key[]> {
   const { config, store, master, principal } = parts;
   const subjects = keys.map(({ id }) => `${action} ${id}`);
@@ -68,7 +68,7 @@ export async function changeKeys(
   const { changed, revocations } = await store.write(async (db) => {
     const before = await lastKeyChange(db);
     const done: Key[] = [];
-    for (const key of keys) if (await apply(db, action, key)) done.push(key);
+    for (const key of keys) if (await applyTo(db, key)) done.push(key);
     return { changed: done, revocations: await revocationsSince(db, before) };
   });
   try {
@@ -84,6 +84,35 @@ export async function changeKeys(
     if (revocations.length > 0) new RevocationLog(config).record(revocations);
   }
   return changed;
+}
+
+/** Accepts, rejects or deletes keys, and gives those that were still there to be changed. */
+export function changeKeys(
+  parts: LocalParts,
+  action: KeyAction,
+  keys: readonly Key[],
+): Promise<Key[]> {
+  return change(parts, action, keys, (db, key) => apply(db, action, key));
+}
+
+/** Accepts a key that no minion need have offered yet. It displaces no other key. */
+export async function acceptInAdvance(parts: LocalParts, key: Key): Promise<void> {
+  let refusal: string | undefined;
+  await change(parts, 'accept', [key], async (db) => {
+    const rival = (await conflictingKeys(db, key)).find((other) => {
+      const shared = [other.signing_key === key.signing_key, other.curve_key === key.curve_key];
+      if (other.id === key.id && !shared.includes(false)) return false;
+      return shared.includes(true) || other.status !== 'denied';
+    });
+    refusal =
+      rival &&
+      (rival.id === key.id
+        ? `${key.id} has another key, which is ${rival.status}; delete that first, with -d`
+        : `this key belongs to the id ${rival.id}; delete it there, or make a new key`);
+    if (!rival) await putKey(db, key, 'accepted');
+    return !rival;
+  });
+  if (refusal) throw new BrineError(refusal);
 }
 
 export async function rotateMasterKey(parts: LocalParts): Promise<Identity> {
