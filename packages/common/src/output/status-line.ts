@@ -6,8 +6,12 @@ export class StatusLine {
 
   constructor(private readonly stream: NodeJS.WriteStream = process.stderr) {}
 
+  get isVisible(): boolean {
+    return this.stream.isTTY && process.env.TERM !== 'dumb';
+  }
+
   show(text: string): void {
-    if (!this.stream.isTTY || process.env.TERM === 'dumb') return;
+    if (!this.isVisible) return;
     const line = printable(text).replace(/\s/g, ' ');
     this.stream.write(`\r\x1b[K${line.slice(0, (this.stream.columns || 80) - 1)}`);
     this.#shown = true;

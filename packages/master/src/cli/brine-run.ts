@@ -13,6 +13,9 @@ import { terminalLog } from '@brine/common/cli/terminal-log.ts';
 import { loadMasterConfig } from '@brine/common/config/master.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { describeAll } from '@brine/common/registry/describe.ts';
+import { toValue } from '@brine/common/values/convert.ts';
+import { str } from '@brine/common/values/repr.ts';
+import { dict } from '@brine/common/values/value.ts';
 import { operator } from '../access/principal.ts';
 import { withLocalParts } from '../operations/local.ts';
 import { builtInRunners } from '../runners/built-in.ts';
@@ -20,6 +23,8 @@ import { runRunner } from '../runners/run.ts';
 import { parseDuration } from './target-options.ts';
 
 interface Flags extends CommonFlags, OutputFlags {
+  readonly async?: boolean;
+  readonly showJid?: boolean;
   readonly doc?: boolean;
   readonly timeout?: number;
   readonly untyped?: string[];
@@ -30,6 +35,8 @@ async function main(): Promise<number> {
     .usage('[options] FUNCTION [ARGUMENT...] [KEY=VALUE...]')
     .argument('[words...]')
     .option('-d, --doc', 'describe the functions named, or all')
+    .option('--async', 'print the jid, and let the function go on in the background')
+    .option('--show-jid', 'show the jid')
     .option('-t, --timeout <seconds>', 'how long minions have to take a job', parseDuration);
   addOutputOptions(addNoParse(program))
     .addHelpText(
@@ -56,12 +63,25 @@ async function main(): Promise<number> {
 
   const log = terminalLog(flags.logLevel, printer.status);
   const call = parseCall(name, words, flags.untyped);
+  const jid = newJid();
+  if (flags.async) {
+    const { launchRunner } = await import('../operations/launch-runner.ts');
+    // The runner's process gets the config as it was written.
+    if (flags.timeout) loaded.raw.data.set('timeout', toValue(config.timeout));
+    const launch = { call, jid, principal: operator(), background: true };
+    const started = await launchRunner({ loaded, log }, launch);
+    if (started.retcode !== 0) throw new Exit(str(started.value), 1);
+    printer.remark(`Running in the background. For the result: brine-run jobs.lookup_jid ${jid}`);
+    if (!printer.forPeople) await printer.result(dict({ jid }));
+    return 0;
+  }
+  if (flags.showJid) printer.remark(`jid: ${jid}`);
   const {
     value,
     retcode = 0,
     out,
   } = await withLocalParts({ loaded: { ...loaded, config }, log, principal: operator() }, (parts) =>
-    runRunner({ ...parts, printer, jid: newJid() }, call),
+    runRunner({ ...parts, printer, jid }, call),
   );
   if (value !== undefined) await printer.result(value, out);
   return retcode;

@@ -31,6 +31,7 @@ interface Flags extends CommonFlags, OutputFlags, BatchFlags {
   readonly previewTarget?: boolean;
   readonly summary?: boolean;
   readonly verbose?: boolean;
+  readonly progress?: boolean;
   readonly showJid?: boolean;
   readonly showTimeout?: boolean;
   readonly hideTimeout?: boolean;
@@ -54,6 +55,7 @@ function parseCommandLine(): Command {
     .option('-s, --static', 'print all answers together, at the end')
     .option('--summary', 'end with a count of the answers')
     .option('-v, --verbose', 'show the jid, and name the minions in the summary')
+    .option('-p, --progress', 'show a bar of how many minions are done, on stderr')
     .option('--show-jid', 'show the jid')
     .option('--hide-timeout', 'leave out minions that do not return; the exit code still tells')
     .addOption(new Option('--show-timeout').hideHelp())
@@ -86,6 +88,7 @@ const viewOf = (flags: Flags, config: MasterConfig): View => ({
   summary: flags.summary ?? config.cli_summary,
   verbose: Boolean(flags.verbose),
   showJid: flags.showJid ?? config.show_jid,
+  progress: flags.progress,
 });
 
 interface Session {

@@ -31,9 +31,16 @@ export class ConnectionTable {
     presence.on('gone', ({ id }) => void drop(id).catch(() => {}));
   }
 
-  #rowOf({ id: minion, journal, release }: MinionLink): Connection {
+  #rowOf({ id: minion, journal, release, address }: MinionLink): Connection {
     const since = this.presence.since(minion);
-    return { minion, master: this.master, journal, release: release.replaceAll('\0', ''), since };
+    return {
+      minion,
+      master: this.master,
+      journal,
+      release: release.replaceAll('\0', ''),
+      since,
+      address: address ?? null,
+    };
   }
 
   async claim(link: MinionLink): Promise<void> {

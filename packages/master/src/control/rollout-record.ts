@@ -16,6 +16,7 @@ export const view = record({
   summary: z.boolean(),
   verbose: z.boolean(),
   showJid: z.boolean(),
+  progress: z.boolean().optional(),
 });
 export type View = z.output<typeof view>;
 

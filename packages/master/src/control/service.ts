@@ -45,6 +45,8 @@ export const controlService = {
   watch: { ask: record({ jid }), item: z.array(jobNews), answer: nothing },
   /** The minions that are connected, with the release that each runs. */
   present: { ask: nothing, answer: z.map(z.string(), z.string()) },
+  /** The minions that are connected, with the IP address that each connected from. */
+  addresses: { ask: nothing, answer: z.map(z.string(), z.string().nullable()) },
   /** The release that the master runs, which is not the installed one until it is restarted. */
   release: { ask: nothing, answer: z.string() },
   /** The store's keys, or the master's own, have changed. */

@@ -3,6 +3,7 @@ import { serveLocal, type Caller } from '@brine/common/protocol/local-socket.ts'
 import type { Handlers } from '@brine/common/protocol/service.ts';
 import { VERSION } from '@brine/common/version.ts';
 import { operator, principalSchema, type Principal } from '../access/principal.ts';
+import { connectionsElsewhere } from '../cluster/queries.ts';
 import { controlService, controlSocket, type ControlService } from '../control/service.ts';
 import { Operations, type OperationParts } from '../operations/operations.ts';
 import { readPlan } from '../rollouts/queries.ts';
@@ -45,6 +46,13 @@ export function serveControlSocket(parts: SocketParts): Promise<() => void> {
         ...(await cluster.elsewhere(store.db)),
         ...presence.everyReady().map(({ id, release }) => [id, release] as const),
       ]),
+    async addresses() {
+      const others = cluster.shared ? await connectionsElsewhere(store.db, cluster.id) : [];
+      return new Map([
+        ...others.filter(({ lives }) => lives).map((row) => [row.minion, row.address] as const),
+        ...presence.everyReady().map(({ id, address }) => [id, address ?? null] as const),
+      ]);
+    },
     async describeRollout({ id }) {
       const { minions, view } = await readPlan(store.db, id);
       return { targeted: minions.length, view };

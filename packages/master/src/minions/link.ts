@@ -11,6 +11,8 @@ export interface Requester {
 export interface MinionLink extends Requester {
   /** The minion's version. */
   readonly release: string;
+  /** The IP address that it connected from, as the master sees it. */
+  readonly address?: string;
   /** Names the minion's record of the jobs that it has taken. */
   readonly journal: string;
   /** Whether that record makes it ignore a job that it has had, so that one in doubt may be sent again. */

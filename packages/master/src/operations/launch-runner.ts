@@ -6,10 +6,16 @@ import type { MasterConfig } from '@brine/common/config/master.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { askedOf, logTo, type Log } from '@brine/common/log/log.ts';
 import { CAUSE_VARIABLE } from '@brine/common/protocol/cause.ts';
-import { decode } from '@brine/common/protocol/codec.ts';
+import { decode, encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
 import { jid, secrets } from '@brine/common/protocol/job.ts';
-import { bytes, record, type Ask, type Service } from '@brine/common/protocol/service.ts';
+import {
+  bytes,
+  record,
+  type Answer,
+  type Ask,
+  type Service,
+} from '@brine/common/protocol/service.ts';
 import { list, mapping } from '@brine/common/values/schemas.ts';
 import type { Value } from '@brine/common/values/value.ts';
 import { principalSchema } from '../access/principal.ts';
@@ -25,6 +31,8 @@ export const launchService = {
       jid,
       /** The row of the reactor's queue that the run must claim before it begins. */
       reaction: z.string().optional(),
+      /** Keep the run as a job. The launcher then waits only until that is stored. */
+      background: z.boolean().optional(),
     }),
     /** `value` is encoded, as a whole fleet's results may pass the limits of a message. */
     answer: record({ value: bytes, retcode: z.int(), alreadyClaimed: z.boolean().optional() }),
@@ -32,7 +40,10 @@ export const launchService = {
 } satisfies Service;
 export type Order = Ask<typeof launchService, 'run'>;
 
-export interface Launch extends Pick<Order, 'call' | 'secrets' | 'principal' | 'reaction'> {
+export interface Launch extends Pick<
+  Order,
+  'call' | 'secrets' | 'principal' | 'reaction' | 'background'
+> {
   readonly jid?: string;
   /** The descriptor of a lock that the run is to hold while it lives. */
   readonly lock?: number;
@@ -68,7 +79,10 @@ export async function launchRunner(
       descriptor: lock,
     });
     const order = { ...configToSend(loaded), ...asked, jid: runJid };
-    const answer = await child.ask('run', order).finally(() => child.stop());
+    const answer = await new Promise<Answer<typeof launchService, 'run'>>((resolve, reject) => {
+      const onProgress = (): void => resolve({ value: encode(null), retcode: 0 });
+      child.ask('run', order, asked.background ? { onProgress } : {}).then(resolve, reject);
+    }).finally(() => child.stop());
     return { ...answer, jid: runJid, value: decode(answer.value, Infinity) };
   } catch (error) {
     return { jid: runJid, value: `${call.fun} gave no result: ${messageOf(error)}`, retcode: 1 };

@@ -5,6 +5,7 @@ import type { MinionAnswer } from '../client/answers.ts';
 import type { View } from '../control/rollout-record.ts';
 
 const RULE = '-'.repeat(43);
+const BAR_WIDTH = 20;
 
 /** Prints minions' answers as they come, and counts the failures. */
 export class JobReport {
@@ -13,6 +14,7 @@ export class JobReport {
   readonly #failed: string[] = [];
   #count = 0;
   #activity = '';
+  #percentShown = 0;
 
   constructor(
     private readonly printer: Printer,
@@ -41,8 +43,25 @@ export class JobReport {
 
   #showStatus(): void {
     const left = this.targeted - this.#count;
-    if (left > 0)
-      this.printer.status.show(`waiting for ${left} of ${this.targeted}${this.#activity}`);
+    if (left <= 0) return;
+    const standing = this.options.progress
+      ? this.#bar()
+      : `waiting for ${left} of ${this.targeted}`;
+    this.printer.status.show(standing + this.#activity);
+  }
+
+  #bar(): string {
+    const filled = '#'.repeat(Math.floor((BAR_WIDTH * this.#count) / this.targeted));
+    return `[${filled.padEnd(BAR_WIDTH)}] ${this.#count} of ${this.targeted} minions`;
+  }
+
+  /** Where there is no status line, as in a log, the bar gets a line for each step of a percent. */
+  #logProgress(): void {
+    const percent = Math.floor((100 * this.#count) / this.targeted);
+    if (!this.options.progress || this.printer.status.isVisible || percent === this.#percentShown)
+      return;
+    this.#percentShown = percent;
+    process.stderr.write(`${this.#bar()}\n`);
   }
 
   progress(id: string, text: string): void {
@@ -75,6 +94,7 @@ export class JobReport {
       if (this.options.together) this.#held.push({ id, value, text });
       else this.printer.write(text);
     }
+    this.#logProgress();
     this.#showStatus();
   }
 
@@ -83,6 +103,7 @@ export class JobReport {
     if (this.options.together) return this.add(answer);
     this.#count += 1;
     this.#absent.push(answer.id);
+    this.#logProgress();
   }
 
   async finish(): Promise<void> {

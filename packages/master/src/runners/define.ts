@@ -16,6 +16,8 @@ export interface RunnerContext extends LocalParts {
   readonly reader?: Reader | undefined;
   /** For a runner that prints as it goes. Absent unless an operator ran this very runner. */
   readonly printer?: Printer;
+  /** For a run that nobody waits for, which is then kept as a job. It is told once that is stored. */
+  readonly onKept?: () => void;
 }
 
 export interface RunnerResult {

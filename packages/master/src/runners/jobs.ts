@@ -5,14 +5,22 @@ import { functionAndArguments, type JobSpec, type Return } from '@brine/common/p
 import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { globMatcher } from '@brine/common/text/glob.ts';
+import { equals } from '@brine/common/values/compare.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { flag, mapping, oneOrMany, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { absentMinion, answerFrom } from '../client/answers.ts';
 import type { Standing } from '../control/standing.ts';
 import { specOf, standingOf } from '../jobs/describe.ts';
 import { attemptsOf, findRollout } from '../rollouts/queries.ts';
-import { allJobs, deliveriesOf, findJob, readReturn, runningJids } from '../store/jobs.ts';
+import {
+  allJobs,
+  deliveriesOf,
+  findJob,
+  newestJobs,
+  readReturn,
+  runningJids,
+} from '../store/jobs.ts';
 import type { Database } from '../store/schema.ts';
 import { defineRunner } from './define.ts';
 import { isAbandonedRun } from './run-queries.ts';
@@ -25,7 +33,7 @@ brine-run jobs.list_jobs search_function='state.*'
 brine-run jobs.lookup_jid 20260301120000123456`,
   differences: [
     'An unknown jid is an error, with the exit code 1. Salt exits with 0.',
-    'Of the runs of runners, only orchestrations are kept, and `jobs.list_jobs` and `jobs.active` list them. Salt keeps all runs, and lists none.',
+    'Of the runs of runners, only orchestrations and those started with `--async` are kept, and `jobs.list_jobs` and `jobs.active` list them. Salt keeps all runs, and lists none.',
   ],
 };
 
@@ -153,6 +161,24 @@ export const exit_success = defineRunner({
   }),
 });
 
+function resultsOf(outcomes: Outcome[]): Dict {
+  const results = new Dict();
+  for (const { id, returned } of outcomes) {
+    if (!returned) continue;
+    const { retcode, success, out } = returned;
+    results.set(
+      id,
+      dict({
+        return: answerFrom(id, returned).value,
+        retcode,
+        success,
+        out: out === 'nested' ? undefined : out,
+      }),
+    );
+  }
+  return results;
+}
+
 export const list_job = defineRunner({
   summary:
     "Return all that is known of a job: its function, arguments, target, user and start time, and each minion's state and result.",
@@ -160,23 +186,9 @@ export const list_job = defineRunner({
   effect: 'reads',
   async run({ jid }, { store }) {
     const { spec, outcomes } = await lookUp(store.db, jid);
-    const results = new Dict();
-    for (const { id, returned } of outcomes) {
-      if (!returned) continue;
-      const { retcode, success, out } = returned;
-      results.set(
-        id,
-        dict({
-          return: answerFrom(id, returned).value,
-          retcode,
-          success,
-          out: out === 'nested' ? undefined : out,
-        }),
-      );
-    }
     const rest = dict({
       Minions: outcomes.map(({ id }) => id),
-      Result: results,
+      Result: resultsOf(outcomes),
       Status: byMinion(outcomes, ({ standing }) => standing),
     });
     return { value: new Dict([['jid', jid], ...heading(jid, spec), ...rest]) };
@@ -242,5 +254,78 @@ export const active = defineRunner({
         );
     }
     return { value };
+  },
+});
+
+async function printed(db: Database, jid: string): Promise<Dict> {
+  const { spec, outcomes } = await lookUp(db, jid);
+  return new Dict([[jid, heading(jid, spec).set('Result', resultsOf(outcomes))]]);
+}
+
+export const print_job = defineRunner({
+  summary:
+    "Return a job under its jid, with its function, arguments, target, user and start time, and each minion's result.",
+  args: { jid: jobId, ext_source: unsupported },
+  effect: 'reads',
+  run: async ({ jid }, { store }) => ({ value: await printed(store.db, jid) }),
+});
+
+function sharesAnItem(wanted: Dict | undefined, given: Value | undefined): boolean {
+  if (!wanted?.size) return true;
+  if (!(given instanceof Dict)) return false;
+  return [...wanted].some(
+    ([key, value]) => given.has(key) && equals(given.get(key) ?? null, value),
+  );
+}
+
+export const last_run = defineRunner({
+  summary: 'Return the newest job as `jobs.print_job` does, or False if no job matches.',
+  args: {
+    ext_source: unsupported,
+    outputter: unsupported,
+    metadata: mapping
+      .optional()
+      .describe('Consider only jobs whose metadata has one of these keys with the same value.'),
+    function: globs.describe(
+      'Consider only jobs whose function matches one of these globs, such as `state.*`.',
+    ),
+    target: globs.describe(
+      'Consider only jobs whose target, as it was written, matches one of these globs.',
+    ),
+    display_progress: noEffect,
+  },
+  effect: 'reads',
+  async run(args, { store, jid }) {
+    for await (const job of newestJobs(store.db)) {
+      const shown = heading(job.jid, specOf(job));
+      const wanted =
+        anyMatch(args.function, shown.get('Function')) &&
+        anyMatch(args.target, shown.get('Target')) &&
+        sharesAnItem(args.metadata, shown.get('Metadata'));
+      if (wanted && job.jid !== jid) return { value: await printed(store.db, job.jid) };
+    }
+    return { value: false };
+  },
+});
+
+export const list_jobs_filter = defineRunner({
+  summary:
+    'Return a list of the most recent jobs, with the newest last. Each is as in `jobs.list_jobs`, with its jid as `JID`.',
+  args: {
+    count: whole.refine((n) => n >= 0, 'expected 0 or more').describe('How many jobs to list.'),
+    filter_find_job: flag.default(true).describe('Leave out jobs of `saltutil.find_job`.'),
+    ext_source: unsupported,
+    outputter: unsupported,
+    display_progress: noEffect,
+  },
+  effect: 'reads',
+  async run({ count, filter_find_job }, { store }) {
+    const found: Dict[] = [];
+    for await (const job of newestJobs(store.db)) {
+      if (found.length >= count) break;
+      const shown = heading(job.jid, specOf(job)).set('JID', job.jid);
+      if (!filter_find_job || shown.get('Function') !== 'saltutil.find_job') found.push(shown);
+    }
+    return { value: found.reverse() };
   },
 });

@@ -10,6 +10,7 @@ import { endRun, insertRun, LEASE_MS, renewRun } from './run-queries.ts';
 export async function keepRun(
   { store, config, log, jid, principal: { user } }: RunnerContext,
   call: Call,
+  out?: 'highstate' | 'nested',
 ): Promise<(ending: Dict, retcode: number) => Promise<void>> {
   const id = await masterId(config);
   const spec = encode({ calls: [call], target: id, targetType: 'list', user });
@@ -20,7 +21,7 @@ export async function keepRun(
     clearInterval(renewals);
     // The work is done, and its result must still reach whoever waits for it.
     await store
-      .write((db) => endRun(db, jid, encode(ending), retcode))
+      .write((db) => endRun(db, jid, encode(ending), retcode, out))
       .catch((error) => log.error(`cannot store the result of ${jid}: ${messageOf(error)}`));
   };
 }

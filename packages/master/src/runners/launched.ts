@@ -1,6 +1,6 @@
 // The process of `launchRunner`. If the master stops, it finishes its run.
 import { receivedConfig } from '@brine/common/child/messages.ts';
-import { parentLog as log, serveParent } from '@brine/common/child/parent.ts';
+import { parentLog as log, serveParent, tellParent } from '@brine/common/child/parent.ts';
 import { checkMasterConfig } from '@brine/common/config/master.ts';
 import { stackOf } from '@brine/common/errors/error.ts';
 import { keepSecrets } from '@brine/common/log/secrets.ts';
@@ -11,11 +11,14 @@ import { runClaimed } from '../reactor/claimed-run.ts';
 import { runUnattended } from './run.ts';
 
 async function carryOut(order: Order): Promise<RunOutcome | undefined> {
-  const { call, secrets = [], principal, jid, reaction } = order;
+  const { call, secrets = [], principal, jid, reaction, background } = order;
+  const onKept = background
+    ? (): void => void tellParent({ type: 'progress', text: 'kept' })
+    : undefined;
   keepSecrets(secrets);
   const loaded = receivedConfig(order, checkMasterConfig);
   return withLocalParts({ loaded, log, principal }, (parts) => {
-    const run = (): Promise<RunOutcome> => runUnattended({ ...parts, jid }, call);
+    const run = (): Promise<RunOutcome> => runUnattended({ ...parts, jid, onKept }, call);
     return reaction ? runClaimed(parts.store, reaction, run) : run();
   });
 }

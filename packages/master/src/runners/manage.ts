@@ -1,4 +1,4 @@
-import { noEffect, unsupported } from '@brine/common/registry/bind-arguments.ts';
+import { noEffect } from '@brine/common/registry/bind-arguments.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag, numeric, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -99,15 +99,25 @@ const listing = (summary: string, connected: boolean): RunnerDefinition =>
       subset: oneOrMany(scalarText)
         .optional()
         .describe('Consider only the minions with these ids, given as a list or with commas.'),
-      show_ip: unsupported,
+      show_ip: connected
+        ? flag
+            .default(false)
+            .describe(
+              "Return a mapping of each minion to the IP address that it connected from. Behind NAT or a proxy, that is not the minion's own.",
+            )
+        : noEffect,
     },
     effect: 'reads',
-    async run({ subset }, context) {
-      const there = await context.master.ask('present', null);
+    async run({ subset, show_ip }, context) {
+      const withAddresses = connected && show_ip === true;
+      const there = await context.master.ask(withAddresses ? 'addresses' : 'present', null);
       const only = subset && new Set(subset.flatMap((ids) => ids.split(',')));
       const wanted = (id: string): boolean =>
         there.has(id) === connected && (only?.has(id) ?? true);
-      return { value: (await acceptedIds(context.store.db)).filter(wanted).sort() };
+      const ids = (await acceptedIds(context.store.db)).filter(wanted).sort();
+      return {
+        value: withAddresses ? new Dict(ids.map((id) => [id, there.get(id) ?? null])) : ids,
+      };
     },
   });
 

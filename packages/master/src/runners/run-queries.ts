@@ -23,12 +23,13 @@ export async function endRun(
   jid: string,
   ending: Uint8Array,
   retcode: number,
+  out: 'highstate' | 'nested' = 'highstate',
 ): Promise<void> {
   const value = await encrypted(db, ending);
   const success = Number(retcode === 0);
   await db
     .updateTable('deliveries')
-    .set({ status: 'returned', updated: Date.now(), value, retcode, success, out: 'highstate' })
+    .set({ status: 'returned', updated: Date.now(), value, retcode, success, out })
     .where('jid', '=', jid)
     .execute();
 }

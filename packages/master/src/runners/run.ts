@@ -92,14 +92,18 @@ export async function runRunner(context: RunnerContext, call: Call): Promise<Run
   const fun = isWheel ? call.fun : `runner.${call.fun}`;
   const tag = `salt/${isWheel ? 'wheel' : 'run'}/${jid}`;
   const heading = dict({ fun, jid, user, fun_args: kwargs.size > 0 ? [...args, kwargs] : args });
-  const keep = runner.kept
-    ? await (await import('./kept-run.ts')).keepRun(context, { ...call, fun })
-    : undefined;
+  const keep =
+    runner.kept || context.onKept
+      ? await (
+          await import('./kept-run.ts')
+        ).keepRun(context, { ...call, fun }, runner.kept ? 'highstate' : 'nested')
+      : undefined;
+  context.onKept?.();
   await announce(context, `${tag}/new`, heading);
 
   async function end({ value = null, retcode = 0 }: RunnerResult): Promise<void> {
     const ending = new Dict(heading).set('return', value).set('success', retcode === 0);
-    await keep?.(ending, retcode);
+    await keep?.(runner.kept ? ending : mapping.parse(maskedValue(ending)), retcode);
     if (encode(value).length > MAX_RETURN_BYTES) ending.set('return', TOO_LARGE);
     await announce(context, `${tag}/ret`, ending);
   }
@@ -135,5 +139,8 @@ export async function runUnattended(context: RunnerContext, call: Call): Promise
 /** Runs a runner for another one. */
 export function runWithin(outer: RunnerContext, call: Call): Promise<Unattended> {
   const within = [...(outer.within ?? []), outer.jid];
-  return runUnattended({ ...outer, printer: undefined, jid: newJid(), within }, call);
+  return runUnattended(
+    { ...outer, printer: undefined, onKept: undefined, jid: newJid(), within },
+    call,
+  );
 }

@@ -53,6 +53,16 @@ export async function allJobs(db: Database): Promise<Job[]> {
   return Promise.all(rows.map((row) => asJob(db, row)));
 }
 
+const JOBS_PER_PAGE = 100;
+
+/** Reads only as many jobs as the caller takes. */
+export async function* newestJobs(db: Database): AsyncGenerator<Job, void> {
+  const newest = db.selectFrom('jobs').selectAll().orderBy('jid', 'desc').limit(JOBS_PER_PAGE);
+  let rows = await newest.execute();
+  for (let last; (last = rows.at(-1)); rows = await newest.where('jid', '<', last.jid).execute())
+    for (const row of rows) yield await asJob(db, row);
+}
+
 export async function runningJids(db: Database): Promise<string[]> {
   const running = db.selectFrom('deliveries').where(IS_OPEN).where('status', '=', 'running');
   return (await running.select('jid').distinct().orderBy('jid').execute()).map(({ jid }) => jid);

@@ -146,3 +146,12 @@ export type { Fleet, FleetAnswer, FleetEnd, FleetJob } from '../define/fleet.ts'
 
 /** Functions and states on the master's own host. Pillar workers have no need to load it. */
 export const onMaster = (): Promise<typeof import('./on-master.ts')> => import('./on-master.ts');
+
+/** A unified diff, as `file.managed` shows one. */
+export async function diffOfTexts(
+  before: string,
+  after: string,
+  names: [string, string],
+): Promise<string> {
+  return (await import('../host/files/diff.ts')).unifiedDiff(before, after, names);
+}

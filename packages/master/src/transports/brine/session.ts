@@ -30,6 +30,7 @@ export class Session implements MinionLink {
     login: Login,
     /** Resolves to false when the message certainly did not arrive. */
     readonly send: (message: DownMessage) => Promise<boolean>,
+    readonly address?: string,
   ) {
     ({ id: this.id, role: this.role, instance: this.instance } = login);
     ({ journal: this.journal, release: this.release } = login);

@@ -279,7 +279,8 @@ export class Sessions {
     if (!key || !parts || !isSignedBy(key.signing_key, 'login', parts, login.signature)) {
       throw new Malformed('the login is not signed by an accepted key');
     }
-    const session = new Session(login, (message) => this.#send(peer, message));
+    const address = this.#hosts.get(key.curve_key)?.replace(/^::ffff:(?=\d+\.)/, '');
+    const session = new Session(login, (message) => this.#send(peer, message), address);
     if (login.role === 'daemon') {
       for (let rival; (rival = this.#daemonOf(login.id));) await this.#displace(rival, login);
     }
