@@ -54,6 +54,8 @@ export interface DaemonSpec<Config> {
   readonly name: string;
   readonly description: string;
   load(folder: string): Loaded<Config>;
+  /** Throws for a setting that loads, but that the daemon could not honour. It writes nothing. */
+  check?(loaded: Loaded<Config>): Promise<void>;
   /** Runs before anything is written. `files` are the log and the pid file. */
   switchUser?(config: Config, files: readonly string[]): Promise<void>;
   start(loaded: Loaded<Config>, log: Log): Promise<Daemon>;
@@ -66,6 +68,7 @@ export function runDaemon<Config extends SharedConfig>(spec: DaemonSpec<Config>)
     const flags = parseFlags(name, spec.description);
     const loaded = spec.load(flags.configDir);
     const { config } = loaded;
+    await spec.check?.(loaded);
     if (flags.checkConfig) {
       for (const warning of loaded.warnings) terminalLog().warn(warning);
       return 0;

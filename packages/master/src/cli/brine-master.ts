@@ -7,6 +7,12 @@ runDaemon({
   name: 'brine-master',
   description: 'Hold the keys, serve pillar and files, and publish jobs to minions.',
   load: (folder) => checkUser(loadMasterConfig(folder)),
+  async check(loaded) {
+    const { ext_pillar, reactor, schedule } = loaded.config;
+    // A list of reactor files has been checked by its schema, but not a file that holds the list.
+    if (ext_pillar.length === 0 && schedule.size === 0 && typeof reactor !== 'string') return;
+    await (await import('../runners/state/master-check.ts')).refuseUnusableSettings(loaded);
+  },
   switchUser: switchToConfiguredUser,
   start: startMaster,
 });

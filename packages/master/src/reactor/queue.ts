@@ -1,3 +1,4 @@
+import { reactorRules } from '@brine/common/config/reactor-rules.ts';
 import { isLeftToSalt } from '@brine/common/daemon/beside-salt.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { newJid } from '@brine/common/protocol/jid.ts';
@@ -10,7 +11,6 @@ import type { Database } from '../store/schema.ts';
 import { OWN_TAGS, type FaultReporter } from './fault-reporter.ts';
 import type { ReactorParts } from './parts.ts';
 import { addReaction, weightsBySource } from './queries.ts';
-import { reactorRules } from './rules.ts';
 
 /** Added to each row's size, so that the queue's limit in bytes also bounds its rows. */
 export const ROW_WEIGHT = 4096;

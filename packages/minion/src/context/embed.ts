@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
-import { minionShape } from '@brine/common/config/minion.ts';
+import { loadMinionConfig, minionShape } from '@brine/common/config/minion.ts';
 import { formatPlace } from '@brine/common/errors/source-error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import type { CheckReport } from '@brine/common/output/findings.ts';
@@ -12,7 +12,9 @@ import { Dict } from '@brine/common/values/value.ts';
 import type { CallObserver, CallRunner, Context, MasterServices } from '../define/context.ts';
 import type { FunctionTraits } from '../define/define-function.ts';
 import { fixedGrains } from '../define/grains.ts';
+import type { MasterKnowledge } from '../engine/check/check-master.ts';
 import type { CheckLimits, CheckRequest } from '../engine/check/check.ts';
+import type { Problem } from '../engine/problem.ts';
 import { builtInFunctions } from '../functions/built-in.ts';
 import { mastersAnswer } from '../pillar/local-source.ts';
 import { NO_PILLAR } from '../pillar/pillar.ts';
@@ -121,6 +123,30 @@ export async function checkOnMaster(
   return checkTree(context, { ...request, ...limitsOn(master) });
 }
 
+/** The settings that a master could not honour. */
+export async function unusableMasterSettings(
+  master: Loaded<MasterConfig>,
+  known: MasterKnowledge,
+): Promise<Problem[]> {
+  return (await import('../engine/check/check-master.ts')).unusableSettings(master, known);
+}
+
+/** Checks what holds for no one minion: the configs on this host, reactor files and module folders. */
+export async function checkInstallation(
+  master: Loaded<MasterConfig>,
+  known: MasterKnowledge,
+): Promise<CheckReport> {
+  const { checkMaster } = await import('../engine/check/check-master.ts');
+  const configs = await import('../engine/check/check-config.ts');
+  const findings = new (await import('../engine/check/findings.ts')).Findings();
+  const { config } = master;
+  configs.reportLoaded(master, findings);
+  configs.checkOtherConfig(() => loadMinionConfig(config.config_dir, { lenient: true }), findings);
+  await checkMaster({ master, findings, functions: builtInFunctions, known });
+  await configs.checkModuleFolders(fileRoots(config), findings);
+  return findings.report();
+}
+
 /** Those of `calls` whose functions declare that they set grains in this way. */
 export async function callsThatSetGrains(
   calls: readonly Call[],
@@ -141,7 +167,7 @@ export async function grainsAfterJobs(
   return foreseeGrains(await standIn(master, minion), calls, reported, limitsOn(master));
 }
 
-export type { CallRunner };
+export type { CallRunner, MasterKnowledge };
 export type { Fleet, FleetAnswer, FleetEnd, FleetJob } from '../define/fleet.ts';
 
 /** Functions and states on the master's own host. Pillar workers have no need to load it. */

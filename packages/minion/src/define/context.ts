@@ -1,4 +1,4 @@
-import type { Refusal } from '@brine/common/config/faults.ts';
+import type { Loaded } from '@brine/common/config/load.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
 import type { MinionView, PillarFunctions } from '@brine/common/pillar/compilation.ts';
 import type { MinionService } from '@brine/common/protocol/messages.ts';
@@ -36,8 +36,8 @@ export interface JobServices {
   readonly copies?: { keep(path: string, write: () => Promise<unknown>): Promise<void> };
   /** The limits on commands in the daemon's pillar, so that a command need not wait for a compile. */
   readonly commandLimits?: Dict;
-  /** The settings that Brine lacks. Only `state.check` runs with any. */
-  readonly refusals?: readonly Refusal[];
+  /** The config as it was loaded. Only `state.check` runs with any refusals. */
+  readonly loaded?: Pick<Loaded<unknown>, 'raw' | 'refusals' | 'warnings'>;
 }
 
 /** What bounds and follows the rendering of templates. */

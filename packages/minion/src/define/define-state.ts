@@ -104,6 +104,8 @@ export interface StateTraits<P extends Parameters = Parameters> {
   readonly setsGrains?: boolean;
   /** For a state that does nothing but call functions: their names. */
   calls?(declaration: Dict): string[];
+  /** For a state that has functions called after the run, as by a schedule: their names. */
+  callsLater?(declaration: Dict): string[];
   /** The symbolic links that it asks for. The run's other states follow them, whoever owns them. */
   links?(declaration: Dict): Link[];
   /** Its arguments that `onlyif` and `unless` must not take for options of their commands. */

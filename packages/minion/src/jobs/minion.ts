@@ -66,7 +66,7 @@ export class Minion {
 
   #context(hooks: JobHooks, tree: Context['tree'], copies?: NamedCopies): Context {
     const { id, log, grains, program } = this.setup;
-    const { config, opts, refusals } = this.loaded;
+    const { config, opts } = this.loaded;
     const { checkpoint, beforeChange, commandLimits, ...parts } = hooks;
     return createContext({
       ...parts,
@@ -78,7 +78,7 @@ export class Minion {
       pillar: this.pillar,
       master: this.#link,
       tree,
-      job: { checkpoint, beforeChange, commandLimits, copies, refusals },
+      job: { checkpoint, beforeChange, commandLimits, copies, loaded: this.loaded },
       reportsToMaster: program === 'salt-minion' && this.setup.link !== undefined,
     });
   }

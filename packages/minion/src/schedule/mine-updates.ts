@@ -2,7 +2,7 @@ import { Limiter } from '@brine/common/async/limiter.ts';
 import type { MinionConfig } from '@brine/common/config/minion.ts';
 import { equals } from '@brine/common/values/compare.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
-import { mineIsConfigured } from '../functions/mine/configured.ts';
+import { mineIsConfigured } from '../define/mine/configured.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import type { MasterLink } from '../link/master-link.ts';
 

@@ -52,6 +52,8 @@ export const present = defineState({
     ...SAVING,
     test: unsupported,
   },
+  callsLater: (declaration) =>
+    [declaration.get('function')].filter((fun) => typeof fun === 'string'),
   async check(args, context) {
     await buildItem(context, args.name, args);
   },

@@ -13,6 +13,9 @@ const TYPES = new Map<string, () => Promise<ExternalPillar>>([
   ['stack', async () => (await import('./stack.ts')).stack],
 ]);
 
+/** The types that need no module in the tree's `_pillar`. A master refuses to start with others. */
+export const externalPillarTypes = (): string[] => [...TYPES.keys()];
+
 async function fetchLayer(type: string, settings: Value, compilation: Compilation): Promise<Layer> {
   const functions = await compilation.functionsIn(compilation.request.saltenv ?? 'base');
   const data = await functions.externalPillar?.(type, settings);

@@ -1,12 +1,11 @@
-import { BrineError, messageOf } from '@brine/common/errors/error.ts';
+import { messageOf } from '@brine/common/errors/error.ts';
 import { SourceError } from '@brine/common/errors/source-error.ts';
-import { expandPath } from '@brine/common/files/expand-path.ts';
 import { readText } from '@brine/common/files/read-text.ts';
 import { masked, secretsField } from '@brine/common/log/secrets.ts';
 import { Compilation } from '@brine/common/pillar/compilation.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
+import { reactorFilesAt, type ReactorFile } from '@brine/common/trees/reactor-files.ts';
 import { fileRoots } from '@brine/common/trees/roots.ts';
-import { parseSaltUrl } from '@brine/common/trees/salt-url.ts';
 import type { Tree } from '@brine/common/trees/tree.ts';
 import { deepCopy } from '@brine/common/values/copy.ts';
 import type { Value } from '@brine/common/values/value.ts';
@@ -15,24 +14,6 @@ import { renderSafely } from './event-text/render-safely.ts';
 import { masterAsMinion } from './master-as-minion.ts';
 import type { parseReactions } from './parse.ts';
 import { queuedEvent, type QueuedEvent, type Rendering } from './work.ts';
-
-interface ReactorFile {
-  readonly path: string;
-  readonly label: string;
-  /** Its name in the state tree. */
-  readonly name?: string;
-  readonly saltenv: string;
-}
-
-async function filesAt(address: string, tree: Tree): Promise<ReactorFile[]> {
-  const { name, saltenv = 'base' } = parseSaltUrl(address) ?? {};
-  const found =
-    name === undefined
-      ? expandPath(address).map((path) => ({ path, label: path }))
-      : [(await tree.find(saltenv, name)) ?? []].flat();
-  if (found.length === 0) throw new BrineError('there is no such reactor file');
-  return found.map((file) => ({ ...file, saltenv }));
-}
 
 async function renderFile(
   compilation: Compilation,
@@ -68,7 +49,7 @@ export async function renderReactions(input: Value, host: MasterHost): Promise<R
   const found: ReturnType<typeof parseReactions>[] = [];
   await compilation.limited(async () => {
     for (const address of event.files) {
-      for (const file of await filesAt(address, tree).catch(failed(address)))
+      for (const file of await reactorFilesAt(address, tree).catch(failed(address)))
         found.push(await renderFile(compilation, tree, file, event).catch(failed(file.label)));
     }
   });

@@ -1,17 +1,18 @@
 import { batches } from '@brine/common/async/batches.ts';
 import { BadConfig } from '@brine/common/config/faults.ts';
-import { BrineError } from '@brine/common/errors/error.ts';
 import { checkReport, reportAsValue, SEVERITIES } from '@brine/common/output/findings.ts';
 import type { CheckReport, Finding } from '@brine/common/output/findings.ts';
 import { resolveRequest } from '@brine/common/pillar/request.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag, oneOrMany, scalarText } from '@brine/common/values/schemas.ts';
+import { checkInstallation } from '@brine/minion/context/embed.ts';
 import { resolveTarget } from '../../minions/resolve-target.ts';
 import { RenderPool } from '../../render/pool.ts';
 import { readApproval } from '../../store/approvals.ts';
 import { readMinions } from '../../store/minions.ts';
 import { defineRunner } from '../define.ts';
 import { runnerForTemplates } from '../run.ts';
+import { MASTER_KNOWLEDGE } from './master-check.ts';
 
 export { drift } from './drift/index.ts';
 export { event } from './event.ts';
@@ -51,8 +52,10 @@ const NO_GRAINS: CheckReport = {
 
 /** Joins minions' reports, so that a problem which many share is listed once. */
 class FleetReport {
-  readonly report: CheckReport = { errors: [], warnings: [], unchecked: [], states: 0 };
   readonly #minionsOf = new Map<string, string[]>();
+
+  /** `report` starts with the findings that are about no one minion. */
+  constructor(readonly report: CheckReport) {}
 
   add(id: string, own: CheckReport): void {
     this.report.states += own.states;
@@ -71,11 +74,14 @@ class FleetReport {
 
 export const check = defineRunner({
   summary:
-    'Report every problem in the pillar and states of the minions that match, with file and line. It contacts no minion, and uses the grains that each last reported. It exits with 1 if there is an error.',
+    "Report every problem in the master's config, schedule and reactor files, and in the pillar and states of the minions that match, with file and line. It contacts no minion, and uses the grains that each last reported. It exits with 1 if there is an error.",
   args: {
     tgt: scalarText
       .or(oneOrMany(scalarText))
-      .describe('The minions whose pillar and states to check, such as `web*`.'),
+      .optional()
+      .describe(
+        'The minions whose pillar and states to check, such as `web*`. Without it, only the master is checked.',
+      ),
     mods: oneOrMany(scalarText)
       .default([])
       .describe(
@@ -101,18 +107,19 @@ export const check = defineRunner({
   effect: 'reads',
   async run(args, context) {
     const { loaded, config, store, log } = context;
-    const target = { target: args.tgt, targetType: args.tgt_type };
-    const { minions: matched, unjudged } = await resolveTarget(context, target);
-    if (matched.length === 0) {
-      const none = { message: 'No minions matched the target.' };
-      throw loaded.refusals.length > 0
-        ? new BadConfig([...loaded.refusals, none])
-        : new BrineError(none.message);
+    const fleet = new FleetReport(await checkInstallation(loaded, MASTER_KNOWLEDGE));
+    const { minions: matched, unjudged } =
+      args.tgt === undefined
+        ? { minions: [], unjudged: [] }
+        : await resolveTarget(context, { target: args.tgt, targetType: args.tgt_type });
+    if (args.tgt !== undefined && matched.length === 0) {
+      const faults = fleet.report.errors.map(({ file, line, message }) => ({
+        message,
+        place: file === null ? undefined : { file, line: line ?? undefined },
+      }));
+      throw new BadConfig([...faults, { message: 'No minions matched the target.' }]);
     }
 
-    const fleet = new FleetReport();
-    for (const { place, message } of loaded.refusals)
-      fleet.report.errors.push({ file: place?.file ?? null, line: place?.line ?? null, message });
     const options = { mods: args.mods.flatMap((names) => names.split(',')), strict: args.strict };
     const pool = new RenderPool(loaded, log, runnerForTemplates(context));
     async function checkOne(id: string): Promise<[string, CheckReport]> {

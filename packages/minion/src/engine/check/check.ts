@@ -1,9 +1,11 @@
+import { loadMasterConfig } from '@brine/common/config/master.ts';
+import { placeInConfig } from '@brine/common/config/read.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
-import { logTo } from '@brine/common/log/log.ts';
 import type { CheckReport, Severity } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
+import { moduleOf } from '@brine/common/registry/registry.ts';
 import type { Listing, StateTree } from '@brine/common/trees/tree.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
@@ -12,17 +14,21 @@ import type { CallObserver, Context } from '../../define/context.ts';
 import type { FunctionDefinition } from '../../define/define-function.ts';
 import { evenIfIncomplete, grainFaults } from '../../define/grain-faults.ts';
 import { errorsOf } from '../../pillar/pillar.ts';
-import { jobsIn, whensOf } from '../../pillar/schedule.ts';
 import { unsupportedInPillar } from '../../pillar/unsupported.ts';
 import { compile, type Compiled } from '../compile/compile.ts';
 import type { High } from '../compile/declaration.ts';
 import { loadSelection, loadSls } from '../compile/load.ts';
-import { showLow, type LowState } from '../compile/low.ts';
+import { NO_FUNCTION, showLow, type LowState } from '../compile/low.ts';
+import { misplacedArgument } from '../compile/misplaced.ts';
 import { selectFromTop } from '../compile/top.ts';
 import { REQUISITES } from '../keywords.ts';
 import { describeReference, referencesIn } from '../order/reference.ts';
 import type { Problem } from '../problem.ts';
 import { narrow, type Environments } from '../request.ts';
+import { hasSlot } from '../run/slots.ts';
+import { faultOfCall, guardCalls, mineCalls, scheduledCalls } from './check-calls.ts';
+import type { FoundCalls, Locate } from './check-calls.ts';
+import { checkModuleFolders, checkOtherConfig, reportLoaded } from './check-config.ts';
 import { NOT_CALLED, refusalToLoad, withoutLoading, type Refusal } from './check-extensions.ts';
 import { watchedPillar } from './check-pillar.ts';
 import { checkArguments, missingSources, ownFault } from './check-state.ts';
@@ -82,6 +88,8 @@ class Check {
   readonly #context: Context;
   readonly #refusal: Refusal | undefined;
   #hostReads = 0;
+  /** Why each broken module of the tree cannot be loaded. */
+  #broken: readonly string[] = [];
 
   constructor(
     private readonly outer: CheckContext,
@@ -135,35 +143,63 @@ class Check {
     return (await compile({ ...high, problems: [] }, options)).states;
   }
 
-  async #checkSchedule(): Promise<void> {
-    const { config, grains } = this.#context;
-    const pillar = await this.#context.pillar.current();
-    const schedule = new Dict([...jobsIn(pillar), ...config.schedule]);
-    if (schedule.size === 0) return;
-    const { readSchedule } = await import('@brine/common/schedule/read-schedule.ts');
-    const { faults } = readSchedule(
-      schedule,
-      whensOf(pillar, await grains.current()),
-      logTo('silent', () => {}),
-    );
-    for (const [name, fault] of faults)
-      this.#add('errors', { message: `the scheduled job ${name}: ${fault}` });
+  /** Reports as errors the broken files among these reasons. Gives whether there are any. */
+  #blameBroken(reasons: readonly string[]): boolean {
+    const broken = reasons.filter((reason) => this.#broken.includes(reason));
+    for (const message of broken) this.#add('errors', { message });
+    return broken.length > 0;
+  }
+
+  async #checkCalls({ calls, faults }: FoundCalls): Promise<void> {
+    for (const fault of faults) this.#add('errors', fault);
+    for (const call of calls) {
+      const fault = await faultOfCall(this.#context, call);
+      if (fault === undefined) continue;
+      const reasons = this.#context.functions.reasons(moduleOf(call.fun));
+      // A state may yet install what a module that declines to load is lacking.
+      const severity = this.#blameBroken(reasons) || reasons.length === 0 ? 'errors' : 'warnings';
+      this.#add(severity, { message: `${call.by}: ${fault}`, place: call.place });
+    }
+  }
+
+  async #checkScheduleAndMine(): Promise<void> {
+    // On the master, the config's schedule is the master's own, which names runners.
+    const own = this.request.elsewhere ? new Dict() : this.#context.config.schedule;
+    const { loaded } = this.#context.job;
+    const locate: Locate = (path) => loaded && placeInConfig(loaded.raw, path);
+    await this.#checkCalls(await scheduledCalls(this.#context, own, locate));
+    await this.#checkCalls(await mineCalls(this.#context, locate));
+  }
+
+  /** What lies beside the states. The master checks its own part once, and not for each minion. */
+  async #checkInstallation(): Promise<void> {
+    const { findings } = this;
+    const { job, config, functions } = this.#context;
+    if (job.loaded) reportLoaded(job.loaded, findings);
+    await checkModuleFolders(this.outer.tree, findings);
+    if (config.file_client !== 'local') return;
+    const load = (): ReturnType<typeof loadMasterConfig> =>
+      loadMasterConfig(config.config_dir, { lenient: true });
+    const master = checkOtherConfig(load, findings);
+    if (!master) return;
+    const { checkMaster } = await import('./check-master.ts');
+    await checkMaster({ master, findings, functions: functions.builtIn });
   }
 
   async run(): Promise<void> {
     const { pillar, config, extensions, states } = this.#context;
-    for (const refusal of this.#context.job.refusals ?? []) this.#add('errors', refusal);
-    const broken = this.#refusal ? [] : await extensions.faults();
+    if (!this.request.elsewhere) await this.#checkInstallation();
+    this.#broken = this.#refusal ? [] : await extensions.faults();
+    // Each becomes an error if this minion turns out to use the module.
+    for (const message of this.#broken) this.#add('warnings', { message });
     const missing = grainFaults(await this.outer.grains.current());
-    for (const message of [...missing, ...broken]) {
-      this.#add('errors', { message });
-    }
+    for (const message of missing) this.#add('errors', { message });
     for (const error of errorsOf(await pillar.current())) {
       if (!missing.includes(error)) this.#add('errors', { message: `pillar: ${error}` });
     }
     const lacking = unsupportedInPillar(await pillar.current(), config);
     if (lacking) this.#add('errors', { message: lacking });
-    await this.#checkSchedule();
+    await this.#checkScheduleAndMine();
     const high = await this.#load();
     if (!high) return;
     for (const problem of high.problems) this.#add('errors', problem);
@@ -190,6 +226,7 @@ class Check {
       for (const warning of state.warnings) this.#add('warnings', warning);
       for (const fault of state.faults) this.#add('errors', fault);
       danglingRequisites(state, compiled).forEach(absent);
+      await this.#checkCalls(guardCalls(state));
       await this.#checkState(state, declarations, steady);
     }
   }
@@ -203,13 +240,19 @@ class Check {
     const name = `${state.module}.${state.fun}`;
     const refused = this.#refusal?.('states', name);
     if (refused !== undefined) return this.#add('errors', { message: refused, place: state.place });
-    const { states } = this.#context;
+    const { states, functions } = this.#context;
     const definition = await states.get(name);
     if (!definition) {
       if (states.reasons(state.module).length > 0) {
-        // An earlier state may install what the module lacks. A broken one is an error already.
+        // An earlier state may install what the module lacks, unless it is broken.
+        this.#blameBroken(states.reasons(state.module));
         const message = await states.explainMissing(name);
         return this.#add('warnings', { message, place: state.place });
+      }
+      const misplaced = misplacedArgument(state.module);
+      if (misplaced !== undefined || state.fun === NO_FUNCTION) {
+        const message = misplaced ?? `no function is declared in the state '${state.module}'`;
+        return this.#add('errors', { message, place: state.place });
       }
       const hint = didYouMean(name, (await states.all()).keys());
       return this.#add('errors', {
@@ -223,6 +266,12 @@ class Check {
       const severity = this.request.mods.length > 0 ? 'unchecked' : 'errors';
       this.#add(severity, { message, place: state.place });
     }
+    const declaration = showLow(state);
+    for (const fun of definition.calls?.(declaration) ?? [])
+      this.#blameBroken(functions.reasons(moduleOf(fun)));
+    const later = (definition.callsLater?.(declaration) ?? []).filter((fun) => !hasSlot(fun, 1));
+    const calls = later.map((fun) => ({ fun, by: name, place: state.placeOf('function') }));
+    await this.#checkCalls({ calls, faults: [] });
     const context = { ...this.#context, saltenv: str(state.args.get('saltenv') ?? state.saltenv) };
     const binds = checkArguments(state, definition, this.findings);
     const missing = await missingSources(state, context);

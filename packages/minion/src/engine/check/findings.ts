@@ -28,7 +28,8 @@ export class Findings {
 
   add(severity: Severity, problem: Problem): void {
     const finding = findingOf({ ...problem, message: masked(problem.message) });
-    this.#found.set(JSON.stringify(finding), { severity, finding });
+    const key = JSON.stringify(finding);
+    if (this.#found.get(key)?.severity !== 'errors') this.#found.set(key, { severity, finding });
   }
 
   report(): CheckReport {

@@ -5,6 +5,7 @@ import { Dict, truthy, typeName, type Value } from '@brine/common/values/value.t
 import { REFERRING } from '../keywords.ts';
 import { referenceFault } from '../order/reference.ts';
 import { emptyHigh, type Declaration, type High, type Origin } from './declaration.ts';
+import { indentationHint } from './misplaced.ts';
 
 export interface Include {
   readonly name: string;
@@ -85,7 +86,7 @@ class SlsParser {
     if (id.startsWith('__')) return [];
     const body = typeof given === 'string' && given.includes('.') ? new Dict([[given, []]]) : given;
     if (!(body instanceof Dict)) {
-      this.#fault(`ID ${id} in SLS ${sls} is not a dictionary`, place);
+      this.#fault(`ID ${id} in SLS ${sls} is not a dictionary${indentationHint(id)}`, place);
       return [];
     }
     const modules = new Map<string, Declaration>();
@@ -109,7 +110,7 @@ class SlsParser {
       const message =
         items === null
           ? `ID '${id}' in SLS '${sls}' contains a short declaration (${key}) with a trailing colon. When not passing any arguments to a state, the colon must be omitted.`
-          : `State '${id}' in SLS '${sls}' is not formed as a list`;
+          : `State '${id}' in SLS '${sls}' is not formed as a list${indentationHint(key)}`;
       this.#fault(message, place);
       return undefined;
     }

@@ -37,7 +37,8 @@ export function describeReference({ by, pattern }: Reference): string {
 /** What is wrong with the form of the requisite `key`, if anything. */
 export function referenceFault(key: string, value: Value, where: string): string | undefined {
   if (NEED_A_LIST.includes(key) && !Array.isArray(value)) {
-    return `The ${key} statement ${where} needs to be formed as a list`;
+    const hint = value === null ? '. It is empty, so its items may be indented too little' : '';
+    return `The ${key} statement ${where} needs to be formed as a list${hint}`;
   }
   for (const item of itemsOf(value)) {
     if (Array.isArray(item)) {

@@ -14,6 +14,7 @@ import type { Context } from '../../define/context.ts';
 import type { StateContext, StateDefinition } from '../../define/define-state.ts';
 import { redacted } from '../../host/network/web-address.ts';
 import { NO_FUNCTION, showLow, type LowState } from '../compile/low.ts';
+import { indentationHint } from '../compile/misplaced.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
 import { act, failureFrom } from './act.ts';
 import { checkGuards, checkOutcome } from './guards.ts';
@@ -180,7 +181,9 @@ class Execution {
 
 async function notFound({ module, fun, sls }: LowState, { states }: Context): Promise<StateResult> {
   if (fun === NO_FUNCTION) {
-    return failure(`No function declared in state '${module}' in SLS '${sls}'`);
+    return failure(
+      `No function declared in state '${module}' in SLS '${sls}'${indentationHint(module)}`,
+    );
   }
   const name = `${module}.${fun}`;
   const reason = await states.explainMissing(name);

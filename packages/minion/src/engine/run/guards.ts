@@ -18,6 +18,9 @@ type Guard = 'onlyif' | 'unless';
 /** `decides`: the state would run on this guard's answer alone, so it must have one. */
 type GuardContext = StateContext & { readonly decides: boolean };
 
+export const GUARD_ADVICE =
+  "is no command or function call; quote a command that holds ': ', and give a call its 'fun'";
+
 const listOf = (value: Value | undefined): Value[] =>
   [value ?? []].flat().filter((item) => item !== null);
 
@@ -78,8 +81,7 @@ async function holds(
     else if (entry instanceof Dict && entry.has('fun')) {
       all = await functionHolds(entry, context);
     } else {
-      const advice = "quote a command that holds ': ', and give a call its 'fun'";
-      throw new BrineError(`${guard}: ${repr(entry)} is no command or function call; ${advice}`);
+      throw new BrineError(`${guard}: ${repr(entry)} ${GUARD_ADVICE}`);
     }
     context.log.trace?.(`The ${guard} condition ${redacted(repr(entry))} is ${all}`);
     if (all === false) break;

@@ -10,8 +10,8 @@ import { dict, Dict } from '@brine/common/values/value.ts';
 import { invoke } from '../../define/call.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction, type FunctionTraits } from '../../define/define-function.ts';
-import { mineFunctions } from './configured.ts';
-import { definitionOf, writtenDefinition, type Definition } from './definition.ts';
+import { mineFunctions } from '../../define/mine/configured.ts';
+import { definitionOf, writtenDefinition, type Definition } from '../../define/mine/definition.ts';
 import { mineStoreOf } from './mine-store.ts';
 
 export const moduleDoc: ModuleDoc = {

@@ -9,7 +9,7 @@ const { saltenv, pillarenv, pillar } = REQUEST;
 
 export const check = defineFunction({
   summary:
-    "Report every problem in the minion's pillar and states, with file and line, without running any state. It exits with 1 if there is an error.",
+    "Report every problem in the minion's config, schedule, mine functions, pillar and states, with file and line, without running any state. With `--local`, it also checks a master's config in the same folder. It exits with 1 if there is an error.",
   args: {
     mods: names
       .default([])

@@ -4,7 +4,7 @@ import { mineName, type MineEntry } from '@brine/common/protocol/mine.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { parseAs } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
-import { splitArguments } from '../../define/split-arguments.ts';
+import { splitArguments } from '../split-arguments.ts';
 
 /** How one entry of the mine is made, and who may read it. */
 export interface Definition extends Pick<MineEntry, 'name' | 'allow'> {

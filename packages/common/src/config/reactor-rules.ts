@@ -1,9 +1,9 @@
-import { reactorMap } from '@brine/common/config/events.ts';
-import type { MasterConfig } from '@brine/common/config/master.ts';
-import { SourceError } from '@brine/common/errors/source-error.ts';
-import { readText } from '@brine/common/files/read-text.ts';
-import { describeIssue } from '@brine/common/values/schemas.ts';
-import { loadYaml } from '@brine/common/yaml/load.ts';
+import { reactorMap } from './events.ts';
+import type { MasterConfig } from './master.ts';
+import { SourceError } from '../errors/source-error.ts';
+import { readText } from '../files/read-text.ts';
+import { describeIssue } from '../values/schemas.ts';
+import { loadYaml } from '../yaml/load.ts';
 
 /** Each tag glob of the `reactor` setting, with its files. */
 export function reactorRules({ reactor }: MasterConfig): [string, string[]][] {
