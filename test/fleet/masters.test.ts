@@ -47,6 +47,8 @@ describe.skipIf(lacking)(`two masters on PostgreSQL ${lacking ?? ''}`, () => {
     expect(await ask(1, '*', 'cmd.run', 'echo café')).toEqual({ web: 'café', db: 'café' });
     expect(await ask(0, '-I', 'role:db', 'pillar.get', 'role')).toEqual({ db: 'db' });
     expect((await cluster.on(1, 'brine-run', 'manage.present')).json()).toEqual(['db', 'web']);
+    const addresses = await cluster.on(1, 'brine-run', 'manage.present', 'show_ip=True');
+    expect(addresses.json()).toEqual({ db: '127.0.0.1', web: '127.0.0.1' });
   });
 
   test("a state run's progress reaches a caller at the other master", async () => {

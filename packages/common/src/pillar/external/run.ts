@@ -22,7 +22,8 @@ async function fetchLayer(type: string, settings: Value, compilation: Compilatio
   if (data !== undefined) return externalLayer(type, data, 'it returned', compilation);
   const load = TYPES.get(type);
   if (load) return (await load())(settings, compilation);
-  const hint = didYouMean(type, TYPES.keys()) || ` (it has ${[...TYPES.keys()].join(', ')})`;
+  const types = externalPillarTypes();
+  const hint = didYouMean(type, types) || ` (it has ${types.join(', ')})`;
   throw new BrineError(`Brine has no external pillar of this type${hint}`);
 }
 
