@@ -70,7 +70,7 @@ export class Minion {
 
   #context(hooks: JobHooks, tree: Context['tree'], copies?: NamedCopies): Context {
     const { id, log, grains, program } = this.setup;
-    const { config, opts, refusals } = this.loaded;
+    const { config, opts } = this.loaded;
     const { checkpoint, beforeChange, commandLimits, shutdown, ...parts } = hooks;
     return createContext({
       ...parts,
@@ -82,7 +82,7 @@ export class Minion {
       pillar: this.pillar,
       master: this.#link,
       tree,
-      job: { checkpoint, beforeChange, commandLimits, shutdown, copies, refusals },
+      job: { checkpoint, beforeChange, commandLimits, shutdown, copies, loaded: this.loaded },
       reportsToMaster: program === 'salt-minion' && this.setup.link !== undefined,
     });
   }

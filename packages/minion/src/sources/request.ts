@@ -32,7 +32,7 @@ export interface RequestOptions {
   readonly caText?: string;
 }
 
-export type RequestHost = Pick<Context, 'config' | 'opts' | 'signal'>;
+export type RequestHost = Pick<Context, 'config' | 'opts' | 'signal' | 'log'>;
 
 function authorities(
   { opts }: RequestHost,

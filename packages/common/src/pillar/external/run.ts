@@ -13,14 +13,19 @@ const TYPES = new Map<string, () => Promise<ExternalPillar>>([
   ['stack', async () => (await import('./stack.ts')).stack],
 ]);
 
+/**
+ * The types that need no module in the tree's `_pillar`. A master refuses to start with others.
+ * Vault's comes with the compilation's functions.
+ */
+export const externalPillarTypes = (): string[] => [...TYPES.keys(), 'vault'];
+
 async function fetchLayer(type: string, settings: Value, compilation: Compilation): Promise<Layer> {
   const functions = await compilation.functionsIn(compilation.request.saltenv ?? 'base');
   const data = await functions.externalPillar?.(type, settings);
   if (data !== undefined) return externalLayer(type, data, 'it returned', compilation);
   const load = TYPES.get(type);
   if (load) return (await load())(settings, compilation);
-  // `functions` has that one.
-  const types = [...TYPES.keys(), 'vault'];
+  const types = externalPillarTypes();
   const hint = didYouMean(type, types) || ` (it has ${types.join(', ')})`;
   throw new BrineError(`Brine has no external pillar of this type${hint}`);
 }

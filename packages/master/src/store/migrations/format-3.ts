@@ -7,6 +7,7 @@ export const FORMAT_3 = `
   alter table deliveries add column reboot_from text;
   alter table deliveries add column reboot_due double precision;
   create index deliveries_rebooting on deliveries (minion) where reboot_from is not null;
+  alter table connections add column address text;
   alter table reactions add column jid text;
   alter table reactions add column lease double precision;
   alter table reactions add column fault text;

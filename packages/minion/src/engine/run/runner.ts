@@ -12,6 +12,7 @@ import { declarationOf, execute, type RunState, type Task } from './execute.ts';
 import { findListeners } from './listeners.ts';
 import { runOptionsOf, runsInParallel, type RunOptions } from './options.ts';
 import { pathLocks } from './path-locks.ts';
+import { Pauses } from './pauses.ts';
 import { failure, hasChanged, showResult, withoutDetails, type StateResult } from './result.ts';
 import { StateEvents } from './state-events.ts';
 import { missingTargets, tallyOf, verdictOf, watchedChanges } from './verdict.ts';
@@ -49,6 +50,7 @@ type Decision = Pick<Task, 'triggers' | 'listener'> & {
 class Runner {
   readonly #stage: RunState;
   readonly #events: StateEvents;
+  readonly #pauses: Pauses;
   readonly #results = new Dict();
   readonly #outcomes = new Map<Step, Promise<StateResult>>();
   readonly #tallies = new Map<Group, Tally>();
@@ -74,6 +76,7 @@ class Runner {
     if (compiled.states.some(runsInParallel)) this.#stage.shared.set(pathLocks, pathLocks());
     this.#working = new Limiter(context.config.state_max_parallel || Infinity);
     this.#events = new StateEvents(context);
+    this.#pauses = new Pauses(context);
     this.#total = compiled.schedule.steps.filter(({ trial }) => !trial).length;
   }
 
@@ -147,6 +150,7 @@ class Runner {
 
   #refusal(state: LowState): StateResult | undefined {
     if (state.faults.length > 0) return failure(state.faults.map(describeProblem).join('\n'));
+    if (this.#pauses.killed) return failure('State was not run because of state.soft_kill');
     const reason = this.context.signal?.aborted
       ? 'State was not run because the job was interrupted'
       : this.settings.forbids?.(state);
@@ -184,6 +188,7 @@ class Runner {
   }
 
   async #start(state: LowState, decision: Decision): Promise<StateResult> {
+    if (this.#pauses.areAsked) await this.#pauses.waitBefore(state.id);
     const { dry, failhard, onResult } = this.settings;
     const shown = decision.shown ?? (decision.listener ? asListener(state) : state);
     const tag = tagOf(shown);

@@ -73,13 +73,14 @@ export class VaultClient {
   }
 
   async send({ method, path, query, body }: ApiRequest, token?: string): Promise<Reply> {
-    const { config, opts, signal } = this.host;
+    const { config, opts, log, signal } = this.host;
     const { namespace, verify, timeoutSeconds } = this.settings;
     const limit = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
     // As in Salt, the proxy for downloads is not used.
     const direct: RequestHost = {
       config: { ...config, proxy_host: undefined },
       opts,
+      log,
       signal: signal ? AbortSignal.any([signal, limit]) : limit,
     };
     const encoded = segmentsOf(path).map(encodeURIComponent).join('/');
