@@ -187,11 +187,13 @@ test("state.check with no target checks the master's reactor files and both conf
   });
   const master = otherMaster('checked', {
     reactor: [{ go: ['salt://plain.sls', 'salt://templated.sls'] }],
+    event_return: 'mysql',
   });
   const { code, stdout } = await run(master.command('brine-run', 'state.check'));
   expect(code).toBe(1);
   expect(stdout).toMatch(/minion:1: error: engines:/);
   expect(stdout).toMatch(/plain.sls:2: error: reactor: tgt:/);
   expect(stdout).toMatch(/templated.sls:4: error: reactor: 'jobs.lsit_jobs' is not available/);
+  expect(stdout).toMatch(/master:\d+: error: event_return: there is no returner 'mysql'/);
   expect(stdout).not.toMatch(/old.one|key.accept/);
 });

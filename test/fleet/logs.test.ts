@@ -42,7 +42,7 @@ beforeAll(async () => {
   await fleet.master.start();
   for (const [id, config] of Object.entries(LEVELS))
     hosts[id] = await fleet.addMinion(id, { config }).start();
-  expect((await fleet.brine('*', 'state.apply', 'a')).code).toBe(0);
+  await fleet.ask('*', 'state.apply', 'a');
   await Promise.all(Object.values(hosts).map((host) => host.stop()));
   execFileSync('gpgconf', ['--homedir', keys, '--kill', 'all']);
 });

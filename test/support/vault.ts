@@ -1,8 +1,4 @@
 import { freePort, start, until } from './fleet.ts';
-import { unmet } from './needs.ts';
-
-/** Why the tests of Vault cannot run, if they cannot. `.ci/run` sets the variable if it cannot install it. */
-export const lacksVault = () => (process.env.TEST_WITHOUT_VAULT ? 'needs vault' : unmet('vault'));
 
 export const ROOT_TOKEN = 'root-token-of-the-test';
 

@@ -2,11 +2,12 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Fleet, run, until } from '../support/fleet.ts';
-import { lacksVault, ROOT_TOKEN, startVault } from '../support/vault.ts';
+import { unmet } from '../support/needs.ts';
+import { ROOT_TOKEN, startVault } from '../support/vault.ts';
 
 const MASK = '**********';
 
-describe.skipIf(lacksVault())('Vault', () => {
+describe.skipIf(unmet('vault'))('Vault', () => {
   let vault: Awaited<ReturnType<typeof startVault>>;
   let fleet: Fleet;
   let secretId: string;

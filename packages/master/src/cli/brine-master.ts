@@ -1,5 +1,6 @@
 import { runDaemon } from '@brine/common/daemon/run-daemon.ts';
 import { startMaster } from '../master.ts';
+import { hasReturners } from '../returners/configured.ts';
 import { checkUser, switchToConfiguredUser } from '../user.ts';
 import { loadConfigFor } from './load-config.ts';
 
@@ -10,7 +11,8 @@ runDaemon({
   async check(loaded) {
     const { ext_pillar, reactor, schedule } = loaded.config;
     // A list of reactor files has been checked by its schema, but not a file that holds the list.
-    if (ext_pillar.length === 0 && schedule.size === 0 && typeof reactor !== 'string') return;
+    const asksForMore = ext_pillar.length > 0 || schedule.size > 0 || typeof reactor === 'string';
+    if (!asksForMore && !hasReturners(loaded)) return;
     await (await import('../runners/state/master-check.ts')).refuseUnusableSettings(loaded);
   },
   switchUser: switchToConfiguredUser,

@@ -1,6 +1,5 @@
+import type { ConfigFault } from '@brine/common/config/faults.ts';
 import { placeInConfig } from '@brine/common/config/read.ts';
-import { BrineError } from '@brine/common/errors/error.ts';
-import { formatPlace } from '@brine/common/errors/source-error.ts';
 import { logTo } from '@brine/common/log/log.ts';
 import { SecretSet } from '@brine/common/log/secret-set.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
@@ -32,8 +31,10 @@ function scheduledJobs({ config }: Pick<ReturnerParts, 'config'>): ScheduledJob[
   return [...readSchedule(config.schedule, new Dict(), silent).jobs.values()];
 }
 
-/** What is wrong with the returners that a master's config names, each with its file and line. */
-export async function mastersReturnerFaults(loaded: ReturnerParts['loaded']): Promise<string[]> {
+/** What is wrong with the returners that a master's config names. */
+export async function mastersReturnerFaults(
+  loaded: ReturnerParts['loaded'],
+): Promise<ConfigFault[]> {
   const { config, opts, raw } = loaded;
   const host = {
     tree: fileRoots(config),
@@ -46,11 +47,11 @@ export async function mastersReturnerFaults(loaded: ReturnerParts['loaded']): Pr
     ['schedule_returner', { names: config.schedule_returner }],
     ...scheduledJobs(loaded).map(({ returnTo }) => ['schedule', returnTo] as const),
   ];
-  const faults: string[] = [];
+  const faults: ConfigFault[] = [];
   for (const [key, asked] of uses) {
-    const place = formatPlace(placeInConfig(raw, [key]) ?? { file: config.conf_file });
+    const place = placeInConfig(raw, [key]) ?? { file: config.conf_file };
     for (const fault of asked ? await returnerFaults(asked, host) : [])
-      faults.push(`${place}: ${key}: ${fault}`);
+      faults.push({ message: `${key}: ${fault}`, place });
   }
   return faults;
 }
@@ -64,11 +65,9 @@ export class Returners {
     private readonly id: string,
   ) {}
 
-  /** Refuses a returner that does not exist or is set up wrongly, but not one whose sink is down. */
+  /** A sink that is down does not hold up the start. */
   static async start(parts: ReturnerParts): Promise<Returners> {
     const { loaded, config, store, log } = parts;
-    const faults = await mastersReturnerFaults(loaded);
-    if (faults.length > 0) throw new BrineError(faults.join('\n'));
     const all = new Returners(parts, await masterId(config));
     all.#followEvents();
     for (const name of jobCaches(loaded))

@@ -1,7 +1,8 @@
+import { addressesIn, withAnswers } from '@brine/common/config/addresses.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import type { Destination, Item } from '@brine/common/returners/destination.ts';
-import { Dict, dict } from '@brine/common/values/value.ts';
+import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { runDefinition } from '../define/call.ts';
 import type { Context } from '../define/context.ts';
 import { installedExtensions } from '../sync/installed.ts';
@@ -9,13 +10,29 @@ import { builtInReturners } from './built-in.ts';
 import { readSettings, type LookUp } from './settings.ts';
 
 /** As `config.option` looks. Pillar is fetched only for a key that the config and grains lack. */
-export function settingsOfMinion({ opts, grains, pillar }: Context): LookUp {
+async function settingOfMinion(
+  { opts, grains, pillar }: Context,
+  key: string,
+): Promise<Value | undefined> {
+  const own = opts.get(key) ?? (await grains.current()).get(key);
+  if (own !== undefined) return own;
+  const data = await pillar.current();
+  const master = data.get('master');
+  return data.get(key) ?? (master instanceof Dict ? master.get(key) : undefined);
+}
+
+/** A minion's settings, with the `sdb://` addresses in its grains and pillar looked up. */
+export function settingsOfMinion(context: Context): LookUp {
+  const answers = new Map<string, Value>();
   return async (key) => {
-    const own = opts.get(key) ?? (await grains.current()).get(key);
-    if (own !== undefined) return own;
-    const data = await pillar.current();
-    const master = data.get('master');
-    return data.get(key) ?? (master instanceof Dict ? master.get(key) : undefined);
+    const setting = await settingOfMinion(context, key);
+    if (setting === undefined) return undefined;
+    for (const { address } of addressesIn(setting)) {
+      const { sdbGet } = await import('../secrets/sdb/index.ts');
+      if (!answers.has(address)) answers.set(address, await sdbGet(context, address));
+      if (answers.get(address) === null) throw new BrineError(`${address} has no value`);
+    }
+    return withAnswers(setting, (address) => answers.get(address) ?? null);
   };
 }
 

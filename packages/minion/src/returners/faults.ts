@@ -1,9 +1,8 @@
-import { basename } from 'node:path';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
 import type { ReturnTo } from '@brine/common/protocol/return-to.ts';
 import type { Tree } from '@brine/common/trees/tree.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { extensionAt, isModuleFile } from '../sync/installed.ts';
+import { modulesInTree } from '../sync/tree-modules.ts';
 import { builtInReturners } from './built-in.ts';
 import { readSettings, type LookUp } from './settings.ts';
 
@@ -15,35 +14,23 @@ export interface ReturnerHost {
   readonly lookUp?: LookUp;
 }
 
-/** The names that the tree's `_returners` may supply. None of their code is run. */
-async function namesInTree({ tree, saltenvs }: ReturnerHost): Promise<string[]> {
-  const names: string[] = [];
-  for (const saltenv of saltenvs ?? (await tree.environments())) {
-    for (const name of (await tree.list(saltenv, '_returners/')).files) {
-      if (!/^_returners\/[^_./][^/]*$/.test(name) || !isModuleFile(name)) continue;
-      const found = await tree.find(saltenv, name);
-      if (found) names.push(...extensionAt(found.path, 'returners', basename(name)).modules);
-    }
-  }
-  return names;
-}
-
 /** What is wrong with some returners' names and settings. It contacts no sink. */
 export async function returnerFaults(asked: ReturnTo, host: ReturnerHost): Promise<string[]> {
   if (asked.names.length === 0) return [];
-  const own = await namesInTree(host);
+  const { tree, saltenvs = await tree.environments() } = host;
+  const own = await modulesInTree(tree, 'returners', saltenvs);
   const faults: string[] = [];
   const keys: string[] = [];
   let allBuiltIn = true;
   for (const name of asked.names) {
-    const sink = own.includes(name) ? undefined : await builtInReturners.get(name)?.();
+    const sink = own.has(name) ? undefined : await builtInReturners.get(name)?.();
     if (sink) {
       keys.push(...Object.keys(sink.settings));
       if (host.lookUp) faults.push(...(await readSettings(sink, asked, host.lookUp)).faults);
       continue;
     }
     allBuiltIn = false;
-    if (own.includes(name)) continue;
+    if (own.has(name)) continue;
     const builtIn = [...builtInReturners.keys()];
     const hint =
       didYouMean(name, [...builtIn, ...own]) ||

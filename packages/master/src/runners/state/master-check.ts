@@ -4,10 +4,12 @@ import type { MasterConfig } from '@brine/common/config/master.ts';
 import { logTo } from '@brine/common/log/log.ts';
 import { unusableMasterSettings, type MasterKnowledge } from '@brine/minion/context/embed.ts';
 import { parseReactions } from '../../render/reactor/parse.ts';
+import { mastersReturnerFaults } from '../../returners/returners.ts';
 import { findRunner } from '../run.ts';
 
 export const MASTER_KNOWLEDGE: MasterKnowledge = {
   findRunner,
+  returnerFaults: mastersReturnerFaults,
   parseReactions: (rendered, file) =>
     parseReactions(
       rendered,
@@ -16,7 +18,7 @@ export const MASTER_KNOWLEDGE: MasterKnowledge = {
     ),
 };
 
-/** Throws if the config has an external pillar, reactor map or scheduled job that cannot work. */
+/** Throws if the config has an external pillar, reactor map, scheduled job or returner that cannot work. */
 export async function refuseUnusableSettings(loaded: Loaded<MasterConfig>): Promise<void> {
   const faults = await unusableMasterSettings(loaded, MASTER_KNOWLEDGE);
   if (faults.length > 0) throw new BadConfig(faults);

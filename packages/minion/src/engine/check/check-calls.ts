@@ -2,6 +2,7 @@
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Place } from '@brine/common/errors/source-error.ts';
 import { logTo } from '@brine/common/log/log.ts';
+import type { ReturnTo } from '@brine/common/protocol/return-to.ts';
 import { BadArguments, bindArguments } from '@brine/common/registry/bind-arguments.ts';
 import { repr, str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
@@ -20,6 +21,7 @@ export interface NamedCall {
   readonly given?: { readonly args: readonly Value[]; readonly kwargs: Dict };
   /** What makes the call, such as `unless`. */
   readonly by: string;
+  readonly returnTo?: ReturnTo | undefined;
   readonly place?: Place;
 }
 
@@ -74,7 +76,8 @@ export async function scheduledCalls(
   const placeOf = (name: string): Place | undefined =>
     own.has(name) ? locate(['schedule', name]) : undefined;
   return {
-    calls: Array.from(jobs, ([name, { call }]) => ({
+    calls: Array.from(jobs, ([name, { call, returnTo }]) => ({
+      returnTo,
       fun: call.fun,
       given: call,
       by: `the scheduled job ${name}`,

@@ -32,6 +32,7 @@ export interface MasterKnowledge {
   findRunner(this: void, name: string): Promise<Described>;
   /** Throws if a rendered reactor file is malformed. */
   parseReactions(this: void, rendered: Rendered, file: string): unknown;
+  returnerFaults(this: void, master: Master): Promise<Problem[]>;
 }
 
 const SILENT = logTo('silent', () => {});
@@ -106,6 +107,7 @@ export async function unusableSettings(
     ...(await externalPillarFaults(master)),
     ...(await faultOf(() => reactorRules(master.config), 'reactor: ', placeOf(master, 'reactor'))),
     ...(await scheduleFaults(master, known)),
+    ...((await known?.returnerFaults(master)) ?? []),
   ];
 }
 
@@ -168,7 +170,7 @@ async function checkReactor(check: MasterCheck): Promise<void> {
   });
 }
 
-/** Checks a master's external pillars, schedule and reactor files. */
+/** Checks a master's external pillars, schedule, returners and reactor files. */
 export async function checkMaster(check: MasterCheck): Promise<void> {
   const { master, findings, known } = check;
   for (const fault of await unusableSettings(master, known)) findings.add('errors', fault);

@@ -5,6 +5,7 @@ import type { Place } from '@brine/common/errors/source-error.ts';
 import { didYouMean } from '@brine/common/errors/suggest.ts';
 import type { CheckReport, Severity } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
+import type { ReturnTo } from '@brine/common/protocol/return-to.ts';
 import { moduleOf } from '@brine/common/registry/registry.ts';
 import type { Listing, StateTree } from '@brine/common/trees/tree.ts';
 import { remembered } from '@brine/common/values/remember.ts';
@@ -151,9 +152,17 @@ class Check {
     return broken.length > 0;
   }
 
+  async #checkReturners(asked: ReturnTo, by: string, place?: Place): Promise<void> {
+    if (asked.names.length === 0) return;
+    const { returnerFaults } = await import('../../returners/faults.ts');
+    for (const fault of await returnerFaults(asked, { tree: this.#context.tree }))
+      this.#add('errors', { message: `${by}: ${fault}`, place });
+  }
+
   async #checkCalls({ calls, faults }: FoundCalls): Promise<void> {
     for (const fault of faults) this.#add('errors', fault);
     for (const call of calls) {
+      if (call.returnTo) await this.#checkReturners(call.returnTo, call.by, call.place);
       const fault = await faultOfCall(this.#context, call);
       if (fault === undefined) continue;
       const reasons = this.#context.functions.reasons(moduleOf(call.fun));
@@ -177,6 +186,11 @@ class Check {
     const { findings } = this;
     const { job, config, functions } = this.#context;
     if (job.loaded) reportLoaded(job.loaded, findings);
+    for (const key of ['return', 'schedule_returner'] as const) {
+      if (config.ignored_settings.includes(key)) continue;
+      const place = job.loaded && placeInConfig(job.loaded.raw, [key]);
+      await this.#checkReturners({ names: config[key] }, key, place);
+    }
     await checkModuleFolders(this.outer.tree, findings);
     if (config.file_client !== 'local') return;
     const load = (): ReturnType<typeof loadMasterConfig> =>
