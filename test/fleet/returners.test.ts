@@ -64,8 +64,10 @@ describe("a job's returners", () => {
     mkdirSync(at('gpg'), { mode: 0o700 });
     gpg(['--passphrase', '', '--quick-generate-key', 'brine', 'future-default']);
     const password = gpg(['--armor', '--encrypt', '--recipient', 'brine'], 'hunter2-secret');
-    const pillar = { password, rawfile_json: { filename: at('from-pillar') } };
+    const places = { driver: 'yaml', files: [at('places.yaml')] };
+    const pillar = { password, places, rawfile_json: { filename: 'sdb://places/returns' } };
     fleet.write({
+      'places.yaml': `returns: ${at('from-pillar')}`,
       'pillar/top.sls': "base: {'*': [site]}",
       'pillar/site.sls': `#!yaml|gpg\n${JSON.stringify(pillar)}`,
       'salt/_returners/book.py': PYTHON,

@@ -1,4 +1,4 @@
-import type { ConfigFault } from '@brine/common/config/faults.ts';
+import type { Refusal } from '@brine/common/config/faults.ts';
 import { placeInConfig } from '@brine/common/config/read.ts';
 import { logTo } from '@brine/common/log/log.ts';
 import { SecretSet } from '@brine/common/log/secret-set.ts';
@@ -32,9 +32,7 @@ function scheduledJobs({ config }: Pick<ReturnerParts, 'config'>): ScheduledJob[
 }
 
 /** What is wrong with the returners that a master's config names. */
-export async function mastersReturnerFaults(
-  loaded: ReturnerParts['loaded'],
-): Promise<ConfigFault[]> {
+export async function mastersReturnerFaults(loaded: ReturnerParts['loaded']): Promise<Refusal[]> {
   const { config, opts, raw } = loaded;
   const host = {
     tree: fileRoots(config),
@@ -47,7 +45,7 @@ export async function mastersReturnerFaults(
     ['schedule_returner', { names: config.schedule_returner }],
     ...scheduledJobs(loaded).map(({ returnTo }) => ['schedule', returnTo] as const),
   ];
-  const faults: ConfigFault[] = [];
+  const faults: Refusal[] = [];
   for (const [key, asked] of uses) {
     const place = placeInConfig(raw, [key]) ?? { file: config.conf_file };
     for (const fault of asked ? await returnerFaults(asked, host) : [])
