@@ -105,3 +105,35 @@ test('a dry run counts on a group that the run or a package may make', async (t)
   const { ann, bob } = await machine.apply(sls, 'test=True');
   expect([ann.result, ann.comment, bob.result]).toEqual([null, 'User ann set to be added', null]);
 });
+
+test('`local` keeps an account in /etc, beside one that a directory has', async (t) => {
+  need(t, ...MACHINE_NEEDS, 'luseradd');
+  const machine = await Machine.start();
+  t.onTestFinished(() => machine.stop());
+  machine.write({
+    '/etc/nsswitch.conf': 'passwd: files extrausers\ngroup: files extrausers\nshadow: files\n',
+    '/var/lib/extrausers/passwd': 'ann:x:5000:5000::/nfs/ann:/bin/sh\n',
+    '/var/lib/extrausers/group': 'team:x:5000:\n',
+  });
+  expect(await machine.sh('id ann')).toContain('uid=5000(ann) gid=5000(team)');
+  const present = `
+team: {group.present: [local: True, gid: 5000]}
+ann: {user.present: [local: True, uid: 5000, gid: team, shell: /bin/bash, groups: [adm], password: $6$a$b]}
+twin: {user.present: [local: True, system: True, uid: 1, unique: False, home: /srv/twin]}`;
+  const absent = `
+ann: {user.absent: [local: True]}
+team: {group.absent: [local: True]}`;
+  const outcomes = async (sls) =>
+    Object.values(await machine.apply(sls)).map(({ result, changes, comment }) =>
+      result ? Object.keys(changes).length > 0 : comment,
+    );
+
+  expect(await outcomes(present)).toEqual([true, true, true]);
+  expect(await outcomes(present)).toEqual([false, false, false]);
+  expect(machine.read('/etc/passwd')).toContain('ann:x:5000:5000::/home/ann:/bin/bash');
+  expect(machine.read('/etc/shadow')).toContain('ann:$6$a$b:');
+  expect(await machine.sh('stat -c %u /home/ann /srv/twin')).toMatch(/^5000\n1\n?$/);
+  expect(await outcomes(absent)).toEqual([true, true]);
+  expect(await outcomes(absent)).toEqual([false, false]);
+  expect(await machine.sh('getent passwd ann')).toContain('/nfs/ann');
+});

@@ -14,7 +14,7 @@ import {
   setMembers,
 } from '../host/accounts/groups.ts';
 import { allGroups, findGroup } from '../host/accounts/lookup.ts';
-import { accountId, accountName } from '../host/accounts/parameters.ts';
+import { accountId, accountName, localAdd, localRemoval } from '../host/accounts/parameters.ts';
 import { commaList, off, unlessBlank } from '../host/parameters.ts';
 import { action, succeeded } from './succeeded.ts';
 
@@ -57,14 +57,15 @@ export const add = action(
     system: off.describe('Create a system group, with an id from the system range.'),
     root,
     non_unique,
+    local: localAdd,
   },
   (args) => addGroup(args.name, args),
 );
 
 const remove = action(
   'Remove a group.',
-  { name: name.describe('The name of the group to remove.'), root },
-  (args) => deleteGroup(args.name),
+  { name: name.describe('The name of the group to remove.'), root, local: localRemoval },
+  (args) => deleteGroup(args.name, args.local),
 );
 export { remove as delete };
 

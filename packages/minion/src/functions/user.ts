@@ -16,6 +16,7 @@ import {
   accountId,
   accountName,
   groupReference,
+  localAdd,
 } from '../host/accounts/parameters.ts';
 import {
   addUser,
@@ -94,7 +95,9 @@ export const primary_group = defineFunction({
   },
 });
 
-export const add = action('Add a user.', { ...newUserParameters, root }, (args) => addUser(args));
+export const add = action('Add a user.', { ...newUserParameters, root, local: localAdd }, (args) =>
+  addUser(args),
+);
 
 const remove = action(
   'Remove a user account.',
@@ -105,6 +108,7 @@ const remove = action(
       'Remove the account even if the user is logged in or has running processes.',
     ),
     root,
+    local: noEffect,
   },
   (args) => deleteUser(args.name, args.remove, args.force),
 );

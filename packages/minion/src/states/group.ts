@@ -1,5 +1,5 @@
 import { BrineError, failureOf } from '@brine/common/errors/error.ts';
-import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { takes } from '@brine/common/values/schema-types.ts';
@@ -23,7 +23,7 @@ import {
   setMembers,
 } from '../host/accounts/groups.ts';
 import { findGroup, type Group } from '../host/accounts/lookup.ts';
-import { accountId, accountName } from '../host/accounts/parameters.ts';
+import { accountId, accountName, localAdd, localRemoval } from '../host/accounts/parameters.ts';
 import { commaList, unlessBlank } from '../host/parameters.ts';
 
 export const moduleDoc: ModuleDoc = {
@@ -51,7 +51,7 @@ const presentArgs = {
     'The complete list of members; any others are removed. It cannot be combined with `addusers` or `delusers`.',
   ),
   non_unique: flag.default(false).describe('Allow a `gid` that another group already has.'),
-  local: unsupported,
+  local: localAdd,
 };
 type Wanted = Arguments<typeof presentArgs>;
 type Differences = Pick<Wanted, 'gid' | 'members' | 'addusers' | 'delusers'>;
@@ -99,7 +99,7 @@ function planNew(wanted: Wanted): Plan {
   const { name, gid, non_unique } = wanted;
   const comments = { would: `Group ${name} set to be added`, did: `New group ${name} created` };
   return change(new Dict(), comments, async () => {
-    const holder = gid === undefined || non_unique ? undefined : await findGroup(gid);
+    const holder = gid === undefined || non_unique ? undefined : await findGroup(gid, wanted.local);
     if (holder) {
       throw new BrineError(
         `Group ${name} is not present but gid ${gid} is already taken by group ${holder.name}`,
@@ -130,7 +130,7 @@ export const present = defineState({
     if (addusers?.some((user) => delusers?.includes(user))) {
       return failed('Error. Same user(s) can not be added and deleted simultaneously');
     }
-    const group = await findGroup(name);
+    const group = await findGroup(name, wanted.local);
     if (!group) return planNew(wanted);
     const pending = dict(differences(group, wanted));
     if (pending.size === 0) return unchanged(`Group ${name} is present and up to date`);
@@ -146,12 +146,12 @@ export const present = defineState({
 
 export const absent = defineState({
   summary: 'Keep a group off the host.',
-  args: { name: accountName.describe('The name of the group to remove.'), local: unsupported },
-  async plan({ name }) {
-    if (!(await findGroup(name))) return unchanged('Group not present');
+  args: { name: accountName.describe('The name of the group to remove.'), local: localRemoval },
+  async plan({ name, local }) {
+    if (!(await findGroup(name, local))) return unchanged('Group not present');
     const comments = { would: `Group ${name} is set for removal`, did: `Removed group ${name}` };
     return change(new Dict(), comments, async () => {
-      const fault = await failureOf(deleteGroup(name));
+      const fault = await failureOf(deleteGroup(name, local));
       if (fault) throw new BrineError(`Failed to remove group ${name}: ${fault}`);
       return { changes: new Dict([[name, '']]) };
     });

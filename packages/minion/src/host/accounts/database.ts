@@ -53,10 +53,11 @@ export class AccountDatabase {
   }
 
   /** Looks up by name if `key` is a string, and by id if it is a number. */
-  async find(key: string | number): Promise<Row | undefined> {
+  async find(key: string | number, onlyLocal = false): Promise<Row | undefined> {
     const local = this.#local().byKey.get(key);
+    if (local || onlyLocal) return local;
     // `getent` would read a name made of digits as an id.
-    if (local || (typeof key === 'string' && /^\s*[-+]?\d*$/.test(key))) return local;
+    if (typeof key === 'string' && /^\s*[-+]?\d*$/.test(key)) return undefined;
     return (await this.rows(String(key)))[0];
   }
 }

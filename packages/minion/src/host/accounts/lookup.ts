@@ -33,20 +33,25 @@ function toGroup([name = '', passwd = '', gid, members = '']: Row): Group {
 }
 
 /** Looks up by name if `key` is a string, and by uid if it is a number. */
-export async function findUser(key: string | number): Promise<User | undefined> {
-  const row = await users.find(key);
+export async function findUser(key: string | number, onlyLocal = false): Promise<User | undefined> {
+  const row = await users.find(key, onlyLocal);
   return row && toUser(row);
 }
 
 /** Looks up by name if `key` is a string, and by gid if it is a number. */
-export async function findGroup(key: string | number): Promise<Group | undefined> {
-  const row = await groups.find(key);
+export async function findGroup(
+  key: string | number,
+  onlyLocal = false,
+): Promise<Group | undefined> {
+  const row = await groups.find(key, onlyLocal);
   return row && toGroup(row);
 }
 
 export async function allUsers(): Promise<User[]> {
   return (await users.rows()).map(toUser);
 }
+
+export const localUsers = (): User[] => users.localRows().map(toUser);
 
 export async function allGroups(): Promise<Group[]> {
   return (await groups.rows()).map(toGroup);

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { takes } from '@brine/common/values/schema-types.ts';
-import { scalarText, whole } from '@brine/common/values/schemas.ts';
+import { flag, scalarText, whole } from '@brine/common/values/schemas.ts';
 
 /** Text for one field of an account database. */
 export const accountField = scalarText.pipe(
@@ -25,3 +25,13 @@ export const days = takes(
     'expected a number of days or a date',
   ),
 );
+
+export const localAdd = flag
+  .default(false)
+  .describe(
+    'Keep the account in `/etc`, even if a directory such as LDAP has one of that name. Creating it needs the package `libuser`.',
+  );
+
+export const localRemoval = flag
+  .default(false)
+  .describe('Remove only the account in `/etc`, and ignore one in a directory such as LDAP.');

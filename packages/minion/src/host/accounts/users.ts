@@ -3,6 +3,8 @@ import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.
 import { takes } from '@brine/common/values/schema-types.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { dict, type Dict } from '@brine/common/values/value.ts';
+import { makeFolders } from '../files/folders.ts';
+import { isFolder } from '../files/status.ts';
 import { flagsFor } from '../flags.ts';
 import { commaList, triState, unlessBlank } from '../parameters.ts';
 import { checked, tryProgram } from '../program.ts';
@@ -64,7 +66,7 @@ export const newUserParameters = {
     "Without `gid`, True makes a group with the user's name the primary group, and False creates no such group. Otherwise the default of `useradd` applies.",
   ),
 };
-export type NewUser = Arguments<typeof newUserParameters>;
+export type NewUser = Arguments<typeof newUserParameters> & { readonly local?: boolean };
 
 export interface UserEdit extends Gecos {
   readonly name?: string;
@@ -117,7 +119,7 @@ export async function setGroups(
   await runAccountProgram('usermod', flagsFor({ '-a': append, '-G': groups.join(',') }), user.name);
 }
 
-export async function addUser(user: NewUser): Promise<void> {
+async function runUseradd(user: NewUser): Promise<void> {
   const { name, groups = [], usergroup } = user;
   // `useradd` refuses to make a group that is already there.
   const joinsOwnGroup = (usergroup || groups.includes(name)) && (await findGroup(name));
@@ -136,6 +138,36 @@ export async function addUser(user: NewUser): Promise<void> {
     '-c': joinGecos(user) || undefined,
   });
   await runAccountProgram('useradd', flags, name);
+}
+
+/** For a name that a directory has too, which `useradd` refuses. */
+async function runLuseradd(user: NewUser): Promise<void> {
+  const { name, uid, unique } = user;
+  const group = user.gid === undefined ? undefined : await findGroup(user.gid, true);
+  // `luseradd` would create it, with an id of its own choice.
+  if (user.gid !== undefined && !group)
+    throw new BrineError(`The group ${user.gid} is not in /etc/group`);
+  const flags = flagsFor({
+    '-s': user.shell,
+    '-u': unique ? uid : undefined,
+    '-g': group?.name,
+    '-n': user.usergroup === false,
+    '-M': !user.createhome || !unique,
+    '-d': user.home,
+    '-r': user.system,
+    '-c': joinGecos(user),
+  });
+  await runAccountProgram('luseradd', flags, name);
+  if (!unique) await editUser(await requireUser(name), { uid }, false);
+  // `luseradd` makes no home for a system account.
+  const added = await requireUser(name);
+  if (user.createhome && !isFolder(added.home))
+    makeFolders(added.home, { uid: added.uid, gid: added.gid, mode: 0o755 });
+}
+
+export async function addUser(user: NewUser): Promise<void> {
+  const { name, groups = [] } = user;
+  await (user.local ? runLuseradd(user) : runUseradd(user));
   if (groups.length > 0) await setGroups(await requireUser(name), groups);
 }
 

@@ -1,11 +1,10 @@
 import { BrineError, failureOf } from '@brine/common/errors/error.ts';
-import { unsupported } from '@brine/common/registry/bind-arguments.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { flag } from '@brine/common/values/schemas.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { change, defineState, unchanged, type StateTraits } from '../../define/define-state.ts';
 import { findGroup, findUser } from '../../host/accounts/lookup.ts';
-import { accountName } from '../../host/accounts/parameters.ts';
+import { accountName, localRemoval } from '../../host/accounts/parameters.ts';
 import { deleteUser, groupNamesOf } from '../../host/accounts/users.ts';
 
 export { present } from './present.ts';
@@ -35,10 +34,10 @@ export const absent = defineState({
     force: flag
       .default(false)
       .describe('Remove the account even if the user is logged in or has running processes.'),
-    local: unsupported,
+    local: localRemoval,
   },
-  async plan({ name, purge, force }) {
-    const user = await findUser(name);
+  async plan({ name, purge, force, local }) {
+    const user = await findUser(name, local);
     if (!user) return unchanged(`User ${name} is not present`);
     const comments = { would: `User ${name} set for removal`, did: `Removed user ${name}` };
     return change(new Dict(), comments, async () => {

@@ -71,7 +71,7 @@ async function correctShadow(name: string, found: Differences, { date }: Wanted)
 async function create(wanted: Wanted): Promise<Applied> {
   const { name } = wanted;
   const fault = await failureOf(addUser(wanted));
-  const user = await findUser(name);
+  const user = await findUser(name, wanted.local);
   if (!user) throw new BrineError(`Failed to create new user ${name}: ${fault}`);
   const changes = await describeUser(user);
   if (!wanted.createhome) changes.set('home', '');
@@ -131,7 +131,7 @@ async function plan(args: Wanted): Promise<Plan> {
       refuseMissing(missing);
       return apply();
     });
-  const user = await findUser(name);
+  const user = await findUser(name, args.local);
   if (!user)
     return planned(`User ${name} set to be added`, `New user ${name} created`, () =>
       create(wanted),

@@ -1,7 +1,7 @@
-import { noEffect, unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { noEffect, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { takes } from '@brine/common/values/schema-types.ts';
 import { flag } from '@brine/common/values/schemas.ts';
-import { days } from '../../host/accounts/parameters.ts';
+import { days, localAdd } from '../../host/accounts/parameters.ts';
 import { newUserParameters } from '../../host/accounts/users.ts';
 import { optionalName, triState, unlessBlank } from '../../host/parameters.ts';
 
@@ -79,7 +79,7 @@ export const presentArgs = {
   win_profile: noEffect,
   win_logonscript: noEffect,
   win_description: noEffect,
-  local: unsupported,
+  local: localAdd,
 };
 
 /** Once planning has begun, `password` is a hash and `groups` takes in the optional ones that exist. */
