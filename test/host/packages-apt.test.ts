@@ -16,6 +16,21 @@ describe.skipIf(lacking)(`apt ${lacking ?? ''}`, () => {
   const apply = (states: States) => transcript(machine, states);
   const predict = (states: States) => transcript(machine, states, 'test=True');
 
+  test('pkg.latest_version finds a package that only another architecture has', async () => {
+    const { local } = (await machine.call('pkg.latest_version', 'foreign', 'tool', 'nil')).json();
+    expect(local).toEqual({ foreign: '1.0', tool: '2.0-1', nil: '' });
+    expect(await countRefreshes(machine)).toBe('1');
+  });
+
+  test('a dry run of pkg.installed shows the versions that the lists offer', async () => {
+    const pkgs = [{ tool: '<2' }, 'timed', { app: '9' }, 'nil'];
+    expect(await predict({ some: { 'pkg.installed': { pkgs } } })).toContain(
+      'null {tool:{new:1.5-1,old:},timed:{new:2:1.1-1,old:},app:{new:installed,old:},nil:{new:installed,old:}}',
+    );
+    expect(await countRefreshes(machine)).toBe('0');
+    await machine.sh('rm -r /var/lib/apt/lists/*');
+  });
+
   test('pkg.installed', async () => {
     const states = {
       pinned: { 'pkg.installed': { name: 'tool', version: '1.0-1', hold: true } },

@@ -75,6 +75,15 @@ describe.skipIf(lacking)(`dnf ${lacking ?? ''}`, () => {
     );
   });
 
+  test('a dry run shows the versions on offer, and does without a broken repository', async () => {
+    const states = { some: { 'pkg.installed': { pkgs: [{ tool: '1.5' }, 'mailer'] } } };
+    expect(await predict(states)).toContain('null {tool:{new:1.5-1,old:},mailer:{new:1.0-1,old:}}');
+    machine.write({ '/etc/yum.repos.d/gone.repo': '[gone]\nbaseurl=file:///srv/gone\n' });
+    const predicted = await predict(states);
+    await machine.sh('rm /etc/yum.repos.d/gone.repo');
+    expect(predicted).toContain('null {tool:{new:installed,old:},mailer:{new:installed,old:}}');
+  });
+
   test('the functions that read', async () => {
     expect(
       await evaluate(

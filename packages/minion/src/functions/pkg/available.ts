@@ -20,6 +20,19 @@ export async function openRefreshed(
   return system;
 }
 
+/** The full names of what apt has only for another architecture, as `wine32` is `wine32:i386`. */
+async function foreignNames(
+  system: PackageSystem,
+  names: readonly string[],
+): Promise<Map<string, string>> {
+  if (system.kind !== 'apt') return new Map();
+  const { installed } = await system.inventory();
+  const absent = names.filter((name) => !name.includes(':') && !installed.has(name));
+  if (absent.length === 0) return new Map();
+  const offers = await system.offers(absent);
+  return new Map(Array.from(offers.keys(), (full) => [full.replace(/:.*/, ''), full]));
+}
+
 const refresh = on.describe('Refreshes the package lists first.');
 
 export const refresh_db = defineFunction({
@@ -54,12 +67,11 @@ export const latest_version = defineFunction({
   async run(args, context) {
     const names = packageNames(args.names);
     if (names.length === 0) return '';
-    const newer = await newerVersions(
-      await openRefreshed(context, args),
-      names,
-      args.show_installed,
-    );
-    return oneOrAll(new Dict(names.map((name) => [name, newer.get(name) ?? ''])));
+    const system = await openRefreshed(context, args);
+    const foreign = await foreignNames(system, names);
+    const offered = (name: string): string => foreign.get(name) ?? name;
+    const newer = await newerVersions(system, names.map(offered), args.show_installed);
+    return oneOrAll(new Dict(names.map((name) => [name, newer.get(offered(name)) ?? ''])));
   },
 });
 export { latest_version as available_version };

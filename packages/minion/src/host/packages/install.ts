@@ -61,6 +61,25 @@ function chooseVersion(
   );
 }
 
+/** The version that installing each target would bring, where the present lists offer one. */
+export async function offeredVersions(
+  system: PackageSystem,
+  targets: readonly Target[],
+  options: PackageOptions,
+): Promise<Map<string, string>> {
+  const listed = targets.filter(({ source }) => source === undefined);
+  if (listed.length === 0) return new Map();
+  const offers = await system.offers(namesOf(listed));
+  return new Map(
+    listed.flatMap(({ name, version }) => {
+      const offer = offers.get(name);
+      const rule = version && new VersionRule(version, system.compare, options.ignore_epoch);
+      const found = rule ? offer?.versions.find((each) => rule.accepts(each)) : offer?.candidate;
+      return found ? [[name, found]] : [];
+    }),
+  );
+}
+
 /** Lifts the holds on `choices` during `work`: always on apt, on dnf with `update_holds`. */
 async function withHoldsLifted(
   system: PackageSystem,

@@ -1,3 +1,4 @@
+import { BrineError } from '@brine/common/errors/error.ts';
 import { unsupported, type Arguments } from '@brine/common/registry/bind-arguments.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { flag } from '@brine/common/values/schemas.ts';
@@ -11,7 +12,7 @@ import {
   type StateContext,
 } from '../../define/define-state.ts';
 import { holdComment, pendingHolds, setHolds, type HoldReport } from '../../host/packages/holds.ts';
-import { installPackages } from '../../host/packages/install.ts';
+import { installPackages, offeredVersions } from '../../host/packages/install.ts';
 import { openPackages } from '../../host/packages/open.ts';
 import type { PackageSystem } from '../../host/packages/system.ts';
 import { namesOf, targetParameters, targetsOf, type Target } from '../../host/packages/targets.ts';
@@ -82,6 +83,12 @@ function addHoldChanges(changes: Dict, holds: readonly HoldReport[]): Dict {
     changes.set(name, dict({ old: both('old'), new: both('new') }));
   }
   return changes;
+}
+
+function expectedChanges(work: readonly Target[], versions?: ReadonlyMap<string, string>): Dict {
+  return new Dict(
+    work.map(({ name }) => [name, dict({ new: versions?.get(name) ?? 'installed', old: '' })]),
+  );
 }
 
 /** The plan when every package is there, so that only holds may change. */
@@ -171,8 +178,18 @@ async function plan(args: Arguments<typeof parameters>, context: StateContext): 
     [due, `The following packages would be installed/updated: ${namesOf(due).join(', ')}`],
     [again, `The following packages would be reinstalled: ${labels(again)}`],
   ).join('\n');
-  const expected = new Dict(work.map(({ name }) => [name, dict({ new: 'installed', old: '' })]));
-  return change(expected, { would, did: '' }, apply);
+  return {
+    ...change(expectedChanges(work), { would, did: '' }, apply),
+    async predict() {
+      try {
+        return { changes: expectedChanges(work, await offeredVersions(system, work, args)) };
+      } catch (error) {
+        // An earlier state may be about to add or repair the repository.
+        if (error instanceof BrineError) return {};
+        throw error;
+      }
+    },
+  };
 }
 
 export const installed = defineState({
