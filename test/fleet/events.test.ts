@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { encode } from '../../packages/common/src/protocol/codec.ts';
+import { Dict } from '../../packages/common/src/values/value.ts';
 import { listen, type Ear } from '../support/events.ts';
 import { Fleet, run } from '../support/fleet.ts';
 import { Peer } from '../support/peer.ts';
@@ -162,10 +163,12 @@ test('a repeated request fires once, and an event that is not JSON ends no liste
   const token = randomUUID();
   await Promise.all([fire('once/a', {}, token), fire('once/a', {}, token)]);
   await fire('once/b', { data: Buffer.from([0xff]) });
-  await all.hears(/once\/b/);
+  await fire('once/c', new Dict([[Buffer.from([0xff]), 1]]));
+  await all.hears(/once\/c/);
   expect(all.heard(/^once/)).toMatchObject([
     { tag: 'once/a' },
-    { tag: 'once/b', data: { _repr: expect.stringContaining(String.raw`b'\xff'`) } },
+    { tag: 'once/b', data: { data: '/w==' } },
+    { tag: 'once/c', data: { _repr: expect.stringContaining(String.raw`b'\xff'`) } },
   ]);
 });
 

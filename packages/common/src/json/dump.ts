@@ -11,13 +11,16 @@ export interface JsonOptions {
   readonly sortKeys?: boolean;
   /** Escape everything outside ASCII. Off unless given, as in Salt. */
   readonly ensureAscii?: boolean;
+  /** Write values of bytes that are not UTF-8 text in base64, where they would be an error. */
+  readonly base64?: boolean;
   /** What follows an item, and what follows a key. */
   readonly separators?: readonly [string, string] | null;
 }
 
-function bytesAsText(bytes: Uint8Array): string {
+function bytesAsText(bytes: Uint8Array, base64 = false): string {
   const text = textOrBytes(bytes);
   if (typeof text === 'string') return text;
+  if (base64) return Buffer.from(bytes).toString('base64');
   throw new BrineError('bytes that are not UTF-8 text cannot be written as JSON');
 }
 
@@ -57,7 +60,7 @@ export function dumpJson(value: Value, options: JsonOptions = {}): string {
     const isMapping = item instanceof Dict;
     if (!isMapping && !Array.isArray(item)) {
       if (item instanceof Opaque) return write(item.toData(), depth, margin);
-      return item instanceof Uint8Array ? quote(bareText(item)) : bareText(item);
+      return item instanceof Uint8Array ? quote(bytesAsText(item, options.base64)) : bareText(item);
     }
     if (depth >= MAX_DEPTH) throw new BrineError(`${TOO_DEEP}, or contains itself`);
     const inner = margin + (step ?? '');

@@ -14,10 +14,10 @@ import { defineRunner } from '../define.ts';
 const print = (line: string): Promise<boolean> =>
   new Promise((resolve) => process.stdout.write(line, (error) => resolve(!error)));
 
-/** One minion's bytes must not end everyone's listener. */
+/** One minion's odd data must not end everyone's listener. */
 function asJson(data: Dict, pretty: boolean): string {
   try {
-    return dumpJson(data, pretty ? { indent: 4, sortKeys: true } : {});
+    return dumpJson(data, { base64: true, ...(pretty && { indent: 4, sortKeys: true }) });
   } catch (error) {
     return dumpJson(dict({ _error: messageOf(error), _repr: repr(data) }));
   }
