@@ -157,12 +157,18 @@ unreached: test.nop
       after: [false, 'One or more requisite failed: run.failed'],
       named: [true, 'States ran successfully. Updating web1. No changes made to web2.'],
       allowed: [true, 'States ran successfully. Updating web1. No changes made to web2.'],
-      broken: [false, 'Run failed on minions: web1'],
+      broken: [
+        false,
+        "Run failed on minions: web1\nweb1: No matching sls found for 'nope' in env 'base'",
+      ],
       unmatched: [false, 'No minions returned'],
-      silent: [false, 'Run failed on minions: gone, typo'],
+      silent: [
+        false,
+        'Run failed on minions: gone, typo\ngone, typo: did not return a state result',
+      ],
       unexpected: [true, 'States ran successfully. No changes made to web1, web2.'],
       batches: [true, 'Function ran successfully. Function test.ping ran on web1, web2.'],
-      halted: [false, 'Run failed on minions: web1, web2'],
+      halted: [false, 'Run failed on minions: web1, web2\nweb2: did not return a state result'],
     });
     expect(steps.silent.changes.ret).toEqual({ gone: false, typo: false });
     expect(steps.unexpected.warnings).toEqual(['gone: Minion did not return. [Not connected]']);

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import { stateEntries } from '@brine/common/output/highstate/state-entry.ts';
 import type { Arguments } from '@brine/common/registry/bind-arguments.ts';
+import { str } from '@brine/common/values/repr.ts';
 import { takes } from '@brine/common/values/schema-types.ts';
 import { anyValue, flag, mapping, scalarText, whole } from '@brine/common/values/schemas.ts';
 import { Dict, dict } from '@brine/common/values/value.ts';
@@ -87,6 +88,21 @@ const isNoteworthy = (answer: FleetAnswer): boolean =>
 const dropIfUnchanged = (answer: FleetAnswer): FleetAnswer =>
   isNoteworthy(answer) ? answer : { ...answer, value: new Dict() };
 
+/** A line for each reason that minions gave no states' results, with the ids that share it. */
+function whyNoStatesRan(answers: readonly FleetAnswer[]): string[] {
+  const byReason = new Map<string, FleetAnswer[]>();
+  for (const answer of answers) {
+    const { value, returned } = answer;
+    if (stateEntries(value)) continue;
+    const errors = Array.isArray(value) ? value : [value];
+    const reason = returned ? errors.map(str).join('\n') : 'did not return a state result';
+    const alike = byReason.get(reason) ?? [];
+    alike.push(answer);
+    byReason.set(reason, alike);
+  }
+  return Array.from(byReason, ([reason, alike]) => `${idsOf(alike)}: ${reason}`);
+}
+
 async function applyStates(
   args: Args,
   context: StateContext,
@@ -111,7 +127,8 @@ async function applyStates(
   const unexcused = failures.filter(({ id }) => !args.fail_minions.includes(id));
   if (stopped !== undefined || unexcused.length > args.allow_fail) {
     const blamed = stopped === undefined ? unexcused : failures;
-    return { result: false, changes, jid, comment: `Run failed on minions: ${idsOf(blamed)}` };
+    const comment = [`Run failed on minions: ${idsOf(blamed)}`, ...whyNoStatesRan(blamed)];
+    return { result: false, changes, jid, comment: comment.join('\n') };
   }
   const comment = [
     'States ran successfully.',
