@@ -8,7 +8,7 @@ import { defineFunction, type FunctionTraits } from '../../define/define-functio
 import { allUsers } from '../../host/accounts/lookup.ts';
 import { accountName } from '../../host/accounts/parameters.ts';
 import { AuthorizedKeys } from '../../host/ssh/authorized-keys.ts';
-import { fingerprintOf, keyParameters, type Key } from '../../host/ssh/key.ts';
+import { fingerprintOf, formatKey, keyFrom, keyParameters, type Key } from '../../host/ssh/key.ts';
 import { fetchKeys } from '../../sources/ssh-keys.ts';
 
 export * from './known-hosts.ts';
@@ -134,10 +134,20 @@ export const set_auth_key = defineFunction({
 export const set_auth_key_from_file = defineFunction({
   summary:
     "Add all the keys in a file to a user's `authorized_keys`. It returns `new`, `replace` or `no change`.",
-  args: sourceArgs,
+  args: {
+    ...sourceArgs,
+    options: lineParameters.options.describe(
+      'Options of sshd, such as `no-pty`, for each key that has none in the file.',
+    ),
+  },
   effect: 'changes-host',
-  run: async (args, context) =>
-    setKeys(args, await fetchKeys({ ...context, saltenv: args.saltenv }, args.source)),
+  async run(args, context) {
+    const keys = await fetchKeys({ ...context, saltenv: args.saltenv }, args.source);
+    return setKeys(
+      args,
+      keys.map((key) => keyFrom(formatKey(key), { ...key, options: args.options })),
+    );
+  },
 });
 
 export const rm_auth_key = defineFunction({
