@@ -38,7 +38,7 @@ describe.skipIf(unmet('root', 'namespaces', 'setpriv'))('reboots', () => {
     fleet = await Fleet.create();
     fleet.write({
       'bin/shutdown': `#!/bin/sh
-[ "$2" = 99 ] && echo 'Access denied' >&2 && exit 1
+[ "$2" = 49 ] && echo 'Access denied' >&2 && exit 1
 echo "$@" >> $ASKED`,
       'salt/kernel.sls': 'system.reboot: module.run\nafter: {test.succeed_without_changes: []}',
     });
@@ -54,9 +54,16 @@ echo "$@" >> $ASKED`,
   test('a later reboot is ordered at once, and its failure is reported', async () => {
     expect(await fleet.ask('a', 'system.reboot', '5')).toEqual({ a: '' });
     expect(asked('a')).toEqual(['-r 5']);
-    const refused = await fleet.brine('a', 'system.shutdown', '99');
+    const refused = await fleet.brine('a', 'system.shutdown', '49');
     expect([refused.code, refused.stdout]).toEqual([1, expect.stringContaining('Access denied')]);
     expect((await fleet.brine('a', 'system.reboot', 'at_time=-c')).stdout).toContain('HH:MM');
+  });
+
+  test('a time of day is never taken for minutes', async () => {
+    const { code, stdout } = await fleet.brine('a', 'system.reboot', 'at_time=23:30');
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/1410m.*"'23:30'"/)]);
+    for (const when of ["'23:30'", '1410m', '09:30']) await fleet.ask('a', 'system.reboot', when);
+    expect(asked('a')).toEqual(['-r 23:30', '-r 1410', '-r 09:30']);
   });
 
   test('a rollout does not wait for a host that is turned off', async () => {

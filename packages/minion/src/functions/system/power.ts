@@ -3,7 +3,9 @@ import { basename } from 'node:path';
 import * as z from 'zod';
 import { BrineError } from '@brine/common/errors/error.ts';
 import { findProgram, searchPath } from '@brine/common/process/which.ts';
-import { scalarText } from '@brine/common/values/schemas.ts';
+import { takes } from '@brine/common/values/schema-types.ts';
+import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
+import type { Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { defineFunction, type FunctionDefinition } from '../../define/define-function.ts';
 import { checked, tryProgram } from '../../host/program.ts';
@@ -11,20 +13,40 @@ import { isBooted } from '../../host/services/systemctl.ts';
 
 const MINUTE_MS = 60_000;
 
-const at_time = scalarText
-  .pipe(
-    z
-      .string()
-      .regex(/^(now|\+?\d{1,6}|([01]?\d|2[0-3]):[0-5]\d)$/, 'expected minutes, or a time as HH:MM'),
-  )
+/** YAML reads the times from 1:00 to 23:59 as these numbers, in base 60. */
+const mayBeTimeOfDay = (given: Value): given is number =>
+  typeof given === 'number' && Number.isInteger(given) && given >= 60 && given < 24 * 60;
+
+function refuseAmbiguous(given: Value, context: z.RefinementCtx): void {
+  if (!mayBeTimeOfDay(given)) return;
+  const time = `${Math.floor(given / 60)}:${String(given % 60).padStart(2, '0')}`;
+  const message = `YAML reads both ${time} and ${given} as the same number; write ${given}m for minutes, or for the time of day '${time}' (on a command line, "'${time}'")`;
+  context.addIssue({ code: 'custom', message });
+}
+
+const WHEN = /^(now|\+?\d{1,6}m?|([01]?\d|2[0-3]):[0-5]\d)$/;
+
+const at_time = takes(
+  'text or a number',
+  anyValue
+    .superRefine(refuseAmbiguous)
+    .pipe(scalarText)
+    .pipe(z.string().regex(WHEN, 'expected minutes, or a time as HH:MM'))
+    .transform((when) => when.replace(/m$/, '')),
+)
   .default('now')
   .describe(
-    `How many minutes to wait, or a local time of day. Quote a time twice, as in \`"'23:30'"\`, or YAML reads it as the number 1410.`,
+    `How many minutes to wait, such as \`5\` or \`90m\`, or a local time of day, quoted twice as in \`"'23:30'"\`. A bare number from 60 to 1439 is refused, since YAML reads an unquoted 23:30 as 1410.`,
   );
 
 const differences = [
   'In a job from the master or the schedule, the host goes down only when the whole job has ended and returned. Salt runs the command at once, so its return is often lost.',
   'If the command fails, so does the function. Salt returns its error as the value.',
+];
+
+const timedDifferences = [
+  ...differences,
+  'A wait of 60 to 1439 minutes needs its unit, as in `90m`. Salt takes a bare number, and so waits 1410 minutes for an unquoted `23:30`.',
 ];
 
 /** How long `shutdown` waits, for its argument `when`. */
@@ -69,7 +91,7 @@ export const reboot = defineFunction({
   summary:
     'Reboot the host. The job returns first. In a rollout, the minion keeps its turn until it has booted again.',
   args: { at_time },
-  differences,
+  differences: timedDifferences,
   effect: 'changes-host',
   run: ({ at_time: when }, context) =>
     takeDown(context, ['shutdown', '-r', when], { delayMs: delayOf(when), reboots: true }),
@@ -78,7 +100,7 @@ export const reboot = defineFunction({
 export const shutdown = defineFunction({
   summary: 'Shut the host down, and turn it off. The job returns first.',
   args: { at_time },
-  differences,
+  differences: timedDifferences,
   effect: 'changes-host',
   run: ({ at_time: when }, context) =>
     takeDown(context, ['shutdown', '-h', when], { delayMs: delayOf(when) }),
