@@ -262,6 +262,22 @@ test.concurrent('the functions and states change beacons, and save them', async 
   expect(readFileSync(join(web.etc, 'minion.d/beacons.conf'), 'utf8')).toBe('');
 });
 
+test.concurrent('an sdb address is looked up to run a beacon, and saved as it is', async (t) => {
+  fleet.write({ 'limits.yaml': 'percent: 0\ninterval: 0.1' });
+  const memusage = [{ percent: 'sdb://site/percent' }, { interval: 'sdb://site/interval' }];
+  const site = { driver: 'yaml', files: [join(fleet.root, 'limits.yaml')] };
+  const web = await minion(t, 'sdb', { memusage }, { site });
+  await first('sdb/memusage/');
+  const saved = () => readFileSync(join(web.etc, 'minion.d/beacons.conf'), 'utf8');
+  expect((await call(web, 'beacons.disable_beacon', 'memusage')).result).toBe(true);
+  expect((await call(web, 'beacons.save')).comment).not.toContain('Another config file');
+  expect(saved()).toContain('percent: sdb://site/percent');
+
+  await web.stop();
+  await call(web, 'state.single', 'beacon.present', 'status', 'time=all', 'save=True');
+  expect(saved()).toMatch(/percent: sdb:..site.percent[^]*enabled: false[^]*time: all/);
+});
+
 test.concurrent("a tree's beacons run once synced, and one that hangs is killed", async (t) => {
   need(t, 'python3');
   const beacons = {

@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Limiter } from '@brine/common/async/limiter.ts';
+import { withAnswers } from '@brine/common/config/addresses.ts';
 import { messageOf } from '@brine/common/errors/error.ts';
 import { warnOnce } from '@brine/common/log/log.ts';
 import type { Handlers } from '@brine/common/protocol/service.ts';
 import { equals } from '@brine/common/values/compare.ts';
-import { Dict, truthy } from '@brine/common/values/value.ts';
+import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import type { BeaconService } from '../client/beacon-service.ts';
+import { writtenBeacons } from '../define/beacons/written.ts';
 import { keepPart, keptPart } from '../functions/schedule/pillar-part.ts';
 import { beaconsIn } from '../pillar/beacons.ts';
 import type { BeaconsSetup } from './source.ts';
@@ -16,6 +18,7 @@ const PILLAR_FILE = 'pillar-beacons';
 
 /** A daemon's beacons, from its config and its pillar. Without any, it loads and does nothing. */
 export class Beacons {
+  /** With `sdb://` addresses as they are written, so that no answer is listed or saved. */
   readonly #local: Dict;
   #ofPillar = new Dict();
   /** The whole pillar, for the tree's own beacons. */
@@ -25,8 +28,8 @@ export class Beacons {
   #phase: 'waiting' | 'started' | 'stopped' = 'waiting';
 
   constructor(private readonly setup: BeaconsSetup) {
-    const { config } = setup.minion.loaded;
-    this.#local = new Dict(config.beacons);
+    const { config, raw } = setup.minion.loaded;
+    this.#local = new Dict(raw.answers ? writtenBeacons(config) : config.beacons);
     try {
       this.#ofPillar = keptPart(config, PILLAR_FILE);
     } catch (error) {
@@ -62,6 +65,16 @@ export class Beacons {
     await Promise.all([this.#apply(), this.#saves.turn()]);
   }
 
+  /** Addresses are looked up only when the daemon starts, so one that was added since stays text. */
+  #resolved(): Dict {
+    const { answers } = this.setup.minion.loaded.raw;
+    const answerTo = (address: string): Value =>
+      answers?.has(address) ? (answers.get(address) ?? null) : address;
+    return new Dict(
+      Array.from(this.#local, ([name, given]) => [name, withAnswers(given, answerTo)] as const),
+    );
+  }
+
   async #apply(): Promise<null> {
     if (this.#phase !== 'started') return null;
     const backlog = join(this.setup.minion.loaded.config.data_dir, 'beacon-events');
@@ -70,7 +83,7 @@ export class Beacons {
     const { Supervisor } = await import('./supervisor.ts');
     if (this.#phase !== 'started') return null;
     this.#supervisor ??= new Supervisor(this.setup, backlog, () => this.#pillar);
-    await this.#supervisor.set(this.#local, this.#ofPillar);
+    await this.#supervisor.set(this.#resolved(), this.#ofPillar);
     return null;
   }
 

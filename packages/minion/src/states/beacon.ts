@@ -5,6 +5,7 @@ import { flag } from '@brine/common/values/schemas.ts';
 import { Dict, dict, type Value } from '@brine/common/values/value.ts';
 import { flattened, isEnabled, readEntry } from '../define/beacons/entry.ts';
 import { isBuiltInBeacon } from '../define/beacons/options.ts';
+import { writtenBeacons } from '../define/beacons/written.ts';
 import { change, defineState, unchanged } from '../define/define-state.ts';
 import type { Plan, StateContext, StateDefinition } from '../define/define-state.ts';
 import {
@@ -15,7 +16,6 @@ import {
   saveBeacons,
   tellDaemon,
   viewBeacons,
-  writtenBeacons,
   type View,
 } from '../functions/beacons/client.ts';
 import {
@@ -58,7 +58,7 @@ interface Edit {
 function planned(context: StateContext, view: View, edit: Edit, saves: boolean): Plan {
   const { name, items, changes } = edit;
   const isPillars = !changes && items !== null && !view.local.has(name);
-  const isUnsaved = saves && !isPillars && !isSame(writtenBeacons(context).get(name), items);
+  const isUnsaved = saves && !isPillars && !isSame(writtenBeacons(context.config).get(name), items);
   const did = edit.did + (saves ? `\nBeacon ${name} saved` : '');
   const would = (edit.would ?? edit.did) + (saves ? `\nBeacon ${name} would be saved` : '');
   if (!changes && !isUnsaved) return unchanged(did, would);

@@ -51,10 +51,15 @@ export function ownOptions(given: Value): Dict {
   return new Dict([...flattened(given)].filter(([key]) => isOwn(str(key))));
 }
 
-export function readEntry(name: string, given: Value): BeaconEntry {
+export function readItems(name: string, given: Value): Dict[] {
   const items = itemsOf(given);
   if (!Array.isArray(given) || items.length < given.length)
     throw new BrineError(`Configuration for ${name} beacon must be a list of mappings.`);
+  return items;
+}
+
+export function readEntry(name: string, given: Value): BeaconEntry {
+  const items = readItems(name, given);
   const settings = parseAs(`the beacon ${name}`, fields(common), flattened(given));
   const options = ownOptions(given);
   return { ...settings, name, module: settings.beacon_module ?? name, items, options };

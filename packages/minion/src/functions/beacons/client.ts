@@ -9,6 +9,7 @@ import { Dict, type Value } from '@brine/common/values/value.ts';
 import { dumpYaml } from '@brine/common/yaml/dump.ts';
 import { askDaemon } from '../../client/daemon-service.ts';
 import { flattened } from '../../define/beacons/entry.ts';
+import { writtenBeacons } from '../../define/beacons/written.ts';
 import type { Context } from '../../define/context.ts';
 import { beaconsIn } from '../../pillar/beacons.ts';
 
@@ -21,14 +22,10 @@ export interface View {
   readonly all: Dict;
 }
 
-/** The beacons of the config files as they are now, which a daemon would start with. */
-export const writtenBeacons = ({ config }: Context): Dict =>
-  loadMinionConfig(config.config_dir).config.beacons;
-
 /** The daemon's beacons, or if no daemon runs, those that it would load. */
 export async function viewBeacons(context: Context): Promise<View> {
   const { local, pillar } = (await askDaemon(context.config, 'viewBeacons', null)) ?? {
-    local: writtenBeacons(context),
+    local: writtenBeacons(context.config),
     pillar: beaconsIn(await context.pillar.current()),
   };
   return { local, pillar, all: new Dict([...pillar, ...local]) };
@@ -66,7 +63,7 @@ export async function saveBeacons(context: Context, local: Dict): Promise<string
   const text = data.size > 0 ? dumpYaml(data, { flowStyle: false }) : '';
   // A beacon's options may be secrets.
   await writeAtomic(path, text, { mode: 0o600 });
-  const written = writtenBeacons(context);
+  const written = writtenBeacons(context.config);
   const names = new Set([...local.keys(), ...written.keys()]);
   return [...names].filter((name) => !isSame(local.get(name), written.get(name))).map(str);
 }

@@ -3,7 +3,7 @@ import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts
 import { str } from '@brine/common/values/repr.ts';
 import { scalarText } from '@brine/common/values/schemas.ts';
 import { dict, type Dict, type Value } from '@brine/common/values/value.ts';
-import { ENABLED, flattened, readEntry, without } from '../../define/beacons/entry.ts';
+import { ENABLED, flattened, readEntry, readItems, without } from '../../define/beacons/entry.ts';
 import { checkBeacon, strayOptions, UnknownBeacon } from '../../define/beacons/faults.ts';
 import type { Context } from '../../define/context.ts';
 import { unifiedDiff } from '../../host/files/diff.ts';
@@ -45,6 +45,6 @@ export function changesOf(before: Value, after: Value): Dict {
 /** The items of a beacon of the config, turned on or off. */
 export function switched(view: View, name: string, enabled: boolean): Value {
   refusePillars(view, name, enabled ? 'enable' : 'disable');
-  const { items } = readEntry(name, view.local.get(name) ?? null);
-  return [...without([...items], ENABLED), dict({ enabled })];
+  const items = readItems(name, view.local.get(name) ?? null);
+  return [...without(items, ENABLED), dict({ enabled })];
 }
