@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Fleet, run, until } from '../support/fleet.ts';
 
@@ -107,6 +107,12 @@ test('with master_type: disable, a daemon runs its states and schedule, and join
     existsSync(`${fleet.root}/${name}`) && readFileSync(`${fleet.root}/${name}`, 'utf8');
   expect(await until('it has applied its states', () => holds('started'))).toBe('lantern\n');
   expect(await until('its schedule has run', () => holds('tick'))).toBe('lantern\n');
+  await minion.call('schedule.disable_job', 'tick');
+  rmSync(`${fleet.root}/tick`);
+  await minion.call('schedule.enable_job', 'tick');
+  expect(await until('it has run again', () => holds('tick'))).toBe('lantern\n');
+  const saved = readFileSync(`${minion.etc}/minion.d/_schedule.conf`, 'utf8');
+  expect(saved).toContain('sdb://hosts/word');
   expect((await minion.call('saltutil.refresh_grains')).stderr).toBe('');
   expect((await minion.call('grains.get', 'word')).json().local).toBe('lantern');
   expect((await fleet.key('-L')).stdout).not.toContain('alone');

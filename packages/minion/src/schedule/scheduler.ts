@@ -70,7 +70,7 @@ export class Scheduler {
   }
 
   #whole(): Dict {
-    return new Dict([...jobsIn(this.#pillar), ...this.#local.jobs()]);
+    return new Dict([...jobsIn(this.#pillar), ...this.#local.resolvedJobs()]);
   }
 
   async #apply(): Promise<null> {

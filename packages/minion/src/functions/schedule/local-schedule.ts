@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { withKnownAnswers } from '@brine/common/config/addresses.ts';
+import { addressesIn, withAnswers, withKnownAnswers } from '@brine/common/config/addresses.ts';
 import { loadMinionConfig, type MinionConfig } from '@brine/common/config/minion.ts';
 import type { RawConfig } from '@brine/common/config/read.ts';
 import { isCopyOfJob } from '@brine/common/daemon/beside-salt.ts';
@@ -20,18 +20,13 @@ interface Files {
   readonly deleted: Set<string>;
 }
 
-/** Without `answers`, which only a daemon has, `sdb://` addresses stay as they are written. */
-function filesIn({ files }: RawConfig, savedFile: string, answers: Dict | undefined): Files {
+function filesIn({ files }: RawConfig, savedFile: string): Files {
   const found: Files = { written: new Map(), saved: new Map(), deleted: new Set() };
   for (const { file, data } of files) {
     const schedule = data.get('schedule');
     for (const [key, value] of schedule instanceof Dict ? schedule : []) {
       if (file === savedFile) found.saved.set(str(key), value);
-      else
-        found.written.set(str(key), {
-          value: answers ? withKnownAnswers(value, answers) : value,
-          file,
-        });
+      else found.written.set(str(key), { value, file });
     }
     const deleted = oneOrMany(scalarText).safeParse(data.get('schedule_deleted')).data;
     for (const name of deleted ?? []) found.deleted.add(name);
@@ -60,9 +55,28 @@ export class LocalSchedule {
   }
 
   #read(raw = loadMinionConfig(this.config.config_dir).raw): Files {
-    return filesIn(raw, this.#savedFile, this.#answers);
+    const files = filesIn(raw, this.#savedFile);
+    // This throws for an address that the daemon has not looked up.
+    if (this.#answers)
+      for (const { value } of files.written.values()) withKnownAnswers(value, this.#answers);
+    return files;
   }
 
+  /** `jobs`, with the answer to each address that the operator's files give that job. */
+  resolvedJobs(): Dict {
+    const jobs = this.jobs();
+    for (const [name, { value }] of this.#files.written) {
+      const own = addressesIn(value).map(({ address }) => address);
+      const job = jobs.get(name);
+      if (job === undefined || own.length === 0) continue;
+      const answerTo = (address: string): Value =>
+        own.includes(address) ? withKnownAnswers(address, this.#answers) : address;
+      jobs.set(name, withAnswers(job, answerTo));
+    }
+    return jobs;
+  }
+
+  /** With `sdb://` addresses as they are written, so that no answer is listed or saved. */
   jobs(): Dict {
     const { written, saved, deleted } = this.#files;
     const jobs = new Dict();
