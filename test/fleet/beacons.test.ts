@@ -215,6 +215,35 @@ other: {test.nop: [beacon: True]}`,
   expect(JSON.stringify(ear.heard(/\/quiet\/beacon_inotify/))).not.toContain('by-state');
 });
 
+test.concurrent(
+  'a concurrent run quiets a beacon, and a job that only reads states does not',
+  async (t) => {
+    need(t, 'python3');
+    const root = folder('reading');
+    const touch = (name: string) => `touch ${root}/${name}; sleep 1`;
+    fleet.write({ 'salt/reading.sls': `{% do salt['cmd.shell']('${touch('read')}') %}` });
+    const files = { [root]: { mask: ['create'] } };
+    await minion(t, 'reader', { inotify: [{ files }, { disable_during_state_run: true }] });
+    await fleet.ask('reader', 'state.single', 'cmd.run', touch('run'), 'concurrent=True');
+    let count = 0;
+    await until('it watches again', () => {
+      writeFileSync(join(root, `by-hand-${(count += 1)}`), '');
+      return ear.heard(/\/reader\//).length > 0;
+    });
+    await fleet.ask('reader', 'state.show_sls', 'reading');
+    expect(await changesUpTo('reader', root, 'IN_CREATE read')).not.toContain('IN_CREATE run');
+  },
+);
+
+test.concurrent('a minion that is to have no master keeps no events', async (t) => {
+  const config = { master_type: 'disable', beacons: { memusage: [{ percent: 0 }] } };
+  const web = fleet.addMinion('alone', { config });
+  t.onTestFinished(() => web.stop().then(() => {}));
+  await web.launch().logged('the events of the beacon memusage are dropped');
+  await web.stop();
+  expect(existsSync(join(web.root, 'var/lib/brine/minion/beacon-events'))).toBe(false);
+});
+
 test.concurrent('the functions and states change beacons, and save them', async (t) => {
   const web = await minion(t, 'pillared', { load: [{ averages: { '1m': [0, 9999] } }] });
   const ask = async (name: string, ...args: string[]) =>

@@ -60,7 +60,7 @@ export class Outbox {
   #stopped = false;
 
   constructor(
-    private readonly setup: Pick<BeaconsSetup, 'id' | 'link' | 'log'>,
+    private readonly setup: Pick<BeaconsSetup, 'id' | 'minion' | 'link' | 'log'>,
     private readonly file: string,
   ) {
     try {
@@ -81,7 +81,12 @@ export class Outbox {
 
   /** With no master there, an event that `isSample` takes the place of an equal one that waits. */
   add(beacon: string, event: Dict, isSample = false): void {
-    const { id, link, log } = this.setup;
+    const { id, minion, link, log } = this.setup;
+    if (minion.loaded.config.master_type === 'disable')
+      return warnOnce(
+        log,
+        `with master_type: disable, the events of the beacon ${beacon} are dropped`,
+      );
     const data = new Dict([...event].filter(([key]) => key !== 'tag'));
     const tag = fitTag(`salt/beacon/${id}/${beacon}/${str(event.get('tag') ?? '')}`);
     let fields: Uint8Array;

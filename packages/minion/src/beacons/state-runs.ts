@@ -1,7 +1,17 @@
 import { mkdirSync, watch, type FSWatcher } from 'node:fs';
+import { Dict, truthy } from '@brine/common/values/value.ts';
 import type { Context } from '../define/context.ts';
 import { describeHolder, HOLDER_FILE } from '../engine/run/run-lock.ts';
 import type { Jobs } from '../jobs/jobs.ts';
+
+/** A run with `concurrent=True` takes no lock, and is known only as a job. */
+function isConcurrentRun(job: Dict): boolean {
+  const [funs, args] = [[job.get('fun')].flat(), [job.get('arg')].flat(2)];
+  return (
+    funs.some((fun) => typeof fun === 'string' && fun.startsWith('state.')) &&
+    args.some((arg) => arg instanceof Dict && truthy(arg.get('concurrent') ?? null))
+  );
+}
 
 /** Follows this host's state runs for one beacon. A run may well begin and end between two polls. */
 export class StateRuns {
@@ -18,11 +28,8 @@ export class StateRuns {
     this.#watcher.on('error', () => {});
   }
 
-  /** A run with `concurrent=True` takes no lock, and is known only as a job. */
   #isUnderWay(): boolean {
-    const isRun = (fun: unknown): boolean => typeof fun === 'string' && fun.startsWith('state.');
-    if (this.jobs.describe().some((job) => [job.get('fun')].flat().some(isRun))) return true;
-    return describeHolder(this.context) !== undefined;
+    return this.jobs.describe().some(isConcurrentRun) || describeHolder(this.context) !== undefined;
   }
 
   /** Whether a run was under way at any time since the last call. */
