@@ -69,7 +69,7 @@ test.for(['on the master', 'with --local'])(
         /^faulty.sls:3 salt:..motd.j is not .*did you mean 'salt:..motd.j2'/,
         /^faulty.sls:4 'mdoe' is not an argument/,
         /^faulty.sls:5 .*makedirs: expected True or False/,
-        /^faulty.sls:6 .*selinux: Brine does not support/,
+        /^faulty.sls:6 .*selinux: Unrecognized key/,
         /^faulty.sls:7 require: no state matches 'pkg: nope'/,
         /^faulty.sls:10 A recursive requisite/,
         /^faulty.sls:10 Brine has no state 'docker_container.running'/,
@@ -147,7 +147,7 @@ test("the master's check lists its refused settings, and the faults of pillar's 
   );
   expect((await own.runner('manage.up')).stderr).toContain('engines: Brine');
   own.master.configure({ ignored_settings: ['engines'] });
-  expect(await messages()).toMatch(/^the beacon load: averages: [^,]*$/);
+  expect(await messages()).toMatch(/^pillar: the beacon load: averages: [^,]*$/);
 
   own.minion('web').configure({ verify_master_pubkey_sign: true });
   const joined = await own.minion('web').call('state.check');

@@ -6,7 +6,7 @@ import { fields, flag, parseAs } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { runDefinition, valueOf } from '../call.ts';
 import type { Context } from '../context.ts';
-import { ENABLED, entriesOf, readEntry, type BeaconEntry } from './entry.ts';
+import { ENABLED, entriesOf, flattened, isEnabled, readEntry, type BeaconEntry } from './entry.ts';
 import { BEACON_OPTIONS, isBuiltInBeacon, isMount } from './options.ts';
 
 /** Calls a function of a module in `_beacons`. Undefined if the module has no such function. */
@@ -73,33 +73,42 @@ export async function checkBeacon(context: Context, entry: BeaconEntry): Promise
 export interface BeaconFault {
   readonly severity: 'errors' | 'warnings' | 'unchecked';
   readonly message: string;
+  /** The key under `beacons` that is at fault. */
+  readonly name?: string;
 }
 
 /**
- * All that is wrong with the value of a `beacons` key. `refusal` gives a reason not to load a
- * module of the tree, whose beacons then go unchecked.
+ * All that is wrong with the value of a `beacons` key. The fault of a beacon that is turned off is
+ * only a warning. `refusal` gives a reason not to load a module of the tree, whose beacons then go
+ * unchecked.
  */
 export async function beaconFaults(
   context: Context,
   beacons: Value,
-  refusal: (module: string) => string | undefined = () => undefined,
+  areEnabled: boolean,
+  refusal: (module: string) => string | undefined,
 ): Promise<BeaconFault[]> {
-  if (!truthy(beacons)) return [];
   if (!(beacons instanceof Dict))
     return [{ severity: 'errors', message: 'beacons: expected a mapping of beacons by name' }];
   const faults: BeaconFault[] = [];
-  if (!flag.optional().safeParse(beacons.get(ENABLED)).success)
-    faults.push({ severity: 'errors', message: 'beacons: enabled: expected True or False' });
+  if (!flag.optional().safeParse(beacons.get(ENABLED)).success) {
+    const message = 'beacons: enabled: expected True or False';
+    faults.push({ severity: 'errors', message, name: ENABLED });
+  }
+
   async function check(name: string, given: Value): Promise<void> {
     const entry = readEntry(name, given);
     const refused = refusal(entry.module);
-    if (refused !== undefined) faults.push({ severity: 'unchecked', message: refused });
+    if (refused !== undefined) faults.push({ severity: 'unchecked', message: refused, name });
     else if (!(await checkBeacon(context, entry)))
-      for (const message of strayOptions(entry)) faults.push({ severity: 'warnings', message });
+      for (const message of strayOptions(entry))
+        faults.push({ severity: 'warnings', message, name });
   }
+
   for (const [name, given] of entriesOf(beacons)) {
     const message = await failureOf(check(name, given));
-    if (message !== undefined) faults.push({ severity: 'errors', message });
+    const severity = areEnabled && isEnabled(flattened(given)) ? 'errors' : 'warnings';
+    if (message !== undefined) faults.push({ severity, message, name });
   }
   return faults;
 }

@@ -1,7 +1,9 @@
 import { BadConfig } from '@brine/common/config/faults.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
+import { placeInConfig } from '@brine/common/config/read.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
 import type { Tree } from '@brine/common/trees/tree.ts';
+import { str } from '@brine/common/values/repr.ts';
 import { unloadedKinds } from '../../sync/tree-modules.ts';
 import type { Findings } from './findings.ts';
 
@@ -25,6 +27,10 @@ export function checkOtherConfig<Config>(
     const loaded = load();
     if (loaded.raw.files.every(({ data }) => data.size === 0)) return undefined;
     reportLoaded(loaded, findings);
+    for (const key of loaded.raw.unresolved?.keys() ?? []) {
+      const message = `${str(key)}: it holds an sdb:// address, so only its own daemon's --check-config checks it`;
+      findings.add('unchecked', { message, place: placeInConfig(loaded.raw, [key]) });
+    }
     return loaded;
   } catch (error) {
     if (!(error instanceof BrineError)) throw error;

@@ -11,9 +11,11 @@ import type { Listing, StateTree } from '@brine/common/trees/tree.ts';
 import { remembered } from '@brine/common/values/remember.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { Dict, truthy } from '@brine/common/values/value.ts';
+import { isEnabled } from '../../define/beacons/entry.ts';
 import type { CallObserver, Context } from '../../define/context.ts';
 import type { FunctionDefinition } from '../../define/define-function.ts';
 import { evenIfIncomplete, grainFaults } from '../../define/grain-faults.ts';
+import { beaconsIn } from '../../pillar/beacons.ts';
 import { errorsOf } from '../../pillar/pillar.ts';
 import { compile, type Compiled } from '../compile/compile.ts';
 import type { High } from '../compile/declaration.ts';
@@ -187,7 +189,7 @@ class Check {
     const { job, config, functions } = this.#context;
     if (job.loaded) reportLoaded(job.loaded, findings);
     for (const key of ['return', 'schedule_returner'] as const) {
-      if (config.ignored_settings.includes(key)) continue;
+      if (key === 'return' && config.ignored_settings.includes(key)) continue;
       const place = job.loaded && placeInConfig(job.loaded.raw, [key]);
       await this.#checkReturners({ names: config[key] }, key, place);
     }
@@ -202,13 +204,20 @@ class Check {
   }
 
   async #checkBeacons(): Promise<void> {
-    const { config, pillar } = this.#context;
-    for (const beacons of [config.beacons, (await pillar.current()).get('beacons') ?? null]) {
+    const { config, pillar, job } = this.#context;
+    const current = await pillar.current();
+    const areEnabled = isEnabled(new Dict([...beaconsIn(current), ...config.beacons]));
+    const refusal = (module: string): string | undefined => this.#refusal?.('beacons', module);
+    for (const beacons of [config.beacons, current.get('beacons') ?? null]) {
       if (!truthy(beacons)) continue;
       const { beaconFaults } = await import('../../define/beacons/faults.ts');
-      const refusal = (module: string): string | undefined => this.#refusal?.('beacons', module);
-      for (const { severity, message } of await beaconFaults(this.#context, beacons, refusal))
-        this.#add(severity, { message });
+      const faults = await beaconFaults(this.#context, beacons, areEnabled, refusal);
+      for (const { severity, message, name = null } of faults) {
+        if (beacons === config.beacons) {
+          const place = job.loaded && placeInConfig(job.loaded.raw, ['beacons', name]);
+          this.#add(severity, { message, place });
+        } else this.#add(severity, { message: `pillar: ${message}` });
+      }
     }
   }
 
