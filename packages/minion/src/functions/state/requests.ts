@@ -18,7 +18,7 @@ const requestsOf = ({ config }: Context): StoredMapping =>
   new StoredMapping(join(config.data_dir, 'values', 'state-requests'));
 
 const storedRequest = fields(z.object({ mods: anyValue, kwargs: mapping }));
-const dryness = z.object({ test: REQUEST.test, pillar: REQUEST.pillar });
+const dryness = z.object({ test: REQUEST.test, pillar: REQUEST.pillar, mock: REQUEST.mock });
 
 const name = scalarText.default('default').describe('The name of the request.');
 
@@ -108,7 +108,8 @@ export const run_request = defineFunction({
     const outcome = await invoke(context, 'state.apply', mods === null ? [] : [mods], kwargs);
     if (!tookPlace(outcome)) return outcome;
     const lenient = { ...context, pillar: context.pillar.evenIfBroken() };
-    if (await isDry(lenient, dryness.parse(Object.fromEntries(kwargs)))) return outcome;
+    const how = dryness.parse(Object.fromEntries(kwargs));
+    if (how.mock || (await isDry(lenient, how))) return outcome;
     // A request of this name that was made during the run has yet to be applied.
     await requests.update(
       (all) => equals(all.get(args.name) ?? null, kept) && all.delete(args.name),
