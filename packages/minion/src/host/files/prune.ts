@@ -6,6 +6,7 @@ import { checkLinkOwners } from '@brine/common/files/link-owners.ts';
 import { whole } from '@brine/common/values/schemas.ts';
 import { unlessBlank } from '../parameters.ts';
 import { walk } from './folders.ts';
+import { isLink } from './status.ts';
 
 const DAY_MILLISECONDS = 86_400_000;
 
@@ -33,9 +34,11 @@ export function surveyPruning(top: string, recurse: boolean, days = 0): Pruning 
   for (const { path, stats } of entries.reverse()) {
     const isYoung = days > 0 && (stats.mtimeMs >= limit || modified.has(path));
     const isDue = stats.isDirectory() && (recurse || path === root) && !isYoung;
-    const goes = isDue && !occupied.has(path);
+    const isLinked = path === root && isLink(root);
+    const goes = isDue && !occupied.has(path) && !isLinked;
     if (goes) found.deleted.push(path);
-    else if (isDue) found.errors.push([path, NOT_EMPTY]);
+    else if (isDue)
+      found.errors.push([path, occupied.has(path) ? NOT_EMPTY : `${path} is a symbolic link`]);
     (goes ? modified : occupied).add(dirname(path));
   }
   return found;
