@@ -98,7 +98,7 @@ test.concurrent('the beacons that sample a host', async (t) => {
     quiet: [{ beacon_module: 'memusage' }, { percent: 101 }, { intervall: 1 }],
     load: [{ averages: { '5m': [-2, -1] } }, { onchangeonly: true }],
     ps: [
-      { processes: { [long]: 'running', absent: 'stopped', never: 'running' } },
+      { processes: { [long]: 'Running', absent: 'stopped', never: 'running' } },
       { interval: 1 },
     ],
     status: [{ loadavg: ['1-min'] }, { meminfo: 'nope' }, once],

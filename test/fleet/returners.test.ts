@@ -225,6 +225,19 @@ describe("the master's returners", () => {
     expect([sink.tags().toSorted(), sink.token]).toEqual([['my/1', 'my/2'], 'Bearer x']);
   });
 
+  test("the master's own credentials do not reach a returner", async () => {
+    const { fleet, master, at } = await masterWith({
+      event_return: 'rawfile_json',
+      event_return_whitelist: ['salt/run/*/ret'],
+      'rawfile_json.filename': '@ROOT@/events',
+      site: { api_token: 'Pear7Tree', colour: 'green' },
+    });
+    await master.start();
+    expect((await fleet.runner('config.get', 'site')).json().api_token).toBe('Pear7Tree');
+    const [{ data }] = await untilLines(at('events'));
+    expect(data.return).toEqual({ api_token: MASK, colour: 'green' });
+  });
+
   test('a full backlog is logged and announced, and can be discarded', async () => {
     const sink = await webSink(500);
     onTestFinished(sink.close);

@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import { didYouMean } from '../errors/suggest.ts';
 import { deepCopy } from '../values/copy.ts';
+import { str } from '../values/repr.ts';
 import { fields, flag, mapping, oneOrMany, scalarText } from '../values/schemas.ts';
-import { Dict, type Value } from '../values/value.ts';
+import { Dict, dict, type Value } from '../values/value.ts';
 import { positive, text } from './shared.ts';
 
 /** What the key `vault` says, in whichever of Salt's two forms. */
@@ -36,9 +38,21 @@ function withoutNulls(value: Value): Value {
   return new Dict(set.map(([key, item]) => [key, withoutNulls(item)] as const));
 }
 
+/** Salt has more keys, for caches that Brine does not keep. A near miss could turn a protection off. */
+function known<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const keys = Object.keys(shape);
+  const spelt = mapping.superRefine((given, context) => {
+    for (const key of Array.from(given.keys(), str)) {
+      const hint = keys.includes(key) ? '' : didYouMean(key, keys);
+      if (hint) context.addIssue({ code: 'custom', message: `unknown key '${key}'${hint}` });
+    }
+  });
+  return spelt.transform((given): unknown => given).pipe(fields(z.object(shape)));
+}
+
 const section = <Shape extends z.ZodRawShape>(
   shape: Shape,
-): z.ZodOptional<z.ZodType<z.output<z.ZodObject<Shape>>>> => fields(z.object(shape)).optional();
+): z.ZodOptional<z.ZodType<z.output<z.ZodObject<Shape>>>> => known(shape).optional();
 
 /** One of `names`. Salt has others, which Brine lacks. */
 const only = <Name extends string>(names: readonly Name[], advice: string): z.ZodType<Name> =>
@@ -60,7 +74,7 @@ function settingsSchema(): z.ZodType<VaultSettings> {
       .optional(),
   };
   const patterns = oneOrMany(scalarText).optional();
-  const written = z.object({
+  const written = known({
     ...server,
     server: section(server),
     auth: section({
@@ -70,7 +84,12 @@ function settingsSchema(): z.ZodType<VaultSettings> {
       secret_id: name,
       approle_mount: name,
     }),
-    policies: z.union([z.array(scalarText), fields(z.object({ assign: patterns }))]).optional(),
+    policies: z
+      .preprocess(
+        (given: Value) => (Array.isArray(given) ? dict({ assign: given }) : given),
+        known({ assign: patterns }),
+      )
+      .optional(),
     role_name: name,
     issue: section({
       type: only(['token'], ', so let the master create tokens, and remove this line').optional(),
@@ -80,7 +99,7 @@ function settingsSchema(): z.ZodType<VaultSettings> {
     client: section({ read_timeout: positive.optional() }),
     config_location: z.enum(['local', 'master']).optional(),
   });
-  return fields(written).transform((given): VaultSettings => {
+  return written.transform((given): VaultSettings => {
     const { auth, policies, issue } = given;
     return {
       url: given.url ?? given.server?.url,
@@ -88,9 +107,7 @@ function settingsSchema(): z.ZodType<VaultSettings> {
       verify: given.verify ?? given.server?.verify ?? true,
       timeoutSeconds: given.client?.read_timeout ?? 30,
       auth: { method: 'token', approle_mount: 'approle', ...auth },
-      policies:
-        (Array.isArray(policies) ? policies : policies?.assign) ??
-        (given.server ? POLICIES_SINCE_3007 : POLICIES_OF_3006),
+      policies: policies?.assign ?? (given.server ? POLICIES_SINCE_3007 : POLICIES_OF_3006),
       tokenRole: given.role_name ?? issue?.token?.role_name,
       blocksMinions: issue?.block_minion_requests ?? false,
       location: given.config_location,

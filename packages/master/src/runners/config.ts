@@ -1,6 +1,9 @@
+import { keepAsSecret } from '@brine/common/log/secrets.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
+import { str } from '@brine/common/values/repr.ts';
 import { anyValue, scalarText } from '@brine/common/values/schemas.ts';
 import { traverse } from '@brine/common/values/traverse.ts';
+import { Dict, type Value } from '@brine/common/values/value.ts';
 import { defineRunner } from './define.ts';
 
 export const moduleDoc: ModuleDoc = {
@@ -9,6 +12,17 @@ export const moduleDoc: ModuleDoc = {
 brine-run config.get file_roots:base`,
   guide: 'config.md',
 };
+
+const CREDENTIAL = /pass(wd|word|phrase)?$|token$|secret|role_id|headers$|database_url/i;
+
+/** A runner's result becomes an event, which returners copy elsewhere. */
+function keepCredentials(settings: Value): void {
+  if (Array.isArray(settings)) settings.forEach(keepCredentials);
+  for (const [key, value] of settings instanceof Dict ? settings : []) {
+    if (CREDENTIAL.test(str(key))) keepAsSecret(value);
+    else keepCredentials(value);
+  }
+}
 
 export const get = defineRunner({
   summary:
@@ -22,6 +36,7 @@ export const get = defineRunner({
   },
   effect: 'reads',
   async run(args, { loaded }) {
+    keepCredentials(loaded.opts);
     const found = traverse(loaded.opts, args.key, args.delimiter);
     return { value: found === undefined ? args.default : found };
   },

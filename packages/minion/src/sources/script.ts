@@ -33,7 +33,7 @@ export const cmdParameters = {
   output_loglevel: scalarText
     .optional()
     .describe(
-      "`quiet` keeps the command line out of the log at every level. A command's output is never logged.",
+      "`quiet` keeps the command line out of the log, but for the rendered SLS file that `debug` shows. A command's output is never logged.",
     ),
   use_vt: noEffect,
   password: noEffect,

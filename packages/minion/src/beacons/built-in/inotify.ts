@@ -127,6 +127,9 @@ class Watcher implements Source {
     for (const [at, rule] of this.#rules.entries()) {
       const watch = watches[at];
       if (watch === rule.watch) continue;
+      const twin = this.#rules[watches.indexOf(watch ?? '')];
+      if (typeof watch === 'number' && twin && twin !== rule)
+        this.trouble.fault(`${twin.root} is the same file as ${rule.root}, which gets its events`);
       if (rule.watch !== undefined) {
         await this.#forget(rule.root, rule);
         await this.kernel.remove([rule.watch]);

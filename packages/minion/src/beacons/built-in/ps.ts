@@ -1,4 +1,3 @@
-import { str } from '@brine/common/values/repr.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { processIds, readProcess, readProcessFile } from '../../host/processes.ts';
 import type { OpenSource } from '../source.ts';
@@ -19,11 +18,11 @@ function namesRunning(wanted: readonly string[]): Set<string | undefined> {
 export const open: OpenSource<'ps'> = ({ processes }) => ({
   samples: true,
   async poll() {
-    const running = namesRunning(Array.from(processes.keys(), str));
-    return [...processes].flatMap(([name, toTell]) => {
-      const isRunning = running.has(str(name));
+    const running = namesRunning(processes.map(([name]) => name));
+    return processes.flatMap(([name, toTell]) => {
+      const isRunning = running.has(name);
       if (isRunning !== (toTell === 'running')) return [];
-      return new Dict([[name, isRunning ? 'Running' : toTell === 'stopped' && 'Stopped']]);
+      return new Dict([[name, isRunning ? 'Running' : 'Stopped']]);
     });
   },
 });

@@ -7,13 +7,12 @@ import {
   anyValue,
   fields,
   flag,
-  mapping,
   numeric,
   oneOrMany,
   scalarText,
 } from '@brine/common/values/schemas.ts';
 import { Dict, dict, truthy } from '@brine/common/values/value.ts';
-import { absolutePath } from '../../host/parameters.ts';
+import { absolutePath, lowerCase } from '../../host/parameters.ts';
 
 /** A mapping from names that the user chooses, as its pairs. */
 const named = <T>(item: z.ZodType<T>): z.ZodType<[string, T][]> =>
@@ -116,7 +115,7 @@ export const BEACON_OPTIONS = {
   }),
   memusage: z.object({ percent: percentage }),
   pkg: z.object({ pkgs: oneOrMany(scalarText), refresh: flag.default(false) }),
-  ps: z.object({ processes: mapping }),
+  ps: z.object({ processes: named(lowerCase(z.enum(['running', 'stopped']))) }),
   service: z.object({
     services: named(
       settings({
