@@ -51,6 +51,7 @@ function configure(text: string) {
 async function call(words: string) {
   if (running !== wanted) {
     await fleet.master.stop();
+    running = undefined;
     fleet.write({ 'master/etc/master.d/case.conf': wanted });
     await fleet.master.start();
     running = wanted;
@@ -73,7 +74,9 @@ const STEPS = {
   },
   async fails(words, body) {
     const from = fleet.master.log.length;
-    const { code, stdout, stderr } = await call(words);
+    // A master refuses at start what a minion without one finds in the compile.
+    const refused = (error) => ({ code: 1, stdout: '', stderr: error.message });
+    const { code, stdout, stderr } = await call(words).catch(refused);
     // The reasons that a minion is not told are in the master's log.
     const said = stdout + stderr + fleet.master.log.slice(from);
     const parts = body.split('\n').map((line) => line.replace(/^brine: /, ''));
