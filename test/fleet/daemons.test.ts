@@ -160,11 +160,14 @@ test.concurrent("a copy's unchanged jobs, and pillar's, are left to Salt", async
     args: [`echo ${what} >> ${marks}`],
     seconds: 1,
   });
+  const same = { ...job('same'), seconds: 'sdb://site/seconds' };
+  const site = { driver: 'yaml', files: ['@ROOT@/site.yaml'] };
   const web = fleet.addMinion('web', {
-    config: { schedule: { same: job('same'), edited: job('edited') } },
+    config: { site, schedule: { same, edited: job('edited') } },
   });
-  const salts = { same: { ...job('same'), maxrunning: 1 }, edited: job('old') };
+  const salts = { same: { ...same, maxrunning: 1 }, edited: job('old') };
   fleet.write({
+    'site.yaml': 'seconds: 1',
     'pillar/top.sls': "base: {'*': [a]}",
     'pillar/a.sls': `schedule: ${JSON.stringify({ pillars: job('pillar') })}`,
     'web/var/run/salt-minion.pid': `${standIn(t, 'salt-minion').pid}`,

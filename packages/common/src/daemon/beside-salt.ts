@@ -1,6 +1,7 @@
 // What Brine reads of a Salt that runs on the same host.
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { withAnswers } from '../config/addresses.ts';
 import { underRoot, type Loaded, type Role } from '../config/load.ts';
 import { readConfig } from '../config/read.ts';
 import type { SharedConfig } from '../config/shared.ts';
@@ -25,8 +26,14 @@ export function saltCommandLine(pid: number): string | undefined {
 
 const standardFolder = ({ root_dir }: SharedConfig): string => underRoot(root_dir, '/etc/salt');
 
-const configIn = (folder: string, role: Role): Dict | undefined =>
-  unlessUnreadable(() => readConfig(join(folder, role), `${role}.d/*.conf`).data);
+/** Salt's config. An `sdb://` address that Brine's own has too gets its value from `answers`, so that the two compare. */
+function configIn(folder: string, role: Role, answers = new Dict()): Dict | undefined {
+  const raw = unlessUnreadable(() => readConfig(join(folder, role), `${role}.d/*.conf`));
+  const answer = (address: string): Value =>
+    answers.has(address) ? (answers.get(address) ?? null) : address;
+  for (const [key, value] of raw?.unresolved ?? []) raw?.data.set(key, withAnswers(value, answer));
+  return raw?.data;
+}
 
 /** Where Salt may keep `key`, which is at `standard` unless its config in /etc/salt says otherwise. */
 export function saltPaths(
@@ -72,7 +79,7 @@ function isShared(
   const folder = folderInUse(role, own);
   if (folder === undefined) return false;
   const isOwnFolder = folder === unlessUnreadable(() => realpathSync(own.config.config_dir));
-  if (!isOwnFolder && !has(configIn(folder, role) ?? new Dict())) return false;
+  if (!isOwnFolder && !has(configIn(folder, role, own.raw.answers) ?? new Dict())) return false;
   const why = (isOwnFolder ? undefined : whyInCopy) ?? `as it has the same in ${folder}`;
   warnOnce(log, `${what} is left to salt-${role} while it runs, ${why}`);
   return true;
