@@ -173,7 +173,7 @@ for _ in range(2): print(s.recv(65536).decode())`;
     const sink = await webSink(503);
     onTestFinished(sink.close);
     const config = { return: 'http', 'returner.http.url': sink.url, returner_backlog_mb: 0.008 };
-    const db = await fleet.addMinion('db', { config }).start();
+    const db = await fleet.addMinion('db', { config: { ...config, log_level: 'debug' } }).start();
     for (const text of ['one', 'two', 'three'])
       expect(await fleet.ask('db', 'test.echo', text)).toEqual({ db: text });
     await db.logged('answered HTTP 503');
@@ -184,6 +184,7 @@ for _ in range(2): print(s.recv(65536).decode())`;
     const waiting = () => readdirSync(join(db.root, 'var/lib/brine/minion/returners'));
     await until('all is sent', () => waiting().every((name) => name.endsWith('.lock')));
     expect(sink.taken).toMatchObject([{ return: 'one' }, { return: 'two' }]);
+    await db.logged('Requesting http://');
     expect(db.log).not.toContain('secret-path');
   });
 });

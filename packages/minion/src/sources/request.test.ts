@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, Socket } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { logTo } from '@brine/common/log/log.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import { request } from './request.ts';
 
@@ -13,9 +14,12 @@ async function silentServer() {
   return { port: server.address().port, asked };
 }
 
+const log = logTo('silent', () => {});
+
 const behind = (port, signal?) => ({
   config: { proxy_host: '127.0.0.1', proxy_port: port },
   opts: new Dict(),
+  log,
   signal,
 });
 
@@ -27,7 +31,7 @@ test('a silent server is given up', async () => {
     return original.value.call(this, ms / 60_000);
   });
   onTestFinished(() => spy.mockRestore());
-  await expect(request({ config: {} }, `http://127.0.0.1:${port}/a`)).rejects.toThrow(
+  await expect(request({ config: {}, log }, `http://127.0.0.1:${port}/a`)).rejects.toThrow(
     `Cannot reach http://127.0.0.1:${port}/a: silent for 60 s`,
   );
 });

@@ -26,7 +26,7 @@ export interface RequestOptions {
   readonly caBundle?: string;
   /** With false, a redirect is given as the response. */
   readonly followRedirects?: boolean;
-  /** What an error calls the address. */
+  /** What errors and the log call the address. */
   readonly label?: string;
   /** The certificates themselves, in place of a file of them. */
   readonly caText?: string;
@@ -123,9 +123,10 @@ export async function request(
   address: string,
   options: RequestOptions = {},
 ): Promise<IncomingMessage> {
+  const { label = redacted(address) } = options;
   try {
     let url = new URL(address);
-    context.log.trace?.(`Requesting ${redacted(address)}`);
+    context.log.trace?.(`Requesting ${label}`);
     for (let count = 0; count <= MAX_REDIRECTS; count += 1) {
       const response = await send(context, url, options);
       const { statusCode = 0, headers } = response;
@@ -144,9 +145,7 @@ export async function request(
     throw new Error('too many redirects');
   } catch (error) {
     const mark = isUntrustedCertificate(error) ? '[SSL: CERTIFICATE_VERIFY_FAILED] ' : '';
-    throw new BrineError(
-      `Cannot reach ${options.label ?? redacted(address)}: ${mark}${messageOf(error)}`,
-    );
+    throw new BrineError(`Cannot reach ${label}: ${mark}${messageOf(error)}`);
   }
 }
 
