@@ -38,6 +38,6 @@ export const peerService = {
   peerRun: {
     ask: record({ ...origin, call }),
     /** `value` is encoded. */
-    answer: record({ value: bytes, retcode: z.int() }),
+    answer: record({ value: bytes, retcode: z.int(), secrets }),
   },
 } satisfies Service;

@@ -1,13 +1,16 @@
 import { Limiter } from '@brine/common/async/limiter.ts';
+import { TokenBucket } from '@brine/common/async/token-bucket.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
+import { warnOnce } from '@brine/common/log/log.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { MAX_PAYLOAD_BYTES } from '@brine/common/protocol/limits.ts';
 import type { peerService } from '@brine/common/protocol/peers.ts';
 import type { Answer, Ask } from '@brine/common/protocol/service.ts';
 import { compileTarget } from '@brine/common/targeting/matcher.ts';
-import { passGate } from '../access/gate.ts';
+import { remembered } from '@brine/common/values/remember.ts';
+import { passGate, type Action } from '../access/gate.ts';
 import { PeerGrants } from '../access/peer-grants.ts';
 import type { Principal } from '../access/principal.ts';
 import type { JobNews } from '../control/service.ts';
@@ -30,6 +33,8 @@ export interface PeerParts extends JobParts {
 
 /** Each is a process. */
 const RUNNERS_AT_ONCE = 16;
+/** Each refusal is stored, and a minion needs no grant to be refused. */
+const [REFUSALS_PER_SECOND, REFUSAL_BURST] = [1 / 60, 100];
 
 async function refuseRepeat(db: Database, id: string, token: string): Promise<void> {
   if (await noteFired(db, id, token)) return;
@@ -42,6 +47,7 @@ async function refuseRepeat(db: Database, id: string, token: string): Promise<vo
 export class PeerOperations {
   readonly #grants: PeerGrants;
   readonly #runners = new Limiter(RUNNERS_AT_ONCE);
+  readonly #refusals = new Map<string, TokenBucket>();
 
   constructor(private readonly parts: PeerParts) {
     this.#grants = new PeerGrants(parts.config);
@@ -51,6 +57,15 @@ export class PeerOperations {
     const cause =
       jid !== null && (await isUnderWay(this.parts.store.db, jid, id)) ? jid : undefined;
     return { user: id, via: 'peer', cause };
+  }
+
+  async #pass(principal: Principal, action: Action): Promise<void> {
+    const { user } = principal;
+    const create = (): TokenBucket => new TokenBucket(REFUSALS_PER_SECOND, REFUSAL_BURST);
+    if (action.granted || remembered(this.#refusals, user, create).take())
+      return passGate(this.parts, principal, action);
+    warnOnce(this.parts.log, `${user} is refused as a peer too often for each time to be recorded`);
+    throw new BrineError(`the master's peer and peer_run do not let ${user} do this`);
   }
 
   /** The minions to send the job to, or undefined unless `peer` grants every call on all of them. */
@@ -80,7 +95,7 @@ export class PeerOperations {
   async publish(id: string, request: Request<'peerPublish'>): Promise<Reply<'peerPublish'>> {
     const principal = await this.#principal(id, request.jid);
     const minions = await this.#grantedMinions(id, request);
-    await passGate(this.parts, principal, {
+    await this.#pass(principal, {
       operation: 'publish',
       effect: 'changes',
       subjects: [describePublication(request)],
@@ -104,7 +119,7 @@ export class PeerOperations {
     const { jid, timeoutMs } = request;
     const job = await findJob(this.parts.store.db, jid);
     const spec = job && specOf(job);
-    await passGate(this.parts, await this.#principal(id, null), {
+    await this.#pass(await this.#principal(id, null), {
       operation: 'watch',
       effect: 'reads',
       subjects: [jid],
@@ -132,7 +147,7 @@ export class PeerOperations {
   async run(id: string, request: Request<'peerRun'>): Promise<Reply<'peerRun'>> {
     const { call, secrets, token } = request;
     const asker = await this.#principal(id, request.jid);
-    await passGate(this.parts, asker, {
+    await this.#pass(asker, {
       operation: 'runner',
       effect: 'changes',
       subjects: [call.fun],
@@ -140,12 +155,12 @@ export class PeerOperations {
     });
     await this.parts.store.write((db) => refuseRepeat(db, id, token));
     const principal: Principal = { ...asker, via: 'peer_run' };
-    const { value, retcode } = await this.#runners.run(() =>
+    const outcome = await this.#runners.run(() =>
       launchRunner(this.parts, { call, secrets, principal }),
     );
-    const encoded = encode(value);
+    const encoded = encode(outcome.value);
     if (encoded.length > MAX_PAYLOAD_BYTES)
       throw new BrineError(`the value of ${call.fun} is over ${MAX_PAYLOAD_BYTES} bytes`);
-    return { value: encoded, retcode };
+    return { value: encoded, retcode: outcome.retcode, secrets: outcome.secrets };
   }
 }
