@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Fleet, run, until } from '../support/fleet.ts';
 import { unmet } from '../support/needs.ts';
+import { untilLines } from '../support/sinks.ts';
 import { ROOT_TOKEN, startVault } from '../support/vault.ts';
 
 const MASK = '**********';
@@ -86,6 +87,18 @@ show:
           store,
           login: { driver: 'yaml', files: ['@ROOT@/login.yaml'] },
           word: 'sdb://store/secret/master/word',
+          peer_run: { db: ['sdb.get'] },
+          schedule: {
+            daily: {
+              function: 'test.arg',
+              args: ['sdb://store/secret/master/word'],
+              metadata: { word: 'sdb://store/secret/master/word' },
+              days: 1,
+              run_on_start: true,
+              returner: 'rawfile_json',
+              return_kwargs: { filename: '@ROOT@/scheduled' },
+            },
+          },
           vault: {
             server: { url: vault.url },
             auth: { method: 'approle', role_id: 'the-role', secret_id: 'sdb://login/secret_id' },
@@ -189,6 +202,19 @@ show:
       const { meta } = (await vault.api('auth/token/lookup-accessor', { accessor })).data;
       expect(meta ?? {}).not.toHaveProperty('saltstack-minion');
     }
+  });
+
+  test("a returner gets no value from a scheduled runner's arguments", async () => {
+    expect(await untilLines(`${fleet.root}/scheduled`)).toMatchObject([
+      { fun_args: [MASK], metadata: { word: MASK }, return: { args: [MASK] } },
+    ]);
+  });
+
+  test("a value that a peer's runner has read stays masked on the minion", async () => {
+    const read = ['publish.runner', 'sdb.get', 'sdb://store/secret/minions/web/word'];
+    const returner = ['--return=rawfile_json', `--return_kwargs={filename: ${fleet.root}/peer}`];
+    expect(await on('db', ...read, ...returner)).toBe('medlar-2');
+    expect(await untilLines(`${fleet.root}/peer`)).toMatchObject([{ return: MASK }]);
   });
 
   test('a grain gains no policy until it is approved, by itself or by way of pillar', async () => {

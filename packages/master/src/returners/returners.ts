@@ -2,6 +2,7 @@ import type { Refusal } from '@brine/common/config/faults.ts';
 import { placeInConfig } from '@brine/common/config/read.ts';
 import { logTo } from '@brine/common/log/log.ts';
 import { SecretSet } from '@brine/common/log/secret-set.ts';
+import { maskedValue } from '@brine/common/log/secrets.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import { functionAndArguments } from '@brine/common/protocol/job.ts';
 import type { ReturnTo } from '@brine/common/protocol/return-to.ts';
@@ -125,8 +126,11 @@ export class Returners {
   ): Promise<void> {
     const returners = this.#ofJob(job);
     if (returners.length === 0) return;
-    const { schedule, metadata } = job.call;
-    const { fun, arg: fun_args } = functionAndArguments({ calls: [job.call] });
+    const { schedule } = job.call;
+    const { fun, arg } = functionAndArguments({ calls: [job.call] });
+    // The config may have had these from an `sdb://` address.
+    const fun_args = maskedValue(arg);
+    const metadata = job.call.metadata && maskedValue(job.call.metadata);
     const masked = new SecretSet(secrets).maskValue(value);
     const result = { return: masked, retcode, success: retcode === 0 };
     const item = this.#item(

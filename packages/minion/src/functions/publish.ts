@@ -143,6 +143,7 @@ export const runner = defineFunction({
   async run(args, context) {
     const call = callOf(args.fun, wordsOf(args.arg), new Dict());
     const answer = await masterOf(context).ask('peerRun', { call, ...originOf(context, [call]) });
+    keepSecrets(answer.secrets ?? []);
     return new Outcome(decode(answer.value), answer.retcode);
   },
 });
