@@ -47,6 +47,18 @@ test('a top that fails stops the highstate, and only the master learns why', asy
   await fleet.master.logged('top of db: master_tops ext_nodes: its output: classes');
 });
 
+test('a master does not start with a type of top that it lacks', async () => {
+  const master = fleet.addHost('master', 'lacking', {
+    config: {
+      file_roots: { base: ['@ROOT@/salt'] },
+      master_tops: { roles: 'roles.', reclass: {} },
+    },
+  });
+  const { code, stderr } = await run(master.command('brine-master', '--check-config'));
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/master:\d+: master_tops: .*reclass/)]);
+  expect(stderr).not.toContain('_tops/roles');
+});
+
 test('pillar.ext may use only the types that the master lists, and leaves the held pillar alone', async () => {
   fleet.write({ 'extra/hosts/web/rack': '4' });
   const extra = `{file_tree: {root_dir: ${fleet.root}/extra}}`;

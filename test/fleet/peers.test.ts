@@ -90,6 +90,21 @@ test("a repeated request publishes once, and a minion cannot read another's job"
   expect(JSON.stringify(read)).toContain('does not let raw watch');
 });
 
+test('a minion with no grant cannot fill the audit trail', async (t) => {
+  const peer = await (await Peer.connect(fleet, 'noisy')).logIn('noisy');
+  t.onTestFinished(() => peer.stop());
+  const request = { token: randomUUID(), jid: null, call: { fun: 'x.y', args: [], kwargs: {} } };
+  for (let round = 0; round < 15; round += 1) {
+    const answers = await Promise.all(
+      Array.from({ length: 10 }, () => peer.ask('peerRun', request)),
+    );
+    for (const answer of answers) expect(JSON.stringify(answer)).toContain('not let noisy');
+  }
+  await fleet.master.logged('noisy is refused as a peer too often');
+  const { stdout } = await fleet.runner('audit.list', '1000');
+  expect(stdout.match(/does not let noisy/g)?.length).toBeOneOf([100, 101]);
+});
+
 test('a master does not start with a rule that it cannot follow', async (t) => {
   const other = await Fleet.create();
   t.onTestFinished(() => other.stop());
@@ -99,7 +114,12 @@ test('a master does not start with a rule that it cannot follow', async (t) => {
   };
   for (const [fault, peer] of Object.entries(faults)) {
     other.master.configure({ peer });
-    const { code, stderr } = await run(other.master.command('brine-master'));
-    expect([code === 0, stderr]).toEqual([false, expect.stringContaining(fault)]);
+    for (const command of [
+      ['brine-master', '--check-config'],
+      ['brine-run', 'state.check'],
+    ]) {
+      const { code, stdout, stderr } = await run(other.master.command(...command));
+      expect([code === 0, stdout + stderr]).toEqual([false, expect.stringContaining(fault)]);
+    }
   }
 });

@@ -74,7 +74,7 @@ export async function startMaster(loaded: Loaded<MasterConfig>, log: Log): Promi
   const relay = cluster.shared ? new Relay(core) : undefined;
   const operations = new Operations({ ...jobs, rollouts, relay });
   const parts = { ...jobs, rollouts, relay, operations };
-  const services = { ...minionServices(parts), ...(await peerHandlers(parts)) };
+  const services = { ...minionServices(parts), ...peerHandlers(parts) };
 
   // What the config leaves off is never loaded.
   const reactor =

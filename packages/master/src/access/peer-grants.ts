@@ -18,7 +18,8 @@ function testOf(key: string, pattern: string): Test {
   return (text) => Boolean(compiled.fullmatch(text));
 }
 
-function readGrants(config: MasterConfig, key: 'peer' | 'peer_run'): Grant[] {
+/** Throws if a pattern or target is malformed. */
+export function readGrants(config: MasterConfig, key: 'peer' | 'peer_run'): Grant[] {
   const grants: Grant[] = [];
   for (const [ids, rules] of config[key] ?? []) {
     const isFor = testOf(key, ids);
@@ -35,7 +36,7 @@ function readGrants(config: MasterConfig, key: 'peer' | 'peer_run'): Grant[] {
   return grants;
 }
 
-/** What `peer` and `peer_run` let minions ask for. The constructor throws if a pattern is malformed. */
+/** What `peer` and `peer_run` let minions ask for. */
 export class PeerGrants {
   readonly #functions: Grant[];
   readonly #runners: Grant[];

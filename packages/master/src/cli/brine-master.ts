@@ -9,9 +9,12 @@ runDaemon({
   description: 'Hold the keys, serve pillar and files, and publish jobs to minions.',
   load: async (folder) => checkUser(await loadConfigFor('all', folder)),
   async check(loaded) {
-    const { ext_pillar, reactor, schedule } = loaded.config;
+    const { ext_pillar, master_tops, peer, peer_run, reactor, schedule } = loaded.config;
     // A list of reactor files has been checked by its schema, but not a file that holds the list.
-    const asksForMore = ext_pillar.length > 0 || schedule.size > 0 || typeof reactor === 'string';
+    const asksForMore =
+      ext_pillar.length > 0 ||
+      [master_tops, peer, peer_run, schedule].some((given) => given?.size) ||
+      typeof reactor === 'string';
     if (!asksForMore && !hasReturners(loaded)) return;
     await (await import('../runners/state/master-check.ts')).refuseUnusableSettings(loaded);
   },

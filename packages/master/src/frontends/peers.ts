@@ -6,18 +6,15 @@ import { remembered } from '@brine/common/values/remember.ts';
 import type { Requester } from '../minions/link.ts';
 import type { PeerOperations, PeerParts } from '../operations/peers.ts';
 
-/** Every request leaves an audit record, even one that is refused. A job takes two requests. */
+/** Each request leaves an audit record. A job takes two requests. */
 const [PER_SECOND, BURST] = [20, 1000];
 
-/** Takes the requests of minions' `publish` functions. Throws if `peer` or `peer_run` is malformed. */
-export async function peerHandlers(
-  parts: PeerParts,
-): Promise<Handlers<typeof peerService, Requester>> {
+/** Takes the requests of minions' `publish` functions. */
+export function peerHandlers(parts: PeerParts): Handlers<typeof peerService, Requester> {
   const buckets = new Map<string, TokenBucket>();
   let loading: Promise<PeerOperations> | undefined;
   const load = (): Promise<PeerOperations> =>
     (loading ??= import('../operations/peers.ts').then((peers) => new peers.PeerOperations(parts)));
-  if (parts.config.peer ?? parts.config.peer_run) await load();
 
   function operationsFor(id: string): Promise<PeerOperations> {
     if (remembered(buckets, id, () => new TokenBucket(PER_SECOND, BURST)).take()) return load();

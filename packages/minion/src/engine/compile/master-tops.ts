@@ -2,8 +2,10 @@
 import { split } from 'shlex';
 import * as z from 'zod';
 import { BrineError, isExpected, messageOf } from '@brine/common/errors/error.ts';
+import { didYouMean } from '@brine/common/errors/suggest.ts';
 import { runChecked } from '@brine/common/process/run.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
+import type { Tree } from '@brine/common/trees/tree.ts';
 import { str } from '@brine/common/values/repr.ts';
 import { fields, mapping, parseAs, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
@@ -12,6 +14,7 @@ import { runDefinition, valueOf } from '../../define/call.ts';
 import type { Context } from '../../define/context.ts';
 import { topsEnvironment } from '../../sync/kinds.ts';
 import { syncExtensions } from '../../sync/sync.ts';
+import { modulesInTree } from '../../sync/tree-modules.ts';
 
 type Assigned = Map<string, string[]>;
 
@@ -39,6 +42,15 @@ async function extNodes({ id, config, signal }: Context, settings: Value): Promi
   return new Map(classes ? [[environment ?? 'base', classes]] : []);
 }
 
+const lacking = (type: string): string => `Brine has only ext_nodes, and there is no _tops/${type}`;
+
+/** A fault for each type in a master's `master_tops` that is neither built in nor in its tree. */
+export async function unknownTops(tops: Dict, tree: Tree): Promise<string[]> {
+  const known = new Set(['ext_nodes', ...(await modulesInTree(tree, 'tops', ['base']))]);
+  const unknown = Array.from(tops.keys(), str).filter((type) => !known.has(type));
+  return unknown.map((type) => lacking(type) + didYouMean(type, known));
+}
+
 async function runTop(context: Context, type: string, settings: Value): Promise<Assigned> {
   const { tops } = context.extensions;
   const definition = await tops.get(`${type}.top`);
@@ -48,7 +60,7 @@ async function runTop(context: Context, type: string, settings: Value): Promise<
   }
   const [reason] = tops.reasons(type);
   if (reason === undefined && type === 'ext_nodes') return extNodes(context, settings);
-  throw new BrineError(reason ?? `Brine has only ext_nodes, and there is no _tops/${type}`);
+  throw new BrineError(reason ?? lacking(type));
 }
 
 /** Runs those of this host's own config. One that fails is an error, or the minion would lack states. */
