@@ -38,6 +38,7 @@ class Resolution {
   async setting(key: Value): Promise<Value | undefined> {
     const written = this.raw.unresolved?.get(key);
     if (written === undefined || (this.data.get(key) ?? null) !== null) return this.data.get(key);
+    if (this.#isIgnored(str(key))) return this.data.set(key, written).get(key);
     if (this.#begun.has(key)) throw new BrineError(`it needs the setting ${str(key)} itself`);
     this.#begun.add(key);
     for (const found of addressesIn(written, [key])) await this.#answer(str(key), found);
@@ -45,6 +46,12 @@ class Resolution {
     this.#begun.delete(key);
     this.data.set(key, value);
     return value;
+  }
+
+  /** A setting of Salt's that the user does without may need a driver that Brine lacks too. */
+  #isIgnored(key: string): boolean {
+    const ignored = [this.data.get('ignored_settings')].flat();
+    return ignored.includes(key) && !this.lookup.ownKeys.includes(key);
   }
 
   async #answer(key: string, { address, path }: FoundAddress): Promise<void> {
