@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { logTo } from '../log/log.ts';
 import { Forwarder, type Entry } from './forwarder.ts';
 
@@ -34,7 +34,9 @@ test('a sink that is down loses nothing, and later gets it all in order', async 
   expect([taken, waiting.size]).toEqual([['a', 'b', 'c'], 0]);
 });
 
-test('items that a working sink refuses are kept, and hold back no others', async () => {
+test('items that a working sink refuses are kept, hold back no others, and are tried again', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
   let bad = ['b', 'c'];
   const { forwarder, waiting, taken, logged } = setUp(['a', 'b', 'c', 'd', 'e', 'f'], (batch) =>
     batch.some((id) => bad.includes(id)),
@@ -44,8 +46,7 @@ test('items that a working sink refuses are kept, and hold back no others', asyn
   expect([...waiting]).toEqual(['b', 'c']);
   expect(logged).toHaveLength(2);
   bad = [];
-  forwarder.rewind();
-  await forwarder.forward();
+  await vi.advanceTimersToNextTimerAsync();
   expect(waiting.size).toBe(0);
 });
 

@@ -36,7 +36,7 @@ export interface ForwarderSetup {
 export class Forwarder {
   /** The entries up to this id have been set aside. */
   #after = '';
-  #setAsideAt = 0;
+  #revisit: NodeJS.Timeout | undefined;
   #misses = 0;
   #due = false;
   #running: Promise<void> | undefined;
@@ -51,14 +51,17 @@ export class Forwarder {
     if (!this.#stopping.signal.aborted) this.#running ??= this.#forwardWhileDue();
   }
 
-  /** Has the next pass start from the oldest entry, whatever was set aside. */
-  rewind(): void {
+  /** Like `wake`, but starts from the oldest entry, whatever was set aside. */
+  retryAll(): void {
+    clearTimeout(this.#revisit);
     this.#after = '';
+    this.wake();
   }
 
   /** Gives a delivery that is under way a moment to end, so that it is not made again. */
   async stop(): Promise<void> {
     this.#stopping.abort();
+    clearTimeout(this.#revisit);
     await Promise.race([this.#running, wait(STOP_MS, undefined, { ref: false })]);
   }
 
@@ -66,7 +69,6 @@ export class Forwarder {
   forward(): Promise<void> {
     const { backlog } = this.setup;
     return backlog.exclusively(async () => {
-      if (performance.now() - this.#setAsideAt > REVISIT_MS) this.rewind();
       while (!this.#stopping.signal.aborted) {
         const batch = await backlog.oldest(this.#after);
         if (batch.length === 0) return;
@@ -101,7 +103,7 @@ export class Forwarder {
     if (!(await this.#takesAnother(entry, rest))) throw fault;
     const again = await this.#try([entry]);
     if (!again) return;
-    if (this.#after === '') this.#setAsideAt = performance.now();
+    if (this.#after === '') this.#revisit = setTimeout(() => this.retryAll(), REVISIT_MS).unref();
     this.#after = entry.id;
     log.error(`${label} refuses one item, which is set aside to try later: ${again.message}`);
   }

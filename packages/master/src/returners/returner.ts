@@ -14,8 +14,6 @@ export const OWN_TAGS = 'salt/returners/';
 const REPORT_MS = 60_000;
 /** The room that a full backlog still has for those reports. */
 const RESERVE_MB = 1;
-/** How often a quiet backlog is looked at, for the items that were set aside. */
-const REVISIT_MS = 60_000;
 
 export interface ReturnerParts extends EventParts {
   readonly loaded: Loaded<MasterConfig>;
@@ -29,7 +27,6 @@ export class Returner {
   readonly #worker: ReturnerWorker;
   readonly #forwarder: Forwarder;
   readonly #adopter: Reconciler;
-  readonly #revisits: NodeJS.Timeout;
   #dropped = 0;
   #nextReport: NodeJS.Timeout | undefined;
 
@@ -51,15 +48,13 @@ export class Returner {
       send: (items) => this.#worker.deliver({ ...configToSend(loaded), destination, items }),
     });
     this.#adopter = new Reconciler(parts, 'returners', () => this.#adopt());
-    this.#revisits = setInterval(wake, REVISIT_MS);
   }
 
   async #adopt(): Promise<void> {
     const count = await this.#backlog.adopt();
     if (count === 0) return;
     this.parts.log.info(`${this.#label} takes over ${count} items from a master that has stopped`);
-    this.#forwarder.rewind();
-    this.#forwarder.wake();
+    this.#forwarder.retryAll();
   }
 
   /** Within a write. `urgent` is for the report of a full backlog, which the sink must get too. */
@@ -87,7 +82,6 @@ export class Returner {
   /** What waits stays in the store, for another master or the next start. */
   async stop(): Promise<void> {
     this.#reportDropped();
-    clearInterval(this.#revisits);
     clearTimeout(this.#nextReport);
     await Promise.all([this.#adopter.stop(), this.#forwarder.stop()]);
     await this.#worker.stop();

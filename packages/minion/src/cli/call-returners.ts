@@ -52,7 +52,7 @@ async function giveToReturners(
     } catch (error) {
       const fate = notKept
         ? `The return is lost to it, as it cannot be kept: ${notKept}`
-        : 'The return waits on disk, for the daemon or the next call with this returner.';
+        : "The return waits on disk, for the next call or job with this returner, or the daemon's next start.";
       log.error(`${label} failed: ${messageOf(error)}\n${fate}`);
       return !notKept;
     }
