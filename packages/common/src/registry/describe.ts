@@ -30,7 +30,8 @@ const STARS: Partial<Record<Role, string>> = { rest: '*', keywords: '**' };
 /** Undefined if the argument must be given. */
 function defaultValueOf(schema: z.ZodType): Value | undefined {
   if (!schema.safeParse(undefined).success) return undefined;
-  if (schema instanceof z.ZodPipe && schema.in instanceof z.ZodDefault) return defaultOf(schema.in);
+  if (schema instanceof z.ZodPipe && schema.in instanceof z.ZodDefault)
+    return defaultValueOf(schema.in);
   const hasDefault = schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
   const given: unknown = hasDefault ? schema.def.defaultValue : null;
   return typeof given === 'number' || isValue(given) ? given : null;

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import * as z from 'zod';
+import { parametersOf } from './describe.ts';
 import { Registry } from './registry.ts';
 
 interface Definition {
@@ -34,4 +36,10 @@ test.each([
 test('`builtIn` passes over the supplement, and `traits` is no definition', async () => {
   expect(await registry.get('pkg.installed')).toBe(own);
   expect([...(await registry.builtIn.all()).keys()]).toEqual(['pkg.installed', 'pkg.held']);
+});
+
+test('a default is described alike with and without a check after it', () => {
+  const word = z.string().default('now');
+  const { taken } = parametersOf({ args: { plain: word, checked: word.pipe(z.string().min(1)) } });
+  expect(taken.map((parameter) => parameter.default)).toEqual(["'now'", "'now'"]);
 });
