@@ -202,7 +202,7 @@ function anyMatch(patterns: string[] | undefined, value: Value | undefined): boo
 }
 
 function anyLabel(wanted: Dict | undefined, labels: Value | undefined): boolean {
-  if (!wanted) return true;
+  if (!wanted?.size) return true;
   return (
     labels instanceof Dict &&
     [...wanted].some(([key, value]) => labels.has(key) && equals(labels.get(key) ?? null, value))
@@ -285,14 +285,6 @@ export const print_job = defineRunner({
   run: async ({ jid }, { store }) => ({ value: await printed(store.db, jid) }),
 });
 
-function sharesAnItem(wanted: Dict | undefined, given: Value | undefined): boolean {
-  if (!wanted?.size) return true;
-  if (!(given instanceof Dict)) return false;
-  return [...wanted].some(
-    ([key, value]) => given.has(key) && equals(given.get(key) ?? null, value),
-  );
-}
-
 export const last_run = defineRunner({
   summary: 'Return the newest job as `jobs.print_job` does, or False if no job matches.',
   args: {
@@ -316,7 +308,7 @@ export const last_run = defineRunner({
       const wanted =
         anyMatch(args.function, shown.get('Function')) &&
         anyMatch(args.target, shown.get('Target')) &&
-        sharesAnItem(args.metadata, shown.get('Metadata'));
+        anyLabel(args.metadata, shown.get('Metadata'));
       if (wanted && job.jid !== jid) return { value: await printed(store.db, job.jid) };
     }
     return { value: false };

@@ -2,7 +2,6 @@ import { reactorRules } from '@brine/common/config/reactor-rules.ts';
 import type { ModuleDoc } from '@brine/common/registry/registry.ts';
 import { dict } from '@brine/common/values/value.ts';
 import { countByStage } from '../reactor/queries.ts';
-
 import { defineRunner } from './define.ts';
 
 export const moduleDoc: ModuleDoc = {
