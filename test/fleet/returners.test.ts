@@ -119,6 +119,7 @@ describe("a job's returners", () => {
     [['--return=sislog'], "there is no returner 'sislog' (did you mean 'syslog'?)"],
     [['--return=../x'], "expected a returner's name"],
     [['--return=syslog', '--return_kwargs={levl: LOG_ERR}'], "did you mean 'level'"],
+    [['--return=syslog', '--return_kwargs={level: LOG_BAD}'], 'return_kwargs.level: '],
     [['--metadata=4411'], 'expected a mapping'],
   ])('%j runs nothing', async (flags, message) => {
     const { code, stderr } = await fleet.brine('web', 'file.touch', at('touched'), ...flags);
@@ -298,12 +299,14 @@ describe("the master's returners", () => {
     const { master } = await masterWith({
       event_return: 'mysql,http,syslog',
       'syslog.level': 'loud',
+      syslog: { facilty: 'LOG_MAIL' },
     });
     const { code, stderr } = await run(master.command('brine-master'));
     expect(code).toBe(1);
     expect(stderr).toMatch(/master:\d+: event_return: there is no returner 'mysql'/);
     expect(stderr).toContain('returner.http.url: expected an http');
     expect(stderr).toContain('syslog.level: ');
+    expect(stderr).toContain("syslog.facilty is not a setting (did you mean 'facility'?)");
   });
 
   test("PostgreSQL's tables are filled once, even with what a dead master left", async (t) => {

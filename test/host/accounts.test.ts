@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { logTo } from '@brine/common/log/log.ts';
 import { forgetSecrets, keepSecrets } from '@brine/common/log/secrets.ts';
 import { bindArguments } from '@brine/common/registry/bind-arguments.ts';
 import { repr } from '@brine/common/values/repr.ts';
@@ -18,7 +19,8 @@ import { need } from '../support/needs.ts';
 const root = mkdtempSync(join(tmpdir(), 'accounts-'));
 afterAll(() => rmSync(root, { recursive: true }));
 
-const newJob = (more = {}) => ({ environment: { ...process.env, ...more } });
+const log = logTo('silent', () => {});
+const newJob = (more = {}) => ({ log, environment: { ...process.env, ...more } });
 const shell = { python_shell: true };
 const sh = (script) => execFileSync('sh', ['-ec', script], { cwd: root, encoding: 'utf8' });
 

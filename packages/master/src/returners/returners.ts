@@ -38,7 +38,7 @@ export async function mastersReturnerFaults(loaded: ReturnerParts['loaded']): Pr
   const host = {
     tree: fileRoots(config),
     saltenvs: ['base'],
-    lookUp: async (key: string) => opts.get(key),
+    config: opts,
   };
   const uses: (readonly [key: string, ReturnTo | undefined])[] = [
     ['event_return', { names: eventReturners(config) }],

@@ -179,13 +179,6 @@ export async function topsOnMaster(
   return runTops(context).finally(() => context.extensions.close());
 }
 
-/** What is wrong with the types that the master's `master_tops` name. */
-export async function topsFaults(config: MasterConfig): Promise<string[]> {
-  if (config.master_tops.size === 0) return [];
-  const { unknownTops } = await import('../engine/compile/master-tops.ts');
-  return unknownTops(config.master_tops, fileRoots(config));
-}
-
 export * as sdbParameters from '../secrets/sdb/parameters.ts';
 
 /** sdb and Vault on the master. */

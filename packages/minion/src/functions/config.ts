@@ -50,7 +50,7 @@ async function* layers(
 /** The config's own addresses were looked up at start, so this one is from the grains or pillar. */
 async function resolved(found: Value, context: Context): Promise<Value> {
   if (!isSdbAddress(found)) return found;
-  if (context.onMaster?.minion) {
+  if (context.onMaster) {
     throw new BrineError(
       'the master does not look up an sdb:// address from grains or pillar, since a minion may have chosen it',
     );
@@ -80,7 +80,7 @@ export const get = defineFunction({
   },
   differences: [
     '`merge` changes nothing that later calls read. In Salt it also changes the pillar.',
-    'An `sdb://` address that cannot be looked up is an error, as is one from grains or pillar within a pillar file. Salt returns the first, and looks up the second on the master.',
+    'An `sdb://` address that cannot be looked up is an error, as is one from grains or pillar within a pillar file, reactor file or orchestration. Salt returns the first, and looks up the second on the master.',
     'If the search reaches a pillar that has errors, the call fails. Salt answers from the incomplete pillar, and exits with 0.',
   ],
   effect: 'pure',

@@ -2,16 +2,17 @@ import { didYouMean } from '@brine/common/errors/suggest.ts';
 import type { ReturnTo } from '@brine/common/protocol/return-to.ts';
 import type { Tree } from '@brine/common/trees/tree.ts';
 import { str } from '@brine/common/values/repr.ts';
+import type { Dict } from '@brine/common/values/value.ts';
 import { modulesInTree } from '../sync/tree-modules.ts';
 import { builtInReturners } from './built-in.ts';
-import { readSettings, type LookUp } from './settings.ts';
+import { misspeltSettings, readSettings } from './settings.ts';
 
 export interface ReturnerHost {
   readonly tree: Tree;
   /** Without this, any environment's `_returners` count. */
   readonly saltenvs?: readonly string[];
-  /** Without this, settings are not checked, as on a master that cannot see a minion's. */
-  readonly lookUp?: LookUp;
+  /** Without this, only a job's own settings are checked, as on a master that cannot see a minion's. */
+  readonly config?: Dict;
 }
 
 /** What is wrong with some returners' names and settings. It contacts no sink. */
@@ -26,7 +27,10 @@ export async function returnerFaults(asked: ReturnTo, host: ReturnerHost): Promi
     const sink = own.has(name) ? undefined : await builtInReturners.get(name)?.();
     if (sink) {
       keys.push(...Object.keys(sink.settings));
-      if (host.lookUp) faults.push(...(await readSettings(sink, asked, host.lookUp)).faults);
+      const { config } = host;
+      const read = await readSettings(sink, asked, async (key) => config?.get(key));
+      faults.push(...read.faults.filter((fault) => config ?? fault.startsWith('return_kwargs')));
+      if (config) faults.push(...misspeltSettings(sink, config));
       continue;
     }
     allBuiltIn = false;

@@ -1,5 +1,7 @@
 import * as z from 'zod';
+import { didYouMean, nearest } from '@brine/common/errors/suggest.ts';
 import type { Destination } from '@brine/common/returners/destination.ts';
+import { str } from '@brine/common/values/repr.ts';
 import { Dict, type Value } from '@brine/common/values/value.ts';
 import type { Sink } from './sink.ts';
 
@@ -46,4 +48,19 @@ export async function readSettings(
     values[key] = data;
   }
   return { values, faults, usesAlternative };
+}
+
+/** With a near miss of a setting, the data would go to the standard place. */
+export function misspeltSettings({ prefixes, settings }: Sink, config: Dict): string[] {
+  const known = Object.keys(settings);
+  return prefixes.flatMap((prefix) => {
+    const group = config.get(prefix);
+    const nested = group instanceof Dict ? Array.from(group.keys(), str) : [];
+    const dotted = Array.from(config.keys(), str)
+      .filter((key) => key.startsWith(`${prefix}.`))
+      .map((key) => key.slice(prefix.length + 1));
+    return [...nested, ...dotted]
+      .filter((key) => !known.includes(key) && nearest(key, known) !== undefined)
+      .map((key) => `${prefix}.${key} is not a setting${didYouMean(key, known)}`);
+  });
 }

@@ -12,7 +12,7 @@ import { readApproval } from '../../store/approvals.ts';
 import { readMinions } from '../../store/minions.ts';
 import { defineRunner } from '../define.ts';
 import { runnerForTemplates } from '../run.ts';
-import { MASTER_KNOWLEDGE, topsAndPeerFaults } from './master-check.ts';
+import { MASTER_KNOWLEDGE } from './master-check.ts';
 
 export { drift } from './drift/index.ts';
 export { event } from './event.ts';
@@ -108,8 +108,6 @@ export const check = defineRunner({
   async run(args, context) {
     const { loaded, config, store, log } = context;
     const fleet = new FleetReport(await checkInstallation(loaded, MASTER_KNOWLEDGE));
-    for (const { place, message } of await topsAndPeerFaults(loaded))
-      fleet.report.errors.push({ file: place?.file ?? null, line: place?.line ?? null, message });
     const { minions: matched, unjudged } =
       args.tgt === undefined
         ? { minions: [], unjudged: [] }

@@ -4,11 +4,7 @@ import type { MasterConfig } from '@brine/common/config/master.ts';
 import { placeInConfig } from '@brine/common/config/read.ts';
 import { isExpected, messageOf } from '@brine/common/errors/error.ts';
 import { logTo } from '@brine/common/log/log.ts';
-import {
-  topsFaults,
-  unusableMasterSettings,
-  type MasterKnowledge,
-} from '@brine/minion/context/embed.ts';
+import { unusableMasterSettings, type MasterKnowledge } from '@brine/minion/context/embed.ts';
 import { readGrants } from '../../access/peer-grants.ts';
 import { parseReactions } from '../../render/reactor/parse.ts';
 import { mastersReturnerFaults } from '../../returners/returners.ts';
@@ -16,7 +12,10 @@ import { findRunner } from '../run.ts';
 
 export const MASTER_KNOWLEDGE: MasterKnowledge = {
   findRunner,
-  returnerFaults: mastersReturnerFaults,
+  returnerAndPeerFaults: async (loaded) => [
+    ...(await mastersReturnerFaults(loaded)),
+    ...peerFaults(loaded),
+  ],
   parseReactions: (rendered, file) =>
     parseReactions(
       rendered,
@@ -25,31 +24,20 @@ export const MASTER_KNOWLEDGE: MasterKnowledge = {
     ),
 };
 
-/** What is wrong with `master_tops`, `peer` and `peer_run`. */
-export async function topsAndPeerFaults({ config, raw }: Loaded<MasterConfig>): Promise<Refusal[]> {
-  const at = (key: string, message: string): Refusal => ({
-    message,
-    place: placeInConfig(raw, [key]),
-  });
-  const faults = (await topsFaults(config)).map((text) =>
-    at('master_tops', `master_tops: ${text}`),
-  );
-  for (const key of ['peer', 'peer_run'] as const) {
+function peerFaults({ config, raw }: Loaded<MasterConfig>): Refusal[] {
+  return (['peer', 'peer_run'] as const).flatMap((key) => {
     try {
       readGrants(config, key);
+      return [];
     } catch (error) {
       if (!isExpected(error)) throw error;
-      faults.push(at(key, messageOf(error)));
+      return [{ message: messageOf(error), place: placeInConfig(raw, [key]) }];
     }
-  }
-  return faults;
+  });
 }
 
 /** Throws if the config has a setting that loads, but cannot work. */
 export async function refuseUnusableSettings(loaded: Loaded<MasterConfig>): Promise<void> {
-  const faults = [
-    ...(await unusableMasterSettings(loaded, MASTER_KNOWLEDGE)),
-    ...(await topsAndPeerFaults(loaded)),
-  ];
+  const faults = await unusableMasterSettings(loaded, MASTER_KNOWLEDGE);
   if (faults.length > 0) throw new BadConfig(faults);
 }

@@ -17,9 +17,10 @@ import type { Rendered } from '@brine/common/template/scope.ts';
 import { reactorFilesAt, type ReactorFile } from '@brine/common/trees/reactor-files.ts';
 import { fileRoots } from '@brine/common/trees/roots.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { Dict, type Value } from '@brine/common/values/value.ts';
+import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import type { Context } from '../../define/context.ts';
 import { modulesInTree } from '../../sync/tree-modules.ts';
+import { unknownTops } from '../compile/master-tops.ts';
 import type { Problem } from '../problem.ts';
 import { readReactorText, type NamedReaction } from './check-reactor.ts';
 import type { Findings } from './findings.ts';
@@ -32,7 +33,7 @@ export interface MasterKnowledge {
   findRunner(this: void, name: string): Promise<Described>;
   /** Throws if a rendered reactor file is malformed. */
   parseReactions(this: void, rendered: Rendered, file: string): unknown;
-  returnerFaults(this: void, master: Master): Promise<Problem[]>;
+  returnerAndPeerFaults(this: void, master: Master): Promise<Problem[]>;
 }
 
 const SILENT = logTo('silent', () => {});
@@ -60,9 +61,12 @@ async function externalPillarFaults(master: Master): Promise<Problem[]> {
     return [{ message: 'ext_pillar: each item must be TYPE: SETTINGS', place }];
   const excluded = [opts.get('exclude_ext_pillar')].flat();
   const builtIn = externalPillarTypes();
-  const others = config.ext_pillar
+  const types = config.ext_pillar
     .flatMap((item) => Array.from(item.keys(), str))
-    .filter((type) => !builtIn.includes(type) && !excluded.includes(type));
+    .filter((type) => !excluded.includes(type));
+  if (types.includes('vault') && !config.vault && !master.raw.unresolved?.has('vault'))
+    return [{ message: "ext_pillar: the type 'vault' needs the setting vault", place }];
+  const others = types.filter((type) => !builtIn.includes(type));
   if (others.length === 0) return [];
   const own = await modulesInTree(fileRoots(config), 'pillar', ['base']);
   return others
@@ -72,6 +76,14 @@ async function externalPillarFaults(master: Master): Promise<Problem[]> {
       const message = `ext_pillar: Brine has no external pillar of the type '${type}', and salt://_pillar has no such module${hint}`;
       return { message, place };
     });
+}
+
+async function topsFaults(master: Master): Promise<Problem[]> {
+  const { config } = master;
+  if (config.master_tops.size === 0) return [];
+  const place = placeOf(master, 'master_tops');
+  const faults = await unknownTops(config.master_tops, fileRoots(config));
+  return faults.map((fault) => ({ message: `master_tops: ${fault}`, place }));
 }
 
 async function scheduleFaults(master: Master, known?: MasterKnowledge): Promise<Problem[]> {
@@ -107,7 +119,8 @@ export async function unusableSettings(
     ...(await externalPillarFaults(master)),
     ...(await faultOf(() => reactorRules(master.config), 'reactor: ', placeOf(master, 'reactor'))),
     ...(await scheduleFaults(master, known)),
-    ...((await known?.returnerFaults(master)) ?? []),
+    ...(await topsFaults(master)),
+    ...((await known?.returnerAndPeerFaults(master)) ?? []),
   ];
 }
 
@@ -178,6 +191,10 @@ export async function checkMaster(check: MasterCheck): Promise<void> {
   for (const [name, { call }] of jobs) {
     const place = placeOf(master, 'schedule', name);
     findings.add('unchecked', { message: `the runner ${call.fun} ${NO_RUNNERS}`, place });
+  }
+  for (const key of known ? [] : ['event_return', 'schedule_returner', 'peer', 'peer_run']) {
+    if (!truthy(master.raw.data.get(key) ?? null)) continue;
+    findings.add('unchecked', { message: `${key} ${NO_RUNNERS}`, place: placeOf(master, key) });
   }
   await checkReactor(check);
 }

@@ -7,7 +7,7 @@ import { runChecked } from '@brine/common/process/run.ts';
 import { encode } from '@brine/common/protocol/codec.ts';
 import type { Tree } from '@brine/common/trees/tree.ts';
 import { str } from '@brine/common/values/repr.ts';
-import { fields, mapping, parseAs, scalarText } from '@brine/common/values/schemas.ts';
+import { fields, parseAs, scalarText } from '@brine/common/values/schemas.ts';
 import { Dict, truthy, type Value } from '@brine/common/values/value.ts';
 import { loadYaml } from '@brine/common/yaml/load.ts';
 import { runDefinition, valueOf } from '../../define/call.ts';
@@ -18,12 +18,17 @@ import { modulesInTree } from '../../sync/tree-modules.ts';
 
 type Assigned = Map<string, string[]>;
 
-const names = z.array(scalarText, 'expected a list of SLS names');
+/** YAML has made `1.1` of a bare `1.10`. */
+const name = z.union([z.string(), z.int().transform(String)], 'expected an SLS name, in quotes');
+const names = z.array(name, 'expected a list of SLS names');
 const assigned = z.map(scalarText, names, 'expected environments, each with a list of SLS names');
+const CLASSIFIER_KEYS = ['classes', 'environment', 'parameters'];
 const classification = fields(
   z.object({
     environment: scalarText.nullish(),
-    classes: z.union([names, mapping.transform((all) => Array.from(all.keys(), str))]).nullish(),
+    classes: z
+      .preprocess((given) => (given instanceof Dict ? [...given.keys()] : given), names.nullish())
+      .optional(),
   }),
 );
 
@@ -39,6 +44,13 @@ async function extNodes({ id, config, signal }: Context, settings: Value): Promi
   });
   const printed = loadYaml(output, '<output of ext_nodes>') ?? new Dict();
   const { environment, classes } = parseAs('its output', classification, printed);
+  // A message such as `Error: no database` is a mapping too.
+  if (
+    printed instanceof Dict &&
+    printed.size > 0 &&
+    !CLASSIFIER_KEYS.some((key) => printed.has(key))
+  )
+    throw new BrineError(`its output has none of the keys ${CLASSIFIER_KEYS.join(', ')}`);
   return new Map(classes ? [[environment ?? 'base', classes]] : []);
 }
 
