@@ -36,7 +36,11 @@ export const LAYERS = {
 const OTHER_PACKAGES = {
   common: [],
   minion: ['@brine/common/'],
-  master: ['@brine/common/', '@brine/minion/context/embed.ts'],
+  master: [
+    '@brine/common/',
+    '@brine/minion/context/embed.ts',
+    '@brine/minion/context/master-addresses.ts',
+  ],
 };
 
 const SOURCE = /\/packages\/(\w+)\/src\/([^/]+)/;

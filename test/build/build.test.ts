@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
@@ -77,4 +77,8 @@ test('probes for coverage keep the meaning of the code, and tell what did not ru
     'statement 7',
     'function 7',
   ]);
+});
+
+test('the pack stays under 20 MB', () => {
+  expect(statSync(join(checkout, 'dist/lib/brine.pack')).size).toBeLessThan(19_600_000);
 });

@@ -39,7 +39,7 @@ export async function loadConfigFor(
   const loaded = loadMasterConfig(folder, options);
   const uses: (key: string) => boolean = USES[need];
   if (!Array.from(loaded.raw.unresolved?.keys() ?? [], str).some(uses)) return loaded;
-  const { secretsOnMaster } = await import('@brine/minion/context/embed.ts');
-  const raw = await (await secretsOnMaster()).resolveMasterAddresses(loaded, uses);
+  const { resolveMasterAddresses } = await import('@brine/minion/context/master-addresses.ts');
+  const raw = await resolveMasterAddresses(loaded, uses);
   return checkMasterConfig(loaded.config.config_dir, raw, options);
 }

@@ -1,15 +1,14 @@
-import * as z from 'zod';
 import type { Call } from '@brine/common/cli/arguments.ts';
 import type { Loaded } from '@brine/common/config/load.ts';
 import type { MasterConfig } from '@brine/common/config/master.ts';
-import { loadMinionConfig, minionShape } from '@brine/common/config/minion.ts';
+import { loadMinionConfig } from '@brine/common/config/minion.ts';
 import { formatPlace } from '@brine/common/errors/source-error.ts';
 import { warnOnce, type Log } from '@brine/common/log/log.ts';
 import type { CheckReport } from '@brine/common/output/findings.ts';
 import type { PillarHost } from '@brine/common/pillar/compilation.ts';
 import { fileRoots } from '@brine/common/trees/roots.ts';
 import { Dict } from '@brine/common/values/value.ts';
-import type { CallObserver, CallRunner, Context, MasterServices } from '../define/context.ts';
+import type { CallObserver, CallRunner, Context } from '../define/context.ts';
 import type { FunctionTraits } from '../define/define-function.ts';
 import { fixedGrains } from '../define/grains.ts';
 import type { MasterKnowledge } from '../engine/check/check-master.ts';
@@ -21,25 +20,15 @@ import { NO_PILLAR } from '../pillar/pillar.ts';
 import type { Kind } from '../sync/installed.ts';
 import { syncExtensions } from '../sync/sync.ts';
 import { createContext, optsOf } from './create-context.ts';
+import { hostContext } from './host-context.ts';
 import { pillarFunctions, type HostContext } from './pillar-functions.ts';
+
+export { hostContext };
 
 function warnOfMastersHost(log: Log): CallObserver {
   return (name, definition, from) => {
     const message = mastersAnswer(name, definition);
     if (message) warnOnce(log, `${formatPlace(from)}: ${message}`);
-  };
-}
-
-export function hostContext(
-  config: MasterConfig,
-  log: Log,
-  onMaster: MasterServices = {},
-): HostContext {
-  return {
-    config: { ...z.object(minionShape).parse({}), ...config, file_client: 'local' },
-    log,
-    tree: fileRoots(config),
-    onMaster,
   };
 }
 

@@ -1,14 +1,8 @@
-import type { Loaded } from '@brine/common/config/load.ts';
-import { checkMasterConfig, masterShape, type MasterConfig } from '@brine/common/config/master.ts';
-import type { RawConfig } from '@brine/common/config/read.ts';
 import { BrineError } from '@brine/common/errors/error.ts';
-import { logTo, type Log } from '@brine/common/log/log.ts';
 import type { CompileRequest } from '@brine/common/pillar/request.ts';
 import type { VaultAnswer, VaultCall } from '@brine/common/protocol/vault.ts';
 import { Dict } from '@brine/common/values/value.ts';
 import type { Grantee } from '../define/context.ts';
-import { resolveAddresses } from '../secrets/sdb/config.ts';
-import type { SdbHost } from '../secrets/sdb/driver.ts';
 import { policiesOf, settingsOf, withVault } from '../secrets/vault/access.ts';
 import {
   hostContext,
@@ -18,29 +12,11 @@ import {
   type MinionData,
 } from './embed.ts';
 import { granteeOf } from './grantee.ts';
+import { masterSdbHost } from './master-addresses.ts';
 import { policyCompiler } from './pillar-functions.ts';
 
+export { masterSdbHost };
 export { sdbGet, sdbGetOrSetRandom, sdbSet } from '../secrets/sdb/index.ts';
-
-/** The master as itself, with its own login to Vault. */
-export function masterSdbHost(
-  { config, opts }: Pick<Loaded<MasterConfig>, 'config' | 'opts'>,
-  log: Log,
-): SdbHost {
-  return { ...hostContext(config, log), opts, environment: { ...process.env } };
-}
-
-export function resolveMasterAddresses(
-  { config, raw }: Loaded<MasterConfig>,
-  uses?: (key: string) => boolean,
-): Promise<RawConfig> {
-  const hostOf = (known: RawConfig): SdbHost =>
-    masterSdbHost(
-      checkMasterConfig(config.config_dir, known, { lenient: true }),
-      logTo('silent', () => {}),
-    );
-  return resolveAddresses(raw, { hostOf, ownKeys: Object.keys(masterShape), uses });
-}
 
 /** `minion` has the grains, and `request` the environments, that are approved. */
 async function granteeFor(
