@@ -28,16 +28,19 @@ const filename = path.join(folder, 'lib', 'brine.pack');
 const requireInstalled = isChild ? require('node:module').createRequire(filename) : require;
 const importFile = (url) => import(url);
 
+const textOf = (bytes) => Buffer.from(bytes.buffer).toString();
+
 function openPack(descriptor) {
   function readAt(position, length) {
-    const bytes = Buffer.allocUnsafe(length);
-    // `readSync` checks its arguments so often that V8 would start its optimiser, which takes 3.5 MB.
+    // `Buffer.allocUnsafe` and `readSync` check their arguments so often that V8 would start its
+    // optimiser, which takes 3.5 MB.
+    const bytes = new Uint8Array(length);
     if (readvSync(descriptor, [bytes], position) === length) return bytes;
     console.error(`${realpathSync(`/proc/self/fd/${descriptor}`)} is cut short`);
     process.exit(1);
   }
-  const indexLength = Number(readAt(0, LENGTH_DIGITS).toString());
-  const index = JSON.parse(readAt(LENGTH_DIGITS, indexLength).toString());
+  const indexLength = Number(textOf(readAt(0, LENGTH_DIGITS)));
+  const index = JSON.parse(textOf(readAt(LENGTH_DIGITS, indexLength)));
   const read = (at, length) => readAt(LENGTH_DIGITS + indexLength + at, length);
   // V8 would accept code from another release of Node that has the same V8, and might crash on it.
   const isSameNode = index.node === `${process.version}-${process.arch}`;
@@ -46,7 +49,7 @@ function openPack(descriptor) {
   function chunk(number) {
     if (!loaded.has(number)) {
       const [lineOffset, textAt, textLength, codeAt, codeLength] = index.chunks[number];
-      const source = read(textAt, textLength).toString();
+      const source = textOf(read(textAt, textLength));
       const cachedData = isSameNode ? read(codeAt, codeLength) : undefined;
       const evaluate = new Script(source, { filename, lineOffset, cachedData }).runInThisContext();
       loaded.set(number, evaluate(chunk, importChunk, importFile, requireInstalled, folder));
