@@ -1,3 +1,4 @@
+import { equals } from '@brine/common/values/compare.ts';
 import { dict, truthy, type Dict, type Value } from '@brine/common/values/value.ts';
 import { invoke } from '../../define/call.ts';
 import type { OpenSource } from '../source.ts';
@@ -10,10 +11,13 @@ export const open: OpenSource<'pkg'> = ({ pkgs, refresh }, context) => {
   let refreshedAt = -Infinity;
 
   async function statusOf(pkg: string): Promise<{ pkg: string; version: Value; status: string }> {
-    const { value: installed } = await invoke(context, 'pkg.version', [pkg]);
+    const version = async (): Promise<Value> => (await invoke(context, 'pkg.version', [pkg])).value;
+    const installed = await version();
     if (!truthy(installed)) return { pkg, version: null, status: 'not-installed' };
     const asItIs = dict({ refresh: false });
     const { value: latest } = await invoke(context, 'pkg.latest_version', [pkg], asItIs);
+    // An upgrade between the two questions would be told with the version that it replaced.
+    if (!equals(await version(), installed)) return statusOf(pkg);
     return truthy(latest)
       ? { pkg, version: latest, status: 'upgrade' }
       : { pkg, version: installed, status: 'installed' };
